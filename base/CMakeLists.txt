@@ -1,0 +1,1 @@
+tunectl_library(base SOURCES error.cc)

@@ -1,0 +1,8 @@
+add_subdirectory(ir)
+add_subdirectory(frontend)
+add_subdirectory(harness)
+add_subdirectory(model)
+add_subdirectory(transform)
+add_subdirectory(codegen)
+add_subdirectory(splice)
+add_subdirectory(analysis)

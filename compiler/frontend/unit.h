@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/kernel.h"
+
+namespace clang {
+class ASTUnit;
+class FunctionDecl;
+}  // namespace clang
+
+namespace tunectl::v1 {
+class Source;
+}
+
+namespace tunectl::frontend {
+
+/// Reads a C file and the headers that it includes, other than the system's, so that the result
+/// parses anywhere. `text` stands for the file's content, and `flags` are `-I`, `-D` and their
+/// like. The only function here that reads the user's files. Throws InputError.
+v1::Source gatherSource(const std::string& path, const std::string& text,
+                        const std::vector<std::string>& flags);
+
+/// A parsed translation unit. Belongs to one thread.
+class Unit {
+ public:
+  /// Throws InputError at the first error in the source.
+  explicit Unit(const v1::Source& source);
+  ~Unit();
+
+  /// The functions to tune when none is named: those with `#pragma scop`, or else the only one
+  /// with a nest. Throws InputError, with a list or the reason, where there are several or none.
+  std::vector<std::string> defaultFunctions() const;
+
+  /// Throws InputError where there is no such function or it has nothing to tune.
+  ir::Kernel kernel(const std::string& function) const;
+
+  clang::ASTUnit& ast() const;
+  /// Throws InputError where the main file defines no such function.
+  const clang::FunctionDecl& definition(const std::string& function) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tunectl::frontend

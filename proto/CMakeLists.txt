@@ -1,0 +1,18 @@
+# Generates NAME.pb.cc for each NAME.proto, included as "proto/NAME.pb.h", and lists them in OUT.
+function(generate_messages out)
+  foreach(name IN LISTS ARGN)
+    set(stem ${PROJECT_BINARY_DIR}/proto/${name})
+    add_custom_command(
+      OUTPUT ${stem}.pb.cc ${stem}.pb.h
+      COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --cpp_out ${PROJECT_BINARY_DIR}
+              ${CMAKE_CURRENT_SOURCE_DIR}/${name}.proto
+      DEPENDS ${name}.proto)
+    list(APPEND sources ${stem}.pb.cc)
+  endforeach()
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+generate_messages(message_sources kernel engine runner)
+add_library(messages STATIC ${message_sources})
+target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
+target_link_libraries(messages PUBLIC protobuf::libprotobuf)
