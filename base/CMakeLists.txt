@@ -1,1 +1,3 @@
-tunectl_library(base SOURCES error.cc)
+tunectl_library(base
+  SOURCES descriptor.cc error.cc framing.cc process.cc spawn.cc
+  PUBLIC protobuf::libprotobuf)
