@@ -1,0 +1,166 @@
+// Finds the files that a source needs, by preprocessing it.
+
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
+#include <clang/Lex/Preprocessor.h>
+#include <fmt/core.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/input_limits.h"
+#include "compiler/frontend/invocation.h"
+#include "compiler/frontend/unit.h"
+#include "proto/kernel.pb.h"
+
+namespace tunectl::frontend {
+namespace {
+
+std::string normalPath(const std::string& path) {
+  return std::filesystem::absolute(path).lexically_normal().string();
+}
+
+void requireC(const std::string& path) {
+  static const std::set<std::string> cxx = {".cc", ".cpp", ".cxx", ".c++", ".cp",
+                                            ".hh", ".hpp", ".hxx", ".cu"};
+  static const std::set<std::string> fortran = {".f",   ".for", ".ftn", ".f77",
+                                                ".f90", ".f95", ".f03", ".f08"};
+  const std::string extension = std::filesystem::path(path).extension().string();
+  const std::string lower = llvm::StringRef(extension).lower();
+  const char* language = nullptr;
+  if (cxx.contains(lower) || extension == ".C") language = "C++";
+  if (fortran.contains(lower)) language = "Fortran";
+  if (!language) return;
+  throw InputError({{path},
+                    fmt::format("{} is not supported: tunectl reads C", language),
+                    "move the loop nest into a function in a .c file, and call that"});
+}
+
+/// The real files, with a copy kept of each one read that is not the system's.
+class Recorder : public llvm::vfs::ProxyFileSystem {
+ public:
+  Recorder() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
+      const llvm::Twine& path) override {
+    const std::string normal = normalPath(path.str());
+    const llvm::ErrorOr<llvm::vfs::Status> found = status(path);
+    if (!found) return found.getError();
+    if (found->isDirectory()) return std::make_error_code(std::errc::is_a_directory);
+    if (!found->isRegularFile()) return std::make_error_code(std::errc::not_supported);
+    if (!isSystemPath(normal) && !headers.contains(normal)) {
+      bytes_ += found->getSize();
+      if (bytes_ > kMaxSourceBytes) return std::make_error_code(std::errc::file_too_large);
+      const auto buffer = getUnderlyingFS().getBufferForFile(path);
+      if (!buffer) return buffer.getError();
+      headers[normal] = (*buffer)->getBuffer().str();
+    }
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+  bool overflowed() const { return bytes_ > kMaxSourceBytes; }
+
+  std::map<std::string, std::string> headers;
+
+ private:
+  size_t bytes_ = 0;
+};
+
+/// Stops at input that would exhaust the parser's time or stack.
+class BoundedPreprocessing : public clang::PreprocessorFrontendAction {
+ public:
+  std::optional<Diagnostic> excess;
+
+ private:
+  void ExecuteAction() override {
+    clang::Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
+    preprocessor.IgnorePragmas();
+    preprocessor.EnterMainSourceFile();
+    clang::Token token;
+    size_t total = 0;
+    size_t run = 0;
+    do {
+      preprocessor.Lex(token);
+      run = token.isOneOf(clang::tok::semi, clang::tok::comma, clang::tok::l_brace) ? 0 : run + 1;
+      if (++total <= kMaxTokens && run <= kMaxStatementTokens) continue;
+      excess = {
+          locate(preprocessor.getSourceManager(), token.getLocation()),
+          total > kMaxTokens
+              ? fmt::format("the file expands to more than the limit of {} tokens", kMaxTokens)
+              : fmt::format("this expression is longer than the limit of {} tokens",
+                            kMaxStatementTokens),
+          "split it"};
+    } while (!excess && token.isNot(clang::tok::eof));
+  }
+};
+
+void preprocess(const v1::Source& source, const std::string& flag, const FileSystem& files,
+                FirstError& errors) {
+  // The driver reads files of its own, which are no part of the source.
+  const auto invocation = invocationOf(source, {flag}, fileSystemOf(source), errors.engine());
+  if (!invocation) return;
+  clang::CompilerInstance compiler;
+  compiler.setInvocation(invocation);
+  compiler.setDiagnostics(&errors.engine());
+  compiler.createFileManager(files);
+  BoundedPreprocessing action;
+  compiler.ExecuteAction(action);
+  if (action.excess) throw InputError(*action.excess);
+}
+
+}  // namespace
+
+v1::Source gatherSource(const std::string& path, const std::string& text,
+                        const std::vector<std::string>& flags) {
+  requireC(path);
+  if (text.size() > kMaxFileBytes) {
+    throw InputError({{path},
+                      fmt::format("the file has {} bytes, more than the limit of {} MiB",
+                                  text.size(), kMaxFileBytes >> 20),
+                      "move the function to tune into a file of its own"});
+  }
+  v1::Source source;
+  source.mutable_main()->set_path(path);
+  source.mutable_main()->set_text(text);
+  source.set_directory(std::filesystem::current_path().string());
+  for (const std::string& flag : flags) source.add_flags(flag);
+
+  const auto recorder = llvm::makeIntrusiveRefCnt<Recorder>();
+  const auto mainFile = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(recorder);
+  files->pushOverlay(mainFile);
+  mainFile->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text, path));
+
+  FirstError errors;
+  preprocess(source, "-fsyntax-only", files, errors);
+  if (recorder->overflowed()) {
+    throw InputError(
+        {{path},
+         fmt::format("its headers come to more than the limit of {} MiB", kMaxSourceBytes >> 20),
+         "move the function to tune into a file of its own"});
+  }
+  errors.raise();
+
+  // Trials may be built with OpenMP or without, whatever the flags say.
+  const auto testsOpenMp = [](const auto& header) {
+    return header.second.find("_OPENMP") != std::string::npos;
+  };
+  if (testsOpenMp(std::pair(path, text)) || std::ranges::any_of(recorder->headers, testsOpenMp)) {
+    for (const char* flag : {"-fopenmp", "-fno-openmp"}) {
+      FirstError ignored;
+      preprocess(source, flag, files, ignored);
+    }
+  }
+
+  for (auto& [name, content] : recorder->headers) {
+    v1::SourceFile& header = *source.add_headers();
+    header.set_path(name);
+    header.set_text(std::move(content));
+  }
+  return source;
+}
+
+}  // namespace tunectl::frontend

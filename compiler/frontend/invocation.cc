@@ -1,0 +1,106 @@
+#include "compiler/frontend/invocation.h"
+
+#include <clang/Frontend/CompilerInvocation.h>
+#include <clang/Frontend/Utils.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <algorithm>
+#include <array>
+
+#include "proto/kernel.pb.h"
+
+namespace tunectl::frontend {
+namespace {
+
+class SystemHeadersOnly : public llvm::vfs::ProxyFileSystem {
+ public:
+  SystemHeadersOnly() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
+    if (!isVisible(path)) return std::make_error_code(std::errc::no_such_file_or_directory);
+    return ProxyFileSystem::status(path);
+  }
+
+  bool exists(const llvm::Twine& path) override { return static_cast<bool>(status(path)); }
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
+      const llvm::Twine& path) override {
+    if (!isVisible(path)) return std::make_error_code(std::errc::no_such_file_or_directory);
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+  // The source's folder need not exist here, and the process's own must not change.
+  std::error_code setCurrentWorkingDirectory(const llvm::Twine& path) override {
+    directory_ = path.str();
+    return {};
+  }
+
+  llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override { return directory_; }
+
+ private:
+  static bool isVisible(const llvm::Twine& path) {
+    llvm::SmallString<256> normal;
+    path.toVector(normal);
+    llvm::sys::path::remove_dots(normal, /*remove_dot_dot=*/true);
+    return isSystemPath(normal.str());
+  }
+
+  std::string directory_ = "/";
+};
+
+}  // namespace
+
+bool isSystemPath(std::string_view path) {
+  static constexpr std::array<std::string_view, 3> kFolders = {"/usr/include", "/usr/lib/gcc",
+                                                               TUNECTL_CLANG_RESOURCE_DIR};
+  return std::ranges::any_of(kFolders, [&](std::string_view folder) {
+    return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+  });
+}
+
+FileSystem fileSystemOf(const v1::Source& source) {
+  auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(new SystemHeadersOnly());
+  files->pushOverlay(memory);
+  files->setCurrentWorkingDirectory(source.directory().empty() ? "/" : source.directory());
+  const auto add = [&](const v1::SourceFile& file) {
+    memory->addFile(file.path(), 0, llvm::MemoryBuffer::getMemBufferCopy(file.text(), file.path()));
+  };
+  add(source.main());
+  std::ranges::for_each(source.headers(), add);
+  return files;
+}
+
+std::vector<std::string> argumentsOf(const v1::Source& source) {
+  // Unlike -w, -Wno-everything also admits the old C that gcc only warns about.
+  std::vector<std::string> arguments = {"clang", "-resource-dir", TUNECTL_CLANG_RESOURCE_DIR,
+                                        "-Wno-everything", "-xc"};
+  arguments.insert(arguments.end(), source.flags().begin(), source.flags().end());
+  const std::string& path = source.main().path();
+  arguments.push_back(path.starts_with('-') || path.starts_with('@') ? "./" + path : path);
+  return arguments;
+}
+
+std::shared_ptr<clang::CompilerInvocation> invocationOf(const v1::Source& source,
+                                                        const std::vector<std::string>& moreFlags,
+                                                        const FileSystem& files,
+                                                        clang::DiagnosticsEngine& diagnostics) {
+  std::vector<std::string> arguments = argumentsOf(source);
+  arguments.insert(arguments.end() - 1, moreFlags.begin(), moreFlags.end());
+  std::vector<const char*> words;
+  words.reserve(arguments.size());
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+
+  clang::CreateInvocationOptions options;
+  options.Diags = &diagnostics;
+  options.VFS = files;
+  std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(words, options);
+  if (!invocation || diagnostics.hasErrorOccurred()) return nullptr;
+  invocation->getFrontendOpts().DisableFree = false;
+  invocation->getCodeGenOpts().DisableFree = false;
+  invocation->getDiagnosticOpts().ShowCarets = false;  // Or Clang prints a count of errors.
+  return invocation;
+}
+
+}  // namespace tunectl::frontend

@@ -1,0 +1,42 @@
+#pragma once
+
+// What the preprocessor did, which the AST forgets.
+
+#include <clang/Basic/SourceLocation.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace clang {
+class MacroInfo;
+class PPCallbacks;
+class Preprocessor;
+}  // namespace clang
+
+namespace tunectl::frontend {
+
+struct MacroUse {
+  std::string name;
+  const clang::MacroInfo* definition;
+  clang::SourceLocation token;      ///< Of its name, which may itself come from a macro.
+  clang::SourceLocation outermost;  ///< In a file: where the outermost expansion starts.
+};
+
+/// A `_Pragma` operator that took effect.
+struct PragmaOperator {
+  std::string text;
+  clang::SourceLocation outermost;
+};
+
+/// Outside the system's headers.
+struct Preprocessing {
+  std::vector<MacroUse> macroUses;
+  std::vector<PragmaOperator> pragmaOperators;
+  std::vector<clang::SourceRange> skipped;
+};
+
+/// Fills `record` while `preprocessor` runs.
+void recordPreprocessing(clang::Preprocessor& preprocessor, Preprocessing& record);
+
+}  // namespace tunectl::frontend
