@@ -1,0 +1,2 @@
+tunectl_library(splice SOURCES layout.cc markers.cc tokens.cc tuned_file.cc
+  PUBLIC ir PRIVATE clang_libraries)

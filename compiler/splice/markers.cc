@@ -1,0 +1,147 @@
+#include "compiler/splice/markers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <sstream>
+
+#include "compiler/splice/layout.h"
+#include "compiler/splice/tokens.h"
+
+namespace tunectl::splice {
+namespace {
+
+constexpr std::array<std::string_view, 3> kPartNames = {"helpers", "guard", "close"};
+
+std::string wordsOf(const Label& label) {
+  const std::string words =
+      fmt::format("{} {}", label.function, kPartNames[static_cast<size_t>(label.part)]);
+  return label.part == Label::Part::Helpers ? words : fmt::format("{} {}", words, label.region);
+}
+
+struct Marker {
+  bool begins;
+  Label label;
+  size_t begin;
+  size_t end;
+};
+
+class Scanner {
+ public:
+  Scanner(const std::string& path, std::string_view text) : path_(path), text_(text) {}
+
+  std::vector<MarkedSpan> spans() const {
+    std::vector<MarkedSpan> spans;
+    const std::vector<Marker> all = markers();
+    const Marker* unclosedGuard = nullptr;
+    for (size_t k = 0; k < all.size(); k += 2) {
+      const Marker& first = all[k];
+      if (!first.begins) lacks(first, beginMarker(first.label), "before");
+      if (k + 1 == all.size() || all[k + 1].begins || all[k + 1].label != first.label) {
+        lacks(first, endMarker(first.label), "after");
+      }
+      if (unclosedGuard != nullptr) {
+        if (first.label != closeOf(*unclosedGuard)) break;
+      } else if (first.label.part == Label::Part::Close) {
+        lacks(first, beginMarker({first.label.function, Label::Part::Guard, first.label.region}),
+              "before");
+      }
+      unclosedGuard = first.label.part == Label::Part::Guard ? &first : nullptr;
+      spans.push_back(spanOf(first, all[k + 1]));
+    }
+    if (unclosedGuard != nullptr) {
+      lacks(*unclosedGuard, beginMarker(closeOf(*unclosedGuard)), "after");
+    }
+    return spans;
+  }
+
+ private:
+  static Label closeOf(const Marker& guard) {
+    return {guard.label.function, Label::Part::Close, guard.label.region};
+  }
+
+  [[noreturn]] void refuse(size_t offset, std::string cause) const {
+    throw InputError({LineTable(text_).locate(path_, offset), std::move(cause),
+                      "restore the marker, or delete tunectl's code and its markers by hand"});
+  }
+
+  [[noreturn]] void lacks(const Marker& marker, const std::string& partner,
+                          const char* side) const {
+    refuse(marker.begin, fmt::format("this marker needs '{}' {} it", partner, side));
+  }
+
+  /// Reads words, not columns, since formatters rewrap comments.
+  std::optional<Marker> markerOf(const Token& token) const {
+    if (token.kind != Token::Kind::Comment || !token.spelling.starts_with("/*")) return {};
+    std::string inside = token.spelling.substr(2, token.spelling.size() - 4);
+    std::ranges::replace(inside, '*', ' ');
+    std::istringstream words(inside);
+    std::string program;
+    std::string edge;
+    words >> program >> edge;
+    if (program != "tunectl" || (edge != "begin:" && edge != "end:")) return {};
+
+    Label label;
+    std::string word;
+    words >> label.function >> word;
+    const auto* part = std::ranges::find(kPartNames, word);
+    label.part = static_cast<Label::Part>(part - kPartNames.begin());
+    if (label.part != Label::Part::Helpers) words >> label.region;
+    if (part == kPartNames.end() || words.fail() || words >> word) {
+      refuse(token.begin, "this marker is damaged");
+    }
+    // A token takes in any continuation of the line just before it, which is the user's.
+    return Marker{edge == "begin:", std::move(label), text_.find('/', token.begin), token.end};
+  }
+
+  std::vector<Marker> markers() const {
+    std::vector<Marker> markers;
+    for (const Token& token : tokensOf(text_)) {
+      if (std::optional<Marker> marker = markerOf(token)) markers.push_back(std::move(*marker));
+    }
+    return markers;
+  }
+
+  MarkedSpan spanOf(const Marker& first, const Marker& last) const {
+    const std::optional<size_t> start = blankBackToLineStart(text_, first.begin);
+    const std::optional<size_t> next = blankUpToNextLine(text_, last.end);
+    if (start && next) return {first.label, *start, *next};
+    return {first.label, first.begin, last.end};
+  }
+
+  const std::string& path_;
+  std::string_view text_;
+};
+
+}  // namespace
+
+std::string beginMarker(const Label& label) {
+  return fmt::format("/* tunectl begin: {} */", wordsOf(label));
+}
+
+std::string endMarker(const Label& label) {
+  return fmt::format("/* tunectl end: {} */", wordsOf(label));
+}
+
+std::string commentOf(std::string_view text) {
+  std::string comment = "/* ";
+  for (const char c : text) {
+    const std::string pair = {comment.back(), c};
+    if (pair == "*/" || pair == "/*" || pair == "??") comment += '\\';
+    if (c >= ' ' && c <= '~') {
+      comment += c;
+    } else {
+      comment += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+    }
+  }
+  return comment + " */";
+}
+
+std::vector<MarkedSpan> markedSpans(const std::string& path, std::string_view text) {
+  if (text.find("tunectl") == std::string_view::npos) return {};
+  return Scanner(path, text).spans();
+}
+
+}  // namespace tunectl::splice

@@ -1,0 +1,145 @@
+#include "compiler/splice/tuned_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace tunectl::splice {
+namespace {
+
+std::string without(const std::string& text, const std::vector<MarkedSpan>& spans) {
+  std::string rest;
+  size_t from = 0;
+  for (const MarkedSpan& span : spans) {
+    rest.append(text, from, span.begin - from);
+    from = span.end;
+  }
+  return rest.append(text, from);
+}
+
+std::string commentsOf(const Provenance& provenance) {
+  std::string lines;
+  if (!provenance.recipe.empty()) lines += commentOf("recipe: " + provenance.recipe) + '\n';
+  if (!provenance.command.empty()) lines += commentOf("command: " + provenance.command) + '\n';
+  return lines +
+         "/* Generated from the loops below. After changing them, tune again or run `tunectl "
+         "untune`. */\n";
+}
+
+}  // namespace
+
+TunedFile::AsRead::AsRead(std::string filePath, std::string fileText)
+    : path(std::move(filePath)),
+      text(std::move(fileText)),
+      spans(markedSpans(path, text)),
+      original(without(text, spans)),
+      textLines(text),
+      originalLines(original) {}
+
+TunedFile::TunedFile(std::string path, std::string text)
+    : asRead_(std::make_shared<const AsRead>(std::move(path), std::move(text))) {
+  size_t added = 0;
+  for (const auto& [label, begin, end] : asRead_->spans) {
+    additions_.emplace(begin - added, Addition{label, textAsRead().substr(begin, end - begin)});
+    added += end - begin;
+  }
+}
+
+std::string TunedFile::text() const {
+  std::string text;
+  size_t from = 0;
+  for (const auto& [offset, addition] : additions_) {
+    text.append(original(), from, offset - from).append(addition.text);
+    from = offset;
+  }
+  return text.append(original(), from);
+}
+
+std::set<std::string> TunedFile::tunedFunctions() const {
+  std::set<std::string> functions;
+  for (const auto& [offset, addition] : additions_) functions.insert(addition.label.function);
+  return functions;
+}
+
+void TunedFile::untune(const std::string& function) {
+  std::erase_if(additions_,
+                [&](const auto& entry) { return entry.second.label.function == function; });
+}
+
+void TunedFile::tune(const ir::Kernel& kernel, const ir::TunedCode& code,
+                     const Provenance& provenance) {
+  if (code.wrappers.size() != kernel.regions.size()) {
+    throw InternalError(fmt::format("code for {} regions cannot go into the {} of '{}'",
+                                    code.wrappers.size(), kernel.regions.size(), kernel.function));
+  }
+  untune(kernel.function);
+  for (const ir::Region& region : kernel.regions) dropWrappersAround(region);
+
+  if (!code.helpers.empty()) {
+    const ir::Region& first = kernel.regions.front();
+    insert({kernel.function, Label::Part::Helpers}, kernel.helpersAt, code.helpers,
+           {"", indentationOf(original(), first.begin, first.end).unit});
+  }
+  for (size_t k = 0; k < kernel.regions.size(); ++k) {
+    const ir::Region& region = kernel.regions[k];
+    const auto& [before, after] = code.wrappers[k];
+    if (before.empty() && after.empty()) continue;
+    const Indentation indentation = indentationOf(original(), region.begin, region.end);
+    const int number = static_cast<int>(k) + 1;
+    insert({kernel.function, Label::Part::Guard, number}, region.begin,
+           commentsOf(provenance) + before, indentation);
+    insert({kernel.function, Label::Part::Close, number},
+           noCodeUpToNextLine(original(), region.end).value_or(region.end), after, indentation);
+  }
+}
+
+void TunedFile::insert(Label label, size_t offset, const std::string& code,
+                       const Indentation& indentation) {
+  const std::optional<size_t> start = blankBackToLineStart(original(), offset);
+  offset = start.value_or(offset);
+  const std::string ending(lineEnding(original(), offset));
+  std::string text = beginMarker(label) + ending + laidOut(code, indentation, ending) +
+                     indentation.margin + endMarker(label);
+  if (start) text = indentation.margin + text + ending;
+  additions_.emplace(offset, Addition{std::move(label), std::move(text)});
+}
+
+// A function that was renamed or copied since it was tuned has markers with its old name.
+void TunedFile::dropWrappersAround(const ir::Region& region) {
+  const size_t begin = blankBackToLineStart(original(), region.begin).value_or(region.begin);
+  std::set<std::string> oldNames;
+  for (auto guard = additions_.begin(); guard != additions_.end() && guard->first < region.end;) {
+    const auto close = std::next(guard);
+    if (guard->second.label.part == Label::Part::Guard && close->first > begin) {
+      oldNames.insert(guard->second.label.function);
+      guard = additions_.erase(guard, std::next(close));
+    } else {
+      guard = close;
+    }
+  }
+  for (const std::string& name : oldNames) {
+    const auto isWrapper = [&](const auto& entry) {
+      return entry.second.label.function == name && entry.second.label.part != Label::Part::Helpers;
+    };
+    if (std::ranges::none_of(additions_, isWrapper)) untune(name);
+  }
+}
+
+Location TunedFile::placeAsRead(const Location& location) const {
+  if (asRead_->spans.empty() || location.line == 0 || location.file != path()) return location;
+  size_t offset = asRead_->originalLines.offsetOf(location.line, location.column);
+  for (const MarkedSpan& span : asRead_->spans) {
+    if (span.begin <= offset) offset += span.end - span.begin;
+  }
+  return asRead_->textLines.locate(path(), offset);
+}
+
+std::string spliced(std::string original, const ir::Kernel& kernel, const ir::TunedCode& code,
+                    const Provenance& provenance) {
+  TunedFile file(kernel.location.file, std::move(original));
+  file.tune(kernel, code, provenance);
+  return file.text();
+}
+
+}  // namespace tunectl::splice

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "compiler/ir/kernel.h"
+#include "compiler/ir/tuned_code.h"
+#include "compiler/splice/layout.h"
+#include "compiler/splice/markers.h"
+
+namespace tunectl::splice {
+
+/// What a region's comment says of where its code came from. Any bytes.
+struct Provenance {
+  std::string recipe;
+  std::string command;
+};
+
+/// A user's file, as its own text and tunectl's additions to it. Tuning only ever inserts, so
+/// taking the additions out gives the user's bytes back.
+class TunedFile {
+ public:
+  /// Throws InputError where markers are damaged.
+  TunedFile(std::string path, std::string text);
+
+  const std::string& path() const { return asRead_->path; }
+  /// The text as it was given.
+  const std::string& textAsRead() const { return asRead_->text; }
+  /// The text without any additions: what is parsed, and what a kernel's offsets refer to.
+  const std::string& original() const { return asRead_->original; }
+  /// The text with the additions that it has now.
+  std::string text() const;
+  std::set<std::string> tunedFunctions() const;
+
+  /// Replaces whatever tuning the function had.
+  void tune(const ir::Kernel& kernel, const ir::TunedCode& code, const Provenance& provenance);
+  void untune(const std::string& function);
+
+  /// Where a place in original() stands in textAsRead(). Places in other files stay as they are.
+  Location placeAsRead(const Location& location) const;
+
+ private:
+  struct Addition {
+    Label label;
+    std::string text;
+  };
+  struct AsRead {
+    AsRead(std::string path, std::string text);
+
+    std::string path;
+    std::string text;
+    std::vector<MarkedSpan> spans;
+    std::string original;
+    LineTable textLines;
+    LineTable originalLines;
+  };
+
+  void insert(Label label, size_t offset, const std::string& code, const Indentation& indentation);
+  void dropWrappersAround(const ir::Region& region);
+
+  std::shared_ptr<const AsRead> asRead_;
+  std::multimap<size_t, Addition> additions_;  ///< By offset in the original.
+};
+
+/// `original`, from which the kernel was parsed, with the code in it.
+std::string spliced(std::string original, const ir::Kernel& kernel, const ir::TunedCode& code,
+                    const Provenance& provenance = {});
+
+}  // namespace tunectl::splice
