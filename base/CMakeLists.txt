@@ -1,3 +1,3 @@
 tunectl_library(base
-  SOURCES descriptor.cc error.cc framing.cc process.cc spawn.cc
+  SOURCES child.cc descriptor.cc error.cc files.cc framing.cc process.cc spawn.cc
   PUBLIC protobuf::libprotobuf)

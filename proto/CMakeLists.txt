@@ -16,3 +16,5 @@ generate_messages(message_sources kernel engine runner)
 add_library(messages STATIC ${message_sources})
 target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)
+
+tunectl_library(engine_child SOURCES engine_child.cc PUBLIC base messages)

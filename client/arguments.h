@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tunectl::client {
+
+/// The flags that say which kernel of a file is meant, as typed.
+struct KernelFlags {
+  std::vector<std::string> functions;
+  std::vector<std::string> sizes;
+  std::vector<std::string> settings;
+  std::string init;
+  std::vector<std::string> includeDirectories;
+  std::vector<std::string> definitions;
+  std::string compileCommands;
+  int threads = 1;
+  std::string floatingPoint = "strict";
+};
+
+/// The command line. Each command reads the fields whose flags it declares in command_table.cc.
+struct Arguments {
+  bool json = false;
+  std::string server;
+
+  std::string file;  ///< For `best`, a file or a job.
+  int64_t job = 0;
+  KernelFlags kernel;
+
+  std::string output;
+  bool inPlace = false;
+
+  std::string objective = "time";
+  std::string machineClass;
+  std::string budget = "60s";
+  int trials = 0;
+  uint64_t seed = 1;
+  bool detach = false;
+  bool orOriginal = false;
+
+  int top = 10;
+  std::optional<int> sample;
+  std::string emitDirectory;
+  std::string recipe;
+
+  int limit = 50;
+};
+
+}  // namespace tunectl::client

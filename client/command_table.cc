@@ -1,0 +1,137 @@
+#include "client/command_table.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/error.h"
+
+namespace tunectl::client {
+namespace {
+
+constexpr int kMaxCandidates = 100'000;
+constexpr int kMaxThreads = 4096;
+
+using Flags = void (*)(CLI::App&, Arguments&);
+
+CLI::Validator between(int low, int high) { return CLI::Range(low, high).description(""); }
+
+void repeatable(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+                const std::string& valueName, const std::string& help) {
+  app.add_option(name, values, help)
+      ->type_name(valueName)
+      ->allow_extra_args(false)
+      ->group("Kernel");
+}
+
+void file(CLI::App& app, Arguments& arguments) {
+  app.add_option("FILE", arguments.file, "A C source file")->required()->type_name("");
+}
+
+void functions(CLI::App& app, Arguments& arguments) {
+  repeatable(app, "--function", arguments.kernel.functions, "NAME", "A function to work on");
+}
+
+void kernel(CLI::App& app, Arguments& arguments) {
+  KernelFlags& flags = arguments.kernel;
+  const auto once = [&](const std::string& name, auto& value, const std::string& valueName,
+                        const std::string& help) {
+    return app.add_option(name, value, help)->type_name(valueName)->group("Kernel");
+  };
+  functions(app, arguments);
+  repeatable(app, "--size", flags.sizes, "NAME=VALUE", "A size to tune for");
+  repeatable(app, "--set", flags.settings, "NAME=VALUE", "Fix any other scalar or element");
+  once("--init", flags.init, "[FILE.c:]FUNCTION", "Call this to set up the inputs");
+  repeatable(app, "-I", flags.includeDirectories, "DIR", "Look for headers here");
+  repeatable(app, "-D", flags.definitions, "NAME[=VALUE]", "Define a macro");
+  once("-p", flags.compileCommands, "DIR", "Take flags from DIR/compile_commands.json");
+  once("--threads", flags.threads, "N", "Threads that the kernel may use (default 1)")
+      ->check(between(1, kMaxThreads));
+  once("--fp", flags.floatingPoint, "MODE", "strict keeps every bit (default); relaxed may reorder")
+      ->check(CLI::IsMember({"strict", "relaxed"}).description(""));
+}
+
+void output(CLI::App& app, Arguments& arguments) {
+  CLI::Option* path =
+      app.add_option("-o,--output", arguments.output, "Write the C here")->type_name("FILE");
+  app.add_flag("--in-place", arguments.inPlace, "Write the C over FILE")->excludes(path);
+}
+
+void seed(CLI::App& app, Arguments& arguments) {
+  app.add_option("--seed", arguments.seed, "Seeds random choices (default 1)")->type_name("N");
+}
+
+void candidatesFlags(CLI::App& app, Arguments& arguments) {
+  CLI::Option* top = app.add_option("--top", arguments.top, "The model's N best (default 10)")
+                         ->type_name("N")
+                         ->check(between(1, kMaxCandidates));
+  app.add_option("--sample", arguments.sample, "N drawn from the whole space")
+      ->type_name("N")
+      ->check(between(1, kMaxCandidates))
+      ->excludes(top);
+  app.add_option("--emit", arguments.emitDirectory, "Write each as a drop-in C file")
+      ->type_name("DIR");
+}
+
+void applyFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--recipe", arguments.recipe, "Steps, as `candidates` and `show` print them")
+      ->required();
+}
+
+struct Entry {
+  std::string name;
+  Command command;
+  std::string summary;
+  std::vector<Flags> flags;
+};
+
+std::vector<Entry> commandTable() {
+  return {
+      {"candidates",
+       candidates,
+       "List recipes as the model ranks them, measuring nothing",
+       {file, kernel, candidatesFlags, seed}},
+      {"apply", apply, "Rewrite a file's loops by a recipe", {file, kernel, applyFlags, output}},
+      {"untune", untune, "Restore a tuned file's own loops", {file, functions, output}},
+  };
+}
+
+}  // namespace
+
+Command parseCommandLine(int argc, const char* const* argv, Arguments& arguments) {
+  CLI::App app("Rewrites the loops of a C file to run faster, with the same results.", "tunectl");
+  app.set_version_flag("--version", "tunectl " TUNECTL_VERSION);
+  app.footer(
+      "Start with `tunectl submit FILE.c`. `tunectl COMMAND --help` lists a command's flags.");
+  app.get_formatter()->column_width(32);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.require_subcommand(0, 1)->fallthrough();
+  app.add_flag("--json", arguments.json, "Print one JSON object")->group("");
+  app.add_option("--server", arguments.server)->group("");
+
+  Command chosen = nullptr;
+  std::string help = "see `tunectl --help`";
+  for (const Entry& entry : commandTable()) {
+    CLI::App* command = app.add_subcommand(entry.name, entry.summary)->group("Commands");
+    command->footer("");
+    for (const Flags declare : entry.flags) declare(*command, arguments);
+    command->add_flag("--json", arguments.json, "Print one JSON object");
+    command->preparse_callback([&, entry](size_t) {
+      chosen = entry.command;
+      help = "see `tunectl " + entry.name + " --help`";
+    });
+  }
+
+  // Known ahead of parsing, so that a usage error is reported as JSON too.
+  arguments.json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(error.what(), help);
+  }
+  if (chosen == nullptr) throw InputError("no command was given", help);
+  return chosen;
+}
+
+}  // namespace tunectl::client

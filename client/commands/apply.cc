@@ -1,0 +1,28 @@
+#include "client/commands.h"
+#include "client/kernel_file.h"
+#include "client/kernel_flags.h"
+#include "client/output.h"
+#include "jit/machine.h"
+
+namespace tunectl::client {
+
+Exit apply(const Arguments& arguments) {
+  checkUtf8("--recipe", arguments.recipe);
+  checkOutputPath(arguments);
+  KernelFile file(arguments);
+  if (file.kernels().size() > 1) {
+    throw InputError("a recipe is for one function", "run `apply` once for each --function");
+  }
+  file.printNotes();
+  const v1::KernelSpec& spec = file.kernels().front().spec();
+  file.engine().open(spec, jit::describeMachine(), arguments.seed);
+  const v1::LowerReply lowered = file.engine().lower(arguments.recipe);
+  const std::string command = commandLine("apply", arguments.file, arguments.kernel);
+  deliverSource(
+      arguments,
+      file.splice({tunedFunction(spec.function(), lowered.code(), lowered.recipe(), command)}),
+      {{"function", spec.function()}, {"recipe", lowered.recipe()}});
+  return Exit::Done;
+}
+
+}  // namespace tunectl::client

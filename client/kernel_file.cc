@@ -1,0 +1,42 @@
+#include "client/kernel_file.h"
+
+#include <set>
+
+#include "client/kernel_flags.h"
+#include "client/output.h"
+
+namespace tunectl::client {
+
+KernelFile::KernelFile(const Arguments& arguments, Ambiguity ambiguity) {
+  v1::InspectRequest request = inspectRequest(arguments.file, arguments.kernel);
+  request.set_every_function(ambiguity == Ambiguity::TakeAll);
+  const v1::InspectReply reply = engine_.inspect(request);
+  kernels_.assign(reply.kernels().begin(), reply.kernels().end());
+}
+
+void KernelFile::printNotes() const {
+  std::set<std::string> printed;
+  for (const v1::InspectedKernel& kernel : kernels_) {
+    for (const std::string& note : kernel.notes()) {
+      if (printed.insert(note).second) printLine(note);
+    }
+  }
+}
+
+std::string KernelFile::splice(const std::vector<v1::SpliceRequest::Function>& functions) {
+  v1::SpliceRequest request;
+  request.mutable_functions()->Add(functions.begin(), functions.end());
+  return engine_.splice(request);
+}
+
+v1::SpliceRequest::Function tunedFunction(const std::string& name, const v1::TunedCode& code,
+                                          const std::string& recipe, const std::string& command) {
+  v1::SpliceRequest::Function function;
+  function.set_name(name);
+  *function.mutable_code() = code;
+  function.set_recipe(recipe);
+  function.set_command(command);
+  return function;
+}
+
+}  // namespace tunectl::client

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/arguments.h"
+#include "proto/engine_child.h"
+
+namespace tunectl::client {
+
+/// Which functions are meant where `--function` names none and several could be tuned.
+enum class Ambiguity { Refuse, TakeAll };
+
+/// The user's file as an engine has just read it.
+class KernelFile {
+ public:
+  explicit KernelFile(const Arguments& arguments, Ambiguity ambiguity = Ambiguity::Refuse);
+
+  const std::vector<v1::InspectedKernel>& kernels() const { return kernels_; }
+
+  /// Such as why a nest is left alone.
+  void printNotes() const;
+
+  /// The file with this code in place of its functions' loops.
+  std::string splice(const std::vector<v1::SpliceRequest::Function>& functions);
+
+  EngineChild& engine() { return engine_; }
+
+ private:
+  EngineChild engine_;
+  std::vector<v1::InspectedKernel> kernels_;
+};
+
+/// One function's code, ready to splice. `command` goes into the region's comment.
+v1::SpliceRequest::Function tunedFunction(const std::string& name, const v1::TunedCode& code,
+                                          const std::string& recipe, const std::string& command);
+
+}  // namespace tunectl::client

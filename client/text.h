@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "proto/kernel.pb.h"
+
+/// Quantities and tables, for people to read and write.
+namespace tunectl::client {
+
+/// Three digits in the unit that suits: "212 ms".
+std::string formatSeconds(double seconds);
+
+/// Whole seconds: "45 s", "3 min 20 s".
+std::string formatDuration(double seconds);
+
+/// Three digits in the binary unit that suits: "1.25 MiB".
+std::string formatBytes(double bytes);
+
+/// "1 trial", "2 trials".
+std::string countOf(int64_t count, const std::string& noun);
+
+/// "n=2000, steps=20", each followed by where it came from if asked.
+std::string formatSizes(const google::protobuf::RepeatedPtrField<v1::Size>& sizes,
+                        bool withOrigins = false);
+
+/// Left-aligned columns. The last is not padded, so it may be long.
+std::string formatTable(const std::vector<std::vector<std::string>>& rows);
+
+/// Seconds from "90", "500ms", "20s", "5m" or "1.5h". Throws InputError.
+double parseDuration(const std::string& flag, const std::string& text);
+
+}  // namespace tunectl::client

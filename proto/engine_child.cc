@@ -1,0 +1,80 @@
+#include "proto/engine_child.h"
+
+#include "proto/refusal.h"
+
+namespace tunectl {
+namespace {
+
+// The engine bounds its own work. These limits are for when that fails.
+constexpr int64_t kMemoryBytes = int64_t{8} << 30;
+constexpr double kSecondsPerRequest = 120;
+constexpr double kSecondsPerCandidate = 2;
+
+}  // namespace
+
+EngineChild::EngineChild()
+    : child_({.arguments = {siblingProgram("tune-engine")}, .memoryBytes = kMemoryBytes}) {}
+
+v1::EngineReply EngineChild::call(const v1::EngineRequest& request, double extraSeconds) {
+  v1::EngineReply reply;
+  child_.call(request, reply, kSecondsPerRequest + extraSeconds);
+  if (reply.has_failure()) throw Refusal(reply.failure());
+  return reply;
+}
+
+v1::InspectReply EngineChild::inspect(const v1::InspectRequest& request) {
+  v1::EngineRequest message;
+  *message.mutable_inspect() = request;
+  return call(message).inspected();
+}
+
+void EngineChild::open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed) {
+  v1::EngineRequest message;
+  *message.mutable_open()->mutable_spec() = spec;
+  *message.mutable_open()->mutable_machine() = machine;
+  message.mutable_open()->set_seed(seed);
+  call(message);
+}
+
+std::vector<v1::Candidate> EngineChild::candidates(int count, bool sample) {
+  v1::EngineRequest message;
+  message.mutable_candidates()->set_count(count);
+  message.mutable_candidates()->set_sample(sample);
+  const v1::EngineReply reply = call(message, count * kSecondsPerCandidate);
+  return {reply.candidates().candidates().begin(), reply.candidates().candidates().end()};
+}
+
+std::optional<v1::Candidate> EngineChild::propose(
+    const std::vector<v1::Observation>& observations) {
+  v1::EngineRequest message;
+  message.mutable_propose()->mutable_observations()->Add(observations.begin(), observations.end());
+  const v1::EngineReply reply = call(message);
+  if (reply.candidates().candidates().empty()) return std::nullopt;
+  return reply.candidates().candidates(0);
+}
+
+v1::LowerReply EngineChild::lower(const std::string& recipe) {
+  v1::EngineRequest message;
+  message.mutable_lower()->set_recipe(recipe);
+  return call(message).lowered();
+}
+
+v1::LowerReply EngineChild::lowerCounting() {
+  v1::EngineRequest message;
+  message.mutable_lower()->set_counting(true);
+  return call(message).lowered();
+}
+
+std::string EngineChild::splice(const v1::SpliceRequest& request) {
+  v1::EngineRequest message;
+  *message.mutable_splice() = request;
+  return call(message).file_text();
+}
+
+std::string EngineChild::untune(const v1::UntuneRequest& request) {
+  v1::EngineRequest message;
+  *message.mutable_untune() = request;
+  return call(message).file_text();
+}
+
+}  // namespace tunectl

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/child.h"
+#include "proto/engine.pb.h"
+
+namespace tunectl {
+
+/// The calling side of proto/engine.proto: one tune-engine, with limits on its time and memory.
+/// Every request throws Refusal where the engine declines, and ChildLost where it dies or hangs.
+class EngineChild {
+ public:
+  EngineChild();
+
+  v1::InspectReply inspect(const v1::InspectRequest& request);
+  void open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed);
+  std::vector<v1::Candidate> candidates(int count, bool sample);
+  std::optional<v1::Candidate> propose(const std::vector<v1::Observation>& observations);
+  v1::LowerReply lower(const std::string& recipe);
+  v1::LowerReply lowerCounting();
+  std::string splice(const v1::SpliceRequest& request);
+  std::string untune(const v1::UntuneRequest& request);
+
+  /// Ends a request under way in another thread.
+  void kill() const { child_.kill(); }
+
+ private:
+  v1::EngineReply call(const v1::EngineRequest& request, double extraSeconds = 0);
+
+  Child child_;
+};
+
+}  // namespace tunectl
