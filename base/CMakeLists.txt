@@ -1,3 +1,4 @@
 tunectl_library(base
-  SOURCES child.cc descriptor.cc error.cc files.cc framing.cc process.cc spawn.cc
-  PUBLIC protobuf::libprotobuf)
+  SOURCES child.cc descriptor.cc error.cc files.cc framing.cc hash.cc process.cc spawn.cc
+  PUBLIC protobuf::libprotobuf
+  PRIVATE OpenSSL::Crypto)

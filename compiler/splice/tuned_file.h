@@ -64,6 +64,18 @@ class TunedFile {
   std::multimap<size_t, Addition> additions_;  ///< By offset in the original.
 };
 
+/// Runs `work`, which reads file.original(), and moves the place of any InputError that it throws.
+template <typename Work>
+auto withPlacesAsRead(const TunedFile& file, const Work& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    Diagnostic diagnostic = error.diagnostic();
+    diagnostic.location = file.placeAsRead(diagnostic.location);
+    throw InputError(std::move(diagnostic));
+  }
+}
+
 /// `original`, from which the kernel was parsed, with the code in it.
 std::string spliced(std::string original, const ir::Kernel& kernel, const ir::TunedCode& code,
                     const Provenance& provenance = {});
