@@ -27,16 +27,6 @@ Topology loadTopology() {
   return topology;
 }
 
-std::vector<int> oneCpuPerCore(const Topology& topology) {
-  const int depth = hwloc_get_type_or_below_depth(topology.get(), HWLOC_OBJ_CORE);
-  std::vector<int> cpus;
-  hwloc_obj_t core = nullptr;
-  while ((core = hwloc_get_next_obj_by_depth(topology.get(), depth, core)) != nullptr) {
-    if (!hwloc_bitmap_iszero(core->cpuset)) cpus.push_back(hwloc_bitmap_first(core->cpuset));
-  }
-  return cpus;
-}
-
 /// A fact that hwloc keeps on a CPU's package, or on the machine; empty if it has none.
 std::string cpuFact(hwloc_obj_t cpu, const char* name) {
   for (hwloc_obj_t object = cpu; object != nullptr; object = object->parent) {
@@ -105,12 +95,11 @@ v1::Machine describeMachine() {
       machine.add_cache_bytes(static_cast<int64_t>(object->attr->cache.size));
     }
   }
-  machine.set_cores(static_cast<int>(oneCpuPerCore(topology).size()));
+  const int coreDepth = hwloc_get_type_or_below_depth(topology.get(), HWLOC_OBJ_CORE);
+  machine.set_cores(static_cast<int>(hwloc_get_nbobjs_by_depth(topology.get(), coreDepth)));
   machine.set_memory_bytes(static_cast<int64_t>(hwloc_get_root_obj(topology.get())->total_memory));
   machine.set_machine_class(className(machine));
   return machine;
 }
-
-std::vector<int> oneCpuPerCore() { return oneCpuPerCore(loadTopology()); }
 
 }  // namespace tunectl::jit

@@ -1,0 +1,192 @@
+#include "compiler/harness/definitions.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/SourceManager.h>
+
+#include <cmath>
+
+#include "compiler/harness/usage.h"
+
+namespace tunectl::harness {
+
+using llvm::dyn_cast;
+
+namespace {
+
+/// Ends the evaluation of definitions that are circular, or very long.
+constexpr int kMostSteps = 1000;
+
+std::optional<long double> fold(const clang::Expr& expr, const clang::ASTContext& context) {
+  clang::Expr::EvalResult result;
+  if (!expr.getType()->isRealType() || !expr.EvaluateAsRValue(result, context)) return std::nullopt;
+  if (result.Val.isInt()) return result.Val.getInt().tryExtValue();
+  if (!result.Val.isFloat()) return std::nullopt;
+  llvm::APFloat value = result.Val.getFloat();
+  bool rounded = false;
+  value.convert(llvm::APFloat::IEEEdouble(), llvm::APFloat::rmNearestTiesToEven, &rounded);
+  return value.convertToDouble();
+}
+
+std::optional<long double> apply(clang::BinaryOperatorKind op, long double a, long double b) {
+  switch (op) {
+    case clang::BO_Add: return a + b;
+    case clang::BO_Sub: return a - b;
+    case clang::BO_Mul: return a * b;
+    case clang::BO_Div: return b == 0 ? std::nullopt : std::optional(a / b);
+    case clang::BO_Shl: return b < 0 || b > 62 ? std::nullopt : std::optional(a * std::exp2(b));
+    default: return std::nullopt;
+  }
+}
+
+bool isFieldOfElement(const clang::Expr& expr) {
+  const clang::Expr* base = expr.IgnoreParenImpCasts();
+  while (const auto* member = dyn_cast<clang::MemberExpr>(base)) {
+    base = member->getBase()->IgnoreParenImpCasts();
+  }
+  return llvm::isa<clang::ArraySubscriptExpr>(base);
+}
+
+}  // namespace
+
+Definitions::Definitions(const clang::FunctionDecl& kernel)
+    : kernel_(kernel), context_(kernel.getASTContext()) {
+  const auto visitor = [this](const clang::Stmt& stmt) { note(stmt); };
+  for (const clang::Decl* decl : context_.getTranslationUnitDecl()->decls()) {
+    if (context_.getSourceManager().isInSystemHeader(decl->getLocation())) continue;
+    if (const auto* function = dyn_cast<clang::FunctionDecl>(decl)) {
+      if (function->doesThisDeclarationHaveABody()) walk(function->getBody(), visitor);
+    } else if (const auto* global = dyn_cast<clang::VarDecl>(decl); global && global->hasInit()) {
+      values_[global->getCanonicalDecl()].push_back(global->getInit());
+      walk(global->getInit(), visitor);
+    }
+  }
+}
+
+void Definitions::define(const clang::Expr& target, const clang::Expr* value) {
+  if (const clang::ValueDecl* declaration = declarationOf(target)) {
+    values_[declaration].push_back(isFieldOfElement(target) ? nullptr : value);
+  }
+}
+
+void Definitions::noteCall(const clang::CallExpr& call) {
+  const clang::FunctionDecl* callee = call.getDirectCallee();
+  const clang::FunctionDecl* definition = callee ? callee->getDefinition() : nullptr;
+  if (definition == nullptr) return;
+  for (unsigned i = 0; i < std::min(call.getNumArgs(), definition->getNumParams()); ++i) {
+    values_[definition->getParamDecl(i)].push_back(call.getArg(i));
+    if (definition == &kernel_) kernelArguments_.insert(call.getArg(i)->IgnoreParenImpCasts());
+  }
+}
+
+void Definitions::note(const clang::Stmt& stmt) {
+  if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
+    for (const clang::Decl* decl : declarations->decls()) {
+      const auto* variable = dyn_cast<clang::VarDecl>(decl);
+      if (variable && variable->hasInit()) values_[variable].push_back(variable->getInit());
+    }
+  } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(&stmt)) {
+    if (!binary->isAssignmentOp()) return;
+    define(*binary->getLHS(), binary->isCompoundAssignmentOp() ? nullptr : binary->getRHS());
+  } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt)) {
+    const bool escapes =
+        unary->getOpcode() == clang::UO_AddrOf && !kernelArguments_.contains(unary);
+    if (escapes || unary->isIncrementDecrementOp()) define(*unary->getSubExpr(), nullptr);
+  } else if (const auto* call = dyn_cast<clang::CallExpr>(&stmt)) {
+    noteCall(*call);
+  } else if (const auto* list = dyn_cast<clang::InitListExpr>(&stmt)) {
+    if (!list->getType()->isStructureType()) return;
+    unsigned next = 0;
+    for (const clang::FieldDecl* field : list->getType()->getAsRecordDecl()->fields()) {
+      if (field->isUnnamedBitField() || next == list->getNumInits()) continue;
+      const clang::Expr* value = list->getInit(next++);
+      if (!llvm::isa<clang::ImplicitValueInitExpr>(value)) values_[field].push_back(value);
+    }
+  }
+}
+
+std::optional<long double> Definitions::evaluate(const clang::Expr& expr, int& steps) const {
+  if (++steps > kMostSteps) return std::nullopt;
+  if (const auto folded = fold(expr, context_)) return folded;
+  const clang::Expr* bare = expr.IgnoreParens();
+  std::optional<long double> value;
+  if (const auto* cast = dyn_cast<clang::CastExpr>(bare)) {
+    value = evaluate(*cast->getSubExpr(), steps);
+  } else if (const clang::ValueDecl* declaration = declarationOf(*bare)) {
+    value = evaluate(*declaration, steps);
+  } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(bare)) {
+    if (!binary->getType()->isRealType()) return std::nullopt;
+    const auto left = evaluate(*binary->getLHS(), steps);
+    const auto right = evaluate(*binary->getRHS(), steps);
+    if (left && right) value = apply(binary->getOpcode(), *left, *right);
+  } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(bare)) {
+    if (unary->getOpcode() == clang::UO_Minus || kernelArguments_.contains(unary)) {
+      value = evaluate(*unary->getSubExpr(), steps);
+      if (value && unary->getOpcode() == clang::UO_Minus) value = -*value;
+    }
+  }
+  return value && expr.getType()->isIntegerType() ? std::trunc(*value) : value;
+}
+
+std::optional<long double> Definitions::evaluate(const clang::ValueDecl& declaration,
+                                                 int& steps) const {
+  std::optional<long double> common;
+  for (const clang::Expr* definition : values_.lookup(&declaration)) {
+    const auto value = definition ? evaluate(*definition, steps) : std::nullopt;
+    if (!value || (common && *common != *value)) return std::nullopt;
+    common = value;
+  }
+  return common;
+}
+
+std::optional<long double> Definitions::constantOf(const clang::ValueDecl& declaration) const {
+  const auto* parameter = dyn_cast<clang::ParmVarDecl>(&declaration);
+  int steps = 0;
+  if (parameter == nullptr) return evaluate(declaration, steps);
+  // What the kernel does to its own parameter, as in `while (n--)`, does not change the call.
+  std::optional<long double> common;
+  const clang::SourceManager& sources = context_.getSourceManager();
+  const clang::CharSourceRange body = sources.getExpansionRange(kernel_.getSourceRange());
+  for (const clang::Expr* argument : values_.lookup(parameter)) {
+    if (argument == nullptr) continue;
+    const clang::SourceLocation place = sources.getExpansionLoc(argument->getExprLoc());
+    if (sources.isPointWithin(place, body.getBegin(), body.getEnd())) continue;
+    const auto value = evaluate(*argument, steps);
+    if (!value || (common && *common != *value)) return std::nullopt;
+    common = value;
+  }
+  return common;
+}
+
+std::optional<long double> Definitions::initialValueOf(const clang::VarDecl& global) const {
+  const clang::Expr* value = global.getAnyInitializer();
+  return value ? fold(*value, context_) : std::nullopt;
+}
+
+std::set<std::string> Definitions::inputsBehindLoops(const Usage& usage) const {
+  std::vector<const clang::Expr*> expressions = usage.loopConditions;
+  std::set<std::string> names;
+  std::set<const clang::ValueDecl*> followed;
+  while (!expressions.empty()) {
+    const clang::Expr* expr = expressions.back();
+    expressions.pop_back();
+    if (expr == nullptr) continue;
+    expr = expr->IgnoreParenImpCasts();
+    const auto* variable = llvm::dyn_cast_or_null<clang::VarDecl>(declarationOf(*expr));
+    const bool isInput = !variable || llvm::is_contained(kernel_.parameters(), variable) ||
+                         (variable->hasGlobalStorage() && !usage.iterators.contains(variable));
+    if (!isInput) {
+      if (followed.insert(variable).second) {
+        llvm::append_range(expressions, values_.lookup(variable));
+      }
+    } else if (const auto name = sizeNameOf(*expr, context_)) {
+      if (expr->getType()->isIntegerType()) names.insert(*name);
+    } else if (!llvm::isa<clang::ArraySubscriptExpr>(expr)) {
+      for (const clang::Stmt* child : expr->children()) {
+        expressions.push_back(llvm::dyn_cast_or_null<clang::Expr>(child));
+      }
+    }
+  }
+  return names;
+}
+
+}  // namespace tunectl::harness

@@ -1,0 +1,217 @@
+#include "compiler/harness/harness.h"
+
+#include <clang/AST/ASTContext.h>
+#include <fmt/format.h>
+
+#include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/unit.h"
+#include "compiler/harness/describe.h"
+#include "compiler/harness/usage.h"
+#include "proto/kernel.pb.h"
+
+namespace tunectl::harness {
+namespace {
+
+using clang::QualType;
+
+/// A name for the type that means the same at the end of any file that has the type.
+std::string spell(QualType type, const clang::ASTContext& context) {
+  if (type->isPointerType()) return "void *";
+  if (const auto* enumeration = type->getAs<clang::EnumType>()) {
+    type = enumeration->getDecl()->getIntegerType();
+  }
+  if (type->isArithmeticType()) type = type.getCanonicalType();
+  return type.getUnqualifiedType().getAsString(context.getPrintingPolicy());
+}
+
+std::string load(QualType type, const std::string& address, const clang::ASTContext& context) {
+  return fmt::format("*({} *){}", spell(type, context), address);
+}
+
+std::string addressOf(size_t buffer) { return fmt::format("tunectl_buffers[{}]", buffer); }
+
+/// The volatile pointer keeps the function as an outside caller sees it: whole, and not
+/// specialised.
+std::string entry(const char* name, const clang::FunctionDecl& function,
+                  const std::vector<std::string>& arguments, const std::string& resultAddress) {
+  std::string call = fmt::format("tunectl_function({})", fmt::join(arguments, ", "));
+  if (!resultAddress.empty() && !function.getReturnType()->isVoidType()) {
+    call = fmt::format(
+        "__auto_type tunectl_result = {};\n"
+        "  __builtin_memcpy({}, &tunectl_result, sizeof tunectl_result)",
+        call, resultAddress);
+  }
+  return fmt::format(
+      "\n\n#undef {1}\n"
+      "void {0}(void *const *tunectl_buffers) {{\n"
+      "  __typeof__({1}) *volatile tunectl_function = {1};\n"
+      "  {2};\n"
+      "}}\n",
+      name, function.getNameAsString(), call);
+}
+
+std::string kernelEntry(const clang::FunctionDecl& kernel) {
+  std::vector<std::string> arguments;
+  for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
+    arguments.push_back(
+        load(parameter->getType(), addressOf(arguments.size()), kernel.getASTContext()));
+  }
+  return entry(kKernelEntry, kernel, arguments, addressOf(arguments.size()));
+}
+
+int pointerDepth(QualType type) {
+  return type->isPointerType() ? 1 + pointerDepth(type->getPointeeType()) : 0;
+}
+
+/// What the type's pointers and arrays lead to, as text, so that two files' types compare.
+std::string innermost(QualType type) {
+  while (type->isPointerType() || type->isArrayType()) {
+    type = QualType(type->getPointeeOrArrayElementType(), 0);
+  }
+  return type.getCanonicalType().getUnqualifiedType().getAsString();
+}
+
+/// Matches an initialiser's parameters to the kernel's inputs. The two may be of different files.
+class InitArguments {
+ public:
+  InitArguments(const clang::FunctionDecl& kernel, const Usage& usage, const Inputs& inputs,
+                const v1::KernelSpec& spec)
+      : kernel_(kernel), usage_(usage), inputs_(inputs), spec_(spec) {}
+
+  /// C text; nothing where there is no input of that name whose type agrees.
+  std::optional<std::string> match(const clang::ParmVarDecl& wanted) const {
+    for (const clang::ParmVarDecl* parameter : kernel_.parameters()) {
+      if (parameter->getName() != wanted.getName()) continue;
+      return convert(parameter->getType(), addressOf(parameter->getFunctionScopeIndex()), wanted);
+    }
+    for (const clang::VarDecl* global : usage_.globals) {
+      for (size_t i = 0; i < inputs_.buffers.size(); ++i) {
+        if (global->getName() != wanted.getName() ||
+            inputs_.buffers[i].symbol != global->getName()) {
+          continue;
+        }
+        if (!global->getType()->isArrayType())
+          return convert(global->getType(), addressOf(i), wanted);
+        if (wanted.getType()->isPointerType()) return addressOf(i);
+      }
+    }
+    return wanted.getType()->isRealType() ? givenValue(wanted.getNameAsString()) : std::nullopt;
+  }
+
+ private:
+  std::optional<std::string> convert(QualType held, const std::string& address,
+                                     const clang::ParmVarDecl& parameter) const {
+    const clang::ASTContext& context = kernel_.getASTContext();
+    const QualType wanted = parameter.getType();
+    if (held->isArithmeticType() && wanted->isArithmeticType()) return load(held, address, context);
+    if (held->isPointerType() && wanted->isPointerType() &&
+        (held->isVoidPointerType() || wanted->isVoidPointerType())) {
+      return load(held, address, context);
+    }
+    if (innermost(held) != innermost(wanted)) return std::nullopt;
+    switch (pointerDepth(wanted) - pointerDepth(held)) {
+      case 0: return load(wanted, address, parameter.getASTContext());
+      case 1: return address;
+      case -1: return load(wanted, load(held, address, context), parameter.getASTContext());
+      default: return std::nullopt;
+    }
+  }
+
+  /// A size that is a field has a buffer, and so changes with the sizes. Any other is a constant.
+  std::optional<std::string> givenValue(const std::string& name) const {
+    const Selector selector{{name}};
+    for (size_t i = 0; i < inputs_.buffers.size(); ++i) {
+      for (const Cell& cell : inputs_.buffers[i].cells) {
+        if (!selector.selects(inputs_.buffers[i], cell)) continue;
+        return fmt::format("*({} *)((char *){} + {})", ir::spelling(cell.type), addressOf(i),
+                           cell.offset);
+      }
+    }
+    for (const v1::Size& size : spec_.sizes()) {
+      if (size.name() == name) return std::to_string(size.value());
+    }
+    for (const v1::Setting& setting : spec_.settings()) {
+      const auto value = setting.name() == name ? parseNumber(setting.value()) : std::nullopt;
+      if (value) return fmt::format("{:a}L", *value);
+    }
+    return std::nullopt;
+  }
+
+  const clang::FunctionDecl& kernel_;
+  const Usage& usage_;
+  const Inputs& inputs_;
+  const v1::KernelSpec& spec_;
+};
+
+std::string initEntry(const clang::FunctionDecl& init, const clang::FunctionDecl& kernel,
+                      const InitArguments& matcher) {
+  std::vector<std::string> arguments;
+  for (const clang::ParmVarDecl* parameter : init.parameters()) {
+    if (const auto argument = matcher.match(*parameter)) {
+      arguments.push_back(*argument);
+      continue;
+    }
+    const std::string name = parameter->getNameAsString();
+    throw InputError(
+        {frontend::locate(init.getASTContext().getSourceManager(), parameter->getLocation()),
+         fmt::format("'{}' has no parameter '{}' of a matching type to pass to the initialiser",
+                     kernel.getNameAsString(), name),
+         parameter->getType()->isRealType()
+             ? fmt::format("give it a value with --set {}=VALUE", name)
+             : "an initialiser's parameters are matched to the kernel's by name"});
+  }
+  return entry(kInitEntry, init, arguments, "");
+}
+
+/// Functions that are not part of the kernel, can be called with its inputs, and may write them.
+std::vector<std::string> possibleInitialisers(const clang::FunctionDecl& kernel, const Usage& usage,
+                                              const InitArguments& matcher) {
+  const auto isMatched = [&](const clang::ParmVarDecl* p) { return matcher.match(*p).has_value(); };
+  const auto isWritable = [](const clang::ParmVarDecl* p) {
+    return p->getType()->isPointerType() && !p->getType()->getPointeeType().isConstQualified();
+  };
+  std::vector<std::string> names;
+  const clang::ASTContext& context = kernel.getASTContext();
+  for (const clang::Decl* decl : context.getTranslationUnitDecl()->decls()) {
+    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(decl);
+    if (function && function->doesThisDeclarationHaveABody() &&
+        context.getSourceManager().isInMainFile(function->getLocation()) &&
+        !usage.functions.contains(function) && llvm::any_of(function->parameters(), isWritable) &&
+        llvm::all_of(function->parameters(), isMatched)) {
+      names.push_back(function->getNameAsString());
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+Harness makeHarness(const frontend::Unit& unit, const v1::KernelSpec& spec) {
+  const clang::FunctionDecl& kernel = unit.definition(spec.function());
+  std::vector<const clang::FunctionDecl*> roots = {&kernel};
+  std::optional<frontend::Unit> initUnit;
+  const clang::FunctionDecl* init = nullptr;
+  if (spec.has_init_source()) {
+    init = &initUnit.emplace(spec.init_source()).definition(spec.init_function());
+  } else if (!spec.init_function().empty()) {
+    init = &unit.definition(spec.init_function());
+    roots.push_back(init);
+  }
+
+  const Usage usage(roots);
+  Harness harness{describeInputs(kernel, usage, /*followEveryField=*/initUnit.has_value()),
+                  kernelEntry(kernel)};
+  const InitArguments matcher(kernel, usage, harness.inputs, spec);
+  if (init == nullptr) {
+    harness.possibleInitialisers = possibleInitialisers(kernel, usage, matcher);
+    return harness;
+  }
+  harness.initEntry = initEntry(*init, kernel, matcher);
+  harness.inputs.buffers.push_back({.role = Buffer::Role::Heap,
+                                    .name = "what the initialiser allocated",
+                                    .extents = {nullptr},
+                                    .cells = {{Cell::Kind::Opaque}}});
+  return harness;
+}
+
+}  // namespace tunectl::harness

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/kernel.h"
+
+namespace tunectl::harness {
+
+/// A kernel's regions at some sizes, by interval arithmetic: each loop is taken at its widest.
+/// These are estimates, to choose sizes and word warnings by.
+struct Survey {
+  struct Array {
+    /// One past each subscript's highest value; 0 where it depends on data.
+    std::vector<double> extents;
+    double elements = 0;  ///< One past the highest offset; 0 where rows are reached by pointers.
+    double bytes = 0;     ///< Touched.
+  };
+
+  std::map<std::string, Array> arrays;
+  double bytes = 0;
+  double statements = 0;  ///< Run.
+  /// For each line with an assignment that a branch on data guards: how often the branch runs.
+  std::map<int, double> chances;
+};
+
+Survey survey(const ir::Kernel& kernel, const ir::Sizes& sizes);
+
+}  // namespace tunectl::harness

@@ -1,0 +1,111 @@
+#include "compiler/harness/usage.h"
+
+#include <clang/AST/ASTContext.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tunectl::harness {
+
+using llvm::dyn_cast;
+
+namespace {
+
+const clang::Expr* conditionOfLoop(const clang::Stmt& stmt) {
+  if (const auto* loop = dyn_cast<clang::ForStmt>(&stmt)) return loop->getCond();
+  if (const auto* loop = dyn_cast<clang::WhileStmt>(&stmt)) return loop->getCond();
+  if (const auto* loop = dyn_cast<clang::DoStmt>(&stmt)) return loop->getCond();
+  return nullptr;
+}
+
+}  // namespace
+
+void walk(const clang::Stmt* root, llvm::function_ref<void(const clang::Stmt&)> visitor) {
+  std::vector<const clang::Stmt*> pending = {root};
+  while (!pending.empty()) {
+    const clang::Stmt* stmt = pending.back();
+    pending.pop_back();
+    if (stmt == nullptr) continue;
+    visitor(*stmt);
+    const auto first = static_cast<ptrdiff_t>(pending.size());
+    for (const clang::Stmt* child : stmt->children()) pending.push_back(child);
+    std::reverse(pending.begin() + first, pending.end());
+  }
+}
+
+const clang::ValueDecl* declarationOf(const clang::Expr& expr) {
+  const clang::Expr* bare = expr.IgnoreParenImpCasts();
+  if (const auto* member = dyn_cast<clang::MemberExpr>(bare)) return member->getMemberDecl();
+  const auto* reference = dyn_cast<clang::DeclRefExpr>(bare);
+  const auto* variable = reference ? dyn_cast<clang::VarDecl>(reference->getDecl()) : nullptr;
+  return variable ? variable->getCanonicalDecl() : nullptr;
+}
+
+std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTContext& context) {
+  const clang::Expr* bare = expr.IgnoreParenImpCasts();
+  if (const clang::ValueDecl* declaration = declarationOf(*bare)) {
+    return declaration->getNameAsString();
+  }
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(bare)) {
+    if (unary->getOpcode() == clang::UO_Deref) return sizeNameOf(*unary->getSubExpr(), context);
+  }
+  if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(bare)) {
+    const auto array = sizeNameOf(*element->getBase(), context);
+    const auto index = element->getIdx()->getIntegerConstantExpr(context);
+    if (array && index) return fmt::format("{}[{}]", *array, index->getExtValue());
+  }
+  return std::nullopt;
+}
+
+Usage::Usage(const std::vector<const clang::FunctionDecl*>& roots) {
+  std::vector<const clang::Stmt*> pending;
+  for (const clang::FunctionDecl* root : roots) {
+    if (functions.insert(root)) pending.push_back(root->getBody());
+    // A size may be named nowhere but in a parameter's extents.
+    for (const clang::ParmVarDecl* parameter : root->parameters()) {
+      clang::QualType type = parameter->getOriginalType();
+      while (type->isVariablyModifiedType() && (type->isArrayType() || type->isPointerType())) {
+        const auto* array = root->getASTContext().getAsVariableArrayType(type);
+        if (array != nullptr) pending.push_back(array->getSizeExpr());
+        type = type->isPointerType() ? type->getPointeeType()
+                                     : type->getAsArrayTypeUnsafe()->getElementType();
+      }
+    }
+  }
+  for (size_t next = 0; next < pending.size(); ++next) {
+    walk(pending[next], [&](const clang::Stmt& stmt) { note(stmt, pending); });
+  }
+}
+
+void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pending) {
+  if (const clang::Expr* condition = conditionOfLoop(stmt)) {
+    loopConditions.push_back(condition);
+    const auto* loop = dyn_cast<clang::ForStmt>(&stmt);
+    if (const auto* start =
+            llvm::dyn_cast_or_null<clang::BinaryOperator>(loop ? loop->getInit() : nullptr)) {
+      iterators.insert(declarationOf(*start->getLHS()));
+    }
+  } else if (const auto* member = dyn_cast<clang::MemberExpr>(&stmt)) {
+    if (const auto* field = dyn_cast<clang::FieldDecl>(member->getMemberDecl())) {
+      fields.insert(field);
+    }
+  } else if (const auto* cast = dyn_cast<clang::CastExpr>(&stmt)) {
+    const clang::ValueDecl* source = declarationOf(*cast->getSubExpr());
+    const clang::QualType type = cast->getType();
+    if (source && source->getType()->isVoidPointerType() && type->isPointerType() &&
+        !type->isVoidPointerType()) {
+      pointeeTypes.try_emplace(source, type->getPointeeType());
+    }
+  } else if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&stmt)) {
+    if (const auto* function = dyn_cast<clang::FunctionDecl>(reference->getDecl())) {
+      const clang::FunctionDecl* definition = function->getDefinition();
+      if (definition && functions.insert(definition)) pending.push_back(definition->getBody());
+    } else if (const auto* variable = dyn_cast<clang::VarDecl>(reference->getDecl())) {
+      if (variable->hasGlobalStorage() && globals.insert(variable->getCanonicalDecl())) {
+        pending.push_back(variable->getAnyInitializer());
+      }
+    }
+  }
+}
+
+}  // namespace tunectl::harness

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <clang/AST/Decl.h>
+#include <clang/AST/Expr.h>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/SetVector.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tunectl::harness {
+
+/// Calls `visitor` on a statement and all that is inside it, parents first, without recursion.
+void walk(const clang::Stmt* root, llvm::function_ref<void(const clang::Stmt&)> visitor);
+
+/// The variable or field that an expression names, as its first declaration; null for any other.
+const clang::ValueDecl* declarationOf(const clang::Expr& expr);
+
+/// What `--size` calls the integer that `expr` reads: `n` for `n`, `*n` and `p->n`; `dims[1]`.
+std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTContext& context);
+
+/// What some functions use, themselves or through the functions and variables that they name.
+struct Usage {
+  explicit Usage(const std::vector<const clang::FunctionDecl*>& roots);
+
+  llvm::SetVector<const clang::FunctionDecl*> functions;  ///< Definitions.
+  llvm::SetVector<const clang::VarDecl*> globals;         ///< Static locals too.
+  llvm::SetVector<const clang::FieldDecl*> fields;
+  std::vector<const clang::Expr*> loopConditions;
+  llvm::SetVector<const clang::ValueDecl*> iterators;  ///< Those that a `for` starts by assigning.
+  /// What a `void *` variable or field is first converted to a pointer to.
+  llvm::DenseMap<const clang::ValueDecl*, clang::QualType> pointeeTypes;
+
+ private:
+  void note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pending);
+};
+
+}  // namespace tunectl::harness
