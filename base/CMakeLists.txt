@@ -1,4 +1,11 @@
 tunectl_library(base
-  SOURCES child.cc descriptor.cc error.cc files.cc framing.cc hash.cc process.cc spawn.cc
+  SOURCES child.cc descriptor.cc error.cc file_lock.cc files.cc framing.cc hash.cc host.cc
+          process.cc spawn.cc
   PUBLIC protobuf::libprotobuf
   PRIVATE OpenSSL::Crypto)
+set_source_files_properties(host.cc PROPERTIES
+  COMPILE_DEFINITIONS TUNECTL_VERSION="${PROJECT_VERSION}")
+
+find_package(CLI11 REQUIRED)
+tunectl_library(daemon SOURCES daemon.cc PUBLIC base spdlog::spdlog PRIVATE CLI11::CLI11)
+target_compile_options(daemon PRIVATE -O0)

@@ -108,12 +108,12 @@ ProgramResult runProgram(const ProcessOptions& options, Deadline deadline) {
   return {*status, std::move(output), process.takeErrors()};
 }
 
-void startDaemon(const ProcessOptions& options, const std::filesystem::path& log) {
+pid_t startDaemon(const ProcessOptions& options, const std::filesystem::path& log) {
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   if (!nothing) throwErrno("cannot open /dev/null");
   const Descriptor output(open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!output) throwErrno("cannot open " + log.string());
-  spawn(options, {nothing.get(), output.get(), output.get()}, Lifetime::Independent);
+  return spawn(options, {nothing.get(), output.get(), output.get()}, Lifetime::Independent);
 }
 
 std::string siblingProgram(const std::string& name) {

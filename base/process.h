@@ -77,7 +77,7 @@ ProgramResult runProgram(const ProcessOptions& options, Deadline deadline = kNoD
 
 /// Starts a program that outlives this process, in a session of its own, appending its output and
 /// errors to `log`.
-void startDaemon(const ProcessOptions& options, const std::filesystem::path& log);
+pid_t startDaemon(const ProcessOptions& options, const std::filesystem::path& log);
 
 /// The program of that name in the running executable's folder.
 std::string siblingProgram(const std::string& name);

@@ -1,13 +1,16 @@
-find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
 
 tunectl_library(client
-  SOURCES json.cc kernel_file.cc kernel_flags.cc output.cc text.cc
-          commands/apply.cc commands/candidates.cc commands/untune.cc
-  PUBLIC engine_child machine nlohmann_json::nlohmann_json
-  PRECOMPILE <nlohmann/json.hpp> <google/protobuf/message.h> <fmt/format.h>)
+  SOURCES connection.cc follow.cc json.cc kernel_file.cc kernel_flags.cc lookup.cc metrics.cc
+          output.cc private_server.cc progress.cc summary.cc text.cc
+          commands/apply.cc commands/best.cc commands/cancel.cc commands/candidates.cc
+          commands/export.cc commands/jobs.cc commands/show.cc commands/submit.cc
+          commands/untune.cc commands/watch.cc commands/workers.cc
+  PUBLIC engine_child machine records nlohmann_json::nlohmann_json
+  PRIVATE transport
+  PRECOMPILE <nlohmann/json.hpp> <google/protobuf/map_field_inl.h> <fmt/format.h>)
 
 add_executable(tunectl main.cc command_table.cc)
 target_link_libraries(tunectl PRIVATE client CLI11::CLI11)
-target_compile_definitions(tunectl PRIVATE TUNECTL_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(command_table.cc PROPERTIES COMPILE_OPTIONS -O0)

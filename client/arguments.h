@@ -18,6 +18,8 @@ struct KernelFlags {
   std::string compileCommands;
   int threads = 1;
   std::string floatingPoint = "strict";
+
+  bool operator==(const KernelFlags&) const = default;
 };
 
 /// The command line. Each command reads the fields whose flags it declares in command_table.cc.

@@ -3,11 +3,13 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
+#include "base/host.h"
 
 namespace tunectl::client {
 namespace {
 
 constexpr int kMaxCandidates = 100'000;
+constexpr int kMaxTrials = 1'000'000;
 constexpr int kMaxThreads = 4096;
 
 using Flags = void (*)(CLI::App&, Arguments&);
@@ -24,6 +26,16 @@ void repeatable(CLI::App& app, const std::string& name, std::vector<std::string>
 
 void file(CLI::App& app, Arguments& arguments) {
   app.add_option("FILE", arguments.file, "A C source file")->required()->type_name("");
+}
+
+void fileOrJob(CLI::App& app, Arguments& arguments) {
+  app.add_option("FILE|JOB", arguments.file, "A C source file, or a job's number")
+      ->required()
+      ->type_name("");
+}
+
+void job(CLI::App& app, Arguments& arguments) {
+  app.add_option("JOB", arguments.job, "A number from `tunectl jobs`")->required()->type_name("");
 }
 
 void functions(CLI::App& app, Arguments& arguments) {
@@ -55,8 +67,38 @@ void output(CLI::App& app, Arguments& arguments) {
   app.add_flag("--in-place", arguments.inPlace, "Write the C over FILE")->excludes(path);
 }
 
+void server(CLI::App& app, Arguments& arguments) {
+  app.add_option("--server", arguments.server,
+                 "unix:PATH or HOST:PORT (default $TUNECTL_SERVER, else a private one)")
+      ->type_name("ADDRESS");
+}
+
+void goal(CLI::App& app, Arguments& arguments) {
+  app.add_option("--objective", arguments.objective, "What to minimise (default time)")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"time", "energy", "edp", "stalls"}).description(""));
+  app.add_option("--machine", arguments.machineClass, "A machine class from `tunectl workers`")
+      ->type_name("CLASS");
+}
+
 void seed(CLI::App& app, Arguments& arguments) {
   app.add_option("--seed", arguments.seed, "Seeds random choices (default 1)")->type_name("N");
+}
+
+void submitFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--budget", arguments.budget, "Time for each function: 20s, 5m, 1h (default 60s)")
+      ->type_name("TIME");
+  app.add_option("--trials", arguments.trials, "Stop after this many candidates")
+      ->type_name("N")
+      ->check(between(1, kMaxTrials));
+  app.add_flag("--detach", arguments.detach, "Print the job's number and leave it running")
+      ->excludes("--output")
+      ->excludes("--in-place");
+}
+
+void bestFlags(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--or-original", arguments.orOriginal,
+               "On any failure, warn and write FILE as it is");
 }
 
 void candidatesFlags(CLI::App& app, Arguments& arguments) {
@@ -76,6 +118,12 @@ void applyFlags(CLI::App& app, Arguments& arguments) {
       ->required();
 }
 
+void jobsFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--limit", arguments.limit, "List the N newest (default 50)")
+      ->type_name("N")
+      ->check(between(1, 10'000));
+}
+
 struct Entry {
   std::string name;
   Command command;
@@ -85,12 +133,26 @@ struct Entry {
 
 std::vector<Entry> commandTable() {
   return {
+      {"submit",
+       submit,
+       "Tune a file's loops",
+       {file, kernel, goal, seed, output, server, submitFlags}},
+      {"best",
+       best,
+       "Write a file with its best stored loops",
+       {fileOrJob, kernel, goal, output, server, bestFlags}},
       {"candidates",
        candidates,
        "List recipes as the model ranks them, measuring nothing",
        {file, kernel, candidatesFlags, seed}},
       {"apply", apply, "Rewrite a file's loops by a recipe", {file, kernel, applyFlags, output}},
       {"untune", untune, "Restore a tuned file's own loops", {file, functions, output}},
+      {"jobs", jobs, "List jobs, newest first", {server, jobsFlags}},
+      {"show", show, "Report on a job", {job, server}},
+      {"watch", watch, "Follow a job to its end", {job, server}},
+      {"cancel", cancel, "Stop a job at once", {job, server}},
+      {"export", exportJob, "List every trial of a job", {job, server}},
+      {"workers", workers, "List the server's workers", {server}},
   };
 }
 
@@ -98,7 +160,7 @@ std::vector<Entry> commandTable() {
 
 Command parseCommandLine(int argc, const char* const* argv, Arguments& arguments) {
   CLI::App app("Rewrites the loops of a C file to run faster, with the same results.", "tunectl");
-  app.set_version_flag("--version", "tunectl " TUNECTL_VERSION);
+  app.set_version_flag("--version", "tunectl " + version());
   app.footer(
       "Start with `tunectl submit FILE.c`. `tunectl COMMAND --help` lists a command's flags.");
   app.get_formatter()->column_width(32);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -19,6 +20,7 @@ std::string threeDigits(double value, const char* unit) {
 }  // namespace
 
 std::string formatSeconds(double seconds) {
+  if (seconds == 0) return "0 s";
   for (const char* unit : {"s", "ms", "us"}) {
     if (seconds >= 0.9995) return threeDigits(seconds, unit);
     seconds *= 1000;
@@ -44,6 +46,11 @@ std::string formatBytes(double bytes) {
 
 std::string countOf(int64_t count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string spaced(std::string name) {
+  std::ranges::replace(name, '_', ' ');
+  return name;
 }
 
 std::string formatSizes(const google::protobuf::RepeatedPtrField<v1::Size>& sizes,

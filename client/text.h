@@ -20,6 +20,9 @@ std::string formatBytes(double bytes);
 /// "1 trial", "2 trials".
 std::string countOf(int64_t count, const std::string& noun);
 
+/// A stable name as words: "cut off" for "cut_off".
+std::string spaced(std::string name);
+
 /// "n=2000, steps=20", each followed by where it came from if asked.
 std::string formatSizes(const google::protobuf::RepeatedPtrField<v1::Size>& sizes,
                         bool withOrigins = false);

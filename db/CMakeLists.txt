@@ -1,0 +1,2 @@
+find_package(SQLiteCpp REQUIRED)
+tunectl_library(db SOURCES migrations.cc store.cc PUBLIC records PRIVATE SQLiteCpp)

@@ -18,3 +18,17 @@ target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)
 
 tunectl_library(engine_child SOURCES engine_child.cc PUBLIC base messages)
+
+generate_messages(record_sources service)
+tunectl_library(records SOURCES ${record_sources} records.cc PUBLIC base messages)
+
+pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
+find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
+set(stubs ${PROJECT_BINARY_DIR}/proto/service.grpc.pb)
+add_custom_command(
+  OUTPUT ${stubs}.cc ${stubs}.h
+  COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --grpc_out ${PROJECT_BINARY_DIR}
+          --plugin=protoc-gen-grpc=${GRPC_PLUGIN} ${CMAKE_CURRENT_SOURCE_DIR}/service.proto
+  DEPENDS service.proto)
+tunectl_library(transport SOURCES ${stubs}.cc address.cc transport.cc PUBLIC records PkgConfig::grpc)
+set_source_files_properties(${stubs}.cc PROPERTIES COMPILE_OPTIONS -O0)

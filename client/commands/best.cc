@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+
+#include <charconv>
+#include <filesystem>
+
+#include "base/files.h"
+#include "client/follow.h"
+#include "client/kernel_file.h"
+#include "client/kernel_flags.h"
+#include "client/lookup.h"
+#include "client/metrics.h"
+#include "client/output.h"
+#include "client/summary.h"
+#include "jit/machine.h"
+#include "proto/records.h"
+
+namespace tunectl::client {
+namespace {
+
+class NoResult : public std::runtime_error {
+ public:
+  NoResult(const std::string& cause, const std::string& remedy)
+      : std::runtime_error(render({.cause = cause, .remedy = remedy})) {}
+};
+
+struct Answer {
+  std::string text;
+  std::vector<v1::Job> jobs;
+};
+
+/// A number names a job, unless a file has that name.
+std::optional<int64_t> jobNamedBy(const std::string& word) {
+  int64_t id = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), id);
+  std::error_code unreadable;
+  if (error != std::errc() || *end != '\0' || std::filesystem::is_regular_file(word, unreadable)) {
+    return std::nullopt;
+  }
+  return id;
+}
+
+Answer bestOfJob(const Arguments& arguments, int64_t id) {
+  if (arguments.inPlace || arguments.kernel != KernelFlags() || !arguments.machineClass.empty()) {
+    throw InputError("a job has its own kernel and machine, and no file to write over",
+                     "name the file in place of the job, or give only -o");
+  }
+  Connection connection(arguments);
+  const v1::Job job = connection.job(id);
+  if (!job.has_result()) {
+    throw NoResult(fmt::format("job {} has no result: it is {}", id, nameOf(job.state())),
+                   fmt::format("see `tunectl {} {}{}`", hasEnded(job) ? "show" : "watch", id,
+                               serverFlag(arguments)));
+  }
+  const v1::StoredCode stored = connection.code(id, true);
+  EngineChild engine;
+  engine.open(stored.spec(), job.machine(), 0);
+  v1::SpliceRequest request;
+  *request.add_functions() = storedFunction(job, stored);
+  return {engine.splice(request), {job}};
+}
+
+std::string describeMiss(const v1::KernelKey& wanted, const std::string& machineClass,
+                         const std::vector<v1::Job>& stored) {
+  std::string text = fmt::format("no result for {} with {}, on {}", wanted.function(),
+                                 describeKey(wanted), machineClass);
+  if (stored.empty()) return text + "; none is stored for the function as it now stands";
+  text += "; these are stored:";
+  for (const v1::Job& job : stored) {
+    text += fmt::format("\n  job {}: {}, on {} ({:.2f}x)", job.id(), describeKey(job.key()),
+                        job.machine().machine_class(), speedupOf(job.result()));
+  }
+  return text;
+}
+
+Answer bestOfFile(const Arguments& arguments) {
+  KernelFile file(arguments, Ambiguity::TakeAll);
+  Connection connection(arguments);
+  const std::string machineClass = arguments.machineClass.empty()
+                                       ? jit::describeMachine().machine_class()
+                                       : arguments.machineClass;
+  std::vector<v1::Job> jobs;
+  std::vector<v1::SpliceRequest::Function> functions;
+  std::string misses;
+  for (const v1::InspectedKernel& kernel : file.kernels()) {
+    const v1::KernelKey wanted = keyOf(kernel.spec(), kernel.meaning());
+    const std::vector<v1::Job> stored = connection.results(kernel.meaning());
+    if (const auto job = chooseResult(stored, wanted, parseSizes(arguments.kernel), machineClass)) {
+      jobs.push_back(*job);
+      functions.push_back(storedFunction(*job, connection.code(job->id(), false)));
+    } else {
+      misses += (misses.empty() ? "" : "\n") + describeMiss(wanted, machineClass, stored);
+    }
+  }
+  // A function that was not named need not have been tuned.
+  if (jobs.empty() || (!misses.empty() && !arguments.kernel.functions.empty())) {
+    throw NoResult(misses, fmt::format("tune it with `{}{}`",
+                                       commandLine("submit", arguments.file, arguments.kernel),
+                                       serverFlag(arguments)));
+  }
+  return {file.splice(functions), jobs};
+}
+
+Answer findBest(const Arguments& arguments) {
+  checkObjective(arguments.objective);
+  const std::optional<int64_t> id = jobNamedBy(arguments.file);
+  return id ? bestOfJob(arguments, *id) : bestOfFile(arguments);
+}
+
+/// The message must not read as an error, since build logs are searched for those.
+Exit deliverOriginal(const Arguments& arguments, const std::string& message) {
+  const std::string original = readFile(arguments.file);
+  std::string reason = message.substr(0, message.find('\n'));
+  if (const size_t at = reason.find("error: "); at != std::string::npos) reason.erase(at, 7);
+  if (reason.starts_with("tunectl: ")) reason.erase(0, 9);
+  printWarning(fmt::format("using the original {}: {}", arguments.file, reason));
+  deliverSource(arguments, original,
+                {{"job_id", nullptr}, {"tuned", false}, {"why_original", reason}});
+  return Exit::Done;
+}
+
+}  // namespace
+
+Exit best(const Arguments& arguments) {
+  checkOutputPath(arguments);
+  if (arguments.orOriginal && jobNamedBy(arguments.file)) {
+    throw InputError("--or-original needs a file to fall back on", "name the file, not the job");
+  }
+  Answer answer;
+  try {
+    answer = findBest(arguments);
+  } catch (const NoResult& miss) {
+    if (arguments.orOriginal) return deliverOriginal(arguments, miss.what());
+    printError(arguments, miss.what());
+    return Exit::NoResult;
+  } catch (const std::exception& error) {
+    if (!arguments.orOriginal) throw;
+    return deliverOriginal(arguments, error.what());
+  }
+  for (const v1::Job& job : answer.jobs) {
+    if (isTuned(job.result())) continue;
+    printLine(
+        fmt::format("{} is left as it is: {}", job.key().function(), job.result().why_original()));
+  }
+  deliverSource(arguments, answer.text, jobsJson(answer.jobs));
+  return Exit::Done;
+}
+
+}  // namespace tunectl::client

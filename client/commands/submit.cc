@@ -1,0 +1,142 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "client/follow.h"
+#include "client/kernel_file.h"
+#include "client/kernel_flags.h"
+#include "client/lookup.h"
+#include "client/metrics.h"
+#include "client/output.h"
+#include "client/summary.h"
+#include "client/text.h"
+#include "jit/machine.h"
+
+namespace tunectl::client {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+/// The second time, leaving is enough: the server cancels the jobs of a session that has ended.
+void onInterrupt(int /*signal*/) {
+  if (!interrupted.exchange(true)) return;
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, "\n", 1);
+  _exit(static_cast<int>(Exit::Interrupted));
+}
+
+std::vector<v1::Job> submitEach(const Arguments& arguments, const KernelFile& file,
+                                Connection& connection, double budgetSeconds) {
+  const std::string ownClass = jit::describeMachine().machine_class();
+  if (connection.isPrivate() && !arguments.machineClass.empty() &&
+      arguments.machineClass != ownClass) {
+    throw InputError(fmt::format("--machine {}: with no server named, the only class is this "
+                                 "machine's, {}",
+                                 arguments.machineClass, ownClass),
+                     "leave --machine out, or name a server that has such workers");
+  }
+  std::vector<v1::Job> jobs;
+  for (const v1::InspectedKernel& kernel : file.kernels()) {
+    v1::SubmitRequest request;
+    *request.mutable_spec() = kernel.spec();
+    request.set_meaning(kernel.meaning());
+    request.set_preferred_class(ownClass);
+    v1::JobOptions& options = *request.mutable_options();
+    options.set_budget_seconds(budgetSeconds);
+    options.set_max_trials(arguments.trials);
+    options.set_seed(arguments.seed);
+    options.set_machine_class(arguments.machineClass);
+    options.set_command(commandLine("submit", arguments.file,
+                                    forFunction(arguments.kernel, kernel.spec().function())));
+    if (!arguments.detach) options.set_session(connection.session());
+    jobs.push_back(connection.submit(request));
+  }
+  return jobs;
+}
+
+void printDetached(const Arguments& arguments, const std::vector<v1::Job>& jobs) {
+  for (const v1::Job& job : jobs) {
+    printLine(fmt::format("job {0}: {1} is being tuned; follow it with `tunectl watch {0}{2}`",
+                          job.id(), job.key().function(), serverFlag(arguments)));
+    if (!arguments.json) printResult(fmt::format("{}\n", job.id()));
+  }
+  if (arguments.json) printJson(jobsJson(jobs));
+}
+
+void followEach(const Arguments& arguments, Connection& connection, std::vector<v1::Job>& jobs) {
+  bool stopping = false;
+  const auto heedInterrupt = [&](Progress& progress) {
+    if (!interrupted || std::exchange(stopping, true)) return;
+    progress.say("interrupted: confirming the best so far; Ctrl-C again stops at once");
+    for (const v1::Job& job : jobs) connection.stop(job.id(), true);
+  };
+  for (v1::Job& job : jobs) {
+    printLine(fmt::format("job {}: tuning {} with {}, for up to {}", job.id(), job.key().function(),
+                          describeKey(job.key()), formatDuration(job.options().budget_seconds())));
+    job = follow(connection, job, heedInterrupt);
+    if (!arguments.json && !job.has_failure()) printResult(summaryOf(job));
+  }
+}
+
+/// The file is read again, so that what was edited during the tuning is kept.
+std::string spliceResults(const Arguments& arguments, Connection& connection,
+                          const std::vector<v1::Job>& jobs) {
+  Arguments tuned = arguments;
+  tuned.kernel.functions.clear();
+  for (const v1::Job& job : jobs) tuned.kernel.functions.push_back(job.key().function());
+  KernelFile file(tuned);
+  std::vector<v1::SpliceRequest::Function> functions;
+  for (const v1::Job& job : jobs) {
+    if (!job.has_result()) continue;
+    const auto isSame = [&](const v1::InspectedKernel& kernel) {
+      return kernel.meaning() == job.key().meaning();
+    };
+    if (std::ranges::none_of(file.kernels(), isSame)) {
+      throw SystemError(
+          fmt::format("{} changed while it was being tuned, so nothing was written; "
+                      "`tunectl best {}` gives the tuned form of the file as it was",
+                      job.key().function(), job.best_job_id()));
+    }
+    const v1::Job best = connection.job(job.best_job_id());
+    functions.push_back(storedFunction(best, connection.code(best.id(), false)));
+  }
+  return file.splice(functions);
+}
+
+void deliver(const Arguments& arguments, Connection& connection, const std::vector<v1::Job>& jobs) {
+  const std::string path = outputPath(arguments);
+  if (!path.empty() && std::ranges::any_of(jobs, &v1::Job::has_result)) {
+    deliverSource(arguments, spliceResults(arguments, connection, jobs), jobsJson(jobs));
+    if (!arguments.json) printResult(fmt::format("\nWrote {}\n", path));
+  } else if (arguments.json) {
+    printJson(jobsJson(jobs));
+  } else {
+    printNextStep(arguments, jobs);
+  }
+}
+
+}  // namespace
+
+Exit submit(const Arguments& arguments) {
+  const double budgetSeconds = parseDuration("--budget", arguments.budget);
+  checkObjective(arguments.objective);
+  checkUtf8("--machine", arguments.machineClass);
+  checkOutputPath(arguments);
+  std::optional<KernelFile> file(arguments);
+  file->printNotes();
+
+  Connection connection(arguments);
+  std::vector<v1::Job> jobs = submitEach(arguments, *file, connection, budgetSeconds);
+  file.reset();
+  if (arguments.detach) {
+    printDetached(arguments, jobs);
+    return Exit::Done;
+  }
+  std::signal(SIGINT, onInterrupt);
+  followEach(arguments, connection, jobs);
+  deliver(arguments, connection, jobs);
+  return interrupted ? Exit::Interrupted : exitFor(jobs);
+}
+
+}  // namespace tunectl::client

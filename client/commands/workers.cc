@@ -1,0 +1,42 @@
+#include "client/commands.h"
+#include "client/connection.h"
+#include "client/output.h"
+#include "client/text.h"
+#include "jit/machine.h"
+
+namespace tunectl::client {
+
+Exit workers(const Arguments& arguments) {
+  Connection connection(arguments);
+  const v1::WorkerList workers = connection.workers();
+  Json list = Json::array();
+  std::vector<std::vector<std::string>> rows = {
+      {"WORKER", "JOB", "TRIALS", "CORES", "MEMORY", "CLASS"}};
+  for (const v1::WorkerList::Entry& entry : workers.workers()) {
+    const v1::Worker& worker = entry.worker();
+    const bool idle = entry.job_id() == 0;
+    list.push_back({{"name", worker.name()},
+                    {"node", worker.node()},
+                    {"machine", machineJson(worker.machine())},
+                    {"job_id", idle ? Json() : Json(entry.job_id())},
+                    {"trials", entry.trials()},
+                    {"version", worker.version()}});
+    rows.push_back({worker.name(), idle ? "-" : std::to_string(entry.job_id()),
+                    std::to_string(entry.trials()), std::to_string(worker.machine().cores()),
+                    formatBytes(static_cast<double>(worker.machine().memory_bytes())),
+                    worker.machine().machine_class()});
+  }
+  if (arguments.json) {
+    printJson({{"workers", list}});
+  } else if (!list.empty()) {
+    printResult(formatTable(rows));
+  } else if (connection.isPrivate()) {
+    printLine("The private server runs a worker only while it has a job. This machine's class is " +
+              jit::describeMachine().machine_class() + ".");
+  } else {
+    printLine("No worker has joined. Start one with `tune-worker --server ADDRESS`.");
+  }
+  return Exit::Done;
+}
+
+}  // namespace tunectl::client

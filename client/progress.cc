@@ -1,0 +1,95 @@
+#include "client/progress.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "client/output.h"
+#include "client/summary.h"
+#include "client/text.h"
+#include "proto/records.h"
+
+namespace tunectl::client {
+namespace {
+
+constexpr const char* kClearLine = "\r\033[K";
+
+bool canRedraw() {
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (terminal == nullptr || std::string(terminal) != "dumb");
+}
+
+size_t terminalColumns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string statusOf(const v1::Job& job) {
+  if (!job.waiting_for().empty()) return "waiting for " + job.waiting_for();
+  if (!job.has_baseline()) return "timing the original";
+  std::string status = countOf(job.trials(), "trial");
+  if (job.has_leader()) {
+    status += fmt::format(", best {} ({:.2f}x)",
+                          formatSeconds(job.leader().measurement().seconds()), leaderSpeedup(job));
+  } else {
+    status += ", original " + formatSeconds(job.baseline().seconds());
+  }
+  if (job.search_end() != v1::SEARCH_END_UNSPECIFIED) return status + ", confirming";
+  return fmt::format("{}, {} left", status,
+                     formatDuration(job.options().budget_seconds() - job.used_seconds()));
+}
+
+std::string barOf(const v1::Job& job) {
+  constexpr size_t kWidth = 16;
+  const v1::JobOptions& options = job.options();
+  const double byTrials = options.max_trials() > 0 ? 1.0 * job.trials() / options.max_trials() : 0;
+  const double done = std::max(byTrials, job.used_seconds() / options.budget_seconds());
+  const auto filled = static_cast<size_t>(kWidth * std::min(done, 1.0));
+  return fmt::format("[{:<{}}]", std::string(filled, '='), kWidth);
+}
+
+}  // namespace
+
+Progress::Progress() : live_(canRedraw()) {}
+
+void Progress::update(const v1::Job& job) {
+  for (const std::string& warning : warningsOf(job)) {
+    if (warned_.insert(warning).second) say(warning);
+  }
+  // A private server's worker takes a moment to start, which is not worth telling.
+  if (hasEnded(job) || (!job.waiting_for().empty() && secondsSince(started_) < 1)) return;
+  live_ ? draw(job) : log(job);
+}
+
+void Progress::say(const std::string& line) {
+  erase();
+  printLine(line);
+}
+
+void Progress::draw(const v1::Job& job) {
+  const size_t room = terminalColumns() - 1;  // A line that wrapped could not be drawn over.
+  const std::string status = statusOf(job);
+  const std::string line = fmt::format("{} {} {}", job.key().function(), barOf(job), status);
+  fmt::print(stderr, "{}{}", kClearLine, line.size() <= room ? line : status.substr(0, room));
+  drawn_ = true;
+}
+
+void Progress::log(const v1::Job& job) {
+  constexpr double kQuietSeconds = 10;
+  const std::string news =
+      fmt::format("{} {} {} {}", job.waiting_for(), job.has_baseline(), job.leader().number(),
+                  job.search_end() != v1::SEARCH_END_UNSPECIFIED);
+  const bool due = job.waiting_for().empty() && secondsSince(lastLogged_) >= kQuietSeconds;
+  if (news == lastNews_ && !due) return;
+  printLine(fmt::format("job {}: {}", job.id(), statusOf(job)));
+  lastNews_ = news;
+  lastLogged_ = Clock::now();
+}
+
+void Progress::erase() {
+  if (std::exchange(drawn_, false)) std::fputs(kClearLine, stderr);
+}
+
+}  // namespace tunectl::client

@@ -1,0 +1,137 @@
+#include "client/summary.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "base/error.h"
+#include "client/text.h"
+#include "proto/records.h"
+
+namespace tunectl::client {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+std::string headline(const v1::Job& job) {
+  if (job.has_result()) {
+    return isTuned(job.result()) ? fmt::format("{:.2f} times as fast", speedupOf(job.result()))
+                                 : "the original is the answer";
+  }
+  return nameOf(job.state()) +
+         (job.waiting_for().empty() ? "" : ", waiting for " + job.waiting_for());
+}
+
+std::string describeEnd(v1::SearchEnd end) {
+  switch (end) {
+    case v1::SEARCH_END_BUDGET: return ", until the budget ran out";
+    case v1::SEARCH_END_TRIALS: return ", as many as were asked for";
+    case v1::SEARCH_END_SPACE: return ", until no candidate was left";
+    case v1::SEARCH_END_INTERRUPTED: return ", until it was interrupted";
+    case v1::SEARCH_END_ERROR: return ", until the search failed";
+    default: return "";
+  }
+}
+
+void addTimes(Rows& rows, const v1::Job& job) {
+  const v1::Result& result = job.result();
+  if (job.has_result() && isTuned(result)) {
+    rows.push_back({"  before", formatSeconds(result.baseline().seconds())});
+    rows.push_back({"  after", formatSeconds(result.best().seconds())});
+    rows.push_back({"  recipe", result.recipe()});
+    for (int i = 0; i < result.checks_size(); ++i) {
+      rows.push_back({i == 0 ? "  checks" : "", result.checks(i)});
+    }
+    return;
+  }
+  if (job.has_baseline()) {
+    const v1::Measurement& baseline = job.has_result() ? result.baseline() : job.baseline();
+    rows.push_back({"  original", formatSeconds(baseline.seconds())});
+  }
+  if (job.has_leader()) {
+    rows.push_back({"  leader", formatSeconds(job.leader().measurement().seconds()) +
+                                    " in the search, not confirmed"});
+    rows.push_back({"  recipe", job.leader().candidate().recipe()});
+  }
+  if (job.has_result()) rows.push_back({"  reason", result.why_original()});
+}
+
+void addSearch(Rows& rows, const v1::Job& job) {
+  rows.push_back(
+      {"  search", fmt::format("{} in {}{}", countOf(job.trials(), "trial"),
+                               formatDuration(job.used_seconds()), describeEnd(job.search_end()))});
+  std::vector<std::string> failures;
+  for (const auto& [name, count] :
+       std::map<std::string, int>(job.failures().begin(), job.failures().end())) {
+    failures.push_back(fmt::format("{} {}", count, spaced(name)));
+  }
+  if (!failures.empty())
+    rows.push_back({"", fmt::format("of those: {}", fmt::join(failures, ", "))});
+  if (const std::string overrun = overrunOf(job); !overrun.empty()) rows.push_back({"", overrun});
+  if (!job.wrong_results().empty()) {
+    rows.push_back({"  BUG", "tunectl generated code that gave WRONG RESULTS; it was discarded"});
+  }
+  if (job.has_result() && job.best_job_id() != job.id()) {
+    rows.push_back({"  stored", fmt::format("job {} did better, and its result stays the best",
+                                            job.best_job_id())});
+  }
+}
+
+}  // namespace
+
+std::string summaryOf(const v1::Job& job) {
+  Rows rows;
+  if (job.has_machine()) {
+    rows.push_back({"  machine", fmt::format("{} ({})", job.machine().machine_class(),
+                                             job.machine().cpu_model())});
+  }
+  rows.push_back({"  sizes", describeKey(job.key(), true)});
+  addTimes(rows, job);
+  if (job.has_baseline()) addSearch(rows, job);
+  return fmt::format("Job {}, {} in {}: {}\n{}", job.id(), job.key().function(), job.file(),
+                     headline(job), formatTable(rows));
+}
+
+std::string describeKey(const v1::KernelKey& key, bool withOrigins) {
+  std::string text = formatSizes(key.sizes(), withOrigins);
+  for (const v1::Setting& setting : key.settings()) {
+    text += fmt::format(", --set {}={}", setting.name(), setting.value());
+  }
+  if (key.threads() != 1) text += fmt::format(", --threads {}", key.threads());
+  if (key.floating_point() != v1::FLOATING_POINT_STRICT) {
+    text += ", --fp " + nameOf(key.floating_point());
+  }
+  return text;
+}
+
+std::vector<std::string> warningsOf(const v1::Job& job) {
+  std::vector<std::string> warnings;
+  for (const v1::Trial& trial : job.wrong_results()) {
+    warnings.push_back(render(
+        {.cause = fmt::format("WRONG RESULT from trial {} of job {}, which is a bug in tunectl: {}",
+                              trial.number(), job.id(), trial.detail()),
+         .remedy = fmt::format("that candidate is discarded; please report it, with the kernel "
+                               "and this recipe: {}",
+                               trial.candidate().recipe())},
+        "warning"));
+  }
+  for (const std::string& warning : job.warnings()) {
+    warnings.push_back(render({.cause = warning}, "warning"));
+  }
+  return warnings;
+}
+
+std::string overrunOf(const v1::Job& job) {
+  const double budget = job.options().budget_seconds();
+  if (!job.has_result() || job.used_seconds() <= 1.05 * budget) return "";
+  return fmt::format(
+      "{} over the budget: the original alone took {} to time, and {} to confirm against",
+      formatSeconds(job.used_seconds() - budget), formatSeconds(job.baseline_seconds()),
+      formatSeconds(job.confirm_seconds()));
+}
+
+double leaderSpeedup(const v1::Job& job) {
+  return job.baseline().seconds() / job.leader().measurement().seconds();
+}
+
+}  // namespace tunectl::client

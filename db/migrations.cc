@@ -1,0 +1,78 @@
+#include "db/migrations.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "base/host.h"
+
+namespace tunectl::db {
+namespace {
+
+constexpr int kApplicationId = 0x54756e65;  // "Tune"
+
+/// Schema N is the first N entries. Append only: an entry that was released never changes.
+/// Each `record` is a message of proto/service.proto; columns beside it are for looking it up.
+constexpr std::array kMigrations = {
+    R"(
+    CREATE TABLE jobs (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      state TEXT NOT NULL,
+      record BLOB NOT NULL);
+    CREATE INDEX unfinished_jobs ON jobs (id) WHERE state IN ('queued', 'running');
+
+    -- Apart from jobs, whose rows are written again with every trial.
+    CREATE TABLE specs (
+      job_id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+      record BLOB NOT NULL);
+
+    CREATE TABLE trials (
+      job_id INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+      number INTEGER NOT NULL,
+      recipe TEXT NOT NULL,
+      outcome TEXT,  -- NULL from its proposal until it finishes.
+      seconds REAL,
+      record BLOB NOT NULL,
+      PRIMARY KEY (job_id, number),
+      UNIQUE (job_id, recipe));
+
+    CREATE TABLE code (
+      job_id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+      record BLOB NOT NULL);
+
+    CREATE TABLE bests (
+      meaning TEXT NOT NULL,
+      variant TEXT NOT NULL,
+      machine_class TEXT NOT NULL,
+      job_id INTEGER NOT NULL REFERENCES jobs,
+      PRIMARY KEY (meaning, variant, machine_class)) WITHOUT ROWID;
+    )",
+};
+
+}  // namespace
+
+void migrate(SQLite::Database& database) {
+  const int latest = kMigrations.size();
+  const int current = database.execAndGet("PRAGMA user_version").getInt();
+  const bool empty = database.execAndGet("SELECT count(*) FROM sqlite_schema").getInt() == 0;
+  if (!empty && database.execAndGet("PRAGMA application_id").getInt() != kApplicationId) {
+    throw SystemError("it belongs to another program");
+  }
+  if (current > latest) {
+    throw SystemError(
+        fmt::format("a newer release wrote it: its schema is {}, and tunectl {} knows up to {}; "
+                    "upgrade tunectl",
+                    current, version(), latest));
+  }
+  if (current == latest) return;
+
+  SQLite::Transaction transaction(database);
+  for (int next = current; next < latest; ++next) database.exec(kMigrations.at(next));
+  database.exec(
+      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, latest));
+  transaction.commit();
+}
+
+}  // namespace tunectl::db

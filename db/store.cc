@@ -1,0 +1,180 @@
+#include "db/store.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/core.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include <set>
+
+#include "base/descriptor.h"
+#include "db/migrations.h"
+#include "proto/records.h"
+
+namespace tunectl::db {
+namespace {
+
+/// A write-ahead log needs shared memory, which network file systems do not give.
+bool isOnLocalDisk(const std::filesystem::path& path) {
+  static const std::set<uint32_t> local = {EXT4_SUPER_MAGIC,  XFS_SUPER_MAGIC,
+                                           BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
+                                           TMPFS_MAGIC,       OVERLAYFS_SUPER_MAGIC};
+  struct statfs status{};
+  if (statfs(path.c_str(), &status) != 0) throwErrno("cannot inspect its file system");
+  return local.contains(static_cast<uint32_t>(status.f_type));
+}
+
+template <typename Value>
+void bindValue(SQLite::Statement& statement, int index, const Value& value) {
+  if constexpr (std::is_base_of_v<google::protobuf::MessageLite, Value>) {
+    const std::string bytes = value.SerializeAsString();
+    statement.bind(index, bytes.data(), static_cast<int>(bytes.size()));
+  } else {
+    statement.bind(index, value);
+  }
+}
+
+template <typename Value>
+void bindValue(SQLite::Statement& statement, int index, const std::optional<Value>& value) {
+  if (value) bindValue(statement, index, *value);  // What is left unbound is NULL.
+}
+
+template <typename... Values>
+SQLite::Statement prepare(SQLite::Database& database, const char* sql, const Values&... values) {
+  SQLite::Statement statement(database, sql);
+  [[maybe_unused]] int index = 0;
+  (bindValue(statement, ++index, values), ...);
+  return statement;
+}
+
+template <typename Record>
+std::vector<Record> recordsOf(SQLite::Statement query) {
+  std::vector<Record> records;
+  while (query.executeStep()) {
+    if (!records.emplace_back().ParseFromString(query.getColumn(0).getString())) {
+      throw SystemError("the database holds a damaged " + records.back().GetTypeName());
+    }
+  }
+  return records;
+}
+
+template <typename Record>
+std::optional<Record> recordOf(SQLite::Statement query) {
+  std::vector<Record> records = recordsOf<Record>(std::move(query));
+  if (records.empty()) return std::nullopt;
+  return std::move(records.front());
+}
+
+}  // namespace
+
+Store::Store(const std::filesystem::path& path) {
+  try {
+    database_ = std::make_unique<SQLite::Database>(std::filesystem::absolute(path).string(),
+                                                   SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    database_->setBusyTimeout(10'000);  // For someone who is reading the file with another tool.
+    migrate(*database_);
+    database_->exec(isOnLocalDisk(path) ? "PRAGMA journal_mode = WAL"
+                                        : "PRAGMA journal_mode = DELETE");
+    database_->exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+  } catch (const std::runtime_error& error) {
+    throw SystemError(fmt::format("cannot open the database {}: {}", path.string(), error.what()));
+  }
+}
+
+Store::~Store() = default;
+
+v1::Job Store::addJob(v1::Job job, const v1::KernelSpec& spec) {
+  SQLite::Transaction transaction(*database_);
+  database_->exec("INSERT INTO jobs (state, record) VALUES ('', x'')");
+  job.set_id(database_->getLastInsertRowid());
+  saveJob(job);
+  prepare(*database_, "INSERT INTO specs VALUES (?, ?)", job.id(), spec).exec();
+  transaction.commit();
+  return job;
+}
+
+void Store::saveJob(const v1::Job& job) {
+  prepare(*database_, "UPDATE jobs SET state = ?, record = ? WHERE id = ?", nameOf(job.state()),
+          job, job.id())
+      .exec();
+}
+
+void Store::saveTrial(const v1::Job& job, const v1::Trial& trial) {
+  std::optional<std::string> outcome;
+  if (trial.outcome() != v1::OUTCOME_UNSPECIFIED) outcome = nameOf(trial.outcome());
+  std::optional<double> seconds;
+  if (trial.has_measurement()) seconds = trial.measurement().seconds();
+
+  SQLite::Transaction transaction(*database_);
+  prepare(*database_,
+          "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (job_id, number) "
+          "DO UPDATE SET outcome = ?4, seconds = ?5, record = ?6",
+          job.id(), trial.number(), trial.candidate().recipe(), outcome, seconds, trial)
+      .exec();
+  saveJob(job);
+  transaction.commit();
+}
+
+void Store::saveResult(const v1::Job& job, const std::optional<v1::TunedCode>& code) {
+  SQLite::Transaction transaction(*database_);
+  saveJob(job);
+  if (code) prepare(*database_, "INSERT INTO code VALUES (?, ?)", job.id(), *code).exec();
+  if (job.best_job_id() == job.id()) {
+    prepare(*database_, "INSERT OR REPLACE INTO bests VALUES (?, ?, ?, ?)", job.key().meaning(),
+            variantOf(job.key()), job.machine().machine_class(), job.id())
+        .exec();
+  }
+  transaction.commit();
+}
+
+std::optional<v1::Job> Store::job(int64_t id) {
+  return recordOf<v1::Job>(prepare(*database_, "SELECT record FROM jobs WHERE id = ?", id));
+}
+
+std::vector<v1::Job> Store::newestJobs(int limit) {
+  return recordsOf<v1::Job>(
+      prepare(*database_, "SELECT record FROM jobs ORDER BY id DESC LIMIT ?", limit));
+}
+
+std::vector<v1::Job> Store::unfinishedJobs() {
+  return recordsOf<v1::Job>(prepare(
+      *database_, "SELECT record FROM jobs WHERE state IN ('queued', 'running') ORDER BY id"));
+}
+
+v1::KernelSpec Store::spec(int64_t jobId) {
+  return recordOf<v1::KernelSpec>(
+             prepare(*database_, "SELECT record FROM specs WHERE job_id = ?", jobId))
+      .value();
+}
+
+std::optional<v1::TunedCode> Store::code(int64_t jobId) {
+  return recordOf<v1::TunedCode>(
+      prepare(*database_, "SELECT record FROM code WHERE job_id = ?", jobId));
+}
+
+std::vector<v1::Trial> Store::allTrials(int64_t jobId) {
+  return recordsOf<v1::Trial>(
+      prepare(*database_, "SELECT record FROM trials WHERE job_id = ? ORDER BY number", jobId));
+}
+
+std::vector<v1::Trial> Store::finishedTrials(int64_t jobId, int afterNumber, int limit) {
+  return recordsOf<v1::Trial>(prepare(*database_,
+                                      "SELECT record FROM trials WHERE job_id = ? AND number > ? "
+                                      "AND outcome IS NOT NULL ORDER BY number LIMIT ?",
+                                      jobId, afterNumber, limit));
+}
+
+std::optional<v1::Job> Store::best(const v1::KernelKey& key, const std::string& machineClass) {
+  return recordOf<v1::Job>(prepare(*database_,
+                                   "SELECT record FROM bests JOIN jobs ON id = job_id "
+                                   "WHERE meaning = ? AND variant = ? AND machine_class = ?",
+                                   key.meaning(), variantOf(key), machineClass));
+}
+
+std::vector<v1::Job> Store::bests(const std::string& meaning) {
+  return recordsOf<v1::Job>(prepare(
+      *database_, "SELECT record FROM bests JOIN jobs ON id = job_id WHERE meaning = ? ORDER BY id",
+      meaning));
+}
+
+}  // namespace tunectl::db

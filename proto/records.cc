@@ -1,0 +1,71 @@
+#include "proto/records.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <string_view>
+
+namespace tunectl {
+namespace {
+
+std::string lowerCaseAfter(std::string_view prefix, const std::string& constant) {
+  if (constant.empty()) return "unknown";  // A value from a later release.
+  std::string name = constant.substr(prefix.size());
+  for (char& c : name) c = static_cast<char>(std::tolower(c));
+  return name;
+}
+
+}  // namespace
+
+std::string nameOf(v1::Outcome outcome) {
+  return lowerCaseAfter("OUTCOME_", v1::Outcome_Name(outcome));
+}
+
+std::string nameOf(v1::JobState state) {
+  return lowerCaseAfter("JOB_STATE_", v1::JobState_Name(state));
+}
+
+std::string nameOf(v1::Phase phase) { return lowerCaseAfter("PHASE_", v1::Phase_Name(phase)); }
+
+std::string nameOf(v1::SearchEnd end) {
+  return lowerCaseAfter("SEARCH_END_", v1::SearchEnd_Name(end));
+}
+
+std::string nameOf(v1::FloatingPoint mode) {
+  return lowerCaseAfter("FLOATING_POINT_", v1::FloatingPoint_Name(mode));
+}
+
+bool hasEnded(const v1::Job& job) {
+  return job.state() != v1::JOB_STATE_QUEUED && job.state() != v1::JOB_STATE_RUNNING;
+}
+
+double speedupOf(const v1::Result& result) {
+  return isTuned(result) ? result.baseline().seconds() / result.best().seconds() : 1;
+}
+
+v1::KernelKey keyOf(const v1::KernelSpec& spec, const std::string& meaning) {
+  v1::KernelKey key;
+  key.set_meaning(meaning);
+  key.set_function(spec.function());
+  *key.mutable_sizes() = spec.sizes();
+  *key.mutable_settings() = spec.settings();
+  key.set_threads(spec.threads());
+  key.set_floating_point(spec.floating_point());
+  return key;
+}
+
+std::string variantOf(const v1::KernelKey& key) {
+  std::set<std::string> sizes;
+  for (const v1::Size& size : key.sizes()) {
+    sizes.insert(fmt::format("{}={}", size.name(), size.value()));
+  }
+  std::set<std::string> settings;
+  for (const v1::Setting& setting : key.settings()) {
+    settings.insert(fmt::format("{}={}", setting.name(), setting.value()));
+  }
+  return fmt::format("{} size({}) set({}) threads({}) fp({})", key.function(),
+                     fmt::join(sizes, ", "), fmt::join(settings, ", "), key.threads(),
+                     nameOf(key.floating_point()));
+}
+
+}  // namespace tunectl

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/deadline.h"
+#include "db/store.h"
+#include "server/proposer.h"
+#include "server/trial_log.h"
+
+namespace tunectl::server {
+
+/// A task that a worker holds.
+struct Lease {
+  v1::Task task;
+  std::string worker;
+  Clock::time_point since = Clock::now();
+};
+
+/// One unfinished job: its baseline, its search, and the confirming of its leader. Each change is
+/// stored before it takes effect elsewhere. Nothing here waits for a child, and nothing locks.
+class Tuning {
+ public:
+  /// Takes a job up where the store left it.
+  Tuning(db::Store& store, v1::Job job);
+  Tuning(const Tuning&) = delete;
+  Tuning& operator=(const Tuning&) = delete;
+  ~Tuning();
+
+  const v1::Job& job() const { return job_; }
+  Clock::time_point lastServed() const { return lastServed_; }
+  /// Empty while any will do.
+  const std::string& machineClass() const;
+  bool suits(const v1::Machine& machine) const;
+  bool hasWork() const;
+
+  // Where it has work, a worker first prepares. Then it may have to wait for a proposal, before it
+  // gets a task.
+  v1::Task leasePreparation(const v1::Machine& machine);
+  bool needsProposal() const;
+  /// The function that it returns is slow, and may run in any thread and outlive this object.
+  std::function<Proposal()> beginProposal();
+  void endProposal(const Proposal& proposal);
+  v1::Task leaseTask();
+
+  void complete(const Lease& lease, const v1::TaskResult& result);
+  /// The worker was lost, so another will get the task.
+  void abandon(const Lease& lease);
+
+  /// Acts on the passing of time.
+  void tick();
+  /// Ends the search and confirms the leader. With no leader, cancels.
+  void interrupt();
+  void cancel();
+  void fail(const v1::Failure& failure);
+
+  /// Its client is gone: it gets no worker, and is cancelled unless adopted by the deadline.
+  void orphan(Deadline deadline) { orphanedUntil_ = deadline; }
+  void adopt() { orphanedUntil_.reset(); }
+
+ private:
+  v1::Task newTask(v1::Task::Kind kind);
+  void completePreparation(const Lease& lease, const v1::TaskResult& result);
+  void completeTrial(const Lease& lease, const v1::TaskResult& result);
+  void completeConfirmation(const Lease& lease, const v1::TaskResult& result);
+  void recordTrial(const Lease& lease, const v1::TaskResult& result, const std::string& prefix);
+  void replaceProposer(const v1::Failure& failure);
+  void endSearch(v1::SearchEnd end);
+  void advance();
+  void keepOriginal(const std::string& reason, const v1::Measurement& baseline);
+  void conclude(const v1::Result& result, const std::optional<v1::TunedCode>& code);
+  void warn(const std::string& warning);
+  void runClock();
+  void save();
+
+  db::Store& store_;
+  v1::Job job_;
+  v1::KernelSpec spec_;
+  TrialLog trials_;
+
+  std::shared_ptr<Proposer> proposer_;
+  bool proposing_ = false;
+  bool spaceExhausted_ = false;
+  int proposersLost_ = 0;
+  int repeatsInARow_ = 0;
+
+  int preparations_ = 0;  ///< Leased now, as are the next.
+  int measurements_ = 0;  ///< Trials, or the one confirmation.
+  double trialSeconds_ = 0;
+  Clock::time_point clockRead_ = Clock::now();
+  Clock::time_point lastServed_;
+  std::optional<Deadline> orphanedUntil_;
+};
+
+}  // namespace tunectl::server

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "proto/engine_child.h"
+#include "proto/runner.pb.h"
+#include "proto/service.pb.h"
+
+namespace tunectl::worker {
+
+/// One job on one worker: an engine that lowers its recipes, and a runner that holds its inputs.
+/// The C in a result comes from the engine, which never runs submitted code.
+class Bench {
+ public:
+  Bench(v1::Machine machine, int64_t memoryLimitBytes);
+
+  /// The first task prepares. Whatever goes wrong, a child's death included, is in the result.
+  v1::TaskResult perform(const v1::Task& task);
+
+  /// Kills the children, from any thread. A task under way ends at once, and none may follow.
+  void dismantle();
+
+ private:
+  v1::TaskResult prepare(const v1::Task& task);
+  v1::TaskResult measure(const v1::Task& task);
+  v1::LowerReply lower(const std::string& recipe);
+  void startEngine();
+  v1::RunReply run(const v1::RunnerRequest& request, double limitSeconds);
+
+  template <typename ChildType, typename... Options>
+  void start(std::unique_ptr<ChildType>& child, const Options&... options);
+
+  v1::Machine machine_;
+  int64_t memoryLimitBytes_;
+  v1::KernelSpec spec_;
+  bool engineIsOpen_ = false;
+  bool runnerIsPrepared_ = false;
+
+  std::mutex mutex_;  ///< Lets `dismantle` read what only the performing thread sets.
+  bool dismantled_ = false;
+  std::unique_ptr<EngineChild> engine_;
+  std::unique_ptr<Child> runner_;
+};
+
+}  // namespace tunectl::worker
