@@ -1,0 +1,8 @@
+// The textbook matrix product. Its inner loop walks down a column of b, and adds into one value.
+
+// tune: size(n=600)
+void matmul(int n, double c[n][n], double a[n][n], double b[n][n]) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
+}
