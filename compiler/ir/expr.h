@@ -52,6 +52,7 @@ enum class Op : uint8_t {
   Within,
 
   // In generated code only.
+  Reinterpret,  ///< A vector's bits as another type of the same size.
   Broadcast,
   Compose,  ///< A vector of its scalar operands.
   Lane,     ///< Lane `value` of a vector.

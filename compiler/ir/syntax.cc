@@ -14,6 +14,7 @@ std::string_view functionName(const Node& node) {
     case Op::FloorDivide: return "floordiv";
     case Op::Modulo: return "mod";
     case Op::Within: return "within";
+    case Op::Reinterpret: return "reinterpret";
     case Op::Broadcast: return "broadcast";
     case Op::Compose: return "compose";
     case Op::Lane: return "lane";

@@ -1,0 +1,5 @@
+tunectl_library(model
+  SOURCES accesses.cc affine.cc dependences.cc extract.cc inspector.cc legality.cc poly.cc privatize.cc
+          program.cc schedule.cc to_expr.cc
+  PUBLIC ir PkgConfig::isl
+  PRECOMPILE <isl/cpp.h> <fmt/format.h> <algorithm> <functional> <map> <optional> <ranges> <set>)

@@ -1,0 +1,185 @@
+#include "compiler/codegen/buffers.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "compiler/ir/linear.h"
+#include "compiler/model/dependences.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using model::Schedule;
+
+/// Larger buffers go to the heap, and so do all once this much of the stack is taken.
+constexpr int64_t kLargestOnStack = 4096;
+constexpr int64_t kMostOnStack = 32768;
+constexpr int64_t kCacheLine = 64;
+
+bool fitsOnStack(const Storage& storage, const Expr& size, ir::Scalar type) {
+  if (size->op != Op::Integer) return false;
+  int64_t total = size->value * ir::sizeOf(type);
+  if (total > kLargestOnStack) return false;
+  for (const Buffer& buffer : storage.buffers) {
+    if (buffer.onStack) total += buffer.size->value * ir::sizeOf(storage.arrays.at(buffer.name).element);
+  }
+  return total <= kMostOnStack;
+}
+
+struct Use {
+  int statement;
+  const model::Access* access;
+};
+
+/// How many loops around all the uses may own a copy: not the innermost, whose iterations pass
+/// values to each other through registers.
+size_t deepestOwner(const model::Plan& plan, const std::vector<Use>& uses) {
+  size_t depth = SIZE_MAX;
+  for (const Use& use : uses) {
+    auto loops = model::commonLoops(plan.schedule, uses[0].statement, use.statement);
+    std::erase_if(loops, [](const Schedule* loop) {
+      return std::ranges::all_of(loop->children,
+                                 [](const Schedule& child) { return child.isLeaf() || child.isPoint(); });
+    });
+    depth = std::min(depth, loops.size());
+  }
+  return depth;
+}
+
+/// { the values of the first `depth` loops -> element }
+isl::map touchedBy(const model::Plan& plan, const std::vector<Use>& uses, size_t depth) {
+  std::optional<isl::map> all;
+  for (const Use& use : uses) {
+    const isl::map one = use.access->relation.apply_domain(prefixOf(plan, use.statement, depth));
+    all = all ? all->unite(one) : one;
+  }
+  return all->coalesce();
+}
+
+/// The dimensions of an array, with the one that its innermost user runs along last.
+std::vector<size_t> dimensionOrder(const std::vector<Descent>& pieces, const std::string& array,
+                                   size_t rank) {
+  std::vector<int> deepestCounter(rank, -1);
+  for (const Descent& descent : pieces) {
+    const Names& counters = descent.piece->counters();
+    ir::visitExpressions(descent.piece->code, [&](const Expr& node) {
+      if (node->op != Op::Element || node->name != array) return;
+      for (size_t i = 0; i < rank; ++i) {
+        for (int depth = 0; depth < std::ssize(counters); ++depth) {
+          if (!ir::mentions(node->operands[i], counters[depth])) continue;
+          deepestCounter[i] = std::max(deepestCounter[i], depth);
+        }
+      }
+    });
+  }
+  std::vector<size_t> order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t i) { return deepestCounter[i]; });
+  return order;
+}
+
+void storeTemporary(const model::Plan& plan, const ir::Array& array, const std::vector<Use>& uses,
+                    Nest& root, Storage& storage) {
+  size_t depth = deepestOwner(plan, uses);
+  isl::map touched = touchedBy(plan, uses, depth);
+  while (depth > 0 && !touched.is_injective()) touched = touchedBy(plan, uses, --depth);
+
+  const std::vector<Descent> pieces = piecesIn(root);
+  const int rank = static_cast<int>(touched.range_tuple_dim());
+  const std::vector<size_t> order = dimensionOrder(pieces, array.name, rank);
+  std::vector<Window> windows;
+  for (const size_t i : order) {
+    windows.push_back(
+        windowOf(touched.apply_range(poly::variable(rank, static_cast<int>(i)).as_map()),
+                 countersAround(plan.schedule, uses[0].statement)));
+  }
+  const auto elementAt = addBuffer(storage, array.name, array.element, windows,
+                                   isInParallelLoop(plan, uses[0].statement, depth));
+  const auto relocate = [&](const Expr& node) {
+    if (node->op != Op::Element || node->name != array.name) return node;
+    std::vector<Expr> subscripts;
+    for (const size_t i : order) subscripts.push_back(node->operands[i]);
+    return elementAt(subscripts);
+  };
+  for (const Descent& descent : pieces) {
+    descent.piece->code = ir::mapExpressions(
+        descent.piece->code, [&](const Expr& expr) { return ir::rewrite(expr, relocate); });
+  }
+}
+
+}  // namespace
+
+Window windowOf(const isl::map& values, const Names& counters) {
+  if (const isl::fixed_box box = values.range_simple_fixed_box_hull(); box.is_valid()) {
+    return {model::toExpr(box.offset().at(0), counters), ir::integer(box.size().at(0).num_si())};
+  }
+  const isl::pw_aff lowest = poly::minimum(values.range(), 0);
+  const isl::pw_aff extent = poly::maximum(values.range(), 0).sub(lowest).add_constant(1);
+  return {model::toExpr(lowest, {}), ir::binary(Op::Max, model::toExpr(extent, {}), ir::integer(1))};
+}
+
+Expr threadNumber() { return ir::variable("thread#"); }
+
+std::function<Expr(const std::vector<Expr>&)> addBuffer(Storage& storage, const std::string& name,
+                                                        ir::Scalar type,
+                                                        const std::vector<Window>& windows,
+                                                        bool perThread) {
+  std::vector<Expr> strides;
+  Expr size = ir::integer(1);
+  for (auto window = windows.rbegin(); window != windows.rend(); ++window) {
+    if (ir::isConstant(window->extent, 1)) continue;
+    strides.insert(strides.begin(), size);
+    size = ir::binary(Op::Multiply, size, window->extent);
+  }
+  const bool onStack = fitsOnStack(storage, size, type);
+  const bool byThread = perThread && !onStack;
+  if (!onStack) {
+    const Expr line = ir::integer(kCacheLine / ir::sizeOf(type));
+    const Expr lines = ir::binary(Op::FloorDivide, ir::binary(Op::Add, size, line), line);
+    size = ir::binary(Op::Multiply, lines, line);
+  }
+  if (byThread) strides.insert(strides.begin(), size);
+  storage.arrays[name] = {.name = name, .element = type, .strides = strides};
+  storage.buffers.push_back({name, size, perThread, onStack});
+
+  return [=](const std::vector<Expr>& subscripts) {
+    std::vector<Expr> relative;
+    if (byThread) relative.push_back(threadNumber());
+    for (size_t i = 0; i < windows.size(); ++i) {
+      if (ir::isConstant(windows[i].extent, 1)) continue;
+      relative.push_back(ir::simplify(ir::binary(Op::Subtract, subscripts[i], windows[i].first)));
+    }
+    return ir::element(name, type, relative);
+  };
+}
+
+isl::map prefixOf(const model::Plan& plan, int statement, size_t depth) {
+  std::vector<isl::aff> values;
+  for (const Schedule* loop : model::loopsAround(plan.schedule, statement)) {
+    if (values.size() < depth) values.push_back(loop->rows.at(statement).value);
+  }
+  return poly::tuple(plan.scop->statements[statement].depth(), values).as_map();
+}
+
+bool isInParallelLoop(const model::Plan& plan, int statement, size_t depth) {
+  auto loops = model::loopsAround(plan.schedule, statement);
+  loops.resize(depth);
+  return std::ranges::count(loops, Mark::Parallel, &Schedule::mark) > 0;
+}
+
+void storeTemporaries(const model::Plan& plan, Nest& root, Storage& storage) {
+  for (const ir::Array& array : plan.scop->arrays) {
+    if (!array.base.empty()) continue;
+    std::vector<Use> uses;
+    for (const int statement : model::statementsOf(plan.schedule)) {
+      for (const model::Access& access : plan.scop->statements[statement].accesses) {
+        if (access.array() == array.name) uses.push_back({statement, &access});
+      }
+    }
+    if (!uses.empty()) storeTemporary(plan, array, uses, root, storage);
+  }
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,216 @@
+#include "compiler/codegen/c_printer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/ir/linear.h"
+#include "compiler/ir/syntax.h"
+#include "compiler/model/inspector.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using ir::Scalar;
+
+std::string integerLiteral(const ir::Node& node) {
+  const auto bits = static_cast<uint64_t>(node.value);
+  switch (node.type) {
+    case Scalar::Index:
+    case Scalar::Int:
+      if (node.value > INT32_MIN || node.type == Scalar::Index) return std::to_string(node.value);
+      return "(-2147483647 - 1)";
+    case Scalar::UnsignedInt: return fmt::format("{}u", static_cast<uint32_t>(bits));
+    case Scalar::UnsignedLong: return fmt::format("{}ul", bits);
+    case Scalar::UnsignedLongLong: return fmt::format("{}ull", bits);
+    default: break;
+  }
+  if (node.value == INT64_MIN) return fmt::format("(({}){}ull)", ir::spelling(node.type), bits);
+  return fmt::format("(({}){})", ir::spelling(node.type), node.value);
+}
+
+bool isArithmetic(Op op) { return op >= Op::Add && op <= Op::Remainder; }
+
+}  // namespace
+
+const std::string& CPrinter::identifier(const std::string& name) {
+  if (const auto found = identifiers_.find(name); found != identifiers_.end()) return found->second;
+  std::string stem = name.substr(0, name.find('#'));
+  std::ranges::replace_if(stem, [](char c) { return c == '.' || c == ' '; }, '_');
+  std::string chosen = stem;
+  while (reserved_.contains(chosen) || !taken_.insert(chosen).second) {
+    chosen = fmt::format("{}_{}", stem, ++nextNumber_[stem]);
+  }
+  return identifiers_[name] = chosen;
+}
+
+std::string CPrinter::type(Scalar scalar, int lanes) {
+  if (lanes == 1) return std::string(ir::spelling(scalar));
+  vectors_.emplace(scalar, lanes);
+  return identifier(fmt::format("{}{}#type", ir::spelling(scalar), lanes));
+}
+
+std::string CPrinter::vectorTypes(int indent) {
+  std::string text;
+  for (const auto& [scalar, lanes] : vectors_) {
+    text += fmt::format(
+        "{:{}}typedef {} {} __attribute__((__vector_size__({}), __aligned__({}), __unused__));\n", "",
+        indent, ir::spelling(scalar), type(scalar, lanes), lanes * ir::sizeOf(scalar), ir::sizeOf(scalar));
+  }
+  return text;
+}
+
+int CPrinter::widestVectorBits() const {
+  int bits = 0;
+  for (const auto& [scalar, lanes] : vectors_) bits = std::max(bits, 8 * lanes * ir::sizeOf(scalar));
+  return bits;
+}
+
+std::string CPrinter::list(const std::vector<Expr>& exprs) {
+  std::vector<std::string> items;
+  for (const Expr& expr : exprs) items.push_back(expression(expr));
+  return fmt::format("{}", fmt::join(items, ", "));
+}
+
+/// With no more subscripts than tables of pointers, this is a pointer.
+std::string CPrinter::element(const Expr& expr) {
+  const ir::Array& array = storage_.arrays.at(expr->name);
+  std::string text = identifier(array.name);
+  ir::Linear offset;
+  for (size_t i = 0; i < expr->operands.size(); ++i) {
+    if (!array.strides[i]) {
+      text += "[" + expression(expr->operands[i]) + "]";
+      continue;
+    }
+    offset.add(ir::linearize(ir::binary(Op::Multiply, expr->operands[i], array.strides[i])));
+  }
+  if (expr->type != array.element) return text;
+  text += "[" + expression(offset.toExpr()) + "]";
+  return expr->lanes == 1 ? text : fmt::format("*({} *)&{}", type(expr->type, expr->lanes), text);
+}
+
+/// Has the parentheses that C needs, and those that compilers ask for.
+std::string CPrinter::operand(const Expr& parent, size_t index) {
+  const Expr& child = parent->operands[index];
+  const bool reads = isArithmetic(parent->op) ||
+                     (ir::isComparison(parent->op) && isArithmetic(child->op)) ||
+                     (parent->op >= Op::And && (ir::isComparison(child->op) || child->op == parent->op));
+  if (!reads) return print(child, child->op == Op::Not ? ir::kPrimaryPrecedence : ir::kUnaryPrecedence);
+  return print(child, ir::syntaxOf(parent->op)->precedence + static_cast<int>(index));
+}
+
+std::string CPrinter::print(const Expr& expr, int context) {
+  const auto& operands = expr->operands;
+  const auto grouped = [&](int precedence, const std::string& text) {
+    return precedence < context ? "(" + text + ")" : text;
+  };
+  const auto prefixed = [&](const std::string& prefix) {
+    return grouped(ir::kUnaryPrecedence, prefix + print(operands[0], ir::kPrimaryPrecedence));
+  };
+  if (const auto syntax = ir::syntaxOf(expr->op)) {
+    if (operands.size() == 1) return prefixed(std::string(syntax->token));
+    const std::string left = operand(expr, 0);
+    return grouped(syntax->precedence, fmt::format("{} {} {}", left, syntax->token, operand(expr, 1)));
+  }
+  switch (expr->op) {
+    case Op::Integer: return grouped(expr->value < 0 ? ir::kUnaryPrecedence : context, integerLiteral(*expr));
+    case Op::Literal: return grouped(expr->name.starts_with('-') ? ir::kUnaryPrecedence : context, expr->name);
+    case Op::Variable: return identifier(expr->name);
+    case Op::Element: return grouped(expr->lanes > 1 ? ir::kUnaryPrecedence : context, element(expr));
+    case Op::Call: return fmt::format("{}({})", expr->name, list(operands));
+    case Op::Cast:
+      if (expr->lanes == 1) return prefixed("(" + type(expr->type, 1) + ")");
+      return fmt::format("__builtin_convertvector({}, {})", list(operands), type(expr->type, expr->lanes));
+    case Op::Reinterpret: return prefixed("(" + type(expr->type, expr->lanes) + ")");
+    case Op::Select: {
+      const std::string condition = print(operands[0], ir::syntaxOf(Op::Less)->precedence);
+      const std::string whenTrue = print(operands[1], ir::kSelectPrecedence + 1);
+      return grouped(ir::kSelectPrecedence,
+                     fmt::format("{} ? {} : {}", condition, whenTrue, print(operands[2], ir::kSelectPrecedence)));
+    }
+    case Op::Min: return fmt::format("TUNECTL_MIN({})", list(operands));
+    case Op::Max: return fmt::format("TUNECTL_MAX({})", list(operands));
+    case Op::FloorDivide:
+    case Op::Modulo: {
+      const bool divides = expr->op == Op::FloorDivide;
+      const auto divisor = static_cast<uint64_t>(operands[1]->value);
+      if (!std::has_single_bit(divisor)) {
+        return fmt::format("TUNECTL_{}({})", divides ? "FLOOR" : "MOD", list(operands));
+      }
+      const auto mask = static_cast<int64_t>(divides ? std::countr_zero(divisor) : divisor - 1);
+      return print(ir::binary(divides ? Op::ShiftRight : Op::BitAnd, operands[0], ir::integer(mask)), context);
+    }
+    case Op::Within: return print(operands[0], context);
+    case Op::Broadcast:
+      return fmt::format("TUNECTL_SPLAT({}, {})", type(expr->type, expr->lanes), list(operands));
+    case Op::Compose: return fmt::format("(({}){{{}}})", type(expr->type, expr->lanes), list(operands));
+    case Op::Lane: return fmt::format("{}[{}]", print(operands[0], ir::kPrimaryPrecedence), expr->value);
+    case Op::Shuffle: return fmt::format("TUNECTL_SHUFFLE({})", list(operands));
+    default: throw InternalError("no C for " + ir::toString(expr));
+  }
+}
+
+std::string CPrinter::statement(const ir::Stmt& stmt, int indent) {
+  using Kind = ir::Stmt::Kind;
+  const auto braced = [&](const ir::Block& body) {
+    return fmt::format("{{\n{}{:{}}}}", block(body, indent + 2), "", indent);
+  };
+  const auto assignment = [&](const ir::Stmt& one) {
+    const std::string target = expression(one.target);
+    return target + " = " + expression(one.value);
+  };
+  switch (stmt.kind) {
+    case Kind::Assign: return assignment(stmt) + ";";
+    case Kind::Declare: {
+      const std::string head = type(stmt.target->type, stmt.target->lanes) + " ";
+      if (stmt.value) return head + assignment(stmt) + ";";
+      if (stmt.target->op == Op::Variable) return head + expression(stmt.target) + " = 0;";
+      return fmt::format("{}{}[{}] __attribute__((__aligned__(64))) = {{0}};", head,
+                         identifier(stmt.target->name), list(stmt.target->operands));
+    }
+    case Kind::If: {
+      std::string text = "if (" + expression(stmt.value) + ") ";
+      text += braced(stmt.body);
+      return stmt.otherwise.empty() ? text : text + " else " + braced(stmt.otherwise);
+    }
+    case Kind::While: {
+      std::vector<std::string> advances;
+      for (const ir::Stmt& one : stmt.otherwise) advances.push_back(assignment(one));
+      const std::string head = fmt::format("for (; {}; {}) ", expression(stmt.value), fmt::join(advances, ", "));
+      return head + braced(stmt.body);
+    }
+    case Kind::For: {
+      const std::string counter = expression(stmt.target);
+      const std::string first = expression(stmt.value);
+      const std::string last = print(stmt.last, ir::syntaxOf(Op::Add)->precedence);
+      return fmt::format("for (long {0} = {1}; {0} <= {2}; {0}{3}) ", counter, first, last,
+                         stmt.step == 1 ? "++" : fmt::format(" += {}", stmt.step)) +
+             braced(stmt.body);
+    }
+    case Kind::Break: return "break;";
+    case Kind::Continue: return "continue;";
+    case Kind::Scope: return braced(stmt.body);
+    case Kind::Line: break;
+  }
+  return stmt.text;
+}
+
+std::string CPrinter::block(const ir::Block& code, int indent) {
+  std::string text;
+  for (const ir::Stmt& stmt : code) text += std::string(indent, ' ') + statement(stmt, indent) + "\n";
+  return text;
+}
+
+std::string quoted(const std::string& text) {
+  std::string result = "\"";
+  for (const unsigned char c : text) {
+    const bool plain = c >= ' ' && c < 127 && c != '"' && c != '\\' && c != '?';
+    result += plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
+  }
+  return result + '"';
+}
+
+}  // namespace tunectl::codegen

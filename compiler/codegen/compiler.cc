@@ -1,0 +1,111 @@
+#include "compiler/codegen/compiler.h"
+
+#include <fmt/format.h>
+
+#include "compiler/codegen/prelude.h"
+#include "compiler/codegen/region_function.h"
+#include "compiler/transform/replay.h"
+
+namespace tunectl {
+namespace {
+
+using Plans = std::vector<std::optional<model::Plan>>;
+
+ir::TunedCode generate(const ir::Kernel& kernel, const Plans& plans) {
+  ir::TunedCode code;
+  std::string functions;
+  std::string callSites;
+  for (size_t region = 0; region < plans.size(); ++region) {
+    auto& wrapper = code.wrappers.emplace_back();
+    if (!plans[region]) continue;
+    const codegen::RegionCode made = codegen::generateRegion(kernel, region, *plans[region], code.nests);
+    code.nests += static_cast<int>(codegen::timedNests(*plans[region]).size());
+    functions += made.functions;
+    wrapper = made.wrapper;
+    callSites += wrapper.before;
+  }
+  code.helpers = codegen::withPrelude(functions, callSites);
+  return code;
+}
+
+ir::Block counted(const ir::Block& code, std::vector<int>& lines) {
+  ir::Block result;
+  for (ir::Stmt stmt : code) {
+    if (stmt.kind == ir::Stmt::Kind::Assign && stmt.line > 0) {
+      result.push_back(ir::textLine(fmt::format("TUNECTL_COUNT({});", lines.size())));
+      lines.push_back(stmt.line);
+    }
+    stmt.body = counted(stmt.body, lines);
+    if (stmt.kind == ir::Stmt::Kind::If) stmt.otherwise = counted(stmt.otherwise, lines);
+    result.push_back(std::move(stmt));
+  }
+  return result;
+}
+
+}  // namespace
+
+Compiler::Compiler(ir::Kernel kernel) : program_(std::make_unique<model::Program>(std::move(kernel))) {}
+Compiler::~Compiler() = default;
+
+const ir::Kernel& Compiler::kernel() const { return program_->kernel(); }
+const model::Program& Compiler::program() const { return *program_; }
+
+ir::TunedCode Compiler::lower(const std::string& recipe) const {
+  try {
+    const poly::OperationLimit limit(model::kOperationLimit);
+    return generate(kernel(), transform::replay(*program_, transform::parseRecipe(recipe)));
+  } catch (const isl::exception_quota&) {
+    throw InputError(Diagnostic{kernel().location, "the recipe takes too much work to analyse",
+                                "tile fewer loops, or fuse fewer statements"});
+  }
+}
+
+ir::TunedCode Compiler::lowerCounting() const {
+  Plans plans = transform::replay(*program_, {});
+  std::vector<int> lines;
+  for (std::optional<model::Plan>& plan : plans) {
+    if (!plan) continue;
+    model::Scop scop = *plan->scop;
+    for (const int index : model::statementsOf(scop.original)) {
+      scop.statements[index].code = counted(scop.statements[index].code, lines);
+    }
+    plan->scop = std::make_shared<const model::Scop>(std::move(scop));
+  }
+  ir::TunedCode code = generate(kernel(), plans);
+  code.countedLines = std::move(lines);
+  return code;
+}
+
+double Compiler::estimateWork(const ir::Sizes& sizes) const {
+  double work = 0;
+  for (const auto& scop : program_->scops()) {
+    if (!scop) continue;
+    for (const int index : model::statementsOf(scop->original)) {
+      int assignments = 0;
+      ir::visitStatements(scop->statements[index].code, [&](const ir::Stmt& stmt) {
+        assignments += stmt.kind == ir::Stmt::Kind::Assign ? 1 : 0;
+      });
+      work += assignments * model::estimateVolume(model::likelyDomain(*scop, index, sizes));
+    }
+  }
+  return work;
+}
+
+std::string Compiler::outline() const {
+  std::string text;
+  for (const auto& scop : program_->scops()) {
+    if (!scop) continue;
+    for (const int index : model::statementsOf(scop->original)) {
+      const model::Statement& statement = scop->statements[index];
+      text += fmt::format("{}({}) at line {}\n", statement.name, fmt::join(statement.iterators, ", "),
+                          statement.location.line);
+    }
+  }
+  return text;
+}
+
+std::string canonicalRecipe(const std::string& recipe) {
+  return transform::toString(transform::parseRecipe(recipe));
+}
+
+}  // namespace tunectl

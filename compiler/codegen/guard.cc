@@ -1,0 +1,263 @@
+#include "compiler/codegen/guard.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/codegen/dead_code.h"
+#include "compiler/codegen/scan.h"
+#include "compiler/ir/linear.h"
+#include "compiler/model/affine.h"
+#include "compiler/model/inspector.h"
+#include "compiler/model/program.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Block;
+using ir::Expr;
+using ir::Op;
+using ir::Scalar;
+
+/// Sums and small multiples of sizes up to this cannot overflow a long.
+constexpr int64_t kLargestSize = int64_t{1} << 40;
+constexpr int kSpanFields = 4;
+
+Expr add(const Expr& a, const Expr& b) { return ir::binary(Op::Add, a, b); }
+Expr times(const Expr& a, int64_t b) { return ir::binary(Op::Multiply, a, ir::integer(b)); }
+
+Block giveUpIf(const Expr& condition, const std::string& reason) {
+  if (ir::isConstant(condition, 0)) return {};
+  return {ir::ifThen(condition, {ir::textLine("return " + quoted(reason) + ";")})};
+}
+
+/// Bytes from `begin` up to `end`.
+struct Span {
+  Expr begin;
+  Expr end;
+};
+
+Expr overlap(const Span& a, const Span& b) {
+  return ir::binary(Op::And, ir::binary(Op::Less, a.begin, b.end), ir::binary(Op::Less, b.begin, a.end));
+}
+
+/// An array's address, or a row's, as a number.
+Expr addressOf(const ir::Array& array, const std::vector<Expr>& rows) {
+  const Expr pointer = rows.empty() ? ir::variable(array.name, Scalar::Long)
+                                    : ir::element(array.name, Scalar::Index, rows);
+  return ir::make({.op = Op::Cast, .type = Scalar::Index, .operands = {pointer}});
+}
+
+class Guard {
+ public:
+  Guard(const model::Scop& scop, Storage& storage, CPrinter& printer)
+      : scop_(scop), storage_(storage), printer_(printer) {}
+
+  Block run(const ir::Region& region, const std::string& overlapFunction) {
+    testSizes();
+    const auto pairs = model::pairsThatMayOverlap(scop_);
+    std::set<std::string> tested;
+    for (const auto& [a, b] : pairs) tested.insert({a, b});
+    for (const ir::Array& array : scop_.arrays) {
+      if (!region.watched.empty() && !array.base.empty() && model::isWritten(scop_, array.name)) {
+        tested.insert(array.name);
+      }
+    }
+    for (const std::string& name : tested) declareSubscriptRanges(scop_.array(name));
+    for (const model::Statement& statement : scop_.statements) inspect(statement);
+
+    std::vector<Span> watched;
+    for (size_t i = 0; i < region.watched.size(); ++i) {
+      const auto [address, size] = watchedParameters(i);
+      watched.push_back({ir::variable(address), add(ir::variable(address), ir::variable(size))});
+    }
+    const auto hasRows = [&](const std::string& name) { return model::pointerLevels(scop_.array(name)) > 0; };
+    if (std::ranges::any_of(tested, hasRows)) {
+      testRows(tested, watched, overlapFunction);
+    } else {
+      testPairs(tested, pairs, watched);
+    }
+    return std::move(code_);
+  }
+
+ private:
+  void testSizes() {
+    for (const ir::Symbol& symbol : scop_.symbols) {
+      if (symbol.type != Scalar::Index || ir::sizeOf(symbol.declared) < 8) continue;
+      const Expr size = ir::variable(symbol.name);
+      const Expr least = ir::integer(ir::isUnsigned(symbol.declared) ? 0 : -kLargestSize);
+      ir::append(code_, giveUpIf(ir::binary(Op::Or, ir::binary(Op::Less, size, least),
+                                            ir::binary(Op::Greater, size, ir::integer(kLargestSize))),
+                                 "a size is out of range"));
+    }
+    ir::append(code_, giveUpIf(ir::unary(Op::Not, model::toCondition(scop_.sizes, {})), "the loops are empty"));
+    ir::append(code_, giveUpIf(model::toCondition(scop_.violations, {}),
+                               "a subscript leaves its row, or a bound wraps around"));
+    std::set<Expr, ir::ExprLess> strides;
+    for (const ir::Array& array : scop_.arrays) {
+      for (const Expr& stride : array.strides) {
+        if (array.base.empty() || !stride || stride->op == Op::Integer || !strides.insert(stride).second) continue;
+        ir::append(code_, giveUpIf(ir::binary(Op::Less, stride, ir::integer(1)), "a stride is not positive"));
+      }
+    }
+  }
+
+  void declareSubscriptRanges(const ir::Array& array) {
+    const int rank = static_cast<int>(array.strides.size());
+    for (int i = 0; i < rank; ++i) {
+      isl::set values = isl::set::empty(poly::space(1));
+      for (const model::Statement& statement : scop_.statements) {
+        for (const model::Access& access : statement.accesses) {
+          if (access.array() != array.name) continue;
+          if (const auto index = model::AffineReader(statement.iterators).value(access.element->operands[i])) {
+            values = values.unite(statement.domain.apply(poly::graph(*index)));
+          } else if (!model::needsInspection(scop_, access)) {
+            values = values.unite(access.relation.range().apply(poly::variable(rank, i).as_map()));
+          }
+        }
+      }
+      values = values.coalesce();
+      const auto bound = [&](const isl::pw_aff& exact, int64_t ifNone) {
+        return model::toExpr(exact.gist_params(scop_.sizes.params()), {}, ir::integer(ifNone));
+      };
+      code_.push_back(ir::declare(model::lowestSeen(array.name, i), bound(poly::minimum(values, 0), 0)));
+      code_.push_back(ir::declare(model::highestSeen(array.name, i), bound(poly::maximum(values, 0), -1)));
+    }
+  }
+
+  /// Runs the statement's inspector over the loops that it depends on.
+  void inspect(const model::Statement& statement) {
+    const Block inspector = model::inspectorOf(scop_, statement);
+    if (inspector.empty()) return;
+    const std::set<std::string> used = namesIn(inspector);
+    Names counters = statement.iterators;
+    isl::set points = statement.domain;
+    for (int i = statement.depth(); i-- > 0;) {
+      if (used.contains(counters[i])) continue;
+      counters.erase(counters.begin() + i);
+      points = poly::projectOut(points, i, 1);
+    }
+    // In a scope, it is opaque to the passes that would reorder its accesses.
+    Nest nest{.piece = std::make_shared<Piece>(counters, points, Block{ir::scope(inspector)})};
+    for (auto counter = counters.rbegin(); counter != counters.rend(); ++counter) {
+      nest = {.counter = *counter, .children = {nest}};
+    }
+    ir::append(code_, scan(nest, scop_.sizes, storage_));
+  }
+
+  /// What is touched of one row, or of the whole of an array that has no tables.
+  static Span spanOf(const ir::Array& array, const std::vector<Expr>& rows) {
+    Expr lowest = ir::integer(0);
+    Expr highest = ir::integer(1);
+    for (size_t i = rows.size(); i < array.strides.size(); ++i) {
+      const Expr& stride = array.strides[i];
+      const bool down = stride->op == Op::Integer && stride->value < 0;
+      const Expr least = model::lowestSeen(array.name, i);
+      const Expr most = model::highestSeen(array.name, i);
+      lowest = add(lowest, ir::binary(Op::Multiply, down ? most : least, stride));
+      highest = add(highest, ir::binary(Op::Multiply, down ? least : most, stride));
+    }
+    const Expr base = addressOf(array, rows);
+    const int size = ir::sizeOf(array.element);
+    return {add(base, times(lowest, size)), add(base, times(highest, size))};
+  }
+
+  void testPairs(const std::set<std::string>& tested,
+                 const std::vector<std::pair<std::string, std::string>>& pairs,
+                 const std::vector<Span>& watched) {
+    std::map<std::string, Span> spans;
+    for (const std::string& name : tested) {
+      const Span span = spanOf(scop_.array(name), {});
+      const Span& named = spans[name] = {ir::variable(name + "_begin#"), ir::variable(name + "_end#")};
+      code_.push_back(ir::declare(named.begin, span.begin));
+      code_.push_back(ir::declare(named.end, span.end));
+      if (!model::isWritten(scop_, name)) continue;
+      for (const Span& other : watched) {
+        ir::append(code_, giveUpIf(overlap(named, other), name + " overlaps a size or a pointer"));
+      }
+    }
+    for (const auto& [a, b] : pairs) {
+      ir::append(code_, giveUpIf(overlap(spans.at(a), spans.at(b)), fmt::format("{} and {} overlap", a, b)));
+    }
+  }
+
+  using Recorder = std::function<Block(const Span& span, bool written, const Expr& row)>;
+
+  /// Records each table of pointers and each row that lies under `rows`.
+  Block visitRows(const ir::Array& array, std::vector<Expr> rows, const Recorder& record) const {
+    const size_t level = rows.size();
+    if (std::cmp_equal(level, model::pointerLevels(array))) {
+      // A row is known by its entry in its table, which the fields of one struct share.
+      Expr entry = ir::integer(0);
+      if (level > 0) entry = add(addressOf(array, {rows.begin(), rows.end() - 1}), times(rows.back(), 8));
+      return record(spanOf(array, rows), model::isWritten(scop_, array.name), entry);
+    }
+    const Expr least = model::lowestSeen(array.name, level);
+    const Expr most = model::highestSeen(array.name, level);
+    const Expr table = addressOf(array, rows);
+    Block code = record({add(table, times(least, 8)), add(table, times(add(most, ir::integer(1)), 8))},
+                        false, ir::integer(-1));
+    rows.push_back(ir::variable(fmt::format("row#{}", level)));
+    code.push_back(ir::forLoop(rows.back(), least, most, visitRows(array, rows, record)));
+    return code;
+  }
+
+  /// Counts the spans, lists them on the heap, and has them sorted and compared.
+  void testRows(const std::set<std::string>& tested, const std::vector<Span>& watched,
+                const std::string& overlapFunction) {
+    const Expr count = ir::variable("count#");
+    const std::string list = "spans#";
+    storage_.arrays[list] = {.name = list, .element = Scalar::Long, .strides = {ir::integer(kSpanFields), ir::integer(1)}};
+    const auto pass = [&](bool fills) {
+      std::vector<std::string> owners = {""};
+      const auto recorder = [&](int64_t owner) -> Recorder {
+        return [&, owner](const Span& span, bool written, const Expr& row) {
+          const std::vector<Expr> fields = {span.begin, span.end, ir::integer(2 * owner + (written ? 1 : 0)), row};
+          Block code;
+          for (int i = 0; fills && i < kSpanFields; ++i) {
+            code.push_back(ir::assign(ir::element(list, Scalar::Long, {count, ir::integer(i)}), fields[i]));
+          }
+          code.push_back(ir::assign(count, add(count, ir::integer(1))));
+          return code;
+        };
+      };
+      for (const Span& span : watched) ir::append(code_, recorder(0)(span, false, ir::integer(0)));
+      for (const std::string& name : tested) {
+        const ir::Array& array = scop_.array(name);
+        owners.push_back(array.group.empty() ? name + "#" : array.group);
+        const int64_t owner = std::ranges::find(owners, owners.back()) - owners.begin();
+        ir::append(code_, visitRows(array, {}, recorder(owner)));
+      }
+    };
+    const std::string spans = printer_.identifier(list);
+    const std::string total = printer_.identifier(count->name);
+    const std::string clash = printer_.identifier("clash#");
+    code_.push_back(ir::declare(count, ir::integer(0)));
+    pass(false);
+    code_.push_back(ir::textLine(fmt::format("long *{0} = __builtin_malloc({1} * {2} * sizeof *{0});", spans, total, kSpanFields)));
+    code_.push_back(ir::textLine(fmt::format("if (!{}) return \"there is no memory to test for overlap\";", spans)));
+    code_.push_back(ir::assign(count, ir::integer(0)));
+    pass(true);
+    code_.push_back(ir::textLine(fmt::format("int {} = {}({}, {});", clash, overlapFunction, spans, total)));
+    code_.push_back(ir::textLine(fmt::format("__builtin_free({});", spans)));
+    code_.push_back(ir::textLine(fmt::format("if ({}) return \"rows overlap\";", clash)));
+  }
+
+  const model::Scop& scop_;
+  Storage& storage_;
+  CPrinter& printer_;
+  Block code_;
+};
+
+}  // namespace
+
+std::pair<std::string, std::string> watchedParameters(size_t index) {
+  return {fmt::format("watched#{}", index), fmt::format("watched_size#{}", index)};
+}
+
+Block guardOf(const model::Scop& scop, const ir::Region& region, Storage& storage, CPrinter& printer,
+              const std::string& overlapFunction) {
+  return Guard(scop, storage, printer).run(region, overlapFunction);
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,131 @@
+#include "compiler/codegen/nest.h"
+
+#include <algorithm>
+
+#include "compiler/codegen/buffers.h"
+#include "compiler/codegen/packs.h"
+#include "compiler/ir/linear.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using model::Schedule;
+
+/// Each of a statement's iterators, in terms of its counters.
+std::map<std::string, ir::Expr> iteratorsOf(const model::Statement& statement,
+                                            const isl::multi_aff& time, const Names& counters) {
+  const isl::pw_multi_aff inverse = time.as_map().reverse().as_pw_multi_aff();
+  std::map<std::string, ir::Expr> values;
+  for (int i = 0; i < statement.depth(); ++i) {
+    values[statement.iterators[i]] = model::toExpr(inverse.at(i), counters);
+  }
+  return values;
+}
+
+class Builder {
+ public:
+  Builder(const model::Plan& plan, Storage& storage) {
+    for (const int index : model::statementsOf(plan.schedule)) {
+      const model::Statement& statement = plan.scop->statements[index];
+      const Names counters = countersAround(plan.schedule, index);
+      const isl::multi_aff time = model::timeOf(plan.schedule, index, statement.depth());
+      const auto iterators = iteratorsOf(statement, time, counters);
+      const auto restate = [&](const ir::Expr& expr) {
+        return ir::simplify(ir::substitute(expr, iterators));
+      };
+      const Piece whole(counters, statement.domain.apply(time.as_map()),
+                        ir::mapExpressions(statement.code, restate));
+      packed_.emplace(index, applyPacks(plan, index, whole, restate, storage));
+    }
+  }
+
+  std::vector<Nest> children(const Schedule& parent, size_t depth) {
+    std::vector<Nest> nests;
+    for (const Schedule& child : parent.children) {
+      for (const int statement : model::statementsOf(child)) {
+        for (auto& [at, copy] : packed_.at(statement).copies) {
+          if (at == depth) nests.push_back(std::move(copy));
+        }
+      }
+      if (child.isLeaf()) {
+        for (const auto& piece : packed_.at(child.statement).pieces) nests.push_back({.piece = piece});
+        continue;
+      }
+      Nest loop{counterOf(child, depth), child.mark, child.count, child.width};
+      std::vector<Nest> inside = children(child, depth + 1);
+      if (child.mark != Mark::Vector) {
+        loop.children = std::move(inside);
+        nests.push_back(std::move(loop));
+        continue;
+      }
+      for (const Nest& piece : inside) nests.emplace_back(loop).children = {piece};
+    }
+    return nests;
+  }
+
+ private:
+  std::map<int, Packed> packed_;
+};
+
+void descend(const Nest& nest, std::vector<const Nest*>& loops, std::vector<Descent>& found) {
+  for (const Nest& child : nest.children) {
+    if (child.piece) {
+      found.push_back({child.piece.get(), loops});
+      continue;
+    }
+    loops.push_back(&child);
+    descend(child, loops, found);
+    loops.pop_back();
+  }
+}
+
+}  // namespace
+
+Piece::Piece(Names counters, const isl::set& points, ir::Block code)
+    : code(std::move(code)),
+      counters_(std::move(counters)),
+      points_(points.coalesce()),
+      shadows_(counters_.size() + 1) {
+  for (isl::basic_set part : poly::parts(points_)) {
+    for (int count = depth(); count >= 0; --count) {
+      part = poly::shadow(part, count);
+      shadows_[count].push_back(part);
+    }
+  }
+}
+
+bool Nest::isInnermost() const {
+  return !counter.empty() && !isPoint() && std::ranges::all_of(children, [](const Nest& child) {
+    return child.piece || child.isPoint();
+  });
+}
+
+std::vector<Descent> piecesIn(const Nest& nest) {
+  std::vector<const Nest*> loops;
+  std::vector<Descent> found;
+  descend(nest, loops, found);
+  return found;
+}
+
+std::string counterOf(const Schedule& loop, size_t depth) {
+  return loop.rows.begin()->second.name + "#at" + std::to_string(depth);
+}
+
+Names countersAround(const Schedule& root, int statement) {
+  Names counters;
+  for (const Schedule* loop : model::loopsAround(root, statement)) {
+    counters.push_back(counterOf(*loop, counters.size()));
+  }
+  return counters;
+}
+
+Nest buildNest(const model::Plan& plan, Storage& storage) {
+  for (const ir::Array& array : plan.scop->arrays) {
+    if (!array.base.empty()) storage.arrays.emplace(array.name, array);
+  }
+  Nest root{.children = Builder(plan, storage).children(plan.schedule, 0)};
+  storeTemporaries(plan, root, storage);
+  return root;
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,75 @@
+#pragma once
+
+// A plan restated in the counters of the loops that will be generated.
+
+#include "compiler/model/plan.h"
+
+namespace tunectl::codegen {
+
+using model::Mark;
+using model::Names;
+
+/// Code, and the values of the counters around it for which it runs.
+class Piece {
+ public:
+  Piece(Names counters, const isl::set& points, ir::Block code);
+
+  const Names& counters() const { return counters_; }
+  const isl::set& points() const { return points_; }
+  int depth() const { return static_cast<int>(counters_.size()); }
+  /// Polyhedra that cover its projection on the first `count` counters.
+  const std::vector<isl::basic_set>& shadows(int count) const { return shadows_[count]; }
+
+  ir::Block code;
+
+ private:
+  Names counters_;
+  isl::set points_;
+  std::vector<std::vector<isl::basic_set>> shadows_;
+};
+
+/// A loop, or a piece, or the root.
+struct Nest {
+  std::string counter;
+  Mark mark = Mark::Sequential;
+  int count = 0;
+  int width = 0;
+  std::vector<Nest> children;
+  std::shared_ptr<Piece> piece;
+  bool isCopy = false;  ///< Fills a pack for the nest that follows.
+
+  bool isPoint() const { return mark == Mark::Unrolled || mark == Mark::Vector; }
+  /// A loop around nothing but register tiles and pieces.
+  bool isInnermost() const;
+};
+
+/// A piece with the loops between it and some ancestor.
+struct Descent {
+  Piece* piece;
+  std::vector<const Nest*> loops;
+};
+std::vector<Descent> piecesIn(const Nest& nest);
+
+/// Memory that the generated code owns.
+struct Buffer {
+  std::string name;
+  ir::Expr size;  ///< In elements, for one thread.
+  bool perThread;
+  bool onStack;
+};
+
+/// Every array that generated code may name.
+struct Storage {
+  std::map<std::string, ir::Array> arrays;
+  std::vector<Buffer> buffers;
+  std::set<std::string> packs;  ///< The buffers that are padded to whole register tiles.
+};
+
+/// The counter of a loop at some depth, from 0. Distinct from every other name around it.
+std::string counterOf(const model::Schedule& loop, size_t depth);
+Names countersAround(const model::Schedule& root, int statement);
+
+/// The plan's loops, with packs made and temporaries contracted, whose buffers it adds to `storage`.
+Nest buildNest(const model::Plan& plan, Storage& storage);
+
+}  // namespace tunectl::codegen

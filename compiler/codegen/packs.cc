@@ -1,0 +1,160 @@
+#include "compiler/codegen/packs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/codegen/buffers.h"
+#include "compiler/model/privatize.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using model::Schedule;
+
+constexpr int kWidestVectorBytes = 64;
+
+/// The points at which nothing overwrites what the pack has copied.
+isl::set freshPoints(const model::Plan& plan, const model::Pack& pack, const isl::set& points) {
+  const model::Statement& reader = plan.scop->statements[pack.statement];
+  const auto read = std::ranges::find_if(reader.accesses, [&](const model::Access& access) {
+    return ir::same(access.element, pack.element);
+  });
+  const isl::map copied = read->relation.apply_domain(prefixOf(plan, pack.statement, pack.depth));
+  const Schedule& user = *model::loopsAround(plan.schedule, pack.statement)[pack.depth];
+  isl::set fresh = points;
+  for (const int writer : model::statementsOf(user)) {
+    for (const model::Access& write : plan.scop->statements[writer].accesses) {
+      if (!write.isWrite || write.array() != read->array()) continue;
+      const isl::map written = write.relation.apply_domain(prefixOf(plan, writer, pack.depth));
+      const isl::set stale = poly::flatten(copied.intersect(written));
+      for (const isl::basic_set& part : poly::parts(stale)) {
+        const auto side = poly::avoid(poly::keepFirst(fresh, pack.depth), poly::shadow(part, pack.depth));
+        if (!side) {
+          throw InputError(Diagnostic{
+              reader.location,
+              fmt::format("pack: {} overwrites the elements of '{}' that {} would read from the copy",
+                          plan.scop->statements[writer].name, model::sourceName(read->array()),
+                          reader.name),
+              "pack further in"});
+        }
+        fresh = fresh.intersect(poly::addDimensions(*side, poly::dimensions(points) - pack.depth));
+      }
+    }
+  }
+  return fresh;
+}
+
+/// The largest floating-point expression that is made of the element and constants, and that every
+/// use of the element is part of. Packing `alpha * a[i][k]` takes a product out of the inner loop.
+Expr largestAround(const ir::Block& code, const Expr& element, const model::Scop& scop) {
+  const auto isConstant = [&](const Expr& expr) {
+    return !ir::anyOf(expr, [&](const Expr& node) {
+      if (node->op == Op::Variable) return std::ranges::count(scop.symbols, node->name, &ir::Symbol::name) == 0;
+      return node->op == Op::Element || (ir::isInteger(node->type) && node->op != Op::Integer);
+    });
+  };
+  for (Expr found = element;;) {
+    int uses = 0;
+    std::vector<Expr> parents;
+    ir::visitExpressions(code, [&](const Expr& node) {
+      uses += ir::same(node, found) ? 1 : 0;
+      if (node->op < Op::Add || node->op > Op::Divide || ir::isInteger(node->type)) return;
+      for (const size_t i : {0, 1}) {
+        if (ir::same(node->operands[i], found) && isConstant(node->operands[1 - i])) parents.push_back(node);
+      }
+    });
+    const auto differs = [&](const Expr& parent) { return !ir::same(parent, parents[0]); };
+    if (std::ssize(parents) != uses || parents.empty() || std::ranges::any_of(parents, differs)) {
+      return found;
+    }
+    found = parents[0];
+  }
+}
+
+/// Follows the array's own layout as far as it can, and ends with the register tile.
+Nest copyNest(const Piece& user, const std::vector<const Schedule*>& loops, int depth,
+              std::vector<int> used, const Expr& source, ir::Stmt copy) {
+  const auto rank = [&](int loop) {
+    const auto holds = [&](const Expr& index) { return ir::mentions(index, user.counters()[loop]); };
+    return loops[loop]->isPoint() ? INT_MAX
+                                  : std::ranges::find_if(source->operands, holds) - source->operands.begin();
+  };
+  std::ranges::stable_sort(used, {}, rank);
+  Names counters;
+  std::vector<isl::aff> kept;
+  for (int i = 0; i < depth + std::ssize(used); ++i) {
+    const int loop = i < depth ? i : used[i - depth];
+    counters.push_back(user.counters()[loop]);
+    kept.push_back(poly::variable(user.depth(), loop));
+  }
+  const isl::set points = user.points().apply(poly::tuple(user.depth(), kept).as_map());
+  const int lanes = kWidestVectorBytes / std::max(ir::sizeOf(source->type), ir::sizeOf(copy.target->type));
+  Nest nest{.piece = std::make_shared<Piece>(counters, points, ir::Block{std::move(copy)})};
+  for (auto loop = used.rbegin(); loop != used.rend(); ++loop) {
+    const Schedule& original = *loops[*loop];
+    Nest outer{user.counters()[*loop], original.isPoint() ? original.mark : Mark::Sequential,
+               original.count, original.width};
+    const int width = std::min(original.count & -original.count, lanes);
+    if (nest.piece && original.mark == Mark::Unrolled && width > 1) {
+      outer.mark = Mark::Vector;
+      outer.width = width;
+    }
+    outer.children.push_back(std::move(nest));
+    nest = std::move(outer);
+  }
+  nest.isCopy = true;
+  return nest;
+}
+
+}  // namespace
+
+Packed applyPacks(const model::Plan& plan, int statement, const Piece& whole,
+                  const std::function<Expr(const Expr&)>& restate, Storage& storage) {
+  std::vector<model::Pack> packs = plan.packs;
+  std::erase_if(packs, [&](const model::Pack& pack) { return pack.statement != statement; });
+  if (packs.empty()) return {{std::make_shared<Piece>(whole)}, {}};
+
+  isl::set fresh = whole.points();
+  for (const model::Pack& pack : packs) fresh = freshPoints(plan, pack, fresh);
+  const auto user = std::make_shared<Piece>(whole.counters(), fresh, whole.code);
+  Packed result{{user}, {}};
+  if (const isl::set rest = whole.points().subtract(fresh); !rest.is_empty()) {
+    result.pieces.push_back(std::make_shared<Piece>(whole.counters(), rest, whole.code));
+  }
+
+  const auto loops = model::loopsAround(plan.schedule, statement);
+  for (const model::Pack& pack : packs) {
+    const Expr source = restate(pack.element);
+    std::vector<int> used;
+    std::vector<Window> windows;
+    std::vector<Expr> subscripts;
+    for (int i = pack.depth; i < user->depth(); ++i) {
+      if (!ir::mentions(source, user->counters()[i])) continue;
+      used.push_back(i);
+      subscripts.push_back(ir::variable(user->counters()[i]));
+      if (loops[i]->isPoint()) {
+        windows.push_back({ir::integer(0), ir::integer(loops[i]->count)});
+        continue;
+      }
+      const isl::set values = poly::projectOut(poly::keepFirst(fresh, i + 1), pack.depth, i - pack.depth);
+      windows.push_back(windowOf(poly::splitAfter(values, pack.depth), user->counters()));
+    }
+    const Expr value = largestAround(user->code, source, *plan.scop);
+    const std::string name =
+        fmt::format("{}_pack#{}", model::sourceName(source->name), storage.buffers.size());
+    const Expr packed = addBuffer(storage, name, value->type, windows,
+                                  isInParallelLoop(plan, statement, pack.depth))(subscripts);
+    storage.packs.insert(name);
+    result.copies.emplace_back(
+        pack.depth, copyNest(*user, loops, pack.depth, used, source, ir::assign(packed, value)));
+    user->code = ir::mapExpressions(user->code, [&](const Expr& expr) {
+      return ir::rewrite(expr, [&](const Expr& node) { return ir::same(node, value) ? packed : node; });
+    });
+  }
+  return result;
+}
+
+}  // namespace tunectl::codegen

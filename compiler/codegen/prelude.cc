@@ -1,0 +1,147 @@
+#include "compiler/codegen/prelude.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace tunectl::codegen {
+namespace {
+
+struct Macro {
+  std::string_view name;
+  std::string_view definition;
+};
+
+// Stored results from earlier releases share a file with new ones: a macro's meaning never changes.
+constexpr std::array kMacros = {
+    Macro{"TUNECTL_RAN", R"(#ifdef TUNECTL_TRACE
+#include <stdio.h>
+#define TUNECTL_RAN(region) fputs("tunectl: tuned\n", stderr)
+#else
+#define TUNECTL_RAN(region) ((void)0)
+#endif
+)"},
+    Macro{"TUNECTL_FELL_BACK", R"(#ifdef TUNECTL_TRACE
+#include <stdio.h>
+#define TUNECTL_FELL_BACK(region, reason) fprintf(stderr, "tunectl: original: %s\n", reason)
+#else
+#define TUNECTL_FELL_BACK(region, reason) ((void)0)
+#endif
+)"},
+    Macro{"TUNECTL_NEST_BEGIN", "#define TUNECTL_NEST_BEGIN(nest) ((void)0)\n"},
+    Macro{"TUNECTL_NEST_END", "#define TUNECTL_NEST_END(nest) ((void)0)\n"},
+    Macro{"TUNECTL_COUNT", "#define TUNECTL_COUNT(assignment) ((void)0)\n"},
+    Macro{"TUNECTL_TEXT", R"(#define TUNECTL_QUOTE(...) #__VA_ARGS__
+#define TUNECTL_TEXT(...) TUNECTL_QUOTE(__VA_ARGS__)
+)"},
+    Macro{"TUNECTL_MIN", R"(#define TUNECTL_MIN(a, b) \
+  __extension__({ long tunectl_a = (a), tunectl_b = (b); tunectl_a < tunectl_b ? tunectl_a : tunectl_b; })
+)"},
+    Macro{"TUNECTL_MAX", R"(#define TUNECTL_MAX(a, b) \
+  __extension__({ long tunectl_a = (a), tunectl_b = (b); tunectl_a > tunectl_b ? tunectl_a : tunectl_b; })
+)"},
+    Macro{"TUNECTL_FLOOR", R"(#define TUNECTL_FLOOR(a, b) \
+  __extension__({ long tunectl_a = (a); (tunectl_a < 0 ? tunectl_a - ((b) - 1) : tunectl_a) / (b); })
+)"},
+    Macro{"TUNECTL_MOD", "#define TUNECTL_MOD(a, b) (((a) % (b) + (b)) % (b))\n"},
+    // Subtracting zero changes no value, not even a negative zero.
+    Macro{"TUNECTL_SPLAT", "#define TUNECTL_SPLAT(type, value) ((value) - (type){0})\n"},
+    Macro{"TUNECTL_SHUFFLE", R"(#if defined(__clang__) || __GNUC__ >= 12
+#define TUNECTL_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define TUNECTL_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
+#endif
+)"},
+    Macro{"TUNECTL_COMPACT", R"-(#ifdef __clang__
+#define TUNECTL_COMPACT _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
+#else
+#define TUNECTL_COMPACT _Pragma("GCC unroll 1")
+#endif
+)-"},
+    Macro{"TUNECTL_WIDE", R"(#ifdef __clang__
+#define TUNECTL_WIDE(bits) __attribute__((__min_vector_width__(bits)))
+#else
+#define TUNECTL_WIDE(bits)
+#endif
+)"},
+    Macro{"TUNECTL_OPENMP", R"(#ifdef _OPENMP
+extern int omp_get_thread_num(void);
+extern int omp_get_max_threads(void);
+#define TUNECTL_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define TUNECTL_OPENMP(...) TUNECTL_PRAGMA(omp __VA_ARGS__)
+#define TUNECTL_THREAD omp_get_thread_num()
+#define TUNECTL_THREADS omp_get_max_threads()
+#else
+#define TUNECTL_OPENMP(...)
+#define TUNECTL_THREAD 0
+#define TUNECTL_THREADS 1
+#endif
+)"},
+};
+
+constexpr std::string_view kAvailability = R"(#ifndef TUNECTL_AVAILABLE
+#if (defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 9)) && defined(__LP64__) && \
+    defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L
+#define TUNECTL_AVAILABLE 1
+#else
+#define TUNECTL_AVAILABLE 0
+#endif
+#endif
+)";
+
+// gcc reasons about edge code for sizes at which it cannot run, and warns of what it finds there.
+constexpr std::string_view kQuiet = R"(#if TUNECTL_AVAILABLE
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#pragma GCC diagnostic ignored "-Wpsabi"
+#endif
+)";
+
+}  // namespace
+
+std::string withPrelude(const std::string& functions, const std::string& callSites) {
+  std::string text(kAvailability);
+  const std::string users = functions + callSites;
+  for (const Macro& macro : kMacros) {
+    if (users.find(macro.name) == std::string::npos) continue;
+    text += fmt::format("#ifndef {}\n{}#endif\n", macro.name, macro.definition);
+  }
+  return fmt::format("{}{}{}#pragma GCC diagnostic pop\n#endif\n", text, kQuiet, functions);
+}
+
+std::string overlapFunction(const std::string& name) {
+  return fmt::format(R"(static int {0}(long *tunectl_spans, long tunectl_count) {{
+  long (*tunectl_s)[4] = (long (*)[4])tunectl_spans;
+  for (long tunectl_gap = tunectl_count; tunectl_gap > 1;) {{
+    tunectl_gap = tunectl_gap / 3 + 1 - (tunectl_gap == 3);
+    for (long tunectl_i = tunectl_gap; tunectl_i < tunectl_count; tunectl_i++) {{
+      long tunectl_moved[4], tunectl_j = tunectl_i;
+      __builtin_memcpy(tunectl_moved, tunectl_s[tunectl_i], sizeof tunectl_moved);
+      for (; tunectl_j >= tunectl_gap && tunectl_s[tunectl_j - tunectl_gap][0] > tunectl_moved[0];
+           tunectl_j -= tunectl_gap)
+        __builtin_memcpy(tunectl_s[tunectl_j], tunectl_s[tunectl_j - tunectl_gap], sizeof tunectl_moved);
+      __builtin_memcpy(tunectl_s[tunectl_j], tunectl_moved, sizeof tunectl_moved);
+    }}
+  }}
+  for (long tunectl_i = 0; tunectl_i < tunectl_count; tunectl_i++) {{
+    const long *tunectl_a = tunectl_s[tunectl_i];
+    for (long tunectl_j = tunectl_i + 1;
+         tunectl_j < tunectl_count && tunectl_s[tunectl_j][0] < tunectl_a[1]; tunectl_j++) {{
+      const long *tunectl_b = tunectl_s[tunectl_j];
+      if (((tunectl_a[2] | tunectl_b[2]) & 1) &&
+          (tunectl_a[2] / 2 != tunectl_b[2] / 2 || tunectl_a[3] != tunectl_b[3]))
+        return 1;
+    }}
+  }}
+  return 0;
+}}
+
+)",
+                     name);
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,92 @@
+#include "compiler/codegen/steady.h"
+
+#include <algorithm>
+
+namespace tunectl::codegen {
+namespace {
+
+/// Each costs a copy of the loop's body.
+constexpr size_t kMostSteadyStates = 6;
+
+/// Whether a set fills its context in all dimensions, and is not just a row or a diagonal of it.
+bool isThick(const isl::set& set, const isl::set& context, int contextEqualities) {
+  const isl::set reached = set.intersect(context);
+  return !reached.is_empty() && poly::equalityCount(reached) <= contextEqualities;
+}
+
+struct Group {
+  std::vector<Descent> members;
+  isl::set where;
+  std::optional<Padding> padding;
+};
+
+/// Narrows a group to where no other piece runs.
+bool excludeOthers(Group& group, const std::vector<Descent>& pieces, const isl::set& known) {
+  for (const Descent& other : pieces) {
+    if (std::ranges::count(group.members, other.piece, &Descent::piece) > 0) continue;
+    for (const isl::basic_set& shadow : other.piece->shadows(poly::dimensions(known))) {
+      const auto side = poly::avoid(group.where.intersect(known), shadow);
+      if (!side) return false;
+      group.where = group.where.intersect(*side);
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::pair<int64_t, int64_t> spanOf(const Piece& piece, const Nest& loop, int position) {
+  if (loop.mark == Mark::Vector) return {0, loop.count - 1};
+  return {piece.points().dim_min_val(position).num_si(), piece.points().dim_max_val(position).num_si()};
+}
+
+std::optional<isl::set> wholeTiles(const isl::basic_set& set, const Descent& descent) {
+  const int points = static_cast<int>(descent.loops.size());
+  const int outer = descent.piece->depth() - points;
+  if (poly::hasFloorsOf(set, outer - 1, points + 1)) return std::nullopt;
+  // A polyhedron holds a box if it holds its corners.
+  isl::set whole = set;
+  for (int i = points; i-- > 0;) {
+    const auto [lowest, highest] = spanOf(*descent.piece, *descent.loops[i], outer + i);
+    whole = poly::slice(whole, outer + i, lowest).intersect(poly::slice(whole, outer + i, highest));
+  }
+  return whole;
+}
+
+std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known, const Storage& storage) {
+  const std::vector<Descent> pieces = piecesIn(loop);
+  const int equalities = poly::equalityCount(known);
+  std::vector<Group> groups;
+  for (const Descent& descent : pieces) {
+    for (const isl::basic_set& part : poly::parts(descent.piece->points())) {
+      const auto whole = wholeTiles(part, descent);
+      if (!whole || !isThick(*whole, known, equalities)) continue;
+      const auto joined = std::ranges::find_if(groups, [&](const Group& group) {
+        return isThick(group.where.intersect(*whole), known, equalities);
+      });
+      if (joined == groups.end()) {
+        groups.push_back({{descent}, *whole});
+      } else if (joined->members.back().piece != descent.piece) {
+        joined->members.push_back(descent);
+        joined->where = joined->where.intersect(*whole);
+      }
+    }
+  }
+
+  std::vector<Steady> states;
+  for (Group& group : groups) {
+    if (group.members.size() == 1) {
+      if (auto padded = paddingOf(group.members[0], storage)) {
+        group.padding = padded->first;
+        group.where = padded->second;
+      }
+    }
+    if (states.size() == kMostSteadyStates || !excludeOthers(group, pieces, known)) continue;
+    const auto parts = poly::parts(group.where.gist(known));
+    if (parts.size() != 1 || poly::hasFloorsOf(parts[0], poly::dimensions(known) - 1, 1)) continue;
+    states.push_back({group.members, parts[0], group.padding});
+  }
+  return states;
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,211 @@
+#include "compiler/codegen/steady_loop.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/codegen/vectorize.h"
+#include "compiler/ir/linear.h"
+#include "compiler/model/affine.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using Values = std::map<std::string, Expr>;
+
+/// The code of the pieces that run, and the values that each gives the counters of its tile.
+struct Member {
+  ir::Block code;
+  std::map<std::string, std::pair<int64_t, int64_t>> spans;
+  bool straight;
+};
+using Members = std::map<const Piece*, Member>;
+
+Member memberOf(const Descent& descent, ir::Block code) {
+  Member member{std::move(code), {}, false};
+  int position = descent.piece->depth() - static_cast<int>(descent.loops.size());
+  for (const Nest* loop : descent.loops) {
+    member.spans[loop->counter] = spanOf(*descent.piece, *loop, position++);
+  }
+  const bool inLanes = !descent.loops.empty() && descent.loops.back()->mark == Mark::Vector;
+  member.straight = isStraight(member.code) && (!inLanes || hasVectorTypes(member.code));
+  return member;
+}
+
+void emitPiece(const Member& member, const Nest* lanes, const Values& values, Registers& registers) {
+  for (const auto& [counter, value] : values) {
+    const auto [lowest, highest] = member.spans.at(counter);
+    if (value->value < lowest || value->value > highest) return;
+  }
+  const ir::Block code = ir::mapExpressions(
+      member.code, [&](const Expr& expr) { return ir::simplify(ir::substitute(expr, values)); });
+  if (!member.straight) {
+    registers.emitOpaque(lanes == nullptr ? ir::scope(code)
+                                          : ir::forLoop(ir::variable(lanes->counter), ir::integer(0),
+                                                        ir::integer(lanes->count - 1), code));
+  } else if (lanes == nullptr) {
+    emitLanes(code, "", ir::integer(0), 1, registers);
+  } else {
+    for (int first = 0; first < lanes->count; first += lanes->width) {
+      emitLanes(code, lanes->counter, ir::integer(first), lanes->width, registers);
+    }
+  }
+}
+
+void emitTile(const Nest& parent, const Members& members, Values& values, Registers& registers) {
+  for (const Nest& nest : parent.children) {
+    if (nest.mark == Mark::Unrolled) {
+      for (int copy = 0; copy < nest.count; ++copy) {
+        values[nest.counter] = ir::integer(copy);
+        emitTile(nest, members, values, registers);
+      }
+      values.erase(nest.counter);
+      continue;
+    }
+    const bool inLanes = nest.mark == Mark::Vector;
+    const auto member = members.find((inLanes ? nest.children[0] : nest).piece.get());
+    if (member != members.end()) emitPiece(member->second, inLanes ? &nest : nullptr, values, registers);
+  }
+}
+
+struct Reference {
+  const Descent* descent;
+  Expr element;
+  bool isWrite;
+  bool straight;
+};
+
+/// The element with the counters of its tile, and all constants, left out; null if a floor hides one.
+Expr familyOf(const Reference& reference) {
+  std::vector<Expr> subscripts;
+  for (const Expr& subscript : reference.element->operands) {
+    ir::Linear linear = ir::linearize(subscript);
+    linear.constant = 0;
+    for (const Nest* loop : reference.descent->loops) {
+      if (linear.hides(loop->counter)) return nullptr;
+      linear.terms.erase(ir::variable(loop->counter));
+    }
+    subscripts.push_back(linear.toExpr());
+  }
+  return ir::element("", ir::Scalar::Index, subscripts);
+}
+
+/// { counters around the loop -> elements that one run of its steady state touches }
+isl::map touchedBy(const Reference& reference, const isl::set& steady) {
+  const Piece& piece = *reference.descent->piece;
+  const int depth = poly::dimensions(steady);
+  const isl::set points = piece.points().intersect(poly::addDimensions(steady, piece.depth() - depth));
+  const isl::set all = poly::flatten(model::AffineReader(piece.counters()).relation(reference.element, points));
+  return poly::splitAfter(poly::projectOut(all, depth - 1, piece.depth() - depth + 1), depth - 1);
+}
+
+/// The arrays of which subscripts that look different are different, at least from what is written.
+std::set<std::string> unaliasedArrays(const Steady& steady, const Members& members,
+                                      const std::string& counter, const isl::set& known) {
+  std::map<std::string, std::vector<Reference>> references;
+  for (const Descent& descent : steady.members) {
+    const Member& member = members.at(descent.piece);
+    std::set<Expr, ir::ExprLess> written;
+    std::set<Expr, ir::ExprLess> all;
+    ir::visitStatements(member.code, [&](const ir::Stmt& stmt) {
+      if (stmt.target) written.insert(stmt.target);
+    });
+    ir::visitExpressions(member.code, [&](const Expr& node) {
+      if (node->op == Op::Element && all.insert(node).second) {
+        references[node->name].push_back({&descent, node, written.contains(node), member.straight});
+      }
+    });
+  }
+  const isl::set where = known.intersect(steady.where);
+  const auto mayAlias = [&](const Reference& write, const Reference& other) {
+    const Expr family = familyOf(write);
+    if (!write.straight || !other.straight || !family) return true;
+    const auto hidesCounter = [&](const Expr& index) { return ir::linearize(index).hides(counter); };
+    if (std::ranges::any_of(write.element->operands, hidesCounter)) return true;
+    const Expr otherFamily = familyOf(other);
+    if (otherFamily && ir::same(family, otherFamily)) return false;
+    return !touchedBy(write, where).is_disjoint(touchedBy(other, where));
+  };
+  std::set<std::string> unaliased;
+  for (const auto& [array, all] : references) {
+    const auto aliases = [&, &others = all](const Reference& write) {
+      return write.isWrite &&
+             std::ranges::any_of(others, [&](const Reference& other) { return mayAlias(write, other); });
+    };
+    if (std::ranges::none_of(all, aliases)) unaliased.insert(array);
+  }
+  return unaliased;
+}
+
+/// Copies between the scratch tile and the real points of the written array.
+ir::Block transfer(const Descent& descent, const Padding& padding, const ir::Stmt& copy,
+                   const isl::set& known, const Storage& storage, const EdgeGenerator& edge) {
+  Names counters = descent.piece->counters();
+  isl::set real = padding.real;
+  for (size_t i = descent.loops.size(); i-- > 0;) {
+    if (std::ranges::count(padding.loops, descent.loops[i]) > 0) continue;
+    const int position = poly::dimensions(known) + static_cast<int>(i);
+    counters.erase(counters.begin() + position);
+    real = poly::projectOut(real, position, 1);
+  }
+  real = real.intersect(poly::addDimensions(known, poly::dimensions(real) - poly::dimensions(known)));
+  Nest nest{.piece = std::make_shared<Piece>(counters, real, ir::Block{copy})};
+  const Members members = {{nest.piece.get(), memberOf(descent, {copy})}};
+  for (auto loop = padding.loops.rbegin(); loop != padding.loops.rend(); ++loop) {
+    nest = {(*loop)->counter, (*loop)->mark, (*loop)->count, (*loop)->width, {nest}};
+  }
+  const Nest root{.children = {nest}};
+  Registers registers(storage, {});
+  Values values;
+  emitTile(root, members, values, registers);
+  return {ir::ifThen(model::toCondition(padding.whole.gist(known), counters), registers.finish(),
+                     edge(root, known))};
+}
+
+}  // namespace
+
+ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known, const Expr& first,
+                     const Expr& last, Storage& storage, const EdgeGenerator& edge) {
+  Members members;
+  for (const Descent& descent : steady.members) {
+    members.emplace(descent.piece, memberOf(descent, descent.piece->code));
+  }
+  const std::set<std::string> unaliased = unaliasedArrays(steady, members, loop.counter, known);
+  const auto run = [&](const std::set<std::string>& arrays) {
+    return Registers::loop(storage, arrays, loop.counter, first, last, [&](Registers& registers) {
+      Values values;
+      emitTile(loop, members, values, registers);
+    });
+  };
+  if (!steady.padding) return run(unaliased);
+
+  const Descent& descent = steady.members[0];
+  const Expr target = descent.piece->code[0].target;
+  const std::string name = fmt::format("tile#{}", storage.arrays.size());
+  std::vector<Expr> subscripts;
+  std::vector<Expr> strides;
+  int64_t size = 1;
+  for (auto point = steady.padding->loops.rbegin(); point != steady.padding->loops.rend(); ++point) {
+    subscripts.insert(subscripts.begin(), ir::variable((*point)->counter));
+    strides.insert(strides.begin(), ir::integer(std::exchange(size, size * (*point)->count)));
+  }
+  storage.arrays[name] = {.name = name, .element = target->type, .strides = strides};
+  storage.buffers.push_back({name, ir::integer(size), true, true});
+  const Expr scratch = ir::element(name, target->type, subscripts);
+  ir::Block& code = members.at(descent.piece).code;
+  code = ir::mapExpressions(code, [&](const Expr& expr) {
+    return ir::rewrite(expr, [&](const Expr& node) { return ir::same(node, target) ? scratch : node; });
+  });
+
+  const isl::set here = known.intersect(poly::simpleHull(steady.where));
+  std::set<std::string> arrays = unaliased;
+  arrays.insert(name);
+  ir::Block result = transfer(descent, *steady.padding, ir::assign(scratch, target), here, storage, edge);
+  ir::append(result, run(arrays));
+  ir::append(result, transfer(descent, *steady.padding, ir::assign(target, scratch), here, storage, edge));
+  return result;
+}
+
+}  // namespace tunectl::codegen

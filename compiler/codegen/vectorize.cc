@@ -1,0 +1,231 @@
+#include "compiler/codegen/vectorize.h"
+
+#include <algorithm>
+
+#include "compiler/ir/linear.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using ir::Scalar;
+
+Scalar integerOfSize(int bytes, bool isUnsigned) {
+  switch (bytes) {
+    case 1: return isUnsigned ? Scalar::UnsignedChar : Scalar::SignedChar;
+    case 2: return isUnsigned ? Scalar::UnsignedShort : Scalar::Short;
+    case 4: return isUnsigned ? Scalar::UnsignedInt : Scalar::Int;
+    default: return isUnsigned ? Scalar::UnsignedLong : Scalar::Long;
+  }
+}
+
+Expr reinterpret(Scalar type, const Expr& vector) {
+  return ir::make({.op = Op::Reinterpret, .type = type, .lanes = vector->lanes, .operands = {vector}});
+}
+
+bool branches(const Expr& expr) {
+  return expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
+}
+
+bool mayTrap(const Expr& expr) {
+  const bool byCount = expr->op == Op::Divide || expr->op == Op::Remainder ||
+                       expr->op == Op::ShiftLeft || expr->op == Op::ShiftRight;
+  return byCount && ir::isInteger(expr->type) &&
+         (expr->operands[1]->op != Op::Integer || expr->operands[1]->value <= 0);
+}
+
+void collectCertain(const Expr& expr, std::set<Expr, ir::ExprLess>& certain) {
+  certain.insert(expr);
+  for (const Expr& operand : expr->operands) {
+    collectCertain(operand, certain);
+    if (branches(expr)) break;
+  }
+}
+
+Lanes lanesOf(const Expr& expr, const std::string& lane, const Expr& first, int width) {
+  Lanes lanes;
+  for (int i = 0; i < width; ++i) {
+    const Expr at = ir::binary(Op::Add, first, ir::integer(i));
+    lanes.push_back(ir::simplify(ir::substitute(expr, {{lane, at}})));
+  }
+  return lanes;
+}
+
+/// Values that are the same in all lanes stay scalars until they meet a vector.
+class Vectorizer {
+ public:
+  Vectorizer(const std::string& lane, Expr first, int width, Registers& registers)
+      : lane_(lane), first_(std::move(first)), width_(width), registers_(registers) {}
+
+  void emit(const ir::Stmt& stmt) {
+    const Expr& target = stmt.target;
+    if (target->op == Op::Variable) {
+      const Expr given = stmt.value ? value(stmt.value) : ir::cast(target->type, ir::integer(0, Scalar::Int));
+      locals_[target->name] = registers_.bind(given, target->name);
+      return;
+    }
+    const Lanes lanes = lanesOf(target);
+    const Expr given = value(stmt.value);
+    if (lanes.size() > 1) {
+      registers_.store(lanes, spread(given));
+    } else {
+      // Lanes share an element only where no dependence forbids it: where one lane runs at most.
+      registers_.store(lanes, laneOf(given, width_ - 1));
+    }
+  }
+
+ private:
+  Lanes lanesOf(const Expr& expr) const {
+    return codegen::lanesOf(expr, lane_, first_, ir::mentions(expr, lane_) ? width_ : 1);
+  }
+
+  Expr spread(const Expr& value) {
+    if (value->lanes == width_) return value;
+    return ir::make({.op = Op::Broadcast, .type = value->type, .lanes = width_,
+                     .operands = {registers_.bind(value)}});
+  }
+
+  Expr laneOf(const Expr& value, int lane) {
+    if (value->lanes == 1) return value;
+    return ir::make({.op = Op::Lane, .type = value->type, .value = lane, .operands = {value}});
+  }
+
+  static Expr compose(Lanes lanes) {
+    const int count = static_cast<int>(lanes.size());
+    if (count == 1) return lanes[0];
+    const Scalar type = lanes[0]->type == Scalar::Index ? Scalar::Long : lanes[0]->type;
+    return ir::make({.op = Op::Compose, .type = type, .lanes = count, .operands = std::move(lanes)});
+  }
+
+  Expr value(const Expr& expr) {
+    if (expr->op == Op::Element) return registers_.load(lanesOf(expr));
+    if (expr->type == Scalar::Index || (expr->op == Op::Cast && expr->operands[0]->type == Scalar::Index)) {
+      return compose(lanesOf(expr));
+    }
+    if (expr->op == Op::Variable && locals_.contains(expr->name)) return locals_.at(expr->name);
+    const Expr node = ir::mapOperands(expr, [&](const Expr& operand) { return value(operand); });
+    const auto isScalar = [](const Expr& operand) { return operand->lanes == 1; };
+    return std::ranges::all_of(node->operands, isScalar) ? node : widen(node);
+  }
+
+  /// A node of which some operand is a vector.
+  Expr widen(const Expr& node) {
+    const auto& operands = node->operands;
+    switch (node->op) {
+      case Op::Cast: return ir::cast(node->type, operands[0]);
+      case Op::Call: return callPerLane(node);
+      case Op::Select: return blend(operands[0], spread(operands[1]), spread(operands[2]));
+      case Op::Not: return truthOf(ir::unary(Op::Complement, mask(operands[0], 4)));
+      case Op::And:
+      case Op::Or:
+        return truthOf(ir::binary(node->op == Op::And ? Op::BitAnd : Op::BitOr, mask(operands[0], 4),
+                                  mask(operands[1], 4)));
+      default: break;
+    }
+    if (ir::isComparison(node->op)) {
+      return truthOf(comparison(node->op, spread(operands[0]), spread(operands[1])));
+    }
+    // Lanes that a condition or an edge discards must not overflow a signed type.
+    const bool wraps = ir::isInteger(node->type) && !ir::isUnsigned(node->type) &&
+                       (node->op == Op::Negate || node->op == Op::ShiftLeft ||
+                        (node->op >= Op::Add && node->op <= Op::Multiply));
+    const Scalar type = wraps ? integerOfSize(ir::sizeOf(node->type), true) : node->type;
+    ir::Node result{.op = node->op, .type = type, .lanes = width_};
+    for (const Expr& operand : operands) {
+      const Expr wide = spread(ir::cast(node->type, operand));
+      result.operands.push_back(wraps ? reinterpret(type, wide) : wide);
+    }
+    const Expr made = ir::make(std::move(result));
+    return wraps ? reinterpret(node->type, made) : made;
+  }
+
+  Expr callPerLane(const Expr& node) {
+    const Expr bound = ir::mapOperands(node, [&](const Expr& operand) { return registers_.bind(operand); });
+    Lanes calls;
+    for (int lane = 0; lane < width_; ++lane) {
+      calls.push_back(ir::mapOperands(bound, [&](const Expr& operand) { return laneOf(operand, lane); }));
+    }
+    return compose(calls);
+  }
+
+  static Expr comparison(Op op, const Expr& left, const Expr& right) {
+    return reinterpret(integerOfSize(ir::sizeOf(left->type), false), ir::binary(op, left, right));
+  }
+
+  /// C's 0 or 1, from a mask of zeros and ones.
+  Expr truthOf(const Expr& bits) {
+    const Expr truth = ir::unary(Op::Negate, ir::cast(Scalar::Int, bits));
+    masks_.emplace(truth, bits);
+    return truth;
+  }
+
+  /// All ones in the lanes where the value is not zero.
+  Expr mask(const Expr& value, int bytes) {
+    const Scalar type = integerOfSize(bytes, false);
+    if (const auto found = masks_.find(value); found != masks_.end()) return ir::cast(type, found->second);
+    const Expr wide = spread(value->type == Scalar::Index ? ir::cast(Scalar::Long, value) : value);
+    const Expr zero = spread(ir::cast(wide->type, ir::integer(0, Scalar::Int)));
+    return ir::cast(type, comparison(Op::NotEqual, wide, zero));
+  }
+
+  Expr blend(const Expr& condition, const Expr& whenTrue, const Expr& whenFalse) {
+    if (condition->lanes == 1) return ir::select(condition, whenTrue, whenFalse);
+    const Expr bits = registers_.bind(mask(condition, ir::sizeOf(whenTrue->type)), "mask");
+    const Expr taken = ir::binary(Op::BitAnd, bits, reinterpret(bits->type, whenTrue));
+    const Expr left =
+        ir::binary(Op::BitAnd, ir::unary(Op::Complement, bits), reinterpret(bits->type, whenFalse));
+    return reinterpret(whenTrue->type, ir::binary(Op::BitOr, taken, left));
+  }
+
+  const std::string& lane_;
+  Expr first_;
+  int width_;
+  Registers& registers_;
+  std::map<std::string, Expr> locals_;
+  std::map<Expr, Expr> masks_;  ///< By identity.
+};
+
+}  // namespace
+
+bool isStraight(const ir::Block& code) {
+  std::set<Expr, ir::ExprLess> certain;
+  for (const ir::Stmt& stmt : code) {
+    if (stmt.kind != ir::Stmt::Kind::Assign && stmt.kind != ir::Stmt::Kind::Declare) return false;
+    collectCertain(stmt.target, certain);
+    if (stmt.value) collectCertain(stmt.value, certain);
+  }
+  bool straight = true;
+  ir::visitExpressions(code, [&](const Expr& node) {
+    const auto isData = [](const Expr& operand) { return operand->type != Scalar::Index; };
+    if (node->type == Scalar::Index && std::ranges::any_of(node->operands, isData)) straight = false;
+    if ((node->op == Op::Element || mayTrap(node)) && !certain.contains(node)) straight = false;
+  });
+  return straight;
+}
+
+bool hasVectorTypes(const ir::Block& code) {
+  bool fits = true;
+  ir::visitExpressions(code, [&](const Expr& node) {
+    const bool exotic = node->type >= Scalar::LongDouble && node->type != Scalar::Index;
+    if (exotic || node->type == Scalar::Bool) fits = false;
+  });
+  return fits;
+}
+
+bool isContiguous(const ir::Block& code, const std::string& lane, const Storage& storage) {
+  bool contiguous = true;
+  ir::visitExpressions(code, [&](const Expr& node) {
+    if (node->op != Op::Element || !ir::mentions(node, lane)) return;
+    if (directionOf(lanesOf(node, lane, ir::variable(lane), 2), storage) == 0) contiguous = false;
+  });
+  return contiguous;
+}
+
+void emitLanes(const ir::Block& code, const std::string& lane, const Expr& first, int width,
+               Registers& registers) {
+  Vectorizer vectorizer(lane, first, width, registers);
+  for (const ir::Stmt& stmt : code) vectorizer.emit(stmt);
+}
+
+}  // namespace tunectl::codegen

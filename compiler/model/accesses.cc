@@ -1,0 +1,78 @@
+#include <algorithm>
+
+#include "compiler/model/affine.h"
+#include "compiler/model/scop.h"
+
+namespace tunectl::model {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+
+class Collector {
+ public:
+  explicit Collector(const Statement& statement)
+      : statement_(statement), reader_(statement.iterators) {}
+
+  std::vector<Access> run() {
+    block(statement_.code, true);
+    return std::move(accesses_);
+  }
+
+ private:
+  void block(const ir::Block& code, bool certain) {
+    for (const ir::Stmt& stmt : code) {
+      if (stmt.value) reads(stmt.value, certain);
+      if (stmt.target && stmt.target->op == Op::Element) {
+        for (const Expr& subscript : stmt.target->operands) reads(subscript, certain);
+        record(stmt.target, true, certain);
+      }
+      block(stmt.body, false);
+      block(stmt.otherwise, false);
+    }
+  }
+
+  void reads(const Expr& expr, bool certain) {
+    const bool branches = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
+    for (size_t i = 0; i < expr->operands.size(); ++i) {
+      reads(expr->operands[i], certain && (i == 0 || !branches));
+    }
+    if (expr->op == Op::Element) record(expr, false, certain);
+  }
+
+  void record(const Expr& element, bool isWrite, bool certain) {
+    for (Access& known : accesses_) {
+      if (known.isWrite != isWrite || !ir::same(known.element, element)) continue;
+      known.isCertain = known.isCertain || certain;
+      return;
+    }
+    const bool regular = std::ranges::all_of(
+        element->operands, [&](const Expr& index) { return reader_.value(index).has_value(); });
+    accesses_.push_back(
+        {element, isWrite, certain, regular, reader_.relation(element, statement_.domain)});
+  }
+
+  const Statement& statement_;
+  AffineReader reader_;
+  std::vector<Access> accesses_;
+};
+
+}  // namespace
+
+std::vector<Access> accessesOf(const Statement& statement) { return Collector(statement).run(); }
+
+int widestValue(const Statement& statement) {
+  int widest = 1;
+  ir::visitExpressions(statement.code, [&](const Expr& node) {
+    if (node->type != ir::Scalar::Index) widest = std::max(widest, ir::sizeOf(node->type));
+  });
+  return widest;
+}
+
+const ir::Array& Scop::array(const std::string& name) const {
+  const auto found = std::ranges::find(arrays, name, &ir::Array::name);
+  if (found == arrays.end()) throw InternalError("no array named " + name);
+  return *found;
+}
+
+}  // namespace tunectl::model

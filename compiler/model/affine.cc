@@ -1,0 +1,163 @@
+#include "compiler/model/affine.h"
+
+#include <algorithm>
+
+namespace tunectl::model {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+
+/// The guard keeps sizes far below this, so that larger bounds need no test.
+constexpr int64_t kUnreachable = int64_t{1} << 62;
+
+std::optional<int64_t> constantOf(const Expr& expr) { return ir::evaluate(expr, {}); }
+
+bool isTruthValue(Op op) {
+  return ir::isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
+}
+
+}  // namespace
+
+std::optional<isl::pw_aff> AffineReader::value(const Expr& expr) const {
+  if (expr->type != ir::Scalar::Index) return std::nullopt;
+  const auto& operands = expr->operands;
+  switch (expr->op) {
+    case Op::Integer: return poly::constant(rank(), expr->value);
+    case Op::Variable: {
+      const auto found = std::ranges::find(names_, expr->name);
+      if (found == names_.end()) return poly::parameter(rank(), expr->name);
+      return poly::variable(rank(), static_cast<int>(found - names_.begin()));
+    }
+    case Op::Within: return value(operands[0]);
+    case Op::Negate: {
+      const auto inside = value(operands[0]);
+      return inside ? std::optional(inside->neg()) : std::nullopt;
+    }
+    case Op::Select: {
+      const auto where = truth(operands[0]);
+      const auto whenTrue = value(operands[1]);
+      const auto whenFalse = value(operands[2]);
+      if (!where || !whenTrue || !whenFalse) return std::nullopt;
+      return whenTrue->intersect_domain(*where).union_add(whenFalse->subtract_domain(*where));
+    }
+    default: break;
+  }
+  if (!isTruthValue(expr->op)) return arithmetic(expr);
+  const auto where = truth(expr);
+  return where ? std::optional(where->indicator_function()) : std::nullopt;
+}
+
+std::optional<isl::pw_aff> AffineReader::arithmetic(const Expr& expr) const {
+  if (expr->operands.size() != 2) return std::nullopt;
+  const auto left = value(expr->operands[0]);
+  const auto right = value(expr->operands[1]);
+  if (!left || !right) return std::nullopt;
+  const auto rightConstant = constantOf(expr->operands[1]);
+  switch (expr->op) {
+    case Op::Add: return left->add(*right);
+    case Op::Subtract: return left->sub(*right);
+    case Op::Min: return left->min(*right);
+    case Op::Max: return left->max(*right);
+    case Op::Multiply:
+      if (rightConstant) return left->scale(*rightConstant);
+      if (const auto factor = constantOf(expr->operands[0])) return right->scale(*factor);
+      return std::nullopt;
+    default: break;
+  }
+  if (!rightConstant || *rightConstant <= 0) return std::nullopt;
+  const isl::pw_aff divisor = poly::constant(rank(), *rightConstant);
+  switch (expr->op) {
+    case Op::Divide: return left->tdiv_q(divisor);
+    case Op::Remainder: return left->tdiv_r(divisor);
+    case Op::FloorDivide: return left->scale_down(*rightConstant).floor();
+    case Op::Modulo: return left->mod(*rightConstant);
+    default: return std::nullopt;
+  }
+}
+
+std::optional<isl::set> AffineReader::truth(const Expr& expr) const {
+  if (expr->type != ir::Scalar::Index) return std::nullopt;
+  const auto& operands = expr->operands;
+  if (expr->op == Op::Not) {
+    const auto inside = truth(operands[0]);
+    return inside ? std::optional(inside->complement()) : std::nullopt;
+  }
+  if (expr->op == Op::And || expr->op == Op::Or) {
+    const auto left = truth(operands[0]);
+    const auto right = truth(operands[1]);
+    if (!left || !right) return std::nullopt;
+    return (expr->op == Op::And ? left->intersect(*right) : left->unite(*right)).coalesce();
+  }
+  const bool compares = ir::isComparison(expr->op);
+  const auto left = value(compares ? operands[0] : expr);
+  const auto right = value(compares ? operands[1] : ir::integer(0));
+  if (!left || !right) return std::nullopt;
+  switch (expr->op) {
+    case Op::Less: return left->lt_set(*right).coalesce();
+    case Op::LessEqual: return left->le_set(*right).coalesce();
+    case Op::Greater: return left->gt_set(*right).coalesce();
+    case Op::GreaterEqual: return left->ge_set(*right).coalesce();
+    case Op::Equal: return left->eq_set(*right).coalesce();
+    default: return left->ne_set(*right).coalesce();
+  }
+}
+
+isl::map AffineReader::irregular(const Expr& subscript) const {
+  Expr source = subscript;
+  while (source->op == Op::Cast && ir::isInteger(source->operands[0]->type) &&
+         ir::sizeOf(source->operands[0]->type) < ir::sizeOf(source->type)) {
+    source = source->operands[0];
+    if (!ir::isUnsigned(source->type) && ir::sizeOf(source->type) <= 2) break;
+  }
+  const isl::map any = poly::anyValue(rank());
+  if (!ir::isUnsigned(source->type) || ir::sizeOf(source->type) > 2) return any;
+  const isl::aff reached = poly::variable(1, 0);
+  const int64_t highest = (int64_t{1} << (8 * ir::sizeOf(source->type))) - 1;
+  return any.intersect_range(
+      poly::nonNegative(reached).intersect(reached.le_set(poly::constant(1, highest))));
+}
+
+isl::map AffineReader::relation(const Expr& element, const isl::set& domain) const {
+  const auto& subscripts = element->operands;
+  // An assumption on data cannot be tested, so that subscript may spill into any other row.
+  const bool spills = std::ranges::any_of(subscripts, [&](const Expr& subscript) {
+    return subscript->op == Op::Within && !value(subscript);
+  });
+  isl::set pairs = domain;
+  for (const Expr& subscript : subscripts) {
+    const auto function = value(subscript);
+    const isl::map one = spills     ? poly::anyValue(rank())
+                         : function ? poly::graph(*function)
+                                    : irregular(subscript);
+    pairs = poly::flatten(poly::splitAfter(pairs, rank()).range_product(one).flatten_range());
+  }
+  return poly::splitAfter(pairs, rank()).coalesce();
+}
+
+isl::set AffineReader::violations(const Expr& expr, const isl::set& where) const {
+  isl::set found = isl::set::empty(where.space());
+  const auto& operands = expr->operands;
+  if (!ir::anyOf(expr, [](const Expr& node) { return node->op == Op::Within; })) return found;
+
+  const bool branches = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
+  const auto taken = branches ? truth(operands[0]) : std::nullopt;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const bool ifFalse = expr->op == Op::Or || i == 2;
+    const isl::set evaluated = !taken || i == 0 ? where
+                               : ifFalse        ? where.subtract(*taken)
+                                                : where.intersect(*taken);
+    found = found.unite(violations(operands[i], evaluated));
+  }
+  const auto checked = expr->op == Op::Within ? value(operands[0]) : std::nullopt;
+  for (size_t i = 1; checked && i <= 2; ++i) {
+    const auto fixed = constantOf(operands[i]);
+    if (fixed && (*fixed >= kUnreachable || *fixed <= -kUnreachable)) continue;
+    const auto bound = value(operands[i]);
+    if (!bound) return where;
+    found = found.unite(where.intersect(i == 1 ? checked->lt_set(*bound) : checked->gt_set(*bound)));
+  }
+  return found;
+}
+
+}  // namespace tunectl::model

@@ -1,0 +1,95 @@
+#include "compiler/model/dependences.h"
+
+#include <algorithm>
+
+namespace tunectl::model {
+
+isl::set isZero(const isl::aff& aff) {
+  return poly::nonNegative(aff).intersect(poly::nonNegative(aff.neg()));
+}
+
+isl::set isNegative(const isl::aff& aff) { return poly::nonNegative(aff.neg().add_constant(-1)); }
+
+isl::aff distance(const isl::aff& ofSource, const isl::aff& ofSink) {
+  const int before = poly::dimensions(ofSource);
+  return poly::insertDimensions(ofSink, 0, before)
+      .sub(poly::insertDimensions(ofSource, before, poly::dimensions(ofSink)));
+}
+
+isl::aff distance(const Schedule& loop, int source, int sink) {
+  return distance(loop.rows.at(source).value, loop.rows.at(sink).value);
+}
+
+std::vector<const Schedule*> commonLoops(const Schedule& root, int a, int b) {
+  std::vector<const Schedule*> loops = loopsAround(root, a);
+  std::erase_if(loops, [&](const Schedule* loop) { return !loop->holds(b); });
+  return loops;
+}
+
+bool precedesInText(const Schedule& root, int a, int b) {
+  const std::vector<const Schedule*> loops = commonLoops(root, a, b);
+  for (const Schedule& child : (loops.empty() ? root : *loops.back()).children) {
+    if (child.holds(b)) return false;
+    if (child.holds(a)) return true;
+  }
+  return false;
+}
+
+isl::set orderedPairs(const Scop& scop, const Schedule& root, int source, int sink) {
+  isl::set tied = poly::universe(scop.statements[source].depth() + scop.statements[sink].depth());
+  isl::set ordered = isl::set::empty(tied.space());
+  for (const Schedule* loop : commonLoops(root, source, sink)) {
+    const isl::aff gap = distance(*loop, source, sink);
+    ordered = ordered.unite(tied.intersect(isNegative(gap.neg())));
+    tied = tied.intersect(isZero(gap));
+  }
+  return precedesInText(root, source, sink) ? ordered.unite(tied) : ordered;
+}
+
+const Dependences::Touches& Dependences::touches(const Scop& scop, int statement) {
+  if (const auto found = touches_.find(statement); found != touches_.end()) return found->second;
+  Touches result;
+  for (const Access& access : scop.statements[statement].accesses) {
+    const auto [at, fresh] = result.try_emplace({access.array(), access.isWrite}, access.relation);
+    if (!fresh) at->second = at->second.unite(access.relation);
+  }
+  for (auto& [key, relation] : result) relation = relation.coalesce();
+  return touches_[statement] = std::move(result);
+}
+
+Dependences::Between& Dependences::between(const Scop& scop, int source, int sink) {
+  if (const auto found = known_.find({source, sink}); found != known_.end()) return found->second;
+  Between result;
+  std::optional<isl::set> ordered;
+  for (const auto& [first, touchedFirst] : touches(scop, source)) {
+    for (const auto& [second, touchedSecond] : touches(scop, sink)) {
+      const auto& [array, firstWrites] = first;
+      if (array != second.first || (!firstWrites && !second.second)) continue;
+      if (!ordered) ordered = orderedPairs(scop, scop.original, source, sink);
+      const isl::set pairs = poly::flatten(touchedFirst.apply_range(touchedSecond.reverse()))
+                                 .intersect(*ordered)
+                                 .coalesce();
+      if (pairs.is_empty()) continue;
+      using Kind = Dependence::Kind;
+      const Kind kind = !firstWrites ? Kind::Anti : second.second ? Kind::Output : Kind::Flow;
+      result.each.push_back({kind, array, pairs});
+      result.all = result.all ? result.all->unite(pairs) : pairs;
+    }
+  }
+  if (result.each.size() > 1) result.all = result.all->coalesce();
+  return known_[{source, sink}] = std::move(result);
+}
+
+const std::optional<isl::set>& dependentPairs(const Scop& scop, int source, int sink) {
+  return scop.dependences->between(scop, source, sink).all;
+}
+
+std::optional<isl::set> pairsWithin(const Scop& scop, const std::vector<const Schedule*>& loops,
+                                    int source, int sink) {
+  std::optional<isl::set> pairs = dependentPairs(scop, source, sink);
+  if (!pairs) return std::nullopt;
+  for (const Schedule* loop : loops) pairs = pairs->intersect(isZero(distance(*loop, source, sink)));
+  return pairs->is_empty() ? std::nullopt : pairs;
+}
+
+}  // namespace tunectl::model

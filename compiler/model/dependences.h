@@ -1,0 +1,54 @@
+#pragma once
+
+#include "compiler/model/scop.h"
+
+namespace tunectl::model {
+
+/// Instances of two statements that touch one element, one of them writing, in the original order.
+struct Dependence {
+  enum class Kind { Flow, Anti, Output };
+  Kind kind;
+  std::string array;
+  isl::set pairs;  ///< { [the source's iterators..., the sink's...] }
+};
+
+/// A region's dependences, computed for a pair of statements when first asked for.
+class Dependences {
+ public:
+  struct Between {
+    std::vector<Dependence> each;
+    std::optional<isl::set> all;  ///< Their union; nothing if there are none.
+  };
+
+  Between& between(const Scop& scop, int source, int sink);
+
+ private:
+  /// What one statement reads or writes of one array: { instance -> element }
+  using Touches = std::map<std::pair<std::string, bool>, isl::map>;
+  const Touches& touches(const Scop& scop, int statement);
+
+  std::map<int, Touches> touches_;
+  std::map<std::pair<int, int>, Between> known_;
+};
+
+/// Every pair of a source's and a sink's instances that depend on each other; nothing if none do.
+const std::optional<isl::set>& dependentPairs(const Scop& scop, int source, int sink);
+
+/// Over such pairs: a loop's value for the sink, less its value for the source.
+isl::aff distance(const Schedule& loop, int source, int sink);
+isl::aff distance(const isl::aff& ofSource, const isl::aff& ofSink);
+
+/// The dependent pairs that lie within one iteration of each of these loops; nothing if none do.
+std::optional<isl::set> pairsWithin(const Scop& scop, const std::vector<const Schedule*>& loops,
+                                    int source, int sink);
+
+/// The pairs of instances in which `source` comes first.
+isl::set orderedPairs(const Scop& scop, const Schedule& root, int source, int sink);
+
+std::vector<const Schedule*> commonLoops(const Schedule& root, int a, int b);
+bool precedesInText(const Schedule& root, int a, int b);
+
+isl::set isZero(const isl::aff& aff);
+isl::set isNegative(const isl::aff& aff);
+
+}  // namespace tunectl::model

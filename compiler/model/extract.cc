@@ -1,0 +1,267 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/ir/linear.h"
+#include "compiler/model/affine.h"
+#include "compiler/model/dependences.h"
+#include "compiler/model/privatize.h"
+#include "compiler/model/scop.h"
+
+namespace tunectl::model {
+namespace {
+
+using ir::Control;
+using ir::Expr;
+using ir::Op;
+
+/// Dependences take time in the square of the number of statements. Past this many, each run of
+/// consecutive statements is scheduled as one.
+constexpr int kMostSeparateStatements = 32;
+
+int countStatements(const std::vector<Control>& body) {
+  int count = 0;
+  for (const Control& node : body) {
+    count += node.kind == Control::Kind::Statement
+                 ? 1
+                 : countStatements(node.body) + countStatements(node.otherwise);
+  }
+  return count;
+}
+
+void mergeConsecutive(std::vector<Control>& body) {
+  const auto plain = [](const Control& node) {
+    return node.kind == Control::Kind::Statement && node.name != kLastInstanceOnly;
+  };
+  std::vector<Control> merged;
+  for (Control& node : body) {
+    mergeConsecutive(node.body);
+    mergeConsecutive(node.otherwise);
+    if (!merged.empty() && plain(merged.back()) && plain(node)) {
+      ir::append(merged.back().code, std::move(node.code));
+    } else {
+      merged.push_back(std::move(node));
+    }
+  }
+  body = std::move(merged);
+}
+
+/// What is known at one place in the region's control flow.
+struct Scope {
+  Names iterators;
+  isl::set domain;
+  /// A loop with a stride counts its iterations; this gives the user's iterator from the count.
+  std::map<std::string, Expr> strided;
+  /// Places in the text and loop values, alternating: the order of the original.
+  std::vector<Expr> time;
+  bool parallel = false;
+
+  int depth() const { return static_cast<int>(iterators.size()); }
+};
+
+class Extractor {
+ public:
+  explicit Extractor(int firstStatement) : nextNumber_(firstStatement) {}
+
+  Scop run(const ir::Region& region) {
+    walk(region.body, {{}, poly::universe(0)}, root_);
+    std::set<int> running;
+    for (size_t i = 0; i < statements_.size(); ++i) {
+      if (!statements_[i].domain.is_empty()) running.insert(static_cast<int>(i));
+    }
+    const isl::set sizes = worthwhileSizes();
+    const isl::set possible = sizes.intersect(rangesOfTypes(region.symbols));
+    const isl::set violations = violations_.intersect(possible).coalesce().gist(possible);
+    ir::Block exits = exitValues(region, sizes);
+    return {region.symbols, region.arrays, std::move(statements_), restrictTo(root_, running), sizes,
+            violations.coalesce(), std::move(exits), std::make_shared<Dependences>()};
+  }
+
+ private:
+  struct Exit {
+    Scope scope;         ///< Inside the loop, at the one iteration that fails its condition.
+    std::string iterator;
+  };
+
+  void walk(const std::vector<Control>& body, const Scope& scope, Schedule& parent) {
+    for (const Control& node : body) {
+      switch (node.kind) {
+        case Control::Kind::Loop: loop(node, scope, parent); break;
+        case Control::Kind::Branch: branch(node, scope, parent); break;
+        case Control::Kind::Statement: statement(node, scope, parent); break;
+      }
+    }
+  }
+
+  void assume(const Expr& expr, const Scope& scope, const isl::set& where) {
+    const isl::set broken = AffineReader(scope.iterators).violations(expr, where);
+    if (!broken.is_empty()) violations_ = violations_.unite(poly::keepFirst(broken, 0)).coalesce();
+  }
+
+  static isl::set truth(const Expr& condition, const Scope& scope, const Control& node) {
+    if (const auto set = AffineReader(scope.iterators).truth(condition)) return *set;
+    throw InputError(
+        Diagnostic{node.location, fmt::format("'{}' is not affine", ir::toString(condition))});
+  }
+
+  void loop(const Control& node, const Scope& outer, Schedule& parent) {
+    const Expr start = ir::substitute(node.start, outer.strided);
+    assume(start, outer, outer.domain);
+
+    Scope scope = outer;
+    scope.iterators.push_back(node.name);
+    scope.parallel = outer.parallel || node.parallel;
+    const int depth = scope.depth();
+    const Expr counter = ir::variable(node.name);
+    const bool down = node.step == -1;
+    Expr begun = ir::binary(down ? Op::LessEqual : Op::GreaterEqual, counter, start);
+    if (std::abs(node.step) != 1) {
+      begun = ir::binary(Op::GreaterEqual, counter, ir::integer(0));
+      scope.strided[node.name] =
+          ir::binary(Op::Add, start, ir::binary(Op::Multiply, ir::integer(node.step), counter));
+    }
+    const Expr condition = ir::substitute(node.condition, scope.strided);
+    isl::set reached = poly::addDimensions(outer.domain, 1).intersect(truth(begun, scope, node));
+    const isl::set failing = reached.subtract(truth(condition, scope, node));
+
+    // The loop stops at the first failure, whatever the condition says after it.
+    const isl::set endless = outer.domain.subtract(poly::keepFirst(failing, depth - 1));
+    if (!endless.is_empty()) {
+      violations_ = violations_.unite(poly::keepFirst(endless, 0));
+      reached = reached.subtract(poly::addDimensions(endless, 1));
+    }
+    const auto from = [&](bool strict) {
+      const isl::map later = poly::laterInLast(depth, strict);
+      return failing.apply(down ? later.reverse() : later).coalesce();
+    };
+    const isl::set tested = reached.subtract(from(true));
+    assume(condition, scope, tested);
+    scope.domain = reached.subtract(from(false)).coalesce();
+    scope.time.push_back(ir::integer(nextPlace_++));
+    if (!node.exitValueTo.empty()) {
+      Scope last = scope;
+      last.domain = tested.intersect(failing);
+      exits_[node.exitValueTo].push_back({last, node.name});
+    }
+    scope.time.push_back(down ? ir::unary(Op::Negate, counter) : counter);
+
+    Schedule result;
+    walk(node.body, scope, result);
+    for (const int statement : statementsOf(result)) {
+      const isl::aff value = poly::variable(statements_[statement].depth(), depth - 1);
+      result.rows.emplace(statement, Row{node.name, down ? value.neg() : value});
+    }
+    if (result.isLoop()) parent.children.push_back(std::move(result));
+  }
+
+  void branch(const Control& node, const Scope& outer, Schedule& parent) {
+    const Expr condition = ir::substitute(node.condition, outer.strided);
+    assume(condition, outer, outer.domain);
+    const isl::set taken = truth(condition, outer, node);
+    Scope scope = outer;
+    scope.domain = outer.domain.intersect(taken).coalesce();
+    walk(node.body, scope, parent);
+    scope.domain = outer.domain.subtract(taken).coalesce();
+    walk(node.otherwise, scope, parent);
+  }
+
+  void statement(const Control& node, const Scope& scope, Schedule& parent) {
+    const isl::set domain = node.name == kLastInstanceOnly ? lastOf(scope) : scope.domain;
+    const ir::Block code = ir::mapExpressions(node.code, [&](const Expr& written) {
+      const Expr expr = ir::substitute(written, scope.strided);
+      assume(expr, scope, domain);
+      return expr;
+    });
+    Statement result{fmt::format("S{}", nextNumber_++), node.location, scope.iterators, domain, code,
+                     {}, scope.parallel};
+    result.accesses = accessesOf(result);
+    parent.children.push_back(leaf(static_cast<int>(statements_.size())));
+    statements_.push_back(std::move(result));
+  }
+
+  /// { instance -> values of the expressions }
+  static isl::map valuesOf(const std::vector<Expr>& exprs, const Scope& scope) {
+    return AffineReader(scope.iterators)
+        .relation(ir::element("", ir::Scalar::Index, exprs), scope.domain);
+  }
+
+  static isl::set lastOf(const Scope& scope) {
+    const isl::map time = valuesOf(scope.time, scope);
+    return time.intersect_range(time.range().lexmax()).domain().coalesce();
+  }
+
+  ir::Block exitValues(const ir::Region& region, const isl::set& sizes) const {
+    ir::Block code;
+    for (const auto& [name, exits] : exits_) {
+      size_t length = 0;
+      for (const Exit& exit : exits) length = std::max(length, exit.scope.time.size());
+      // { [time of a loop's end, padded, its iterator's value] }
+      isl::set ends = isl::set::empty(poly::space(static_cast<int>(length) + 1));
+      for (const Exit& exit : exits) {
+        std::vector<Expr> values = exit.scope.time;
+        values.resize(length, ir::integer(0));
+        values.push_back(ir::substitute(ir::variable(exit.iterator), exit.scope.strided));
+        ends = ends.unite(valuesOf(values, exit.scope).range());
+      }
+      const isl::set last = poly::projectOut(ends.lexmax(), 0, static_cast<int>(length));
+      const isl::pw_aff value = poly::maximum(last, 0).gist_params(sizes.params());
+      const ir::Scalar type = std::ranges::find(region.arrays, name, &ir::Array::name)->element;
+      code.push_back(ir::ifThen(
+          toCondition(poly::keepFirst(last, 0).coalesce().gist(sizes), {}),
+          {ir::assign(ir::element(name, type, {}), ir::cast(type, toExpr(value, {})))}));
+    }
+    return code;
+  }
+
+  /// The lower bounds on sizes without which none of the deepest statements runs.
+  isl::set worthwhileSizes() const {
+    int deepest = 0;
+    for (const Statement& statement : statements_) deepest = std::max(deepest, statement.depth());
+    isl::set running = isl::set::empty(poly::space(0));
+    for (const Statement& statement : statements_) {
+      if (statement.depth() == deepest) running = running.unite(poly::keepFirst(statement.domain, 0));
+    }
+    isl::set sizes = poly::universe(0);
+    if (running.is_empty()) return sizes;
+    for (const isl::aff& bound : poly::inequalities(poly::simpleHull(running))) {
+      const auto parameters = poly::terms(bound).parameters;
+      if (parameters.size() == 1 && parameters[0].second > 0) {
+        sizes = sizes.intersect(poly::nonNegative(bound));
+      }
+    }
+    return sizes;
+  }
+
+  isl::set rangesOfTypes(const std::vector<ir::Symbol>& symbols) const {
+    isl::set ranges = poly::universe(0);
+    const Names used = poly::parameterNames(violations_);
+    for (const ir::Symbol& symbol : symbols) {
+      if (std::ranges::count(used, symbol.name) == 0 || symbol.declared == ir::Scalar::Char) continue;
+      const bool isUnsigned = ir::isUnsigned(symbol.declared);
+      const isl::aff value = poly::parameter(0, symbol.name);
+      if (isUnsigned) ranges = ranges.intersect(poly::nonNegative(value));
+      if (ir::sizeOf(symbol.declared) > 4) continue;
+      const int64_t beyond = int64_t{1} << (8 * ir::sizeOf(symbol.declared) - (isUnsigned ? 0 : 1));
+      ranges = ranges.intersect(poly::nonNegative(value.neg().add_constant(beyond - 1)))
+                   .intersect(poly::nonNegative(value.add_constant(beyond)));
+    }
+    return ranges;
+  }
+
+  int nextNumber_;
+  int nextPlace_ = 0;
+  Schedule root_;
+  std::vector<Statement> statements_;
+  isl::set violations_ = isl::set::empty(poly::space(0));
+  std::map<std::string, std::vector<Exit>> exits_;
+};
+
+}  // namespace
+
+Scop extractScop(const ir::Region& region, int firstStatement) {
+  ir::Region prepared = privatizeScalars(region);
+  if (countStatements(prepared.body) > kMostSeparateStatements) mergeConsecutive(prepared.body);
+  return Extractor(firstStatement).run(prepared);
+}
+
+}  // namespace tunectl::model

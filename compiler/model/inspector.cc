@@ -1,0 +1,140 @@
+#include "compiler/model/inspector.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/model/affine.h"
+#include "compiler/model/privatize.h"
+#include "compiler/model/program.h"
+
+namespace tunectl::model {
+namespace {
+
+using ir::Block;
+using ir::Expr;
+using ir::Op;
+using Kind = ir::Stmt::Kind;
+
+class Slicer {
+ public:
+  explicit Slicer(std::set<Expr, ir::ExprLess> watched) : watched_(std::move(watched)) {}
+
+  Block run(const Block& code) {
+    for (;;) {
+      const size_t known = locals_.size();
+      Block sliced = slice(code, false);
+      ir::visitExpressions(sliced, [&](const Expr& node) {
+        if (node->op == Op::Variable && node->type != ir::Scalar::Index) locals_.insert(node->name);
+      });
+      if (locals_.size() == known) return sliced;
+    }
+  }
+
+ private:
+  /// Jumps are kept only `withJumps`: inside a loop that is kept for another reason.
+  Block slice(const Block& code, bool withJumps) const {
+    Block result;
+    for (const ir::Stmt& stmt : code) {
+      Block header;
+      for (const Expr& expr : {stmt.value, stmt.target}) {
+        if (expr) ir::append(header, track(expr));
+      }
+      ir::append(result, header);
+      if (stmt.kind == Kind::Break || stmt.kind == Kind::Continue) {
+        if (withJumps) result.push_back(stmt);
+      } else if (stmt.kind == Kind::If) {
+        Block body = slice(stmt.body, withJumps);
+        Block otherwise = slice(stmt.otherwise, withJumps);
+        if (body.empty() && otherwise.empty()) continue;
+        result.push_back(ir::ifThen(stmt.value, std::move(body), std::move(otherwise)));
+      } else if (stmt.kind == Kind::While) {
+        Block advance = slice(stmt.otherwise, false);
+        if (header.empty() && advance.empty() && slice(stmt.body, false).empty()) continue;
+        ir::append(advance, header);
+        result.push_back(ir::whileLoop(stmt.value, slice(stmt.body, true), std::move(advance)));
+      } else if (stmt.target && stmt.target->op == Op::Variable &&
+                 locals_.contains(stmt.target->name)) {
+        result.push_back(stmt);
+      }
+    }
+    return result;
+  }
+
+  Block track(const Expr& expr) const {
+    Block code;
+    const auto& operands = expr->operands;
+    const bool branches = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      Block inside = track(operands[i]);
+      if (branches && i > 0 && !inside.empty()) {
+        const bool ifFalse = expr->op == Op::Or || i == 2;
+        inside = {ir::ifThen(ifFalse ? ir::unary(Op::Not, operands[0]) : operands[0], inside)};
+      }
+      ir::append(code, std::move(inside));
+    }
+    if (!watched_.contains(expr)) return code;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (!dependsOnData(operands[i])) continue;
+      const Expr lowest = lowestSeen(expr->name, i);
+      const Expr highest = highestSeen(expr->name, i);
+      code.push_back(ir::assign(lowest, ir::binary(Op::Min, lowest, operands[i])));
+      code.push_back(ir::assign(highest, ir::binary(Op::Max, highest, operands[i])));
+    }
+    return code;
+  }
+
+  std::set<Expr, ir::ExprLess> watched_;
+  std::set<std::string> locals_;
+};
+
+}  // namespace
+
+bool dependsOnData(const Expr& subscript) { return !AffineReader({}).value(subscript); }
+
+int pointerLevels(const ir::Array& array) {
+  return static_cast<int>(std::ranges::count(array.strides, nullptr));
+}
+
+bool hasKnownExtent(const Access& access) {
+  return access.isRegular || poly::isBounded(access.relation.range());
+}
+
+Expr lowestSeen(const std::string& array, size_t subscript) {
+  return ir::variable(fmt::format("{}_least#{}", array, subscript));
+}
+
+Expr highestSeen(const std::string& array, size_t subscript) {
+  return ir::variable(fmt::format("{}_most#{}", array, subscript));
+}
+
+Block inspectorOf(const Scop& scop, const Statement& statement) {
+  std::set<Expr, ir::ExprLess> watched;
+  for (const Access& access : statement.accesses) {
+    if (!needsInspection(scop, access)) continue;
+    watched.insert(access.element);
+  }
+  if (watched.empty()) return {};
+  Block code = Slicer(watched).run(statement.code);
+  ir::visitExpressions(code, [&](const Expr& node) {
+    if (node->op != Op::Element || !isWritten(scop, node->name)) return;
+    throw InputError(Diagnostic{
+        statement.location,
+        fmt::format("the elements of '{}' that this reaches depend on '{}', which the loops "
+                    "change, so overlap with other arrays cannot be tested beforehand",
+                    (*watched.begin())->name, sourceName(node->name)),
+        "declare the pointers restrict"});
+  });
+  return code;
+}
+
+bool needsInspection(const Scop& scop, const Access& access) {
+  const ir::Array& array = scop.array(access.array());
+  // A table of pointers must not be read beyond the rows that are really used.
+  if (access.isRegular || (hasKnownExtent(access) && pointerLevels(array) == 0)) return false;
+  return std::ranges::any_of(pairsThatMayOverlap(scop), [&](const auto& pair) {
+    return pair.first == array.name || pair.second == array.name;
+  });
+}
+
+}  // namespace tunectl::model

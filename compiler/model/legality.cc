@@ -1,0 +1,114 @@
+#include "compiler/model/legality.h"
+
+#include <fmt/format.h>
+
+#include "compiler/model/dependences.h"
+#include "compiler/model/privatize.h"
+
+namespace tunectl::model {
+namespace {
+
+struct Breach {
+  isl::set pairs;
+  const Schedule* loop;  ///< Null where the order of the text is at fault.
+};
+
+bool isUnordered(const Schedule& loop) {
+  return loop.mark == Mark::Parallel || loop.mark == Mark::Vector;
+}
+
+/// Spares most pairs of a large region their dependence analysis.
+bool orderIsUnchanged(const Scop& scop, const Schedule& schedule, int source, int sink) {
+  const auto before = commonLoops(scop.original, source, sink);
+  const auto after = commonLoops(schedule, source, sink);
+  if (before.size() != after.size()) return false;
+  for (size_t i = 0; i < before.size(); ++i) {
+    if (isUnordered(*after[i])) return false;
+    for (const int statement : {source, sink}) {
+      const isl::aff& value = after[i]->rows.at(statement).value;
+      if (!poly::same(value, before[i]->rows.at(statement).value)) return false;
+    }
+  }
+  return precedesInText(scop.original, source, sink) == precedesInText(schedule, source, sink);
+}
+
+std::optional<Breach> breachOf(isl::set pairs, const Schedule& schedule, int source, int sink) {
+  for (const Schedule* loop : commonLoops(schedule, source, sink)) {
+    const isl::aff gap = distance(*loop, source, sink);
+    isl::set broken = pairs.intersect(isNegative(gap));
+    if (isUnordered(*loop)) broken = broken.unite(pairs.intersect(isNegative(gap.neg())));
+    if (!broken.is_empty()) return Breach{broken, loop};
+    pairs = pairs.intersect(isZero(gap));
+    if (pairs.is_empty()) return std::nullopt;
+  }
+  if (precedesInText(schedule, source, sink)) return std::nullopt;
+  return Breach{pairs, nullptr};
+}
+
+bool breaks(const Scop& scop, const Schedule& schedule, int source, int sink) {
+  if (orderIsUnchanged(scop, schedule, source, sink)) return false;
+  const auto& pairs = dependentPairs(scop, source, sink);
+  return pairs && breachOf(*pairs, schedule, source, sink);
+}
+
+std::string instance(const Statement& statement, const isl::multi_val& point, int first) {
+  std::vector<std::string> values;
+  for (int i = 0; i < statement.depth(); ++i) {
+    values.push_back(fmt::format("{}={}", statement.iterators[i], point.at(first + i).num_si()));
+  }
+  return fmt::format("{}({})", statement.name, fmt::join(values, ", "));
+}
+
+Diagnostic describe(const Scop& scop, const Dependence& dependence, const Breach& breach, int source,
+                    int sink) {
+  using Kind = Dependence::Kind;
+  const Statement& from = scop.statements[source];
+  const Statement& to = scop.statements[sink];
+  const isl::multi_val point = breach.pairs.sample_point().multi_val();
+  const char* kind = dependence.kind == Kind::Flow   ? "flow"
+                     : dependence.kind == Kind::Anti ? "anti"
+                                                     : "output";
+  const std::string fault =
+      breach.loop == nullptr
+          ? "the statements' new order runs the second first"
+          : fmt::format("loop {}.{} runs {}", to.name, breach.loop->rows.at(sink).name,
+                        isUnordered(*breach.loop) ? "them at the same time" : "the second first");
+  return {to.location,
+          fmt::format("the recipe breaks the {} dependence on '{}' from {} to {}: {} {} an element "
+                      "that {} then {}, but {}",
+                      kind, sourceName(dependence.array), from.name, to.name,
+                      instance(from, point, 0), dependence.kind == Kind::Anti ? "reads" : "writes",
+                      instance(to, point, from.depth()),
+                      dependence.kind == Kind::Flow ? "reads" : "overwrites", fault),
+          "a skew or a shift may make it legal; `tunectl candidates` lists recipes that are"};
+}
+
+}  // namespace
+
+std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedule) {
+  const std::vector<int> statements = statementsOf(schedule);
+  for (const int source : statements) {
+    for (const int sink : statements) {
+      if (!breaks(scop, schedule, source, sink)) continue;
+      for (const Dependence& dependence : scop.dependences->between(scop, source, sink).each) {
+        if (const auto breach = breachOf(dependence.pairs, schedule, source, sink)) {
+          return describe(scop, dependence, *breach, source, sink);
+        }
+      }
+      throw InternalError("a broken dependence belongs to no array");
+    }
+  }
+  return std::nullopt;
+}
+
+bool keepsDependences(const Scop& scop, const Schedule& schedule,
+                      const std::vector<int>& statements) {
+  for (const int source : statements) {
+    for (const int sink : statements) {
+      if (breaks(scop, schedule, source, sink)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace tunectl::model

@@ -1,0 +1,272 @@
+#include "compiler/model/poly.h"
+
+#include <isl/constraint.h>
+#include <isl/local_space.h>
+#include <isl/options.h>
+
+#include <limits>
+
+#include "base/error.h"
+
+namespace tunectl::poly {
+namespace {
+
+/// The C interface reports failure by a null result.
+template <typename Raw>
+auto own(Raw* raw) {
+  if (raw == nullptr) isl::exception::throw_last_error(context());
+  return isl::manage(raw);
+}
+
+int checked(int result) {
+  if (result < 0) isl::exception::throw_last_error(context());
+  return result;
+}
+
+int64_t exactly(const isl::val& number) {
+  const auto result = integer(number);
+  if (!result) isl::exception::throw_invalid("a coefficient overflows", __FILE__, __LINE__);
+  return *result;
+}
+
+}  // namespace
+
+isl::ctx context() {
+  // Never freed: objects with static storage may outlive the thread's own.
+  thread_local isl_ctx* const raw = [] {
+    isl_ctx* fresh = isl_ctx_alloc();
+    isl_options_set_on_error(fresh, ISL_ON_ERROR_CONTINUE);
+    return fresh;
+  }();
+  return raw;
+}
+
+OperationLimit::OperationLimit(unsigned long operations)
+    : outermost_(isl_ctx_get_max_operations(context().get()) == 0) {
+  if (!outermost_) return;
+  isl_ctx_reset_operations(context().get());
+  isl_ctx_set_max_operations(context().get(), operations);
+}
+
+OperationLimit::~OperationLimit() {
+  if (outermost_) isl_ctx_set_max_operations(context().get(), 0);
+}
+
+isl::space space(int dimensions) {
+  return own(isl_space_set_alloc(context().get(), 0, dimensions));
+}
+
+isl::set universe(int dimensions) { return space(dimensions).universe_set(); }
+
+isl::aff variable(int dimensions, int position) {
+  isl_local_space* domain = isl_local_space_from_space(space(dimensions).release());
+  return own(isl_aff_var_on_domain(domain, isl_dim_set, position));
+}
+
+isl::aff constant(int dimensions, int64_t value) {
+  return space(dimensions).zero_aff_on_domain().add_constant(value);
+}
+
+isl::aff parameter(int dimensions, const std::string& name) {
+  // Not isl::id's constructor, which parses its argument and so rejects names such as `min`.
+  const isl::id id = own(isl_id_alloc(context().get(), name.c_str(), nullptr));
+  return space(dimensions).add_param(id).param_aff_on_domain(id);
+}
+
+isl::val value(int64_t number) { return isl::val(context(), number); }
+
+std::optional<int64_t> integer(const isl::val& value) {
+  if (!value.is_int() || value.abs().gt(std::numeric_limits<int64_t>::max())) return std::nullopt;
+  return value.num_si();
+}
+
+int dimensions(const isl::set& set) { return static_cast<int>(set.tuple_dim()); }
+int dimensions(const isl::aff& aff) { return checked(isl_aff_dim(aff.get(), isl_dim_in)); }
+
+int64_t coefficient(const isl::aff& aff, int position) {
+  return exactly(own(isl_aff_get_coefficient_val(aff.get(), isl_dim_in, position)));
+}
+
+bool involves(const isl::aff& aff, int first, int count) {
+  return checked(isl_aff_involves_dims(aff.get(), isl_dim_in, first, count)) != 0;
+}
+
+bool hasFloors(const isl::aff& aff) { return !terms(aff).floors.empty(); }
+
+bool same(const isl::aff& a, const isl::aff& b) {
+  return checked(isl_aff_plain_is_equal(a.get(), b.get())) != 0;
+}
+
+std::vector<std::string> parameterNames(const isl::set& set) {
+  std::vector<std::string> names(checked(isl_set_dim(set.get(), isl_dim_param)));
+  for (size_t i = 0; i < names.size(); ++i) {
+    names[i] = isl_set_get_dim_name(set.get(), isl_dim_param, i);
+  }
+  return names;
+}
+
+isl::set addDimensions(const isl::set& set, int count) {
+  return own(isl_set_add_dims(set.copy(), isl_dim_set, count));
+}
+
+isl::aff insertDimensions(const isl::aff& aff, int position, int count) {
+  return own(isl_aff_insert_dims(aff.copy(), isl_dim_in, position, count));
+}
+
+isl::set projectOut(const isl::set& set, int first, int count) {
+  return own(isl_set_project_out(set.copy(), isl_dim_set, first, count));
+}
+
+isl::set keepFirst(const isl::set& set, int count) {
+  return projectOut(set, count, dimensions(set) - count);
+}
+
+isl::set slice(const isl::set& set, int position, int64_t value) {
+  isl_set* fixed = isl_set_fix_val(set.copy(), isl_dim_set, position, poly::value(value).release());
+  return projectOut(own(fixed), position, 1);
+}
+
+isl::set fixParameter(const isl::set& set, const std::string& name, int64_t value) {
+  const int position = isl_set_find_dim_by_name(set.get(), isl_dim_param, name.c_str());
+  if (position < 0) return set;
+  isl_set* fixed =
+      isl_set_fix_val(set.copy(), isl_dim_param, position, poly::value(value).release());
+  return own(isl_set_project_out(fixed, isl_dim_param, position, 1));
+}
+
+isl::basic_set shadow(const isl::basic_set& set, int count) {
+  isl_basic_set* result = isl_basic_set_remove_divs(set.copy());
+  result = isl_basic_set_remove_dims(result, isl_dim_set, count, set.tuple_dim() - count);
+  return own(isl_basic_set_remove_redundancies(result));
+}
+
+isl::basic_set simpleHull(const isl::set& set) {
+  return own(isl_basic_set_remove_divs(isl_set_simple_hull(isl_set_remove_divs(set.copy()))));
+}
+
+bool hasFloorsOf(const isl::basic_set& set, int first, int count) {
+  const isl::basic_set without =
+      own(isl_basic_set_remove_divs_involving_dims(set.copy(), isl_dim_set, first, count));
+  return isl_basic_set_dim(without.get(), isl_dim_div) != isl_basic_set_dim(set.get(), isl_dim_div);
+}
+
+int equalityCount(const isl::set& set) {
+  const isl::basic_set hull = own(isl_basic_set_remove_divs(set.affine_hull().release()));
+  const int all = dimensions(set);
+  int count = 0;
+  for (const Constraint& constraint : constraints(hull)) {
+    count += constraint.isEquality && involves(constraint.aff, 0, all) ? 1 : 0;
+  }
+  return count;
+}
+
+std::vector<isl::basic_set> parts(const isl::set& set) {
+  std::vector<isl::basic_set> result;
+  own(isl_set_compute_divs(set.copy())).foreach_basic_set([&](const isl::basic_set& part) {
+    if (!part.is_empty()) result.push_back(part);
+  });
+  return result;
+}
+
+std::vector<Constraint> constraints(const isl::basic_set& set) {
+  const std::unique_ptr<isl_constraint_list, decltype(&isl_constraint_list_free)> list(
+      isl_basic_set_get_constraint_list(set.get()), isl_constraint_list_free);
+  std::vector<Constraint> result;
+  for (int i = 0, count = checked(isl_constraint_list_size(list.get())); i < count; ++i) {
+    const std::unique_ptr<isl_constraint, decltype(&isl_constraint_free)> constraint(
+        isl_constraint_list_get_at(list.get(), i), isl_constraint_free);
+    result.push_back({own(isl_constraint_get_aff(constraint.get())),
+                      checked(isl_constraint_is_equality(constraint.get())) != 0});
+  }
+  return result;
+}
+
+std::vector<isl::aff> inequalities(const isl::basic_set& set) {
+  std::vector<isl::aff> result;
+  for (const Constraint& constraint : constraints(set)) {
+    result.push_back(constraint.aff);
+    if (constraint.isEquality) result.push_back(constraint.aff.neg());
+  }
+  return result;
+}
+
+isl::set nonNegative(const isl::aff& aff) {
+  return own(isl_pw_aff_nonneg_set(isl_pw_aff_from_aff(aff.copy())));
+}
+
+std::optional<isl::set> avoid(const isl::set& set, const isl::basic_set& obstacle) {
+  if (set.is_disjoint(obstacle)) return universe(dimensions(set));
+  const std::vector<isl::aff> faces = inequalities(obstacle);
+  // A side that reaches far from its face is the bulk, and one that does not is a corner case.
+  for (const int64_t reach : {4096, 8, 1}) {
+    for (const isl::aff& face : faces) {
+      if (!involves(face, 0, dimensions(set))) continue;
+      if (set.is_disjoint(nonNegative(face.neg().add_constant(-reach)))) continue;
+      return nonNegative(face.neg().add_constant(-1));
+    }
+  }
+  return std::nullopt;
+}
+
+isl::pw_aff minimum(const isl::set& set, int position) {
+  return own(isl_set_dim_min(set.copy(), position));
+}
+
+isl::pw_aff maximum(const isl::set& set, int position) {
+  return own(isl_set_dim_max(set.copy(), position));
+}
+
+bool isBounded(const isl::set& set) { return checked(isl_set_is_bounded(set.get())) != 0; }
+
+isl::multi_aff tuple(int dimensions, const std::vector<isl::aff>& affs) {
+  isl::multi_aff result = space(dimensions).add_unnamed_tuple(0).zero_multi_aff();
+  for (const isl::aff& aff : affs) result = result.flat_range_product(isl::multi_aff(aff));
+  return result;
+}
+
+isl::map graph(const isl::pw_aff& function) { return own(isl_map_from_pw_aff(function.copy())); }
+
+isl::map anyValue(int dimensions) { return space(dimensions).add_unnamed_tuple(1).universe_map(); }
+
+isl::map toNothing(const isl::set& domain) { return own(isl_map_from_domain(domain.copy())); }
+
+isl::map splitAfter(const isl::set& set, int count) {
+  return own(
+      isl_map_move_dims(isl_map_from_range(set.copy()), isl_dim_in, 0, isl_dim_out, 0, count));
+}
+
+isl::set flatten(const isl::map& map) { return map.wrap().flatten(); }
+
+isl::map laterInLast(int dimensions, bool strict) {
+  const int all = 2 * dimensions;
+  isl::set pairs = variable(all, all - 1).ge_set(
+      variable(all, dimensions - 1).add_constant(strict ? 1 : 0));
+  for (int i = 0; i + 1 < dimensions; ++i) {
+    pairs = pairs.intersect(variable(all, i).eq_set(variable(all, dimensions + i)));
+  }
+  return splitAfter(pairs, dimensions);
+}
+
+Terms terms(const isl::aff& aff) {
+  Terms result;
+  const isl::val denominator = own(isl_aff_get_denominator_val(aff.get()));
+  const auto numerator = [&](isl_dim_type type, int position) {
+    return exactly(own(isl_aff_get_coefficient_val(aff.get(), type, position)).mul(denominator));
+  };
+  result.denominator = exactly(denominator);
+  result.constant = exactly(aff.constant_val().mul(denominator));
+  for (int i = 0; i < isl_aff_dim(aff.get(), isl_dim_param); ++i) {
+    if (const int64_t factor = numerator(isl_dim_param, i)) {
+      result.parameters.emplace_back(isl_aff_get_dim_name(aff.get(), isl_dim_param, i), factor);
+    }
+  }
+  for (int i = 0; i < dimensions(aff); ++i) result.variables.push_back(numerator(isl_dim_in, i));
+  for (int i = 0; i < isl_aff_dim(aff.get(), isl_dim_div); ++i) {
+    if (const int64_t factor = numerator(isl_dim_div, i)) {
+      result.floors.emplace_back(own(isl_aff_get_div(aff.get(), i)), factor);
+    }
+  }
+  return result;
+}
+
+}  // namespace tunectl::poly

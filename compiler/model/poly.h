@@ -1,0 +1,106 @@
+#pragma once
+
+// What isl's C++ interface lacks: positional operations and the operation limit.
+
+#include <isl/cpp.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tunectl::poly {
+
+/// This thread's context.
+isl::ctx context();
+
+/// While it lives, isl throws once it has done this many operations. An inner limit has no effect.
+class OperationLimit {
+ public:
+  explicit OperationLimit(unsigned long operations);
+  ~OperationLimit();
+  OperationLimit(const OperationLimit&) = delete;
+  OperationLimit& operator=(const OperationLimit&) = delete;
+
+ private:
+  bool outermost_;
+};
+
+/// A set space with no parameters and no name.
+isl::space space(int dimensions);
+isl::set universe(int dimensions);
+isl::aff variable(int dimensions, int position);
+isl::aff constant(int dimensions, int64_t value);
+isl::aff parameter(int dimensions, const std::string& name);
+isl::val value(int64_t number);
+/// Nothing for an infinity, a fraction or NaN.
+std::optional<int64_t> integer(const isl::val& value);
+
+int dimensions(const isl::set& set);
+int dimensions(const isl::aff& aff);
+int64_t coefficient(const isl::aff& aff, int position);
+bool involves(const isl::aff& aff, int first, int count = 1);
+bool hasFloors(const isl::aff& aff);
+bool same(const isl::aff& a, const isl::aff& b);
+std::vector<std::string> parameterNames(const isl::set& set);
+
+isl::set addDimensions(const isl::set& set, int count);
+isl::aff insertDimensions(const isl::aff& aff, int position, int count);
+/// Exact projections.
+isl::set projectOut(const isl::set& set, int first, int count);
+isl::set keepFirst(const isl::set& set, int count);
+/// The slice at one value, without that dimension.
+isl::set slice(const isl::set& set, int position, int64_t value);
+isl::set fixParameter(const isl::set& set, const std::string& name, int64_t value);
+/// A polyhedron with no floors that holds the projection on the first dimensions.
+isl::basic_set shadow(const isl::basic_set& set, int count);
+/// A polyhedron that holds the set, bounded by translates of the set's own constraints.
+isl::basic_set simpleHull(const isl::set& set);
+bool hasFloorsOf(const isl::basic_set& set, int first, int count);
+int equalityCount(const isl::set& set);
+/// Its polyhedra, each with explicit floors.
+std::vector<isl::basic_set> parts(const isl::set& set);
+
+struct Constraint {
+  isl::aff aff;  ///< At least zero, or zero.
+  bool isEquality;
+};
+std::vector<Constraint> constraints(const isl::basic_set& set);
+/// Each at least zero; an equality gives two.
+std::vector<isl::aff> inequalities(const isl::basic_set& set);
+isl::set nonNegative(const isl::aff& aff);
+
+/// A half-space that misses `obstacle` and keeps as much of `set` as it can; the universe if the
+/// two are disjoint, and nothing if no face of the obstacle leaves anything.
+std::optional<isl::set> avoid(const isl::set& set, const isl::basic_set& obstacle);
+
+/// As functions of the parameters.
+isl::pw_aff minimum(const isl::set& set, int position);
+isl::pw_aff maximum(const isl::set& set, int position);
+bool isBounded(const isl::set& set);
+
+/// { x -> [f(x) for each f] }
+isl::multi_aff tuple(int dimensions, const std::vector<isl::aff>& affs);
+isl::map graph(const isl::pw_aff& function);
+/// { x -> [y] } for every y.
+isl::map anyValue(int dimensions);
+/// { x -> [] }
+isl::map toNothing(const isl::set& domain);
+/// { [first dimensions] -> [the rest] }
+isl::map splitAfter(const isl::set& set, int count);
+/// { [x..., y...] : x -> y }
+isl::set flatten(const isl::map& map);
+/// { x -> y : y is x, but for a last dimension that is larger (or equal, if not `strict`) }
+isl::map laterInLast(int dimensions, bool strict);
+
+/// An aff taken apart: (constant + parameters + variables + floors) / denominator.
+struct Terms {
+  int64_t denominator = 1;
+  int64_t constant = 0;
+  std::vector<std::pair<std::string, int64_t>> parameters;
+  std::vector<int64_t> variables;
+  std::vector<std::pair<isl::aff, int64_t>> floors;
+};
+Terms terms(const isl::aff& aff);
+
+}  // namespace tunectl::poly

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+
+#include "compiler/ir/kernel.h"
+#include "compiler/model/schedule.h"
+#include "compiler/model/to_expr.h"
+
+namespace tunectl::model {
+
+struct Access {
+  ir::Expr element;
+  bool isWrite;
+  bool isCertain;     ///< Happens on every instance of its statement.
+  bool isRegular;     ///< Every subscript is quasi-affine.
+  isl::map relation;  ///< { instance -> element }
+
+  const std::string& array() const { return element->name; }
+};
+
+struct Statement {
+  std::string name;
+  Location location;
+  Names iterators;
+  isl::set domain;
+  ir::Block code;
+  std::vector<Access> accesses;  ///< Distinct, in the order in which the code first makes them.
+  bool parallelInSource = false;
+
+  int depth() const { return static_cast<int>(iterators.size()); }
+};
+
+/// The distinct accesses that the statement's code makes.
+std::vector<Access> accessesOf(const Statement& statement);
+
+/// The size of the widest value that it computes with, which settles how many fit in a vector.
+int widestValue(const Statement& statement);
+
+class Dependences;
+
+/// One region in the polyhedral model.
+struct Scop {
+  std::vector<ir::Symbol> symbols;
+  std::vector<ir::Array> arrays;
+  std::vector<Statement> statements;
+  Schedule original;  ///< Leaves out the statements that never run.
+  /// Sizes that the tuned code is written for, as a set of no dimensions. Smaller ones, at which
+  /// the deepest loops are empty, are left to the original.
+  isl::set sizes;
+  isl::set violations;  ///< Sizes at which an assumption of the front end fails.
+  ir::Block exitValues;  ///< Gives the iterators that are read afterwards their last values.
+  /// Filled on demand. A rewrite of the statements starts a new one.
+  std::shared_ptr<Dependences> dependences;
+
+  const ir::Array& array(const std::string& name) const;
+};
+
+/// Statements are numbered from `firstStatement`. Throws InputError, or isl::exception where the
+/// region takes too much work.
+Scop extractScop(const ir::Region& region, int firstStatement);
+
+}  // namespace tunectl::model

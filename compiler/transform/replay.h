@@ -1,0 +1,17 @@
+#pragma once
+
+#include "compiler/model/plan.h"
+#include "compiler/model/program.h"
+#include "compiler/transform/recipe.h"
+
+namespace tunectl::transform {
+
+/// Applies one step, whether or not the result is legal. Throws InputError, and the plan is then
+/// unusable.
+void applyStep(model::Plan& plan, const Step& step);
+
+/// Applies a recipe and checks the result: a plan for each region that it names, or for every region
+/// if it is empty. Throws InputError where a step does not fit or a dependence breaks.
+std::vector<std::optional<model::Plan>> replay(const model::Program& program, const Recipe& recipe);
+
+}  // namespace tunectl::transform

@@ -1,0 +1,124 @@
+// States any affine order of whole nests outright.
+
+#include <algorithm>
+
+#include "compiler/transform/steps.h"
+
+namespace tunectl::transform {
+namespace {
+
+using model::Row;
+using model::Schedule;
+
+/// One statement's way down the tree: a place among siblings before each loop, and a last one.
+struct Route {
+  int statement;
+  std::vector<int64_t> places = {0};
+  std::vector<Row> rows;
+
+  bool has(const std::string& name) const { return std::ranges::count(rows, name, &Row::name) > 0; }
+};
+
+/// The last of the row's iterators that names no loop yet.
+std::string nameFor(const Argument& argument, const Route& route) {
+  for (auto term = argument.terms.rbegin(); term != argument.terms.rend(); ++term) {
+    if (!route.has(term->word)) return term->word;
+  }
+  return "";
+}
+
+void addRow(Route& route, const std::string& wanted, const isl::aff& value) {
+  std::string name = wanted;
+  for (size_t number = route.rows.size(); name.empty() || route.has(name); ++number) {
+    name = "c" + std::to_string(number);
+  }
+  route.rows.push_back({name, value});
+  route.places.push_back(0);
+}
+
+/// Adds the original loops that the rows leave open, so that no two instances tie.
+void complete(const model::Scop& scop, Route& route) {
+  const int depth = scop.statements[route.statement].depth();
+  for (const Schedule* loop : model::loopsAround(scop.original, route.statement)) {
+    std::vector<isl::aff> values;
+    for (const Row& row : route.rows) values.push_back(row.value);
+    const Row& original = loop->rows.at(route.statement);
+    // { values of the rows -> value of the original loop }
+    const isl::map follows =
+        poly::tuple(depth, values).as_map().reverse().apply_range(original.value.as_map());
+    if (!follows.is_single_valued()) addRow(route, original.name, original.value);
+  }
+}
+
+Route readRoute(const Operands& operands, const Clause& clause) {
+  Route route{operands.statement(clause.subject)};
+  const model::Statement& statement = operands.statementAt(route.statement);
+  for (const Argument& argument : clause.arguments) {
+    if (argument.isPlace) {
+      route.places.back() = argument.constant;
+      continue;
+    }
+    isl::aff value = poly::constant(statement.depth(), argument.constant);
+    for (const Term& term : argument.terms) {
+      const auto iterator = std::ranges::find(statement.iterators, term.word);
+      if (iterator == statement.iterators.end()) {
+        operands.fail(statement.name + " has no iterator '" + term.word + "'");
+      }
+      const int position = static_cast<int>(iterator - statement.iterators.begin());
+      value = value.add(poly::variable(statement.depth(), position).scale(term.factor));
+    }
+    addRow(route, argument.key.empty() ? nameFor(argument, route) : argument.key, value);
+  }
+  complete(*operands.plan.scop, route);
+  return route;
+}
+
+/// Neighbours with one place share their next loop.
+std::vector<Schedule> build(std::vector<const Route*> routes, size_t level) {
+  std::ranges::stable_sort(routes, {}, [&](const Route* route) { return route->places[level]; });
+  std::vector<Schedule> nodes;
+  for (auto next = routes.begin(); next != routes.end();) {
+    if ((*next)->rows.size() == level) {
+      nodes.push_back(model::leaf((*next++)->statement));
+      continue;
+    }
+    const auto end = std::find_if(next, routes.end(), [&](const Route* route) {
+      return route->places[level] != (*next)->places[level] || route->rows.size() == level;
+    });
+    Schedule& loop = nodes.emplace_back(Schedule{.children = build({next, end}, level + 1)});
+    for (; next != end; ++next) loop.rows.emplace((*next)->statement, (*next)->rows[level]);
+  }
+  return nodes;
+}
+
+}  // namespace
+
+void schedule(const Operands& operands) {
+  std::vector<Route> routes;
+  std::set<int> listed;
+  for (const Clause& clause : operands.step.clauses) {
+    if (clause.subject.empty()) operands.fail("expected a statement and a colon");
+    routes.push_back(readRoute(operands, clause));
+    if (!listed.insert(routes.back().statement).second) {
+      operands.fail(clause.subject + " is named twice");
+    }
+  }
+  const auto replaced = [&](const Schedule& nest) {
+    return std::ranges::any_of(listed, [&](int statement) { return nest.holds(statement); });
+  };
+  auto& nests = operands.plan.schedule.children;
+  for (const Schedule& nest : nests) {
+    for (const int statement : model::statementsOf(nest)) {
+      if (!replaced(nest) || listed.contains(statement)) continue;
+      operands.fail(operands.statementAt(statement).name + " is in the same nest; list it too");
+    }
+  }
+  std::vector<const Route*> all;
+  for (const Route& route : routes) all.push_back(&route);
+  const std::vector<Schedule> built = build(all, 0);
+  const auto place = std::ranges::find_if(nests, replaced) - nests.begin();
+  std::erase_if(nests, replaced);
+  nests.insert(nests.begin() + place, built.begin(), built.end());
+}
+
+}  // namespace tunectl::transform

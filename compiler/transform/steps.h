@@ -1,0 +1,31 @@
+#pragma once
+
+// The steps of a recipe. Each changes its operands' plan, and none checks dependences between
+// instances: that is the one legality check's job. docs/recipes.md describes them.
+
+#include "compiler/transform/operands.h"
+
+namespace tunectl::transform {
+
+// Rewrites of the kernel.
+void expand(const Operands& operands);
+void store(const Operands& operands);
+
+// Order.
+void distribute(const Operands& operands);
+void fuse(const Operands& operands);
+void permute(const Operands& operands);
+void shift(const Operands& operands);
+void skew(const Operands& operands);
+void reverse(const Operands& operands);
+void schedule(const Operands& operands);
+void tile(const Operands& operands);
+void jam(const Operands& operands);
+void unroll(const Operands& operands);
+void vectorize(const Operands& operands);
+void parallel(const Operands& operands);
+
+// Storage.
+void pack(const Operands& operands);
+
+}  // namespace tunectl::transform

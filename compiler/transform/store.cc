@@ -1,0 +1,95 @@
+// s = 0; for k { s += x[k] }  c[i] = s   ->   c[i] = 0; for k { c[i] += x[k] }
+
+#include <algorithm>
+
+#include "compiler/ir/linear.h"
+#include "compiler/model/affine.h"
+#include "compiler/model/privatize.h"
+#include "compiler/transform/rewrite.h"
+#include "compiler/transform/steps.h"
+
+namespace tunectl::transform {
+namespace {
+
+using model::Access;
+using model::Statement;
+
+/// The array that privatisation made of the scalar, if the statement reads it.
+std::optional<std::string> expandedScalar(const Statement& statement, const std::string& scalar) {
+  for (const Access& access : statement.accesses) {
+    if (!access.isWrite && access.array() != scalar && model::sourceName(access.array()) == scalar &&
+        std::ssize(access.element->operands) == statement.depth()) {
+      return access.array();
+    }
+  }
+  return std::nullopt;
+}
+
+bool touches(const Statement& statement, const std::string& array) {
+  return std::ranges::count(statement.accesses, array, &Access::array) > 0;
+}
+
+/// Requires that the element is idle from the scalar's first write until it is stored there.
+void requireIdle(const Operands& operands, int last, const std::string& scalar,
+                 const ir::Expr& home) {
+  const model::Scop& scop = *operands.plan.scop;
+  const Statement& storing = scop.statements[last];
+  bool begun = false;
+  bool ended = false;
+  for (const int index : model::statementsOf(scop.original)) {
+    const Statement& statement = scop.statements[index];
+    const bool uses = touches(statement, scalar);
+    if (ended && uses) operands.fail(statement.name + " uses the scalar later");
+    const bool begins = uses && !std::exchange(begun, begun || uses);
+    if (!begun || ended) continue;
+    ended = index == last;
+    if (statement.depth() < storing.depth() ||
+        !poly::keepFirst(statement.domain, storing.depth()).is_subset(storing.domain)) {
+      operands.fail(storing.name + " does not run in every iteration that uses the scalar");
+    }
+    // The first assignment may still read the element, and the last one writes it.
+    const bool initialises = begins && statement.depth() == storing.depth() &&
+                             statement.code.size() == 1 && statement.code[0].target;
+    const isl::map kept = model::AffineReader(statement.iterators).relation(home, statement.domain);
+    for (const Access& access : statement.accesses) {
+      if (access.array() != home->name || (access.isWrite ? ended : initialises)) continue;
+      if (access.relation.is_disjoint(kept)) continue;
+      operands.fail(statement.name + " uses " + ir::toString(ir::simplify(home)) + " meanwhile");
+    }
+  }
+}
+
+}  // namespace
+
+void store(const Operands& operands) {
+  const int last = operands.subject();
+  const Statement& storing = operands.statementAt(last);
+  if (operands.arguments().size() != 1) operands.fail("expected one scalar");
+  const std::string name = operands.word(operands.arguments()[0]);
+  const auto scalar = expandedScalar(storing, name);
+  if (!scalar) operands.fail(storing.name + " reads no '" + name + "' private to its iteration");
+  const ir::Expr home = storing.code.size() == 1 ? storing.code[0].target : nullptr;
+  if (!home || home->op != ir::Op::Element || home->name == *scalar ||
+      home->type != operands.plan.scop->array(*scalar).element ||
+      !std::ranges::all_of(storing.accesses, &Access::isRegular)) {
+    operands.fail(storing.name + " must assign one affine element of the scalar's type");
+  }
+  requireIdle(operands, last, *scalar, home);
+
+  model::Scop scop = *operands.plan.scop;
+  std::set<int> remaining;
+  for (const int index : model::statementsOf(scop.original)) {
+    Statement& statement = scop.statements[index];
+    if (touches(statement, *scalar)) {
+      replaceArray(statement, *scalar, [&](const ir::Expr&) { return home; });
+    }
+    const ir::Block& code = statement.code;
+    const bool copiesToItself = code.size() == 1 && code[0].kind == ir::Stmt::Kind::Assign &&
+                                ir::same(code[0].target, home) && ir::same(code[0].value, home);
+    if (!copiesToItself) remaining.insert(index);
+  }
+  scop.original = model::restrictTo(scop.original, remaining);
+  adopt(operands.plan, std::move(scop));
+}
+
+}  // namespace tunectl::transform
