@@ -51,11 +51,15 @@ const ir::Kernel& Compiler::kernel() const { return program_->kernel(); }
 const model::Program& Compiler::program() const { return *program_; }
 
 ir::TunedCode Compiler::lower(const std::string& recipe) const {
+  return tunectl::lower(*program_, recipe);
+}
+
+ir::TunedCode lower(const model::Program& program, const std::string& recipe) {
   try {
     const poly::OperationLimit limit(model::kOperationLimit);
-    return generate(kernel(), transform::replay(*program_, transform::parseRecipe(recipe)));
+    return generate(program.kernel(), transform::replay(program, transform::parseRecipe(recipe)));
   } catch (const isl::exception_quota&) {
-    throw InputError(Diagnostic{kernel().location, "the recipe takes too much work to analyse",
+    throw InputError(Diagnostic{program.kernel().location, "the recipe takes too much work to analyse",
                                 "tile fewer loops, or fuse fewer statements"});
   }
 }

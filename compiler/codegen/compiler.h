@@ -41,6 +41,9 @@ class Compiler {
   std::unique_ptr<model::Program> program_;
 };
 
+/// What Compiler::lower does, for any model of a kernel.
+ir::TunedCode lower(const model::Program& program, const std::string& recipe);
+
 /// The recipe as tunectl prints it. Throws InputError if it is malformed.
 std::string canonicalRecipe(const std::string& recipe);
 

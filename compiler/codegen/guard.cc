@@ -142,7 +142,7 @@ class Guard {
     for (auto counter = counters.rbegin(); counter != counters.rend(); ++counter) {
       nest = {.counter = *counter, .children = {nest}};
     }
-    ir::append(code_, scan(nest, scop_.sizes, storage_));
+    ir::append(code_, removeDeadCode(scan(nest, scop_.sizes, storage_)));
   }
 
   /// What is touched of one row, or of the whole of an array that has no tables.

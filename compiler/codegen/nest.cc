@@ -11,17 +11,6 @@ namespace {
 
 using model::Schedule;
 
-/// Each of a statement's iterators, in terms of its counters.
-std::map<std::string, ir::Expr> iteratorsOf(const model::Statement& statement,
-                                            const isl::multi_aff& time, const Names& counters) {
-  const isl::pw_multi_aff inverse = time.as_map().reverse().as_pw_multi_aff();
-  std::map<std::string, ir::Expr> values;
-  for (int i = 0; i < statement.depth(); ++i) {
-    values[statement.iterators[i]] = model::toExpr(inverse.at(i), counters);
-  }
-  return values;
-}
-
 class Builder {
  public:
   Builder(const model::Plan& plan, Storage& storage) {
@@ -29,7 +18,7 @@ class Builder {
       const model::Statement& statement = plan.scop->statements[index];
       const Names counters = countersAround(plan.schedule, index);
       const isl::multi_aff time = model::timeOf(plan.schedule, index, statement.depth());
-      const auto iterators = iteratorsOf(statement, time, counters);
+      const auto iterators = model::iteratorsOf(statement, time, counters);
       const auto restate = [&](const ir::Expr& expr) {
         return ir::simplify(ir::substitute(expr, iterators));
       };

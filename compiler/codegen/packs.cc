@@ -16,8 +16,7 @@ using model::Schedule;
 
 constexpr int kWidestVectorBytes = 64;
 
-/// The points at which nothing overwrites what the pack has copied.
-isl::set freshPoints(const model::Plan& plan, const model::Pack& pack, const isl::set& points) {
+isl::set withoutStalePoints(const model::Plan& plan, const model::Pack& pack, const isl::set& points) {
   const model::Statement& reader = plan.scop->statements[pack.statement];
   const auto read = std::ranges::find_if(reader.accesses, [&](const model::Access& access) {
     return ir::same(access.element, pack.element);
@@ -111,14 +110,21 @@ Nest copyNest(const Piece& user, const std::vector<const Schedule*>& loops, int 
 
 }  // namespace
 
+isl::set freshPoints(const model::Plan& plan, int statement) {
+  isl::set fresh = plan.scop->statements[statement].domain.apply(prefixOf(plan, statement, SIZE_MAX));
+  for (const model::Pack& pack : plan.packs) {
+    if (pack.statement == statement) fresh = withoutStalePoints(plan, pack, fresh);
+  }
+  return fresh;
+}
+
 Packed applyPacks(const model::Plan& plan, int statement, const Piece& whole,
                   const std::function<Expr(const Expr&)>& restate, Storage& storage) {
   std::vector<model::Pack> packs = plan.packs;
   std::erase_if(packs, [&](const model::Pack& pack) { return pack.statement != statement; });
   if (packs.empty()) return {{std::make_shared<Piece>(whole)}, {}};
 
-  isl::set fresh = whole.points();
-  for (const model::Pack& pack : packs) fresh = freshPoints(plan, pack, fresh);
+  const isl::set fresh = freshPoints(plan, statement);
   const auto user = std::make_shared<Piece>(whole.counters(), fresh, whole.code);
   Packed result{{user}, {}};
   if (const isl::set rest = whole.points().subtract(fresh); !rest.is_empty()) {

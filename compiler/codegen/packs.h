@@ -12,9 +12,13 @@ struct Packed {
   std::vector<std::pair<size_t, Nest>> copies;
 };
 
+/// The values of a statement's counters at which nothing overwrites what its packs have copied.
+/// Throws InputError where a pack would be stale everywhere.
+isl::set freshPoints(const model::Plan& plan, int statement);
+
 /// A pack is indexed by the very counters that its read depends on, so that the loops walk through
 /// it in order, whatever the array's own layout. `restate` puts an expression of the statement in
-/// those counters. Throws InputError for a pack that would be stale everywhere.
+/// those counters.
 Packed applyPacks(const model::Plan& plan, int statement, const Piece& whole,
                   const std::function<ir::Expr(const ir::Expr&)>& restate, Storage& storage);
 

@@ -35,7 +35,7 @@ Expr vectorAt(const Expr& element, int lanes) {
   return ir::make(std::move(node));
 }
 
-Expr shuffle(const Expr& a, const Expr& b, const std::vector<int>& picks) {
+Expr permutation(const Expr& a, const Expr& b, const std::vector<int>& picks) {
   ir::Node node{.op = Op::Shuffle, .type = a->type, .lanes = a->lanes, .operands = {a, b}};
   for (const int pick : picks) node.operands.push_back(ir::integer(pick));
   return ir::make(std::move(node));
@@ -44,7 +44,7 @@ Expr shuffle(const Expr& a, const Expr& b, const std::vector<int>& picks) {
 Expr reversed(const Expr& vector) {
   std::vector<int> picks;
   for (int lane = vector->lanes; lane-- > 0;) picks.push_back(lane);
-  return shuffle(vector, vector, picks);
+  return permutation(vector, vector, picks);
 }
 
 Expr laneOf(const Expr& vector, int lane) {
@@ -147,11 +147,11 @@ Expr Registers::shuffled(const Lanes& lanes, bool contiguous) {
   // Loading across two recent stores would stall until both have left the store buffer.
   if (contiguous && !anyStored && count * ir::sizeOf(lanes[0]->type) < kShuffleFromBytes) return nullptr;
   const Expr first = registers_[sources[0]].variable;
-  if (!missing) return shuffle(first, registers_[sources.back()].variable, picks);
+  if (!missing) return permutation(first, registers_[sources.back()].variable, picks);
   exposed_.push_back(lanes);
   const Expr rest = ir::make({.op = Op::Broadcast, .type = first->type, .lanes = count,
                               .operands = {bind(fromMemory({missing}), missing->name)}});
-  return shuffle(first, rest, picks);
+  return permutation(first, rest, picks);
 }
 
 Expr Registers::fromMemory(const Lanes& lanes) {

@@ -61,6 +61,16 @@ class Collector {
 
 std::vector<Access> accessesOf(const Statement& statement) { return Collector(statement).run(); }
 
+std::map<std::string, ir::Expr> iteratorsOf(const Statement& statement,
+                                            const isl::multi_aff& time, const Names& counters) {
+  const isl::pw_multi_aff inverse = time.as_map().reverse().as_pw_multi_aff();
+  std::map<std::string, ir::Expr> values;
+  for (int i = 0; i < statement.depth(); ++i) {
+    values[statement.iterators[i]] = toExpr(inverse.at(i), counters);
+  }
+  return values;
+}
+
 int widestValue(const Statement& statement) {
   int widest = 1;
   ir::visitExpressions(statement.code, [&](const Expr& node) {

@@ -33,6 +33,10 @@ struct Statement {
 /// The distinct accesses that the statement's code makes.
 std::vector<Access> accessesOf(const Statement& statement);
 
+/// Each of a statement's iterators, in terms of the counters of the loops that `time` stands for.
+std::map<std::string, ir::Expr> iteratorsOf(const Statement& statement, const isl::multi_aff& time,
+ const Names& counters);
+
 /// The size of the widest value that it computes with, which settles how many fit in a vector.
 int widestValue(const Statement& statement);
 

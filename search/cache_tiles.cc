@@ -1,0 +1,94 @@
+#include "search/cache_tiles.h"
+
+#include <algorithm>
+#include <array>
+
+namespace tunectl::search {
+namespace {
+
+constexpr int64_t kLineBytes = 64;
+/// Conflicts between sets leave a tile less than all of a cache.
+constexpr double kUsableShare = 0.55;
+/// Into each cache from the next, or from memory, for one core.
+constexpr std::array kBytesPerCycle = {32.0, 14.0, 6.0};
+/// An innermost loop shorter than this pays too much for starting and ending.
+constexpr int64_t kShortestInnerLoop = 128;
+constexpr int64_t kShortestStreamBytes = 2048;
+
+analysis::Band bandOf(const Profile& profile, int first, int last) {
+  analysis::Band band;
+  for (int loop = first; loop <= last; ++loop) band.extents.push_back(profile.loops[loop].extent);
+  for (const Family& family : profile.families) {
+    analysis::BandArray& array = band.arrays.emplace_back(analysis::BandArray{family.array, {}, family.elementSize});
+    for (size_t i = 0; i < family.coefficients.size(); ++i) {
+      std::vector<int64_t> constants;
+      for (const auto* accesses : {&family.reads, &family.writes}) {
+        for (const auto& offsets : *accesses) constants.push_back(offsets[i]);
+      }
+      const auto& row = family.coefficients[i];
+      array.subscripts.push_back({{row.begin() + first, row.begin() + last + 1},
+                                  std::ranges::max(constants) - std::ranges::min(constants)});
+    }
+    if (array.subscripts.empty()) band.arrays.pop_back();
+  }
+  return band;
+}
+
+analysis::Cache cacheAt(size_t level, const Target& target) {
+  const size_t speed = level + 1 == target.cacheBytes.size() ? 2 : std::min<size_t>(level, 1);
+  return {static_cast<int64_t>(kUsableShare * static_cast<double>(target.cacheBytes[level])), kLineBytes,
+          1 / kBytesPerCycle[speed]};
+}
+
+}  // namespace
+
+void Cost::add(const Cost& other) {
+  cycles += other.cycles;
+  traffic.resize(std::max(traffic.size(), other.traffic.size()));
+  for (size_t i = 0; i < other.traffic.size(); ++i) traffic[i] += other.traffic[i];
+}
+
+std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile, const Target& target) {
+  std::vector<int64_t> granules(profile.loops.size(), 1);
+  if (tile.vector >= 0) granules[tile.vector] *= tile.vectors * lanesOf(profile, target);
+  if (tile.jam >= 0) granules[tile.jam] *= tile.copies;
+  return granules;
+}
+
+std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterTile& tile, int first,
+                                         int last, size_t cache, const Target& target) {
+  std::vector<int64_t> granules = granulesOf(profile, tile, target);
+  const bool streams = std::ranges::any_of(profile.families, [&](const Family& family) {
+    return family.isContiguousAlong(tile.inner) && !isWorthPacking(profile, family, tile);
+  });
+  const int64_t shortest = (streams ? kShortestStreamBytes / profile.widestValue : kShortestInnerLoop) / (cache == 0 ? 2 : 1);
+  granules[tile.inner] *= (shortest + granules[tile.inner] - 1) / granules[tile.inner];
+
+  std::vector<analysis::Tiling> tilings;
+  if (cache >= target.cacheBytes.size()) return tilings;
+  for (const analysis::Solution& solution : analysis::solve(bandOf(profile, first, last), {cacheAt(cache, target)},
+                                                            {granules.begin() + first, granules.begin() + last + 1})) {
+    tilings.push_back(solution.levels[0]);
+  }
+  return tilings;
+}
+
+Cost costOf(const Profile& profile, const RegisterTile& tile, const std::vector<analysis::NestLoop>& nest,
+            const Target& target) {
+  const analysis::Band band = bandOf(profile, 0, static_cast<int>(profile.loops.size()) - 1);
+  double runs = profile.instances;
+  for (const int64_t extent : band.extents) runs /= static_cast<double>(extent);
+  Cost cost;
+  double memory = 0;
+  for (size_t level = 0; level < target.cacheBytes.size(); ++level) {
+    const analysis::Cache cache = cacheAt(level, target);
+    cost.traffic.push_back(runs * analysis::nestLoads(band, nest, cache));
+    memory = std::max(memory, cost.traffic.back() * cache.weight);
+  }
+  // Transfers and arithmetic overlap, but never wholly.
+  const double compute = tile.cycles * profile.instances;
+  cost.cycles = std::max(compute, memory) + 0.3 * std::min(compute, memory);
+  return cost;
+}
+
+}  // namespace tunectl::search

@@ -1,0 +1,46 @@
+#include "search/chooser.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tunectl::search {
+
+int64_t Chooser::decide(const std::string& key, Decision::Kind kind, int64_t preferred, Options options) {
+  std::ranges::sort(options);
+  options.erase(std::unique(options.begin(), options.end()), options.end());
+  int64_t chosen = preferred;
+  if (random_ != nullptr) {
+    chosen = options[(*random_)() % options.size()];
+  } else if (const auto given = genome_.find(key); given != genome_.end()) {
+    if (std::ranges::binary_search(options, given->second)) {
+      chosen = given->second;
+    } else if (kind == Decision::Kind::Size) {
+      // Another decision has moved the ladder.
+      chosen = *std::ranges::min_element(options, {}, [&](int64_t size) { return std::abs(size - given->second); });
+    }
+  }
+  if (options.size() > 1) trace_.push_back({key, kind, std::move(options), chosen});
+  return chosen;
+}
+
+int64_t Chooser::form(const std::string& key, Options options) {
+  const int64_t preferred = options.at(0);
+  return decide(key, Decision::Kind::Form, preferred, std::move(options));
+}
+
+bool Chooser::flag(const std::string& key, bool preferred) {
+  return decide(key, Decision::Kind::Form, preferred ? 1 : 0, {0, 1}) != 0;
+}
+
+int64_t Chooser::size(const std::string& key, int64_t preferred, Options ladder) {
+  ladder.push_back(preferred);
+  return decide(key, Decision::Kind::Size, preferred, std::move(ladder));
+}
+
+Options indices(size_t count) {
+  Options options(count);
+  std::iota(options.begin(), options.end(), 0);
+  return options;
+}
+
+}  // namespace tunectl::search

@@ -1,0 +1,123 @@
+#include <algorithm>
+
+#include "compiler/model/program.h"
+#include "search/restructure.h"
+#include "search/rules.h"
+
+namespace tunectl::search {
+namespace {
+
+constexpr int64_t kLongestUnrolled = 9;
+
+int64_t likelyExtent(const RuleContext& context, const LoopName& loop) {
+  const isl::set values = model::likelyDomain(context.draft.scop(), loop.statement, context.target.sizes)
+                              .apply(context.draft.node(loop).rows.at(loop.statement).value.as_map());
+  return poly::integer(values.dim_max_val(0).sub(values.dim_min_val(0))).value_or(0) + 1;
+}
+
+/// Short loops of constant length, such as those over a filter, become part of their statement.
+void unrollShortLoops(RuleContext& context, const LoopName& parent) {
+  Draft& draft = context.draft;
+  for (const LoopName& loop : draft.loopsInside(parent)) {
+    unrollShortLoops(context, loop);
+    if (!draft.loopsInside(loop).empty() || likelyExtent(context, loop) > kLongestUnrolled) continue;
+    Draft unrolled = draft;
+    if (unrolled.apply(fmt::format("unroll({})", draft.spell(loop))) &&
+        context.chooser.flag(draft.spell(loop) + " unroll", true)) {
+      draft = std::move(unrolled);
+    }
+  }
+}
+
+/// Tiles loops that hold several nests, and gives each nest its own loop over the tile. The nests
+/// then pass their data through the cache, and each can still take its own order and vectors.
+LoopName block(RuleContext& context, const std::vector<LoopName>& chain) {
+  Draft& draft = context.draft;
+  const LoopName& last = chain.back();
+  const std::vector<int> statements = model::statementsOf(draft.node(last));
+  Draft probe = draft;
+  distributeLoop(probe, last);
+  const bool splits = probe.steps().size() > draft.steps().size();
+  if (!splits || !context.chooser.flag(draft.spell(last) + " block", true)) return last;
+
+  const int64_t size = context.chooser.size(draft.spell(last) + " block size", 32,
+                                            {2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256});
+  draft.apply(fmt::format("tile({}: {}={})", draft.nameOf(last.statement), last.name, size));
+  const LoopName tiles{last.statement, draft.outside(last).back()->rows.at(last.statement).name};
+  distributeInside(draft, tiles, statements);
+  return tiles;
+}
+
+void tuneLoops(RuleContext& context, const LoopName& loop, bool mayBlock) {
+  const std::vector<LoopName> chain = context.draft.chainFrom(loop);
+  if (context.draft.loopsInside(chain.back()).empty()) {
+    tuneInnermost(context, chain);
+    return;
+  }
+  const LoopName parent = mayBlock ? block(context, chain) : chain.back();
+  const bool blocked = parent.name != chain.back().name;
+  for (const LoopName& inner : context.draft.loopsInside(parent)) tuneLoops(context, inner, mayBlock && !blocked);
+}
+
+bool markParallel(RuleContext& context, const LoopName& loop, const std::string& threads) {
+  Draft& draft = context.draft;
+  const std::vector<int> statements = model::statementsOf(draft.node(loop));
+  const std::vector<LoopName> inside = draft.loopsInside(loop);
+  const std::string mark = fmt::format("parallel({}{})", draft.spell(loop), threads);
+  if (likelyExtent(context, loop) >= 2) {
+    Draft marked = draft;
+    const bool isEnough = likelyExtent(context, loop) >= 4L * std::max(context.target.threads, 2);
+    if (marked.tryApply(mark, statements) &&
+        (inside.empty() || context.chooser.flag(draft.spell(loop) + " parallel", isEnough))) {
+      draft = std::move(marked);
+      return true;
+    }
+  }
+  // Tiles on one diagonal of a permutable band are independent.
+  const std::vector<LoopName> chain = draft.chainFrom(loop);
+  const auto isOverTiles = [](const LoopName& one) { return one.name.find('.') != std::string::npos; };
+  if (chain.size() > 2 && isOverTiles(chain[0]) && isOverTiles(chain[1])) {
+    Draft wavefront = draft;
+    const std::string second = fmt::format("parallel({}{})", draft.spell(chain[1]), threads);
+    if (!Draft(draft).tryApply(second, statements) &&
+        wavefront.tryApply({fmt::format("skew({}, {})", draft.spell(chain[0]), chain[1].name), second}, statements)) {
+      draft = std::move(wavefront);
+      return true;
+    }
+  }
+  bool any = false;
+  for (const LoopName& inner : inside) {
+    // Waking threads costs more than one innermost loop takes.
+    if (!draft.loopsInside(inner).empty()) any = markParallel(context, inner, threads) || any;
+  }
+  return any || draft.tryApply(mark, statements);
+}
+
+}  // namespace
+
+Options tileLadder(int64_t granule, int64_t extent, bool fromTheSmallest) {
+  Options ladder = {0};
+  if (fromTheSmallest) ladder.insert(ladder.end(), {2, 3, 4, 5, 7, 8, 12, 16});
+  for (int64_t power = 1; power * granule < extent && power * granule <= 65536; power *= 2) {
+    for (const int64_t size : {power * granule, power * 3 / 2 * granule}) {
+      if (size >= 2 && size < extent) ladder.push_back(size);
+    }
+  }
+  return ladder;
+}
+
+void tuneNest(RuleContext& context, const LoopName& loop) {
+  unrollShortLoops(context, loop);
+  tuneLoops(context, loop, true);
+}
+
+bool addThreads(RuleContext& context, const LoopName& loop) {
+  const bool inSource = std::ranges::any_of(model::statementsOf(context.draft.node(loop)), [&](int statement) {
+    return context.draft.scop().statements[statement].parallelInSource;
+  });
+  const int threads = context.target.threads;
+  if (threads <= 1 && !inSource) return true;
+  return markParallel(context, loop, threads > 1 ? fmt::format(", threads={}", threads) : "") || !inSource;
+}
+
+}  // namespace tunectl::search

@@ -1,0 +1,168 @@
+#include "search/profile.h"
+
+#include <algorithm>
+
+#include "compiler/codegen/nest.h"
+#include "compiler/codegen/vectorize.h"
+#include "compiler/ir/linear.h"
+#include "compiler/model/dependences.h"
+#include "compiler/model/privatize.h"
+#include "compiler/model/program.h"
+#include "search/restructure.h"
+
+namespace tunectl::search {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+
+/// Statements with less than this share of the busiest one's instances do not shape the nest.
+constexpr double kNegligibleShare = 0.1;
+constexpr double kOperationLatency = 3;
+constexpr double kDivisionLatency = 14;
+
+bool isSlow(const Expr& node) { return node->op == Op::Divide || node->op == Op::Remainder || node->op == Op::Call; }
+
+/// The longest chain of operations that starts at a read of an array that the nest writes.
+std::optional<double> latencyOf(const Expr& expr, const std::set<std::string>& written) {
+  if (expr->op == Op::Element) return written.contains(expr->name) ? std::optional(0.0) : std::nullopt;
+  std::optional<double> longest;
+  for (const Expr& operand : expr->operands) longest = std::max(longest, latencyOf(operand, written));
+  if (!longest) return std::nullopt;
+  return *longest + (isSlow(expr) ? kDivisionLatency : ir::isInteger(expr->type) ? 1 : kOperationLatency);
+}
+
+void countOperations(const ir::Block& code, double copies, Profile& profile) {
+  std::set<Expr, ir::ExprLess> seen;
+  ir::visitExpressions(code, [&](const Expr& node) {
+    if (node->type == ir::Scalar::Index || node->op == Op::Element || node->operands.empty() ||
+        !seen.insert(node).second) {
+      return;
+    }
+    const bool fuses = (node->op == Op::Add || node->op == Op::Subtract) &&
+                       std::ranges::any_of(node->operands, [](const Expr& operand) { return operand->op == Op::Multiply; });
+    const bool scales = node->op == Op::Multiply && std::ranges::any_of(node->operands, [](const Expr& operand) {
+                          return operand->op == Op::Variable;
+                        });
+    (isSlow(node) ? profile.divisions : profile.operations) += fuses ? 0 : copies * (scales ? 0.2 : 1);
+  });
+}
+
+void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) {
+  const model::Statement& statement = draft.scop().statements[index];
+  const model::Names counters = codegen::countersAround(draft.plan().schedule, index);
+  const auto iterators =
+      model::iteratorsOf(statement, model::timeOf(draft.plan().schedule, index, statement.depth()), counters);
+  std::map<std::string, int> reads;
+  for (const model::Access& access : statement.accesses) {
+    const ir::Array& array = draft.scop().array(access.array());
+    const bool dense = array.strides.empty() || (array.strides.back() && ir::isConstant(array.strides.back(), 1));
+    Family family{array.name, ir::sizeOf(array.element), dense};
+    std::vector<int64_t> offsets;
+    for (const Expr& subscript : access.element->operands) {
+      const ir::Linear linear = ir::linearize(ir::substitute(subscript, iterators));
+      auto& row = family.coefficients.emplace_back();
+      for (size_t loop = 0; loop < profile.loops.size(); ++loop) {
+        const std::string& counter = counters[outer + loop];
+        row.push_back(linear.hides(counter) ? 1 : linear.coefficient(counter));
+      }
+      offsets.push_back(linear.constant);
+    }
+    auto known = std::ranges::find_if(profile.families, [&](const Family& other) {
+      return other.array == family.array && other.coefficients == family.coefficients;
+    });
+    if (known == profile.families.end()) known = profile.families.insert(known, std::move(family));
+    (access.isWrite ? known->writes : known->reads).insert(offsets);
+    if (access.isWrite) continue;
+    const std::string name = model::sourceName(array.name);
+    const int number = ++reads[name];
+    const auto isOtherRead = [&](const model::Access& other) {
+      return &other != &access && !other.isWrite && model::sourceName(other.array()) == name;
+    };
+    if (!access.isRegular || !access.isCertain || offsets.empty()) continue;
+    const bool ambiguous = std::ranges::any_of(statement.accesses, isOtherRead);
+    known->packable.emplace_back(index, ambiguous ? fmt::format("{}.{}", name, number) : name);
+  }
+}
+
+/// Extents are taken through the middle of the domain, so that a skew does not stretch them.
+void addLoops(const Draft& draft, const std::vector<LoopName>& chain, int busiest, size_t outer,
+              const Target& target, Profile& profile) {
+  const model::Statement& statement = draft.scop().statements[busiest];
+  const isl::map time = model::timeOf(draft.plan().schedule, busiest, statement.depth()).as_map();
+  const isl::set exact = statement.domain.apply(time);
+  isl::set rest = model::likelyDomain(draft.scop(), busiest, target.sizes).apply(time);
+  for (size_t depth = 0; depth < outer + chain.size(); ++depth) {
+    const int64_t lowest = poly::integer(rest.dim_min_val(0)).value_or(0);
+    const int64_t highest = poly::integer(rest.dim_max_val(0)).value_or(0);
+    const isl::set middle = poly::slice(rest, 0, (lowest + highest) / 2);
+    rest = middle.is_empty() ? poly::slice(rest, 0, lowest) : middle;
+    if (depth < outer) continue;
+    profile.loops.push_back({highest - lowest + 1, poly::integer(exact.dim_min_val(static_cast<int>(depth))), false, 0});
+  }
+  for (size_t begin = 0, band = 0; begin < chain.size(); ++band) {
+    const size_t end = begin + permutableDepth(draft, {chain.begin() + begin, chain.end()});
+    for (; begin < end; ++begin) profile.loops[begin].band = band;
+  }
+  for (const Pairs& pairs : pairsInside(draft, chain[0])) {
+    // A dependence that runs forwards through the text survives vectors.
+    if (model::precedesInText(draft.plan().schedule, pairs.source, pairs.sink)) continue;
+    for (size_t loop = 0; loop < chain.size(); ++loop) {
+      if (profile.loops[loop].carries) continue;
+      isl::set along = pairs.set;
+      for (size_t other = 0; other < chain.size(); ++other) {
+        const isl::aff gap = model::distance(draft.node(chain[other]), pairs.source, pairs.sink);
+        along = along.intersect(other == loop ? model::isNegative(gap.neg()) : model::isZero(gap));
+      }
+      profile.loops[loop].carries = !along.is_empty();
+    }
+  }
+}
+
+}  // namespace
+
+bool Family::dependsOn(int loop) const {
+  return loop >= 0 && std::ranges::any_of(coefficients, [&](const auto& row) { return row[loop] != 0; });
+}
+
+bool Family::isContiguousAlong(int loop) const {
+  return unitStride && dependsOn(loop) && std::abs(coefficients.back()[loop]) == 1 &&
+         std::all_of(coefficients.begin(), coefficients.end() - 1, [&](const auto& row) { return row[loop] == 0; });
+}
+
+Profile profileOf(const Draft& draft, const std::vector<LoopName>& chain, const Target& target) {
+  Profile profile;
+  const size_t outer = draft.outside(chain[0]).size();
+  std::map<int, double> instances;
+  std::map<int, double> copies;
+  std::set<std::string> written;
+  int busiest = chain[0].statement;
+  for (const int index : model::statementsOf(draft.node(chain[0]))) {
+    copies[index] = 1;
+    for (const Schedule* loop : model::loopsAround(draft.plan().schedule, index)) {
+      if (loop->isPoint()) copies[index] *= loop->count;
+    }
+    instances[index] = model::estimateVolume(model::likelyDomain(draft.scop(), index, target.sizes)) / copies[index];
+    if (instances[index] > 1.5 * profile.instances) busiest = index;
+    profile.instances = std::max(profile.instances, instances[index]);
+    for (const model::Access& access : draft.scop().statements[index].accesses) {
+      if (access.isWrite) written.insert(access.array());
+    }
+  }
+  addLoops(draft, chain, busiest, outer, target, profile);
+  for (const auto& [index, count] : instances) {
+    if (count < kNegligibleShare * profile.instances) continue;
+    const model::Statement& statement = draft.scop().statements[index];
+    addAccesses(draft, index, outer, profile);
+    countOperations(statement.code, copies[index], profile);
+    ir::visitStatements(statement.code, [&](const ir::Stmt& stmt) {
+      if (stmt.value) profile.latency = std::max(profile.latency, latencyOf(stmt.value, written).value_or(0));
+    });
+    profile.widestValue = std::max(profile.widestValue, model::widestValue(statement));
+    profile.hasRegularBody = profile.hasRegularBody && codegen::isStraight(statement.code);
+    profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);
+  }
+  return profile;
+}
+
+}  // namespace tunectl::search

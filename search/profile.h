@@ -1,0 +1,45 @@
+#pragma once
+
+#include "search/draft.h"
+#include "search/search.h"
+
+namespace tunectl::search {
+
+/// Accesses to one array whose subscripts differ by constants only.
+struct Family {
+  std::string array;
+  int elementSize;
+  bool unitStride;  ///< Of its last subscript.
+  std::vector<std::vector<int64_t>> coefficients;  ///< By subscript, then by loop of the chain.
+  std::set<std::vector<int64_t>> reads;            ///< The constants, by subscript.
+  std::set<std::vector<int64_t>> writes;
+  /// The statements that read it and may have it packed, each with the name that `pack` takes.
+  std::vector<std::pair<int, std::string>> packable;
+
+  bool dependsOn(int loop) const;
+  /// Whether a step of the loop moves to the next element in memory, or the one before.
+  bool isContiguousAlong(int loop) const;
+};
+
+/// What the models need to know of perfectly nested loops around statements.
+struct Profile {
+  struct Loop {
+    int64_t extent;
+    std::optional<int64_t> first;  ///< Its lowest value, where that is constant.
+    bool carries;  ///< A dependence joins two of its iterations, all other loops being equal.
+    size_t band;   ///< Neighbours with one number can be permuted.
+  };
+  std::vector<Loop> loops;
+  std::vector<Family> families;
+  double instances = 0;   ///< Of the busiest statement, in all.
+  double operations = 0;  ///< In one iteration, a multiply-add counting once.
+  double divisions = 0;
+  double latency = 0;  ///< Cycles from reading a value that the nest writes to writing the next.
+  int widestValue = 1;
+  bool vectorizable = true;
+  bool hasRegularBody = true;
+};
+
+Profile profileOf(const Draft& draft, const std::vector<LoopName>& chain, const Target& target);
+
+}  // namespace tunectl::search

@@ -1,0 +1,84 @@
+// Candidates by the model alone, and by chance.
+
+#include <algorithm>
+
+#include "compiler/codegen/compiler.h"
+#include "search/space.h"
+
+namespace tunectl::search {
+namespace {
+
+/// How many variants are made, at most, for each candidate that is asked for.
+constexpr int kEffort = 6;
+/// After this many repeats in a row, the space counts as used up.
+constexpr int kMostRepeats = 100;
+
+}  // namespace
+
+std::vector<Candidate> rank(const Compiler& compiler, const Target& target, int count) {
+  std::deque<RegionSpace> regions = spaceOf(compiler.program(), target);
+  std::vector<Selection> start;
+  for (RegionSpace& region : regions) start.push_back(startingPoints(region).front());
+
+  // Best first: the cheapest candidate not yet looked at gives its neighbours, in its dearest unit.
+  std::map<std::string, Candidate> found;
+  std::multimap<double, std::vector<Selection>> frontier;
+  const auto add = [&](const std::vector<Selection>& selections) {
+    const Candidate candidate = candidateOf(selections);
+    if (found.emplace(candidate.recipe, candidate).second) frontier.emplace(candidate.predictedCycles, selections);
+  };
+  for (size_t region = 0; region < regions.size(); ++region) {
+    for (const Selection& selection : startingPoints(regions[region])) {
+      std::vector<Selection> selections = start;
+      selections[region] = selection;
+      add(selections);
+    }
+  }
+  for (int effort = kEffort * count; effort > 0 && !frontier.empty();) {
+    std::vector<Selection> selections = frontier.extract(frontier.begin()).mapped();
+    Selection& dearest = *std::ranges::max_element(selections, {}, [](const Selection& one) { return one.cost().cycles; });
+    const auto variant = std::ranges::max_element(dearest.variants, {}, [](const Variant& one) { return one.cost.cycles; });
+    Unit& unit = dearest.layout->units[variant - dearest.variants.begin()];
+    const Variant parent = *variant;
+    for (const Decision& decision : parent.trace) {
+      const auto chosen = std::ranges::find(decision.options, decision.chosen);
+      for (auto option = decision.options.begin(); option != decision.options.end(); ++option) {
+        if (option == chosen || (decision.kind == Decision::Kind::Size && std::abs(option - chosen) > 1)) continue;
+        if (effort-- <= 0) break;
+        Genome genome = parent.genome;
+        genome[decision.key] = *option;
+        if (auto neighbour = unit.make(genome)) {
+          *variant = *std::move(neighbour);
+          add(selections);
+        }
+      }
+    }
+  }
+  found.erase("");
+  std::vector<Candidate> candidates;
+  for (auto& [recipe, candidate] : found) candidates.push_back(std::move(candidate));
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& one) { return std::pair(one.predictedCycles, one.recipe.size()); });
+  candidates.resize(std::min<size_t>(candidates.size(), count));
+  return candidates;
+}
+
+std::vector<Candidate> sample(const Compiler& compiler, const Target& target, int count, uint64_t seed) {
+  std::deque<RegionSpace> regions = spaceOf(compiler.program(), target);
+  std::mt19937_64 random(seed);
+  std::set<std::string> seen = {""};
+  std::vector<Candidate> candidates;
+  for (int misses = 0; std::ssize(candidates) < count && misses < kMostRepeats;) {
+    std::vector<Selection> selections;
+    for (RegionSpace& region : regions) {
+      Selection& selection = selections.emplace_back(Selection{&region.layouts[random() % region.layouts.size()]});
+      for (Unit& unit : selection.layout->units) selection.variants.push_back(unit.draw(random).value_or(unit.seeds().front()));
+    }
+    Candidate candidate = candidateOf(selections);
+    const bool isNew = seen.insert(candidate.recipe).second;
+    misses = isNew ? 0 : misses + 1;
+    if (isNew) candidates.push_back(std::move(candidate));
+  }
+  return candidates;
+}
+
+}  // namespace tunectl::search

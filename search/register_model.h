@@ -1,0 +1,28 @@
+#pragma once
+
+#include "search/profile.h"
+
+namespace tunectl::search {
+
+/// Loops are places in the profile's chain, and -1 is none.
+struct RegisterTile {
+  int64_t inner = 0;  ///< The loop that stays innermost.
+  int64_t vector = -1;
+  int64_t vectors = 1;
+  int64_t jam = -1;
+  int64_t copies = 1;
+  double cycles = 0;  ///< Estimated for one instance, with its data in the nearest cache.
+};
+
+int lanesOf(const Profile& profile, const Target& target);
+
+/// Whether copies or lanes along this loop must trail each other to be independent.
+bool needsLag(const Profile& profile, int64_t loop, int64_t inner);
+
+/// Whether a pack of the family would be read more than once.
+bool isWorthPacking(const Profile& profile, const Family& family, const RegisterTile& tile);
+
+/// Every tile that suits the nest, cheapest first.
+std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target);
+
+}  // namespace tunectl::search

@@ -1,0 +1,227 @@
+#include "search/restructure.h"
+
+#include <algorithm>
+
+#include "compiler/model/dependences.h"
+
+namespace tunectl::search {
+namespace {
+
+constexpr int64_t kLargestShift = 64;
+constexpr int kLargestSkewSum = 6;
+
+/// The strongly connected components of a graph, in an order that follows its edges and otherwise
+/// the order of its nodes.
+std::vector<std::vector<size_t>> orderedComponents(std::vector<std::vector<bool>> reaches) {
+  const size_t count = reaches.size();
+  for (size_t via = 0; via < count; ++via) {
+    for (size_t from = 0; from < count; ++from) {
+      for (size_t to = 0; reaches[from][via] && to < count; ++to) {
+        if (reaches[via][to]) reaches[from][to] = true;
+      }
+    }
+  }
+  std::vector<std::vector<size_t>> components;
+  std::vector<bool> placed(count);
+  for (size_t node = 0; node < count; ++node) {
+    std::vector<size_t> component;
+    bool ready = !placed[node];
+    for (size_t other = 0; ready && other < count; ++other) {
+      if (other == node || (reaches[other][node] && reaches[node][other])) {
+        component.push_back(other);
+      } else if (reaches[other][node] && !placed[other]) {
+        ready = false;
+      }
+    }
+    if (!ready) continue;
+    for (const size_t member : component) placed[member] = true;
+    components.push_back(std::move(component));
+    node = SIZE_MAX;
+  }
+  return components;
+}
+
+int depthOf(const Schedule& node) {
+  int deepest = 0;
+  for (const Schedule& child : node.children) deepest = std::max(deepest, depthOf(child));
+  return deepest + (node.isLoop() ? 1 : 0);
+}
+
+bool fusePair(Draft& draft, const LoopName& first, const LoopName& second) {
+  const Schedule& a = draft.node(first);
+  const Schedule& b = draft.node(second);
+  if (&a + 1 != &b) return false;
+  int64_t shift = 0;
+  for (const auto& [source, before] : a.rows) {
+    for (const auto& [sink, after] : b.rows) {
+      const auto pairs = model::pairsWithin(draft.scop(), draft.outside(first), source, sink);
+      if (!pairs) continue;
+      const isl::set gaps = pairs->apply(model::distance(before.value, after.value).as_map());
+      const auto least = poly::integer(gaps.dim_min_val(0));
+      if (!least || *least < -kLargestShift) return false;
+      shift = std::max(shift, -*least);
+    }
+  }
+  std::vector<std::string> steps;
+  for (const auto& [statement, row] : b.rows) {
+    if (shift > 0) steps.push_back(fmt::format("shift({}: {}={})", draft.nameOf(statement), row.name, shift));
+  }
+  steps.push_back(fmt::format("fuse({}, {})", draft.spell(first), draft.spell(second)));
+  return draft.tryApply(steps, {});
+}
+
+/// The arrays of two or more dimensions that a nest uses, each with the iterator of its rows.
+std::map<std::string, LoopName> matricesOf(const Draft& draft, const LoopName& nest) {
+  std::map<std::string, LoopName> matrices;
+  for (const int index : model::statementsOf(draft.node(nest))) {
+    const model::Statement& statement = draft.scop().statements[index];
+    for (const model::Access& access : statement.accesses) {
+      const auto& subscripts = access.element->operands;
+      for (const std::string& iterator : statement.iterators) {
+        if (subscripts.size() < 2 || !ir::mentions(subscripts[0], iterator)) continue;
+        matrices.try_emplace(access.array(), LoopName{index, iterator});
+      }
+    }
+  }
+  return matrices;
+}
+
+bool makeOutermost(Draft& draft, const LoopName& loop) {
+  const auto outer = draft.outside(loop);
+  if (outer.empty()) return true;
+  std::string order = loop.name;
+  for (const Schedule* around : outer) order += ", " + around->rows.at(loop.statement).name;
+  return draft.tryApply(fmt::format("permute({}: {})", draft.nameOf(loop.statement), order),
+                        model::statementsOf(*outer[0]));
+}
+
+/// Tries the factors for the outer loops that add up to `sum`, from loop `next` on.
+bool findSkew(const std::function<bool(const std::vector<int>&)>& works, std::vector<int>& factors,
+              size_t next, int sum) {
+  if (next + 1 == factors.size()) {
+    factors[next] = sum;
+    return works(factors);
+  }
+  for (factors[next] = sum; factors[next] >= 0; --factors[next]) {
+    if (findSkew(works, factors, next + 1, sum - factors[next])) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<Pairs> pairsInside(const Draft& draft, const LoopName& loop) {
+  const std::vector<int> statements = model::statementsOf(draft.node(loop));
+  const auto outer = draft.outside(loop);
+  std::vector<Pairs> all;
+  for (const int source : statements) {
+    for (const int sink : statements) {
+      if (const auto pairs = model::pairsWithin(draft.scop(), outer, source, sink)) {
+        all.push_back({source, sink, *pairs});
+      }
+    }
+  }
+  return all;
+}
+
+size_t permutableDepth(const Draft& draft, const std::vector<LoopName>& chain) {
+  if (chain.size() == 1) return 1;
+  const std::vector<Pairs> all = pairsInside(draft, chain[0]);
+  const auto goesBack = [&](const LoopName& loop) {
+    return std::ranges::any_of(all, [&](const Pairs& pairs) {
+      return !pairs.set.is_disjoint(model::isNegative(model::distance(draft.node(loop), pairs.source, pairs.sink)));
+    });
+  };
+  return std::find_if(chain.begin() + 1, chain.end(), goesBack) - chain.begin();
+}
+
+void distributeLoop(Draft& draft, const LoopName& loop) {
+  const std::vector<int> statements = model::statementsOf(draft.node(loop));
+  if (statements.size() < 2) return;
+  const auto place = [&](int statement) { return std::ranges::find(statements, statement) - statements.begin(); };
+  std::vector reaches(statements.size(), std::vector<bool>(statements.size()));
+  for (const Pairs& pairs : pairsInside(draft, loop)) reaches[place(pairs.source)][place(pairs.sink)] = true;
+  const auto components = orderedComponents(std::move(reaches));
+  if (components.size() < 2) return;
+
+  std::vector<std::string> groups;
+  for (const auto& component : components) {
+    // A statement that is not named goes with the one before it.
+    std::vector<std::string> names;
+    for (size_t i = 0; i < component.size(); ++i) {
+      if (i == 0 || component[i] != component[i - 1] + 1) names.push_back(draft.nameOf(statements[component[i]]));
+    }
+    groups.push_back(fmt::format("{}", fmt::join(names, " + ")));
+  }
+  if (!draft.outside(loop).empty()) groups.push_back("at=" + draft.node(loop).rows.at(statements[components[0][0]]).name);
+  draft.apply(fmt::format("distribute({})", fmt::join(groups, ", ")));
+}
+
+void distributeInside(Draft& draft, const LoopName& parent, const std::vector<int>& statements) {
+  const auto isWanted = [&](const LoopName& loop) { return std::ranges::count(statements, loop.statement) > 0; };
+  for (const LoopName& loop : draft.loopsInside(parent)) {
+    if (isWanted(loop)) distributeLoop(draft, loop);
+  }
+  for (const LoopName& loop : draft.loopsInside(parent)) {
+    if (isWanted(loop)) distributeInside(draft, loop, statements);
+  }
+}
+
+void fuseInside(Draft& draft, const LoopName& parent) {
+  std::vector<LoopName> loops = draft.loopsInside(parent);
+  for (size_t i = 1; i < loops.size(); ++i) {
+    if (depthOf(draft.node(loops[i - 1])) == depthOf(draft.node(loops[i])) &&
+        fusePair(draft, loops[i - 1], loops[i])) {
+      loops[i] = loops[i - 1];
+    }
+  }
+  for (const LoopName& loop : draft.loopsInside(parent)) fuseInside(draft, loop);
+}
+
+void fuseNestsThatShare(Draft& draft) {
+  for (size_t i = 1; i < draft.loopsInside(root()).size(); ++i) {
+    const std::vector<LoopName> nests = draft.loopsInside(root());
+    const auto theirs = matricesOf(draft, nests[i]);
+    for (const auto& [matrix, rows] : matricesOf(draft, nests[i - 1])) {
+      if (!theirs.contains(matrix)) continue;
+      const auto isLoopOf = [&](const LoopName& loop) {
+        return std::ranges::any_of(model::loopsAround(draft.plan().schedule, loop.statement),
+                                   [&](const Schedule* around) { return around->rows.at(loop.statement).name == loop.name; });
+      };
+      Draft attempt = draft;
+      if (isLoopOf(rows) && isLoopOf(theirs.at(matrix)) && makeOutermost(attempt, rows) &&
+          makeOutermost(attempt, theirs.at(matrix)) && fusePair(attempt, rows, theirs.at(matrix))) {
+        draft = std::move(attempt);
+        --i;
+        break;
+      }
+    }
+  }
+}
+
+void skewForTiling(Draft& draft, const LoopName& loop) {
+  const std::vector<LoopName> chain = draft.chainFrom(loop);
+  const std::vector<Pairs> all = pairsInside(draft, loop);
+  for (size_t inner = 1; inner < chain.size(); ++inner) {
+    const auto works = [&](const std::vector<int>& factors) {
+      return std::ranges::all_of(all, [&](const Pairs& pairs) {
+        isl::aff gap = model::distance(draft.node(chain[inner]), pairs.source, pairs.sink);
+        for (size_t i = 0; i < inner; ++i) {
+          gap = gap.add(model::distance(draft.node(chain[i]), pairs.source, pairs.sink).scale(factors[i]));
+        }
+        return pairs.set.is_disjoint(model::isNegative(gap));
+      });
+    };
+    std::vector<int> factors(inner);
+    int sum = 0;
+    while (sum <= kLargestSkewSum && !findSkew(works, factors, 0, sum)) ++sum;
+    if (sum > kLargestSkewSum) return;
+    std::vector<std::string> terms;
+    for (size_t i = 0; i < inner; ++i) {
+      if (factors[i] > 0) terms.push_back((factors[i] > 1 ? std::to_string(factors[i]) : "") + chain[i].name);
+    }
+    if (sum > 0) draft.apply(fmt::format("skew({}, {})", draft.spell(chain[inner]), fmt::join(terms, " + ")));
+  }
+}
+
+}  // namespace tunectl::search

@@ -1,0 +1,40 @@
+#pragma once
+
+// Rules that reshape a tree of loops as far as its dependences allow.
+
+#include "search/draft.h"
+
+namespace tunectl::search {
+
+/// Stores accumulators in the elements that they end in, and expands work arrays.
+void rewriteTemporaries(Draft& draft);
+
+/// Splits a loop into one for each cycle of dependences among its statements.
+void distributeLoop(Draft& draft, const LoopName& loop);
+/// The same for every loop inside `parent` that holds one of these statements, outermost first.
+void distributeInside(Draft& draft, const LoopName& parent, const std::vector<int>& statements);
+
+/// Fuses neighbouring loops of equal depth at every level inside a loop, each with the least shift
+/// that its dependences need.
+void fuseInside(Draft& draft, const LoopName& parent);
+/// Fuses the outermost loops of neighbouring nests that share a matrix, along its rows.
+void fuseNestsThatShare(Draft& draft);
+
+/// Skews the loops perfectly nested in a loop by the least that lets them be tiled together.
+void skewForTiling(Draft& draft, const LoopName& loop);
+
+/// Takes the order that isl's scheduler finds for these whole nests, if it finds one in time.
+bool scheduleWithIsl(Draft& draft, const std::vector<int>& statements);
+
+/// The dependent pairs among a loop's statements, within one iteration of the loops around it.
+struct Pairs {
+  int source;
+  int sink;
+  isl::set set;
+};
+std::vector<Pairs> pairsInside(const Draft& draft, const LoopName& loop);
+
+/// How many of the first loops of a chain can be permuted at will.
+size_t permutableDepth(const Draft& draft, const std::vector<LoopName>& chain);
+
+}  // namespace tunectl::search

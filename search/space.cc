@@ -1,0 +1,190 @@
+#include "search/space.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "compiler/transform/recipe.h"
+#include "search/restructure.h"
+
+namespace tunectl::search {
+namespace {
+
+/// For one shape or one variant.
+constexpr unsigned long kRuleOperations = 6'000'000;
+/// Past this many statements, the rules that compare each with each are left out.
+constexpr size_t kMostRestructured = 40;
+
+/// Runs a rule under isl's limit. Where that is reached, the space is smaller by what it would add.
+template <typename Rule>
+bool withinLimit(Rule rule) {
+  try {
+    const poly::OperationLimit limit(kRuleOperations);
+    rule();
+    return true;
+  } catch (const isl::exception_quota&) {
+    return false;
+  }
+}
+
+void describe(const Schedule& node, std::ostream& out) {
+  out << node.statement << '(';
+  for (const auto& [statement, row] : node.rows) out << row.value;
+  for (const Schedule& child : node.children) describe(child, out);
+  out << ')';
+}
+
+/// Adds a draft unless an earlier one orders the same kernel in the same way.
+void addDistinct(std::vector<Draft>& drafts, Draft draft) {
+  const auto text = [](const Draft& one) {
+    std::ostringstream out;
+    out << one.plan().scop.get();
+    describe(one.plan().schedule, out);
+    return out.str();
+  };
+  if (std::ranges::count(drafts, text(draft), text) == 0) drafts.push_back(std::move(draft));
+}
+
+std::vector<LoopName> nestsOf(const Draft& draft, const std::vector<int>& statements) {
+  std::vector<LoopName> nests = draft.loopsInside(root());
+  std::erase_if(nests, [&](const LoopName& nest) { return std::ranges::count(statements, nest.statement) == 0; });
+  return nests;
+}
+
+std::vector<Draft> layoutsOf(const std::shared_ptr<const model::Scop>& scop) {
+  const Draft written(model::originalPlan(scop));
+  std::vector<Draft> layouts;
+  Draft rewritten = written;
+  if (scop->statements.size() <= kMostRestructured && withinLimit([&] { rewriteTemporaries(rewritten); })) {
+    withinLimit([&] {
+      Draft apart = rewritten;
+      for (const LoopName& nest : apart.loopsInside(root())) distributeLoop(apart, nest);
+      addDistinct(layouts, apart);
+      addDistinct(layouts, rewritten);
+      Draft together = rewritten;
+      fuseNestsThatShare(together);
+      addDistinct(layouts, together);
+    });
+  }
+  addDistinct(layouts, written);
+  return layouts;
+}
+
+}  // namespace
+
+Unit::Unit(Draft start, std::vector<int> statements, const Target& target)
+    : start_(std::move(start)), statements_(std::move(statements)), target_(target) {}
+
+void Unit::findShapes() {
+  shapes_ = {start_};
+  if (statements_.size() > kMostRestructured) return;
+  const LoopName nest = nestsOf(start_, statements_).at(0);
+  withinLimit([&] {
+    Draft apart = start_;
+    distributeInside(apart, nest, statements_);
+    addDistinct(shapes_, apart);
+  });
+  withinLimit([&] {
+    Draft fused = start_;
+    fuseInside(fused, nest);
+    addDistinct(shapes_, fused);
+    skewForTiling(fused, nest);
+    addDistinct(shapes_, fused);
+  });
+  // A perfect, permutable nest leaves a scheduler nothing to find.
+  const bool isTileable = std::ranges::any_of(shapes_, [&](const Draft& shape) {
+    const auto chain = shape.chainFrom(nest);
+    bool permutable = false;
+    withinLimit([&] { permutable = shape.loopsInside(chain.back()).empty() && permutableDepth(shape, chain) == chain.size(); });
+    return permutable;
+  });
+  if (Draft scheduled = start_; !isTileable && scheduleWithIsl(scheduled, statements_)) addDistinct(shapes_, scheduled);
+}
+
+std::optional<Variant> Unit::run(Chooser& chooser) {
+  if (shapes_.empty()) findShapes();
+  Draft draft = shapes_[chooser.form("shape", indices(shapes_.size()))];
+  RuleContext context{draft, chooser, target_, analyses_};
+  bool keepsThreads = true;
+  const bool finished = withinLimit([&] {
+    if (chooser.isRandom()) perturb(context, statements_);
+    for (const LoopName& nest : nestsOf(draft, statements_)) tuneNest(context, nest);
+    for (const LoopName& nest : nestsOf(draft, statements_)) keepsThreads = addThreads(context, nest) && keepsThreads;
+  });
+  if (!finished || !keepsThreads) return std::nullopt;
+  return Variant{{draft.steps().begin() + std::ssize(start_.steps()), draft.steps().end()},
+                 {}, chooser.trace(), context.cost, static_cast<int>(nestsOf(draft, statements_).size())};
+}
+
+std::optional<Variant> Unit::make(const Genome& genome) {
+  Chooser chooser(genome);
+  std::optional<Variant> variant = run(chooser);
+  if (variant) variant->genome = genome;
+  return variant;
+}
+
+std::optional<Variant> Unit::draw(std::mt19937_64& random) {
+  Chooser chooser(random);
+  return run(chooser);
+}
+
+const std::vector<Variant>& Unit::seeds() {
+  if (!seeds_.empty()) return seeds_;
+  if (shapes_.empty()) findShapes();
+  for (const int64_t shape : indices(shapes_.size())) {
+    if (auto seed = make({{"shape", shape}})) seeds_.push_back(*std::move(seed));
+  }
+  std::ranges::stable_sort(seeds_, {}, [](const Variant& seed) { return seed.cost.cycles; });
+  return seeds_;
+}
+
+std::vector<std::string> Selection::steps() const {
+  std::vector<std::string> all = layout->steps;
+  for (const Variant& variant : variants) all.insert(all.end(), variant.steps.begin(), variant.steps.end());
+  return all;
+}
+
+Cost Selection::cost() const {
+  Cost total;
+  for (const Variant& variant : variants) total.add(variant.cost);
+  return total;
+}
+
+std::deque<RegionSpace> spaceOf(const model::Program& program, const Target& target) {
+  std::deque<RegionSpace> regions;
+  for (const auto& scop : program.scops()) {
+    if (!scop) continue;
+    RegionSpace& region = regions.emplace_back();
+    for (const Draft& draft : layoutsOf(scop)) {
+      Layout& layout = region.layouts.emplace_back(Layout{draft.steps()});
+      for (const LoopName& nest : draft.loopsInside(root())) {
+        layout.units.emplace_back(draft, model::statementsOf(draft.node(nest)), target);
+      }
+      if (std::ranges::any_of(layout.units, [](Unit& unit) { return unit.seeds().empty(); })) region.layouts.pop_back();
+    }
+    if (region.layouts.empty()) regions.pop_back();
+  }
+  return regions;
+}
+
+std::vector<Selection> startingPoints(RegionSpace& region) {
+  std::vector<Selection> selections;
+  for (Layout& layout : region.layouts) {
+    Selection& selection = selections.emplace_back(Selection{&layout});
+    for (Unit& unit : layout.units) selection.variants.push_back(unit.seeds().front());
+  }
+  std::ranges::stable_sort(selections, {}, [](const Selection& selection) { return selection.cost().cycles; });
+  return selections;
+}
+
+Candidate candidateOf(const std::vector<Selection>& selections) {
+  std::vector<std::string> steps;
+  Cost cost;
+  for (const Selection& selection : selections) {
+    std::ranges::move(selection.steps(), std::back_inserter(steps));
+    cost.add(selection.cost());
+  }
+  const std::string text = fmt::format("{}", fmt::join(steps, "; "));
+  return {transform::toString(transform::parseRecipe(text)), cost.traffic, cost.cycles};
+}
+
+}  // namespace tunectl::search
