@@ -19,7 +19,8 @@ analysis::Band bandOf(const Profile& profile, int first, int last) {
   analysis::Band band;
   for (int loop = first; loop <= last; ++loop) band.extents.push_back(profile.loops[loop].extent);
   for (const Family& family : profile.families) {
-    analysis::BandArray& array = band.arrays.emplace_back(analysis::BandArray{family.array, {}, family.elementSize});
+    analysis::BandArray& array =
+        band.arrays.emplace_back(analysis::BandArray{family.array, {}, family.elementSize});
     for (size_t i = 0; i < family.coefficients.size(); ++i) {
       std::vector<int64_t> constants;
       for (const auto* accesses : {&family.reads, &family.writes}) {
@@ -36,8 +37,8 @@ analysis::Band bandOf(const Profile& profile, int first, int last) {
 
 analysis::Cache cacheAt(size_t level, const Target& target) {
   const size_t speed = level + 1 == target.cacheBytes.size() ? 2 : std::min<size_t>(level, 1);
-  return {static_cast<int64_t>(kUsableShare * static_cast<double>(target.cacheBytes[level])), kLineBytes,
-          1 / kBytesPerCycle[speed]};
+  return {static_cast<int64_t>(kUsableShare * static_cast<double>(target.cacheBytes[level])),
+          kLineBytes, 1 / kBytesPerCycle[speed]};
 }
 
 }  // namespace
@@ -48,33 +49,37 @@ void Cost::add(const Cost& other) {
   for (size_t i = 0; i < other.traffic.size(); ++i) traffic[i] += other.traffic[i];
 }
 
-std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile, const Target& target) {
+std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile,
+                                const Target& target) {
   std::vector<int64_t> granules(profile.loops.size(), 1);
   if (tile.vector >= 0) granules[tile.vector] *= tile.vectors * lanesOf(profile, target);
   if (tile.jam >= 0) granules[tile.jam] *= tile.copies;
   return granules;
 }
 
-std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterTile& tile, int first,
-                                         int last, size_t cache, const Target& target) {
+std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterTile& tile,
+                                         int first, int last, size_t cache, const Target& target) {
   std::vector<int64_t> granules = granulesOf(profile, tile, target);
   const bool streams = std::ranges::any_of(profile.families, [&](const Family& family) {
     return family.isContiguousAlong(tile.inner) && !isWorthPacking(profile, family, tile);
   });
-  const int64_t shortest = (streams ? kShortestStreamBytes / profile.widestValue : kShortestInnerLoop) / (cache == 0 ? 2 : 1);
+  const int64_t shortest =
+      (streams ? kShortestStreamBytes / profile.widestValue : kShortestInnerLoop) /
+      (cache == 0 ? 2 : 1);
   granules[tile.inner] *= (shortest + granules[tile.inner] - 1) / granules[tile.inner];
 
   std::vector<analysis::Tiling> tilings;
   if (cache >= target.cacheBytes.size()) return tilings;
-  for (const analysis::Solution& solution : analysis::solve(bandOf(profile, first, last), {cacheAt(cache, target)},
-                                                            {granules.begin() + first, granules.begin() + last + 1})) {
+  for (const analysis::Solution& solution :
+       analysis::solve(bandOf(profile, first, last), {cacheAt(cache, target)},
+                       {granules.begin() + first, granules.begin() + last + 1})) {
     tilings.push_back(solution.levels[0]);
   }
   return tilings;
 }
 
-Cost costOf(const Profile& profile, const RegisterTile& tile, const std::vector<analysis::NestLoop>& nest,
-            const Target& target) {
+Cost costOf(const Profile& profile, const RegisterTile& tile,
+            const std::vector<analysis::NestLoop>& nest, const Target& target) {
   const analysis::Band band = bandOf(profile, 0, static_cast<int>(profile.loops.size()) - 1);
   double runs = profile.instances;
   for (const int64_t extent : band.extents) runs /= static_cast<double>(extent);

@@ -14,12 +14,13 @@ struct Cost {
 };
 
 /// What a tile size must be a multiple of, for each loop.
-std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile, const Target& target);
+std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile,
+                                const Target& target);
 
 /// IOUB's tilings for one cache of the loops `first` to `last`, best first. Loops are numbered from
 /// `first`.
-std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterTile& tile, int first,
-                                         int last, size_t cache, const Target& target);
+std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterTile& tile,
+                                         int first, int last, size_t cache, const Target& target);
 
 Cost costOf(const Profile& profile, const RegisterTile& tile,
             const std::vector<analysis::NestLoop>& nest, const Target& target);

@@ -5,7 +5,8 @@
 
 namespace tunectl::search {
 
-int64_t Chooser::decide(const std::string& key, Decision::Kind kind, int64_t preferred, Options options) {
+int64_t Chooser::decide(const std::string& key, Decision::Kind kind, int64_t preferred,
+                        Options options) {
   std::ranges::sort(options);
   options.erase(std::unique(options.begin(), options.end()), options.end());
   int64_t chosen = preferred;
@@ -16,7 +17,8 @@ int64_t Chooser::decide(const std::string& key, Decision::Kind kind, int64_t pre
       chosen = given->second;
     } else if (kind == Decision::Kind::Size) {
       // Another decision has moved the ladder.
-      chosen = *std::ranges::min_element(options, {}, [&](int64_t size) { return std::abs(size - given->second); });
+      chosen = *std::ranges::min_element(
+          options, {}, [&](int64_t size) { return std::abs(size - given->second); });
     }
   }
   if (options.size() > 1) trace_.push_back({key, kind, std::move(options), chosen});

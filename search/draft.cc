@@ -12,9 +12,11 @@ namespace tunectl::search {
 bool Draft::tryApply(const std::vector<std::string>& steps, const std::vector<int>& affected) {
   model::Plan next = plan_;
   try {
-    for (const std::string& step : steps) transform::applyStep(next, transform::parseRecipe(step).at(0));
+    for (const std::string& step : steps)
+      transform::applyStep(next, transform::parseRecipe(step).at(0));
     if (!model::keepsDependences(*next.scop, next.schedule, affected)) return false;
-    if (next.packs.size() > plan_.packs.size()) codegen::freshPoints(next, next.packs.back().statement);
+    if (next.packs.size() > plan_.packs.size())
+      codegen::freshPoints(next, next.packs.back().statement);
   } catch (const InputError&) {
     return false;
   }

@@ -20,7 +20,8 @@ class InnermostTuner {
         analysis_(analyse()),
         profile_(analysis_.profile) {
     for (const auto& [statement, row] : draft_.node(chain[0]).rows) {
-      for (const LoopName& loop : chain) names_[statement].push_back(draft_.node(loop).rows.at(statement).name);
+      for (const LoopName& loop : chain)
+        names_[statement].push_back(draft_.node(loop).rows.at(statement).name);
     }
   }
 
@@ -42,13 +43,15 @@ class InnermostTuner {
     std::ostringstream key;
     for (const int statement : statements_) {
       key << statement << draft_.outside(chain_[0]).size() << chain_.size()
-          << model::timeOf(draft_.plan().schedule, statement, draft_.scop().statements[statement].depth());
+          << model::timeOf(draft_.plan().schedule, statement,
+                           draft_.scop().statements[statement].depth());
     }
     auto found = context_.analyses.find(key.str());
     if (found == context_.analyses.end()) {
       Profile profile = profileOf(draft_, chain_, context_.target);
       std::vector<RegisterTile> tiles = registerTiles(profile, context_.target);
-      found = context_.analyses.emplace(key.str(), Analysis{std::move(profile), std::move(tiles)}).first;
+      found = context_.analyses.emplace(key.str(), Analysis{std::move(profile), std::move(tiles)})
+                  .first;
     }
     return found->second;
   }
@@ -56,11 +59,11 @@ class InnermostTuner {
   /// Each decision defaults to that of the cheapest tile which agrees with those before it.
   void chooseRegisterTile() {
     std::vector<RegisterTile> tiles = analysis_.tiles;
-    const auto decide = [&](const char* what, int64_t RegisterTile::*field, bool isSize) {
+    const auto decide = [&](const char* what, int64_t RegisterTile::* field, bool isSize) {
       Options options;
       for (const RegisterTile& tile : tiles) options.push_back(tile.*field);
-      const int64_t chosen =
-          isSize ? chooser().size(key_ + what, options[0], options) : chooser().form(key_ + what, options);
+      const int64_t chosen = isSize ? chooser().size(key_ + what, options[0], options)
+                                    : chooser().form(key_ + what, options);
       std::erase_if(tiles, [&](const RegisterTile& tile) { return tile.*field != chosen; });
     };
     decide("inner", &RegisterTile::inner, false);
@@ -82,7 +85,8 @@ class InnermostTuner {
     if (shifts.empty() || !chooser().flag(key_ + "align", statements_.size() == 1)) return;
     for (const int statement : statements_) {
       std::vector<std::string> items;
-      for (const auto& [loop, by] : shifts) items.push_back(fmt::format("{}={}", names_[statement][loop], by));
+      for (const auto& [loop, by] : shifts)
+        items.push_back(fmt::format("{}={}", names_[statement][loop], by));
       draft_.apply(fmt::format("shift({}: {})", draft_.nameOf(statement), fmt::join(items, ", ")));
     }
   }
@@ -101,14 +105,16 @@ class InnermostTuner {
     const auto [first, last] = longestBand();
     std::vector<analysis::Tiling> tilings;
     if (last > first) {
-      const size_t cache = chooser().form(key_ + "cache", {context_.target.cacheBytes.size() > 1 ? 1 : 0, 0});
+      const size_t cache =
+          chooser().form(key_ + "cache", {context_.target.cacheBytes.size() > 1 ? 1 : 0, 0});
       tilings = solveTiles(profile_, tile_, first, last, cache, context_.target);
     }
     Options options = indices(tilings.size());
     options.push_back(-1);
     const int64_t choice = chooser().form(key_ + "tiling", options);
 
-    // IOUB's innermost tile loop takes the smallest steps there are: it is best left whole, and outermost in the tile.
+    // IOUB's innermost tile loop takes the smallest steps there are: it is best left whole, and
+    // outermost in the tile.
     int streaming = -1;
     std::vector<std::pair<int, int64_t>> sizes;
     if (choice >= 0) {
@@ -124,18 +130,22 @@ class InnermostTuner {
     applyTiles(sizes);
     if (sizes.empty() || !chooser().flag(key_ + "second level", false)) return;
     std::vector<std::pair<int, int64_t>> smaller;
-    const analysis::Tiling nearest = solveTiles(profile_, tile_, first, last, 0, context_.target).at(0);
-    for (const int place : nearest.order) chooseSize(first + place, nearest.sizes[place], "inner tile", smaller);
+    const analysis::Tiling nearest =
+        solveTiles(profile_, tile_, first, last, 0, context_.target).at(0);
+    for (const int place : nearest.order)
+      chooseSize(first + place, nearest.sizes[place], "inner tile", smaller);
     applyTiles(smaller);
   }
 
-  void chooseSize(int loop, int64_t solved, const char* what, std::vector<std::pair<int, int64_t>>& sizes) {
+  void chooseSize(int loop, int64_t solved, const char* what,
+                  std::vector<std::pair<int, int64_t>>& sizes) {
     const int64_t extent = profile_.loops[loop].extent;
     // Equal tiles, none a sliver.
     const int64_t count = (extent + solved - 1) / solved;
     const int64_t granule = granules_[loop];
     const int64_t even = ((extent + count - 1) / count + granule - 1) / granule * granule;
-    const int64_t size = chooser().size(key_ + what + " " + chain_[loop].name, count == 1 ? 0 : std::max<int64_t>(even, 2),
+    const int64_t size = chooser().size(key_ + what + " " + chain_[loop].name,
+                                        count == 1 ? 0 : std::max<int64_t>(even, 2),
                                         tileLadder(granule, extent, chooser().isRandom()));
     if (size > 0) sizes.emplace_back(loop, size);
   }
@@ -145,11 +155,15 @@ class InnermostTuner {
     order_.assign(all.begin(), all.end());
     const bool swaps = chain_.size() > 2 && chooser().flag(key_ + "swap", false);
     std::ranges::stable_sort(order_, {}, [&](int loop) {
-      const int role = loop == tile_.inner ? 3 : loop == streaming ? 0 : loop == tile_.vector ? 2 : 1;
+      const int role = loop == tile_.inner    ? 3
+                       : loop == streaming    ? 0
+                       : loop == tile_.vector ? 2
+                                              : 1;
       return std::pair(profile_.loops[loop].band, role);
     });
     const auto middle = order_.end() - 2;
-    if (swaps && profile_.loops[*middle].band == profile_.loops[*(middle - 1)].band) std::iter_swap(middle, middle - 1);
+    if (swaps && profile_.loops[*middle].band == profile_.loops[*(middle - 1)].band)
+      std::iter_swap(middle, middle - 1);
     if (std::ranges::is_sorted(order_)) return;
     std::vector<std::string> names;
     for (const int loop : order_) names.push_back(chain_[loop].name);
@@ -159,18 +173,24 @@ class InnermostTuner {
   void applyTiles(const std::vector<std::pair<int, int64_t>>& sizes) {
     if (sizes.empty()) return;
     std::vector<std::string> items;
-    for (const auto& [loop, size] : sizes) items.push_back(fmt::format("{}={}", chain_[loop].name, size));
+    for (const auto& [loop, size] : sizes)
+      items.push_back(fmt::format("{}={}", chain_[loop].name, size));
     draft_.apply(fmt::format("tile({}: {})", draft_.nameOf(main_), fmt::join(items, ", ")));
 
     // The step leaves tile loops next to the loops they cut; take them outside the whole band.
     const size_t band = profile_.loops[sizes[0].first].band;
-    const auto outermost = *std::ranges::find(order_, band, [&](int loop) { return profile_.loops[loop].band; });
+    const auto outermost =
+        *std::ranges::find(order_, band, [&](int loop) { return profile_.loops[loop].band; });
     std::vector<std::string> now;
-    for (const LoopName& loop : draft_.chainFrom(chain_[outermost])) now.push_back(draft_.node(loop).rows.at(main_).name);
-    const auto isTileLoop = [&](const std::string& name) { return std::ranges::count(names_[main_], name) == 0; };
+    for (const LoopName& loop : draft_.chainFrom(chain_[outermost]))
+      now.push_back(draft_.node(loop).rows.at(main_).name);
+    const auto isTileLoop = [&](const std::string& name) {
+      return std::ranges::count(names_[main_], name) == 0;
+    };
     now.erase(std::find_if(now.rbegin(), now.rend(), isTileLoop).base(), now.end());
     std::ranges::stable_partition(now, isTileLoop);
-    if (!now.empty()) draft_.apply(fmt::format("permute({}: {})", draft_.nameOf(main_), fmt::join(now, ", ")));
+    if (!now.empty())
+      draft_.apply(fmt::format("permute({}: {})", draft_.nameOf(main_), fmt::join(now, ", ")));
     for (const auto& [loop, size] : sizes) {
       tiled_.push_back(loop);
       nest_.push_back({loop, size});
@@ -190,7 +210,8 @@ class InnermostTuner {
     std::vector<std::string> steps;
     for (size_t i = 1; offset > 0 && i < statements_.size(); ++i) {
       steps.push_back(fmt::format("shift({}: {}={})", draft_.nameOf(statements_[i]),
-                                  names_[statements_[i]][tile_.inner], offset * static_cast<int64_t>(i)));
+                                  names_[statements_[i]][tile_.inner],
+                                  offset * static_cast<int64_t>(i)));
     }
     if (!steps.empty()) draft_.tryApply(steps, statements_);
   }
@@ -198,7 +219,8 @@ class InnermostTuner {
   /// Applies a step to each copy of a loop, with the least lag that makes it legal.
   bool stripEach(int64_t loop, const std::string& step, const std::string& arguments) {
     const bool lags = needsLag(profile_, loop, tile_.inner);
-    const int64_t extra = lags ? chooser().size(key_ + step + " lag", step == "jam" ? 2 : 0, {0, 1, 2, 3, 6}) : 0;
+    const int64_t extra =
+        lags ? chooser().size(key_ + step + " lag", step == "jam" ? 2 : 0, {0, 1, 2, 3, 6}) : 0;
     std::set<int> done;
     bool all = true;
     for (const int statement : statements_) {
@@ -211,19 +233,24 @@ class InnermostTuner {
                                            lag > 0 ? fmt::format(", lag={}", lag) : ""),
                                inside);
       };
-      all = (attempt(extra) || (lags && (attempt(extra + 1) || attempt(extra + 2) || attempt(extra + 4)))) && all;
+      all = (attempt(extra) ||
+             (lags && (attempt(extra + 1) || attempt(extra + 2) || attempt(extra + 4)))) &&
+            all;
     }
     return all;
   }
 
   void makeRegisterTile() {
-    if (tile_.jam >= 0 && !stripEach(tile_.jam, "jam", std::to_string(tile_.copies))) tile_.cycles *= 1.5;
+    if (tile_.jam >= 0 && !stripEach(tile_.jam, "jam", std::to_string(tile_.copies)))
+      tile_.cycles *= 1.5;
     if (tile_.vector < 0) return;
     constexpr int kDefaultVectorBytes = 64;
     const int lanes = lanesOf(profile_, context_.target);
-    const bool isDefault = context_.target.vectorBytes == kDefaultVectorBytes || tile_.vectors % 2 == 1;
+    const bool isDefault =
+        context_.target.vectorBytes == kDefaultVectorBytes || tile_.vectors % 2 == 1;
     const std::string width = isDefault ? "" : fmt::format(", width={}", lanes);
-    if (!stripEach(tile_.vector, "vector", std::to_string(lanes * tile_.vectors) + width)) tile_.cycles *= lanes;
+    if (!stripEach(tile_.vector, "vector", std::to_string(lanes * tile_.vectors) + width))
+      tile_.cycles *= lanes;
   }
 
   /// A pack goes just outside the outermost loop of a tile that reuses it.
@@ -231,15 +258,20 @@ class InnermostTuner {
     const int outer = static_cast<int>(depthOutside_);
     for (size_t i = 0; i < profile_.families.size(); ++i) {
       const Family& family = profile_.families[i];
-      if (family.packable.empty() || !family.writes.empty() || family.reads.size() > 2 || chain_.size() < 2) continue;
-      const auto reuse = std::ranges::find_if(order_, [&](int loop) { return !family.dependsOn(loop); });
+      if (family.packable.empty() || !family.writes.empty() || family.reads.size() > 2 ||
+          chain_.size() < 2)
+        continue;
+      const auto reuse =
+          std::ranges::find_if(order_, [&](int loop) { return !family.dependsOn(loop); });
       if (reuse == order_.end() && !chooser().isRandom()) continue;
       const bool worth = isWorthPacking(profile_, family, tile_);
       if (!chooser().flag(fmt::format("{}pack {}.{}", key_, family.array, i), worth)) continue;
 
-      int depth = static_cast<int>(tiled_.size()) + (reuse == order_.end() ? 0 : static_cast<int>(reuse - order_.begin()));
+      int depth = static_cast<int>(tiled_.size()) +
+                  (reuse == order_.end() ? 0 : static_cast<int>(reuse - order_.begin()));
       const int preferred = depth;
-      while (depth > 0 && depth <= std::ssize(tiled_) && !family.dependsOn(tiled_[depth - 1])) --depth;
+      while (depth > 0 && depth <= std::ssize(tiled_) && !family.dependsOn(tiled_[depth - 1]))
+        --depth;
       for (const auto& [statement, name] : family.packable) {
         for (int at = outer + depth; at <= outer + preferred + 1; ++at) {
           if (tryPack(statement, name, at)) break;
@@ -251,8 +283,9 @@ class InnermostTuner {
   bool tryPack(int statement, const std::string& name, int depth) {
     const auto loops = model::loopsAround(draft_.plan().schedule, statement);
     if (depth >= std::ssize(loops)) return false;
-    const std::string at = depth == 0 ? draft_.nameOf(statement)
-                                      : draft_.spell({statement, loops[depth - 1]->rows.at(statement).name});
+    const std::string at =
+        depth == 0 ? draft_.nameOf(statement)
+                   : draft_.spell({statement, loops[depth - 1]->rows.at(statement).name});
     return draft_.apply(fmt::format("pack({}, at={})", name, at));
   }
 

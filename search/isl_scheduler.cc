@@ -17,7 +17,9 @@ constexpr int kLargestCoefficient = 4;
 std::string tupleOf(int statement) { return "S" + std::to_string(statement); }
 
 isl::set namedDomain(const model::Scop& scop, int statement) {
-  return poly::toNothing(scop.statements[statement].domain).set_domain_tuple(tupleOf(statement)).domain();
+  return poly::toNothing(scop.statements[statement].domain)
+      .set_domain_tuple(tupleOf(statement))
+      .domain();
 }
 
 isl::schedule computeSchedule(const model::Scop& scop, const std::vector<int>& statements) {
@@ -27,7 +29,8 @@ isl::schedule computeSchedule(const model::Scop& scop, const std::vector<int>& s
   for (const int source : statements) {
     domain = domain.unite(namedDomain(scop, source));
     for (const int sink : statements) {
-      for (const model::Dependence& dependence : scop.dependences->between(scop, source, sink).each) {
+      for (const model::Dependence& dependence :
+           scop.dependences->between(scop, source, sink).each) {
         const isl::map pairs = poly::splitAfter(dependence.pairs, scop.statements[source].depth())
                                    .set_domain_tuple(tupleOf(source))
                                    .set_range_tuple(tupleOf(sink));
@@ -53,7 +56,8 @@ isl::schedule computeSchedule(const model::Scop& scop, const std::vector<int>& s
 class Writer {
  public:
   Writer(const model::Scop& scop, const std::vector<int>& statements) : scop_(scop) {
-    for (const int statement : statements) clauses_[statement].subject = scop.statements[statement].name;
+    for (const int statement : statements)
+      clauses_[statement].subject = scop.statements[statement].name;
   }
 
   /// Fails on a row with a parameter or a floor, which the step cannot state.
@@ -72,7 +76,9 @@ class Writer {
       std::vector<int> inside = statements;
       if (child.isa<isl::schedule_node_filter>()) {
         const isl::union_set filter = child.as<isl::schedule_node_filter>().filter();
-        std::erase_if(inside, [&](int statement) { return filter.is_disjoint(namedDomain(scop_, statement)); });
+        std::erase_if(inside, [&](int statement) {
+          return filter.is_disjoint(namedDomain(scop_, statement));
+        });
         for (const int statement : inside) addPlace(statement, i);
       }
       if (!visit(child, inside)) return false;
@@ -101,7 +107,8 @@ class Writer {
     const isl::pw_multi_aff own = isl::union_pw_multi_aff(row).extract_pw_multi_aff(space);
     if (own.n_piece() != 1) return false;
     poly::Terms terms;
-    own.foreach_piece([&](const isl::set&, const isl::multi_aff& piece) { terms = poly::terms(piece.at(0)); });
+    own.foreach_piece(
+        [&](const isl::set&, const isl::multi_aff& piece) { terms = poly::terms(piece.at(0)); });
     if (!terms.parameters.empty() || !terms.floors.empty() || terms.denominator != 1) return false;
     transform::Argument argument{.constant = terms.constant};
     for (size_t i = 0; i < terms.variables.size(); ++i) {

@@ -10,8 +10,9 @@ namespace {
 constexpr int64_t kLongestUnrolled = 9;
 
 int64_t likelyExtent(const RuleContext& context, const LoopName& loop) {
-  const isl::set values = model::likelyDomain(context.draft.scop(), loop.statement, context.target.sizes)
-                              .apply(context.draft.node(loop).rows.at(loop.statement).value.as_map());
+  const isl::set values =
+      model::likelyDomain(context.draft.scop(), loop.statement, context.target.sizes)
+          .apply(context.draft.node(loop).rows.at(loop.statement).value.as_map());
   return poly::integer(values.dim_max_val(0).sub(values.dim_min_val(0))).value_or(0) + 1;
 }
 
@@ -20,7 +21,8 @@ void unrollShortLoops(RuleContext& context, const LoopName& parent) {
   Draft& draft = context.draft;
   for (const LoopName& loop : draft.loopsInside(parent)) {
     unrollShortLoops(context, loop);
-    if (!draft.loopsInside(loop).empty() || likelyExtent(context, loop) > kLongestUnrolled) continue;
+    if (!draft.loopsInside(loop).empty() || likelyExtent(context, loop) > kLongestUnrolled)
+      continue;
     Draft unrolled = draft;
     if (unrolled.apply(fmt::format("unroll({})", draft.spell(loop))) &&
         context.chooser.flag(draft.spell(loop) + " unroll", true)) {
@@ -56,7 +58,8 @@ void tuneLoops(RuleContext& context, const LoopName& loop, bool mayBlock) {
   }
   const LoopName parent = mayBlock ? block(context, chain) : chain.back();
   const bool blocked = parent.name != chain.back().name;
-  for (const LoopName& inner : context.draft.loopsInside(parent)) tuneLoops(context, inner, mayBlock && !blocked);
+  for (const LoopName& inner : context.draft.loopsInside(parent))
+    tuneLoops(context, inner, mayBlock && !blocked);
 }
 
 bool markParallel(RuleContext& context, const LoopName& loop, const std::string& threads) {
@@ -75,12 +78,16 @@ bool markParallel(RuleContext& context, const LoopName& loop, const std::string&
   }
   // Tiles on one diagonal of a permutable band are independent.
   const std::vector<LoopName> chain = draft.chainFrom(loop);
-  const auto isOverTiles = [](const LoopName& one) { return one.name.find('.') != std::string::npos; };
+  const auto isOverTiles = [](const LoopName& one) {
+    return one.name.find('.') != std::string::npos;
+  };
   if (chain.size() > 2 && isOverTiles(chain[0]) && isOverTiles(chain[1])) {
     Draft wavefront = draft;
     const std::string second = fmt::format("parallel({}{})", draft.spell(chain[1]), threads);
     if (!Draft(draft).tryApply(second, statements) &&
-        wavefront.tryApply({fmt::format("skew({}, {})", draft.spell(chain[0]), chain[1].name), second}, statements)) {
+        wavefront.tryApply(
+            {fmt::format("skew({}, {})", draft.spell(chain[0]), chain[1].name), second},
+            statements)) {
       draft = std::move(wavefront);
       return true;
     }
@@ -112,12 +119,13 @@ void tuneNest(RuleContext& context, const LoopName& loop) {
 }
 
 bool addThreads(RuleContext& context, const LoopName& loop) {
-  const bool inSource = std::ranges::any_of(model::statementsOf(context.draft.node(loop)), [&](int statement) {
-    return context.draft.scop().statements[statement].parallelInSource;
-  });
+  const bool inSource = std::ranges::any_of(
+      model::statementsOf(context.draft.node(loop)),
+      [&](int statement) { return context.draft.scop().statements[statement].parallelInSource; });
   const int threads = context.target.threads;
   if (threads <= 1 && !inSource) return true;
-  return markParallel(context, loop, threads > 1 ? fmt::format(", threads={}", threads) : "") || !inSource;
+  return markParallel(context, loop, threads > 1 ? fmt::format(", threads={}", threads) : "") ||
+         !inSource;
 }
 
 }  // namespace tunectl::search

@@ -21,15 +21,21 @@ constexpr double kNegligibleShare = 0.1;
 constexpr double kOperationLatency = 3;
 constexpr double kDivisionLatency = 14;
 
-bool isSlow(const Expr& node) { return node->op == Op::Divide || node->op == Op::Remainder || node->op == Op::Call; }
+bool isSlow(const Expr& node) {
+  return node->op == Op::Divide || node->op == Op::Remainder || node->op == Op::Call;
+}
 
 /// The longest chain of operations that starts at a read of an array that the nest writes.
 std::optional<double> latencyOf(const Expr& expr, const std::set<std::string>& written) {
-  if (expr->op == Op::Element) return written.contains(expr->name) ? std::optional(0.0) : std::nullopt;
+  if (expr->op == Op::Element)
+    return written.contains(expr->name) ? std::optional(0.0) : std::nullopt;
   std::optional<double> longest;
-  for (const Expr& operand : expr->operands) longest = std::max(longest, latencyOf(operand, written));
+  for (const Expr& operand : expr->operands)
+    longest = std::max(longest, latencyOf(operand, written));
   if (!longest) return std::nullopt;
-  return *longest + (isSlow(expr) ? kDivisionLatency : ir::isInteger(expr->type) ? 1 : kOperationLatency);
+  return *longest + (isSlow(expr)                ? kDivisionLatency
+                     : ir::isInteger(expr->type) ? 1
+                                                 : kOperationLatency);
 }
 
 void countOperations(const ir::Block& code, double copies, Profile& profile) {
@@ -40,23 +46,28 @@ void countOperations(const ir::Block& code, double copies, Profile& profile) {
       return;
     }
     const bool fuses = (node->op == Op::Add || node->op == Op::Subtract) &&
-                       std::ranges::any_of(node->operands, [](const Expr& operand) { return operand->op == Op::Multiply; });
-    const bool scales = node->op == Op::Multiply && std::ranges::any_of(node->operands, [](const Expr& operand) {
-                          return operand->op == Op::Variable;
-                        });
-    (isSlow(node) ? profile.divisions : profile.operations) += fuses ? 0 : copies * (scales ? 0.2 : 1);
+                       std::ranges::any_of(node->operands, [](const Expr& operand) {
+                         return operand->op == Op::Multiply;
+                       });
+    const bool scales =
+        node->op == Op::Multiply && std::ranges::any_of(node->operands, [](const Expr& operand) {
+          return operand->op == Op::Variable;
+        });
+    (isSlow(node) ? profile.divisions : profile.operations) +=
+        fuses ? 0 : copies * (scales ? 0.2 : 1);
   });
 }
 
 void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) {
   const model::Statement& statement = draft.scop().statements[index];
   const model::Names counters = codegen::countersAround(draft.plan().schedule, index);
-  const auto iterators =
-      model::iteratorsOf(statement, model::timeOf(draft.plan().schedule, index, statement.depth()), counters);
+  const auto iterators = model::iteratorsOf(
+      statement, model::timeOf(draft.plan().schedule, index, statement.depth()), counters);
   std::map<std::string, int> reads;
   for (const model::Access& access : statement.accesses) {
     const ir::Array& array = draft.scop().array(access.array());
-    const bool dense = array.strides.empty() || (array.strides.back() && ir::isConstant(array.strides.back(), 1));
+    const bool dense =
+        array.strides.empty() || (array.strides.back() && ir::isConstant(array.strides.back(), 1));
     Family family{array.name, ir::sizeOf(array.element), dense};
     std::vector<int64_t> offsets;
     for (const Expr& subscript : access.element->operands) {
@@ -98,7 +109,8 @@ void addLoops(const Draft& draft, const std::vector<LoopName>& chain, int busies
     const isl::set middle = poly::slice(rest, 0, (lowest + highest) / 2);
     rest = middle.is_empty() ? poly::slice(rest, 0, lowest) : middle;
     if (depth < outer) continue;
-    profile.loops.push_back({highest - lowest + 1, poly::integer(exact.dim_min_val(static_cast<int>(depth))), false, 0});
+    profile.loops.push_back({highest - lowest + 1,
+                             poly::integer(exact.dim_min_val(static_cast<int>(depth))), false, 0});
   }
   for (size_t begin = 0, band = 0; begin < chain.size(); ++band) {
     const size_t end = begin + permutableDepth(draft, {chain.begin() + begin, chain.end()});
@@ -122,12 +134,14 @@ void addLoops(const Draft& draft, const std::vector<LoopName>& chain, int busies
 }  // namespace
 
 bool Family::dependsOn(int loop) const {
-  return loop >= 0 && std::ranges::any_of(coefficients, [&](const auto& row) { return row[loop] != 0; });
+  return loop >= 0 &&
+         std::ranges::any_of(coefficients, [&](const auto& row) { return row[loop] != 0; });
 }
 
 bool Family::isContiguousAlong(int loop) const {
   return unitStride && dependsOn(loop) && std::abs(coefficients.back()[loop]) == 1 &&
-         std::all_of(coefficients.begin(), coefficients.end() - 1, [&](const auto& row) { return row[loop] == 0; });
+         std::all_of(coefficients.begin(), coefficients.end() - 1,
+                     [&](const auto& row) { return row[loop] == 0; });
 }
 
 Profile profileOf(const Draft& draft, const std::vector<LoopName>& chain, const Target& target) {
@@ -142,7 +156,9 @@ Profile profileOf(const Draft& draft, const std::vector<LoopName>& chain, const 
     for (const Schedule* loop : model::loopsAround(draft.plan().schedule, index)) {
       if (loop->isPoint()) copies[index] *= loop->count;
     }
-    instances[index] = model::estimateVolume(model::likelyDomain(draft.scop(), index, target.sizes)) / copies[index];
+    instances[index] =
+        model::estimateVolume(model::likelyDomain(draft.scop(), index, target.sizes)) /
+        copies[index];
     if (instances[index] > 1.5 * profile.instances) busiest = index;
     profile.instances = std::max(profile.instances, instances[index]);
     for (const model::Access& access : draft.scop().statements[index].accesses) {
@@ -156,7 +172,8 @@ Profile profileOf(const Draft& draft, const std::vector<LoopName>& chain, const 
     addAccesses(draft, index, outer, profile);
     countOperations(statement.code, copies[index], profile);
     ir::visitStatements(statement.code, [&](const ir::Stmt& stmt) {
-      if (stmt.value) profile.latency = std::max(profile.latency, latencyOf(stmt.value, written).value_or(0));
+      if (stmt.value)
+        profile.latency = std::max(profile.latency, latencyOf(stmt.value, written).value_or(0));
     });
     profile.widestValue = std::max(profile.widestValue, model::widestValue(statement));
     profile.hasRegularBody = profile.hasRegularBody && codegen::isStraight(statement.code);

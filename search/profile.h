@@ -9,7 +9,7 @@ namespace tunectl::search {
 struct Family {
   std::string array;
   int elementSize;
-  bool unitStride;  ///< Of its last subscript.
+  bool unitStride;                                 ///< Of its last subscript.
   std::vector<std::vector<int64_t>> coefficients;  ///< By subscript, then by loop of the chain.
   std::set<std::vector<int64_t>> reads;            ///< The constants, by subscript.
   std::set<std::vector<int64_t>> writes;

@@ -25,7 +25,8 @@ std::vector<Candidate> rank(const Compiler& compiler, const Target& target, int 
   std::multimap<double, std::vector<Selection>> frontier;
   const auto add = [&](const std::vector<Selection>& selections) {
     const Candidate candidate = candidateOf(selections);
-    if (found.emplace(candidate.recipe, candidate).second) frontier.emplace(candidate.predictedCycles, selections);
+    if (found.emplace(candidate.recipe, candidate).second)
+      frontier.emplace(candidate.predictedCycles, selections);
   };
   for (size_t region = 0; region < regions.size(); ++region) {
     for (const Selection& selection : startingPoints(regions[region])) {
@@ -36,14 +37,18 @@ std::vector<Candidate> rank(const Compiler& compiler, const Target& target, int 
   }
   for (int effort = kEffort * count; effort > 0 && !frontier.empty();) {
     std::vector<Selection> selections = frontier.extract(frontier.begin()).mapped();
-    Selection& dearest = *std::ranges::max_element(selections, {}, [](const Selection& one) { return one.cost().cycles; });
-    const auto variant = std::ranges::max_element(dearest.variants, {}, [](const Variant& one) { return one.cost.cycles; });
+    Selection& dearest = *std::ranges::max_element(
+        selections, {}, [](const Selection& one) { return one.cost().cycles; });
+    const auto variant = std::ranges::max_element(
+        dearest.variants, {}, [](const Variant& one) { return one.cost.cycles; });
     Unit& unit = dearest.layout->units[variant - dearest.variants.begin()];
     const Variant parent = *variant;
     for (const Decision& decision : parent.trace) {
       const auto chosen = std::ranges::find(decision.options, decision.chosen);
       for (auto option = decision.options.begin(); option != decision.options.end(); ++option) {
-        if (option == chosen || (decision.kind == Decision::Kind::Size && std::abs(option - chosen) > 1)) continue;
+        if (option == chosen ||
+            (decision.kind == Decision::Kind::Size && std::abs(option - chosen) > 1))
+          continue;
         if (effort-- <= 0) break;
         Genome genome = parent.genome;
         genome[decision.key] = *option;
@@ -57,12 +62,15 @@ std::vector<Candidate> rank(const Compiler& compiler, const Target& target, int 
   found.erase("");
   std::vector<Candidate> candidates;
   for (auto& [recipe, candidate] : found) candidates.push_back(std::move(candidate));
-  std::ranges::stable_sort(candidates, {}, [](const Candidate& one) { return std::pair(one.predictedCycles, one.recipe.size()); });
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& one) {
+    return std::pair(one.predictedCycles, one.recipe.size());
+  });
   candidates.resize(std::min<size_t>(candidates.size(), count));
   return candidates;
 }
 
-std::vector<Candidate> sample(const Compiler& compiler, const Target& target, int count, uint64_t seed) {
+std::vector<Candidate> sample(const Compiler& compiler, const Target& target, int count,
+                              uint64_t seed) {
   std::deque<RegionSpace> regions = spaceOf(compiler.program(), target);
   std::mt19937_64 random(seed);
   std::set<std::string> seen = {""};
@@ -70,8 +78,10 @@ std::vector<Candidate> sample(const Compiler& compiler, const Target& target, in
   for (int misses = 0; std::ssize(candidates) < count && misses < kMostRepeats;) {
     std::vector<Selection> selections;
     for (RegionSpace& region : regions) {
-      Selection& selection = selections.emplace_back(Selection{&region.layouts[random() % region.layouts.size()]});
-      for (Unit& unit : selection.layout->units) selection.variants.push_back(unit.draw(random).value_or(unit.seeds().front()));
+      Selection& selection =
+          selections.emplace_back(Selection{&region.layouts[random() % region.layouts.size()]});
+      for (Unit& unit : selection.layout->units)
+        selection.variants.push_back(unit.draw(random).value_or(unit.seeds().front()));
     }
     Candidate candidate = candidateOf(selections);
     const bool isNew = seen.insert(candidate.recipe).second;

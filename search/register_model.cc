@@ -23,19 +23,22 @@ constexpr double kMostOperations = 400;
 constexpr int64_t kTypicalInnerTrip = 128;
 
 Offsets moved(Offsets offsets, const Family& family, int64_t loop, int64_t steps) {
-  for (size_t i = 0; loop >= 0 && i < offsets.size(); ++i) offsets[i] += steps * family.coefficients[i][loop];
+  for (size_t i = 0; loop >= 0 && i < offsets.size(); ++i)
+    offsets[i] += steps * family.coefficients[i][loop];
   return offsets;
 }
 
 /// The distinct vectors or scalars that the whole tile accesses.
-std::set<Offsets> spread(const std::set<Offsets>& offsets, const Family& family, const RegisterTile& tile,
-                         int lanes, int64_t lag) {
+std::set<Offsets> spread(const std::set<Offsets>& offsets, const Family& family,
+                         const RegisterTile& tile, int lanes, int64_t lag) {
   std::set<Offsets> all;
   for (const Offsets& one : offsets) {
     for (int64_t copy = 0; copy < tile.copies; ++copy) {
-      const Offsets row = moved(moved(one, family, tile.jam, copy * (tile.jam == tile.vector ? lanes * tile.vectors : 1)),
-                                family, tile.inner, -copy * lag);
-      for (int64_t vector = 0; vector < tile.vectors; ++vector) all.insert(moved(row, family, tile.vector, vector * lanes));
+      const Offsets row = moved(
+          moved(one, family, tile.jam, copy * (tile.jam == tile.vector ? lanes * tile.vectors : 1)),
+          family, tile.inner, -copy * lag);
+      for (int64_t vector = 0; vector < tile.vectors; ++vector)
+        all.insert(moved(row, family, tile.vector, vector * lanes));
     }
   }
   return all;
@@ -46,7 +49,8 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
   const bool lanesLag = needsLag(profile, tile.vector, tile.inner);
   const int64_t lag = needsLag(profile, tile.jam, tile.inner) ? 2 : 0;
   const auto bodies = static_cast<double>(tile.copies * tile.vectors);
-  const auto trip = static_cast<double>(std::min(profile.loops[tile.inner].extent, kTypicalInnerTrip));
+  const auto trip =
+      static_cast<double>(std::min(profile.loops[tile.inner].extent, kTypicalInnerTrip));
   double loads = 0;
   double stores = 0;
   double once = 0;
@@ -54,8 +58,9 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
   double passing = 0;
   for (const Family& family : profile.families) {
     const bool packed = isWorthPacking(profile, family, tile);
-    const bool gathers = (family.dependsOn(tile.vector) && !packed && !family.isContiguousAlong(tile.vector)) ||
-                         (lanesLag && family.dependsOn(tile.inner));
+    const bool gathers =
+        (family.dependsOn(tile.vector) && !packed && !family.isContiguousAlong(tile.vector)) ||
+        (lanesLag && family.dependsOn(tile.inner));
     const auto reads = spread(family.reads, family, tile, lanes, lag);
     const auto writes = spread(family.writes, family, tile, lanes, lag);
     const double each = gathers ? lanes : 1;
@@ -72,23 +77,30 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
     }));
     const bool walksMemory = packed || family.isContiguousAlong(tile.inner);
     const bool shares = family.isContiguousAlong(tile.jam) && tile.copies > 1;
-    const double stride = walksMemory ? 0 : kStrideCost / (shares ? static_cast<double>(tile.copies) : 1);
+    const double stride =
+        walksMemory ? 0 : kStrideCost / (shares ? static_cast<double>(tile.copies) : 1);
     loads += fresh * (each + stride * (gathers && family.isContiguousAlong(tile.inner) ? 0 : 1));
     stores += static_cast<double>(writes.size()) * (each + stride);
-    if (family.dependsOn(tile.vector) && !family.dependsOn(tile.jam)) passing += static_cast<double>(reads.size());
+    if (family.dependsOn(tile.vector) && !family.dependsOn(tile.jam))
+      passing += static_cast<double>(reads.size());
   }
-  const double spilled = std::max(0.0, held + (tile.copies > 1 ? passing : 0) - target.vectorRegisters);
+  const double spilled =
+      std::max(0.0, held + (tile.copies > 1 ? passing : 0) - target.vectorRegisters);
   const double divisions = profile.divisions * bodies * kCyclesPerDivision * (lanes > 1 ? 2 : 1);
-  double cycles = std::max({profile.operations * bodies / kArithmeticPorts, (loads + 2 * spilled) / kLoadPorts,
-                            stores + 2 * spilled, divisions});
+  double cycles = std::max({profile.operations * bodies / kArithmeticPorts,
+                            (loads + 2 * spilled) / kLoadPorts, stores + 2 * spilled, divisions});
   cycles += 0.15 * (loads + stores);
   if (profile.loops[tile.inner].carries) {
-    cycles = std::max(cycles, 1.3 * profile.latency * static_cast<double>(tile.jam == tile.inner ? tile.copies : 1));
+    cycles = std::max(cycles, 1.3 * profile.latency *
+                                  static_cast<double>(tile.jam == tile.inner ? tile.copies : 1));
   }
-  cycles = (cycles + kLoopOverhead + (once + 20) / trip * static_cast<double>(tile.vector == tile.inner ? lanes : 1)) / (bodies * lanes);
+  cycles = (cycles + kLoopOverhead +
+            (once + 20) / trip * static_cast<double>(tile.vector == tile.inner ? lanes : 1)) /
+           (bodies * lanes);
 
   // Partial tiles run slowly.
-  for (const auto& [loop, size] : {std::pair(tile.vector, lanes * tile.vectors), std::pair(tile.jam, tile.copies)}) {
+  for (const auto& [loop, size] :
+       {std::pair(tile.vector, lanes * tile.vectors), std::pair(tile.jam, tile.copies)}) {
     if (loop < 0) continue;
     const int64_t extent = profile.loops[loop].extent;
     cycles *= 1 + 2 * static_cast<double>(extent % size) / static_cast<double>(extent);
@@ -98,7 +110,9 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
 
 }  // namespace
 
-int lanesOf(const Profile& profile, const Target& target) { return target.vectorBytes / profile.widestValue; }
+int lanesOf(const Profile& profile, const Target& target) {
+  return target.vectorBytes / profile.widestValue;
+}
 
 bool needsLag(const Profile& profile, int64_t loop, int64_t inner) {
   if (loop < 0 || loop == inner) return false;
@@ -108,9 +122,12 @@ bool needsLag(const Profile& profile, int64_t loop, int64_t inner) {
 
 bool isWorthPacking(const Profile& profile, const Family& family, const RegisterTile& tile) {
   constexpr int64_t kLeastReuse = 48;
-  if (family.packable.empty() || !family.writes.empty() || !family.dependsOn(tile.inner)) return false;
+  if (family.packable.empty() || !family.writes.empty() || !family.dependsOn(tile.inner))
+    return false;
   if (tile.vector == tile.inner && family.isContiguousAlong(tile.inner)) return false;
-  if (!family.dependsOn(tile.vector) && !family.dependsOn(tile.jam) && family.isContiguousAlong(tile.inner)) return false;
+  if (!family.dependsOn(tile.vector) && !family.dependsOn(tile.jam) &&
+      family.isContiguousAlong(tile.inner))
+    return false;
   for (int loop = 0; loop < std::ssize(profile.loops); ++loop) {
     if (!family.dependsOn(loop) && profile.loops[loop].extent >= kLeastReuse &&
         profile.loops[loop].band == profile.loops[tile.inner].band) {
@@ -123,19 +140,23 @@ bool isWorthPacking(const Profile& profile, const Family& family, const Register
 std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target) {
   const int64_t count = std::ssize(profile.loops);
   const int lanes = lanesOf(profile, target);
-  const double work = profile.operations + profile.divisions + static_cast<double>(profile.families.size());
+  const double work =
+      profile.operations + profile.divisions + static_cast<double>(profile.families.size());
   std::vector<RegisterTile> tiles;
   const auto consider = [&](RegisterTile tile) {
     const int64_t bodies = tile.vectors * tile.copies;
-    if ((bodies > 1 && work * static_cast<double>(bodies) > kMostOperations) || bodies > target.vectorRegisters ||
-        (tile.vector >= 0 && tile.vectors * lanes > std::max<int64_t>(profile.loops[tile.vector].extent, lanes)) ||
+    if ((bodies > 1 && work * static_cast<double>(bodies) > kMostOperations) ||
+        bodies > target.vectorRegisters ||
+        (tile.vector >= 0 &&
+         tile.vectors * lanes > std::max<int64_t>(profile.loops[tile.vector].extent, lanes)) ||
         (tile.jam >= 0 && tile.copies > profile.loops[tile.jam].extent)) {
       return;
     }
     tile.cycles = cyclesOf(profile, tile, target);
     tiles.push_back(tile);
   };
-  for (int64_t inner = count; inner-- > 0 && profile.loops[inner].band == profile.loops.back().band;) {
+  for (int64_t inner = count;
+       inner-- > 0 && profile.loops[inner].band == profile.loops.back().band;) {
     for (int64_t vector = -1; vector < count; ++vector) {
       if (vector >= 0 && (!profile.vectorizable || lanes < 2 ||
                           (profile.loops[vector].carries && !needsLag(profile, vector, inner)))) {
@@ -145,7 +166,8 @@ std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& ta
         consider({inner, vector, vectors});
         for (int64_t jam = 0; jam < count; ++jam) {
           if (jam == vector || (jam == inner && vector < 0)) continue;
-          for (const int64_t copies : {2, 3, 4, 6, 8, 12}) consider({inner, vector, vectors, jam, copies});
+          for (const int64_t copies : {2, 3, 4, 6, 8, 12})
+            consider({inner, vector, vectors, jam, copies});
         }
       }
     }

@@ -64,7 +64,8 @@ bool fusePair(Draft& draft, const LoopName& first, const LoopName& second) {
   }
   std::vector<std::string> steps;
   for (const auto& [statement, row] : b.rows) {
-    if (shift > 0) steps.push_back(fmt::format("shift({}: {}={})", draft.nameOf(statement), row.name, shift));
+    if (shift > 0)
+      steps.push_back(fmt::format("shift({}: {}={})", draft.nameOf(statement), row.name, shift));
   }
   steps.push_back(fmt::format("fuse({}, {})", draft.spell(first), draft.spell(second)));
   return draft.tryApply(steps, {});
@@ -129,7 +130,8 @@ size_t permutableDepth(const Draft& draft, const std::vector<LoopName>& chain) {
   const std::vector<Pairs> all = pairsInside(draft, chain[0]);
   const auto goesBack = [&](const LoopName& loop) {
     return std::ranges::any_of(all, [&](const Pairs& pairs) {
-      return !pairs.set.is_disjoint(model::isNegative(model::distance(draft.node(loop), pairs.source, pairs.sink)));
+      return !pairs.set.is_disjoint(
+          model::isNegative(model::distance(draft.node(loop), pairs.source, pairs.sink)));
     });
   };
   return std::find_if(chain.begin() + 1, chain.end(), goesBack) - chain.begin();
@@ -138,9 +140,12 @@ size_t permutableDepth(const Draft& draft, const std::vector<LoopName>& chain) {
 void distributeLoop(Draft& draft, const LoopName& loop) {
   const std::vector<int> statements = model::statementsOf(draft.node(loop));
   if (statements.size() < 2) return;
-  const auto place = [&](int statement) { return std::ranges::find(statements, statement) - statements.begin(); };
+  const auto place = [&](int statement) {
+    return std::ranges::find(statements, statement) - statements.begin();
+  };
   std::vector reaches(statements.size(), std::vector<bool>(statements.size()));
-  for (const Pairs& pairs : pairsInside(draft, loop)) reaches[place(pairs.source)][place(pairs.sink)] = true;
+  for (const Pairs& pairs : pairsInside(draft, loop))
+    reaches[place(pairs.source)][place(pairs.sink)] = true;
   const auto components = orderedComponents(std::move(reaches));
   if (components.size() < 2) return;
 
@@ -149,16 +154,20 @@ void distributeLoop(Draft& draft, const LoopName& loop) {
     // A statement that is not named goes with the one before it.
     std::vector<std::string> names;
     for (size_t i = 0; i < component.size(); ++i) {
-      if (i == 0 || component[i] != component[i - 1] + 1) names.push_back(draft.nameOf(statements[component[i]]));
+      if (i == 0 || component[i] != component[i - 1] + 1)
+        names.push_back(draft.nameOf(statements[component[i]]));
     }
     groups.push_back(fmt::format("{}", fmt::join(names, " + ")));
   }
-  if (!draft.outside(loop).empty()) groups.push_back("at=" + draft.node(loop).rows.at(statements[components[0][0]]).name);
+  if (!draft.outside(loop).empty())
+    groups.push_back("at=" + draft.node(loop).rows.at(statements[components[0][0]]).name);
   draft.apply(fmt::format("distribute({})", fmt::join(groups, ", ")));
 }
 
 void distributeInside(Draft& draft, const LoopName& parent, const std::vector<int>& statements) {
-  const auto isWanted = [&](const LoopName& loop) { return std::ranges::count(statements, loop.statement) > 0; };
+  const auto isWanted = [&](const LoopName& loop) {
+    return std::ranges::count(statements, loop.statement) > 0;
+  };
   for (const LoopName& loop : draft.loopsInside(parent)) {
     if (isWanted(loop)) distributeLoop(draft, loop);
   }
@@ -186,7 +195,9 @@ void fuseNestsThatShare(Draft& draft) {
       if (!theirs.contains(matrix)) continue;
       const auto isLoopOf = [&](const LoopName& loop) {
         return std::ranges::any_of(model::loopsAround(draft.plan().schedule, loop.statement),
-                                   [&](const Schedule* around) { return around->rows.at(loop.statement).name == loop.name; });
+                                   [&](const Schedule* around) {
+                                     return around->rows.at(loop.statement).name == loop.name;
+                                   });
       };
       Draft attempt = draft;
       if (isLoopOf(rows) && isLoopOf(theirs.at(matrix)) && makeOutermost(attempt, rows) &&
@@ -207,7 +218,8 @@ void skewForTiling(Draft& draft, const LoopName& loop) {
       return std::ranges::all_of(all, [&](const Pairs& pairs) {
         isl::aff gap = model::distance(draft.node(chain[inner]), pairs.source, pairs.sink);
         for (size_t i = 0; i < inner; ++i) {
-          gap = gap.add(model::distance(draft.node(chain[i]), pairs.source, pairs.sink).scale(factors[i]));
+          gap = gap.add(
+              model::distance(draft.node(chain[i]), pairs.source, pairs.sink).scale(factors[i]));
         }
         return pairs.set.is_disjoint(model::isNegative(gap));
       });
@@ -218,9 +230,11 @@ void skewForTiling(Draft& draft, const LoopName& loop) {
     if (sum > kLargestSkewSum) return;
     std::vector<std::string> terms;
     for (size_t i = 0; i < inner; ++i) {
-      if (factors[i] > 0) terms.push_back((factors[i] > 1 ? std::to_string(factors[i]) : "") + chain[i].name);
+      if (factors[i] > 0)
+        terms.push_back((factors[i] > 1 ? std::to_string(factors[i]) : "") + chain[i].name);
     }
-    if (sum > 0) draft.apply(fmt::format("skew({}, {})", draft.spell(chain[inner]), fmt::join(terms, " + ")));
+    if (sum > 0)
+      draft.apply(fmt::format("skew({}, {})", draft.spell(chain[inner]), fmt::join(terms, " + ")));
   }
 }
 

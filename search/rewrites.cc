@@ -18,8 +18,11 @@ void expandWorkArray(Draft& draft, const ir::Array& array) {
     for (const model::Access& access : statement.accesses) {
       if (access.array() != array.name) continue;
       if (first < 0) first = index;
-      const auto indexes = [&](const std::string& iterator) { return ir::mentions(access.element, iterator); };
-      const size_t unused = std::ranges::find_if(statement.iterators, indexes) - statement.iterators.begin();
+      const auto indexes = [&](const std::string& iterator) {
+        return ir::mentions(access.element, iterator);
+      };
+      const size_t unused =
+          std::ranges::find_if(statement.iterators, indexes) - statement.iterators.begin();
       depth = std::min({depth, unused, model::commonLoops(scop.original, first, index).size()});
     }
   }
@@ -43,7 +46,8 @@ void rewriteTemporaries(Draft& draft) {
     }
   }
   for (const ir::Array& array : before->arrays) {
-    if (!array.strides.empty() && model::isWritten(*before, array.name)) expandWorkArray(draft, array);
+    if (!array.strides.empty() && model::isWritten(*before, array.name))
+      expandWorkArray(draft, array);
   }
 }
 

@@ -24,7 +24,8 @@ struct RuleContext {
 /// Tunes a loop and all that is inside it.
 void tuneNest(RuleContext& context, const LoopName& loop);
 
-/// Tunes perfectly nested loops with no further loop inside: order, cache tiles, register tile, packs.
+/// Tunes perfectly nested loops with no further loop inside: order, cache tiles, register tile,
+/// packs.
 void tuneInnermost(RuleContext& context, const std::vector<LoopName>& chain);
 
 /// Marks the outermost loops inside this one that may be parallel, if the target or the source

@@ -46,7 +46,9 @@ void addDistinct(std::vector<Draft>& drafts, Draft draft) {
 
 std::vector<LoopName> nestsOf(const Draft& draft, const std::vector<int>& statements) {
   std::vector<LoopName> nests = draft.loopsInside(root());
-  std::erase_if(nests, [&](const LoopName& nest) { return std::ranges::count(statements, nest.statement) == 0; });
+  std::erase_if(nests, [&](const LoopName& nest) {
+    return std::ranges::count(statements, nest.statement) == 0;
+  });
   return nests;
 }
 
@@ -54,7 +56,8 @@ std::vector<Draft> layoutsOf(const std::shared_ptr<const model::Scop>& scop) {
   const Draft written(model::originalPlan(scop));
   std::vector<Draft> layouts;
   Draft rewritten = written;
-  if (scop->statements.size() <= kMostRestructured && withinLimit([&] { rewriteTemporaries(rewritten); })) {
+  if (scop->statements.size() <= kMostRestructured &&
+      withinLimit([&] { rewriteTemporaries(rewritten); })) {
     withinLimit([&] {
       Draft apart = rewritten;
       for (const LoopName& nest : apart.loopsInside(root())) distributeLoop(apart, nest);
@@ -94,10 +97,14 @@ void Unit::findShapes() {
   const bool isTileable = std::ranges::any_of(shapes_, [&](const Draft& shape) {
     const auto chain = shape.chainFrom(nest);
     bool permutable = false;
-    withinLimit([&] { permutable = shape.loopsInside(chain.back()).empty() && permutableDepth(shape, chain) == chain.size(); });
+    withinLimit([&] {
+      permutable =
+          shape.loopsInside(chain.back()).empty() && permutableDepth(shape, chain) == chain.size();
+    });
     return permutable;
   });
-  if (Draft scheduled = start_; !isTileable && scheduleWithIsl(scheduled, statements_)) addDistinct(shapes_, scheduled);
+  if (Draft scheduled = start_; !isTileable && scheduleWithIsl(scheduled, statements_))
+    addDistinct(shapes_, scheduled);
 }
 
 std::optional<Variant> Unit::run(Chooser& chooser) {
@@ -108,11 +115,15 @@ std::optional<Variant> Unit::run(Chooser& chooser) {
   const bool finished = withinLimit([&] {
     if (chooser.isRandom()) perturb(context, statements_);
     for (const LoopName& nest : nestsOf(draft, statements_)) tuneNest(context, nest);
-    for (const LoopName& nest : nestsOf(draft, statements_)) keepsThreads = addThreads(context, nest) && keepsThreads;
+    for (const LoopName& nest : nestsOf(draft, statements_))
+      keepsThreads = addThreads(context, nest) && keepsThreads;
   });
   if (!finished || !keepsThreads) return std::nullopt;
   return Variant{{draft.steps().begin() + std::ssize(start_.steps()), draft.steps().end()},
-                 {}, chooser.trace(), context.cost, static_cast<int>(nestsOf(draft, statements_).size())};
+                 {},
+                 chooser.trace(),
+                 context.cost,
+                 static_cast<int>(nestsOf(draft, statements_).size())};
 }
 
 std::optional<Variant> Unit::make(const Genome& genome) {
@@ -139,7 +150,8 @@ const std::vector<Variant>& Unit::seeds() {
 
 std::vector<std::string> Selection::steps() const {
   std::vector<std::string> all = layout->steps;
-  for (const Variant& variant : variants) all.insert(all.end(), variant.steps.begin(), variant.steps.end());
+  for (const Variant& variant : variants)
+    all.insert(all.end(), variant.steps.begin(), variant.steps.end());
   return all;
 }
 
@@ -159,7 +171,8 @@ std::deque<RegionSpace> spaceOf(const model::Program& program, const Target& tar
       for (const LoopName& nest : draft.loopsInside(root())) {
         layout.units.emplace_back(draft, model::statementsOf(draft.node(nest)), target);
       }
-      if (std::ranges::any_of(layout.units, [](Unit& unit) { return unit.seeds().empty(); })) region.layouts.pop_back();
+      if (std::ranges::any_of(layout.units, [](Unit& unit) { return unit.seeds().empty(); }))
+        region.layouts.pop_back();
     }
     if (region.layouts.empty()) regions.pop_back();
   }
@@ -172,7 +185,8 @@ std::vector<Selection> startingPoints(RegionSpace& region) {
     Selection& selection = selections.emplace_back(Selection{&layout});
     for (Unit& unit : layout.units) selection.variants.push_back(unit.seeds().front());
   }
-  std::ranges::stable_sort(selections, {}, [](const Selection& selection) { return selection.cost().cycles; });
+  std::ranges::stable_sort(selections, {},
+                           [](const Selection& selection) { return selection.cost().cycles; });
   return selections;
 }
 

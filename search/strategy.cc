@@ -26,14 +26,18 @@ class Population {
   Population(Unit& unit, std::mt19937_64& random) : unit_(unit), random_(random) {}
 
   double bestSeconds() const { return ranked_.empty() ? kUnmeasured : ranked_.begin()->first; }
-  const Variant& best() const { return ranked_.empty() ? unit_.seeds().front() : ranked_.begin()->second; }
+  const Variant& best() const {
+    return ranked_.empty() ? unit_.seeds().front() : ranked_.begin()->second;
+  }
 
   /// A variant not proposed before, if one can be found.
   std::optional<Variant> next() {
     const std::vector<Variant>& seeds = unit_.seeds();
     while (nextSeed_ < seeds.size()) {
       const Variant& seed = seeds[nextSeed_++];
-      if (seed.cost.cycles <= kHopelessSeed * seeds[0].cost.cycles && seen_.insert(seed.steps).second) return seed;
+      if (seed.cost.cycles <= kHopelessSeed * seeds[0].cost.cycles &&
+          seen_.insert(seed.steps).second)
+        return seed;
     }
     for (int attempt = 0; attempt < kMutationAttempts; ++attempt) {
       const Variant& parent = pickParent();
@@ -50,7 +54,8 @@ class Population {
   }
 
   void record(const Variant& variant, double seconds) {
-    const auto known = std::ranges::find_if(ranked_, [&](const auto& entry) { return entry.second.steps == variant.steps; });
+    const auto known = std::ranges::find_if(
+        ranked_, [&](const auto& entry) { return entry.second.steps == variant.steps; });
     if (known != ranked_.end()) {
       seconds = (seconds + known->first) / 2;
       ranked_.erase(known);
@@ -63,15 +68,18 @@ class Population {
  private:
   double chance() { return std::uniform_real_distribution<>()(random_); }
 
-  /// Mostly the best; sometimes a runner-up, or the best of another shape, which may yet overtake it.
+  /// Mostly the best; sometimes a runner-up, or the best of another shape, which may yet overtake
+  /// it.
   const Variant& pickParent() {
     if (ranked_.empty()) return unit_.seeds()[random_() % unit_.seeds().size()];
     const double draw = chance();
     if (draw < 0.65) return best();
-    if (draw < 0.8) return std::next(ranked_.begin(), random_() % std::min<size_t>(ranked_.size(), 4))->second;
+    if (draw < 0.8)
+      return std::next(ranked_.begin(), random_() % std::min<size_t>(ranked_.size(), 4))->second;
     const Variant& seed = unit_.seeds()[random_() % unit_.seeds().size()];
     for (const auto& [seconds, variant] : ranked_) {
-      if (variant.genome.at("shape") == seed.genome.at("shape")) return seconds < 2.5 * bestSeconds() ? variant : best();
+      if (variant.genome.at("shape") == seed.genome.at("shape"))
+        return seconds < 2.5 * bestSeconds() ? variant : best();
     }
     return seed;
   }
@@ -80,8 +88,8 @@ class Population {
   void noteGain(const Variant& winner) {
     for (const Decision& now : winner.trace) {
       const auto before = std::ranges::find(best().trace, now.key, &Decision::key);
-      if (now.kind != Decision::Kind::Size || before == best().trace.end() || before->chosen == now.chosen ||
-          !winner.genome.contains(now.key)) {
+      if (now.kind != Decision::Kind::Size || before == best().trace.end() ||
+          before->chosen == now.chosen || !winner.genome.contains(now.key)) {
         continue;
       }
       momentum_ = {now.key, now.chosen > before->chosen ? 1 : -1};
@@ -94,12 +102,14 @@ class Population {
       // Decisions that have been changed least go first.
       const auto priority = [&](const Decision& decision) {
         if (momentum_ && momentum_->first == decision.key) return -1.0;
-        const double choices = std::min<double>(static_cast<double>(decision.options.size()) - 1, 3);
+        const double choices =
+            std::min<double>(static_cast<double>(decision.options.size()) - 1, 3);
         return (changed_[decision.key] + 2 * chance()) / choices;
       };
       std::vector<double> priorities;
       std::ranges::transform(parent.trace, std::back_inserter(priorities), priority);
-      const Decision& decision = parent.trace[std::ranges::min_element(priorities) - priorities.begin()];
+      const Decision& decision =
+          parent.trace[std::ranges::min_element(priorities) - priorities.begin()];
       ++changed_[decision.key];
       genome[decision.key] = another(decision);
     }
@@ -109,12 +119,16 @@ class Population {
   int64_t another(const Decision& decision) {
     Options options = decision.options;
     // No tiles at all is one rung above the largest.
-    if (options.front() == 0 && options.back() > 64) std::ranges::rotate(options, options.begin() + 1);
+    if (options.front() == 0 && options.back() > 64)
+      std::ranges::rotate(options, options.begin() + 1);
     const int64_t count = std::ssize(options);
     const int64_t at = std::ranges::find(options, decision.chosen) - options.begin();
-    if (decision.kind == Decision::Kind::Form) return options[(at + 1 + random_() % (count - 1)) % count];
-    int64_t step = (chance() < 0.5 ? 1 : -1) * (1 + static_cast<int64_t>(random_() % (count > 8 ? 4 : 2)));
-    if (momentum_ && momentum_->first == decision.key) step = std::exchange(momentum_, std::nullopt)->second * (count > 8 ? 2 : 1);
+    if (decision.kind == Decision::Kind::Form)
+      return options[(at + 1 + random_() % (count - 1)) % count];
+    int64_t step =
+        (chance() < 0.5 ? 1 : -1) * (1 + static_cast<int64_t>(random_() % (count > 8 ? 4 : 2)));
+    if (momentum_ && momentum_->first == decision.key)
+      step = std::exchange(momentum_, std::nullopt)->second * (count > 8 ? 2 : 1);
     if (at == (step < 0 ? 0 : count - 1)) step = -step;
     return options[std::clamp<int64_t>(at + step, 0, count - 1)];
   }
@@ -144,7 +158,8 @@ class Strategy::State {
     for (int attempt = 0; attempt < kProposalAttempts; ++attempt) {
       std::vector<Selection> selections;
       const bool combines = attempt == 0 && observed_ > 0;
-      for (const auto& layouts : layouts_) selections.push_back(combines ? bestOf(layouts) : vary(pickLayout(layouts)));
+      for (const auto& layouts : layouts_)
+        selections.push_back(combines ? bestOf(layouts) : vary(pickLayout(layouts)));
       Candidate candidate = candidateOf(selections);
       if (!seen_.insert(candidate.recipe).second) continue;
       open_.emplace(candidate.recipe, std::move(selections));
@@ -168,7 +183,8 @@ class Strategy::State {
         const Variant& variant = selection.variants[i];
         double seconds = timing->seconds * variant.cost.cycles / std::max(predicted, 1.0);
         if (isTimed && next + variant.nests <= nests.size()) {
-          seconds = std::accumulate(nests.begin() + next, nests.begin() + next + variant.nests, 0.0);
+          seconds =
+              std::accumulate(nests.begin() + next, nests.begin() + next + variant.nests, 0.0);
           next += variant.nests;
         }
         populationOf(selection.layout->units[i]).record(variant, seconds);
@@ -177,7 +193,9 @@ class Strategy::State {
   }
 
  private:
-  Population& populationOf(Unit& unit) { return populations_.try_emplace(&unit, unit, random_).first->second; }
+  Population& populationOf(Unit& unit) {
+    return populations_.try_emplace(&unit, unit, random_).first->second;
+  }
 
   double secondsOf(Layout& layout) {
     double sum = 0;
@@ -191,7 +209,8 @@ class Strategy::State {
 
   Selection bestOf(const std::vector<Layout*>& layouts) {
     Selection selection{&fastest(layouts)};
-    for (Unit& unit : selection.layout->units) selection.variants.push_back(populationOf(unit).best());
+    for (Unit& unit : selection.layout->units)
+      selection.variants.push_back(populationOf(unit).best());
     return selection;
   }
 
@@ -202,7 +221,9 @@ class Strategy::State {
     for (Layout* layout : layouts) {
       const int visits = visits_[layout];
       if (visits == 0) return *layout;
-      const double nearness = secondsOf(*layout) < kUnmeasured ? std::max(least, 1e-12) / std::max(secondsOf(*layout), 1e-12) : 0.3;
+      const double nearness = secondsOf(*layout) < kUnmeasured
+                                  ? std::max(least, 1e-12) / std::max(secondsOf(*layout), 1e-12)
+                                  : 0.3;
       weights.push_back(std::pow(nearness, 2 + visits / 2.0) + 0.01);
     }
     return *layouts[std::discrete_distribution<size_t>(weights.begin(), weights.end())(random_)];
@@ -214,8 +235,10 @@ class Strategy::State {
     Selection selection{&layout};
     for (Unit& unit : layout.units) {
       Population& population = populationOf(unit);
-      const bool matters = total == kUnmeasured || population.bestSeconds() >= kNegligibleShare * total;
-      selection.variants.push_back((matters ? population.next() : std::nullopt).value_or(population.best()));
+      const bool matters =
+          total == kUnmeasured || population.bestSeconds() >= kNegligibleShare * total;
+      selection.variants.push_back(
+          (matters ? population.next() : std::nullopt).value_or(population.best()));
     }
     return selection;
   }

@@ -23,7 +23,8 @@ bool fitsOnStack(const Storage& storage, const Expr& size, ir::Scalar type) {
   int64_t total = size->value * ir::sizeOf(type);
   if (total > kLargestOnStack) return false;
   for (const Buffer& buffer : storage.buffers) {
-    if (buffer.onStack) total += buffer.size->value * ir::sizeOf(storage.arrays.at(buffer.name).element);
+    if (buffer.onStack)
+      total += buffer.size->value * ir::sizeOf(storage.arrays.at(buffer.name).element);
   }
   return total <= kMostOnStack;
 }
@@ -40,8 +41,8 @@ size_t deepestOwner(const model::Plan& plan, const std::vector<Use>& uses) {
   for (const Use& use : uses) {
     auto loops = model::commonLoops(plan.schedule, uses[0].statement, use.statement);
     std::erase_if(loops, [](const Schedule* loop) {
-      return std::ranges::all_of(loop->children,
-                                 [](const Schedule& child) { return child.isLeaf() || child.isPoint(); });
+      return std::ranges::all_of(
+          loop->children, [](const Schedule& child) { return child.isLeaf() || child.isPoint(); });
     });
     depth = std::min(depth, loops.size());
   }
@@ -117,7 +118,8 @@ Window windowOf(const isl::map& values, const Names& counters) {
   }
   const isl::pw_aff lowest = poly::minimum(values.range(), 0);
   const isl::pw_aff extent = poly::maximum(values.range(), 0).sub(lowest).add_constant(1);
-  return {model::toExpr(lowest, {}), ir::binary(Op::Max, model::toExpr(extent, {}), ir::integer(1))};
+  return {model::toExpr(lowest, {}),
+          ir::binary(Op::Max, model::toExpr(extent, {}), ir::integer(1))};
 }
 
 Expr threadNumber() { return ir::variable("thread#"); }

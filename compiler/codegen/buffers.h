@@ -17,9 +17,11 @@ Window windowOf(const isl::map& values, const Names& counters);
 ir::Expr threadNumber();
 
 /// Adds a dense buffer with one dimension for each window, and returns what makes its elements.
-std::function<ir::Expr(const std::vector<ir::Expr>&)> addBuffer(
-    Storage& storage, const std::string& name, ir::Scalar type, const std::vector<Window>& windows,
-    bool perThread);
+std::function<ir::Expr(const std::vector<ir::Expr>&)> addBuffer(Storage& storage,
+                                                                const std::string& name,
+                                                                ir::Scalar type,
+                                                                const std::vector<Window>& windows,
+                                                                bool perThread);
 
 /// { instance -> the values of its first `depth` loops }
 isl::map prefixOf(const model::Plan& plan, int statement, size_t depth);

@@ -57,15 +57,17 @@ std::string CPrinter::vectorTypes(int indent) {
   std::string text;
   for (const auto& [scalar, lanes] : vectors_) {
     text += fmt::format(
-        "{:{}}typedef {} {} __attribute__((__vector_size__({}), __aligned__({}), __unused__));\n", "",
-        indent, ir::spelling(scalar), type(scalar, lanes), lanes * ir::sizeOf(scalar), ir::sizeOf(scalar));
+        "{:{}}typedef {} {} __attribute__((__vector_size__({}), __aligned__({}), __unused__));\n",
+        "", indent, ir::spelling(scalar), type(scalar, lanes), lanes * ir::sizeOf(scalar),
+        ir::sizeOf(scalar));
   }
   return text;
 }
 
 int CPrinter::widestVectorBits() const {
   int bits = 0;
-  for (const auto& [scalar, lanes] : vectors_) bits = std::max(bits, 8 * lanes * ir::sizeOf(scalar));
+  for (const auto& [scalar, lanes] : vectors_)
+    bits = std::max(bits, 8 * lanes * ir::sizeOf(scalar));
   return bits;
 }
 
@@ -95,10 +97,11 @@ std::string CPrinter::element(const Expr& expr) {
 /// Has the parentheses that C needs, and those that compilers ask for.
 std::string CPrinter::operand(const Expr& parent, size_t index) {
   const Expr& child = parent->operands[index];
-  const bool reads = isArithmetic(parent->op) ||
-                     (ir::isComparison(parent->op) && isArithmetic(child->op)) ||
-                     (parent->op >= Op::And && (ir::isComparison(child->op) || child->op == parent->op));
-  if (!reads) return print(child, child->op == Op::Not ? ir::kPrimaryPrecedence : ir::kUnaryPrecedence);
+  const bool reads =
+      isArithmetic(parent->op) || (ir::isComparison(parent->op) && isArithmetic(child->op)) ||
+      (parent->op >= Op::And && (ir::isComparison(child->op) || child->op == parent->op));
+  if (!reads)
+    return print(child, child->op == Op::Not ? ir::kPrimaryPrecedence : ir::kUnaryPrecedence);
   return print(child, ir::syntaxOf(parent->op)->precedence + static_cast<int>(index));
 }
 
@@ -113,23 +116,28 @@ std::string CPrinter::print(const Expr& expr, int context) {
   if (const auto syntax = ir::syntaxOf(expr->op)) {
     if (operands.size() == 1) return prefixed(std::string(syntax->token));
     const std::string left = operand(expr, 0);
-    return grouped(syntax->precedence, fmt::format("{} {} {}", left, syntax->token, operand(expr, 1)));
+    return grouped(syntax->precedence,
+                   fmt::format("{} {} {}", left, syntax->token, operand(expr, 1)));
   }
   switch (expr->op) {
-    case Op::Integer: return grouped(expr->value < 0 ? ir::kUnaryPrecedence : context, integerLiteral(*expr));
-    case Op::Literal: return grouped(expr->name.starts_with('-') ? ir::kUnaryPrecedence : context, expr->name);
+    case Op::Integer:
+      return grouped(expr->value < 0 ? ir::kUnaryPrecedence : context, integerLiteral(*expr));
+    case Op::Literal:
+      return grouped(expr->name.starts_with('-') ? ir::kUnaryPrecedence : context, expr->name);
     case Op::Variable: return identifier(expr->name);
-    case Op::Element: return grouped(expr->lanes > 1 ? ir::kUnaryPrecedence : context, element(expr));
+    case Op::Element:
+      return grouped(expr->lanes > 1 ? ir::kUnaryPrecedence : context, element(expr));
     case Op::Call: return fmt::format("{}({})", expr->name, list(operands));
     case Op::Cast:
       if (expr->lanes == 1) return prefixed("(" + type(expr->type, 1) + ")");
-      return fmt::format("__builtin_convertvector({}, {})", list(operands), type(expr->type, expr->lanes));
+      return fmt::format("__builtin_convertvector({}, {})", list(operands),
+                         type(expr->type, expr->lanes));
     case Op::Reinterpret: return prefixed("(" + type(expr->type, expr->lanes) + ")");
     case Op::Select: {
       const std::string condition = print(operands[0], ir::syntaxOf(Op::Less)->precedence);
       const std::string whenTrue = print(operands[1], ir::kSelectPrecedence + 1);
-      return grouped(ir::kSelectPrecedence,
-                     fmt::format("{} ? {} : {}", condition, whenTrue, print(operands[2], ir::kSelectPrecedence)));
+      return grouped(ir::kSelectPrecedence, fmt::format("{} ? {} : {}", condition, whenTrue,
+                                                        print(operands[2], ir::kSelectPrecedence)));
     }
     case Op::Min: return fmt::format("TUNECTL_MIN({})", list(operands));
     case Op::Max: return fmt::format("TUNECTL_MAX({})", list(operands));
@@ -141,13 +149,17 @@ std::string CPrinter::print(const Expr& expr, int context) {
         return fmt::format("TUNECTL_{}({})", divides ? "FLOOR" : "MOD", list(operands));
       }
       const auto mask = static_cast<int64_t>(divides ? std::countr_zero(divisor) : divisor - 1);
-      return print(ir::binary(divides ? Op::ShiftRight : Op::BitAnd, operands[0], ir::integer(mask)), context);
+      return print(
+          ir::binary(divides ? Op::ShiftRight : Op::BitAnd, operands[0], ir::integer(mask)),
+          context);
     }
     case Op::Within: return print(operands[0], context);
     case Op::Broadcast:
       return fmt::format("TUNECTL_SPLAT({}, {})", type(expr->type, expr->lanes), list(operands));
-    case Op::Compose: return fmt::format("(({}){{{}}})", type(expr->type, expr->lanes), list(operands));
-    case Op::Lane: return fmt::format("{}[{}]", print(operands[0], ir::kPrimaryPrecedence), expr->value);
+    case Op::Compose:
+      return fmt::format("(({}){{{}}})", type(expr->type, expr->lanes), list(operands));
+    case Op::Lane:
+      return fmt::format("{}[{}]", print(operands[0], ir::kPrimaryPrecedence), expr->value);
     case Op::Shuffle: return fmt::format("TUNECTL_SHUFFLE({})", list(operands));
     default: throw InternalError("no C for " + ir::toString(expr));
   }
@@ -179,7 +191,8 @@ std::string CPrinter::statement(const ir::Stmt& stmt, int indent) {
     case Kind::While: {
       std::vector<std::string> advances;
       for (const ir::Stmt& one : stmt.otherwise) advances.push_back(assignment(one));
-      const std::string head = fmt::format("for (; {}; {}) ", expression(stmt.value), fmt::join(advances, ", "));
+      const std::string head =
+          fmt::format("for (; {}; {}) ", expression(stmt.value), fmt::join(advances, ", "));
       return head + braced(stmt.body);
     }
     case Kind::For: {
@@ -200,7 +213,8 @@ std::string CPrinter::statement(const ir::Stmt& stmt, int indent) {
 
 std::string CPrinter::block(const ir::Block& code, int indent) {
   std::string text;
-  for (const ir::Stmt& stmt : code) text += std::string(indent, ' ') + statement(stmt, indent) + "\n";
+  for (const ir::Stmt& stmt : code)
+    text += std::string(indent, ' ') + statement(stmt, indent) + "\n";
   return text;
 }
 

@@ -18,7 +18,8 @@ ir::TunedCode generate(const ir::Kernel& kernel, const Plans& plans) {
   for (size_t region = 0; region < plans.size(); ++region) {
     auto& wrapper = code.wrappers.emplace_back();
     if (!plans[region]) continue;
-    const codegen::RegionCode made = codegen::generateRegion(kernel, region, *plans[region], code.nests);
+    const codegen::RegionCode made =
+        codegen::generateRegion(kernel, region, *plans[region], code.nests);
     code.nests += static_cast<int>(codegen::timedNests(*plans[region]).size());
     functions += made.functions;
     wrapper = made.wrapper;
@@ -44,7 +45,8 @@ ir::Block counted(const ir::Block& code, std::vector<int>& lines) {
 
 }  // namespace
 
-Compiler::Compiler(ir::Kernel kernel) : program_(std::make_unique<model::Program>(std::move(kernel))) {}
+Compiler::Compiler(ir::Kernel kernel)
+    : program_(std::make_unique<model::Program>(std::move(kernel))) {}
 Compiler::~Compiler() = default;
 
 const ir::Kernel& Compiler::kernel() const { return program_->kernel(); }
@@ -59,7 +61,8 @@ ir::TunedCode lower(const model::Program& program, const std::string& recipe) {
     const poly::OperationLimit limit(model::kOperationLimit);
     return generate(program.kernel(), transform::replay(program, transform::parseRecipe(recipe)));
   } catch (const isl::exception_quota&) {
-    throw InputError(Diagnostic{program.kernel().location, "the recipe takes too much work to analyse",
+    throw InputError(Diagnostic{program.kernel().location,
+                                "the recipe takes too much work to analyse",
                                 "tile fewer loops, or fuse fewer statements"});
   }
 }
@@ -101,8 +104,8 @@ std::string Compiler::outline() const {
     if (!scop) continue;
     for (const int index : model::statementsOf(scop->original)) {
       const model::Statement& statement = scop->statements[index];
-      text += fmt::format("{}({}) at line {}\n", statement.name, fmt::join(statement.iterators, ", "),
-                          statement.location.line);
+      text += fmt::format("{}({}) at line {}\n", statement.name,
+                          fmt::join(statement.iterators, ", "), statement.location.line);
     }
   }
   return text;

@@ -58,12 +58,14 @@ class Sweeper {
   void tidy(Block& block) {
     Block kept;
     for (ir::Stmt& stmt : block) {
-      const bool nests = stmt.kind == Kind::Scope || stmt.kind == Kind::If || stmt.kind == Kind::For;
+      const bool nests =
+          stmt.kind == Kind::Scope || stmt.kind == Kind::If || stmt.kind == Kind::For;
       if (nests && stmt.body.empty() && stmt.otherwise.empty()) {
         changed = changed || stmt.kind != Kind::Scope;
         if (stmt.kind == Kind::For && !kept.empty() && isPragma(kept.back())) kept.pop_back();
       } else if (stmt.kind == Kind::Scope &&
-                 (block.size() == 1 || std::ranges::count(stmt.body, Kind::Declare, &ir::Stmt::kind) == 0)) {
+                 (block.size() == 1 ||
+                  std::ranges::count(stmt.body, Kind::Declare, &ir::Stmt::kind) == 0)) {
         ir::append(kept, std::move(stmt.body));
       } else {
         kept.push_back(std::move(stmt));
@@ -72,8 +74,9 @@ class Sweeper {
     block = std::move(kept);
   }
 
-  static bool isPragma(const ir::Stmt& stmt) { return stmt.kind == Kind::Line && !stmt.text.ends_with(';'); }
-
+  static bool isPragma(const ir::Stmt& stmt) {
+    return stmt.kind == Kind::Line && !stmt.text.ends_with(';');
+  }
 };
 
 }  // namespace

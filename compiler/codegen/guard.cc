@@ -38,7 +38,8 @@ struct Span {
 };
 
 Expr overlap(const Span& a, const Span& b) {
-  return ir::binary(Op::And, ir::binary(Op::Less, a.begin, b.end), ir::binary(Op::Less, b.begin, a.end));
+  return ir::binary(Op::And, ir::binary(Op::Less, a.begin, b.end),
+                    ir::binary(Op::Less, b.begin, a.end));
 }
 
 /// An array's address, or a row's, as a number.
@@ -71,7 +72,9 @@ class Guard {
       const auto [address, size] = watchedParameters(i);
       watched.push_back({ir::variable(address), add(ir::variable(address), ir::variable(size))});
     }
-    const auto hasRows = [&](const std::string& name) { return model::pointerLevels(scop_.array(name)) > 0; };
+    const auto hasRows = [&](const std::string& name) {
+      return model::pointerLevels(scop_.array(name)) > 0;
+    };
     if (std::ranges::any_of(tested, hasRows)) {
       testRows(tested, watched, overlapFunction);
     } else {
@@ -86,18 +89,23 @@ class Guard {
       if (symbol.type != Scalar::Index || ir::sizeOf(symbol.declared) < 8) continue;
       const Expr size = ir::variable(symbol.name);
       const Expr least = ir::integer(ir::isUnsigned(symbol.declared) ? 0 : -kLargestSize);
-      ir::append(code_, giveUpIf(ir::binary(Op::Or, ir::binary(Op::Less, size, least),
-                                            ir::binary(Op::Greater, size, ir::integer(kLargestSize))),
-                                 "a size is out of range"));
+      ir::append(code_,
+                 giveUpIf(ir::binary(Op::Or, ir::binary(Op::Less, size, least),
+                                     ir::binary(Op::Greater, size, ir::integer(kLargestSize))),
+                          "a size is out of range"));
     }
-    ir::append(code_, giveUpIf(ir::unary(Op::Not, model::toCondition(scop_.sizes, {})), "the loops are empty"));
+    ir::append(code_, giveUpIf(ir::unary(Op::Not, model::toCondition(scop_.sizes, {})),
+                               "the loops are empty"));
     ir::append(code_, giveUpIf(model::toCondition(scop_.violations, {}),
                                "a subscript leaves its row, or a bound wraps around"));
     std::set<Expr, ir::ExprLess> strides;
     for (const ir::Array& array : scop_.arrays) {
       for (const Expr& stride : array.strides) {
-        if (array.base.empty() || !stride || stride->op == Op::Integer || !strides.insert(stride).second) continue;
-        ir::append(code_, giveUpIf(ir::binary(Op::Less, stride, ir::integer(1)), "a stride is not positive"));
+        if (array.base.empty() || !stride || stride->op == Op::Integer ||
+            !strides.insert(stride).second)
+          continue;
+        ir::append(code_, giveUpIf(ir::binary(Op::Less, stride, ir::integer(1)),
+                                   "a stride is not positive"));
       }
     }
   }
@@ -109,7 +117,8 @@ class Guard {
       for (const model::Statement& statement : scop_.statements) {
         for (const model::Access& access : statement.accesses) {
           if (access.array() != array.name) continue;
-          if (const auto index = model::AffineReader(statement.iterators).value(access.element->operands[i])) {
+          if (const auto index =
+                  model::AffineReader(statement.iterators).value(access.element->operands[i])) {
             values = values.unite(statement.domain.apply(poly::graph(*index)));
           } else if (!model::needsInspection(scop_, access)) {
             values = values.unite(access.relation.range().apply(poly::variable(rank, i).as_map()));
@@ -120,8 +129,10 @@ class Guard {
       const auto bound = [&](const isl::pw_aff& exact, int64_t ifNone) {
         return model::toExpr(exact.gist_params(scop_.sizes.params()), {}, ir::integer(ifNone));
       };
-      code_.push_back(ir::declare(model::lowestSeen(array.name, i), bound(poly::minimum(values, 0), 0)));
-      code_.push_back(ir::declare(model::highestSeen(array.name, i), bound(poly::maximum(values, 0), -1)));
+      code_.push_back(
+          ir::declare(model::lowestSeen(array.name, i), bound(poly::minimum(values, 0), 0)));
+      code_.push_back(
+          ir::declare(model::highestSeen(array.name, i), bound(poly::maximum(values, 0), -1)));
     }
   }
 
@@ -168,7 +179,8 @@ class Guard {
     std::map<std::string, Span> spans;
     for (const std::string& name : tested) {
       const Span span = spanOf(scop_.array(name), {});
-      const Span& named = spans[name] = {ir::variable(name + "_begin#"), ir::variable(name + "_end#")};
+      const Span& named =
+          spans[name] = {ir::variable(name + "_begin#"), ir::variable(name + "_end#")};
       code_.push_back(ir::declare(named.begin, span.begin));
       code_.push_back(ir::declare(named.end, span.end));
       if (!model::isWritten(scop_, name)) continue;
@@ -177,7 +189,8 @@ class Guard {
       }
     }
     for (const auto& [a, b] : pairs) {
-      ir::append(code_, giveUpIf(overlap(spans.at(a), spans.at(b)), fmt::format("{} and {} overlap", a, b)));
+      ir::append(code_, giveUpIf(overlap(spans.at(a), spans.at(b)),
+                                 fmt::format("{} and {} overlap", a, b)));
     }
   }
 
@@ -189,14 +202,16 @@ class Guard {
     if (std::cmp_equal(level, model::pointerLevels(array))) {
       // A row is known by its entry in its table, which the fields of one struct share.
       Expr entry = ir::integer(0);
-      if (level > 0) entry = add(addressOf(array, {rows.begin(), rows.end() - 1}), times(rows.back(), 8));
+      if (level > 0)
+        entry = add(addressOf(array, {rows.begin(), rows.end() - 1}), times(rows.back(), 8));
       return record(spanOf(array, rows), model::isWritten(scop_, array.name), entry);
     }
     const Expr least = model::lowestSeen(array.name, level);
     const Expr most = model::highestSeen(array.name, level);
     const Expr table = addressOf(array, rows);
-    Block code = record({add(table, times(least, 8)), add(table, times(add(most, ir::integer(1)), 8))},
-                        false, ir::integer(-1));
+    Block code =
+        record({add(table, times(least, 8)), add(table, times(add(most, ir::integer(1)), 8))},
+               false, ir::integer(-1));
     rows.push_back(ir::variable(fmt::format("row#{}", level)));
     code.push_back(ir::forLoop(rows.back(), least, most, visitRows(array, rows, record)));
     return code;
@@ -207,15 +222,19 @@ class Guard {
                 const std::string& overlapFunction) {
     const Expr count = ir::variable("count#");
     const std::string list = "spans#";
-    storage_.arrays[list] = {.name = list, .element = Scalar::Long, .strides = {ir::integer(kSpanFields), ir::integer(1)}};
+    storage_.arrays[list] = {.name = list,
+                             .element = Scalar::Long,
+                             .strides = {ir::integer(kSpanFields), ir::integer(1)}};
     const auto pass = [&](bool fills) {
       std::vector<std::string> owners = {""};
       const auto recorder = [&](int64_t owner) -> Recorder {
         return [&, owner](const Span& span, bool written, const Expr& row) {
-          const std::vector<Expr> fields = {span.begin, span.end, ir::integer(2 * owner + (written ? 1 : 0)), row};
+          const std::vector<Expr> fields = {span.begin, span.end,
+                                            ir::integer(2 * owner + (written ? 1 : 0)), row};
           Block code;
           for (int i = 0; fills && i < kSpanFields; ++i) {
-            code.push_back(ir::assign(ir::element(list, Scalar::Long, {count, ir::integer(i)}), fields[i]));
+            code.push_back(
+                ir::assign(ir::element(list, Scalar::Long, {count, ir::integer(i)}), fields[i]));
           }
           code.push_back(ir::assign(count, add(count, ir::integer(1))));
           return code;
@@ -234,11 +253,14 @@ class Guard {
     const std::string clash = printer_.identifier("clash#");
     code_.push_back(ir::declare(count, ir::integer(0)));
     pass(false);
-    code_.push_back(ir::textLine(fmt::format("long *{0} = __builtin_malloc({1} * {2} * sizeof *{0});", spans, total, kSpanFields)));
-    code_.push_back(ir::textLine(fmt::format("if (!{}) return \"there is no memory to test for overlap\";", spans)));
+    code_.push_back(ir::textLine(fmt::format(
+        "long *{0} = __builtin_malloc({1} * {2} * sizeof *{0});", spans, total, kSpanFields)));
+    code_.push_back(ir::textLine(
+        fmt::format("if (!{}) return \"there is no memory to test for overlap\";", spans)));
     code_.push_back(ir::assign(count, ir::integer(0)));
     pass(true);
-    code_.push_back(ir::textLine(fmt::format("int {} = {}({}, {});", clash, overlapFunction, spans, total)));
+    code_.push_back(
+        ir::textLine(fmt::format("int {} = {}({}, {});", clash, overlapFunction, spans, total)));
     code_.push_back(ir::textLine(fmt::format("__builtin_free({});", spans)));
     code_.push_back(ir::textLine(fmt::format("if ({}) return \"rows overlap\";", clash)));
   }
@@ -255,8 +277,8 @@ std::pair<std::string, std::string> watchedParameters(size_t index) {
   return {fmt::format("watched#{}", index), fmt::format("watched_size#{}", index)};
 }
 
-Block guardOf(const model::Scop& scop, const ir::Region& region, Storage& storage, CPrinter& printer,
-              const std::string& overlapFunction) {
+Block guardOf(const model::Scop& scop, const ir::Region& region, Storage& storage,
+              CPrinter& printer, const std::string& overlapFunction) {
   return Guard(scop, storage, printer).run(region, overlapFunction);
 }
 

@@ -37,7 +37,8 @@ class Builder {
         }
       }
       if (child.isLeaf()) {
-        for (const auto& piece : packed_.at(child.statement).pieces) nests.push_back({.piece = piece});
+        for (const auto& piece : packed_.at(child.statement).pieces)
+          nests.push_back({.piece = piece});
         continue;
       }
       Nest loop{counterOf(child, depth), child.mark, child.count, child.width};

@@ -69,7 +69,8 @@ struct Storage {
 std::string counterOf(const model::Schedule& loop, size_t depth);
 Names countersAround(const model::Schedule& root, int statement);
 
-/// The plan's loops, with packs made and temporaries contracted, whose buffers it adds to `storage`.
+/// The plan's loops, with packs made and temporaries contracted, whose buffers it adds to
+/// `storage`.
 Nest buildNest(const model::Plan& plan, Storage& storage);
 
 }  // namespace tunectl::codegen

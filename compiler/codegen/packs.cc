@@ -16,7 +16,8 @@ using model::Schedule;
 
 constexpr int kWidestVectorBytes = 64;
 
-isl::set withoutStalePoints(const model::Plan& plan, const model::Pack& pack, const isl::set& points) {
+isl::set withoutStalePoints(const model::Plan& plan, const model::Pack& pack,
+                            const isl::set& points) {
   const model::Statement& reader = plan.scop->statements[pack.statement];
   const auto read = std::ranges::find_if(reader.accesses, [&](const model::Access& access) {
     return ir::same(access.element, pack.element);
@@ -30,13 +31,15 @@ isl::set withoutStalePoints(const model::Plan& plan, const model::Pack& pack, co
       const isl::map written = write.relation.apply_domain(prefixOf(plan, writer, pack.depth));
       const isl::set stale = poly::flatten(copied.intersect(written));
       for (const isl::basic_set& part : poly::parts(stale)) {
-        const auto side = poly::avoid(poly::keepFirst(fresh, pack.depth), poly::shadow(part, pack.depth));
+        const auto side =
+            poly::avoid(poly::keepFirst(fresh, pack.depth), poly::shadow(part, pack.depth));
         if (!side) {
           throw InputError(Diagnostic{
               reader.location,
-              fmt::format("pack: {} overwrites the elements of '{}' that {} would read from the copy",
-                          plan.scop->statements[writer].name, model::sourceName(read->array()),
-                          reader.name),
+              fmt::format(
+                  "pack: {} overwrites the elements of '{}' that {} would read from the copy",
+                  plan.scop->statements[writer].name, model::sourceName(read->array()),
+                  reader.name),
               "pack further in"});
         }
         fresh = fresh.intersect(poly::addDimensions(*side, poly::dimensions(points) - pack.depth));
@@ -51,7 +54,8 @@ isl::set withoutStalePoints(const model::Plan& plan, const model::Pack& pack, co
 Expr largestAround(const ir::Block& code, const Expr& element, const model::Scop& scop) {
   const auto isConstant = [&](const Expr& expr) {
     return !ir::anyOf(expr, [&](const Expr& node) {
-      if (node->op == Op::Variable) return std::ranges::count(scop.symbols, node->name, &ir::Symbol::name) == 0;
+      if (node->op == Op::Variable)
+        return std::ranges::count(scop.symbols, node->name, &ir::Symbol::name) == 0;
       return node->op == Op::Element || (ir::isInteger(node->type) && node->op != Op::Integer);
     });
   };
@@ -62,7 +66,8 @@ Expr largestAround(const ir::Block& code, const Expr& element, const model::Scop
       uses += ir::same(node, found) ? 1 : 0;
       if (node->op < Op::Add || node->op > Op::Divide || ir::isInteger(node->type)) return;
       for (const size_t i : {0, 1}) {
-        if (ir::same(node->operands[i], found) && isConstant(node->operands[1 - i])) parents.push_back(node);
+        if (ir::same(node->operands[i], found) && isConstant(node->operands[1 - i]))
+          parents.push_back(node);
       }
     });
     const auto differs = [&](const Expr& parent) { return !ir::same(parent, parents[0]); };
@@ -77,9 +82,12 @@ Expr largestAround(const ir::Block& code, const Expr& element, const model::Scop
 Nest copyNest(const Piece& user, const std::vector<const Schedule*>& loops, int depth,
               std::vector<int> used, const Expr& source, ir::Stmt copy) {
   const auto rank = [&](int loop) {
-    const auto holds = [&](const Expr& index) { return ir::mentions(index, user.counters()[loop]); };
-    return loops[loop]->isPoint() ? INT_MAX
-                                  : std::ranges::find_if(source->operands, holds) - source->operands.begin();
+    const auto holds = [&](const Expr& index) {
+      return ir::mentions(index, user.counters()[loop]);
+    };
+    return loops[loop]->isPoint()
+               ? INT_MAX
+               : std::ranges::find_if(source->operands, holds) - source->operands.begin();
   };
   std::ranges::stable_sort(used, {}, rank);
   Names counters;
@@ -90,7 +98,8 @@ Nest copyNest(const Piece& user, const std::vector<const Schedule*>& loops, int 
     kept.push_back(poly::variable(user.depth(), loop));
   }
   const isl::set points = user.points().apply(poly::tuple(user.depth(), kept).as_map());
-  const int lanes = kWidestVectorBytes / std::max(ir::sizeOf(source->type), ir::sizeOf(copy.target->type));
+  const int lanes =
+      kWidestVectorBytes / std::max(ir::sizeOf(source->type), ir::sizeOf(copy.target->type));
   Nest nest{.piece = std::make_shared<Piece>(counters, points, ir::Block{std::move(copy)})};
   for (auto loop = used.rbegin(); loop != used.rend(); ++loop) {
     const Schedule& original = *loops[*loop];
@@ -111,7 +120,8 @@ Nest copyNest(const Piece& user, const std::vector<const Schedule*>& loops, int 
 }  // namespace
 
 isl::set freshPoints(const model::Plan& plan, int statement) {
-  isl::set fresh = plan.scop->statements[statement].domain.apply(prefixOf(plan, statement, SIZE_MAX));
+  isl::set fresh =
+      plan.scop->statements[statement].domain.apply(prefixOf(plan, statement, SIZE_MAX));
   for (const model::Pack& pack : plan.packs) {
     if (pack.statement == statement) fresh = withoutStalePoints(plan, pack, fresh);
   }
@@ -145,7 +155,8 @@ Packed applyPacks(const model::Plan& plan, int statement, const Piece& whole,
         windows.push_back({ir::integer(0), ir::integer(loops[i]->count)});
         continue;
       }
-      const isl::set values = poly::projectOut(poly::keepFirst(fresh, i + 1), pack.depth, i - pack.depth);
+      const isl::set values =
+          poly::projectOut(poly::keepFirst(fresh, i + 1), pack.depth, i - pack.depth);
       windows.push_back(windowOf(poly::splitAfter(values, pack.depth), user->counters()));
     }
     const Expr value = largestAround(user->code, source, *plan.scop);
@@ -157,7 +168,8 @@ Packed applyPacks(const model::Plan& plan, int statement, const Piece& whole,
     result.copies.emplace_back(
         pack.depth, copyNest(*user, loops, pack.depth, used, source, ir::assign(packed, value)));
     user->code = ir::mapExpressions(user->code, [&](const Expr& expr) {
-      return ir::rewrite(expr, [&](const Expr& node) { return ir::same(node, value) ? packed : node; });
+      return ir::rewrite(expr,
+                         [&](const Expr& node) { return ir::same(node, value) ? packed : node; });
     });
   }
   return result;

@@ -39,7 +39,8 @@ bool mayPad(const Descent& descent, const Nest& loop, const Storage& storage) {
   });
   return hasOwnSubscript && !ir::anyOf(stmt.value, [&](const Expr& node) {
            // Only vectors do their integer arithmetic without overflow.
-           if (loop.mark != Mark::Vector && ir::isInteger(node->type) && node->op == Op::Element) return true;
+           if (loop.mark != Mark::Vector && ir::isInteger(node->type) && node->op == Op::Element)
+             return true;
            return node->op == Op::Element && ir::mentions(node, loop.counter) &&
                   !ir::same(node, stmt.target) && !storage.packs.contains(node->name);
          });
@@ -47,11 +48,13 @@ bool mayPad(const Descent& descent, const Nest& loop, const Storage& storage) {
 
 }  // namespace
 
-std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent, const Storage& storage) {
+std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
+                                                      const Storage& storage) {
   const Piece& piece = *descent.piece;
   const int outer = piece.depth() - static_cast<int>(descent.loops.size());
   const auto parts = poly::parts(piece.points());
-  if (parts.size() != 1 || !isAccumulation(piece.code, piece.counters()[outer - 1])) return std::nullopt;
+  if (parts.size() != 1 || !isAccumulation(piece.code, piece.counters()[outer - 1]))
+    return std::nullopt;
   const Expr& target = piece.code[0].target;
 
   std::vector<const Nest*> loops;
@@ -62,7 +65,8 @@ std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent, co
     paddable[outer + i] = mayPad(descent, loop, storage);
     const auto own = [&](const Expr& index) {
       return ir::mentions(index, loop.counter) &&
-             std::ranges::none_of(loops, [&](const Nest* other) { return ir::mentions(index, other->counter); }) &&
+             std::ranges::none_of(
+                 loops, [&](const Nest* other) { return ir::mentions(index, other->counter); }) &&
              !ir::linearize(index).hides(loop.counter);
     };
     // The scratch tile has one place for each point, so points must not share an element.
@@ -81,7 +85,9 @@ std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent, co
     }
     isl::set& side = masks ? real : rest;
     side = side.intersect(poly::nonNegative(constraint));
-    pads = pads || (masks && poly::terms(constraint).parameters.size() + poly::involves(constraint, 0, outer) > 0);
+    pads = pads ||
+           (masks &&
+            poly::terms(constraint).parameters.size() + poly::involves(constraint, 0, outer) > 0);
   }
   if (!pads) return std::nullopt;
   for (size_t i = 0; i < descent.loops.size(); ++i) {

@@ -107,7 +107,8 @@ class Generator {
     const std::string body = printer_.block(loops, 2);
     const std::string tests = printer_.block(guard, 2);
     const int bits = printer_.widestVectorBits();
-    std::string text = storage_.arrays.contains("spans#") ? overlapFunction(name_ + "_overlap") : "";
+    std::string text =
+        storage_.arrays.contains("spans#") ? overlapFunction(name_ + "_overlap") : "";
     text += fmt::format("__attribute__((__noinline__)){}\nstatic void {}_loops({}) {{\n{}{}}}\n\n",
                         bits > 256 ? fmt::format(" TUNECTL_WIDE({})", bits) : "", name_,
                         declared(inner), printer_.vectorTypes(2), body);
@@ -117,7 +118,8 @@ class Generator {
         "  {0}_loops({5});\n{6}  return 0;\n}}\n",
         name_, declared(outer), tests, allocation, number_,
         listed(inner, [](const Parameter& one) { return one.name; }),
-        allocation.empty() ? "" : fmt::format("  __builtin_free({});\n", printer_.identifier("heap#")));
+        allocation.empty() ? ""
+                           : fmt::format("  __builtin_free({});\n", printer_.identifier("heap#")));
     return {text, callSite(outer)};
   }
 
@@ -182,7 +184,8 @@ class Generator {
       needed.merge(namesIn({ir::ifThen(buffer.size, {})}));
       const std::string type(ir::spelling(storage_.arrays.at(buffer.name).element));
       const std::string name = printer_.identifier(buffer.name);
-      const std::string size = printer_.identifier(buffer.name.substr(0, buffer.name.find('#')) + "_size#" + buffer.name);
+      const std::string size = printer_.identifier(buffer.name.substr(0, buffer.name.find('#')) +
+                                                   "_size#" + buffer.name);
       sizes += fmt::format("  const long {} = {}{};\n", size, printer_.expression(buffer.size),
                            buffer.perThread ? " * " + threads : "");
       total += fmt::format(" + {} * sizeof({})", size, type);
@@ -200,16 +203,21 @@ class Generator {
   ir::TunedCode::Wrapper callSite(const std::vector<Parameter>& parameters) const {
     const std::string reason = name_ + "_reason";
     std::string text = fmt::format(
-        "{{\n#if !TUNECTL_AVAILABLE\nconst char *{} = \"it needs gcc 9 or clang, C99 and 64 bits\";\n", reason);
+        "{{\n#if !TUNECTL_AVAILABLE\nconst char *{} = \"it needs gcc 9 or clang, C99 and 64 "
+        "bits\";\n",
+        reason);
     for (const ir::Check& check : region_.preprocessorChecks) {
-      text += fmt::format("#elif !({})\nconst char *{} = {};\n", check.condition, reason, quoted(check.reason));
+      text += fmt::format("#elif !({})\nconst char *{} = {};\n", check.condition, reason,
+                          quoted(check.reason));
     }
     text += fmt::format("#else\nconst char *{} =\n", reason);
     for (const ir::Check& check : region_.checks) {
       text += fmt::format("    !({}) ? {} :\n", check.condition, quoted(check.reason));
     }
-    text += fmt::format("    {}({});\n", name_, listed(parameters, [](const Parameter& one) { return one.argument; }));
-    if (!region_.epilogue.empty()) text += fmt::format("if (!{}) {{\n{}\n}}\n", reason, region_.epilogue);
+    text += fmt::format("    {}({});\n", name_,
+                        listed(parameters, [](const Parameter& one) { return one.argument; }));
+    if (!region_.epilogue.empty())
+      text += fmt::format("if (!{}) {{\n{}\n}}\n", reason, region_.epilogue);
     text += fmt::format("#endif\nif ({0}) {{\nTUNECTL_FELL_BACK({1}, {0});\n", reason, number_);
     return {text, "}}\n"};
   }

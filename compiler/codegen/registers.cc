@@ -65,7 +65,8 @@ Lanes oneIterationOn(const Lanes& lanes, const std::string& counter) {
 
 int directionOf(const Lanes& lanes, const Storage& storage) {
   const auto& strides = storage.arrays.at(lanes[0]->name).strides;
-  if (lanes.size() < 2 || strides.empty() || !strides.back() || !ir::isConstant(strides.back(), 1)) {
+  if (lanes.size() < 2 || strides.empty() || !strides.back() ||
+      !ir::isConstant(strides.back(), 1)) {
     return 0;
   }
   for (const int direction : {1, -1}) {
@@ -83,8 +84,9 @@ bool Registers::LanesLess::operator()(const Lanes& a, const Lanes& b) const {
 
 Expr Registers::bind(const Expr& value, const std::string& hint) {
   if (value->operands.empty() && value->op != Op::Element) return value;
-  const Expr variable = ir::variable(
-      fmt::format("{}#{}", hint.substr(0, hint.find('#')) + "_v", variables_++), value->type, value->lanes);
+  const Expr variable =
+      ir::variable(fmt::format("{}#{}", hint.substr(0, hint.find('#')) + "_v", variables_++),
+                   value->type, value->lanes);
   code_.push_back(ir::declare(variable, value));
   return variable;
 }
@@ -118,9 +120,9 @@ const Registers::Register* Registers::exactly(const Lanes& lanes) const {
   if (!std::ranges::all_of(lanes, [&](const Expr& element) { return known_.contains(element); })) {
     return nullptr;
   }
-  const auto found = std::find_if(registers_.rbegin(), registers_.rend(), [&](const Register& held) {
-    return std::ranges::equal(held.lanes, lanes, ir::same);
-  });
+  const auto found = std::find_if(
+      registers_.rbegin(), registers_.rend(),
+      [&](const Register& held) { return std::ranges::equal(held.lanes, lanes, ir::same); });
   return found == registers_.rend() ? nullptr : &*found;
 }
 
@@ -145,11 +147,14 @@ Expr Registers::shuffled(const Lanes& lanes, bool contiguous) {
   }
   if (sources.empty() || sources.size() + (missing ? 1 : 0) > 2) return nullptr;
   // Loading across two recent stores would stall until both have left the store buffer.
-  if (contiguous && !anyStored && count * ir::sizeOf(lanes[0]->type) < kShuffleFromBytes) return nullptr;
+  if (contiguous && !anyStored && count * ir::sizeOf(lanes[0]->type) < kShuffleFromBytes)
+    return nullptr;
   const Expr first = registers_[sources[0]].variable;
   if (!missing) return permutation(first, registers_[sources.back()].variable, picks);
   exposed_.push_back(lanes);
-  const Expr rest = ir::make({.op = Op::Broadcast, .type = first->type, .lanes = count,
+  const Expr rest = ir::make({.op = Op::Broadcast,
+                              .type = first->type,
+                              .lanes = count,
                               .operands = {bind(fromMemory({missing}), missing->name)}});
   return permutation(first, rest, picks);
 }
@@ -161,15 +166,17 @@ Expr Registers::fromMemory(const Lanes& lanes) {
     case 1: return vectorAt(lanes.front(), countOf(lanes));
     case -1: return reversed(bind(vectorAt(lanes.back(), countOf(lanes)), lanes[0]->name));
     default:
-      return ir::make({.op = Op::Compose, .type = lanes[0]->type, .lanes = countOf(lanes), .operands = lanes});
+      return ir::make(
+          {.op = Op::Compose, .type = lanes[0]->type, .lanes = countOf(lanes), .operands = lanes});
   }
 }
 
 void Registers::toMemory(const Lanes& lanes, const Expr& value) {
   const int direction = directionOf(lanes, storage_);
   if (direction != 0) {
-    code_.push_back(ir::assign(vectorAt(direction > 0 ? lanes.front() : lanes.back(), countOf(lanes)),
-                               direction > 0 ? value : reversed(value)));
+    code_.push_back(
+        ir::assign(vectorAt(direction > 0 ? lanes.front() : lanes.back(), countOf(lanes)),
+                   direction > 0 ? value : reversed(value)));
     return;
   }
   for (int lane = 0; lane < countOf(lanes); ++lane) {
@@ -204,7 +211,8 @@ void Registers::store(const Lanes& lanes, const Expr& value) {
   remember(lanes, variable, true);
   if (deferred_.contains(lanes)) return;
   if (const auto earlier = unread_.find(lanes); earlier != unread_.end()) {
-    std::fill(code_.begin() + earlier->second.first, code_.begin() + earlier->second.second, ir::scope({}));
+    std::fill(code_.begin() + earlier->second.first, code_.begin() + earlier->second.second,
+              ir::scope({}));
   }
   const size_t begin = code_.size();
   toMemory(lanes, variable);
@@ -236,7 +244,8 @@ bool Registers::worthCarrying(const Lanes& next) const {
     if (slot == known_.end()) return false;
     anyStored = anyStored || registers_[slot->second.holder].stored;
   }
-  return exactly(next) != nullptr || (next.size() > 1 && (anyStored || directionOf(next, storage_) == 0));
+  return exactly(next) != nullptr ||
+         (next.size() > 1 && (anyStored || directionOf(next, storage_) == 0));
 }
 
 bool Registers::isApartFromOthers(const Lanes& lanes) const {
@@ -278,7 +287,8 @@ ir::Block Registers::loop(const Storage& storage, const std::set<std::string>& u
     if (next == kept.variable) continue;
     // All are read before any is assigned, since one may pass to another.
     if (std::ranges::count(carried, next, &Register::variable) > 0) {
-      const Expr copy = ir::variable(fmt::format("next#{}", real.variables_++), next->type, next->lanes);
+      const Expr copy =
+          ir::variable(fmt::format("next#{}", real.variables_++), next->type, next->lanes);
       real.code_.push_back(ir::declare(copy, std::exchange(next, copy)));
     }
     handOver.push_back(ir::assign(kept.variable, next));

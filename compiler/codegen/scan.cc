@@ -18,10 +18,13 @@ using ir::Op;
 
 Block guarded(const Expr& condition, Block code) {
   if (code.empty() || ir::isConstant(condition, 0)) return {};
-  return {ir::isConstant(condition, 1) ? ir::scope(std::move(code)) : ir::ifThen(condition, std::move(code))};
+  return {ir::isConstant(condition, 1) ? ir::scope(std::move(code))
+                                       : ir::ifThen(condition, std::move(code))};
 }
 
-Expr plus(const Expr& expr, int64_t constant) { return ir::binary(Op::Add, expr, ir::integer(constant)); }
+Expr plus(const Expr& expr, int64_t constant) {
+  return ir::binary(Op::Add, expr, ir::integer(constant));
+}
 
 /// Keeps compilers from unrolling and vectorising an edge, which would cost them time for nothing.
 ir::Stmt compactHint() { return ir::textLine("TUNECTL_COMPACT"); }
@@ -32,7 +35,8 @@ class Scanner {
 
   Block node(const Nest& nest, const isl::set& known) {
     if (nest.piece) {
-      return guarded(model::toCondition(nest.piece->points().gist(known), counters_), nest.piece->code);
+      return guarded(model::toCondition(nest.piece->points().gist(known), counters_),
+                     nest.piece->code);
     }
     if (nest.counter.empty()) return children(nest, known);
     counters_.push_back(nest.counter);
@@ -92,8 +96,8 @@ class Scanner {
     const std::string threads = nest.count > 0 ? fmt::format(" num_threads({})", nest.count) : "";
     // Tiles are few and uneven, so they are handed out one by one.
     const bool overTiles = nest.counter.find('.') != std::string::npos;
-    code.push_back(ir::textLine(
-        fmt::format("TUNECTL_OPENMP(parallel for schedule({}){})", overTiles ? "dynamic" : "static", threads)));
+    code.push_back(ir::textLine(fmt::format("TUNECTL_OPENMP(parallel for schedule({}){})",
+                                            overTiles ? "dynamic" : "static", threads)));
     code.push_back(ir::forLoop(ir::variable(nest.counter), first, last, std::move(body)));
     return code;
   }
@@ -102,7 +106,8 @@ class Scanner {
   std::optional<Block> narrowingVectors(const Nest& nest, const Range& range) {
     const Piece& piece = *nest.children[0].piece;
     if (!isStraight(piece.code) || !hasVectorTypes(piece.code) ||
-        !isContiguous(piece.code, nest.counter, storage_) || !range.known.is_subset(piece.points())) {
+        !isContiguous(piece.code, nest.counter, storage_) ||
+        !range.known.is_subset(piece.points())) {
       return std::nullopt;
     }
     const Expr lane = ir::variable(nest.counter);
@@ -127,7 +132,9 @@ class Scanner {
 
   Block splitLoop(const Nest& nest, const Range& range, const std::vector<Steady>& states) {
     const Expr counter = ir::variable(nest.counter);
-    const auto edge = [&](const Nest& inside, const isl::set& known) { return node(inside, known); };
+    const auto edge = [&](const Nest& inside, const isl::set& known) {
+      return node(inside, known);
+    };
     Block code;
     const Expr lowest = named("first", range.first, code);
     const Expr highest = named("last", range.last, code);
@@ -140,7 +147,8 @@ class Scanner {
     Block body;
     for (const Steady& steady : states) {
       const Bounds bounds = boundsOf(steady.where, counters_);
-      const Expr from = named("from", bounds.first ? ir::binary(Op::Max, lowest, bounds.first) : lowest, code);
+      const Expr from =
+          named("from", bounds.first ? ir::binary(Op::Max, lowest, bounds.first) : lowest, code);
       const Expr until = bounds.last ? ir::binary(Op::Min, highest, bounds.last) : highest;
       const Expr to = named("to", ir::select(bounds.condition, until, plus(from, -1)), code);
       Block run = steadyLoop(nest, steady, range.known, from, to, storage_, edge);
@@ -186,7 +194,8 @@ Block withStackBuffers(Block code, const Storage& storage, bool perThreadOnly) {
   collect(code);
   Block result;
   for (const Buffer& buffer : storage.buffers) {
-    if (!buffer.onStack || !used.contains(buffer.name) || (perThreadOnly && !buffer.perThread)) continue;
+    if (!buffer.onStack || !used.contains(buffer.name) || (perThreadOnly && !buffer.perThread))
+      continue;
     const ir::Scalar type = storage.arrays.at(buffer.name).element;
     result.push_back(ir::declare(ir::element(buffer.name, type, {buffer.size}), nullptr));
   }

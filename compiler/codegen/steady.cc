@@ -37,7 +37,8 @@ bool excludeOthers(Group& group, const std::vector<Descent>& pieces, const isl::
 
 std::pair<int64_t, int64_t> spanOf(const Piece& piece, const Nest& loop, int position) {
   if (loop.mark == Mark::Vector) return {0, loop.count - 1};
-  return {piece.points().dim_min_val(position).num_si(), piece.points().dim_max_val(position).num_si()};
+  return {piece.points().dim_min_val(position).num_si(),
+          piece.points().dim_max_val(position).num_si()};
 }
 
 std::optional<isl::set> wholeTiles(const isl::basic_set& set, const Descent& descent) {
@@ -53,7 +54,8 @@ std::optional<isl::set> wholeTiles(const isl::basic_set& set, const Descent& des
   return whole;
 }
 
-std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known, const Storage& storage) {
+std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known,
+                                     const Storage& storage) {
   const std::vector<Descent> pieces = piecesIn(loop);
   const int equalities = poly::equalityCount(known);
   std::vector<Group> groups;

@@ -29,9 +29,11 @@ std::pair<int64_t, int64_t> spanOf(const Piece& piece, const Nest& loop, int pos
 std::optional<isl::set> wholeTiles(const isl::basic_set& set, const Descent& descent);
 
 /// The part of a piece that may be padded, if it has one, and the constraints that remain.
-std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent, const Storage& storage);
+std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
+                                                      const Storage& storage);
 
 /// `known` holds in the loop's body. The results are disjoint.
-std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known, const Storage& storage);
+std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known,
+                                     const Storage& storage);
 
 }  // namespace tunectl::codegen

@@ -34,7 +34,8 @@ Member memberOf(const Descent& descent, ir::Block code) {
   return member;
 }
 
-void emitPiece(const Member& member, const Nest* lanes, const Values& values, Registers& registers) {
+void emitPiece(const Member& member, const Nest* lanes, const Values& values,
+               Registers& registers) {
   for (const auto& [counter, value] : values) {
     const auto [lowest, highest] = member.spans.at(counter);
     if (value->value < lowest || value->value > highest) return;
@@ -42,9 +43,10 @@ void emitPiece(const Member& member, const Nest* lanes, const Values& values, Re
   const ir::Block code = ir::mapExpressions(
       member.code, [&](const Expr& expr) { return ir::simplify(ir::substitute(expr, values)); });
   if (!member.straight) {
-    registers.emitOpaque(lanes == nullptr ? ir::scope(code)
-                                          : ir::forLoop(ir::variable(lanes->counter), ir::integer(0),
-                                                        ir::integer(lanes->count - 1), code));
+    registers.emitOpaque(lanes == nullptr
+                             ? ir::scope(code)
+                             : ir::forLoop(ir::variable(lanes->counter), ir::integer(0),
+                                           ir::integer(lanes->count - 1), code));
   } else if (lanes == nullptr) {
     emitLanes(code, "", ir::integer(0), 1, registers);
   } else {
@@ -66,7 +68,8 @@ void emitTile(const Nest& parent, const Members& members, Values& values, Regist
     }
     const bool inLanes = nest.mark == Mark::Vector;
     const auto member = members.find((inLanes ? nest.children[0] : nest).piece.get());
-    if (member != members.end()) emitPiece(member->second, inLanes ? &nest : nullptr, values, registers);
+    if (member != members.end())
+      emitPiece(member->second, inLanes ? &nest : nullptr, values, registers);
   }
 }
 
@@ -77,7 +80,8 @@ struct Reference {
   bool straight;
 };
 
-/// The element with the counters of its tile, and all constants, left out; null if a floor hides one.
+/// The element with the counters of its tile, and all constants, left out; null if a floor hides
+/// one.
 Expr familyOf(const Reference& reference) {
   std::vector<Expr> subscripts;
   for (const Expr& subscript : reference.element->operands) {
@@ -96,8 +100,10 @@ Expr familyOf(const Reference& reference) {
 isl::map touchedBy(const Reference& reference, const isl::set& steady) {
   const Piece& piece = *reference.descent->piece;
   const int depth = poly::dimensions(steady);
-  const isl::set points = piece.points().intersect(poly::addDimensions(steady, piece.depth() - depth));
-  const isl::set all = poly::flatten(model::AffineReader(piece.counters()).relation(reference.element, points));
+  const isl::set points =
+      piece.points().intersect(poly::addDimensions(steady, piece.depth() - depth));
+  const isl::set all =
+      poly::flatten(model::AffineReader(piece.counters()).relation(reference.element, points));
   return poly::splitAfter(poly::projectOut(all, depth - 1, piece.depth() - depth + 1), depth - 1);
 }
 
@@ -122,7 +128,9 @@ std::set<std::string> unaliasedArrays(const Steady& steady, const Members& membe
   const auto mayAlias = [&](const Reference& write, const Reference& other) {
     const Expr family = familyOf(write);
     if (!write.straight || !other.straight || !family) return true;
-    const auto hidesCounter = [&](const Expr& index) { return ir::linearize(index).hides(counter); };
+    const auto hidesCounter = [&](const Expr& index) {
+      return ir::linearize(index).hides(counter);
+    };
     if (std::ranges::any_of(write.element->operands, hidesCounter)) return true;
     const Expr otherFamily = familyOf(other);
     if (otherFamily && ir::same(family, otherFamily)) return false;
@@ -131,8 +139,9 @@ std::set<std::string> unaliasedArrays(const Steady& steady, const Members& membe
   std::set<std::string> unaliased;
   for (const auto& [array, all] : references) {
     const auto aliases = [&, &others = all](const Reference& write) {
-      return write.isWrite &&
-             std::ranges::any_of(others, [&](const Reference& other) { return mayAlias(write, other); });
+      return write.isWrite && std::ranges::any_of(others, [&](const Reference& other) {
+               return mayAlias(write, other);
+             });
     };
     if (std::ranges::none_of(all, aliases)) unaliased.insert(array);
   }
@@ -150,7 +159,8 @@ ir::Block transfer(const Descent& descent, const Padding& padding, const ir::Stm
     counters.erase(counters.begin() + position);
     real = poly::projectOut(real, position, 1);
   }
-  real = real.intersect(poly::addDimensions(known, poly::dimensions(real) - poly::dimensions(known)));
+  real =
+      real.intersect(poly::addDimensions(known, poly::dimensions(real) - poly::dimensions(known)));
   Nest nest{.piece = std::make_shared<Piece>(counters, real, ir::Block{copy})};
   const Members members = {{nest.piece.get(), memberOf(descent, {copy})}};
   for (auto loop = padding.loops.rbegin(); loop != padding.loops.rend(); ++loop) {
@@ -166,8 +176,9 @@ ir::Block transfer(const Descent& descent, const Padding& padding, const ir::Stm
 
 }  // namespace
 
-ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known, const Expr& first,
-                     const Expr& last, Storage& storage, const EdgeGenerator& edge) {
+ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known,
+                     const Expr& first, const Expr& last, Storage& storage,
+                     const EdgeGenerator& edge) {
   Members members;
   for (const Descent& descent : steady.members) {
     members.emplace(descent.piece, memberOf(descent, descent.piece->code));
@@ -187,7 +198,8 @@ ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& kno
   std::vector<Expr> subscripts;
   std::vector<Expr> strides;
   int64_t size = 1;
-  for (auto point = steady.padding->loops.rbegin(); point != steady.padding->loops.rend(); ++point) {
+  for (auto point = steady.padding->loops.rbegin(); point != steady.padding->loops.rend();
+       ++point) {
     subscripts.insert(subscripts.begin(), ir::variable((*point)->counter));
     strides.insert(strides.begin(), ir::integer(std::exchange(size, size * (*point)->count)));
   }
@@ -196,15 +208,18 @@ ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& kno
   const Expr scratch = ir::element(name, target->type, subscripts);
   ir::Block& code = members.at(descent.piece).code;
   code = ir::mapExpressions(code, [&](const Expr& expr) {
-    return ir::rewrite(expr, [&](const Expr& node) { return ir::same(node, target) ? scratch : node; });
+    return ir::rewrite(expr,
+                       [&](const Expr& node) { return ir::same(node, target) ? scratch : node; });
   });
 
   const isl::set here = known.intersect(poly::simpleHull(steady.where));
   std::set<std::string> arrays = unaliased;
   arrays.insert(name);
-  ir::Block result = transfer(descent, *steady.padding, ir::assign(scratch, target), here, storage, edge);
+  ir::Block result =
+      transfer(descent, *steady.padding, ir::assign(scratch, target), here, storage, edge);
   ir::append(result, run(arrays));
-  ir::append(result, transfer(descent, *steady.padding, ir::assign(target, scratch), here, storage, edge));
+  ir::append(result,
+             transfer(descent, *steady.padding, ir::assign(target, scratch), here, storage, edge));
   return result;
 }
 

@@ -21,7 +21,8 @@ Scalar integerOfSize(int bytes, bool isUnsigned) {
 }
 
 Expr reinterpret(Scalar type, const Expr& vector) {
-  return ir::make({.op = Op::Reinterpret, .type = type, .lanes = vector->lanes, .operands = {vector}});
+  return ir::make(
+      {.op = Op::Reinterpret, .type = type, .lanes = vector->lanes, .operands = {vector}});
 }
 
 bool branches(const Expr& expr) {
@@ -61,7 +62,8 @@ class Vectorizer {
   void emit(const ir::Stmt& stmt) {
     const Expr& target = stmt.target;
     if (target->op == Op::Variable) {
-      const Expr given = stmt.value ? value(stmt.value) : ir::cast(target->type, ir::integer(0, Scalar::Int));
+      const Expr given =
+          stmt.value ? value(stmt.value) : ir::cast(target->type, ir::integer(0, Scalar::Int));
       locals_[target->name] = registers_.bind(given, target->name);
       return;
     }
@@ -82,7 +84,9 @@ class Vectorizer {
 
   Expr spread(const Expr& value) {
     if (value->lanes == width_) return value;
-    return ir::make({.op = Op::Broadcast, .type = value->type, .lanes = width_,
+    return ir::make({.op = Op::Broadcast,
+                     .type = value->type,
+                     .lanes = width_,
                      .operands = {registers_.bind(value)}});
   }
 
@@ -95,12 +99,14 @@ class Vectorizer {
     const int count = static_cast<int>(lanes.size());
     if (count == 1) return lanes[0];
     const Scalar type = lanes[0]->type == Scalar::Index ? Scalar::Long : lanes[0]->type;
-    return ir::make({.op = Op::Compose, .type = type, .lanes = count, .operands = std::move(lanes)});
+    return ir::make(
+        {.op = Op::Compose, .type = type, .lanes = count, .operands = std::move(lanes)});
   }
 
   Expr value(const Expr& expr) {
     if (expr->op == Op::Element) return registers_.load(lanesOf(expr));
-    if (expr->type == Scalar::Index || (expr->op == Op::Cast && expr->operands[0]->type == Scalar::Index)) {
+    if (expr->type == Scalar::Index ||
+        (expr->op == Op::Cast && expr->operands[0]->type == Scalar::Index)) {
       return compose(lanesOf(expr));
     }
     if (expr->op == Op::Variable && locals_.contains(expr->name)) return locals_.at(expr->name);
@@ -119,8 +125,8 @@ class Vectorizer {
       case Op::Not: return truthOf(ir::unary(Op::Complement, mask(operands[0], 4)));
       case Op::And:
       case Op::Or:
-        return truthOf(ir::binary(node->op == Op::And ? Op::BitAnd : Op::BitOr, mask(operands[0], 4),
-                                  mask(operands[1], 4)));
+        return truthOf(ir::binary(node->op == Op::And ? Op::BitAnd : Op::BitOr,
+                                  mask(operands[0], 4), mask(operands[1], 4)));
       default: break;
     }
     if (ir::isComparison(node->op)) {
@@ -141,10 +147,12 @@ class Vectorizer {
   }
 
   Expr callPerLane(const Expr& node) {
-    const Expr bound = ir::mapOperands(node, [&](const Expr& operand) { return registers_.bind(operand); });
+    const Expr bound =
+        ir::mapOperands(node, [&](const Expr& operand) { return registers_.bind(operand); });
     Lanes calls;
     for (int lane = 0; lane < width_; ++lane) {
-      calls.push_back(ir::mapOperands(bound, [&](const Expr& operand) { return laneOf(operand, lane); }));
+      calls.push_back(
+          ir::mapOperands(bound, [&](const Expr& operand) { return laneOf(operand, lane); }));
     }
     return compose(calls);
   }
@@ -163,7 +171,8 @@ class Vectorizer {
   /// All ones in the lanes where the value is not zero.
   Expr mask(const Expr& value, int bytes) {
     const Scalar type = integerOfSize(bytes, false);
-    if (const auto found = masks_.find(value); found != masks_.end()) return ir::cast(type, found->second);
+    if (const auto found = masks_.find(value); found != masks_.end())
+      return ir::cast(type, found->second);
     const Expr wide = spread(value->type == Scalar::Index ? ir::cast(Scalar::Long, value) : value);
     const Expr zero = spread(ir::cast(wide->type, ir::integer(0, Scalar::Int)));
     return ir::cast(type, comparison(Op::NotEqual, wide, zero));
@@ -198,7 +207,8 @@ bool isStraight(const ir::Block& code) {
   bool straight = true;
   ir::visitExpressions(code, [&](const Expr& node) {
     const auto isData = [](const Expr& operand) { return operand->type != Scalar::Index; };
-    if (node->type == Scalar::Index && std::ranges::any_of(node->operands, isData)) straight = false;
+    if (node->type == Scalar::Index && std::ranges::any_of(node->operands, isData))
+      straight = false;
     if ((node->op == Op::Element || mayTrap(node)) && !certain.contains(node)) straight = false;
   });
   return straight;

@@ -61,8 +61,8 @@ class Collector {
 
 std::vector<Access> accessesOf(const Statement& statement) { return Collector(statement).run(); }
 
-std::map<std::string, ir::Expr> iteratorsOf(const Statement& statement,
-                                            const isl::multi_aff& time, const Names& counters) {
+std::map<std::string, ir::Expr> iteratorsOf(const Statement& statement, const isl::multi_aff& time,
+                                            const Names& counters) {
   const isl::pw_multi_aff inverse = time.as_map().reverse().as_pw_multi_aff();
   std::map<std::string, ir::Expr> values;
   for (int i = 0; i < statement.depth(); ++i) {

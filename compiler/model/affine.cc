@@ -155,7 +155,8 @@ isl::set AffineReader::violations(const Expr& expr, const isl::set& where) const
     if (fixed && (*fixed >= kUnreachable || *fixed <= -kUnreachable)) continue;
     const auto bound = value(operands[i]);
     if (!bound) return where;
-    found = found.unite(where.intersect(i == 1 ? checked->lt_set(*bound) : checked->gt_set(*bound)));
+    found =
+        found.unite(where.intersect(i == 1 ? checked->lt_set(*bound) : checked->gt_set(*bound)));
   }
   return found;
 }

@@ -88,7 +88,8 @@ std::optional<isl::set> pairsWithin(const Scop& scop, const std::vector<const Sc
                                     int source, int sink) {
   std::optional<isl::set> pairs = dependentPairs(scop, source, sink);
   if (!pairs) return std::nullopt;
-  for (const Schedule* loop : loops) pairs = pairs->intersect(isZero(distance(*loop, source, sink)));
+  for (const Schedule* loop : loops)
+    pairs = pairs->intersect(isZero(distance(*loop, source, sink)));
   return pairs->is_empty() ? std::nullopt : pairs;
 }
 

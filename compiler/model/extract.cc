@@ -73,13 +73,19 @@ class Extractor {
     const isl::set possible = sizes.intersect(rangesOfTypes(region.symbols));
     const isl::set violations = violations_.intersect(possible).coalesce().gist(possible);
     ir::Block exits = exitValues(region, sizes);
-    return {region.symbols, region.arrays, std::move(statements_), restrictTo(root_, running), sizes,
-            violations.coalesce(), std::move(exits), std::make_shared<Dependences>()};
+    return {region.symbols,
+            region.arrays,
+            std::move(statements_),
+            restrictTo(root_, running),
+            sizes,
+            violations.coalesce(),
+            std::move(exits),
+            std::make_shared<Dependences>()};
   }
 
  private:
   struct Exit {
-    Scope scope;         ///< Inside the loop, at the one iteration that fails its condition.
+    Scope scope;  ///< Inside the loop, at the one iteration that fails its condition.
     std::string iterator;
   };
 
@@ -172,8 +178,13 @@ class Extractor {
       assume(expr, scope, domain);
       return expr;
     });
-    Statement result{fmt::format("S{}", nextNumber_++), node.location, scope.iterators, domain, code,
-                     {}, scope.parallel};
+    Statement result{fmt::format("S{}", nextNumber_++),
+                     node.location,
+                     scope.iterators,
+                     domain,
+                     code,
+                     {},
+                     scope.parallel};
     result.accesses = accessesOf(result);
     parent.children.push_back(leaf(static_cast<int>(statements_.size())));
     statements_.push_back(std::move(result));
@@ -206,9 +217,9 @@ class Extractor {
       const isl::set last = poly::projectOut(ends.lexmax(), 0, static_cast<int>(length));
       const isl::pw_aff value = poly::maximum(last, 0).gist_params(sizes.params());
       const ir::Scalar type = std::ranges::find(region.arrays, name, &ir::Array::name)->element;
-      code.push_back(ir::ifThen(
-          toCondition(poly::keepFirst(last, 0).coalesce().gist(sizes), {}),
-          {ir::assign(ir::element(name, type, {}), ir::cast(type, toExpr(value, {})))}));
+      code.push_back(
+          ir::ifThen(toCondition(poly::keepFirst(last, 0).coalesce().gist(sizes), {}),
+                     {ir::assign(ir::element(name, type, {}), ir::cast(type, toExpr(value, {})))}));
     }
     return code;
   }
@@ -219,7 +230,8 @@ class Extractor {
     for (const Statement& statement : statements_) deepest = std::max(deepest, statement.depth());
     isl::set running = isl::set::empty(poly::space(0));
     for (const Statement& statement : statements_) {
-      if (statement.depth() == deepest) running = running.unite(poly::keepFirst(statement.domain, 0));
+      if (statement.depth() == deepest)
+        running = running.unite(poly::keepFirst(statement.domain, 0));
     }
     isl::set sizes = poly::universe(0);
     if (running.is_empty()) return sizes;
@@ -236,7 +248,8 @@ class Extractor {
     isl::set ranges = poly::universe(0);
     const Names used = poly::parameterNames(violations_);
     for (const ir::Symbol& symbol : symbols) {
-      if (std::ranges::count(used, symbol.name) == 0 || symbol.declared == ir::Scalar::Char) continue;
+      if (std::ranges::count(used, symbol.name) == 0 || symbol.declared == ir::Scalar::Char)
+        continue;
       const bool isUnsigned = ir::isUnsigned(symbol.declared);
       const isl::aff value = poly::parameter(0, symbol.name);
       if (isUnsigned) ranges = ranges.intersect(poly::nonNegative(value));

@@ -59,8 +59,8 @@ std::string instance(const Statement& statement, const isl::multi_val& point, in
   return fmt::format("{}({})", statement.name, fmt::join(values, ", "));
 }
 
-Diagnostic describe(const Scop& scop, const Dependence& dependence, const Breach& breach, int source,
-                    int sink) {
+Diagnostic describe(const Scop& scop, const Dependence& dependence, const Breach& breach,
+                    int source, int sink) {
   using Kind = Dependence::Kind;
   const Statement& from = scop.statements[source];
   const Statement& to = scop.statements[sink];

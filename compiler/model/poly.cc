@@ -239,8 +239,8 @@ isl::set flatten(const isl::map& map) { return map.wrap().flatten(); }
 
 isl::map laterInLast(int dimensions, bool strict) {
   const int all = 2 * dimensions;
-  isl::set pairs = variable(all, all - 1).ge_set(
-      variable(all, dimensions - 1).add_constant(strict ? 1 : 0));
+  isl::set pairs =
+      variable(all, all - 1).ge_set(variable(all, dimensions - 1).add_constant(strict ? 1 : 0));
   for (int i = 0; i + 1 < dimensions; ++i) {
     pairs = pairs.intersect(variable(all, i).eq_set(variable(all, dimensions + i)));
   }

@@ -146,7 +146,8 @@ class Privatizer {
   void privatizeIn(Body& body, const NameSet& live) {
     std::vector<Effect> effects;
     Effect whole;
-    for (const Control& node : body) whole.then(effects.emplace_back(effectOf(std::span(&node, 1))));
+    for (const Control& node : body)
+      whole.then(effects.emplace_back(effectOf(std::span(&node, 1))));
 
     std::vector<Run> runs;
     Body copies;

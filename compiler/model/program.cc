@@ -44,9 +44,9 @@ Program::Program(ir::Kernel kernel) : kernel_(std::move(kernel)) {
     } catch (const InputError& error) {
       kernel_.notes.push_back(error.diagnostic());
     } catch (const isl::exception&) {
-      kernel_.notes.push_back({region.location,
-                               "the bounds and conditions of these loops are too intricate to analyse",
-                               "mark a smaller part with #pragma scop and #pragma endscop"});
+      kernel_.notes.push_back(
+          {region.location, "the bounds and conditions of these loops are too intricate to analyse",
+           "mark a smaller part with #pragma scop and #pragma endscop"});
     }
   }
   if (std::ranges::count(scops_, nullptr) == std::ssize(scops_)) {

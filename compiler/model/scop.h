@@ -35,7 +35,7 @@ std::vector<Access> accessesOf(const Statement& statement);
 
 /// Each of a statement's iterators, in terms of the counters of the loops that `time` stands for.
 std::map<std::string, ir::Expr> iteratorsOf(const Statement& statement, const isl::multi_aff& time,
- const Names& counters);
+                                            const Names& counters);
 
 /// The size of the widest value that it computes with, which settles how many fit in a vector.
 int widestValue(const Statement& statement);
@@ -51,7 +51,7 @@ struct Scop {
   /// Sizes that the tuned code is written for, as a set of no dimensions. Smaller ones, at which
   /// the deepest loops are empty, are left to the original.
   isl::set sizes;
-  isl::set violations;  ///< Sizes at which an assumption of the front end fails.
+  isl::set violations;   ///< Sizes at which an assumption of the front end fails.
   ir::Block exitValues;  ///< Gives the iterators that are read afterwards their last values.
   /// Filled on demand. A rewrite of the statements starts a new one.
   std::shared_ptr<Dependences> dependences;

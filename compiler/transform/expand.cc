@@ -59,7 +59,8 @@ isl::set lastWrites(const model::Scop& scop, const std::vector<Use>& uses,
         poly::tuple(scop.statements[writer].depth(), values).as_map());
     times = times ? times->unite(time) : time;
   }
-  return poly::flatten(times->lexmax().apply_range(poly::tuple(depth, iterators).as_map()).reverse())
+  return poly::flatten(
+             times->lexmax().apply_range(poly::tuple(depth, iterators).as_map()).reverse())
       .coalesce();
 }
 
@@ -74,7 +75,10 @@ void copyOut(model::Scop& scop, int inside, int depth, const ir::Array& array,
   std::vector<ir::Expr> all;
   for (const std::string& iterator : iterators) all.push_back(ir::variable(iterator));
   model::Statement copy{
-      neighbour.name + "_" + array.name, neighbour.location, iterators, domain,
+      neighbour.name + "_" + array.name,
+      neighbour.location,
+      iterators,
+      domain,
       {ir::assign(ir::element(array.name, array.element, {all.begin() + depth, all.end()}),
                   ir::element(expanded, array.element, all))}};
   copy.accesses = model::accessesOf(copy);
@@ -83,7 +87,8 @@ void copyOut(model::Scop& scop, int inside, int depth, const ir::Array& array,
   const auto loops = model::loopsAround(scop.original, inside);
   for (int i = 0; i < depth; ++i) {
     const int64_t direction = poly::coefficient(loops[i]->rows.at(inside).value, i);
-    loops[i]->rows.emplace(index, model::Row{iterators[i], poly::variable(copy.depth(), i).scale(direction)});
+    loops[i]->rows.emplace(
+        index, model::Row{iterators[i], poly::variable(copy.depth(), i).scale(direction)});
   }
   Schedule nest = model::leaf(index);
   for (int i = copy.depth() - 1; i >= depth; --i) {
@@ -126,7 +131,8 @@ void expand(const Operands& operands) {
     model::Statement& statement = scop.statements[index];
     replaceArray(statement, name, [&](const ir::Expr& element) {
       std::vector<ir::Expr> subscripts;
-      for (int i = 0; i < loop.depth(); ++i) subscripts.push_back(ir::variable(statement.iterators[i]));
+      for (int i = 0; i < loop.depth(); ++i)
+        subscripts.push_back(ir::variable(statement.iterators[i]));
       subscripts.insert(subscripts.end(), element->operands.begin(), element->operands.end());
       return ir::element(expanded, element->type, subscripts);
     });

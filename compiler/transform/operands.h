@@ -30,7 +30,8 @@ class Operands {
 
   [[noreturn]] void fail(const std::string& cause) const;
 
-  /// For `step(a, b, key=c)`: checks the count of plain arguments and the keys, and returns the former.
+  /// For `step(a, b, key=c)`: checks the count of plain arguments and the keys, and returns the
+  /// former.
   std::vector<Argument> positional(size_t fewest, size_t most,
                                    const std::set<std::string>& keys = {}) const;
   std::optional<Argument> option(const std::string& key) const;

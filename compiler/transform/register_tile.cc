@@ -22,8 +22,8 @@ constexpr int kWidestVectorBytes = 64;
 constexpr int64_t kMostCopiesInAll = 1024;
 
 bool holdsOnlyPoints(const Schedule& loop) {
-  return std::ranges::all_of(loop.children,
-                             [](const Schedule& child) { return child.isLeaf() || child.isPoint(); });
+  return std::ranges::all_of(
+      loop.children, [](const Schedule& child) { return child.isLeaf() || child.isPoint(); });
 }
 
 Schedule around(const Schedule& point, std::vector<Schedule> children) {
@@ -110,14 +110,16 @@ int widestElement(const Operands& operands, const Schedule& loop) {
 void jam(const Operands& operands) {
   const auto arguments = operands.positional(2, 2, {"lag"});
   const int copies = static_cast<int>(operands.number(arguments[1], 2, kMostCopies));
-  stripMine(operands, operands.loop(arguments[0]).loop(), {.mark = Mark::Unrolled, .count = copies});
+  stripMine(operands, operands.loop(arguments[0]).loop(),
+            {.mark = Mark::Unrolled, .count = copies});
 }
 
 void vectorize(const Operands& operands) {
   const auto arguments = operands.positional(2, 2, {"lag", "width"});
   Schedule& loop = operands.loop(arguments[0]).loop();
   for (const auto& [statement, row] : loop.rows) {
-    if (model::loopsAround(operands.plan.schedule, statement).back()->mark != Mark::Vector) continue;
+    if (model::loopsAround(operands.plan.schedule, statement).back()->mark != Mark::Vector)
+      continue;
     operands.fail(operands.statementAt(statement).name + " has vectors already");
   }
   const int lanes = static_cast<int>(operands.number(arguments[1], 2, kMostLanes));
@@ -145,8 +147,10 @@ void unroll(const Operands& operands) {
   }
   const auto span = poly::integer(highest.sub(lowest));
   if (!span || *span >= kMostCopies) {
-    operands.fail(fmt::format("the loop needs constant bounds and at most {} iterations; "
-                              "jam unrolls in part", kMostCopies));
+    operands.fail(
+        fmt::format("the loop needs constant bounds and at most {} iterations; "
+                    "jam unrolls in part",
+                    kMostCopies));
   }
   for (auto& [statement, row] : loop.rows) row.value = row.value.add_constant(lowest.neg());
   loop.mark = Mark::Unrolled;

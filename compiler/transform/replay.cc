@@ -68,7 +68,8 @@ size_t regionOf(const Step& step, const std::vector<std::optional<model::Plan>>&
       if (!plans[region]) continue;
       for (const model::Statement& statement : plans[region]->scop->statements) {
         if (statement.name == word) return region;
-        outline.push_back(fmt::format("{}({})", statement.name, fmt::join(statement.iterators, ", ")));
+        outline.push_back(
+            fmt::format("{}({})", statement.name, fmt::join(statement.iterators, ", ")));
       }
     }
   }

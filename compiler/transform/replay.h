@@ -10,8 +10,8 @@ namespace tunectl::transform {
 /// unusable.
 void applyStep(model::Plan& plan, const Step& step);
 
-/// Applies a recipe and checks the result: a plan for each region that it names, or for every region
-/// if it is empty. Throws InputError where a step does not fit or a dependence breaks.
+/// Applies a recipe and checks the result: a plan for each region that it names, or for every
+/// region if it is empty. Throws InputError where a step does not fit or a dependence breaks.
 std::vector<std::optional<model::Plan>> replay(const model::Program& program, const Recipe& recipe);
 
 }  // namespace tunectl::transform

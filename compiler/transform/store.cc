@@ -17,7 +17,8 @@ using model::Statement;
 /// The array that privatisation made of the scalar, if the statement reads it.
 std::optional<std::string> expandedScalar(const Statement& statement, const std::string& scalar) {
   for (const Access& access : statement.accesses) {
-    if (!access.isWrite && access.array() != scalar && model::sourceName(access.array()) == scalar &&
+    if (!access.isWrite && access.array() != scalar &&
+        model::sourceName(access.array()) == scalar &&
         std::ssize(access.element->operands) == statement.depth()) {
       return access.array();
     }
