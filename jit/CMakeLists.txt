@@ -1,2 +1,16 @@
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 tunectl_library(machine SOURCES machine.cc PUBLIC base messages PRIVATE PkgConfig::hwloc)
+
+find_library(OPENMP_LIBRARY omp HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
+tunectl_library(jit
+  SOURCES allocator.cc baseline.cc cells.cc child.cc compile.cc coverage.cc extents.cc fill.cc
+    hooks.cc initialise.cc isolate.cc layout.cc libraries.cc linker.cc mapping.cc other_sizes.cc
+    reference.cc rig.cc session.cc timing.cc trial.cc verifier.cc workload.cc
+  PUBLIC harness machine
+  PRIVATE clang_libraries ${CMAKE_DL_LIBS}
+  PRECOMPILE <algorithm> <chrono> <functional> <map> <set> <fmt/format.h>
+    <google/protobuf/generated_message_reflection.h> <google/protobuf/message.h>)
+target_compile_definitions(jit PRIVATE TUNECTL_OPENMP_LIBRARY="${OPENMP_LIBRARY}")
+
+add_executable(tune-runner main.cc)
+target_link_libraries(tune-runner PRIVATE jit)

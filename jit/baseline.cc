@@ -1,0 +1,142 @@
+#include "jit/baseline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/deadline.h"
+#include "jit/other_sizes.h"
+#include "jit/trial.h"
+
+namespace tunectl::jit {
+namespace {
+
+constexpr double kScreeningRunSeconds = 0.5;
+constexpr double kScreeningSeconds = 1.2;
+constexpr double kRecountSeconds = 2;
+/// After this long, flawed data are kept rather than run a slow original again.
+constexpr double kRetrySeconds = 5;
+
+struct Screening {
+  Fill fill;
+  bool failed = false;
+  size_t flaws = 0;
+  Coverage coverage;
+
+  /// Lower is better.
+  auto rank() const {
+    return std::tuple(failed, !coverage.finished, flaws,
+                      coverage.finished ? coverage.neverRan() : 0, fill);
+  }
+  bool isPerfect() const { return coverage.finished && flaws == 0 && coverage.neverRan() == 0; }
+};
+
+Screening count(const Workload& workload, Fill fill, const CountingCode& counting, double seconds) {
+  const Reference results(workload);
+  try {
+    runForReference(workload, counting.object, results, {.cutOffSeconds = seconds});
+  } catch (const RunFailure& failure) {
+    if (failure.outcome() != v1::OUTCOME_CUT_OFF) return {fill, /*failed=*/true};
+    return {.fill = fill, .coverage = Coverage::fromTrace(counting.lines, workload.sizes(), false)};
+  }
+  Coverage coverage = Coverage::fromTrace(counting.lines, workload.sizes(), true);
+  return {fill, false, flawsOf(results.health(), coverage).size(), std::move(coverage)};
+}
+
+Screening screen(const Subject& subject, const ir::Sizes& sizes, Fill fill,
+                 const CountingCode& counting, bool trim) {
+  try {
+    const Workload workload(subject, sizes, fill, {trim, kScreeningRunSeconds});
+    return count(workload, fill, counting, kScreeningRunSeconds);
+  } catch (const RunFailure& failure) {
+    return {fill, failure.outcome() != v1::OUTCOME_CUT_OFF};
+  }
+}
+
+/// Every fill, the most promising first.
+std::vector<Screening> screenFills(const Subject& subject, const ir::Sizes& sizes,
+                                   const CountingCode& counting) {
+  const ir::Sizes small = smallSizes(sizes);
+  const Clock::time_point start = Clock::now();
+  std::vector<Screening> screenings;
+  bool goesOn = true;
+  for (const Fill fill : kFills) {
+    const Screening& last = screenings.emplace_back(
+        goesOn ? screen(subject, small, fill, counting, small != sizes) : Screening{fill});
+    // At small sizes, a long run may be a loop that never ends on these data.
+    const bool isJustSlow = !last.failed && !last.coverage.finished && small == sizes;
+    goesOn = goesOn && !last.isPerfect() && !isJustSlow && secondsSince(start) < kScreeningSeconds;
+  }
+  std::ranges::sort(screenings, {}, &Screening::rank);
+  return screenings;
+}
+
+}  // namespace
+
+Baseline::Baseline(const Subject& subject, const ir::Sizes& sizes, Fill fill)
+    : fill(fill),
+      workload(subject, sizes, fill),
+      reference(workload),
+      measurement(runForReference(workload, subject.original, reference,
+                                  {.threads = subject.threads, .repeats = true})),
+      health(reference.health()) {}
+
+std::vector<std::string> flawsOf(const Health& health, const Coverage& coverage) {
+  std::vector<std::string> flaws;
+  const auto percent = [&](int64_t part) {
+    return 100 * static_cast<double>(part) /
+           static_cast<double>(std::max<int64_t>(health.floats, 1));
+  };
+  if (percent(health.nonFinite) > 5) {
+    flaws.push_back(fmt::format(
+        "leaves {:.0f}% of its results NaN or infinite, where a comparison proves little",
+        percent(health.nonFinite)));
+  }
+  if (percent(health.subnormal) > 0.1) {
+    flaws.push_back(
+        fmt::format("leaves {:.1f}% of its results denormal, which can distort its time",
+                    percent(health.subnormal)));
+  }
+  if (!health.changedAnything) flaws.emplace_back("changes nothing, so a comparison proves little");
+  if (!health.outOfBounds.empty()) flaws.push_back("writes " + health.outOfBounds);
+  if (coverage.overflowed) flaws.emplace_back("overflows a signed integer");
+  return flaws;
+}
+
+std::unique_ptr<Baseline> establishBaseline(const Subject& subject, const ir::Sizes& sizes,
+                                            const CountingCode& counting) {
+  const std::vector<Screening> screenings = screenFills(subject, sizes, counting);
+  const Clock::time_point start = Clock::now();
+  std::unique_ptr<Baseline> best;
+  size_t fewestFlaws = SIZE_MAX;
+  std::optional<RunFailure> firstFailure;
+  for (const Screening& screening : screenings) {
+    try {
+      auto baseline = std::make_unique<Baseline>(subject, sizes, screening.fill);
+      baseline->coverage = screening.coverage;
+      const size_t flaws = flawsOf(baseline->health, baseline->coverage).size();
+      if (flaws < fewestFlaws) best = std::move(baseline);
+      fewestFlaws = std::min(fewestFlaws, flaws);
+    } catch (const RunFailure& failure) {
+      if (!firstFailure) firstFailure = failure;
+      if (failure.outcome() != v1::OUTCOME_CRASH) break;
+    }
+    if (best && (fewestFlaws == 0 || secondsSince(start) > kRetrySeconds)) break;
+  }
+  if (!best) throw RunFailure(*firstFailure);
+
+  // What did not run at small sizes may well run at the real ones.
+  Coverage& coverage = best->coverage;
+  if (coverage.counts.empty() ||
+      (coverage.neverRan() > 0 && !(coverage.finished && coverage.sizes == sizes))) {
+    Screening again = count(best->workload, best->fill, counting, kRecountSeconds);
+    if (again.coverage.finished || !coverage.finished ||
+        again.coverage.neverRan() < coverage.neverRan()) {
+      coverage = std::move(again.coverage);
+    }
+  }
+  return best;
+}
+
+}  // namespace tunectl::jit

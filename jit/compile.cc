@@ -1,0 +1,85 @@
+#include "jit/compile.h"
+
+#include <clang/Basic/TargetInfo.h>
+#include <clang/CodeGen/BackendUtil.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <cstring>
+
+#include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/invocation.h"
+#include "jit/hooks.h"
+#include "jit/isolate.h"
+
+namespace tunectl::jit {
+namespace {
+
+std::vector<std::string> flagsFor(const CompileOptions& options) {
+  std::vector<std::string> flags = hookDefinitions(options.timesNests);
+  flags.insert(flags.end(), {options.counting ? "-O1" : "-O3", "-march=native", "-fopenmp=libomp",
+                             "-fPIE", "-femulated-tls", "-fno-asynchronous-unwind-tables"});
+  if (!options.contraction) flags.emplace_back("-ffp-contract=off");
+  if (options.counting) {
+    flags.insert(flags.end(), {"-fsanitize=signed-integer-overflow", "-fsanitize-minimal-runtime"});
+  }
+  return flags;
+}
+
+/// The traits, then the object.
+std::string compileHere(const v1::Source& source, const CompileOptions& options) {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  llvm::InitializeNativeTargetAsmParser();
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) {
+    failChild(v1::OUTCOME_OUT_OF_MEMORY, "runs out of memory in the compiler");
+  });
+
+  frontend::FirstError errors;
+  const frontend::FileSystem files = frontend::fileSystemOf(source);
+  const auto invocation = frontend::invocationOf(source, flagsFor(options), files, errors.engine());
+  errors.raise();
+  clang::CompilerInstance compiler;
+  compiler.setInvocation(invocation);
+  compiler.setDiagnostics(&errors.engine());
+  compiler.createFileManager(files);
+
+  // Clang's own pipeline, with a pause between generating the module and optimising it.
+  compiler.getCodeGenOpts().DisableLLVMPasses = true;
+  clang::EmitLLVMOnlyAction action;
+  compiler.ExecuteAction(action);
+  errors.raise();
+  const std::unique_ptr<llvm::Module> module = action.takeModule();
+  const Traits traits = isolate(*module, options);
+  compiler.getCodeGenOpts().DisableLLVMPasses = false;
+  llvm::SmallString<0> code;
+  clang::EmitBackendOutput(errors.engine(), compiler.getHeaderSearchOpts(),
+                           compiler.getCodeGenOpts(), compiler.getTargetOpts(),
+                           compiler.getLangOpts(), compiler.getTarget().getDataLayoutString(),
+                           module.get(), clang::Backend_EmitObj, files,
+                           std::make_unique<llvm::raw_svector_ostream>(code));
+  errors.raise();
+  return std::string(reinterpret_cast<const char*>(&traits), sizeof traits) + code.str().str();
+}
+
+}  // namespace
+
+Object compile(const v1::Source& source, const CompileOptions& options, const Limits& limits) {
+  std::string result;
+  try {
+    result = runInChild(limits, [&] { return compileHere(source, options); });
+  } catch (const RunFailure& failure) {
+    const bool isError = failure.outcome() == v1::OUTCOME_CRASH;
+    throw RunFailure(
+        isError ? v1::OUTCOME_COMPILE_ERROR : failure.outcome(),
+        std::string(isError ? "does not compile: " : "does not compile: Clang ") + failure.what());
+  }
+  Object object{result.substr(sizeof(Traits)), options.entry};
+  std::memcpy(&object.traits, result.data(), sizeof(Traits));
+  return object;
+}
+
+}  // namespace tunectl::jit

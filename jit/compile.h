@@ -1,0 +1,41 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "jit/child.h"
+
+namespace tunectl::jit {
+
+/// A shared global's first value, unless it is all zeros, is kept under its name after this prefix.
+inline constexpr std::string_view kInitialPrefix = "tunectl_initial.";
+
+/// What the code that an entry can reach does.
+struct Traits {
+  bool parallel = false;        ///< It starts OpenMP threads.
+  bool unordered = false;       ///< Threads combine results in whatever order they arrive.
+  bool contracts = false;       ///< It may fuse a multiplication with an addition.
+  bool needsAlignment = false;  ///< It takes some pointer to be better aligned than malloc's.
+};
+
+struct Object {
+  std::string code;  ///< Relocatable ELF.
+  std::string entry;
+  Traits traits;
+};
+
+struct CompileOptions {
+  std::string entry;  ///< Whatever it cannot reach is dropped before it is optimised.
+  /// These globals are left for the linker to place, so that all versions of a kernel share them.
+  std::set<std::string> sharedGlobals;
+  bool sharesStatics = true;  ///< False for a file other than the kernel's.
+  bool contraction = true;
+  bool timesNests = false;
+  bool counting = false;  ///< Counts assignments and notes signed overflow; not fit for timing.
+};
+
+/// Compiles with Clang at `-O3 -march=native -fopenmp`, in a child. A function that is defined
+/// nowhere fails by name when it is called. Throws RunFailure.
+Object compile(const v1::Source& source, const CompileOptions& options, const Limits& limits);
+
+}  // namespace tunectl::jit

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "jit/compile.h"
+
+namespace tunectl::jit {
+
+/// An object, linked into this process by ORC. For children only: it is never unloaded.
+class Program {
+ public:
+  /// `globals` places the object's shared globals. Ends the child if it does not link.
+  Program(const Object& object, const std::map<std::string, void*>& globals);
+
+  void call(void* const* buffers) const { entry_(buffers); }
+
+  /// Null if there is no such symbol.
+  void* find(const std::string& name) const;
+
+ private:
+  struct Session;
+  Session* session_;
+  void (*entry_)(void* const*);
+};
+
+}  // namespace tunectl::jit

@@ -1,0 +1,53 @@
+// tune-runner: serves proto/runner.proto on standard input and output.
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/framing.h"
+#include "jit/session.h"
+
+namespace tunectl::jit {
+namespace {
+
+v1::RunnerReply failure(const std::exception& error, bool badInput) {
+  v1::RunnerReply reply;
+  reply.mutable_failure()->set_bad_input(badInput);
+  reply.mutable_failure()->set_message(error.what());
+  return reply;
+}
+
+v1::RunnerReply serve(const v1::RunnerRequest& request, std::optional<Session>& session) {
+  try {
+    v1::RunnerReply reply;
+    if (request.has_prepare()) {
+      *reply.mutable_ran() = session.emplace(request.prepare()).original();
+    } else if (request.has_run() && session) {
+      *reply.mutable_ran() = session->run(request.run());
+    } else {
+      throw InternalError("the runner was given no kernel to prepare");
+    }
+    return reply;
+  } catch (const InputError& error) {
+    return failure(error, /*badInput=*/true);
+  } catch (const std::exception& error) {
+    return failure(error, /*badInput=*/false);
+  }
+}
+
+}  // namespace
+}  // namespace tunectl::jit
+
+int main() {
+  using namespace tunectl;
+  try {
+    std::optional<jit::Session> session;
+    for (v1::RunnerRequest request; readMessage(STDIN_FILENO, request);) {
+      writeMessage(STDOUT_FILENO, jit::serve(request, session));
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tune-runner: %s\n", error.what());
+    return 1;
+  }
+}

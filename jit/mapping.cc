@@ -1,0 +1,57 @@
+#include "jit/mapping.h"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <new>
+
+#include "base/descriptor.h"
+
+namespace tunectl::jit {
+
+int64_t pageBytes() { return sysconf(_SC_PAGESIZE); }
+
+int64_t roundDown(int64_t value, int64_t unit) { return value - (value % unit + unit) % unit; }
+int64_t roundUp(int64_t value, int64_t unit) { return roundDown(value + unit - 1, unit); }
+
+std::string formatBytes(double bytes) {
+  for (const char* unit : {"bytes", "kB", "MB", "GB"}) {
+    if (bytes < 999.5) return fmt::format("{:.3g} {}", bytes, unit);
+    bytes /= 1000;
+  }
+  return fmt::format("{:.3g} TB", bytes);
+}
+
+Mapping::Mapping(int64_t bytes, int protection, int flags) : memory_(nullptr, Unmap{bytes}) {
+  void* address = mmap(nullptr, bytes, protection, flags | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (address == MAP_FAILED) {
+    throwErrno(fmt::format("reserving {} of addresses (is `ulimit -v` set?)",
+                           formatBytes(static_cast<double>(bytes))));
+  }
+  memory_.reset(static_cast<char*>(address));
+}
+
+Mapping Mapping::reserved(int64_t bytes) { return {bytes, PROT_NONE, MAP_PRIVATE}; }
+Mapping Mapping::shared(int64_t bytes) { return {bytes, PROT_READ | PROT_WRITE, MAP_SHARED}; }
+
+void Mapping::makeReadOnly() const {
+  if (mprotect(data(), size(), PROT_READ) != 0) throwErrno("protecting memory");
+}
+
+void Mapping::Unmap::operator()(char* address) const { munmap(address, bytes); }
+
+char* mapTouchedPages(char* address, int64_t bytes) {
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE | (address ? MAP_FIXED : 0);
+  void* mapped = mmap(address, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  return static_cast<char*>(mapped);
+}
+
+void movePages(char* from, int64_t bytes, char* to) {
+  if (mremap(from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) == MAP_FAILED) {
+    throw std::bad_alloc();
+  }
+}
+
+}  // namespace tunectl::jit

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "jit/rig.h"
+
+namespace tunectl::jit {
+
+/// What the original wrote, which says how much a comparison with it proves.
+struct Health {
+  int64_t floats = 0;  ///< Changed.
+  int64_t nonFinite = 0;
+  int64_t subnormal = 0;
+  bool changedAnything = false;
+  std::string outOfBounds;  ///< A place outside a declared extent that it wrote, if there is one.
+};
+
+/// What the original leaves in a workload's arena. One child captures it for all later ones.
+class Reference {
+ public:
+  /// The workload must outlive it.
+  explicit Reference(const Workload& workload);
+
+  /// In a child, after the original's first call.
+  void capture(const Rig& rig) const;
+
+  /// For each block, the part of the arena from the first byte that changed to the last.
+  std::span<const Window> changed() const { return changed_.as<const Window>(); }
+
+  /// In a child, after a first call: the first difference in any buffer or margin, in words. Any
+  /// NaN equals any NaN, and padding does not count.
+  std::optional<std::string> differenceFrom(const Rig& rig) const;
+
+  /// In a child, after a first call: a hash of all that `differenceFrom` looks at.
+  uint64_t fingerprint(const Rig& rig) const;
+
+  Health health() const;
+
+ private:
+  std::optional<std::string> differenceIn(int buffer, Window part, const char* expected) const;
+
+  const Workload& workload_;
+  Mapping results_;  // Like the arena; valid in the changed parts only.
+  Mapping changed_;
+  Mapping survivors_;
+};
+
+}  // namespace tunectl::jit

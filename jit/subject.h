@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compiler/harness/assignment.h"
+#include "jit/compile.h"
+
+namespace tunectl::jit {
+
+/// The kernel under test: all that is the same whatever the sizes and the data.
+struct Subject {
+  harness::Inputs inputs;
+  std::vector<harness::Assignment> settings;
+  Object original;
+  std::optional<Object> initialiser;
+  int threads = 1;
+  Limits limits;
+
+  /// What malloc gives, unless the source asks for more.
+  int64_t alignmentOf(const harness::Buffer& buffer) const {
+    return std::max<int64_t>(buffer.alignment, original.traits.needsAlignment ? 64 : 16);
+  }
+};
+
+}  // namespace tunectl::jit

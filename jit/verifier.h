@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "jit/baseline.h"
+#include "jit/trial.h"
+
+namespace tunectl::jit {
+
+/// One version of the kernel, which is compiled without contraction only when that is asked for.
+class Version {
+ public:
+  Version(Object usual, std::function<Object()> compileStrictly)
+      : usual_(std::move(usual)), compileStrictly_(std::move(compileStrictly)) {}
+
+  const Object& usual() const { return usual_; }
+  const Object& strict();
+
+ private:
+  Object usual_;
+  std::function<Object()> compileStrictly_;
+  std::optional<Object> strict_;
+};
+
+/// Decides whether candidates compute what the original does. Its checks throw RunFailure where
+/// one does not, and InputError where the original does not even agree with itself.
+class Verifier {
+ public:
+  /// The baseline must outlive it.
+  Verifier(const Baseline& baseline, Version original);
+
+  /// Runs the candidate at the tuned sizes, and returns the times of that same code.
+  v1::Measurement check(Version& candidate, const RunOptions& options);
+
+  /// As `check`, then with contraction off and at awkward sizes. Returns what it did, in words.
+  std::vector<std::string> checkThoroughly(Version& candidate);
+
+ private:
+  Trial runAtTunedSizes(const Version& candidate, const RunOptions& options) const;
+  void requireTunedPath() const;
+  void checkStrictly(Version& candidate);
+  std::string checkAwkwardSizes(Version& candidate);
+  void requireSame(const Workload& workload, const Reference& reference, Version& candidate);
+  int strictThreads() const;
+
+  const Baseline& baseline_;
+  const Subject& subject_;
+  Version original_;
+  std::optional<Reference> strictReference_;
+  /// Results that differ from the original's, from candidates that agreed without contraction.
+  std::set<uint64_t> acceptedFingerprints_;
+};
+
+}  // namespace tunectl::jit

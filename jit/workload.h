@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "jit/extents.h"
+#include "jit/layout.h"
+#include "jit/mapping.h"
+
+namespace tunectl::jit {
+
+/// The inputs of one call, at one set of sizes. Every child that runs on them maps its copy at the
+/// same addresses, so that pointers among the results compare as bits.
+class Workload {
+ public:
+  /// The subject must outlive it. Throws RunFailure.
+  Workload(const Subject& subject, const ir::Sizes& sizes, Fill fill,
+           const ExtentOptions& options = {});
+
+  const Subject& subject() const { return filler_.subject(); }
+  const ir::Sizes& sizes() const { return filler_.sizes(); }
+  const Layout& layout() const { return layout_; }
+  char* arena() const { return arena_.data(); }
+  /// What the arena holds before the call.
+  const char* inputs() const { return image_.data(); }
+  /// Of each buffer's first instance, in the arena.
+  const std::vector<void*>& origins() const { return origins_; }
+
+  std::string describePlace(int64_t place) const;
+
+  /// As `runInChild`, where a fault near a buffer is put in terms of it.
+  std::string inChild(const std::function<std::string()>& work) const;
+
+ private:
+  void buildInputs(double cutOffSeconds) const;
+
+  Filler filler_;
+  Layout layout_;
+  Mapping arena_;
+  Mapping image_;
+  std::vector<void*> origins_;
+};
+
+}  // namespace tunectl::jit
