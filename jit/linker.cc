@@ -64,7 +64,7 @@ Program::Program(const Object& object, const std::map<std::string, void*>& globa
 void* Program::find(const std::string& name) const {
   auto symbol = session_->execution.lookup(
       orc::makeJITDylibSearchOrder(&session_->library, orc::JITDylibLookupFlags::MatchAllSymbols),
-      name);
+      session_->execution.intern(name));
   if (symbol) return symbol->getAddress().toPtr<void*>();
   llvm::consumeError(symbol.takeError());
   return nullptr;

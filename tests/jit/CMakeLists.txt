@@ -1,0 +1,5 @@
+tunectl_test(timing_test LABEL unit SOURCES timing_test.cc LIBRARIES jit)
+tunectl_test(runner_test LABEL correctness
+  SOURCES inputs_test.cc runner_client.cc verification_test.cc
+  LIBRARIES ir messages
+  PROGRAMS tune-runner)
