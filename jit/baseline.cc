@@ -13,7 +13,6 @@ namespace tunectl::jit {
 namespace {
 
 constexpr double kScreeningRunSeconds = 0.5;
-constexpr double kScreeningSeconds = 1.2;
 constexpr double kRecountSeconds = 2;
 /// After this long, flawed data are kept rather than run a slow original again.
 constexpr double kRetrySeconds = 5;
@@ -58,15 +57,15 @@ Screening screen(const Subject& subject, const ir::Sizes& sizes, Fill fill,
 std::vector<Screening> screenFills(const Subject& subject, const ir::Sizes& sizes,
                                    const CountingCode& counting) {
   const ir::Sizes small = smallSizes(sizes);
-  const Clock::time_point start = Clock::now();
   std::vector<Screening> screenings;
+  // At sizes that could be made small, one long run may be a loop that never ends on those data.
+  int longRunsLeft = small == sizes ? 1 : 2;
   bool goesOn = true;
   for (const Fill fill : kFills) {
     const Screening& last = screenings.emplace_back(
         goesOn ? screen(subject, small, fill, counting, small != sizes) : Screening{fill});
-    // At small sizes, a long run may be a loop that never ends on these data.
-    const bool isJustSlow = !last.failed && !last.coverage.finished && small == sizes;
-    goesOn = goesOn && !last.isPerfect() && !isJustSlow && secondsSince(start) < kScreeningSeconds;
+    if (!last.failed && !last.coverage.finished) --longRunsLeft;
+    goesOn = goesOn && !last.isPerfect() && longRunsLeft > 0;
   }
   std::ranges::sort(screenings, {}, &Screening::rank);
   return screenings;

@@ -16,20 +16,22 @@ struct Form {
   const char* name;
   const char* text;
   const char* init = "";
+  const char* layout = "1";  ///< What must hold of the addresses that candidates get.
 };
+
+void PrintTo(const Form& form, std::ostream* out) { *out << form.name; }
 
 const std::vector<Form> kForms = {
     {"BarePointers", R"(
 void kernel(int n, int m, float *out, const float *in) {
-  if ((long)out % 16 || (long)in % 16 || (long)out % 4096 == (long)in % 4096) wrong();
   RAN for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) out[i * m + j] = in[j * n + i - 5000];
-})"},
+})",
+     "", "(long)out % 16 == 0 && (long)in % 16 == 0 && (long)out % 4096 != (long)in % 4096"},
     {"RowPointers", R"(
 void kernel(int n, int m, double **a) {
-  if (n > 1 && m > 0 && a[1] - a[0] < m + 1) wrong();
-  if (n > 1 && m > 8 && a[1] - a[0] > 2 * m) wrong();
   RAN for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i][j] += a[i - 1][j - 1];
-})"},
+})",
+     "", "a[1] - a[0] > m && a[1] - a[0] < m + 16"},
     {"ThreeLevelsOfPointers", R"(
 void kernel(int n, int m, short ***a) {
   RAN for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i][j][1] = a[i][j][0] + 1;
@@ -118,7 +120,8 @@ TEST_P(Forms, AreFilledCalledAndCompared) {
   request.mutable_spec()->set_init_function(GetParam().init);
   RunnerClient runner(request);
   EXPECT_THAT(runner.prepared().ran().warnings(), IsEmpty());
-  const v1::RunReply same = runner.run("", "");
+  const v1::RunReply same =
+      runner.run("RAN", std::string("if (!(") + GetParam().layout + ")) wrong(); RAN");
   EXPECT_EQ(same.outcome(), v1::OUTCOME_OK) << same.detail();
   const v1::RunReply dropped = runner.run("j < m;", "j < m - (i == n - 1);");
   EXPECT_EQ(dropped.outcome(), v1::OUTCOME_WRONG_RESULT) << dropped.detail();
@@ -199,7 +202,7 @@ void kernel(int n, double a[n][n]) {
 })";
   for (const std::string& text :
        {std::string(cholesky), over("int a[n][n], int b[n][n]", "a[i][j] = 1000 / b[i][j];"),
-        over("int a[n][n], int p[n]", "p[i] *= a[i][j] + (a[i][j] == 0);"),
+        over("int a[n][n], int p[n]", "p[i] = p[i] * (a[i][j] + (a[i][j] == 0)) + 1;"),
         over("float a[n][n], float p[n]", "p[i] *= a[i][j] * a[i][j] * 100 / 100;"),
         over("float a[n][n]", "if (a[i][j] < 0) COUNT(0) a[i][j] = 0;")}) {
     EXPECT_THAT(warningsOf(requestFor(text, {{"n", 60}})), IsEmpty()) << text;

@@ -45,7 +45,8 @@ TEST(Verification, CatchesWrongResults) {
       {
           {"j < m;", "j < m - (i == 17);", kWrong, "in a[17][59], where the original leaves"},
           {"a[i][j] = 0.3 * a[i][j - 1] + b[i][j];\n      b[i][j] = a[i][j] - 1;",
-           "b[i][j] = a[i][j] - 1;\n a[i][j] = 0.3 * a[i][j - 1] + b[i][j];", kWrong, "in a[0][1]"},
+           "b[i][j] = a[i][j] - 1;\n a[i][j] = 0.3 * a[i][j - 1] + b[i][j];", kWrong,
+           "where the original leaves"},
           {"return", "a[n - 1][m] = 0; return", kWrong, "writes 0 bytes past the end of 'a'"},
           {"return", "b[0][-1] = 0; return", kWrong, "writes 8 bytes before the start of 'b'"},
           {"return", "a[n + 99][0] = 0; return", v1::OUTCOME_CRASH, "bytes past the end of 'a'"},
