@@ -117,7 +117,7 @@ void Filler::seed(const Instance& instance, const Cell& cell, Window part) const
   const bool isFloating = cell.kind == Cell::Kind::Floating;
   Distribution values = isFloating ? floatsFor(fill_, isScalar, largestSize_)
                                    : integersFor(fill_, cell.type, integerLimit_);
-  if (isScalar && !isFloating) {
+  if ((isScalar || buffer.ofSwitches) && !isFloating) {
     // A switch or a step. A global first gets the zero that C gives it.
     const double usual = buffer.role == Buffer::Role::Global ? 0 : 1;
     const double value = fill_ == Fill::Positive ? usual : fill_ == Fill::NearOne ? 0 : 1;

@@ -20,6 +20,7 @@ using Role = Buffer::Role;
 
 /// Past this many, pointers are null: a program's whole object graph is no kernel's input.
 constexpr size_t kMostBuffers = 1000;
+constexpr int64_t kMostSwitches = 32;
 
 std::optional<ir::Scalar> scalarOf(QualType type) {
   using Builtin = clang::BuiltinType;
@@ -149,6 +150,9 @@ class Describer {
       if (std::ranges::any_of(inputs_.buffers, isNamesake)) return;
     }
     added.initialised = global.isStaticLocal() || (value && !isZero(*value, context_));
+    added.ofSwitches = usage_.testedArrays.contains(&first) && element->isIntegerType() &&
+                       global.getType()->isConstantArrayType() &&
+                       sizeOf(global.getType()) <= kMostSwitches * sizeOf(element);
     added.alignment = context_.getDeclAlign(&global).getQuantity();
     enqueue(std::move(added), {global.getType(), {global.getNameAsString()}, &first});
   }

@@ -62,6 +62,7 @@ struct Buffer {
   std::vector<ir::Expr> extents;
   std::vector<Cell> cells;  ///< Bytes that none of them covers are padding.
   bool ofStructs = false;
+  bool ofSwitches = false;  ///< A short global array whose elements are tested one by one.
   int parent = -1;
   std::string symbol;        ///< A global's name in compiled code.
   bool initialised = false;  ///< A global that starts with the value that its definition gives it.

@@ -85,6 +85,14 @@ void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pendi
             llvm::dyn_cast_or_null<clang::BinaryOperator>(loop ? loop->getInit() : nullptr)) {
       iterators.insert(declarationOf(*start->getLHS()));
     }
+  } else if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {
+    walk(branch->getCond(), [&](const clang::Stmt& part) {
+      const auto* element = dyn_cast<clang::ArraySubscriptExpr>(&part);
+      const clang::ValueDecl* array = element ? declarationOf(*element->getBase()) : nullptr;
+      if (array && element->getIdx()->isIntegerConstantExpr(array->getASTContext())) {
+        testedArrays.insert(array);
+      }
+    });
   } else if (const auto* member = dyn_cast<clang::MemberExpr>(&stmt)) {
     if (const auto* field = dyn_cast<clang::FieldDecl>(member->getMemberDecl())) {
       fields.insert(field);

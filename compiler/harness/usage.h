@@ -30,6 +30,8 @@ struct Usage {
   llvm::SetVector<const clang::FieldDecl*> fields;
   std::vector<const clang::Expr*> loopConditions;
   llvm::SetVector<const clang::ValueDecl*> iterators;  ///< Those that a `for` starts by assigning.
+  /// Arrays of which an `if` tests an element with a constant subscript, such as `debug[2]`.
+  llvm::SetVector<const clang::ValueDecl*> testedArrays;
   /// What a `void *` variable or field is first converted to a pointer to.
   llvm::DenseMap<const clang::ValueDecl*, clang::QualType> pointeeTypes;
 

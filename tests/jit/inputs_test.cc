@@ -62,9 +62,10 @@ extern int n, m;
 extern double outside[];
 static double a[64][64], weights[2] = {3, 4};
 double *pointer;
+static int verbose, debug[8];
 static void kernel(void) {
   static int calls = 7;
-  if (weights[1] != 4 || calls++ != 7) wrong();
+  if (weights[1] != 4 || calls++ != 7 || verbose || debug[2] || debug[5]) wrong();
   RAN for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i][j] += outside[i] * pointer[j];
 }
 int main(void) { wrong(); kernel(); })"},
