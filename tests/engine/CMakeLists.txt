@@ -1,0 +1,10 @@
+tunectl_test(engine_test LABEL end-to-end
+  SOURCES engine_test.cc meaning_test.cc
+  LIBRARIES base engine splice
+  PROGRAMS tune-engine)
+
+tunectl_test(drop_in_test LABEL correctness
+  SOURCES drop_in_test.cc
+  LIBRARIES base
+  PROGRAMS tunectl tune-engine)
+target_compile_definitions(drop_in_test PRIVATE TUNECTL_C_COMPILER="${CMAKE_C_COMPILER}")

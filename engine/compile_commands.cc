@@ -1,0 +1,92 @@
+#include "engine/compile_commands.h"
+
+#include <clang/Driver/Options.h>
+#include <clang/Tooling/JSONCompilationDatabase.h>
+#include <fmt/core.h>
+#include <llvm/Option/ArgList.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+
+namespace tunectl::engine {
+namespace {
+
+namespace fs = std::filesystem;
+namespace options = clang::driver::options;
+using clang::tooling::CompileCommand;
+
+CompileCommand commandFor(fs::path database, const std::string& file) {
+  std::error_code missing;
+  if (!fs::is_regular_file(database, missing)) database /= "compile_commands.json";
+  std::string problem;
+  auto loaded = clang::tooling::JSONCompilationDatabase::loadFromFile(
+      database.string(), problem, clang::tooling::JSONCommandLineSyntax::Gnu);
+  if (!loaded) {
+    throw InputError({{database.string()},
+                      problem,
+                      "-p takes the build folder; CMake writes this file there when it is run with "
+                      "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"});
+  }
+  const std::vector<CompileCommand> commands =
+      clang::tooling::expandResponseFiles(std::move(loaded),
+                                          llvm::vfs::createPhysicalFileSystem().release())
+          ->getCompileCommands(fs::absolute(file).lexically_normal().string());
+  if (commands.empty()) {
+    throw InputError({{database.string()},
+                      fmt::format("no command compiles {}", file),
+                      "give its flags with -I and -D in place of -p"});
+  }
+  return commands.front();
+}
+
+}  // namespace
+
+std::vector<std::string> flagsFromCompileCommands(const std::string& database,
+                                                  const std::string& file) {
+  const CompileCommand command = commandFor(database, file);
+  std::vector<const char*> words;
+  for (size_t k = 1; k < command.CommandLine.size(); ++k) {
+    words.push_back(command.CommandLine[k].c_str());
+  }
+  unsigned missingAt = 0;
+  unsigned missingCount = 0;
+  const llvm::opt::InputArgList arguments = clang::driver::getDriverOptTable().ParseArgs(
+      words, missingAt, missingCount, llvm::opt::Visibility(options::ClangOption));
+
+  const auto pathOf = [&](const llvm::opt::Arg* argument) {
+    return fs::absolute(fs::path(command.Directory) / argument->getValue()).lexically_normal();
+  };
+  std::vector<std::string> flags;
+  for (const auto* folder : arguments.filtered(options::OPT_iquote)) {
+    flags.push_back("-iquote" + pathOf(folder).string());
+  }
+  // The project's own "system" folders keep their place in the search, and count as its source.
+  for (const auto kind : {options::OPT_I, options::OPT_isystem, options::OPT_idirafter}) {
+    for (const auto* folder : arguments.filtered(kind)) {
+      flags.push_back((kind == options::OPT_idirafter ? "-idirafter" : "-I") +
+                      pathOf(folder).string());
+    }
+  }
+  for (const auto* macro : arguments.filtered(options::OPT_D, options::OPT_U)) {
+    flags.push_back(macro->getOption().getPrefixedName().str() + macro->getValue());
+  }
+  for (const auto* header : arguments.filtered(options::OPT_include, options::OPT_imacros)) {
+    std::error_code missing;
+    flags.push_back(header->getOption().getPrefixedName().str());
+    flags.push_back(fs::exists(pathOf(header), missing) ? pathOf(header).string()
+                                                        : header->getValue());
+  }
+  for (const auto* dialect : arguments.filtered(
+           options::OPT_std_EQ, options::OPT_ansi, options::OPT_fopenmp, options::OPT_fopenmp_EQ,
+           options::OPT_pthread, options::OPT_fsigned_char, options::OPT_funsigned_char,
+           options::OPT_fshort_enums, options::OPT_fwrapv, options::OPT_fno_strict_aliasing,
+           options::OPT_fms_extensions, options::OPT_fgnu89_inline, options::OPT_fpack_struct,
+           options::OPT_fpack_struct_EQ)) {
+    flags.push_back(dialect->getAsString(arguments));
+  }
+  return flags;
+}
+
+}  // namespace tunectl::engine

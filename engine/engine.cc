@@ -1,0 +1,177 @@
+#include "engine/engine.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "engine/inspect.h"
+#include "engine/parsed_source.h"
+#include "engine/stored_code.h"
+#include "engine/user_files.h"
+#include "proto/refusal.h"
+#include "search/search.h"
+
+namespace tunectl::engine {
+namespace {
+
+search::Target targetOf(const v1::KernelSpec& spec, const v1::Machine& machine) {
+  search::Target target;
+  for (const v1::Size& size : spec.sizes()) target.sizes[size.name()] = size.value();
+  target.cacheBytes.assign(machine.cache_bytes().begin(), machine.cache_bytes().end());
+  if (machine.vector_bytes() > 0) target.vectorBytes = machine.vector_bytes();
+  if (machine.vector_registers() > 0) target.vectorRegisters = machine.vector_registers();
+  target.threads = std::max(1, spec.threads());
+  target.cores = std::max(1, machine.cores());
+  return target;
+}
+
+void add(v1::CandidatesReply& reply, const search::Candidate& candidate) {
+  v1::Candidate& message = *reply.add_candidates();
+  message.set_recipe(candidate.recipe);
+  for (const double bytes : candidate.predictedTrafficBytes) {
+    message.add_predicted_traffic_bytes(bytes);
+  }
+  message.set_predicted_cycles(candidate.predictedCycles);
+}
+
+std::optional<search::Timing> timingOf(const v1::Observation& observation) {
+  if (!observation.has_measurement()) return std::nullopt;
+  const v1::Measurement& measured = observation.measurement();
+  return search::Timing{measured.seconds(),
+                        {measured.nest_seconds().begin(), measured.nest_seconds().end()}};
+}
+
+std::string untune(const v1::UntuneRequest& request) {
+  splice::TunedFile file = readUserFile(request.path());
+  if (request.functions().empty()) return file.original();
+  const std::set<std::string> tuned = file.tunedFunctions();
+  for (const std::string& function : request.functions()) {
+    if (!tuned.contains(function)) {
+      throw InputError({{file.path()},
+                        fmt::format("the file holds no tuning of '{}'", function),
+                        tuned.empty() ? "" : fmt::format("it has {}", fmt::join(tuned, ", "))});
+    }
+    file.untune(function);
+  }
+  return file.text();
+}
+
+}  // namespace
+
+struct Engine::OpenKernel {
+  std::shared_ptr<ParsedSource> source;
+  const Compiler& compiler;
+  search::Target target;
+  uint64_t seed;
+  std::unique_ptr<search::Strategy> strategy;
+};
+
+Engine::Engine() = default;
+Engine::~Engine() = default;
+
+v1::EngineReply Engine::answer(const v1::EngineRequest& request) {
+  try {
+    return dispatch(request);
+  } catch (const std::exception& error) {
+    v1::EngineReply reply;
+    *reply.mutable_failure() = failureOf(error);
+    return reply;
+  }
+}
+
+v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
+  using Request = v1::EngineRequest;
+  v1::EngineReply reply;
+  switch (request.request_case()) {
+    case Request::kInspect: *reply.mutable_inspected() = inspect(request.inspect()); break;
+    case Request::kOpen:
+      open(request.open());
+      reply.mutable_opened();
+      break;
+    case Request::kCandidates:
+      *reply.mutable_candidates() = candidates(request.candidates());
+      break;
+    case Request::kPropose: *reply.mutable_candidates() = propose(request.propose()); break;
+    case Request::kLower: *reply.mutable_lowered() = lower(request.lower()); break;
+    case Request::kSplice: reply.set_file_text(splice(request.splice())); break;
+    case Request::kUntune: reply.set_file_text(untune(request.untune())); break;
+    case Request::REQUEST_NOT_SET:
+      throw SystemError("tune-engine does not know this request: is it from an older release?");
+  }
+  return reply;
+}
+
+v1::InspectReply Engine::inspect(const v1::InspectRequest& request) {
+  inspected_.reset();
+  inspected_ = std::make_shared<ParsedSource>(gatherUserSource(request.path(), flagsFor(request)));
+  return inspectKernels(*inspected_, request);
+}
+
+void Engine::open(const v1::OpenRequest& request) {
+  opened_.reset();
+  const v1::KernelSpec& spec = request.spec();
+  const auto source = inspected_ && inspected_->is(spec.source())
+                          ? inspected_
+                          : std::make_shared<ParsedSource>(spec.source());
+  opened_ = std::make_unique<OpenKernel>(source, source->compiler(spec.function()),
+                                         targetOf(spec, request.machine()), request.seed());
+}
+
+Engine::OpenKernel& Engine::opened() {
+  if (!opened_) throw InternalError("no kernel is open");
+  return *opened_;
+}
+
+v1::CandidatesReply Engine::candidates(const v1::CandidatesRequest& request) {
+  const OpenKernel& kernel = opened();
+  const std::vector<search::Candidate> found =
+      request.sample()
+          ? search::sample(kernel.compiler, kernel.target, request.count(), kernel.seed)
+          : search::rank(kernel.compiler, kernel.target, request.count());
+  v1::CandidatesReply reply;
+  for (const search::Candidate& candidate : found) add(reply, candidate);
+  return reply;
+}
+
+v1::CandidatesReply Engine::propose(const v1::ProposeRequest& request) {
+  OpenKernel& kernel = opened();
+  if (!kernel.strategy) {
+    kernel.strategy =
+        std::make_unique<search::Strategy>(kernel.compiler, kernel.target, kernel.seed);
+  }
+  for (const v1::Observation& observation : request.observations()) {
+    kernel.strategy->observe(observation.recipe(), timingOf(observation));
+  }
+  v1::CandidatesReply reply;
+  if (const auto candidate = kernel.strategy->propose()) add(reply, *candidate);
+  return reply;
+}
+
+v1::LowerReply Engine::lower(const v1::LowerRequest& request) {
+  const Compiler& compiler = opened().compiler;
+  const std::string& original = opened().source->file().original();
+  const ir::TunedCode code =
+      request.counting() ? compiler.lowerCounting() : compiler.lower(request.recipe());
+  v1::LowerReply reply;
+  if (!request.counting()) reply.set_recipe(canonicalRecipe(request.recipe()));
+  *reply.mutable_code() = store(code, compiler.kernel(), original);
+  reply.set_file_text(splice::spliced(original, compiler.kernel(), code, {reply.recipe()}));
+  return reply;
+}
+
+std::string Engine::splice(const v1::SpliceRequest& request) {
+  ParsedSource& source = inspected_ ? *inspected_ : *opened().source;
+  splice::TunedFile file = source.file();
+  for (const v1::SpliceRequest::Function& function : request.functions()) {
+    if (function.has_code()) {
+      file.tune(source.kernel(function.name()), retrieve(function, source),
+                {function.recipe(), function.command()});
+    } else {
+      file.untune(function.name());
+    }
+  }
+  return file.text();
+}
+
+}  // namespace tunectl::engine

@@ -1,0 +1,158 @@
+#include "engine/inspect.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+
+#include "base/hash.h"
+#include "compiler/harness/sizes.h"
+#include "engine/meaning.h"
+#include "engine/parsed_source.h"
+#include "engine/user_files.h"
+
+namespace tunectl::engine {
+namespace {
+
+/// Runs `work`, and returns the user's error that stopped it.
+std::optional<InputError> refusalOf(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const InputError& error) {
+    return error;
+  }
+}
+
+class Inspection {
+ public:
+  Inspection(ParsedSource& source, const v1::InspectRequest& request)
+      : source_(source), request_(request) {
+    common_.set_threads(std::max(1, request.threads()));
+    common_.set_floating_point(request.floating_point());
+    if (!request.init().empty()) findInitialiser();
+  }
+
+  v1::InspectReply reply() {
+    const bool takesAll = request_.every_function() && request_.functions().empty();
+    std::vector<std::string> functions = takesAll ? tunableFunctions() : std::vector<std::string>();
+    if (functions.empty()) functions = namedFunctions();
+
+    v1::InspectReply reply;
+    for (v1::KernelSpec& spec : callsOf(functions)) {
+      v1::InspectedKernel& kernel = *reply.add_kernels();
+      if (!takesAll) describe(source_.compiler(spec.function()), kernel);
+      kernel.set_meaning(sha256(meaningOf(source_, spec.function()) + initialiserMeaning_));
+      *spec.mutable_source() = source_.source();
+      *kernel.mutable_spec() = std::move(spec);
+    }
+    reply.set_file_text(source_.file().textAsRead());
+    return reply;
+  }
+
+ private:
+  static void describe(const Compiler& compiler, v1::InspectedKernel& kernel) {
+    for (const Diagnostic& note : compiler.kernel().notes) kernel.add_notes(render(note, "note"));
+    kernel.set_outline(compiler.outline());
+  }
+
+  void findInitialiser() {
+    const std::string& init = request_.init();
+    const size_t colon = init.rfind(':');
+    const std::string path = colon == std::string::npos ? request_.path() : init.substr(0, colon);
+    const std::string function = colon == std::string::npos ? init : init.substr(colon + 1);
+    if (path.empty() || function.empty()) {
+      throw InputError("--init takes FUNCTION or FILE.c:FUNCTION, not '" + init + "'");
+    }
+    std::error_code missing;
+    if (std::filesystem::equivalent(path, request_.path(), missing)) {
+      initialiserMeaning_ = meaningOf(source_, function);
+    } else {
+      const auto& flags = source_.source().flags();
+      const ParsedSource other(gatherUserSource(path, {flags.begin(), flags.end()}));
+      initialiserMeaning_ = meaningOf(other, function);
+      *common_.mutable_init_source() = other.source();
+    }
+    common_.set_init_function(function);
+  }
+
+  std::vector<std::string> namedFunctions() const {
+    if (!request_.functions().empty()) {
+      return {request_.functions().begin(), request_.functions().end()};
+    }
+    return withPlacesAsRead(source_.file(), [&] { return source_.unit().defaultFunctions(); });
+  }
+
+  std::vector<std::string> tunableFunctions() {
+    std::vector<std::string> functions = source_.unit().definedFunctions();
+    std::erase_if(functions, [&](const std::string& function) {
+      return refusalOf([&] { settled(unsettled(function)); }).has_value();
+    });
+    return functions;
+  }
+
+  v1::KernelSpec unsettled(const std::string& function) const {
+    v1::KernelSpec spec = common_;
+    spec.set_function(function);
+    return spec;
+  }
+
+  v1::KernelSpec settled(v1::KernelSpec spec) {
+    const ir::Kernel& kernel = source_.kernel(spec.function());
+    // The model's errors name lines on disk already, and must not be moved twice.
+    std::optional<InputError> unmodelled;
+    const harness::WorkEstimate work = [&](const ir::Sizes& sizes) {
+      unmodelled = refusalOf([&] { source_.compiler(kernel.function); });
+      if (unmodelled) throw InputError(*unmodelled);
+      return source_.compiler(kernel.function).estimateWork(sizes);
+    };
+    const auto refusal = refusalOf([&] {
+      withPlacesAsRead(source_.file(),
+                       [&] { harness::settleSizes(source_.unit(), kernel, work, spec); });
+    });
+    if (refusal) throw InputError(unmodelled.value_or(*refusal));
+    return spec;
+  }
+
+  /// Gives a size or a setting to each function that takes it, of which there must be one.
+  void share(std::vector<v1::KernelSpec>& specs, const std::function<void(v1::KernelSpec&)>& give) {
+    std::vector<InputError> refusals;
+    for (v1::KernelSpec& spec : specs) {
+      v1::KernelSpec probe = unsettled(spec.function());
+      give(probe);
+      const auto refusal = specs.size() > 1 ? refusalOf([&] { settled(probe); }) : std::nullopt;
+      if (refusal) {
+        refusals.push_back(*refusal);
+      } else {
+        give(spec);
+      }
+    }
+    if (refusals.size() == specs.size()) throw InputError(refusals.front());
+  }
+
+  std::vector<v1::KernelSpec> callsOf(const std::vector<std::string>& functions) {
+    std::vector<v1::KernelSpec> specs;
+    specs.reserve(functions.size());
+    for (const std::string& function : functions) specs.push_back(unsettled(function));
+    for (const v1::Size& size : request_.sizes()) {
+      share(specs, [&](v1::KernelSpec& spec) { *spec.add_sizes() = size; });
+    }
+    for (const v1::Setting& setting : request_.settings()) {
+      share(specs, [&](v1::KernelSpec& spec) { *spec.add_settings() = setting; });
+    }
+    for (v1::KernelSpec& spec : specs) spec = settled(std::move(spec));
+    return specs;
+  }
+
+  ParsedSource& source_;
+  const v1::InspectRequest& request_;
+  v1::KernelSpec common_;  ///< What the calls of all functions share.
+  std::string initialiserMeaning_;
+};
+
+}  // namespace
+
+v1::InspectReply inspectKernels(ParsedSource& source, const v1::InspectRequest& request) {
+  return Inspection(source, request).reply();
+}
+
+}  // namespace tunectl::engine

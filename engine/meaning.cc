@@ -1,0 +1,165 @@
+#include "engine/meaning.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/Frontend/ASTUnit.h>
+#include <clang/Lex/Preprocessor.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/hash.h"
+#include "compiler/frontend/invocation.h"
+#include "compiler/frontend/preprocessing.h"
+#include "compiler/splice/tokens.h"
+#include "engine/parsed_source.h"
+#include "engine/uses.h"
+
+namespace tunectl::engine {
+namespace {
+
+using splice::Token;
+
+/// Writes out what a function means, as words that cannot run into each other.
+class Transcript {
+ public:
+  explicit Transcript(const frontend::Unit& unit)
+      : context_(unit.ast().getASTContext()),
+        sources_(unit.ast().getSourceManager()),
+        preprocessor_(unit.ast().getPreprocessor()),
+        record_(unit.preprocessing()) {}
+
+  std::string of(const clang::FunctionDecl& function) {
+    writeDialect();
+    std::vector<const clang::NamedDecl*> reached = {&function};
+    std::set<const clang::NamedDecl*> seen = {&function};
+    for (size_t next = 0; next < reached.size(); ++next) {
+      const Uses uses = usesOf(*reached[next]);
+      writeDeclaration(*reached[next], uses);
+      for (const clang::NamedDecl* used : uses.declarations) {
+        if (used->isImplicit() || isSystem(used->getLocation())) {
+          systemNames_.insert(used->getNameAsString());
+        } else if (seen.insert(used).second) {
+          reached.push_back(used);
+        }
+      }
+    }
+    // A system macro such as assert shows what it became by what it calls.
+    for (const std::string& name : systemNames_) write("system " + name);
+    return std::move(text_);
+  }
+
+ private:
+  void write(std::string_view word) { text_ += fmt::format("{}:{}", word.size(), word); }
+
+  bool isSystem(clang::SourceLocation place) const {
+    place = sources_.getExpansionLoc(place);
+    if (place.isInvalid() || sources_.isWrittenInBuiltinFile(place)) return true;
+    const std::filesystem::path path = sources_.getFilename(place).str();
+    return !sources_.isWrittenInMainFile(place) &&
+           frontend::isSystemPath(path.lexically_normal().string());
+  }
+
+  void writeDialect() {
+    const clang::LangOptions& language = context_.getLangOpts();
+    if (!language.CharIsSigned) write("unsigned char");
+    if (language.isSignedOverflowDefined()) write("wrapping overflow");
+  }
+
+  void writeDeclaration(const clang::NamedDecl& declaration, const Uses& uses) {
+    write("declaration " + declaration.getNameAsString());
+    const clang::CharSourceRange range = sources_.getExpansionRange(declaration.getSourceRange());
+    const auto [file, begin] = sources_.getDecomposedLoc(range.getBegin());
+    const auto [lastFile, end] = sources_.getDecomposedLoc(
+        clang::Lexer::getLocForEndOfToken(range.getEnd(), 0, sources_, context_.getLangOpts()));
+    writeText(file, begin, lastFile == file ? end : sources_.getFileIDSize(file));
+    for (const clang::FileID included : uses.files) {
+      writeText(included, 0, sources_.getFileIDSize(included));
+    }
+    // Attributes, `#pragma pack` and flags shape a type from outside its own tokens.
+    if (const auto* type = llvm::dyn_cast<clang::TypeDecl>(&declaration)) {
+      writeLayout(context_.getTypeDeclType(type));
+    }
+    for (const clang::NamedDecl* member : uses.members) {
+      if (const auto* field = llvm::dyn_cast<clang::FieldDecl>(member)) {
+        write(fmt::format("offset {}", context_.getFieldOffset(field)));
+      }
+    }
+  }
+
+  void writeLayout(clang::QualType type) {
+    if (type->isIncompleteType() || type->isFunctionType() || !type->isConstantSizeType()) return;
+    write(
+        fmt::format("size {} aligned {}", context_.getTypeSize(type), context_.getTypeAlign(type)));
+  }
+
+  void writeText(clang::FileID file, unsigned begin, unsigned end) {
+    const clang::SourceLocation start = sources_.getLocForStartOfFile(file).getLocWithOffset(begin);
+    const clang::SourceLocation stop = start.getLocWithOffset(end - begin);
+    std::vector<clang::SourceRange> skipped;
+    std::ranges::copy_if(record_.skipped, std::back_inserter(skipped), [&](const auto& range) {
+      return range.getBegin() < stop && start < range.getEnd();
+    });
+
+    int directive = 0;
+    for (const Token& token : splice::tokensOf(sources_.getBufferData(file).slice(begin, end))) {
+      if (token.kind == Token::Kind::Comment) continue;
+      if (std::exchange(directive, token.directive) != token.directive) write("new line");
+      const clang::SourceLocation place = start.getLocWithOffset(static_cast<int>(token.begin));
+      if (std::ranges::any_of(skipped,
+                              [&](const auto& range) { return range.fullyContains(place); })) {
+        write("skipped token");
+      }
+      write(token.spelling);
+      // Nothing expands the macros of a pragma that this parse ignores.
+      if (directive != 0) writeMacroNamed(token.spelling, place);
+    }
+    for (const frontend::MacroUse& use : record_.macroUses) {
+      if (use.outermost < start || stop <= use.outermost) continue;
+      const bool isSystemDetail = isSystem(sources_.getSpellingLoc(use.token)) &&
+                                  isSystem(use.definition->getDefinitionLoc());
+      if (!isSystemDetail) writeMacro(use.name, use.definition);
+    }
+  }
+
+  void writeMacroNamed(const std::string& name, clang::SourceLocation place) {
+    const clang::MacroInfo* macro =
+        preprocessor_.getMacroDefinitionAtLoc(preprocessor_.getIdentifierInfo(name), place)
+            .getMacroInfo();
+    if (macro == nullptr || macros_.contains(macro)) return;
+    writeMacro(name, macro);
+    if (isSystem(macro->getDefinitionLoc())) return;
+    for (const clang::Token& token : macro->tokens()) {
+      writeMacroNamed(preprocessor_.getSpelling(token), place);
+    }
+  }
+
+  /// A definition in full the first time, and by its number after that.
+  void writeMacro(const std::string& name, const clang::MacroInfo* macro) {
+    const auto [known, isNew] = macros_.emplace(macro, macros_.size());
+    write(fmt::format("macro {} {}", name, known->second));
+    if (!isNew || isSystem(macro->getDefinitionLoc())) return;
+    write(fmt::format("parameters {} {}", macro->isFunctionLike(), macro->isVariadic()));
+    for (const clang::IdentifierInfo* parameter : macro->params()) write(parameter->getName());
+    write("macro body");
+    for (const clang::Token& token : macro->tokens()) write(preprocessor_.getSpelling(token));
+  }
+
+  const clang::ASTContext& context_;
+  const clang::SourceManager& sources_;
+  clang::Preprocessor& preprocessor_;
+  const frontend::Preprocessing& record_;
+  std::map<const clang::MacroInfo*, size_t> macros_;
+  std::set<std::string> systemNames_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string meaningOf(const ParsedSource& source, const std::string& function) {
+  const frontend::Unit& unit = source.unit();
+  return sha256(Transcript(unit).of(unit.definition(function)));
+}
+
+}  // namespace tunectl::engine

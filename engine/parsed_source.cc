@@ -1,0 +1,63 @@
+#include "engine/parsed_source.h"
+
+#include <google/protobuf/util/message_differencer.h>
+
+#include <utility>
+
+namespace tunectl::engine {
+namespace {
+
+void movePlaces(ir::Block& block, const splice::TunedFile& file) {
+  for (ir::Stmt& statement : block) {
+    statement.line = file.placeAsRead({file.path(), statement.line, 1}).line;
+    movePlaces(statement.body, file);
+    movePlaces(statement.otherwise, file);
+  }
+}
+
+void movePlaces(std::vector<ir::Control>& controls, const splice::TunedFile& file) {
+  for (ir::Control& control : controls) {
+    control.location = file.placeAsRead(control.location);
+    movePlaces(control.code, file);
+    movePlaces(control.body, file);
+    movePlaces(control.otherwise, file);
+  }
+}
+
+void movePlaces(ir::Kernel& kernel, const splice::TunedFile& file) {
+  kernel.location = file.placeAsRead(kernel.location);
+  for (Diagnostic& note : kernel.notes) note.location = file.placeAsRead(note.location);
+  for (ir::Region& region : kernel.regions) {
+    region.location = file.placeAsRead(region.location);
+    movePlaces(region.body, file);
+  }
+}
+
+}  // namespace
+
+ParsedSource::ParsedSource(v1::Source source)
+    : source_(std::move(source)),
+      file_(source_.main().path(),
+            source_.text_on_disk().empty() ? source_.main().text() : source_.text_on_disk()) {
+  if (file_.original() != source_.main().text()) {
+    throw InternalError("a source's text still holds tuning, or is not that of its file");
+  }
+  unit_ = withPlacesAsRead(file_, [&] { return std::make_unique<frontend::Unit>(source_); });
+}
+
+bool ParsedSource::is(const v1::Source& other) const {
+  return google::protobuf::util::MessageDifferencer::Equals(source_, other);
+}
+
+const ir::Kernel& ParsedSource::kernel(const std::string& function) {
+  if (const auto known = kernels_.find(function); known != kernels_.end()) return known->second;
+  ir::Kernel kernel = withPlacesAsRead(file_, [&] { return unit_->kernel(function); });
+  movePlaces(kernel, file_);
+  return kernels_.emplace(function, std::move(kernel)).first->second;
+}
+
+const Compiler& ParsedSource::compiler(const std::string& function) {
+  return compilers_.try_emplace(function, kernel(function)).first->second;
+}
+
+}  // namespace tunectl::engine

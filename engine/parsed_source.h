@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "compiler/codegen/compiler.h"
+#include "compiler/frontend/unit.h"
+#include "compiler/splice/tuned_file.h"
+#include "proto/kernel.pb.h"
+
+namespace tunectl::engine {
+
+/// A source with what has been worked out about it so far. The unit sees the file without its
+/// tuning; kernels, compilers and the errors thrown here name lines as they are on disk.
+class ParsedSource {
+ public:
+  /// Throws InputError.
+  explicit ParsedSource(v1::Source source);
+
+  bool is(const v1::Source& other) const;
+  const v1::Source& source() const { return source_; }
+  const splice::TunedFile& file() const { return file_; }
+  const frontend::Unit& unit() const { return *unit_; }
+
+  /// These throw InputError where the function cannot be tuned.
+  const ir::Kernel& kernel(const std::string& function);
+  const Compiler& compiler(const std::string& function);
+
+ private:
+  v1::Source source_;
+  splice::TunedFile file_;
+  std::unique_ptr<frontend::Unit> unit_;
+  std::map<std::string, ir::Kernel> kernels_;
+  std::map<std::string, Compiler> compilers_;
+};
+
+}  // namespace tunectl::engine

@@ -1,0 +1,76 @@
+#include "engine/uses.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/RecursiveASTVisitor.h>
+#include <clang/Basic/SourceManager.h>
+
+#include <algorithm>
+
+namespace tunectl::engine {
+namespace {
+
+const clang::NamedDecl* definitionOf(const clang::NamedDecl* declaration) {
+  const clang::NamedDecl* definition = nullptr;
+  if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration)) {
+    definition = function->getDefinition();
+  } else if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration)) {
+    definition = variable->getDefinition();
+    if (!definition) definition = const_cast<clang::VarDecl*>(variable)->getActingDefinition();
+  } else if (const auto* tag = llvm::dyn_cast<clang::TagDecl>(declaration)) {
+    definition = tag->getDefinition();
+  } else if (llvm::isa<clang::EnumConstantDecl>(declaration)) {
+    definition = llvm::cast<clang::EnumDecl>(declaration->getDeclContext());
+  }
+  return definition ? definition : declaration;
+}
+
+class UseFinder : public clang::RecursiveASTVisitor<UseFinder> {
+ public:
+  explicit UseFinder(const clang::NamedDecl& root)
+      : sources_(root.getASTContext().getSourceManager()), ownFile_(fileOf(root.getBeginLoc())) {}
+
+  bool VisitDeclRefExpr(clang::DeclRefExpr* reference) { return refer(reference->getDecl()); }
+  bool VisitTypedefTypeLoc(clang::TypedefTypeLoc type) { return refer(type.getTypedefNameDecl()); }
+  bool VisitTagTypeLoc(clang::TagTypeLoc type) { return refer(type.getDecl()); }
+  bool VisitStmt(clang::Stmt* statement) { return noteFile(statement->getBeginLoc()); }
+
+  bool VisitValueDecl(clang::ValueDecl* member) {
+    uses.members.push_back(member);
+    return noteFile(member->getLocation());
+  }
+
+  Uses uses;
+
+ private:
+  clang::FileID fileOf(clang::SourceLocation place) const {
+    return sources_.getFileID(sources_.getExpansionLoc(place));
+  }
+
+  bool refer(const clang::NamedDecl* declaration) {
+    if (declaration->getParentFunctionOrMethod() == nullptr || declaration->isLocalExternDecl()) {
+      uses.declarations.push_back(definitionOf(declaration));
+    }
+    return true;
+  }
+
+  bool noteFile(clang::SourceLocation place) {
+    const clang::FileID file = fileOf(place);
+    if (file.isValid() && file != ownFile_ && std::ranges::count(uses.files, file) == 0) {
+      uses.files.push_back(file);
+    }
+    return true;
+  }
+
+  const clang::SourceManager& sources_;
+  clang::FileID ownFile_;
+};
+
+}  // namespace
+
+Uses usesOf(const clang::NamedDecl& declaration) {
+  UseFinder finder(declaration);
+  finder.TraverseDecl(const_cast<clang::NamedDecl*>(&declaration));
+  return std::move(finder.uses);
+}
+
+}  // namespace tunectl::engine

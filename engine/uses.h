@@ -1,0 +1,26 @@
+#pragma once
+
+#include <clang/Basic/SourceLocation.h>
+
+#include <vector>
+
+namespace clang {
+class NamedDecl;
+}
+
+namespace tunectl::engine {
+
+/// What one declaration is made of and refers to, in source order and with repeats.
+struct Uses {
+  /// Functions, variables, typedefs, structs, unions and enumerations, each by its definition
+  /// where it has one. None is declared inside a function's body, unless it is extern.
+  std::vector<const clang::NamedDecl*> declarations;
+  /// Its parameters, local variables and fields.
+  std::vector<const clang::NamedDecl*> members;
+  /// The files that it includes in its middle.
+  std::vector<clang::FileID> files;
+};
+
+Uses usesOf(const clang::NamedDecl& declaration);
+
+}  // namespace tunectl::engine

@@ -1,0 +1,155 @@
+#include "tests/random/campaign.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "compiler/codegen/compiler.h"
+#include "compiler/frontend/unit.h"
+#include "compiler/model/dependences.h"
+#include "compiler/model/program.h"
+#include "compiler/splice/tuned_file.h"
+#include "compiler/transform/recipe.h"
+#include "proto/kernel.pb.h"
+#include "search/search.h"
+#include "tests/random/blind_recipe.h"
+#include "tests/random/comparison.h"
+
+namespace tunectl::random {
+namespace {
+
+ir::Kernel kernelOf(const Nest& nest) {
+  v1::Source source;
+  source.mutable_main()->set_path("nest.c");
+  source.mutable_main()->set_text(nest.text);
+  return frontend::Unit(source).kernel("kernel");
+}
+
+search::Target randomTarget(Dice& dice) {
+  const int64_t size = dice.pick({40, 200, 1000});
+  const int64_t side = size + Nest::kHalo;
+  return {.sizes = {{"n", size}, {"m", size}, {"steps", 20}, {"side", side}, {"wide", 2 * side}},
+          .cacheBytes = {dice.pick({2 << 10, 32 << 10}), 256 << 10},
+          .vectorBytes = dice.pick({16, 32, 64}),
+          .vectorRegisters = dice.pick({16, 32}),
+          .threads = dice.pick({1, 1, 1, 2}),
+          .cores = 2};
+}
+
+/// The model computes each dependence once and keeps it, so what is erased here stays unknown.
+void dropOneDependence(const model::Scop& scop, Dice& dice) {
+  std::vector<model::Dependences::Between*> dependent;
+  for (const int source : model::statementsOf(scop.original)) {
+    for (const int sink : model::statementsOf(scop.original)) {
+      model::Dependences::Between& between = scop.dependences->between(scop, source, sink);
+      if (between.all) dependent.push_back(&between);
+    }
+  }
+  if (dependent.empty()) return;
+  auto& [each, all] = *dice.pick(dependent);
+  each.erase(each.begin() + dice.between(0, static_cast<int>(each.size()) - 1));
+  all.reset();
+  for (const model::Dependence& kept : each) all = all ? all->unite(kept.pairs) : kept.pairs;
+}
+
+class NestTrial {
+ public:
+  NestTrial(uint64_t seed, const Settings& settings)
+      : seed_(seed), settings_(settings), nest_(randomNest(seed)), dice_(~seed) {}
+
+  Tally run() {
+    tally_.nests = 1;
+    try {
+      const Compiler compiler(kernelOf(nest_));
+      for (const auto& scop : compiler.program().scops()) {
+        if (scop && settings_.dropsDependence) dropOneDependence(*scop, dice_);
+      }
+      addBlindRecipes(compiler);
+      addSampledRecipes(compiler);
+    } catch (const InputError& refusal) {
+      if (tried_.empty()) {
+        tally_.refusedNests = 1;
+      } else {
+        tally_.findings.push_back({seed_, "", refusal.what()});
+      }
+    } catch (const std::exception& error) {
+      tally_.findings.push_back({seed_, "", error.what()});
+    }
+    const std::vector<Verdict> verdicts =
+        compareAsCompiled(nest_, files_, settings_.compiler, dice_);
+    for (size_t k = 0; k < verdicts.size(); ++k) count(recipes_[k], verdicts[k]);
+    return tally_;
+  }
+
+ private:
+  void addBlindRecipes(const Compiler& compiler) {
+    const int wanted = settings_.blindRecipes;
+    for (int attempt = 0; attempt < 4 * wanted && std::ssize(recipes_) < wanted; ++attempt) {
+      add(compiler, blindRecipe(compiler.program(), dice_), /*mustBeLegal=*/false);
+    }
+  }
+
+  void addSampledRecipes(const Compiler& compiler) {
+    if (settings_.sampledRecipes == 0) return;
+    for (const search::Candidate& candidate :
+         search::sample(compiler, randomTarget(dice_), settings_.sampledRecipes, seed_)) {
+      add(compiler, candidate.recipe, /*mustBeLegal=*/true);
+    }
+  }
+
+  void add(const Compiler& compiler, const std::string& recipe, bool mustBeLegal) {
+    if (!tried_.insert(recipe).second || recipe.empty()) return;
+    try {
+      files_.push_back(splice::spliced(nest_.text, compiler.kernel(), compiler.lower(recipe)));
+      recipes_.push_back(recipe);
+    } catch (const InputError& refusal) {
+      ++tally_.illegalRecipes;
+      if (mustBeLegal) tally_.findings.push_back({seed_, recipe, refusal.what()});
+    } catch (const std::exception& error) {
+      tally_.findings.push_back({seed_, recipe, error.what()});
+    }
+  }
+
+  void count(const std::string& recipe, const Verdict& verdict) {
+    using Kind = Verdict::Kind;
+    if (verdict.kind == Kind::Unproven) {
+      ++tally_.unprovenCases;
+    } else if (verdict.kind == Kind::Same) {
+      ++tally_.cases;
+      std::set<std::string> kinds;
+      for (const transform::Step& step : transform::parseRecipe(recipe)) kinds.insert(step.name);
+      for (const std::string& kind : kinds) ++tally_.casesByStep[kind];
+    } else {
+      tally_.findings.push_back({seed_, recipe, verdict.detail, verdict.kind == Kind::Differs});
+    }
+  }
+
+  uint64_t seed_;
+  const Settings& settings_;
+  Nest nest_;
+  Dice dice_;
+  std::set<std::string> tried_;
+  std::vector<std::string> recipes_;
+  std::vector<std::string> files_;  ///< One for each of `recipes_`.
+  Tally tally_;
+};
+
+}  // namespace
+
+void Tally::add(const Tally& other) {
+  nests += other.nests;
+  refusedNests += other.refusedNests;
+  illegalRecipes += other.illegalRecipes;
+  unprovenCases += other.unprovenCases;
+  cases += other.cases;
+  for (const auto& [kind, count] : other.casesByStep) casesByStep[kind] += count;
+  findings.insert(findings.end(), other.findings.begin(), other.findings.end());
+}
+
+Tally tryNest(uint64_t seed, const Settings& settings) { return NestTrial(seed, settings).run(); }
+
+std::string describe(const Finding& finding) {
+  return fmt::format("seed {}, recipe '{}': {}", finding.seed, finding.recipe, finding.fault);
+}
+
+}  // namespace tunectl::random

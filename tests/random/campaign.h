@@ -1,0 +1,44 @@
+#pragma once
+
+// Random nests crossed with random recipes, each compared with its original as compiled C.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace tunectl::random {
+
+struct Settings {
+  int sampledRecipes = 3;  ///< For each nest, from the search's own space.
+  int blindRecipes = 13;   ///< For each nest, that the legality check lets through.
+  /// Hides one dependence of each nest from the legality check, to show that faults are found.
+  bool dropsDependence = false;
+  std::vector<std::string> compiler = {TUNECTL_C_COMPILER, "-O0"};
+};
+
+struct Finding {
+  uint64_t seed;
+  std::string recipe;
+  std::string fault;
+  bool isDifference = false;  ///< As opposed to a failure to lower, compile or run.
+};
+
+struct Tally {
+  int nests = 0;
+  int refusedNests = 0;
+  int illegalRecipes = 0;
+  int unprovenCases = 0;
+  int cases = 0;  ///< Legal recipes whose rewritten loops ran, and agreed with the original.
+  std::map<std::string, int> casesByStep;
+  std::vector<Finding> findings;
+
+  void add(const Tally& other);
+};
+
+/// The seed fixes the nest, its recipes and its sizes.
+Tally tryNest(uint64_t seed, const Settings& settings);
+
+std::string describe(const Finding& finding);
+
+}  // namespace tunectl::random

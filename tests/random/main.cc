@@ -1,0 +1,94 @@
+// random-nests: compares random nests under random recipes with their originals.
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <mutex>
+#include <thread>
+
+#include "tests/random/blind_recipe.h"
+#include "tests/random/campaign.h"
+#include "tests/random/nest.h"
+
+namespace tunectl::random {
+namespace {
+
+struct Goal {
+  uint64_t firstSeed = 1;
+  int cases = 1000;
+  int casesPerStep = 0;
+  int mostFindings = 20;
+  int jobs = 1;
+};
+
+bool isDone(Tally& tally, const Goal& goal) {
+  const auto hasEnough = [&](const std::string& kind) {
+    return tally.casesByStep[kind] >= goal.casesPerStep;
+  };
+  return std::ssize(tally.findings) >= goal.mostFindings ||
+         (std::ranges::all_of(stepKinds(), hasEnough) && tally.cases >= goal.cases);
+}
+
+Tally pursue(const Goal& goal, const Settings& settings) {
+  constexpr int kNestsBetweenReports = 50;
+  Tally total;
+  std::mutex mutex;
+  uint64_t nextSeed = goal.firstSeed;
+  const auto work = [&] {
+    for (std::unique_lock lock(mutex); !isDone(total, goal);) {
+      const uint64_t seed = nextSeed++;
+      lock.unlock();
+      const Tally tally = tryNest(seed, settings);
+      lock.lock();
+      total.add(tally);
+      for (const Finding& finding : tally.findings) fmt::print("{}\n", describe(finding));
+      std::fflush(stdout);
+      if (total.nests % kNestsBetweenReports == 0) {
+        fmt::print(stderr, "seed {}: {} cases\n", seed, total.cases);
+      }
+    }
+  };
+  std::vector<std::jthread> threads;
+  for (int job = 0; job < goal.jobs; ++job) threads.emplace_back(work);
+  threads.clear();
+  return total;
+}
+
+void report(const Tally& tally) {
+  fmt::print("{} cases agree, from {} nests; {} differ, and {} fail\n", tally.cases, tally.nests,
+             std::ranges::count(tally.findings, true, &Finding::isDifference),
+             std::ranges::count(tally.findings, false, &Finding::isDifference));
+  fmt::print("not counted: {} refused nests, {} refused recipes, {} cases that proved nothing\n",
+             tally.refusedNests, tally.illegalRecipes, tally.unprovenCases);
+  for (const auto& [kind, count] : tally.casesByStep) fmt::print("{:>12} {}\n", kind, count);
+}
+
+}  // namespace
+}  // namespace tunectl::random
+
+int main(int count, char** words) {
+  using namespace tunectl::random;
+  Goal goal;
+  Settings settings;
+  bool printsNest = false;
+  CLI::App app("Compares random nests under random recipes with their originals, bit for bit");
+  app.add_option("--seed", goal.firstSeed, "The first nest's seed; the others count up");
+  app.add_option("--cases", goal.cases, "Go on until this many cases count");
+  app.add_option("--per-step", goal.casesPerStep, "And this many for each kind of step");
+  app.add_option("--findings", goal.mostFindings, "Stop after this many faults");
+  app.add_option("--jobs", goal.jobs, "Threads")->check(CLI::PositiveNumber);
+  app.add_option("--sampled", settings.sampledRecipes, "Recipes a nest from the search's space");
+  app.add_option("--cc", settings.compiler, "The C compiler and its flags")->delimiter(' ');
+  app.add_flag("--drop-dependence", settings.dropsDependence, "Hide one from the legality check");
+  app.add_flag("--print", printsNest, "Print the first nest, for `tunectl apply`, and stop");
+  CLI11_PARSE(app, count, words);
+  if (printsNest) {
+    fmt::print("{}", randomNest(goal.firstSeed).text);
+    return 0;
+  }
+  const Tally tally = pursue(goal, settings);
+  report(tally);
+  return tally.findings.empty() ? 0 : 1;
+}

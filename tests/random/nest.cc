@@ -1,0 +1,315 @@
+#include "tests/random/nest.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "tests/random/dice.h"
+#include "tests/random/values.h"
+
+namespace tunectl::random {
+namespace {
+
+class NestWriter {
+ public:
+  explicit NestWriter(uint64_t seed) : dice_(seed), type_(randomType()) {
+    nest_.isRestrict = dice_.percent(25);
+  }
+
+  Nest write() {
+    for (int count = dice_.pick({0, 0, 1, 2}); count > 0; --count) {
+      scalars_.push_back({fmt::format("s{}", count), type_});
+    }
+    const std::vector<Operand> outerScalars = scalars_;
+    for (int count = dice_.pick({1, 1, 1, 2}); count > 0; --count) shape();
+
+    std::string before = sharesIterators_ ? "  int t = 0, i = 0, j = 0, k = 0;\n" : "";
+    std::vector<std::string> results;
+    if (sharesIterators_ && dice_.percent(60)) results = {"t", "i", "j", "k"};
+    for (const Operand& scalar : outerScalars) {
+      before += fmt::format("  {} {} = 1;\n", scalar.type, scalar.text);
+      if (dice_.percent(70)) results.push_back(scalar.text);
+    }
+    std::string after;
+    for (size_t k = 0; k < results.size(); ++k) {
+      after += fmt::format("  results[{}] = {};\n", k, results[k]);
+    }
+    nest_.arrays.push_back({"results", "double", 1, true});
+    if (dice_.percent(30)) body_ = "#pragma scop\n" + body_ + "#pragma endscop\n";
+    nest_.text = fmt::format("void kernel({}) {{\n{}{}{}}}\n", parameters(), before, body_, after);
+    return nest_;
+  }
+
+ private:
+  using Body = std::function<void()>;
+
+  std::string randomType() {
+    return dice_.pick({"double", "double", "double", "float", "float", "int", "int", "unsigned",
+                       "unsigned", "short", "unsigned char"});
+  }
+
+  std::string parameters() const {
+    std::string text = "int n, int m, int steps, int side, int wide";
+    const char* qualifier = nest_.isRestrict ? "restrict " : "";
+    for (const Nest::Array& array : nest_.arrays) {
+      text += array.isFlat
+                  ? fmt::format(", {} *{}{}", array.type, qualifier, array.name)
+                  : fmt::format(", {} {}[{}{}]", array.type, array.name, qualifier, array.extent());
+      for (int k = 1; k < array.rank && !array.isFlat; ++k)
+        text += fmt::format("[{}]", array.extent());
+    }
+    return text;
+  }
+
+  Nest::Array newArray(int rank) {
+    const std::string name = fmt::format("a{}", nest_.arrays.size());
+    return nest_.arrays.emplace_back(Nest::Array{name, dice_.percent(88) ? type_ : randomType(),
+                                                 rank, dice_.percent(flatness_)});
+  }
+
+  /// One that is in use already, `sharing` times in a hundred.
+  Nest::Array someArray(int rank, int sharing) {
+    std::vector<Nest::Array> fitting = nest_.arrays;
+    std::erase_if(fitting, [&](const Nest::Array& array) { return array.rank != rank; });
+    return !fitting.empty() && dice_.percent(sharing) ? dice_.pick(fitting) : newArray(rank);
+  }
+
+  void line(const std::string& text) { body_ += std::string(2 * indent_, ' ') + text + '\n'; }
+
+  void block(const std::string& head, const Body& body) {
+    line(head + " {");
+    ++indent_;
+    const size_t visible = scalars_.size();
+    body();
+    scalars_.resize(visible);
+    --indent_;
+    line("}");
+  }
+
+  std::pair<std::string, std::string> bounds(const std::string& size) {
+    const std::string first = std::to_string(dice_.pick({0, 0, 0, 1, 2}));
+    const std::string end = size + dice_.pick({"", "", "", " - 1", " + 1"});
+    if (!dice_.percent(oddness_)) return {first, end};
+    if (iterators_.empty() || dice_.percent(15))
+      return {first, std::to_string(dice_.between(2, 6))};
+    const std::string& outer = dice_.pick(iterators_);
+    switch (dice_.between(0, 4)) {
+      case 0: return {outer, end};
+      case 1: return {outer + " + 1", end};
+      case 2: return {first, fmt::format("{} - {}", size, outer)};
+      case 3:
+        return {fmt::format("({0} > 3 ? {0} - 3 : 0)", outer),
+                fmt::format("({0} + 4 < {1} ? {0} + 4 : {1})", outer, size)};
+      default: return {first, outer};
+    }
+  }
+
+  void loop(const std::string& name, const std::string& size, const Body& body) {
+    const auto [first, end] =
+        name == "t" ? std::pair<std::string, std::string>("0", size) : bounds(size);
+    const int step = dice_.percent(oddness_ / 2) ? dice_.between(2, 3) : 1;
+    const std::string type = sharesIterators_ ? "" : dice_.pick({"int ", "int ", "long "});
+    const std::string head = dice_.percent(oddness_ / 2)
+                                 ? fmt::format("for ({0}{1} = {3} - 1; {1} >= {2}; {1} -= {4})",
+                                               type, name, first, end, step)
+                                 : fmt::format("for ({0}{1} = {2}; {1} < {3}; {1} += {4})", type,
+                                               name, first, end, step);
+    iterators_.push_back(name);
+    block(head, body);
+    iterators_.pop_back();
+  }
+
+  void loops(const Iterators& names, const Body& body) {
+    if (names.empty()) return body();
+    const std::string& name = names.front();
+    loop(name,
+         name == "t"   ? "steps"
+         : name == "j" ? "m"
+                       : "n",
+         [&] { loops({names.begin() + 1, names.end()}, body); });
+  }
+
+  Operand anyElement(int sharing) {
+    const int depth = std::clamp(static_cast<int>(iterators_.size()), 1, 3);
+    const int rank = dice_.percent(60) ? std::min(depth, 2) : dice_.between(1, depth);
+    return randomElement(dice_, someArray(rank, sharing), iterators_);
+  }
+
+  std::vector<Operand> anyOperands() {
+    std::vector<Operand> operands;
+    for (int count = dice_.between(1, 3); count > 0; --count) {
+      if (!scalars_.empty() && dice_.percent(35)) {
+        operands.push_back(dice_.pick(scalars_));
+      } else if (!iterators_.empty() && dice_.percent(8)) {
+        operands.push_back({dice_.pick(iterators_), "int"});
+      } else {
+        operands.push_back(anyElement(sharing_));
+      }
+    }
+    return operands;
+  }
+
+  void assign(const Operand& target, const std::vector<Operand>& operands, bool isUpdate) {
+    line(randomAssignment(dice_, target, operands, isUpdate));
+    ++statements_;
+  }
+
+  void statement() {
+    const std::vector<Operand> operands = anyOperands();
+    const bool isUpdate = dice_.percent(40);
+    if (!iterators_.empty() && dice_.percent(15)) {
+      const Operand temporary{fmt::format("x{}", statements_), type_};
+      assign({type_ + ' ' + temporary.text, type_}, operands, false);
+      scalars_.push_back(temporary);
+      return statement();
+    }
+    assign(!scalars_.empty() && dice_.percent(25) ? dice_.pick(scalars_) : anyElement(sharing_),
+           operands, isUpdate);
+  }
+
+  void statementOrBranch() {
+    if (iterators_.empty() || !dice_.percent(oddness_ / 2)) return statement();
+    const std::string condition =
+        dice_.percent(65) ? affineCondition(dice_, iterators_) : anyElement(sharing_).text + " > 0";
+    block(fmt::format("if ({})", condition), [&] { statement(); });
+    if (dice_.percent(40)) block("else", [&] { statement(); });
+  }
+
+  /// Any imperfect nest.
+  void tree(const Iterators& names) {
+    loops({names.front()}, [&] {
+      const int children = statements_ > 3 ? 1 : dice_.pick({1, 1, 1, 2, 2, 3});
+      const int certainLoop = dice_.between(0, children - 1);
+      for (int child = 0; child < children; ++child) {
+        if (names.size() > 1 && (child == certainLoop || dice_.percent(35))) {
+          tree({names.begin() + 1, names.end()});
+        } else {
+          statementOrBranch();
+        }
+      }
+    });
+  }
+
+  /// Sweeps in place, back and forth, or in a chain.
+  void stencil() {
+    const Iterators space =
+        dice_.pick<Iterators>({{"i"}, {"i", "j"}, {"i", "j"}, {"i", "j"}, {"i", "j", "k"}});
+    std::vector<Nest::Array> grids;
+    for (int count = dice_.pick({1, 2, 2, 3}); count > 0; --count) {
+      grids.push_back(someArray(static_cast<int>(space.size()), 20));
+    }
+    const Body sweeps = [&] {
+      for (size_t k = 0; k < grids.size(); ++k) {
+        std::vector<Operand> points;
+        for (int count = dice_.between(1, 4); count > 0; --count) {
+          points.push_back(neighbour(dice_, grids[k], space, dice_.pick({1, 1, 2})));
+        }
+        const Operand target = neighbour(dice_, grids[(k + 1) % grids.size()], space, 0);
+        loops(space, [&] { assign(target, points, false); });
+      }
+    };
+    dice_.percent(75) ? loops({"t"}, sweeps) : sweeps();
+  }
+
+  /// A matrix times a matrix or a vector, summed in place or in a scalar.
+  void product() {
+    const Iterators kept = dice_.percent(75) ? Iterators{"i", "j"} : Iterators{"i"};
+    const auto factor = [&](const Iterators& at) {
+      const Nest::Array array = someArray(static_cast<int>(at.size()), sharing_);
+      return neighbour(dice_, array, dice_.shuffled(at), 0);
+    };
+    const Operand left = factor({"i", "k"});
+    const Operand right = kept.size() == 2 ? factor({"k", "j"}) : factor({"k"});
+    const Operand result = neighbour(dice_, newArray(static_cast<int>(kept.size())), kept, 0);
+    const auto accumulate = [&](const Operand& sum) {
+      if (!sum.isFloating()) return assign(sum, {left, right}, true);
+      line(fmt::format("{} += {} * {};", sum.text, left.text, right.text));
+      ++statements_;
+    };
+    Iterators all = kept;
+    all.emplace_back("k");
+    if (dice_.percent(35)) return loops(dice_.shuffled(all), [&] { accumulate(result); });
+    loops(kept, [&] {
+      Operand sum = result;
+      if (dice_.percent(50)) sum = scalars_.empty() ? Operand{"sum", type_} : dice_.pick(scalars_);
+      line(fmt::format("{}{} = 0;", sum.text == "sum" ? type_ + ' ' : "", sum.text));
+      loops({"k"}, [&] { accumulate(sum); });
+      if (sum.text != result.text) assign(result, {sum, result}, false);
+    });
+  }
+
+  /// A row that each outer iteration fills and then uses.
+  void workArray() {
+    const Nest::Array work = newArray(1);
+    const Operand filled = neighbour(dice_, work, {"j"}, 0);
+    const auto overRow = [&](const Body& body) {
+      iterators_.emplace_back("j");
+      block(sharesIterators_ ? "for (j = 0; j < m; j++)" : "for (int j = 0; j < m; j++)", body);
+      iterators_.pop_back();
+    };
+    loops(dice_.pick<Iterators>({{"i"}, {"i"}, {"t", "i"}}), [&] {
+      overRow([&] {
+        assign(filled, {neighbour(dice_, someArray(2, 30), {"i", "j"}, 1)}, false);
+        if (!dice_.percent(50)) return;
+        loops({"k"},
+              [&] { assign(filled, {randomElement(dice_, someArray(2, 50), iterators_)}, true); });
+      });
+      overRow([&] {
+        const Operand used = dice_.percent(85) ? filled : neighbour(dice_, work, {"j"}, 1);
+        assign(neighbour(dice_, someArray(2, 50), {"i", "j"}, 0), {used}, dice_.percent(30));
+      });
+    });
+  }
+
+  /// A filter of a few taps.
+  void convolution() {
+    const Iterators space = dice_.percent(70) ? Iterators{"i", "j"} : Iterators{"i"};
+    const int rank = static_cast<int>(space.size());
+    Iterators window = space;
+    window[dice_.between(0, rank - 1)] += " + w";
+    const Operand input = elementAt(someArray(rank, sharing_), window);
+    const Operand output = neighbour(dice_, someArray(rank, 15), space, 0);
+    const Operand tap = elementAt(someArray(1, 20), {"w"});
+    loops(space, [&] {
+      if (dice_.percent(50)) statement();
+      block(fmt::format("for (int w = {}; w < {}; w++)", dice_.between(0, 1), dice_.between(3, 5)),
+            [&] { assign(output, {input, tap}, true); });
+    });
+  }
+
+  void shape() {
+    switch (dice_.between(0, 9)) {
+      case 0:
+      case 1: return stencil();
+      case 2:
+      case 3: return product();
+      case 4: return workArray();
+      case 5: return convolution();
+      default:
+        return tree(
+            dice_.pick<Iterators>({{"i"}, {"i", "j"}, {"i", "j"}, {"i", "j"}, {"i", "j", "k"}}));
+    }
+  }
+
+  Dice dice_;
+  std::string type_;
+  // Each nest has a temperament, so that both tame and wild ones are common.
+  int oddness_ = dice_.pick({0, 15, 30, 50});
+  int sharing_ = dice_.pick({20, 50, 80});
+  int flatness_ = dice_.pick({0, 0, 50, 100});
+  bool sharesIterators_ = dice_.percent(25);
+
+  Nest nest_;
+  std::string body_;
+  int indent_ = 1;
+  int statements_ = 0;
+  Iterators iterators_;
+  std::vector<Operand> scalars_;
+};
+
+}  // namespace
+
+Nest randomNest(uint64_t seed) { return NestWriter(seed).write(); }
+
+}  // namespace tunectl::random

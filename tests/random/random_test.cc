@@ -1,0 +1,54 @@
+// A quick, seeded share of what random-nests runs at length.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "tests/random/blind_recipe.h"
+#include "tests/random/campaign.h"
+#include "tests/random/comparison.h"
+
+namespace tunectl::random {
+namespace {
+
+TEST(RandomNests, AgreeWithTheirOriginalsUnderEveryKindOfStep) {
+  Tally tally;
+  for (uint64_t seed = 1; seed <= 25; ++seed) tally.add(tryNest(seed, {}));
+  for (const Finding& finding : tally.findings) ADD_FAILURE() << describe(finding);
+  EXPECT_GE(tally.cases, 250);
+  for (const std::string& kind : stepKinds()) EXPECT_GT(tally.casesByStep[kind], 0) << kind;
+}
+
+TEST(RandomNests, DifferOnceADependenceIsDropped) {
+  const auto differs = [](uint64_t seed) {
+    const Tally tally = tryNest(seed, {.sampledRecipes = 0, .dropsDependence = true});
+    return std::ranges::any_of(tally.findings, &Finding::isDifference);
+  };
+  uint64_t seed = 1;
+  while (seed <= 25 && !differs(seed)) ++seed;
+  EXPECT_LE(seed, 25);
+}
+
+TEST(RandomNests, TheComparisonTellsFaultsApart) {
+  const auto file = [](const std::string& body) {
+    return "void kernel(int n, int m, int steps, int side, int wide, double *a, double *results) "
+           "{" +
+           body + "}\n";
+  };
+  const std::string loop = "for (int i = 0; i < n; i++) a[i] += 1;";
+  const Nest nest{file(loop), {{"a", "double", 1, true}, {"results", "double", 1, true}}};
+  Dice dice(1);
+  const std::vector<Verdict> verdicts = compareAsCompiled(
+      nest,
+      {file("TUNECTL_RAN(0);" + loop), file(loop), file(loop + "if (n > 20) a[wide] = 0;"),
+       file("for (int i = 1; i < n; i++) a[i] += 1;"), file("__builtin_trap();"), file("not C")},
+      Settings().compiler, dice);
+  std::vector<Verdict::Kind> kinds;
+  for (const Verdict& verdict : verdicts) kinds.push_back(verdict.kind);
+  using enum Verdict::Kind;
+  EXPECT_THAT(kinds, testing::ElementsAre(Same, Unproven, Differs, Differs, Fails, Fails));
+}
+
+}  // namespace
+}  // namespace tunectl::random

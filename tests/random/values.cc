@@ -1,0 +1,126 @@
+#include "tests/random/values.h"
+
+#include <fmt/format.h>
+
+namespace tunectl::random {
+namespace {
+
+constexpr int kCentre = 2;
+
+std::string plus(const std::string& iterator, int offset) {
+  return offset == 0 ? iterator : fmt::format("{} + {}", iterator, offset);
+}
+
+std::string oddSubscript(Dice& dice, const Nest::Array& array, const Iterators& iterators) {
+  const std::string& one = dice.pick(iterators);
+  const std::string& other = dice.pick(iterators);
+  switch (dice.between(0, array.rank == 3 ? 4 : 7)) {
+    case 0: return std::to_string(dice.between(0, 3));
+    case 1: return fmt::format("side - 3 - {}", one);
+    case 2: return fmt::format("{} {} 2", one, dice.pick({'/', '%'}));
+    case 3:
+    case 4: return plus(one, dice.between(0, 4));
+    case 5: return plus("2 * " + one, dice.between(0, 2));
+    case 6: return fmt::format("{} + {}", one, other);
+    default: return fmt::format("side + {} - {}", one, other);
+  }
+}
+
+std::string floatingValue(Dice& dice, const Operand& target, const std::vector<Operand>& operands) {
+  const char* suffix = target.type == "float" && dice.percent(80) ? "f" : "";
+  std::string sum;
+  for (size_t k = 0; k < operands.size(); ++k) {
+    std::string term = operands[k].text;
+    if (dice.percent(6)) term = fmt::format("__builtin_fabs({})", term);
+    if (dice.percent(6)) term = fmt::format("({0} > 0 ? {0} : 0.125{1})", term, suffix);
+    if (dice.percent(6)) term = fmt::format("{} / 3", term);
+    if (k > 0) sum += dice.pick({" + ", " + ", " + ", " - ", " - ", " * "});
+    sum += term;
+  }
+  // Weights near 1 / count neither blow up nor forget what they were given.
+  const double weight = dice.between(80, 105) / (100.0 * static_cast<double>(operands.size()));
+  return fmt::format("{:.3f}{} * ({}) + 0.0{}{}", weight, suffix, sum, dice.between(1, 9), suffix);
+}
+
+std::string integerValue(Dice& dice, const Operand& target, const std::vector<Operand>& operands) {
+  const bool wraps = target.type == "unsigned";
+  std::string sum;
+  for (const Operand& operand : operands) {
+    if (!sum.empty()) sum += dice.pick({" + ", " + ", " - ", " ^ "});
+    switch (dice.between(0, 7)) {
+      case 0: sum += fmt::format("{} / 3", operand.text); break;
+      case 1: sum += fmt::format("({} >> 1)", operand.text); break;
+      case 2:
+        sum += fmt::format("{} % 31 * ({} % 17)", operand.text, dice.pick(operands).text);
+        break;
+      default:
+        sum += wraps ? fmt::format("{}u * {}", dice.pick({3, 5, 7}), operand.text) : operand.text;
+    }
+  }
+  return wraps ? fmt::format("({}) + 1u", sum) : fmt::format("(({}) + 1) % 101", sum);
+}
+
+}  // namespace
+
+Operand elementAt(const Nest::Array& array, const std::vector<std::string>& subscripts) {
+  if (!array.isFlat) {
+    return {fmt::format("{}[{}]", array.name, fmt::join(subscripts, "][")), array.type};
+  }
+  std::string offset = subscripts.front();
+  for (size_t k = 1; k < subscripts.size(); ++k) {
+    offset = fmt::format("({}) * {} + {}", offset, array.extent(), subscripts[k]);
+  }
+  return {fmt::format("{}[{}]", array.name, offset), array.type};
+}
+
+Operand neighbour(Dice& dice, const Nest::Array& array, const Iterators& iterators, int reach) {
+  std::vector<std::string> subscripts;
+  for (const std::string& iterator : iterators) {
+    subscripts.push_back(plus(iterator, kCentre + dice.between(-reach, reach)));
+  }
+  return elementAt(array, subscripts);
+}
+
+Operand randomElement(Dice& dice, const Nest::Array& array, const Iterators& iterators) {
+  Iterators chosen = dice.percent(25) ? dice.shuffled(iterators) : iterators;
+  while (std::ssize(chosen) < array.rank) chosen.insert(chosen.begin(), "1");
+  while (std::ssize(chosen) > array.rank) {
+    chosen.erase(chosen.begin() + (dice.percent(50) ? 0 : dice.between(0, array.rank)));
+  }
+  if (iterators.empty() || dice.percent(80)) {
+    return neighbour(dice, array, chosen, dice.pick({0, 0, 0, 1, 1, 2}));
+  }
+  for (std::string& subscript : chosen) {
+    if (dice.percent(60)) subscript = oddSubscript(dice, array, iterators);
+  }
+  return elementAt(array, chosen);
+}
+
+std::string randomAssignment(Dice& dice, const Operand& target, std::vector<Operand> operands,
+                             bool isUpdate) {
+  if (!target.isFloating()) {
+    for (Operand& operand : operands) {
+      if (operand.isFloating()) operand = {fmt::format("({} > 0.25)", operand.text), "int"};
+    }
+  }
+  const char* update = dice.pick({"+=", "+=", "-="});
+  const std::string value = target.isFloating() ? floatingValue(dice, target, operands)
+                                                : integerValue(dice, target, operands);
+  return fmt::format("{} {} {};", target.text, isUpdate ? update : "=", value);
+}
+
+std::string affineCondition(Dice& dice, const Iterators& iterators) {
+  const std::string& one = dice.pick(iterators);
+  const std::string& other = dice.pick(iterators);
+  const int constant = dice.between(0, 4);
+  switch (dice.between(0, 5)) {
+    case 0: return fmt::format("{} {} {}", one, dice.pick({">", "==", "!="}), constant);
+    case 1: return fmt::format("{} {} {} + 1", one, dice.pick({"<", ">=", "!="}), other);
+    case 2: return fmt::format("({} + {}) % {} == 0", one, other, dice.between(2, 3));
+    case 3: return fmt::format("{} + {} < n", one, other);
+    case 4: return fmt::format("{} > {} && {} < m - 2", one, constant, other);
+    default: return fmt::format("{} == 0 || {} >= n / 2", one, other);
+  }
+}
+
+}  // namespace tunectl::random
