@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/nest.h"
+#include "compiler/codegen/selects.h"
 #include "compiler/codegen/vectorize.h"
 #include "compiler/ir/linear.h"
 #include "compiler/model/dependences.h"
@@ -79,6 +80,8 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
       }
       offsets.push_back(linear.constant);
     }
+    for (int loop = 0; access.fold && loop < std::ssize(profile.loops); ++loop)
+      profile.loops[loop].folds = profile.loops[loop].folds || !family.dependsOn(loop);
     auto known = std::ranges::find_if(profile.families, [&](const Family& other) {
       return other.array == family.array && other.coefficients == family.coefficients;
     });
@@ -176,7 +179,8 @@ Profile profileOf(const Draft& draft, const std::vector<LoopName>& chain, const 
         profile.latency = std::max(profile.latency, latencyOf(stmt.value, written).value_or(0));
     });
     profile.widestValue = std::max(profile.widestValue, model::widestValue(statement));
-    profile.hasRegularBody = profile.hasRegularBody && codegen::isStraight(statement.code);
+    profile.hasRegularBody =
+        profile.hasRegularBody && codegen::isStraight(codegen::withoutBranches(statement.code));
     profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);
   }
   return profile;

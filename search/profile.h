@@ -26,8 +26,9 @@ struct Profile {
   struct Loop {
     int64_t extent;
     std::optional<int64_t> first;  ///< Its lowest value, where that is constant.
-    bool carries;  ///< A dependence joins two of its iterations, all other loops being equal.
-    size_t band;   ///< Neighbours with one number can be permuted.
+    bool carries;        ///< A dependence joins two of its iterations, all other loops being equal.
+    size_t band;         ///< Neighbours with one number can be permuted.
+    bool folds = false;  ///< Its iterations fold terms into one element, in any order.
   };
   std::vector<Loop> loops;
   std::vector<Family> families;

@@ -94,6 +94,10 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
     cycles = std::max(cycles, 1.3 * profile.latency *
                                   static_cast<double>(tile.jam == tile.inner ? tile.copies : 1));
   }
+  if (profile.loops[tile.inner].folds) {
+    cycles = std::max(cycles, 1.3 * profile.latency);
+    if (tile.vector >= 0 && profile.loops[tile.vector].folds) once += 2 * bodies * lanes;
+  }
   cycles = (cycles + kLoopOverhead +
             (once + 20) / trip * static_cast<double>(tile.vector == tile.inner ? lanes : 1)) /
            (bodies * lanes);
@@ -159,6 +163,7 @@ std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& ta
        inner-- > 0 && profile.loops[inner].band == profile.loops.back().band;) {
     for (int64_t vector = -1; vector < count; ++vector) {
       if (vector >= 0 && (!profile.vectorizable || lanes < 2 ||
+                          (profile.loops[vector].folds && !profile.loops[inner].folds) ||
                           (profile.loops[vector].carries && !needsLag(profile, vector, inner)))) {
         continue;
       }

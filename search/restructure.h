@@ -6,8 +6,8 @@
 
 namespace tunectl::search {
 
-/// Stores accumulators in the elements that they end in, and expands work arrays.
-void rewriteTemporaries(Draft& draft);
+/// Makes every rewrite that frees the order of statements or simplifies their common case.
+void rewriteStatements(Draft& draft);
 
 /// Splits a loop into one for each cycle of dependences among its statements.
 void distributeLoop(Draft& draft, const LoopName& loop);

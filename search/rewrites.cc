@@ -1,8 +1,10 @@
 #include <algorithm>
 
+#include "compiler/ir/folds.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/privatize.h"
 #include "compiler/model/program.h"
+#include "compiler/transform/recipe.h"
 #include "search/restructure.h"
 
 namespace tunectl::search {
@@ -34,9 +36,59 @@ void expandWorkArray(Draft& draft, const ir::Array& array) {
   }
 }
 
+/// Frees the order of all folds into an array, where a loop accumulates in it.
+void reassociateFolds(Draft& draft) {
+  std::map<std::string, std::set<std::string>> folders;
+  std::set<std::string> accumulated;
+  for (const int index : model::statementsOf(draft.scop().original)) {
+    const model::Statement& statement = draft.scop().statements[index];
+    ir::visitStatements(statement.code, [&](const ir::Stmt& stmt) {
+      const auto fold = ir::asFold(stmt);
+      if (!fold || !(draft.scop().relaxed || ir::isInteger(fold->target->type))) return;
+      folders[fold->target->name].insert(statement.name);
+      for (const std::string& iterator : statement.iterators) {
+        if (!ir::mentions(fold->target, iterator)) accumulated.insert(fold->target->name);
+      }
+    });
+  }
+  std::set<std::string> names;
+  for (const std::string& array : accumulated) names.merge(folders[array]);
+  if (!names.empty()) draft.apply(fmt::format("reassociate({})", fmt::join(names, ", ")));
+}
+
+/// Where one iteration of its innermost loop writes an element that all of them read, as a pivot
+/// is: the sum that is zero there.
+std::optional<std::string> pivotOf(const model::Statement& statement) {
+  for (const model::Access& write : statement.accesses) {
+    for (const model::Access& read : statement.accesses) {
+      if (!write.isWrite || read.isWrite || read.array() != write.array() || !read.isRegular ||
+          !write.isRegular || statement.iterators.empty() ||
+          ir::mentions(read.element, statement.iterators.back())) {
+        continue;
+      }
+      const isl::set meeting = write.relation.intersect(read.relation).domain();
+      if (meeting.is_empty()) continue;
+      for (const poly::Constraint& constraint : poly::constraints(meeting.affine_hull())) {
+        if (poly::hasFloors(constraint.aff)) continue;
+        const int64_t sign = poly::coefficient(constraint.aff, statement.depth() - 1);
+        if (sign == 0) continue;
+        const poly::Terms terms = poly::terms(sign > 0 ? constraint.aff : constraint.aff.neg());
+        transform::Argument sum{.constant = terms.constant};
+        for (size_t i = terms.variables.size(); i-- > 0;) {
+          if (terms.variables[i] != 0)
+            sum.terms.push_back({terms.variables[i], statement.iterators[i]});
+        }
+        for (const auto& [name, factor] : terms.parameters) sum.terms.push_back({factor, name});
+        return transform::toString(sum);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-void rewriteTemporaries(Draft& draft) {
+void rewriteStatements(Draft& draft) {
   const std::shared_ptr<const model::Scop> before = draft.plan().scop;
   for (const model::Statement& statement : before->statements) {
     for (const model::Access& access : statement.accesses) {
@@ -48,6 +100,16 @@ void rewriteTemporaries(Draft& draft) {
   for (const ir::Array& array : before->arrays) {
     if (!array.strides.empty() && model::isWritten(*before, array.name))
       expandWorkArray(draft, array);
+  }
+  for (const model::Statement& statement : before->statements) {
+    if (before->relaxed) draft.apply(fmt::format("reciprocal({})", statement.name));
+  }
+  reassociateFolds(draft);
+  for (const int index : model::statementsOf(draft.scop().original)) {
+    const std::string name = draft.nameOf(index);
+    draft.apply(fmt::format("peel({})", name));
+    if (const auto pivot = pivotOf(draft.scop().statements[index]))
+      draft.apply(fmt::format("split({}: {})", name, *pivot));
   }
 }
 

@@ -57,7 +57,7 @@ std::vector<Draft> layoutsOf(const std::shared_ptr<const model::Scop>& scop) {
   std::vector<Draft> layouts;
   Draft rewritten = written;
   if (scop->statements.size() <= kMostRestructured &&
-      withinLimit([&] { rewriteTemporaries(rewritten); })) {
+      withinLimit([&] { rewriteStatements(rewritten); })) {
     withinLimit([&] {
       Draft apart = rewritten;
       for (const LoopName& nest : apart.loopsInside(root())) distributeLoop(apart, nest);

@@ -4,6 +4,7 @@
 
 #include "compiler/codegen/buffers.h"
 #include "compiler/codegen/packs.h"
+#include "compiler/codegen/selects.h"
 #include "compiler/ir/linear.h"
 
 namespace tunectl::codegen {
@@ -22,8 +23,10 @@ class Builder {
       const auto restate = [&](const ir::Expr& expr) {
         return ir::simplify(ir::substitute(expr, iterators));
       };
-      const Piece whole(counters, statement.domain.apply(time.as_map()),
-                        ir::mapExpressions(statement.code, restate));
+      ir::Block code = ir::mapExpressions(statement.code, restate);
+      const auto loops = model::loopsAround(plan.schedule, index);
+      if (!loops.empty() && loops.back()->mark == Mark::Vector) code = withoutBranches(code);
+      const Piece whole(counters, statement.domain.apply(time.as_map()), std::move(code));
       packed_.emplace(index, applyPacks(plan, index, whole, restate, storage));
     }
   }

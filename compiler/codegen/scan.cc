@@ -105,7 +105,7 @@ class Scanner {
   /// A partial tile's lanes: whole vectors, then one each of half the width, a quarter, and so on.
   std::optional<Block> narrowingVectors(const Nest& nest, const Range& range) {
     const Piece& piece = *nest.children[0].piece;
-    if (!isStraight(piece.code) || !hasVectorTypes(piece.code) ||
+    if (!isStraight(piece.code) || !suitsLanes(piece.code, nest.counter) ||
         !isContiguous(piece.code, nest.counter, storage_) ||
         !range.known.is_subset(piece.points())) {
       return std::nullopt;

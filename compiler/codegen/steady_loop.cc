@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/vectorize.h"
+#include "compiler/ir/folds.h"
 #include "compiler/ir/linear.h"
 #include "compiler/model/affine.h"
 
@@ -30,7 +31,8 @@ Member memberOf(const Descent& descent, ir::Block code) {
     member.spans[loop->counter] = spanOf(*descent.piece, *loop, position++);
   }
   const bool inLanes = !descent.loops.empty() && descent.loops.back()->mark == Mark::Vector;
-  member.straight = isStraight(member.code) && (!inLanes || hasVectorTypes(member.code));
+  member.straight = isStraight(member.code) &&
+                    (!inLanes || suitsLanes(member.code, descent.loops.back()->counter));
   return member;
 }
 
@@ -174,6 +176,87 @@ ir::Block transfer(const Descent& descent, const Padding& padding, const ir::Stm
                      edge(root, known))};
 }
 
+/// The element, of a new array on the stack, that has a place for each point of these loops.
+Expr scratchTile(const std::vector<const Nest*>& loops, ir::Scalar type, Storage& storage) {
+  const std::string name = fmt::format("tile#{}", storage.arrays.size());
+  std::vector<Expr> subscripts;
+  std::vector<Expr> strides;
+  int64_t size = 1;
+  for (auto point = loops.rbegin(); point != loops.rend(); ++point) {
+    subscripts.insert(subscripts.begin(), ir::variable((*point)->counter));
+    strides.insert(strides.begin(), ir::integer(std::exchange(size, size * (*point)->count)));
+  }
+  storage.arrays[name] = {.name = name, .element = type, .strides = strides};
+  storage.buffers.push_back({name, ir::integer(size), true, true});
+  return ir::element(name, type, subscripts);
+}
+
+ir::Block redirected(const ir::Block& code, const Expr& from, const Expr& to) {
+  return ir::mapExpressions(code, [&](const Expr& expr) {
+    return ir::rewrite(expr, [&](const Expr& node) { return ir::same(node, from) ? to : node; });
+  });
+}
+
+/// What runs before and after a loop whose register tile folds into partial results.
+struct Partials {
+  ir::Block start;
+  ir::Block finish;
+};
+
+/// Whether nothing else in the loop names an element like the fold's target.
+bool ownsTarget(const ir::Stmt& fold, const Descent& owner, const Steady& steady) {
+  const Expr family = familyOf({&owner, fold.target});
+  bool owns = family != nullptr;
+  for (const Descent& descent : steady.members) {
+    for (const ir::Stmt& stmt : descent.piece->code) {
+      ir::visitExpressions({stmt}, [&](const Expr& node) {
+        if (!owns || node->op != Op::Element || node->name != fold.target->name) return;
+        const Expr other = familyOf({&descent, node});
+        const bool isOwn = &stmt == &fold && ir::same(node, fold.target);
+        owns = isOwn || (other && !ir::same(other, family));
+      });
+    }
+  }
+  return owns;
+}
+
+/// Gives each point of a register tile its own accumulator, where several share a fold's target.
+Partials splitFolds(const Steady& steady, const std::string& counter, const isl::set& known,
+                    Members& members, Storage& storage) {
+  Members sequential = members;
+  for (auto& [piece, member] : sequential) member.straight = isStraight(member.code);
+  Partials partials;
+  std::optional<std::set<std::string>> unaliased;
+  for (const Descent& descent : steady.members) {
+    ir::Block code = descent.piece->code;
+    for (size_t i = 0; i < code.size(); ++i) {
+      const ir::Stmt& fold = descent.piece->code[i];
+      const auto shares = [&](const Nest* loop) { return foldsLanes(fold, loop->counter); };
+      if (std::ranges::none_of(descent.loops, shares) || ir::mentions(fold.target, counter) ||
+          !ownsTarget(fold, descent, steady)) {
+        continue;
+      }
+      if (!unaliased) unaliased = unaliasedArrays(steady, sequential, counter, known);
+      if (!unaliased->contains(fold.target->name)) continue;
+      const Expr partial = scratchTile(descent.loops, fold.target->type, storage);
+      code[i] = redirected({fold}, fold.target, partial)[0];
+      ir::Stmt start = ir::assign(partial, ir::startOfPartial(*fold.fold, fold.target));
+      ir::Stmt finish = ir::assign(fold.target, ir::folded(*fold.fold, fold.target, partial));
+      for (auto point = descent.loops.rbegin(); point != descent.loops.rend(); ++point) {
+        const auto [lowest, highest] = members.at(descent.piece).spans.at((*point)->counter);
+        for (ir::Stmt* stmt : {&start, &finish}) {
+          *stmt = ir::forLoop(ir::variable((*point)->counter), ir::integer(lowest),
+                              ir::integer(highest), {*stmt});
+        }
+      }
+      partials.start.push_back(start);
+      partials.finish.push_back(finish);
+    }
+    members.at(descent.piece) = memberOf(descent, code);
+  }
+  return partials;
+}
+
 }  // namespace
 
 ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known,
@@ -183,6 +266,8 @@ ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& kno
   for (const Descent& descent : steady.members) {
     members.emplace(descent.piece, memberOf(descent, descent.piece->code));
   }
+  Partials partials;
+  if (!steady.padding) partials = splitFolds(steady, loop.counter, known, members, storage);
   const std::set<std::string> unaliased = unaliasedArrays(steady, members, loop.counter, known);
   const auto run = [&](const std::set<std::string>& arrays) {
     return Registers::loop(storage, arrays, loop.counter, first, last, [&](Registers& registers) {
@@ -190,31 +275,21 @@ ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& kno
       emitTile(loop, members, values, registers);
     });
   };
-  if (!steady.padding) return run(unaliased);
+  if (!steady.padding) {
+    ir::append(partials.start, run(unaliased));
+    ir::append(partials.start, std::move(partials.finish));
+    return partials.start;
+  }
 
   const Descent& descent = steady.members[0];
   const Expr target = descent.piece->code[0].target;
-  const std::string name = fmt::format("tile#{}", storage.arrays.size());
-  std::vector<Expr> subscripts;
-  std::vector<Expr> strides;
-  int64_t size = 1;
-  for (auto point = steady.padding->loops.rbegin(); point != steady.padding->loops.rend();
-       ++point) {
-    subscripts.insert(subscripts.begin(), ir::variable((*point)->counter));
-    strides.insert(strides.begin(), ir::integer(std::exchange(size, size * (*point)->count)));
-  }
-  storage.arrays[name] = {.name = name, .element = target->type, .strides = strides};
-  storage.buffers.push_back({name, ir::integer(size), true, true});
-  const Expr scratch = ir::element(name, target->type, subscripts);
+  const Expr scratch = scratchTile(steady.padding->loops, target->type, storage);
   ir::Block& code = members.at(descent.piece).code;
-  code = ir::mapExpressions(code, [&](const Expr& expr) {
-    return ir::rewrite(expr,
-                       [&](const Expr& node) { return ir::same(node, target) ? scratch : node; });
-  });
+  code = redirected(code, target, scratch);
 
   const isl::set here = known.intersect(poly::simpleHull(steady.where));
   std::set<std::string> arrays = unaliased;
-  arrays.insert(name);
+  arrays.insert(scratch->name);
   ir::Block result =
       transfer(descent, *steady.padding, ir::assign(scratch, target), here, storage, edge);
   ir::append(result, run(arrays));

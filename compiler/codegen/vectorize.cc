@@ -36,12 +36,24 @@ bool mayTrap(const Expr& expr) {
          (expr->operands[1]->op != Op::Integer || expr->operands[1]->value <= 0);
 }
 
-void collectCertain(const Expr& expr, std::set<Expr, ir::ExprLess>& certain) {
-  certain.insert(expr);
+using ExprSet = std::set<Expr, ir::ExprLess>;
+
+void addCommon(const ExprSet& a, const ExprSet& b, ExprSet& certain) {
+  std::ranges::set_intersection(a, b, std::inserter(certain, certain.end()), ir::ExprLess());
+}
+
+void collectCertain(const Expr& expr, ExprSet& certain) {
+  if (!certain.insert(expr).second) return;
   for (const Expr& operand : expr->operands) {
     collectCertain(operand, certain);
     if (branches(expr)) break;
   }
+  if (expr->op != Op::Select) return;
+  ExprSet taken;
+  ExprSet left;
+  collectCertain(expr->operands[1], taken);
+  collectCertain(expr->operands[2], left);
+  addCommon(taken, left, certain);
 }
 
 Lanes lanesOf(const Expr& expr, const std::string& lane, const Expr& first, int width) {
@@ -197,13 +209,24 @@ class Vectorizer {
 
 }  // namespace
 
-bool isStraight(const ir::Block& code) {
-  std::set<Expr, ir::ExprLess> certain;
+ExprSet certainIn(const ir::Block& code) {
+  ExprSet certain;
   for (const ir::Stmt& stmt : code) {
-    if (stmt.kind != ir::Stmt::Kind::Assign && stmt.kind != ir::Stmt::Kind::Declare) return false;
-    collectCertain(stmt.target, certain);
+    if (stmt.target) collectCertain(stmt.target, certain);
     if (stmt.value) collectCertain(stmt.value, certain);
+    if (stmt.kind == ir::Stmt::Kind::If)
+      addCommon(certainIn(stmt.body), certainIn(stmt.otherwise), certain);
   }
+  return certain;
+}
+
+bool isStraight(const ir::Block& code) {
+  if (!std::ranges::all_of(code, [](const ir::Stmt& stmt) {
+        return stmt.kind == ir::Stmt::Kind::Assign || stmt.kind == ir::Stmt::Kind::Declare;
+      })) {
+    return false;
+  }
+  const ExprSet certain = certainIn(code);
   bool straight = true;
   ir::visitExpressions(code, [&](const Expr& node) {
     const auto isData = [](const Expr& operand) { return operand->type != Scalar::Index; };
@@ -221,6 +244,18 @@ bool hasVectorTypes(const ir::Block& code) {
     if (exotic || node->type == Scalar::Bool) fits = false;
   });
   return fits;
+}
+
+bool foldsLanes(const ir::Stmt& stmt, const std::string& lane) {
+  return stmt.fold && std::ranges::none_of(stmt.target->operands, [&](const Expr& index) {
+           const ir::Linear linear = ir::linearize(index);
+           return linear.coefficient(lane) != 0 && !linear.hides(lane);
+         });
+}
+
+bool suitsLanes(const ir::Block& code, const std::string& lane) {
+  return hasVectorTypes(code) &&
+         std::ranges::none_of(code, [&](const ir::Stmt& stmt) { return foldsLanes(stmt, lane); });
 }
 
 bool isContiguous(const ir::Block& code, const std::string& lane, const Storage& storage) {

@@ -118,6 +118,7 @@ struct Kernel {
   std::set<std::string> reservedNames;
   /// Why other loops of the function are left as they are.
   std::vector<Diagnostic> notes;
+  bool relaxed = false;  ///< Floating-point results may round differently.
 };
 
 /// Values by the names that `--size` takes.

@@ -35,6 +35,9 @@ struct Stmt {
   int64_t step = 1;
   std::string text;
   int line = 0;  ///< Where an assignment stands in the user's file.
+  /// Set where the assignment folds a term into its target by this operator, and may change places
+  /// with others that do.
+  std::optional<Op> fold;
 };
 
 Stmt assign(Expr target, Expr value, int line = 0);

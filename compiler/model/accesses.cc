@@ -22,6 +22,7 @@ class Collector {
  private:
   void block(const ir::Block& code, bool certain) {
     for (const ir::Stmt& stmt : code) {
+      folding_ = stmt.fold ? &stmt : nullptr;
       if (stmt.value) reads(stmt.value, certain);
       if (stmt.target && stmt.target->op == Op::Element) {
         for (const Expr& subscript : stmt.target->operands) reads(subscript, certain);
@@ -41,19 +42,23 @@ class Collector {
   }
 
   void record(const Expr& element, bool isWrite, bool certain) {
+    const bool folds = folding_ != nullptr && ir::same(element, folding_->target);
+    const auto fold = folds ? folding_->fold : std::nullopt;
     for (Access& known : accesses_) {
-      if (known.isWrite != isWrite || !ir::same(known.element, element)) continue;
+      if (known.isWrite != isWrite || known.fold != fold || !ir::same(known.element, element))
+        continue;
       known.isCertain = known.isCertain || certain;
       return;
     }
     const bool regular = std::ranges::all_of(
         element->operands, [&](const Expr& index) { return reader_.value(index).has_value(); });
     accesses_.push_back(
-        {element, isWrite, certain, regular, reader_.relation(element, statement_.domain)});
+        {element, isWrite, certain, regular, reader_.relation(element, statement_.domain), fold});
   }
 
   const Statement& statement_;
   AffineReader reader_;
+  const ir::Stmt* folding_ = nullptr;
   std::vector<Access> accesses_;
 };
 

@@ -50,7 +50,9 @@ const Dependences::Touches& Dependences::touches(const Scop& scop, int statement
   if (const auto found = touches_.find(statement); found != touches_.end()) return found->second;
   Touches result;
   for (const Access& access : scop.statements[statement].accesses) {
-    const auto [at, fresh] = result.try_emplace({access.array(), access.isWrite}, access.relation);
+    if (access.fold && !access.isWrite) continue;
+    const auto [at, fresh] =
+        result.try_emplace({access.array(), access.isWrite, access.fold}, access.relation);
     if (!fresh) at->second = at->second.unite(access.relation);
   }
   for (auto& [key, relation] : result) relation = relation.coalesce();
@@ -63,15 +65,21 @@ Dependences::Between& Dependences::between(const Scop& scop, int source, int sin
   std::optional<isl::set> ordered;
   for (const auto& [first, touchedFirst] : touches(scop, source)) {
     for (const auto& [second, touchedSecond] : touches(scop, sink)) {
-      const auto& [array, firstWrites] = first;
-      if (array != second.first || (!firstWrites && !second.second)) continue;
+      const auto& [array, firstWrites, firstFold] = first;
+      const auto& [secondArray, secondWrites, secondFold] = second;
+      if (array != secondArray || (!firstWrites && !secondWrites)) continue;
       if (!ordered) ordered = orderedPairs(scop, scop.original, source, sink);
       const isl::set pairs = poly::flatten(touchedFirst.apply_range(touchedSecond.reverse()))
                                  .intersect(*ordered)
                                  .coalesce();
       if (pairs.is_empty()) continue;
       using Kind = Dependence::Kind;
-      const Kind kind = !firstWrites ? Kind::Anti : second.second ? Kind::Output : Kind::Flow;
+      const bool overwrites = secondWrites && !secondFold;
+      const Kind kind = !firstWrites ? Kind::Anti : overwrites ? Kind::Output : Kind::Flow;
+      if (firstFold && firstFold == secondFold) {
+        result.folds.push_back({kind, array, pairs});
+        continue;
+      }
       result.each.push_back({kind, array, pairs});
       result.all = result.all ? result.all->unite(pairs) : pairs;
     }

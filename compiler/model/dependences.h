@@ -18,13 +18,15 @@ class Dependences {
   struct Between {
     std::vector<Dependence> each;
     std::optional<isl::set> all;  ///< Their union; nothing if there are none.
+    /// Pairs that fold terms into one element: they may run in any order, but not at once.
+    std::vector<Dependence> folds;
   };
 
   Between& between(const Scop& scop, int source, int sink);
 
  private:
-  /// What one statement reads or writes of one array: { instance -> element }
-  using Touches = std::map<std::pair<std::string, bool>, isl::map>;
+  /// What one statement reads, writes or folds into of one array: { instance -> element }
+  using Touches = std::map<std::tuple<std::string, bool, std::optional<ir::Op>>, isl::map>;
   const Touches& touches(const Scop& scop, int statement);
 
   std::map<int, Touches> touches_;

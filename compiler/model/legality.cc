@@ -45,10 +45,24 @@ std::optional<Breach> breachOf(isl::set pairs, const Schedule& schedule, int sou
   return Breach{pairs, nullptr};
 }
 
+/// Folds may change places, and lanes get partial results of their own, but threads do not.
+std::optional<Breach> raceOf(isl::set pairs, const Schedule& schedule, int source, int sink) {
+  for (const Schedule* loop : commonLoops(schedule, source, sink)) {
+    const isl::set together = pairs.intersect(isZero(distance(*loop, source, sink)));
+    if (loop->mark == Mark::Parallel && !pairs.is_subset(together))
+      return Breach{pairs.subtract(together), loop};
+    pairs = together;
+  }
+  return std::nullopt;
+}
+
 bool breaks(const Scop& scop, const Schedule& schedule, int source, int sink) {
   if (orderIsUnchanged(scop, schedule, source, sink)) return false;
-  const auto& pairs = dependentPairs(scop, source, sink);
-  return pairs && breachOf(*pairs, schedule, source, sink);
+  const Dependences::Between& between = scop.dependences->between(scop, source, sink);
+  return (between.all && breachOf(*between.all, schedule, source, sink)) ||
+         std::ranges::any_of(between.folds, [&](const Dependence& fold) {
+           return raceOf(fold.pairs, schedule, source, sink).has_value();
+         });
 }
 
 std::string instance(const Statement& statement, const isl::multi_val& point, int first) {
@@ -94,6 +108,10 @@ std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedu
         if (const auto breach = breachOf(dependence.pairs, schedule, source, sink)) {
           return describe(scop, dependence, *breach, source, sink);
         }
+      }
+      for (const Dependence& fold : scop.dependences->between(scop, source, sink).folds) {
+        if (const auto race = raceOf(fold.pairs, schedule, source, sink))
+          return describe(scop, fold, *race, source, sink);
       }
       throw InternalError("a broken dependence belongs to no array");
     }

@@ -34,7 +34,8 @@ Program::Program(ir::Kernel kernel) : kernel_(std::move(kernel)) {
     scops_.emplace_back();
     try {
       const poly::OperationLimit limit(kOperationLimit);
-      auto scop = std::make_shared<const Scop>(extractScop(region, statements));
+      auto scop = std::make_shared<Scop>(extractScop(region, statements));
+      scop->relaxed = kernel_.relaxed;
       requireKnownExtents(*scop);
       statements += static_cast<int>(scop->statements.size());
       if (std::ranges::none_of(scop->original.children, &Schedule::isLoop)) {

@@ -11,9 +11,10 @@ namespace tunectl::model {
 struct Access {
   ir::Expr element;
   bool isWrite;
-  bool isCertain;     ///< Happens on every instance of its statement.
-  bool isRegular;     ///< Every subscript is quasi-affine.
-  isl::map relation;  ///< { instance -> element }
+  bool isCertain;              ///< Happens on every instance of its statement.
+  bool isRegular;              ///< Every subscript is quasi-affine.
+  isl::map relation;           ///< { instance -> element }
+  std::optional<ir::Op> fold;  ///< On the read and the write of a target that Stmt::fold marks.
 
   const std::string& array() const { return element->name; }
 };
@@ -55,6 +56,7 @@ struct Scop {
   ir::Block exitValues;  ///< Gives the iterators that are read afterwards their last values.
   /// Filled on demand. A rewrite of the statements starts a new one.
   std::shared_ptr<Dependences> dependences;
+  bool relaxed = false;  ///< Floating-point results may round differently.
 
   const ir::Array& array(const std::string& name) const;
 };

@@ -24,6 +24,10 @@ struct StepKind {
 constexpr std::array kStepKinds = {
     StepKind{"expand", Phase::Rewrite, expand, "expand(work, at=S0.i)"},
     StepKind{"store", Phase::Rewrite, store, "store(S2: sum)"},
+    StepKind{"split", Phase::Rewrite, split, "split(S0: j - k)"},
+    StepKind{"peel", Phase::Rewrite, peel, "peel(S0)"},
+    StepKind{"reassociate", Phase::Rewrite, reassociate, "reassociate(S0, S1)"},
+    StepKind{"reciprocal", Phase::Rewrite, reciprocal, "reciprocal(S0)"},
     StepKind{"distribute", Phase::Order, distribute, "distribute(S0, S1 + S2, at=j)"},
     StepKind{"fuse", Phase::Order, fuse, "fuse(S0.i, S1.i)"},
     StepKind{"permute", Phase::Order, permute, "permute(S0: i, k, j)"},

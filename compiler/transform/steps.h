@@ -10,6 +10,10 @@ namespace tunectl::transform {
 // Rewrites of the kernel.
 void expand(const Operands& operands);
 void store(const Operands& operands);
+void split(const Operands& operands);
+void peel(const Operands& operands);
+void reassociate(const Operands& operands);
+void reciprocal(const Operands& operands);
 
 // Order.
 void distribute(const Operands& operands);

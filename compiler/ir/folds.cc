@@ -1,0 +1,104 @@
+#include "compiler/ir/folds.h"
+
+#include "compiler/ir/linear.h"
+
+namespace tunectl::ir {
+namespace {
+
+bool holds(const Expr& expr, const Expr& target) {
+  const Expr wanted = simplify(target);
+  return anyOf(simplify(expr), [&](const Expr& node) { return same(node, wanted); });
+}
+
+/// Integers wrap around, so that a partial result may overflow where the whole does not.
+Expr wrapping(Op op, const Expr& left, const Expr& right) {
+  if (!isInteger(left->type)) return binary(op, left, right);
+  const Scalar wide = sizeOf(left->type) > 4 ? Scalar::UnsignedLong : Scalar::UnsignedInt;
+  return cast(left->type, binary(op, cast(wide, left), cast(wide, right)));
+}
+
+/// The value again, if one operator alone lies on the way down to the target; else null.
+Expr asChain(const Expr& value, const Expr& target, std::optional<Op>& fold) {
+  if (same(value, target)) return value;
+  const auto& operands = value->operands;
+  if (isInteger(value->type) != isInteger(target->type) || value->type > Scalar::Double ||
+      sizeOf(value->type) < sizeOf(target->type) || value->type == Scalar::Bool) {
+    return nullptr;
+  }
+  if (value->op == Op::Cast) {
+    const Expr inside = asChain(operands[0], target, fold);
+    return inside ? cast(value->type, inside) : nullptr;
+  }
+  const Op op = value->op == Op::Subtract ? Op::Add : value->op;
+  const bool associates = op == Op::Add || op == Op::Multiply || op == Op::BitAnd ||
+                          op == Op::BitOr || op == Op::BitXor;
+  if (!associates || fold.value_or(op) != op) return nullptr;
+  fold = op;
+  const bool onLeft = holds(operands[0], target);
+  if (onLeft == holds(operands[1], target) || (!onLeft && value->op == Op::Subtract))
+    return nullptr;
+  const Expr inside = asChain(operands[onLeft ? 0 : 1], target, fold);
+  if (!inside) return nullptr;
+  return wrapping(value->op, onLeft ? inside : operands[0], onLeft ? operands[1] : inside);
+}
+
+/// What a promoted value was before, if it had that type.
+Expr unpromoted(const Expr& value, Scalar type) {
+  const bool promoted = value->op == Op::Cast && value->operands[0]->type == type &&
+                        value->type == Scalar::Int && sizeOf(type) < sizeOf(Scalar::Int);
+  return promoted ? value->operands[0] : value;
+}
+
+/// `target = condition ? taken : left`, where the condition compares the two arms.
+std::optional<Stmt> asExtremum(Stmt assignment, const Expr& condition, Expr taken, Expr left) {
+  const Expr target = assignment.target;
+  if (condition->op < Op::Less || condition->op > Op::GreaterEqual) return std::nullopt;
+  const Expr first = unpromoted(condition->operands[0], target->type);
+  const Expr second = unpromoted(condition->operands[1], target->type);
+  taken = unpromoted(taken, target->type);
+  left = unpromoted(left, target->type);
+  const bool straight = same(first, taken) && same(second, left);
+  if (!straight && !(same(first, left) && same(second, taken))) return std::nullopt;
+  const Expr term = same(taken, target) ? left : taken;
+  if ((!same(taken, target) && !same(left, target)) || holds(term, target)) return std::nullopt;
+  const bool less = condition->op == Op::Less || condition->op == Op::LessEqual;
+  assignment.fold = less == straight ? Op::Min : Op::Max;
+  assignment.value = folded(*assignment.fold, target, term);
+  return assignment;
+}
+
+bool assignsElement(const Stmt& stmt) {
+  return stmt.kind == Stmt::Kind::Assign && stmt.target->op == Op::Element &&
+         stmt.target->type != Scalar::Bool;
+}
+
+}  // namespace
+
+std::optional<Stmt> asFold(const Stmt& stmt) {
+  if (stmt.fold) return stmt;
+  if (stmt.kind == Stmt::Kind::If && stmt.body.size() == 1 && stmt.otherwise.empty() &&
+      assignsElement(stmt.body[0])) {
+    return asExtremum(stmt.body[0], stmt.value, stmt.body[0].value, stmt.body[0].target);
+  }
+  if (!assignsElement(stmt)) return std::nullopt;
+  const bool narrows = stmt.value->op == Op::Cast && stmt.value->operands[0]->type == Scalar::Int;
+  if (const Expr& choice = narrows ? stmt.value->operands[0] : stmt.value;
+      choice->op == Op::Select) {
+    return asExtremum(stmt, choice->operands[0], choice->operands[1], choice->operands[2]);
+  }
+  Stmt result = stmt;
+  result.value = asChain(stmt.value, stmt.target, result.fold);
+  return result.value && result.fold ? std::optional(result) : std::nullopt;
+}
+
+Expr folded(Op fold, const Expr& total, const Expr& term) {
+  if (fold != Op::Min && fold != Op::Max) return wrapping(fold, total, term);
+  return select(binary(fold == Op::Min ? Op::Less : Op::Greater, term, total), term, total);
+}
+
+Expr startOfPartial(Op fold, const Expr& total) {
+  if (fold != Op::Add && fold != Op::Multiply && fold != Op::BitXor) return total;
+  return cast(total->type, integer(fold == Op::Multiply ? 1 : 0, Scalar::Int));
+}
+
+}  // namespace tunectl::ir
