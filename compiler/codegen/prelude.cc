@@ -52,6 +52,29 @@ constexpr std::array kMacros = {
 #define TUNECTL_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
 #endif
 )"},
+    // Compilers keep the scalar function out of vectors, for the sake of errno.
+    Macro{"TUNECTL_SQRT", R"-(#if defined(__clang__) && __clang_major__ >= 18
+#define TUNECTL_SQRT(v) __builtin_elementwise_sqrt(v)
+#else
+#define TUNECTL_SQRT_BY_LANE(v) __extension__({ __typeof__(v) tunectl_r = v; \
+  for (unsigned tunectl_i = 0; tunectl_i < sizeof(v) / sizeof((v)[0]); tunectl_i++) \
+    tunectl_r[tunectl_i] = (__typeof__((v)[0]))__builtin_sqrt((v)[tunectl_i]); \
+  tunectl_r; })
+#if defined(__AVX__) && !defined(__clang__)
+#define TUNECTL_SQRT_BY(name, v) __extension__({ __typeof__(v) tunectl_r; \
+  __asm__(name " {%1, %0|%0, %1}" : "=x"(tunectl_r) : "x"(v)); tunectl_r; })
+#ifdef __AVX512F__
+#define TUNECTL_SQRT_FITS(v) (sizeof(v) >= 16 && sizeof(v) <= 64)
+#else
+#define TUNECTL_SQRT_FITS(v) (sizeof(v) >= 16 && sizeof(v) <= 32)
+#endif
+#define TUNECTL_SQRT(v) __builtin_choose_expr(!TUNECTL_SQRT_FITS(v), TUNECTL_SQRT_BY_LANE(v), \
+  __builtin_choose_expr(sizeof((v)[0]) == 4, TUNECTL_SQRT_BY("vsqrtps", v), TUNECTL_SQRT_BY("vsqrtpd", v)))
+#else
+#define TUNECTL_SQRT(v) TUNECTL_SQRT_BY_LANE(v)
+#endif
+#endif
+)-"},
     Macro{"TUNECTL_COMPACT", R"-(#ifdef __clang__
 #define TUNECTL_COMPACT _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
 #else

@@ -132,7 +132,7 @@ class Vectorizer {
     const auto& operands = node->operands;
     switch (node->op) {
       case Op::Cast: return ir::cast(node->type, operands[0]);
-      case Op::Call: return callPerLane(node);
+      case Op::Call: return call(node);
       case Op::Select: return blend(operands[0], spread(operands[1]), spread(operands[2]));
       case Op::Not: return truthOf(ir::unary(Op::Complement, mask(operands[0], 4)));
       case Op::And:
@@ -158,9 +158,19 @@ class Vectorizer {
     return wraps ? reinterpret(node->type, made) : made;
   }
 
-  Expr callPerLane(const Expr& node) {
+  Expr call(const Expr& node) {
     const Expr bound =
         ir::mapOperands(node, [&](const Expr& operand) { return registers_.bind(operand); });
+    const Expr& first = bound->operands[0];
+    if (node->name == "__builtin_sqrt" || node->name == "__builtin_sqrtf")
+      return ir::make({Op::Call, node->type, width_, 0, "TUNECTL_SQRT", {first}});
+    if (node->name == "__builtin_fabs" || node->name == "__builtin_fabsf") {
+      const int bytes = ir::sizeOf(node->type);
+      const Expr allButSign =
+          ir::integer(bytes == 4 ? INT32_MAX : INT64_MAX, integerOfSize(bytes, false));
+      return reinterpret(node->type, ir::binary(Op::BitAnd, reinterpret(allButSign->type, first),
+                                                spread(allButSign)));
+    }
     Lanes calls;
     for (int lane = 0; lane < width_; ++lane) {
       calls.push_back(
