@@ -61,6 +61,8 @@ std::optional<Stmt> asExtremum(Stmt assignment, const Expr& condition, Expr take
   if (!straight && !(same(first, left) && same(second, taken))) return std::nullopt;
   const Expr term = same(taken, target) ? left : taken;
   if ((!same(taken, target) && !same(left, target)) || holds(term, target)) return std::nullopt;
+  // A wider term would be cut short when it is stored, and the order of the terms would show.
+  if (term->type != target->type) return std::nullopt;
   const bool less = condition->op == Op::Less || condition->op == Op::LessEqual;
   assignment.fold = less == straight ? Op::Min : Op::Max;
   assignment.value = folded(*assignment.fold, target, term);

@@ -29,6 +29,7 @@ void skew(const Operands& operands) {
     operands.requirePerfect(skewed, by);
     for (auto& [statement, row] : skewed.loop().rows) {
       row.value = row.value.add(by.loop().rows.at(statement).value.scale(term.factor));
+      operands.requireGentle(row.value);
     }
   }
 }

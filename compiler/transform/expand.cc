@@ -70,7 +70,9 @@ void copyOut(model::Scop& scop, int inside, int depth, const ir::Array& array,
   const model::Statement& neighbour = scop.statements[inside];
   model::Names iterators(neighbour.iterators.begin(), neighbour.iterators.begin() + depth);
   for (int i = depth; i < poly::dimensions(domain); ++i) {
-    iterators.push_back(fmt::format("{}_{}", model::sourceName(array.name), i - depth));
+    std::string iterator = fmt::format("{}_{}", array.name, i - depth);
+    while (std::ranges::count(iterators, iterator) > 0) iterator += '_';
+    iterators.push_back(std::move(iterator));
   }
   std::vector<ir::Expr> all;
   for (const std::string& iterator : iterators) all.push_back(ir::variable(iterator));
@@ -106,6 +108,10 @@ void expand(const Operands& operands) {
   if (!at) operands.fail("expected at=");
   const LoopRef loop = operands.loop(*at);
   const model::Scop& before = *operands.plan.scop;
+  const std::string expanded = name + "#0";
+  if (std::ranges::count(before.arrays, expanded, &ir::Array::name) > 0) {
+    operands.fail("'" + name + "' is expanded already");
+  }
 
   std::vector<Use> uses;
   for (const int statement : model::statementsOf(before.original)) {
@@ -125,7 +131,6 @@ void expand(const Operands& operands) {
 
   model::Scop scop = before;
   const ir::Array& array = before.array(name);
-  const std::string expanded = name + "#0";
   scop.arrays.push_back({.name = expanded, .element = array.element, .liveOut = false});
   for (const auto& [index, row] : loop.loop().rows) {
     model::Statement& statement = scop.statements[index];

@@ -8,6 +8,22 @@ namespace tunectl::transform {
 
 using model::Schedule;
 
+namespace {
+
+constexpr double kSteepestLoop = 4096;
+
+double slopeOf(const isl::aff& value) {
+  const poly::Terms terms = poly::terms(value);
+  double sum = 0;
+  for (const int64_t factor : terms.variables) sum += static_cast<double>(std::abs(factor));
+  for (const auto& [inside, factor] : terms.floors) {
+    sum += static_cast<double>(std::abs(factor)) * slopeOf(inside);
+  }
+  return sum / static_cast<double>(terms.denominator);
+}
+
+}  // namespace
+
 void Operands::fail(const std::string& cause) const {
   throw InputError(Diagnostic{step.location, fmt::format("{}: {}", step.name, cause),
                               fmt::format("the step is written {}", usage_)});
@@ -90,6 +106,11 @@ void Operands::requirePerfect(const LoopRef& outer, const LoopRef& inner) const 
                      inner.path[depth]->rows.at(inner.statement).name,
                      inner.path[depth + 1]->rows.at(inner.statement).name));
   }
+}
+
+void Operands::requireGentle(const isl::aff& value) const {
+  if (slopeOf(value) <= kSteepestLoop) return;
+  fail(fmt::format("the factors of a loop's iterators add up to more than {}", kSteepestLoop));
 }
 
 std::string Operands::freshName(int statement, const std::string& base,

@@ -50,6 +50,9 @@ class Operands {
 
   /// Requires each loop from `outer` down to `inner` to hold nothing but the next.
   void requirePerfect(const LoopRef& outer, const LoopRef& inner) const;
+  /// Requires a loop's values to stay within a modest multiple of the iterators, so that the bounds
+  /// in generated code cannot overflow.
+  void requireGentle(const isl::aff& value) const;
   /// `base.suffix`, numbered where the statement already has such a loop.
   std::string freshName(int statement, const std::string& base, const std::string& suffix) const;
 

@@ -1,6 +1,7 @@
 // States any affine order of whole nests outright.
 
 #include <algorithm>
+#include <cctype>
 
 #include "compiler/transform/steps.h"
 
@@ -18,6 +19,18 @@ struct Route {
 
   bool has(const std::string& name) const { return std::ranges::count(rows, name, &Row::name) > 0; }
 };
+
+/// Generated code declares a variable of that name.
+bool isLoopName(const std::string& name) {
+  constexpr std::string_view kKeywords =
+      " alignas alignof asm auto bool break case char const constexpr continue default do double"
+      " else enum extern false float for goto if inline int long nullptr register restrict return"
+      " short signed sizeof static static_assert struct switch thread_local true typedef typeof"
+      " typeof_unqual union unsigned void volatile while ";
+  const auto isPlain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return std::ranges::all_of(name, isPlain) && std::islower(name[0]) != 0 &&
+         kKeywords.find(' ' + name + ' ') == std::string_view::npos;
+}
 
 /// The last of the row's iterators that names no loop yet.
 std::string nameFor(const Argument& argument, const Route& route) {
@@ -66,6 +79,10 @@ Route readRoute(const Operands& operands, const Clause& clause) {
       }
       const int position = static_cast<int>(iterator - statement.iterators.begin());
       value = value.add(poly::variable(statement.depth(), position).scale(term.factor));
+    }
+    operands.requireGentle(value);
+    if (!argument.key.empty() && !isLoopName(argument.key)) {
+      operands.fail("'" + argument.key + "' cannot name a loop in C");
     }
     addRow(route, argument.key.empty() ? nameFor(argument, route) : argument.key, value);
   }

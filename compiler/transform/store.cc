@@ -14,12 +14,25 @@ namespace {
 using model::Access;
 using model::Statement;
 
-/// The array that privatisation made of the scalar, if the statement reads it.
-std::optional<std::string> expandedScalar(const Statement& statement, const std::string& scalar) {
-  for (const Access& access : statement.accesses) {
+/// Whether every use of the array is that very element, inside all the loops of the statement.
+bool isOnlyElement(const model::Scop& scop, int statement, const ir::Expr& element) {
+  return std::ranges::all_of(model::statementsOf(scop.original), [&](int other) {
+    return std::ranges::all_of(scop.statements[other].accesses, [&](const Access& access) {
+      return access.array() != element->name ||
+             (ir::same(access.element, element) &&
+              std::ssize(model::commonLoops(scop.original, statement, other)) ==
+                  scop.statements[statement].depth());
+    });
+  });
+}
+
+/// The array that holds the scalar, if the statement reads it and each instance has its own.
+std::optional<std::string> expandedScalar(const model::Scop& scop, int statement,
+                                          const std::string& scalar) {
+  for (const Access& access : scop.statements[statement].accesses) {
     if (!access.isWrite && access.array() != scalar &&
-        model::sourceName(access.array()) == scalar &&
-        std::ssize(access.element->operands) == statement.depth()) {
+        model::sourceName(access.array()) == scalar && access.relation.is_injective() &&
+        isOnlyElement(scop, statement, access.element)) {
       return access.array();
     }
   }
@@ -67,7 +80,7 @@ void store(const Operands& operands) {
   const Statement& storing = operands.statementAt(last);
   if (operands.arguments().size() != 1) operands.fail("expected one scalar");
   const std::string name = operands.word(operands.arguments()[0]);
-  const auto scalar = expandedScalar(storing, name);
+  const auto scalar = expandedScalar(*operands.plan.scop, last, name);
   if (!scalar) operands.fail(storing.name + " reads no '" + name + "' private to its iteration");
   const ir::Expr home = storing.code.size() == 1 ? storing.code[0].target : nullptr;
   if (!home || home->op != ir::Op::Element || home->name == *scalar ||
