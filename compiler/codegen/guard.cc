@@ -56,15 +56,10 @@ class Guard {
 
   Block run(const ir::Region& region, const std::string& overlapFunction) {
     testSizes();
-    const auto pairs = model::pairsThatMayOverlap(scop_);
-    std::set<std::string> tested;
-    for (const auto& [a, b] : pairs) tested.insert({a, b});
-    for (const ir::Array& array : scop_.arrays) {
-      if (!region.watched.empty() && !array.base.empty() && model::isWritten(scop_, array.name)) {
-        tested.insert(array.name);
-      }
+    const std::set<std::string> tested = model::testedArrays(scop_);
+    for (const std::string& name : tested) {
+      if (!hasExactRows(scop_.array(name))) declareSubscriptRanges(scop_.array(name));
     }
-    for (const std::string& name : tested) declareSubscriptRanges(scop_.array(name));
     for (const model::Statement& statement : scop_.statements) inspect(statement);
 
     std::vector<Span> watched;
@@ -78,7 +73,7 @@ class Guard {
     if (std::ranges::any_of(tested, hasRows)) {
       testRows(tested, watched, overlapFunction);
     } else {
-      testPairs(tested, pairs, watched);
+      testPairs(tested, watched);
     }
     return std::move(code_);
   }
@@ -156,15 +151,57 @@ class Guard {
     ir::append(code_, removeDeadCode(scan(nest, scop_.sizes, storage_)));
   }
 
+  /// Rows may differ in length and some may be missing, so affine uses are followed row by row.
+  bool hasExactRows(const ir::Array& array) const {
+    return model::pointerLevels(array) > 0 &&
+           std::ranges::all_of(accessesTo(array), &model::Access::isRegular);
+  }
+
+  std::vector<const model::Access*> accessesTo(const ir::Array& array) const {
+    std::vector<const model::Access*> found;
+    for (const model::Statement& statement : scop_.statements) {
+      for (const model::Access& access : statement.accesses) {
+        if (access.array() == array.name) found.push_back(&access);
+      }
+    }
+    return found;
+  }
+
+  /// { rows -> [the values of one subscript under them] }
+  isl::map valuesUnder(const ir::Array& array, int rows, int subscript) const {
+    isl::set values = isl::set::empty(poly::space(rows + 1));
+    for (const model::Access* access : accessesTo(array)) {
+      const isl::set reached = poly::keepFirst(access->relation.range(), subscript + 1);
+      values = values.unite(poly::projectOut(reached, rows, subscript - rows));
+    }
+    return poly::splitAfter(values.coalesce(), rows);
+  }
+
+  /// The lowest and the highest value of a subscript under some rows; crossed if it has none.
+  std::pair<Expr, Expr> rangeUnder(const ir::Array& array, const std::vector<Expr>& rows,
+                                   size_t subscript) const {
+    if (!hasExactRows(array)) {
+      return {model::lowestSeen(array.name, subscript), model::highestSeen(array.name, subscript)};
+    }
+    const isl::map values =
+        valuesUnder(array, static_cast<int>(rows.size()), static_cast<int>(subscript));
+    Names names;
+    for (const Expr& row : rows) names.push_back(row->name);
+    const auto bound = [&](const isl::pw_multi_aff& exact, int64_t ifNone) {
+      return model::toExpr(exact.at(0).gist_params(scop_.sizes.params()), names,
+                           ir::integer(ifNone));
+    };
+    return {bound(values.lexmin_pw_multi_aff(), 0), bound(values.lexmax_pw_multi_aff(), -1)};
+  }
+
   /// What is touched of one row, or of the whole of an array that has no tables.
-  static Span spanOf(const ir::Array& array, const std::vector<Expr>& rows) {
+  Span spanOf(const ir::Array& array, const std::vector<Expr>& rows) const {
     Expr lowest = ir::integer(0);
     Expr highest = ir::integer(1);
     for (size_t i = rows.size(); i < array.strides.size(); ++i) {
       const Expr& stride = array.strides[i];
       const bool down = stride->op == Op::Integer && stride->value < 0;
-      const Expr least = model::lowestSeen(array.name, i);
-      const Expr most = model::highestSeen(array.name, i);
+      const auto [least, most] = rangeUnder(array, rows, i);
       lowest = add(lowest, ir::binary(Op::Multiply, down ? most : least, stride));
       highest = add(highest, ir::binary(Op::Multiply, down ? least : most, stride));
     }
@@ -173,9 +210,7 @@ class Guard {
     return {add(base, times(lowest, size)), add(base, times(highest, size))};
   }
 
-  void testPairs(const std::set<std::string>& tested,
-                 const std::vector<std::pair<std::string, std::string>>& pairs,
-                 const std::vector<Span>& watched) {
+  void testPairs(const std::set<std::string>& tested, const std::vector<Span>& watched) {
     std::map<std::string, Span> spans;
     for (const std::string& name : tested) {
       const Span span = spanOf(scop_.array(name), {});
@@ -188,7 +223,7 @@ class Guard {
         ir::append(code_, giveUpIf(overlap(named, other), name + " overlaps a size or a pointer"));
       }
     }
-    for (const auto& [a, b] : pairs) {
+    for (const auto& [a, b] : model::pairsThatMayOverlap(scop_)) {
       ir::append(code_, giveUpIf(overlap(spans.at(a), spans.at(b)),
                                  fmt::format("{} and {} overlap", a, b)));
     }
@@ -206,14 +241,16 @@ class Guard {
         entry = add(addressOf(array, {rows.begin(), rows.end() - 1}), times(rows.back(), 8));
       return record(spanOf(array, rows), model::isWritten(scop_, array.name), entry);
     }
-    const Expr least = model::lowestSeen(array.name, level);
-    const Expr most = model::highestSeen(array.name, level);
+    const auto [least, most] = rangeUnder(array, rows, level);
     const Expr table = addressOf(array, rows);
     Block code =
         record({add(table, times(least, 8)), add(table, times(add(most, ir::integer(1)), 8))},
                false, ir::integer(-1));
     rows.push_back(ir::variable(fmt::format("row#{}", level)));
-    code.push_back(ir::forLoop(rows.back(), least, most, visitRows(array, rows, record)));
+    // A table that only a branch on data uses may be null.
+    code.push_back(
+        ir::ifThen(ir::binary(Op::NotEqual, table, ir::integer(0)),
+                   {ir::forLoop(rows.back(), least, most, visitRows(array, rows, record))}));
     return code;
   }
 

@@ -113,10 +113,17 @@ constexpr std::string_view kAvailability = R"(#ifndef TUNECTL_AVAILABLE
 )";
 
 // gcc reasons about edge code for sizes at which it cannot run, and warns of what it finds there.
+// The user's expressions come with macros expanded and constants folded, which draws others.
 constexpr std::string_view kQuiet = R"(#if TUNECTL_AVAILABLE
 #pragma GCC diagnostic push
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Weverything"
+#else
 #pragma GCC diagnostic ignored "-Warray-bounds"
-#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wbool-compare"
+#pragma GCC diagnostic ignored "-Wint-in-bool-context"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
 #pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #pragma GCC diagnostic ignored "-Wstringop-overflow"
@@ -155,7 +162,7 @@ std::string overlapFunction(const std::string& name) {
     for (long tunectl_j = tunectl_i + 1;
          tunectl_j < tunectl_count && tunectl_s[tunectl_j][0] < tunectl_a[1]; tunectl_j++) {{
       const long *tunectl_b = tunectl_s[tunectl_j];
-      if (((tunectl_a[2] | tunectl_b[2]) & 1) &&
+      if (((tunectl_a[2] | tunectl_b[2]) & 1) && tunectl_b[0] < tunectl_b[1] &&
           (tunectl_a[2] / 2 != tunectl_b[2] / 2 || tunectl_a[3] != tunectl_b[3]))
         return 1;
     }}

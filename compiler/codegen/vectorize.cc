@@ -56,6 +56,12 @@ void collectCertain(const Expr& expr, ExprSet& certain) {
   addCommon(taken, left, certain);
 }
 
+bool mayTrapUnderCondition(const Expr& expr) {
+  return branches(expr) &&
+         std::any_of(expr->operands.begin() + 1, expr->operands.end(),
+                     [](const Expr& operand) { return ir::anyOf(operand, mayTrap); });
+}
+
 Lanes lanesOf(const Expr& expr, const std::string& lane, const Expr& first, int width) {
   Lanes lanes;
   for (int i = 0; i < width; ++i) {
@@ -242,7 +248,8 @@ bool isStraight(const ir::Block& code) {
     const auto isData = [](const Expr& operand) { return operand->type != Scalar::Index; };
     if (node->type == Scalar::Index && std::ranges::any_of(node->operands, isData))
       straight = false;
-    if ((node->op == Op::Element || mayTrap(node)) && !certain.contains(node)) straight = false;
+    if (node->op == Op::Element && !certain.contains(node)) straight = false;
+    if (mayTrapUnderCondition(node)) straight = false;
   });
   return straight;
 }

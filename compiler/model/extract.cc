@@ -80,7 +80,8 @@ class Extractor {
             sizes,
             violations.coalesce(),
             std::move(exits),
-            std::make_shared<Dependences>()};
+            std::make_shared<Dependences>(),
+            !region.watched.empty()};
   }
 
  private:

@@ -128,13 +128,22 @@ Block inspectorOf(const Scop& scop, const Statement& statement) {
   return code;
 }
 
+std::set<std::string> testedArrays(const Scop& scop) {
+  std::set<std::string> tested;
+  for (const auto& [a, b] : pairsThatMayOverlap(scop)) tested.insert({a, b});
+  for (const ir::Array& array : scop.arrays) {
+    if (scop.watchesMemory && !array.base.empty() && isWritten(scop, array.name)) {
+      tested.insert(array.name);
+    }
+  }
+  return tested;
+}
+
 bool needsInspection(const Scop& scop, const Access& access) {
   const ir::Array& array = scop.array(access.array());
   // A table of pointers must not be read beyond the rows that are really used.
   if (access.isRegular || (hasKnownExtent(access) && pointerLevels(array) == 0)) return false;
-  return std::ranges::any_of(pairsThatMayOverlap(scop), [&](const auto& pair) {
-    return pair.first == array.name || pair.second == array.name;
-  });
+  return testedArrays(scop).contains(array.name);
 }
 
 }  // namespace tunectl::model

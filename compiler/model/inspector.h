@@ -13,6 +13,9 @@ bool hasKnownExtent(const Access& access);
 /// Whether a subscript is not quasi-affine.
 bool dependsOnData(const ir::Expr& subscript);
 
+/// The arrays whose extent in memory the guard works out.
+std::set<std::string> testedArrays(const Scop& scop);
+
 /// Whether the guard must look at the data to learn which elements the access reaches.
 bool needsInspection(const Scop& scop, const Access& access);
 

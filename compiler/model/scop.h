@@ -56,7 +56,8 @@ struct Scop {
   ir::Block exitValues;  ///< Gives the iterators that are read afterwards their last values.
   /// Filled on demand. A rewrite of the statements starts a new one.
   std::shared_ptr<Dependences> dependences;
-  bool relaxed = false;  ///< Floating-point results may round differently.
+  bool watchesMemory = false;  ///< Some size or pointer lies where a written array might.
+  bool relaxed = false;        ///< Floating-point results may round differently.
 
   const ir::Array& array(const std::string& name) const;
 };
