@@ -1,0 +1,7 @@
+tunectl_library(compiler_support SOURCES outcome.cc
+  PUBLIC random_nests
+  PRIVATE base codegen splice)
+target_precompile_headers(compiler_support REUSE_FROM model)
+
+tunectl_test(steps_test LABEL golden SOURCES steps_test.cc LIBRARIES compiler_support)
+tunectl_test(hazards_test LABEL correctness SOURCES hazards_test.cc LIBRARIES compiler_support)

@@ -6,7 +6,7 @@
 #include <regex>
 
 #include "base/process.h"
-#include "tests/engine/scratch.h"
+#include "tests/support/scratch.h"
 
 namespace tunectl {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/child.h"
 #include "proto/engine.pb.h"
-#include "tests/engine/scratch.h"
+#include "tests/support/scratch.h"
 
 namespace tunectl {
 namespace {

@@ -29,14 +29,23 @@ class StepWriter {
         loops_(loopsOf(index_)),
         depth_(dice.between(0, std::max(1, static_cast<int>(loops_.size())) - 1)) {}
 
-  bool hasLoop() const { return !loops_.empty(); }
+  bool hasLoop() const { return !loops_.empty() && statement_.depth() > 0; }
 
   std::string expand() { return fmt::format("{}, at={}", someArray(), loop()); }
   std::string store() { return fmt::format("{}: {}", statement_.name, someArray()); }
+  std::string name() { return statement_.name; }
   std::string reverse() { return loop(); }
   std::string unroll() { return fmt::format("{}.{}", statement_.name, loops_.back()); }
   std::string parallel() { return loop() + dice_.pick({"", ", threads=2", ", threads=3"}); }
   std::string jam() { return fmt::format("{}, {}{}", loop(), dice_.pick({2, 2, 3, 4}), lag()); }
+
+  std::string split() {
+    const std::string& iterator = dice_.pick(statement_.iterators);
+    const std::string other =
+        dice_.percent(50) ? dice_.pick(statement_.iterators) : dice_.pick({"n", "m", "2", "5"});
+    return fmt::format("{}: {}{} - {}", statement_.name, dice_.pick({"", "", "2"}), iterator,
+                       other);
+  }
 
   std::string distribute() {
     Words groups;
@@ -123,7 +132,10 @@ class StepWriter {
   std::string lag() {
     return dice_.percent(30) ? fmt::format(", lag={}", dice_.pick({-1, 1, 2, 3})) : "";
   }
-  std::string someArray() { return model::sourceName(dice_.pick(statement_.accesses).array()); }
+  std::string someArray() {
+    const auto& accesses = statement_.accesses;
+    return accesses.empty() ? "none" : model::sourceName(dice_.pick(accesses).array());
+  }
 
   Words loopsOf(int index) const {
     Words names;
@@ -144,6 +156,10 @@ class StepWriter {
 const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"expand", &StepWriter::expand},
     {"store", &StepWriter::store},
+    {"split", &StepWriter::split},
+    {"peel", &StepWriter::name},
+    {"reassociate", &StepWriter::name},
+    {"reciprocal", &StepWriter::name},
     {"distribute", &StepWriter::distribute},
     {"fuse", &StepWriter::fuse},
     {"permute", &StepWriter::permute},
@@ -163,7 +179,12 @@ class RecipeWriter {
   RecipeWriter(model::Plan plan, Dice& dice) : plan_(std::move(plan)), dice_(dice) {}
 
   std::string write() {
-    for (const char* kind : {"expand", "store"}) maybeAdd(kind, 70, 8);
+    // A relaxed nest keeps its bits under reciprocals, but not under another order of its sums.
+    const char* relaxation = plan_.scop->relaxed ? "reciprocal" : "reassociate";
+    for (const std::string kind :
+         dice_.shuffled<const char*>({"expand", "store", "split", "peel", relaxation})) {
+      maybeAdd(kind, kind == "split" ? 8 : 60, 6);
+    }
     for (int count = dice_.pick({0, 1, 1, 2, 2, 3}); count > 0; --count) {
       maybeAdd(dice_.pick({"distribute", "distribute", "fuse", "fuse", "permute", "permute",
                            "shift", "skew", "reverse", "schedule", "tile", "tile"}),

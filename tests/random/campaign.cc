@@ -18,13 +18,6 @@
 namespace tunectl::random {
 namespace {
 
-ir::Kernel kernelOf(const Nest& nest) {
-  v1::Source source;
-  source.mutable_main()->set_path("nest.c");
-  source.mutable_main()->set_text(nest.text);
-  return frontend::Unit(source).kernel("kernel");
-}
-
 search::Target randomTarget(Dice& dice) {
   const int64_t size = dice.pick({40, 200, 1000});
   const int64_t side = size + Nest::kHalo;
@@ -46,7 +39,7 @@ void dropOneDependence(const model::Scop& scop, Dice& dice) {
     }
   }
   if (dependent.empty()) return;
-  auto& [each, all] = *dice.pick(dependent);
+  auto& [each, all, folds] = *dice.pick(dependent);
   each.erase(each.begin() + dice.between(0, static_cast<int>(each.size()) - 1));
   all.reset();
   for (const model::Dependence& kept : each) all = all ? all->unite(kept.pairs) : kept.pairs;
@@ -90,7 +83,7 @@ class NestTrial {
   }
 
   void addSampledRecipes(const Compiler& compiler) {
-    if (settings_.sampledRecipes == 0) return;
+    if (settings_.sampledRecipes == 0 || nest_.isRelaxed) return;
     for (const search::Candidate& candidate :
          search::sample(compiler, randomTarget(dice_), settings_.sampledRecipes, seed_)) {
       add(compiler, candidate.recipe, /*mustBeLegal=*/true);
@@ -135,6 +128,15 @@ class NestTrial {
 };
 
 }  // namespace
+
+ir::Kernel kernelOf(const Nest& nest) {
+  v1::Source source;
+  source.mutable_main()->set_path("nest.c");
+  source.mutable_main()->set_text(nest.text);
+  ir::Kernel kernel = frontend::Unit(source).kernel("kernel");
+  kernel.relaxed = nest.isRelaxed;
+  return kernel;
+}
 
 void Tally::add(const Tally& other) {
   nests += other.nests;

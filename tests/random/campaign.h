@@ -7,6 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/kernel.h"
+#include "tests/random/nest.h"
+
 namespace tunectl::random {
 
 struct Settings {
@@ -35,6 +38,9 @@ struct Tally {
 
   void add(const Tally& other);
 };
+
+/// Throws InputError.
+ir::Kernel kernelOf(const Nest& nest);
 
 /// The seed fixes the nest, its recipes and its sizes.
 Tally tryNest(uint64_t seed, const Settings& settings);

@@ -7,12 +7,29 @@
 
 #include "base/process.h"
 #include "compiler/splice/tokens.h"
-#include "tests/engine/scratch.h"
+#include "tests/support/scratch.h"
 
 namespace tunectl::random {
 namespace {
 
 constexpr int kLimitSeconds = 20;
+
+/// What the nests draw by themselves. It is silenced in their own function only, so that any
+/// warning is a new one.
+constexpr std::string_view kExcuses = R"(
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wabsolute-value"
+#pragma GCC diagnostic ignored "-Wparentheses"
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wbool-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#endif
+)";
 
 /// Gives a file's function and helpers names of their own, so that many share one compilation.
 std::string withSuffix(const std::string& file, const std::string& suffix) {
@@ -23,15 +40,27 @@ std::string withSuffix(const std::string& file, const std::string& suffix) {
     text += file.substr(from, token.end - from) + suffix;
     from = token.end;
   }
-  return text + file.substr(from);
+  text += file.substr(from);
+  return text.insert(text.rfind("void kernel"), kExcuses) + "#pragma GCC diagnostic pop\n";
 }
 
 std::string callable(const Nest& nest, const std::string& file, const std::string& suffix) {
+  std::string tables;
   std::string arguments = "c->n, c->m, c->steps, c->side, c->wide";
-  for (size_t a = 0; a < nest.arrays.size(); ++a) arguments += fmt::format(", p[{}]", a);
+  for (size_t a = 0; a < nest.arrays.size(); ++a) {
+    const bool hasRows = nest.arrays[a].layout == Nest::Layout::RowPointers;
+    arguments += hasRows ? fmt::format(", rows{}", a) : fmt::format(", p[{}]", a);
+    if (!hasRows) continue;
+    // The rows lie backwards, so that nothing can take them for one block.
+    tables += fmt::format(
+        "{0} *rows{1}[c->wide];\n"
+        "for (int r = 0; r < c->wide; r++) rows{1}[r] = ({0} *)p[{1}] + (c->wide - 1 - r) * "
+        "c->wide;\n",
+        nest.arrays[a].type, a);
+  }
   return fmt::format(
-      "{0}static void call{1}(const struct Call *c, void **p) {{ kernel{1}({2}); }}\n",
-      withSuffix(file, suffix), suffix, arguments);
+      "{0}static void call{1}(const struct Call *c, void **p) {{\n{2}kernel{1}({3});\n}}\n",
+      withSuffix(file, suffix), suffix, tables, arguments);
 }
 
 std::string arrayTable(const Nest& nest) {
@@ -103,9 +132,10 @@ class Comparison {
   ProgramResult compileAndRun(std::span<const std::string> files) const {
     const std::string text = programOf(files);
     std::vector<std::string> command = compiler_;
-    if (text.find("omp parallel") != std::string::npos) command.emplace_back("-fopenmp");
+    if (text.find("TUNECTL_OPENMP(parallel") != std::string::npos) command.emplace_back("-fopenmp");
     command.insert(command.end(),
-                   {"-ffp-contract=off", "-I" TUNECTL_DRIVER_FOLDER, scratch_.write("nest.c", text),
+                   {"-Wall", "-Wextra", "-Werror", "-ffp-contract=off", "-fuse-ld=mold",
+                    "-I" TUNECTL_DRIVER_FOLDER, scratch_.write("nest.c", text),
                     TUNECTL_DRIVER_LIBRARY, "-lm", "-o", scratch_.path("nest")});
     const ProgramResult built = runProgram({.arguments = command});
     if (!built.status.succeeded()) return built;

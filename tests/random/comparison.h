@@ -14,7 +14,7 @@ struct Verdict {
     Same,      ///< Bit for bit, and the rewritten loops ran where a fault would have shown.
     Unproven,  ///< Bit for bit, but they did not.
     Differs,
-    Fails,  ///< Does not compile, crashes or hangs.
+    Fails,  ///< Does not compile, draws a warning, crashes or hangs.
   };
   Kind kind;
   std::string detail;

@@ -1,7 +1,8 @@
-/* Runs a random nest and its tuned variants on equal data, and prints a line for each variant:
- *   same      arrays and margins hold the original's bytes, and the rewritten loops ran at a size
- * that would have shown a fault unproven  they hold those bytes, but the rewritten loops never ran
- * at such a size or else where they differ. */
+/* Runs a random nest and its tuned variants on equal data, and prints a line for each variant.
+ *
+ * "same": arrays and margins hold the original's bytes, and the rewritten loops ran at a size that
+ * would have shown a fault. "unproven": they hold those bytes, but the rewritten loops never ran at
+ * such a size. Any other line says where they differ. */
 #include "driver.h"
 
 #include <math.h>
@@ -24,7 +25,7 @@ static void fill(const struct Array* array, unsigned char* at, const unsigned ch
   static unsigned state = 1;
   for (; at < end; at += array->elementBytes) {
     state = state * 1664525U + 1013904223U;
-    const int small = (int)(state >> 16) % 201 - 100;
+    const long small = (long)(state >> 16) % 201 - 100;
     if (!array->isFloating) {
       memcpy(at, &small, array->elementBytes); /* The low bytes come first. */
     } else if (array->elementBytes == sizeof(float)) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 
 #include "tests/random/dice.h"
 #include "tests/random/values.h"
@@ -13,9 +14,7 @@ namespace {
 
 class NestWriter {
  public:
-  explicit NestWriter(uint64_t seed) : dice_(seed), type_(randomType()) {
-    nest_.isRestrict = dice_.percent(25);
-  }
+  explicit NestWriter(uint64_t seed) : dice_(seed), type_(randomType()) {}
 
   Nest write() {
     for (int count = dice_.pick({0, 0, 1, 2}); count > 0; --count) {
@@ -35,10 +34,10 @@ class NestWriter {
     for (size_t k = 0; k < results.size(); ++k) {
       after += fmt::format("  results[{}] = {};\n", k, results[k]);
     }
-    nest_.arrays.push_back({"results", "double", 1, true});
     if (dice_.percent(30)) body_ = "#pragma scop\n" + body_ + "#pragma endscop\n";
-    nest_.text = fmt::format("void kernel({}) {{\n{}{}{}}}\n", parameters(), before, body_, after);
-    return nest_;
+    Nest nest = nestOf(arrays_, before + body_ + after, dice_.percent(25));
+    nest.isRelaxed = dividesExactly_;
+    return nest;
   }
 
  private:
@@ -46,31 +45,31 @@ class NestWriter {
 
   std::string randomType() {
     return dice_.pick({"double", "double", "double", "float", "float", "int", "int", "unsigned",
-                       "unsigned", "short", "unsigned char"});
-  }
-
-  std::string parameters() const {
-    std::string text = "int n, int m, int steps, int side, int wide";
-    const char* qualifier = nest_.isRestrict ? "restrict " : "";
-    for (const Nest::Array& array : nest_.arrays) {
-      text += array.isFlat
-                  ? fmt::format(", {} *{}{}", array.type, qualifier, array.name)
-                  : fmt::format(", {} {}[{}{}]", array.type, array.name, qualifier, array.extent());
-      for (int k = 1; k < array.rank && !array.isFlat; ++k)
-        text += fmt::format("[{}]", array.extent());
-    }
-    return text;
+                       "unsigned", "long", "short", "unsigned char", "signed char"});
   }
 
   Nest::Array newArray(int rank) {
-    const std::string name = fmt::format("a{}", nest_.arrays.size());
-    return nest_.arrays.emplace_back(Nest::Array{name, dice_.percent(88) ? type_ : randomType(),
-                                                 rank, dice_.percent(flatness_)});
+    return newArray(rank, dice_.percent(88) ? type_ : randomType());
+  }
+
+  Nest::Array newArray(int rank, const std::string& type) {
+    using enum Nest::Layout;
+    const Nest::Layout layout = dice_.percent(flatness_)                ? Flat
+                                : rank == 2 && dice_.percent(rowiness_) ? RowPointers
+                                                                        : Declared;
+    return arrays_.emplace_back(
+        Nest::Array{fmt::format("a{}", arrays_.size()), type, rank, layout});
+  }
+
+  /// A value from 0 to `mask` that no analysis can foresee.
+  std::string fromData(int mask) {
+    if (!indices_) indices_ = newArray(1, dice_.pick({"int", "unsigned char"}));
+    return fmt::format("({} & {})", randomElement(dice_, *indices_, iterators_).text, mask);
   }
 
   /// One that is in use already, `sharing` times in a hundred.
   Nest::Array someArray(int rank, int sharing) {
-    std::vector<Nest::Array> fitting = nest_.arrays;
+    std::vector<Nest::Array> fitting = arrays_;
     std::erase_if(fitting, [&](const Nest::Array& array) { return array.rank != rank; });
     return !fitting.empty() && dice_.percent(sharing) ? dice_.pick(fitting) : newArray(rank);
   }
@@ -133,6 +132,10 @@ class NestWriter {
   Operand anyElement(int sharing) {
     const int depth = std::clamp(static_cast<int>(iterators_.size()), 1, 3);
     const int rank = dice_.percent(60) ? std::min(depth, 2) : dice_.between(1, depth);
+    if (!iterators_.empty() && dice_.percent(irregularity_)) {
+      const std::string subscript = fromData(7);
+      return elementAt(someArray(1, sharing), {subscript});
+    }
     return randomElement(dice_, someArray(rank, sharing), iterators_);
   }
 
@@ -151,7 +154,12 @@ class NestWriter {
   }
 
   void assign(const Operand& target, const std::vector<Operand>& operands, bool isUpdate) {
-    line(randomAssignment(dice_, target, operands, isUpdate));
+    std::vector<Operand> used = operands;
+    for (Operand& operand : used) {
+      if (iterators_.empty() || !dice_.percent(oddness_ / 5)) continue;
+      operand.text = fmt::format("({} ? {} : 1)", affineCondition(dice_, iterators_), operand.text);
+    }
+    line(randomAssignment(dice_, target, used, isUpdate, dividesExactly_));
     ++statements_;
   }
 
@@ -168,7 +176,19 @@ class NestWriter {
            operands, isUpdate);
   }
 
+  void loopOnData() {
+    const std::string counter = fmt::format("w{}", statements_);
+    block(fmt::format("for (int {0} = 0; {0} < {1}; {0}++)", counter, fromData(3)), [&] {
+      if (dice_.percent(40)) {
+        const std::string test = anyElement(sharing_).text;
+        line(fmt::format("if ({} > {}) {};", test, counter, dice_.pick({"break", "continue"})));
+      }
+      statement();
+    });
+  }
+
   void statementOrBranch() {
+    if (!iterators_.empty() && dice_.percent(irregularity_)) return loopOnData();
     if (iterators_.empty() || !dice_.percent(oddness_ / 2)) return statement();
     const std::string condition =
         dice_.percent(65) ? affineCondition(dice_, iterators_) : anyElement(sharing_).text + " > 0";
@@ -298,9 +318,13 @@ class NestWriter {
   int oddness_ = dice_.pick({0, 15, 30, 50});
   int sharing_ = dice_.pick({20, 50, 80});
   int flatness_ = dice_.pick({0, 0, 50, 100});
+  int rowiness_ = dice_.pick({0, 0, 0, 60});
+  int irregularity_ = dice_.pick({0, 0, 0, 15});
+  bool dividesExactly_ = dice_.percent(12);
   bool sharesIterators_ = dice_.percent(25);
 
-  Nest nest_;
+  std::vector<Nest::Array> arrays_;
+  std::optional<Nest::Array> indices_;
   std::string body_;
   int indent_ = 1;
   int statements_ = 0;
@@ -308,7 +332,27 @@ class NestWriter {
   std::vector<Operand> scalars_;
 };
 
+std::string parameterFor(const Nest::Array& array, const char* qualifier) {
+  if (array.layout != Nest::Layout::Declared) {
+    return fmt::format("{} {}{}{}", array.type, array.layout == Nest::Layout::Flat ? "*" : "**",
+                       qualifier, array.name);
+  }
+  std::string text = fmt::format("{} {}[{}{}]", array.type, array.name, qualifier, array.extent());
+  for (int k = 1; k < array.rank; ++k) text += fmt::format("[{}]", array.extent());
+  return text;
+}
+
 }  // namespace
+
+Nest nestOf(std::vector<Nest::Array> arrays, const std::string& body, bool isRestrict) {
+  arrays.push_back({"results", "double", 1, Nest::Layout::Flat});
+  std::string parameters = "int n, int m, int steps, int side, int wide";
+  for (const Nest::Array& array : arrays) {
+    parameters += ", " + parameterFor(array, isRestrict ? "restrict " : "");
+  }
+  return {fmt::format("void kernel({}) {{\n{}}}\n", parameters, body), std::move(arrays),
+          isRestrict};
+}
 
 Nest randomNest(uint64_t seed) { return NestWriter(seed).write(); }
 

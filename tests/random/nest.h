@@ -16,11 +16,13 @@ struct Nest {
   static constexpr int kLargestSize = 48;
   static constexpr int kHalo = 8;
 
+  enum class Layout : uint8_t { Declared, Flat, RowPointers };
+
   struct Array {
     std::string name;
     std::string type;
     int rank;
-    bool isFlat;
+    Layout layout = Layout::Declared;
 
     bool isFloating() const { return type == "float" || type == "double"; }
     const char* extent() const { return rank == 3 ? "side" : "wide"; }
@@ -29,7 +31,11 @@ struct Nest {
   std::string text;
   std::vector<Array> arrays;
   bool isRestrict = false;
+  bool isRelaxed = false;  ///< Tuned as under `--fp relaxed`.
 };
+
+/// The function with these arrays and this body. It gains a last array, `double *results`.
+Nest nestOf(std::vector<Nest::Array> arrays, const std::string& body, bool isRestrict = false);
 
 Nest randomNest(uint64_t seed);
 

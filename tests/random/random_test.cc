@@ -31,23 +31,21 @@ TEST(RandomNests, DifferOnceADependenceIsDropped) {
 }
 
 TEST(RandomNests, TheComparisonTellsFaultsApart) {
-  const auto file = [](const std::string& body) {
-    return "void kernel(int n, int m, int steps, int side, int wide, double *a, double *results) "
-           "{" +
-           body + "}\n";
-  };
+  const auto nestWith = [](const std::string& body) { return nestOf({{"a", "double", 1}}, body); };
+  const auto file = [&](const std::string& body) { return nestWith(body).text; };
   const std::string loop = "for (int i = 0; i < n; i++) a[i] += 1;";
-  const Nest nest{file(loop), {{"a", "double", 1, true}, {"results", "double", 1, true}}};
+  const Nest nest = nestWith(loop);
   Dice dice(1);
   const std::vector<Verdict> verdicts = compareAsCompiled(
       nest,
       {file("TUNECTL_RAN(0);" + loop), file(loop), file(loop + "if (n > 20) a[wide] = 0;"),
-       file("for (int i = 1; i < n; i++) a[i] += 1;"), file("__builtin_trap();"), file("not C")},
+       file("for (int i = 1; i < n; i++) a[i] += 1;"), file("__builtin_trap();"), file("not C"),
+       "static int idle;\n" + file(loop)},
       Settings().compiler, dice);
   std::vector<Verdict::Kind> kinds;
   for (const Verdict& verdict : verdicts) kinds.push_back(verdict.kind);
   using enum Verdict::Kind;
-  EXPECT_THAT(kinds, testing::ElementsAre(Same, Unproven, Differs, Differs, Fails, Fails));
+  EXPECT_THAT(kinds, testing::ElementsAre(Same, Unproven, Differs, Differs, Fails, Fails, Fails));
 }
 
 }  // namespace

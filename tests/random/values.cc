@@ -14,26 +14,34 @@ std::string plus(const std::string& iterator, int offset) {
 std::string oddSubscript(Dice& dice, const Nest::Array& array, const Iterators& iterators) {
   const std::string& one = dice.pick(iterators);
   const std::string& other = dice.pick(iterators);
-  switch (dice.between(0, array.rank == 3 ? 4 : 7)) {
+  switch (dice.between(0, array.rank == 3 ? 5 : 8)) {
     case 0: return std::to_string(dice.between(0, 3));
     case 1: return fmt::format("side - 3 - {}", one);
     case 2: return fmt::format("{} {} 2", one, dice.pick({'/', '%'}));
     case 3:
     case 4: return plus(one, dice.between(0, 4));
-    case 5: return plus("2 * " + one, dice.between(0, 2));
-    case 6: return fmt::format("{} + {}", one, other);
+    case 5: return fmt::format("({0} == 0 ? n : {0} - 1)", one);
+    case 6: return plus("2 * " + one, dice.between(0, 2));
+    case 7: return fmt::format("{} + {}", one, other);
     default: return fmt::format("side + {} - {}", one, other);
   }
 }
 
-std::string floatingValue(Dice& dice, const Operand& target, const std::vector<Operand>& operands) {
+std::string floatingValue(Dice& dice, const Operand& target, const std::vector<Operand>& operands,
+                          bool dividesExactly) {
   const char* suffix = target.type == "float" && dice.percent(80) ? "f" : "";
   std::string sum;
   for (size_t k = 0; k < operands.size(); ++k) {
     std::string term = operands[k].text;
     if (dice.percent(6)) term = fmt::format("__builtin_fabs({})", term);
     if (dice.percent(6)) term = fmt::format("({0} > 0 ? {0} : 0.125{1})", term, suffix);
-    if (dice.percent(6)) term = fmt::format("{} / 3", term);
+    if (dice.percent(3)) term = fmt::format("__builtin_sqrt(__builtin_fabs({}))", term);
+    if (dice.percent(3)) {
+      const std::string& other = dice.pick(operands).text;
+      term = fmt::format("({0} < {1} {2} !({1} > 0) ? -{1} : {0})", term, other,
+                         dice.pick({"&&", "||"}));
+    }
+    if (dice.percent(dividesExactly ? 50 : 6)) term += dividesExactly ? " / 2" : " / 3";
     if (k > 0) sum += dice.pick({" + ", " + ", " + ", " - ", " - ", " * "});
     sum += term;
   }
@@ -47,11 +55,15 @@ std::string integerValue(Dice& dice, const Operand& target, const std::vector<Op
   std::string sum;
   for (const Operand& operand : operands) {
     if (!sum.empty()) sum += dice.pick({" + ", " + ", " - ", " ^ "});
-    switch (dice.between(0, 7)) {
+    switch (dice.between(0, 11)) {
       case 0: sum += fmt::format("{} / 3", operand.text); break;
       case 1: sum += fmt::format("({} >> 1)", operand.text); break;
       case 2:
         sum += fmt::format("{} % 31 * ({} % 17)", operand.text, dice.pick(operands).text);
+        break;
+      case 3: sum += fmt::format("({0} ? 90 / {0} : 2)", operand.text); break;
+      case 4:
+        sum += fmt::format("({0} < {1} ? {0} : {1})", operand.text, dice.pick(operands).text);
         break;
       default:
         sum += wraps ? fmt::format("{}u * {}", dice.pick({3, 5, 7}), operand.text) : operand.text;
@@ -63,7 +75,7 @@ std::string integerValue(Dice& dice, const Operand& target, const std::vector<Op
 }  // namespace
 
 Operand elementAt(const Nest::Array& array, const std::vector<std::string>& subscripts) {
-  if (!array.isFlat) {
+  if (array.layout != Nest::Layout::Flat) {
     return {fmt::format("{}[{}]", array.name, fmt::join(subscripts, "][")), array.type};
   }
   std::string offset = subscripts.front();
@@ -97,15 +109,22 @@ Operand randomElement(Dice& dice, const Nest::Array& array, const Iterators& ite
 }
 
 std::string randomAssignment(Dice& dice, const Operand& target, std::vector<Operand> operands,
-                             bool isUpdate) {
+                             bool isUpdate, bool dividesExactly) {
   if (!target.isFloating()) {
     for (Operand& operand : operands) {
       if (operand.isFloating()) operand = {fmt::format("({} > 0.25)", operand.text), "int"};
     }
   }
-  const char* update = dice.pick({"+=", "+=", "-="});
-  const std::string value = target.isFloating() ? floatingValue(dice, target, operands)
-                                                : integerValue(dice, target, operands);
+  if (isUpdate && dice.percent(target.isFloating() ? 5 : 25)) {
+    const char* order = dice.pick({"<", ">", ">="});
+    return fmt::format(
+        fmt::runtime(dice.pick({"{0} = {1} {2} {0} ? {1} : {0};", "if ({1} {2} {0}) {0} = {1};"})),
+        target.text, operands[0].text, order);
+  }
+  const char* update = dice.pick({"+=", "+=", "-=", target.isFloating() ? "+=" : "^="});
+  const std::string value = target.isFloating()
+                                ? floatingValue(dice, target, operands, dividesExactly)
+                                : integerValue(dice, target, operands);
   return fmt::format("{} {} {};", target.text, isUpdate ? update : "=", value);
 }
 

@@ -29,9 +29,10 @@ Operand neighbour(Dice& dice, const Nest::Array& array, const Iterators& iterato
 /// Mostly the innermost iterators in order; sometimes others, sums, strides or reflections.
 Operand randomElement(Dice& dice, const Nest::Array& array, const Iterators& iterators);
 
-/// An assignment or update of `target` from `operands`, with its semicolon.
+/// An assignment or update of `target` from `operands`, with its semicolon. With
+/// `dividesExactly`, every floating-point divisor is a power of two.
 std::string randomAssignment(Dice& dice, const Operand& target, std::vector<Operand> operands,
-                             bool isUpdate);
+                             bool isUpdate, bool dividesExactly);
 
 std::string affineCondition(Dice& dice, const Iterators& iterators);
 

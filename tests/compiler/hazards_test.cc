@@ -1,0 +1,70 @@
+// Nests and calls at which generated code is most likely to go wrong.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/compiler/outcome.h"
+
+namespace tunectl::outcome {
+namespace {
+
+using random::Nest;
+using random::nestOf;
+
+TEST(Vectors, NeverDivideWhereTheConditionFails) {
+  const Nest nest = nestOf({{"a", "int", 1}, {"b", "int", 1}}, R"(
+    for (int i = 0; i < n; i++) {
+      int d = a[i] | 1;
+      int q = 90 / d;
+      d = a[i] & 1;
+      b[i] = q + (d ? 90 / d : 0);
+    })");
+  EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)", "jam(S0.i, 2)"}), "");
+}
+
+TEST(Guard, FindsTheExtentOfAHistogramBesideASizeInMemory) {
+  const std::string text = R"(
+    void kernel(const int *n, double *counts) {
+      for (int i = 0; i < *n; i++) counts[i * i] += 1;
+    })";
+  EXPECT_EQ(traceOf(text, "tile(S0: i=3)", R"(
+      static union { double counts[64]; int words[128]; } u;
+      int n = 8;
+      kernel(&n, u.counts);
+      u.words[30] = 8;
+      kernel(&u.words[30], u.counts);)"),
+            "tunectl: tuned\ntunectl: original: counts overlaps a size or a pointer\n");
+}
+
+TEST(Guard, FollowsRaggedRows) {
+  const std::string text = R"(
+    void kernel(int n, double ***a) {
+      for (int i = 0; i < n; i += 2)
+        for (int j = 0; j <= i; j++)
+          for (int k = 0; k <= j; k++) a[i][j][k] += 1;
+    })";
+  EXPECT_EQ(traceOf(text, "reverse(S0.k)", R"(
+      static double cells[7];
+      double *first[] = {cells}, *third[] = {cells + 1, cells + 2, cells + 4};
+      double **planes[] = {first, (double **)8, third};
+      kernel(3, planes);
+      third[2] = cells + 3;
+      kernel(3, planes);)"),
+            "tunectl: tuned\ntunectl: original: rows overlap\n");
+}
+
+TEST(Guard, LeavesAnUnusedTableAlone) {
+  const std::string text = R"(
+    void kernel(int n, const double *weight, double **extra, double *sum) {
+      for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++)
+          if (weight[j] > 0) sum[i] += extra[i][j];
+    })";
+  EXPECT_EQ(traceOf(text, "permute(S0: j, i)", R"(
+      static double weight[4], sum[4];
+      kernel(4, weight, 0, sum);)"),
+            "tunectl: tuned\n");
+}
+
+}  // namespace
+}  // namespace tunectl::outcome
