@@ -15,5 +15,9 @@ inline constexpr int kMaxStatementDepth = 256;
 inline constexpr int kMaxExpressionDepth = 1000;
 inline constexpr int kMaxRegionStatements = 400;
 inline constexpr int kMaxInliningDepth = 16;
+inline constexpr int kMaxUnrolledTrips = 32;
+inline constexpr int kMaxRegionNests = 16;  ///< A longer run of nests becomes several regions.
+inline constexpr int kMaxFunctionRegions = 32;
+inline constexpr int kMaxRegionNodes = 400'000;  ///< Of syntax, after inlining and unrolling.
 
 }  // namespace tunectl::frontend

@@ -32,6 +32,26 @@ class Listener : public clang::PPCallbacks {
     if (!sources_.isInSystemHeader(range.getBegin())) record_.skipped.push_back(range);
   }
 
+  void If(clang::SourceLocation place, clang::SourceRange /*condition*/,
+          ConditionValueKind value) override {
+    if (value != CVK_NotEvaluated) record_.outcomes[place] = value == CVK_True;
+  }
+
+  void Elif(clang::SourceLocation place, clang::SourceRange condition, ConditionValueKind value,
+            clang::SourceLocation /*opening*/) override {
+    If(place, condition, value);
+  }
+
+  void Ifdef(clang::SourceLocation place, const clang::Token& /*name*/,
+             const clang::MacroDefinition& definition) override {
+    record_.outcomes[place] = static_cast<bool>(definition);
+  }
+
+  void Ifndef(clang::SourceLocation place, const clang::Token& /*name*/,
+              const clang::MacroDefinition& definition) override {
+    record_.outcomes[place] = !definition;
+  }
+
  private:
   clang::Preprocessor& preprocessor_;
   const clang::SourceManager& sources_;
@@ -42,6 +62,10 @@ class Listener : public clang::PPCallbacks {
 
 void recordPreprocessing(clang::Preprocessor& preprocessor, Preprocessing& record) {
   preprocessor.addPPCallbacks(std::make_unique<Listener>(preprocessor, record));
+  preprocessor.setTokenWatcher([&](const clang::Token& token) {
+    if (token.isAnnotation() || token.getLocation().isFileID()) return;
+    record.productive.insert(preprocessor.getSourceManager().getExpansionLoc(token.getLocation()));
+  });
 }
 
 }  // namespace tunectl::frontend

@@ -4,7 +4,8 @@
 
 #include <clang/Basic/SourceLocation.h>
 
-#include <memory>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,10 @@ struct Preprocessing {
   std::vector<MacroUse> macroUses;
   std::vector<PragmaOperator> pragmaOperators;
   std::vector<clang::SourceRange> skipped;
+  /// The outcome of each `#if` and its like that was evaluated, by the place of its keyword.
+  std::map<clang::SourceLocation, bool> outcomes;
+  /// The outermost expansions that gave the parser at least one token.
+  std::set<clang::SourceLocation> productive;
 };
 
 /// Fills `record` while `preprocessor` runs.

@@ -17,6 +17,8 @@ class Source;
 
 namespace tunectl::frontend {
 
+struct Preprocessing;
+
 /// Reads a C file and the headers that it includes, other than the system's, so that the result
 /// parses anywhere. `text` stands for the file's content, and `flags` are `-I`, `-D` and their
 /// like. The only function here that reads the user's files. Throws InputError.
@@ -34,10 +36,14 @@ class Unit {
   /// with a nest. Throws InputError, with a list or the reason, where there are several or none.
   std::vector<std::string> defaultFunctions() const;
 
+  /// Those of the main file, in its order.
+  std::vector<std::string> definedFunctions() const;
+
   /// Throws InputError where there is no such function or it has nothing to tune.
   ir::Kernel kernel(const std::string& function) const;
 
   clang::ASTUnit& ast() const;
+  const Preprocessing& preprocessing() const;
   /// Throws InputError where the main file defines no such function.
   const clang::FunctionDecl& definition(const std::string& function) const;
 

@@ -1,0 +1,134 @@
+#include "compiler/frontend/effects.h"
+
+#include <algorithm>
+
+namespace tunectl::frontend {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+const clang::VarDecl* variableOf(const clang::Expr* expr) {
+  const auto* reference = dyn_cast<clang::DeclRefExpr>(expr->IgnoreParenImpCasts());
+  const auto* variable = reference ? dyn_cast<clang::VarDecl>(reference->getDecl()) : nullptr;
+  return variable ? variable->getCanonicalDecl() : nullptr;
+}
+
+const clang::VarDecl* holderOf(const clang::Expr* lvalue) {
+  lvalue = lvalue->IgnoreParenImpCasts();
+  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
+    return member->isArrow() ? nullptr : holderOf(member->getBase());
+  }
+  if (const auto* subscript = dyn_cast<clang::ArraySubscriptExpr>(lvalue)) {
+    const clang::Expr* base = subscript->getBase()->IgnoreParenImpCasts();
+    return base->getType()->isArrayType() ? holderOf(base) : nullptr;
+  }
+  return variableOf(lvalue);
+}
+
+const clang::Expr* targetOf(const clang::Stmt& stmt) {
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&stmt)) {
+    return binary->isAssignmentOp() ? binary->getLHS() : nullptr;
+  }
+  const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt);
+  return unary && unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
+}
+
+std::optional<LoopParts> loopPartsOf(const clang::Stmt& stmt) {
+  if (const auto* loop = dyn_cast<clang::ForStmt>(&stmt)) {
+    return LoopParts{loop, loop->getInit(), loop->getCond(), loop->getInc(), loop->getBody()};
+  }
+  if (const auto* loop = dyn_cast<clang::WhileStmt>(&stmt)) {
+    return LoopParts{loop, nullptr, loop->getCond(), nullptr, loop->getBody()};
+  }
+  if (const auto* loop = dyn_cast<clang::DoStmt>(&stmt)) {
+    return LoopParts{loop, nullptr, loop->getCond(), nullptr, loop->getBody()};
+  }
+  return std::nullopt;
+}
+
+bool runsOnce(const clang::Stmt& stmt) {
+  const auto* loop = dyn_cast<clang::DoStmt>(&stmt);
+  const auto* constant =
+      loop ? dyn_cast<clang::IntegerLiteral>(loop->getCond()->IgnoreParenImpCasts()) : nullptr;
+  return constant && constant->getValue().isZero();
+}
+
+llvm::StringRef libraryNameOf(const clang::CallExpr& call) {
+  const clang::FunctionDecl* callee = call.getDirectCallee();
+  if (!callee || callee->getBuiltinID() == 0) return "";
+  // With _FORTIFY_SOURCE, the C library's headers give its own functions bodies.
+  const clang::FunctionDecl* definition = callee->getDefinition();
+  if (definition &&
+      !callee->getASTContext().getSourceManager().isInSystemHeader(definition->getLocation())) {
+    return "";
+  }
+  llvm::StringRef name = callee->getName();
+  name.consume_front("__builtin_");
+  return name;
+}
+
+const Effects& EffectTable::of(const clang::Stmt* stmt) {
+  // The entry exists while it is being filled, which ends the walk of a recursive function.
+  const auto [entry, isNew] = known_.try_emplace(stmt);
+  if (!isNew || !stmt) return entry->second;
+  Effects effects;
+  gather(*stmt, effects);
+  for (const clang::Stmt* child : stmt->children()) {
+    const auto* declarations = llvm::dyn_cast_or_null<clang::DeclStmt>(child);
+    if (!declarations) continue;
+    for (const clang::Decl* decl : declarations->decls()) {
+      const auto* variable = dyn_cast<clang::VarDecl>(decl);
+      if (variable && variable->hasLocalStorage()) effects.assigned.erase(variable);
+    }
+  }
+  if (loopPartsOf(*stmt)) {
+    effects.loopDepth += runsOnce(*stmt) ? 0 : 1;
+    effects.breaks = effects.continues = false;
+  }
+  if (isa<clang::SwitchStmt>(stmt)) effects.breaks = false;
+  return entry->second = std::move(effects);
+}
+
+void EffectTable::gather(const clang::Stmt& stmt, Effects& effects) {
+  effects.breaks |= isa<clang::BreakStmt>(stmt);
+  effects.continues |= isa<clang::ContinueStmt>(stmt);
+  effects.returns |= isa<clang::ReturnStmt>(stmt);
+  if (const clang::Expr* target = targetOf(stmt)) {
+    if (const clang::VarDecl* holder = holderOf(target)) {
+      effects.assigned.insert(holder);
+    } else {
+      effects.writesThroughPointers = true;
+    }
+  }
+  if (const auto* call = dyn_cast<clang::CallExpr>(&stmt)) gatherCall(*call, effects);
+  for (const clang::Stmt* child : stmt.children()) {
+    if (!child) continue;
+    if (isa<clang::Expr>(child)) {
+      gather(*child, effects);
+      continue;
+    }
+    const Effects& inner = of(child);
+    effects.assigned.insert(inner.assigned.begin(), inner.assigned.end());
+    effects.writesThroughPointers |= inner.writesThroughPointers;
+    effects.loopDepth = std::max(effects.loopDepth, inner.loopDepth);
+    effects.breaks |= inner.breaks;
+    effects.continues |= inner.continues;
+    effects.returns |= inner.returns;
+  }
+}
+
+void EffectTable::gatherCall(const clang::CallExpr& call, Effects& effects) {
+  if (const llvm::StringRef name = libraryNameOf(call); !name.empty()) {
+    effects.writesThroughPointers |= name == "memset" || name == "memcpy";
+    return;
+  }
+  const clang::FunctionDecl* callee = call.getDirectCallee();
+  const Effects& inner = of(callee ? callee->getBody() : nullptr);
+  for (const clang::VarDecl* variable : inner.assigned) {
+    if (variable->hasGlobalStorage()) effects.assigned.insert(variable);
+  }
+  effects.writesThroughPointers |= inner.writesThroughPointers;
+  effects.loopDepth = std::max(effects.loopDepth, inner.loopDepth);
+}
+
+}  // namespace tunectl::frontend

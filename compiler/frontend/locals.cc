@@ -1,0 +1,135 @@
+#include "compiler/frontend/locals.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/frontend/dead_stores.h"
+#include "compiler/frontend/diagnostics.h"
+
+namespace tunectl::frontend {
+namespace {
+
+using ir::Control;
+using ir::Expr;
+using ir::Op;
+
+bool isTemporary(const Family& family) { return family.array.base.empty(); }
+
+/// Whether only the headers of counted loops store to it, and nothing reads it.
+Names countersIn(const Body& body) {
+  Names counters;
+  Names others;
+  forEachControl(body, [&](const Control& control) {
+    if (!control.exitValueTo.empty()) counters.insert(control.exitValueTo);
+    const auto note = [&](const Expr& node) {
+      if (node->op == Op::Element) others.insert(node->name);
+    };
+    if (control.kind == Control::Kind::Statement && control.name == kHeaderStore) {
+      ir::visit(control.code[0].value, note);
+    } else {
+      ir::visitExpressions(control.code, note);
+    }
+  });
+  std::erase_if(counters, [&](const std::string& name) { return others.contains(name); });
+  return counters;
+}
+
+bool isLiveAfterRegion(const Family& family, Pass& pass, const Translation& translation) {
+  if (isTemporary(family) || !family.variable) return !isTemporary(family);
+  const Site& site = pass.site;
+  if (family.variable->getType()->isScalarType()) {
+    return pass.program.isLiveAfter(*site.function, *site.statements.back(), *family.variable);
+  }
+  return !translation.epilogue.empty() || !isConfinedTo(pass.program, site, *family.variable);
+}
+
+}  // namespace
+
+void splitSmallArrays(Body& body, Families& families) {
+  std::map<Expr, Expr, ir::ExprLess> scalars;
+  for (const auto& [name, accesses] : accessesIn(body)) {
+    const Family& family = families.at(name);
+    if (!isTemporary(family) || family.dimensions.empty()) continue;
+    std::map<Expr, int64_t, ir::ExprLess> offsets;
+    for (const Access& access : accesses) {
+      Expr offset = ir::integer(0);
+      for (size_t i = 0; i < family.dimensions.size(); ++i) {
+        offset = plus(offset, times(access.element->operands[i], family.dimensions[i].stride));
+      }
+      if (offset = normalized(offset); offset->op == Op::Integer)
+        offsets[access.element] = offset->value;
+    }
+    const auto isConstant = [&](const Access& access) { return offsets.contains(access.element); };
+    if (!std::ranges::all_of(accesses, isConstant)) continue;
+    for (const auto& [element, offset] : offsets) {
+      ir::Array scalar = family.array;
+      scalar.name = makeName(kArraySigil, fmt::format("{} {}", name, offset),
+                             fmt::format("{}_{}", shownNameOf(name), std::abs(offset)));
+      scalars[element] = ir::element(scalar.name, scalar.element, {});
+      families[scalar.name].array = scalar;
+    }
+  }
+  if (scalars.empty()) return;
+  replaceNodes(body, [&](const Expr& node) {
+    const auto found = node->op == Op::Element ? scalars.find(node) : scalars.end();
+    return found == scalars.end() ? node : found->second;
+  });
+}
+
+void settleLifetimes(Translation& translation, Pass& pass, Families& families) {
+  Body& body = translation.body;
+  Names counters = countersIn(body);
+  Names live;
+  for (auto& [name, family] : families) {
+    family.array.liveOut = isLiveAfterRegion(family, pass, translation);
+    if (!family.array.liveOut) counters.erase(name);
+    if (!family.array.liveOut || !family.dimensions.empty() || counters.contains(name)) continue;
+    live.insert(name);
+    // One store of the closed form makes those in the loops dead.
+    const auto last = translation.finalValues.find(name);
+    if (last == translation.finalValues.end() || !isInvariant(last->second)) continue;
+    body.push_back(
+        {.kind = Control::Kind::Statement,
+         .location = locate(pass.program.sources, family.firstUse),
+         .code = {ir::assign(ir::element(name, family.array.element, {}), last->second)}});
+  }
+  forEachControl(body, [&](Control& control) {
+    if (!counters.contains(control.exitValueTo)) control.exitValueTo.clear();
+    if (control.kind == Control::Kind::Statement) control.name.clear();
+  });
+  const Names exposed = removeDeadStores(body, live);
+  for (auto& [name, family] : families) {
+    if (family.array.liveOut || !family.dimensions.empty() || exposed.contains(name)) continue;
+    if (family.variable && family.variable->getType()->isScalarType()) family.array.base.clear();
+  }
+}
+
+void expandPrivateArrays(Body& body, Families& families) {
+  std::map<const Control*, std::vector<const Control*>> loopsAround;
+  const auto ownersOf = [&](const std::string& name) {
+    const Family& family = families.at(name);
+    return family.dimensions.empty() ? 0 : family.loopsAround;
+  };
+  std::vector<std::string> expanded;
+  for (const auto& [name, accesses] : accessesIn(body)) {
+    if (ownersOf(name) == 0) continue;
+    expanded.push_back(name);
+    for (const Access& access : accesses) loopsAround[access.statement] = access.loops;
+  }
+  if (expanded.empty()) return;
+  replaceSubscripts(body, [&](const Control& statement, const Expr& element) {
+    std::vector<Expr> subscripts;
+    for (size_t i = 0; i < ownersOf(element->name); ++i) {
+      subscripts.push_back(ir::variable(loopsAround.at(&statement).at(i)->name));
+    }
+    std::ranges::copy(element->operands, std::back_inserter(subscripts));
+    return subscripts;
+  });
+  for (const std::string& name : expanded) {
+    auto& dimensions = families.at(name).dimensions;
+    dimensions.insert(dimensions.begin(), ownersOf(name), {});
+  }
+}
+
+}  // namespace tunectl::frontend

@@ -1,0 +1,302 @@
+#include "compiler/frontend/sites.h"
+
+#include <fmt/core.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <algorithm>
+
+#include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/input_limits.h"
+#include "compiler/frontend/placement.h"
+#include "compiler/frontend/refusal.h"
+#include "compiler/frontend/region.h"
+
+namespace tunectl::frontend {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+/// A statement of a block, with the pragmas before it.
+struct Item {
+  const clang::Stmt* stmt;
+  Span span;
+  unsigned limit;  ///< Where the code after it starts: inside `span` if they share a macro.
+};
+using Items = std::span<const Item>;
+
+class Finder {
+ public:
+  Finder(Program& program, const clang::FunctionDecl& function)
+      : program_(program),
+        function_(function),
+        text_(program.textAt(function.getLocation())),
+        marked_(markedPartsOf(program, function)) {}
+
+  Findings run() {
+    descend(itemOf(*function_.getBody(), ~0U));
+    return std::move(found_);
+  }
+
+ private:
+  Item itemOf(const clang::Stmt& stmt, unsigned limit) {
+    const clang::Stmt& plain = withoutAttributes(stmt);
+    return {&stmt, {program_.prefixOf(stmt).begin, endOf(program_, plain)}, limit};
+  }
+
+  bool isInMainFile(const clang::Stmt& stmt) const {
+    const clang::SourceManager& sources = program_.sources;
+    return sources.isWrittenInMainFile(sources.getExpansionLoc(stmt.getBeginLoc())) &&
+           sources.isWrittenInMainFile(sources.getExpansionLoc(stmt.getEndLoc()));
+  }
+
+  bool hasLoop(const Item& item) { return program_.effectsOf(item.stmt).loopDepth > 0; }
+
+  /// The marked part that holds the whole span. An unmarked function is one part.
+  std::optional<size_t> partOf(Span span) const {
+    if (marked_.empty()) return 0;
+    for (size_t i = 0; i < marked_.size(); ++i) {
+      if (marked_[i].first.begin <= span.begin && span.end <= marked_[i].first.end) return i;
+    }
+    return std::nullopt;
+  }
+
+  /// The arms of a branch get regions of their own, so that neither needs the other's sizes.
+  bool canJoin(const Item& item) {
+    const clang::Stmt& stmt = withoutAttributes(*item.stmt);
+    const bool holdsNests = isa<clang::IfStmt, clang::SwitchStmt>(stmt) && hasLoop(item);
+    return !holdsNests && !isa<clang::LabelStmt, clang::SwitchCase, clang::ReturnStmt>(stmt) &&
+           program_.prefixOf(stmt).role <= PragmaRole::ParallelFor && partOf(item.span);
+  }
+
+  /// Whether nothing between the two must stay between them.
+  bool areAdjacent(const Item& a, const Item& b) const {
+    const auto separates = [](const Directive& directive) {
+      return directive.kind == Directive::Kind::Include ||
+             (directive.kind == Directive::Kind::Pragma &&
+              roleOf(directive) > PragmaRole::ParallelFor);
+    };
+    return text_.groupAt(a.span.end) == text_.groupAt(b.span.begin) &&
+           std::ranges::none_of(text_.directivesIn({a.span.end, b.span.begin}), separates);
+  }
+
+  void search(Items items) {
+    while (!items.empty()) {
+      if (!canJoin(items[0])) {
+        descend(items[0]);
+        items = items.subspan(1);
+        continue;
+      }
+      size_t count = 1;
+      for (int nests = hasLoop(items[0]); count < items.size() && nests < kMaxRegionNests;
+           ++count) {
+        if (!canJoin(items[count]) || !areAdjacent(items[count - 1], items[count])) break;
+        nests += hasLoop(items[count]);
+      }
+      searchRun(items.first(count));
+      items = items.subspan(count);
+    }
+  }
+
+  void searchRun(Items items) {
+    while (!items.empty() && !hasLoop(items.front())) items = items.subspan(1);
+    while (!items.empty() && !hasLoop(items.back())) items = items.first(items.size() - 1);
+    if (items.empty() || isFull(items[0])) return;
+    try {
+      found_.regions.push_back(translateSite(program_, siteOf(items)));
+    } catch (const Refusal& refusal) {
+      const size_t culprit =
+          std::ranges::find(items, refusal.statement, &Item::stmt) - items.begin();
+      if (items.size() == 1) {
+        note(refusal, items[0]);
+        return descend(items[0]);
+      }
+      const size_t cut = culprit == items.size() ? items.size() / 2 : std::max<size_t>(culprit, 1);
+      searchRun(items.first(cut));
+      searchRun(items.subspan(cut));
+    }
+  }
+
+  bool isFull(const Item& item) {
+    if (std::ssize(found_.regions) < kMaxFunctionRegions) return false;
+    if (!std::exchange(overflowed_, true)) {
+      note({{},
+            fmt::format("the function has more than the limit of {} regions", kMaxFunctionRegions),
+            "mark those that matter with #pragma scop and #pragma endscop"},
+           item);
+    }
+    return true;
+  }
+
+  /// Throws Refusal unless braces can go around the statements.
+  Site siteOf(Items items) {
+    const clang::SourceManager& sources = program_.sources;
+    const Span span{items.front().span.begin, items.back().span.end};
+    const clang::SourceLocation begin = withoutAttributes(*items[0].stmt).getBeginLoc();
+    const bool startsInMacro =
+        begin.isMacroID() &&
+        !clang::Lexer::isAtStartOfMacroExpansion(begin, sources, program_.context.getLangOpts());
+    if (startsInMacro || span.end > items.back().limit) {
+      refuse({}, "these loops share a macro with other code",
+             "give them a macro or a function of their own");
+    }
+    if (text_.groupAt(span.begin) != text_.groupAt(span.end)) {
+      refuse({}, "these loops start and end under different #if lines");
+    }
+    Site site{.function = &function_,
+              .span = span,
+              .place = sources.getLocForStartOfFile(text_.file())
+                           .getLocWithOffset(static_cast<int>(span.begin)),
+              .loopsAround = loopsAround_,
+              .constructBegin = constructBegin_};
+    for (const Item& item : items) {
+      if (const auto* declarations = dyn_cast<clang::DeclStmt>(item.stmt))
+        requireLocalTo(span, *declarations);
+      site.statements.push_back(item.stmt);
+    }
+    return site;
+  }
+
+  /// The braces would end the scope of what the statement declares.
+  void requireLocalTo(Span span, const clang::DeclStmt& declarations) {
+    const Usage& usage = program_.usageOf(function_);
+    for (const clang::Decl* decl : declarations.decls()) {
+      const auto* variable = dyn_cast<clang::VarDecl>(decl);
+      const auto isInside = [&](unsigned offset) { return span.contains(offset); };
+      if (variable && !usage.isMentionedUnseen(*variable) &&
+          std::ranges::all_of(usage.of(*variable).mentions, isInside)) {
+        continue;
+      }
+      throw Refusal{decl->getLocation(), "the loops run inside this declaration",
+                    "declare the variable first, and then assign it", &declarations};
+    }
+  }
+
+  void note(const Refusal& refusal, const Item& item) {
+    const clang::SourceLocation place =
+        refusal.place.isValid() ? refusal.place : withoutAttributes(*item.stmt).getBeginLoc();
+    const Diagnostic note{locate(program_.sources, place), refusal.cause, refusal.remedy};
+    const bool isKnown = std::ranges::any_of(found_.notes, [&](const Diagnostic& known) {
+      return known.cause == note.cause && known.location.line == note.location.line;
+    });
+    if (!isKnown) found_.notes.push_back(note);
+  }
+
+  void searchIn(const clang::Stmt* stmt, unsigned limit) {
+    if (!stmt || !isInMainFile(*stmt)) return;
+    const Item item = itemOf(*stmt, limit);
+    // A block is searched by its statements, so that a region need not take all of them.
+    isa<clang::CompoundStmt>(stmt) ? descend(item) : search({&item, 1});
+  }
+
+  void descend(const Item& item) {
+    if (!hasLoop(item)) return;
+    const clang::Stmt& stmt = withoutAttributes(*item.stmt);
+    const Prefix prefix = program_.prefixOf(stmt);
+    const llvm::SaveAndRestore depth(depth_, depth_ + 1);
+    if (depth_ > kMaxStatementDepth) {
+      return note(
+          {{},
+           fmt::format("statements are nested deeper than the limit of {}", kMaxStatementDepth)},
+          item);
+    }
+    if (prefix.role == PragmaRole::Foreign) {
+      return note({prefix.strictest->place, "these loops run on another device"}, item);
+    }
+    const llvm::SaveAndRestore construct(
+        constructBegin_, prefix.role == PragmaRole::Hint ? constructBegin_ : item.span.begin);
+    if (const auto* block = dyn_cast<clang::CompoundStmt>(&stmt)) {
+      descendBlock(*block);
+    } else if (const auto loop = loopPartsOf(stmt)) {
+      const size_t regions = found_.regions.size();
+      descendLoop(*loop, item, prefix.collapsed);
+      if (prefix.role == PragmaRole::Construct && found_.regions.size() == regions &&
+          partOf(item.span)) {
+        note({prefix.strictest->place,
+              fmt::format("'#pragma {}' must stay as it is", prefix.strictest->text),
+              "only the loops inside it can be tuned"},
+             item);
+      }
+    } else if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {
+      searchIn(branch->getThen(),
+               branch->getElse() ? program_.offsetOf(branch->getElseLoc()) : item.limit);
+      searchIn(branch->getElse(), item.limit);
+    } else if (const auto* choice = dyn_cast<clang::SwitchStmt>(&stmt)) {
+      searchIn(choice->getBody(), item.limit);
+    } else if (const auto* label = dyn_cast<clang::SwitchCase>(&stmt)) {
+      searchIn(label->getSubStmt(), item.limit);
+    } else if (const auto* named = dyn_cast<clang::LabelStmt>(&stmt)) {
+      searchIn(named->getSubStmt(), item.limit);
+    }
+  }
+
+  void descendBlock(const clang::CompoundStmt& block) {
+    std::vector<Item> items;
+    unsigned limit = program_.offsetOf(block.getRBracLoc());
+    for (const clang::Stmt* child : llvm::reverse(block.body())) {
+      if (isa<clang::NullStmt>(child) || !isInMainFile(*child)) continue;
+      items.push_back(itemOf(*child, limit));
+      limit = program_.offsetOf(withoutAttributes(*child).getBeginLoc());
+    }
+    std::ranges::reverse(items);
+    search(items);
+  }
+
+  /// A pragma binds `bound` perfectly nested loops, which nothing may come between.
+  void descendLoop(const LoopParts& loop, const Item& item, int bound) {
+    const unsigned repeated =
+        loop.init ? program_.offsetOf(loop.init->getEndLoc()) + 1 : item.span.begin;
+    loopsAround_.push_back({repeated, item.span.end});
+    const auto* ending = dyn_cast<clang::DoStmt>(loop.loop);
+    const unsigned limit = ending ? program_.offsetOf(ending->getWhileLoc()) : item.limit;
+    const clang::Stmt* inner = loop.body->IgnoreContainers();
+    if (bound == 1) {
+      searchIn(loop.body, limit);
+    } else if (const auto next = loopPartsOf(*inner)) {
+      descendLoop(*next, itemOf(*inner, limit), bound - 1);
+    }
+    loopsAround_.pop_back();
+  }
+
+  Program& program_;
+  const clang::FunctionDecl& function_;
+  const SourceText& text_;
+  const std::vector<std::pair<Span, clang::SourceLocation>> marked_;
+  Findings found_;
+  std::vector<Span> loopsAround_;
+  unsigned constructBegin_ = 0;
+  int depth_ = 0;
+  bool overflowed_ = false;
+};
+
+}  // namespace
+
+std::vector<std::pair<Span, clang::SourceLocation>> markedPartsOf(
+    Program& program, const clang::FunctionDecl& function) {
+  const Span body = program.spanOf(function.getBody()->getSourceRange());
+  std::vector<std::pair<Span, clang::SourceLocation>> parts;
+  const Directive* open = nullptr;
+  const auto fail = [&](const Directive& marker, const char* cause) {
+    throw InputError({locate(program.sources, marker.place), cause,
+                      "put one #pragma scop before the loops, and one #pragma endscop after them"});
+  };
+  for (const Directive& directive : program.textAt(function.getLocation()).directivesIn(body)) {
+    if (directive.kind != Directive::Kind::Pragma || directive.skipped) continue;
+    if (roleOf(directive) == PragmaRole::BeginMarker) {
+      if (open) fail(directive, "this #pragma scop lies inside another");
+      open = &directive;
+    } else if (roleOf(directive) == PragmaRole::EndMarker) {
+      if (!open) fail(directive, "this #pragma endscop has no #pragma scop");
+      parts.emplace_back(Span{open->span.end, directive.span.begin}, open->place);
+      open = nullptr;
+    }
+  }
+  if (open) fail(*open, "this #pragma scop has no #pragma endscop in its function");
+  return parts;
+}
+
+Findings findRegions(Program& program, const clang::FunctionDecl& function) {
+  return Finder(program, function).run();
+}
+
+}  // namespace tunectl::frontend

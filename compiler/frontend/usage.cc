@@ -1,0 +1,127 @@
+#include "compiler/frontend/usage.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/SourceManager.h>
+
+#include "compiler/frontend/pragmas.h"
+
+namespace tunectl::frontend {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+namespace {
+
+/// The lvalue whose address the expression gives, or null.
+const clang::Expr* addressedBy(const clang::Stmt& stmt) {
+  const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt);
+  if (unary && unary->getOpcode() == clang::UO_AddrOf) return unary->getSubExpr();
+  const auto* cast = dyn_cast<clang::CastExpr>(&stmt);
+  return cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay ? cast->getSubExpr()
+                                                                      : nullptr;
+}
+
+}  // namespace
+
+Usage::Usage(const clang::FunctionDecl& function, const SourceText& text)
+    : sources_(function.getASTContext().getSourceManager()) {
+  const clang::Stmt& body = *function.getBody();
+  const Span span{offsetOf(body.getBeginLoc()), offsetOf(body.getEndLoc()) + 1};
+  for (const clang::ParmVarDecl* parameter : function.parameters()) declare(*parameter, span.end);
+  walk(body, span.end);
+  findUnseen(text, span);
+}
+
+unsigned Usage::offsetOf(clang::SourceLocation place) const {
+  return sources_.getDecomposedExpansionLoc(place).second;
+}
+
+void Usage::walk(const clang::Stmt& stmt, unsigned scopeEnd) {
+  hasGoto_ |= isa<clang::GotoStmt, clang::IndirectGotoStmt, clang::GCCAsmStmt>(stmt);
+  if (isa<clang::CompoundStmt, clang::ForStmt>(stmt)) scopeEnd = offsetOf(stmt.getEndLoc()) + 1;
+  if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
+    for (const clang::Decl* decl : declarations->decls()) declare(*decl, scopeEnd);
+  } else if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&stmt)) {
+    seen_.insert(sources_.getFileOffset(sources_.getFileLoc(reference->getLocation())));
+    if (const clang::VarDecl* variable = variableOf(reference)) {
+      variables_[variable].mentions.push_back(offsetOf(reference->getLocation()));
+    }
+  } else if (const clang::Expr* target = targetOf(stmt); target && holderOf(target)) {
+    OfVariable& usage = variables_[holderOf(target)];
+    usage.changes.push_back(offsetOf(target->getExprLoc()));
+    const auto* assignment = dyn_cast<clang::BinaryOperator>(&stmt);
+    if (!usage.firstValue && assignment && assignment->getOpcode() == clang::BO_Assign) {
+      usage.firstValue = assignment->getRHS();
+    }
+  } else if (const clang::Expr* lvalue = addressedBy(stmt); lvalue && holderOf(lvalue)) {
+    variables_[holderOf(lvalue)].addresses.push_back(offsetOf(lvalue->getExprLoc()));
+  } else if (const auto* cast = dyn_cast<clang::ExplicitCastExpr>(&stmt)) {
+    walkType(cast->getType(), scopeEnd);
+  }
+  for (const clang::Stmt* child : stmt.children()) {
+    if (child) walk(*child, scopeEnd);
+  }
+}
+
+/// The extents of a pointer to rows are no child of any statement.
+void Usage::walkType(clang::QualType type, unsigned scopeEnd) {
+  while (!type.isNull() && type->isVariablyModifiedType()) {
+    const clang::ArrayType* array = type->getAsArrayTypeUnsafe();
+    const auto* variable = llvm::dyn_cast_or_null<clang::VariableArrayType>(array);
+    if (variable && variable->getSizeExpr()) walk(*variable->getSizeExpr(), scopeEnd);
+    type = array ? array->getElementType() : type->getPointeeType();
+  }
+}
+
+void Usage::declare(const clang::Decl& decl, unsigned scopeEnd) {
+  if (const auto* enumeration = dyn_cast<clang::EnumDecl>(&decl)) {
+    for (const clang::Decl* constant : enumeration->enumerators()) declare(*constant, scopeEnd);
+  }
+  const auto* named = dyn_cast<clang::NamedDecl>(&decl);
+  if (!named || isa<clang::TagDecl>(decl)) return;
+  seen_.insert(sources_.getFileOffset(sources_.getFileLoc(decl.getLocation())));
+  scopes_.emplace(named->getName(), Scoped{named, {offsetOf(decl.getLocation()) + 1, scopeEnd}});
+  if (const auto* variable = dyn_cast<clang::VarDecl>(&decl)) {
+    variables_[variable->getCanonicalDecl()].firstValue = variable->getInit();
+    walkType(variable->getType(), scopeEnd);
+  }
+}
+
+void Usage::findUnseen(const SourceText& text, Span body) {
+  clang::tok::TokenKind previous = clang::tok::unknown;
+  for (const RawToken& token : text.tokensIn(body)) {
+    const bool isField = previous == clang::tok::period || previous == clang::tok::arrow;
+    if (token.kind == clang::tok::raw_identifier && !isField && !seen_.contains(token.begin)) {
+      unseen_.insert(token.text.str());
+    }
+    previous = token.kind;
+  }
+  for (const Directive& directive : text.directivesIn(body)) {
+    if (directive.kind == Directive::Kind::EmptyMacro) {
+      unseen_.insert(directive.words.begin(), directive.words.end());
+    } else if (directive.kind == Directive::Kind::Pragma) {
+      for (std::string& name : namesReadBy(directive)) unseen_.insert(std::move(name));
+    }
+  }
+}
+
+const Usage::OfVariable& Usage::of(const clang::VarDecl& variable) const {
+  static const OfVariable unused;
+  const auto found = variables_.find(variable.getCanonicalDecl());
+  return found == variables_.end() ? unused : found->second;
+}
+
+bool Usage::isMentionedUnseen(const clang::VarDecl& variable) const {
+  return unseen_.contains(variable.getNameAsString());
+}
+
+const clang::NamedDecl* Usage::lookUp(llvm::StringRef name, unsigned offset) const {
+  const clang::NamedDecl* innermost = nullptr;
+  const auto [first, last] = scopes_.equal_range(name);
+  for (auto entry = first; entry != last; ++entry) {
+    if (entry->second.scope.contains(offset)) innermost = entry->second.decl;
+  }
+  return innermost;
+}
+
+}  // namespace tunectl::frontend
