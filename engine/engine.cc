@@ -104,16 +104,17 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
 
 v1::InspectReply Engine::inspect(const v1::InspectRequest& request) {
   inspected_.reset();
-  inspected_ = std::make_shared<ParsedSource>(gatherUserSource(request.path(), flagsFor(request)));
+  inspected_ = std::make_shared<ParsedSource>(gatherUserSource(request.path(), flagsFor(request)),
+                                              request.floating_point());
   return inspectKernels(*inspected_, request);
 }
 
 void Engine::open(const v1::OpenRequest& request) {
   opened_.reset();
   const v1::KernelSpec& spec = request.spec();
-  const auto source = inspected_ && inspected_->is(spec.source())
+  const auto source = inspected_ && inspected_->serves(spec)
                           ? inspected_
-                          : std::make_shared<ParsedSource>(spec.source());
+                          : std::make_shared<ParsedSource>(spec.source(), spec.floating_point());
   opened_ = std::make_unique<OpenKernel>(source, source->compiler(spec.function()),
                                          targetOf(spec, request.machine()), request.seed());
 }

@@ -68,7 +68,8 @@ class Inspection {
       initialiserMeaning_ = meaningOf(source_, function);
     } else {
       const auto& flags = source_.source().flags();
-      const ParsedSource other(gatherUserSource(path, {flags.begin(), flags.end()}));
+      const ParsedSource other(gatherUserSource(path, {flags.begin(), flags.end()}),
+                               request_.floating_point());
       initialiserMeaning_ = meaningOf(other, function);
       *common_.mutable_init_source() = other.source();
     }

@@ -35,8 +35,9 @@ void movePlaces(ir::Kernel& kernel, const splice::TunedFile& file) {
 
 }  // namespace
 
-ParsedSource::ParsedSource(v1::Source source)
+ParsedSource::ParsedSource(v1::Source source, v1::FloatingPoint mode)
     : source_(std::move(source)),
+      mode_(mode),
       file_(source_.main().path(),
             source_.text_on_disk().empty() ? source_.main().text() : source_.text_on_disk()) {
   if (file_.original() != source_.main().text()) {
@@ -45,14 +46,16 @@ ParsedSource::ParsedSource(v1::Source source)
   unit_ = withPlacesAsRead(file_, [&] { return std::make_unique<frontend::Unit>(source_); });
 }
 
-bool ParsedSource::is(const v1::Source& other) const {
-  return google::protobuf::util::MessageDifferencer::Equals(source_, other);
+bool ParsedSource::serves(const v1::KernelSpec& spec) const {
+  return spec.floating_point() == mode_ &&
+         google::protobuf::util::MessageDifferencer::Equals(source_, spec.source());
 }
 
 const ir::Kernel& ParsedSource::kernel(const std::string& function) {
   if (const auto known = kernels_.find(function); known != kernels_.end()) return known->second;
   ir::Kernel kernel = withPlacesAsRead(file_, [&] { return unit_->kernel(function); });
   movePlaces(kernel, file_);
+  kernel.relaxed = mode_ == v1::FLOATING_POINT_RELAXED;
   return kernels_.emplace(function, std::move(kernel)).first->second;
 }
 

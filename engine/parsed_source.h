@@ -16,9 +16,9 @@ namespace tunectl::engine {
 class ParsedSource {
  public:
   /// Throws InputError.
-  explicit ParsedSource(v1::Source source);
+  ParsedSource(v1::Source source, v1::FloatingPoint mode);
 
-  bool is(const v1::Source& other) const;
+  bool serves(const v1::KernelSpec& spec) const;
   const v1::Source& source() const { return source_; }
   const splice::TunedFile& file() const { return file_; }
   const frontend::Unit& unit() const { return *unit_; }
@@ -29,6 +29,7 @@ class ParsedSource {
 
  private:
   v1::Source source_;
+  v1::FloatingPoint mode_;
   splice::TunedFile file_;
   std::unique_ptr<frontend::Unit> unit_;
   std::map<std::string, ir::Kernel> kernels_;

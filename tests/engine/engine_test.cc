@@ -206,6 +206,20 @@ TEST_F(EngineTest, ReadsFlagsFromCompileCommands) {
                           "-DNAME=\"a b\"", "-std=c11", "-DMINE"));
 }
 
+TEST_F(EngineTest, OnlyRelaxedModeReordersASum) {
+  v1::KernelSpec spec =
+      inspectOne(
+          "void sum(int n, double *x, double *s) { for (int i = 0; i < n; i++) *s += x[i]; }",
+          "sum")
+          .spec();
+  const std::string recipe = "reassociate(S0); vector(S0.i, 8)";
+  open(spec);
+  EXPECT_THAT(refusal(lower(recipe)), HasSubstr("needs --fp relaxed"));
+  spec.set_floating_point(v1::FLOATING_POINT_RELAXED);
+  open(spec);
+  EXPECT_EQ(lower(recipe).lowered().recipe(), recipe);
+}
+
 TEST_F(EngineTest, ProposesEachRecipeOnce) {
   open(inspectOne(kTranspose, "transpose").spec());
   std::set<std::string> recipes;
