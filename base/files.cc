@@ -58,4 +58,21 @@ void writeFileAtomically(const fs::path& path, std::string_view bytes) {
   }
 }
 
+TemporaryFolder::TemporaryFolder()
+    : folder_(std::filesystem::absolute(std::filesystem::temp_directory_path()) /
+              "tunectl-XXXXXX") {
+  if (mkdtemp(folder_.data()) == nullptr) throwErrno("cannot make " + folder_);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_, ignored);
+}
+
+std::string TemporaryFolder::write(const std::string& name, std::string_view bytes) const {
+  std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
+  writeFileAtomically(path(name), bytes);
+  return path(name);
+}
+
 }  // namespace tunectl

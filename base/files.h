@@ -13,4 +13,21 @@ std::string readFile(const std::filesystem::path& path);
 /// symbolic link is followed. A device or pipe is written as it is. Throws SystemError.
 void writeFileAtomically(const std::filesystem::path& path, std::string_view bytes);
 
+/// A new, empty folder that only its owner can enter. It goes, with all in it, when this does.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  std::string path(const std::string& name = "") const { return folder_ + '/' + name; }
+
+  /// Makes the folders that the name has. Returns the file's path.
+  std::string write(const std::string& name, std::string_view bytes) const;
+
+ private:
+  std::string folder_;
+};
+
 }  // namespace tunectl

@@ -47,6 +47,9 @@ struct Arguments {
   std::string emitDirectory;
   std::string recipe;
 
+  std::vector<std::string> compilers;
+  std::optional<int> rounds;
+
   int limit = 50;
 };
 

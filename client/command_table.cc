@@ -118,6 +118,17 @@ void applyFlags(CLI::App& app, Arguments& arguments) {
       ->required();
 }
 
+void compareFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--cc", arguments.compilers,
+                 "A compiler with its flags; repeat it (default 'cc -O3 -march=native')")
+      ->type_name("COMMAND")
+      ->allow_extra_args(false);
+  app.add_option("--recipe", arguments.recipe, "Take this recipe in place of the stored best");
+  app.add_option("--rounds", arguments.rounds, "Time each build N times (default 7, or for 5 s)")
+      ->type_name("N")
+      ->check(between(1, 1000));
+}
+
 void jobsFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--limit", arguments.limit, "List the N newest (default 50)")
       ->type_name("N")
@@ -146,6 +157,10 @@ std::vector<Entry> commandTable() {
        "List recipes as the model ranks them, measuring nothing",
        {file, kernel, candidatesFlags, seed}},
       {"apply", apply, "Rewrite a file's loops by a recipe", {file, kernel, applyFlags, output}},
+      {"compare",
+       compare,
+       "Time the original and its best form under your compilers",
+       {file, kernel, compareFlags, goal, server}},
       {"untune", untune, "Restore a tuned file's own loops", {file, functions, output}},
       {"jobs", jobs, "List jobs, newest first", {server, jobsFlags}},
       {"show", show, "Report on a job", {job, server}},

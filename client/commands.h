@@ -11,6 +11,7 @@ Exit apply(const Arguments& arguments);
 Exit best(const Arguments& arguments);
 Exit cancel(const Arguments& arguments);
 Exit candidates(const Arguments& arguments);
+Exit compare(const Arguments& arguments);
 Exit exportJob(const Arguments& arguments);
 Exit jobs(const Arguments& arguments);
 Exit show(const Arguments& arguments);

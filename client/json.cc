@@ -7,10 +7,6 @@
 namespace tunectl::client {
 namespace {
 
-Json measurementJson(const v1::Measurement& measurement) {
-  return {{"seconds", measurement.seconds()}, {"samples", measurement.samples()}};
-}
-
 Json bestJson(const v1::Measurement& measurement, const std::string& recipe, bool confirmed) {
   Json best = measurementJson(measurement);
   best["recipe"] = recipe;
@@ -56,6 +52,9 @@ void addProgress(Json& object, const v1::Job& job) {
   object["failures"] = std::map<std::string, int>(job.failures().begin(), job.failures().end());
   object["budget_seconds"] = job.options().budget_seconds();
   object["used_seconds"] = job.used_seconds();
+  if (job.baseline().has_reduced()) {
+    object["search_sizes"] = sizesJson(job.baseline().reduced().sizes());
+  }
   object["seed"] = job.options().seed();
   if (job.state() == v1::JOB_STATE_RUNNING) object["phase"] = nameOf(job.phase());
   if (!job.waiting_for().empty()) object["waiting_for"] = job.waiting_for();
@@ -68,6 +67,12 @@ void addProgress(Json& object, const v1::Job& job) {
 Json sizesJson(const google::protobuf::RepeatedPtrField<v1::Size>& sizes) {
   Json object = Json::object();
   for (const v1::Size& size : sizes) object[size.name()] = size.value();
+  return object;
+}
+
+Json measurementJson(const v1::Measurement& measurement) {
+  Json object = {{"seconds", measurement.seconds()}, {"samples", measurement.samples()}};
+  if (measurement.has_reduced()) object["reduced_sizes"] = sizesJson(measurement.reduced().sizes());
   return object;
 }
 

@@ -12,6 +12,7 @@ namespace tunectl::client {
 using Json = nlohmann::ordered_json;
 
 Json sizesJson(const google::protobuf::RepeatedPtrField<v1::Size>& sizes);
+Json measurementJson(const v1::Measurement& measurement);
 Json predictionJson(const v1::Candidate& candidate);
 Json machineJson(const v1::Machine& machine);
 Json trialJson(const v1::Trial& trial);

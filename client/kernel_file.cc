@@ -4,6 +4,7 @@
 
 #include "client/kernel_flags.h"
 #include "client/output.h"
+#include "jit/machine.h"
 
 namespace tunectl::client {
 
@@ -21,6 +22,14 @@ void KernelFile::printNotes() const {
       if (printed.insert(note).second) printLine(note);
     }
   }
+}
+
+v1::LowerReply KernelFile::lower(const std::string& recipe) {
+  if (kernels_.size() > 1) {
+    throw InputError("a recipe is for one function", "run the command once for each --function");
+  }
+  engine_.open(kernels_.front().spec(), jit::describeMachine(), 0);
+  return engine_.lower(recipe);
 }
 
 std::string KernelFile::splice(const std::vector<v1::SpliceRequest::Function>& functions) {

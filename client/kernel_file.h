@@ -21,6 +21,9 @@ class KernelFile {
   /// Such as why a nest is left alone.
   void printNotes() const;
 
+  /// The code of a recipe, for this machine. Throws InputError where there are several kernels.
+  v1::LowerReply lower(const std::string& recipe);
+
   /// The file with this code in place of its functions' loops.
   std::string splice(const std::vector<v1::SpliceRequest::Function>& functions);
 

@@ -1,8 +1,13 @@
 #include "client/lookup.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "client/kernel_file.h"
+#include "client/follow.h"
+#include "client/kernel_flags.h"
+#include "client/summary.h"
+#include "jit/machine.h"
 #include "proto/records.h"
 
 namespace tunectl::client {
@@ -19,7 +24,46 @@ bool hasSize(const v1::KernelKey& key, const v1::Size& wanted) {
   });
 }
 
+std::string describeMiss(const v1::KernelKey& wanted, const std::string& machineClass,
+                         const std::vector<v1::Job>& stored) {
+  std::string text = fmt::format("no result for {} with {}, on {}", wanted.function(),
+                                 describeKey(wanted), machineClass);
+  if (stored.empty()) return text + "; none is stored for the function as it now stands";
+  text += "; these are stored:";
+  for (const v1::Job& job : stored) {
+    text += fmt::format("\n  job {}: {}, on {} ({:.2f}x)", job.id(), describeKey(job.key()),
+                        job.machine().machine_class(), speedupOf(job.result()));
+  }
+  return text;
+}
+
 }  // namespace
+
+StoredResults findResults(const Arguments& arguments, const KernelFile& file) {
+  Connection connection(arguments);
+  const std::string machineClass = arguments.machineClass.empty()
+                                       ? jit::describeMachine().machine_class()
+                                       : arguments.machineClass;
+  StoredResults found;
+  std::string misses;
+  for (const v1::InspectedKernel& kernel : file.kernels()) {
+    const v1::KernelKey wanted = keyOf(kernel.spec(), kernel.meaning());
+    const std::vector<v1::Job> stored = connection.results(kernel.meaning());
+    if (const auto job = chooseResult(stored, wanted, parseSizes(arguments.kernel), machineClass)) {
+      found.jobs.push_back(*job);
+      found.functions.push_back(storedFunction(*job, connection.code(job->id(), false)));
+    } else {
+      misses += (misses.empty() ? "" : "\n") + describeMiss(wanted, machineClass, stored);
+    }
+  }
+  // A function that was not named need not have been tuned.
+  if (found.jobs.empty() || (!misses.empty() && !arguments.kernel.functions.empty())) {
+    throw NoResult(misses, fmt::format("tune it with `{}{}`",
+                                       commandLine("submit", arguments.file, arguments.kernel),
+                                       serverFlag(arguments)));
+  }
+  return found;
+}
 
 std::optional<v1::Job> chooseResult(const std::vector<v1::Job>& stored, const v1::KernelKey& wanted,
                                     const std::vector<v1::Size>& givenSizes,

@@ -4,10 +4,27 @@
 #include <string>
 #include <vector>
 
-#include "proto/engine.pb.h"
+#include "base/error.h"
+#include "client/kernel_file.h"
 #include "proto/service.pb.h"
 
 namespace tunectl::client {
+
+/// Commands exit 3.
+class NoResult : public std::runtime_error {
+ public:
+  NoResult(const std::string& cause, const std::string& remedy)
+      : std::runtime_error(render({.cause = cause, .remedy = remedy})) {}
+};
+
+/// A job and its code for each function.
+struct StoredResults {
+  std::vector<v1::Job> jobs;
+  std::vector<v1::SpliceRequest::Function> functions;
+};
+
+/// Throws NoResult, which lists what is stored, where no function has one or a named one has none.
+StoredResults findResults(const Arguments& arguments, const KernelFile& file);
 
 /// The stored result that answers for a kernel: the one with exactly its key, or else the only one
 /// that differs in nothing but sizes that the user did not give.

@@ -1,4 +1,5 @@
 #include "client/command_table.h"
+#include "client/lookup.h"
 #include "client/output.h"
 #include "proto/refusal.h"
 
@@ -8,6 +9,9 @@ int main(int argc, char** argv) {
   try {
     const Command command = parseCommandLine(argc, argv, arguments);
     return static_cast<int>(command == nullptr ? Exit::Done : command(arguments));
+  } catch (const NoResult& miss) {
+    printError(arguments, miss.what());
+    return static_cast<int>(Exit::NoResult);
   } catch (const std::exception& error) {
     const tunectl::v1::Failure failure = tunectl::failureOf(error);
     printError(arguments, failure.message());

@@ -58,6 +58,12 @@ void Progress::update(const v1::Job& job) {
   for (const std::string& warning : warningsOf(job)) {
     if (warned_.insert(warning).second) say(warning);
   }
+  if (job.baseline().has_reduced() && !hasEnded(job)) {
+    const std::string notice =
+        fmt::format("job {}: the original takes an estimated {}, so {}", job.id(),
+                    formatSeconds(fullSecondsOf(job.baseline())), describeReduction(job));
+    if (warned_.insert(notice).second) say(notice);
+  }
   // A private server's worker takes a moment to start, which is not worth telling.
   if (hasEnded(job) || (!job.waiting_for().empty() && secondsSince(started_) < 1)) return;
   live_ ? draw(job) : log(job);

@@ -33,6 +33,11 @@ std::string describeEnd(v1::SearchEnd end) {
   }
 }
 
+std::string describeTime(const v1::Measurement& measurement) {
+  return formatSeconds(measurement.seconds()) +
+         (measurement.has_reduced() ? " at " + formatSizes(measurement.reduced().sizes()) : "");
+}
+
 void addTimes(Rows& rows, const v1::Job& job) {
   const v1::Result& result = job.result();
   if (job.has_result() && isTuned(result)) {
@@ -46,11 +51,11 @@ void addTimes(Rows& rows, const v1::Job& job) {
   }
   if (job.has_baseline()) {
     const v1::Measurement& baseline = job.has_result() ? result.baseline() : job.baseline();
-    rows.push_back({"  original", formatSeconds(baseline.seconds())});
+    rows.push_back({"  original", describeTime(baseline)});
   }
   if (job.has_leader()) {
-    rows.push_back({"  leader", formatSeconds(job.leader().measurement().seconds()) +
-                                    " in the search, not confirmed"});
+    rows.push_back(
+        {"  leader", describeTime(job.leader().measurement()) + " in the search, not confirmed"});
     rows.push_back({"  recipe", job.leader().candidate().recipe()});
   }
   if (job.has_result()) rows.push_back({"  reason", result.why_original()});
@@ -67,7 +72,9 @@ void addSearch(Rows& rows, const v1::Job& job) {
   }
   if (!failures.empty())
     rows.push_back({"", fmt::format("of those: {}", fmt::join(failures, ", "))});
-  if (const std::string overrun = overrunOf(job); !overrun.empty()) rows.push_back({"", overrun});
+  for (const std::string& remark : {describeReduction(job), overrunOf(job)}) {
+    if (!remark.empty()) rows.push_back({"", remark});
+  }
   if (!job.wrong_results().empty()) {
     rows.push_back({"  BUG", "tunectl generated code that gave WRONG RESULTS; it was discarded"});
   }
@@ -121,13 +128,21 @@ std::vector<std::string> warningsOf(const v1::Job& job) {
   return warnings;
 }
 
+std::string describeReduction(const v1::Job& job) {
+  if (!job.baseline().has_reduced()) return "";
+  return fmt::format(
+      "candidates are tried at {}, an estimated {:.2g}% of the work, and the leader "
+      "is confirmed at the full sizes",
+      formatSizes(job.baseline().reduced().sizes()), 100 * job.baseline().reduced().work_share());
+}
+
 std::string overrunOf(const v1::Job& job) {
   const double budget = job.options().budget_seconds();
   if (!job.has_result() || job.used_seconds() <= 1.05 * budget) return "";
-  return fmt::format(
-      "{} over the budget: the original alone took {} to time, and {} to confirm against",
-      formatSeconds(job.used_seconds() - budget), formatSeconds(job.baseline_seconds()),
-      formatSeconds(job.confirm_seconds()));
+  return fmt::format("{} over the budget{}: preparing took {}, and confirming {}",
+                     formatSeconds(job.used_seconds() - budget),
+                     isLong(job) ? ", which leaves out full runs of so slow an original" : "",
+                     formatSeconds(job.baseline_seconds()), formatSeconds(job.confirm_seconds()));
 }
 
 double leaderSpeedup(const v1::Job& job) {

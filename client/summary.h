@@ -17,6 +17,9 @@ std::string describeKey(const v1::KernelKey& key, bool withOrigins = false);
 /// Wrong results and the workers' warnings, ready to print.
 std::vector<std::string> warningsOf(const v1::Job& job);
 
+/// How the search stands in for a long kernel; empty if it does not.
+std::string describeReduction(const v1::Job& job);
+
 /// Why a job that is done took longer than its budget; empty if it did not.
 std::string overrunOf(const v1::Job& job);
 

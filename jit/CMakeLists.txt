@@ -3,9 +3,10 @@ tunectl_library(machine SOURCES machine.cc PUBLIC base messages PRIVATE PkgConfi
 
 find_library(OPENMP_LIBRARY omp HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
 tunectl_library(jit
-  SOURCES allocator.cc baseline.cc cells.cc child.cc compile.cc coverage.cc extents.cc fill.cc
-    hooks.cc initialise.cc isolate.cc layout.cc libraries.cc linker.cc mapping.cc other_sizes.cc
-    reference.cc rig.cc session.cc timing.cc trial.cc verifier.cc workload.cc
+  SOURCES advice.cc allocator.cc baseline.cc builder.cc cells.cc child.cc comparison.cc compile.cc
+    coverage.cc extents.cc fill.cc hooks.cc initialise.cc isolate.cc layout.cc libraries.cc
+    linker.cc mapping.cc other_sizes.cc reduction.cc reference.cc rig.cc rounding.cc session.cc
+    shared_library.cc timing.cc trial.cc verifier.cc workload.cc
   PUBLIC harness machine
   PRIVATE clang_libraries ${CMAKE_DL_LIBS}
   PRECOMPILE <algorithm> <chrono> <functional> <map> <set> <fmt/format.h>

@@ -17,19 +17,16 @@ constexpr double kRecountSeconds = 2;
 /// After this long, flawed data are kept rather than run a slow original again.
 constexpr double kRetrySeconds = 5;
 
-struct Screening {
-  Fill fill;
-  bool failed = false;
-  size_t flaws = 0;
-  Coverage coverage;
+/// Lower is better.
+auto rankOf(const Screening& screening) {
+  const auto& [fill, failed, flaws, coverage] = screening;
+  return std::tuple(failed, !coverage.finished, flaws, coverage.finished ? coverage.neverRan() : 0,
+                    fill);
+}
 
-  /// Lower is better.
-  auto rank() const {
-    return std::tuple(failed, !coverage.finished, flaws,
-                      coverage.finished ? coverage.neverRan() : 0, fill);
-  }
-  bool isPerfect() const { return coverage.finished && flaws == 0 && coverage.neverRan() == 0; }
-};
+bool isPerfect(const Screening& screening) {
+  return screening.coverage.finished && screening.flaws == 0 && screening.coverage.neverRan() == 0;
+}
 
 Screening count(const Workload& workload, Fill fill, const CountingCode& counting, double seconds) {
   const Reference results(workload);
@@ -65,20 +62,20 @@ std::vector<Screening> screenFills(const Subject& subject, const ir::Sizes& size
     const Screening& last = screenings.emplace_back(
         goesOn ? screen(subject, small, fill, counting, small != sizes) : Screening{fill});
     if (!last.failed && !last.coverage.finished) --longRunsLeft;
-    goesOn = goesOn && !last.isPerfect() && longRunsLeft > 0;
+    goesOn = goesOn && !isPerfect(last) && longRunsLeft > 0;
   }
-  std::ranges::sort(screenings, {}, &Screening::rank);
+  std::ranges::sort(screenings, {}, rankOf);
   return screenings;
 }
 
 }  // namespace
 
-Baseline::Baseline(const Subject& subject, const ir::Sizes& sizes, Fill fill)
+Baseline::Baseline(const Subject& subject, const ir::Sizes& sizes, Fill fill, double cutOffSeconds)
     : fill(fill),
-      workload(subject, sizes, fill),
+      workload(subject, sizes, fill, {.cutOffSeconds = cutOffSeconds}),
       reference(workload),
       measurement(runForReference(workload, subject.original, reference,
-                                  {.threads = subject.threads, .repeats = true})),
+                                  {subject.threads, cutOffSeconds, /*repeats=*/true})),
       health(reference.health()) {}
 
 std::vector<std::string> flawsOf(const Health& health, const Coverage& coverage) {
@@ -103,33 +100,46 @@ std::vector<std::string> flawsOf(const Health& health, const Coverage& coverage)
   return flaws;
 }
 
-std::unique_ptr<Baseline> establishBaseline(const Subject& subject, const ir::Sizes& sizes,
-                                            const CountingCode& counting) {
-  const std::vector<Screening> screenings = screenFills(subject, sizes, counting);
+BaselineMaker::BaselineMaker(const Subject& subject, const ir::Sizes& tuned, CountingCode counting)
+    : subject_(subject),
+      counting_(std::move(counting)),
+      screenings_(screenFills(subject, tuned, counting_)) {}
+
+double BaselineMaker::timeOnce(const ir::Sizes& sizes, double cutOffSeconds) const {
+  const Workload workload(subject_, sizes, screenings_.front().fill,
+                          {.cutOffSeconds = cutOffSeconds});
+  return runForReference(workload, subject_.original, Reference(workload),
+                         {subject_.threads, cutOffSeconds})
+      .seconds();
+}
+
+std::unique_ptr<Baseline> BaselineMaker::establish(const ir::Sizes& sizes, double cutOffSeconds) {
   const Clock::time_point start = Clock::now();
   std::unique_ptr<Baseline> best;
   size_t fewestFlaws = SIZE_MAX;
   std::optional<RunFailure> firstFailure;
-  for (const Screening& screening : screenings) {
+  for (const Screening& screening : screenings_) {
     try {
-      auto baseline = std::make_unique<Baseline>(subject, sizes, screening.fill);
+      auto baseline = std::make_unique<Baseline>(subject_, sizes, screening.fill, cutOffSeconds);
       baseline->coverage = screening.coverage;
       const size_t flaws = flawsOf(baseline->health, baseline->coverage).size();
       if (flaws < fewestFlaws) best = std::move(baseline);
       fewestFlaws = std::min(fewestFlaws, flaws);
     } catch (const RunFailure& failure) {
-      if (!firstFailure) firstFailure = failure;
+      if (!firstFailure || failure.outcome() == v1::OUTCOME_CUT_OFF) firstFailure = failure;
       if (failure.outcome() != v1::OUTCOME_CRASH) break;
     }
     if (best && (fewestFlaws == 0 || secondsSince(start) > kRetrySeconds)) break;
   }
   if (!best) throw RunFailure(*firstFailure);
+  const auto kept = std::ranges::find(screenings_, best->fill, &Screening::fill);
+  std::rotate(screenings_.begin(), kept, kept + 1);
 
   // What did not run at small sizes may well run at the real ones.
   Coverage& coverage = best->coverage;
   if (coverage.counts.empty() ||
       (coverage.neverRan() > 0 && !(coverage.finished && coverage.sizes == sizes))) {
-    Screening again = count(best->workload, best->fill, counting, kRecountSeconds);
+    Screening again = count(best->workload, best->fill, counting_, kRecountSeconds);
     if (again.coverage.finished || !coverage.finished ||
         again.coverage.neverRan() < coverage.neverRan()) {
       coverage = std::move(again.coverage);

@@ -17,7 +17,7 @@ struct CountingCode {
 
 /// The original's run on data that suit it.
 struct Baseline {
-  Baseline(const Subject& subject, const ir::Sizes& sizes, Fill fill);
+  Baseline(const Subject& subject, const ir::Sizes& sizes, Fill fill, double cutOffSeconds);
   Baseline(const Baseline&) = delete;
   Baseline& operator=(const Baseline&) = delete;
 
@@ -32,9 +32,30 @@ struct Baseline {
 /// What makes results a poor basis for checks or times; each completes "the original ...".
 std::vector<std::string> flawsOf(const Health& health, const Coverage& coverage);
 
-/// Tries each kind of data at small sizes, then the most promising at the real ones, until the
-/// original runs without flaws or no time is left. Throws RunFailure if it runs on none.
-std::unique_ptr<Baseline> establishBaseline(const Subject& subject, const ir::Sizes& sizes,
-                                            const CountingCode& counting);
+/// How the counting code did on one kind of data.
+struct Screening {
+  Fill fill;
+  bool failed = false;
+  size_t flaws = 0;
+  Coverage coverage;
+};
+
+/// Finds data that suit a kernel. A cut-off is for each run, and 0 is none. Throws RunFailure.
+class BaselineMaker {
+ public:
+  /// Tries each kind of data at small sizes. The subject must outlive it, and its baselines.
+  BaselineMaker(const Subject& subject, const ir::Sizes& tuned, CountingCode counting);
+
+  /// Tries the most promising data first, until the original has no flaws or no time is left.
+  std::unique_ptr<Baseline> establish(const ir::Sizes& sizes, double cutOffSeconds = 0);
+
+  /// One call of the original, on the most promising data.
+  double timeOnce(const ir::Sizes& sizes, double cutOffSeconds) const;
+
+ private:
+  const Subject& subject_;
+  CountingCode counting_;
+  std::vector<Screening> screenings_;  ///< The most promising first.
+};
 
 }  // namespace tunectl::jit

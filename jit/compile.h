@@ -19,9 +19,10 @@ struct Traits {
 };
 
 struct Object {
-  std::string code;  ///< Relocatable ELF.
+  std::string code;  ///< Relocatable ELF, or a shared library.
   std::string entry;
   Traits traits;
+  bool isLibrary = false;
 };
 
 struct CompileOptions {

@@ -21,6 +21,8 @@ struct Coverage {
   bool overflowed = false;
 
   int neverRan() const;
+  /// There are assignments, and none ran.
+  bool isEmpty() const { return !counts.empty() && neverRan() == std::ssize(counts); }
 };
 
 /// A warning for each line whose assignment never ran, or seldom did under a branch on data.

@@ -109,7 +109,7 @@ class Discovery {
     for (int slot = 0; slot < std::ssize(needs_); ++slot) provide(slot, mapped_[slot]);
     handleFaults([this](char* address) { return grow(address); });
     allocator::setInputs(slots_.as<char>());
-    startThreads(subject_.threads);
+    limitThreads(subject_.threads);
     cutOffAfter(cutOffSeconds * subject_.threads);
     initialise(filler_, origins_, [&](const auto& visitor) {
       for (int slot = 0; slot < std::ssize(needs_); ++slot) {
@@ -117,7 +117,7 @@ class Discovery {
       }
     });
     restartClock();
-    link(subject_.original, subject_.inputs, origins_).call(origins_.data());
+    link(subject_.original, subject_.inputs, origins_).entry()(origins_.data());
     return "";
   }
 

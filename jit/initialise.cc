@@ -50,7 +50,7 @@ void initialise(const Filler& filler, const std::vector<void*>& origins,
   if (!initialiser) return;
 
   allocator::allocateFrom(static_cast<char*>(origins.back()));
-  initialiser->call(origins.data());
+  initialiser->entry()(origins.data());
   allocator::allocateFrom(nullptr);
   everyInstance(
       [&](const Instance& instance) { filler.assignSettings(instance, instance.window); });

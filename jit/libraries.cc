@@ -30,7 +30,7 @@ void* findInLibraries(const std::string& name) {
   return nullptr;
 }
 
-void startThreads(int threads) {
+void limitThreads(int threads) {
   // The library reads these when it is first used, which is never in the runner itself.
   setenv("OMP_NUM_THREADS", std::to_string(threads).c_str(), 1);
   if (threads == 1) {
@@ -43,8 +43,11 @@ void startThreads(int threads) {
   }
   setenv("OMP_PLACES", "cores", 1);
   setenv("OMP_PROC_BIND", "close", 1);
+}
+
+void startThreads(void* parallelRegion) {
   using Parallel = void(void (*)(void*), void*, unsigned, unsigned);
-  reinterpret_cast<Parallel*>(findInLibraries("GOMP_parallel"))([](void*) {}, nullptr, 0, 0);
+  reinterpret_cast<Parallel*>(parallelRegion)([](void*) {}, nullptr, 0, 0);
 }
 
 }  // namespace tunectl::jit

@@ -8,8 +8,14 @@ namespace tunectl::jit {
 /// Null if none has it. The first call loads them, and throws SystemError if one is missing.
 void* findInLibraries(const std::string& name);
 
-/// In a child, once: gives OpenMP that many threads, one to a core, and starts them. A single
+/// In a child, before it uses OpenMP: gives that library so many threads, one to a core. A single
 /// thread is pinned to the processor that it is on.
-void startThreads(int threads);
+void limitThreads(int threads);
+
+/// The function by which both GCC's and LLVM's OpenMP libraries run a parallel region.
+inline constexpr const char* kParallelRegion = "GOMP_parallel";
+
+/// Runs an empty region through that function.
+void startThreads(void* parallelRegion);
 
 }  // namespace tunectl::jit

@@ -57,7 +57,7 @@ Program::Program(const Object& object, const std::map<std::string, void*>& globa
                                        llvm::MemoryBuffer::getMemBufferCopy(object.code))) {
     failToLink(std::move(error));
   }
-  entry_ = reinterpret_cast<decltype(entry_)>(find(object.entry));
+  entry_ = reinterpret_cast<Entry>(find(object.entry));
   if (entry_ == nullptr) failChild(v1::OUTCOME_COMPILE_ERROR, "does not link: it has no entry");
 }
 

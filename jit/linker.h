@@ -7,13 +7,15 @@
 
 namespace tunectl::jit {
 
+using Entry = void (*)(void* const* buffers);
+
 /// An object, linked into this process by ORC. For children only: it is never unloaded.
 class Program {
  public:
   /// `globals` places the object's shared globals. Ends the child if it does not link.
   Program(const Object& object, const std::map<std::string, void*>& globals);
 
-  void call(void* const* buffers) const { entry_(buffers); }
+  Entry entry() const { return entry_; }
 
   /// Null if there is no such symbol.
   void* find(const std::string& name) const;
@@ -21,7 +23,7 @@ class Program {
  private:
   struct Session;
   Session* session_;
-  void (*entry_)(void* const*);
+  Entry entry_;
 };
 
 }  // namespace tunectl::jit

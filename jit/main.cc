@@ -22,10 +22,14 @@ v1::RunnerReply serve(const v1::RunnerRequest& request, std::optional<Session>& 
     v1::RunnerReply reply;
     if (request.has_prepare()) {
       *reply.mutable_ran() = session.emplace(request.prepare()).original();
-    } else if (request.has_run() && session) {
-      *reply.mutable_ran() = session->run(request.run());
-    } else {
+    } else if (!session) {
       throw InternalError("the runner was given no kernel to prepare");
+    } else if (request.has_compare()) {
+      *reply.mutable_ran() = session->compare(request.compare());
+    } else if (request.has_retime()) {
+      *reply.mutable_ran() = session->retime(request.retime());
+    } else {
+      *reply.mutable_ran() = session->run(request.run());
     }
     return reply;
   } catch (const InputError& error) {

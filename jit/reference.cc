@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "jit/rounding.h"
+
 namespace tunectl::jit {
 namespace {
 
@@ -60,16 +62,7 @@ std::string show(const char* address, const Cell& cell) {
                   [&](auto zero) { return fmt::format("{}", +load<decltype(zero)>(address)); });
 }
 
-template <typename Float>
-void tally(const char* before, const char* after, Run run, Health& health) {
-  for (int64_t i = 0, at = run.offset; i < run.count; ++i, at += run.stride) {
-    const auto value = load<Float>(after + at);
-    if (value == load<Float>(before + at)) continue;
-    ++health.floats;
-    health.nonFinite += std::isfinite(value) ? 0 : 1;
-    health.subnormal += std::fpclassify(value) == FP_SUBNORMAL ? 1 : 0;
-  }
-}
+RunFailure wrong(const std::string& what) { return {v1::OUTCOME_WRONG_RESULT, what}; }
 
 }  // namespace
 
@@ -90,8 +83,8 @@ void Reference::capture(const Rig& rig) const {
   survivors_.as<uint64_t>().front() = rig.survivors();
 }
 
-std::optional<std::string> Reference::differenceIn(int index, Window part,
-                                                   const char* expected) const {
+std::optional<RunFailure> Reference::differenceIn(int index, Window part,
+                                                  const char* expected) const {
   const Buffer& buffer = workload_.subject().inputs.buffers[index];
   const Block& block = workload_.layout().blocks[index];
   const char* actual = workload_.arena();
@@ -101,7 +94,7 @@ std::optional<std::string> Reference::differenceIn(int index, Window part,
   while ((part.low = firstDifference(actual, expected, part)) < part.high) {
     const int64_t origin = block.originOf(block.instanceAt(part.low));
     if (!block.window.contains(part.low - origin)) {
-      return "writes " + workload_.describePlace(part.low);
+      return wrong("writes " + workload_.describePlace(part.low));
     }
     const auto [cell, offset] = occurrenceAt(buffer, part.low - origin);
     const int64_t place = origin + offset;
@@ -113,9 +106,10 @@ std::optional<std::string> Reference::differenceIn(int index, Window part,
                      loadNumber(expected + place, cell->type))) {
         continue;
       }
-      return fmt::format("leaves {} in {}, where the original leaves {}",
-                         show(actual + place, *cell), workload_.describePlace(place),
-                         show(expected + place, *cell));
+      return RunFailure(
+          workload_.subject().tolerance > 0 ? v1::OUTCOME_INACCURATE : v1::OUTCOME_WRONG_RESULT,
+          fmt::format("leaves {} in {}, where the original leaves {}", show(actual + place, *cell),
+                      workload_.describePlace(place), show(expected + place, *cell)));
     }
     // Fresh memory has no fixed address. What it holds is compared as the survivors.
     if (cell->kind == Cell::Kind::Pointer && isAllocated(load<char*>(actual + place)) &&
@@ -126,21 +120,37 @@ std::optional<std::string> Reference::differenceIn(int index, Window part,
         looksLikeNan(expected + word)) {
       continue;
     }
-    return fmt::format("differs from the original in {}", workload_.describePlace(place));
+    return wrong("differs from the original in " + workload_.describePlace(place));
   }
   return std::nullopt;
 }
 
-std::optional<std::string> Reference::differenceFrom(const Rig& rig) const {
+std::array<std::pair<Window, const char*>, 3> Reference::expectedIn(int buffer) const {
+  const Window pages = workload_.layout().blocks[buffer].pages;
+  const Window part = changed()[buffer];
+  return {{{{pages.low, part.low}, workload_.inputs()},
+           {part, results_.data()},
+           {{part.high, pages.high}, workload_.inputs()}}};
+}
+
+double Reference::absorbRounding() const {
+  double error = 0;
   for (int i = 0; i < std::ssize(changed()); ++i) {
-    const Window pages = workload_.layout().blocks[i].pages;
-    const Window part = changed()[i];
-    if (auto found = differenceIn(i, {pages.low, part.low}, workload_.inputs())) return found;
-    if (auto found = differenceIn(i, part, results_.data())) return found;
-    if (auto found = differenceIn(i, {part.high, pages.high}, workload_.inputs())) return found;
+    for (const auto& [part, expected] : expectedIn(i)) {
+      error = std::max(error, jit::absorbRounding(workload_, i, part, expected));
+    }
+  }
+  return error;
+}
+
+std::optional<RunFailure> Reference::differenceFrom(const Rig& rig) const {
+  for (int i = 0; i < std::ssize(changed()); ++i) {
+    for (const auto& [part, expected] : expectedIn(i)) {
+      if (auto found = differenceIn(i, part, expected)) return found;
+    }
   }
   if (rig.survivors() == survivors_.as<uint64_t>().front()) return std::nullopt;
-  return "differs from the original in memory that it allocates and keeps";
+  return wrong("differs from the original in memory that it allocates and keeps");
 }
 
 uint64_t Reference::fingerprint(const Rig& rig) const {
@@ -158,7 +168,6 @@ Health Reference::health() const {
   const char* before = workload_.inputs();
   const char* after = results_.data();
   for (int i = 0; i < std::ssize(changed()); ++i) {
-    const Buffer& buffer = workload_.subject().inputs.buffers[i];
     const Block& block = workload_.layout().blocks[i];
     const Window part = differences(before, after, changed()[i]);
     if (part.size() == 0) continue;
@@ -168,19 +177,13 @@ Health Reference::health() const {
         health.outOfBounds = workload_.describePlace(place);
       }
     }
-    for (int64_t n = block.instanceAt(part.low); n <= block.instanceAt(part.high - 1); ++n) {
-      const int64_t origin = block.originOf(n);
-      const Window own = {std::max(changed()[i].low - origin, block.window.low),
-                          std::min(changed()[i].high - origin, block.window.high)};
-      for (const Cell& cell : buffer.cells) {
-        if (cell.kind != Cell::Kind::Floating) continue;
-        const auto count = cell.type == ir::Scalar::Float    ? tally<float>
-                           : cell.type == ir::Scalar::Double ? tally<double>
-                                                             : tally<long double>;
-        forEachRun(buffer, cell, own,
-                   [&](Run run) { count(before + origin, after + origin, run, health); });
-      }
-    }
+    workload_.forEachFloat(i, changed()[i], [&](auto zero, int64_t place) {
+      const auto value = load<decltype(zero)>(after + place);
+      if (value == load<decltype(zero)>(before + place)) return;
+      ++health.floats;
+      health.nonFinite += std::isfinite(value) ? 0 : 1;
+      health.subnormal += std::fpclassify(value) == FP_SUBNORMAL ? 1 : 0;
+    });
   }
   return health;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,9 +30,12 @@ class Reference {
   /// For each block, the part of the arena from the first byte that changed to the last.
   std::span<const Window> changed() const { return changed_.as<const Window>(); }
 
-  /// In a child, after a first call: the first difference in any buffer or margin, in words. Any
-  /// NaN equals any NaN, and padding does not count.
-  std::optional<std::string> differenceFrom(const Rig& rig) const;
+  /// In a child, after a first call: as in jit/rounding.h, for the whole arena.
+  double absorbRounding() const;
+
+  /// In a child, after a first call: the first difference in any buffer or margin. Any NaN equals
+  /// any NaN, and padding does not count.
+  std::optional<RunFailure> differenceFrom(const Rig& rig) const;
 
   /// In a child, after a first call: a hash of all that `differenceFrom` looks at.
   uint64_t fingerprint(const Rig& rig) const;
@@ -39,7 +43,9 @@ class Reference {
   Health health() const;
 
  private:
-  std::optional<std::string> differenceIn(int buffer, Window part, const char* expected) const;
+  /// The parts of a buffer's pages, each with the arena that has its right bytes.
+  std::array<std::pair<Window, const char*>, 3> expectedIn(int buffer) const;
+  std::optional<RunFailure> differenceIn(int buffer, Window part, const char* expected) const;
 
   const Workload& workload_;
   Mapping results_;  // Like the arena; valid in the changed parts only.

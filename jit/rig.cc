@@ -8,6 +8,7 @@
 #include "jit/hooks.h"
 #include "jit/initialise.h"
 #include "jit/libraries.h"
+#include "jit/shared_library.h"
 
 namespace tunectl::jit {
 namespace {
@@ -27,7 +28,7 @@ Sample meanOf(double seconds, int nests, int calls) {
 }  // namespace
 
 Rig::Rig(const Workload& workload, int threads) : workload_(workload), threads_(threads) {
-  startThreads(threads);
+  limitThreads(threads);
   for (const Block& block : workload.layout().blocks) {
     std::memcpy(mapTouchedPages(workload.arena() + block.pages.low, block.pages.size()),
                 workload.inputs() + block.pages.low, block.pages.size());
@@ -36,30 +37,38 @@ Rig::Rig(const Workload& workload, int threads) : workload_(workload), threads_(
   allocator::setInputs({workload.arena(), static_cast<size_t>(workload.layout().bytes)});
 }
 
-Program Rig::load(const Object& object) const {
-  return link(object, workload_.subject().inputs, workload_.origins());
+Callable Rig::load(const Object& object) const {
+  const Callable kernel =
+      object.isLibrary
+          ? loadLibrary(object, workload_)
+          : Callable{link(object, workload_.subject().inputs, workload_.origins()).entry(),
+                     findInLibraries(kParallelRegion)};
+  if (threads_ > 1 && kernel.parallelRegion != nullptr) startThreads(kernel.parallelRegion);
+  return kernel;
 }
 
-double Rig::timedCall(const Program& program) const {
+double Rig::timedCall(const Callable& kernel) const {
+  for (const auto& [buffer, global, bytes] : kernel.mirrors) std::memcpy(global, buffer, bytes);
   restartClock();
   const Clock::time_point start = Clock::now();
-  program.call(workload_.origins().data());
+  kernel.entry(workload_.origins().data());
   return secondsSince(start);
 }
 
-Sample Rig::callOnce(const Program& program, int nests, double cutOffSeconds) {
+Sample Rig::callOnce(const Callable& kernel, int nests, double cutOffSeconds) {
   trace() = {};
   allocator::setClearing(true);
   cutOffAfter(cutOffSeconds * threads_);
-  const double seconds = timedCall(program);
+  const double seconds = timedCall(kernel);
   cutOffAfter(0);
+  for (const auto& [buffer, global, bytes] : kernel.mirrors) std::memcpy(buffer, global, bytes);
   restartClock();
   survivors_ = allocator::releaseSurvivors();
   allocator::setClearing(false);
   return meanOf(seconds, nests, 1);
 }
 
-Sample Rig::sample(const Program& program, int nests, std::span<const Window> changed) const {
+Sample Rig::sample(const Callable& kernel, int nests, std::span<const Window> changed) const {
   const Clock::time_point start = Clock::now();
   double seconds = 0;
   int calls = 0;
@@ -67,7 +76,7 @@ Sample Rig::sample(const Program& program, int nests, std::span<const Window> ch
     for (const Window& part : changed) {
       std::memcpy(workload_.arena() + part.low, workload_.inputs() + part.low, part.size());
     }
-    seconds += timedCall(program);
+    seconds += timedCall(kernel);
     allocator::releaseSurvivors();
     ++calls;
   } while (seconds < kSampleSeconds && secondsSince(start) < kLongestSampleSeconds);

@@ -14,25 +14,40 @@ struct Sample {
   std::vector<double> nestSeconds;
 };
 
-/// A child's own copy of a workload, with its pages touched and its threads started.
+/// An object in this process.
+struct Callable {
+  /// A global that the object places itself, and its buffer.
+  struct Mirror {
+    void* buffer;
+    void* global;
+    size_t bytes;
+  };
+
+  Entry entry;
+  void* parallelRegion;  ///< `kParallelRegion` of its OpenMP library; null if it has none.
+  std::vector<Mirror> mirrors;
+};
+
+/// A child's own copy of a workload, with its pages touched.
 class Rig {
  public:
   Rig(const Workload& workload, int threads);
 
-  Program load(const Object& object) const;
+  /// Also starts the threads.
+  Callable load(const Object& object) const;
 
   /// The first call, whose results stay in the arena. A cut-off of 0 is none.
-  Sample callOnce(const Program& program, int nests, double cutOffSeconds);
+  Sample callOnce(const Callable& kernel, int nests, double cutOffSeconds);
 
   /// A hash of the memory that `callOnce` allocated and did not free.
   uint64_t survivors() const { return survivors_; }
 
   /// The mean of as many calls as fill a millisecond. Before each, outside the timed part, the
   /// parts of the arena that a call changes get their inputs back.
-  Sample sample(const Program& program, int nests, std::span<const Window> changed) const;
+  Sample sample(const Callable& kernel, int nests, std::span<const Window> changed) const;
 
  private:
-  double timedCall(const Program& program) const;
+  double timedCall(const Callable& kernel) const;
 
   const Workload& workload_;
   int threads_;

@@ -3,7 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "compiler/harness/harness.h"
+#include "jit/builder.h"
+#include "jit/comparison.h"
 #include "jit/verifier.h"
 #include "proto/runner.pb.h"
 
@@ -17,29 +18,38 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  /// The original's time, with warnings about the inputs.
-  const v1::RunReply& original() const { return original_; }
+  /// The original's time where candidates are tried, with warnings about the inputs.
+  v1::RunReply original() const;
 
-  /// A candidate's failure is an outcome, not an exception.
+  // A candidate's failure is an outcome. The original's is an InputError.
   v1::RunReply run(const v1::RunRequest& request);
+  v1::RunReply compare(const v1::CompareRequest& request);
+  v1::RunReply retime(const v1::RetimeRequest& request);
 
  private:
-  void prepare(const v1::PrepareRequest& request, const ir::Kernel& kernel);
-  void requireCoverage() const;
-  void warn(const ir::Kernel& kernel);
-  std::string initialiserAdvice() const;
-  CompileOptions optionsFor(const char* entry) const;
-  Object compileKernel(const std::string& text, const CompileOptions& options) const;
-  Version versionOf(const std::string& text, bool timesNests) const;
+  /// One set of sizes, with the original's results there.
+  struct Problem {
+    std::unique_ptr<Baseline> baseline;
+    Verifier verifier;
+  };
+
+  void prepare(const v1::PrepareRequest& request);
+  std::unique_ptr<Baseline> baselineToExplore(const v1::PrepareRequest& request,
+                                              const std::vector<int64_t>& cacheBytes);
+  std::unique_ptr<Problem> problemOf(std::unique_ptr<Baseline> baseline) const;
+  Problem& fullProblem();
+  Version versionOf(const std::string& text, Object usual) const;
+  v1::Measurement labelled(v1::Measurement measurement) const;
   v1::RunReply trial(const v1::RunRequest& request);
   v1::RunReply confirm(const v1::RunRequest& request);
 
-  v1::KernelSpec spec_;
-  harness::Harness harness_;
+  Builder builder_;
   Subject subject_;
-  std::unique_ptr<Baseline> baseline_;
-  std::optional<Verifier> verifier_;
-  v1::RunReply original_;
+  std::optional<BaselineMaker> baselines_;
+  std::unique_ptr<Problem> explored_;
+  double exploredShare_ = 1;
+  std::unique_ptr<Problem> full_;  ///< Only where a reduced problem is explored, and once needed.
+  std::optional<Comparison> comparison_;
 };
 
 }  // namespace tunectl::jit

@@ -16,6 +16,10 @@ struct Subject {
   std::optional<Object> initialiser;
   int threads = 1;
   Limits limits;
+  double tolerance = 0;  ///< The relative error that relaxed floating point may have.
+
+  /// With which two runs give the same bits.
+  int strictThreads() const { return original.traits.unordered ? 1 : threads; }
 
   /// What malloc gives, unless the source asks for more.
   int64_t alignmentOf(const harness::Buffer& buffer) const {

@@ -7,7 +7,6 @@
 namespace tunectl::jit {
 namespace {
 
-constexpr double kNearTheBest = 1.2;
 constexpr double kSmallestWin = 1.03;
 /// A race is judged after each pair, so each look must be stricter than the whole is to be.
 constexpr double kSignificance = 0.002;
@@ -38,7 +37,9 @@ double cutOffSeconds(double bestSeconds) {
 
 bool wantsAnotherSample(std::span<const double> samples, double spentSeconds, double bestSeconds) {
   const double fastest = std::ranges::min(samples);
-  const bool isContender = bestSeconds == 0 || fastest < kNearTheBest * bestSeconds;
+  // A long call is dear to repeat, and has less noise for a second sample to take away.
+  const double nearTheBest = fastest < 0.05 ? 1.2 : 1.07;
+  const bool isContender = bestSeconds == 0 || fastest < nearTheBest * bestSeconds;
   if (samples.size() == 1) return fastest < (isContender ? 1.0 : 0.05);
   return isContender ? samples.size() < 15 && spentSeconds < 0.1
                      : samples.size() < 4 && spentSeconds < 0.02;

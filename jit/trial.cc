@@ -31,15 +31,15 @@ void add(const Sample& sample, v1::Measurement& measurement) {
 v1::Measurement measure(const Workload& workload, const Object& object, const Reference& reference,
                         const RunOptions& options, const std::function<void(const Rig&)>& inspect) {
   Rig rig(workload, options.threads);
-  const Program program = rig.load(object);
+  const Callable kernel = rig.load(object);
   v1::Measurement measurement;
-  add(rig.callOnce(program, options.nests, options.cutOffSeconds), measurement);
+  add(rig.callOnce(kernel, options.nests, options.cutOffSeconds), measurement);
   inspect(rig);
   const Clock::time_point start = Clock::now();
   const double first = measurement.seconds();
   while (options.repeats && wantsAnotherSample(samplesOf(measurement), first + secondsSince(start),
                                                options.bestSeconds)) {
-    add(rig.sample(program, options.nests, reference.changed()), measurement);
+    add(rig.sample(kernel, options.nests, reference.changed()), measurement);
   }
   return measurement;
 }
@@ -95,17 +95,23 @@ v1::Measurement runForReference(const Workload& workload, const Object& object,
 
 Trial runTrial(const Workload& workload, const Object& object, const Reference& reference,
                const RunOptions& options) {
-  const Mapping shared = Mapping::shared(sizeof(uint64_t));
-  uint64_t& fingerprint = shared.as<uint64_t>().front();
+  const Mapping shared = Mapping::shared(sizeof(uint64_t) + sizeof(double));
+  uint64_t& fingerprint = shared.as<uint64_t>()[0];
+  double& error = shared.as<double>()[1];
   const v1::RunReply ran = replyFromChild(workload, [&](v1::RunReply& reply) {
     *reply.mutable_measurement() =
         measure(workload, object, reference, options, [&](const Rig& rig) {
-          reply.set_detail(reference.differenceFrom(rig).value_or(""));
-          if (!reply.detail().empty()) fingerprint = reference.fingerprint(rig);
+          if (workload.subject().tolerance > 0) error = reference.absorbRounding();
+          const std::optional<RunFailure> difference = reference.differenceFrom(rig);
+          if (!difference) return;
+          reply.set_outcome(difference->outcome());
+          reply.set_detail(difference->what());
+          fingerprint = reference.fingerprint(rig);
         });
   });
-  return {ran.measurement(), ran.detail().empty() ? std::nullopt : std::optional(ran.detail()),
-          fingerprint};
+  Trial trial = {ran.measurement(), std::nullopt, fingerprint, error};
+  if (!ran.detail().empty()) trial.difference.emplace(ran.outcome(), ran.detail());
+  return trial;
 }
 
 Race race(const Workload& workload, const Object& candidate, const Reference& reference,
@@ -120,8 +126,8 @@ Race race(const Workload& workload, const Object& candidate, const Reference& re
         std::pair(rig.load(workload.subject().original), reply.mutable_baseline())};
     const Clock::time_point start = Clock::now();
     do {
-      for (const auto& [program, measurement] : runners) {
-        add(rig.sample(program, 0, reference.changed()), *measurement);
+      for (const auto& [kernel, measurement] : runners) {
+        add(rig.sample(kernel, 0, reference.changed()), *measurement);
       }
       std::swap(runners[0], runners[1]);  // Neither always finds the caches as the other left them.
     } while (wantsAnotherPair(samplesOf(reply.measurement()), samplesOf(reply.baseline()),

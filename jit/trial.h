@@ -23,8 +23,9 @@ v1::Measurement runForReference(const Workload& workload, const Object& object,
 
 struct Trial {
   v1::Measurement measurement;
-  std::optional<std::string> difference;  ///< Completes "it ...".
-  uint64_t fingerprint = 0;               ///< Of results that differ.
+  std::optional<RunFailure> difference;
+  uint64_t fingerprint = 0;  ///< Of results that differ.
+  double error = 0;          ///< The largest that relaxed floating point let pass.
 };
 
 /// Runs an object and compares its results with the reference. That call is also the first sample.

@@ -29,15 +29,11 @@ const Object& Version::strict() {
 Verifier::Verifier(const Baseline& baseline, Version original)
     : baseline_(baseline), subject_(baseline.workload.subject()), original_(std::move(original)) {}
 
-int Verifier::strictThreads() const {
-  return subject_.original.traits.unordered ? 1 : subject_.threads;
-}
-
-void Verifier::requireTunedPath() const {
+void requireTunedPath(const Coverage& original) {
   for (int i = 0; i < std::ssize(trace().regions); ++i) {
     const Trace::Region& region = trace().regions[i];
     // A region that falls back even in the original order is not this candidate's fault.
-    const bool isExcused = baseline_.coverage.fallbacks.contains(i) && tunedPathRan();
+    const bool isExcused = original.fallbacks.contains(i) && tunedPathRan();
     if (region.fellBack && !region.ran && !isExcused) {
       throw RunFailure(v1::OUTCOME_FELL_BACK,
                        fmt::format("falls back to the original loops: {}", region.reason.data()));
@@ -46,24 +42,26 @@ void Verifier::requireTunedPath() const {
   if (!tunedPathRan()) throw RunFailure(v1::OUTCOME_FELL_BACK, "never reaches its rewritten loops");
 }
 
-Trial Verifier::runAtTunedSizes(const Version& candidate, const RunOptions& options) const {
+Trial Verifier::runAtTunedSizes(const Version& candidate, const RunOptions& options) {
   Trial trial = runTrial(baseline_.workload, candidate.usual(), baseline_.reference, options);
-  requireTunedPath();
+  requireTunedPath(baseline_.coverage);
+  largestError_ = trial.difference ? 0 : trial.error;
   return trial;
 }
 
 void Verifier::requireSame(const Workload& workload, const Reference& reference,
                            Version& candidate) {
-  const RunOptions options = {strictThreads()};
-  const auto difference = runTrial(workload, candidate.strict(), reference, options).difference;
-  if (!difference) return;
+  const RunOptions options = {subject_.strictThreads()};
+  const Trial trial = runTrial(workload, candidate.strict(), reference, options);
+  largestError_ = std::max(largestError_, trial.error);
+  if (!trial.difference) return;
   if (const auto own = runTrial(workload, original_.strict(), reference, options).difference) {
-    throw InputError(
-        {subject_.inputs.location,
-         "two runs of the original disagree, so nothing can be verified: the second " + *own,
-         "look for a race, a clock, or memory that is read before it is written"});
+    throw InputError({subject_.inputs.location,
+                      "two runs of the original disagree, so nothing can be verified: the second " +
+                          std::string(own->what()),
+                      "look for a race, a clock, or memory that is read before it is written"});
   }
-  throw RunFailure(v1::OUTCOME_WRONG_RESULT, *difference);
+  throw RunFailure(*trial.difference);
 }
 
 void Verifier::checkStrictly(Version& candidate) {
@@ -73,7 +71,7 @@ void Verifier::checkStrictly(Version& candidate) {
   }
   if (!strictReference_) {
     Reference reference(baseline_.workload);
-    runForReference(baseline_.workload, original_.strict(), reference, {strictThreads()});
+    runForReference(baseline_.workload, original_.strict(), reference, {subject_.strictThreads()});
     strictReference_.emplace(std::move(reference));
   }
   requireSame(baseline_.workload, *strictReference_, candidate);
@@ -102,7 +100,7 @@ std::string Verifier::checkAwkwardSizes(Version& candidate) {
     try {
       workload.emplace(subject_, sizes, baseline_.fill, ExtentOptions{true, kAwkwardRunSeconds});
       runForReference(*workload, original, reference.emplace(*workload),
-                      {strictThreads(), kAwkwardRunSeconds});
+                      {subject_.strictThreads(), kAwkwardRunSeconds});
     } catch (const RunFailure&) {
       continue;  // The original does not take these sizes, or not quickly.
     }
@@ -118,9 +116,9 @@ std::string Verifier::checkAwkwardSizes(Version& candidate) {
     ++checked;
     rewritten += tunedPathRan() ? 1 : 0;
   }
-  return fmt::format("same bits at {} awkward small sizes{}; the rewritten loops ran at {} of them",
-                     checked, candidate.usual().traits.contracts ? ", with contraction off" : "",
-                     rewritten);
+  return fmt::format("{} at {} awkward small sizes{}; the rewritten loops ran at {} of them",
+                     subject_.tolerance > 0 ? "within the tolerance" : "same bits", checked,
+                     candidate.usual().traits.contracts ? ", with contraction off" : "", rewritten);
 }
 
 std::vector<std::string> Verifier::checkThoroughly(Version& candidate) {
@@ -135,9 +133,14 @@ std::vector<std::string> Verifier::checkThoroughly(Version& candidate) {
                       : goesStrict ? ", with contraction on and off"
                       : contracts  ? ", with contraction on"
                                    : "";
-  return {fmt::format("same bits as the original in all that it writes and returns, on {} data{}",
+  const std::string awkward = checkAwkwardSizes(candidate);
+  const std::string agreement =
+      subject_.tolerance == 0 ? "same bits as the original"
+                              : fmt::format("largest relative error {:.1e}, of {:.0e} allowed,",
+                                            largestError_, subject_.tolerance);
+  return {fmt::format("{} in all that it writes and returns, on {} data{}", agreement,
                       subject_.initialiser ? "the initialiser's" : nameOf(baseline_.fill), build),
-          "the rewritten loops ran, and wrote nothing out of bounds", checkAwkwardSizes(candidate)};
+          "the rewritten loops ran, and wrote nothing out of bounds", awkward};
 }
 
 }  // namespace tunectl::jit

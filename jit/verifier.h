@@ -26,6 +26,9 @@ class Version {
   std::optional<Object> strict_;
 };
 
+/// Throws RunFailure unless the latest run took the rewritten loops wherever the original could.
+void requireTunedPath(const Coverage& original);
+
 /// Decides whether candidates compute what the original does. Its checks throw RunFailure where
 /// one does not, and InputError where the original does not even agree with itself.
 class Verifier {
@@ -40,12 +43,10 @@ class Verifier {
   std::vector<std::string> checkThoroughly(Version& candidate);
 
  private:
-  Trial runAtTunedSizes(const Version& candidate, const RunOptions& options) const;
-  void requireTunedPath() const;
+  Trial runAtTunedSizes(const Version& candidate, const RunOptions& options);
   void checkStrictly(Version& candidate);
   std::string checkAwkwardSizes(Version& candidate);
   void requireSame(const Workload& workload, const Reference& reference, Version& candidate);
-  int strictThreads() const;
 
   const Baseline& baseline_;
   const Subject& subject_;
@@ -53,6 +54,7 @@ class Verifier {
   std::optional<Reference> strictReference_;
   /// Results that differ from the original's, from candidates that agreed without contraction.
   std::set<uint64_t> acceptedFingerprints_;
+  double largestError_ = 0;  ///< Of the latest candidate.
 };
 
 }  // namespace tunectl::jit

@@ -50,7 +50,7 @@ void Workload::buildInputs(double cutOffSeconds) const {
     filler_.fillPointers(instance, block.window, nextInstance);
   });
   allocator::setInputs(arena_.as<char>());
-  startThreads(1);
+  limitThreads(1);
   restartClock();
   cutOffAfter(cutOffSeconds);
   initialise(filler_, origins_, everyInstance);
@@ -63,6 +63,24 @@ std::string Workload::describePlace(int64_t place) const {
   const std::string where = jit::describePlace(subject().inputs.buffers[buffer], sizes(),
                                                block.window, place - block.originOf(instance));
   return block.instances > 1 ? fmt::format("{} (row {})", where, instance) : where;
+}
+
+void Workload::forEachFloatRun(int index, Window part,
+                               const std::function<void(ir::Scalar, Run)>& visitor) const {
+  const harness::Buffer& buffer = subject().inputs.buffers[index];
+  const Block& block = layout_.blocks[index];
+  if (part.size() == 0 || block.instances == 0) return;
+  for (int64_t n = block.instanceAt(part.low); n <= block.instanceAt(part.high - 1); ++n) {
+    const int64_t origin = block.originOf(n);
+    const Window own = {std::max(part.low - origin, block.window.low),
+                        std::min(part.high - origin, block.window.high)};
+    for (const harness::Cell& cell : buffer.cells) {
+      if (cell.kind != harness::Cell::Kind::Floating) continue;
+      forEachRun(buffer, cell, own, [&](Run run) {
+        visitor(cell.type, {origin + run.offset, run.stride, run.count});
+      });
+    }
+  }
 }
 
 std::string Workload::inChild(const std::function<std::string()>& work) const {

@@ -29,11 +29,26 @@ class Workload {
 
   std::string describePlace(int64_t place) const;
 
+  /// Calls `visitor(zero, place)` for each floating-point number of a buffer in a part of the
+  /// arena, where `zero` has the number's type.
+  template <typename Visitor>
+  void forEachFloat(int buffer, Window part, const Visitor& visitor) const {
+    forEachFloatRun(buffer, part, [&](ir::Scalar type, Run run) {
+      const auto visitRun = [&](auto zero) {
+        for (int64_t i = 0; i < run.count; ++i) visitor(zero, run.offset + i * run.stride);
+      };
+      if (type == ir::Scalar::Float) return visitRun(0.0F);
+      return type == ir::Scalar::Double ? visitRun(0.0) : visitRun(0.0L);
+    });
+  }
+
   /// As `runInChild`, where a fault near a buffer is put in terms of it.
   std::string inChild(const std::function<std::string()>& work) const;
 
  private:
   void buildInputs(double cutOffSeconds) const;
+  void forEachFloatRun(int buffer, Window part,
+                       const std::function<void(ir::Scalar, Run)>& visitor) const;
 
   Filler filler_;
   Layout layout_;

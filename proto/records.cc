@@ -39,6 +39,15 @@ bool hasEnded(const v1::Job& job) {
   return job.state() != v1::JOB_STATE_QUEUED && job.state() != v1::JOB_STATE_RUNNING;
 }
 
+double fullSecondsOf(const v1::Measurement& measurement) {
+  return measurement.seconds() /
+         (measurement.has_reduced() ? measurement.reduced().work_share() : 1);
+}
+
+bool isLong(const v1::Job& job) {
+  return job.baseline().has_reduced() || job.baseline().seconds() > 1;
+}
+
 double speedupOf(const v1::Result& result) {
   return isTuned(result) ? result.baseline().seconds() / result.best().seconds() : 1;
 }

@@ -15,6 +15,12 @@ std::string nameOf(v1::FloatingPoint mode);
 
 bool hasEnded(const v1::Job& job);
 
+/// The time at the kernel's own sizes, which is an estimate where a reduced problem was timed.
+double fullSecondsOf(const v1::Measurement& measurement);
+
+/// Whether the original is so slow that its full runs come on top of the budget.
+bool isLong(const v1::Job& job);
+
 inline bool isTuned(const v1::Result& result) { return result.trial() != 0; }
 double speedupOf(const v1::Result& result);
 

@@ -7,15 +7,15 @@
 namespace tunectl::server {
 namespace {
 
-/// However slow the original is, the search gets this much of the budget.
+/// However long preparing and confirming take, the search gets this much of the budget.
 constexpr double kLeastSearchShare = 0.4;
 
 /// Confirming builds the leader twice, and then calls it and the original in turn.
 double secondsToConfirm(const v1::Job& job, double trialSeconds) {
-  constexpr double kRounds = 7;
+  constexpr double kRounds = 5;
   if (!job.has_leader()) return 0;
-  return 2 * trialSeconds +
-         kRounds * (job.baseline().seconds() + job.leader().measurement().seconds());
+  const double original = isLong(job) ? 0 : job.baseline().seconds();
+  return 2 * trialSeconds + kRounds * (original + job.leader().measurement().seconds());
 }
 
 }  // namespace
@@ -28,19 +28,27 @@ std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSec
   const double searched = job.used_seconds() - job.baseline_seconds();
   const bool hadItsShare =
       job.trials() > 0 && searched >= kLeastSearchShare * options.budget_seconds();
-  const double endsAt = job.used_seconds() + trialSeconds + secondsToConfirm(job, trialSeconds);
+  const bool preparedInFull = isLong(job) && !job.baseline().has_reduced();
+  const double spent = preparedInFull ? searched : job.used_seconds();
+  const double endsAt = spent + trialSeconds + secondsToConfirm(job, trialSeconds);
   if (hadItsShare && endsAt >= options.budget_seconds()) return v1::SEARCH_END_BUDGET;
   return std::nullopt;
 }
 
+double secondsToBeat(const v1::Job& job) {
+  if (job.has_leader()) return job.leader().measurement().seconds();
+  // The search can learn from a first candidate that loses, if that costs little.
+  return std::max(job.baseline().seconds(), 1.0);
+}
+
 double timeLimit(const v1::Job& job, v1::Task::Kind kind) {
   const double budget = job.options().budget_seconds();
-  const double farSlowerThanOriginal = 10 * job.baseline().seconds();
+  constexpr double kFarSlower = 10;
   switch (kind) {
     case v1::Task::KIND_PREPARE: return std::max(120.0, budget);
     case v1::Task::KIND_TRIAL:
-      return std::max(std::clamp(budget / 4, 10.0, 60.0), farSlowerThanOriginal);
-    default: return std::max(120.0, farSlowerThanOriginal);
+      return std::max(std::clamp(budget / 4, 10.0, 60.0), kFarSlower * job.baseline().seconds());
+    default: return std::max(120.0, kFarSlower * fullSecondsOf(job.baseline()));
   }
 }
 

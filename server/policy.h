@@ -10,6 +10,9 @@ namespace tunectl::server {
 /// Why no further trial should start, if so. `trialSeconds` is what one has been taking.
 std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSeconds);
 
+/// The time by which slow candidates are cut off; 0 for none.
+double secondsToBeat(const v1::Job& job);
+
 /// How long one compile, or one call of the kernel, may take.
 double timeLimit(const v1::Job& job, v1::Task::Kind kind);
 

@@ -66,6 +66,7 @@ v1::Task Tuning::leasePreparation(const v1::Machine& machine) {
   }
   v1::Task task = newTask(v1::Task::KIND_PREPARE);
   *task.mutable_spec() = spec_;
+  if (job_.has_baseline()) *task.mutable_earlier_baseline() = job_.baseline();
   return task;
 }
 
@@ -123,7 +124,7 @@ v1::Task Tuning::leaseTask() {
   v1::Task task = newTask(confirming ? v1::Task::KIND_CONFIRM : v1::Task::KIND_TRIAL);
   task.set_trial(trial.number());
   task.set_recipe(trial.candidate().recipe());
-  if (!confirming) task.set_best_seconds(job_.leader().measurement().seconds());
+  if (!confirming) task.set_best_seconds(secondsToBeat(job_));
   return task;
 }
 
@@ -138,6 +139,7 @@ void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
   runClock();
   --(lease.task.kind() == v1::Task::KIND_PREPARE ? preparations_ : measurements_);
   for (const std::string& warning : result.warnings()) warn(warning);
+  if (result.has_failure()) return fail(result.failure());
   switch (lease.task.kind()) {
     case v1::Task::KIND_PREPARE: completePreparation(lease, result); break;
     case v1::Task::KIND_TRIAL: completeTrial(lease, result); break;
@@ -147,7 +149,6 @@ void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
 }
 
 void Tuning::completePreparation(const Lease& lease, const v1::TaskResult& result) {
-  if (result.has_failure()) return fail(result.failure());
   if (job_.phase() != v1::PHASE_BASELINE) return;
   job_.set_baseline_seconds(secondsSince(lease.since));
   *job_.mutable_baseline() = result.measurement();

@@ -27,6 +27,12 @@ v1::TaskResult failed(v1::Outcome outcome, const std::string& detail) {
   return result;
 }
 
+v1::TaskResult endingTheJob(const std::exception& error) {
+  v1::TaskResult result;
+  *result.mutable_failure() = failureOf(error);
+  return result;
+}
+
 v1::TaskResult resultOf(const v1::RunReply& reply) {
   v1::TaskResult result = failed(reply.outcome(), reply.detail());
   *result.mutable_measurement() = reply.measurement();
@@ -42,11 +48,11 @@ v1::TaskResult resultOf(const v1::RunReply& reply) {
 Bench::Bench(v1::Machine machine, int64_t memoryLimitBytes)
     : machine_(std::move(machine)), memoryLimitBytes_(memoryLimitBytes) {}
 
-template <typename ChildType, typename... Options>
-void Bench::start(std::unique_ptr<ChildType>& child, const Options&... options) {
+template <typename ChildType>
+void Bench::start(std::unique_ptr<ChildType>& child) {
   const std::lock_guard lock(mutex_);
   if (dismantled_) throw SystemError("the job was released");
-  child = std::make_unique<ChildType>(options...);
+  child = std::make_unique<ChildType>();
 }
 
 void Bench::dismantle() {
@@ -65,23 +71,15 @@ v1::TaskResult Bench::perform(const v1::Task& task) {
 
 v1::TaskResult Bench::prepare(const v1::Task& task) try {
   spec_ = task.spec();
-  // It limits its own children: a limit on its address space would break its probing of extents.
-  start(runner_, ProcessOptions{.arguments = {siblingProgram("tune-runner")}});
+  start(runner_);
   startEngine();
-  const v1::LowerReply counting = engine_->lowerCounting();
-
-  v1::RunnerRequest request;
-  v1::PrepareRequest& prepare = *request.mutable_prepare();
-  *prepare.mutable_spec() = spec_;
-  prepare.set_counting_text(counting.file_text());
-  *prepare.mutable_counted_lines() = counting.code().counted_lines();
-  prepare.set_memory_limit_bytes(memoryLimitBytes_);
-  prepare.set_time_limit_seconds(task.time_limit_seconds());
-  return resultOf(run(request, watchdogSeconds(task)));
+  v1::PrepareRequest request = preparationOf(spec_, engine_->lowerCounting());
+  request.set_memory_limit_bytes(memoryLimitBytes_);
+  request.set_time_limit_seconds(task.time_limit_seconds());
+  if (task.has_earlier_baseline()) *request.mutable_earlier_baseline() = task.earlier_baseline();
+  return run([&] { return runner_->prepare(request, watchdogSeconds(task)); });
 } catch (const std::exception& error) {
-  v1::TaskResult result;
-  *result.mutable_failure() = failureOf(error);
-  return result;
+  return endingTheJob(error);
 }
 
 v1::TaskResult Bench::measure(const v1::Task& task) {
@@ -90,19 +88,19 @@ v1::TaskResult Bench::measure(const v1::Task& task) {
   try {
     const v1::LowerReply candidate = lower(task.recipe());
     lowered = true;
-    v1::RunnerRequest request;
-    v1::RunRequest& trial = *request.mutable_run();
+    v1::RunRequest trial;
     trial.set_file_text(candidate.file_text());
     trial.set_nests(candidate.code().nests());
     trial.set_best_seconds(task.best_seconds());
     trial.set_time_limit_seconds(task.time_limit_seconds());
     trial.set_confirm(confirm);
-    v1::TaskResult result = resultOf(run(request, watchdogSeconds(task)));
+    v1::TaskResult result = run([&] { return runner_->run(trial, watchdogSeconds(task)); });
     if (confirm) *result.mutable_code() = candidate.code();
     return result;
   } catch (const ChildLost& lost) {
     return failed(outcomeOf(lost.cause()), lost.what());
   } catch (const Refusal& refusal) {
+    if (lowered && refusal.failure().bad_input()) return endingTheJob(refusal);
     if (lowered) return failed(v1::OUTCOME_CRASH, refusal.what());
     return failed(refusal.failure().bad_input() ? v1::OUTCOME_ILLEGAL : v1::OUTCOME_COMPILE_ERROR,
                   refusal.what());
@@ -127,14 +125,12 @@ v1::LowerReply Bench::lower(const std::string& recipe) {
   }
 }
 
-v1::RunReply Bench::run(const v1::RunnerRequest& request, double limitSeconds) {
+v1::TaskResult Bench::run(const std::function<v1::RunReply()>& request) {
   if (!runner_) throw SystemError("the job was not prepared");
   runnerIsPrepared_ = false;
-  v1::RunnerReply reply;
-  runner_->call(request, reply, limitSeconds);
-  if (reply.has_failure()) throw Refusal(reply.failure());
+  const v1::RunReply reply = request();
   runnerIsPrepared_ = true;
-  return reply.ran();
+  return resultOf(reply);
 }
 
 }  // namespace tunectl::worker

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 
 #include "proto/engine_child.h"
-#include "proto/runner.pb.h"
+#include "proto/runner_child.h"
 #include "proto/service.pb.h"
 
 namespace tunectl::worker {
@@ -26,10 +27,10 @@ class Bench {
   v1::TaskResult measure(const v1::Task& task);
   v1::LowerReply lower(const std::string& recipe);
   void startEngine();
-  v1::RunReply run(const v1::RunnerRequest& request, double limitSeconds);
+  v1::TaskResult run(const std::function<v1::RunReply()>& request);
 
-  template <typename ChildType, typename... Options>
-  void start(std::unique_ptr<ChildType>& child, const Options&... options);
+  template <typename ChildType>
+  void start(std::unique_ptr<ChildType>& child);
 
   v1::Machine machine_;
   int64_t memoryLimitBytes_;
@@ -40,7 +41,7 @@ class Bench {
   std::mutex mutex_;  ///< Lets `dismantle` read what only the performing thread sets.
   bool dismantled_ = false;
   std::unique_ptr<EngineChild> engine_;
-  std::unique_ptr<Child> runner_;
+  std::unique_ptr<RunnerChild> runner_;
 };
 
 }  // namespace tunectl::worker

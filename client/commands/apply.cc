@@ -2,7 +2,6 @@
 #include "client/kernel_file.h"
 #include "client/kernel_flags.h"
 #include "client/output.h"
-#include "jit/machine.h"
 
 namespace tunectl::client {
 
@@ -10,13 +9,9 @@ Exit apply(const Arguments& arguments) {
   checkUtf8("--recipe", arguments.recipe);
   checkOutputPath(arguments);
   KernelFile file(arguments);
-  if (file.kernels().size() > 1) {
-    throw InputError("a recipe is for one function", "run `apply` once for each --function");
-  }
   file.printNotes();
+  const v1::LowerReply lowered = file.lower(arguments.recipe);
   const v1::KernelSpec& spec = file.kernels().front().spec();
-  file.engine().open(spec, jit::describeMachine(), arguments.seed);
-  const v1::LowerReply lowered = file.engine().lower(arguments.recipe);
   const std::string command = commandLine("apply", arguments.file, arguments.kernel);
   deliverSource(
       arguments,

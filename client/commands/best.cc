@@ -10,18 +10,10 @@
 #include "client/lookup.h"
 #include "client/metrics.h"
 #include "client/output.h"
-#include "client/summary.h"
-#include "jit/machine.h"
 #include "proto/records.h"
 
 namespace tunectl::client {
 namespace {
-
-class NoResult : public std::runtime_error {
- public:
-  NoResult(const std::string& cause, const std::string& remedy)
-      : std::runtime_error(render({.cause = cause, .remedy = remedy})) {}
-};
 
 struct Answer {
   std::string text;
@@ -59,45 +51,10 @@ Answer bestOfJob(const Arguments& arguments, int64_t id) {
   return {engine.splice(request), {job}};
 }
 
-std::string describeMiss(const v1::KernelKey& wanted, const std::string& machineClass,
-                         const std::vector<v1::Job>& stored) {
-  std::string text = fmt::format("no result for {} with {}, on {}", wanted.function(),
-                                 describeKey(wanted), machineClass);
-  if (stored.empty()) return text + "; none is stored for the function as it now stands";
-  text += "; these are stored:";
-  for (const v1::Job& job : stored) {
-    text += fmt::format("\n  job {}: {}, on {} ({:.2f}x)", job.id(), describeKey(job.key()),
-                        job.machine().machine_class(), speedupOf(job.result()));
-  }
-  return text;
-}
-
 Answer bestOfFile(const Arguments& arguments) {
   KernelFile file(arguments, Ambiguity::TakeAll);
-  Connection connection(arguments);
-  const std::string machineClass = arguments.machineClass.empty()
-                                       ? jit::describeMachine().machine_class()
-                                       : arguments.machineClass;
-  std::vector<v1::Job> jobs;
-  std::vector<v1::SpliceRequest::Function> functions;
-  std::string misses;
-  for (const v1::InspectedKernel& kernel : file.kernels()) {
-    const v1::KernelKey wanted = keyOf(kernel.spec(), kernel.meaning());
-    const std::vector<v1::Job> stored = connection.results(kernel.meaning());
-    if (const auto job = chooseResult(stored, wanted, parseSizes(arguments.kernel), machineClass)) {
-      jobs.push_back(*job);
-      functions.push_back(storedFunction(*job, connection.code(job->id(), false)));
-    } else {
-      misses += (misses.empty() ? "" : "\n") + describeMiss(wanted, machineClass, stored);
-    }
-  }
-  // A function that was not named need not have been tuned.
-  if (jobs.empty() || (!misses.empty() && !arguments.kernel.functions.empty())) {
-    throw NoResult(misses, fmt::format("tune it with `{}{}`",
-                                       commandLine("submit", arguments.file, arguments.kernel),
-                                       serverFlag(arguments)));
-  }
-  return {file.splice(functions), jobs};
+  const StoredResults found = findResults(arguments, file);
+  return {file.splice(found.functions), found.jobs};
 }
 
 Answer findBest(const Arguments& arguments) {
@@ -128,10 +85,6 @@ Exit best(const Arguments& arguments) {
   Answer answer;
   try {
     answer = findBest(arguments);
-  } catch (const NoResult& miss) {
-    if (arguments.orOriginal) return deliverOriginal(arguments, miss.what());
-    printError(arguments, miss.what());
-    return Exit::NoResult;
   } catch (const std::exception& error) {
     if (!arguments.orOriginal) throw;
     return deliverOriginal(arguments, error.what());

@@ -150,6 +150,7 @@ class Describer {
       if (std::ranges::any_of(inputs_.buffers, isNamesake)) return;
     }
     added.initialised = global.isStaticLocal() || (value && !isZero(*value, context_));
+    added.definedElsewhere = global.hasDefinition() == clang::VarDecl::DeclarationOnly;
     added.ofSwitches = usage_.testedArrays.contains(&first) && element->isIntegerType() &&
                        global.getType()->isConstantArrayType() &&
                        sizeOf(global.getType()) <= kMostSwitches * sizeOf(element);

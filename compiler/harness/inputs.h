@@ -66,6 +66,7 @@ struct Buffer {
   int parent = -1;
   std::string symbol;        ///< A global's name in compiled code.
   bool initialised = false;  ///< A global that starts with the value that its definition gives it.
+  bool definedElsewhere = false;  ///< A global that the file only declares.
 };
 
 struct Inputs {

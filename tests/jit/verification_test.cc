@@ -135,6 +135,57 @@ TEST(Verification, BlamesAnOriginalThatDisagreesWithItself) {
                                                HasSubstr("two runs of the original disagree")));
 }
 
+TEST(Verification, RelaxedResultsAreHeldToATolerance) {
+  v1::PrepareRequest request = requestFor(kSweep, {{"n", 50}, {"m", 60}});
+  request.mutable_spec()->set_floating_point(v1::FLOATING_POINT_RELAXED);
+  RunnerClient runner(request);
+  const v1::RunReply close = runner.confirm("return last", "return last * (1 + 2e-12)");
+  EXPECT_EQ(close.outcome(), v1::OUTCOME_OK) << close.detail();
+  EXPECT_THAT(close.checks(), Contains(HasSubstr("relative error 2.0e-12, of 1e-09 allowed")));
+  EXPECT_EQ(runner.run("0.3 *", "(0.3 + 1e-13) *").outcome(), v1::OUTCOME_OK);
+  expectFaults(
+      runner,
+      {{"0.3 *", "(0.3 + 1e-7) *", v1::OUTCOME_INACCURATE, "in a[0][1]"},
+       {"return last", "return __builtin_nan(\"\")", v1::OUTCOME_INACCURATE, "leaves nan"},
+       {"return", "a[n - 1][m] *= 1 + 1e-15; return", v1::OUTCOME_WRONG_RESULT, "past the end"}});
+}
+
+const char* const kRelaxation = R"(
+void kernel(int steps, int n, double a[n]) {
+  RAN
+  for (int t = 0; t < steps; t++)
+    for (int i = 1; i < n; i++) a[i] = (a[i - 1] + a[i] + t) / 3;
+})";
+
+TEST(LongKernels, AreTriedOnFewerSteps) {
+  // Three thousand million divisions, each of which waits for the one before.
+  RunnerClient runner(kRelaxation, {{"n", 1000}, {"steps", 3'000'000}});
+  const v1::Reduced reduced = runner.prepared().ran().measurement().reduced();
+  ASSERT_EQ(reduced.sizes_size(), 1) << runner.prepared().DebugString();
+  EXPECT_EQ(reduced.sizes(0).name(), "steps");
+  EXPECT_DOUBLE_EQ(reduced.work_share(), static_cast<double>(reduced.sizes(0).value()) / 3e6);
+  EXPECT_EQ(runner.run("", "").measurement().reduced().DebugString(), reduced.DebugString());
+}
+
+TEST(LongKernels, AreConfirmedInFull) {
+  v1::PrepareRequest request = requestFor(kRelaxation, {{"n", 100}, {"steps", 500}});
+  v1::Size& steps = *request.mutable_earlier_baseline()->mutable_reduced()->add_sizes();
+  steps.set_name("steps");
+  steps.set_value(40);
+  RunnerClient runner(request);
+  EXPECT_EQ(runner.run("t < steps", "t < steps && t < 400").outcome(), v1::OUTCOME_OK);
+  EXPECT_EQ(runner.confirm("t < steps", "t < steps && t < 400").outcome(),
+            v1::OUTCOME_WRONG_RESULT);
+  const v1::RunReply reply = runner.confirm("", "");
+  EXPECT_EQ(reply.outcome(), v1::OUTCOME_OK);
+  EXPECT_FALSE(reply.measurement().has_reduced() || reply.baseline().has_reduced());
+}
+
+TEST(LongKernels, OneThatWouldTakeDaysIsRefused) {
+  const RunnerClient runner(kRelaxation, {{"n", 100'000}, {"steps", 2'000'000'000}});
+  EXPECT_THAT(runner.prepared().failure().message(), HasSubstr("would take an estimated"));
+}
+
 TEST(Verification, TimesEachNest) {
   RunnerClient runner(kSweep, {{"n", 50}, {"m", 60}});
   v1::RunRequest request;

@@ -1,0 +1,158 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "client/commands.h"
+#include "client/contest.h"
+#include "client/kernel_file.h"
+#include "client/kernel_flags.h"
+#include "client/lookup.h"
+#include "client/metrics.h"
+#include "client/output.h"
+#include "client/summary.h"
+#include "client/text.h"
+#include "jit/machine.h"
+#include "proto/records.h"
+#include "proto/runner_child.h"
+
+namespace tunectl::client {
+namespace {
+
+/// One function, and the form to compare with its original.
+struct Form {
+  v1::KernelSpec spec;
+  v1::SpliceRequest::Function function;
+  std::optional<int64_t> jobId;
+};
+
+std::vector<Form> storedForms(const Arguments& arguments, const KernelFile& file) {
+  const StoredResults found = findResults(arguments, file);
+  std::vector<Form> forms;
+  for (const v1::Job& job : found.jobs) {
+    const auto kernel = std::ranges::find(file.kernels(), job.key().meaning(),
+                                          [](const auto& each) { return each.meaning(); });
+    forms.push_back({kernel->spec(), found.functions[forms.size()], job.id()});
+    *forms.back().spec.mutable_sizes() = job.key().sizes();
+  }
+  return forms;
+}
+
+Form formOfRecipe(const Arguments& arguments, KernelFile& file) {
+  const v1::LowerReply lowered = file.lower(arguments.recipe);
+  const v1::KernelSpec& spec = file.kernels().front().spec();
+  return {spec, tunedFunction(spec.function(), lowered.code(), lowered.recipe(), "")};
+}
+
+std::vector<Entrant> contestOf(const Arguments& arguments, KernelFile& file, const Form& form) {
+  file.engine().open(form.spec, jit::describeMachine(), 0);
+  Contest contest = {.preparation = preparationOf(form.spec, file.engine().lowerCounting()),
+                     .compilers = arguments.compilers,
+                     .rounds = arguments.rounds};
+  if (form.function.has_code()) contest.tunedText = file.splice({form.function});
+  if (contest.compilers.empty()) contest.compilers = {"cc -O3 -march=native"};
+  return hold(contest);
+}
+
+bool passed(const Entrant& entrant) { return entrant.outcome == v1::OUTCOME_OK; }
+
+/// Where the original is the answer, it is also the best form.
+const v1::Measurement& bestOf(const Entrant& entrant) {
+  return entrant.tuned.samples().empty() ? entrant.original : entrant.tuned;
+}
+
+/// The fastest build of each form, whichever compiler made it. Nothing if every compiler failed.
+std::optional<Entrant> overall(const std::vector<Entrant>& entrants) {
+  std::optional<Entrant> fastest;
+  for (const Entrant& entrant : entrants) {
+    if (!passed(entrant)) continue;
+    if (!fastest)
+      fastest = {"the fastest of each", v1::OUTCOME_OK, "", entrant.original, entrant.tuned};
+    if (entrant.original.seconds() < fastest->original.seconds()) {
+      fastest->original = entrant.original;
+    }
+    if (entrant.tuned.seconds() < fastest->tuned.seconds()) fastest->tuned = entrant.tuned;
+  }
+  return fastest;
+}
+
+double speedupOf(const Entrant& entrant) {
+  return entrant.original.seconds() / bestOf(entrant).seconds();
+}
+
+Json timesJson(const std::optional<Entrant>& entrant) {
+  if (!entrant || !passed(*entrant)) {
+    return {{"speedup", nullptr}, {"baseline", nullptr}, {"best", nullptr}};
+  }
+  return {{"speedup", speedupOf(*entrant)},
+          {"baseline", measurementJson(entrant->original)},
+          {"best", measurementJson(bestOf(*entrant))}};
+}
+
+Json reportJson(const Form& form, const std::vector<Entrant>& entrants) {
+  Json report = {{"function", form.spec.function()},
+                 {"sizes", sizesJson(form.spec.sizes())},
+                 {"machine", machineJson(jit::describeMachine())},
+                 {"job_id", form.jobId ? Json(*form.jobId) : Json()},
+                 {"tuned", form.function.has_code()},
+                 {"recipe", form.function.recipe()}};
+  report.update(timesJson(overall(entrants)));
+  for (const Entrant& entrant : entrants) {
+    Json row = {{"cc", entrant.compiler}, {"outcome", nameOf(entrant.outcome)}};
+    row.update(timesJson(entrant));
+    row[passed(entrant) ? "check" : "error"] = entrant.verdict;
+    report["compilers"].push_back(row);
+  }
+  return report;
+}
+
+std::string reportText(const Form& form, std::vector<Entrant> entrants) {
+  if (std::ranges::count_if(entrants, passed) > 1) entrants.push_back(*overall(entrants));
+  std::vector<std::vector<std::string>> rows = {
+      {"compiler", "original", "tuned", "speed-up", "results"}};
+  for (const Entrant& entrant : entrants) {
+    if (passed(entrant)) {
+      rows.push_back({entrant.compiler, formatSeconds(entrant.original.seconds()),
+                      formatSeconds(bestOf(entrant).seconds()),
+                      fmt::format("{:.2f}x", speedupOf(entrant)), entrant.verdict});
+    } else {
+      rows.push_back({entrant.compiler, "-", "-", "-", spaced(nameOf(entrant.outcome))});
+    }
+  }
+  return fmt::format(
+      "{} with {}, on {}\n{}\n\n{}", form.spec.function(), describeKey(keyOf(form.spec, "")),
+      jit::describeMachine().machine_class(),
+      form.function.has_code() ? form.function.recipe() : "the original is the answer",
+      formatTable(rows));
+}
+
+}  // namespace
+
+Exit compare(const Arguments& arguments) {
+  checkObjective(arguments.objective);
+  checkUtf8("--recipe", arguments.recipe);
+  const bool takesStored = arguments.recipe.empty();
+  KernelFile file(arguments, takesStored ? Ambiguity::TakeAll : Ambiguity::Refuse);
+  const std::vector<Form> forms =
+      takesStored ? storedForms(arguments, file) : std::vector{formOfRecipe(arguments, file)};
+
+  Exit exit = Exit::Done;
+  Json reports;
+  for (const Form& form : forms) {
+    const std::vector<Entrant> entrants = contestOf(arguments, file, form);
+    for (const Entrant& entrant : entrants) {
+      if (passed(entrant)) continue;
+      printLine(render({.cause = fmt::format("with {}, {}", entrant.compiler, entrant.verdict)}));
+      exit = Exit::Failed;
+    }
+    if (!arguments.json) printResult((reports.empty() ? "" : "\n") + reportText(form, entrants));
+    reports.push_back(reportJson(form, entrants));
+  }
+  if (arguments.json) {
+    Json object = reports.front();
+    if (reports.size() > 1) object["functions"] = reports;
+    printJson(object);
+  }
+  return exit;
+}
+
+}  // namespace tunectl::client

@@ -1,0 +1,89 @@
+#include "jit/builder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/frontend/unit.h"
+
+namespace tunectl::jit {
+namespace {
+
+constexpr double kShortestCompileLimit = 20;
+
+std::vector<harness::Assignment> settingsOf(const v1::KernelSpec& spec) {
+  std::vector<harness::Assignment> settings;
+  for (const v1::Setting& setting : spec.settings()) {
+    const auto selector = harness::Selector::parse(setting.name());
+    const auto value = harness::parseNumber(setting.value());
+    if (!selector || !value) {
+      throw InputError(fmt::format("cannot set '{}' to '{}'", setting.name(), setting.value()));
+    }
+    settings.push_back({*selector, *value});
+  }
+  return settings;
+}
+
+/// A value in double may have passed through float, so the narrowest type decides for all.
+double relaxedTolerance(const ir::Kernel& kernel) {
+  const bool hasFloats = std::ranges::any_of(kernel.regions, [](const ir::Region& region) {
+    return std::ranges::count(region.arrays, ir::Scalar::Float, &ir::Array::element) > 0;
+  });
+  return hasFloats ? 1e-3 : 1e-9;
+}
+
+}  // namespace
+
+Builder::Builder(v1::KernelSpec spec) : spec_(std::move(spec)) {
+  const frontend::Unit unit(spec_.source());
+  kernel_ = unit.kernel(spec_.function());
+  harness_ = harness::makeHarness(unit, spec_);
+}
+
+ir::Sizes Builder::sizes() const {
+  ir::Sizes sizes;
+  for (const v1::Size& size : spec_.sizes()) sizes[size.name()] = size.value();
+  return sizes;
+}
+
+v1::Source Builder::sourceWith(const std::string& text) const {
+  v1::Source source = spec_.source();
+  source.mutable_main()->set_text(text + harness_.kernelEntry);
+  return source;
+}
+
+CompileOptions Builder::completed(CompileOptions options, const char* entry) const {
+  options.entry = entry;
+  for (const harness::Buffer& buffer : harness_.inputs.buffers) {
+    if (!buffer.symbol.empty()) options.sharedGlobals.insert(buffer.symbol);
+  }
+  return options;
+}
+
+Object Builder::compileKernel(const std::string& text, CompileOptions options,
+                              Limits limits) const {
+  limits.seconds = std::max(limits.seconds, kShortestCompileLimit);
+  return compile(sourceWith(text), completed(std::move(options), harness::kKernelEntry), limits);
+}
+
+Subject Builder::makeSubject(const Limits& limits, int cores) const {
+  Subject subject{.inputs = harness_.inputs,
+                  .settings = settingsOf(spec_),
+                  .original = compileKernel(originalText(), {}, limits),
+                  .limits = limits};
+  const bool takesAllCores = subject.original.traits.parallel && spec_.threads() <= 1;
+  subject.threads = takesAllCores ? cores : std::max(spec_.threads(), 1);
+  if (spec_.floating_point() == v1::FLOATING_POINT_RELAXED) {
+    subject.tolerance = relaxedTolerance(kernel_);
+  }
+  if (!harness_.initEntry.empty()) {
+    v1::Source source = spec_.has_init_source() ? spec_.init_source() : spec_.source();
+    source.mutable_main()->mutable_text()->append(harness_.initEntry);
+    subject.initialiser =
+        compile(source, completed({.sharesStatics = !spec_.has_init_source()}, harness::kInitEntry),
+                limits);
+  }
+  return subject;
+}
+
+}  // namespace tunectl::jit

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "compiler/harness/harness.h"
+#include "compiler/ir/kernel.h"
+#include "jit/subject.h"
+
+namespace tunectl::jit {
+
+/// Compiles texts of one kernel's file, each with the harness's entry. Throws RunFailure.
+class Builder {
+ public:
+  /// Parses the file. Throws InputError where the kernel cannot be called.
+  explicit Builder(v1::KernelSpec spec);
+
+  const v1::KernelSpec& spec() const { return spec_; }
+  const ir::Kernel& kernel() const { return kernel_; }
+  const harness::Harness& harness() const { return harness_; }
+  const std::string& originalText() const { return spec_.source().main().text(); }
+  ir::Sizes sizes() const;
+
+  /// The file with this text in place of its own, and then the entry.
+  v1::Source sourceWith(const std::string& text) const;
+
+  /// `options` need not name the entry or the globals.
+  Object compileKernel(const std::string& text, CompileOptions options, Limits limits) const;
+
+  /// Compiles the original and the initialiser.
+  Subject makeSubject(const Limits& limits, int cores) const;
+
+ private:
+  CompileOptions completed(CompileOptions options, const char* entry) const;
+
+  v1::KernelSpec spec_;
+  ir::Kernel kernel_;
+  harness::Harness harness_;
+};
+
+}  // namespace tunectl::jit

@@ -1,0 +1,95 @@
+#include "jit/comparison.h"
+
+#include <fmt/format.h>
+
+#include "jit/other_sizes.h"
+#include "jit/shared_library.h"
+#include "jit/verifier.h"
+
+namespace tunectl::jit {
+namespace {
+
+constexpr const char* kOriginal = "the original";
+constexpr const char* kTuned = "the tuned file";
+
+template <typename Work>
+auto blaming(const char* culprit, const Work& work) {
+  try {
+    return work();
+  } catch (const RunFailure& failure) {
+    throw RunFailure(failure.outcome(), fmt::format("{} {}", culprit, failure.what()));
+  }
+}
+
+std::string agreement(const Trial& trial) {
+  return trial.error == 0 ? "same bits" : fmt::format("relative error {:.1e}", trial.error);
+}
+
+}  // namespace
+
+Comparison::Comparison(const Builder& builder, const Baseline& explored)
+    : builder_(builder), explored_(explored) {
+  if (explored.workload.sizes() != builder.sizes()) {
+    full_.emplace(explored.workload.subject(), builder.sizes(), explored.fill);
+  }
+}
+
+Comparison::Pair Comparison::build(const v1::CompareRequest& request, bool contraction) const {
+  const auto library = [&](const char* name, const std::string& text) {
+    return blaming(name, [&] {
+      return buildLibrary(request.compiler(), builder_.sourceWith(text), workload(), contraction);
+    });
+  };
+  Pair pair = {library(kOriginal, builder_.originalText())};
+  if (!request.file_text().empty()) pair.tuned = library(kTuned, request.file_text());
+  return pair;
+}
+
+std::string Comparison::checkStrictly(const v1::CompareRequest& request) const {
+  const Workload& workload = explored_.workload;
+  const Pair strict = build(request, /*contraction=*/false);
+  const RunOptions options = {workload.subject().strictThreads()};
+  const Reference reference(workload);
+  blaming(kOriginal,
+          [&] { return runForReference(workload, strict.original, reference, options); });
+  return blaming(kTuned, [&] {
+    const Trial trial = runTrial(workload, *strict.tuned, reference, options);
+    if (trial.difference) throw RunFailure(*trial.difference);
+    return agreement(trial) + " with -ffp-contract=off" +
+           (full_ ? ", at " + toString(workload.sizes()) : "");
+  });
+}
+
+v1::RunReply Comparison::add(const v1::CompareRequest& request) {
+  Pair pair = build(request, /*contraction=*/true);
+  const RunOptions options = {.threads = workload().subject().threads, .repeats = true};
+  v1::RunReply reply;
+  Reference reference(workload());
+  *reply.mutable_baseline() = blaming(
+      kOriginal, [&] { return runForReference(workload(), pair.original, reference, options); });
+  reference_.emplace(std::move(reference));
+  if (pair.tuned) {
+    const Trial trial = blaming(kTuned, [&] {
+      Trial ran = runTrial(workload(), *pair.tuned, *reference_, options);
+      requireTunedPath(explored_.coverage);
+      return ran;
+    });
+    *reply.mutable_measurement() = trial.measurement;
+    reply.add_checks(trial.difference ? checkStrictly(request) : agreement(trial));
+  }
+  pairs_[request.compiler()] = std::move(pair);
+  return reply;
+}
+
+v1::RunReply Comparison::retime(const v1::RetimeRequest& request) const {
+  const Pair& pair = pairs_.at(request.compiler());
+  v1::RunReply reply;
+  *reply.mutable_measurement() = blaming(request.tuned() ? kTuned : kOriginal, [&] {
+    return runTrial(workload(), request.tuned() ? pair.tuned.value() : pair.original, *reference_,
+                    {.threads = workload().subject().threads, .repeats = true})
+        .measurement;
+  });
+  return reply;
+}
+
+}  // namespace tunectl::jit

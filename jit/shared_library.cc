@@ -1,0 +1,130 @@
+#include "jit/shared_library.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/process.h"
+#include "compiler/harness/harness.h"
+#include "jit/hooks.h"
+#include "jit/libraries.h"
+
+namespace tunectl::jit {
+namespace {
+
+using harness::Buffer;
+
+// Everything else in the library is hidden, so it is compiled as in a program, and the linker drops
+// what the entry does not reach.
+constexpr const char* kExported = R"(__attribute__((visibility("default"))))";
+
+/// A static local cannot be named from outside, so it keeps its own value.
+bool isMirrored(const Buffer& buffer) {
+  return !buffer.symbol.empty() && buffer.symbol.find('.') == std::string::npos;
+}
+
+std::string addressName(size_t buffer) { return fmt::format("tunectl_global_{}", buffer); }
+
+/// To follow the user's file, and to be a file of its own.
+struct Glue {
+  std::string appended;
+  std::string separate;
+};
+
+Glue glueFor(const Workload& workload) {
+  Glue glue;
+  glue.separate = fmt::format(
+      "void {1}(void *const *);\n"
+      "{0} void (*const tunectl_entry)(void *const *) = {1};\n"
+      "{0} void (*tunectl_on_ran)(int);\n"
+      "{0} void (*tunectl_on_fell_back)(int, const char *);\n"
+      "void tunectl_hook_ran(int n) {{ tunectl_on_ran(n); }}\n"
+      "void tunectl_hook_fell_back(int n, const char *why) {{ tunectl_on_fell_back(n, why); }}\n",
+      kExported, harness::kKernelEntry);
+  const std::vector<Buffer>& buffers = workload.subject().inputs.buffers;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (!isMirrored(buffers[i])) continue;
+    std::string& file = buffers[i].definedElsewhere ? glue.separate : glue.appended;
+    file += fmt::format("#undef {}\n", buffers[i].symbol);
+    if (buffers[i].definedElsewhere) {
+      file += fmt::format("__attribute__((aligned(64))) char {}[{}];\n", buffers[i].symbol,
+                          std::max<int64_t>(workload.layout().blocks[i].window.high, 1));
+    }
+    file += fmt::format("{} void *const {} = (void *)&{};\n", kExported, addressName(i),
+                        buffers[i].symbol);
+  }
+  return glue;
+}
+
+std::vector<std::string> commandFor(const std::string& compiler, const v1::Source& source,
+                                    const Subject& subject) {
+  const std::filesystem::path beside = std::filesystem::path(source.main().path()).parent_path();
+  std::vector<std::string> words = {"/bin/sh", "-c", compiler + R"( "$@")", "sh"};
+  words.insert(words.end(), {"-w", "-shared", "-fPIC", "-fvisibility=hidden", "-ffunction-sections",
+                             "-Wl,--gc-sections", "-Wl,-Bsymbolic", "-Wl,-z,lazy", "-iquote",
+                             beside.empty() ? "." : beside.string()});
+  if (subject.original.traits.parallel || subject.threads > 1) words.emplace_back("-fopenmp");
+  words.insert(words.end(), source.flags().begin(), source.flags().end());
+  for (const std::string& definition : hookDefinitions(false)) words.push_back(definition);
+  return words;
+}
+
+}  // namespace
+
+Object buildLibrary(const std::string& compiler, const v1::Source& source, const Workload& workload,
+                    bool contraction) {
+  const TemporaryFolder folder;
+  const Glue glue = glueFor(workload);
+  std::vector<std::string> words = commandFor(compiler, source, workload.subject());
+  if (!contraction) words.emplace_back("-ffp-contract=off");
+  words.insert(words.end(),
+               {folder.write("kernel.c", source.main().text() + glue.appended),
+                folder.write("glue.c", glue.separate), "-o", folder.path("kernel.so"), "-lm"});
+  // Starting a program takes a thread, which only a child may have.
+  return {.code = runInChild(workload.subject().limits,
+                             [&] {
+                               const ProgramResult built = runProgram(
+                                   {.arguments = words, .directory = source.directory()});
+                               if (built.status.succeeded())
+                                 return readFile(folder.path("kernel.so"));
+                               constexpr size_t kKeptBytes = 2000;
+                               std::string said = built.errors.substr(0, kKeptBytes);
+                               said.erase(said.find_last_not_of('\n') + 1);
+                               throw RunFailure(v1::OUTCOME_COMPILE_ERROR,
+                                                fmt::format("does not compile: the compiler {}\n{}",
+                                                            built.status.describe(), said));
+                             }),
+          .isLibrary = true};
+}
+
+Callable loadLibrary(const Object& object, const Workload& workload) {
+  const int file = memfd_create("kernel", 0);
+  if (file < 0) throwErrno("making a file in memory");
+  writeAll(file, object.code);
+  void* library = dlopen(fmt::format("/proc/self/fd/{}", file).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  const auto require = [](void* found) {
+    if (!found) failChild(v1::OUTCOME_COMPILE_ERROR, fmt::format("does not load: {}", dlerror()));
+    return found;
+  };
+  require(library);
+  const auto pointer = [&](const std::string& name) -> void*& {
+    return *static_cast<void**>(require(dlsym(library, name.c_str())));
+  };
+  pointer("tunectl_on_ran") = hookSymbols().at("tunectl_hook_ran");
+  pointer("tunectl_on_fell_back") = hookSymbols().at("tunectl_hook_fell_back");
+
+  Callable callable = {reinterpret_cast<Entry>(pointer("tunectl_entry")),
+                       dlsym(library, kParallelRegion)};
+  const std::vector<Buffer>& buffers = workload.subject().inputs.buffers;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (!isMirrored(buffers[i])) continue;
+    callable.mirrors.push_back({workload.origins()[i], pointer(addressName(i)),
+                                static_cast<size_t>(workload.layout().blocks[i].window.high)});
+  }
+  return callable;
+}
+
+}  // namespace tunectl::jit

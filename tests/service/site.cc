@@ -1,0 +1,108 @@
+#include "tests/service/site.h"
+
+#include <csignal>
+#include <fstream>
+#include <regex>
+
+namespace tunectl {
+namespace {
+
+/// Empty where the process has gone.
+std::string procFile(const std::string& pid, const std::string& name) {
+  std::ostringstream text;
+  text << std::ifstream("/proc/" + pid + "/" + name).rdbuf();
+  return text.str();
+}
+
+}  // namespace
+
+const std::string kMatmul = R"(// tune: size(n=256)
+void matmul(int n, double c[n][n], double a[n][n], double b[n][n]) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
+}
+)";
+
+Site::Site() { scratch.write("matmul.c", kMatmul); }
+
+Site::~Site() {
+  EXPECT_TRUE(eventually([&] { return processes().empty(); }))
+      << testing::PrintToString(processes());
+  for (const auto& [name, pid] : processes()) kill(pid, SIGKILL);
+}
+
+std::unique_ptr<Process> Site::startProgram(const Words& command) const {
+  return std::make_unique<Process>(ProcessOptions{
+      .arguments = command,
+      .environment = {{"TUNECTL_HOME", scratch.path("home")}, {"TUNECTL_SERVER", serverAddress_}},
+      .directory = scratch.path()});
+}
+
+std::unique_ptr<Process> Site::start(const std::string& program, const Words& arguments) const {
+  Words command = {TUNECTL_BIN_DIR "/" + program};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return startProgram(command);
+}
+
+ProgramResult Site::finish(Process& process) {
+  std::string output = readToEnd(process.output(), secondsFromNow(kTestPatienceSeconds));
+  return {*process.wait(), std::move(output), process.takeErrors()};
+}
+
+ProgramResult Site::tunectl(const Words& arguments) const {
+  return finish(*start("tunectl", arguments));
+}
+
+Json Site::json(Words arguments) const {
+  arguments.emplace_back("--json");
+  const ProgramResult result = tunectl(arguments);
+  EXPECT_TRUE(result.status.succeeded()) << result.errors;
+  return Json::parse(result.output);
+}
+
+std::unique_ptr<Process> Site::startServer(const std::string& address) {
+  std::unique_ptr<Process> server =
+      start("tune-server", {"--listen", address, "--db", "shared.db"});
+  std::string log;
+  std::smatch listening;
+  EXPECT_TRUE(eventually([&] {
+    log += server->takeErrors();
+    return std::regex_search(log, listening, std::regex("listening on (.*)\n"));
+  })) << log;
+  serverAddress_ = listening[1];
+  return server;
+}
+
+bool Site::awaitJob(int id, const std::function<bool(const Json&)>& holds) const {
+  return eventually([&] {
+    const ProgramResult shown = tunectl({"show", std::to_string(id), "--json"});
+    return shown.status.succeeded() && holds(Json::parse(shown.output));
+  });
+}
+
+bool Site::awaitLeader(int id) const {
+  return awaitJob(id, [](const Json& job) { return !job["best"].is_null(); });
+}
+
+std::multimap<std::string, pid_t> Site::processes() const {
+  const std::string mark = "TUNECTL_HOME=" + scratch.path("home") + '\0';
+  std::multimap<std::string, pid_t> found;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const std::string pid = entry.path().filename();
+    if (std::isdigit(pid[0]) == 0 || procFile(pid, "environ").find(mark) == std::string::npos) {
+      continue;
+    }
+    const std::string name = procFile(pid, "comm");
+    found.emplace(name.substr(0, name.find('\n')), std::stoi(pid));
+  }
+  return found;
+}
+
+pid_t Site::parentOf(pid_t pid) {
+  const std::string status = procFile(std::to_string(pid), "status");
+  const size_t at = status.find("PPid:");
+  return at == std::string::npos ? 0 : std::stoi(status.substr(at + 5));
+}
+
+}  // namespace tunectl

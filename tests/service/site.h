@@ -1,0 +1,56 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <map>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "base/process.h"
+#include "tests/support/eventually.h"
+#include "tests/support/scratch.h"
+
+namespace tunectl {
+
+using Json = nlohmann::json;
+using Words = std::vector<std::string>;
+
+/// A kernel that any tuning speeds up by far more than a busy machine can hide.
+extern const std::string kMatmul;
+
+/// A folder with its own TUNECTL_HOME and `matmul.c`, in which a test runs the real programs.
+class Site : public testing::Test {
+ protected:
+  Site();
+  /// Waits until none of them is left, and fails the test if one stays.
+  ~Site() override;
+
+  ProgramResult tunectl(const Words& arguments) const;
+  /// Adds `--json`, and expects success.
+  Json json(Words arguments) const;
+  /// Starts any of the programs. Standard error is kept for `takeErrors`.
+  std::unique_ptr<Process> start(const std::string& program, const Words& arguments) const;
+  std::unique_ptr<Process> startProgram(const Words& command) const;
+  /// Reads the output of a started program to its end.
+  static ProgramResult finish(Process& process);
+
+  /// Starts a server of the site's own on this address, and points later commands at it.
+  std::unique_ptr<Process> startServer(const std::string& address);
+  std::unique_ptr<Process> startServer() { return startServer("unix:" + scratch.path("socket")); }
+  const std::string& serverAddress() const { return serverAddress_; }
+
+  /// Waits until `show` of the job, which need not exist yet, satisfies the condition.
+  bool awaitJob(int id, const std::function<bool(const Json&)>& holds) const;
+  bool awaitLeader(int id) const;
+
+  /// The processes that were started from this site and still run, by name.
+  std::multimap<std::string, pid_t> processes() const;
+  static pid_t parentOf(pid_t pid);
+
+  Scratch scratch;
+
+ private:
+  std::string serverAddress_;
+};
+
+}  // namespace tunectl

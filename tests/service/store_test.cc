@@ -1,0 +1,117 @@
+#include "db/store.h"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/scratch.h"
+
+namespace tunectl::db {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+v1::Job queuedJob() {
+  v1::Job job;
+  job.set_state(v1::JOB_STATE_QUEUED);
+  job.mutable_key()->set_meaning("abc");
+  v1::Size& size = *job.mutable_key()->add_sizes();
+  size.set_name("n");
+  size.set_value(100);
+  job.mutable_machine()->set_machine_class("small");
+  return job;
+}
+
+v1::Trial trialOf(int number, const std::string& recipe, v1::Outcome outcome) {
+  v1::Trial trial;
+  trial.set_number(number);
+  trial.mutable_candidate()->set_recipe(recipe);
+  trial.set_outcome(outcome);
+  return trial;
+}
+
+v1::Job addBest(Store& store, v1::Job job) {
+  job = store.addJob(job, {});
+  job.set_state(v1::JOB_STATE_DONE);
+  job.set_best_job_id(job.id());
+  store.saveResult(job, std::nullopt);
+  return job;
+}
+
+TEST(Store, KeepsJobsAndTrialsWhenOpenedAgain) {
+  const Scratch scratch;
+  v1::KernelSpec spec;
+  spec.mutable_source()->mutable_main()->set_text(std::string("/* caf\xe9 */\0'--", 14));
+  {
+    Store store(scratch.path("db"));
+    const v1::Job job = store.addJob(queuedJob(), spec);
+    store.saveTrial(job, trialOf(1, "a", v1::OUTCOME_UNSPECIFIED));
+    store.saveTrial(job, trialOf(2, "b'); DROP TABLE jobs; --", v1::OUTCOME_UNSPECIFIED));
+    store.saveTrial(job, trialOf(1, "a", v1::OUTCOME_CRASH));
+    addBest(store, queuedJob());
+  }
+  Store store(scratch.path("db"));
+  ASSERT_EQ(store.unfinishedJobs().size(), 1U);
+  EXPECT_EQ(store.unfinishedJobs()[0].id(), 1);
+  EXPECT_EQ(store.newestJobs(1).at(0).id(), 2);
+  EXPECT_EQ(store.spec(1).SerializeAsString(), spec.SerializeAsString());
+  EXPECT_EQ(store.allTrials(1).size(), 2U);
+  ASSERT_EQ(store.finishedTrials(1, 0, 10).size(), 1U);
+  EXPECT_EQ(store.finishedTrials(1, 0, 10)[0].outcome(), v1::OUTCOME_CRASH);
+  EXPECT_TRUE(store.finishedTrials(1, 1, 10).empty());
+  EXPECT_FALSE(store.job(3));
+}
+
+TEST(Store, ARefusedTrialLeavesItsJobAsItWas) {
+  const Scratch scratch;
+  Store store(scratch.path("db"));
+  v1::Job job = store.addJob(queuedJob(), {});
+  store.saveTrial(job, trialOf(1, "a", v1::OUTCOME_OK));
+  job.set_trials(2);
+  EXPECT_THROW(store.saveTrial(job, trialOf(2, "a", v1::OUTCOME_OK)), SQLite::Exception);
+  EXPECT_EQ(store.job(job.id())->trials(), 0);
+}
+
+TEST(Store, EveryPartOfAKeyTellsResultsApart) {
+  const Scratch scratch;
+  Store store(scratch.path("db"));
+  const v1::Job stored = addBest(store, queuedJob());
+  const auto finds = [&](const std::function<void(v1::KernelKey&)>& change) {
+    v1::KernelKey key = stored.key();
+    change(key);
+    return store.best(key, "small").has_value();
+  };
+  EXPECT_TRUE(finds([](auto& key) { key.mutable_sizes(0)->set_origin("elsewhere"); }));
+  EXPECT_FALSE(finds([](auto& key) { key.mutable_sizes(0)->set_value(101); }));
+  EXPECT_FALSE(finds([](auto& key) { key.set_meaning("abd"); }));
+  EXPECT_FALSE(finds([](auto& key) { key.add_settings()->set_name("mode"); }));
+  EXPECT_FALSE(finds([](auto& key) { key.set_threads(2); }));
+  EXPECT_FALSE(finds([](auto& key) { key.set_floating_point(v1::FLOATING_POINT_RELAXED); }));
+  EXPECT_FALSE(store.best(stored.key(), "large"));
+
+  const v1::Job later = addBest(store, queuedJob());
+  ASSERT_EQ(store.bests("abc").size(), 1U);
+  EXPECT_EQ(store.bests("abc")[0].id(), later.id());
+}
+
+TEST(Store, RefusesANewerOrForeignFileAndLeavesItAlone) {
+  const Scratch scratch;
+  const int writable = SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE;
+  Store(scratch.path("newer")).addJob(queuedJob(), {});
+  SQLite::Database(scratch.path("newer"), writable).exec("PRAGMA user_version = 999");
+  SQLite::Database(scratch.path("foreign"), writable).exec("CREATE TABLE notes (text)");
+  scratch.write("text", std::string(1000, 'x'));
+
+  for (const auto& [name, cause] :
+       std::map<std::string, std::string>{{"newer", "a newer release wrote it: its schema is 999"},
+                                          {"foreign", "another program"},
+                                          {"text", "not a database"}}) {
+    const std::string path = scratch.path(name);
+    const std::string before = readFile(path);
+    EXPECT_THAT([&] { Store{path}; }, ThrowsMessage<SystemError>(HasSubstr(cause)));
+    EXPECT_EQ(readFile(path), before);
+  }
+}
+
+}  // namespace
+}  // namespace tunectl::db
