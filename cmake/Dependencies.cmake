@@ -12,3 +12,6 @@ find_library(CLANG_CPP_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
 add_library(clang_libraries INTERFACE)
 target_include_directories(clang_libraries SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(clang_libraries INTERFACE ${CLANG_CPP_LIBRARY} LLVM)
+
+# libLLVM exports Polly's own copy of isl, of another version, and the library that comes first wins.
+add_link_options(${isl_LINK_LIBRARIES})

@@ -58,7 +58,7 @@ Reduction::Reduction(const ir::Kernel& kernel, ir::Sizes full,
     halved[name] = value / 2;
     const harness::Survey half = harness::survey(kernel_, halved);
     // A source term for each step is data too, but next to nothing.
-    const bool hasSameData = half.bytes > 0.95 * whole.bytes;
+    const bool hasSameData = half.bytes >= (value > kShortestLength ? 0.95 : 1) * whole.bytes;
     if (half.statements < whole.statements) {
       (hasSameData ? steps_ : lengths_).insert(name);
     } else if (half.statements == whole.statements && spanOf(half) == spanOf(whole)) {

@@ -43,7 +43,7 @@ std::optional<Range> rangeOf(const Nest& loop, const Names& counters, const isl:
   isl::set all = isl::set::empty(context.space());
   for (const Descent& descent : piecesIn(loop)) {
     for (const isl::basic_set& shadow : descent.piece->shadows(static_cast<int>(counters.size()))) {
-      const isl::basic_set reachable = shadow.intersect(context);
+      const isl::basic_set reachable = poly::intersection(shadow, context);
       if (reachable.is_empty()) continue;
       shadows.push_back(reachable);
       all = all.unite(reachable);
@@ -51,12 +51,12 @@ std::optional<Range> rangeOf(const Nest& loop, const Names& counters, const isl:
   }
   if (shadows.empty()) return std::nullopt;
   const isl::basic_set hull = shadows.size() == 1 ? shadows[0] : poly::simpleHull(all);
-  Bounds bounds = boundsOf(hull.gist(context), counters);
+  Bounds bounds = boundsOf(poly::gist(hull, context), counters);
   if (!bounds.first || !bounds.last) {
     // No one constraint holds for all the pieces: take the loosest of their own.
     Bounds loosest;
     for (const isl::basic_set& shadow : shadows) {
-      const Bounds own = boundsOf(shadow.gist(context), counters);
+      const Bounds own = boundsOf(poly::gist(shadow, context), counters);
       if (!own.first || !own.last) throw InternalError("a loop has no bound");
       combine(loosest.first, Op::Min, own.first);
       combine(loosest.last, Op::Max, own.last);
@@ -64,7 +64,7 @@ std::optional<Range> rangeOf(const Nest& loop, const Names& counters, const isl:
     if (!bounds.first) bounds.first = loosest.first;
     if (!bounds.last) bounds.last = loosest.last;
   }
-  return Range{bounds, hull.intersect(context)};
+  return Range{bounds, poly::intersection(hull, context)};
 }
 
 }  // namespace tunectl::codegen

@@ -71,6 +71,7 @@ class Chooser {
   }
 
   std::map<std::string, ChosenSize> run() {
+    fixModes();
     fixOffsets();
     fixByExtents();
     sortByRole();
@@ -100,6 +101,15 @@ class Chooser {
   void choose(const std::string& name, int64_t value, const std::string& origin) {
     set({name}, value);
     chosen_[name] = {sizes_[name], origin};
+  }
+
+  /// These come first, since they decide which statements the other surveys see.
+  void fixModes() {
+    for (const std::string& name : remaining()) {
+      if (open_.at(name).boundsLoop || open_.at(name).inExtent) continue;
+      if (surveyWith(name, 1).statements > survey(kernel_, sizes_).statements)
+        choose(name, 1, "a default");
+    }
   }
 
   /// A lower bound, a halo or a filter's width: there is more to do where it is small.

@@ -29,6 +29,10 @@ int64_t exactly(const isl::val& number) {
   return *result;
 }
 
+isl::basic_set withParametersOf(const isl::basic_set& set, const isl::basic_set& model) {
+  return own(isl_basic_set_align_params(set.copy(), model.space().release()));
+}
+
 }  // namespace
 
 isl::ctx context() {
@@ -142,6 +146,16 @@ isl::basic_set shadow(const isl::basic_set& set, int count) {
 
 isl::basic_set simpleHull(const isl::set& set) {
   return own(isl_basic_set_remove_divs(isl_set_simple_hull(isl_set_remove_divs(set.copy()))));
+}
+
+isl::basic_set intersection(const isl::basic_set& a, const isl::basic_set& b) {
+  const isl::basic_set aligned = withParametersOf(a, b);
+  return aligned.intersect(withParametersOf(b, aligned));
+}
+
+isl::basic_set gist(const isl::basic_set& set, const isl::basic_set& context) {
+  const isl::basic_set aligned = withParametersOf(set, context);
+  return aligned.gist(withParametersOf(context, aligned));
 }
 
 bool hasFloorsOf(const isl::basic_set& set, int first, int count) {

@@ -57,6 +57,9 @@ isl::set fixParameter(const isl::set& set, const std::string& name, int64_t valu
 isl::basic_set shadow(const isl::basic_set& set, int count);
 /// A polyhedron that holds the set, bounded by translates of the set's own constraints.
 isl::basic_set simpleHull(const isl::set& set);
+/// isl's own forms of these two require both polyhedra to list the same parameters.
+isl::basic_set intersection(const isl::basic_set& a, const isl::basic_set& b);
+isl::basic_set gist(const isl::basic_set& set, const isl::basic_set& context);
 bool hasFloorsOf(const isl::basic_set& set, int first, int count);
 int equalityCount(const isl::set& set);
 /// Its polyhedra, each with explicit floors.

@@ -47,7 +47,7 @@ for i
   S0_x: x[x_0] = x#0[i][x_0]
 )");
   EXPECT_EQ(faultsOf(kWorkRow, {"expand(x, at=S0.i)", "expand(x, at=S0.i); parallel(S0.i)",
-                                "expand(x, at=S0.i); distribute(S0, S1); permute(S1: j, i)"}),
+                                "expand(x, at=S0.i); distribute(S0, S1, S0_x); permute(S1: j, i)"}),
             "");
 }
 
@@ -66,9 +66,9 @@ for i
  for j
   S1: y[i] = y[i] + a[i][j]
 )");
-  EXPECT_EQ(
-      faultsOf(kRowSums, {"store(S2: s)", "store(S2: s); distribute(S0, S1); permute(S1: j, i)"}),
-      "");
+  EXPECT_EQ(faultsOf(kRowSums,
+                     {"store(S2: s)", "store(S2: s); distribute(S0, S1, S0_x); permute(S1: j, i)"}),
+            "");
 }
 
 TEST(Store, RefusesAnElementThatIsInUse) {
@@ -157,7 +157,7 @@ TEST(Reciprocal, RefusesToChangeBitsUnasked) {
 TEST(Distribute, GivesEachGroupALoop) {
   EXPECT_EQ(loopsAfter(kTwoStatements, "distribute(S0, S1)"), R"(
 for i
- S0: x[i] = a[0][i]
+ S0: x[i] = a[i]
 for i
  S1: y[i] = x[i - 1]
 )");
@@ -172,7 +172,7 @@ TEST(Distribute, RefusesToRunAReadBeforeItsWrite) {
 TEST(Fuse, JoinsLoopsOnceOneIsShifted) {
   EXPECT_EQ(loopsAfter(kTwoLoops, "shift(S1: i=1); fuse(S0.i, S1.i)"), R"(
 for i | i = i + 1
- S0: x[i] = a[0][i]
+ S0: x[i] = a[i]
  S1: y[i] = x[i + 1]
 )");
   EXPECT_EQ(faultsOf(kTwoLoops, {"shift(S1: i=1); fuse(S0.i, S1.i)",
@@ -188,7 +188,7 @@ TEST(Fuse, RefusesToReadAheadAndToJoinNestedLoops) {
 TEST(Shift, MovesOneStatement) {
   EXPECT_EQ(loopsAfter(kTwoStatements, "shift(S1: i=-1)"), R"(
 for i | i = i - 1
- S0: x[i] = a[0][i]
+ S0: x[i] = a[i]
  S1: y[i] = x[i - 1]
 )");
   EXPECT_EQ(faultsOf(kTwoStatements, {"shift(S1: i=-1)", "shift(S1: i=1000)"}), "");

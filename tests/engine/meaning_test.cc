@@ -71,7 +71,7 @@ std::string meaningAfter(const Edit& edit) {
   }
   for (const char* flag : {"-DN=100", "-DSPARE"}) source.add_flags(edited(flag));
   EXPECT_TRUE(made == 1 || edit.from.empty()) << edit.from;
-  return meaningOf(ParsedSource(source), "kernel");
+  return meaningOf(ParsedSource(source, v1::FloatingPoint{}), "kernel");
 }
 
 TEST(Meaning, IgnoresWhatTheFunctionDoesNotUse) {
@@ -121,7 +121,7 @@ TEST(Meaning, ChangesWithAnythingThatItUses) {
 
 TEST(Meaning, IsTheSameInEveryRelease) {
   EXPECT_EQ(sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-  EXPECT_EQ(meaningAfter({}), "PIN");
+  EXPECT_EQ(meaningAfter({}), "faed9d0d12c0fdc924bf209bdef6e45d8800c109455f9e9c88269093160fcbfb");
 }
 
 }  // namespace

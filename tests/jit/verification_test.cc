@@ -145,7 +145,7 @@ TEST(Verification, RelaxedResultsAreHeldToATolerance) {
   EXPECT_EQ(runner.run("0.3 *", "(0.3 + 1e-13) *").outcome(), v1::OUTCOME_OK);
   expectFaults(
       runner,
-      {{"0.3 *", "(0.3 + 1e-7) *", v1::OUTCOME_INACCURATE, "in a[0][1]"},
+      {{"0.3 *", "(0.3 + 1e-7) *", v1::OUTCOME_INACCURATE, "where the original leaves"},
        {"return last", "return __builtin_nan(\"\")", v1::OUTCOME_INACCURATE, "leaves nan"},
        {"return", "a[n - 1][m] *= 1 + 1e-15; return", v1::OUTCOME_WRONG_RESULT, "past the end"}});
 }

@@ -49,7 +49,7 @@ int main(void) { product(); report(elsewhere); }
 
   // This compiler stops the tuned file's function early, which shows only in a static array.
   scratch.write("faulty", R"(for word; do
-  case $word in */kernel.c) sed -i '/TUNECTL_RAN(0);/s/$/ return;/' "$word";; esac
+  case $word in */kernel.c) sed -i '/TUNECTL_RAN(0);/s/$/ return 0;/' "$word";; esac
 done
 exec gcc "$@")");
   const ProgramResult faulty = tunectl({"compare", "source/globals.c", "--function", "product",

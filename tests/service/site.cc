@@ -16,14 +16,6 @@ std::string procFile(const std::string& pid, const std::string& name) {
 
 }  // namespace
 
-const std::string kMatmul = R"(// tune: size(n=256)
-void matmul(int n, double c[n][n], double a[n][n], double b[n][n]) {
-  for (int i = 0; i < n; i++)
-    for (int j = 0; j < n; j++)
-      for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
-}
-)";
-
 Site::Site() { scratch.write("matmul.c", kMatmul); }
 
 Site::~Site() {

@@ -16,7 +16,13 @@ using Json = nlohmann::json;
 using Words = std::vector<std::string>;
 
 /// A kernel that any tuning speeds up by far more than a busy machine can hide.
-extern const std::string kMatmul;
+inline const std::string kMatmul = R"(// tune: size(n=256)
+void matmul(int n, double c[n][n], double a[n][n], double b[n][n]) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
+}
+)";
 
 /// A folder with its own TUNECTL_HOME and `matmul.c`, in which a test runs the real programs.
 class Site : public testing::Test {

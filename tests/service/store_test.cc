@@ -3,6 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <gmock/gmock.h>
 
+#include "base/error.h"
 #include "tests/support/scratch.h"
 
 namespace tunectl::db {
