@@ -30,6 +30,11 @@ int64_t Chooser::form(const std::string& key, Options options) {
   return decide(key, Decision::Kind::Form, preferred, std::move(options));
 }
 
+int64_t Chooser::structure(const std::string& key, Options options) {
+  const int64_t preferred = options.at(0);
+  return decide(key, Decision::Kind::Structure, preferred, std::move(options));
+}
+
 bool Chooser::flag(const std::string& key, bool preferred) {
   return decide(key, Decision::Kind::Form, preferred ? 1 : 0, {0, 1}) != 0;
 }

@@ -15,8 +15,9 @@ using Genome = std::map<std::string, int64_t>;
 
 struct Decision {
   enum class Kind {
-    Form,  ///< Alternatives with no order among them.
-    Size,  ///< A ladder, on which neighbours behave alike.
+    Structure,  ///< Alternatives that change what all later sizes of their statement mean.
+    Form,       ///< Alternatives with no order among them.
+    Size,       ///< A ladder, on which neighbours behave alike.
   };
   std::string key;
   Kind kind;
@@ -34,6 +35,7 @@ class Chooser {
 
   /// The first option is the model's choice.
   int64_t form(const std::string& key, Options options);
+  int64_t structure(const std::string& key, Options options);
   bool flag(const std::string& key, bool preferred);
   int64_t size(const std::string& key, int64_t preferred, Options ladder);
 

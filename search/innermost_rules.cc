@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <sstream>
 
 #include "search/restructure.h"
@@ -6,6 +7,8 @@
 
 namespace tunectl::search {
 namespace {
+
+constexpr int64_t kUsualCube = 96;
 
 /// Loops are places in the chain as it stood at the start.
 class InnermostTuner {
@@ -63,7 +66,7 @@ class InnermostTuner {
       Options options;
       for (const RegisterTile& tile : tiles) options.push_back(tile.*field);
       const int64_t chosen = isSize ? chooser().size(key_ + what, options[0], options)
-                                    : chooser().form(key_ + what, options);
+                                    : chooser().structure(key_ + what, options);
       std::erase_if(tiles, [&](const RegisterTile& tile) { return tile.*field != chosen; });
     };
     decide("inner", &RegisterTile::inner, false);
@@ -101,8 +104,59 @@ class InnermostTuner {
     return best;
   }
 
+  /// Whether it reads one part of an array while it writes another, as a factorisation does.
+  bool worksInPlace() const {
+    return std::ranges::any_of(profile_.families, [&](const Family& read) {
+      return read.writes.empty() &&
+             std::ranges::any_of(profile_.families, [&](const Family& other) {
+               return other.array == read.array && !other.writes.empty();
+             });
+    });
+  }
+
+  /// Whether each element of its largest array is used once. Tiles would only break up the stream.
+  bool onlyStreams() const {
+    return std::ranges::any_of(profile_.families,
+                               [&](const Family& family) {
+                                 return family.coefficients.size() >= chain_.size() &&
+                                        family.isContiguousAlong(tile_.inner) &&
+                                        std::ranges::all_of(indices(chain_.size()), [&](int loop) {
+                                          return family.dependsOn(loop);
+                                        });
+                               }) &&
+           std::ranges::none_of(profile_.families, [&](const Family& family) {
+             return family.coefficients.size() > 1 && !family.isContiguousAlong(tile_.inner);
+           });
+  }
+
+  /// With one size for all loops, a tile lies either on a diagonal or clear of it, and the clear
+  /// ones can use packs.
+  void tileInCubes(int first, int last) {
+    int64_t granule = 1;
+    Options order;
+    for (int loop = first; loop <= last; ++loop) {
+      granule = std::lcm(granule, granules_[loop]);
+      order.push_back(loop);
+    }
+    const int64_t size =
+        chooser().size(key_ + "cube", (kUsualCube + granule - 1) / granule * granule,
+                       {2 * granule, 3 * granule, 4 * granule, 6 * granule, 8 * granule,
+                        12 * granule, 16 * granule});
+    for (int64_t turns = chooser().form(key_ + "cube order", indices(6)); turns > 0; --turns)
+      std::ranges::next_permutation(order);
+    std::vector<std::pair<int, int64_t>> sizes;
+    for (const int64_t loop : order) sizes.emplace_back(loop, size);
+    orderLoops(-1);
+    applyTiles(sizes);
+  }
+
   void tileForCaches() {
     const auto [first, last] = longestBand();
+    if (last - first >= 2 && worksInPlace() &&
+        chooser().flag(key_ + "cubes", statements_.size() > 1)) {
+      tileInCubes(first, last);
+      return;
+    }
     std::vector<analysis::Tiling> tilings;
     if (last > first) {
       const size_t cache =
@@ -110,7 +164,7 @@ class InnermostTuner {
       tilings = solveTiles(profile_, tile_, first, last, cache, context_.target);
     }
     Options options = indices(tilings.size());
-    options.push_back(-1);
+    options.insert(onlyStreams() ? options.begin() : options.end(), -1);
     const int64_t choice = chooser().form(key_ + "tiling", options);
 
     // IOUB's innermost tile loop takes the smallest steps there are: it is best left whole, and

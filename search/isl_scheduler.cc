@@ -53,6 +53,11 @@ isl::schedule computeSchedule(const model::Scop& scop, const std::vector<int>& s
       .compute_schedule();
 }
 
+size_t bandAtEnd(const Draft& draft, std::vector<LoopName> chain) {
+  while (permutableDepth(draft, chain) < chain.size()) chain.erase(chain.begin());
+  return chain.size();
+}
+
 class Writer {
  public:
   Writer(const model::Scop& scop, const std::vector<int>& statements) : scop_(scop) {
@@ -84,6 +89,30 @@ class Writer {
       if (!visit(child, inside)) return false;
     }
     return true;
+  }
+
+  /// Orders each innermost body by the dependences within one iteration of its outermost loop.
+  /// Those then run forwards through the text, and so survive vectors along the other loops.
+  void orderBodies(const Draft& scheduled, const LoopName& parent) {
+    for (const LoopName& loop : scheduled.loopsInside(parent)) {
+      if (!clauses_.contains(loop.statement)) continue;
+      const std::vector<LoopName> chain = scheduled.chainFrom(loop);
+      if (!scheduled.loopsInside(chain.back()).empty()) {
+        orderBodies(scheduled, chain.back());
+        continue;
+      }
+      const LoopName& first = chain[chain.size() - bandAtEnd(scheduled, chain)];
+      auto fixed = scheduled.outside(first);
+      fixed.push_back(&scheduled.node(first));
+      const auto cycles = cyclesInside(scheduled, chain.back(), Bodies::Split, fixed);
+      for (int place = 0; cycles.size() > 1 && place < std::ssize(cycles); ++place) {
+        for (const int statement : cycles[place]) {
+          auto& arguments = clauses_[statement].arguments;
+          if (!arguments.empty() && arguments.back().isPlace) arguments.pop_back();
+          addPlace(statement, place);
+        }
+      }
+    }
   }
 
   std::string step() const {
@@ -130,8 +159,14 @@ bool scheduleWithIsl(Draft& draft, const std::vector<int>& statements) {
   try {
     const poly::OperationLimit limit(kSchedulerOperations);
     Writer writer(draft.scop(), statements);
-    return writer.visit(computeSchedule(draft.scop(), statements).root(), statements) &&
-           draft.tryApply(writer.step(), statements);
+    Draft scheduled = draft;
+    if (!writer.visit(computeSchedule(draft.scop(), statements).root(), statements) ||
+        !scheduled.tryApply(writer.step(), statements)) {
+      return false;
+    }
+    writer.orderBodies(scheduled, root());
+    if (!draft.tryApply(writer.step(), statements)) draft = std::move(scheduled);
+    return true;
   } catch (const isl::exception&) {
     return false;
   }

@@ -38,16 +38,25 @@ LoopName block(RuleContext& context, const std::vector<LoopName>& chain) {
   const LoopName& last = chain.back();
   const std::vector<int> statements = model::statementsOf(draft.node(last));
   Draft probe = draft;
-  distributeLoop(probe, last);
+  distributeLoop(probe, last, Bodies::Keep);
   const bool splits = probe.steps().size() > draft.steps().size();
+  const bool isBand = chain.size() > 1 && permutableDepth(draft, chain) == chain.size();
   if (!splits || !context.chooser.flag(draft.spell(last) + " block", true)) return last;
 
   const int64_t size = context.chooser.size(draft.spell(last) + " block size", 32,
                                             {2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256});
   draft.apply(fmt::format("tile({}: {}={})", draft.nameOf(last.statement), last.name, size));
   const LoopName tiles{last.statement, draft.outside(last).back()->rows.at(last.statement).name};
-  distributeInside(draft, tiles, statements);
-  return tiles;
+  // Outermost, a tile stays in the cache through all the loops of the band.
+  LoopName parent = tiles;
+  if (isBand && context.chooser.flag(draft.spell(last) + " block outermost", true)) {
+    std::string order = tiles.name;
+    for (size_t i = 0; i + 1 < chain.size(); ++i) order += ", " + chain[i].name;
+    if (draft.apply(fmt::format("permute({}: {})", draft.nameOf(last.statement), order)))
+      parent = chain[chain.size() - 2];
+  }
+  distributeInside(draft, parent, statements, Bodies::Keep);
+  return parent;
 }
 
 void tuneLoops(RuleContext& context, const LoopName& loop, bool mayBlock) {

@@ -16,6 +16,9 @@ constexpr double kArithmeticPorts = 2;
 constexpr double kLoadPorts = 2;
 constexpr double kCyclesPerDivision = 5;
 constexpr double kLoopOverhead = 1;
+constexpr double kGatherCost = 1.3;  ///< For each lane, in loads.
+/// The rows that a core's prefetcher follows at once.
+constexpr double kMostStreams = 12;
 /// Of an access that starts a new cache line in every iteration.
 constexpr double kStrideCost = 1.5;
 /// Larger tiles take compilers too long, and overflow the instruction cache.
@@ -56,6 +59,7 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
   double once = 0;
   double held = 2;
   double passing = 0;
+  double streams = 0;
   for (const Family& family : profile.families) {
     const bool packed = isWorthPacking(profile, family, tile);
     const bool gathers =
@@ -63,14 +67,18 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
         (lanesLag && family.dependsOn(tile.inner));
     const auto reads = spread(family.reads, family, tile, lanes, lag);
     const auto writes = spread(family.writes, family, tile, lanes, lag);
-    const double each = gathers ? lanes : 1;
+    // Whole rows are loaded and transposed where the copies fill a square.
+    const bool transposes = gathers && tile.jam == tile.inner && tile.copies % lanes == 0 &&
+                            family.isContiguousAlong(tile.inner);
+    const double each = transposes ? std::log2(lanes) : gathers ? kGatherCost * lanes : 1;
     if (!family.dependsOn(tile.inner)) {
       held += static_cast<double>(std::max(reads.size(), writes.size()));
       once += each * static_cast<double>(reads.size() + writes.size()) * 2;
       continue;
     }
     // What the iteration before has loaded or stored is still in a register.
-    const int64_t step = tile.vector == tile.inner ? lanes * tile.vectors : 1;
+    const int64_t step = (tile.vector == tile.inner ? lanes * tile.vectors : 1) *
+                         (tile.jam == tile.inner ? tile.copies : 1);
     const auto fresh = static_cast<double>(std::ranges::count_if(reads, [&](const Offsets& one) {
       const Offsets next = moved(one, family, tile.inner, step);
       return !reads.contains(next) && !writes.contains(next);
@@ -81,15 +89,20 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
         walksMemory ? 0 : kStrideCost / (shares ? static_cast<double>(tile.copies) : 1);
     loads += fresh * (each + stride * (gathers && family.isContiguousAlong(tile.inner) ? 0 : 1));
     stores += static_cast<double>(writes.size()) * (each + stride);
+    if (!packed && family.isContiguousAlong(tile.inner)) {
+      streams += static_cast<double>(
+          (gathers ? lanes * tile.vectors : 1) *
+          (tile.jam != tile.inner && family.dependsOn(tile.jam) ? tile.copies : 1));
+    }
     if (family.dependsOn(tile.vector) && !family.dependsOn(tile.jam))
       passing += static_cast<double>(reads.size());
   }
   const double spilled =
       std::max(0.0, held + (tile.copies > 1 ? passing : 0) - target.vectorRegisters);
   const double divisions = profile.divisions * bodies * kCyclesPerDivision * (lanes > 1 ? 2 : 1);
-  double cycles = std::max({profile.operations * bodies / kArithmeticPorts,
-                            (loads + 2 * spilled) / kLoadPorts, stores + 2 * spilled, divisions});
-  cycles += 0.15 * (loads + stores);
+  double cycles = std::max(
+      {profile.operations * bodies / kArithmeticPorts, loads / kLoadPorts, stores, divisions});
+  cycles += 0.15 * (loads + stores) + 2 * spilled;
   if (profile.loops[tile.inner].carries) {
     cycles = std::max(cycles, 1.3 * profile.latency *
                                   static_cast<double>(tile.jam == tile.inner ? tile.copies : 1));
@@ -101,6 +114,8 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
   cycles = (cycles + kLoopOverhead +
             (once + 20) / trip * static_cast<double>(tile.vector == tile.inner ? lanes : 1)) /
            (bodies * lanes);
+
+  cycles *= std::sqrt(std::max(1.0, streams / kMostStreams));
 
   // Partial tiles run slowly.
   for (const auto& [loop, size] :
@@ -129,7 +144,7 @@ bool isWorthPacking(const Profile& profile, const Family& family, const Register
   if (family.packable.empty() || !family.writes.empty() || !family.dependsOn(tile.inner))
     return false;
   if (tile.vector == tile.inner && family.isContiguousAlong(tile.inner)) return false;
-  if (!family.dependsOn(tile.vector) && !family.dependsOn(tile.jam) &&
+  if (!family.dependsOn(tile.vector) && (tile.jam == tile.inner || !family.dependsOn(tile.jam)) &&
       family.isContiguousAlong(tile.inner))
     return false;
   for (int loop = 0; loop < std::ssize(profile.loops); ++loop) {
@@ -171,7 +186,7 @@ std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& ta
         consider({inner, vector, vectors});
         for (int64_t jam = 0; jam < count; ++jam) {
           if (jam == vector || (jam == inner && vector < 0)) continue;
-          for (const int64_t copies : {2, 3, 4, 6, 8, 12})
+          for (const int64_t copies : {2, 3, 4, 6, 8, 12, 16})
             consider({inner, vector, vectors, jam, copies});
         }
       }

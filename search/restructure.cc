@@ -47,21 +47,36 @@ int depthOf(const Schedule& node) {
   return deepest + (node.isLoop() ? 1 : 0);
 }
 
+/// The least shift of the second loop that keeps the dependences within these loops; nothing if it
+/// is large.
+std::optional<int64_t> leastShift(const Draft& draft, const Schedule& a, const Schedule& b,
+                                  const std::vector<const Schedule*>& around, bool forTiling) {
+  int64_t shift = 0;
+  for (const auto& [source, before] : a.rows) {
+    for (const auto& [sink, after] : b.rows) {
+      std::vector<const Schedule*> fixed = around;
+      const size_t shared = model::commonLoops(draft.scop().original, source, sink).size();
+      if (forTiling && shared < fixed.size()) fixed.resize(shared);
+      const auto pairs = model::pairsWithin(draft.scop(), fixed, source, sink);
+      if (!pairs) continue;
+      const isl::set gaps = pairs->apply(model::distance(before.value, after.value).as_map());
+      const auto least = poly::integer(gaps.dim_min_val(0));
+      if (!least || *least < -kLargestShift) return std::nullopt;
+      shift = std::max(shift, -*least);
+    }
+  }
+  return shift;
+}
+
 bool fusePair(Draft& draft, const LoopName& first, const LoopName& second) {
   const Schedule& a = draft.node(first);
   const Schedule& b = draft.node(second);
   if (&a + 1 != &b) return false;
-  int64_t shift = 0;
-  for (const auto& [source, before] : a.rows) {
-    for (const auto& [sink, after] : b.rows) {
-      const auto pairs = model::pairsWithin(draft.scop(), draft.outside(first), source, sink);
-      if (!pairs) continue;
-      const isl::set gaps = pairs->apply(model::distance(before.value, after.value).as_map());
-      const auto least = poly::integer(gaps.dim_min_val(0));
-      if (!least || *least < -kLargestShift) return false;
-      shift = std::max(shift, -*least);
-    }
-  }
+  // A shift that holds across the loops fused before lets all of them be tiled with no skew.
+  auto found = leastShift(draft, a, b, draft.outside(first), true);
+  if (!found) found = leastShift(draft, a, b, draft.outside(first), false);
+  if (!found) return false;
+  const int64_t shift = *found;
   std::vector<std::string> steps;
   for (const auto& [statement, row] : b.rows) {
     if (shift > 0)
@@ -137,16 +152,32 @@ size_t permutableDepth(const Draft& draft, const std::vector<LoopName>& chain) {
   return std::find_if(chain.begin() + 1, chain.end(), goesBack) - chain.begin();
 }
 
-void distributeLoop(Draft& draft, const LoopName& loop) {
+std::vector<std::vector<int>> cyclesInside(const Draft& draft, const LoopName& loop, Bodies bodies,
+                                           const std::vector<const Schedule*>& fixed) {
   const std::vector<int> statements = model::statementsOf(draft.node(loop));
-  if (statements.size() < 2) return;
-  const auto place = [&](int statement) {
-    return std::ranges::find(statements, statement) - statements.begin();
+  const auto sharedBody = [&](int a, int b) {
+    const Schedule* body = model::loopsAround(draft.plan().schedule, a).back();
+    return body->holds(b) && std::ranges::all_of(body->children, &Schedule::isLeaf);
   };
-  std::vector reaches(statements.size(), std::vector<bool>(statements.size()));
-  for (const Pairs& pairs : pairsInside(draft, loop))
-    reaches[place(pairs.source)][place(pairs.sink)] = true;
-  const auto components = orderedComponents(std::move(reaches));
+  std::vector<std::vector<bool>> reaches;
+  for (const int source : statements) {
+    std::vector<bool>& row = reaches.emplace_back();
+    for (const int sink : statements) {
+      row.push_back((bodies == Bodies::Keep && sharedBody(source, sink)) ||
+                    (source != sink && model::pairsWithin(draft.scop(), fixed, source, sink)));
+    }
+  }
+  std::vector<std::vector<int>> cycles;
+  for (const auto& component : orderedComponents(std::move(reaches))) {
+    std::vector<int>& cycle = cycles.emplace_back();
+    for (const size_t member : component) cycle.push_back(statements[member]);
+  }
+  return cycles;
+}
+
+void distributeLoop(Draft& draft, const LoopName& loop, Bodies bodies) {
+  const std::vector<int> statements = model::statementsOf(draft.node(loop));
+  const auto components = cyclesInside(draft, loop, bodies, draft.outside(loop));
   if (components.size() < 2) return;
 
   std::vector<std::string> groups;
@@ -154,25 +185,26 @@ void distributeLoop(Draft& draft, const LoopName& loop) {
     // A statement that is not named goes with the one before it.
     std::vector<std::string> names;
     for (size_t i = 0; i < component.size(); ++i) {
-      if (i == 0 || component[i] != component[i - 1] + 1)
-        names.push_back(draft.nameOf(statements[component[i]]));
+      if (i == 0 || *std::next(std::ranges::find(statements, component[i - 1])) != component[i])
+        names.push_back(draft.nameOf(component[i]));
     }
     groups.push_back(fmt::format("{}", fmt::join(names, " + ")));
   }
   if (!draft.outside(loop).empty())
-    groups.push_back("at=" + draft.node(loop).rows.at(statements[components[0][0]]).name);
+    groups.push_back("at=" + draft.node(loop).rows.at(components[0][0]).name);
   draft.apply(fmt::format("distribute({})", fmt::join(groups, ", ")));
 }
 
-void distributeInside(Draft& draft, const LoopName& parent, const std::vector<int>& statements) {
+void distributeInside(Draft& draft, const LoopName& parent, const std::vector<int>& statements,
+                      Bodies bodies) {
   const auto isWanted = [&](const LoopName& loop) {
     return std::ranges::count(statements, loop.statement) > 0;
   };
   for (const LoopName& loop : draft.loopsInside(parent)) {
-    if (isWanted(loop)) distributeLoop(draft, loop);
+    if (isWanted(loop)) distributeLoop(draft, loop, bodies);
   }
   for (const LoopName& loop : draft.loopsInside(parent)) {
-    if (isWanted(loop)) distributeInside(draft, loop, statements);
+    if (isWanted(loop)) distributeInside(draft, loop, statements, bodies);
   }
 }
 

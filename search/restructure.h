@@ -9,10 +9,18 @@ namespace tunectl::search {
 /// Makes every rewrite that frees the order of statements or simplifies their common case.
 void rewriteStatements(Draft& draft);
 
+/// What becomes of statements that share an innermost loop.
+enum class Bodies { Split, Keep };
+
+/// A loop's statements, grouped and ordered by their dependences within one iteration of `fixed`.
+std::vector<std::vector<int>> cyclesInside(const Draft& draft, const LoopName& loop, Bodies bodies,
+                                           const std::vector<const Schedule*>& fixed);
+
 /// Splits a loop into one for each cycle of dependences among its statements.
-void distributeLoop(Draft& draft, const LoopName& loop);
+void distributeLoop(Draft& draft, const LoopName& loop, Bodies bodies = Bodies::Split);
 /// The same for every loop inside `parent` that holds one of these statements, outermost first.
-void distributeInside(Draft& draft, const LoopName& parent, const std::vector<int>& statements);
+void distributeInside(Draft& draft, const LoopName& parent, const std::vector<int>& statements,
+                      Bodies bodies = Bodies::Split);
 
 /// Fuses neighbouring loops of equal depth at every level inside a loop, each with the least shift
 /// that its dependences need.

@@ -93,15 +93,19 @@ void Unit::findShapes() {
     skewForTiling(fused, nest);
     addDistinct(shapes_, fused);
   });
-  // A perfect, permutable nest leaves a scheduler nothing to find.
-  const bool isTileable = std::ranges::any_of(shapes_, [&](const Draft& shape) {
-    const auto chain = shape.chainFrom(nest);
-    bool permutable = false;
-    withinLimit([&] {
-      permutable =
-          shape.loopsInside(chain.back()).empty() && permutableDepth(shape, chain) == chain.size();
-    });
-    return permutable;
+  // Perfect, permutable nests leave a scheduler nothing to find.
+  bool isTileable = false;
+  withinLimit([&] {
+    Draft apart = start_;
+    distributeInside(apart, root(), statements_);
+    const auto isDone = [&](const Draft& shape) {
+      return std::ranges::all_of(nestsOf(shape, statements_), [&](const LoopName& one) {
+        const auto chain = shape.chainFrom(one);
+        return shape.loopsInside(chain.back()).empty() &&
+               permutableDepth(shape, chain) == chain.size();
+      });
+    };
+    isTileable = isDone(apart) || std::ranges::any_of(shapes_, isDone);
   });
   if (Draft scheduled = start_; !isTileable && scheduleWithIsl(scheduled, statements_))
     addDistinct(shapes_, scheduled);
@@ -109,7 +113,7 @@ void Unit::findShapes() {
 
 std::optional<Variant> Unit::run(Chooser& chooser) {
   if (shapes_.empty()) findShapes();
-  Draft draft = shapes_[chooser.form("shape", indices(shapes_.size()))];
+  Draft draft = shapes_[chooser.structure("shape", indices(shapes_.size()))];
   RuleContext context{draft, chooser, target_, analyses_};
   bool keepsThreads = true;
   const bool finished = withinLimit([&] {

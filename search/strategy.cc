@@ -111,6 +111,13 @@ class Population {
       const Decision& decision =
           parent.trace[std::ranges::min_element(priorities) - priorities.begin()];
       ++changed_[decision.key];
+      // Sizes that suited one form mislead in another, so the model chooses them again.
+      if (decision.kind == Decision::Kind::Structure) {
+        const std::string owner = decision.key.substr(0, decision.key.find(' ') + 1);
+        for (const Decision* later = &decision; later <= &parent.trace.back(); ++later) {
+          if (later->key.starts_with(owner)) genome.erase(later->key);
+        }
+      }
       genome[decision.key] = another(decision);
     }
     return genome;
@@ -123,7 +130,7 @@ class Population {
       std::ranges::rotate(options, options.begin() + 1);
     const int64_t count = std::ssize(options);
     const int64_t at = std::ranges::find(options, decision.chosen) - options.begin();
-    if (decision.kind == Decision::Kind::Form)
+    if (decision.kind != Decision::Kind::Size)
       return options[(at + 1 + random_() % (count - 1)) % count];
     int64_t step =
         (chance() < 0.5 ? 1 : -1) * (1 + static_cast<int64_t>(random_() % (count > 8 ? 4 : 2)));

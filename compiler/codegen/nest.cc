@@ -77,7 +77,7 @@ void descend(const Nest& nest, std::vector<const Nest*>& loops, std::vector<Desc
 Piece::Piece(Names counters, const isl::set& points, ir::Block code)
     : code(std::move(code)),
       counters_(std::move(counters)),
-      points_(points.coalesce()),
+      points_(points.detect_equalities().coalesce()),
       shadows_(counters_.size() + 1) {
   for (isl::basic_set part : poly::parts(points_)) {
     for (int count = depth(); count >= 0; --count) {

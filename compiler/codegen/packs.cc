@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/buffers.h"
+#include "compiler/model/dependences.h"
 #include "compiler/model/privatize.h"
 
 namespace tunectl::codegen {
@@ -15,6 +16,8 @@ using ir::Op;
 using model::Schedule;
 
 constexpr int kWidestVectorBytes = 64;
+/// A copy that stays fresh in a corner case only is refused.
+constexpr int64_t kLeastFreshReach = 8;
 
 isl::set withoutStalePoints(const model::Plan& plan, const model::Pack& pack,
                             const isl::set& points) {
@@ -22,17 +25,24 @@ isl::set withoutStalePoints(const model::Plan& plan, const model::Pack& pack,
   const auto read = std::ranges::find_if(reader.accesses, [&](const model::Access& access) {
     return ir::same(access.element, pack.element);
   });
-  const isl::map copied = read->relation.apply_domain(prefixOf(plan, pack.statement, pack.depth));
-  const Schedule& user = *model::loopsAround(plan.schedule, pack.statement)[pack.depth];
+  const isl::map prefix = prefixOf(plan, pack.statement, pack.depth);
+  const auto loops = model::loopsAround(plan.schedule, pack.statement);
   isl::set fresh = points;
-  for (const int writer : model::statementsOf(user)) {
-    for (const model::Access& write : plan.scop->statements[writer].accesses) {
+  for (const int writer : model::statementsOf(*loops[pack.depth])) {
+    const model::Statement& writing = plan.scop->statements[writer];
+    for (const model::Access& write : writing.accesses) {
       if (!write.isWrite || write.array() != read->array()) continue;
-      const isl::map written = write.relation.apply_domain(prefixOf(plan, writer, pack.depth));
-      const isl::set stale = poly::flatten(copied.intersect(written));
+      // A legal order keeps each write on its side of the read, so the original one can tell.
+      isl::set feeding = poly::flatten(write.relation.apply_range(read->relation.reverse()))
+                             .intersect(model::orderedPairs(*plan.scop, plan.scop->original, writer,
+                                                            pack.statement));
+      for (int i = 0; i < pack.depth; ++i)
+        feeding =
+            feeding.intersect(model::isZero(model::distance(*loops[i], writer, pack.statement)));
+      const isl::set stale = poly::projectOut(feeding, 0, writing.depth()).apply(prefix).coalesce();
       for (const isl::basic_set& part : poly::parts(stale)) {
-        const auto side =
-            poly::avoid(poly::keepFirst(fresh, pack.depth), poly::shadow(part, pack.depth));
+        const auto side = poly::avoid(poly::keepFirst(fresh, pack.depth),
+                                      poly::shadow(part, pack.depth), kLeastFreshReach);
         if (!side) {
           throw InputError(Diagnostic{
               reader.location,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "compiler/ir/linear.h"
 
@@ -17,27 +18,9 @@ constexpr int kShuffleFromBytes = 64;
 
 int countOf(const Lanes& lanes) { return static_cast<int>(lanes.size()); }
 
-/// The constants by which two elements' subscripts differ, if that is all they differ by.
-std::optional<std::vector<int64_t>> offsetBetween(const Expr& from, const Expr& to) {
-  std::vector<int64_t> offsets;
-  for (size_t i = 0; i < from->operands.size(); ++i) {
-    ir::Linear gap = ir::linearize(to->operands[i]);
-    gap.add(ir::linearize(from->operands[i]), -1);
-    if (!gap.terms.empty()) return std::nullopt;
-    offsets.push_back(gap.constant);
-  }
-  return offsets;
-}
-
 Expr vectorAt(const Expr& element, int lanes) {
   ir::Node node = *element;
   node.lanes = lanes;
-  return ir::make(std::move(node));
-}
-
-Expr permutation(const Expr& a, const Expr& b, const std::vector<int>& picks) {
-  ir::Node node{.op = Op::Shuffle, .type = a->type, .lanes = a->lanes, .operands = {a, b}};
-  for (const int pick : picks) node.operands.push_back(ir::integer(pick));
   return ir::make(std::move(node));
 }
 
@@ -62,25 +45,6 @@ Lanes oneIterationOn(const Lanes& lanes, const std::string& counter) {
 }
 
 }  // namespace
-
-int directionOf(const Lanes& lanes, const Storage& storage) {
-  const auto& strides = storage.arrays.at(lanes[0]->name).strides;
-  if (lanes.size() < 2 || strides.empty() || !strides.back() ||
-      !ir::isConstant(strides.back(), 1)) {
-    return 0;
-  }
-  for (const int direction : {1, -1}) {
-    std::vector<int64_t> step(strides.size());
-    step.back() = direction;
-    const auto apart = [&](const Expr& a, const Expr& b) { return offsetBetween(a, b) != step; };
-    if (std::ranges::adjacent_find(lanes, apart) == lanes.end()) return direction;
-  }
-  return 0;
-}
-
-bool Registers::LanesLess::operator()(const Lanes& a, const Lanes& b) const {
-  return std::ranges::lexicographical_compare(a, b, ir::ExprLess());
-}
 
 Expr Registers::bind(const Expr& value, const std::string& hint) {
   if (value->operands.empty() && value->op != Op::Element) return value;
@@ -159,7 +123,47 @@ Expr Registers::shuffled(const Lanes& lanes, bool contiguous) {
   return permutation(first, rest, picks);
 }
 
+void Registers::flush(const Lanes& lanes) {
+  const auto isAmongLanes = [&](const Expr& element) {
+    return std::ranges::any_of(lanes, [&](const Expr& own) { return ir::same(own, element); });
+  };
+  std::erase_if(waiting_, [&](const auto& store) {
+    const auto& [column, value] = store;
+    if (column[0]->name != lanes[0]->name || std::ranges::none_of(column, isAmongLanes))
+      return false;
+    toMemory(column, value);
+    return true;
+  });
+}
+
+Expr Registers::loadSquare(const Lanes& column) {
+  const Square square = loadedSquares_.at(column);
+  const auto bound = [&](const Expr& value) { return bind(value, column[0]->name); };
+  std::vector<Expr> rows;
+  for (size_t lane = 0; lane < square.size(); ++lane)
+    rows.push_back(bound(fromMemory(rowOf(square, lane))));
+  const std::vector<Expr> columns = transposed(rows, bound);
+  for (size_t i = 0; i < square.size(); ++i) {
+    loadedSquares_.erase(square[i]);
+    remember(square[i], columns[i], false);
+  }
+  return exactly(column)->variable;
+}
+
+void Registers::storeInSquare(const Lanes& column, const Expr& value) {
+  waiting_[column] = value;
+  const Square& square = storedSquares_.at(column);
+  if (!std::ranges::all_of(square, [&](const Lanes& one) { return waiting_.contains(one); }))
+    return;
+  std::vector<Expr> columns;
+  for (const Lanes& one : square) columns.push_back(waiting_.extract(one).mapped());
+  const std::vector<Expr> rows =
+      transposed(columns, [&](const Expr& step) { return bind(step, column[0]->name); });
+  for (size_t lane = 0; lane < rows.size(); ++lane) toMemory(rowOf(square, lane), rows[lane]);
+}
+
 Expr Registers::fromMemory(const Lanes& lanes) {
+  flush(lanes);
   std::erase_if(unread_, [&](const auto& store) { return store.first[0]->name == lanes[0]->name; });
   if (lanes.size() == 1) return lanes[0];
   switch (directionOf(lanes, storage_)) {
@@ -187,7 +191,17 @@ void Registers::toMemory(const Lanes& lanes, const Expr& value) {
 Expr Registers::load(const Lanes& lanes) {
   accessed_.insert(lanes);
   if (const Register* held = exactly(lanes)) return held->variable;
-  Expr value = lanes.size() > 1 ? shuffled(lanes, directionOf(lanes, storage_) != 0) : nullptr;
+  if (loadedSquares_.contains(lanes)) return loadSquare(lanes);
+  Expr value;
+  if (const auto sources = sources_.find(lanes); sources != sources_.end()) {
+    const Expr first = load(sources->second[0]);
+    const Expr second = load(sources->second[1]);
+    std::vector<int> picks(lanes.size());
+    std::iota(picks.begin(), picks.end(), offsetBetween(sources->second[0][0], lanes[0])->back());
+    value = permutation(first, second, picks);
+  } else if (lanes.size() > 1) {
+    value = shuffled(lanes, directionOf(lanes, storage_) != 0);
+  }
   if (!value) {
     exposed_.push_back(lanes);
     value = fromMemory(lanes);
@@ -210,6 +224,12 @@ void Registers::store(const Lanes& lanes, const Expr& value) {
   }
   remember(lanes, variable, true);
   if (deferred_.contains(lanes)) return;
+  waiting_.erase(lanes);
+  flush(lanes);
+  if (storedSquares_.contains(lanes)) {
+    storeInSquare(lanes, variable);
+    return;
+  }
   if (const auto earlier = unread_.find(lanes); earlier != unread_.end()) {
     std::fill(code_.begin() + earlier->second.first, code_.begin() + earlier->second.second,
               ir::scope({}));
@@ -233,8 +253,48 @@ void Registers::emitOpaque(ir::Stmt stmt) {
 }
 
 ir::Block Registers::finish() {
+  for (const auto& [column, value] : std::exchange(waiting_, {})) toMemory(column, value);
   unread_.clear();
   return std::exchange(code_, {});
+}
+
+/// The grid ends with the foremost load, so that nothing is read beyond what the loop reads.
+std::vector<Registers::Window> Registers::windowsAlong(const std::string& counter) const {
+  std::map<Expr, std::map<int64_t, Lanes>, ir::ExprLess> rows;
+  std::set<Expr, ir::ExprLess> unsuitable;
+  for (const Lanes& lanes : accessed_) {
+    for (const Expr& element : lanes) {
+      if (element->operands.empty()) continue;
+      const int64_t offset = ir::linearize(element->operands.back()).constant;
+      const Expr row = furtherAlong({element}, -offset)[0];
+      if (stored_.contains(lanes) || directionOf(lanes, storage_) != 1) {
+        unsuitable.insert(row);
+        continue;
+      }
+      if (!rows[row].try_emplace(offset, lanes).second) unsuitable.insert(row);
+      break;
+    }
+  }
+  std::vector<Window> windows;
+  for (const auto& [row, loads] : rows) {
+    const auto& [front, foremost] = *loads.rbegin();
+    const auto& [rear, rearmost] = *loads.begin();
+    const int width = countOf(foremost);
+    const auto step = offsetBetween(foremost[0], oneIterationOn(foremost, counter)[0]);
+    const auto isAsWide = [&](const auto& load) { return countOf(load.second) == width; };
+    if (unsuitable.contains(row) || !unaliased_.contains(row->name) || !step ||
+        width * ir::sizeOf(row->type) < kShuffleFromBytes ||
+        !std::ranges::all_of(loads, isAsWide) ||
+        !std::all_of(step->begin(), step->end() - 1, std::logical_not())) {
+      continue;
+    }
+    const int64_t lead = rear - (front - step->back());
+    if (step->back() % width != 0 || lead <= 0 || lead >= width) continue;
+    Window& window = windows.emplace_back(Window{rearmost, {}, static_cast<int>(lead)});
+    for (int64_t behind = step->back(); behind >= 0; behind -= width)
+      window.grid.push_back(furtherAlong(foremost, -behind));
+  }
+  return windows;
 }
 
 bool Registers::worthCarrying(const Lanes& next) const {
@@ -267,10 +327,28 @@ ir::Block Registers::loop(const Storage& storage, const std::set<std::string>& u
   Registers real(storage, unaliased);
   std::vector<Register> carried;
   LanesSet seen;
+  for (const Window& window : trial.windowsAlong(counter)) {
+    // The lanes before the rearmost load are never used, and must not be read.
+    const Expr rearmost = real.bind(real.fromMemory(window.rearmost), window.rearmost[0]->name);
+    std::vector<int> picks;
+    for (int lane = 0; lane < rearmost->lanes; ++lane)
+      picks.push_back(std::max(lane - window.lead, 0));
+    carried.push_back({real.bind(permutation(rearmost, rearmost, picks)), window.grid[0], false});
+    for (size_t i = 0; i + 1 < window.grid.size(); ++i) {
+      for (int offset = 1; offset < rearmost->lanes; ++offset) {
+        const Lanes between = *seen.insert(furtherAlong(window.grid[i], offset)).first;
+        real.sources_[between] = {window.grid[i], window.grid[i + 1]};
+      }
+    }
+  }
+  LanesSet fetched;
   for (const Lanes& lanes : trial.exposed_) {
     if (!unaliased.contains(lanes[0]->name) || !seen.insert(lanes).second) continue;
     const Lanes next = oneIterationOn(lanes, counter);
-    if (!trial.worthCarrying(next)) continue;
+    if (!trial.worthCarrying(next)) {
+      fetched.insert(lanes);
+      continue;
+    }
     carried.push_back({real.bind(real.fromMemory(lanes), lanes[0]->name), lanes, false});
     if (std::ranges::equal(next, lanes, ir::same) && trial.stored_.contains(lanes) &&
         trial.isApartFromOthers(lanes)) {
@@ -278,6 +356,12 @@ ir::Block Registers::loop(const Storage& storage, const std::set<std::string>& u
     }
   }
   ir::Block code = real.finish();
+  LanesSet written = trial.stored_;
+  std::erase_if(written, [&](const Lanes& lanes) {
+    return !unaliased.contains(lanes[0]->name) || real.deferred_.contains(lanes);
+  });
+  real.loadedSquares_ = squaresAmong(fetched, storage);
+  real.storedSquares_ = squaresAmong(written, storage);
 
   for (const Register& kept : carried) real.remember(kept.lanes, kept.variable, false);
   body(real);
@@ -293,8 +377,9 @@ ir::Block Registers::loop(const Storage& storage, const std::set<std::string>& u
     }
     handOver.push_back(ir::assign(kept.variable, next));
   }
-  ir::append(real.code_, std::move(handOver));
-  code.push_back(ir::forLoop(ir::variable(counter), first, last, real.finish()));
+  ir::Block iteration = real.finish();
+  ir::append(iteration, std::move(handOver));
+  code.push_back(ir::forLoop(ir::variable(counter), first, last, std::move(iteration)));
 
   for (const Register& kept : carried) {
     if (real.deferred_.contains(kept.lanes)) real.toMemory(kept.lanes, kept.variable);

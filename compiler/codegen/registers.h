@@ -1,14 +1,8 @@
 #pragma once
 
-#include "compiler/codegen/nest.h"
+#include "compiler/codegen/lanes.h"
 
 namespace tunectl::codegen {
-
-/// One element for each lane; a single one for a scalar.
-using Lanes = std::vector<ir::Expr>;
-
-/// Whether lanes lie next to each other in memory, upwards (1) or downwards (-1); else 0.
-int directionOf(const Lanes& lanes, const Storage& storage);
 
 /// Straight-line code under construction, and what its variables hold of memory. A load of elements
 /// that variables already hold becomes that variable, or a shuffle of two. Around a loop, the same
@@ -45,16 +39,23 @@ class Registers {
     size_t holder;
     int lane;
   };
-  struct LanesLess {
-    bool operator()(const Lanes& a, const Lanes& b) const;
+  /// Vectors that an iteration loads from one row, each a little behind the next.
+  struct Window {
+    Lanes rearmost;
+    std::vector<Lanes> grid;  ///< Side by side, from the one that the iteration before leaves.
+    int lead;                 ///< How far `rearmost` is ahead of the grid's first vector.
   };
-  using LanesSet = std::set<Lanes, LanesLess>;
 
   void remember(const Lanes& lanes, const ir::Expr& variable, bool stored);
   const Register* exactly(const Lanes& lanes) const;
   ir::Expr shuffled(const Lanes& lanes, bool contiguous);
   ir::Expr fromMemory(const Lanes& lanes);
   void toMemory(const Lanes& lanes, const ir::Expr& value);
+  ir::Expr loadSquare(const Lanes& column);
+  void storeInSquare(const Lanes& column, const ir::Expr& value);
+  /// Stores the waiting columns that share an element with these lanes.
+  void flush(const Lanes& lanes);
+  std::vector<Window> windowsAlong(const std::string& counter) const;
   bool worthCarrying(const Lanes& next) const;
   bool isApartFromOthers(const Lanes& lanes) const;
 
@@ -68,6 +69,11 @@ class Registers {
   LanesSet accessed_;
   LanesSet stored_;
   LanesSet deferred_;  ///< Stores that wait until after the loop.
+  std::map<Lanes, Square, LanesLess> loadedSquares_;
+  std::map<Lanes, Square, LanesLess> storedSquares_;
+  std::map<Lanes, ir::Expr, LanesLess>
+      waiting_;  ///< Stores that wait for the rest of their square.
+  std::map<Lanes, std::vector<Lanes>, LanesLess> sources_;  ///< What a load is shuffled from.
   /// Where in the code a store stands that nothing has read since.
   std::map<Lanes, std::pair<size_t, size_t>, LanesLess> unread_;
 };

@@ -58,7 +58,7 @@ class Scanner {
   Expr named(const char* what, const Expr& value, Block& code) const {
     if (value->operands.empty()) return value;
     const std::string& counter = counters_.back();
-    const size_t mark = counter.find('#');
+    const size_t mark = std::min(counter.find('#'), counter.size());
     const Expr variable = ir::variable(fmt::format("{}_{}{}_{}", counter.substr(0, mark), what,
                                                    counter.substr(mark), code.size()));
     code.push_back(ir::declare(variable, value));

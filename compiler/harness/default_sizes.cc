@@ -62,17 +62,19 @@ bool staysInside(const Survey& found, const Inputs& inputs) {
   return true;
 }
 
+bool mayBeMode(const OpenSize& size) { return !size.boundsLoop && !size.inExtent; }
+
 class Chooser {
  public:
   Chooser(const ir::Kernel& kernel, const Inputs& inputs, const WorkEstimate& work,
           const ir::Sizes& known, const std::map<std::string, OpenSize>& open)
       : kernel_(kernel), inputs_(inputs), work_(work), sizes_(known), open_(open) {
-    for (const auto& [name, size] : open_) sizes_[name] = kProbe;
+    for (const auto& [name, size] : open_) sizes_[name] = mayBeMode(size) ? 1 : kProbe;
   }
 
   std::map<std::string, ChosenSize> run() {
-    fixModes();
     fixOffsets();
+    fixModes();
     fixByExtents();
     sortByRole();
     scale();
@@ -103,12 +105,13 @@ class Chooser {
     chosen_[name] = {sizes_[name], origin};
   }
 
-  /// These come first, since they decide which statements the other surveys see.
+  /// A switch: some statements run at 1, and not at a large value.
   void fixModes() {
     for (const std::string& name : remaining()) {
-      if (open_.at(name).boundsLoop || open_.at(name).inExtent) continue;
-      if (surveyWith(name, 1).statements > survey(kernel_, sizes_).statements)
+      if (mayBeMode(open_.at(name)) &&
+          surveyWith(name, kProbe).statements < survey(kernel_, sizes_).statements) {
         choose(name, 1, "a default");
+      }
     }
   }
 

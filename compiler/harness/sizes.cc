@@ -217,6 +217,7 @@ class Settler {
                     const std::string& origin) {
     const std::string name = declaration.getNameAsString();
     if (!value || sizes_.contains(name) || cellsNamed(name).empty()) return;
+    if (!declaration.getType()->isArithmeticType() && !needed_.contains(name)) return;
     // The one assignment to a global or a field may be a reset, or an option that is seldom taken.
     const bool isCertain = llvm::isa<clang::ParmVarDecl>(declaration);
     if (!isCertain && *value == 0) return;

@@ -208,11 +208,13 @@ isl::set nonNegative(const isl::aff& aff) {
   return own(isl_pw_aff_nonneg_set(isl_pw_aff_from_aff(aff.copy())));
 }
 
-std::optional<isl::set> avoid(const isl::set& set, const isl::basic_set& obstacle) {
+std::optional<isl::set> avoid(const isl::set& set, const isl::basic_set& obstacle,
+                              int64_t leastReach) {
   if (set.is_disjoint(obstacle)) return universe(dimensions(set));
   const std::vector<isl::aff> faces = inequalities(obstacle);
   // A side that reaches far from its face is the bulk, and one that does not is a corner case.
   for (const int64_t reach : {4096, 8, 1}) {
+    if (reach < leastReach) break;
     for (const isl::aff& face : faces) {
       if (!involves(face, 0, dimensions(set))) continue;
       if (set.is_disjoint(nonNegative(face.neg().add_constant(-reach)))) continue;

@@ -75,8 +75,9 @@ std::vector<isl::aff> inequalities(const isl::basic_set& set);
 isl::set nonNegative(const isl::aff& aff);
 
 /// A half-space that misses `obstacle` and keeps as much of `set` as it can; the universe if the
-/// two are disjoint, and nothing if no face of the obstacle leaves anything.
-std::optional<isl::set> avoid(const isl::set& set, const isl::basic_set& obstacle);
+/// two are disjoint, and nothing if no face of the obstacle leaves a part `leastReach` deep.
+std::optional<isl::set> avoid(const isl::set& set, const isl::basic_set& obstacle,
+                              int64_t leastReach = 1);
 
 /// As functions of the parameters.
 isl::pw_aff minimum(const isl::set& set, int position);

@@ -66,9 +66,9 @@ for i
  for j
   S1: y[i] = y[i] + a[i][j]
 )");
-  EXPECT_EQ(faultsOf(kRowSums,
-                     {"store(S2: s)", "store(S2: s); distribute(S0, S1, S0_x); permute(S1: j, i)"}),
-            "");
+  EXPECT_EQ(
+      faultsOf(kRowSums, {"store(S2: s)", "store(S2: s); distribute(S0, S1); permute(S1: j, i)"}),
+      "");
 }
 
 TEST(Store, RefusesAnElementThatIsInUse) {

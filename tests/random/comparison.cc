@@ -134,8 +134,8 @@ class Comparison {
     std::vector<std::string> command = compiler_;
     if (text.find("TUNECTL_OPENMP(parallel") != std::string::npos) command.emplace_back("-fopenmp");
     command.insert(command.end(),
-                   {"-Wall", "-Wextra", "-Werror", "-ffp-contract=off", "-fuse-ld=mold",
-                    "-I" TUNECTL_DRIVER_FOLDER, scratch_.write("nest.c", text),
+                   {"-Wall", "-Wextra", "-Wno-unknown-pragmas", "-Werror", "-ffp-contract=off",
+                    "-fuse-ld=mold", "-I" TUNECTL_DRIVER_FOLDER, scratch_.write("nest.c", text),
                     TUNECTL_DRIVER_LIBRARY, "-lm", "-o", scratch_.path("nest")});
     const ProgramResult built = runProgram({.arguments = command});
     if (!built.status.succeeded()) return built;
