@@ -1,6 +1,6 @@
 tunectl_library(search
   SOURCES cache_tiles.cc chooser.cc draft.cc innermost_rules.cc isl_scheduler.cc nest_rules.cc
-          perturb.cc profile.cc ranking.cc register_model.cc restructure.cc rewrites.cc space.cc
+          perturb.cc profile.cc ranking.cc register_model.cc restructure.cc rewrites.cc sinking.cc space.cc
           strategy.cc
   PUBLIC codegen
   PRIVATE analysis)

@@ -9,6 +9,7 @@ namespace tunectl::search {
 namespace {
 
 constexpr int64_t kUsualCube = 96;
+constexpr int64_t kLargestLag = 4;
 
 /// Loops are places in the chain as it stood at the start.
 class InnermostTuner {
@@ -35,6 +36,7 @@ class InnermostTuner {
     separateStatements();
     makeRegisterTile();
     addPacks();
+    addPrefetches();
     for (const int loop : order_) nest_.push_back({loop, granules_[loop]});
     context_.cost.add(costOf(profile_, tile_, nest_, context_.target));
   }
@@ -173,7 +175,10 @@ class InnermostTuner {
     std::vector<std::pair<int, int64_t>> sizes;
     if (choice >= 0) {
       const analysis::Tiling& tiling = tilings[choice];
-      const int innermost = first + tiling.order.back();
+      int innermost = static_cast<int>(tile_.inner);
+      for (const int place : tiling.order) {
+        if (tiling.sizes[place] < profile_.loops[first + place].extent) innermost = first + place;
+      }
       if (innermost != tile_.inner && chooser().flag(key_ + "stream", true)) streaming = innermost;
       for (const int place : tiling.order) {
         const int loop = first + place;
@@ -270,11 +275,11 @@ class InnermostTuner {
     if (!steps.empty()) draft_.tryApply(steps, statements_);
   }
 
-  /// Applies a step to each copy of a loop, with the least lag that makes it legal.
+  /// Applies a step to each copy of a loop, with the least lag that makes it legal and some slack,
+  /// which shortens the chain from one copy to the next.
   bool stripEach(int64_t loop, const std::string& step, const std::string& arguments) {
     const bool lags = needsLag(profile_, loop, tile_.inner);
-    const int64_t extra =
-        lags ? chooser().size(key_ + step + " lag", step == "jam" ? 2 : 0, {0, 1, 2, 3, 6}) : 0;
+    const int64_t slack = lags ? chooser().size(key_ + step + " slack", 1, {0, 1, 2, 3, 6}) : 0;
     std::set<int> done;
     bool all = true;
     for (const int statement : statements_) {
@@ -282,21 +287,38 @@ class InnermostTuner {
       const LoopName name{statement, names_[statement][loop]};
       const std::vector<int> inside = model::statementsOf(draft_.node(name));
       done.insert(inside.begin(), inside.end());
-      const auto attempt = [&](int64_t lag) {
-        return draft_.tryApply(fmt::format("{}({}, {}{})", step, draft_.spell(name), arguments,
-                                           lag > 0 ? fmt::format(", lag={}", lag) : ""),
-                               inside);
+      const auto lagging = [&](int64_t lag) {
+        return fmt::format("{}({}, {}{})", step, draft_.spell(name), arguments,
+                           lag > 0 ? fmt::format(", lag={}", lag) : "");
       };
-      all = (attempt(extra) ||
-             (lags && (attempt(extra + 1) || attempt(extra + 2) || attempt(extra + 4)))) &&
+      int64_t least = 0;
+      while (lags && least < kLargestLag && !Draft(draft_).tryApply(lagging(least), inside))
+        ++least;
+      all = (draft_.tryApply(lagging(least + slack), inside) ||
+             (slack > 0 && draft_.tryApply(lagging(least), inside))) &&
             all;
     }
     return all;
   }
 
   void makeRegisterTile() {
+    // Lanes then lag by single iterations of the inner loop, not by whole strips.
+    const bool lanesFirst = tile_.jam == tile_.inner;
+    if (lanesFirst) makeLanes();
     if (tile_.jam >= 0 && !stripEach(tile_.jam, "jam", std::to_string(tile_.copies)))
       tile_.cycles *= 1.5;
+    if (!lanesFirst) makeLanes();
+  }
+
+  void addPrefetches() {
+    const int64_t distance = chooser().size(key_ + "prefetch", 0, {0, 2, 4, 8, 16, 32, 64});
+    for (const int statement : statements_) {
+      if (distance > 0)
+        draft_.apply(fmt::format("prefetch({}, {})", draft_.nameOf(statement), distance));
+    }
+  }
+
+  void makeLanes() {
     if (tile_.vector < 0) return;
     constexpr int kDefaultVectorBytes = 64;
     const int lanes = lanesOf(profile_, context_.target);

@@ -11,6 +11,7 @@ namespace tunectl::search {
 namespace {
 
 constexpr unsigned long kSchedulerOperations = 1'500'000;
+constexpr std::chrono::milliseconds kSchedulerTime{1500};
 constexpr size_t kMostStatements = 16;
 constexpr int kLargestCoefficient = 4;
 
@@ -158,6 +159,7 @@ bool scheduleWithIsl(Draft& draft, const std::vector<int>& statements) {
   if (statements.size() > kMostStatements) return false;
   try {
     const poly::OperationLimit limit(kSchedulerOperations);
+    const poly::TimeLimit time(kSchedulerTime);
     Writer writer(draft.scop(), statements);
     Draft scheduled = draft;
     if (!writer.visit(computeSchedule(draft.scop(), statements).root(), statements) ||

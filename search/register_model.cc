@@ -18,9 +18,9 @@ constexpr double kCyclesPerDivision = 5;
 constexpr double kLoopOverhead = 1;
 constexpr double kGatherCost = 1.3;  ///< For each lane, in loads.
 /// The rows that a core's prefetcher follows at once.
-constexpr double kMostStreams = 12;
+constexpr double kMostStreams = 10;
 /// Of an access that starts a new cache line in every iteration.
-constexpr double kStrideCost = 1.5;
+constexpr double kStrideCost = 2.5;
 /// Larger tiles take compilers too long, and overflow the instruction cache.
 constexpr double kMostOperations = 400;
 constexpr int64_t kTypicalInnerTrip = 128;
@@ -68,8 +68,8 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
     const auto reads = spread(family.reads, family, tile, lanes, lag);
     const auto writes = spread(family.writes, family, tile, lanes, lag);
     // Whole rows are loaded and transposed where the copies fill a square.
-    const bool transposes = gathers && tile.jam == tile.inner && tile.copies % lanes == 0 &&
-                            family.isContiguousAlong(tile.inner);
+    const bool transposes =
+        gathers && tile.copies % lanes == 0 && family.isContiguousAlong(tile.jam);
     const double each = transposes ? std::log2(lanes) : gathers ? kGatherCost * lanes : 1;
     if (!family.dependsOn(tile.inner)) {
       held += static_cast<double>(std::max(reads.size(), writes.size()));

@@ -31,6 +31,9 @@ void fuseNestsThatShare(Draft& draft);
 /// Skews the loops perfectly nested in a loop by the least that lets them be tiled together.
 void skewForTiling(Draft& draft, const LoopName& loop);
 
+/// Makes a band of an imperfect loop and the deepest loop in it, if that is legal.
+bool sinkOntoDiagonal(Draft& draft, const LoopName& nest);
+
 /// Takes the order that isl's scheduler finds for these whole nests, if it finds one in time.
 bool scheduleWithIsl(Draft& draft, const std::vector<int>& statements);
 

@@ -11,6 +11,7 @@ namespace {
 
 /// For one shape or one variant.
 constexpr unsigned long kRuleOperations = 6'000'000;
+constexpr std::chrono::milliseconds kRuleTime{5000};
 /// Past this many statements, the rules that compare each with each are left out.
 constexpr size_t kMostRestructured = 40;
 
@@ -19,9 +20,12 @@ template <typename Rule>
 bool withinLimit(Rule rule) {
   try {
     const poly::OperationLimit limit(kRuleOperations);
+    const poly::TimeLimit time(kRuleTime);
     rule();
     return true;
   } catch (const isl::exception_quota&) {
+    return false;
+  } catch (const isl::exception_abort&) {
     return false;
   }
 }
@@ -107,8 +111,12 @@ void Unit::findShapes() {
     };
     isTileable = isDone(apart) || std::ranges::any_of(shapes_, isDone);
   });
-  if (Draft scheduled = start_; !isTileable && scheduleWithIsl(scheduled, statements_))
+  if (isTileable) return;
+  if (Draft scheduled = start_; scheduleWithIsl(scheduled, statements_))
     addDistinct(shapes_, scheduled);
+  withinLimit([&] {
+    if (Draft sunk = start_; sinkOntoDiagonal(sunk, nest)) addDistinct(shapes_, sunk);
+  });
 }
 
 std::optional<Variant> Unit::run(Chooser& chooser) {

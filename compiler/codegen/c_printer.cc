@@ -77,20 +77,25 @@ std::string CPrinter::list(const std::vector<Expr>& exprs) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
+std::string CPrinter::offsetOf(const Expr& element) {
+  const ir::Array& array = storage_.arrays.at(element->name);
+  ir::Linear offset;
+  for (size_t i = 0; i < element->operands.size(); ++i) {
+    if (array.strides[i])
+      offset.add(ir::linearize(ir::binary(Op::Multiply, element->operands[i], array.strides[i])));
+  }
+  return expression(offset.toExpr());
+}
+
 /// With no more subscripts than tables of pointers, this is a pointer.
 std::string CPrinter::element(const Expr& expr) {
   const ir::Array& array = storage_.arrays.at(expr->name);
   std::string text = identifier(array.name);
-  ir::Linear offset;
   for (size_t i = 0; i < expr->operands.size(); ++i) {
-    if (!array.strides[i]) {
-      text += "[" + expression(expr->operands[i]) + "]";
-      continue;
-    }
-    offset.add(ir::linearize(ir::binary(Op::Multiply, expr->operands[i], array.strides[i])));
+    if (!array.strides[i]) text += "[" + expression(expr->operands[i]) + "]";
   }
   if (expr->type != array.element) return text;
-  text += "[" + expression(offset.toExpr()) + "]";
+  text += "[" + offsetOf(expr) + "]";
   return expr->lanes == 1 ? text : fmt::format("*({} *)&{}", type(expr->type, expr->lanes), text);
 }
 
@@ -206,6 +211,9 @@ std::string CPrinter::statement(const ir::Stmt& stmt, int indent) {
     case Kind::Break: return "break;";
     case Kind::Continue: return "continue;";
     case Kind::Scope: return braced(stmt.body);
+    case Kind::Prefetch:
+      return fmt::format("TUNECTL_PREFETCH({}, {});", identifier(stmt.value->name),
+                         offsetOf(stmt.value));
     case Kind::Line: break;
   }
   return stmt.text;

@@ -22,6 +22,7 @@ class CPrinter {
  private:
   std::string print(const ir::Expr& expr, int context);
   std::string operand(const ir::Expr& parent, size_t index);
+  std::string offsetOf(const ir::Expr& element);
   std::string element(const ir::Expr& expr);
   std::string list(const std::vector<ir::Expr>& exprs);
   std::string type(ir::Scalar scalar, int lanes);

@@ -148,7 +148,7 @@ class Guard {
     for (auto counter = counters.rbegin(); counter != counters.rend(); ++counter) {
       nest = {.counter = *counter, .children = {nest}};
     }
-    ir::append(code_, removeDeadCode(scan(nest, scop_.sizes, storage_)));
+    code_.push_back(ir::scope(removeDeadCode(scan(nest, scop_.sizes, storage_))));
   }
 
   /// Rows may differ in length and some may be missing, so affine uses are followed row by row.

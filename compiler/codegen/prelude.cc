@@ -44,6 +44,10 @@ constexpr std::array kMacros = {
   __extension__({ long tunectl_a = (a); (tunectl_a < 0 ? tunectl_a - ((b) - 1) : tunectl_a) / (b); })
 )"},
     Macro{"TUNECTL_MOD", "#define TUNECTL_MOD(a, b) (((a) % (b) + (b)) % (b))\n"},
+    // In integers, since a pointer must not leave its array.
+    Macro{"TUNECTL_PREFETCH", R"(#define TUNECTL_PREFETCH(a, i) \
+  __builtin_prefetch((const void *)((unsigned long)(a) + (unsigned long)(i) * sizeof *(a)))
+)"},
     // Subtracting zero changes no value, not even a negative zero.
     Macro{"TUNECTL_SPLAT", "#define TUNECTL_SPLAT(type, value) ((value) - (type){0})\n"},
     Macro{"TUNECTL_SHUFFLE", R"(#if defined(__clang__) || __GNUC__ >= 12

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/codegen/prefetches.h"
 #include "compiler/codegen/vectorize.h"
 #include "compiler/ir/folds.h"
 #include "compiler/ir/linear.h"
@@ -270,10 +271,18 @@ ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& kno
   if (!steady.padding) partials = splitFolds(steady, loop.counter, known, members, storage);
   const std::set<std::string> unaliased = unaliasedArrays(steady, members, loop.counter, known);
   const auto run = [&](const std::set<std::string>& arrays) {
-    return Registers::loop(storage, arrays, loop.counter, first, last, [&](Registers& registers) {
-      Values values;
-      emitTile(loop, members, values, registers);
-    });
+    ir::Block code =
+        Registers::loop(storage, arrays, loop.counter, first, last, [&](Registers& registers) {
+          Values values;
+          emitTile(loop, members, values, registers);
+        });
+    int distance = 0;
+    for (const Descent& descent : steady.members)
+      distance = std::max(distance, descent.piece->prefetch);
+    if (distance > 0)
+      addPrefetches(*std::ranges::find(code, ir::Stmt::Kind::For, &ir::Stmt::kind), distance,
+                    storage);
+    return code;
   };
   if (!steady.padding) {
     ir::append(partials.start, run(unaliased));

@@ -20,10 +20,11 @@ struct Stmt {
     Continue,  ///< Goes on with the nearest While or For.
 
     // In generated code only.
-    Declare,  ///< Declares the Variable `target`, set to `value` unless that is null.
-    For,      ///< `for (long target = value; target <= last; target += step) body`
-    Scope,    ///< `{ body }`
-    Line,     ///< `text` as it stands: a pragma, a comment, or a call of a hook.
+    Declare,   ///< Declares the Variable `target`, set to `value` unless that is null.
+    For,       ///< `for (long target = value; target <= last; target += step) body`
+    Scope,     ///< `{ body }`
+    Prefetch,  ///< A hint that the Element `value`, which need not exist, is about to be used.
+    Line,      ///< `text` as it stands: a pragma, a comment, or a call of a hook.
   };
 
   Kind kind;

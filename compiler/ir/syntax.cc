@@ -70,6 +70,7 @@ std::string headOf(const Stmt& stmt) {
     case Kind::Break: return "break";
     case Kind::Continue: return "continue";
     case Kind::Scope: return "scope";
+    case Kind::Prefetch: return "prefetch " + toString(stmt.value);
     case Kind::Line: break;
   }
   return stmt.text;

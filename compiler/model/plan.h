@@ -16,6 +16,8 @@ struct Plan {
   std::shared_ptr<const Scop> scop;
   Schedule schedule;
   std::vector<Pack> packs;
+  std::map<int, int>
+      prefetches;  ///< By statement: how many iterations of its innermost loop ahead.
 };
 
 inline Plan originalPlan(const std::shared_ptr<const Scop>& scop) {

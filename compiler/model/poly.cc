@@ -4,7 +4,9 @@
 #include <isl/local_space.h>
 #include <isl/options.h>
 
+#include <condition_variable>
 #include <limits>
+#include <mutex>
 
 #include "base/error.h"
 
@@ -54,6 +56,19 @@ OperationLimit::OperationLimit(unsigned long operations)
 
 OperationLimit::~OperationLimit() {
   if (outermost_) isl_ctx_set_max_operations(context().get(), 0);
+}
+
+TimeLimit::TimeLimit(std::chrono::milliseconds allowed)
+    : watchdog_([allowed, raw = context().get()](const std::stop_token& stop) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any().wait_for(lock, stop, allowed, [] { return false; });
+        if (!stop.stop_requested()) isl_ctx_abort(raw);
+      }) {}
+
+TimeLimit::~TimeLimit() {
+  watchdog_ = {};
+  isl_ctx_resume(context().get());
 }
 
 isl::space space(int dimensions) {

@@ -4,9 +4,11 @@
 
 #include <isl/cpp.h>
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -25,6 +27,20 @@ class OperationLimit {
 
  private:
   bool outermost_;
+};
+
+/// Makes isl throw `exception_abort` after some time. Its operations on large numbers take so long
+/// that counting them is no bound. Only for optional work, since the outcome depends on the
+/// machine.
+class TimeLimit {
+ public:
+  explicit TimeLimit(std::chrono::milliseconds allowed);
+  ~TimeLimit();
+  TimeLimit(const TimeLimit&) = delete;
+  TimeLimit& operator=(const TimeLimit&) = delete;
+
+ private:
+  std::jthread watchdog_;
 };
 
 /// A set space with no parameters and no name.

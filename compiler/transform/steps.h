@@ -31,5 +31,6 @@ void parallel(const Operands& operands);
 
 // Storage.
 void pack(const Operands& operands);
+void prefetch(const Operands& operands);
 
 }  // namespace tunectl::transform

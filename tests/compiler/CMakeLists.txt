@@ -5,3 +5,4 @@ target_precompile_headers(compiler_support REUSE_FROM model)
 
 tunectl_test(steps_test LABEL golden SOURCES steps_test.cc LIBRARIES compiler_support)
 tunectl_test(hazards_test LABEL correctness SOURCES hazards_test.cc LIBRARIES compiler_support)
+tunectl_test(forms_test LABEL correctness SOURCES forms_test.cc LIBRARIES compiler_support)

@@ -36,6 +36,14 @@ TEST(Guard, FindsTheExtentOfAHistogramBesideASizeInMemory) {
             "tunectl: tuned\ntunectl: original: counts overlaps a size or a pointer\n");
 }
 
+TEST(Guard, InspectsTwoStatementsThatNameALocalAlike) {
+  const Nest nest = nestOf({{"a", "double", 1}, {"b", "double", 1}, {"at", "unsigned", 1}}, R"(
+    for (int i = 0; i < 1; i++) { unsigned k = at[i] & 7; a[k] += b[i]; }
+    for (int i = 0; i < 1; i++) { unsigned k = at[i] & 3; b[k] += a[i]; }
+    for (int i = 0; i < n; i++) a[i] += b[i];)");
+  EXPECT_EQ(faultsOf(nest, {""}), "");
+}
+
 TEST(Guard, FollowsRaggedRows) {
   const std::string text = R"(
     void kernel(int n, double ***a) {

@@ -71,6 +71,10 @@ std::string loopsAfter(const random::Nest& nest, const std::string& recipe) {
       text += fmt::format("pack {} inside {} loops\n", ir::toString(ir::simplify(pack.element)),
                           pack.depth);
     }
+    for (const auto& [statement, distance] : plan->prefetches) {
+      text += fmt::format("prefetch {} ahead of {}\n", distance,
+                          plan->scop->statements[statement].name);
+    }
   }
   return text;
 }

@@ -358,6 +358,18 @@ TEST(Pack, RefusesACopyThatWouldBeStale) {
   EXPECT_THAT(refusalOf(kProduct, "pack(c, at=S0.i)"), HasSubstr("has no read of 'c'"));
 }
 
+TEST(Prefetch, RunsAheadWithoutLeavingTheArray) {
+  EXPECT_EQ(loopsAfter(kTranspose, "prefetch(S0, 8)"), R"(
+for i
+ for j
+  S0: a[i][j] = b[j][i]
+prefetch 8 ahead of S0
+)");
+  EXPECT_EQ(faultsOf(kTranspose, {"prefetch(S0, 1000)", "vector(S0.j, 4); prefetch(S0, 8)"}), "");
+}
+
+TEST(Prefetch, RefusesNoDistance) { EXPECT_NE(refusalOf(kTranspose, "prefetch(S0, 0)"), ""); }
+
 TEST(Recipe, ErrorsNameTheirCause) {
   EXPECT_THAT(refusalOf(kWave, "tile(S0: i=4"), HasSubstr("expected ')'"));
   EXPECT_THAT(refusalOf(kWave, "twist(S0.i)"), HasSubstr("there is no step 'twist'"));

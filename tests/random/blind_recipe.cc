@@ -126,6 +126,8 @@ class StepWriter {
     return fmt::format("{}, at={}", someArray(), dice_.percent(25) ? statement_.name : loop());
   }
 
+  std::string prefetch() { return fmt::format("{}, {}", statement_.name, dice_.pick({1, 4, 64})); }
+
  private:
   const std::string& nameOf(int index) const { return plan_.scop->statements[index].name; }
   std::string loop() const { return fmt::format("{}.{}", statement_.name, loops_[depth_]); }
@@ -172,7 +174,8 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"unroll", &StepWriter::unroll},
     {"vector", &StepWriter::vector},
     {"parallel", &StepWriter::parallel},
-    {"pack", &StepWriter::pack}};
+    {"pack", &StepWriter::pack},
+    {"prefetch", &StepWriter::prefetch}};
 
 class RecipeWriter {
  public:
@@ -183,17 +186,19 @@ class RecipeWriter {
     const char* relaxation = plan_.scop->relaxed ? "reciprocal" : "reassociate";
     for (const std::string kind :
          dice_.shuffled<const char*>({"expand", "store", "split", "peel", relaxation})) {
-      maybeAdd(kind, kind == "split" ? 8 : 60, 6);
+      maybeAdd(kind, kind == "split" ? 8 : 60, kind == "store" ? 30 : 6);
     }
     for (int count = dice_.pick({0, 1, 1, 2, 2, 3}); count > 0; --count) {
       maybeAdd(dice_.pick({"distribute", "distribute", "fuse", "fuse", "permute", "permute",
                            "shift", "skew", "reverse", "schedule", "tile", "tile"}),
                100);
     }
+    maybeAdd("fuse", 15, 12);
     maybeAdd("parallel", 10);
     maybeAdd("unroll", 50);
     for (const char* kind : dice_.shuffled<const char*>({"jam", "vector"})) maybeAdd(kind, 28);
     maybeAdd("pack", 15);
+    maybeAdd("prefetch", 6);
     return listed(steps_, "; ");
   }
 

@@ -1,0 +1,102 @@
+// The forms of C that docs/input.md lists: each is rewritten, and agrees with its original.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "compiler/frontend/input_limits.h"
+#include "tests/compiler/outcome.h"
+
+namespace tunectl::outcome {
+namespace {
+
+using testing::HasSubstr;
+using Layout = random::Nest::Layout;
+
+random::Nest nest(const std::string& body) {
+  return random::nestOf({{"a", "double", 2},
+                         {"b", "double", 2},
+                         {"flat", "double", 2, Layout::Flat},
+                         {"rows", "double", 2, Layout::RowPointers},
+                         {"x", "double", 1},
+                         {"y", "double", 1},
+                         {"bytes", "unsigned char", 1},
+                         {"words", "unsigned", 1}},
+                        body + '\n');
+}
+
+const std::string kGrid = "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) ";
+const std::string kLine = "for (int i = 0; i < n; i++) ";
+const std::string kAcross = "permute(S0: j, i); vector(S0.i, 4)";
+const std::string kAlong = "vector(S0.i, 4)";
+
+struct Form {
+  std::string name;
+  std::string body;
+  std::string recipe;
+};
+
+class Forms : public testing::TestWithParam<Form> {};
+
+TEST_P(Forms, AgreeWithTheOriginal) {
+  EXPECT_EQ(faultsOf(nest(GetParam().body), {GetParam().recipe}), "");
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Input, Forms,
+    testing::Values(
+        Form{"FlatSubscripts", kGrid + "flat[i * wide + j] += x[j];", kAcross},
+        Form{"RowPointers", kGrid + "rows[i][j] *= a[j][i];", kAcross},
+        Form{"DerivedPointers",
+             kLine + "{ double *p = flat + i * wide; for (int j = 0; j < m; j++) *p++ += x[j]; }",
+             kAcross},
+        Form{"Copies", kLine + "__builtin_memcpy(a[i], b[i + 1], (unsigned)m * sizeof(double));",
+             "reverse(S0.i)"},
+        Form{"PeriodicBoundaries", kLine + "y[i] = x[(i + 1) % n] - x[i == 0 ? n - 1 : i - 1];",
+             "peel(S0); " + kAlong},
+        Form{"Histograms", kLine + "y[bytes[i] & 7] += x[i];", "jam(S0.i, 2)"},
+        Form{"Promotions", kLine + "bytes[i] = (unsigned char)((bytes[i] * 3 - 200) / 7);", kAlong},
+        Form{"WrapAround", kLine + "words[i] = words[i] * 2654435761u - 7u;", kAlong},
+        Form{"Libm", kLine + "y[i] = __builtin_exp(x[i]) + __builtin_sqrt(x[i] * x[i]);", kAlong},
+        Form{"DecreasingStrides",
+             "for (int i = n < m ? n : m; i > 0; i -= 3) y[i] = y[i + 3] + x[i];", "jam(S0.i, 2)"},
+        Form{"BranchesOnData", kLine + "{ if (x[i] < 0) continue; y[i] += x[i]; }", kAlong},
+        Form{"Switches",
+             kLine + "switch (bytes[i] & 3) { case 0: y[i] = 1; break; case 1: y[i] = x[i]; }",
+             kAlong},
+        Form{"TimeParity",
+             "for (int t = 0; t < steps; t++) " + kLine +
+                 "a[(t + 1) % 2][i + 1] = a[t % 2][i] - a[t % 2][i + 2];",
+             "skew(S0.i, t); tile(S0: t=2, i=4)"},
+        Form{"PointerSwaps",
+             "double *p = x, *q = y; for (int t = 0; t < steps; t++) {" + kLine +
+                 "q[i + 1] = p[i] - p[i + 2]; double *s = p; p = q; q = s; } results[0] = p[1];",
+             ""},
+        Form{"ValuesReadAfterwards",
+             "int i; double last = 0; for (i = 0; i < n; i += 2) y[i] = last = x[i];"
+             "results[0] = i; results[1] = last;",
+             "tile(S0: i=3)"},
+        Form{"IrregularOuterLoops",
+             "for (int left = 9; left > 0; left /= 2) " + kGrid + "a[i][j] -= b[j][i];", kAcross}),
+    [](const auto& form) { return form.param.name; });
+
+std::string refusalOfBody(const std::string& body) { return refusalOf(nest(body), ""); }
+
+TEST(Refusals, NameTheirCause) {
+  EXPECT_THAT(refusalOfBody("void note(int);" + kLine + "{ y[i] = 0; note(i); }"),
+              HasSubstr("'note' is not defined in this file"));
+  EXPECT_THAT(refusalOfBody("volatile double *v = y;" + kLine + "v[i] = 0;"),
+              HasSubstr("volatile"));
+  EXPECT_THAT(refusalOfBody(kLine + "{ if (x[i] < 0) return; y[i] = 0; }"),
+              HasSubstr("returns from inside a loop"));
+  EXPECT_THAT(refusalOfBody(kLine + "y[i] = (double)((long *)x)[i] + x[i];"),
+              HasSubstr("another type"));
+}
+
+TEST(Refusals, NameTheLimitOnStatements) {
+  std::string body;
+  for (int i = 0; i <= frontend::kMaxRegionStatements; ++i) body += "y[i] += x[i];\n";
+  EXPECT_THAT(refusalOfBody(kLine + "{" + body + "}"), HasSubstr("limit of 400"));
+}
+
+}  // namespace
+}  // namespace tunectl::outcome

@@ -1,0 +1,111 @@
+// What the models choose, and how the strategy climbs. Nothing here is timed: the strategy is fed
+// times that follow from a recipe's text.
+
+#include "search/search.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "compiler/codegen/compiler.h"
+#include "tests/compiler/outcome.h"
+#include "tests/random/campaign.h"
+
+namespace tunectl::search {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+random::Nest nest(const std::string& body) {
+  return random::nestOf(
+      {{"a", "double", 2}, {"b", "double", 2}, {"c", "double", 2}, {"x", "double", 1}},
+      body + '\n');
+}
+
+const std::string kGrid = "for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) ";
+const std::string kSteps = "for (int t = 0; t < steps; t++) ";
+const random::Nest kProduct =
+    nest(kGrid + "for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];");
+const random::Nest kSweeps =
+    nest(kSteps + "{" + kGrid + "b[i][j] = a[i - 1][j] + a[i + 1][j] - a[i][j + 1];" + kGrid +
+         "a[i][j] = b[i][j]; }");
+const random::Nest kFactorisation = nest(R"(
+    for (int i = 0; i < n; i++)
+      for (int j = i; j < n; j++)
+        for (int k = 0; k < i; k++) a[i][j] -= a[k][i] * a[k][j];)");
+
+Target target(int vectorBytes = 64) {
+  return {.sizes = {{"n", 2000}, {"m", 2000}, {"steps", 50}, {"side", 2008}, {"wide", 4016}},
+          .cacheBytes = {32 << 10, 1 << 20, 16 << 20},
+          .vectorBytes = vectorBytes,
+          .vectorRegisters = vectorBytes == 64 ? 32 : 16};
+}
+
+Candidate first(const random::Nest& kernel, const Target& on = target()) {
+  return rank(Compiler(random::kernelOf(kernel)), on, 1).at(0);
+}
+
+TEST(Model, GivesAProductTilesPacksAndAccumulators) {
+  EXPECT_THAT(first(kProduct).recipe, AllOf(HasSubstr("tile(S0"), HasSubstr("jam(S0."),
+                                            HasSubstr("vector(S0."), HasSubstr("pack(b")));
+}
+
+TEST(Model, TakesTheWidthOfVectorsFromTheMachine) {
+  const std::string loops = outcome::loopsAfter(kProduct, first(kProduct, target(32)).recipe);
+  EXPECT_THAT(loops, AllOf(HasSubstr("vector4 "), Not(HasSubstr("vector8 "))));
+}
+
+TEST(Model, TilesSweepsInTimeAndPredictsTheGain) {
+  const Candidate best = first(kSweeps);
+  EXPECT_THAT(best.recipe, HasSubstr("skew("));
+  const double untiledBytes = 50.0 * 2 * 2000 * 2000 * sizeof(double);
+  EXPECT_LT(best.predictedTrafficBytes.back(), untiledBytes / 4);
+}
+
+TEST(Model, AddsThreadsOnlyWhenAsked) {
+  Target two = target();
+  two.threads = 2;
+  for (const random::Nest& kernel : {kProduct, kSweeps, kFactorisation}) {
+    EXPECT_THAT(first(kernel, two).recipe, ContainsRegex(R"(parallel\([^)]*threads=2\))"));
+    EXPECT_THAT(first(kernel).recipe, Not(HasSubstr("parallel")));
+  }
+}
+
+TEST(Model, ChoicesAgreeWithTheOriginal) {
+  for (const random::Nest& kernel : {kProduct, kSweeps, kFactorisation}) {
+    EXPECT_EQ(outcome::faultsOf(kernel, {first(kernel, target(32)).recipe}), "");
+  }
+}
+
+TEST(Sample, IsDistinctAndFollowsItsSeed) {
+  const Compiler compiler(random::kernelOf(kProduct));
+  const auto recipes = [&](uint64_t seed) {
+    std::set<std::string> all;
+    for (const Candidate& one : sample(compiler, target(), 10, seed)) all.insert(one.recipe);
+    return all;
+  };
+  EXPECT_EQ(recipes(1).size(), 10);
+  EXPECT_EQ(recipes(1), recipes(1));
+  EXPECT_NE(recipes(1), recipes(2));
+}
+
+TEST(Strategy, KeepsWhatMeasuresWellAgainstTheModel) {
+  const Compiler compiler(random::kernelOf(kProduct));
+  Strategy strategy(compiler, target(), 1);
+  int latePacks = 0;
+  for (int trial = 0; trial < 80; ++trial) {
+    const std::string recipe = strategy.propose().value().recipe;
+    const bool packs = recipe.find("pack(b") != std::string::npos;
+    const double seconds = (packs ? 2 : 1) + 0.001 * trial;
+    strategy.observe(recipe, Timing{seconds, {seconds}});
+    latePacks += packs && trial >= 60 ? 1 : 0;
+  }
+  EXPECT_LT(latePacks, 10);
+}
+
+}  // namespace
+}  // namespace tunectl::search
