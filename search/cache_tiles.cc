@@ -49,17 +49,16 @@ void Cost::add(const Cost& other) {
   for (size_t i = 0; i < other.traffic.size(); ++i) traffic[i] += other.traffic[i];
 }
 
-std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile,
-                                const Target& target) {
+std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile) {
   std::vector<int64_t> granules(profile.loops.size(), 1);
-  if (tile.vector >= 0) granules[tile.vector] *= tile.vectors * lanesOf(profile, target);
+  if (tile.vector >= 0) granules[tile.vector] *= tile.vectors * tile.lanes;
   if (tile.jam >= 0) granules[tile.jam] *= tile.copies;
   return granules;
 }
 
 std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterTile& tile,
                                          int first, int last, size_t cache, const Target& target) {
-  std::vector<int64_t> granules = granulesOf(profile, tile, target);
+  std::vector<int64_t> granules = granulesOf(profile, tile);
   const bool streams = std::ranges::any_of(profile.families, [&](const Family& family) {
     return family.isContiguousAlong(tile.inner) && !isWorthPacking(profile, family, tile);
   });

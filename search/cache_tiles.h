@@ -14,8 +14,7 @@ struct Cost {
 };
 
 /// What a tile size must be a multiple of, for each loop.
-std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile,
-                                const Target& target);
+std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile);
 
 /// IOUB's tilings for one cache of the loops `first` to `last`, best first. Loops are numbered from
 /// `first`.

@@ -2,18 +2,20 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace tunectl::search {
 
 int64_t Chooser::decide(const std::string& key, Decision::Kind kind, int64_t preferred,
                         Options options) {
-  std::ranges::sort(options);
-  options.erase(std::unique(options.begin(), options.end()), options.end());
+  if (kind == Decision::Kind::Size) std::ranges::sort(options);
+  std::set<int64_t> seen;
+  std::erase_if(options, [&](int64_t option) { return !seen.insert(option).second; });
   int64_t chosen = preferred;
   if (random_ != nullptr) {
     chosen = options[(*random_)() % options.size()];
   } else if (const auto given = genome_.find(key); given != genome_.end()) {
-    if (std::ranges::binary_search(options, given->second)) {
+    if (seen.contains(given->second)) {
       chosen = given->second;
     } else if (kind == Decision::Kind::Size) {
       // Another decision has moved the ladder.

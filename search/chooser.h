@@ -21,7 +21,7 @@ struct Decision {
   };
   std::string key;
   Kind kind;
-  Options options;
+  Options options;  ///< A ladder ascends; alternatives come as the model prefers them.
   int64_t chosen;
 };
 

@@ -36,7 +36,7 @@ class InnermostTuner {
     separateStatements();
     makeRegisterTile();
     addPacks();
-    addPrefetches();
+    addHints();
     for (const int loop : order_) nest_.push_back({loop, granules_[loop]});
     context_.cost.add(costOf(profile_, tile_, nest_, context_.target));
   }
@@ -74,10 +74,11 @@ class InnermostTuner {
     decide("inner", &RegisterTile::inner, false);
     decide("vector", &RegisterTile::vector, false);
     decide("jam", &RegisterTile::jam, false);
+    decide("lanes", &RegisterTile::lanes, true);
     decide("vectors", &RegisterTile::vectors, true);
     decide("copies", &RegisterTile::copies, true);
     tile_ = tiles.at(0);
-    granules_ = granulesOf(profile_, tile_, context_.target);
+    granules_ = granulesOf(profile_, tile_);
   }
 
   /// Starts the first strip at the loop's first iteration, which saves an edge.
@@ -310,23 +311,25 @@ class InnermostTuner {
     if (!lanesFirst) makeLanes();
   }
 
-  void addPrefetches() {
+  void addHints() {
     const int64_t distance = chooser().size(key_ + "prefetch", 0, {0, 2, 4, 8, 16, 32, 64});
+    const int64_t copies = chooser().form(key_ + "unroll", {0, 2, 4});
     for (const int statement : statements_) {
-      if (distance > 0)
-        draft_.apply(fmt::format("prefetch({}, {})", draft_.nameOf(statement), distance));
+      const std::string& name = draft_.nameOf(statement);
+      if (distance > 0) draft_.apply(fmt::format("prefetch({}, {})", name, distance));
+      if (copies > 0) draft_.apply(fmt::format("pragma({}, unroll={})", name, copies));
     }
   }
 
   void makeLanes() {
     if (tile_.vector < 0) return;
     constexpr int kDefaultVectorBytes = 64;
-    const int lanes = lanesOf(profile_, context_.target);
+    const int64_t lanes = tile_.lanes;
     const bool isDefault =
-        context_.target.vectorBytes == kDefaultVectorBytes || tile_.vectors % 2 == 1;
+        lanes * profile_.widestValue == kDefaultVectorBytes || tile_.vectors % 2 == 1;
     const std::string width = isDefault ? "" : fmt::format(", width={}", lanes);
     if (!stripEach(tile_.vector, "vector", std::to_string(lanes * tile_.vectors) + width))
-      tile_.cycles *= lanes;
+      tile_.cycles *= static_cast<double>(lanes);
   }
 
   /// A pack goes just outside the outermost loop of a tile that reuses it.

@@ -23,6 +23,7 @@ constexpr double kMostStreams = 10;
 constexpr double kStrideCost = 2.5;
 /// Larger tiles take compilers too long, and overflow the instruction cache.
 constexpr double kMostOperations = 400;
+constexpr double kCyclesOnEdge = 1;  ///< For each operation.
 constexpr int64_t kTypicalInnerTrip = 128;
 
 Offsets moved(Offsets offsets, const Family& family, int64_t loop, int64_t steps) {
@@ -48,7 +49,7 @@ std::set<Offsets> spread(const std::set<Offsets>& offsets, const Family& family,
 }
 
 double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& target) {
-  const int lanes = tile.vector < 0 ? 1 : lanesOf(profile, target);
+  const int lanes = static_cast<int>(tile.lanes);
   const bool lanesLag = needsLag(profile, tile.vector, tile.inner);
   const int64_t lag = needsLag(profile, tile.jam, tile.inner) ? 2 : 0;
   const auto bodies = static_cast<double>(tile.copies * tile.vectors);
@@ -117,21 +118,23 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
 
   cycles *= std::sqrt(std::max(1.0, streams / kMostStreams));
 
-  // Partial tiles run slowly.
+  // Partial tiles run slowly. A loop whose start moves has one at each end.
   for (const auto& [loop, size] :
        {std::pair(tile.vector, lanes * tile.vectors), std::pair(tile.jam, tile.copies)}) {
     if (loop < 0) continue;
     const int64_t extent = profile.loops[loop].extent;
-    cycles *= 1 + 2 * static_cast<double>(extent % size) / static_cast<double>(extent);
+    const int64_t partial = profile.loops[loop].first ? extent % size : size - 1;
+    cycles *= 1 + 2 * static_cast<double>(partial) / static_cast<double>(extent);
   }
+  // While lagging copies start and finish, they run one by one.
+  const int64_t ramp = (lanesLag ? 2 * lanes * tile.vectors : 0) + lag * tile.copies;
+  cycles += kCyclesOnEdge * (profile.operations + profile.divisions) *
+            std::min(1.0, static_cast<double>(ramp) /
+                              static_cast<double>(profile.loops[tile.inner].extent));
   return cycles;
 }
 
 }  // namespace
-
-int lanesOf(const Profile& profile, const Target& target) {
-  return target.vectorBytes / profile.widestValue;
-}
 
 bool needsLag(const Profile& profile, int64_t loop, int64_t inner) {
   if (loop < 0 || loop == inner) return false;
@@ -158,7 +161,7 @@ bool isWorthPacking(const Profile& profile, const Family& family, const Register
 
 std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target) {
   const int64_t count = std::ssize(profile.loops);
-  const int lanes = lanesOf(profile, target);
+  const int64_t mostLanes = target.vectorBytes / profile.widestValue;
   const double work =
       profile.operations + profile.divisions + static_cast<double>(profile.families.size());
   std::vector<RegisterTile> tiles;
@@ -167,28 +170,36 @@ std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& ta
     if ((bodies > 1 && work * static_cast<double>(bodies) > kMostOperations) ||
         bodies > target.vectorRegisters ||
         (tile.vector >= 0 &&
-         tile.vectors * lanes > std::max<int64_t>(profile.loops[tile.vector].extent, lanes)) ||
+         tile.vectors * tile.lanes > std::max(profile.loops[tile.vector].extent, tile.lanes)) ||
         (tile.jam >= 0 && tile.copies > profile.loops[tile.jam].extent)) {
       return;
     }
     tile.cycles = cyclesOf(profile, tile, target);
     tiles.push_back(tile);
   };
+  const auto withEveryJam = [&](RegisterTile tile) {
+    consider(tile);
+    for (tile.jam = 0; tile.jam < count; ++tile.jam) {
+      if (tile.jam == tile.vector || (tile.jam == tile.inner && tile.vector < 0)) continue;
+      for (const int64_t copies : {2, 3, 4, 5, 6, 8, 12, 16}) {
+        tile.copies = copies;
+        consider(tile);
+      }
+    }
+  };
   for (int64_t inner = count;
        inner-- > 0 && profile.loops[inner].band == profile.loops.back().band;) {
     for (int64_t vector = -1; vector < count; ++vector) {
-      if (vector >= 0 && (!profile.vectorizable || lanes < 2 ||
+      if (vector >= 0 && (!profile.vectorizable || mostLanes < 2 ||
                           (profile.loops[vector].folds && !profile.loops[inner].folds) ||
                           (profile.loops[vector].carries && !needsLag(profile, vector, inner)))) {
         continue;
       }
-      for (int64_t vectors = 1; vectors <= (vector < 0 ? 1 : 4); ++vectors) {
-        consider({inner, vector, vectors});
-        for (int64_t jam = 0; jam < count; ++jam) {
-          if (jam == vector || (jam == inner && vector < 0)) continue;
-          for (const int64_t copies : {2, 3, 4, 6, 8, 12, 16})
-            consider({inner, vector, vectors, jam, copies});
-        }
+      if (vector < 0) withEveryJam({inner});
+      // Half-width vectors suit short loops, and cores that slow down for full ones.
+      for (const int64_t lanes : {mostLanes, mostLanes / 2}) {
+        for (int64_t vectors = 1; vector >= 0 && lanes >= 2 && vectors <= 5; ++vectors)
+          withEveryJam({inner, vector, lanes, vectors});
       }
     }
   }

@@ -8,13 +8,12 @@ namespace tunectl::search {
 struct RegisterTile {
   int64_t inner = 0;  ///< The loop that stays innermost.
   int64_t vector = -1;
+  int64_t lanes = 1;  ///< Of one vector.
   int64_t vectors = 1;
   int64_t jam = -1;
   int64_t copies = 1;
   double cycles = 0;  ///< Estimated for one instance, with its data in the nearest cache.
 };
-
-int lanesOf(const Profile& profile, const Target& target);
 
 /// Whether copies or lanes along this loop must trail each other to be independent.
 bool needsLag(const Profile& profile, int64_t loop, int64_t inner);

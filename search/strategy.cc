@@ -125,13 +125,17 @@ class Population {
 
   int64_t another(const Decision& decision) {
     Options options = decision.options;
+    if (decision.kind != Decision::Kind::Size) {
+      std::erase(options, decision.chosen);
+      size_t rank = 0;
+      while (chance() < 0.5) ++rank;
+      return options[rank % options.size()];
+    }
     // No tiles at all is one rung above the largest.
     if (options.front() == 0 && options.back() > 64)
       std::ranges::rotate(options, options.begin() + 1);
     const int64_t count = std::ssize(options);
     const int64_t at = std::ranges::find(options, decision.chosen) - options.begin();
-    if (decision.kind != Decision::Kind::Size)
-      return options[(at + 1 + random_() % (count - 1)) % count];
     int64_t step =
         (chance() < 0.5 ? 1 : -1) * (1 + static_cast<int64_t>(random_() % (count > 8 ? 4 : 2)));
     if (momentum_ && momentum_->first == decision.key)

@@ -122,6 +122,20 @@ Window windowOf(const isl::map& values, const Names& counters) {
           ir::binary(Op::Max, model::toExpr(extent, {}), ir::integer(1))};
 }
 
+Window tightWindowOf(const isl::map& values, const Names& counters) {
+  constexpr int64_t kLongestFixed = 8;
+  const isl::fixed_box box = values.range_simple_fixed_box_hull();
+  if (!box.is_valid() || box.size().at(0).num_si() <= kLongestFixed)
+    return windowOf(values, counters);
+  const isl::set offsets = poly::flatten(values);
+  const int last = poly::dimensions(offsets) - 1;
+  const isl::aff first = poly::insertDimensions(box.offset().at(0), last, 1);
+  const isl::pw_aff extent =
+      poly::maximum(offsets.apply(poly::variable(last + 1, last).sub(first).as_map()), 0);
+  return {model::toExpr(box.offset().at(0), counters),
+          model::toExpr(extent.add_constant(1).coalesce(), {}, ir::integer(1))};
+}
+
 Expr threadNumber() { return ir::variable("thread#"); }
 
 std::function<Expr(const std::vector<Expr>&)> addBuffer(Storage& storage, const std::string& name,

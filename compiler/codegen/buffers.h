@@ -12,6 +12,8 @@ struct Window {
 
 /// `values` is { counters of the outer loops -> [subscript] }.
 Window windowOf(const isl::map& values, const Names& counters);
+/// The same, but a long window shrinks with the problem, so that small ones clear little memory.
+Window tightWindowOf(const isl::map& values, const Names& counters);
 
 /// The variable that holds the number of the running thread, inside a parallel loop.
 ir::Expr threadNumber();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "compiler/codegen/dead_code.h"
 #include "compiler/codegen/scan.h"
@@ -22,6 +23,7 @@ using ir::Scalar;
 /// Sums and small multiples of sizes up to this cannot overflow a long.
 constexpr int64_t kLargestSize = int64_t{1} << 40;
 constexpr int kSpanFields = 4;
+constexpr int64_t kLeastWorkForBuffers = 500;
 
 Expr add(const Expr& a, const Expr& b) { return ir::binary(Op::Add, a, b); }
 Expr times(const Expr& a, int64_t b) { return ir::binary(Op::Multiply, a, ir::integer(b)); }
@@ -56,6 +58,7 @@ class Guard {
 
   Block run(const ir::Region& region, const std::string& overlapFunction) {
     testSizes();
+    if (std::ranges::count(storage_.buffers, false, &Buffer::onStack) > 0) testWork();
     const std::set<std::string> tested = model::testedArrays(scop_);
     for (const std::string& name : tested) {
       if (!hasExactRows(scop_.array(name))) declareSubscriptRanges(scop_.array(name));
@@ -103,6 +106,31 @@ class Guard {
                                    "a stride is not positive"));
       }
     }
+  }
+
+  /// Work is counted in the boxes around the statements' instances.
+  void testWork() {
+    const Expr enough = ir::integer(kLeastWorkForBuffers);
+    std::set<Expr, ir::ExprLess> boxes;
+    for (const int index : model::statementsOf(scop_.original)) {
+      const isl::set& domain = scop_.statements[index].domain;
+      const auto isAlike = [&](const model::Statement& other) {
+        return other.depth() == poly::dimensions(domain) && other.domain.is_equal(domain);
+      };
+      if (std::ranges::any_of(std::span(scop_.statements).first(index), isAlike)) continue;
+      Expr box = ir::integer(1);
+      for (int i = 0; i < poly::dimensions(domain); ++i) {
+        const isl::pw_aff length = poly::maximum(domain, i).sub(poly::minimum(domain, i));
+        const Expr count = model::toExpr(length.add_constant(1).gist_params(scop_.sizes.params()),
+                                         {}, ir::integer(0));
+        box = ir::binary(Op::Min, ir::binary(Op::Multiply, box, count), enough);
+      }
+      boxes.insert(box);
+    }
+    Expr isTiny = ir::integer(1);
+    for (const Expr& box : boxes)
+      isTiny = ir::binary(Op::And, isTiny, ir::binary(Op::Less, box, enough));
+    ir::append(code_, giveUpIf(isTiny, "the loops are too short to pay for buffers"));
   }
 
   void declareSubscriptRanges(const ir::Array& array) {

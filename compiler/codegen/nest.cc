@@ -28,8 +28,8 @@ class Builder {
       if (!loops.empty() && loops.back()->mark == Mark::Vector) code = withoutBranches(code);
       const Piece whole(counters, statement.domain.apply(time.as_map()), std::move(code));
       packed_.emplace(index, applyPacks(plan, index, whole, restate, storage));
-      if (const auto distance = plan.prefetches.find(index); distance != plan.prefetches.end()) {
-        for (const auto& piece : packed_.at(index).pieces) piece->prefetch = distance->second;
+      if (const auto hints = plan.hints.find(index); hints != plan.hints.end()) {
+        for (const auto& piece : packed_.at(index).pieces) piece->hints = hints->second;
       }
     }
   }

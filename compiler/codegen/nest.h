@@ -21,7 +21,7 @@ class Piece {
   const std::vector<isl::basic_set>& shadows(int count) const { return shadows_[count]; }
 
   ir::Block code;
-  int prefetch = 0;  ///< The distance, in iterations of its innermost loop; 0 for none.
+  model::Hints hints;
 
  private:
   Names counters_;

@@ -167,7 +167,7 @@ Packed applyPacks(const model::Plan& plan, int statement, const Piece& whole,
       }
       const isl::set values =
           poly::projectOut(poly::keepFirst(fresh, i + 1), pack.depth, i - pack.depth);
-      windows.push_back(windowOf(poly::splitAfter(values, pack.depth), user->counters()));
+      windows.push_back(tightWindowOf(poly::splitAfter(values, pack.depth), user->counters()));
     }
     const Expr value = largestAround(user->code, source, *plan.scop);
     const std::string name =

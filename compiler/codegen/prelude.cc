@@ -85,6 +85,9 @@ constexpr std::array kMacros = {
 #define TUNECTL_COMPACT _Pragma("GCC unroll 1")
 #endif
 )-"},
+    Macro{"TUNECTL_UNROLL", R"(#define TUNECTL_HINT(...) _Pragma(#__VA_ARGS__)
+#define TUNECTL_UNROLL(copies) TUNECTL_HINT(GCC unroll copies)
+)"},
     Macro{"TUNECTL_WIDE", R"(#ifdef __clang__
 #define TUNECTL_WIDE(bits) __attribute__((__min_vector_width__(bits)))
 #else

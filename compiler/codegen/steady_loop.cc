@@ -258,6 +258,18 @@ Partials splitFolds(const Steady& steady, const std::string& counter, const isl:
   return partials;
 }
 
+void followHints(const Steady& steady, const Storage& storage, ir::Block& code) {
+  model::Hints hints;
+  for (const Descent& descent : steady.members) {
+    hints.prefetch = std::max(hints.prefetch, descent.piece->hints.prefetch);
+    hints.unroll = std::max(hints.unroll, descent.piece->hints.unroll);
+  }
+  const auto loop = std::ranges::find(code, ir::Stmt::Kind::For, &ir::Stmt::kind);
+  if (hints.prefetch > 0) addPrefetches(*loop, hints.prefetch, storage);
+  if (hints.unroll > 0)
+    code.insert(loop, ir::textLine(fmt::format("TUNECTL_UNROLL({})", hints.unroll)));
+}
+
 }  // namespace
 
 ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known,
@@ -276,12 +288,7 @@ ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& kno
           Values values;
           emitTile(loop, members, values, registers);
         });
-    int distance = 0;
-    for (const Descent& descent : steady.members)
-      distance = std::max(distance, descent.piece->prefetch);
-    if (distance > 0)
-      addPrefetches(*std::ranges::find(code, ir::Stmt::Kind::For, &ir::Stmt::kind), distance,
-                    storage);
+    followHints(steady, storage, code);
     return code;
   };
   if (!steady.padding) {

@@ -19,6 +19,8 @@ using ir::Expr;
 using ir::integer;
 using ir::Op;
 
+constexpr const char* kRunsOnData = "whether it runs depends on data";
+
 /// A loop whose number of iterations is known when it starts.
 struct Translator::Counted {
   Recurrences recurrences;
@@ -69,16 +71,17 @@ void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
   const size_t changes = changes_.size();
   const int instances = instances_;
   const Variables changed = changedBy(parts);
-  std::string whyNot;
-  if (const auto counted = countedForm(parts, whyNot)) {
-    if (parallel || !unrolled(parts, *counted)) {
-      if (counted->variable) {
-        const Place home = bindings_.at(counted->variable).home;
-        markHeaderStores(std::span(*sink_).subspan(beforeInit),
-                         pass_.storage.element(home, where)->name);
-      }
-      countedLoop(parts, *counted, parallel);
+  std::string whyNot = kRunsOnData;
+  const auto counted = countedForm(parts, whyNot);
+  if (counted && !parallel && unrolled(parts, *counted)) {
+    // No loop is left.
+  } else if (counted && pass_.nest.irregular == 0) {
+    if (counted->variable) {
+      const Place home = bindings_.at(counted->variable).home;
+      markHeaderStores(std::span(*sink_).subspan(beforeInit),
+                       pass_.storage.element(home, where)->name);
     }
+    countedLoop(parts, *counted, parallel);
   } else if (parallel) {
     refuse(where, "this parallel loop is irregular: " + whyNot);
   } else {
@@ -117,7 +120,8 @@ std::optional<Translator::Counted> Translator::countedForm(const LoopParts& part
     whyNot = reason;
     return std::nullopt;
   };
-  if (pass_.nest.irregular > 0) return no("whether it runs depends on data");
+  if (pass_.nest.irregular > 0 && !pass_.lessons.unrolled.contains(parts.loop))
+    return no(kRunsOnData);
   if (body.breaks || body.returns) return no("it can end early");
   if (!parts.condition || llvm::isa<clang::DoStmt>(parts.loop))
     return no("it has no condition at its top");
@@ -368,7 +372,9 @@ void Translator::irregularLoop(const LoopParts& parts, const std::string& why) {
   const Expr always = integer(1, ir::Scalar::Int);
   Expr condition = always;
   ir::Block test = part([&] { condition = parts.condition ? truth(*parts.condition) : always; });
+  pass_.nest.irregularLoops.push_back(parts.loop);
   ir::Block body = part([&] { statement(*parts.body); });
+  pass_.nest.irregularLoops.pop_back();
   ir::Block advance = part([&] {
     if (parts.advance) discard(*parts.advance);
   });

@@ -46,8 +46,9 @@ struct Nest {
   }
 
   std::vector<Loop> loops;  ///< The regular ones, outermost first.
-  int branches = 0;         ///< Conditions of any kind, irregular loops among them.
-  int irregular = 0;        ///< Those that depend on data.
+  std::vector<const clang::Stmt*> irregularLoops;
+  int branches = 0;   ///< Conditions of any kind, irregular loops among them.
+  int irregular = 0;  ///< Those that depend on data.
 };
 
 }  // namespace tunectl::frontend

@@ -313,6 +313,11 @@ Place Translator::withSpilledIndices(Place place, Where where) {
 /// Asks for the loops whose iterators the expression names to be unrolled, if all of them are
 /// short.
 void Translator::unrollAround(const Expr& index) {
+  // Under a branch on data, a loop's counter is data too.
+  if (expands_ && std::ranges::any_of(index->operands, readsMemory)) {
+    for (const clang::Stmt* loop : pass_.nest.irregularLoops)
+      pass_.lessons.learn(pass_.lessons.unrolled, loop);
+  }
   std::vector<const Nest::Loop*> loops;
   const bool isLong = ir::anyOf(index, [&](const Expr& node) {
     if (!isIterator(node)) return false;

@@ -11,13 +11,18 @@ struct Pack {
   int depth;  ///< Made anew in each iteration of this many of the statement's loops.
 };
 
+/// For the innermost loop around a statement; 0 is no advice.
+struct Hints {
+  int prefetch = 0;  ///< How many iterations ahead.
+  int unroll = 0;    ///< How many copies the compiler is to make.
+};
+
 /// What a recipe makes of one region, and all that code generation needs.
 struct Plan {
   std::shared_ptr<const Scop> scop;
   Schedule schedule;
   std::vector<Pack> packs;
-  std::map<int, int>
-      prefetches;  ///< By statement: how many iterations of its innermost loop ahead.
+  std::map<int, Hints> hints;  ///< By statement.
 };
 
 inline Plan originalPlan(const std::shared_ptr<const Scop>& scop) {

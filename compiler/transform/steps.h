@@ -32,5 +32,6 @@ void parallel(const Operands& operands);
 // Storage.
 void pack(const Operands& operands);
 void prefetch(const Operands& operands);
+void pragma(const Operands& operands);
 
 }  // namespace tunectl::transform

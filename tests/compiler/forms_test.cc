@@ -35,6 +35,8 @@ struct Form {
   std::string recipe;
 };
 
+void PrintTo(const Form& form, std::ostream* out) { *out << form.name; }
+
 class Forms : public testing::TestWithParam<Form> {};
 
 TEST_P(Forms, AgreeWithTheOriginal) {
@@ -60,6 +62,10 @@ INSTANTIATE_TEST_SUITE_P(
         Form{"DecreasingStrides",
              "for (int i = n < m ? n : m; i > 0; i -= 3) y[i] = y[i + 3] + x[i];", "jam(S0.i, 2)"},
         Form{"BranchesOnData", kLine + "{ if (x[i] < 0) continue; y[i] += x[i]; }", kAlong},
+        Form{"LocalArraysUnderBranches",
+             kLine + "if (x[i] > 0) { double w[3] = {x[i], y[i], 1};"
+                     "for (int k = 0; k < 3; k++) a[i][k] += w[k]; }",
+             kAlong},
         Form{"Switches",
              kLine + "switch (bytes[i] & 3) { case 0: y[i] = 1; break; case 1: y[i] = x[i]; }",
              kAlong},
@@ -87,9 +93,7 @@ TEST(Refusals, NameTheirCause) {
   EXPECT_THAT(refusalOfBody("volatile double *v = y;" + kLine + "v[i] = 0;"),
               HasSubstr("volatile"));
   EXPECT_THAT(refusalOfBody(kLine + "{ if (x[i] < 0) return; y[i] = 0; }"),
-              HasSubstr("returns from inside a loop"));
-  EXPECT_THAT(refusalOfBody(kLine + "y[i] = (double)((long *)x)[i] + x[i];"),
-              HasSubstr("another type"));
+              HasSubstr("it can end early"));
 }
 
 TEST(Refusals, NameTheLimitOnStatements) {

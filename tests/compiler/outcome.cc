@@ -71,9 +71,9 @@ std::string loopsAfter(const random::Nest& nest, const std::string& recipe) {
       text += fmt::format("pack {} inside {} loops\n", ir::toString(ir::simplify(pack.element)),
                           pack.depth);
     }
-    for (const auto& [statement, distance] : plan->prefetches) {
-      text += fmt::format("prefetch {} ahead of {}\n", distance,
-                          plan->scop->statements[statement].name);
+    for (const auto& [statement, hints] : plan->hints) {
+      text += fmt::format("{}: prefetch {}, unroll {}\n", plan->scop->statements[statement].name,
+                          hints.prefetch, hints.unroll);
     }
   }
   return text;

@@ -363,12 +363,22 @@ TEST(Prefetch, RunsAheadWithoutLeavingTheArray) {
 for i
  for j
   S0: a[i][j] = b[j][i]
-prefetch 8 ahead of S0
+S0: prefetch 8, unroll 0
 )");
   EXPECT_EQ(faultsOf(kTranspose, {"prefetch(S0, 1000)", "vector(S0.j, 4); prefetch(S0, 8)"}), "");
 }
 
 TEST(Prefetch, RefusesNoDistance) { EXPECT_NE(refusalOf(kTranspose, "prefetch(S0, 0)"), ""); }
+
+TEST(Pragma, AsksTheCompilerToUnroll) {
+  EXPECT_THAT(loopsAfter(kProduct, "pragma(S0, unroll=4)"), HasSubstr("S0: prefetch 0, unroll 4"));
+  EXPECT_EQ(faultsOf(kProduct, {"pragma(S0, unroll=1)", "vector(S0.j, 4); pragma(S0, unroll=3)"}),
+            "");
+}
+
+TEST(Pragma, RefusesAnUnknownOption) {
+  EXPECT_THAT(refusalOf(kProduct, "pragma(S0, pipeline=2)"), HasSubstr("pipeline"));
+}
 
 TEST(Recipe, ErrorsNameTheirCause) {
   EXPECT_THAT(refusalOf(kWave, "tile(S0: i=4"), HasSubstr("expected ')'"));

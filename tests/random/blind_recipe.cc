@@ -126,6 +126,9 @@ class StepWriter {
     return fmt::format("{}, at={}", someArray(), dice_.percent(25) ? statement_.name : loop());
   }
 
+  std::string pragma() {
+    return fmt::format("{}, unroll={}", statement_.name, dice_.between(1, 4));
+  }
   std::string prefetch() { return fmt::format("{}, {}", statement_.name, dice_.pick({1, 4, 64})); }
 
  private:
@@ -175,6 +178,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"vector", &StepWriter::vector},
     {"parallel", &StepWriter::parallel},
     {"pack", &StepWriter::pack},
+    {"pragma", &StepWriter::pragma},
     {"prefetch", &StepWriter::prefetch}};
 
 class RecipeWriter {
@@ -199,6 +203,7 @@ class RecipeWriter {
     for (const char* kind : dice_.shuffled<const char*>({"jam", "vector"})) maybeAdd(kind, 28);
     maybeAdd("pack", 15);
     maybeAdd("prefetch", 6);
+    maybeAdd("pragma", 5);
     return listed(steps_, "; ");
   }
 

@@ -14,7 +14,11 @@ namespace {
 
 TEST(RandomNests, AgreeWithTheirOriginalsUnderEveryKindOfStep) {
   Tally tally;
+  const auto isMissing = [&](const std::string& kind) { return tally.casesByStep[kind] == 0; };
   for (uint64_t seed = 1; seed <= 25; ++seed) tally.add(tryNest(seed, {}));
+  // Some steps fit few nests.
+  for (uint64_t seed = 26; seed <= 100 && std::ranges::any_of(stepKinds(), isMissing); ++seed)
+    tally.add(tryNest(seed, {.sampledRecipes = 0}));
   for (const Finding& finding : tally.findings) ADD_FAILURE() << describe(finding);
   EXPECT_GE(tally.cases, 250);
   for (const std::string& kind : stepKinds()) EXPECT_GT(tally.casesByStep[kind], 0) << kind;

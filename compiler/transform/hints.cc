@@ -1,0 +1,33 @@
+// Steps that advise the processor or the compiler about a statement's innermost loop.
+
+#include "compiler/transform/steps.h"
+
+namespace tunectl::transform {
+namespace {
+
+model::Hints& hintsOf(const Operands& operands, const Argument& name) {
+  const int statement = operands.statement(operands.word(name));
+  if (model::loopsAround(operands.plan.schedule, statement).empty())
+    operands.fail(operands.statementAt(statement).name + " is in no loop");
+  return operands.plan.hints[statement];
+}
+
+}  // namespace
+
+void prefetch(const Operands& operands) {
+  constexpr int64_t kFarthest = 4096;
+  const auto arguments = operands.positional(2, 2);
+  hintsOf(operands, arguments[0]).prefetch =
+      static_cast<int>(operands.number(arguments[1], 1, kFarthest));
+}
+
+void pragma(const Operands& operands) {
+  constexpr int64_t kMostCopies = 16;
+  const auto arguments = operands.positional(1, 1, {"unroll"});
+  const auto copies = operands.option("unroll");
+  if (!copies) operands.fail("it names no option");
+  hintsOf(operands, arguments[0]).unroll =
+      static_cast<int>(operands.number(*copies, 1, kMostCopies));
+}
+
+}  // namespace tunectl::transform
