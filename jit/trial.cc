@@ -1,6 +1,7 @@
 #include "jit/trial.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/deadline.h"
 #include "jit/timing.h"

@@ -214,11 +214,13 @@ class InnermostTuner {
     const Options all = indices(chain_.size());
     order_.assign(all.begin(), all.end());
     const bool swaps = chain_.size() > 2 && chooser().flag(key_ + "swap", false);
+    const bool accumulates = accumulatesOver(profile_, static_cast<int>(tile_.inner));
     std::ranges::stable_sort(order_, {}, [&](int loop) {
-      const int role = loop == tile_.inner    ? 3
-                       : loop == streaming    ? 0
-                       : loop == tile_.vector ? 2
-                                              : 1;
+      if (loop == tile_.inner) return std::pair(SIZE_MAX, 0);
+      const int role = loop == streaming                                ? 0
+                       : accumulates && accumulatesOver(profile_, loop) ? 3
+                       : loop == tile_.vector                           ? 2
+                                                                        : 1;
       return std::pair(profile_.loops[loop].band, role);
     });
     const auto middle = order_.end() - 2;
@@ -279,7 +281,7 @@ class InnermostTuner {
   /// Applies a step to each copy of a loop, with the least lag that makes it legal and some slack,
   /// which shortens the chain from one copy to the next.
   bool stripEach(int64_t loop, const std::string& step, const std::string& arguments) {
-    const bool lags = needsLag(profile_, loop, tile_.inner);
+    const bool lags = step == "jam" ? copiesLag(profile_, tile_) : lanesLag(profile_, tile_);
     const int64_t slack = lags ? chooser().size(key_ + step + " slack", 1, {0, 1, 2, 3, 6}) : 0;
     std::set<int> done;
     bool all = true;
@@ -388,7 +390,7 @@ class InnermostTuner {
 }  // namespace
 
 void tuneInnermost(RuleContext& context, const std::vector<LoopName>& chain) {
-  InnermostTuner(context, chain).run();
+  InnermostTuner(context, raiseFreeLoops(context.draft, chain)).run();
 }
 
 }  // namespace tunectl::search

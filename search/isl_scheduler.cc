@@ -54,11 +54,6 @@ isl::schedule computeSchedule(const model::Scop& scop, const std::vector<int>& s
       .compute_schedule();
 }
 
-size_t bandAtEnd(const Draft& draft, std::vector<LoopName> chain) {
-  while (permutableDepth(draft, chain) < chain.size()) chain.erase(chain.begin());
-  return chain.size();
-}
-
 class Writer {
  public:
   Writer(const model::Scop& scop, const std::vector<int>& statements) : scop_(scop) {

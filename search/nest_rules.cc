@@ -31,44 +31,50 @@ void unrollShortLoops(RuleContext& context, const LoopName& parent) {
   }
 }
 
-/// Tiles loops that hold several nests, and gives each nest its own loop over the tile. The nests
-/// then pass their data through the cache, and each can still take its own order and vectors.
-LoopName block(RuleContext& context, const std::vector<LoopName>& chain) {
+/// Tiles a loop that holds several nests or statements, and gives each its own loop over the tile.
+/// They then pass their data through the cache, and each can take its own order and vectors.
+/// Returns the loop that holds them.
+std::optional<LoopName> block(RuleContext& context, std::vector<LoopName> chain) {
   Draft& draft = context.draft;
+  const bool isInnermost = draft.loopsInside(chain.back()).empty();
+  if (isInnermost) chain.pop_back();
+  if (chain.empty()) return std::nullopt;
   const LoopName& last = chain.back();
   const std::vector<int> statements = model::statementsOf(draft.node(last));
-  Draft probe = draft;
-  distributeLoop(probe, last, Bodies::Keep);
-  const bool splits = probe.steps().size() > draft.steps().size();
+  const auto splits = [&](Bodies bodies) {
+    return cyclesInside(draft, last, bodies, draft.outside(last)).size();
+  };
+  const size_t nests = splits(Bodies::Keep);
+  Options ways = {kNoBlocks};
+  if (nests > 1) ways.insert(ways.begin(), kBlocksOfNests);
+  if (splits(Bodies::Split) > nests) ways.push_back(kBlocksOfStatements);
+  const int64_t way = context.chooser.structure(kBlocking, ways);
+  if (way == kNoBlocks) return std::nullopt;
   const bool isBand = chain.size() > 1 && permutableDepth(draft, chain) == chain.size();
-  if (!splits || !context.chooser.flag(draft.spell(last) + " block", true)) return last;
 
-  const int64_t size = context.chooser.size(draft.spell(last) + " block size", 32,
-                                            {2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256});
+  const int64_t size =
+      context.chooser.size(draft.spell(last) + " block size", way == kBlocksOfNests ? 32 : 8,
+                           {2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256});
   draft.apply(fmt::format("tile({}: {}={})", draft.nameOf(last.statement), last.name, size));
   const LoopName tiles{last.statement, draft.outside(last).back()->rows.at(last.statement).name};
   // Outermost, a tile stays in the cache through all the loops of the band.
   LoopName parent = tiles;
-  if (isBand && context.chooser.flag(draft.spell(last) + " block outermost", true)) {
+  if (isBand && context.chooser.flag(draft.spell(last) + " block outermost", !isInnermost)) {
     std::string order = tiles.name;
     for (size_t i = 0; i + 1 < chain.size(); ++i) order += ", " + chain[i].name;
     if (draft.apply(fmt::format("permute({}: {})", draft.nameOf(last.statement), order)))
       parent = chain[chain.size() - 2];
   }
-  distributeInside(draft, parent, statements, Bodies::Keep);
+  distributeInside(draft, parent, statements, way == kBlocksOfNests ? Bodies::Keep : Bodies::Split);
   return parent;
 }
 
 void tuneLoops(RuleContext& context, const LoopName& loop, bool mayBlock) {
   const std::vector<LoopName> chain = context.draft.chainFrom(loop);
-  if (context.draft.loopsInside(chain.back()).empty()) {
-    tuneInnermost(context, chain);
-    return;
-  }
-  const LoopName parent = mayBlock ? block(context, chain) : chain.back();
-  const bool blocked = parent.name != chain.back().name;
-  for (const LoopName& inner : context.draft.loopsInside(parent))
-    tuneLoops(context, inner, mayBlock && !blocked);
+  const std::optional<LoopName> blocks = mayBlock ? block(context, chain) : std::nullopt;
+  const std::vector<LoopName> inside = context.draft.loopsInside(blocks.value_or(chain.back()));
+  if (inside.empty()) tuneInnermost(context, chain);
+  for (const LoopName& inner : inside) tuneLoops(context, inner, mayBlock && !blocks);
 }
 
 bool markParallel(RuleContext& context, const LoopName& loop, const std::string& threads) {

@@ -112,24 +112,36 @@ void addLoops(const Draft& draft, const std::vector<LoopName>& chain, int busies
     const isl::set middle = poly::slice(rest, 0, (lowest + highest) / 2);
     rest = middle.is_empty() ? poly::slice(rest, 0, lowest) : middle;
     if (depth < outer) continue;
-    profile.loops.push_back({highest - lowest + 1,
-                             poly::integer(exact.dim_min_val(static_cast<int>(depth))), false, 0});
+    profile.loops.push_back(
+        {highest - lowest + 1, poly::integer(exact.dim_min_val(static_cast<int>(depth)))});
   }
-  for (size_t begin = 0, band = 0; begin < chain.size(); ++band) {
-    const size_t end = begin + permutableDepth(draft, {chain.begin() + begin, chain.end()});
-    for (; begin < end; ++begin) profile.loops[begin].band = band;
+}
+
+void addDependences(const Draft& draft, const std::vector<LoopName>& chain,
+                    const std::set<int>& busy, Profile& profile) {
+  // From the inside, since the last band decides which loop may be innermost.
+  for (size_t end = chain.size(); end > 0;) {
+    const size_t begin = end - bandAtEnd(draft, {chain.begin(), chain.begin() + end});
+    for (; end > begin; --end) profile.loops[end - 1].band = begin;
   }
   for (const Pairs& pairs : pairsInside(draft, chain[0])) {
+    std::vector<isl::aff> gaps;
+    for (const LoopName& loop : chain)
+      gaps.push_back(model::distance(draft.node(loop), pairs.source, pairs.sink));
+    const bool isBusy = busy.contains(pairs.source) && busy.contains(pairs.sink);
     // A dependence that runs forwards through the text survives vectors.
-    if (model::precedesInText(draft.plan().schedule, pairs.source, pairs.sink)) continue;
-    for (size_t loop = 0; loop < chain.size(); ++loop) {
-      if (profile.loops[loop].carries) continue;
-      isl::set along = pairs.set;
+    const bool isForward = model::precedesInText(draft.plan().schedule, pairs.source, pairs.sink);
+    for (size_t i = 0; i < chain.size(); ++i) {
+      Profile::Loop& loop = profile.loops[i];
+      loop.isFree = loop.isFree && pairs.set.is_subset(model::isZero(gaps[i]));
+      if (isForward || loop.isFree || (isBusy ? loop.chains : loop.carries)) continue;
+      isl::set along = pairs.set.intersect(model::isNegative(gaps[i].neg()));
       for (size_t other = 0; other < chain.size(); ++other) {
-        const isl::aff gap = model::distance(draft.node(chain[other]), pairs.source, pairs.sink);
-        along = along.intersect(other == loop ? model::isNegative(gap.neg()) : model::isZero(gap));
+        if (other != i) along = along.intersect(model::isZero(gaps[other]));
       }
-      profile.loops[loop].carries = !along.is_empty();
+      if (along.is_empty()) continue;
+      loop.carries = true;
+      loop.chains = loop.chains || isBusy;
     }
   }
 }
@@ -145,6 +157,12 @@ bool Family::isContiguousAlong(int loop) const {
   return unitStride && dependsOn(loop) && std::abs(coefficients.back()[loop]) == 1 &&
          std::all_of(coefficients.begin(), coefficients.end() - 1,
                      [&](const auto& row) { return row[loop] == 0; });
+}
+
+bool accumulatesOver(const Profile& profile, int loop) {
+  return std::ranges::none_of(profile.families, [&](const Family& family) {
+    return !family.writes.empty() && family.dependsOn(loop);
+  });
 }
 
 Profile profileOf(const Draft& draft, const std::vector<LoopName>& chain, const Target& target) {
@@ -169,8 +187,12 @@ Profile profileOf(const Draft& draft, const std::vector<LoopName>& chain, const 
     }
   }
   addLoops(draft, chain, busiest, outer, target, profile);
+  std::set<int> busy;
   for (const auto& [index, count] : instances) {
-    if (count < kNegligibleShare * profile.instances) continue;
+    if (count >= kNegligibleShare * profile.instances) busy.insert(index);
+  }
+  addDependences(draft, chain, busy, profile);
+  for (const int index : busy) {
     const model::Statement& statement = draft.scop().statements[index];
     addAccesses(draft, index, outer, profile);
     countOperations(statement.code, copies[index], profile);

@@ -26,9 +26,12 @@ struct Profile {
   struct Loop {
     int64_t extent;
     std::optional<int64_t> first;  ///< Its lowest value, where that is constant.
-    bool carries;        ///< A dependence joins two of its iterations, all other loops being equal.
-    size_t band;         ///< Neighbours with one number can be permuted.
-    bool folds = false;  ///< Its iterations fold terms into one element, in any order.
+    size_t band = 0;               ///< Neighbours with one number can be permuted.
+    bool isFree = true;            ///< No dependence crosses it, so it may go anywhere.
+    bool carries =
+        false;  ///< A dependence joins two of its iterations, all other loops being equal.
+    bool chains = false;  ///< The same, among the statements that take the time.
+    bool folds = false;   ///< Its iterations fold terms into one element, in any order.
   };
   std::vector<Loop> loops;
   std::vector<Family> families;
@@ -40,6 +43,9 @@ struct Profile {
   bool vectorizable = true;
   bool hasRegularBody = true;
 };
+
+/// Whether all that the nest writes stays in place through the loop.
+bool accumulatesOver(const Profile& profile, int loop);
 
 Profile profileOf(const Draft& draft, const std::vector<LoopName>& chain, const Target& target);
 

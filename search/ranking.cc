@@ -42,7 +42,7 @@ std::vector<Candidate> rank(const Compiler& compiler, const Target& target, int 
     const auto variant = std::ranges::max_element(
         dearest.variants, {}, [](const Variant& one) { return one.cost.cycles; });
     Unit& unit = dearest.layout->units[variant - dearest.variants.begin()];
-    const Variant parent = *variant;
+    const Variant parent = std::move(*variant);
     for (const Decision& decision : parent.trace) {
       const auto chosen = std::ranges::find(decision.options, decision.chosen);
       for (auto option = decision.options.begin(); option != decision.options.end(); ++option) {

@@ -23,8 +23,10 @@ constexpr double kMostStreams = 10;
 constexpr double kStrideCost = 2.5;
 /// Larger tiles take compilers too long, and overflow the instruction cache.
 constexpr double kMostOperations = 400;
-constexpr double kCyclesOnEdge = 1;  ///< For each operation.
-constexpr int64_t kTypicalInnerTrip = 128;
+constexpr double kCyclesToEnter = 20;  ///< An innermost loop.
+/// In iterations of the source, once cache tiles have cut the innermost loop.
+constexpr double kTypicalTrip = 192;
+constexpr double kTypicalVectorTrip = 512;
 
 Offsets moved(Offsets offsets, const Family& family, int64_t loop, int64_t steps) {
   for (size_t i = 0; loop >= 0 && i < offsets.size(); ++i)
@@ -34,7 +36,8 @@ Offsets moved(Offsets offsets, const Family& family, int64_t loop, int64_t steps
 
 /// The distinct vectors or scalars that the whole tile accesses.
 std::set<Offsets> spread(const std::set<Offsets>& offsets, const Family& family,
-                         const RegisterTile& tile, int lanes, int64_t lag) {
+                         const RegisterTile& tile, int64_t lag) {
+  const int64_t lanes = tile.lanes;
   std::set<Offsets> all;
   for (const Offsets& one : offsets) {
     for (int64_t copy = 0; copy < tile.copies; ++copy) {
@@ -48,98 +51,144 @@ std::set<Offsets> spread(const std::set<Offsets>& offsets, const Family& family,
   return all;
 }
 
-double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& target) {
-  const int lanes = static_cast<int>(tile.lanes);
-  const bool lanesLag = needsLag(profile, tile.vector, tile.inner);
-  const int64_t lag = needsLag(profile, tile.jam, tile.inner) ? 2 : 0;
-  const auto bodies = static_cast<double>(tile.copies * tile.vectors);
-  const auto trip =
-      static_cast<double>(std::min(profile.loops[tile.inner].extent, kTypicalInnerTrip));
+/// What one iteration of a register tile does with its operands.
+struct Traffic {
   double loads = 0;
   double stores = 0;
-  double once = 0;
-  double held = 2;
-  double passing = 0;
+  double shuffles = 0;
+  double once = 0;       ///< Cycles before and after the loop.
+  double registers = 2;  ///< Live at one time.
   double streams = 0;
-  for (const Family& family : profile.families) {
-    const bool packed = isWorthPacking(profile, family, tile);
-    const bool gathers =
-        (family.dependsOn(tile.vector) && !packed && !family.isContiguousAlong(tile.vector)) ||
-        (lanesLag && family.dependsOn(tile.inner));
-    const auto reads = spread(family.reads, family, tile, lanes, lag);
-    const auto writes = spread(family.writes, family, tile, lanes, lag);
-    // Whole rows are loaded and transposed where the copies fill a square.
-    const bool transposes =
-        gathers && tile.copies % lanes == 0 && family.isContiguousAlong(tile.jam);
-    const double each = transposes ? std::log2(lanes) : gathers ? kGatherCost * lanes : 1;
-    if (!family.dependsOn(tile.inner)) {
-      held += static_cast<double>(std::max(reads.size(), writes.size()));
-      once += each * static_cast<double>(reads.size() + writes.size()) * 2;
-      continue;
-    }
-    // What the iteration before has loaded or stored is still in a register.
-    const int64_t step = (tile.vector == tile.inner ? lanes * tile.vectors : 1) *
-                         (tile.jam == tile.inner ? tile.copies : 1);
-    const auto fresh = static_cast<double>(std::ranges::count_if(reads, [&](const Offsets& one) {
-      const Offsets next = moved(one, family, tile.inner, step);
-      return !reads.contains(next) && !writes.contains(next);
-    }));
-    const bool walksMemory = packed || family.isContiguousAlong(tile.inner);
-    const bool shares = family.isContiguousAlong(tile.jam) && tile.copies > 1;
-    const double stride =
-        walksMemory ? 0 : kStrideCost / (shares ? static_cast<double>(tile.copies) : 1);
-    loads += fresh * (each + stride * (gathers && family.isContiguousAlong(tile.inner) ? 0 : 1));
-    stores += static_cast<double>(writes.size()) * (each + stride);
-    if (!packed && family.isContiguousAlong(tile.inner)) {
-      streams += static_cast<double>(
-          (gathers ? lanes * tile.vectors : 1) *
-          (tile.jam != tile.inner && family.dependsOn(tile.jam) ? tile.copies : 1));
-    }
-    if (family.dependsOn(tile.vector) && !family.dependsOn(tile.jam))
-      passing += static_cast<double>(reads.size());
+  bool gathers = false;
+};
+
+int64_t stepOf(const RegisterTile& tile) {
+  return (tile.vector == tile.inner ? tile.lanes * tile.vectors : 1) *
+         (tile.jam == tile.inner ? tile.copies : 1);
+}
+
+void addFamily(const Profile& profile, const Family& family, const RegisterTile& tile,
+               Traffic& traffic) {
+  const auto lanes = static_cast<double>(tile.lanes);
+  const bool packed = isWorthPacking(profile, family, tile);
+  const bool gathers =
+      (family.dependsOn(tile.vector) && !packed && !family.isContiguousAlong(tile.vector)) ||
+      (lanesLag(profile, tile) && family.dependsOn(tile.inner));
+  const int64_t lag = copiesLag(profile, tile) ? 2 : 0;
+  const auto reads = spread(family.reads, family, tile, lag);
+  const auto writes = spread(family.writes, family, tile, lag);
+  // Whole rows are loaded and transposed where the copies fill a square.
+  const bool transposes =
+      gathers && tile.copies % tile.lanes == 0 && family.isContiguousAlong(tile.jam);
+  const double accesses = gathers && !transposes ? kGatherCost * lanes : 1;
+  const double shuffles = transposes ? std::log2(lanes) : gathers ? lanes / 2 : 0;
+  if (!family.dependsOn(tile.inner)) {
+    traffic.registers += static_cast<double>(std::max(reads.size(), writes.size()));
+    traffic.once += (accesses + shuffles) * static_cast<double>(reads.size() + writes.size()) * 2;
+    return;
   }
-  const double spilled =
-      std::max(0.0, held + (tile.copies > 1 ? passing : 0) - target.vectorRegisters);
+  // What the iteration before has loaded or stored is still in a register.
+  const auto fresh = static_cast<double>(std::ranges::count_if(reads, [&](const Offsets& one) {
+    const Offsets next = moved(one, family, tile.inner, stepOf(tile));
+    return !reads.contains(next) && !writes.contains(next);
+  }));
+  const auto stored = static_cast<double>(writes.size());
+  const bool walksRows = family.isContiguousAlong(tile.inner);
+  const bool shares = family.isContiguousAlong(tile.jam) && tile.copies > 1;
+  const double stride = packed || walksRows ? 0
+                                            : kStrideCost * (gathers ? lanes : 1) /
+                                                  (shares ? static_cast<double>(tile.copies) : 1);
+  traffic.loads += fresh * (accesses + stride);
+  traffic.stores += stored * (accesses + stride);
+  traffic.shuffles += (fresh + stored) * shuffles;
+  traffic.gathers = traffic.gathers || gathers;
+  if (!packed && walksRows) {
+    traffic.streams += static_cast<double>(
+        (gathers ? tile.lanes * tile.vectors : 1) *
+        (tile.jam != tile.inner && family.dependsOn(tile.jam) ? tile.copies : 1));
+  }
+  if (tile.copies > 1 && family.dependsOn(tile.vector) && !family.dependsOn(tile.jam))
+    traffic.registers += static_cast<double>(reads.size());
+}
+
+/// The part of the instances that lie outside whole register tiles.
+double edgeShareOf(const Profile& profile, const RegisterTile& tile) {
+  double whole = 1;
+  const auto leave = [&](int64_t loop, int64_t count) {
+    const auto extent = static_cast<double>(profile.loops[loop].extent);
+    whole *= std::max(0.0, 1 - static_cast<double>(count) / extent);
+  };
+  for (const auto& [loop, size] :
+       {std::pair(tile.vector, tile.lanes * tile.vectors), std::pair(tile.jam, tile.copies)}) {
+    // A loop whose start moves has a partial tile at each end.
+    if (loop >= 0)
+      leave(loop, profile.loops[loop].first ? profile.loops[loop].extent % size : size - 1);
+  }
+  leave(tile.inner, 2 * ((lanesLag(profile, tile) ? tile.lanes * tile.vectors : 0) +
+                         (copiesLag(profile, tile) ? tile.copies : 0)));
+  return 1 - whole;
+}
+
+/// How many iterations of the innermost loop share one load and store of the accumulators.
+double tripsHeld(const Profile& profile, const RegisterTile& tile, double trips) {
+  for (int loop = 0; accumulatesOver(profile, tile.inner) && loop < std::ssize(profile.loops);
+       ++loop) {
+    if (loop != tile.inner && accumulatesOver(profile, loop))
+      trips = std::max(
+          trips, std::min(kTypicalTrip, trips * static_cast<double>(profile.loops[loop].extent)));
+  }
+  return trips;
+}
+
+double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& target) {
+  Traffic traffic;
+  for (const Family& family : profile.families) addFamily(profile, family, tile, traffic);
+  const Profile::Loop& inner = profile.loops[tile.inner];
+  const auto bodies = static_cast<double>(tile.copies * tile.vectors);
+  const auto lanes = static_cast<double>(tile.lanes);
+
+  const double arithmetic = (profile.operations * bodies + traffic.shuffles) / kArithmeticPorts;
   const double divisions = profile.divisions * bodies * kCyclesPerDivision * (lanes > 1 ? 2 : 1);
-  double cycles = std::max(
-      {profile.operations * bodies / kArithmeticPorts, loads / kLoadPorts, stores, divisions});
-  cycles += 0.15 * (loads + stores) + 2 * spilled;
-  if (profile.loops[tile.inner].carries) {
+  double cycles = std::max({arithmetic, traffic.loads / kLoadPorts, traffic.stores, divisions});
+  cycles += 0.15 * (traffic.loads + traffic.stores) +
+            2 * std::max(0.0, traffic.registers - target.vectorRegisters);
+  if (inner.chains) {
     cycles = std::max(cycles, 1.3 * profile.latency *
                                   static_cast<double>(tile.jam == tile.inner ? tile.copies : 1));
   }
-  if (profile.loops[tile.inner].folds) {
+  if (inner.folds) {
     cycles = std::max(cycles, 1.3 * profile.latency);
-    if (tile.vector >= 0 && profile.loops[tile.vector].folds) once += 2 * bodies * lanes;
+    if (tile.vector >= 0 && profile.loops[tile.vector].folds) traffic.once += 2 * bodies * lanes;
   }
-  cycles = (cycles + kLoopOverhead +
-            (once + 20) / trip * static_cast<double>(tile.vector == tile.inner ? lanes : 1)) /
-           (bodies * lanes);
+  const double trips = std::min(static_cast<double>(inner.extent),
+                                tile.vector == tile.inner ? kTypicalVectorTrip : kTypicalTrip) /
+                       static_cast<double>(stepOf(tile));
+  cycles += kLoopOverhead + kCyclesToEnter / trips + traffic.once / tripsHeld(profile, tile, trips);
+  cycles *= std::sqrt(std::max(1.0, traffic.streams / kMostStreams)) / (bodies * lanes);
 
-  cycles *= std::sqrt(std::max(1.0, streams / kMostStreams));
+  // An edge keeps its vectors only where they are contiguous.
+  const double scalar = profile.operations + profile.divisions * kCyclesPerDivision + 2;
+  const double onEdge = tile.vector < 0 || traffic.gathers ? scalar : 3 * cycles;
+  return cycles + edgeShareOf(profile, tile) * std::max(0.0, onEdge - cycles);
+}
 
-  // Partial tiles run slowly. A loop whose start moves has one at each end.
-  for (const auto& [loop, size] :
-       {std::pair(tile.vector, lanes * tile.vectors), std::pair(tile.jam, tile.copies)}) {
-    if (loop < 0) continue;
-    const int64_t extent = profile.loops[loop].extent;
-    const int64_t partial = profile.loops[loop].first ? extent % size : size - 1;
-    cycles *= 1 + 2 * static_cast<double>(partial) / static_cast<double>(extent);
-  }
-  // While lagging copies start and finish, they run one by one.
-  const int64_t ramp = (lanesLag ? 2 * lanes * tile.vectors : 0) + lag * tile.copies;
-  cycles += kCyclesOnEdge * (profile.operations + profile.divisions) *
-            std::min(1.0, static_cast<double>(ramp) /
-                              static_cast<double>(profile.loops[tile.inner].extent));
-  return cycles;
+bool crossesBands(const Profile& profile, int64_t loop, int64_t inner) {
+  const Profile::Loop& outer = profile.loops[loop];
+  return outer.band != profile.loops[inner].band && !outer.isFree && !profile.loops[inner].isFree;
 }
 
 }  // namespace
 
-bool needsLag(const Profile& profile, int64_t loop, int64_t inner) {
-  if (loop < 0 || loop == inner) return false;
-  return profile.loops[loop].band != profile.loops[inner].band ||
-         (profile.loops[loop].carries && profile.loops[inner].carries);
+bool copiesLag(const Profile& profile, const RegisterTile& tile) {
+  if (tile.jam < 0 || tile.jam == tile.inner) return false;
+  return crossesBands(profile, tile.jam, tile.inner) ||
+         (profile.loops[tile.jam].chains && profile.loops[tile.inner].chains);
+}
+
+bool lanesLag(const Profile& profile, const RegisterTile& tile) {
+  if (tile.vector < 0 || tile.vector == tile.inner) return false;
+  return crossesBands(profile, tile.vector, tile.inner) ||
+         (profile.loops[tile.vector].carries && profile.loops[tile.inner].carries);
 }
 
 bool isWorthPacking(const Profile& profile, const Family& family, const RegisterTile& tile) {
@@ -152,7 +201,7 @@ bool isWorthPacking(const Profile& profile, const Family& family, const Register
     return false;
   for (int loop = 0; loop < std::ssize(profile.loops); ++loop) {
     if (!family.dependsOn(loop) && profile.loops[loop].extent >= kLeastReuse &&
-        profile.loops[loop].band == profile.loops[tile.inner].band) {
+        !crossesBands(profile, loop, tile.inner)) {
       return true;
     }
   }
@@ -181,24 +230,27 @@ std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& ta
     consider(tile);
     for (tile.jam = 0; tile.jam < count; ++tile.jam) {
       if (tile.jam == tile.vector || (tile.jam == tile.inner && tile.vector < 0)) continue;
-      for (const int64_t copies : {2, 3, 4, 5, 6, 8, 12, 16}) {
+      for (const int64_t copies : {2, 3, 4, 6, 8, 12, 16}) {
         tile.copies = copies;
         consider(tile);
       }
     }
   };
-  for (int64_t inner = count;
-       inner-- > 0 && profile.loops[inner].band == profile.loops.back().band;) {
+  for (int64_t inner = count; inner-- > 0;) {
+    if (profile.loops[inner].band != profile.loops.back().band && !profile.loops[inner].isFree)
+      continue;
     for (int64_t vector = -1; vector < count; ++vector) {
       if (vector >= 0 && (!profile.vectorizable || mostLanes < 2 ||
                           (profile.loops[vector].folds && !profile.loops[inner].folds) ||
-                          (profile.loops[vector].carries && !needsLag(profile, vector, inner)))) {
+                          (profile.loops[vector].carries && !lanesLag(profile, {inner, vector})))) {
         continue;
       }
       if (vector < 0) withEveryJam({inner});
       // Half-width vectors suit short loops, and cores that slow down for full ones.
       for (const int64_t lanes : {mostLanes, mostLanes / 2}) {
-        for (int64_t vectors = 1; vector >= 0 && lanes >= 2 && vectors <= 5; ++vectors)
+        if (vector < 0 || lanes < 2) continue;
+        const int64_t most = profile.loops[vector].extent <= 6 * lanes ? 6 : 4;
+        for (int64_t vectors = 1; vectors <= most; ++vectors)
           withEveryJam({inner, vector, lanes, vectors});
       }
     }

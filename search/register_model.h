@@ -15,8 +15,9 @@ struct RegisterTile {
   double cycles = 0;  ///< Estimated for one instance, with its data in the nearest cache.
 };
 
-/// Whether copies or lanes along this loop must trail each other to be independent.
-bool needsLag(const Profile& profile, int64_t loop, int64_t inner);
+/// Whether the copies, or the lanes, must trail each other to be independent.
+bool copiesLag(const Profile& profile, const RegisterTile& tile);
+bool lanesLag(const Profile& profile, const RegisterTile& tile);
 
 /// Whether a pack of the family would be read more than once.
 bool isWorthPacking(const Profile& profile, const Family& family, const RegisterTile& tile);

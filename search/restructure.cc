@@ -152,6 +152,29 @@ size_t permutableDepth(const Draft& draft, const std::vector<LoopName>& chain) {
   return std::find_if(chain.begin() + 1, chain.end(), goesBack) - chain.begin();
 }
 
+size_t bandAtEnd(const Draft& draft, std::vector<LoopName> chain) {
+  while (permutableDepth(draft, chain) < chain.size()) chain.erase(chain.begin());
+  return chain.size();
+}
+
+std::vector<LoopName> raiseFreeLoops(Draft& draft, std::vector<LoopName> chain) {
+  if (permutableDepth(draft, chain) == chain.size()) return chain;
+  const std::vector<Pairs> all = pairsInside(draft, chain[0]);
+  const auto isFree = [&](const LoopName& loop) {
+    return std::ranges::all_of(all, [&](const Pairs& pairs) {
+      return pairs.set.is_subset(
+          model::isZero(model::distance(draft.node(loop), pairs.source, pairs.sink)));
+    });
+  };
+  if (std::ranges::is_partitioned(chain, isFree)) return chain;
+  std::ranges::stable_partition(chain, isFree);
+  std::vector<std::string> names;
+  for (const LoopName& loop : chain) names.push_back(loop.name);
+  draft.apply(
+      fmt::format("permute({}: {})", draft.nameOf(chain[0].statement), fmt::join(names, ", ")));
+  return chain;
+}
+
 std::vector<std::vector<int>> cyclesInside(const Draft& draft, const LoopName& loop, Bodies bodies,
                                            const std::vector<const Schedule*>& fixed) {
   const std::vector<int> statements = model::statementsOf(draft.node(loop));

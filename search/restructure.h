@@ -47,5 +47,10 @@ std::vector<Pairs> pairsInside(const Draft& draft, const LoopName& loop);
 
 /// How many of the first loops of a chain can be permuted at will.
 size_t permutableDepth(const Draft& draft, const std::vector<LoopName>& chain);
+/// The same for its last loops.
+size_t bandAtEnd(const Draft& draft, std::vector<LoopName> chain);
+
+/// Takes the loops that no dependence crosses out of the chain's later bands into its first.
+std::vector<LoopName> raiseFreeLoops(Draft& draft, std::vector<LoopName> chain);
 
 }  // namespace tunectl::search

@@ -21,6 +21,12 @@ struct RuleContext {
   Cost cost;
 };
 
+/// The key of the one decision on how all of a unit's loops are blocked, and its options.
+inline const std::string kBlocking = "blocking";
+inline constexpr int64_t kNoBlocks = 0;
+inline constexpr int64_t kBlocksOfNests = 1;
+inline constexpr int64_t kBlocksOfStatements = 2;
+
 /// Tunes a loop and all that is inside it.
 void tuneNest(RuleContext& context, const LoopName& loop);
 

@@ -154,7 +154,20 @@ const std::vector<Variant>& Unit::seeds() {
   if (!seeds_.empty()) return seeds_;
   if (shapes_.empty()) findShapes();
   for (const int64_t shape : indices(shapes_.size())) {
-    if (auto seed = make({{"shape", shape}})) seeds_.push_back(*std::move(seed));
+    const std::optional<Variant> seed = make({{"shape", shape}});
+    if (!seed) continue;
+    seeds_.push_back(*seed);
+    // The model cannot see what blocks save, so each way is measured.
+    std::set<int64_t> ways;
+    for (const Decision& decision : seed->trace) {
+      if (decision.key == kBlocking)
+        ways.insert(decision.options.begin() + 1, decision.options.end());
+    }
+    for (const int64_t way : ways) {
+      const std::optional<Variant> other = make({{"shape", shape}, {kBlocking, way}});
+      if (other && std::ranges::count(seeds_, other->steps, &Variant::steps) == 0)
+        seeds_.push_back(*other);
+    }
   }
   std::ranges::stable_sort(seeds_, {}, [](const Variant& seed) { return seed.cost.cycles; });
   return seeds_;

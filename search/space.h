@@ -28,7 +28,7 @@ class Unit {
   std::optional<Variant> make(const Genome& genome);
   std::optional<Variant> draw(std::mt19937_64& random);
 
-  /// The model's choice for each shape, cheapest first.
+  /// The model's choice for each shape and way to block it, cheapest first.
   const std::vector<Variant>& seeds();
 
  private:

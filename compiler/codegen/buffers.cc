@@ -1,5 +1,7 @@
 #include "compiler/codegen/buffers.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -127,11 +129,10 @@ Window tightWindowOf(const isl::map& values, const Names& counters) {
   const isl::fixed_box box = values.range_simple_fixed_box_hull();
   if (!box.is_valid() || box.size().at(0).num_si() <= kLongestFixed)
     return windowOf(values, counters);
-  const isl::set offsets = poly::flatten(values);
-  const int last = poly::dimensions(offsets) - 1;
-  const isl::aff first = poly::insertDimensions(box.offset().at(0), last, 1);
+  // { [value, the window's first] }
+  const isl::set pairs = values.range_product(box.offset().as_map()).range().flatten();
   const isl::pw_aff extent =
-      poly::maximum(offsets.apply(poly::variable(last + 1, last).sub(first).as_map()), 0);
+      poly::maximum(pairs.apply(poly::variable(2, 0).sub(poly::variable(2, 1)).as_map()), 0);
   return {model::toExpr(box.offset().at(0), counters),
           model::toExpr(extent.add_constant(1).coalesce(), {}, ir::integer(1))};
 }
@@ -157,8 +158,14 @@ std::function<Expr(const std::vector<Expr>&)> addBuffer(Storage& storage, const 
     size = ir::binary(Op::Multiply, lines, line);
   }
   if (byThread) strides.insert(strides.begin(), size);
+  Buffer& buffer = storage.buffers.emplace_back(Buffer{name, size, perThread, onStack});
+  for (Expr& stride : strides) {
+    if (stride->operands.empty()) continue;
+    const std::string variable =
+        fmt::format("{}_stride#{}{}", name.substr(0, name.find('#')), name, buffer.strides.size());
+    buffer.strides.emplace_back(variable, std::exchange(stride, ir::variable(variable)));
+  }
   storage.arrays[name] = {.name = name, .element = type, .strides = strides};
-  storage.buffers.push_back({name, size, perThread, onStack});
 
   return [=](const std::vector<Expr>& subscripts) {
     std::vector<Expr> relative;

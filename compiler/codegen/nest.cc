@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/codegen/accumulators.h"
 #include "compiler/codegen/buffers.h"
 #include "compiler/codegen/packs.h"
 #include "compiler/codegen/selects.h"
@@ -121,6 +122,7 @@ Nest buildNest(const model::Plan& plan, Storage& storage) {
   }
   Nest root{.children = Builder(plan, storage).children(plan.schedule, 0)};
   storeTemporaries(plan, root, storage);
+  holdAccumulators(root, storage);
   return root;
 }
 

@@ -22,6 +22,8 @@ class Piece {
 
   ir::Block code;
   model::Hints hints;
+  /// The depth from which its target is a scratch tile that has room for padding.
+  std::optional<int> heldFrom;
 
  private:
   Names counters_;
@@ -57,6 +59,7 @@ struct Buffer {
   ir::Expr size;  ///< In elements, for one thread.
   bool perThread;
   bool onStack;
+  std::vector<std::pair<std::string, ir::Expr>> strides;  ///< Those that have a variable.
 };
 
 /// Every array that generated code may name.

@@ -10,23 +10,6 @@ namespace {
 using ir::Expr;
 using ir::Op;
 
-/// One accumulation into an element that the loop leaves alone, harmless on any values.
-bool isAccumulation(const ir::Block& code, const std::string& counter) {
-  if (code.size() != 1 || !isStraight(code) || !hasVectorTypes(code)) return false;
-  const Expr& target = code[0].target;
-  return target->op == Op::Element && !ir::mentions(target, counter) &&
-         !ir::anyOf(code[0].value, [&](const Expr& node) {
-           const bool onIntegers = ir::isInteger(node->type) && node->type != ir::Scalar::Index;
-           const bool partial = node->op == Op::Divide || node->op == Op::Remainder ||
-                                node->op == Op::ShiftLeft || node->op == Op::ShiftRight ||
-                                (node->op == Op::Cast && !ir::isInteger(node->operands[0]->type));
-           // While the scratch tile stands for the target, its array is out of date.
-           const bool isNeighbour =
-               node->op == Op::Element && node->name == target->name && !ir::same(node, target);
-           return node->op == Op::Call || isNeighbour || (onIntegers && partial);
-         });
-}
-
 /// Whether points that differ in this counter write different elements, and read only packs.
 bool mayPad(const Descent& descent, const Nest& loop, const Storage& storage) {
   const ir::Stmt& stmt = descent.piece->code[0];
@@ -48,6 +31,39 @@ bool mayPad(const Descent& descent, const Nest& loop, const Storage& storage) {
 
 }  // namespace
 
+bool isAccumulation(const ir::Block& code, const std::string& counter) {
+  if (code.size() != 1 || !isStraight(code) || !hasVectorTypes(code)) return false;
+  const Expr& target = code[0].target;
+  return target->op == Op::Element && !ir::mentions(target, counter) &&
+         !ir::anyOf(code[0].value, [&](const Expr& node) {
+           const bool onIntegers = ir::isInteger(node->type) && node->type != ir::Scalar::Index;
+           const bool partial = node->op == Op::Divide || node->op == Op::Remainder ||
+                                node->op == Op::ShiftLeft || node->op == Op::ShiftRight ||
+                                (node->op == Op::Cast && !ir::isInteger(node->operands[0]->type));
+           // While the scratch tile stands for the target, its array is out of date.
+           const bool isNeighbour =
+               node->op == Op::Element && node->name == target->name && !ir::same(node, target);
+           return node->op == Op::Call || isNeighbour || (onIntegers && partial);
+         });
+}
+
+std::optional<std::vector<const Nest*>> loopsOfTarget(const Descent& descent) {
+  const Expr& target = descent.piece->code[0].target;
+  std::vector<const Nest*> loops;
+  for (const Nest* loop : descent.loops) {
+    if (!ir::mentions(target, loop->counter)) continue;
+    const auto own = [&](const Expr& index) {
+      return ir::mentions(index, loop->counter) &&
+             std::ranges::none_of(
+                 loops, [&](const Nest* other) { return ir::mentions(index, other->counter); }) &&
+             !ir::linearize(index).hides(loop->counter);
+    };
+    if (std::ranges::none_of(target->operands, own)) return std::nullopt;
+    loops.push_back(loop);
+  }
+  return loops;
+}
+
 std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
                                                       const Storage& storage) {
   const Piece& piece = *descent.piece;
@@ -55,24 +71,11 @@ std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
   const auto parts = poly::parts(piece.points());
   if (parts.size() != 1 || !isAccumulation(piece.code, piece.counters()[outer - 1]))
     return std::nullopt;
-  const Expr& target = piece.code[0].target;
-
-  std::vector<const Nest*> loops;
+  const auto loops = loopsOfTarget(descent);
+  if (!loops) return std::nullopt;
   std::vector<bool> paddable(piece.depth());
-  for (size_t i = 0; i < descent.loops.size(); ++i) {
-    const Nest& loop = *descent.loops[i];
-    if (!ir::mentions(target, loop.counter)) continue;
-    paddable[outer + i] = mayPad(descent, loop, storage);
-    const auto own = [&](const Expr& index) {
-      return ir::mentions(index, loop.counter) &&
-             std::ranges::none_of(
-                 loops, [&](const Nest* other) { return ir::mentions(index, other->counter); }) &&
-             !ir::linearize(index).hides(loop.counter);
-    };
-    // The scratch tile has one place for each point, so points must not share an element.
-    if (std::ranges::none_of(target->operands, own)) return std::nullopt;
-    loops.push_back(&loop);
-  }
+  for (size_t i = 0; i < descent.loops.size(); ++i)
+    paddable[outer + i] = mayPad(descent, *descent.loops[i], storage);
 
   // Constraints on paddable counters alone tell real points from padding, alike in every iteration.
   isl::set real = poly::universe(piece.depth());
@@ -80,7 +83,7 @@ std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
   bool pads = false;
   for (const isl::aff& constraint : poly::inequalities(parts[0])) {
     bool masks = poly::involves(constraint, outer, piece.depth() - outer);
-    for (int i = outer - 1; i < piece.depth(); ++i) {
+    for (int i = piece.heldFrom.value_or(outer - 1); i < piece.depth(); ++i) {
       if (!paddable[i] && poly::involves(constraint, i)) masks = false;
     }
     isl::set& side = masks ? real : rest;
@@ -100,7 +103,7 @@ std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
   const auto restWhole = wholeTiles(poly::parts(rest).at(0), descent);
   const auto realWhole = wholeTiles(poly::parts(real).at(0), descent);
   if (!restWhole || !realWhole) return std::nullopt;
-  return {{Padding{loops, real, *realWhole}, restWhole->intersect(poly::keepFirst(real, outer))}};
+  return {{Padding{*loops, real, *realWhole}, restWhole->intersect(poly::keepFirst(real, outer))}};
 }
 
 }  // namespace tunectl::codegen

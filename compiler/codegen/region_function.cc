@@ -188,6 +188,11 @@ class Generator {
                                                    "_size#" + buffer.name);
       sizes += fmt::format("  const long {} = {}{};\n", size, printer_.expression(buffer.size),
                            buffer.perThread ? " * " + threads : "");
+      for (const auto& [stride, value] : buffer.strides) {
+        sizes += fmt::format("  const long {} = {};\n", printer_.identifier(stride),
+                             printer_.expression(value));
+        parameters.push_back({"__attribute__((__unused__)) long", printer_.identifier(stride), ""});
+      }
       total += fmt::format(" + {} * sizeof({})", size, type);
       pointers += fmt::format("  {} *{} = (void *){};\n", type, name, next);
       next = fmt::format("({} + {})", name, size);

@@ -28,6 +28,13 @@ std::pair<int64_t, int64_t> spanOf(const Piece& piece, const Nest& loop, int pos
 /// Where the set holds the piece's whole register tile; nothing if floors hide that.
 std::optional<isl::set> wholeTiles(const isl::basic_set& set, const Descent& descent);
 
+/// One accumulation into an element that the loop leaves alone, harmless on any values.
+bool isAccumulation(const ir::Block& code, const std::string& counter);
+
+/// The loops of its register tile that an accumulation's target depends on, if each of their points
+/// has an element of its own.
+std::optional<std::vector<const Nest*>> loopsOfTarget(const Descent& descent);
+
 /// The part of a piece that may be padded, if it has one, and the constraints that remain.
 std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
                                                       const Storage& storage);

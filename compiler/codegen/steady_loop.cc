@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/codegen/accumulators.h"
 #include "compiler/codegen/prefetches.h"
 #include "compiler/codegen/vectorize.h"
 #include "compiler/ir/folds.h"
@@ -177,27 +178,6 @@ ir::Block transfer(const Descent& descent, const Padding& padding, const ir::Stm
                      edge(root, known))};
 }
 
-/// The element, of a new array on the stack, that has a place for each point of these loops.
-Expr scratchTile(const std::vector<const Nest*>& loops, ir::Scalar type, Storage& storage) {
-  const std::string name = fmt::format("tile#{}", storage.arrays.size());
-  std::vector<Expr> subscripts;
-  std::vector<Expr> strides;
-  int64_t size = 1;
-  for (auto point = loops.rbegin(); point != loops.rend(); ++point) {
-    subscripts.insert(subscripts.begin(), ir::variable((*point)->counter));
-    strides.insert(strides.begin(), ir::integer(std::exchange(size, size * (*point)->count)));
-  }
-  storage.arrays[name] = {.name = name, .element = type, .strides = strides};
-  storage.buffers.push_back({name, ir::integer(size), true, true});
-  return ir::element(name, type, subscripts);
-}
-
-ir::Block redirected(const ir::Block& code, const Expr& from, const Expr& to) {
-  return ir::mapExpressions(code, [&](const Expr& expr) {
-    return ir::rewrite(expr, [&](const Expr& node) { return ir::same(node, from) ? to : node; });
-  });
-}
-
 /// What runs before and after a loop whose register tile folds into partial results.
 struct Partials {
   ir::Block start;
@@ -291,7 +271,7 @@ ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& kno
     followHints(steady, storage, code);
     return code;
   };
-  if (!steady.padding) {
+  if (!steady.padding || steady.members[0].piece->heldFrom) {
     ir::append(partials.start, run(unaliased));
     ir::append(partials.start, std::move(partials.finish));
     return partials.start;

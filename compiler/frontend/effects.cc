@@ -1,5 +1,6 @@
 #include "compiler/frontend/effects.h"
 
+#include <clang/AST/ASTContext.h>
 #include <algorithm>
 
 namespace tunectl::frontend {

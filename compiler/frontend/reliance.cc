@@ -11,7 +11,6 @@ namespace tunectl::frontend {
 namespace {
 
 using Kind = Directive::Kind;
-using llvm::dyn_cast;
 using llvm::isa;
 
 bool isLiteralArithmetic(const clang::Stmt& stmt) {

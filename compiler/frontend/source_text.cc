@@ -1,6 +1,7 @@
 #include "compiler/frontend/source_text.h"
 
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "compiler/frontend/symbols.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "compiler/model/legality.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "compiler/model/dependences.h"
 #include "compiler/model/privatize.h"

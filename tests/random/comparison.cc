@@ -135,7 +135,7 @@ class Comparison {
     if (text.find("TUNECTL_OPENMP(parallel") != std::string::npos) command.emplace_back("-fopenmp");
     command.insert(command.end(),
                    {"-Wall", "-Wextra", "-Wno-unknown-pragmas", "-Werror", "-ffp-contract=off",
-                    "-fuse-ld=mold", "-I" TUNECTL_DRIVER_FOLDER, scratch_.write("nest.c", text),
+                    "-fuse-ld=mold", "-I", TUNECTL_DRIVER_FOLDER, scratch_.write("nest.c", text),
                     TUNECTL_DRIVER_LIBRARY, "-lm", "-o", scratch_.path("nest")});
     const ProgramResult built = runProgram({.arguments = command});
     if (!built.status.succeeded()) return built;

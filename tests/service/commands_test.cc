@@ -142,10 +142,10 @@ TEST_F(Commands, BadInputExitsTwoWithItsCause) {
 }
 
 TEST_F(Commands, ATerminalShowsLiveProgress) {
+  const std::string command =
+      "TERM=xterm " TUNECTL_BIN_DIR "/tunectl submit matmul.c --trials 3 --budget 1h";
   const auto terminal =
-      startProgram({"script", "--quiet", "--return", "--command",
-                    "TERM=xterm " TUNECTL_BIN_DIR "/tunectl submit matmul.c --trials 3 --budget 1h",
-                    "/dev/null"});
+      startProgram({"script", "--quiet", "--return", "--command", command, "/dev/null"});
   const ProgramResult result = finish(*terminal);
   EXPECT_TRUE(result.status.succeeded()) << result.output;
   EXPECT_THAT(result.output,
