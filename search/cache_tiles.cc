@@ -35,6 +35,25 @@ analysis::Band bandOf(const Profile& profile, int first, int last) {
   return band;
 }
 
+/// Extends the band by the loops around the chain, through which its data may stay in a cache.
+std::vector<analysis::NestLoop> addLoopsAround(const Profile& profile,
+                                               const std::vector<analysis::NestLoop>& nest,
+                                               analysis::Band& band) {
+  std::vector<analysis::NestLoop> whole;
+  for (const int64_t extent : profile.around) {
+    whole.push_back({static_cast<int>(band.extents.size()), 1});
+    band.extents.push_back(extent);
+  }
+  auto array = band.arrays.begin();
+  for (const Family& family : profile.families) {
+    for (size_t i = 0; i < family.around.size(); ++i)
+      std::ranges::copy(family.around[i], std::back_inserter(array->subscripts[i].coefficients));
+    if (!family.around.empty()) ++array;
+  }
+  whole.insert(whole.end(), nest.begin(), nest.end());
+  return whole;
+}
+
 analysis::Cache cacheAt(size_t level, const Target& target) {
   const size_t speed = level + 1 == target.cacheBytes.size() ? 2 : std::min<size_t>(level, 1);
   return {static_cast<int64_t>(kUsableShare * static_cast<double>(target.cacheBytes[level])),
@@ -79,14 +98,15 @@ std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterT
 
 Cost costOf(const Profile& profile, const RegisterTile& tile,
             const std::vector<analysis::NestLoop>& nest, const Target& target) {
-  const analysis::Band band = bandOf(profile, 0, static_cast<int>(profile.loops.size()) - 1);
+  analysis::Band band = bandOf(profile, 0, static_cast<int>(profile.loops.size()) - 1);
+  const std::vector<analysis::NestLoop> whole = addLoopsAround(profile, nest, band);
   double runs = profile.instances;
   for (const int64_t extent : band.extents) runs /= static_cast<double>(extent);
   Cost cost;
   double memory = 0;
   for (size_t level = 0; level < target.cacheBytes.size(); ++level) {
     const analysis::Cache cache = cacheAt(level, target);
-    cost.traffic.push_back(runs * analysis::nestLoads(band, nest, cache));
+    cost.traffic.push_back(runs * analysis::nestLoads(band, whole, cache));
     memory = std::max(memory, cost.traffic.back() * cache.weight);
   }
   // Transfers and arithmetic overlap, but never wholly.

@@ -2,6 +2,7 @@
 #include <numeric>
 #include <sstream>
 
+#include "compiler/model/dependences.h"
 #include "search/restructure.h"
 #include "search/rules.h"
 
@@ -9,6 +10,8 @@ namespace tunectl::search {
 namespace {
 
 constexpr int64_t kUsualCube = 96;
+constexpr int64_t kStagedRun = 1536;
+constexpr int64_t kStagedSweeps = 32;
 constexpr int64_t kLargestLag = 4;
 
 /// Loops are places in the chain as it stood at the start.
@@ -35,6 +38,7 @@ class InnermostTuner {
     tileForCaches();
     separateStatements();
     makeRegisterTile();
+    addStages();
     addPacks();
     addHints();
     for (const int loop : order_) nest_.push_back({loop, granules_[loop]});
@@ -46,6 +50,7 @@ class InnermostTuner {
 
   const Analysis& analyse() const {
     std::ostringstream key;
+    key << draft_.plan().stages.size();
     for (const int statement : statements_) {
       key << statement << draft_.outside(chain_[0]).size() << chain_.size()
           << model::timeOf(draft_.plan().schedule, statement,
@@ -81,12 +86,19 @@ class InnermostTuner {
     granules_ = granulesOf(profile_, tile_);
   }
 
+  bool isTiled(int loop) const {
+    return std::ranges::any_of(draft_.outside(chain_[0]), [&](const Schedule* around) {
+      return around->rows.at(main_).name.starts_with(chain_[loop].name + ".");
+    });
+  }
+
   /// Starts the first strip at the loop's first iteration, which saves an edge.
   void alignStrips() {
     std::map<int, int64_t> shifts;
     for (int loop = 0; loop < std::ssize(chain_); ++loop) {
       const auto first = profile_.loops[loop].first;
-      if (first && std::abs(*first) < 1000 && *first % granules_[loop] != 0) shifts[loop] = -*first;
+      if (first && std::abs(*first) < 1000 && *first % granules_[loop] != 0 && !isTiled(loop))
+        shifts[loop] = -*first;
     }
     if (shifts.empty() || !chooser().flag(key_ + "align", statements_.size() == 1)) return;
     for (const int statement : statements_) {
@@ -153,7 +165,24 @@ class InnermostTuner {
     applyTiles(sizes);
   }
 
+  /// A stage is small only if every loop is tiled, and its lanes want a long run.
+  void tileForStages() {
+    std::vector<std::pair<int, int64_t>> sizes;
+    for (int loop = 0; loop < std::ssize(chain_); ++loop) {
+      const int64_t usual = loop == tile_.inner ? kStagedRun : kStagedSweeps;
+      const int64_t granule = granules_[loop];
+      const int64_t size = chooser().size(
+          key_ + "staged tile " + chain_[loop].name, (usual + granule - 1) / granule * granule,
+          tileLadder(granule, 2 * profile_.loops[loop].extent, chooser().isRandom()));
+      if (size > 0) sizes.emplace_back(loop, size);
+    }
+    orderLoops(-1);
+    applyTiles(sizes);
+  }
+
   void tileForCaches() {
+    const auto isStaged = [&](const Family& one) { return isWorthStaging(profile_, one, tile_); };
+    if (std::ranges::any_of(profile_.families, isStaged)) return tileForStages();
     const auto [first, last] = longestBand();
     if (last - first >= 2 && worksInPlace() &&
         chooser().flag(key_ + "cubes", statements_.size() > 1)) {
@@ -180,7 +209,10 @@ class InnermostTuner {
       for (const int place : tiling.order) {
         if (tiling.sizes[place] < profile_.loops[first + place].extent) innermost = first + place;
       }
-      if (innermost != tile_.inner && chooser().flag(key_ + "stream", true)) streaming = innermost;
+      if (innermost != tile_.inner &&
+          chooser().flag(key_ + "stream", !accumulatesOver(profile_, innermost))) {
+        streaming = innermost;
+      }
       for (const int place : tiling.order) {
         const int loop = first + place;
         if (loop != streaming) chooseSize(loop, tiling.sizes[place], "tile", sizes);
@@ -262,8 +294,15 @@ class InnermostTuner {
   /// Statements of a fused nest may part again for its innermost loops, or trail each other there.
   void separateStatements() {
     if (statements_.size() < 2) return;
-    const bool sharesInner = tile_.vector == tile_.inner;
-    const int64_t loops = chooser().form(key_ + "separate", {sharesInner ? 1 : 0, 0, 1, 2});
+    // Vectors that one sweep has just stored are slow for the next to load at another offset.
+    const auto isOfAnotherSweep = [&](int statement) {
+      return model::commonLoops(draft_.scop().original, main_, statement).size() <
+             std::min<size_t>(draft_.scop().statements[statement].depth(),
+                              depthOutside_ + chain_.size());
+    };
+    const bool parts =
+        tile_.vector == tile_.inner && std::ranges::any_of(statements_, isOfAnotherSweep);
+    const int64_t loops = chooser().form(key_ + "separate", {parts ? 1 : 0, 0, 1, 2});
     if (loops > 0 && loops <= std::ssize(order_)) {
       distributeLoop(draft_, chain_[order_[order_.size() - loops]]);
       return;
@@ -334,14 +373,31 @@ class InnermostTuner {
       tile_.cycles *= static_cast<double>(lanes);
   }
 
+  /// Stages go inside the leading tile loops. They are for arrays that it passes over in sweeps.
+  void addStages() {
+    std::map<std::string, bool> worth;
+    for (const Family& family : profile_.families) {
+      const bool sweeps = family.reads.size() + family.writes.size() > 2;
+      if (isWorthStaging(profile_, family, tile_)) worth[family.array] = true;
+      if (family.canBeStaged(chain_.size()) && (sweeps || chooser().isRandom()))
+        worth.try_emplace(family.array, false);
+    }
+    const bool anyWorth = std::ranges::any_of(worth, [](const auto& one) { return one.second; });
+    if (worth.empty() || !chooser().flag(key_ + "stage", anyWorth)) return;
+    const auto loops = model::loopsAround(draft_.plan().schedule, main_);
+    size_t depth = depthOutside_;
+    while (std::ranges::count(names_[main_], loops[depth]->rows.at(main_).name) == 0) ++depth;
+    for (const auto& [array, isWorth] : worth) {
+      if (isWorth || !anyWorth) tryCopy("stage", main_, array, static_cast<int>(depth));
+    }
+  }
+
   /// A pack goes just outside the outermost loop of a tile that reuses it.
   void addPacks() {
     const int outer = static_cast<int>(depthOutside_);
     for (size_t i = 0; i < profile_.families.size(); ++i) {
       const Family& family = profile_.families[i];
-      if (family.packable.empty() || !family.writes.empty() || family.reads.size() > 2 ||
-          chain_.size() < 2)
-        continue;
+      if (!family.canBePacked() || chain_.size() < 2) continue;
       const auto reuse =
           std::ranges::find_if(order_, [&](int loop) { return !family.dependsOn(loop); });
       if (reuse == order_.end() && !chooser().isRandom()) continue;
@@ -355,19 +411,19 @@ class InnermostTuner {
         --depth;
       for (const auto& [statement, name] : family.packable) {
         for (int at = outer + depth; at <= outer + preferred + 1; ++at) {
-          if (tryPack(statement, name, at)) break;
+          if (tryCopy("pack", statement, name, at)) break;
         }
       }
     }
   }
 
-  bool tryPack(int statement, const std::string& name, int depth) {
+  bool tryCopy(const char* step, int statement, const std::string& name, int depth) {
     const auto loops = model::loopsAround(draft_.plan().schedule, statement);
     if (depth >= std::ssize(loops)) return false;
     const std::string at =
         depth == 0 ? draft_.nameOf(statement)
                    : draft_.spell({statement, loops[depth - 1]->rows.at(statement).name});
-    return draft_.apply(fmt::format("pack({}, at={})", name, at));
+    return draft_.apply(fmt::format("{}({}, at={})", step, name, at));
   }
 
   RuleContext& context_;

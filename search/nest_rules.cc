@@ -8,6 +8,13 @@ namespace tunectl::search {
 namespace {
 
 constexpr int64_t kLongestUnrolled = 9;
+/// For a statement that stands beside loops, and so gets no register tile.
+constexpr double kCyclesBetweenLoops = 4;
+
+double volumeOf(const RuleContext& context, int statement) {
+  return model::estimateVolume(
+      model::likelyDomain(context.draft.scop(), statement, context.target.sizes));
+}
 
 int64_t likelyExtent(const RuleContext& context, const LoopName& loop) {
   const isl::set values =
@@ -31,6 +38,26 @@ void unrollShortLoops(RuleContext& context, const LoopName& parent) {
   }
 }
 
+/// A block of columns that is updated over and over is best kept dense.
+void stagePanels(RuleContext& context, const LoopName& columns, const LoopName& tiles) {
+  Draft& draft = context.draft;
+  std::set<std::string> arrays;
+  for (const int index : model::statementsOf(draft.node(columns))) {
+    const model::Statement& statement = draft.scop().statements[index];
+    for (const model::Access& access : statement.accesses) {
+      const auto& subscripts = access.element->operands;
+      if (access.isWrite && subscripts.size() > 1 &&
+          !ir::mentions(access.element, statement.iterators[0]) &&
+          ir::mentions(subscripts.back(), draft.node(columns).rows.at(index).name)) {
+        arrays.insert(access.array());
+      }
+    }
+  }
+  if (arrays.empty() || !context.chooser.flag(draft.spell(tiles) + " stage", true)) return;
+  for (const std::string& array : arrays)
+    draft.apply(fmt::format("stage({}, at={})", array, draft.spell(tiles)));
+}
+
 /// Tiles a loop that holds several nests or statements, and gives each its own loop over the tile.
 /// They then pass their data through the cache, and each can take its own order and vectors.
 /// Returns the loop that holds them.
@@ -41,13 +68,24 @@ std::optional<LoopName> block(RuleContext& context, std::vector<LoopName> chain)
   if (chain.empty()) return std::nullopt;
   const LoopName& last = chain.back();
   const std::vector<int> statements = model::statementsOf(draft.node(last));
-  const auto splits = [&](Bodies bodies) {
-    return cyclesInside(draft, last, bodies, draft.outside(last)).size();
+  if (statements.size() < 2) return std::nullopt;
+  const int busiest =
+      std::ranges::max(statements, {}, [&](int one) { return volumeOf(context, one); });
+  // It helps only if the loop around the busiest statement is then left with a single child.
+  const auto splits = [&](Bodies bodies) -> size_t {
+    const auto cycles = cyclesInside(draft, last, bodies, draft.outside(last));
+    const Schedule& child = *std::ranges::find_if(
+        draft.node(last).children, [&](const Schedule& one) { return one.holds(busiest); });
+    const auto isInChild = [&](int statement) { return child.holds(statement); };
+    const auto isMixed = [&](const std::vector<int>& cycle) {
+      return std::ranges::count(cycle, busiest) > 0 && !std::ranges::all_of(cycle, isInChild);
+    };
+    return std::ranges::any_of(cycles, isMixed) ? 0 : cycles.size();
   };
   const size_t nests = splits(Bodies::Keep);
   Options ways = {kNoBlocks};
   if (nests > 1) ways.insert(ways.begin(), kBlocksOfNests);
-  if (splits(Bodies::Split) > nests) ways.push_back(kBlocksOfStatements);
+  if (splits(Bodies::Split) > std::max<size_t>(nests, 1)) ways.push_back(kBlocksOfStatements);
   const int64_t way = context.chooser.structure(kBlocking, ways);
   if (way == kNoBlocks) return std::nullopt;
   const bool isBand = chain.size() > 1 && permutableDepth(draft, chain) == chain.size();
@@ -62,8 +100,10 @@ std::optional<LoopName> block(RuleContext& context, std::vector<LoopName> chain)
   if (isBand && context.chooser.flag(draft.spell(last) + " block outermost", !isInnermost)) {
     std::string order = tiles.name;
     for (size_t i = 0; i + 1 < chain.size(); ++i) order += ", " + chain[i].name;
-    if (draft.apply(fmt::format("permute({}: {})", draft.nameOf(last.statement), order)))
+    if (draft.apply(fmt::format("permute({}: {})", draft.nameOf(last.statement), order))) {
       parent = chain[chain.size() - 2];
+      stagePanels(context, last, tiles);
+    }
   }
   distributeInside(draft, parent, statements, way == kBlocksOfNests ? Bodies::Keep : Bodies::Split);
   return parent;
@@ -73,7 +113,11 @@ void tuneLoops(RuleContext& context, const LoopName& loop, bool mayBlock) {
   const std::vector<LoopName> chain = context.draft.chainFrom(loop);
   const std::optional<LoopName> blocks = mayBlock ? block(context, chain) : std::nullopt;
   const std::vector<LoopName> inside = context.draft.loopsInside(blocks.value_or(chain.back()));
-  if (inside.empty()) tuneInnermost(context, chain);
+  if (inside.empty()) return tuneInnermost(context, chain);
+  for (const Schedule& child : context.draft.node(blocks.value_or(chain.back())).children) {
+    if (child.isLeaf())
+      context.cost.cycles += kCyclesBetweenLoops * volumeOf(context, child.statement);
+  }
   for (const LoopName& inner : inside) tuneLoops(context, inner, mayBlock && !blocks);
 }
 

@@ -1,6 +1,7 @@
 #include "search/profile.h"
 
 #include <algorithm>
+#include <span>
 
 #include "compiler/codegen/nest.h"
 #include "compiler/codegen/selects.h"
@@ -59,26 +60,59 @@ void countOperations(const ir::Block& code, double copies, Profile& profile) {
   });
 }
 
+/// The constants of the subscripts in each copy that unrolled loops make.
+std::set<std::vector<int64_t>> offsetsOf(const std::vector<ir::Linear>& subscripts,
+                                         const std::vector<const Schedule*>& loops,
+                                         const model::Names& counters) {
+  std::vector<int64_t> constants;
+  for (const ir::Linear& subscript : subscripts) constants.push_back(subscript.constant);
+  std::set<std::vector<int64_t>> all = {constants};
+  for (size_t depth = 0; depth < loops.size(); ++depth) {
+    if (!loops[depth]->isPoint()) continue;
+    for (std::vector<int64_t> offsets : std::set(all)) {
+      for (int copy = 1; copy < loops[depth]->count; ++copy) {
+        for (size_t i = 0; i < offsets.size(); ++i)
+          offsets[i] += subscripts[i].coefficient(counters[depth]);
+        all.insert(offsets);
+      }
+    }
+  }
+  return all;
+}
+
+bool isStaged(const Draft& draft, int statement, const std::string& array) {
+  return std::ranges::any_of(draft.plan().stages, [&](const model::Stage& stage) {
+    return stage.array == array &&
+           std::ssize(model::commonLoops(draft.plan().schedule, stage.statement, statement)) >=
+               std::max(stage.depth, 1);
+  });
+}
+
 void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) {
   const model::Statement& statement = draft.scop().statements[index];
   const model::Names counters = codegen::countersAround(draft.plan().schedule, index);
   const auto iterators = model::iteratorsOf(
       statement, model::timeOf(draft.plan().schedule, index, statement.depth()), counters);
+  const auto loops = model::loopsAround(draft.plan().schedule, index);
   std::map<std::string, int> reads;
   for (const model::Access& access : statement.accesses) {
     const ir::Array& array = draft.scop().array(access.array());
     const bool dense =
         array.strides.empty() || (array.strides.back() && ir::isConstant(array.strides.back(), 1));
-    Family family{array.name, ir::sizeOf(array.element), dense};
-    std::vector<int64_t> offsets;
+    Family family{array.name, ir::sizeOf(array.element),
+                  array.base.empty() || isStaged(draft, index, array.name), dense};
+    std::vector<ir::Linear> subscripts;
     for (const Expr& subscript : access.element->operands) {
-      const ir::Linear linear = ir::linearize(ir::substitute(subscript, iterators));
-      auto& row = family.coefficients.emplace_back();
-      for (size_t loop = 0; loop < profile.loops.size(); ++loop) {
-        const std::string& counter = counters[outer + loop];
-        row.push_back(linear.hides(counter) ? 1 : linear.coefficient(counter));
-      }
-      offsets.push_back(linear.constant);
+      const ir::Linear& linear =
+          subscripts.emplace_back(ir::linearize(ir::substitute(subscript, iterators)));
+      const auto rowOf = [&](size_t first, size_t count) {
+        std::vector<int64_t> row;
+        for (const std::string& counter : std::span(counters).subspan(first, count))
+          row.push_back(linear.hides(counter) ? 1 : linear.coefficient(counter));
+        return row;
+      };
+      family.coefficients.push_back(rowOf(outer, profile.loops.size()));
+      family.around.push_back(rowOf(outer - profile.around.size(), profile.around.size()));
     }
     for (int loop = 0; access.fold && loop < std::ssize(profile.loops); ++loop)
       profile.loops[loop].folds = profile.loops[loop].folds || !family.dependsOn(loop);
@@ -86,14 +120,14 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
       return other.array == family.array && other.coefficients == family.coefficients;
     });
     if (known == profile.families.end()) known = profile.families.insert(known, std::move(family));
-    (access.isWrite ? known->writes : known->reads).insert(offsets);
+    (access.isWrite ? known->writes : known->reads).merge(offsetsOf(subscripts, loops, counters));
     if (access.isWrite) continue;
     const std::string name = model::sourceName(array.name);
     const int number = ++reads[name];
     const auto isOtherRead = [&](const model::Access& other) {
       return &other != &access && !other.isWrite && model::sourceName(other.array()) == name;
     };
-    if (!access.isRegular || !access.isCertain || offsets.empty()) continue;
+    if (!access.isRegular || !access.isCertain || subscripts.empty()) continue;
     const bool ambiguous = std::ranges::any_of(statement.accesses, isOtherRead);
     known->packable.emplace_back(index, ambiguous ? fmt::format("{}.{}", name, number) : name);
   }
@@ -111,7 +145,12 @@ void addLoops(const Draft& draft, const std::vector<LoopName>& chain, int busies
     const int64_t highest = poly::integer(rest.dim_max_val(0)).value_or(0);
     const isl::set middle = poly::slice(rest, 0, (lowest + highest) / 2);
     rest = middle.is_empty() ? poly::slice(rest, 0, lowest) : middle;
-    if (depth < outer) continue;
+    if (depth < outer) {
+      profile.around.push_back(highest - lowest + 1);
+      if (poly::hasFloors(draft.outside(chain[0])[depth]->rows.at(busiest).value))
+        profile.around.clear();
+      continue;
+    }
     profile.loops.push_back(
         {highest - lowest + 1, poly::integer(exact.dim_min_val(static_cast<int>(depth)))});
   }

@@ -9,13 +9,21 @@ namespace tunectl::search {
 struct Family {
   std::string array;
   int elementSize;
-  bool unitStride;                                 ///< Of its last subscript.
+  bool isBuffer;    ///< A temporary or a stage, which is laid out to suit its lanes.
+  bool unitStride;  ///< Of its last subscript.
   std::vector<std::vector<int64_t>> coefficients;  ///< By subscript, then by loop of the chain.
+  std::vector<std::vector<int64_t>> around;        ///< The same, by loop around the chain.
   std::set<std::vector<int64_t>> reads;            ///< The constants, by subscript.
   std::set<std::vector<int64_t>> writes;
   /// The statements that read it and may have it packed, each with the name that `pack` takes.
   std::vector<std::pair<int, std::string>> packable;
 
+  /// Each read gets a pack of its own, which does not pay for the many of a stencil.
+  bool canBePacked() const { return !packable.empty() && packable.size() <= 2 && writes.empty(); }
+  /// Only a matrix that the loops pass over several times repays its copies.
+  bool canBeStaged(size_t loops) const {
+    return !isBuffer && coefficients.size() > 1 && coefficients.size() < loops;
+  }
   bool dependsOn(int loop) const;
   /// Whether a step of the loop moves to the next element in memory, or the one before.
   bool isContiguousAlong(int loop) const;
@@ -34,6 +42,7 @@ struct Profile {
     bool folds = false;   ///< Its iterations fold terms into one element, in any order.
   };
   std::vector<Loop> loops;
+  std::vector<int64_t> around;  ///< The extents of the loops around it, from the last tile loop on.
   std::vector<Family> families;
   double instances = 0;   ///< Of the busiest statement, in all.
   double operations = 0;  ///< In one iteration, a multiply-add counting once.

@@ -21,6 +21,7 @@ constexpr double kGatherCost = 1.3;  ///< For each lane, in loads.
 constexpr double kMostStreams = 10;
 /// Of an access that starts a new cache line in every iteration.
 constexpr double kStrideCost = 2.5;
+constexpr double kCrossingRows = 2.5;
 /// Larger tiles take compilers too long, and overflow the instruction cache.
 constexpr double kMostOperations = 400;
 constexpr double kCyclesToEnter = 20;  ///< An innermost loop.
@@ -60,6 +61,7 @@ struct Traffic {
   double registers = 2;  ///< Live at one time.
   double streams = 0;
   bool gathers = false;
+  bool crossesRows = false;  ///< Of a large array, which no prefetcher follows.
 };
 
 int64_t stepOf(const RegisterTile& tile) {
@@ -70,10 +72,13 @@ int64_t stepOf(const RegisterTile& tile) {
 void addFamily(const Profile& profile, const Family& family, const RegisterTile& tile,
                Traffic& traffic) {
   const auto lanes = static_cast<double>(tile.lanes);
-  const bool packed = isWorthPacking(profile, family, tile);
+  const bool staged =
+      isWorthStaging(profile, family, tile) || (family.isBuffer && !lanesLag(profile, tile));
+  const bool packed = staged || isWorthPacking(profile, family, tile);
   const bool gathers =
-      (family.dependsOn(tile.vector) && !packed && !family.isContiguousAlong(tile.vector)) ||
-      (lanesLag(profile, tile) && family.dependsOn(tile.inner));
+      !staged &&
+      ((family.dependsOn(tile.vector) && !packed && !family.isContiguousAlong(tile.vector)) ||
+       (lanesLag(profile, tile) && family.dependsOn(tile.inner)));
   const int64_t lag = copiesLag(profile, tile) ? 2 : 0;
   const auto reads = spread(family.reads, family, tile, lag);
   const auto writes = spread(family.writes, family, tile, lag);
@@ -102,6 +107,7 @@ void addFamily(const Profile& profile, const Family& family, const RegisterTile&
   traffic.stores += stored * (accesses + stride);
   traffic.shuffles += (fresh + stored) * shuffles;
   traffic.gathers = traffic.gathers || gathers;
+  traffic.crossesRows = traffic.crossesRows || (stride > 0 && family.dependsOn(tile.vector));
   if (!packed && walksRows) {
     traffic.streams += static_cast<double>(
         (gathers ? tile.lanes * tile.vectors : 1) *
@@ -164,7 +170,8 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
                                 tile.vector == tile.inner ? kTypicalVectorTrip : kTypicalTrip) /
                        static_cast<double>(stepOf(tile));
   cycles += kLoopOverhead + kCyclesToEnter / trips + traffic.once / tripsHeld(profile, tile, trips);
-  cycles *= std::sqrt(std::max(1.0, traffic.streams / kMostStreams)) / (bodies * lanes);
+  cycles *= std::pow(std::max(1.0, traffic.streams / kMostStreams), 0.3) / (bodies * lanes);
+  if (traffic.crossesRows) cycles *= kCrossingRows;
 
   // An edge keeps its vectors only where they are contiguous.
   const double scalar = profile.operations + profile.divisions * kCyclesPerDivision + 2;
@@ -172,36 +179,53 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
   return cycles + edgeShareOf(profile, tile) * std::max(0.0, onEdge - cycles);
 }
 
-bool crossesBands(const Profile& profile, int64_t loop, int64_t inner) {
+/// Whether the loop cannot simply move inside all the others.
+bool isBeforeLastBand(const Profile& profile, int64_t loop) {
   const Profile::Loop& outer = profile.loops[loop];
-  return outer.band != profile.loops[inner].band && !outer.isFree && !profile.loops[inner].isFree;
+  return outer.band != profile.loops.back().band && !outer.isFree;
+}
+
+/// A lag makes up for the innermost loop's dependences, and for no other's.
+bool canSink(const Profile& profile, int64_t loop, int64_t inner) {
+  return loop < 0 || !isBeforeLastBand(profile, loop) ||
+         (loop + 1 == inner && inner + 1 == std::ssize(profile.loops));
 }
 
 }  // namespace
 
 bool copiesLag(const Profile& profile, const RegisterTile& tile) {
   if (tile.jam < 0 || tile.jam == tile.inner) return false;
-  return crossesBands(profile, tile.jam, tile.inner) ||
+  return isBeforeLastBand(profile, tile.jam) ||
          (profile.loops[tile.jam].chains && profile.loops[tile.inner].chains);
 }
 
 bool lanesLag(const Profile& profile, const RegisterTile& tile) {
   if (tile.vector < 0 || tile.vector == tile.inner) return false;
-  return crossesBands(profile, tile.vector, tile.inner) ||
+  return isBeforeLastBand(profile, tile.vector) ||
          (profile.loops[tile.vector].carries && profile.loops[tile.inner].carries);
+}
+
+bool isWorthStaging(const Profile& profile, const Family& family, const RegisterTile& tile) {
+  constexpr int64_t kLeastReuse = 8;
+  return lanesLag(profile, tile) && family.canBeStaged(profile.loops.size()) &&
+         family.dependsOn(tile.vector) && tile.vector > 0 && tile.inner > 0 &&
+         profile.loops[0].extent >= kLeastReuse && profile.loops.back().band == 0;
 }
 
 bool isWorthPacking(const Profile& profile, const Family& family, const RegisterTile& tile) {
   constexpr int64_t kLeastReuse = 48;
-  if (family.packable.empty() || !family.writes.empty() || !family.dependsOn(tile.inner))
+  if (!family.canBePacked() || !family.dependsOn(tile.inner)) return false;
+  // A pack would repeat what the windows of unrolled loops share.
+  if ((tile.vector == tile.inner || family.reads.size() > 2) &&
+      family.isContiguousAlong(tile.vector))
     return false;
-  if (tile.vector == tile.inner && family.isContiguousAlong(tile.inner)) return false;
+  if (isWorthStaging(profile, family, tile)) return false;
   if (!family.dependsOn(tile.vector) && (tile.jam == tile.inner || !family.dependsOn(tile.jam)) &&
       family.isContiguousAlong(tile.inner))
     return false;
   for (int loop = 0; loop < std::ssize(profile.loops); ++loop) {
     if (!family.dependsOn(loop) && profile.loops[loop].extent >= kLeastReuse &&
-        !crossesBands(profile, loop, tile.inner)) {
+        !isBeforeLastBand(profile, loop)) {
       return true;
     }
   }
@@ -217,7 +241,9 @@ std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& ta
   const auto consider = [&](RegisterTile tile) {
     const int64_t bodies = tile.vectors * tile.copies;
     if ((bodies > 1 && work * static_cast<double>(bodies) > kMostOperations) ||
-        bodies > target.vectorRegisters ||
+        bodies > target.vectorRegisters || !canSink(profile, tile.vector, tile.inner) ||
+        !canSink(profile, tile.jam, tile.inner) ||
+        (copiesLag(profile, tile) && lanesLag(profile, tile)) ||
         (tile.vector >= 0 &&
          tile.vectors * tile.lanes > std::max(profile.loops[tile.vector].extent, tile.lanes)) ||
         (tile.jam >= 0 && tile.copies > profile.loops[tile.jam].extent)) {
@@ -237,8 +263,7 @@ std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& ta
     }
   };
   for (int64_t inner = count; inner-- > 0;) {
-    if (profile.loops[inner].band != profile.loops.back().band && !profile.loops[inner].isFree)
-      continue;
+    if (isBeforeLastBand(profile, inner)) continue;
     for (int64_t vector = -1; vector < count; ++vector) {
       if (vector >= 0 && (!profile.vectorizable || mostLanes < 2 ||
                           (profile.loops[vector].folds && !profile.loops[inner].folds) ||
@@ -248,8 +273,9 @@ std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& ta
       if (vector < 0) withEveryJam({inner});
       // Half-width vectors suit short loops, and cores that slow down for full ones.
       for (const int64_t lanes : {mostLanes, mostLanes / 2}) {
-        if (vector < 0 || lanes < 2) continue;
-        const int64_t most = profile.loops[vector].extent <= 6 * lanes ? 6 : 4;
+        if (vector < 0 || lanes < 2 || profile.loops[vector].extent < 2) continue;
+        const bool isShort = profile.loops[vector].extent <= 6 * lanes;
+        const int64_t most = isShort || lanesLag(profile, {inner, vector}) ? 6 : 4;
         for (int64_t vectors = 1; vectors <= most; ++vectors)
           withEveryJam({inner, vector, lanes, vectors});
       }

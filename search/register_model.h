@@ -19,6 +19,9 @@ struct RegisterTile {
 bool copiesLag(const Profile& profile, const RegisterTile& tile);
 bool lanesLag(const Profile& profile, const RegisterTile& tile);
 
+/// Whether a skewed copy would spare the lanes their gathers, sweep after sweep.
+bool isWorthStaging(const Profile& profile, const Family& family, const RegisterTile& tile);
+
 /// Whether a pack of the family would be read more than once.
 bool isWorthPacking(const Profile& profile, const Family& family, const RegisterTile& tile);
 

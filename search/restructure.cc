@@ -41,6 +41,14 @@ std::vector<std::vector<size_t>> orderedComponents(std::vector<std::vector<bool>
   return components;
 }
 
+bool shareTemporary(const model::Scop& scop, int a, int b, size_t aboveRank) {
+  return std::ranges::any_of(scop.statements[a].accesses, [&](const model::Access& access) {
+    return access.element->operands.size() > aboveRank && scop.array(access.array()).base.empty() &&
+           std::ranges::count(scop.statements[b].accesses, access.array(), &model::Access::array) >
+               0;
+  });
+}
+
 int depthOf(const Schedule& node) {
   int deepest = 0;
   for (const Schedule& child : node.children) deepest = std::max(deepest, depthOf(child));
@@ -157,17 +165,20 @@ size_t bandAtEnd(const Draft& draft, std::vector<LoopName> chain) {
   return chain.size();
 }
 
+bool isFree(const Draft& draft, const LoopName& nest, const LoopName& loop) {
+  return std::ranges::all_of(pairsInside(draft, nest), [&](const Pairs& pairs) {
+    return pairs.set.is_subset(
+        model::isZero(model::distance(draft.node(loop), pairs.source, pairs.sink)));
+  });
+}
+
 std::vector<LoopName> raiseFreeLoops(Draft& draft, std::vector<LoopName> chain) {
   if (permutableDepth(draft, chain) == chain.size()) return chain;
-  const std::vector<Pairs> all = pairsInside(draft, chain[0]);
-  const auto isFree = [&](const LoopName& loop) {
-    return std::ranges::all_of(all, [&](const Pairs& pairs) {
-      return pairs.set.is_subset(
-          model::isZero(model::distance(draft.node(loop), pairs.source, pairs.sink)));
-    });
+  const auto goesFirst = [&, nest = chain[0]](const LoopName& loop) {
+    return isFree(draft, nest, loop);
   };
-  if (std::ranges::is_partitioned(chain, isFree)) return chain;
-  std::ranges::stable_partition(chain, isFree);
+  if (std::ranges::is_partitioned(chain, goesFirst)) return chain;
+  std::ranges::stable_partition(chain, goesFirst);
   std::vector<std::string> names;
   for (const LoopName& loop : chain) names.push_back(loop.name);
   draft.apply(
@@ -182,11 +193,16 @@ std::vector<std::vector<int>> cyclesInside(const Draft& draft, const LoopName& l
     const Schedule* body = model::loopsAround(draft.plan().schedule, a).back();
     return body->holds(b) && std::ranges::all_of(body->children, &Schedule::isLeaf);
   };
+  // Apart, they would need a buffer of more dimensions than any of the user's arrays.
+  size_t highestRank = 1;
+  for (const ir::Array& array : draft.scop().arrays)
+    highestRank = std::max(highestRank, array.strides.size());
   std::vector<std::vector<bool>> reaches;
   for (const int source : statements) {
     std::vector<bool>& row = reaches.emplace_back();
     for (const int sink : statements) {
       row.push_back((bodies == Bodies::Keep && sharedBody(source, sink)) ||
+                    shareTemporary(draft.scop(), source, sink, highestRank + fixed.size()) ||
                     (source != sink && model::pairsWithin(draft.scop(), fixed, source, sink)));
     }
   }

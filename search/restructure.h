@@ -50,7 +50,9 @@ size_t permutableDepth(const Draft& draft, const std::vector<LoopName>& chain);
 /// The same for its last loops.
 size_t bandAtEnd(const Draft& draft, std::vector<LoopName> chain);
 
-/// Takes the loops that no dependence crosses out of the chain's later bands into its first.
+/// Whether no dependence inside `nest` crosses a loop that holds all its statements.
+bool isFree(const Draft& draft, const LoopName& nest, const LoopName& loop);
+/// Takes the free loops out of the chain's later bands into its first.
 std::vector<LoopName> raiseFreeLoops(Draft& draft, std::vector<LoopName> chain);
 
 }  // namespace tunectl::search

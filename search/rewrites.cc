@@ -36,6 +36,26 @@ void expandWorkArray(Draft& draft, const ir::Array& array) {
   }
 }
 
+/// Each phase of a time loop may fill and use up a row of the array on its own.
+void expandInPhases(Draft& draft, const std::string& array) {
+  const std::shared_ptr<const model::Scop> scop = draft.plan().scop;
+  for (const int index : model::statementsOf(scop->original)) {
+    const model::Statement statement = draft.scop().statements[index];
+    const auto read = std::ranges::find_if(statement.accesses, [&](const model::Access& access) {
+      return access.array() == array && !access.isWrite;
+    });
+    if (read == statement.accesses.end() || statement.depth() < 3 ||
+        ir::mentions(read->element, statement.iterators[0])) {
+      continue;
+    }
+    for (int depth = statement.depth() - 1; depth > 1; --depth) {
+      if (draft.apply(fmt::format("expand({}, at={}.{})", array, statement.name,
+                                  statement.iterators[depth - 1])))
+        break;
+    }
+  }
+}
+
 /// Frees the order of all folds into an array, where a loop accumulates in it.
 void reassociateFolds(Draft& draft) {
   std::map<std::string, std::set<std::string>> folders;
@@ -98,8 +118,9 @@ void rewriteStatements(Draft& draft) {
     }
   }
   for (const ir::Array& array : before->arrays) {
-    if (!array.strides.empty() && model::isWritten(*before, array.name))
-      expandWorkArray(draft, array);
+    if (array.strides.empty() || !model::isWritten(*before, array.name)) continue;
+    expandWorkArray(draft, array);
+    expandInPhases(draft, array.name);
   }
   for (const model::Statement& statement : before->statements) {
     if (before->relaxed) draft.apply(fmt::format("reciprocal({})", statement.name));

@@ -97,7 +97,7 @@ void Unit::findShapes() {
     skewForTiling(fused, nest);
     addDistinct(shapes_, fused);
   });
-  // Perfect, permutable nests leave a scheduler nothing to find.
+  // Perfect nests that are permutable, or parallel from the top, leave a scheduler nothing to find.
   bool isTileable = false;
   withinLimit([&] {
     Draft apart = start_;
@@ -106,7 +106,7 @@ void Unit::findShapes() {
       return std::ranges::all_of(nestsOf(shape, statements_), [&](const LoopName& one) {
         const auto chain = shape.chainFrom(one);
         return shape.loopsInside(chain.back()).empty() &&
-               permutableDepth(shape, chain) == chain.size();
+               (permutableDepth(shape, chain) == chain.size() || isFree(shape, one, one));
       });
     };
     isTileable = isDone(apart) || std::ranges::any_of(shapes_, isDone);

@@ -31,21 +31,28 @@ bool fitsOnStack(const Storage& storage, const Expr& size, ir::Scalar type) {
   return total <= kMostOnStack;
 }
 
+/// A long row takes an odd number of whole cache lines, so that a column meets every cache set.
+Expr paddedRow(const Expr& extent, ir::Scalar type) {
+  constexpr int64_t kMostLinesUnpadded = 8;
+  const int64_t line = kCacheLine / ir::sizeOf(type);
+  if (extent->op == Op::Integer && extent->value <= kMostLinesUnpadded * line) return extent;
+  const Expr pairs = ir::binary(Op::FloorDivide, ir::binary(Op::Add, extent, ir::integer(line - 1)),
+                                ir::integer(2 * line));
+  return ir::binary(Op::Add, ir::binary(Op::Multiply, pairs, ir::integer(2 * line)),
+                    ir::integer(line));
+}
+
 struct Use {
   int statement;
   const model::Access* access;
 };
 
-/// How many loops around all the uses may own a copy: not the innermost, whose iterations pass
-/// values to each other through registers.
+/// How many loops, other than those of a register tile, are around all the uses.
 size_t deepestOwner(const model::Plan& plan, const std::vector<Use>& uses) {
   size_t depth = SIZE_MAX;
   for (const Use& use : uses) {
     auto loops = model::commonLoops(plan.schedule, uses[0].statement, use.statement);
-    std::erase_if(loops, [](const Schedule* loop) {
-      return std::ranges::all_of(
-          loop->children, [](const Schedule& child) { return child.isLeaf() || child.isPoint(); });
-    });
+    std::erase_if(loops, [](const Schedule* loop) { return loop->isPoint(); });
     depth = std::min(depth, loops.size());
   }
   return depth;
@@ -148,7 +155,8 @@ std::function<Expr(const std::vector<Expr>&)> addBuffer(Storage& storage, const 
   for (auto window = windows.rbegin(); window != windows.rend(); ++window) {
     if (ir::isConstant(window->extent, 1)) continue;
     strides.insert(strides.begin(), size);
-    size = ir::binary(Op::Multiply, size, window->extent);
+    const bool isRow = strides.size() == 1 && window + 1 != windows.rend();
+    size = ir::binary(Op::Multiply, size, isRow ? paddedRow(window->extent, type) : window->extent);
   }
   const bool onStack = fitsOnStack(storage, size, type);
   const bool byThread = perThread && !onStack;

@@ -1,11 +1,13 @@
 #include "compiler/codegen/nest.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/codegen/accumulators.h"
 #include "compiler/codegen/buffers.h"
 #include "compiler/codegen/packs.h"
 #include "compiler/codegen/selects.h"
+#include "compiler/codegen/stages.h"
 #include "compiler/ir/linear.h"
 
 namespace tunectl::codegen {
@@ -15,7 +17,7 @@ using model::Schedule;
 
 class Builder {
  public:
-  Builder(const model::Plan& plan, Storage& storage) {
+  Builder(const model::Plan& plan, Storage& storage) : plan_(plan), storage_(storage) {
     for (const int index : model::statementsOf(plan.schedule)) {
       const model::Statement& statement = plan.scop->statements[index];
       const Names counters = countersAround(plan.schedule, index);
@@ -51,8 +53,13 @@ class Builder {
       Nest loop{counterOf(child, depth), child.mark, child.count, child.width};
       std::vector<Nest> inside = children(child, depth + 1);
       if (child.mark != Mark::Vector) {
+        applyStages(child, depth + 1, inside);
         loop.children = std::move(inside);
-        nests.push_back(std::move(loop));
+        std::vector<Nest> whole = {std::move(loop)};
+        if (depth == 0) applyStages(child, 0, whole);
+        // An outermost nest is timed as one with its copies.
+        nests.push_back(whole.size() == 1 ? std::move(whole[0])
+                                          : Nest{.children = std::move(whole)});
         continue;
       }
       for (const Nest& piece : inside) nests.emplace_back(loop).children = {piece};
@@ -61,6 +68,15 @@ class Builder {
   }
 
  private:
+  void applyStages(const Schedule& scope, size_t depth, std::vector<Nest>& nests) {
+    for (const model::Stage& stage : plan_.stages) {
+      if (std::cmp_equal(stage.depth, depth) && scope.holds(stage.statement))
+        applyStage(plan_, stage, scope, nests, storage_);
+    }
+  }
+
+  const model::Plan& plan_;
+  Storage& storage_;
   std::map<int, Packed> packed_;
 };
 

@@ -31,7 +31,7 @@ class Piece {
   std::vector<std::vector<isl::basic_set>> shadows_;
 };
 
-/// A loop, or a piece, or the root.
+/// A loop, or a piece, or a sequence such as the root.
 struct Nest {
   std::string counter;
   Mark mark = Mark::Sequential;

@@ -11,6 +11,13 @@ struct Pack {
   int depth;  ///< Made anew in each iteration of this many of the statement's loops.
 };
 
+/// A buffer that stands in for an array, for all statements inside a loop.
+struct Stage {
+  int statement;
+  std::string array;
+  int depth;  ///< Filled and emptied in each iteration of this many of the statement's loops.
+};
+
 /// For the innermost loop around a statement; 0 is no advice.
 struct Hints {
   int prefetch = 0;  ///< How many iterations ahead.
@@ -22,6 +29,7 @@ struct Plan {
   std::shared_ptr<const Scop> scop;
   Schedule schedule;
   std::vector<Pack> packs;
+  std::vector<Stage> stages;
   std::map<int, Hints> hints;  ///< By statement.
 };
 

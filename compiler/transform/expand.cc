@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/linear.h"
 #include "compiler/model/privatize.h"
 #include "compiler/transform/rewrite.h"
 #include "compiler/transform/steps.h"
@@ -64,25 +65,83 @@ isl::set lastWrites(const model::Scop& scop, const std::vector<Use>& uses,
       .coalesce();
 }
 
+/// The expanded array, and for each subscript the loop whose iterator it is in every use, or -1.
+/// Such a subscript tells the copies apart already.
+struct Expansion {
+  ir::Array array;
+  int depth;
+  std::vector<int> loops;
+
+  Expansion(const model::Scop& scop, const std::vector<Use>& uses, int depth, ir::Array expanded)
+      : array(std::move(expanded)),
+        depth(depth),
+        loops(uses[0].access->element->operands.size(), -1) {
+    for (size_t i = 0; i < loops.size(); ++i) {
+      for (int loop = 0; loop < depth; ++loop) {
+        const auto isIterator = [&](const Use& use) {
+          return ir::same(ir::simplify(use.access->element->operands[i]),
+                          ir::variable(scop.statements[use.statement].iterators[loop]));
+        };
+        if (std::ranges::all_of(uses, isIterator)) loops[i] = loop;
+      }
+    }
+  }
+
+  ir::Expr elementAt(const model::Names& iterators, const std::vector<ir::Expr>& subscripts) const {
+    std::vector<ir::Expr> all;
+    for (int loop = 0; loop < depth; ++loop) {
+      if (std::ranges::count(loops, loop) == 0) all.push_back(ir::variable(iterators[loop]));
+    }
+    all.insert(all.end(), subscripts.begin(), subscripts.end());
+    return ir::element(array.name, array.element, all);
+  }
+};
+
+/// No value passes from the loop to a use outside it, if each nest beside it fills what it reads.
+void requireApart(const Operands& operands, const LoopRef& loop, const std::vector<Use>& outside) {
+  for (int depth = 0; depth < loop.depth(); ++depth) {
+    for (const Schedule& nest : loop.path[depth]->children) {
+      if (&nest == loop.path[depth + 1]) continue;
+      std::vector<Use> uses = outside;
+      std::erase_if(uses, [&](const Use& use) { return !nest.holds(use.statement); });
+      requireFresh(operands, uses, {loop.path.begin() + 1, loop.path.begin() + depth + 1});
+    }
+  }
+}
+
+/// The part of `lastWrites` that no statement outside the loop overwrites later.
+isl::set surviving(const model::Scop& scop, int copy, const std::vector<Use>& outside) {
+  const model::Statement& statement = scop.statements[copy];
+  const isl::map stores = std::ranges::find_if(statement.accesses, &Access::isWrite)->relation;
+  isl::set domain = statement.domain;
+  for (const auto& [writer, write] : outside) {
+    if (!write->isWrite) continue;
+    const isl::set pairs = poly::flatten(stores.apply_range(write->relation.reverse()))
+                               .intersect(model::orderedPairs(scop, scop.original, copy, writer));
+    domain = domain.subtract(poly::keepFirst(pairs, statement.depth()));
+  }
+  return domain.coalesce();
+}
+
 /// Adds a statement at the end of the loop that leaves the last values in the user's array.
-void copyOut(model::Scop& scop, int inside, int depth, const ir::Array& array,
-             const std::string& expanded, const isl::set& domain) {
+model::Scop withCopyOut(model::Scop scop, int inside, const ir::Array& array,
+                        const Expansion& expansion, const isl::set& domain) {
+  const int depth = expansion.depth;
   const model::Statement& neighbour = scop.statements[inside];
   model::Names iterators(neighbour.iterators.begin(), neighbour.iterators.begin() + depth);
-  for (int i = depth; i < poly::dimensions(domain); ++i) {
-    std::string iterator = fmt::format("{}_{}", array.name, i - depth);
+  std::vector<ir::Expr> subscripts;
+  for (const int loop : expansion.loops) {
+    std::string iterator = fmt::format("{}_{}", array.name, subscripts.size());
     while (std::ranges::count(iterators, iterator) > 0) iterator += '_';
-    iterators.push_back(std::move(iterator));
+    if (loop < 0) iterators.push_back(iterator);
+    subscripts.push_back(ir::variable(loop < 0 ? iterator : iterators[loop]));
   }
-  std::vector<ir::Expr> all;
-  for (const std::string& iterator : iterators) all.push_back(ir::variable(iterator));
-  model::Statement copy{
-      neighbour.name + "_" + array.name,
-      neighbour.location,
-      iterators,
-      domain,
-      {ir::assign(ir::element(array.name, array.element, {all.begin() + depth, all.end()}),
-                  ir::element(expanded, array.element, all))}};
+  model::Statement copy{neighbour.name + "_" + array.name,
+                        neighbour.location,
+                        iterators,
+                        domain,
+                        {ir::assign(ir::element(array.name, array.element, subscripts),
+                                    expansion.elementAt(iterators, subscripts))}};
   copy.accesses = model::accessesOf(copy);
 
   const int index = static_cast<int>(scop.statements.size());
@@ -98,6 +157,7 @@ void copyOut(model::Scop& scop, int inside, int depth, const ir::Array& array,
   }
   loops[depth - 1]->children.push_back(std::move(nest));
   scop.statements.push_back(std::move(copy));
+  return scop;
 }
 
 }  // namespace
@@ -108,42 +168,50 @@ void expand(const Operands& operands) {
   if (!at) operands.fail("expected at=");
   const LoopRef loop = operands.loop(*at);
   const model::Scop& before = *operands.plan.scop;
-  const std::string expanded = name + "#0";
-  if (std::ranges::count(before.arrays, expanded, &ir::Array::name) > 0) {
-    operands.fail("'" + name + "' is expanded already");
-  }
 
   std::vector<Use> uses;
+  std::vector<Use> outside;
   for (const int statement : model::statementsOf(before.original)) {
+    const bool isInside = loop.loop().holds(statement);
     for (const Access& access : before.statements[statement].accesses) {
+      const std::string& user = before.statements[statement].name;
+      if (isInside && access.array().starts_with(name + "#copy"))
+        operands.fail("'" + name + "' is expanded already");
       if (access.array() != name) continue;
-      if (!loop.loop().holds(statement) || !access.isRegular ||
-          (access.isWrite && !access.isCertain)) {
-        operands.fail(before.statements[statement].name + " uses '" + name +
-                      "' outside the loop, through data or under a condition");
-      }
-      uses.push_back({statement, &access});
+      if (!access.isRegular || (access.isWrite && !access.isCertain))
+        operands.fail(user + " uses '" + name + "' through data or under a condition");
+      (isInside ? uses : outside).push_back({statement, &access});
     }
   }
   if (uses.empty()) operands.fail("the loop uses no array '" + name + "'");
   const std::vector<const Schedule*> loops(loop.path.begin() + 1, loop.path.end());
   requireFresh(operands, uses, loops);
+  requireApart(operands, loop, outside);
 
   model::Scop scop = before;
   const ir::Array& array = before.array(name);
-  scop.arrays.push_back({.name = expanded, .element = array.element, .liveOut = false});
+  scop.arrays.push_back({.name = fmt::format("{}#copy{}", name, uses[0].statement),
+                         .element = array.element,
+                         .liveOut = false});
+  const Expansion expansion(before, uses, loop.depth(), scop.arrays.back());
   for (const auto& [index, row] : loop.loop().rows) {
     model::Statement& statement = scop.statements[index];
     replaceArray(statement, name, [&](const ir::Expr& element) {
-      std::vector<ir::Expr> subscripts;
-      for (int i = 0; i < loop.depth(); ++i)
-        subscripts.push_back(ir::variable(statement.iterators[i]));
-      subscripts.insert(subscripts.end(), element->operands.begin(), element->operands.end());
-      return ir::element(expanded, element->type, subscripts);
+      return expansion.elementAt(statement.iterators, element->operands);
     });
   }
   if (!array.base.empty() && array.liveOut) {
-    copyOut(scop, loop.statement, loop.depth(), array, expanded, lastWrites(before, uses, loops));
+    const auto storing = [&](const isl::set& domain) {
+      return withCopyOut(scop, loop.statement, array, expansion, domain);
+    };
+    const int copy = static_cast<int>(scop.statements.size());
+    isl::set last = lastWrites(before, uses, loops);
+    for (size_t i = expansion.loops.size(); i-- > 0;) {
+      if (expansion.loops[i] >= 0)
+        last = poly::projectOut(last, loop.depth() + static_cast<int>(i), 1);
+    }
+    last = surviving(storing(last), copy, outside);
+    if (!last.is_empty()) scop = storing(last);
   }
   adopt(operands.plan, std::move(scop));
 }

@@ -99,6 +99,18 @@ LoopRef Operands::loop(const Argument& argument, bool orPoint) const {
   return loop(statement(name.substr(0, dot)), name.substr(dot + 1), orPoint);
 }
 
+Operands::Site Operands::site() const {
+  const auto at = option("at");
+  if (!at) fail("expected at=");
+  const bool inLoop = word(*at).find('.') != std::string::npos;
+  const Site found =
+      inLoop ? Site{loop(*at).statement, loop(*at).depth()} : Site{statement(word(*at)), 0};
+  const auto loops = model::loopsAround(plan.schedule, found.statement);
+  if (found.depth >= std::ssize(loops) || loops[found.depth]->isPoint())
+    fail("there is no loop inside " + word(*at) + " to use the copy");
+  return found;
+}
+
 void Operands::requirePerfect(const LoopRef& outer, const LoopRef& inner) const {
   for (int depth = outer.depth(); depth < inner.depth(); ++depth) {
     if (inner.path[depth]->children.size() == 1) continue;

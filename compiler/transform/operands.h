@@ -47,6 +47,12 @@ class Operands {
   LoopRef loop(int statement, const std::string& name, bool orPoint = false) const;
   /// For `S1.i`.
   LoopRef loop(const Argument& argument, bool orPoint = false) const;
+  /// For `at=S1.i` or `at=S1`: the statement, and how many of its loops are outside a copy.
+  struct Site {
+    int statement;
+    int depth;
+  };
+  Site site() const;
 
   /// Requires each loop from `outer` down to `inner` to hold nothing but the next.
   void requirePerfect(const LoopRef& outer, const LoopRef& inner) const;

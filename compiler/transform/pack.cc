@@ -7,16 +7,8 @@ namespace tunectl::transform {
 
 void pack(const Operands& operands) {
   const std::string wanted = operands.word(operands.positional(1, 1, {"at"})[0]);
-  const auto at = operands.option("at");
-  if (!at) operands.fail("expected at=");
-  const bool inLoop = operands.word(*at).find('.') != std::string::npos;
-  const int index = inLoop ? operands.loop(*at).statement : operands.statement(operands.word(*at));
-  const int depth = inLoop ? operands.loop(*at).depth() : 0;
+  const auto [index, depth] = operands.site();
   const model::Statement& statement = operands.statementAt(index);
-  const auto loops = model::loopsAround(operands.plan.schedule, index);
-  if (depth >= std::ssize(loops) || loops[depth]->isPoint()) {
-    operands.fail("there is no loop inside " + operands.word(*at) + " to use the copy");
-  }
 
   std::map<std::string, int> reads;
   bool found = false;
@@ -28,7 +20,7 @@ void pack(const Operands& operands) {
     const auto writesIt = [&](const model::Access& other) {
       return other.isWrite && ir::same(other.element, access.element);
     };
-    const auto packsIt = [&](const model::Pack& other) {
+    const auto packsIt = [&, index = index](const model::Pack& other) {
       return other.statement == index && ir::same(other.element, access.element);
     };
     if (!access.isRegular || !access.isCertain || access.element->operands.empty() ||

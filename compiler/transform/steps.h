@@ -31,6 +31,7 @@ void parallel(const Operands& operands);
 
 // Storage.
 void pack(const Operands& operands);
+void stage(const Operands& operands);
 void prefetch(const Operands& operands);
 void pragma(const Operands& operands);
 

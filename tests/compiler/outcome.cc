@@ -71,6 +71,8 @@ std::string loopsAfter(const random::Nest& nest, const std::string& recipe) {
       text += fmt::format("pack {} inside {} loops\n", ir::toString(ir::simplify(pack.element)),
                           pack.depth);
     }
+    for (const model::Stage& stage : plan->stages)
+      text += fmt::format("stage {} inside {} loops\n", stage.array, stage.depth);
     for (const auto& [statement, hints] : plan->hints) {
       text += fmt::format("{}: prefetch {}, unroll {}\n", plan->scop->statements[statement].name,
                           hints.prefetch, hints.unroll);

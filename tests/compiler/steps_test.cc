@@ -40,21 +40,34 @@ TEST(Expand, GivesEachIterationItsOwnCopyAndKeepsTheLast) {
   EXPECT_EQ(loopsAfter(kWorkRow, "expand(x, at=S0.i)"), R"(
 for i
  for j
-  S0: x#0[i][j] = a[i][j]
+  S0: x#copy0[i][j] = a[i][j]
  for j
-  S1: b[i][j] = x#0[i][j]
+  S1: b[i][j] = x#copy0[i][j]
  for x_0
-  S0_x: x[x_0] = x#0[i][x_0]
+  S0_x: x[x_0] = x#copy0[i][x_0]
 )");
   EXPECT_EQ(faultsOf(kWorkRow, {"expand(x, at=S0.i)", "expand(x, at=S0.i); parallel(S0.i)",
                                 "expand(x, at=S0.i); distribute(S0, S1, S0_x); permute(S1: j, i)"}),
             "");
 }
 
+TEST(Expand, SeparatesNestsThatShareAWorkArray) {
+  const std::string down =
+      kRows + "{" + kColumns + "c[i][j] = a[i][j];" + kColumns + "b[i][j] += c[i][j]; }";
+  const std::string back =
+      kRows + "{" + kColumns + "c[i][j] = b[j][i];" + kColumns + "a[i][j] -= c[i][j]; }";
+  const random::Nest phases = nest("for (int t = 0; t < steps; t++) {" + down + back + "}");
+  const std::string both = "expand(c, at=S0.i); expand(c, at=S2.i)";
+  EXPECT_THAT(loopsAfter(phases, both),
+              testing::AllOf(HasSubstr("S0: c#copy0[t][i][j] ="), HasSubstr("S2_c: c["),
+                             testing::Not(HasSubstr("S0_c"))));
+  EXPECT_EQ(faultsOf(phases, {both, "expand(c, at=S0.i)", "expand(c, at=S2.i)"}), "");
+}
+
 TEST(Expand, RefusesValuesFromEarlierIterations) {
   EXPECT_THAT(refusalOf(nest(kGrid + "x[j] += a[i][j];"), "expand(x, at=S0.i)"),
               HasSubstr("S0 reads values of 'x' from before the iteration"));
-  EXPECT_THAT(refusalOf(kWorkRow, "expand(x, at=S0.j)"), HasSubstr("outside the loop"));
+  EXPECT_THAT(refusalOf(kWorkRow, "expand(x, at=S0.j)"), HasSubstr("S1 reads values of 'x'"));
   EXPECT_THAT(refusalOf(kWorkRow, "expand(x, at=S0.i); expand(x, at=S0.i)"),
               HasSubstr("'x' is expanded already"));
 }
@@ -356,6 +369,21 @@ pack a[i][k] inside 1 loops
 TEST(Pack, RefusesACopyThatWouldBeStale) {
   EXPECT_THAT(refusalOf(kTwoStatements, "pack(x, at=S1)"), HasSubstr("S0 overwrites"));
   EXPECT_THAT(refusalOf(kProduct, "pack(c, at=S0.i)"), HasSubstr("has no read of 'c'"));
+}
+
+TEST(Stage, SkewsACopyForLaggingLanes) {
+  const std::string lanes = "vector(S0.i, 4, lag=2); ";
+  EXPECT_THAT(loopsAfter(kWave, lanes + "stage(a, at=S0.i)"), HasSubstr("stage a inside 1 loops"));
+  EXPECT_EQ(faultsOf(kWave, {lanes + "stage(a, at=S0.i)", lanes + "stage(a, at=S0)"}), "");
+  EXPECT_EQ(faultsOf(kProduct, {"tile(S0: j=8); parallel(S0.j.1); vector(S0.j, 4); "
+                                "stage(c, at=S0.j.1); stage(b, at=S0); pack(b, at=S0.j.1)"}),
+            "");
+}
+
+TEST(Stage, RefusesElementsThatMayNotExist) {
+  EXPECT_THAT(refusalOf(nest(kGrid + "if (x[j] > 0) a[i][j] = 0;"), "stage(a, at=S0.i)"),
+              HasSubstr("under a condition"));
+  EXPECT_THAT(refusalOf(kWave, "stage(a, at=S0); stage(a, at=S0.i)"), HasSubstr("already"));
 }
 
 TEST(Prefetch, RunsAheadWithoutLeavingTheArray) {

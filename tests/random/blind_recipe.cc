@@ -178,6 +178,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"vector", &StepWriter::vector},
     {"parallel", &StepWriter::parallel},
     {"pack", &StepWriter::pack},
+    {"stage", &StepWriter::pack},
     {"pragma", &StepWriter::pragma},
     {"prefetch", &StepWriter::prefetch}};
 
@@ -202,6 +203,7 @@ class RecipeWriter {
     maybeAdd("unroll", 50);
     for (const char* kind : dice_.shuffled<const char*>({"jam", "vector"})) maybeAdd(kind, 28);
     maybeAdd("pack", 15);
+    maybeAdd("stage", 10);
     maybeAdd("prefetch", 6);
     maybeAdd("pragma", 5);
     return listed(steps_, "; ");
