@@ -22,6 +22,7 @@ std::vector<std::string> flagsFor(const CompileOptions& options) {
   std::vector<std::string> flags = hookDefinitions(options.timesNests);
   flags.insert(flags.end(), {options.counting ? "-O1" : "-O3", "-march=native", "-fopenmp=libomp",
                              "-fPIE", "-femulated-tls", "-fno-asynchronous-unwind-tables"});
+  flags.emplace_back("-DTUNECTL_THRESHOLDS=0");  // Small sizes are to test the rewritten loops.
   if (!options.contraction) flags.emplace_back("-ffp-contract=off");
   if (options.counting) {
     flags.insert(flags.end(), {"-fsanitize=signed-integer-overflow", "-fsanitize-minimal-runtime"});

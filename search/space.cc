@@ -76,6 +76,16 @@ std::vector<Draft> layoutsOf(const std::shared_ptr<const model::Scop>& scop) {
   return layouts;
 }
 
+/// Below about 22 x 22 or 16 x 16 x 16 instances, tiles are all edge, and buffers are not repaid.
+std::string thresholdOf(const model::Scop& scop, const Target& target) {
+  constexpr int kHeadroom = 8;
+  const int deepest = deepestStatement(scop.original, scop);
+  const int64_t least = scop.statements[deepest].depth() < 3 ? 500 : 4096;
+  const double work = model::estimateVolume(model::likelyDomain(scop, deepest, target.sizes));
+  if (work < static_cast<double>(kHeadroom * least)) return "";
+  return fmt::format("threshold({}, {})", scop.statements[deepest].name, least);
+}
+
 }  // namespace
 
 Unit::Unit(Draft start, std::vector<int> statements, const Target& target)
@@ -192,7 +202,8 @@ std::deque<RegionSpace> spaceOf(const model::Program& program, const Target& tar
     if (!scop) continue;
     RegionSpace& region = regions.emplace_back();
     for (const Draft& draft : layoutsOf(scop)) {
-      Layout& layout = region.layouts.emplace_back(Layout{draft.steps()});
+      Layout& layout =
+          region.layouts.emplace_back(Layout{draft.steps(), thresholdOf(*scop, target)});
       for (const LoopName& nest : draft.loopsInside(root())) {
         layout.units.emplace_back(draft, model::statementsOf(draft.node(nest)), target);
       }
@@ -215,11 +226,14 @@ std::vector<Selection> startingPoints(RegionSpace& region) {
   return selections;
 }
 
-Candidate candidateOf(const std::vector<Selection>& selections) {
+Candidate candidateOf(const std::vector<Selection>& selections, bool withThresholds) {
   std::vector<std::string> steps;
   Cost cost;
   for (const Selection& selection : selections) {
     std::ranges::move(selection.steps(), std::back_inserter(steps));
+    const std::string& threshold = selection.layout->threshold;
+    if (withThresholds && !threshold.empty() && !selection.steps().empty())
+      steps.push_back(threshold);
     cost.add(selection.cost());
   }
   const std::string text = fmt::format("{}", fmt::join(steps, "; "));

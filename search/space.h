@@ -45,6 +45,8 @@ class Unit {
 
 struct Layout {
   std::vector<std::string> steps;
+  std::string
+      threshold;  ///< The step that leaves tiny sizes to the original, if they are not the target.
   std::deque<Unit> units;
 };
 
@@ -68,6 +70,6 @@ std::deque<RegionSpace> spaceOf(const model::Program& program, const Target& tar
 std::vector<Selection> startingPoints(RegionSpace& region);
 
 /// Takes one selection for each region. Its recipe is empty where nothing changes.
-Candidate candidateOf(const std::vector<Selection>& selections);
+Candidate candidateOf(const std::vector<Selection>& selections, bool withThresholds = false);
 
 }  // namespace tunectl::search

@@ -171,7 +171,7 @@ class Strategy::State {
       const bool combines = attempt == 0 && observed_ > 0;
       for (const auto& layouts : layouts_)
         selections.push_back(combines ? bestOf(layouts) : vary(pickLayout(layouts)));
-      Candidate candidate = candidateOf(selections);
+      Candidate candidate = candidateOf(selections, /*withThresholds=*/true);
       if (!seen_.insert(candidate.recipe).second) continue;
       open_.emplace(candidate.recipe, std::move(selections));
       return candidate;

@@ -125,8 +125,9 @@ Window windowOf(const isl::map& values, const Names& counters) {
   if (const isl::fixed_box box = values.range_simple_fixed_box_hull(); box.is_valid()) {
     return {model::toExpr(box.offset().at(0), counters), ir::integer(box.size().at(0).num_si())};
   }
-  const isl::pw_aff lowest = poly::minimum(values.range(), 0);
-  const isl::pw_aff extent = poly::maximum(values.range(), 0).sub(lowest).add_constant(1);
+  const isl::set all = poly::withoutFloors(values.range());
+  const isl::pw_aff lowest = poly::minimum(all, 0);
+  const isl::pw_aff extent = poly::maximum(all, 0).sub(lowest).add_constant(1);
   return {model::toExpr(lowest, {}),
           ir::binary(Op::Max, model::toExpr(extent, {}), ir::integer(1))};
 }
@@ -138,8 +139,8 @@ Window tightWindowOf(const isl::map& values, const Names& counters) {
     return windowOf(values, counters);
   // { [value, the window's first] }
   const isl::set pairs = values.range_product(box.offset().as_map()).range().flatten();
-  const isl::pw_aff extent =
-      poly::maximum(pairs.apply(poly::variable(2, 0).sub(poly::variable(2, 1)).as_map()), 0);
+  const isl::set offsets = pairs.apply(poly::variable(2, 0).sub(poly::variable(2, 1)).as_map());
+  const isl::pw_aff extent = poly::maximum(poly::withoutFloors(offsets), 0);
   return {model::toExpr(box.offset().at(0), counters),
           model::toExpr(extent.add_constant(1).coalesce(), {}, ir::integer(1))};
 }
@@ -184,14 +185,6 @@ std::function<Expr(const std::vector<Expr>&)> addBuffer(Storage& storage, const 
     }
     return ir::element(name, type, relative);
   };
-}
-
-isl::map prefixOf(const model::Plan& plan, int statement, size_t depth) {
-  std::vector<isl::aff> values;
-  for (const Schedule* loop : model::loopsAround(plan.schedule, statement)) {
-    if (values.size() < depth) values.push_back(loop->rows.at(statement).value);
-  }
-  return poly::tuple(plan.scop->statements[statement].depth(), values).as_map();
 }
 
 bool isInParallelLoop(const model::Plan& plan, int statement, size_t depth) {

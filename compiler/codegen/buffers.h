@@ -25,8 +25,6 @@ std::function<ir::Expr(const std::vector<ir::Expr>&)> addBuffer(Storage& storage
                                                                 const std::vector<Window>& windows,
                                                                 bool perThread);
 
-/// { instance -> the values of its first `depth` loops }
-isl::map prefixOf(const model::Plan& plan, int statement, size_t depth);
 bool isInParallelLoop(const model::Plan& plan, int statement, size_t depth);
 
 /// Gives each temporary array the smallest buffer that the order allows: what one iteration uses,

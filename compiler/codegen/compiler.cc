@@ -11,6 +11,13 @@ namespace {
 
 using Plans = std::vector<std::optional<model::Plan>>;
 
+constexpr std::chrono::seconds kLongestLowering{20};
+
+InputError tooMuchWork(const ir::Kernel& kernel) {
+  return InputError(Diagnostic{kernel.location, "the recipe takes too much work to analyse",
+                               "tile fewer loops, or fuse fewer statements"});
+}
+
 ir::TunedCode generate(const ir::Kernel& kernel, const Plans& plans) {
   ir::TunedCode code;
   std::string functions;
@@ -59,11 +66,12 @@ ir::TunedCode Compiler::lower(const std::string& recipe) const {
 ir::TunedCode lower(const model::Program& program, const std::string& recipe) {
   try {
     const poly::OperationLimit limit(model::kOperationLimit);
+    const poly::TimeLimit time(kLongestLowering);
     return generate(program.kernel(), transform::replay(program, transform::parseRecipe(recipe)));
   } catch (const isl::exception_quota&) {
-    throw InputError(Diagnostic{program.kernel().location,
-                                "the recipe takes too much work to analyse",
-                                "tile fewer loops, or fuse fewer statements"});
+    throw tooMuchWork(program.kernel());
+  } catch (const isl::exception_abort&) {
+    throw tooMuchWork(program.kernel());
   }
 }
 

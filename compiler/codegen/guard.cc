@@ -23,7 +23,6 @@ using ir::Scalar;
 /// Sums and small multiples of sizes up to this cannot overflow a long.
 constexpr int64_t kLargestSize = int64_t{1} << 40;
 constexpr int kSpanFields = 4;
-constexpr int64_t kLeastWorkForBuffers = 500;
 
 Expr add(const Expr& a, const Expr& b) { return ir::binary(Op::Add, a, b); }
 Expr times(const Expr& a, int64_t b) { return ir::binary(Op::Multiply, a, ir::integer(b)); }
@@ -56,9 +55,9 @@ class Guard {
   Guard(const model::Scop& scop, Storage& storage, CPrinter& printer)
       : scop_(scop), storage_(storage), printer_(printer) {}
 
-  Block run(const ir::Region& region, const std::string& overlapFunction) {
+  Block run(const ir::Region& region, int64_t leastWork, const std::string& overlapFunction) {
     testSizes();
-    if (std::ranges::count(storage_.buffers, false, &Buffer::onStack) > 0) testWork();
+    if (leastWork > 0) testWork(ir::integer(leastWork));
     const std::set<std::string> tested = model::testedArrays(scop_);
     for (const std::string& name : tested) {
       if (!hasExactRows(scop_.array(name))) declareSubscriptRanges(scop_.array(name));
@@ -109,8 +108,7 @@ class Guard {
   }
 
   /// Work is counted in the boxes around the statements' instances.
-  void testWork() {
-    const Expr enough = ir::integer(kLeastWorkForBuffers);
+  void testWork(const Expr& enough) {
     std::set<Expr, ir::ExprLess> boxes;
     for (const int index : model::statementsOf(scop_.original)) {
       const isl::set& domain = scop_.statements[index].domain;
@@ -127,10 +125,10 @@ class Guard {
       }
       boxes.insert(box);
     }
-    Expr isTiny = ir::integer(1);
+    Expr isTiny = ir::literal("TUNECTL_THRESHOLDS", Scalar::Index);
     for (const Expr& box : boxes)
       isTiny = ir::binary(Op::And, isTiny, ir::binary(Op::Less, box, enough));
-    ir::append(code_, giveUpIf(isTiny, "the loops are too short to pay for buffers"));
+    ir::append(code_, giveUpIf(isTiny, "the loops are too short to gain"));
   }
 
   void declareSubscriptRanges(const ir::Array& array) {
@@ -342,9 +340,9 @@ std::pair<std::string, std::string> watchedParameters(size_t index) {
   return {fmt::format("watched#{}", index), fmt::format("watched_size#{}", index)};
 }
 
-Block guardOf(const model::Scop& scop, const ir::Region& region, Storage& storage,
+Block guardOf(const model::Plan& plan, const ir::Region& region, Storage& storage,
               CPrinter& printer, const std::string& overlapFunction) {
-  return Guard(scop, storage, printer).run(region, overlapFunction);
+  return Guard(*plan.scop, storage, printer).run(region, plan.leastWork, overlapFunction);
 }
 
 }  // namespace tunectl::codegen

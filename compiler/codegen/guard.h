@@ -9,7 +9,7 @@ std::pair<std::string, std::string> watchedParameters(size_t index);
 
 /// Code that returns a reason from its function where an assumption of the region does not hold:
 /// of the sizes, of subscripts, or that arrays do not overlap. It may call `overlapFunction`.
-ir::Block guardOf(const model::Scop& scop, const ir::Region& region, Storage& storage,
+ir::Block guardOf(const model::Plan& plan, const ir::Region& region, Storage& storage,
                   CPrinter& printer, const std::string& overlapFunction);
 
 }  // namespace tunectl::codegen

@@ -71,7 +71,7 @@ class Builder {
   void applyStages(const Schedule& scope, size_t depth, std::vector<Nest>& nests) {
     for (const model::Stage& stage : plan_.stages) {
       if (std::cmp_equal(stage.depth, depth) && scope.holds(stage.statement))
-        applyStage(plan_, stage, scope, nests, storage_);
+        applyStage(plan_, stage, nests, storage_);
     }
   }
 

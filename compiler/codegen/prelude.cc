@@ -28,6 +28,7 @@ constexpr std::array kMacros = {
 #define TUNECTL_FELL_BACK(region, reason) ((void)0)
 #endif
 )"},
+    Macro{"TUNECTL_THRESHOLDS", "#define TUNECTL_THRESHOLDS 1\n"},
     Macro{"TUNECTL_NEST_BEGIN", "#define TUNECTL_NEST_BEGIN(nest) ((void)0)\n"},
     Macro{"TUNECTL_NEST_END", "#define TUNECTL_NEST_END(nest) ((void)0)\n"},
     Macro{"TUNECTL_COUNT", "#define TUNECTL_COUNT(assignment) ((void)0)\n"},

@@ -95,7 +95,7 @@ class Generator {
 
   RegionCode run(int firstNest) {
     const Block loops = loopsOf(plan_, firstNest, storage_);
-    const Block guard = guardOf(*plan_.scop, region_, storage_, printer_, name_ + "_overlap");
+    const Block guard = guardOf(plan_, region_, storage_, printer_, name_ + "_overlap");
 
     const std::set<std::string> inLoops = withStrides(namesIn(loops));
     std::vector<Parameter> inner = parameters(inLoops, " *__restrict");

@@ -69,23 +69,10 @@ Nest copyNest(const Names& counters, const isl::map& elements, ir::Stmt copy) {
 
 }  // namespace
 
-void applyStage(const model::Plan& plan, const model::Stage& stage, const model::Schedule& scope,
-                std::vector<Nest>& nests, Storage& storage) {
+void applyStage(const model::Plan& plan, const model::Stage& stage, std::vector<Nest>& nests,
+                Storage& storage) {
   const ir::Array& array = plan.scop->array(stage.array);
   const int rank = static_cast<int>(array.strides.size());
-  isl::map read =
-      isl::map::empty(poly::splitAfter(poly::universe(stage.depth + rank), stage.depth).space());
-  isl::map written = read;
-  for (const int statement : model::statementsOf(scope)) {
-    for (const model::Access& access : plan.scop->statements[statement].accesses) {
-      if (access.array() != array.name) continue;
-      isl::map& elements = access.isWrite ? written : read;
-      elements =
-          elements.unite(access.relation.apply_domain(prefixOf(plan, statement, stage.depth)))
-              .coalesce();
-    }
-  }
-
   Names counters = countersAround(plan.schedule, stage.statement);
   counters.resize(stage.depth);
   const Nest body{.children = nests};
@@ -95,7 +82,8 @@ void applyStage(const model::Plan& plan, const model::Stage& stage, const model:
   for (const std::vector<int64_t>& factors : layout) {
     isl::aff sum = poly::constant(rank, 0);
     for (int i = 0; i < rank; ++i) sum = sum.add(poly::variable(rank, i).scale(factors[i]));
-    windows.push_back(windowOf(read.unite(written).apply_range(sum.as_map()), counters));
+    const isl::map values = stage.read.unite(stage.written).apply_range(sum.as_map());
+    windows.push_back((windows.empty() ? tightWindowOf : windowOf)(values, counters));
   }
   const auto elementAt =
       addBuffer(storage, fmt::format("{}_stage#{}", array.name, storage.buffers.size()),
@@ -115,10 +103,10 @@ void applyStage(const model::Plan& plan, const model::Stage& stage, const model:
     subscripts.push_back(ir::variable(counters.back()));
   }
   const Expr own = ir::element(array.name, array.element, subscripts);
-  if (!read.is_empty())
-    nests.insert(nests.begin(), copyNest(counters, read, ir::assign(relocate(own), own)));
-  if (!written.is_empty())
-    nests.push_back(copyNest(counters, written, ir::assign(own, relocate(own))));
+  if (!stage.read.is_empty())
+    nests.insert(nests.begin(), copyNest(counters, stage.read, ir::assign(relocate(own), own)));
+  if (!stage.written.is_empty())
+    nests.push_back(copyNest(counters, stage.written, ir::assign(own, relocate(own))));
 }
 
 }  // namespace tunectl::codegen

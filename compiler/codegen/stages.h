@@ -5,8 +5,7 @@
 namespace tunectl::codegen {
 
 /// Makes the nests work on a buffer, and puts the copies into it and out of it around them.
-/// `scope` is the loop that holds their statements.
-void applyStage(const model::Plan& plan, const model::Stage& stage, const model::Schedule& scope,
-                std::vector<Nest>& nests, Storage& storage);
+void applyStage(const model::Plan& plan, const model::Stage& stage, std::vector<Nest>& nests,
+                Storage& storage);
 
 }  // namespace tunectl::codegen

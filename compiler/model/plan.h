@@ -15,7 +15,9 @@ struct Pack {
 struct Stage {
   int statement;
   std::string array;
-  int depth;  ///< Filled and emptied in each iteration of this many of the statement's loops.
+  int depth;      ///< Filled and emptied in each iteration of this many of the statement's loops.
+  isl::map read;  ///< { the values of those loops -> element }
+  isl::map written;
 };
 
 /// For the innermost loop around a statement; 0 is no advice.
@@ -31,7 +33,17 @@ struct Plan {
   std::vector<Pack> packs;
   std::vector<Stage> stages;
   std::map<int, Hints> hints;  ///< By statement.
+  int64_t leastWork = 0;       ///< Below this many instances, the original runs.
 };
+
+/// { instance -> the values of its first `depth` loops }
+inline isl::map prefixOf(const Plan& plan, int statement, size_t depth) {
+  std::vector<isl::aff> values;
+  for (const Schedule* loop : loopsAround(plan.schedule, statement)) {
+    if (values.size() < depth) values.push_back(loop->rows.at(statement).value);
+  }
+  return poly::tuple(plan.scop->statements[statement].depth(), values).as_map();
+}
 
 inline Plan originalPlan(const std::shared_ptr<const Scop>& scop) {
   return {scop, scop->original, {}};

@@ -159,6 +159,10 @@ isl::basic_set shadow(const isl::basic_set& set, int count) {
   return own(isl_basic_set_remove_redundancies(result));
 }
 
+isl::set withoutFloors(const isl::set& set) {
+  return own(isl_set_remove_divs(set.copy())).coalesce();
+}
+
 isl::basic_set simpleHull(const isl::set& set) {
   return own(isl_basic_set_remove_divs(isl_set_simple_hull(isl_set_remove_divs(set.copy()))));
 }

@@ -30,8 +30,7 @@ class OperationLimit {
 };
 
 /// Makes isl throw `exception_abort` after some time. Its operations on large numbers take so long
-/// that counting them is no bound. Only for optional work, since the outcome depends on the
-/// machine.
+/// that counting them is no bound. The outcome depends on the machine, so it is a last resort.
 class TimeLimit {
  public:
   explicit TimeLimit(std::chrono::milliseconds allowed);
@@ -71,6 +70,8 @@ isl::set slice(const isl::set& set, int position, int64_t value);
 isl::set fixParameter(const isl::set& set, const std::string& name, int64_t value);
 /// A polyhedron with no floors that holds the projection on the first dimensions.
 isl::basic_set shadow(const isl::basic_set& set, int count);
+/// Polyhedra with no floors that hold the set.
+isl::set withoutFloors(const isl::set& set);
 /// A polyhedron that holds the set, bounded by translates of the set's own constraints.
 isl::basic_set simpleHull(const isl::set& set);
 /// isl's own forms of these two require both polyhedra to list the same parameters.

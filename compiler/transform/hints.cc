@@ -1,4 +1,4 @@
-// Steps that advise the processor or the compiler about a statement's innermost loop.
+// Steps that change neither the order of instances nor where their values lie.
 
 #include "compiler/transform/steps.h"
 
@@ -19,6 +19,13 @@ void prefetch(const Operands& operands) {
   const auto arguments = operands.positional(2, 2);
   hintsOf(operands, arguments[0]).prefetch =
       static_cast<int>(operands.number(arguments[1], 1, kFarthest));
+}
+
+void threshold(const Operands& operands) {
+  constexpr int64_t kMostWork = 1'000'000;
+  const auto arguments = operands.positional(2, 2);
+  operands.statement(operands.word(arguments[0]));
+  operands.plan.leastWork = operands.number(arguments[1], 1, kMostWork);
 }
 
 void pragma(const Operands& operands) {

@@ -42,6 +42,7 @@ constexpr std::array kStepKinds = {
     StepKind{"parallel", Phase::Order, parallel, "parallel(S0.i, threads=4)"},
     StepKind{"pack", Phase::Storage, pack, "pack(b, at=S0.k.1)"},
     StepKind{"stage", Phase::Storage, stage, "stage(a, at=S0.j.1)"},
+    StepKind{"threshold", Phase::Storage, threshold, "threshold(S0, 4096)"},
     StepKind{"prefetch", Phase::Storage, prefetch, "prefetch(S0, 8)"},
     StepKind{"pragma", Phase::Storage, pragma, "pragma(S0, unroll=4)"},
 };

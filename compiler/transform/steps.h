@@ -32,6 +32,7 @@ void parallel(const Operands& operands);
 // Storage.
 void pack(const Operands& operands);
 void stage(const Operands& operands);
+void threshold(const Operands& operands);
 void prefetch(const Operands& operands);
 void pragma(const Operands& operands);
 

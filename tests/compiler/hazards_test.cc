@@ -44,6 +44,19 @@ TEST(Guard, InspectsTwoStatementsThatNameALocalAlike) {
   EXPECT_EQ(faultsOf(nest, {""}), "");
 }
 
+TEST(Guard, LeavesSizesBelowTheThresholdToTheOriginal) {
+  const std::string text = R"(
+    void kernel(int n, int m, double a[n][m]) {
+      for (int i = 0; i < n; i++)
+        for (int j = 0; j < m; j++) a[i][j] += 1;
+    })";
+  EXPECT_EQ(traceOf(text, "vector(S0.j, 4); threshold(S0, 100)", R"(
+      static double cells[100];
+      kernel(9, 11, (void *)cells);
+      kernel(1, 100, (void *)cells);)"),
+            "tunectl: original: the loops are too short to gain\ntunectl: tuned\n");
+}
+
 TEST(Guard, FollowsRaggedRows) {
   const std::string text = R"(
     void kernel(int n, double ***a) {

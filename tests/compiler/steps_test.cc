@@ -371,6 +371,14 @@ TEST(Pack, RefusesACopyThatWouldBeStale) {
   EXPECT_THAT(refusalOf(kProduct, "pack(c, at=S0.i)"), HasSubstr("has no read of 'c'"));
 }
 
+TEST(Accumulators, AreHeldThroughNestedSums) {
+  const random::Nest window = nest(kGrid +
+                                   "for (int p = 0; p < steps; p++) for (int q = 0; q <= p; q++) "
+                                   "c[i][j] += a[p][q] * b[i + p][j + q];");
+  const std::string tile = "jam(S0.i, 3); vector(S0.j, 8)";
+  EXPECT_EQ(faultsOf(window, {tile, tile + "; pack(b, at=S0.i)", tile + "; parallel(S0.i)"}), "");
+}
+
 TEST(Stage, SkewsACopyForLaggingLanes) {
   const std::string lanes = "vector(S0.i, 4, lag=2); ";
   EXPECT_THAT(loopsAfter(kWave, lanes + "stage(a, at=S0.i)"), HasSubstr("stage a inside 1 loops"));

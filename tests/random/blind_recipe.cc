@@ -179,6 +179,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"parallel", &StepWriter::parallel},
     {"pack", &StepWriter::pack},
     {"stage", &StepWriter::pack},
+    {"threshold", &StepWriter::prefetch},
     {"pragma", &StepWriter::pragma},
     {"prefetch", &StepWriter::prefetch}};
 
@@ -206,6 +207,7 @@ class RecipeWriter {
     maybeAdd("stage", 10);
     maybeAdd("prefetch", 6);
     maybeAdd("pragma", 5);
+    maybeAdd("threshold", 5);
     return listed(steps_, "; ");
   }
 

@@ -133,10 +133,10 @@ class Comparison {
     const std::string text = programOf(files);
     std::vector<std::string> command = compiler_;
     if (text.find("TUNECTL_OPENMP(parallel") != std::string::npos) command.emplace_back("-fopenmp");
-    command.insert(command.end(),
-                   {"-Wall", "-Wextra", "-Wno-unknown-pragmas", "-Werror", "-ffp-contract=off",
-                    "-fuse-ld=mold", "-I", TUNECTL_DRIVER_FOLDER, scratch_.write("nest.c", text),
-                    TUNECTL_DRIVER_LIBRARY, "-lm", "-o", scratch_.path("nest")});
+    command.insert(command.end(), {"-Wall", "-Wextra", "-Wno-unknown-pragmas", "-Wno-self-assign",
+                                   "-Werror", "-ffp-contract=off", "-fuse-ld=mold", "-I",
+                                   TUNECTL_DRIVER_FOLDER, scratch_.write("nest.c", text),
+                                   TUNECTL_DRIVER_LIBRARY, "-lm", "-o", scratch_.path("nest")});
     const ProgramResult built = runProgram({.arguments = command});
     if (!built.status.succeeded()) return built;
     return runProgram({.arguments = {scratch_.path("nest")},
