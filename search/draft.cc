@@ -9,12 +9,26 @@
 
 namespace tunectl::search {
 
+namespace {
+
+/// Replay makes stages after all steps of order, so they must fit the order as it is now.
+void restage(model::Plan& plan, const std::vector<std::string>& steps, size_t count) {
+  if (plan.stages.size() > count) return;
+  plan.stages.clear();
+  for (const std::string& step : steps) {
+    if (step.starts_with("stage(")) transform::applyStep(plan, transform::parseRecipe(step).at(0));
+  }
+}
+
+}  // namespace
+
 bool Draft::tryApply(const std::vector<std::string>& steps, const std::vector<int>& affected) {
   model::Plan next = plan_;
   try {
     for (const std::string& step : steps)
       transform::applyStep(next, transform::parseRecipe(step).at(0));
     if (!model::keepsDependences(*next.scop, next.schedule, affected)) return false;
+    if (!plan_.stages.empty()) restage(next, steps_, plan_.stages.size());
     if (next.packs.size() > plan_.packs.size())
       codegen::freshPoints(next, next.packs.back().statement);
   } catch (const InputError&) {

@@ -42,6 +42,10 @@ class InnermostTuner {
     addPacks();
     addHints();
     for (const int loop : order_) nest_.push_back({loop, granules_[loop]});
+    // Tile loops stand at the head of their own band.
+    std::ranges::stable_sort(
+        nest_.begin(), nest_.end() - 1, {},
+        [&](const analysis::NestLoop& one) { return profile_.loops[one.loop].band; });
     context_.cost.add(costOf(profile_, tile_, nest_, context_.target));
   }
 

@@ -10,6 +10,7 @@ namespace {
 
 /// How many variants are made, at most, for each candidate that is asked for.
 constexpr int kEffort = 6;
+constexpr int kStepsPerEffort = 10;
 /// After this many repeats in a row, the space counts as used up.
 constexpr int kMostRepeats = 100;
 
@@ -49,7 +50,11 @@ std::vector<Candidate> rank(const Compiler& compiler, const Target& target, int 
         if (option == chosen ||
             (decision.kind == Decision::Kind::Size && std::abs(option - chosen) > 1))
           continue;
-        if (effort-- <= 0) break;
+        if (effort <= 0) break;
+        // A variant of a large nest takes far longer to make.
+        effort -= std::ssize(found) < count
+                      ? 1
+                      : 1 + static_cast<int>(parent.steps.size()) / kStepsPerEffort;
         Genome genome = parent.genome;
         genome[decision.key] = *option;
         if (auto neighbour = unit.make(genome)) {

@@ -14,6 +14,8 @@ constexpr unsigned long kRuleOperations = 6'000'000;
 constexpr std::chrono::milliseconds kRuleTime{5000};
 /// Past this many statements, the rules that compare each with each are left out.
 constexpr size_t kMostRestructured = 40;
+/// Once the heaviest regions of a function hold this many statements, the others are left alone.
+constexpr size_t kMostSearched = 48;
 
 /// Runs a rule under isl's limit. Where that is reached, the space is smaller by what it would add.
 template <typename Rule>
@@ -74,6 +76,27 @@ std::vector<Draft> layoutsOf(const std::shared_ptr<const model::Scop>& scop) {
   }
   addDistinct(layouts, written);
   return layouts;
+}
+
+/// In the order of the text. The heaviest is always among them.
+std::vector<std::shared_ptr<const model::Scop>> heaviestRegions(const model::Program& program,
+                                                                const Target& target) {
+  auto scops = program.scops();
+  std::erase(scops, nullptr);
+  std::multimap<double, const model::Scop*, std::greater<>> byWork;
+  for (const auto& scop : scops) {
+    double work = 0;
+    for (const int index : model::statementsOf(scop->original))
+      work += model::estimateVolume(model::likelyDomain(*scop, index, target.sizes));
+    byWork.emplace(work, scop.get());
+  }
+  size_t statements = 0;
+  for (const auto& [work, scop] : byWork) {
+    if (statements >= kMostSearched)
+      std::erase_if(scops, [&, light = scop](const auto& one) { return one.get() == light; });
+    statements += scop->statements.size();
+  }
+  return scops;
 }
 
 /// Below about 22 x 22 or 16 x 16 x 16 instances, tiles are all edge, and buffers are not repaid.
@@ -198,8 +221,8 @@ Cost Selection::cost() const {
 
 std::deque<RegionSpace> spaceOf(const model::Program& program, const Target& target) {
   std::deque<RegionSpace> regions;
-  for (const auto& scop : program.scops()) {
-    if (!scop) continue;
+  const auto scops = heaviestRegions(program, target);
+  for (const auto& scop : scops) {
     RegionSpace& region = regions.emplace_back();
     for (const Draft& draft : layoutsOf(scop)) {
       Layout& layout =
