@@ -1,7 +1,7 @@
 tunectl_library(search
   SOURCES cache_tiles.cc chooser.cc draft.cc innermost_rules.cc isl_scheduler.cc nest_rules.cc
           perturb.cc profile.cc ranking.cc register_model.cc restructure.cc rewrites.cc sinking.cc space.cc
-          strategy.cc
+          storage_rules.cc strategy.cc tiling_rules.cc
   PUBLIC codegen
   PRIVATE analysis)
 target_precompile_headers(search REUSE_FROM model)

@@ -171,6 +171,8 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
                        static_cast<double>(stepOf(tile));
   cycles += kLoopOverhead + kCyclesToEnter / trips + traffic.once / tripsHeld(profile, tile, trips);
   cycles *= std::pow(std::max(1.0, traffic.streams / kMostStreams), 0.3) / (bodies * lanes);
+  // Lanes around a branch are a plain loop, which the compiler may or may not vectorise.
+  if (!profile.hasRegularBody) cycles *= std::max(1.0, lanes / 2);
   if (traffic.crossesRows) cycles *= kCrossingRows;
 
   // An edge keeps its vectors only where they are contiguous.

@@ -16,7 +16,7 @@ constexpr double kUnmeasured = std::numeric_limits<double>::infinity();
 /// A unit that takes less than this share of its region's time is left alone.
 constexpr double kNegligibleShare = 0.015;
 /// Seeds that the model puts this far behind the best are not measured at the start.
-constexpr double kHopelessSeed = 6;
+constexpr double kHopelessSeed = 4;
 constexpr int kMutationAttempts = 24;
 constexpr int kProposalAttempts = 12;
 
