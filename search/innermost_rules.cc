@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "compiler/model/dependences.h"
 #include "search/innermost_tuner.h"
 #include "search/restructure.h"
 
@@ -112,15 +111,14 @@ void InnermostTuner::separateStatements() {
   if (statements_.size() < 2) return;
   // Vectors that one sweep has just stored are slow for the next to load at another offset.
   const auto isOfAnotherSweep = [&](int statement) {
-    return model::commonLoops(draft_.scop().original, main_, statement).size() <
-           std::min<size_t>(draft_.scop().statements[statement].depth(),
-                            depthOutside_ + chain_.size());
+    return !shareSweep(draft_, main_, statement);
   };
-  const bool parts =
-      tile_.vector == tile_.inner && std::ranges::any_of(statements_, isOfAnotherSweep);
+  const bool isFused = std::ranges::any_of(statements_, isOfAnotherSweep);
+  const bool parts = isFused && tile_.vector == tile_.inner;
   const int64_t loops = chooser().form(key_ + "separate", {parts ? 1 : 0, 0, 1, 2});
   if (loops > 0 && loops <= std::ssize(order_)) {
-    distributeLoop(draft_, chain_[order_[order_.size() - loops]]);
+    distributeLoop(draft_, chain_[order_[order_.size() - loops]],
+                   isFused ? Bodies::KeepSweeps : Bodies::Split);
     return;
   }
   const int64_t offset = chooser().size(key_ + "offset", 0, {0, 1, 2, 4, 7, 15, 31, 63});

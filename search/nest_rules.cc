@@ -23,21 +23,6 @@ int64_t likelyExtent(const RuleContext& context, const LoopName& loop) {
   return poly::integer(values.dim_max_val(0).sub(values.dim_min_val(0))).value_or(0) + 1;
 }
 
-/// Short loops of constant length, such as those over a filter, become part of their statement.
-void unrollShortLoops(RuleContext& context, const LoopName& parent) {
-  Draft& draft = context.draft;
-  for (const LoopName& loop : draft.loopsInside(parent)) {
-    unrollShortLoops(context, loop);
-    if (!draft.loopsInside(loop).empty() || likelyExtent(context, loop) > kLongestUnrolled)
-      continue;
-    Draft unrolled = draft;
-    if (unrolled.apply(fmt::format("unroll({})", draft.spell(loop))) &&
-        context.chooser.flag(draft.spell(loop) + " unroll", true)) {
-      draft = std::move(unrolled);
-    }
-  }
-}
-
 /// A block of columns that is updated over and over is best kept dense.
 void stagePanels(RuleContext& context, const LoopName& columns, const LoopName& tiles) {
   Draft& draft = context.draft;
@@ -170,6 +155,20 @@ Options tileLadder(int64_t granule, int64_t extent, bool fromTheSmallest) {
     }
   }
   return ladder;
+}
+
+void unrollShortLoops(RuleContext& context, const LoopName& parent) {
+  Draft& draft = context.draft;
+  for (const LoopName& loop : draft.loopsInside(parent)) {
+    unrollShortLoops(context, loop);
+    if (!draft.loopsInside(loop).empty() || likelyExtent(context, loop) > kLongestUnrolled)
+      continue;
+    Draft unrolled = draft;
+    if (unrolled.apply(fmt::format("unroll({})", draft.spell(loop))) &&
+        context.chooser.flag(draft.spell(loop) + " unroll", true)) {
+      draft = std::move(unrolled);
+    }
+  }
 }
 
 void tuneNest(RuleContext& context, const LoopName& loop) {

@@ -105,10 +105,12 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
     for (const Expr& subscript : access.element->operands) {
       const ir::Linear& linear =
           subscripts.emplace_back(ir::linearize(ir::substitute(subscript, iterators)));
+      // Behind a clamp or a wrap-around, neighbouring iterations are not known to be contiguous.
+      const int64_t hidden = &subscript == &access.element->operands.back() ? 2 : 1;
       const auto rowOf = [&](size_t first, size_t count) {
         std::vector<int64_t> row;
         for (const std::string& counter : std::span(counters).subspan(first, count))
-          row.push_back(linear.hides(counter) ? 1 : linear.coefficient(counter));
+          row.push_back(linear.hides(counter) ? hidden : linear.coefficient(counter));
         return row;
       };
       family.coefficients.push_back(rowOf(outer, profile.loops.size()));
@@ -193,7 +195,11 @@ bool Family::dependsOn(int loop) const {
 }
 
 bool Family::isContiguousAlong(int loop) const {
-  return unitStride && dependsOn(loop) && std::abs(coefficients.back()[loop]) == 1 &&
+  return staysInRowAlong(loop) && std::abs(coefficients.back()[loop]) == 1;
+}
+
+bool Family::staysInRowAlong(int loop) const {
+  return unitStride && dependsOn(loop) &&
          std::all_of(coefficients.begin(), coefficients.end() - 1,
                      [&](const auto& row) { return row[loop] == 0; });
 }

@@ -27,6 +27,7 @@ struct Family {
   bool dependsOn(int loop) const;
   /// Whether a step of the loop moves to the next element in memory, or the one before.
   bool isContiguousAlong(int loop) const;
+  bool staysInRowAlong(int loop) const;
 };
 
 /// What the models need to know of perfectly nested loops around statements.

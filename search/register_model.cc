@@ -98,7 +98,7 @@ void addFamily(const Profile& profile, const Family& family, const RegisterTile&
     return !reads.contains(next) && !writes.contains(next);
   }));
   const auto stored = static_cast<double>(writes.size());
-  const bool walksRows = family.isContiguousAlong(tile.inner);
+  const bool walksRows = family.staysInRowAlong(tile.inner);
   const bool shares = family.isContiguousAlong(tile.jam) && tile.copies > 1;
   const double stride = packed || walksRows ? 0
                                             : kStrideCost * (gathers ? lanes : 1) /
@@ -107,7 +107,8 @@ void addFamily(const Profile& profile, const Family& family, const RegisterTile&
   traffic.stores += stored * (accesses + stride);
   traffic.shuffles += (fresh + stored) * shuffles;
   traffic.gathers = traffic.gathers || gathers;
-  traffic.crossesRows = traffic.crossesRows || (stride > 0 && family.dependsOn(tile.vector));
+  traffic.crossesRows =
+      traffic.crossesRows || (stride > 0 && (tile.vector < 0 || family.dependsOn(tile.vector)));
   if (!packed && walksRows) {
     traffic.streams += static_cast<double>(
         (gathers ? tile.lanes * tile.vectors : 1) *

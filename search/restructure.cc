@@ -52,7 +52,7 @@ bool shareTemporary(const model::Scop& scop, int a, int b, size_t aboveRank) {
 int depthOf(const Schedule& node) {
   int deepest = 0;
   for (const Schedule& child : node.children) deepest = std::max(deepest, depthOf(child));
-  return deepest + (node.isLoop() ? 1 : 0);
+  return deepest + (node.isLoop() && !node.isPoint() ? 1 : 0);
 }
 
 /// The least shift of the second loop that keeps the dependences within these loops; nothing if it
@@ -186,12 +186,26 @@ std::vector<LoopName> raiseFreeLoops(Draft& draft, std::vector<LoopName> chain) 
   return chain;
 }
 
+bool shareSweep(const Draft& draft, int a, int b) {
+  const auto rolledDepth = [&](int statement) {
+    const auto loops = model::loopsAround(draft.plan().schedule, statement);
+    return draft.scop().statements[statement].depth() -
+           std::ranges::count_if(loops, &Schedule::isPoint);
+  };
+  return std::ssize(model::commonLoops(draft.scop().original, a, b)) >=
+         std::max(rolledDepth(a), rolledDepth(b));
+}
+
 std::vector<std::vector<int>> cyclesInside(const Draft& draft, const LoopName& loop, Bodies bodies,
                                            const std::vector<const Schedule*>& fixed) {
   const std::vector<int> statements = model::statementsOf(draft.node(loop));
   const auto sharedBody = [&](int a, int b) {
     const Schedule* body = model::loopsAround(draft.plan().schedule, a).back();
     return body->holds(b) && std::ranges::all_of(body->children, &Schedule::isLeaf);
+  };
+  // In loops of its own, a border would be looked for at every point of the interior.
+  const auto isBorder = [&](int border, int inside) {
+    return draft.nameOf(border) == draft.nameOf(inside) + "_border";
   };
   // Apart, they would need a buffer of more dimensions than any of the user's arrays.
   size_t highestRank = 1;
@@ -201,7 +215,10 @@ std::vector<std::vector<int>> cyclesInside(const Draft& draft, const LoopName& l
   for (const int source : statements) {
     std::vector<bool>& row = reaches.emplace_back();
     for (const int sink : statements) {
-      row.push_back((bodies == Bodies::Keep && sharedBody(source, sink)) ||
+      const bool staysWhole =
+          bodies == Bodies::Keep || isBorder(source, sink) || isBorder(sink, source);
+      row.push_back((staysWhole && sharedBody(source, sink)) ||
+                    (bodies == Bodies::KeepSweeps && shareSweep(draft, source, sink)) ||
                     shareTemporary(draft.scop(), source, sink, highestRank + fixed.size()) ||
                     (source != sink && model::pairsWithin(draft.scop(), fixed, source, sink)));
     }

@@ -10,11 +10,18 @@ namespace tunectl::search {
 void rewriteStatements(Draft& draft);
 
 /// What becomes of statements that share an innermost loop.
-enum class Bodies { Split, Keep };
+enum class Bodies {
+  Split,
+  KeepSweeps,  ///< Those stay together that shared it in the source.
+  Keep,
+};
 
 /// A loop's statements, grouped and ordered by their dependences within one iteration of `fixed`.
 std::vector<std::vector<int>> cyclesInside(const Draft& draft, const LoopName& loop, Bodies bodies,
                                            const std::vector<const Schedule*>& fixed);
+
+/// Whether the source has both statements in the same loops, unrolled ones aside.
+bool shareSweep(const Draft& draft, int a, int b);
 
 /// Splits a loop into one for each cycle of dependences among its statements.
 void distributeLoop(Draft& draft, const LoopName& loop, Bodies bodies = Bodies::Split);

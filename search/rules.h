@@ -27,6 +27,9 @@ inline constexpr int64_t kNoBlocks = 0;
 inline constexpr int64_t kBlocksOfNests = 1;
 inline constexpr int64_t kBlocksOfStatements = 2;
 
+/// Short loops of constant length, such as those over a filter, become part of their statement.
+void unrollShortLoops(RuleContext& context, const LoopName& parent);
+
 /// Tunes a loop and all that is inside it.
 void tuneNest(RuleContext& context, const LoopName& loop);
 

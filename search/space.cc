@@ -123,8 +123,14 @@ void Unit::findShapes() {
     distributeInside(apart, nest, statements_);
     addDistinct(shapes_, apart);
   });
+  // A scheduler would skew short loops, or take them outside.
+  bool hasShortLoops = false;
   withinLimit([&] {
     Draft fused = start_;
+    Chooser usual(Genome{});
+    RuleContext context{fused, usual, target_, analyses_};
+    unrollShortLoops(context, nest);
+    hasShortLoops = fused.steps().size() > start_.steps().size();
     fuseInside(fused, nest);
     addDistinct(shapes_, fused);
     skewForTiling(fused, nest);
@@ -144,7 +150,7 @@ void Unit::findShapes() {
     };
     isTileable = isDone(apart) || std::ranges::any_of(shapes_, isDone);
   });
-  if (isTileable) return;
+  if (isTileable || hasShortLoops) return;
   if (Draft scheduled = start_; scheduleWithIsl(scheduled, statements_))
     addDistinct(shapes_, scheduled);
   withinLimit([&] {

@@ -251,6 +251,7 @@ Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* r
 
 Translator::Value Translator::choose(const Expr& condition, Where where, const Arm& whenTrue,
                                      const Arm& whenFalse) {
+  constexpr int64_t kWidestWindow = 5;
   const Expr regular = pass_.indexer.branchConditionOf(condition);
   if (regular && regular->op == Op::Integer) return regular->value != 0 ? whenTrue() : whenFalse();
   if (regular && decided_.contains(regular)) return decided_.at(regular) ? whenTrue() : whenFalse();
@@ -258,6 +259,13 @@ Translator::Value Translator::choose(const Expr& condition, Where where, const A
     refuse(where,
            fmt::format("branches are nested deeper than the limit of {}", kMaxStatementDepth));
   }
+  // A hole in a window, as where a stencil skips its centre, would keep it out of register tiles.
+  const auto isOutsideWindow = [&](const Expr& node) {
+    const Nest::Loop* loop = isIterator(node) ? pass_.nest.loopOf(node->name) : nullptr;
+    return node->op == Op::Variable && !(loop && loop->trips && loop->trips->op == Op::Integer &&
+                                         loop->trips->value <= kWidestWindow);
+  };
+  if (regular && !ir::anyOf(regular, isOutsideWindow)) unrollAround(regular);
 
   const auto take = [&](const Arm& arm, bool outcome, Value& result) {
     const llvm::SaveAndRestore branches(pass_.nest.branches, pass_.nest.branches + 1);

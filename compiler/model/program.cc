@@ -105,6 +105,11 @@ isl::set likelyDomain(const Scop& scop, int statement, const ir::Sizes& sizes) {
 double estimateVolume(const isl::set& set) {
   if (set.is_empty()) return 0;
   if (poly::dimensions(set) == 0) return 1;
+  if (set.n_basic_set() > 1) {
+    double all = 0;
+    set.foreach_basic_set([&](const isl::basic_set& part) { all += estimateVolume(part); });
+    return all;
+  }
   const auto lowest = poly::integer(set.dim_min_val(0));
   const auto highest = poly::integer(set.dim_max_val(0));
   if (!lowest || !highest) return 0;

@@ -66,6 +66,9 @@ INSTANTIATE_TEST_SUITE_P(
              kLine + "if (x[i] > 0) { double w[3] = {x[i], y[i], 1};"
                      "for (int k = 0; k < 3; k++) a[i][k] += w[k]; }",
              kAlong},
+        Form{"WindowsWithHoles",
+             "for (int i = 1; i < n; i++) for (int d = -1; d < 2; d++) if (d) y[i] += x[i + d];",
+             kAlong},
         Form{"Switches",
              kLine + "switch (bytes[i] & 3) { case 0: y[i] = 1; break; case 1: y[i] = x[i]; }",
              kAlong},
