@@ -252,23 +252,25 @@ class NestWriter {
     if (dice_.percent(35)) return loops(dice_.shuffled(all), [&] { accumulate(result); });
     loops(kept, [&] {
       Operand sum = result;
-      if (dice_.percent(50)) sum = scalars_.empty() ? Operand{"sum", type_} : dice_.pick(scalars_);
+      if (dice_.percent(70)) sum = scalars_.empty() ? Operand{"sum", type_} : dice_.pick(scalars_);
       line(fmt::format("{}{} = 0;", sum.text == "sum" ? type_ + ' ' : "", sum.text));
-      loops({"k"}, [&] { accumulate(sum); });
-      if (sum.text != result.text) assign(result, {sum, result}, false);
+      loops(dice_.percent(25) ? Iterators{"t", "k"} : Iterators{"k"}, [&] { accumulate(sum); });
+      if (sum.text == result.text) return;
+      assign(result, dice_.percent(75) ? std::vector{sum} : std::vector{sum, result}, false);
     });
   }
 
-  /// A row that each outer iteration fills and then uses.
+  /// A row that each outer iteration fills and then uses, in one or two phases.
   void workArray() {
-    const Nest::Array work = newArray(1);
-    const Operand filled = neighbour(dice_, work, {"j"}, 0);
+    const Iterators at = dice_.percent(70) ? Iterators{"j"} : Iterators{"i", "j"};
+    const Nest::Array work = newArray(static_cast<int>(at.size()));
+    const Operand filled = neighbour(dice_, work, at, 0);
     const auto overRow = [&](const Body& body) {
       iterators_.emplace_back("j");
       block(sharesIterators_ ? "for (j = 0; j < m; j++)" : "for (int j = 0; j < m; j++)", body);
       iterators_.pop_back();
     };
-    loops(dice_.pick<Iterators>({{"i"}, {"i"}, {"t", "i"}}), [&] {
+    const Body row = [&] {
       overRow([&] {
         assign(filled, {neighbour(dice_, someArray(2, 30), {"i", "j"}, 1)}, false);
         if (!dice_.percent(50)) return;
@@ -276,10 +278,14 @@ class NestWriter {
               [&] { assign(filled, {randomElement(dice_, someArray(2, 50), iterators_)}, true); });
       });
       overRow([&] {
-        const Operand used = dice_.percent(85) ? filled : neighbour(dice_, work, {"j"}, 1);
+        const Operand used = dice_.percent(85) ? filled : neighbour(dice_, work, at, 1);
         assign(neighbour(dice_, someArray(2, 50), {"i", "j"}, 0), {used}, dice_.percent(30));
       });
-    });
+    };
+    const Body phases = [&] {
+      for (int count = dice_.pick({1, 1, 2}); count > 0; --count) loops({"i"}, row);
+    };
+    dice_.percent(40) ? loops({"t"}, phases) : phases();
   }
 
   /// A filter of a few taps.
