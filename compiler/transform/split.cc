@@ -99,7 +99,9 @@ class Interior {
 
   bool narrow(const isl::set& where) {
     const isl::set inside = domain_.intersect(where).coalesce();
+    // A pattern such as every third element is no interior.
     if (inside.n_basic_set() > domain_.n_basic_set() ||
+        (inside.involves_locals() && !domain_.involves_locals()) ||
         volume(inside) <= kCommonShare * volume(domain_)) {
       return false;
     }

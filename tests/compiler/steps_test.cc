@@ -124,6 +124,8 @@ TEST(Peel, SettlesChoicesInTheInterior) {
 }
 
 TEST(Peel, RefusesAStatementWithNoBorder) {
+  EXPECT_THAT(refusalOf(nest(kRows + "y[i] = i % 3 == 0 ? x[i] : 1;"), "peel(S0)"),
+              HasSubstr("nothing else at its borders"));
   EXPECT_THAT(refusalOf(kTranspose, "peel(S0)"), HasSubstr("does nothing else at its borders"));
 }
 
