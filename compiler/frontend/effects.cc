@@ -1,6 +1,7 @@
 #include "compiler/frontend/effects.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/Basic/SourceManager.h>
 #include <algorithm>
 
 namespace tunectl::frontend {

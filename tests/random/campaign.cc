@@ -91,7 +91,9 @@ class NestTrial {
   }
 
   void add(const Compiler& compiler, const std::string& recipe, bool mustBeLegal) {
-    if (!tried_.insert(recipe).second || recipe.empty()) return;
+    if (!tried_.insert(recipe).second ||
+        recipe.find(settings_.wantedStep + '(') == std::string::npos)
+      return;
     try {
       files_.push_back(splice::spliced(nest_.text, compiler.kernel(), compiler.lower(recipe)));
       recipes_.push_back(recipe);

@@ -39,8 +39,15 @@ Tally pursue(const Goal& goal, const Settings& settings) {
   const auto work = [&] {
     for (std::unique_lock lock(mutex); !isDone(total, goal);) {
       const uint64_t seed = nextSeed++;
+      Settings own = settings;
+      // Once there are cases enough, time goes to the kind of step that has the fewest.
+      if (total.cases >= goal.cases) {
+        own.wantedStep = std::ranges::min(
+            stepKinds(), {}, [&](const std::string& kind) { return total.casesByStep[kind]; });
+        own.sampledRecipes = 0;
+      }
       lock.unlock();
-      const Tally tally = tryNest(seed, settings);
+      const Tally tally = tryNest(seed, own);
       lock.lock();
       total.add(tally);
       for (const Finding& finding : tally.findings) fmt::print("{}\n", describe(finding));
