@@ -135,11 +135,7 @@ class Writer {
     own.foreach_piece(
         [&](const isl::set&, const isl::multi_aff& piece) { terms = poly::terms(piece.at(0)); });
     if (!terms.parameters.empty() || !terms.floors.empty() || terms.denominator != 1) return false;
-    transform::Argument argument{.constant = terms.constant};
-    for (size_t i = 0; i < terms.variables.size(); ++i) {
-      if (terms.variables[i] == 0) continue;
-      argument.terms.push_back({terms.variables[i], scop_.statements[statement].iterators[i]});
-    }
+    const transform::Argument argument = sumOf(terms, scop_.statements[statement]);
     if (!alone || !argument.terms.empty()) clauses_[statement].arguments.push_back(argument);
     return true;
   }

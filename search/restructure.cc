@@ -49,12 +49,6 @@ bool shareTemporary(const model::Scop& scop, int a, int b, size_t aboveRank) {
   });
 }
 
-int depthOf(const Schedule& node) {
-  int deepest = 0;
-  for (const Schedule& child : node.children) deepest = std::max(deepest, depthOf(child));
-  return deepest + (node.isLoop() && !node.isPoint() ? 1 : 0);
-}
-
 /// The least shift of the second loop that keeps the dependences within these loops; nothing if it
 /// is large.
 std::optional<int64_t> leastShift(const Draft& draft, const Schedule& a, const Schedule& b,
@@ -133,6 +127,20 @@ bool findSkew(const std::function<bool(const std::vector<int>&)>& works, std::ve
 }
 
 }  // namespace
+
+int depthOf(const Schedule& node) {
+  int deepest = 0;
+  for (const Schedule& child : node.children) deepest = std::max(deepest, depthOf(child));
+  return deepest + (node.isLoop() && !node.isPoint() ? 1 : 0);
+}
+
+transform::Argument sumOf(const poly::Terms& terms, const model::Statement& statement) {
+  transform::Argument sum{.constant = terms.constant};
+  for (size_t i = 0; i < terms.variables.size(); ++i) {
+    if (terms.variables[i] != 0) sum.terms.push_back({terms.variables[i], statement.iterators[i]});
+  }
+  return sum;
+}
 
 std::vector<Pairs> pairsInside(const Draft& draft, const LoopName& loop) {
   const std::vector<int> statements = model::statementsOf(draft.node(loop));

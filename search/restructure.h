@@ -2,6 +2,7 @@
 
 // Rules that reshape a tree of loops as far as its dependences allow.
 
+#include "compiler/transform/recipe.h"
 #include "search/draft.h"
 
 namespace tunectl::search {
@@ -43,6 +44,12 @@ bool sinkOntoDiagonal(Draft& draft, const LoopName& nest);
 
 /// Takes the order that isl's scheduler finds for these whole nests, if it finds one in time.
 bool scheduleWithIsl(Draft& draft, const std::vector<int>& statements);
+
+/// The most loops, other than those of register tiles, on a way down from the node.
+int depthOf(const Schedule& node);
+
+/// A row of the statement, as the `schedule` step spells it.
+transform::Argument sumOf(const poly::Terms& terms, const model::Statement& statement);
 
 /// The dependent pairs among a loop's statements, within one iteration of the loops around it.
 struct Pairs {

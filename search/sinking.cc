@@ -16,21 +16,6 @@ using Routes = std::map<int, Route>;
 
 transform::Argument placeAt(int64_t place) { return {.constant = place, .isPlace = true}; }
 
-transform::Argument sumOf(const isl::aff& value, const model::Statement& statement) {
-  const poly::Terms terms = poly::terms(value);
-  transform::Argument sum{.constant = terms.constant};
-  for (size_t i = 0; i < terms.variables.size(); ++i) {
-    if (terms.variables[i] != 0) sum.terms.push_back({terms.variables[i], statement.iterators[i]});
-  }
-  return sum;
-}
-
-int depthOf(const Schedule& node) {
-  int deepest = 0;
-  for (const Schedule& child : node.children) deepest = std::max(deepest, 1 + depthOf(child));
-  return deepest;
-}
-
 class Sinker {
  public:
   Sinker(const model::Scop& scop, const Schedule& outer, const Schedule& inner)
@@ -48,7 +33,7 @@ class Sinker {
   void addRows(const Schedule& loop, const Schedule& within) {
     for (const int statement : model::statementsOf(within))
       routes_[statement].push_back(
-          sumOf(loop.rows.at(statement).value, scop_.statements[statement]));
+          sumOf(poly::terms(loop.rows.at(statement).value), scop_.statements[statement]));
   }
 
   void visitAt(const Schedule& node, int64_t place) {

@@ -230,9 +230,9 @@ std::deque<RegionSpace> spaceOf(const model::Program& program, const Target& tar
   const auto scops = heaviestRegions(program, target);
   for (const auto& scop : scops) {
     RegionSpace& region = regions.emplace_back();
+    const std::string threshold = thresholdOf(*scop, target);
     for (const Draft& draft : layoutsOf(scop)) {
-      Layout& layout =
-          region.layouts.emplace_back(Layout{draft.steps(), thresholdOf(*scop, target)});
+      Layout& layout = region.layouts.emplace_back(Layout{draft.steps(), threshold});
       for (const LoopName& nest : draft.loopsInside(root())) {
         layout.units.emplace_back(draft, model::statementsOf(draft.node(nest)), target);
       }

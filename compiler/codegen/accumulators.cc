@@ -27,21 +27,6 @@ std::optional<Descent> accumulationIn(const Nest& loop) {
   return descent;
 }
 
-/// Runs a copy at each point of the tile that `user` reaches in the loops from `depth` on.
-Nest copyNest(const Piece& user, int depth, const std::vector<const Nest*>& tile, ir::Stmt copy) {
-  Names counters = user.counters();
-  isl::set points = user.points();
-  for (int i = user.depth(); i-- > depth;) {
-    if (std::ranges::count(tile, counters[i], &Nest::counter) > 0) continue;
-    counters.erase(counters.begin() + i);
-    points = poly::projectOut(points, i, 1);
-  }
-  Nest nest{.piece = std::make_shared<Piece>(counters, points, ir::Block{std::move(copy)})};
-  for (auto loop = tile.rbegin(); loop != tile.rend(); ++loop)
-    nest = {(*loop)->counter, (*loop)->mark, (*loop)->count, (*loop)->width, {nest}};
-  return nest;
-}
-
 }  // namespace
 
 Expr scratchTile(const std::vector<const Nest*>& loops, ir::Scalar type, Storage& storage) {
@@ -56,6 +41,19 @@ Expr scratchTile(const std::vector<const Nest*>& loops, ir::Scalar type, Storage
   storage.arrays[name] = {.name = name, .element = type, .strides = strides};
   storage.buffers.push_back({name, ir::integer(size), true, true});
   return ir::element(name, type, subscripts);
+}
+
+Nest copyOverTile(Names counters, isl::set points, int depth, const std::vector<const Nest*>& tile,
+                  ir::Stmt copy) {
+  for (int i = poly::dimensions(points); i-- > depth;) {
+    if (std::ranges::count(tile, counters[i], &Nest::counter) > 0) continue;
+    counters.erase(counters.begin() + i);
+    points = poly::projectOut(points, i, 1);
+  }
+  Nest nest{.piece = std::make_shared<Piece>(counters, points, ir::Block{std::move(copy)})};
+  for (auto loop = tile.rbegin(); loop != tile.rend(); ++loop)
+    nest = {(*loop)->counter, (*loop)->mark, (*loop)->count, (*loop)->width, {nest}};
+  return nest;
 }
 
 ir::Block redirected(const ir::Block& code, const Expr& from, const Expr& to) {
@@ -80,8 +78,10 @@ void holdAccumulators(Nest& parent, Storage& storage) {
                                        piece.counters().begin());
     const Expr target = piece.code[0].target;
     const Expr scratch = scratchTile(*tile, target->type, storage);
-    Nest out = copyNest(piece, depth, *tile, ir::assign(target, scratch));
-    children.push_back(copyNest(piece, depth, *tile, ir::assign(scratch, target)));
+    Nest out =
+        copyOverTile(piece.counters(), piece.points(), depth, *tile, ir::assign(target, scratch));
+    children.push_back(
+        copyOverTile(piece.counters(), piece.points(), depth, *tile, ir::assign(scratch, target)));
     piece.code = redirected(piece.code, target, scratch);
     piece.heldFrom = depth;
     children.push_back(std::move(loop));

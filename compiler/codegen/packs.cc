@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/codegen/accumulators.h"
 #include "compiler/codegen/buffers.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/privatize.h"
@@ -177,10 +178,7 @@ Packed applyPacks(const model::Plan& plan, int statement, const Piece& whole,
     storage.packs.insert(name);
     result.copies.emplace_back(
         pack.depth, copyNest(*user, loops, pack.depth, used, source, ir::assign(packed, value)));
-    user->code = ir::mapExpressions(user->code, [&](const Expr& expr) {
-      return ir::rewrite(expr,
-                         [&](const Expr& node) { return ir::same(node, value) ? packed : node; });
-    });
+    user->code = redirected(user->code, value, packed);
   }
   return result;
 }

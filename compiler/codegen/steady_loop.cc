@@ -155,22 +155,12 @@ std::set<std::string> unaliasedArrays(const Steady& steady, const Members& membe
 /// Copies between the scratch tile and the real points of the written array.
 ir::Block transfer(const Descent& descent, const Padding& padding, const ir::Stmt& copy,
                    const isl::set& known, const Storage& storage, const EdgeGenerator& edge) {
-  Names counters = descent.piece->counters();
-  isl::set real = padding.real;
-  for (size_t i = descent.loops.size(); i-- > 0;) {
-    if (std::ranges::count(padding.loops, descent.loops[i]) > 0) continue;
-    const int position = poly::dimensions(known) + static_cast<int>(i);
-    counters.erase(counters.begin() + position);
-    real = poly::projectOut(real, position, 1);
-  }
-  real =
-      real.intersect(poly::addDimensions(known, poly::dimensions(real) - poly::dimensions(known)));
-  Nest nest{.piece = std::make_shared<Piece>(counters, real, ir::Block{copy})};
-  const Members members = {{nest.piece.get(), memberOf(descent, {copy})}};
-  for (auto loop = padding.loops.rbegin(); loop != padding.loops.rend(); ++loop) {
-    nest = {(*loop)->counter, (*loop)->mark, (*loop)->count, (*loop)->width, {nest}};
-  }
-  const Nest root{.children = {nest}};
+  const Names& counters = descent.piece->counters();
+  const int depth = poly::dimensions(known);
+  const isl::set real =
+      padding.real.intersect(poly::addDimensions(known, descent.piece->depth() - depth));
+  const Nest root{.children = {copyOverTile(counters, real, depth, padding.loops, copy)}};
+  const Members members = {{piecesIn(root)[0].piece, memberOf(descent, {copy})}};
   Registers registers(storage, {});
   Values values;
   emitTile(root, members, values, registers);

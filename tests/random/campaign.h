@@ -15,8 +15,8 @@ namespace tunectl::random {
 struct Settings {
   int sampledRecipes = 3;  ///< For each nest, from the search's own space.
   int blindRecipes = 13;   ///< For each nest, that the legality check lets through.
-  /// Hides one dependence of each nest from the legality check, to show that faults are found.
   std::string wantedStep;  ///< If not empty, recipes without such a step are passed over.
+  /// Hides one dependence of each nest from the legality check, to show that faults are found.
   bool dropsDependence = false;
   std::vector<std::string> compiler = {TUNECTL_C_COMPILER, "-O0"};
 };
