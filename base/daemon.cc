@@ -32,6 +32,10 @@ std::stop_token stopOnSignal() {
 void declare(CLI::App& app, const DaemonFlag& flag) {
   if (bool* const* isSet = std::get_if<bool*>(&flag.value)) {
     app.add_flag(flag.name, **isSet, flag.help);
+  } else if (auto* const* values = std::get_if<std::vector<std::string>*>(&flag.value)) {
+    app.add_option(flag.name, **values, flag.help)
+        ->type_name(flag.valueName)
+        ->allow_extra_args(false);
   } else {
     app.add_option(flag.name, *std::get<std::string*>(flag.value), flag.help)
         ->type_name(flag.valueName)

@@ -10,7 +10,7 @@ namespace tunectl {
 
 struct DaemonFlag {
   std::string name;
-  std::variant<std::string*, bool*> value;
+  std::variant<std::string*, bool*, std::vector<std::string>*> value;
   std::string valueName;
   std::string help;
   bool required = false;

@@ -18,6 +18,7 @@ struct KernelFlags {
   std::string compileCommands;
   int threads = 1;
   std::string floatingPoint = "strict";
+  bool cold = false;
 
   bool operator==(const KernelFlags&) const = default;
 };
@@ -34,11 +35,13 @@ struct Arguments {
   std::string output;
   bool inPlace = false;
 
-  std::string objective = "time";
+  std::string objective;  ///< Empty for time, or for a job's own.
   std::string machineClass;
   std::string budget = "60s";
   int trials = 0;
   uint64_t seed = 1;
+  std::optional<std::string> compiler;
+  std::string strategy = "guided";
   bool detach = false;
   bool orOriginal = false;
 

@@ -59,6 +59,7 @@ void kernel(CLI::App& app, Arguments& arguments) {
       ->check(between(1, kMaxThreads));
   once("--fp", flags.floatingPoint, "MODE", "strict keeps every bit (default); relaxed may reorder")
       ->check(CLI::IsMember({"strict", "relaxed"}).description(""));
+  app.add_flag("--cold", flags.cold, "Each call meets data that are in no cache")->group("Kernel");
 }
 
 void output(CLI::App& app, Arguments& arguments) {
@@ -74,7 +75,8 @@ void server(CLI::App& app, Arguments& arguments) {
 }
 
 void goal(CLI::App& app, Arguments& arguments) {
-  app.add_option("--objective", arguments.objective, "What to minimise (default time)")
+  app.add_option("--objective", arguments.objective,
+                 "Minimise time (default), energy, edp or stalls")
       ->type_name("NAME")
       ->check(CLI::IsMember({"time", "energy", "edp", "stalls"}).description(""));
   app.add_option("--machine", arguments.machineClass, "A machine class from `tunectl workers`")
@@ -86,11 +88,17 @@ void seed(CLI::App& app, Arguments& arguments) {
 }
 
 void submitFlags(CLI::App& app, Arguments& arguments) {
-  app.add_option("--budget", arguments.budget, "Time for each function: 20s, 5m, 1h (default 60s)")
+  app.add_option("--budget", arguments.budget,
+                 "Time for the whole command: 20s, 5m, 1h (default 60s)")
       ->type_name("TIME");
   app.add_option("--trials", arguments.trials, "Stop after this many candidates")
       ->type_name("N")
       ->check(between(1, kMaxTrials));
+  app.add_option("--cc", arguments.compiler, "Choose by this compiler and flags (default: from -p)")
+      ->type_name("COMMAND");
+  app.add_option("--strategy", arguments.strategy, "guided (default); no-ioub or random to compare")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"guided", "no-ioub", "random"}).description(""));
   app.add_flag("--detach", arguments.detach, "Print the job's number and leave it running")
       ->excludes("--output")
       ->excludes("--in-place");
@@ -168,6 +176,7 @@ std::vector<Entry> commandTable() {
       {"cancel", cancel, "Stop a job at once", {job, server}},
       {"export", exportJob, "List every trial of a job", {job, server}},
       {"workers", workers, "List the server's workers", {server}},
+      {"doctor", doctor, "Say what can be measured, and what adds noise", {server}},
   };
 }
 

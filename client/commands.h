@@ -12,6 +12,7 @@ Exit best(const Arguments& arguments);
 Exit cancel(const Arguments& arguments);
 Exit candidates(const Arguments& arguments);
 Exit compare(const Arguments& arguments);
+Exit doctor(const Arguments& arguments);
 Exit exportJob(const Arguments& arguments);
 Exit jobs(const Arguments& arguments);
 Exit show(const Arguments& arguments);

@@ -25,12 +25,6 @@ constexpr double kPatiently = 60;
 constexpr double kNoRetry = 0;
 constexpr double kCallSeconds = 30;
 
-std::string namedServer(const Arguments& arguments) {
-  const char* fromEnvironment = std::getenv("TUNECTL_SERVER");
-  return arguments.server.empty() && fromEnvironment != nullptr ? fromEnvironment
-                                                                : arguments.server;
-}
-
 std::string newSession() {
   std::random_device random;
   return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
@@ -48,6 +42,12 @@ std::string newSession() {
 }
 
 }  // namespace
+
+std::string namedServer(const Arguments& arguments) {
+  const char* fromEnvironment = std::getenv("TUNECTL_SERVER");
+  return arguments.server.empty() && fromEnvironment != nullptr ? fromEnvironment
+                                                                : arguments.server;
+}
 
 /// One channel, with the stream that holds the session open.
 class Connection::Link {
@@ -169,16 +169,18 @@ std::vector<v1::Trial> Connection::trials(int64_t jobId) {
   }
 }
 
-std::vector<v1::Job> Connection::results(const std::string& meaning) {
+std::vector<v1::Job> Connection::results(const std::string& meaning, v1::Objective objective) {
   v1::ListResultsRequest request;
   request.set_meaning(meaning);
+  request.set_objective(objective);
   const v1::JobList list = call(&Stub::ListResults, request, v1::JobList(), kBriefly);
   return {list.jobs().begin(), list.jobs().end()};
 }
 
-v1::StoredCode Connection::code(int64_t jobId, bool withSpec) {
+v1::StoredCode Connection::code(const v1::Job& job, bool withSpec) {
   v1::GetCodeRequest request;
-  request.set_job_id(jobId);
+  request.set_job_id(job.id());
+  request.set_objective(job.options().objective());
   request.set_with_spec(withSpec);
   return call(&Stub::GetCode, request, v1::StoredCode(), kBriefly);
 }

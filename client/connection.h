@@ -9,6 +9,9 @@
 
 namespace tunectl::client {
 
+/// From `--server` or the environment; empty for none.
+std::string namedServer(const Arguments& arguments);
+
 /// A session with the named server, or else the private one, which it keeps alive. A call that
 /// finds the server gone connects again. Calls throw Refusal for bad input, and else SystemError.
 class Connection {
@@ -26,8 +29,9 @@ class Connection {
   v1::Job stop(int64_t id, bool confirmLeader);
   std::vector<v1::Job> newestJobs(int limit);
   std::vector<v1::Trial> trials(int64_t jobId);
-  std::vector<v1::Job> results(const std::string& meaning);
-  v1::StoredCode code(int64_t jobId, bool withSpec);
+  std::vector<v1::Job> results(const std::string& meaning, v1::Objective objective);
+  /// For the job's objective.
+  v1::StoredCode code(const v1::Job& job, bool withSpec);
   v1::WorkerList workers();
 
  private:

@@ -35,9 +35,10 @@ void printNextStep(const Arguments& arguments, const std::vector<v1::Job>& jobs)
     return job.has_result() && (isTuned(job.result()) || job.best_job_id() != job.id());
   };
   if (std::ranges::none_of(jobs, hasCode)) return;
-  const std::string best = jobs.size() == 1
-                               ? fmt::format("tunectl best {}", jobs.front().best_job_id())
-                               : commandLine("best", arguments.file, arguments.kernel);
+  std::string best = jobs.size() == 1 ? fmt::format("tunectl best {}", jobs.front().best_job_id())
+                                      : commandLine("best", arguments.file, arguments.kernel);
+  const v1::Objective objective = jobs.front().options().objective();
+  if (objective != v1::OBJECTIVE_TIME) best += " --objective " + nameOf(objective);
   // Beside the original, where its own includes are found.
   const std::string output =
       std::filesystem::path(jobs.front().file()).replace_extension(".tuned.c");

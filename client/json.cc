@@ -1,6 +1,5 @@
 #include "client/json.h"
 
-#include "client/metrics.h"
 #include "client/summary.h"
 #include "proto/records.h"
 
@@ -25,19 +24,55 @@ void addKey(Json& object, const v1::KernelKey& key) {
   }
   object["threads"] = key.threads();
   object["fp"] = nameOf(key.floating_point());
+  object["cold"] = key.cold();
+}
+
+Json resultJson(const v1::Result& result) {
+  const v1::Verdict* time = verdictOn(result.verdicts(), v1::OBJECTIVE_TIME);
+  Json object = {
+      {"speedup", speedupOf(result)},
+      {"speedup_interval", time && time->high() > 0 ? Json{time->low(), time->high()} : Json()},
+      {"baseline", measurementJson(result.baseline())},
+      {"best", bestJson(result.best(), result.recipe(), true)},
+      {"tuned", isTuned(result)}};
+  if (!isTuned(result)) object["why_original"] = result.why_original();
+  object["checks"] = result.checks();
+  if (!result.compiler().empty()) object["cc"] = result.compiler();
+  if (result.has_estimate()) {
+    const v1::LoopEstimate& loop = result.estimate();
+    object["estimate"] = {{"model", loop.cpu()},
+                          {"time_share", loop.time_share()},
+                          {"instructions", loop.instructions()},
+                          {"cycles_per_iteration", loop.cycles_per_iteration()},
+                          {"bound_by", loop.bound_by()}};
+    if (!loop.port().empty()) object["estimate"]["port"] = loop.port();
+  }
+  return object;
+}
+
+Json unavailableJson(const v1::Job& job) {
+  Json reasons = Json::object();
+  for (const v1::Checkup::Finding& finding : job.unavailable()) {
+    reasons[finding.subject()] = finding.detail();
+  }
+  for (const char* metric : {kJoules, kStallCycles}) {
+    if (job.has_baseline() && !valueOf(job.baseline(), metric) && !reasons.contains(metric)) {
+      reasons[metric] = "the worker gave no reading";
+    }
+  }
+  return reasons;
 }
 
 void addTimes(Json& object, const v1::Job& job) {
   object["speedup"] = object["baseline"] = object["best"] = nullptr;
+  if (const auto idle = valueOf(job.baseline(), kIdleWatts)) object[kIdleWatts] = *idle;
+  for (const v1::Trial& trial : job.front()) object["front"].push_back(trialJson(trial));
   if (job.has_result()) {
-    const v1::Result& result = job.result();
-    object["speedup"] = speedupOf(result);
-    object["baseline"] = measurementJson(result.baseline());
-    object["best"] = bestJson(result.best(), result.recipe(), true);
-    object["tuned"] = isTuned(result);
-    if (!isTuned(result)) object["why_original"] = result.why_original();
-    object["checks"] = result.checks();
+    object.update(resultJson(job.result()));
     object["best_job_id"] = job.best_job_id();
+    for (const v1::Result& other : job.other_results()) {
+      object["other_objectives"][nameOf(other.objective())] = resultJson(other);
+    }
     return;
   }
   if (job.has_baseline()) object["baseline"] = measurementJson(job.baseline());
@@ -72,6 +107,15 @@ Json sizesJson(const google::protobuf::RepeatedPtrField<v1::Size>& sizes) {
 
 Json measurementJson(const v1::Measurement& measurement) {
   Json object = {{"seconds", measurement.seconds()}, {"samples", measurement.samples()}};
+  // A map of protobuf's has no order.
+  for (const auto& [name, metric] : std::map<std::string, v1::Metric>(
+           measurement.metrics().begin(), measurement.metrics().end())) {
+    if (name == kIdleWatts) continue;
+    object[name] = metric.value();
+    object["metrics"][name] = {{"source", metric.source()}, {"samples", metric.samples()}};
+  }
+  if (const auto joules = valueOf(measurement, kJoules))
+    object["watts"] = *joules / measurement.seconds();
   if (measurement.has_reduced()) object["reduced_sizes"] = sizesJson(measurement.reduced().sizes());
   return object;
 }
@@ -90,6 +134,24 @@ Json machineJson(const v1::Machine& machine) {
           {"memory_bytes", machine.memory_bytes()}};
 }
 
+Json checkupJson(const v1::Checkup& checkup) {
+  const auto findingsJson = [](const Findings& findings, const char* good) {
+    Json object = Json::object();
+    for (const v1::Checkup::Finding& finding : findings) {
+      object[finding.subject()] = {{good, finding.good()}, {"detail", finding.detail()}};
+      if (!finding.good()) object[finding.subject()]["remedy"] = finding.remedy();
+    }
+    return object;
+  };
+  Json unavailable = Json::object();
+  for (const v1::Checkup::Finding& finding : checkup.metrics()) {
+    if (!finding.good()) unavailable[finding.subject()] = finding.detail();
+  }
+  return {{"metrics", findingsJson(checkup.metrics(), "available")},
+          {"unavailable", unavailable},
+          {"noise", findingsJson(checkup.noise(), "quiet")}};
+}
+
 Json trialJson(const v1::Trial& trial) {
   Json object = {{"number", trial.number()},
                  {"recipe", trial.candidate().recipe()},
@@ -98,6 +160,8 @@ Json trialJson(const v1::Trial& trial) {
   if (trial.has_measurement()) {
     object.update(measurementJson(trial.measurement()));
     object["nest_seconds"] = trial.measurement().nest_seconds();
+    object["drift"] = driftOf(trial);
+    if (trial.has_rival()) object["rival_samples"] = trial.rival().samples();
   }
   if (!trial.detail().empty()) object["detail"] = trial.detail();
   object["predicted"] = predictionJson(trial.candidate());
@@ -109,10 +173,10 @@ Json trialJson(const v1::Trial& trial) {
 Json jobJson(const v1::Job& job) {
   Json object = {{"job_id", job.id()}, {"state", nameOf(job.state())}, {"file", job.file()}};
   addKey(object, job.key());
-  object["objective"] = "time";
+  object["objective"] = nameOf(job.options().objective());
   object["machine"] = job.has_machine() ? machineJson(job.machine()) : Json();
   addTimes(object, job);
-  object["unavailable"] = unavailableMetrics();
+  object["unavailable"] = unavailableJson(job);
   addProgress(object, job);
   object["warnings"] = warningsOf(job);
   if (job.has_failure()) object["error"] = job.failure().message();

@@ -15,6 +15,7 @@ Json sizesJson(const google::protobuf::RepeatedPtrField<v1::Size>& sizes);
 Json measurementJson(const v1::Measurement& measurement);
 Json predictionJson(const v1::Candidate& candidate);
 Json machineJson(const v1::Machine& machine);
+Json checkupJson(const v1::Checkup& checkup);
 Json trialJson(const v1::Trial& trial);
 Json jobJson(const v1::Job& job);
 

@@ -4,7 +4,7 @@
 
 #include "client/kernel_flags.h"
 #include "client/output.h"
-#include "jit/machine.h"
+#include "meter/machine.h"
 
 namespace tunectl::client {
 
@@ -13,6 +13,7 @@ KernelFile::KernelFile(const Arguments& arguments, Ambiguity ambiguity) {
   request.set_every_function(ambiguity == Ambiguity::TakeAll);
   const v1::InspectReply reply = engine_.inspect(request);
   kernels_.assign(reply.kernels().begin(), reply.kernels().end());
+  compiler_.assign(reply.compiler().begin(), reply.compiler().end());
 }
 
 void KernelFile::printNotes() const {
@@ -28,7 +29,7 @@ v1::LowerReply KernelFile::lower(const std::string& recipe) {
   if (kernels_.size() > 1) {
     throw InputError("a recipe is for one function", "run the command once for each --function");
   }
-  engine_.open(kernels_.front().spec(), jit::describeMachine(), 0);
+  engine_.open(kernels_.front().spec(), meter::describeMachine(), 0);
   return engine_.lower(recipe);
 }
 

@@ -18,6 +18,9 @@ class KernelFile {
 
   const std::vector<v1::InspectedKernel>& kernels() const { return kernels_; }
 
+  /// The compiler and flags that `-p` has for it; empty without `-p`.
+  const std::vector<std::string>& compiler() const { return compiler_; }
+
   /// Such as why a nest is left alone.
   void printNotes() const;
 
@@ -32,6 +35,7 @@ class KernelFile {
  private:
   EngineChild engine_;
   std::vector<v1::InspectedKernel> kernels_;
+  std::vector<std::string> compiler_;
 };
 
 /// One function's code, ready to splice. `command` goes into the region's comment.

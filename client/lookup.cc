@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "client/follow.h"
+#include "client/goal.h"
 #include "client/kernel_flags.h"
 #include "client/summary.h"
-#include "jit/machine.h"
+#include "meter/instruments.h"
+#include "meter/machine.h"
 #include "proto/records.h"
 
 namespace tunectl::client {
@@ -37,29 +39,49 @@ std::string describeMiss(const v1::KernelKey& wanted, const std::string& machine
   return text;
 }
 
+/// Tuning again would not help where no worker of the class has the metric.
+void requireObjective(Connection& connection, v1::Objective objective,
+                      const std::string& machineClass) {
+  if (connection.isPrivate()) {
+    return requireMeasurable(objective, meter::takeInventory().findings, "this machine");
+  }
+  const v1::WorkerList joined = connection.workers();
+  const v1::Worker* unfit = nullptr;
+  for (const v1::WorkerList::Entry& entry : joined.workers()) {
+    if (entry.worker().machine().machine_class() != machineClass) continue;
+    if (obstacleTo(objective, entry.worker().checkup().metrics()) == nullptr) return;
+    unfit = &entry.worker();
+  }
+  if (unfit) requireMeasurable(objective, unfit->checkup().metrics(), "worker " + unfit->name());
+}
+
 }  // namespace
 
 StoredResults findResults(const Arguments& arguments, const KernelFile& file) {
   Connection connection(arguments);
   const std::string machineClass = arguments.machineClass.empty()
-                                       ? jit::describeMachine().machine_class()
+                                       ? meter::describeMachine().machine_class()
                                        : arguments.machineClass;
+  const v1::Objective objective = objectiveOf(arguments);
   StoredResults found;
   std::string misses;
   for (const v1::InspectedKernel& kernel : file.kernels()) {
     const v1::KernelKey wanted = keyOf(kernel.spec(), kernel.meaning());
-    const std::vector<v1::Job> stored = connection.results(kernel.meaning());
+    const std::vector<v1::Job> stored = connection.results(kernel.meaning(), objective);
     if (const auto job = chooseResult(stored, wanted, parseSizes(arguments.kernel), machineClass)) {
       found.jobs.push_back(*job);
-      found.functions.push_back(storedFunction(*job, connection.code(job->id(), false)));
+      found.functions.push_back(storedFunction(*job, connection.code(*job, false)));
     } else {
       misses += (misses.empty() ? "" : "\n") + describeMiss(wanted, machineClass, stored);
     }
   }
   // A function that was not named need not have been tuned.
   if (found.jobs.empty() || (!misses.empty() && !arguments.kernel.functions.empty())) {
-    throw NoResult(misses, fmt::format("tune it with `{}{}`",
+    const bool isTime = objective == v1::OBJECTIVE_TIME;
+    if (!isTime) requireObjective(connection, objective, machineClass);
+    throw NoResult(misses, fmt::format("tune it with `{}{}{}`",
                                        commandLine("submit", arguments.file, arguments.kernel),
+                                       isTime ? "" : " --objective " + nameOf(objective),
                                        serverFlag(arguments)));
   }
   return found;

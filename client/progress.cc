@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "client/output.h"
+#include "client/readings.h"
 #include "client/summary.h"
 #include "client/text.h"
 #include "proto/records.h"
@@ -31,8 +32,10 @@ std::string statusOf(const v1::Job& job) {
   if (!job.has_baseline()) return "timing the original";
   std::string status = countOf(job.trials(), "trial");
   if (job.has_leader()) {
-    status += fmt::format(", best {} ({:.2f}x)",
-                          formatSeconds(job.leader().measurement().seconds()), leaderSpeedup(job));
+    const v1::Objective objective = job.options().objective();
+    const double score = scoreOf(job.leader().measurement(), objective).value();
+    status += fmt::format(", best {} ({:.2f}x)", formatScore(score, objective),
+                          scoreOf(job.baseline(), objective).value_or(score) / score);
   } else {
     status += ", original " + formatSeconds(job.baseline().seconds());
   }

@@ -5,18 +5,30 @@
 #include <map>
 
 #include "base/error.h"
+#include "client/readings.h"
 #include "client/text.h"
 #include "proto/records.h"
 
 namespace tunectl::client {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
+std::string describeGain(const v1::Result& result) {
+  const v1::Objective objective = result.objective();
+  const double gain = scoreOf(result.baseline(), objective).value_or(0) /
+                      scoreOf(result.best(), objective).value_or(1);
+  const v1::Verdict* verdict = verdictOn(result.verdicts(), objective);
+  const std::string interval =
+      verdict == nullptr || verdict->high() == 0
+          ? ""
+          : fmt::format(" ({:.2f} to {:.2f}, at 95%)", verdict->low(), verdict->high());
+  if (objective == v1::OBJECTIVE_TIME) return fmt::format("{:.2f} times as fast{}", gain, interval);
+  return fmt::format("{:.2f} times better in {}{}, and {:.2f} times as fast", gain,
+                     nameOf(objective), interval, speedupOf(result));
+}
 
 std::string headline(const v1::Job& job) {
   if (job.has_result()) {
-    return isTuned(job.result()) ? fmt::format("{:.2f} times as fast", speedupOf(job.result()))
-                                 : "the original is the answer";
+    return isTuned(job.result()) ? describeGain(job.result()) : "the original is the answer";
   }
   return nameOf(job.state()) +
          (job.waiting_for().empty() ? "" : ", waiting for " + job.waiting_for());
@@ -43,6 +55,7 @@ void addTimes(Rows& rows, const v1::Job& job) {
   if (job.has_result() && isTuned(result)) {
     rows.push_back({"  before", formatSeconds(result.baseline().seconds())});
     rows.push_back({"  after", formatSeconds(result.best().seconds())});
+    addReadings(rows, job);
     rows.push_back({"  recipe", result.recipe()});
     for (int i = 0; i < result.checks_size(); ++i) {
       rows.push_back({i == 0 ? "  checks" : "", result.checks(i)});
@@ -79,8 +92,7 @@ void addSearch(Rows& rows, const v1::Job& job) {
     rows.push_back({"  BUG", "tunectl generated code that gave WRONG RESULTS; it was discarded"});
   }
   if (job.has_result() && job.best_job_id() != job.id()) {
-    rows.push_back({"  stored", fmt::format("job {} did better, and its result stays the best",
-                                            job.best_job_id())});
+    rows.push_back({"  stored", fmt::format("job {}'s result stays the best", job.best_job_id())});
   }
 }
 
@@ -93,7 +105,9 @@ std::string summaryOf(const v1::Job& job) {
                                              job.machine().cpu_model())});
   }
   rows.push_back({"  sizes", describeKey(job.key(), true)});
+  if (!job.result().compiler().empty()) rows.push_back({"  compiler", job.result().compiler()});
   addTimes(rows, job);
+  addTradeOffs(rows, job);
   if (job.has_baseline()) addSearch(rows, job);
   return fmt::format("Job {}, {} in {}: {}\n{}", job.id(), job.key().function(), job.file(),
                      headline(job), formatTable(rows));
@@ -108,7 +122,7 @@ std::string describeKey(const v1::KernelKey& key, bool withOrigins) {
   if (key.floating_point() != v1::FLOATING_POINT_STRICT) {
     text += ", --fp " + nameOf(key.floating_point());
   }
-  return text;
+  return key.cold() ? text + ", --cold" : text;
 }
 
 std::vector<std::string> warningsOf(const v1::Job& job) {
@@ -138,11 +152,15 @@ std::string describeReduction(const v1::Job& job) {
 
 std::string overrunOf(const v1::Job& job) {
   const double budget = job.options().budget_seconds();
-  if (!job.has_result() || job.used_seconds() <= 1.05 * budget) return "";
+  const double over = job.used_seconds() + job.options().client_seconds() - budget;
+  if (!job.has_result() || over <= 0.05 * budget) return "";
+  const double originalRuns = 6 * job.result().baseline().seconds();
+  const char* cause = isLong(job) || originalRuns > 0.3 * budget
+                          ? ", since the original alone needs longer"
+                          : ", which is too short for this kernel";
   return fmt::format("{} over the budget{}: preparing took {}, and confirming {}",
-                     formatSeconds(job.used_seconds() - budget),
-                     isLong(job) ? ", which leaves out full runs of so slow an original" : "",
-                     formatSeconds(job.baseline_seconds()), formatSeconds(job.confirm_seconds()));
+                     formatSeconds(over), cause, formatSeconds(job.baseline_seconds()),
+                     formatSeconds(job.confirm_seconds()));
 }
 
 double leaderSpeedup(const v1::Job& job) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -26,6 +27,15 @@ std::string formatSeconds(double seconds) {
     seconds *= 1000;
   }
   return threeDigits(seconds, "ns");
+}
+
+std::string formatQuantity(double value, const std::string& unit) {
+  static constexpr std::array kPrefixes = {"p", "n", "u", "m", "", "k", "M", "G", "T"};
+  size_t prefix = 4;
+  for (; value >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix) value /= 1000;
+  for (; value > 0 && value < 0.9995 && prefix > 0; --prefix) value *= 1000;
+  std::string text = threeDigits(value, (kPrefixes[prefix] + unit).c_str());
+  return text.erase(text.find_last_not_of(' ') + 1);
 }
 
 std::string formatDuration(double seconds) {

@@ -11,6 +11,9 @@ namespace tunectl::client {
 /// Three digits in the unit that suits: "212 ms".
 std::string formatSeconds(double seconds);
 
+/// Three digits with a decimal prefix: "4.21 mJ", or with no unit "1.20 G".
+std::string formatQuantity(double value, const std::string& unit);
+
 /// Whole seconds: "45 s", "3 min 20 s".
 std::string formatDuration(double seconds);
 

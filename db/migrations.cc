@@ -49,12 +49,34 @@ constexpr std::array kMigrations = {
       job_id INTEGER NOT NULL REFERENCES jobs,
       PRIMARY KEY (meaning, variant, machine_class)) WITHOUT ROWID;
     )",
+    // A job has an answer, and a key a best, for each objective.
+    R"(
+    ALTER TABLE code RENAME TO old_code;
+    CREATE TABLE code (
+      job_id INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+      objective TEXT NOT NULL,
+      record BLOB NOT NULL,
+      PRIMARY KEY (job_id, objective));
+    INSERT INTO code SELECT job_id, 'time', record FROM old_code;
+    DROP TABLE old_code;
+
+    ALTER TABLE bests RENAME TO old_bests;
+    CREATE TABLE bests (
+      meaning TEXT NOT NULL,
+      objective TEXT NOT NULL,
+      variant TEXT NOT NULL,
+      machine_class TEXT NOT NULL,
+      job_id INTEGER NOT NULL REFERENCES jobs,
+      PRIMARY KEY (meaning, objective, variant, machine_class)) WITHOUT ROWID;
+    INSERT INTO bests SELECT meaning, 'time', variant, machine_class, job_id FROM old_bests;
+    DROP TABLE old_bests;
+    )",
 };
 
 }  // namespace
 
-void migrate(SQLite::Database& database) {
-  const int latest = kMigrations.size();
+void migrate(SQLite::Database& database, std::optional<int> schema) {
+  const int latest = schema.value_or(kMigrations.size());
   const int current = database.execAndGet("PRAGMA user_version").getInt();
   const bool empty = database.execAndGet("SELECT count(*) FROM sqlite_schema").getInt() == 0;
   if (!empty && database.execAndGet("PRAGMA application_id").getInt() != kApplicationId) {

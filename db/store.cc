@@ -115,13 +115,18 @@ void Store::saveTrial(const v1::Job& job, const v1::Trial& trial) {
   transaction.commit();
 }
 
-void Store::saveResult(const v1::Job& job, const std::optional<v1::TunedCode>& code) {
+void Store::saveResults(const v1::Job& job, const std::map<v1::Objective, v1::TunedCode>& code) {
   SQLite::Transaction transaction(*database_);
   saveJob(job);
-  if (code) prepare(*database_, "INSERT INTO code VALUES (?, ?)", job.id(), *code).exec();
-  if (job.best_job_id() == job.id()) {
-    prepare(*database_, "INSERT OR REPLACE INTO bests VALUES (?, ?, ?, ?)", job.key().meaning(),
-            variantOf(job.key()), job.machine().machine_class(), job.id())
+  for (const auto& [objective, record] : code) {
+    prepare(*database_, "INSERT INTO code VALUES (?, ?, ?)", job.id(), nameOf(objective), record)
+        .exec();
+  }
+  for (const v1::Objective objective : kObjectives) {
+    const std::optional<v1::Job> answer = answerFor(job, objective);
+    if (!answer || answer->best_job_id() != job.id()) continue;
+    prepare(*database_, "INSERT OR REPLACE INTO bests VALUES (?, ?, ?, ?, ?)", job.key().meaning(),
+            nameOf(objective), variantOf(job.key()), job.machine().machine_class(), job.id())
         .exec();
   }
   transaction.commit();
@@ -147,9 +152,10 @@ v1::KernelSpec Store::spec(int64_t jobId) {
       .value();
 }
 
-std::optional<v1::TunedCode> Store::code(int64_t jobId) {
+std::optional<v1::TunedCode> Store::code(int64_t jobId, v1::Objective objective) {
   return recordOf<v1::TunedCode>(
-      prepare(*database_, "SELECT record FROM code WHERE job_id = ?", jobId));
+      prepare(*database_, "SELECT record FROM code WHERE job_id = ? AND objective = ?", jobId,
+              nameOf(objective)));
 }
 
 std::vector<v1::Trial> Store::allTrials(int64_t jobId) {
@@ -164,17 +170,24 @@ std::vector<v1::Trial> Store::finishedTrials(int64_t jobId, int afterNumber, int
                                       jobId, afterNumber, limit));
 }
 
-std::optional<v1::Job> Store::best(const v1::KernelKey& key, const std::string& machineClass) {
-  return recordOf<v1::Job>(prepare(*database_,
-                                   "SELECT record FROM bests JOIN jobs ON id = job_id "
-                                   "WHERE meaning = ? AND variant = ? AND machine_class = ?",
-                                   key.meaning(), variantOf(key), machineClass));
+std::optional<v1::Job> Store::best(const v1::KernelKey& key, const std::string& machineClass,
+                                   v1::Objective objective) {
+  const std::optional<v1::Job> job = recordOf<v1::Job>(
+      prepare(*database_,
+              "SELECT record FROM bests JOIN jobs ON id = job_id "
+              "WHERE meaning = ? AND objective = ? AND variant = ? AND machine_class = ?",
+              key.meaning(), nameOf(objective), variantOf(key), machineClass));
+  return job ? answerFor(*job, objective) : std::nullopt;
 }
 
-std::vector<v1::Job> Store::bests(const std::string& meaning) {
-  return recordsOf<v1::Job>(prepare(
-      *database_, "SELECT record FROM bests JOIN jobs ON id = job_id WHERE meaning = ? ORDER BY id",
-      meaning));
+std::vector<v1::Job> Store::bests(const std::string& meaning, v1::Objective objective) {
+  std::vector<v1::Job> jobs =
+      recordsOf<v1::Job>(prepare(*database_,
+                                 "SELECT record FROM bests JOIN jobs ON id = job_id "
+                                 "WHERE meaning = ? AND objective = ? ORDER BY id",
+                                 meaning, nameOf(objective)));
+  for (v1::Job& job : jobs) job = answerFor(job, objective).value();
+  return jobs;
 }
 
 }  // namespace tunectl::db

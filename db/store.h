@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,22 +28,24 @@ class Store {
   void saveJob(const v1::Job& job);
   /// Adds or updates a trial, together with the job that counts it.
   void saveTrial(const v1::Job& job, const v1::Trial& trial);
-  /// Saves a job that is done, with its code if it has any. It becomes its key's best if its
-  /// `best_job_id` is its own.
-  void saveResult(const v1::Job& job, const std::optional<v1::TunedCode>& code);
+  /// Saves a job that is done, with the code of each result that has any. A result becomes its
+  /// key's best for its objective if its `best_job_id` is the job's own.
+  void saveResults(const v1::Job& job, const std::map<v1::Objective, v1::TunedCode>& code);
 
   std::optional<v1::Job> job(int64_t id);
   std::vector<v1::Job> newestJobs(int limit);
   std::vector<v1::Job> unfinishedJobs();
   v1::KernelSpec spec(int64_t jobId);
-  std::optional<v1::TunedCode> code(int64_t jobId);
+  std::optional<v1::TunedCode> code(int64_t jobId, v1::Objective objective);
 
   /// In order of number, those that have not finished included.
   std::vector<v1::Trial> allTrials(int64_t jobId);
   std::vector<v1::Trial> finishedTrials(int64_t jobId, int afterNumber, int limit);
 
-  std::optional<v1::Job> best(const v1::KernelKey& key, const std::string& machineClass);
-  std::vector<v1::Job> bests(const std::string& meaning);
+  // These give each job as `answerFor` the objective does.
+  std::optional<v1::Job> best(const v1::KernelKey& key, const std::string& machineClass,
+                              v1::Objective objective);
+  std::vector<v1::Job> bests(const std::string& meaning, v1::Objective objective);
 
  private:
   std::unique_ptr<SQLite::Database> database_;

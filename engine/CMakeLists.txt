@@ -1,6 +1,6 @@
 tunectl_library(engine
-  SOURCES compile_commands.cc engine.cc inspect.cc meaning.cc parsed_source.cc stored_code.cc
-    user_files.cc uses.cc
+  SOURCES compile_commands.cc engine.cc inspect.cc meaning.cc parsed_source.cc search_messages.cc
+    stored_code.cc user_files.cc uses.cc
   PUBLIC messages
   PRIVATE base clang_libraries codegen frontend harness search splice)
 

@@ -7,6 +7,7 @@
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include <filesystem>
+#include <regex>
 
 #include "base/error.h"
 
@@ -41,19 +42,48 @@ CompileCommand commandFor(fs::path database, const std::string& file) {
   return commands.front();
 }
 
-}  // namespace
-
-std::vector<std::string> flagsFromCompileCommands(const std::string& database,
-                                                  const std::string& file) {
-  const CompileCommand command = commandFor(database, file);
+/// They point into the command.
+llvm::opt::InputArgList argumentsOf(const CompileCommand& command) {
   std::vector<const char*> words;
   for (size_t k = 1; k < command.CommandLine.size(); ++k) {
     words.push_back(command.CommandLine[k].c_str());
   }
   unsigned missingAt = 0;
   unsigned missingCount = 0;
-  const llvm::opt::InputArgList arguments = clang::driver::getDriverOptTable().ParseArgs(
-      words, missingAt, missingCount, llvm::opt::Visibility(options::ClangOption));
+  return clang::driver::getDriverOptTable().ParseArgs(words, missingAt, missingCount,
+                                                      llvm::opt::Visibility(options::ClangOption));
+}
+
+}  // namespace
+
+std::vector<std::string> compilerFromCompileCommands(const std::string& database,
+                                                     const std::string& file) {
+  // Clang's table lacks many of gcc's options, so these go by their spelling.
+  static const std::regex shapesCode(
+      "-O.*|-m(?!llvm$).+|--param=.*|-f(?!diagnostics|color|profile|"
+      "sanitize|lto|syntax-only|visibility|.*prefix-map|openmp).+");
+  const CompileCommand command = commandFor(database, file);
+  const std::vector<std::string>& line = command.CommandLine;
+  const fs::path program = line.at(0);  // The database has taken off launchers such as ccache.
+  std::vector<std::string> words = {program.has_parent_path() ? command.Directory / program
+                                                              : program};
+  for (size_t k = 1; k < line.size(); ++k) {
+    if ((line[k] == "-mllvm" || line[k] == "--param") && k + 1 < line.size()) {
+      words.insert(words.end(), {line[k], line[k + 1]});
+      ++k;
+    } else if (line[k].starts_with("-X")) {
+      ++k;
+    } else if (std::regex_match(line[k], shapesCode)) {
+      words.push_back(line[k]);
+    }
+  }
+  return words;
+}
+
+std::vector<std::string> flagsFromCompileCommands(const std::string& database,
+                                                  const std::string& file) {
+  const CompileCommand command = commandFor(database, file);
+  const llvm::opt::InputArgList arguments = argumentsOf(command);
 
   const auto pathOf = [&](const llvm::opt::Arg* argument) {
     return fs::absolute(fs::path(command.Directory) / argument->getValue()).lexically_normal();

@@ -10,4 +10,8 @@ namespace tunectl::engine {
 std::vector<std::string> flagsFromCompileCommands(const std::string& database,
                                                   const std::string& file);
 
+/// From the same entry: its compiler, and the flags that decide how fast its code is.
+std::vector<std::string> compilerFromCompileCommands(const std::string& database,
+                                                     const std::string& file);
+
 }  // namespace tunectl::engine

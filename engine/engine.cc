@@ -5,42 +5,16 @@
 #include <algorithm>
 #include <optional>
 
+#include "engine/compile_commands.h"
 #include "engine/inspect.h"
 #include "engine/parsed_source.h"
+#include "engine/search_messages.h"
 #include "engine/stored_code.h"
 #include "engine/user_files.h"
 #include "proto/refusal.h"
-#include "search/search.h"
 
 namespace tunectl::engine {
 namespace {
-
-search::Target targetOf(const v1::KernelSpec& spec, const v1::Machine& machine) {
-  search::Target target;
-  for (const v1::Size& size : spec.sizes()) target.sizes[size.name()] = size.value();
-  target.cacheBytes.assign(machine.cache_bytes().begin(), machine.cache_bytes().end());
-  if (machine.vector_bytes() > 0) target.vectorBytes = machine.vector_bytes();
-  if (machine.vector_registers() > 0) target.vectorRegisters = machine.vector_registers();
-  target.threads = std::max(1, spec.threads());
-  target.cores = std::max(1, machine.cores());
-  return target;
-}
-
-void add(v1::CandidatesReply& reply, const search::Candidate& candidate) {
-  v1::Candidate& message = *reply.add_candidates();
-  message.set_recipe(candidate.recipe);
-  for (const double bytes : candidate.predictedTrafficBytes) {
-    message.add_predicted_traffic_bytes(bytes);
-  }
-  message.set_predicted_cycles(candidate.predictedCycles);
-}
-
-std::optional<search::Timing> timingOf(const v1::Observation& observation) {
-  if (!observation.has_measurement()) return std::nullopt;
-  const v1::Measurement& measured = observation.measurement();
-  return search::Timing{measured.seconds(),
-                        {measured.nest_seconds().begin(), measured.nest_seconds().end()}};
-}
 
 std::string untune(const v1::UntuneRequest& request) {
   splice::TunedFile file = readUserFile(request.path());
@@ -64,6 +38,7 @@ struct Engine::OpenKernel {
   const Compiler& compiler;
   search::Target target;
   uint64_t seed;
+  bool isBlind;
   std::unique_ptr<search::Strategy> strategy;
 };
 
@@ -106,7 +81,14 @@ v1::InspectReply Engine::inspect(const v1::InspectRequest& request) {
   inspected_.reset();
   inspected_ = std::make_shared<ParsedSource>(gatherUserSource(request.path(), flagsFor(request)),
                                               request.floating_point());
-  return inspectKernels(*inspected_, request);
+  v1::InspectReply reply = inspectKernels(*inspected_, request);
+  if (!request.compile_commands().empty()) {
+    for (const std::string& word :
+         compilerFromCompileCommands(request.compile_commands(), request.path())) {
+      reply.add_compiler(word);
+    }
+  }
+  return reply;
 }
 
 void Engine::open(const v1::OpenRequest& request) {
@@ -115,8 +97,9 @@ void Engine::open(const v1::OpenRequest& request) {
   const auto source = inspected_ && inspected_->serves(spec)
                           ? inspected_
                           : std::make_shared<ParsedSource>(spec.source(), spec.floating_point());
-  opened_ = std::make_unique<OpenKernel>(source, source->compiler(spec.function()),
-                                         targetOf(spec, request.machine()), request.seed());
+  opened_ =
+      std::make_unique<OpenKernel>(source, source->compiler(spec.function()), targetOf(request),
+                                   request.seed(), request.strategy() == v1::STRATEGY_RANDOM);
 }
 
 Engine::OpenKernel& Engine::opened() {
@@ -131,21 +114,27 @@ v1::CandidatesReply Engine::candidates(const v1::CandidatesRequest& request) {
           ? search::sample(kernel.compiler, kernel.target, request.count(), kernel.seed)
           : search::rank(kernel.compiler, kernel.target, request.count());
   v1::CandidatesReply reply;
-  for (const search::Candidate& candidate : found) add(reply, candidate);
+  for (const search::Candidate& candidate : found) *reply.add_candidates() = messageOf(candidate);
   return reply;
 }
 
 v1::CandidatesReply Engine::propose(const v1::ProposeRequest& request) {
   OpenKernel& kernel = opened();
   if (!kernel.strategy) {
-    kernel.strategy =
-        std::make_unique<search::Strategy>(kernel.compiler, kernel.target, kernel.seed);
+    kernel.strategy = std::make_unique<search::Strategy>(kernel.compiler, kernel.target,
+                                                         kernel.seed, kernel.isBlind);
   }
+  for (const v1::Choices& choices : request.suggestions())
+    kernel.strategy->suggest(choicesOf(choices));
   for (const v1::Observation& observation : request.observations()) {
-    kernel.strategy->observe(observation.recipe(), timingOf(observation));
+    kernel.strategy->observe(observationOf(observation));
   }
   v1::CandidatesReply reply;
-  if (const auto candidate = kernel.strategy->propose()) add(reply, *candidate);
+  while (reply.candidates_size() < std::max(request.count(), 1)) {
+    const std::optional<search::Candidate> candidate = kernel.strategy->propose();
+    if (!candidate) break;
+    *reply.add_candidates() = messageOf(*candidate);
+  }
   return reply;
 }
 

@@ -29,6 +29,7 @@ class Inspection {
       : source_(source), request_(request) {
     common_.set_threads(std::max(1, request.threads()));
     common_.set_floating_point(request.floating_point());
+    common_.set_cold(request.cold());
     if (!request.init().empty()) findInitialiser();
   }
 

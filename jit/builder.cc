@@ -34,6 +34,11 @@ double relaxedTolerance(const ir::Kernel& kernel) {
 
 }  // namespace
 
+Limits compileLimits(Limits limits) {
+  limits.seconds = std::max(limits.seconds, kShortestCompileLimit);
+  return limits;
+}
+
 Builder::Builder(v1::KernelSpec spec) : spec_(std::move(spec)) {
   const frontend::Unit unit(spec_.source());
   kernel_ = unit.kernel(spec_.function());
@@ -60,17 +65,23 @@ CompileOptions Builder::completed(CompileOptions options, const char* entry) con
   return options;
 }
 
+CompileJob Builder::jobFor(const std::string& text, CompileOptions options) const {
+  return {sourceWith(text), completed(std::move(options), harness::kKernelEntry)};
+}
+
 Object Builder::compileKernel(const std::string& text, CompileOptions options,
-                              Limits limits) const {
-  limits.seconds = std::max(limits.seconds, kShortestCompileLimit);
-  return compile(sourceWith(text), completed(std::move(options), harness::kKernelEntry), limits);
+                              const Limits& limits) const {
+  const CompileJob job = jobFor(text, std::move(options));
+  return compile(job.source, job.options, compileLimits(limits));
 }
 
 Subject Builder::makeSubject(const Limits& limits, int cores) const {
   Subject subject{.inputs = harness_.inputs,
                   .settings = settingsOf(spec_),
                   .original = compileKernel(originalText(), {}, limits),
-                  .limits = limits};
+                  .limits = limits,
+                  .cold = spec_.cold(),
+                  .meters = meter::takeInventory()};
   const bool takesAllCores = subject.original.traits.parallel && spec_.threads() <= 1;
   subject.threads = takesAllCores ? cores : std::max(spec_.threads(), 1);
   if (spec_.floating_point() == v1::FLOATING_POINT_RELAXED) {

@@ -6,6 +6,9 @@
 
 namespace tunectl::jit {
 
+/// A compile gets some seconds, however short a call must be.
+Limits compileLimits(Limits limits);
+
 /// Compiles texts of one kernel's file, each with the harness's entry. Throws RunFailure.
 class Builder {
  public:
@@ -22,7 +25,8 @@ class Builder {
   v1::Source sourceWith(const std::string& text) const;
 
   /// `options` need not name the entry or the globals.
-  Object compileKernel(const std::string& text, CompileOptions options, Limits limits) const;
+  CompileJob jobFor(const std::string& text, CompileOptions options) const;
+  Object compileKernel(const std::string& text, CompileOptions options, const Limits& limits) const;
 
   /// Compiles the original and the initialiser.
   Subject makeSubject(const Limits& limits, int cores) const;

@@ -15,6 +15,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstring>
+#include <deque>
 
 #include "base/descriptor.h"
 #include "base/process.h"
@@ -53,7 +54,7 @@ std::function<bool(char*)> faultHandler;
 void onSignal(int number, siginfo_t* info, void* /*context*/) {
   char* address = static_cast<char*>(info->si_addr);
   switch (number) {
-    case SIGPROF: failChild(v1::OUTCOME_CUT_OFF, "was cut off");
+    case SIGPROF: failChild(v1::OUTCOME_CUT_OFF, "was cut off, far behind the best");
     case SIGFPE: failChild(v1::OUTCOME_CRASH, "divides an integer by zero (SIGFPE)");
     case SIGILL: failChild(v1::OUTCOME_CRASH, "runs an illegal instruction (SIGILL)");
     case SIGABRT: failChild(v1::OUTCOME_CRASH, "aborts (SIGABRT)");
@@ -133,9 +134,10 @@ struct Pipe {
 };
 
 /// Reads until the child closes both pipes. False if it runs out of time first.
-bool listen(Pipe& report, Pipe& errors, double seconds) {
+bool listen(Pipe& report, Pipe& errors, const std::atomic<Clock::time_point>& start,
+            double seconds) {
   while (report.reader || errors.reader) {
-    const double left = seconds - secondsSince(clockStart->load());
+    const double left = seconds - secondsSince(start.load());
     if (left <= 0) return false;
     std::array<pollfd, 2> ready = {{{report.reader.get(), POLLIN}, {errors.reader.get(), POLLIN}}};
     poll(ready.data(), ready.size(), static_cast<int>(std::min(left, 60.0) * 1000) + 1);
@@ -161,37 +163,71 @@ std::string withLastWords(const std::string& detail, std::string errors) {
   return errors.empty() ? detail : fmt::format("{}, after printing: {}", detail, errors);
 }
 
+class RunningChild {
+ public:
+  RunningChild(const Limits& limits, const std::function<std::string()>& work)
+      : seconds_(limits.seconds) {
+    const pid_t parent = getpid();
+    pid_ = fork();
+    if (pid_ < 0) throwErrno("starting a child");
+    if (pid_ == 0) {
+      clockStart = &start_;
+      becomeChild(parent, report_.writer.get(), errors_.writer.get(), limits, work);
+    }
+    report_.writer = Descriptor();
+    errors_.writer = Descriptor();
+  }
+
+  /// Its time runs from here, since it may have been waiting to be heard.
+  std::string finish() {
+    start_ = Clock::now();
+    const bool ended = listen(report_, errors_, start_, seconds_);
+    const ExitStatus status = killAndReap(pid_);
+    if (!ended) {
+      throw RunFailure(v1::OUTCOME_TIMEOUT, fmt::format("takes more than {:.3g} s", seconds_));
+    }
+    if (report_.received.size() < sizeof(Report)) {
+      if (status.signal == SIGKILL) {
+        throw RunFailure(v1::OUTCOME_OUT_OF_MEMORY, "was killed by the system, short of memory");
+      }
+      throw RunFailure(v1::OUTCOME_CRASH, withLastWords(status.describe(), errors_.received));
+    }
+    Report header = {};
+    std::memcpy(&header, report_.received.data(), sizeof header);
+    std::string text = report_.received.substr(sizeof header);
+    if (header.outcome == v1::OUTCOME_OK) return text;
+    if (header.outcome == v1::OUTCOME_CRASH) text = withLastWords(text, errors_.received);
+    throw RunFailure(header.outcome, text, header.address);
+  }
+
+ private:
+  double seconds_;
+  Mapping sharedClock_ = Mapping::shared(sizeof *clockStart);
+  std::atomic<Clock::time_point>& start_ = *new (sharedClock_.data()) std::atomic(Clock::now());
+  Pipe report_;
+  Pipe errors_;
+  pid_t pid_;
+};
+
 }  // namespace
 
 std::string runInChild(const Limits& limits, const std::function<std::string()>& work) {
-  const Mapping sharedClock = Mapping::shared(sizeof *clockStart);
-  clockStart = new (sharedClock.data()) std::atomic(Clock::now());
-  Pipe report;
-  Pipe errors;
-  const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child < 0) throwErrno("starting a child");
-  if (child == 0) becomeChild(parent, report.writer.get(), errors.writer.get(), limits, work);
-  report.writer = Descriptor();
-  errors.writer = Descriptor();
+  return RunningChild(limits, work).finish();
+}
 
-  const bool ended = listen(report, errors, limits.seconds);
-  const ExitStatus status = killAndReap(child);
-  if (!ended) {
-    throw RunFailure(v1::OUTCOME_TIMEOUT, fmt::format("takes more than {:.3g} s", limits.seconds));
-  }
-  if (report.received.size() < sizeof(Report)) {
-    if (status.signal == SIGKILL) {
-      throw RunFailure(v1::OUTCOME_OUT_OF_MEMORY, "was killed by the system, short of memory");
+std::vector<ChildResult> runInChildren(const Limits& limits,
+                                       const std::vector<std::function<std::string()>>& works) {
+  std::deque<RunningChild> children;
+  for (const auto& work : works) children.emplace_back(limits, work);
+  std::vector<ChildResult> results;
+  for (RunningChild& child : children) {
+    try {
+      results.emplace_back(child.finish());
+    } catch (const RunFailure& failure) {
+      results.emplace_back(failure);
     }
-    throw RunFailure(v1::OUTCOME_CRASH, withLastWords(status.describe(), errors.received));
   }
-  Report header = {};
-  std::memcpy(&header, report.received.data(), sizeof header);
-  std::string text = report.received.substr(sizeof header);
-  if (header.outcome == v1::OUTCOME_OK) return text;
-  if (header.outcome == v1::OUTCOME_CRASH) text = withLastWords(text, errors.received);
-  throw RunFailure(header.outcome, text, header.address);
+  return results;
 }
 
 void failChild(v1::Outcome outcome, std::string_view detail) { endChild({outcome}, detail); }

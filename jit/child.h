@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <variant>
+#include <vector>
 
 #include "proto/kernel.pb.h"
 
@@ -35,6 +37,12 @@ struct Limits {
 
 /// Returns what `work` returns, or throws RunFailure. The child's standard output is discarded.
 std::string runInChild(const Limits& limits, const std::function<std::string()>& work);
+
+using ChildResult = std::variant<std::string, RunFailure>;
+
+/// The same for several at once, each in a child of its own. None of them may time anything.
+std::vector<ChildResult> runInChildren(const Limits& limits,
+                                       const std::vector<std::function<std::string()>>& works);
 
 // The rest is for children to call.
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "jit/other_sizes.h"
-#include "jit/shared_library.h"
 #include "jit/verifier.h"
 
 namespace tunectl::jit {
@@ -34,20 +33,21 @@ Comparison::Comparison(const Builder& builder, const Baseline& explored)
   }
 }
 
-Comparison::Pair Comparison::build(const v1::CompareRequest& request, bool contraction) const {
-  const auto library = [&](const char* name, const std::string& text) {
+Comparison::Pair Comparison::build(const Command& compiler, const std::string& text,
+                                   bool strict) const {
+  const auto library = [&](const char* name, const std::string& file) {
     return blaming(name, [&] {
-      return buildLibrary(request.compiler(), builder_.sourceWith(text), workload(), contraction);
+      return buildLibrary(compiler, builder_.sourceWith(file), workload(), strict);
     });
   };
   Pair pair = {library(kOriginal, builder_.originalText())};
-  if (!request.file_text().empty()) pair.tuned = library(kTuned, request.file_text());
+  if (!text.empty()) pair.tuned = library(kTuned, text);
   return pair;
 }
 
-std::string Comparison::checkStrictly(const v1::CompareRequest& request) const {
+std::string Comparison::checkStrictly(const Command& compiler, const std::string& text) const {
   const Workload& workload = explored_.workload;
-  const Pair strict = build(request, /*contraction=*/false);
+  const Pair strict = build(compiler, text, /*strict=*/true);
   const RunOptions options = {workload.subject().strictThreads()};
   const Reference reference(workload);
   blaming(kOriginal,
@@ -60,12 +60,12 @@ std::string Comparison::checkStrictly(const v1::CompareRequest& request) const {
   });
 }
 
-v1::RunReply Comparison::add(const v1::CompareRequest& request) {
-  Pair pair = build(request, /*contraction=*/true);
+v1::RunReply Comparison::add(const Command& compiler, const std::string& text) {
+  Pair pair = build(compiler, text, /*strict=*/false);
   const RunOptions options = {.threads = workload().subject().threads, .repeats = true};
   v1::RunReply reply;
   Reference reference(workload());
-  *reply.mutable_baseline() = blaming(
+  *reply.mutable_baseline() = pair.baseline = blaming(
       kOriginal, [&] { return runForReference(workload(), pair.original, reference, options); });
   reference_.emplace(std::move(reference));
   if (pair.tuned) {
@@ -75,21 +75,27 @@ v1::RunReply Comparison::add(const v1::CompareRequest& request) {
       return ran;
     });
     *reply.mutable_measurement() = trial.measurement;
-    reply.add_checks(trial.difference ? checkStrictly(request) : agreement(trial));
+    reply.add_checks(trial.difference ? checkStrictly(compiler, text) : agreement(trial));
   }
-  pairs_[request.compiler()] = std::move(pair);
+  pairs_[compiler] = std::move(pair);
   return reply;
 }
 
-v1::RunReply Comparison::retime(const v1::RetimeRequest& request) const {
-  const Pair& pair = pairs_.at(request.compiler());
+v1::RunReply Comparison::retime(const Command& compiler, bool tuned) const {
+  const Pair& pair = pairs_.at(compiler);
   v1::RunReply reply;
-  *reply.mutable_measurement() = blaming(request.tuned() ? kTuned : kOriginal, [&] {
-    return runTrial(workload(), request.tuned() ? pair.tuned.value() : pair.original, *reference_,
+  *reply.mutable_measurement() = blaming(tuned ? kTuned : kOriginal, [&] {
+    return runTrial(workload(), tuned ? pair.tuned.value() : pair.original, *reference_,
                     {.threads = workload().subject().threads, .repeats = true})
         .measurement;
   });
   return reply;
+}
+
+Duel Comparison::duel(const Command& compiler, const Goal& goal) const {
+  const Pair& pair = pairs_.at(compiler);
+  return jit::duel({workload(), *reference_}, pair.tuned.value(), pair.original, pair.baseline,
+                   goal);
 }
 
 }  // namespace tunectl::jit

@@ -5,7 +5,8 @@
 
 #include "jit/baseline.h"
 #include "jit/builder.h"
-#include "proto/runner.pb.h"
+#include "jit/race.h"
+#include "jit/shared_library.h"
 
 namespace tunectl::jit {
 
@@ -16,25 +17,30 @@ class Comparison {
   /// Both must outlive it. It takes the baseline's kind of data.
   Comparison(const Builder& builder, const Baseline& explored);
 
-  /// Builds both, checks one against the other, and takes the first time of each.
-  v1::RunReply add(const v1::CompareRequest& request);
-  v1::RunReply retime(const v1::RetimeRequest& request) const;
+  /// Builds both, checks one against the other, and takes the first time of each. An empty text
+  /// is for the original alone.
+  v1::RunReply add(const Command& compiler, const std::string& text);
+
+  // For a compiler that has been added.
+  v1::RunReply retime(const Command& compiler, bool tuned) const;
+  Duel duel(const Command& compiler, const Goal& goal) const;
 
  private:
   struct Pair {
     Object original;
     std::optional<Object> tuned;
+    v1::Measurement baseline;
   };
 
   const Workload& workload() const { return full_ ? *full_ : explored_.workload; }
-  Pair build(const v1::CompareRequest& request, bool contraction) const;
-  std::string checkStrictly(const v1::CompareRequest& request) const;
+  Pair build(const Command& compiler, const std::string& text, bool strict) const;
+  std::string checkStrictly(const Command& compiler, const std::string& text) const;
 
   const Builder& builder_;
   const Baseline& explored_;
   std::optional<Workload> full_;  ///< Where the explored one is reduced.
   std::optional<Reference> reference_;
-  std::map<std::string, Pair> pairs_;  ///< By compiler.
+  std::map<Command, Pair> pairs_;  ///< By compiler.
 };
 
 }  // namespace tunectl::jit

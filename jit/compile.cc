@@ -66,21 +66,40 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
   return std::string(reinterpret_cast<const char*>(&traits), sizeof traits) + code.str().str();
 }
 
+Compiled compiledFrom(const ChildResult& result, const CompileOptions& options) {
+  if (const auto* failure = std::get_if<RunFailure>(&result)) {
+    const bool isError = failure->outcome() == v1::OUTCOME_CRASH;
+    return RunFailure(
+        isError ? v1::OUTCOME_COMPILE_ERROR : failure->outcome(),
+        std::string(isError ? "does not compile: " : "does not compile: Clang ") + failure->what());
+  }
+  const auto& bytes = std::get<std::string>(result);
+  Object object{bytes.substr(sizeof(Traits)), options.entry};
+  std::memcpy(&object.traits, bytes.data(), sizeof(Traits));
+  return object;
+}
+
 }  // namespace
 
-Object compile(const v1::Source& source, const CompileOptions& options, const Limits& limits) {
-  std::string result;
-  try {
-    result = runInChild(limits, [&] { return compileHere(source, options); });
-  } catch (const RunFailure& failure) {
-    const bool isError = failure.outcome() == v1::OUTCOME_CRASH;
-    throw RunFailure(
-        isError ? v1::OUTCOME_COMPILE_ERROR : failure.outcome(),
-        std::string(isError ? "does not compile: " : "does not compile: Clang ") + failure.what());
+std::vector<Compiled> compileAll(const std::vector<CompileJob>& jobs, const Limits& limits) {
+  std::vector<std::function<std::string()>> works;
+  for (const CompileJob& job : jobs) {
+    works.emplace_back([&] { return compileHere(job.source, job.options); });
   }
-  Object object{result.substr(sizeof(Traits)), options.entry};
-  std::memcpy(&object.traits, result.data(), sizeof(Traits));
-  return object;
+  std::vector<Compiled> all;
+  for (const ChildResult& result : runInChildren(limits, works)) {
+    all.push_back(compiledFrom(result, jobs[all.size()].options));
+  }
+  return all;
+}
+
+Object objectOf(const Compiled& compiled) {
+  if (const auto* failure = std::get_if<RunFailure>(&compiled)) throw RunFailure(*failure);
+  return std::get<Object>(compiled);
+}
+
+Object compile(const v1::Source& source, const CompileOptions& options, const Limits& limits) {
+  return objectOf(compileAll({{source, options}}, limits).front());
 }
 
 }  // namespace tunectl::jit

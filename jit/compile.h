@@ -39,4 +39,16 @@ struct CompileOptions {
 /// nowhere fails by name when it is called. Throws RunFailure.
 Object compile(const v1::Source& source, const CompileOptions& options, const Limits& limits);
 
+struct CompileJob {
+  v1::Source source;
+  CompileOptions options;
+};
+using Compiled = std::variant<Object, RunFailure>;
+
+/// The same for several, side by side.
+std::vector<Compiled> compileAll(const std::vector<CompileJob>& jobs, const Limits& limits);
+
+/// Throws the failure.
+Object objectOf(const Compiled& compiled);
+
 }  // namespace tunectl::jit

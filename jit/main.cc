@@ -6,6 +6,7 @@
 
 #include "base/framing.h"
 #include "jit/session.h"
+#include "meter/machine.h"
 
 namespace tunectl::jit {
 namespace {
@@ -28,6 +29,8 @@ v1::RunnerReply serve(const v1::RunnerRequest& request, std::optional<Session>& 
       *reply.mutable_ran() = session->compare(request.compare());
     } else if (request.has_retime()) {
       *reply.mutable_ran() = session->retime(request.retime());
+    } else if (request.has_race()) {
+      *reply.mutable_ran() = session->race(request.race());
     } else {
       *reply.mutable_ran() = session->run(request.run());
     }
@@ -45,6 +48,7 @@ v1::RunnerReply serve(const v1::RunnerRequest& request, std::optional<Session>& 
 int main() {
   using namespace tunectl;
   try {
+    meter::keepToPerformanceCores();
     std::optional<jit::Session> session;
     for (v1::RunnerRequest request; readMessage(STDIN_FILENO, request);) {
       writeMessage(STDOUT_FILENO, jit::serve(request, session));

@@ -54,4 +54,21 @@ void movePages(char* from, int64_t bytes, char* to) {
   }
 }
 
+void evict(const void* address, int64_t bytes) {
+  constexpr int64_t kLineBytes = 64;
+  const auto first = reinterpret_cast<intptr_t>(address);
+  for (intptr_t line = roundDown(first, kLineBytes); line < first + bytes; line += kLineBytes) {
+#if defined(__x86_64__)
+    asm volatile(".byte 0x66; clflush (%0)" : : "r"(line) : "memory");  // clflushopt, where known.
+#else
+    asm volatile("dc civac, %0" : : "r"(line) : "memory");
+#endif
+  }
+#if defined(__x86_64__)
+  asm volatile("mfence" : : : "memory");
+#else
+  asm volatile("dsb sy" : : : "memory");
+#endif
+}
+
 }  // namespace tunectl::jit

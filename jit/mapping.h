@@ -49,4 +49,7 @@ char* mapTouchedPages(char* address, int64_t bytes);
 /// Moves whole pages to another address in one step, so that no thread sees them half filled.
 void movePages(char* from, int64_t bytes, char* to);
 
+/// Writes these bytes back to memory and drops them from every cache.
+void evict(const void* address, int64_t bytes);
+
 }  // namespace tunectl::jit

@@ -1,6 +1,8 @@
 #include "jit/rig.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
 #include <cstring>
 
 #include "base/deadline.h"
@@ -9,6 +11,7 @@
 #include "jit/initialise.h"
 #include "jit/libraries.h"
 #include "jit/shared_library.h"
+#include "jit/timing.h"
 
 namespace tunectl::jit {
 namespace {
@@ -16,18 +19,36 @@ namespace {
 constexpr double kSampleSeconds = 1e-3;
 constexpr double kLongestSampleSeconds = 5e-3;  // Restoring the inputs included.
 
-/// Takes the nests' times out of the trace.
-Sample meanOf(double seconds, int nests, int calls) {
-  Sample sample{seconds / calls};
-  for (double& nest : std::span(trace().nestSeconds).first(nests)) {
-    sample.nestSeconds.push_back(std::exchange(nest, 0) / calls);
-  }
+std::atomic<bool> calling = false;
+
+std::span<double> nestTimes(int nests) { return std::span(trace().nestSeconds).first(nests); }
+
+Sample meanOf(double seconds, int nests, int calls, meter::Values metrics = {}) {
+  Sample sample{seconds / calls, {}, std::move(metrics)};
+  for (const double nest : nestTimes(nests)) sample.nestSeconds.push_back(nest / calls);
   return sample;
 }
 
 }  // namespace
 
-Rig::Rig(const Workload& workload, int threads) : workload_(workload), threads_(threads) {
+void addSample(const Sample& sample, v1::Measurement& measurement) {
+  measurement.add_samples(sample.seconds);
+  measurement.set_seconds(typical(measurement.samples()));
+  for (int nest = 0; nest < std::ssize(sample.nestSeconds); ++nest) {
+    if (nest == measurement.nest_seconds_size()) measurement.add_nest_seconds(INFINITY);
+    measurement.set_nest_seconds(
+        nest, std::min(measurement.nest_seconds(nest), sample.nestSeconds[nest]));
+  }
+  for (const auto& [name, value] : sample.metrics) {
+    v1::Metric& metric = (*measurement.mutable_metrics())[name];
+    metric.add_samples(value.amount);
+    metric.set_value(typical(metric.samples()));
+    metric.set_source(value.source);
+  }
+}
+
+Rig::Rig(const Workload& workload, int threads)
+    : workload_(workload), threads_(threads), instruments_(workload.subject().meters) {
   limitThreads(threads);
   for (const Block& block : workload.layout().blocks) {
     std::memcpy(mapTouchedPages(workload.arena() + block.pages.low, block.pages.size()),
@@ -47,40 +68,87 @@ Callable Rig::load(const Object& object) const {
   return kernel;
 }
 
-double Rig::timedCall(const Callable& kernel) const {
+bool Rig::isCalling() { return calling; }
+
+void Rig::restore(const Callable& kernel, std::span<const Window> changed) const {
+  for (const Window& part : changed) {
+    std::memcpy(workload_.arena() + part.low, workload_.inputs() + part.low, part.size());
+  }
   for (const auto& [buffer, global, bytes] : kernel.mirrors) std::memcpy(global, buffer, bytes);
+  if (workload_.subject().cold) {
+    for (const Block& block : workload_.layout().blocks) {
+      evict(workload_.arena() + block.pages.low, block.pages.size());
+    }
+    for (const auto& [buffer, global, bytes] : kernel.mirrors) {
+      evict(global, static_cast<int64_t>(bytes));
+    }
+  }
   restartClock();
+}
+
+double Rig::timedCall(const Callable& kernel) const {
+  calling = true;
   const Clock::time_point start = Clock::now();
   kernel.entry(workload_.origins().data());
-  return secondsSince(start);
+  const double seconds = secondsSince(start);
+  calling = false;
+  return seconds;
+}
+
+double Rig::meteredCall(const Callable& kernel) {
+  instruments_.beforeCall();
+  const double seconds = timedCall(kernel);
+  instruments_.afterCall(seconds);
+  return seconds;
 }
 
 Sample Rig::callOnce(const Callable& kernel, int nests, double cutOffSeconds) {
   trace() = {};
   allocator::setClearing(true);
+  restore(kernel, {});
   cutOffAfter(cutOffSeconds * threads_);
-  const double seconds = timedCall(kernel);
+  instruments_.openWindow();
+  const double seconds = meteredCall(kernel);
   cutOffAfter(0);
+  Sample sample = meanOf(seconds, nests, 1, instruments_.closeWindow([] {}));
   for (const auto& [buffer, global, bytes] : kernel.mirrors) std::memcpy(buffer, global, bytes);
   restartClock();
   survivors_ = allocator::releaseSurvivors();
   allocator::setClearing(false);
-  return meanOf(seconds, nests, 1);
+  return sample;
 }
 
-Sample Rig::sample(const Callable& kernel, int nests, std::span<const Window> changed) const {
+Sample Rig::sample(const Callable& kernel, int nests, std::span<const Window> changed) {
+  std::ranges::fill(nestTimes(nests), 0);
   const Clock::time_point start = Clock::now();
   double seconds = 0;
   int calls = 0;
   do {
-    for (const Window& part : changed) {
-      std::memcpy(workload_.arena() + part.low, workload_.inputs() + part.low, part.size());
-    }
+    restore(kernel, changed);
     seconds += timedCall(kernel);
     allocator::releaseSurvivors();
     ++calls;
   } while (seconds < kSampleSeconds && secondsSince(start) < kLongestSampleSeconds);
   return meanOf(seconds, nests, calls);
+}
+
+Sample Rig::meteredSample(const Callable& kernel, int nests, std::span<const Window> changed) {
+  if (!hasMeters()) return sample(kernel, nests, changed);
+  std::ranges::fill(nestTimes(nests), 0);
+  const auto between = [&] {
+    allocator::releaseSurvivors();
+    restore(kernel, changed);
+  };
+  between();
+  instruments_.openWindow();
+  const Clock::time_point start = Clock::now();
+  double seconds = meteredCall(kernel);
+  int calls = 1;
+  for (; secondsSince(start) < instruments_.windowSeconds(); ++calls) {
+    between();
+    seconds += meteredCall(kernel);
+  }
+  return meanOf(seconds, nests, calls, instruments_.closeWindow(between));
 }
 
 }  // namespace tunectl::jit

@@ -8,11 +8,14 @@
 
 namespace tunectl::jit {
 
-/// The cost of one call. Whatever else is to be measured belongs here, and in `Rig::timedCall`.
+/// The cost of one call.
 struct Sample {
   double seconds = 0;
   std::vector<double> nestSeconds;
+  meter::Values metrics;
 };
+
+void addSample(const Sample& sample, v1::Measurement& measurement);
 
 /// An object in this process.
 struct Callable {
@@ -36,7 +39,8 @@ class Rig {
   /// Also starts the threads.
   Callable load(const Object& object) const;
 
-  /// The first call, whose results stay in the arena. A cut-off of 0 is none.
+  /// The first call, whose results stay in the arena. A cut-off of 0 is none. It has metrics if it
+  /// lasts long enough.
   Sample callOnce(const Callable& kernel, int nests, double cutOffSeconds);
 
   /// A hash of the memory that `callOnce` allocated and did not free.
@@ -44,13 +48,23 @@ class Rig {
 
   /// The mean of as many calls as fill a millisecond. Before each, outside the timed part, the
   /// parts of the arena that a call changes get their inputs back.
-  Sample sample(const Callable& kernel, int nests, std::span<const Window> changed) const;
+  Sample sample(const Callable& kernel, int nests, std::span<const Window> changed);
+
+  /// The same with metrics, over as many calls as the meters need.
+  Sample meteredSample(const Callable& kernel, int nests, std::span<const Window> changed);
+  bool hasMeters() const { return instruments_.windowSeconds() > 0; }
+
+  /// Whether the kernel is running. Safe in a signal handler.
+  static bool isCalling();
 
  private:
+  void restore(const Callable& kernel, std::span<const Window> changed) const;
   double timedCall(const Callable& kernel) const;
+  double meteredCall(const Callable& kernel);
 
   const Workload& workload_;
   int threads_;
+  meter::Instruments instruments_;
   uint64_t survivors_ = 0;
 };
 

@@ -2,13 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "compiler/harness/survey.h"
 #include "jit/advice.h"
 #include "jit/hooks.h"
+#include "jit/hot_loop.h"
 #include "jit/libraries.h"
-#include "jit/machine.h"
 #include "jit/reduction.h"
 #include "jit/timing.h"
+#include "meter/machine.h"
 
 namespace tunectl::jit {
 namespace {
@@ -36,6 +39,10 @@ std::optional<double> estimateFullSeconds(const Reduction& reduction, BaselineMa
   }
 }
 
+Command throughShell(const std::string& command) {
+  return {"/bin/sh", "-c", command + R"( "$@")", "sh"};
+}
+
 v1::RunReply withOutcome(const std::function<v1::RunReply()>& work) {
   v1::RunReply reply;
   try {
@@ -50,7 +57,8 @@ v1::RunReply withOutcome(const std::function<v1::RunReply()>& work) {
 
 }  // namespace
 
-Session::Session(const v1::PrepareRequest& request) : builder_(request.spec()) {
+Session::Session(const v1::PrepareRequest& request)
+    : builder_(request.spec()), objects_(builder_), objective_(request.objective()) {
   // Whatever children are to share must exist before the first of them.
   hookSymbols();
   findInLibraries("");
@@ -60,10 +68,47 @@ Session::Session(const v1::PrepareRequest& request) : builder_(request.spec()) {
     throw failureOfOriginal(builder_, failure);
   }
   requireCoverage(builder_, explored_->baseline->coverage);
+  if (!scoreOf(explored_->baseline->measurement, objective_)) {
+    requireMeasurable(objective_, subject_.meters.findings, "the worker");
+    throw InputError(fmt::format("--objective {}: the worker's counter of {} did not move",
+                                 tunectl::nameOf(objective_), metricOf(objective_)),
+                     "run a worker on a physical machine; or tune for time");
+  }
+  adoptCompiler(request.compiler());
+  if (subject_.meters.hasEnergy) measureIdlePower();
+}
+
+/// A compiler that cannot build the original must not cost a whole search first.
+void Session::adoptCompiler(const v1::UserCompiler& compiler) {
+  if (compiler.words().empty()) return;
+  const Command words(compiler.words().begin(), compiler.words().end());
+  try {
+    buildLibrary(words, builder_.sourceWith(builder_.originalText()), explored_->baseline->workload,
+                 /*strict=*/false);
+    compiler_ = words;
+  } catch (const RunFailure& failure) {
+    const std::string cause =
+        fmt::format("with '{}', the original {}", fmt::join(words, " "), failure.what());
+    if (compiler.required()) throw InputError(cause, "mend --cc, or leave it out");
+    warnings_.push_back("times are those of the worker's own Clang, since " + cause);
+  }
+}
+
+void Session::measureIdlePower() {
+  const v1::RunReply idle = replyFromChild(explored_->baseline->workload, [&](v1::RunReply& reply) {
+    const auto watts = meter::Instruments(subject_.meters).wattsOf([] {
+      std::this_thread::sleep_for(std::chrono::duration<double>(meter::kEnergyWindowSeconds));
+    });
+    if (watts->amount > 0)
+      addSample({.metrics = {{kIdleWatts, *watts}}}, *reply.mutable_baseline());
+  });
+  for (const auto& entry : idle.baseline().metrics()) {
+    explored_->baseline->measurement.mutable_metrics()->insert(entry);
+  }
 }
 
 void Session::prepare(const v1::PrepareRequest& request) {
-  const v1::Machine machine = describeMachine();
+  const v1::Machine machine = meter::describeMachine();
   const int64_t memory = request.memory_limit_bytes();
   const Limits limits = {orDefault(request.time_limit_seconds()),
                          memory > 0 ? memory : machine.memory_bytes()};
@@ -160,29 +205,38 @@ v1::RunReply Session::original() const {
   for (const std::string& text : warningsAbout(builder_, *explored_->baseline)) {
     reply.add_warnings(text);
   }
+  for (const std::string& text : warnings_) reply.add_warnings(text);
   return reply;
 }
 
 v1::RunReply Session::trial(const v1::RunRequest& request) {
-  const bool timesNests =
-      request.nests() > 1 && request.nests() <= static_cast<int>(Trace::kMostNests);
-  const std::string& text = request.file_text();
+  std::vector<v1::Program> programs = {request.candidate()};
+  programs.insert(programs.end(), request.upcoming().begin(), request.upcoming().end());
+  objects_.compileAhead(programs, subject_.limits, request.spare_seconds());
   Version candidate =
-      versionOf(text, builder_.compileKernel(text, {.timesNests = timesNests}, subject_.limits));
-  v1::RunReply reply;
-  v1::Measurement& measurement = *reply.mutable_measurement() = labelled(
+      versionOf(request.candidate().file_text(), objects_.of(request.candidate(), subject_.limits));
+  std::optional<Object> rival;
+  if (request.has_rival()) rival = objects_.of(request.rival(), subject_.limits);
+
+  const Trial trial =
       explored_->verifier.check(candidate, {.threads = subject_.threads,
                                             .cutOffSeconds = cutOffSeconds(request.best_seconds()),
                                             .repeats = true,
                                             .bestSeconds = request.best_seconds(),
-                                            .nests = timesNests ? request.nests() : 0}));
-  if (request.nests() == 1) measurement.add_nest_seconds(measurement.seconds());
+                                            .nests = timedNests(request.candidate()),
+                                            .rival = rival ? &*rival : nullptr});
+  v1::RunReply reply;
+  v1::Measurement& measurement = *reply.mutable_measurement() = labelled(trial.measurement);
+  if (request.candidate().nests() == 1) measurement.add_nest_seconds(measurement.seconds());
+  if (!trial.rival.samples().empty()) *reply.mutable_rival() = labelled(trial.rival);
   return reply;
 }
 
 v1::RunReply Session::confirm(const v1::RunRequest& request) {
-  const std::string& text = request.file_text();
-  Version candidate = versionOf(text, builder_.compileKernel(text, {}, subject_.limits));
+  const std::string& text = request.candidate().file_text();
+  v1::Program plain = request.candidate();
+  plain.set_nests(1);
+  Version candidate = versionOf(text, objects_.of(plain, subject_.limits));
   Problem& problem = fullProblem();
   const Baseline& baseline = *problem.baseline;
   v1::RunReply reply;
@@ -190,45 +244,89 @@ v1::RunReply Session::confirm(const v1::RunRequest& request) {
   for (const std::string& check : problem.verifier.checkThoroughly(candidate)) {
     reply.add_checks(check);
   }
-  const Race result =
-      race(baseline.workload, candidate.usual(), baseline.reference, baseline.measurement);
+  if (!std::ranges::count(subject_.meters.events, kStallCycles, &meter::Event::metric)) {
+    const Baseline& explored = *explored_->baseline;
+    if (const auto estimate = explain({explored.workload, explored.reference}, candidate.usual())) {
+      *reply.mutable_estimate() = *estimate;
+    }
+  }
+
+  const Goal goal = {objective_, request.spare_seconds()};
+  if (!compiler_.empty()) {
+    reply.set_compiler(fmt::to_string(fmt::join(compiler_, " ")));
+    reply.add_checks("built by your compiler: " + comparison().add(compiler_, text).checks(0));
+  }
+  const Duel result = compiler_.empty()
+                          ? duel({baseline.workload, baseline.reference}, candidate.usual(),
+                                 subject_.original, baseline.measurement, goal)
+                          : comparison().duel(compiler_, goal);
   *reply.mutable_measurement() = result.candidate;
   *reply.mutable_baseline() = result.original;
-  reply.set_beats_baseline(result.won);
+  reply.mutable_verdicts()->Add(result.verdicts.begin(), result.verdicts.end());
   reply.add_checks(fmt::format("timed {} times, interleaved with the original, on {} thread{}",
                                result.candidate.samples_size(), subject_.threads,
                                subject_.threads == 1 ? "" : "s"));
   return reply;
 }
 
+/// The original may have to run again, under the same limit as the candidate.
+void Session::allow(double seconds) {
+  subject_.limits.seconds =
+      std::max(orDefault(seconds), 3 * explored_->baseline->measurement.seconds());
+}
+
 v1::RunReply Session::run(const v1::RunRequest& request) {
-  // The original may have to run again, under the same limit as the candidate.
-  subject_.limits.seconds = std::max(orDefault(request.time_limit_seconds()),
-                                     3 * explored_->baseline->measurement.seconds());
+  allow(request.time_limit_seconds());
   v1::RunReply reply =
       withOutcome([&] { return request.confirm() ? confirm(request) : trial(request); });
-  if (reply.outcome() == v1::OUTCOME_CUT_OFF) {
-    reply.set_detail(fmt::format("was cut off after {:.3g} s, far behind the best",
-                                 cutOffSeconds(request.best_seconds())));
-  }
   if (reply.outcome() != v1::OUTCOME_OK) reply.mutable_detail()->insert(0, "the candidate ");
   return reply;
 }
 
-v1::RunReply Session::compare(const v1::CompareRequest& request) {
-  if (!comparison_) {
-    subject_.limits.seconds *= kFullRunAllowance;
-    try {
-      comparison_.emplace(builder_, *explored_->baseline);
-    } catch (const RunFailure& failure) {
-      throw failureOfOriginal(builder_, failure);
+v1::RunReply Session::race(const v1::RaceRequest& request) {
+  allow(request.time_limit_seconds());
+  return withOutcome([&] {
+    const Baseline& baseline = *(request.full_sizes() ? fullProblem() : *explored_).baseline;
+    v1::RunReply reply;
+    std::vector<std::optional<Object>> finalists;
+    for (const v1::Program& program : request.finalists()) {
+      std::optional<Object>& object = finalists.emplace_back();
+      try {
+        object = compiler_.empty()
+                     ? objects_.of(program, subject_.limits)
+                     : buildLibrary(compiler_, builder_.sourceWith(program.file_text()),
+                                    baseline.workload, /*strict=*/false);
+      } catch (const RunFailure& failure) {
+        reply.add_warnings(fmt::format("a finalist was left out, since it {}", failure.what()));
+      }
     }
+    for (const v1::Measurement& measurement :
+         jit::race({baseline.workload, baseline.reference}, finalists,
+                   {objective_, request.spare_seconds()})) {
+      *reply.add_finalists() = measurement;
+    }
+    return reply;
+  });
+}
+
+Comparison& Session::comparison() {
+  try {
+    if (!comparison_) comparison_.emplace(builder_, *explored_->baseline);
+  } catch (const RunFailure& failure) {
+    throw failureOfOriginal(builder_, failure);
   }
-  return withOutcome([&] { return comparison_->add(request); });
+  return *comparison_;
+}
+
+v1::RunReply Session::compare(const v1::CompareRequest& request) {
+  if (!comparison_) subject_.limits.seconds *= kFullRunAllowance;
+  return withOutcome(
+      [&] { return comparison().add(throughShell(request.compiler()), request.file_text()); });
 }
 
 v1::RunReply Session::retime(const v1::RetimeRequest& request) {
-  return withOutcome([&] { return comparison_.value().retime(request); });
+  return withOutcome(
+      [&] { return comparison().retime(throughShell(request.compiler()), request.tuned()); });
 }
 
 }  // namespace tunectl::jit

@@ -5,6 +5,7 @@
 
 #include "jit/builder.h"
 #include "jit/comparison.h"
+#include "jit/objects.h"
 #include "jit/verifier.h"
 #include "proto/runner.pb.h"
 
@@ -23,6 +24,7 @@ class Session {
 
   // A candidate's failure is an outcome. The original's is an InputError.
   v1::RunReply run(const v1::RunRequest& request);
+  v1::RunReply race(const v1::RaceRequest& request);
   v1::RunReply compare(const v1::CompareRequest& request);
   v1::RunReply retime(const v1::RetimeRequest& request);
 
@@ -37,7 +39,11 @@ class Session {
   std::unique_ptr<Baseline> baselineToExplore(const v1::PrepareRequest& request,
                                               const std::vector<int64_t>& cacheBytes);
   std::unique_ptr<Problem> problemOf(std::unique_ptr<Baseline> baseline) const;
+  void adoptCompiler(const v1::UserCompiler& compiler);
+  void measureIdlePower();
+  void allow(double seconds);
   Problem& fullProblem();
+  Comparison& comparison();
   Version versionOf(const std::string& text, Object usual) const;
   v1::Measurement labelled(v1::Measurement measurement) const;
   v1::RunReply trial(const v1::RunRequest& request);
@@ -45,6 +51,10 @@ class Session {
 
   Builder builder_;
   Subject subject_;
+  Objects objects_;
+  v1::Objective objective_;
+  Command compiler_;  ///< The user's; empty for none.
+  std::vector<std::string> warnings_;
   std::optional<BaselineMaker> baselines_;
   std::unique_ptr<Problem> explored_;
   double exploredShare_ = 1;

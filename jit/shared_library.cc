@@ -4,13 +4,15 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
-#include <filesystem>
+#include <algorithm>
 
 #include "base/files.h"
 #include "base/process.h"
 #include "compiler/harness/harness.h"
+#include "jit/builder.h"
 #include "jit/hooks.h"
 #include "jit/libraries.h"
+#include "jit/source_tree.h"
 
 namespace tunectl::jit {
 namespace {
@@ -59,44 +61,40 @@ Glue glueFor(const Workload& workload) {
   return glue;
 }
 
-std::vector<std::string> commandFor(const std::string& compiler, const v1::Source& source,
-                                    const Subject& subject) {
-  const std::filesystem::path beside = std::filesystem::path(source.main().path()).parent_path();
-  std::vector<std::string> words = {"/bin/sh", "-c", compiler + R"( "$@")", "sh"};
+Command commandFor(Command words, const SourceTree& tree, const Subject& subject) {
   words.insert(words.end(), {"-w", "-shared", "-fPIC", "-fvisibility=hidden", "-ffunction-sections",
-                             "-Wl,--gc-sections", "-Wl,-Bsymbolic", "-Wl,-z,lazy", "-iquote",
-                             beside.empty() ? "." : beside.string()});
+                             "-Wl,--gc-sections", "-Wl,-Bsymbolic", "-Wl,-z,lazy"});
   if (subject.original.traits.parallel || subject.threads > 1) words.emplace_back("-fopenmp");
-  words.insert(words.end(), source.flags().begin(), source.flags().end());
-  for (const std::string& definition : hookDefinitions(false)) words.push_back(definition);
+  std::ranges::copy(tree.flags(), std::back_inserter(words));
+  std::ranges::copy(hookDefinitions(false), std::back_inserter(words));
   return words;
+}
+
+/// In a child, since starting a program takes a thread.
+std::string runCompiler(const Command& words, const std::string& output) {
+  constexpr size_t kKeptBytes = 2000;
+  const ProgramResult built = runProgram({.arguments = words});
+  if (built.status.succeeded()) return readFile(output);
+  std::string said = built.errors.substr(0, kKeptBytes);
+  said.erase(said.find_last_not_of('\n') + 1);
+  throw RunFailure(v1::OUTCOME_COMPILE_ERROR, fmt::format("does not compile: the compiler {}\n{}",
+                                                          built.status.describe(), said));
 }
 
 }  // namespace
 
-Object buildLibrary(const std::string& compiler, const v1::Source& source, const Workload& workload,
-                    bool contraction) {
+Object buildLibrary(const Command& compiler, const v1::Source& source, const Workload& workload,
+                    bool strict) {
   const TemporaryFolder folder;
+  const SourceTree tree(source, folder);
   const Glue glue = glueFor(workload);
-  std::vector<std::string> words = commandFor(compiler, source, workload.subject());
-  if (!contraction) words.emplace_back("-ffp-contract=off");
-  words.insert(words.end(),
-               {folder.write("kernel.c", source.main().text() + glue.appended),
-                folder.write("glue.c", glue.separate), "-o", folder.path("kernel.so"), "-lm"});
-  // Starting a program takes a thread, which only a child may have.
-  return {.code = runInChild(workload.subject().limits,
-                             [&] {
-                               const ProgramResult built = runProgram(
-                                   {.arguments = words, .directory = source.directory()});
-                               if (built.status.succeeded())
-                                 return readFile(folder.path("kernel.so"));
-                               constexpr size_t kKeptBytes = 2000;
-                               std::string said = built.errors.substr(0, kKeptBytes);
-                               said.erase(said.find_last_not_of('\n') + 1);
-                               throw RunFailure(v1::OUTCOME_COMPILE_ERROR,
-                                                fmt::format("does not compile: the compiler {}\n{}",
-                                                            built.status.describe(), said));
-                             }),
+  Command words = commandFor(compiler, tree, workload.subject());
+  if (strict) words.insert(words.end(), {"-fno-fast-math", "-ffp-contract=off"});
+  const std::string output = folder.path("kernel.so");
+  words.insert(words.end(), {folder.write("kernel.c", source.main().text() + glue.appended),
+                             folder.write("glue.c", glue.separate), "-o", output, "-lm"});
+  return {.code = runInChild(compileLimits(workload.subject().limits),
+                             [&] { return runCompiler(words, output); }),
           .isLibrary = true};
 }
 

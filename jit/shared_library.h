@@ -9,10 +9,12 @@
 
 namespace tunectl::jit {
 
-/// `compiler` is a command for the shell, as `CC` is for make. It runs in the source's folder, and
-/// reads the headers from disk. Throws RunFailure.
-Object buildLibrary(const std::string& compiler, const v1::Source& source, const Workload& workload,
-                    bool contraction);
+using Command = std::vector<std::string>;
+
+/// The compiler takes gcc's options. A strict build has neither contraction nor fast maths. Throws
+/// RunFailure.
+Object buildLibrary(const Command& compiler, const v1::Source& source, const Workload& workload,
+                    bool strict);
 
 /// For children only: it is never unloaded. Ends the child if it does not load.
 Callable loadLibrary(const Object& object, const Workload& workload);

@@ -5,6 +5,7 @@
 
 #include "compiler/harness/assignment.h"
 #include "jit/compile.h"
+#include "meter/instruments.h"
 
 namespace tunectl::jit {
 
@@ -17,6 +18,8 @@ struct Subject {
   int threads = 1;
   Limits limits;
   double tolerance = 0;  ///< The relative error that relaxed floating point may have.
+  bool cold = false;
+  meter::Inventory meters;
 
   /// With which two runs give the same bits.
   int strictThreads() const { return original.traits.unordered ? 1 : threads; }

@@ -7,7 +7,11 @@
 namespace tunectl::jit {
 namespace {
 
+constexpr double kMostTurns = 10;
+constexpr int kMostRounds = 41;
 constexpr double kSmallestWin = 1.03;
+/// The standard error of a normal sample's quartile, over that of its mean.
+constexpr double kQuartileError = 1.36;
 /// A race is judged after each pair, so each look must be stricter than the whole is to be.
 constexpr double kSignificance = 0.002;
 
@@ -22,9 +26,25 @@ double binomialTail(size_t heads, size_t tosses) {
   return tail;
 }
 
+/// The 97.5th percentile of Student's t. From three degrees on, its series is within 1%.
+double studentQuantile(double degrees) {
+  if (degrees < 3) return degrees < 2 ? 12.706 : 4.303;
+  return 1.96 + (2.372 + (2.823 + 2.556 / degrees) / degrees) / degrees;
+}
+
+/// The sum of squared distances of the samples' logarithms from their mean.
+double logSpread(Samples samples) {
+  double mean = 0;
+  for (const double sample : samples)
+    mean += std::log(sample) / static_cast<double>(samples.size());
+  double sum = 0;
+  for (const double sample : samples) sum += std::pow(std::log(sample) - mean, 2);
+  return sum;
+}
+
 }  // namespace
 
-double typicalSeconds(std::span<const double> samples) {
+double typical(Samples samples) {
   std::vector<double> sorted(samples.begin(), samples.end());
   std::ranges::sort(sorted);
   return sorted[(sorted.size() - 1) / 4];
@@ -35,34 +55,69 @@ double cutOffSeconds(double bestSeconds) {
   return bestSeconds > 0 ? 1.5 * bestSeconds + std::min(1.5 * bestSeconds, 0.5) + 0.05 : 0;
 }
 
-bool wantsAnotherSample(std::span<const double> samples, double spentSeconds, double bestSeconds) {
+bool wantsAnotherSample(Samples samples, double spentSeconds, double bestSeconds) {
   const double fastest = std::ranges::min(samples);
-  // A long call is dear to repeat, and has less noise for a second sample to take away.
-  const double nearTheBest = fastest < 0.05 ? 1.2 : 1.07;
-  const bool isContender = bestSeconds == 0 || fastest < nearTheBest * bestSeconds;
-  if (samples.size() == 1) return fastest < (isContender ? 1.0 : 0.05);
-  return isContender ? samples.size() < 15 && spentSeconds < 0.1
-                     : samples.size() < 4 && spentSeconds < 0.02;
+  const bool isAlone = bestSeconds == 0;
+  if (samples.size() == 1) return fastest < (isAlone ? 1.0 : 0.02);
+  return isAlone ? samples.size() < 15 && spentSeconds < 0.1
+                 : samples.size() < 4 && spentSeconds < 0.02;
 }
 
-bool winsBeyondNoise(std::span<const double> candidate, std::span<const double> original) {
-  const size_t pairs = candidate.size();
-  if (typicalSeconds(original) < kSmallestWin * typicalSeconds(candidate)) return false;
-  size_t wins = 0;
-  for (size_t i = 0; i < pairs; ++i) wins += candidate[i] < original[i] ? 1 : 0;
-  if (binomialTail(wins, pairs) < kSignificance) return true;
-  // Too few pairs for the sign test must stand well apart, the more so the fewer they are.
-  const double margin = kSmallestWin + 1.0 / static_cast<double>(pairs * pairs);
-  return pairs >= 2 && std::ranges::max(candidate) * margin < std::ranges::min(original);
+bool isWorthRacing(double firstSeconds, double bestSeconds) {
+  // A long call is dear to repeat, and less of it is warming up.
+  return firstSeconds < 0.02 || firstSeconds < (bestSeconds < 0.1 ? 1.8 : 1.3) * bestSeconds;
 }
 
-bool wantsAnotherPair(std::span<const double> candidate, std::span<const double> original,
-                      double spentSeconds) {
-  const size_t pairs = candidate.size();
-  if (pairs < 2) return true;
-  if (winsBeyondNoise(candidate, original)) return pairs < 15 && spentSeconds < 0.6;
-  const bool isAhead = typicalSeconds(original) >= kSmallestWin * typicalSeconds(candidate);
-  return pairs < 41 && spentSeconds < (isAhead ? std::max(4.0, 8 * original.front()) : 1.0);
+bool wantsAnotherTurn(Samples candidate, Samples leader, double spentSeconds) {
+  const auto turns = static_cast<double>(candidate.size());
+  const double seconds = typical(candidate);
+  const double behind = std::log(seconds / typical(leader));
+  if (turns == 1) return seconds < 0.02 || behind < (seconds < 0.1 ? 0.3 : 0.05);
+  if (turns >= kMostTurns || std::abs(behind) > 0.4 / turns) return false;
+  // A lucky loser costs nothing, but a lucky winner leads the search astray.
+  return spentSeconds < (behind < 0 ? 0.3 : 0.08);
+}
+
+bool wantsAnotherRound(int rounds, double spentSeconds, double spareSeconds) {
+  return rounds < 2 ||
+         (rounds < kMostRounds && spentSeconds * (rounds + 1) / rounds < spareSeconds);
+}
+
+bool winsBeyondNoise(Samples candidate, Samples original) {
+  if (typical(original) <= kSmallestWin * typical(candidate)) return false;
+  const size_t pairs = std::min(candidate.size(), original.size());
+  if (candidate.size() == original.size()) {
+    size_t wins = 0;
+    for (size_t i = 0; i < pairs; ++i) wins += candidate[i] < original[i] ? 1 : 0;
+    if (binomialTail(wins, pairs) < kSignificance) return true;
+  }
+  // Too few for the sign test must stand well apart, the more so the fewer they are.
+  const double margin =
+      kSmallestWin + 2 / static_cast<double>(candidate.size() * original.size() + 2);
+  return candidate.size() >= 2 && std::ranges::max(candidate) * margin < std::ranges::min(original);
+}
+
+bool wantsAnotherPair(Samples candidate, Samples original, double spentSeconds,
+                      double spareSeconds) {
+  const int pairs = static_cast<int>(candidate.size());
+  if (wantsAnotherRound(pairs, spentSeconds, spareSeconds)) return true;
+  const bool isUndecided = typical(original) > kSmallestWin * typical(candidate) &&
+                           !winsBeyondNoise(candidate, original);
+  return isUndecided && pairs < kMostRounds && (pairs < 4 || spentSeconds < 2 * spareSeconds + 0.5);
+}
+
+std::optional<Interval> gainInterval(Samples candidate, Samples original) {
+  const auto ours = static_cast<double>(candidate.size());
+  const auto theirs = static_cast<double>(original.size());
+  const double degrees = ours + theirs - 2;
+  if (degrees < 1 || std::ranges::min(candidate) <= 0 || std::ranges::min(original) <= 0) {
+    return std::nullopt;
+  }
+  const double variance = (logSpread(candidate) + logSpread(original)) / degrees;
+  const double reach = std::exp(studentQuantile(degrees) * kQuartileError *
+                                std::sqrt(variance * (1 / ours + 1 / theirs)));
+  const double gain = typical(original) / typical(candidate);
+  return Interval{gain / reach, gain * reach};
 }
 
 }  // namespace tunectl::jit

@@ -77,13 +77,13 @@ void Verifier::checkStrictly(Version& candidate) {
   requireSame(baseline_.workload, *strictReference_, candidate);
 }
 
-v1::Measurement Verifier::check(Version& candidate, const RunOptions& options) {
-  const Trial trial = runAtTunedSizes(candidate, options);
+Trial Verifier::check(Version& candidate, const RunOptions& options) {
+  Trial trial = runAtTunedSizes(candidate, options);
   if (trial.difference && !acceptedFingerprints_.contains(trial.fingerprint)) {
     checkStrictly(candidate);
     acceptedFingerprints_.insert(trial.fingerprint);
   }
-  return trial.measurement;
+  return trial;
 }
 
 std::string Verifier::checkAwkwardSizes(Version& candidate) {

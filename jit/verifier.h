@@ -37,7 +37,7 @@ class Verifier {
   Verifier(const Baseline& baseline, Version original);
 
   /// Runs the candidate at the tuned sizes, and returns the times of that same code.
-  v1::Measurement check(Version& candidate, const RunOptions& options);
+  Trial check(Version& candidate, const RunOptions& options);
 
   /// As `check`, then with contraction off and at awkward sizes. Returns what it did, in words.
   std::vector<std::string> checkThoroughly(Version& candidate);

@@ -17,10 +17,11 @@ add_library(messages STATIC ${message_sources})
 target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)
 
+tunectl_library(objective SOURCES objective.cc PUBLIC base messages)
 tunectl_library(engine_child SOURCES engine_child.cc runner_child.cc PUBLIC base messages)
 
 generate_messages(record_sources service)
-tunectl_library(records SOURCES ${record_sources} records.cc PUBLIC base messages)
+tunectl_library(records SOURCES ${record_sources} records.cc user_compiler.cc PUBLIC objective)
 
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
 find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)

@@ -28,11 +28,13 @@ v1::InspectReply EngineChild::inspect(const v1::InspectRequest& request) {
   return call(message).inspected();
 }
 
-void EngineChild::open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed) {
+void EngineChild::open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed,
+                       v1::Strategy strategy) {
   v1::EngineRequest message;
   *message.mutable_open()->mutable_spec() = spec;
   *message.mutable_open()->mutable_machine() = machine;
   message.mutable_open()->set_seed(seed);
+  message.mutable_open()->set_strategy(strategy);
   call(message);
 }
 
@@ -44,13 +46,11 @@ std::vector<v1::Candidate> EngineChild::candidates(int count, bool sample) {
   return {reply.candidates().candidates().begin(), reply.candidates().candidates().end()};
 }
 
-std::optional<v1::Candidate> EngineChild::propose(
-    const std::vector<v1::Observation>& observations) {
+std::vector<v1::Candidate> EngineChild::propose(const v1::ProposeRequest& request) {
   v1::EngineRequest message;
-  message.mutable_propose()->mutable_observations()->Add(observations.begin(), observations.end());
+  *message.mutable_propose() = request;
   const v1::EngineReply reply = call(message);
-  if (reply.candidates().candidates().empty()) return std::nullopt;
-  return reply.candidates().candidates(0);
+  return {reply.candidates().candidates().begin(), reply.candidates().candidates().end()};
 }
 
 v1::LowerReply EngineChild::lower(const std::string& recipe) {

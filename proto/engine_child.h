@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,9 +15,10 @@ class EngineChild {
   EngineChild();
 
   v1::InspectReply inspect(const v1::InspectRequest& request);
-  void open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed);
+  void open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed,
+            v1::Strategy strategy = v1::STRATEGY_GUIDED);
   std::vector<v1::Candidate> candidates(int count, bool sample);
-  std::optional<v1::Candidate> propose(const std::vector<v1::Observation>& observations);
+  std::vector<v1::Candidate> propose(const v1::ProposeRequest& request);
   v1::LowerReply lower(const std::string& recipe);
   v1::LowerReply lowerCounting();
   std::string splice(const v1::SpliceRequest& request);

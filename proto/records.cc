@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 #include <string_view>
 
@@ -52,6 +53,24 @@ double speedupOf(const v1::Result& result) {
   return isTuned(result) ? result.baseline().seconds() / result.best().seconds() : 1;
 }
 
+const v1::Verdict* verdictOn(const google::protobuf::RepeatedPtrField<v1::Verdict>& verdicts,
+                             v1::Objective objective) {
+  const auto found = std::ranges::find(verdicts, objective, &v1::Verdict::objective);
+  return found == verdicts.end() ? nullptr : &*found;
+}
+
+std::optional<v1::Job> answerFor(v1::Job job, v1::Objective objective) {
+  if (job.has_result() && job.result().objective() == objective) return job;
+  for (v1::Result& other : *job.mutable_other_results()) {
+    if (other.objective() != objective) continue;
+    other.Swap(job.mutable_result());
+    job.mutable_options()->set_objective(objective);
+    job.set_best_job_id(job.result().best_job_id());
+    return job;
+  }
+  return std::nullopt;
+}
+
 v1::KernelKey keyOf(const v1::KernelSpec& spec, const std::string& meaning) {
   v1::KernelKey key;
   key.set_meaning(meaning);
@@ -60,6 +79,7 @@ v1::KernelKey keyOf(const v1::KernelSpec& spec, const std::string& meaning) {
   *key.mutable_settings() = spec.settings();
   key.set_threads(spec.threads());
   key.set_floating_point(spec.floating_point());
+  key.set_cold(spec.cold());
   return key;
 }
 
@@ -72,9 +92,9 @@ std::string variantOf(const v1::KernelKey& key) {
   for (const v1::Setting& setting : key.settings()) {
     settings.insert(fmt::format("{}={}", setting.name(), setting.value()));
   }
-  return fmt::format("{} size({}) set({}) threads({}) fp({})", key.function(),
+  return fmt::format("{} size({}) set({}) threads({}) fp({}){}", key.function(),
                      fmt::join(sizes, ", "), fmt::join(settings, ", "), key.threads(),
-                     nameOf(key.floating_point()));
+                     nameOf(key.floating_point()), key.cold() ? " cold" : "");
 }
 
 }  // namespace tunectl

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "proto/objective.h"
 #include "proto/service.pb.h"
 
 /// What both ends read from the service's records. Names are stable: JSON prints them.
@@ -23,6 +25,15 @@ bool isLong(const v1::Job& job);
 
 inline bool isTuned(const v1::Result& result) { return result.trial() != 0; }
 double speedupOf(const v1::Result& result);
+
+/// Null where that objective was not judged.
+const v1::Verdict* verdictOn(const google::protobuf::RepeatedPtrField<v1::Verdict>& verdicts,
+                             v1::Objective objective);
+
+/// A done job as it would read had that been its objective; nothing if it has no such result.
+std::optional<v1::Job> answerFor(v1::Job job, v1::Objective objective);
+
+inline double driftOf(const v1::Trial& trial) { return trial.drift() > 0 ? trial.drift() : 1; }
 
 v1::KernelKey keyOf(const v1::KernelSpec& spec, const std::string& meaning);
 

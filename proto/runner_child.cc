@@ -26,6 +26,12 @@ v1::RunReply RunnerChild::run(const v1::RunRequest& request, double limitSeconds
   return call(message, limitSeconds);
 }
 
+v1::RunReply RunnerChild::race(const v1::RaceRequest& request, double limitSeconds) {
+  v1::RunnerRequest message;
+  *message.mutable_race() = request;
+  return call(message, limitSeconds);
+}
+
 v1::RunReply RunnerChild::compare(const v1::CompareRequest& request, double limitSeconds) {
   v1::RunnerRequest message;
   *message.mutable_compare() = request;

@@ -14,6 +14,7 @@ class RunnerChild {
 
   v1::RunReply prepare(const v1::PrepareRequest& request, double limitSeconds);
   v1::RunReply run(const v1::RunRequest& request, double limitSeconds);
+  v1::RunReply race(const v1::RaceRequest& request, double limitSeconds);
   v1::RunReply compare(const v1::CompareRequest& request, double limitSeconds);
   v1::RunReply retime(const v1::RetimeRequest& request, double limitSeconds);
 

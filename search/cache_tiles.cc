@@ -14,6 +14,7 @@ constexpr std::array kBytesPerCycle = {32.0, 14.0, 6.0};
 /// An innermost loop shorter than this pays too much for starting and ending.
 constexpr int64_t kShortestInnerLoop = 128;
 constexpr int64_t kShortestStreamBytes = 2048;
+constexpr int64_t kCustomaryTile = 32;
 
 analysis::Band bandOf(const Profile& profile, int first, int last) {
   analysis::Band band;
@@ -88,6 +89,14 @@ std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterT
 
   std::vector<analysis::Tiling> tilings;
   if (cache >= target.cacheBytes.size()) return tilings;
+  if (!target.usesIoub) {
+    analysis::Tiling& tiling = tilings.emplace_back();
+    for (int loop = first; loop <= last; ++loop) {
+      tiling.order.push_back(loop - first);
+      tiling.sizes.push_back(std::max(kCustomaryTile, granules[loop]));
+    }
+    return tilings;
+  }
   for (const analysis::Solution& solution :
        analysis::solve(bandOf(profile, first, last), {cacheAt(cache, target)},
                        {granules.begin() + first, granules.begin() + last + 1})) {
@@ -104,7 +113,7 @@ Cost costOf(const Profile& profile, const RegisterTile& tile,
   for (const int64_t extent : band.extents) runs /= static_cast<double>(extent);
   Cost cost;
   double memory = 0;
-  for (size_t level = 0; level < target.cacheBytes.size(); ++level) {
+  for (size_t level = 0; target.usesIoub && level < target.cacheBytes.size(); ++level) {
     const analysis::Cache cache = cacheAt(level, target);
     cost.traffic.push_back(runs * analysis::nestLoads(band, whole, cache));
     memory = std::max(memory, cost.traffic.back() * cache.weight);

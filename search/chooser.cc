@@ -23,7 +23,7 @@ int64_t Chooser::decide(const std::string& key, Decision::Kind kind, int64_t pre
           options, {}, [&](int64_t size) { return std::abs(size - given->second); });
     }
   }
-  if (options.size() > 1) trace_.push_back({key, kind, std::move(options), chosen});
+  if (options.size() > 1) trace_.push_back({key, kind, std::move(options), chosen, preferred});
   return chosen;
 }
 

@@ -23,6 +23,7 @@ struct Decision {
   Kind kind;
   Options options;  ///< A ladder ascends; alternatives come as the model prefers them.
   int64_t chosen;
+  int64_t preferred;  ///< By the models.
 };
 
 /// Answers the questions that the space's rules ask, and records them. So a candidate is a run of

@@ -81,14 +81,7 @@ std::vector<Candidate> sample(const Compiler& compiler, const Target& target, in
   std::set<std::string> seen = {""};
   std::vector<Candidate> candidates;
   for (int misses = 0; std::ssize(candidates) < count && misses < kMostRepeats;) {
-    std::vector<Selection> selections;
-    for (RegionSpace& region : regions) {
-      Selection& selection =
-          selections.emplace_back(Selection{&region.layouts[random() % region.layouts.size()]});
-      for (Unit& unit : selection.layout->units)
-        selection.variants.push_back(unit.draw(random).value_or(unit.seeds().front()));
-    }
-    Candidate candidate = candidateOf(selections);
+    Candidate candidate = candidateOf(drawFrom(regions, random));
     const bool isNew = seen.insert(candidate.recipe).second;
     misses = isNew ? 0 : misses + 1;
     if (isNew) candidates.push_back(std::move(candidate));

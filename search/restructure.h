@@ -10,6 +10,14 @@ namespace tunectl::search {
 /// Makes every rewrite that frees the order of statements or simplifies their common case.
 void rewriteStatements(Draft& draft);
 
+/// Collapses each short innermost loop that, with the loop around it, walks through all its arrays
+/// in order. Returns whether there was one.
+bool collapseShortLoops(Draft& draft);
+
+/// Where floating point is relaxed: makes the terms of stencils that read ahead updates of their
+/// own, offset so that all read one element at a time. Returns whether there were any.
+bool splitSums(Draft& draft);
+
 /// What becomes of statements that share an innermost loop.
 enum class Bodies {
   Split,

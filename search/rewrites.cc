@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "compiler/ir/folds.h"
+#include "compiler/ir/linear.h"
+#include "compiler/ir/sums.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/privatize.h"
 #include "compiler/model/program.h"
@@ -106,7 +108,92 @@ std::optional<std::string> pivotOf(const model::Statement& statement) {
   return std::nullopt;
 }
 
+using Offset = std::vector<int64_t>;
+
+/// How many iterations of each loop lie between writing an element and the term that reads the same
+/// place of some array; nothing where that is not constant.
+std::optional<Offset> offsetOf(const ir::Expr& term, const model::Statement& statement) {
+  const std::vector<ir::Expr>& written = statement.code[0].target->operands;
+  ir::Expr read;
+  ir::visit(term, [&](const ir::Expr& node) {
+    if (node->op == ir::Op::Element && node->operands.size() == written.size()) read = node;
+  });
+  if (!read) return std::nullopt;
+  Offset offset(statement.depth());
+  for (size_t i = 0; i < written.size(); ++i) {
+    const ir::Linear place = ir::linearize(ir::simplify(written[i]));
+    ir::Linear gap = ir::linearize(ir::simplify(read->operands[i]));
+    gap.add(place, -1);
+    if (!gap.terms.empty()) return std::nullopt;
+    for (int loop = 0; loop < statement.depth(); ++loop)
+      offset[loop] += gap.constant * place.coefficient(statement.iterators[loop]);
+  }
+  return offset;
+}
+
+std::string shiftBy(const Offset& offset, const std::string& name, const model::Names& iterators) {
+  std::vector<std::string> items;
+  for (size_t loop = 0; loop < offset.size(); ++loop) {
+    if (offset[loop] != 0) items.push_back(fmt::format("{}={}", iterators[loop], offset[loop]));
+  }
+  return fmt::format("shift({}: {})", name, fmt::join(items, ", "));
+}
+
+bool dividesIterator(const model::Statement& statement) {
+  bool divides = false;
+  ir::visitExpressions(statement.code, [&](const ir::Expr& node) {
+    divides = divides || node->op == ir::Op::FloorDivide;
+  });
+  return divides;
+}
+
 }  // namespace
+
+bool collapseShortLoops(Draft& draft) {
+  const size_t before = draft.steps().size();
+  for (const int index : model::statementsOf(draft.scop().original)) {
+    const auto loops = model::loopsAround(draft.plan().schedule, index);
+    if (loops.size() < 2) continue;
+    Draft collapsed = draft;
+    const auto divides = [&](int one) { return dividesIterator(collapsed.scop().statements[one]); };
+    if (collapsed.apply(
+            fmt::format("collapse({})", draft.spell({index, loops.back()->rows.at(index).name}))) &&
+        std::ranges::none_of(model::statementsOf(*loops.back()), divides)) {
+      draft = std::move(collapsed);
+    }
+  }
+  return draft.steps().size() > before;
+}
+
+bool splitSums(Draft& draft) {
+  constexpr size_t kMostUpdates = 6;
+  if (!draft.scop().relaxed) return false;
+  Draft split = draft;
+  std::vector<std::string> shifts;
+  for (const int index : model::statementsOf(draft.scop().original)) {
+    const model::Statement& statement = draft.scop().statements[index];
+    const ir::Sum sum = ir::longestSum(statement.code);
+    std::multimap<Offset, size_t> ahead;
+    for (size_t term = 0; term < sum.terms.size(); ++term) {
+      const std::optional<Offset> offset = offsetOf(sum.terms[term].value, statement);
+      if (offset && *offset > Offset(statement.depth())) ahead.emplace(*offset, term + 1);
+    }
+    std::vector<size_t> terms;
+    for (const auto& [offset, term] : ahead) terms.push_back(term);
+    if (terms.size() < 2 || terms.size() > kMostUpdates ||
+        !split.apply(fmt::format("unsum({}: {})", statement.name, fmt::join(terms, ", ")))) {
+      continue;
+    }
+    for (const auto& [offset, term] : ahead)
+      shifts.push_back(
+          shiftBy(offset, fmt::format("{}_{}", statement.name, term), statement.iterators));
+    shifts.push_back(shiftBy(ahead.rbegin()->first, statement.name, statement.iterators));
+  }
+  if (shifts.empty() || !split.tryApply(shifts, model::statementsOf(split.scop().original)))
+    return false;
+  draft = std::move(split);
+  return true;
+}
 
 void rewriteStatements(Draft& draft) {
   const std::shared_ptr<const model::Scop> before = draft.plan().scop;

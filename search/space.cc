@@ -61,17 +61,24 @@ std::vector<LoopName> nestsOf(const Draft& draft, const std::vector<int>& statem
 std::vector<Draft> layoutsOf(const std::shared_ptr<const model::Scop>& scop) {
   const Draft written(model::originalPlan(scop));
   std::vector<Draft> layouts;
+  const auto addArrangementsOf = [&](const Draft& draft) {
+    Draft apart = draft;
+    for (const LoopName& nest : apart.loopsInside(root())) distributeLoop(apart, nest);
+    addDistinct(layouts, apart);
+    addDistinct(layouts, draft);
+    Draft together = draft;
+    fuseNestsThatShare(together);
+    addDistinct(layouts, together);
+  };
   Draft rewritten = written;
   if (scop->statements.size() <= kMostRestructured &&
       withinLimit([&] { rewriteStatements(rewritten); })) {
+    withinLimit([&] { addArrangementsOf(rewritten); });
     withinLimit([&] {
-      Draft apart = rewritten;
-      for (const LoopName& nest : apart.loopsInside(root())) distributeLoop(apart, nest);
-      addDistinct(layouts, apart);
-      addDistinct(layouts, rewritten);
-      Draft together = rewritten;
-      fuseNestsThatShare(together);
-      addDistinct(layouts, together);
+      if (Draft flat = rewritten; collapseShortLoops(flat)) addArrangementsOf(flat);
+    });
+    withinLimit([&] {
+      if (Draft updates = rewritten; splitSums(updates)) addDistinct(layouts, updates);
     });
   }
   addDistinct(layouts, written);
@@ -108,6 +115,8 @@ std::string thresholdOf(const model::Scop& scop, const Target& target) {
   if (work < static_cast<double>(kHeadroom * least)) return "";
   return fmt::format("threshold({}, {})", scop.statements[deepest].name, least);
 }
+
+std::string nameOf(const Layout& layout) { return fmt::to_string(fmt::join(layout.steps, "; ")); }
 
 }  // namespace
 
@@ -255,10 +264,42 @@ std::vector<Selection> startingPoints(RegionSpace& region) {
   return selections;
 }
 
+std::vector<Selection> drawFrom(std::deque<RegionSpace>& regions, std::mt19937_64& random) {
+  std::vector<Selection> selections;
+  for (RegionSpace& region : regions) {
+    Selection& selection =
+        selections.emplace_back(Selection{&region.layouts[random() % region.layouts.size()]});
+    for (Unit& unit : selection.layout->units)
+      selection.variants.push_back(unit.draw(random).value_or(unit.seeds().front()));
+  }
+  return selections;
+}
+
+std::optional<std::vector<Selection>> selectionsOf(std::deque<RegionSpace>& regions,
+                                                   const Choices& choices) {
+  if (choices.size() != regions.size()) return std::nullopt;
+  std::vector<Selection> selections;
+  for (const RegionChoice& choice : choices) {
+    std::deque<Layout>& layouts = regions[selections.size()].layouts;
+    const auto layout = std::ranges::find(layouts, choice.layout, nameOf);
+    if (layout == layouts.end() || layout->units.size() != choice.units.size()) return std::nullopt;
+    Selection& selection = selections.emplace_back(Selection{&*layout});
+    for (const Genome& genome : choice.units) {
+      const std::optional<Variant> variant = layout->units[selection.variants.size()].make(genome);
+      if (!variant || !genome.contains("shape")) return std::nullopt;
+      selection.variants.push_back(*variant);
+    }
+  }
+  return selections;
+}
+
 Candidate candidateOf(const std::vector<Selection>& selections, bool withThresholds) {
   std::vector<std::string> steps;
   Cost cost;
+  Choices choices;
   for (const Selection& selection : selections) {
+    RegionChoice& choice = choices.emplace_back(RegionChoice{nameOf(*selection.layout)});
+    for (const Variant& variant : selection.variants) choice.units.push_back(variant.genome);
     std::ranges::move(selection.steps(), std::back_inserter(steps));
     const std::string& threshold = selection.layout->threshold;
     if (withThresholds && !threshold.empty() && !selection.steps().empty())
@@ -266,7 +307,7 @@ Candidate candidateOf(const std::vector<Selection>& selections, bool withThresho
     cost.add(selection.cost());
   }
   const std::string text = fmt::format("{}", fmt::join(steps, "; "));
-  return {transform::toString(transform::parseRecipe(text)), cost.traffic, cost.cycles};
+  return {transform::toString(transform::parseRecipe(text)), cost.traffic, cost.cycles, choices};
 }
 
 }  // namespace tunectl::search

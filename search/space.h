@@ -69,6 +69,13 @@ std::deque<RegionSpace> spaceOf(const model::Program& program, const Target& tar
 /// Each layout with the best seed of each unit, cheapest first.
 std::vector<Selection> startingPoints(RegionSpace& region);
 
+/// One selection for each region, drawn from its whole space.
+std::vector<Selection> drawFrom(std::deque<RegionSpace>& regions, std::mt19937_64& random);
+
+/// One selection for each region; nothing where the choices do not fit.
+std::optional<std::vector<Selection>> selectionsOf(std::deque<RegionSpace>& regions,
+                                                   const Choices& choices);
+
 /// Takes one selection for each region. Its recipe is empty where nothing changes.
 Candidate candidateOf(const std::vector<Selection>& selections, bool withThresholds = false);
 

@@ -1,5 +1,6 @@
 tunectl_library(scheduling
-  SOURCES policy.cc proposer.cc scheduler.cc trial_log.cc tuning.cc worker_pool.cc
+  SOURCES finals.cc policy.cc precedents.cc proposer.cc scheduler.cc trial_log.cc tuning.cc
+    worker_pool.cc
   PUBLIC db engine_child
   PRIVATE spdlog::spdlog
   PRECOMPILE <google/protobuf/map_field_inl.h> <spdlog/spdlog.h> <filesystem>)

@@ -111,6 +111,10 @@ class DispatchService final : public v1::Dispatch::Service {
     return answer([&] { scheduler_.report(*result); });
   }
 
+  Status Update(ServerContext*, const v1::Worker* worker, v1::ReportReply*) override {
+    return answer([&] { scheduler_.update(*worker); });
+  }
+
  private:
   Scheduler& scheduler_;
 };

@@ -17,9 +17,9 @@ void LocalWorker::keepRunning() {
                                     status->describe()));
     }
   }
-  process_.emplace(
-      ProcessOptions{.arguments = {siblingProgram("tune-worker"), "--server", serverAddress_},
-                     .inheritErrors = true});
+  process_.emplace(ProcessOptions{
+      .arguments = {siblingProgram("tune-worker"), "--server", serverAddress_, "--allow-cc", "* *"},
+      .inheritErrors = true});
 }
 
 void LocalWorker::stop() {

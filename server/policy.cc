@@ -10,15 +10,47 @@ namespace {
 /// However long preparing and confirming take, the search gets this much of the budget.
 constexpr double kLeastSearchShare = 0.4;
 
-/// Confirming builds the leader twice, and then calls it and the original in turn.
-double secondsToConfirm(const v1::Job& job, double trialSeconds) {
-  constexpr double kRounds = 5;
+/// Each of the final race and the duel with the original gets this much.
+constexpr double kSamplingShare = 0.035;
+constexpr double kShortestSampling = 0.1;
+/// Where the search ends before the budget does, the user is waiting.
+constexpr double kHurriedSampling = 0.6;
+
+double samplingSeconds(const v1::Job& job) {
+  return std::clamp(kSamplingShare * job.options().budget_seconds(), kShortestSampling, 20.0);
+}
+
+double originalSeconds(const v1::Job& job) { return isLong(job) ? 0 : job.baseline().seconds(); }
+
+/// The user's compiler builds one file at a time, and is often slower than the worker's.
+double secondsToBuild(const v1::Job& job, double trialSeconds) {
+  return job.options().compiler().words().empty() ? 0 : 2 * trialSeconds;
+}
+
+/// The leader is built again, with contraction on and off, and checked at many sizes.
+double secondsToCheck(const v1::Job& job, double trialSeconds) {
+  constexpr double kSmallSizesSeconds = 0.3;
+  return kSmallSizesSeconds + 2 * trialSeconds + 2 * secondsToBuild(job, trialSeconds) +
+         originalSeconds(job) + 3 * fullSecondsOf(job.leader().measurement());
+}
+
+double secondsForFinals(const v1::Job& job, double trialSeconds) {
   if (!job.has_leader()) return 0;
-  const double original = isLong(job) ? 0 : job.baseline().seconds();
-  return 2 * trialSeconds + kRounds * (original + job.leader().measurement().seconds());
+  const v1::Measurement& leader = job.leader().measurement();
+  const double race = std::max(samplingSeconds(job), 2 * kMostFinalists * leader.seconds());
+  const double duel =
+      std::max(samplingSeconds(job), 2 * (originalSeconds(job) + fullSecondsOf(leader)));
+  return kMostFinalists * secondsToBuild(job, trialSeconds) + race +
+         secondsToCheck(job, trialSeconds) + duel;
 }
 
 }  // namespace
+
+double secondsLeft(const v1::Job& job) {
+  const bool preparedInFull = isLong(job) && !job.baseline().has_reduced();
+  return job.options().budget_seconds() - job.options().client_seconds() - job.used_seconds() +
+         (preparedInFull ? job.baseline_seconds() : 0);
+}
 
 std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSeconds) {
   const v1::JobOptions& options = job.options();
@@ -28,17 +60,26 @@ std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSec
   const double searched = job.used_seconds() - job.baseline_seconds();
   const bool hadItsShare =
       job.trials() > 0 && searched >= kLeastSearchShare * options.budget_seconds();
-  const bool preparedInFull = isLong(job) && !job.baseline().has_reduced();
-  const double spent = preparedInFull ? searched : job.used_seconds();
-  const double endsAt = spent + trialSeconds + secondsToConfirm(job, trialSeconds);
-  if (hadItsShare && endsAt >= options.budget_seconds()) return v1::SEARCH_END_BUDGET;
+  if (hadItsShare && trialSeconds + secondsForFinals(job, trialSeconds) >= secondsLeft(job)) {
+    return v1::SEARCH_END_BUDGET;
+  }
   return std::nullopt;
 }
 
-double secondsToBeat(const v1::Job& job) {
-  if (job.has_leader()) return job.leader().measurement().seconds();
-  // The search can learn from a first candidate that loses, if that costs little.
-  return std::max(job.baseline().seconds(), 1.0);
+double spareSeconds(const v1::Job& job, v1::Task::Kind kind, double trialSeconds) {
+  if (kind == v1::Task::KIND_TRIAL) {
+    const double untilFinals = secondsLeft(job) - secondsForFinals(job, trialSeconds) / 2;
+    return job.has_leader() ? std::max(untilFinals, 3 * trialSeconds) : 0;
+  }
+  const double most = job.search_end() != v1::SEARCH_END_BUDGET ? kHurriedSampling
+                      : kind == v1::Task::KIND_RACE             ? samplingSeconds(job)
+                                                                : 3 * samplingSeconds(job);
+  const double left = secondsLeft(job) - secondsToCheck(job, trialSeconds);
+  return std::clamp(kind == v1::Task::KIND_RACE ? left / 2 : left, kShortestSampling, most);
+}
+
+bool canRaceInFull(const v1::Job& job) {
+  return 2 * kMostFinalists * fullSecondsOf(job.leader().measurement()) < 2 * samplingSeconds(job);
 }
 
 double timeLimit(const v1::Job& job, v1::Task::Kind kind) {
@@ -57,8 +98,13 @@ bool improvesOn(const v1::Result& challenger, const v1::Result& stored) {
   // The two were timed at different moments. A poor recipe on a quiet machine can take less time
   // than a good one did on a busy machine, but then its speed-up gives it away.
   constexpr double kSpeedupNoise = 0.9;
-  return isTuned(challenger) && challenger.best().seconds() < stored.best().seconds() &&
-         speedupOf(challenger) >= kSpeedupNoise * speedupOf(stored);
+  if (!isTuned(challenger)) return false;
+  const auto score = [&](const v1::Measurement& one) {
+    return scoreOf(one, stored.objective()).value_or(0);
+  };
+  return score(challenger.best()) < score(stored.best()) &&
+         score(challenger.baseline()) * score(stored.best()) >=
+             kSpeedupNoise * score(stored.baseline()) * score(challenger.best());
 }
 
 }  // namespace tunectl::server

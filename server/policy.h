@@ -7,16 +7,25 @@
 /// The server's judgements about a job, as functions of its record alone.
 namespace tunectl::server {
 
+inline constexpr int kMostFinalists = 4;
+
 /// Why no further trial should start, if so. `trialSeconds` is what one has been taking.
 std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSeconds);
 
-/// The time by which slow candidates are cut off; 0 for none.
-double secondsToBeat(const v1::Job& job);
+/// What is left of the budget.
+double secondsLeft(const v1::Job& job);
+
+/// The time that a task may spend beyond the least that it needs: see proto/runner.proto.
+double spareSeconds(const v1::Job& job, v1::Task::Kind kind, double trialSeconds);
+
+/// Whether a race of the finalists at the full sizes would fit the time that is kept for it.
+bool canRaceInFull(const v1::Job& job);
 
 /// How long one compile, or one call of the kernel, may take.
 double timeLimit(const v1::Job& job, v1::Task::Kind kind);
 
-/// Whether a new result should take the place of the stored one for the same key.
+/// Whether a new result should take the place of the stored one for the same key, where
+/// the two were not raced.
 bool improvesOn(const v1::Result& challenger, const v1::Result& stored);
 
 }  // namespace tunectl::server

@@ -4,13 +4,13 @@
 
 namespace tunectl::server {
 
-Proposer::Proposer(v1::KernelSpec spec, v1::Machine machine, uint64_t seed)
-    : spec_(std::move(spec)), machine_(std::move(machine)), seed_(seed) {}
+Proposer::Proposer(v1::KernelSpec spec, v1::Machine machine, uint64_t seed, v1::Strategy strategy)
+    : spec_(std::move(spec)), machine_(std::move(machine)), seed_(seed), strategy_(strategy) {}
 
-Proposal Proposer::propose(const std::vector<v1::Observation>& observations) {
+Proposal Proposer::propose(const v1::ProposeRequest& request) {
   try {
-    if (!std::exchange(opened_, true)) engine_.open(spec_, machine_, seed_);
-    return {.candidate = engine_.propose(observations)};
+    if (!std::exchange(opened_, true)) engine_.open(spec_, machine_, seed_, strategy_);
+    return {.candidates = engine_.propose(request)};
   } catch (const std::runtime_error& error) {
     return {.failure = failureOf(error)};
   }

@@ -8,8 +8,8 @@
 namespace tunectl::server {
 
 struct Proposal {
-  std::optional<v1::Candidate> candidate;  ///< Nothing once the space has run out, or on failure.
-  std::optional<v1::Failure> failure;      ///< The proposer is of no more use.
+  std::vector<v1::Candidate> candidates;  ///< None once the space has run out, or on failure.
+  std::optional<v1::Failure> failure;     ///< The proposer is of no more use.
 };
 
 /// One job's search, in an engine of its own. All that it knows it was told, so a new one that is
@@ -17,10 +17,10 @@ struct Proposal {
 class Proposer {
  public:
   /// Starts the engine, and does not wait for it.
-  Proposer(v1::KernelSpec spec, v1::Machine machine, uint64_t seed);
+  Proposer(v1::KernelSpec spec, v1::Machine machine, uint64_t seed, v1::Strategy strategy);
 
   /// Takes as long as the search does. Each observation is told once.
-  Proposal propose(const std::vector<v1::Observation>& observations);
+  Proposal propose(const v1::ProposeRequest& request);
 
   /// Makes a proposal under way in another thread fail at once.
   void abort() const { engine_.kill(); }
@@ -30,6 +30,7 @@ class Proposer {
   v1::KernelSpec spec_;
   v1::Machine machine_;
   uint64_t seed_;
+  v1::Strategy strategy_;
   bool opened_ = false;
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/host.h"
 #include "proto/records.h"
+#include "proto/refusal.h"
 
 namespace tunectl::server {
 namespace {
@@ -23,6 +24,9 @@ v1::Job newJob(const v1::SubmitRequest& request) {
     throw InputError("a budget must be above zero, and at most 168h");
   }
   if (request.options().max_trials() < 0) throw InputError("the number of trials is negative");
+  if (!v1::Objective_IsValid(request.options().objective())) {
+    throw InputError("the server does not know that objective", "upgrade the server");
+  }
   v1::Job job;
   job.set_state(v1::JOB_STATE_QUEUED);
   job.set_file(request.spec().source().main().path());
@@ -132,6 +136,7 @@ v1::Job Scheduler::submit(const v1::SubmitRequest& request) {
     if (options.machine_class().empty() && pool_.hasClass(request.preferred_class())) {
       options.set_machine_class(request.preferred_class());
     }
+    pool_.requireCapableWorker(job);
     job = store_.addJob(job, request.spec());
     tunings_.try_emplace(job.id(), store_, job);
     spdlog::info("job {}: submitted, {}", job.id(), variantOf(job.key()));
@@ -187,7 +192,7 @@ v1::TrialList Scheduler::listTrials(const v1::ListTrialsRequest& request) {
 
 v1::JobList Scheduler::listResults(const v1::ListResultsRequest& request) {
   return read([&](Lock&) {
-    const std::vector<v1::Job> jobs = store_.bests(request.meaning());
+    const std::vector<v1::Job> jobs = store_.bests(request.meaning(), request.objective());
     v1::JobList list;
     list.mutable_jobs()->Add(jobs.begin(), jobs.end());
     return list;
@@ -196,10 +201,12 @@ v1::JobList Scheduler::listResults(const v1::ListResultsRequest& request) {
 
 v1::StoredCode Scheduler::code(const v1::GetCodeRequest& request) {
   return read([&](Lock&) {
-    const int64_t id = currentRecord(request.job_id()).id();
+    const v1::Job job = currentRecord(request.job_id());
+    const v1::Objective objective =
+        request.has_objective() ? request.objective() : job.options().objective();
     v1::StoredCode stored;
-    if (const std::optional<v1::TunedCode> code = store_.code(id)) *stored.mutable_code() = *code;
-    if (request.with_spec()) *stored.mutable_spec() = store_.spec(id);
+    if (const auto code = store_.code(job.id(), objective)) *stored.mutable_code() = *code;
+    if (request.with_spec()) *stored.mutable_spec() = store_.spec(job.id());
     return stored;
   });
 }
@@ -213,6 +220,10 @@ int64_t Scheduler::join(const v1::Worker& worker) {
     spdlog::info("worker {}: joined, class {}", worker.name(), worker.machine().machine_class());
     return pool_.join(worker);
   });
+}
+
+void Scheduler::update(const v1::Worker& worker) {
+  read([&](Lock&) { pool_.update(worker); });
 }
 
 void Scheduler::leave(int64_t workerId) {
@@ -249,7 +260,7 @@ std::optional<v1::Order> Scheduler::nextOrder(Slot& slot, Lock& lock) {
     Tuning* tuning = pool_.jobFor(slot, tunings_);
     if (tuning == nullptr) return std::nullopt;
     if (slot.jobId != tuning->job().id() || !slot.prepared) {
-      return assign(slot, tuning->leasePreparation(slot.worker.machine()));
+      return assign(slot, tuning->leasePreparation(slot.worker));
     }
     if (!tuning->needsProposal()) return assign(slot, tuning->leaseTask());
     propose(slot, *tuning, lock);
@@ -307,7 +318,12 @@ Scheduler::Activity Scheduler::tick(Deadline deadline) {
     bool anyChanged = false;
     for (auto& [id, tuning] : tunings_) {
       const uint64_t revision = tuning.job().revision();
-      tuning.tick();
+      try {
+        if (tuning.job().state() == v1::JOB_STATE_QUEUED) pool_.requireCapableWorker(tuning.job());
+        tuning.tick();
+      } catch (const InputError& error) {
+        tuning.fail(failureOf(error));
+      }
       anyChanged |= tuning.job().revision() != revision;
     }
     if (anyChanged) settle();

@@ -42,6 +42,7 @@ class Scheduler {
   v1::WorkerList listWorkers();
 
   int64_t join(const v1::Worker& worker);
+  void update(const v1::Worker& worker);
   void leave(int64_t workerId);
   /// Nothing at the deadline. Where the worker needs a proposal, this thread waits for it.
   std::optional<v1::Order> awaitOrder(int64_t workerId, Deadline deadline);

@@ -20,7 +20,10 @@ class TrialLog {
   int size() const { return static_cast<int>(trials_.size()); }
   const v1::Trial& at(int number) const { return trials_.at(number - 1); }
   bool knows(const std::string& recipe) const { return recipes_.contains(recipe); }
+  /// Null if no trial has it.
+  const v1::Trial* find(const std::string& recipe) const;
   bool hasWaiting() const { return !waiting_.empty(); }
+  std::vector<std::string> waitingRecipes(int most) const;
 
   const v1::Trial& add(const v1::Candidate& candidate);
   const v1::Trial& takeWaiting();
@@ -29,19 +32,30 @@ class TrialLog {
   /// Records how a trial ended, also in place of an earlier success that confirming overturns.
   void finish(const v1::Trial& trial);
 
-  /// Sets the job's counts, its wrong results and its leader.
+  /// The drift of a trial that timed the leader beside it. Without such times, the latest known.
+  double driftBeside(const std::string& leader, const v1::Measurement& fresh) const;
+  /// What a trial would take now.
+  double expectedSeconds(const v1::Trial& trial) const;
+
+  /// The scores and numbers of the best, best first. For any objective but time, those that are
+  /// slower than the original are left out.
+  std::vector<std::pair<double, int>> ranking(v1::Objective objective, const v1::Job& job,
+                                              size_t most) const;
+
+  /// Sets the job's counts, its wrong results, its leader and its front.
   void summarise(v1::Job& job) const;
 
   /// What finished since the last call, or with `all` everything that has.
-  std::vector<v1::Observation> takeObservations(bool all);
+  v1::ProposeRequest takeObservations(v1::Objective objective, bool all);
 
  private:
   std::vector<v1::Trial> trials_;
-  std::set<std::string> recipes_;
+  std::map<std::string, int> recipes_;
   std::deque<int> waiting_;
   std::vector<int> finished_;  ///< In the order that they did.
   size_t observed_ = 0;        ///< How many of those the search has been told.
-  std::set<std::pair<double, int>> successesByTime_;
+  std::map<v1::Objective, std::set<std::pair<double, int>>> successes_;  ///< By score.
+  double latestDrift_ = 1;
   std::map<v1::Outcome, std::vector<int>> failures_;
 };
 

@@ -4,16 +4,20 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "proto/records.h"
 #include "proto/refusal.h"
+#include "proto/user_compiler.h"
 #include "server/policy.h"
+#include "server/precedents.h"
 
 namespace tunectl::server {
 namespace {
 
 constexpr int kMaxProposersLost = 3;
-constexpr int kMaxFailedConfirmations = 5;
+/// So many are proposed at once, and compiled side by side. More would each know too little.
+constexpr int kMostInBatch = 4;
 constexpr int kMaxRepeatsInARow = 1000;
 constexpr int kMaxWarnings = 20;
 
@@ -23,18 +27,20 @@ Tuning::Tuning(db::Store& store, v1::Job job)
     : store_(store),
       job_(std::move(job)),
       spec_(store.spec(job_.id())),
-      trials_(store.allTrials(job_.id())) {}
+      trials_(store.allTrials(job_.id())) {
+  if (job_.phase() == v1::PHASE_CONFIRM) {
+    finals_.emplace(job_, trials_, storedRecipes(store_, job_));
+  }
+}
 
 Tuning::~Tuning() {
   if (proposer_) proposer_->abort();
 }
 
-const std::string& Tuning::machineClass() const {
-  return job_.has_machine() ? job_.machine().machine_class() : job_.options().machine_class();
-}
-
-bool Tuning::suits(const v1::Machine& machine) const {
-  return machineClass().empty() || machineClass() == machine.machine_class();
+/// How many more candidates may be added.
+int Tuning::room() const {
+  const int limit = job_.options().max_trials();
+  return limit == 0 ? INT_MAX : limit - trials_.size();
 }
 
 bool Tuning::hasWork() const {
@@ -42,9 +48,7 @@ bool Tuning::hasWork() const {
   if (job_.phase() == v1::PHASE_BASELINE) return preparations_ == 0;
   if (job_.phase() == v1::PHASE_CONFIRM) return measurements_ == 0;
   if (job_.search_end() != v1::SEARCH_END_UNSPECIFIED) return false;
-  const int limit = job_.options().max_trials();
-  const bool mayPropose = !proposing_ && !spaceExhausted_ && (limit == 0 || trials_.size() < limit);
-  return trials_.hasWaiting() || mayPropose;
+  return trials_.hasWaiting() || (!proposing_ && !spaceExhausted_ && room() > 0);
 }
 
 v1::Task Tuning::newTask(v1::Task::Kind kind) {
@@ -58,13 +62,22 @@ v1::Task Tuning::newTask(v1::Task::Kind kind) {
   return task;
 }
 
-v1::Task Tuning::leasePreparation(const v1::Machine& machine) {
+v1::Task Tuning::leasePreparation(const v1::Worker& worker) {
   if (job_.state() == v1::JOB_STATE_QUEUED) {
     job_.set_state(v1::JOB_STATE_RUNNING);
-    *job_.mutable_machine() = machine;
+    *job_.mutable_machine() = worker.machine();
+    for (const v1::Checkup::Finding& finding : worker.checkup().metrics()) {
+      if (!finding.good()) *job_.add_unavailable() = finding;
+    }
     save();
   }
   v1::Task task = newTask(v1::Task::KIND_PREPARE);
+  task.set_objective(job_.options().objective());
+  if (allows(worker, job_.options().compiler())) {
+    *task.mutable_compiler() = job_.options().compiler();
+  } else {
+    warn("times are those of the worker's own Clang, since it does not allow the compiler from -p");
+  }
   *task.mutable_spec() = spec_;
   if (job_.has_baseline()) *task.mutable_earlier_baseline() = job_.baseline();
   return task;
@@ -81,13 +94,20 @@ std::function<Proposal()> Tuning::beginProposal() {
   try {
     // Another seed, in case the last one's choices killed its engine.
     const uint64_t seed = job_.options().seed() + proposersLost_;
-    if (fresh) proposer_ = std::make_shared<Proposer>(spec_, job_.machine(), seed);
+    if (fresh) {
+      proposer_ =
+          std::make_shared<Proposer>(spec_, job_.machine(), seed, job_.options().strategy());
+    }
   } catch (const SystemError& error) {
     return [failure = failureOf(error)] { return Proposal{.failure = failure}; };
   }
-  return [proposer = proposer_, observations = trials_.takeObservations(fresh)] {
-    return proposer->propose(observations);
-  };
+  v1::ProposeRequest request = trials_.takeObservations(job_.options().objective(), fresh);
+  request.set_count(std::min({job_.machine().cores(), kMostInBatch, room()}));
+  if (fresh) {
+    for (const v1::Choices& choices : choicesElsewhere(store_, job_))
+      *request.add_suggestions() = choices;
+  }
+  return [proposer = proposer_, request] { return proposer->propose(request); };
 }
 
 void Tuning::endProposal(const Proposal& proposal) {
@@ -96,17 +116,16 @@ void Tuning::endProposal(const Proposal& proposal) {
   if (job_.search_end() != v1::SEARCH_END_UNSPECIFIED) return;
   if (proposal.failure) {
     replaceProposer(*proposal.failure);
-  } else if (!proposal.candidate) {
+  } else if (proposal.candidates.empty()) {
     spaceExhausted_ = true;
-  } else if (trials_.knows(proposal.candidate->recipe())) {
-    // A new engine has not been told of the trials that are still open.
-    spaceExhausted_ = ++repeatsInARow_ >= kMaxRepeatsInARow;
-  } else {
-    repeatsInARow_ = 0;
-    store_.saveTrial(job_, trials_.add(*proposal.candidate));
-    return;
   }
-  advance();
+  for (const v1::Candidate& candidate : proposal.candidates) {
+    // A new engine has not been told of the trials that are still open.
+    repeatsInARow_ = trials_.knows(candidate.recipe()) ? repeatsInARow_ + 1 : 0;
+    spaceExhausted_ = repeatsInARow_ >= kMaxRepeatsInARow;
+    if (repeatsInARow_ == 0) store_.saveTrial(job_, trials_.add(candidate));
+  }
+  if (!trials_.hasWaiting()) advance();
 }
 
 void Tuning::replaceProposer(const v1::Failure& failure) {
@@ -119,12 +138,22 @@ void Tuning::replaceProposer(const v1::Failure& failure) {
 }
 
 v1::Task Tuning::leaseTask() {
-  const bool confirming = job_.phase() == v1::PHASE_CONFIRM;
-  const v1::Trial& trial = confirming ? job_.leader() : trials_.takeWaiting();
-  v1::Task task = newTask(confirming ? v1::Task::KIND_CONFIRM : v1::Task::KIND_TRIAL);
+  v1::Task task = newTask(finals_ ? finals_->nextKind() : v1::Task::KIND_TRIAL);
+  task.set_spare_seconds(spareSeconds(job_, task.kind(), trialSeconds_));
+  if (finals_) {
+    finals_->describeNext(task);
+    return task;
+  }
+  const v1::Trial& trial = trials_.takeWaiting();
   task.set_trial(trial.number());
   task.set_recipe(trial.candidate().recipe());
-  if (!confirming) task.set_best_seconds(secondsToBeat(job_));
+  for (const std::string& recipe : trials_.waitingRecipes(job_.machine().cores() - 1)) {
+    task.add_others(recipe);
+  }
+  if (job_.has_leader()) task.set_rival(job_.leader().candidate().recipe());
+  // The search can learn from a first candidate that loses, if that costs little.
+  task.set_best_seconds(job_.has_leader() ? trials_.expectedSeconds(job_.leader())
+                                          : std::max(job_.baseline().seconds(), 1.0));
   return task;
 }
 
@@ -138,59 +167,62 @@ void Tuning::abandon(const Lease& lease) {
 void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
   runClock();
   --(lease.task.kind() == v1::Task::KIND_PREPARE ? preparations_ : measurements_);
-  for (const std::string& warning : result.warnings()) warn(warning);
+  for (const std::string& warning : result.ran().warnings()) warn(warning);
   if (result.has_failure()) return fail(result.failure());
   switch (lease.task.kind()) {
-    case v1::Task::KIND_PREPARE: completePreparation(lease, result); break;
-    case v1::Task::KIND_TRIAL: completeTrial(lease, result); break;
-    default: completeConfirmation(lease, result);
+    case v1::Task::KIND_PREPARE: completePreparation(lease, result.ran()); break;
+    case v1::Task::KIND_TRIAL: completeTrial(lease, result.ran()); break;
+    default: completeFinal(lease, result);
   }
   advance();
 }
 
-void Tuning::completePreparation(const Lease& lease, const v1::TaskResult& result) {
+void Tuning::completePreparation(const Lease& lease, const v1::RunReply& ran) {
   if (job_.phase() != v1::PHASE_BASELINE) return;
   job_.set_baseline_seconds(secondsSince(lease.since));
-  *job_.mutable_baseline() = result.measurement();
+  *job_.mutable_baseline() = ran.measurement();
   job_.set_phase(v1::PHASE_SEARCH);
   save();
+  for (const v1::Candidate& candidate : storedCandidates(store_, job_)) {
+    if (room() > 0 && !trials_.knows(candidate.recipe())) {
+      store_.saveTrial(job_, trials_.add(candidate));
+    }
+  }
 }
 
-void Tuning::completeTrial(const Lease& lease, const v1::TaskResult& result) {
+void Tuning::completeTrial(const Lease& lease, const v1::RunReply& ran) {
   const double seconds = secondsSince(lease.since);
-  trialSeconds_ = trialSeconds_ == 0 ? seconds : 0.75 * trialSeconds_ + 0.25 * seconds;
-  recordTrial(lease, result, "");
+  trialSeconds_ = trialSeconds_ == 0 ? seconds : 0.85 * trialSeconds_ + 0.15 * seconds;
+  recordTrial(lease, ran, "");
 }
 
-void Tuning::completeConfirmation(const Lease& lease, const v1::TaskResult& result) {
+void Tuning::completeFinal(const Lease& lease, const v1::TaskResult& result) {
   job_.set_confirm_seconds(job_.confirm_seconds() + secondsSince(lease.since));
-  if (result.outcome() != v1::OUTCOME_OK) {
+  const v1::RunReply& ran = result.ran();
+  if (lease.task.kind() == v1::Task::KIND_RACE) {
+    if (ran.outcome() != v1::OUTCOME_OK) warn("the finalists were not raced: one " + ran.detail());
+    finals_->recordRace(ran);
+  } else if (ran.outcome() == v1::OUTCOME_OK) {
+    finals_->recordConfirmation(lease.task.trial(), ran, result.code());
+  } else {
     job_.set_failed_confirmations(job_.failed_confirmations() + 1);
-    return recordTrial(lease, result, "on confirming: ");
+    recordTrial(lease, ran, "on confirming: ");
   }
-  if (!result.beats_baseline()) {
-    return keepOriginal("timed against the original, the leader did not win beyond the noise",
-                        result.baseline());
-  }
-  v1::Result answer;
-  answer.set_trial(lease.task.trial());
-  answer.set_recipe(lease.task.recipe());
-  *answer.mutable_baseline() = result.baseline();
-  *answer.mutable_best() = result.measurement();
-  *answer.mutable_checks() = result.checks();
-  conclude(answer, result.code());
 }
 
-void Tuning::recordTrial(const Lease& lease, const v1::TaskResult& result,
-                         const std::string& prefix) {
+void Tuning::recordTrial(const Lease& lease, const v1::RunReply& ran, const std::string& prefix) {
   v1::Trial trial = trials_.at(lease.task.trial());
-  trial.set_outcome(result.outcome());
-  trial.set_detail(prefix + result.detail());
+  trial.set_outcome(ran.outcome());
+  trial.set_detail(prefix + ran.detail());
   trial.clear_measurement();
-  if (result.outcome() == v1::OUTCOME_OK) *trial.mutable_measurement() = result.measurement();
+  if (ran.outcome() == v1::OUTCOME_OK) {
+    *trial.mutable_measurement() = ran.measurement();
+    if (ran.has_rival()) *trial.mutable_rival() = ran.rival();
+    trial.set_drift(trials_.driftBeside(lease.task.rival(), ran.rival()));
+  }
   trial.set_worker(lease.worker);
   trial.set_finished_at_seconds(job_.used_seconds());
-  if (result.outcome() == v1::OUTCOME_WRONG_RESULT) {
+  if (ran.outcome() == v1::OUTCOME_WRONG_RESULT) {
     spdlog::error("job {}: wrong result, a bug in tunectl, from `{}`: {}", job_.id(),
                   lease.task.recipe(), trial.detail());
   }
@@ -232,34 +264,28 @@ void Tuning::advance() {
     if (job_.search_end() == v1::SEARCH_END_UNSPECIFIED || measurements_ > 0) return;
     job_.set_phase(v1::PHASE_CONFIRM);
     save();
+    finals_.emplace(job_, trials_, storedRecipes(store_, job_));
   }
-  if (job_.phase() != v1::PHASE_CONFIRM) return;
-  if (job_.trials() == 0) {
-    keepOriginal("there was no candidate to try", job_.baseline());
-  } else if (!job_.has_leader()) {
-    keepOriginal("every candidate failed", job_.baseline());
-  } else if (job_.failed_confirmations() >= kMaxFailedConfirmations) {
-    keepOriginal(
-        fmt::format("the {} fastest candidates each failed on confirming", kMaxFailedConfirmations),
-        job_.baseline());
-  }
+  if (finals_ && finals_->areOver()) conclude();
 }
 
-void Tuning::keepOriginal(const std::string& reason, const v1::Measurement& baseline) {
-  v1::Result answer;
-  *answer.mutable_baseline() = baseline;
-  *answer.mutable_best() = baseline;
-  answer.set_why_original(reason);
-  conclude(answer, std::nullopt);
-}
-
-void Tuning::conclude(const v1::Result& result, const std::optional<v1::TunedCode>& code) {
-  const std::optional<v1::Job> stored = store_.best(job_.key(), job_.machine().machine_class());
-  job_.set_best_job_id(!stored || improvesOn(result, stored->result()) ? job_.id() : stored->id());
-  *job_.mutable_result() = result;
+void Tuning::conclude() {
+  std::map<v1::Objective, v1::TunedCode> code;
+  for (Finals::Answer& answer : finals_->answers()) {
+    v1::Result& result = answer.result;
+    const std::optional<v1::Job> stored =
+        store_.best(job_.key(), job_.machine().machine_class(), result.objective());
+    const bool replaces =
+        !stored || answer.beatStored || (!answer.wasStored && improvesOn(result, stored->result()));
+    result.set_best_job_id(replaces ? job_.id() : stored->id());
+    if (isTuned(result)) code[result.objective()] = answer.code;
+    const bool isOwn = result.objective() == job_.options().objective();
+    *(isOwn ? job_.mutable_result() : job_.add_other_results()) = result;
+  }
+  job_.set_best_job_id(job_.result().best_job_id());
   job_.set_state(v1::JOB_STATE_DONE);
   job_.set_revision(job_.revision() + 1);
-  store_.saveResult(job_, code);
+  store_.saveResults(job_, code);
 }
 
 void Tuning::cancel() {

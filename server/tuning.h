@@ -6,6 +6,7 @@
 
 #include "base/deadline.h"
 #include "db/store.h"
+#include "server/finals.h"
 #include "server/proposer.h"
 #include "server/trial_log.h"
 
@@ -30,14 +31,11 @@ class Tuning {
 
   const v1::Job& job() const { return job_; }
   Clock::time_point lastServed() const { return lastServed_; }
-  /// Empty while any will do.
-  const std::string& machineClass() const;
-  bool suits(const v1::Machine& machine) const;
   bool hasWork() const;
 
   // Where it has work, a worker first prepares. Then it may have to wait for a proposal, before it
   // gets a task.
-  v1::Task leasePreparation(const v1::Machine& machine);
+  v1::Task leasePreparation(const v1::Worker& worker);
   bool needsProposal() const;
   /// The function that it returns is slow, and may run in any thread and outlive this object.
   std::function<Proposal()> beginProposal();
@@ -61,15 +59,15 @@ class Tuning {
 
  private:
   v1::Task newTask(v1::Task::Kind kind);
-  void completePreparation(const Lease& lease, const v1::TaskResult& result);
-  void completeTrial(const Lease& lease, const v1::TaskResult& result);
-  void completeConfirmation(const Lease& lease, const v1::TaskResult& result);
-  void recordTrial(const Lease& lease, const v1::TaskResult& result, const std::string& prefix);
+  int room() const;
+  void completePreparation(const Lease& lease, const v1::RunReply& ran);
+  void completeTrial(const Lease& lease, const v1::RunReply& ran);
+  void completeFinal(const Lease& lease, const v1::TaskResult& result);
+  void recordTrial(const Lease& lease, const v1::RunReply& ran, const std::string& prefix);
   void replaceProposer(const v1::Failure& failure);
   void endSearch(v1::SearchEnd end);
   void advance();
-  void keepOriginal(const std::string& reason, const v1::Measurement& baseline);
-  void conclude(const v1::Result& result, const std::optional<v1::TunedCode>& code);
+  void conclude();
   void warn(const std::string& warning);
   void runClock();
   void save();
@@ -78,6 +76,7 @@ class Tuning {
   v1::Job job_;
   v1::KernelSpec spec_;
   TrialLog trials_;
+  std::optional<Finals> finals_;  ///< Not stored: after a restart they are held again.
 
   std::shared_ptr<Proposer> proposer_;
   bool proposing_ = false;
@@ -86,7 +85,7 @@ class Tuning {
   int repeatsInARow_ = 0;
 
   int preparations_ = 0;  ///< Leased now, as are the next.
-  int measurements_ = 0;  ///< Trials, or the one confirmation.
+  int measurements_ = 0;  ///< Trials, or the one task of the finals.
   double trialSeconds_ = 0;
   Clock::time_point clockRead_ = Clock::now();
   Clock::time_point lastServed_;

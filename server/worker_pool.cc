@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "proto/objective.h"
+#include "proto/user_compiler.h"
+
 namespace tunectl::server {
 namespace {
 
@@ -16,6 +19,21 @@ bool isMoreUrgent(const Tuning& a, const Tuning& b) {
 bool isWorthJoining(const v1::Job& job) {
   return job.phase() == v1::PHASE_SEARCH &&
          job.options().budget_seconds() - job.used_seconds() > 4 * job.baseline_seconds();
+}
+
+const std::string& classOf(const v1::Job& job) {
+  return job.has_machine() ? job.machine().machine_class() : job.options().machine_class();
+}
+
+bool isOfClass(const v1::Worker& worker, const v1::Job& job) {
+  return classOf(job).empty() || classOf(job) == worker.machine().machine_class();
+}
+
+bool suits(const v1::Worker& worker, const v1::Job& job) {
+  const v1::JobOptions& options = job.options();
+  return isOfClass(worker, job) &&
+         obstacleTo(options.objective(), worker.checkup().metrics()) == nullptr &&
+         (!options.compiler().required() || allows(worker, options.compiler()));
 }
 
 }  // namespace
@@ -43,7 +61,7 @@ Tuning* WorkerPool::preferredJob(const Slot& slot, Tunings& tunings) const {
   Tuning* unserved = nullptr;
   Tuning* joinable = nullptr;
   for (auto& [id, tuning] : tunings) {
-    if (!tuning.hasWork() || !tuning.suits(slot.worker.machine())) continue;
+    if (!tuning.hasWork() || !suits(slot.worker, tuning.job())) continue;
     const bool served = hasWorker(tuning);
     if (served && !isWorthJoining(tuning.job())) continue;
     Tuning*& choice = served ? joinable : unserved;
@@ -74,11 +92,29 @@ Tuning* WorkerPool::jobFor(const Slot& slot, Tunings& tunings) const {
 
 std::string WorkerPool::waitingFor(const Tuning& tuning) const {
   if (hasWorker(tuning)) return "";
-  const bool anySuits = std::ranges::any_of(
-      slots_, [&](const auto& entry) { return tuning.suits(entry.second.worker.machine()); });
-  if (anySuits) return "a worker to come free";
-  return tuning.machineClass().empty() ? "a worker to join"
-                                       : "a worker of class " + tuning.machineClass();
+  const v1::Job& job = tuning.job();
+  if (std::ranges::any_of(slots_, [&](const auto& one) { return suits(one.second.worker, job); })) {
+    return "a worker to come free";
+  }
+  return classOf(job).empty() ? "a worker to join" : "a worker of class " + classOf(job);
+}
+
+void WorkerPool::requireCapableWorker(const v1::Job& job) const {
+  const v1::Worker* unfit = nullptr;
+  for (const auto& [id, slot] : slots_) {
+    if (suits(slot.worker, job)) return;
+    if (isOfClass(slot.worker, job)) unfit = &slot.worker;
+  }
+  if (unfit == nullptr) return;
+  requireMeasurable(job.options().objective(), unfit->checkup().metrics(),
+                    "worker " + unfit->name());
+  requireAllowed(*unfit, job.options().compiler());
+}
+
+void WorkerPool::update(const v1::Worker& worker) {
+  for (auto& [id, slot] : slots_) {
+    if (slot.worker.name() == worker.name()) *slot.worker.mutable_checkup() = worker.checkup();
+  }
 }
 
 bool WorkerPool::hasClass(const std::string& machineClass) const {

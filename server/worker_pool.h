@@ -27,6 +27,7 @@ struct Slot {
 class WorkerPool {
  public:
   int64_t join(const v1::Worker& worker);
+  void update(const v1::Worker& worker);
   void leave(int64_t id) { slots_.erase(id); }
   Slot& at(int64_t id) { return slots_.at(id); }
   Slot* holderOf(uint64_t lease);
@@ -36,6 +37,10 @@ class WorkerPool {
 
   /// What a job lacks, in words; empty where it has a worker.
   std::string waitingFor(const Tuning& tuning) const;
+
+  /// Throws InputError where workers of the job's class have joined, and each lacks its metric or
+  /// forbids its compiler.
+  void requireCapableWorker(const v1::Job& job) const;
 
   bool hasClass(const std::string& machineClass) const;
   v1::WorkerList list() const;

@@ -1,2 +1,2 @@
 add_executable(tune-worker bench.cc main.cc work.cc)
-target_link_libraries(tune-worker PRIVATE daemon engine_child machine transport)
+target_link_libraries(tune-worker PRIVATE daemon engine_child meter transport)

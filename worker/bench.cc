@@ -1,6 +1,7 @@
 #include "worker/bench.h"
 
 #include "proto/refusal.h"
+#include "proto/user_compiler.h"
 
 namespace tunectl::worker {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 /// The runner times out each compile and each call itself, and a request is several of them. This
 /// watchdog is for a runner that hangs.
 double watchdogSeconds(const v1::Task& task) {
-  return task.time_limit_seconds() * (task.kind() == v1::Task::KIND_TRIAL ? 4 : 8);
+  return task.time_limit_seconds() * (task.kind() == v1::Task::KIND_TRIAL ? 8 : 16);
 }
 
 v1::Outcome outcomeOf(ChildLost::Cause cause) {
@@ -22,8 +23,8 @@ v1::Outcome outcomeOf(ChildLost::Cause cause) {
 
 v1::TaskResult failed(v1::Outcome outcome, const std::string& detail) {
   v1::TaskResult result;
-  result.set_outcome(outcome);
-  result.set_detail(detail);
+  result.mutable_ran()->set_outcome(outcome);
+  result.mutable_ran()->set_detail(detail);
   return result;
 }
 
@@ -33,20 +34,10 @@ v1::TaskResult endingTheJob(const std::exception& error) {
   return result;
 }
 
-v1::TaskResult resultOf(const v1::RunReply& reply) {
-  v1::TaskResult result = failed(reply.outcome(), reply.detail());
-  *result.mutable_measurement() = reply.measurement();
-  *result.mutable_baseline() = reply.baseline();
-  result.set_beats_baseline(reply.beats_baseline());
-  *result.mutable_checks() = reply.checks();
-  *result.mutable_warnings() = reply.warnings();
-  return result;
-}
-
 }  // namespace
 
-Bench::Bench(v1::Machine machine, int64_t memoryLimitBytes)
-    : machine_(std::move(machine)), memoryLimitBytes_(memoryLimitBytes) {}
+Bench::Bench(v1::Worker worker, int64_t memoryLimitBytes)
+    : worker_(std::move(worker)), memoryLimitBytes_(memoryLimitBytes) {}
 
 template <typename ChildType>
 void Bench::start(std::unique_ptr<ChildType>& child) {
@@ -70,32 +61,56 @@ v1::TaskResult Bench::perform(const v1::Task& task) {
 }
 
 v1::TaskResult Bench::prepare(const v1::Task& task) try {
+  requireAllowed(worker_, task.compiler());
   spec_ = task.spec();
   start(runner_);
   startEngine();
   v1::PrepareRequest request = preparationOf(spec_, engine_->lowerCounting());
   request.set_memory_limit_bytes(memoryLimitBytes_);
   request.set_time_limit_seconds(task.time_limit_seconds());
+  request.set_objective(task.objective());
+  *request.mutable_compiler() = task.compiler();
   if (task.has_earlier_baseline()) *request.mutable_earlier_baseline() = task.earlier_baseline();
   return run([&] { return runner_->prepare(request, watchdogSeconds(task)); });
 } catch (const std::exception& error) {
   return endingTheJob(error);
 }
 
+/// Lowers all that the task needs.
+std::function<v1::RunReply()> Bench::requestFor(const v1::Task& task) {
+  const double watchdog = watchdogSeconds(task);
+  if (task.kind() == v1::Task::KIND_RACE) {
+    v1::RaceRequest race;
+    for (const std::string& recipe : task.others()) *race.add_finalists() = programOf(recipe);
+    race.set_time_limit_seconds(task.time_limit_seconds());
+    race.set_spare_seconds(task.spare_seconds());
+    race.set_full_sizes(task.full_sizes());
+    return [this, race, watchdog] { return runner_->race(race, watchdog); };
+  }
+  v1::RunRequest trial;
+  *trial.mutable_candidate() = programOf(task.recipe());
+  if (!task.rival().empty()) *trial.mutable_rival() = programOf(task.rival());
+  for (const std::string& recipe : task.others()) {
+    try {
+      *trial.add_upcoming() = programOf(recipe);
+    } catch (const std::runtime_error&) {
+      break;  // Its own trial will say why.
+    }
+  }
+  trial.set_best_seconds(task.best_seconds());
+  trial.set_time_limit_seconds(task.time_limit_seconds());
+  trial.set_spare_seconds(task.spare_seconds());
+  trial.set_confirm(task.kind() == v1::Task::KIND_CONFIRM);
+  return [this, trial, watchdog] { return runner_->run(trial, watchdog); };
+}
+
 v1::TaskResult Bench::measure(const v1::Task& task) {
-  const bool confirm = task.kind() == v1::Task::KIND_CONFIRM;
   bool lowered = false;
   try {
-    const v1::LowerReply candidate = lower(task.recipe());
+    const std::function<v1::RunReply()> request = requestFor(task);
     lowered = true;
-    v1::RunRequest trial;
-    trial.set_file_text(candidate.file_text());
-    trial.set_nests(candidate.code().nests());
-    trial.set_best_seconds(task.best_seconds());
-    trial.set_time_limit_seconds(task.time_limit_seconds());
-    trial.set_confirm(confirm);
-    v1::TaskResult result = run([&] { return runner_->run(trial, watchdogSeconds(task)); });
-    if (confirm) *result.mutable_code() = candidate.code();
+    v1::TaskResult result = run(request);
+    if (task.kind() == v1::Task::KIND_CONFIRM) *result.mutable_code() = lower(task.recipe()).code();
     return result;
   } catch (const ChildLost& lost) {
     return failed(outcomeOf(lost.cause()), lost.what());
@@ -111,26 +126,36 @@ v1::TaskResult Bench::measure(const v1::Task& task) {
 
 void Bench::startEngine() {
   start(engine_);
-  engine_->open(spec_, machine_, 0);
+  engine_->open(spec_, worker_.machine(), 0);
   engineIsOpen_ = true;
 }
 
 v1::LowerReply Bench::lower(const std::string& recipe) {
+  if (const v1::LowerReply* known = lowered_.find(recipe)) return *known;
   try {
     if (!engineIsOpen_) startEngine();
-    return engine_->lower(recipe);
+    return lowered_.add(recipe, engine_->lower(recipe));
   } catch (const ChildLost&) {
     engineIsOpen_ = false;
     throw;
   }
 }
 
+v1::Program Bench::programOf(const std::string& recipe) {
+  const v1::LowerReply lowered = lower(recipe);
+  v1::Program program;
+  program.set_file_text(lowered.file_text());
+  program.set_nests(lowered.code().nests());
+  return program;
+}
+
 v1::TaskResult Bench::run(const std::function<v1::RunReply()>& request) {
   if (!runner_) throw SystemError("the job was not prepared");
   runnerIsPrepared_ = false;
-  const v1::RunReply reply = request();
+  v1::TaskResult result;
+  *result.mutable_ran() = request();
   runnerIsPrepared_ = true;
-  return resultOf(reply);
+  return result;
 }
 
 }  // namespace tunectl::worker

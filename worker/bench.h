@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "base/recent.h"
 #include "proto/engine_child.h"
 #include "proto/runner_child.h"
 #include "proto/service.pb.h"
@@ -14,7 +15,7 @@ namespace tunectl::worker {
 /// The C in a result comes from the engine, which never runs submitted code.
 class Bench {
  public:
-  Bench(v1::Machine machine, int64_t memoryLimitBytes);
+  Bench(v1::Worker worker, int64_t memoryLimitBytes);
 
   /// The first task prepares. Whatever goes wrong, a child's death included, is in the result.
   v1::TaskResult perform(const v1::Task& task);
@@ -25,16 +26,19 @@ class Bench {
  private:
   v1::TaskResult prepare(const v1::Task& task);
   v1::TaskResult measure(const v1::Task& task);
+  std::function<v1::RunReply()> requestFor(const v1::Task& task);
   v1::LowerReply lower(const std::string& recipe);
+  v1::Program programOf(const std::string& recipe);
   void startEngine();
   v1::TaskResult run(const std::function<v1::RunReply()>& request);
 
   template <typename ChildType>
   void start(std::unique_ptr<ChildType>& child);
 
-  v1::Machine machine_;
+  v1::Worker worker_;
   int64_t memoryLimitBytes_;
   v1::KernelSpec spec_;
+  Recent<v1::LowerReply> lowered_{16};  ///< Rivals and finalists come back.
   bool engineIsOpen_ = false;
   bool runnerIsPrepared_ = false;
 

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <charconv>
+#include <condition_variable>
 #include <thread>
 
 #include "base/host.h"
-#include "jit/machine.h"
+#include "meter/checkup.h"
+#include "meter/machine.h"
 #include "proto/service.grpc.pb.h"
 #include "proto/transport.h"
 #include "worker/bench.h"
@@ -16,12 +18,16 @@
 namespace tunectl::worker {
 namespace {
 
+constexpr std::chrono::seconds kCheckupPeriod{5};
+
 v1::Worker describeWorker(const WorkerOptions& options) {
   v1::Worker worker;
   worker.set_node(options.node.empty() ? hostName() : options.node);
   worker.set_name(fmt::format("{}/{}", worker.node(), getpid()));
-  *worker.mutable_machine() = jit::describeMachine();
+  *worker.mutable_machine() = meter::describeMachine();
   worker.set_version(version());
+  *worker.mutable_checkup() = meter::checkUp();
+  for (const std::string& rule : options.allowedCompilers) worker.add_allowed_compilers(rule);
   return worker;
 }
 
@@ -53,18 +59,36 @@ class Shift {
     const auto orders = server_.Join(&context_, worker_);
     orders->WaitForInitialMetadata();
     if (!stop.stop_requested()) spdlog::info("{} has reached the server", worker_.name());
+    const std::jthread examiner([this](const std::stop_token& done) { sendCheckups(done); });
     for (v1::Order order; orders->Read(&order);) {
+      hasJob_ = order.has_task();
       order.has_task() ? begin(order.task()) : release();
     }
     return orders->Finish();
   }
 
  private:
+  /// Load comes and goes, and an administrator may follow the doctor's advice.
+  void sendCheckups(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any never;
+    while (!never.wait_for(lock, stop, kCheckupPeriod, [&] { return stop.stop_requested(); })) {
+      if (hasJob_) continue;
+      v1::Worker examined = worker_;
+      *examined.mutable_checkup() = meter::checkUp();
+      grpc::ClientContext context;
+      context.set_deadline(callDeadline(2));
+      v1::ReportReply reply;
+      server_.Update(&context, examined, &reply);
+    }
+  }
+
   void begin(const v1::Task& task) {
     if (performer_.joinable()) performer_.join();
     if (task.kind() == v1::Task::KIND_PREPARE || !bench_) {
       spdlog::info("job {}: preparing", task.job_id());
-      bench_.emplace(worker_.machine(), memoryLimitBytes_);
+      bench_.emplace(worker_, memoryLimitBytes_);
     }
     performer_ = std::jthread([this, task] { report(bench_->perform(task)); });
   }
@@ -90,6 +114,7 @@ class Shift {
   grpc::ClientContext context_;
   /// A task that is stopped by our leaving has not failed, and must not be reported as if it had.
   std::atomic<bool> ending_ = false;
+  std::atomic<bool> hasJob_ = false;
   std::optional<Bench> bench_;
   std::jthread performer_;
 };
@@ -97,6 +122,7 @@ class Shift {
 }  // namespace
 
 void work(const WorkerOptions& options, const std::stop_token& stop) {
+  meter::keepToPerformanceCores();
   const v1::Worker worker = describeWorker(options);
   const int64_t memoryLimitBytes = memoryLimit(options.memoryMebibytes, worker.machine());
   const auto server = v1::Dispatch::NewStub(openChannel(options.server));

@@ -2,6 +2,7 @@
 
 #include <stop_token>
 #include <string>
+#include <vector>
 
 namespace tunectl::worker {
 
@@ -9,6 +10,7 @@ struct WorkerOptions {
   std::string server;
   std::string node;             ///< Empty for the host's name.
   std::string memoryMebibytes;  ///< Empty for three quarters of the machine's.
+  std::vector<std::string> allowedCompilers;
 };
 
 /// Performs a server's tasks until asked to stop. Waits for a server that is not there, or goes.

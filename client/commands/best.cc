@@ -5,10 +5,10 @@
 
 #include "base/files.h"
 #include "client/follow.h"
+#include "client/goal.h"
 #include "client/kernel_file.h"
 #include "client/kernel_flags.h"
 #include "client/lookup.h"
-#include "client/metrics.h"
 #include "client/output.h"
 #include "proto/records.h"
 
@@ -37,13 +37,22 @@ Answer bestOfJob(const Arguments& arguments, int64_t id) {
                      "name the file in place of the job, or give only -o");
   }
   Connection connection(arguments);
-  const v1::Job job = connection.job(id);
+  v1::Job job = connection.job(id);
   if (!job.has_result()) {
     throw NoResult(fmt::format("job {} has no result: it is {}", id, nameOf(job.state())),
                    fmt::format("see `tunectl {} {}{}`", hasEnded(job) ? "show" : "watch", id,
                                serverFlag(arguments)));
   }
-  const v1::StoredCode stored = connection.code(id, true);
+  if (!arguments.objective.empty()) {
+    const std::optional<v1::Job> answer = answerFor(job, objectiveOf(arguments));
+    if (!answer) {
+      requireMeasurable(objectiveOf(arguments), job.unavailable(), "this job's worker");
+      throw NoResult(fmt::format("job {} has no result for {}", id, arguments.objective),
+                     "submit the kernel with that objective");
+    }
+    job = *answer;
+  }
+  const v1::StoredCode stored = connection.code(job, true);
   EngineChild engine;
   engine.open(stored.spec(), job.machine(), 0);
   v1::SpliceRequest request;
@@ -58,7 +67,6 @@ Answer bestOfFile(const Arguments& arguments) {
 }
 
 Answer findBest(const Arguments& arguments) {
-  checkObjective(arguments.objective);
   const std::optional<int64_t> id = jobNamedBy(arguments.file);
   return id ? bestOfJob(arguments, *id) : bestOfFile(arguments);
 }

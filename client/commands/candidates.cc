@@ -9,7 +9,7 @@
 #include "client/kernel_flags.h"
 #include "client/output.h"
 #include "client/text.h"
-#include "jit/machine.h"
+#include "meter/machine.h"
 
 namespace tunectl::client {
 namespace {
@@ -64,7 +64,7 @@ Exit candidates(const Arguments& arguments) {
   file.printNotes();
   const bool emitting = !arguments.emitDirectory.empty();
   if (emitting) makeFolder(arguments.emitDirectory);
-  const v1::Machine machine = jit::describeMachine();
+  const v1::Machine machine = meter::describeMachine();
 
   Json report = {{"machine_class", machine.machine_class()}, {"candidates", Json::array()}};
   std::string text;

@@ -7,11 +7,10 @@
 #include "client/kernel_file.h"
 #include "client/kernel_flags.h"
 #include "client/lookup.h"
-#include "client/metrics.h"
 #include "client/output.h"
 #include "client/summary.h"
 #include "client/text.h"
-#include "jit/machine.h"
+#include "meter/machine.h"
 #include "proto/records.h"
 #include "proto/runner_child.h"
 
@@ -44,7 +43,7 @@ Form formOfRecipe(const Arguments& arguments, KernelFile& file) {
 }
 
 std::vector<Entrant> contestOf(const Arguments& arguments, KernelFile& file, const Form& form) {
-  file.engine().open(form.spec, jit::describeMachine(), 0);
+  file.engine().open(form.spec, meter::describeMachine(), 0);
   Contest contest = {.preparation = preparationOf(form.spec, file.engine().lowerCounting()),
                      .compilers = arguments.compilers,
                      .rounds = arguments.rounds};
@@ -91,7 +90,7 @@ Json timesJson(const std::optional<Entrant>& entrant) {
 Json reportJson(const Form& form, const std::vector<Entrant>& entrants) {
   Json report = {{"function", form.spec.function()},
                  {"sizes", sizesJson(form.spec.sizes())},
-                 {"machine", machineJson(jit::describeMachine())},
+                 {"machine", machineJson(meter::describeMachine())},
                  {"job_id", form.jobId ? Json(*form.jobId) : Json()},
                  {"tuned", form.function.has_code()},
                  {"recipe", form.function.recipe()}};
@@ -120,7 +119,7 @@ std::string reportText(const Form& form, std::vector<Entrant> entrants) {
   }
   return fmt::format(
       "{} with {}, on {}\n{}\n\n{}", form.spec.function(), describeKey(keyOf(form.spec, "")),
-      jit::describeMachine().machine_class(),
+      meter::describeMachine().machine_class(),
       form.function.has_code() ? form.function.recipe() : "the original is the answer",
       formatTable(rows));
 }
@@ -128,7 +127,6 @@ std::string reportText(const Form& form, std::vector<Entrant> entrants) {
 }  // namespace
 
 Exit compare(const Arguments& arguments) {
-  checkObjective(arguments.objective);
   checkUtf8("--recipe", arguments.recipe);
   const bool takesStored = arguments.recipe.empty();
   KernelFile file(arguments, takesStored ? Ambiguity::TakeAll : Ambiguity::Refuse);

@@ -5,14 +5,16 @@
 #include <csignal>
 
 #include "client/follow.h"
+#include "client/goal.h"
 #include "client/kernel_file.h"
 #include "client/kernel_flags.h"
 #include "client/lookup.h"
-#include "client/metrics.h"
 #include "client/output.h"
 #include "client/summary.h"
 #include "client/text.h"
-#include "jit/machine.h"
+#include "meter/instruments.h"
+#include "meter/machine.h"
+#include "proto/records.h"
 
 namespace tunectl::client {
 namespace {
@@ -26,9 +28,26 @@ void onInterrupt(int /*signal*/) {
   _exit(static_cast<int>(Exit::Interrupted));
 }
 
+/// The functions share the budget, and so does the client: it has read the file once, and will
+/// again if it is to write it.
+v1::JobOptions optionsFor(const Arguments& arguments, const KernelFile& file, double budgetSeconds,
+                          double spentSeconds) {
+  const auto jobs = static_cast<double>(file.kernels().size());
+  v1::JobOptions options;
+  options.set_budget_seconds(budgetSeconds / jobs);
+  options.set_client_seconds(spentSeconds * (outputPath(arguments).empty() ? 1 : 2) / jobs);
+  options.set_max_trials(arguments.trials);
+  options.set_seed(arguments.seed);
+  options.set_machine_class(arguments.machineClass);
+  options.set_objective(objectiveOf(arguments));
+  options.set_strategy(strategyOf(arguments));
+  *options.mutable_compiler() = compilerOf(arguments, file.compiler());
+  return options;
+}
+
 std::vector<v1::Job> submitEach(const Arguments& arguments, const KernelFile& file,
-                                Connection& connection, double budgetSeconds) {
-  const std::string ownClass = jit::describeMachine().machine_class();
+                                Connection& connection, const v1::JobOptions& common) {
+  const std::string ownClass = meter::describeMachine().machine_class();
   if (connection.isPrivate() && !arguments.machineClass.empty() &&
       arguments.machineClass != ownClass) {
     throw InputError(fmt::format("--machine {}: with no server named, the only class is this "
@@ -42,11 +61,7 @@ std::vector<v1::Job> submitEach(const Arguments& arguments, const KernelFile& fi
     *request.mutable_spec() = kernel.spec();
     request.set_meaning(kernel.meaning());
     request.set_preferred_class(ownClass);
-    v1::JobOptions& options = *request.mutable_options();
-    options.set_budget_seconds(budgetSeconds);
-    options.set_max_trials(arguments.trials);
-    options.set_seed(arguments.seed);
-    options.set_machine_class(arguments.machineClass);
+    v1::JobOptions& options = *request.mutable_options() = common;
     options.set_command(commandLine("submit", arguments.file,
                                     forFunction(arguments.kernel, kernel.spec().function())));
     if (!arguments.detach) options.set_session(connection.session());
@@ -98,8 +113,9 @@ std::string spliceResults(const Arguments& arguments, Connection& connection,
                       "`tunectl best {}` gives the tuned form of the file as it was",
                       job.key().function(), job.best_job_id()));
     }
-    const v1::Job best = connection.job(job.best_job_id());
-    functions.push_back(storedFunction(best, connection.code(best.id(), false)));
+    const v1::Job best =
+        answerFor(connection.job(job.best_job_id()), job.options().objective()).value();
+    functions.push_back(storedFunction(best, connection.code(best, false)));
   }
   return file.splice(functions);
 }
@@ -119,15 +135,19 @@ void deliver(const Arguments& arguments, Connection& connection, const std::vect
 }  // namespace
 
 Exit submit(const Arguments& arguments) {
+  const Clock::time_point start = Clock::now();
   const double budgetSeconds = parseDuration("--budget", arguments.budget);
-  checkObjective(arguments.objective);
+  if (namedServer(arguments).empty() && objectiveOf(arguments) != v1::OBJECTIVE_TIME) {
+    requireMeasurable(objectiveOf(arguments), meter::takeInventory().findings, "this machine");
+  }
   checkUtf8("--machine", arguments.machineClass);
   checkOutputPath(arguments);
   std::optional<KernelFile> file(arguments);
   file->printNotes();
 
   Connection connection(arguments);
-  std::vector<v1::Job> jobs = submitEach(arguments, *file, connection, budgetSeconds);
+  const v1::JobOptions options = optionsFor(arguments, *file, budgetSeconds, secondsSince(start));
+  std::vector<v1::Job> jobs = submitEach(arguments, *file, connection, options);
   file.reset();
   if (arguments.detach) {
     printDetached(arguments, jobs);

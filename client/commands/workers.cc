@@ -2,7 +2,7 @@
 #include "client/connection.h"
 #include "client/output.h"
 #include "client/text.h"
-#include "jit/machine.h"
+#include "meter/machine.h"
 
 namespace tunectl::client {
 
@@ -20,7 +20,9 @@ Exit workers(const Arguments& arguments) {
                     {"machine", machineJson(worker.machine())},
                     {"job_id", idle ? Json() : Json(entry.job_id())},
                     {"trials", entry.trials()},
-                    {"version", worker.version()}});
+                    {"version", worker.version()},
+                    {"allowed_compilers", worker.allowed_compilers()}});
+    list.back().update(checkupJson(worker.checkup()));
     rows.push_back({worker.name(), idle ? "-" : std::to_string(entry.job_id()),
                     std::to_string(entry.trials()), std::to_string(worker.machine().cores()),
                     formatBytes(static_cast<double>(worker.machine().memory_bytes())),
@@ -32,7 +34,7 @@ Exit workers(const Arguments& arguments) {
     printResult(formatTable(rows));
   } else if (connection.isPrivate()) {
     printLine("The private server runs a worker only while it has a job. This machine's class is " +
-              jit::describeMachine().machine_class() + ".");
+              meter::describeMachine().machine_class() + ".");
   } else {
     printLine("No worker has joined. Start one with `tune-worker --server ADDRESS`.");
   }

@@ -1,5 +1,6 @@
 tunectl_library(transform
-  SOURCES affine_steps.cc distribute.cc expand.cc fuse.cc operands.cc pack.cc parallel.cc permute.cc
-          hints.cc recipe.cc register_tile.cc relax.cc replay.cc schedule.cc split.cc stage.cc store.cc tile.cc
+  SOURCES affine_steps.cc collapse.cc distribute.cc expand.cc fuse.cc hints.cc operands.cc pack.cc
+          parallel.cc permute.cc recipe.cc register_tile.cc relax.cc replay.cc rewrite.cc schedule.cc
+          split.cc stage.cc store.cc tile.cc unsum.cc
   PUBLIC model)
 target_precompile_headers(transform REUSE_FROM model)

@@ -26,6 +26,8 @@ constexpr std::array kStepKinds = {
     StepKind{"store", Phase::Rewrite, store, "store(S2: sum)"},
     StepKind{"split", Phase::Rewrite, split, "split(S0: j - k)"},
     StepKind{"peel", Phase::Rewrite, peel, "peel(S0)"},
+    StepKind{"collapse", Phase::Rewrite, collapse, "collapse(S0.j)"},
+    StepKind{"unsum", Phase::Rewrite, unsum, "unsum(S0: 6, 7, 8, 9)"},
     StepKind{"reassociate", Phase::Rewrite, reassociate, "reassociate(S0, S1)"},
     StepKind{"reciprocal", Phase::Rewrite, reciprocal, "reciprocal(S0)"},
     StepKind{"distribute", Phase::Order, distribute, "distribute(S0, S1 + S2, at=j)"},

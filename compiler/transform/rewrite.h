@@ -18,6 +18,12 @@ inline void replaceArray(model::Statement& statement, const std::string& array,
   statement.accesses = model::accessesOf(statement);
 }
 
+enum class Side { Before, After };
+
+/// Adds a statement next to another one, in the same loops, with a suffix to its name.
+void addSibling(model::Scop& scop, int sibling, Side side, model::Statement statement,
+                const std::string& suffix);
+
 /// Makes a rewritten kernel the plan's own, with dependences yet to be computed.
 inline void adopt(model::Plan& plan, model::Scop scop) {
   scop.dependences = std::make_shared<model::Dependences>();

@@ -13,29 +13,11 @@ namespace {
 
 using ir::Expr;
 using ir::Op;
-using model::Schedule;
 using model::Statement;
 
 /// A recipe serves all sizes, so the common case is judged at this value of every one.
 constexpr int64_t kTypicalSize = 1000;
 constexpr double kCommonShare = 0.55;
-
-/// Adds a statement just after another one, in the same loops.
-void addSibling(model::Scop& scop, int sibling, Statement statement, const std::string& suffix) {
-  const std::string stem = statement.name + "_" + suffix;
-  statement.name = stem;
-  for (int number = 2; std::ranges::count(scop.statements, statement.name, &Statement::name) > 0;)
-    statement.name = stem + std::to_string(number++);
-  statement.accesses = model::accessesOf(statement);
-
-  const int index = static_cast<int>(scop.statements.size());
-  const auto loops = model::loopsAround(scop.original, sibling);
-  for (Schedule* loop : loops) loop->rows.emplace(index, loop->rows.at(sibling));
-  auto& siblings = (loops.empty() ? scop.original : *loops.back()).children;
-  siblings.insert(std::ranges::find(siblings, sibling, &Schedule::statement) + 1,
-                  model::leaf(index));
-  scop.statements.push_back(std::move(statement));
-}
 
 /// Settles each choice that depends on the iterators the way that most instances do.
 class Interior {
@@ -147,7 +129,7 @@ void split(const Operands& operands) {
       part.accesses = model::accessesOf(part);
       scop.statements[last = index] = std::move(part);
     } else {
-      addSibling(scop, last, std::move(part), suffix);
+      addSibling(scop, last, Side::After, std::move(part), suffix);
       last = static_cast<int>(scop.statements.size()) - 1;
     }
   }
@@ -166,7 +148,7 @@ void peel(const Operands& operands) {
   inside.accesses = model::accessesOf(inside);
   border.domain = border.domain.subtract(inside.domain).coalesce();
   if (border.domain.is_empty()) operands.fail(border.name + " does nothing else at its borders");
-  addSibling(scop, index, std::move(border), "border");
+  addSibling(scop, index, Side::After, std::move(border), "border");
   adopt(operands.plan, std::move(scop));
 }
 

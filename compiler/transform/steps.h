@@ -12,6 +12,8 @@ void expand(const Operands& operands);
 void store(const Operands& operands);
 void split(const Operands& operands);
 void peel(const Operands& operands);
+void collapse(const Operands& operands);
+void unsum(const Operands& operands);
 void reassociate(const Operands& operands);
 void reciprocal(const Operands& operands);
 

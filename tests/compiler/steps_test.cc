@@ -169,6 +169,35 @@ TEST(Reciprocal, RefusesToChangeBitsUnasked) {
               HasSubstr("needs --fp relaxed"));
 }
 
+TEST(Collapse, CountsThroughBothLoops) {
+  EXPECT_THAT(loopsAfter(kFilter, "collapse(S0.k)"),
+              testing::AllOf(HasSubstr("for i\n S0: y["), testing::Not(HasSubstr("for k"))));
+  EXPECT_EQ(faultsOf(kFilter, {"collapse(S0.k)", "collapse(S0.k); tile(S0: i=5); jam(S0.i, 2)"}),
+            "");
+  EXPECT_THAT(refusalOf(kTranspose, "collapse(S0.j)"), HasSubstr("needs constant bounds"));
+  EXPECT_THAT(refusalOf(kRowSums, "collapse(S1.j)"), HasSubstr("all that another loop holds"));
+}
+
+TEST(Unsum, MakesTermsUpdatesThatCanBeOffset) {
+  random::Nest smooth = nest(kGrid + "b[i][j] = (a[i][j + 1] - a[i + 1][j] + a[i][j]) / 4;");
+  EXPECT_THAT(refusalOf(smooth, "unsum(S0: 1)"), HasSubstr("needs --fp relaxed"));
+  smooth.isRelaxed = true;
+  EXPECT_THAT(loopsAfter(smooth, "unsum(S0: 1, 2)"), HasSubstr(R"(
+  S0_1: b[i][j] = a[i][j + 1]
+  S0_2: b[i][j] = b[i][j] - a[i + 1][j]
+  S0: b[i][j] = (b[i][j] + a[i][j]) / )"));
+  EXPECT_EQ(
+      faultsOf(smooth, {"unsum(S0: 1, 2); shift(S0_1: j=1); shift(S0_2: i=1); shift(S0: i=1)"}),
+      "");
+  EXPECT_THAT(refusalOf(smooth, "unsum(S0: 1); shift(S0_1: j=1)"), HasSubstr("dependence on 'b'"));
+}
+
+TEST(Unsum, RefusesWhereAPartialSumWouldBeRead) {
+  random::Nest scaled = nest(kGrid + "a[i][j] = x[i] + x[j] + a[j][i];");
+  scaled.isRelaxed = true;
+  EXPECT_THAT(refusalOf(scaled, "unsum(S0: 1)"), HasSubstr("reads its target"));
+}
+
 TEST(Distribute, GivesEachGroupALoop) {
   EXPECT_EQ(loopsAfter(kTwoStatements, "distribute(S0, S1)"), R"(
 for i

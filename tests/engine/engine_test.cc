@@ -233,8 +233,8 @@ TEST_F(EngineTest, ProposesEachRecipeOnce) {
     EXPECT_THAT(lower(recipe).lowered().file_text(), Not(IsEmpty()));
     propose.Clear();
     v1::Observation& observation = *propose.add_observations();
-    observation.set_recipe(recipe);
-    if (trial != 1) observation.mutable_measurement()->set_seconds(1.0 + trial);
+    observation.mutable_candidate()->set_recipe(recipe);
+    if (trial != 1) observation.set_score(1.0 + trial);
   }
 }
 

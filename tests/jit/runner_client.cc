@@ -55,7 +55,7 @@ RunnerClient::RunnerClient(const v1::PrepareRequest& request)
 v1::RunReply RunnerClient::run(const std::string& from, const std::string& to,
                                v1::RunRequest request) {
   if (prepared_.has_failure()) throw std::runtime_error(prepared_.failure().message());
-  request.set_file_text(
+  request.mutable_candidate()->set_file_text(
       expanded(from.empty() ? text_ : edited(text_, from, to), "TUNECTL_RAN(0);", ""));
   v1::RunnerRequest wrapped;
   *wrapped.mutable_run() = std::move(request);

@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "jit/machine.h"
 #include "jit/other_sizes.h"
 
 namespace tunectl::jit {
@@ -25,7 +24,7 @@ int winsOf(double candidateSeconds, double originalSeconds) {
     do {
       spent += candidate.emplace_back(noisy(candidateSeconds));
       spent += original.emplace_back(noisy(originalSeconds));
-    } while (wantsAnotherPair(candidate, original, spent));
+    } while (wantsAnotherPair(candidate, original, spent, 0.6));
     wins += winsBeyondNoise(candidate, original) ? 1 : 0;
   }
   return wins;
@@ -40,15 +39,42 @@ TEST(Timing, NoiseIsNotAWinAndARealGainIs) {
   EXPECT_GE(winsOf(0.01, 0.011), 900);
 }
 
-TEST(Timing, OnlyContendersAndShortKernelsRunAgain) {
-  const auto again = [](double seconds, double best) {
-    return wantsAnotherSample(std::vector{seconds}, seconds, best);
+TEST(Timing, OnlyCloseCandidatesAreRacedAtLength) {
+  const auto turnsOf = [](double seconds, double leaderSeconds) {
+    std::vector<double> candidate;
+    std::vector<double> leader;
+    double spent = 0;
+    do {
+      spent += candidate.emplace_back(seconds) + leader.emplace_back(leaderSeconds);
+    } while (wantsAnotherTurn(candidate, leader, spent));
+    return candidate.size();
   };
-  EXPECT_TRUE(again(0.2, 0.19));
-  EXPECT_TRUE(again(0.001, 0.0001));
-  EXPECT_FALSE(again(0.2, 0.1));
-  EXPECT_FALSE(again(20, 0));
-  EXPECT_EQ(typicalSeconds(std::vector{9.0, 2.0, 1.0, 3.0, 4.0}), 2);
+  EXPECT_EQ(turnsOf(0.001, 0.001), 10U);
+  EXPECT_EQ(turnsOf(0.002, 0.001), 2U);
+  EXPECT_EQ(turnsOf(0.24, 0.2), 1U);
+  EXPECT_GT(turnsOf(0.0198, 0.02), turnsOf(0.0202, 0.02)) << "a new leader must prove more";
+  EXPECT_FALSE(isWorthRacing(0.4, 0.2));
+  EXPECT_EQ(typical(std::vector{9.0, 2.0, 1.0, 3.0, 4.0}), 2);
+}
+
+TEST(Timing, TheIntervalHoldsTheTrueGainNineteenTimesInTwenty) {
+  std::mt19937_64 random(1);
+  std::lognormal_distribution<> noise(0, 0.1);
+  for (const size_t pairs : {2, 3, 6, 30}) {
+    int held = 0;
+    for (int race = 0; race < 1000; ++race) {
+      std::vector<double> candidate;
+      std::vector<double> original;
+      while (candidate.size() < pairs) {
+        candidate.push_back(noise(random));
+        original.push_back(3 * noise(random));
+      }
+      const Interval interval = gainInterval(candidate, original).value();
+      held += interval.low <= 3 && 3 <= interval.high ? 1 : 0;
+    }
+    EXPECT_THAT(held, testing::AllOf(testing::Ge(925), testing::Le(995))) << pairs;
+  }
+  EXPECT_FALSE(gainInterval(std::vector{1.0}, std::vector{2.0}));
 }
 
 TEST(OtherSizes, StayWithinTheTunedOnesAndEmptyEachLoop) {
@@ -60,14 +86,6 @@ TEST(OtherSizes, StayWithinTheTunedOnesAndEmptyEachLoop) {
   }
   EXPECT_THAT(all, testing::Contains(ir::Sizes{{"lda", 7}, {"n", 6}, {"steps", 0}}));
   EXPECT_THAT(awkwardSizes({}), testing::IsEmpty());
-}
-
-TEST(Machine, HasAClassThatIsOneWord) {
-  const v1::Machine machine = describeMachine();
-  EXPECT_THAT(machine.machine_class(), testing::MatchesRegex("[a-z0-9][a-z0-9.-]+"));
-  EXPECT_THAT(machine.machine_class(), testing::HasSubstr(machine.isa()));
-  EXPECT_GE(machine.cores(), 1);
-  EXPECT_GT(machine.memory_bytes(), 0);
 }
 
 }  // namespace

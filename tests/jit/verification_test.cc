@@ -186,10 +186,19 @@ TEST(LongKernels, OneThatWouldTakeDaysIsRefused) {
   EXPECT_THAT(runner.prepared().failure().message(), HasSubstr("would take an estimated"));
 }
 
+TEST(Verification, ARivalIsTimedButCannotVouchForTheCandidate) {
+  RunnerClient runner(kSweep, {{"n", 50}, {"m", 60}});
+  v1::RunRequest request;
+  request.mutable_rival()->set_file_text(edited(kSweep, "RAN", "TUNECTL_RAN(0);"));
+  const v1::RunReply raced = runner.run("", "", request);
+  EXPECT_EQ(raced.rival().samples_size(), raced.measurement().samples_size());
+  EXPECT_EQ(runner.run("RAN", "", request).outcome(), v1::OUTCOME_FELL_BACK);
+}
+
 TEST(Verification, TimesEachNest) {
   RunnerClient runner(kSweep, {{"n", 50}, {"m", 60}});
   v1::RunRequest request;
-  request.set_nests(2);
+  request.mutable_candidate()->set_nests(2);
   const v1::RunReply reply = runner.run(
       "RAN", "RAN TUNECTL_NEST_BEGIN(1); int usleep(int); usleep(100); TUNECTL_NEST_END(1);",
       request);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/ir/linear.h"
+#include "compiler/ir/sums.h"
 #include "compiler/model/legality.h"
 #include "compiler/model/privatize.h"
 #include "compiler/transform/replay.h"
@@ -45,6 +47,19 @@ class StepWriter {
         dice_.percent(50) ? dice_.pick(statement_.iterators) : dice_.pick({"n", "m", "2", "5"});
     return fmt::format("{}: {}{} - {}", statement_.name, dice_.pick({"", "", "2"}), iterator,
                        other);
+  }
+
+  /// The first terms in their order, which keeps the bits unless the target is a later one.
+  std::string unsum() {
+    const ir::Sum sum = ir::longestSum(statement_.code);
+    const auto isTarget = [&](const ir::Sum::Term& term) {
+      return ir::same(ir::simplify(term.value), ir::simplify(statement_.code[0].target));
+    };
+    if (sum.terms.empty() || std::any_of(sum.terms.begin() + 1, sum.terms.end(), isTarget))
+      return "";
+    std::vector<int> terms = {isTarget(sum.terms[0]) ? 2 : 1};
+    while (dice_.percent(50)) terms.push_back(terms.back() + 1);
+    return fmt::format("{}: {}", statement_.name, fmt::join(terms, ", "));
   }
 
   std::string distribute() {
@@ -163,6 +178,8 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"store", &StepWriter::store},
     {"split", &StepWriter::split},
     {"peel", &StepWriter::name},
+    {"collapse", &StepWriter::reverse},
+    {"unsum", &StepWriter::unsum},
     {"reassociate", &StepWriter::name},
     {"reciprocal", &StepWriter::name},
     {"distribute", &StepWriter::distribute},
@@ -190,8 +207,8 @@ class RecipeWriter {
   std::string write() {
     // A relaxed nest keeps its bits under reciprocals, but not under another order of its sums.
     const char* relaxation = plan_.scop->relaxed ? "reciprocal" : "reassociate";
-    for (const std::string kind :
-         dice_.shuffled<const char*>({"expand", "store", "split", "peel", relaxation})) {
+    for (const std::string kind : dice_.shuffled<const char*>(
+             {"expand", "store", "split", "peel", "collapse", "unsum", relaxation})) {
       maybeAdd(kind, kind == "split" ? 8 : 60, kind == "store" ? 30 : 6);
     }
     for (int count = dice_.pick({0, 1, 1, 2, 2, 3}); count > 0; --count) {

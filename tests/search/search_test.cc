@@ -9,6 +9,7 @@
 #include <set>
 
 #include "compiler/codegen/compiler.h"
+#include "search/surrogate.h"
 #include "tests/compiler/outcome.h"
 #include "tests/random/campaign.h"
 
@@ -101,10 +102,58 @@ TEST(Strategy, KeepsWhatMeasuresWellAgainstTheModel) {
     const std::string recipe = strategy.propose().value().recipe;
     const bool packs = recipe.find("pack(b") != std::string::npos;
     const double seconds = (packs ? 2 : 1) + 0.001 * trial;
-    strategy.observe(recipe, Timing{seconds, {seconds}});
+    strategy.observe({.recipe = recipe, .score = seconds});
     latePacks += packs && trial >= 60 ? 1 : 0;
   }
   EXPECT_LT(latePacks, 10);
+}
+
+TEST(Strategy, GoesOnFromAnothersChoices) {
+  const Compiler compiler(random::kernelOf(kProduct));
+  const auto prefetches = [](const Candidate& one) {
+    return one.recipe.find("prefetch(") != std::string::npos;
+  };
+  Strategy earlier(compiler, target(), 1);
+  Candidate found = earlier.propose().value();
+  for (; !prefetches(found); found = earlier.propose().value()) {
+    earlier.observe({.recipe = found.recipe, .score = 1});
+  }
+
+  Strategy later(compiler, target(), 2);
+  later.observe({.recipe = found.recipe, .choices = found.choices, .score = 1});
+  int kept = 0;
+  for (int trial = 0; trial < 20; ++trial) {
+    const Candidate next = later.propose().value();
+    later.observe({.recipe = next.recipe, .score = prefetches(next) ? 1.1 : 2});
+    kept += prefetches(next) ? 1 : 0;
+  }
+  EXPECT_GT(kept, 12);
+
+  Target smaller = target();
+  smaller.sizes["n"] = 500;
+  Strategy elsewhere(compiler, smaller, 3);
+  elsewhere.suggest(found.choices);
+  EXPECT_TRUE(prefetches(elsewhere.propose().value()));
+}
+
+TEST(Surrogate, AddsUpWhatDecisionsGainApartAndLearnsToDoubtTheModel) {
+  const auto point = [](int64_t a, int64_t b, double cycles = 100) {
+    return Point{
+        {{"a", Decision::Kind::Form, {}, a}, {"b", Decision::Kind::Size, {}, b}}, 0, cycles};
+  };
+  const Surrogate sums({{point(0, 8), 1.0}, {point(1, 8), 0.7}, {point(0, 64), 0.7}});
+  EXPECT_LT(sums.forecast(point(1, 64)).mean, sums.forecast(point(1, 8)).mean);
+  EXPECT_LT(sums.forecast(point(0, 48)).mean, sums.forecast(point(0, 12)).mean);
+  EXPECT_LT(sums.forecast(point(0, 8)).deviation, sums.forecast(point(2, 8)).deviation);
+
+  std::vector<std::pair<Point, double>> scores = {{point(0, 8), 1.0}};
+  const auto prefersCheaper = [&] {
+    const Surrogate fitted(scores);
+    return fitted.forecast(point(99, 8, 50)).mean < fitted.forecast(point(99, 8, 200)).mean;
+  };
+  EXPECT_TRUE(prefersCheaper());
+  for (int i = 1; i < 20; ++i) scores.emplace_back(point(i, 8, 100 + 20 * i), 1 - 0.03 * i);
+  EXPECT_FALSE(prefersCheaper());
 }
 
 }  // namespace

@@ -27,8 +27,12 @@ TEST_F(Commands, SubmitReportsAndEveryRouteGivesTheSameFile) {
   ASSERT_EQ(job["tuned"], true) << job;
   EXPECT_DOUBLE_EQ(job["speedup"],
                    job["baseline"]["seconds"].get<double>() / job["best"]["seconds"].get<double>());
-  EXPECT_TRUE(job["unavailable"].contains("joules") && job["unavailable"].contains("stall_cycles"));
-  EXPECT_FALSE(job["best"].contains("joules"));
+  EXPECT_LE(job["speedup_interval"].at(0), job["speedup"]);
+  EXPECT_GE(job["speedup_interval"].at(1), job["speedup"]);
+  for (const char* metric : {"joules", "stall_cycles"}) {
+    EXPECT_NE(job["unavailable"].contains(metric), job["best"].contains(metric)) << metric;
+  }
+  EXPECT_NE(job.contains("estimate"), job["best"].contains("stall_cycles"));
 
   const std::string tuned = readFile(scratch.path("out.c"));
   EXPECT_THAT(tuned, HasSubstr("tunectl submit matmul.c"));
@@ -84,6 +88,7 @@ TEST_F(Commands, SeveralFunctionsAreTunedInPlaceAndRestored) {
   ASSERT_EQ(report["jobs"].size(), 2U);
   EXPECT_EQ(report["job_id"], report["jobs"][0]["job_id"]);
   EXPECT_EQ(report["jobs"][1]["function"], "subtract");
+  EXPECT_EQ(report["budget_seconds"], 30) << "they share the default";
   const std::string tuned = readFile(file);
   EXPECT_THAT(tuned, ContainsRegex("--function matmul.*--function subtract"));
   EXPECT_EQ(tunectl({"best", "two.c"}).output, tuned);
@@ -124,7 +129,7 @@ TEST_F(Commands, BadInputExitsTwoWithItsCause) {
       {{"submit", "matmul.c", "--budget", "soon"}, "--budget soon"},
       {{"submit", "matmul.c", "--budget", "1000h"}, "at most 168h"},
       {{"submit", "matmul.c", "--trials", "0"}, "--trials"},
-      {{"submit", "matmul.c", "--objective", "energy"}, "energy is not measured"},
+      {{"submit", "matmul.c", "--cc", "gcc; touch x"}, "expected a compiler and its flags"},
       {{"submit", "matmul.c", "--machine", "other"}, "the only class"},
       {{"submit", "matmul.c", "-o", "no/folder.c"}, "cannot write no/folder.c"},
       {{"submit", "matmul.c", "--detach", "-o", "out.c"}, "excludes"},

@@ -33,7 +33,7 @@ TEST(Budget, KeepsTimeToConfirm) {
 }
 
 TEST(Budget, LeavesOutTheFullRunsOfASlowOriginal) {
-  EXPECT_EQ(searchShouldEnd(searching(2, 30, 42), 0.5), std::nullopt);
+  EXPECT_EQ(searchShouldEnd(searching(2, 30, 38), 0.5), std::nullopt);
   EXPECT_EQ(searchShouldEnd(searching(2, 30, 45), 0.5), v1::SEARCH_END_BUDGET);
 }
 
@@ -82,11 +82,20 @@ TEST(TrialLog, IsRebuiltFromStoredTrials) {
   EXPECT_EQ(log.takeWaiting().number(), 2);
   EXPECT_FALSE(log.hasWaiting());
 
-  const std::vector<v1::Observation> told = log.takeObservations(false);
-  ASSERT_EQ(told.size(), 3U);
-  EXPECT_FALSE(told[1].has_measurement());
-  EXPECT_TRUE(log.takeObservations(false).empty());
-  EXPECT_EQ(log.takeObservations(true).size(), 3U);
+  const auto told = [&](bool all) {
+    return log.takeObservations(v1::OBJECTIVE_TIME, all).observations();
+  };
+  const auto first = told(false);
+  ASSERT_EQ(first.size(), 3);
+  EXPECT_EQ(first[1].score(), 0);
+  EXPECT_TRUE(told(false).empty());
+  EXPECT_EQ(told(true).size(), 3);
+}
+
+TEST(Budget, IncludesWhatTheClientTakes) {
+  v1::Job job = searching(0.01, 1, 16);
+  job.mutable_options()->set_client_seconds(3);
+  EXPECT_EQ(searchShouldEnd(job, 0.2), v1::SEARCH_END_BUDGET);
 }
 
 }  // namespace

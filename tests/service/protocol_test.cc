@@ -41,13 +41,41 @@ class ScriptedWorker {
 
   /// The original always takes one second.
   void report(const v1::Task& task, double seconds, v1::Outcome outcome = v1::OUTCOME_OK) {
+    v1::RunReply ran;
+    ran.set_outcome(outcome);
+    if (outcome != v1::OUTCOME_OK) ran.set_detail("as scripted");
+    ran.mutable_measurement()->set_seconds(seconds);
+    ran.mutable_baseline()->set_seconds(1);
+    ran.add_verdicts()->set_wins(seconds < 0.9);
+    report(task, ran);
+  }
+
+  /// A trial that timed the leader beside it.
+  v1::Task raceLeader(double seconds, double leaderSeconds) {
+    v1::Task task = take(v1::Task::KIND_TRIAL);
+    v1::RunReply ran;
+    ran.set_outcome(v1::OUTCOME_OK);
+    ran.mutable_measurement()->set_seconds(seconds);
+    ran.mutable_rival()->set_seconds(leaderSeconds);
+    report(task, ran);
+    return task;
+  }
+
+  void holdFinal(const std::map<std::string, double>& secondsByRecipe) {
+    const v1::Task task = take(v1::Task::KIND_RACE);
+    EXPECT_EQ(task.others_size(), std::ssize(secondsByRecipe));
+    v1::RunReply ran;
+    ran.set_outcome(v1::OUTCOME_OK);
+    for (const std::string& recipe : task.others()) {
+      ran.add_finalists()->set_seconds(secondsByRecipe.at(recipe));
+    }
+    report(task, ran);
+  }
+
+  void report(const v1::Task& task, const v1::RunReply& ran) {
     v1::TaskResult result;
     result.set_lease(task.lease());
-    result.set_outcome(outcome);
-    if (outcome != v1::OUTCOME_OK) result.set_detail("as scripted");
-    result.mutable_measurement()->set_seconds(seconds);
-    result.mutable_baseline()->set_seconds(1);
-    result.set_beats_baseline(seconds < 0.9);
+    *result.mutable_ran() = ran;
     result.set_prepared(true);
     grpc::ClientContext context;
     v1::ReportReply reply;
@@ -121,13 +149,51 @@ TEST_F(Protocol, ALeaderThatDoesNotWinLeavesTheOriginal) {
   EXPECT_EQ(tunectl({"best", "matmul.c", "--machine", "scripted"}).output, kMatmul);
 }
 
-TEST_F(Protocol, SubmittingAgainNeverStoresWorse) {
+TEST_F(Protocol, TimingTheLeaderAgainCancelsDriftAndTheFinalDecides) {
   ScriptedWorker worker(serverAddress(), "a");
-  EXPECT_EQ(tuneTo(worker, 0.3)["best_job_id"], 1);
-  EXPECT_EQ(tuneTo(worker, 0.5)["best_job_id"], 1);
-  EXPECT_EQ(tuneTo(worker, 1.5)["best_job_id"], 1);
-  EXPECT_EQ(tuneTo(worker, 0.2)["best_job_id"], 4);
-  EXPECT_THAT(tunectl({"show", "2"}).output, HasSubstr("job 1 did better"));
+  submit(4);
+  worker.perform(kPrepare, 1);
+  const v1::Task first = worker.perform(kTrial, 0.2);
+  const v1::Task onABusyMachine = worker.raceLeader(0.38, 0.4);
+  EXPECT_EQ(onABusyMachine.rival(), first.recipe());
+  const v1::Task onAQuietOne = worker.raceLeader(0.15, 0.1);
+  EXPECT_EQ(onAQuietOne.rival(), onABusyMachine.recipe());
+  EXPECT_DOUBLE_EQ(worker.raceLeader(0.3, 0.1).best_seconds(), 0.1);
+  worker.holdFinal({{first.recipe(), 0.2}, {onABusyMachine.recipe(), 0.21}});
+  EXPECT_EQ(worker.perform(kConfirm, 0.2).recipe(), first.recipe());
+}
+
+TEST_F(Protocol, SubmittingAgainStartsFromTheStoredBestAndMustBeatItSideBySide) {
+  ScriptedWorker worker(serverAddress(), "a");
+  const std::string stored = tuneTo(worker, 0.3)["best"]["recipe"];
+  const auto challenge = [&](double inTheFinal, double onConfirming) {
+    const int id = submit(2)["job_id"];
+    worker.perform(kPrepare, 1);
+    EXPECT_EQ(worker.perform(kTrial, 0.9).recipe(), stored);
+    const v1::Task challenger = worker.perform(kTrial, 0.1);
+    worker.holdFinal({{stored, 0.5}, {challenger.recipe(), inTheFinal}});
+    worker.perform(kConfirm, onConfirming);
+    return json({"show", std::to_string(id)})["best_job_id"];
+  };
+  EXPECT_EQ(challenge(0.6, 0.2), 1);
+  EXPECT_EQ(challenge(0.499, 0.2), 1) << "a tie";
+  EXPECT_EQ(challenge(0.4, 0.95), 1) << "it did not beat the original";
+  EXPECT_EQ(challenge(0.4, 0.4), 5) << "slower than the stored time, but on a busier machine";
+  EXPECT_THAT(tunectl({"show", "2"}).output, HasSubstr("job 1's result stays the best"));
+}
+
+TEST_F(Protocol, AResultFromAnotherMachineSeedsTheSearch) {
+  ScriptedWorker worker(serverAddress(), "a");
+  submit(8);
+  worker.perform(kPrepare, 1);
+  for (int trial = 0; trial < 7; ++trial) worker.perform(kTrial, 0.5);
+  const v1::Task winner = worker.perform(kTrial, 0.1);
+  worker.perform(kConfirm, 0.1);
+
+  ScriptedWorker other(serverAddress(), "b", "alike");
+  submit(1, "alike");
+  other.perform(kPrepare, 1);
+  EXPECT_EQ(other.take(kTrial).recipe(), winner.recipe());
 }
 
 TEST_F(Protocol, ALostWorkersTrialIsLeasedAgainAndCountsOnce) {
@@ -178,7 +244,8 @@ TEST_F(Protocol, AWorkerStaysWithItsJobWhileAnotherWaits) {
   ScriptedWorker worker(serverAddress(), "a");
   submit(3);
   submit(3);
-  for (const v1::Task::Kind kind : {kPrepare, kTrial, kTrial, kTrial, kConfirm}) {
+  for (const v1::Task::Kind kind :
+       {kPrepare, kTrial, kTrial, kTrial, v1::Task::KIND_RACE, kConfirm}) {
     EXPECT_EQ(worker.perform(kind, 0.5).job_id(), 1);
   }
   EXPECT_EQ(worker.take(kPrepare).job_id(), 2);

@@ -25,10 +25,11 @@ Site::~Site() {
 }
 
 std::unique_ptr<Process> Site::startProgram(const Words& command) const {
-  return std::make_unique<Process>(ProcessOptions{
-      .arguments = command,
-      .environment = {{"TUNECTL_HOME", scratch.path("home")}, {"TUNECTL_SERVER", serverAddress_}},
-      .directory = scratch.path()});
+  ProcessOptions options = {
+      .arguments = command, .environment = environment, .directory = scratch.path()};
+  options.environment.insert(
+      {{"TUNECTL_HOME", scratch.path("home")}, {"TUNECTL_SERVER", serverAddress_}});
+  return std::make_unique<Process>(options);
 }
 
 std::unique_ptr<Process> Site::start(const std::string& program, const Words& arguments) const {

@@ -54,6 +54,7 @@ class Site : public testing::Test {
   static pid_t parentOf(pid_t pid);
 
   Scratch scratch;
+  std::map<std::string, std::string> environment;  ///< For each program, beside the site's own.
 
  private:
   std::string serverAddress_;

@@ -4,6 +4,8 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
+#include "db/migrations.h"
+#include "proto/records.h"
 #include "tests/support/scratch.h"
 
 namespace tunectl::db {
@@ -11,6 +13,8 @@ namespace {
 
 using testing::HasSubstr;
 using testing::ThrowsMessage;
+
+constexpr v1::Objective kTime = v1::OBJECTIVE_TIME;
 
 v1::Job queuedJob() {
   v1::Job job;
@@ -35,7 +39,8 @@ v1::Job addBest(Store& store, v1::Job job) {
   job = store.addJob(job, {});
   job.set_state(v1::JOB_STATE_DONE);
   job.set_best_job_id(job.id());
-  store.saveResult(job, std::nullopt);
+  job.mutable_result();
+  store.saveResults(job, {});
   return job;
 }
 
@@ -80,7 +85,7 @@ TEST(Store, EveryPartOfAKeyTellsResultsApart) {
   const auto finds = [&](const std::function<void(v1::KernelKey&)>& change) {
     v1::KernelKey key = stored.key();
     change(key);
-    return store.best(key, "small").has_value();
+    return store.best(key, "small", kTime).has_value();
   };
   EXPECT_TRUE(finds([](auto& key) { key.mutable_sizes(0)->set_origin("elsewhere"); }));
   EXPECT_FALSE(finds([](auto& key) { key.mutable_sizes(0)->set_value(101); }));
@@ -88,11 +93,38 @@ TEST(Store, EveryPartOfAKeyTellsResultsApart) {
   EXPECT_FALSE(finds([](auto& key) { key.add_settings()->set_name("mode"); }));
   EXPECT_FALSE(finds([](auto& key) { key.set_threads(2); }));
   EXPECT_FALSE(finds([](auto& key) { key.set_floating_point(v1::FLOATING_POINT_RELAXED); }));
-  EXPECT_FALSE(store.best(stored.key(), "large"));
+  EXPECT_FALSE(finds([](auto& key) { key.set_cold(true); }));
+  EXPECT_FALSE(store.best(stored.key(), "large", kTime));
+  EXPECT_FALSE(store.best(stored.key(), "small", v1::OBJECTIVE_ENERGY));
 
   const v1::Job later = addBest(store, queuedJob());
-  ASSERT_EQ(store.bests("abc").size(), 1U);
-  EXPECT_EQ(store.bests("abc")[0].id(), later.id());
+  ASSERT_EQ(store.bests("abc", kTime).size(), 1U);
+  EXPECT_EQ(store.bests("abc", kTime)[0].id(), later.id());
+}
+
+TEST(Store, ResultsOfTheFirstSchemaBecomeThoseForTime) {
+  const Scratch scratch;
+  v1::Job job = queuedJob();
+  job.set_id(7);
+  job.mutable_result()->set_recipe("tile(S0: i=8)");
+  v1::TunedCode code;
+  code.set_helpers("static void f(void);");
+  {
+    SQLite::Database old(scratch.path("db"), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    migrate(old, 1);
+    for (const auto& [sql, record] : std::vector<std::pair<const char*, std::string>>{
+             {"INSERT INTO jobs VALUES (7, 'done', ?)", job.SerializeAsString()},
+             {"INSERT INTO code VALUES (7, ?)", code.SerializeAsString()},
+             {"INSERT INTO bests VALUES ('abc', ?, 'small', 7)",
+              " size(n=100) set() threads(0) fp(strict)"}}) {
+      SQLite::Statement insert(old, sql);
+      insert.bind(1, record);
+      insert.exec();
+    }
+  }
+  Store store(scratch.path("db"));
+  EXPECT_EQ(store.best(job.key(), "small", kTime).value().result().recipe(), "tile(S0: i=8)");
+  EXPECT_EQ(store.code(7, kTime).value().helpers(), code.helpers());
 }
 
 TEST(Store, RefusesANewerOrForeignFileAndLeavesItAlone) {

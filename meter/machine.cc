@@ -1,7 +1,8 @@
-#include "jit/machine.h"
+#include "meter/machine.h"
 
 #include <fmt/format.h>
 #include <hwloc.h>
+#include <sched.h>
 #include <sys/utsname.h>
 
 #include <cctype>
@@ -10,8 +11,9 @@
 #include <string>
 
 #include "base/error.h"
+#include "meter/sysfs.h"
 
-namespace tunectl::jit {
+namespace tunectl::meter {
 namespace {
 
 using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
@@ -84,6 +86,18 @@ std::string className(const v1::Machine& machine) {
 
 }  // namespace
 
+void keepToPerformanceCores() {
+  const auto listed = Sysfs().line("bus/event_source/devices/cpu_core/cpus");
+  cpu_set_t allowed;
+  if (!listed || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t kept;
+  CPU_ZERO(&kept);
+  for (const int cpu : parseCpuList(*listed)) {
+    if (CPU_ISSET(cpu, &allowed)) CPU_SET(cpu, &kept);
+  }
+  if (CPU_COUNT(&kept) > 0) sched_setaffinity(0, sizeof kept, &kept);
+}
+
 v1::Machine describeMachine() {
   const Topology topology = loadTopology();
   hwloc_obj_t cpu = hwloc_get_obj_by_type(topology.get(), HWLOC_OBJ_PU, 0);
@@ -102,4 +116,4 @@ v1::Machine describeMachine() {
   return machine;
 }
 
-}  // namespace tunectl::jit
+}  // namespace tunectl::meter

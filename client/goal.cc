@@ -1,0 +1,53 @@
+#include "client/goal.h"
+
+#include <fmt/core.h>
+#include <wordexp.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "proto/objective.h"
+
+namespace tunectl::client {
+namespace {
+
+std::vector<std::string> wordsOf(const std::string& command) {
+  wordexp_t expansion = {};
+  std::vector<std::string> words;
+  if (wordexp(command.c_str(), &expansion, WRDE_NOCMD | WRDE_UNDEF) == 0) {
+    words.assign(expansion.we_wordv, expansion.we_wordv + expansion.we_wordc);
+    wordfree(&expansion);
+  }
+  if (words.empty()) {
+    throw InputError(fmt::format("--cc '{}': expected a compiler and its flags", command),
+                     "write it as in --cc 'gcc -O3 -march=native'; no shell runs it");
+  }
+  if (words[0].find('/') != std::string::npos) words[0] = std::filesystem::absolute(words[0]);
+  return words;
+}
+
+}  // namespace
+
+v1::Objective objectiveOf(const Arguments& arguments) {
+  const auto named =
+      std::ranges::find(kObjectives, arguments.objective, [](auto one) { return nameOf(one); });
+  return named == kObjectives.end() ? v1::OBJECTIVE_TIME : *named;
+}
+
+v1::Strategy strategyOf(const Arguments& arguments) {
+  if (arguments.strategy == "random") return v1::STRATEGY_RANDOM;
+  return arguments.strategy == "no-ioub" ? v1::STRATEGY_WITHOUT_IOUB : v1::STRATEGY_GUIDED;
+}
+
+v1::UserCompiler compilerOf(const Arguments& arguments, const std::vector<std::string>& fromBuild) {
+  v1::UserCompiler compiler;
+  if (arguments.compiler == "") return compiler;
+  compiler.set_required(arguments.compiler.has_value());
+  for (const std::string& word : arguments.compiler ? wordsOf(*arguments.compiler) : fromBuild) {
+    compiler.add_words(word);
+  }
+  return compiler;
+}
+
+}  // namespace tunectl::client

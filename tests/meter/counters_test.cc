@@ -1,0 +1,136 @@
+#include "meter/counters.h"
+
+#include <gmock/gmock.h>
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "meter/instruments.h"
+
+namespace tunectl::meter {
+namespace {
+
+using testing::AllOf;
+using testing::Ge;
+using testing::Lt;
+
+const Event kPageFaults = {kL1Misses, "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS};
+
+void touchPages(int count) {
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  for (int i = 0; i < count; ++i) {
+    void* memory = mmap(nullptr, page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *static_cast<volatile char*>(memory) = 1;
+    munmap(memory, page);
+  }
+}
+
+/// As libpfm encodes them for that PMU, whatever this machine has.
+std::map<std::string, Event> forcedEvents(const char* pmu, const Cpu& cpu) {
+  setenv("LIBPFM_FORCE_PMU", pmu, 1);
+  std::map<std::string, Event> events;
+  for (const Event& event : eventsFor(cpu)) events.emplace(event.metric, event);
+  unsetenv("LIBPFM_FORCE_PMU");
+  return events;
+}
+
+TEST(Counters, CountOnlyCallsAndEveryThreadOfThem) {
+  const Inventory inventory = takeInventory(Sysfs("/none"), {kPageFaults});
+  if (inventory.events.empty()) GTEST_SKIP() << "perf events cannot be opened";
+  Instruments instruments(inventory);
+  instruments.openWindow();
+  for (int call = 0; call < 2; ++call) {
+    instruments.beforeCall();
+    std::thread(touchPages, 1000).join();
+    touchPages(500);
+    instruments.afterCall(1);
+    touchPages(3000);
+  }
+  usleep(30'000);
+  const Values values = instruments.closeWindow([] {});
+  EXPECT_THAT(values.at(kL1Misses).amount, AllOf(Ge(1500), Lt(1600)));
+  EXPECT_EQ(values.at(kL1Misses).source, "page-faults");
+  EXPECT_EQ(values.size(), 1U);
+}
+
+TEST(Counters, AreScaledForTheTimeThatTheyWaited) {
+  Reading sum;
+  EXPECT_FALSE(sum.estimate());
+  sum.addSpan({1000, 500, 500}, {1000, 600, 500});
+  EXPECT_FALSE(sum.estimate()) << "it was enabled, but never had a turn";
+  sum.addSpan({1000, 700, 500}, {1070, 1000, 600});
+  EXPECT_EQ(sum.estimate(), 70 * 4);
+}
+
+TEST(Counters, ThatCannotBeOpenedHaveAReason) {
+  const Inventory inventory =
+      takeInventory(Sysfs("/none"), {{kStallCycles, "nonsense", PERF_TYPE_SOFTWARE, 9999}});
+  EXPECT_THAT(inventory.events, testing::IsEmpty());
+  ASSERT_NE(obstacleTo(v1::OBJECTIVE_STALLS, inventory.findings), nullptr);
+  EXPECT_NE(obstacleTo(v1::OBJECTIVE_STALLS, inventory.findings)->remedy(), "");
+}
+
+#if defined(__x86_64__)
+TEST(Events, OfIntelComeFromLibpfm) {
+  for (const char* pmu : {"ivb", "skx", "icx", "spr"}) {
+    const auto events = forcedEvents(pmu, {Cpu::Maker::Intel, 6});
+    EXPECT_EQ(events.size(), kCounters.size()) << pmu;
+    EXPECT_EQ(events.at(kStallCycles).config, 0x40004a3U) << pmu;
+    EXPECT_EQ(events.at(kStallCycles).name, pmu == std::string("ivb")
+                                                ? "CYCLE_ACTIVITY:CYCLES_NO_EXECUTE"
+                                                : "CYCLE_ACTIVITY:STALLS_TOTAL");
+  }
+}
+
+TEST(Events, ForProcessorsThatLibpfmLacksMatchThoseOfTheirKin) {
+  const std::map<std::string, Cpu> kin = {{"spr", {Cpu::Maker::Intel, 6, 0xcf}},
+                                          {"amd64_fam17h_zen2", {Cpu::Maker::Amd, 0x17, 0x71}},
+                                          {"amd64_fam19h_zen3", {Cpu::Maker::Amd, 0x19, 0x01}},
+                                          {"amd64_fam19h_zen4", {Cpu::Maker::Amd, 0x19, 0x61}}};
+  for (const auto& [pmu, cpu] : kin) {
+    const auto named = forcedEvents(pmu.c_str(), cpu);
+    const auto raw = forcedEvents("amd64_k7", cpu);
+    ASSERT_EQ(raw.size(), kCounters.size()) << pmu;
+    for (const auto& [metric, event] : raw) {
+      EXPECT_EQ(event.config, named.at(metric).config) << pmu << ' ' << event.name;
+    }
+  }
+}
+
+TEST(Events, OfZenTurnSlotsIntoCyclesAndAvoidTheGenericStalls) {
+  const auto stalls = [](int family, int model) {
+    return forcedEvents("amd64_k7", {Cpu::Maker::Amd, family, model}).at(kStallCycles);
+  };
+  EXPECT_EQ(stalls(0x17, 0x01).type, PERF_TYPE_HARDWARE);
+  EXPECT_EQ(stalls(0x19, 0x21).config, 0x6aeU);
+  EXPECT_EQ(stalls(0x19, 0x11).config, 0x100001ea0U);
+  EXPECT_DOUBLE_EQ(stalls(0x19, 0x11).scale, 1.0 / 6);
+  EXPECT_DOUBLE_EQ(stalls(0x1a, 0x02).scale, 1.0 / 8);
+  EXPECT_FALSE(forcedEvents("amd64_k7", {Cpu::Maker::Amd, 0x1b}).contains(kStallCycles));
+}
+#endif
+
+TEST(Events, OfArmAreTheArchitectures) {
+  const auto events = forcedEvents("amd64_k7", {Cpu::Maker::Arm});
+  EXPECT_EQ(events.size(), kCounters.size());
+  EXPECT_EQ(events.at(kStallCycles).config, 0x24U);
+}
+
+TEST(Hardware, CountsTheInstructionsOfALoop) {
+  const Inventory inventory = takeInventory(Sysfs("/sys"));
+  if (std::ranges::count(inventory.events, kInstructions, &Event::metric) == 0) {
+    GTEST_SKIP() << "there are no hardware counters";
+  }
+  Instruments instruments(inventory);
+  instruments.openWindow();
+  instruments.beforeCall();
+  constexpr int kIterations = 200'000'000;
+  for (volatile int i = 0; i < kIterations;) i = i + 1;
+  instruments.afterCall(1);
+  usleep(100'000);
+  EXPECT_THAT(instruments.closeWindow([] {}).at(kInstructions).amount,
+              AllOf(Ge(2.0 * kIterations), Lt(20.0 * kIterations)));
+}
+
+}  // namespace
+}  // namespace tunectl::meter
