@@ -135,7 +135,14 @@ class Host {
       estimate.set_bound_by("dispatch");
     } else {
       estimate.set_bound_by("port");
-      estimate.set_port(model.getProcResource(busiest - busy.begin())->Name);
+      const llvm::MCProcResourceDesc& port = *model.getProcResource(busiest - busy.begin());
+      // A group has the name of just one of the operations that share its ports.
+      std::string names = port.SubUnitsIdxBegin == nullptr ? port.Name : "";
+      for (unsigned i = 0; port.SubUnitsIdxBegin != nullptr && i < port.NumUnits; ++i) {
+        names.append(i == 0 ? "" : "/")
+            .append(model.getProcResource(port.SubUnitsIdxBegin[i])->Name);
+      }
+      estimate.set_port(names);
     }
   }
 

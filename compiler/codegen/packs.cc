@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/accumulators.h"
 #include "compiler/codegen/buffers.h"
+#include "compiler/codegen/vectorize.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/privatize.h"
 
@@ -58,6 +59,16 @@ isl::set withoutStalePoints(const model::Plan& plan, const model::Pack& pack,
     }
   }
   return fresh;
+}
+
+/// Adds the other points at which this one pack is fresh, if they are more than a corner case.
+isl::set widened(const model::Plan& plan, const model::Pack& pack, const isl::set& fresh,
+                 const isl::set& all) {
+  try {
+    return fresh.unite(withoutStalePoints(plan, pack, all.subtract(fresh))).coalesce();
+  } catch (const InputError&) {
+    return fresh;
+  }
 }
 
 /// The largest floating-point expression that is made of the element and constants, and that every
@@ -145,15 +156,32 @@ Packed applyPacks(const model::Plan& plan, int statement, const Piece& whole,
   std::erase_if(packs, [&](const model::Pack& pack) { return pack.statement != statement; });
   if (packs.empty()) return {{std::make_shared<Piece>(whole)}, {}};
 
-  const isl::set fresh = freshPoints(plan, statement);
-  const auto user = std::make_shared<Piece>(whole.counters(), fresh, whole.code);
+  const auto loops = model::loopsAround(plan.schedule, statement);
+  const auto sparesGathers = [&](const model::Pack& pack) {
+    const Expr source = restate(pack.element);
+    return loops.back()->mark == Mark::Vector && storage.arrays.contains(source->name) &&
+           !isContiguous({ir::assign(source, source)}, whole.counters().back(), storage);
+  };
+  // Where only some packs are fresh, one that spares the lanes their gathers is still worth a
+  // piece.
+  const isl::set allFresh = freshPoints(plan, statement);
+  const auto favourite = std::ranges::find_if(packs, sparesGathers);
+  const isl::set someFresh =
+      favourite == packs.end() ? allFresh : widened(plan, *favourite, allFresh, whole.points());
+  const auto user = std::make_shared<Piece>(whole.counters(), allFresh, whole.code);
   Packed result{{user}, {}};
-  if (const isl::set rest = whole.points().subtract(fresh); !rest.is_empty()) {
+  std::shared_ptr<Piece> partUser;
+  if (const isl::set part = someFresh.subtract(allFresh); !part.is_empty()) {
+    partUser =
+        result.pieces.emplace_back(std::make_shared<Piece>(whole.counters(), part, whole.code));
+  }
+  if (const isl::set rest = whole.points().subtract(someFresh); !rest.is_empty()) {
     result.pieces.push_back(std::make_shared<Piece>(whole.counters(), rest, whole.code));
   }
 
-  const auto loops = model::loopsAround(plan.schedule, statement);
   for (const model::Pack& pack : packs) {
+    const bool servesBoth = partUser && &pack == &*favourite;
+    const isl::set fresh = servesBoth ? someFresh : allFresh;
     const Expr source = restate(pack.element);
     std::vector<int> used;
     std::vector<Window> windows;
@@ -177,8 +205,10 @@ Packed applyPacks(const model::Plan& plan, int statement, const Piece& whole,
                                   isInParallelLoop(plan, statement, pack.depth))(subscripts);
     storage.packs.insert(name);
     result.copies.emplace_back(
-        pack.depth, copyNest(*user, loops, pack.depth, used, source, ir::assign(packed, value)));
+        pack.depth, copyNest(Piece(whole.counters(), fresh, {}), loops, pack.depth, used, source,
+                             ir::assign(packed, value)));
     user->code = redirected(user->code, value, packed);
+    if (servesBoth) partUser->code = redirected(partUser->code, value, packed);
   }
   return result;
 }

@@ -1,6 +1,7 @@
 #include "compiler/codegen/steady.h"
 
 #include <algorithm>
+#include <regex>
 
 namespace tunectl::codegen {
 namespace {
@@ -8,11 +9,36 @@ namespace {
 /// Each costs a copy of the loop's body.
 constexpr size_t kMostSteadyStates = 6;
 
-/// Whether a set fills its context in all dimensions, and is not just a row or a diagonal of it.
-bool isThick(const isl::set& set, const isl::set& context, int contextEqualities) {
-  const isl::set reached = set.intersect(context);
-  return !reached.is_empty() && poly::equalityCount(reached) <= contextEqualities;
+/// How many counters there are down to the last loop over cache tiles.
+int tileDepthOf(const Piece& piece, int loops) {
+  static const std::regex overTiles(R"(\.\d+#)");
+  while (loops > 0 && !std::regex_search(piece.counters()[loops - 1], overTiles)) --loops;
+  return loops;
 }
+
+/// Tells sets that fill their context from those that are just a row or a diagonal of it. A
+/// diagonal of whole cache tiles is no small part.
+class Thickness {
+ public:
+  Thickness(const isl::set& context, int tileDepth)
+      : context_(context), tileDepth_(tileDepth), equalities_(equalitiesInTiles(context)) {}
+
+  bool isThick(const isl::set& set) const {
+    const isl::set reached = set.intersect(context_);
+    return !reached.is_empty() && equalitiesInTiles(reached) <= equalities_;
+  }
+
+ private:
+  int equalitiesInTiles(const isl::set& set) const {
+    const int all = poly::equalityCount(set);
+    if (all == 0 || tileDepth_ == 0) return all;
+    return all - poly::equalityCount(poly::keepFirst(set, tileDepth_));
+  }
+
+  isl::set context_;
+  int tileDepth_;
+  int equalities_;
+};
 
 struct Group {
   std::vector<Descent> members;
@@ -57,14 +83,14 @@ std::optional<isl::set> wholeTiles(const isl::basic_set& set, const Descent& des
 std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known,
                                      const Storage& storage) {
   const std::vector<Descent> pieces = piecesIn(loop);
-  const int equalities = poly::equalityCount(known);
+  const Thickness context(known, tileDepthOf(*pieces.at(0).piece, poly::dimensions(known) - 1));
   std::vector<Group> groups;
   for (const Descent& descent : pieces) {
     for (const isl::basic_set& part : poly::parts(descent.piece->points())) {
       const auto whole = wholeTiles(part, descent);
-      if (!whole || !isThick(*whole, known, equalities)) continue;
+      if (!whole || !context.isThick(*whole)) continue;
       const auto joined = std::ranges::find_if(groups, [&](const Group& group) {
-        return isThick(group.where.intersect(*whole), known, equalities);
+        return context.isThick(group.where.intersect(*whole));
       });
       if (joined == groups.end()) {
         groups.push_back({{descent}, *whole});

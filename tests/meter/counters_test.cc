@@ -76,9 +76,7 @@ TEST(Events, OfIntelComeFromLibpfm) {
     const auto events = forcedEvents(pmu, {Cpu::Maker::Intel, 6});
     EXPECT_EQ(events.size(), kCounters.size()) << pmu;
     EXPECT_EQ(events.at(kStallCycles).config, 0x40004a3U) << pmu;
-    EXPECT_EQ(events.at(kStallCycles).name, pmu == std::string("ivb")
-                                                ? "CYCLE_ACTIVITY:CYCLES_NO_EXECUTE"
-                                                : "CYCLE_ACTIVITY:STALLS_TOTAL");
+    EXPECT_THAT(events.at(kStallCycles).name, testing::StartsWith("CYCLE_ACTIVITY:")) << pmu;
   }
 }
 

@@ -33,8 +33,8 @@ TEST(Budget, KeepsTimeToConfirm) {
 }
 
 TEST(Budget, LeavesOutTheFullRunsOfASlowOriginal) {
-  EXPECT_EQ(searchShouldEnd(searching(2, 30, 38), 0.5), std::nullopt);
-  EXPECT_EQ(searchShouldEnd(searching(2, 30, 45), 0.5), v1::SEARCH_END_BUDGET);
+  EXPECT_EQ(searchShouldEnd(searching(1.1, 30, 39), 0.5), std::nullopt);
+  EXPECT_EQ(searchShouldEnd(searching(1.1, 30, 45), 0.5), v1::SEARCH_END_BUDGET);
 }
 
 TEST(TimeLimit, ForConfirmingFollowsTheFullProblem) {
