@@ -7,6 +7,7 @@ tunectl_library(client
           commands/apply.cc commands/best.cc commands/cancel.cc commands/candidates.cc
           commands/compare.cc commands/doctor.cc commands/export.cc commands/jobs.cc commands/show.cc
           commands/submit.cc commands/untune.cc commands/watch.cc commands/workers.cc
+          commands/xfor.cc
   PUBLIC engine_child meter records nlohmann_json::nlohmann_json
   PRIVATE transport
   PRECOMPILE <nlohmann/json.hpp> <google/protobuf/map_field_inl.h> <fmt/format.h>)

@@ -19,6 +19,7 @@ struct KernelFlags {
   int threads = 1;
   std::string floatingPoint = "strict";
   bool cold = false;
+  std::string space;  ///< Empty for the default.
 
   bool operator==(const KernelFlags&) const = default;
 };
@@ -34,6 +35,7 @@ struct Arguments {
 
   std::string output;
   bool inPlace = false;
+  std::string format = "c";
 
   std::string objective;  ///< Empty for time, or for a job's own.
   std::string machineClass;

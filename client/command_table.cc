@@ -42,6 +42,15 @@ void functions(CLI::App& app, Arguments& arguments) {
   repeatable(app, "--function", arguments.kernel.functions, "NAME", "A function to work on");
 }
 
+void preprocessor(CLI::App& app, Arguments& arguments) {
+  KernelFlags& flags = arguments.kernel;
+  repeatable(app, "-I", flags.includeDirectories, "DIR", "Look for headers here");
+  repeatable(app, "-D", flags.definitions, "NAME[=VALUE]", "Define a macro");
+  app.add_option("-p", flags.compileCommands, "Take flags from DIR/compile_commands.json")
+      ->type_name("DIR")
+      ->group("Kernel");
+}
+
 void kernel(CLI::App& app, Arguments& arguments) {
   KernelFlags& flags = arguments.kernel;
   const auto once = [&](const std::string& name, auto& value, const std::string& valueName,
@@ -52,20 +61,29 @@ void kernel(CLI::App& app, Arguments& arguments) {
   repeatable(app, "--size", flags.sizes, "NAME=VALUE", "A size to tune for");
   repeatable(app, "--set", flags.settings, "NAME=VALUE", "Fix any other scalar or element");
   once("--init", flags.init, "[FILE.c:]FUNCTION", "Call this to set up the inputs");
-  repeatable(app, "-I", flags.includeDirectories, "DIR", "Look for headers here");
-  repeatable(app, "-D", flags.definitions, "NAME[=VALUE]", "Define a macro");
-  once("-p", flags.compileCommands, "DIR", "Take flags from DIR/compile_commands.json");
+  preprocessor(app, arguments);
   once("--threads", flags.threads, "N", "Threads that the kernel may use (default 1)")
       ->check(between(1, kMaxThreads));
   once("--fp", flags.floatingPoint, "MODE", "strict keeps every bit (default); relaxed may reorder")
       ->check(CLI::IsMember({"strict", "relaxed"}).description(""));
+  once("--space", flags.space, "NAME", "all, or xfor for the steps that xfor loops can express")
+      ->check(CLI::IsMember({"all", "xfor"}).description(""));
   app.add_flag("--cold", flags.cold, "Each call meets data that are in no cache")->group("Kernel");
 }
 
+void outputFile(CLI::App& app, Arguments& arguments) {
+  app.add_option("-o,--output", arguments.output, "Write the C here")->type_name("FILE");
+}
+
 void output(CLI::App& app, Arguments& arguments) {
-  CLI::Option* path =
-      app.add_option("-o,--output", arguments.output, "Write the C here")->type_name("FILE");
-  app.add_flag("--in-place", arguments.inPlace, "Write the C over FILE")->excludes(path);
+  outputFile(app, arguments);
+  app.add_flag("--in-place", arguments.inPlace, "Write the C over FILE")->excludes("--output");
+}
+
+void format(CLI::App& app, Arguments& arguments) {
+  app.add_option("--format", arguments.format, "c (default), or xfor for xfor loops")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"c", "xfor"}).description(""));
 }
 
 void server(CLI::App& app, Arguments& arguments) {
@@ -155,20 +173,24 @@ std::vector<Entry> commandTable() {
       {"submit",
        submit,
        "Tune a file's loops",
-       {file, kernel, goal, seed, output, server, submitFlags}},
+       {file, kernel, goal, seed, output, format, server, submitFlags}},
       {"best",
        best,
        "Write a file with its best stored loops",
-       {fileOrJob, kernel, goal, output, server, bestFlags}},
+       {fileOrJob, kernel, goal, output, format, server, bestFlags}},
       {"candidates",
        candidates,
        "List recipes as the model ranks them, measuring nothing",
        {file, kernel, candidatesFlags, seed}},
-      {"apply", apply, "Rewrite a file's loops by a recipe", {file, kernel, applyFlags, output}},
+      {"apply",
+       apply,
+       "Rewrite a file's loops by a recipe",
+       {file, kernel, applyFlags, output, format}},
       {"compare",
        compare,
        "Time the original and its best form under your compilers",
        {file, kernel, compareFlags, goal, server}},
+      {"xfor", xfor, "Turn xfor loops into plain C", {file, preprocessor, outputFile}},
       {"untune", untune, "Restore a tuned file's own loops", {file, functions, output}},
       {"jobs", jobs, "List jobs, newest first", {server, jobsFlags}},
       {"show", show, "Report on a job", {job, server}},

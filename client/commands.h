@@ -20,5 +20,6 @@ Exit submit(const Arguments& arguments);
 Exit untune(const Arguments& arguments);
 Exit watch(const Arguments& arguments);
 Exit workers(const Arguments& arguments);
+Exit xfor(const Arguments& arguments);
 
 }  // namespace tunectl::client

@@ -25,6 +25,7 @@ void addKey(Json& object, const v1::KernelKey& key) {
   object["threads"] = key.threads();
   object["fp"] = nameOf(key.floating_point());
   object["cold"] = key.cold();
+  object["space"] = key.keeps_to_xfor() ? "xfor" : "all";
 }
 
 Json resultJson(const v1::Result& result) {
@@ -178,6 +179,7 @@ Json jobJson(const v1::Job& job) {
   addTimes(object, job);
   object["unavailable"] = unavailableJson(job);
   addProgress(object, job);
+  if (!job.note().empty()) object["note"] = job.note();
   object["warnings"] = warningsOf(job);
   if (job.has_failure()) object["error"] = job.failure().message();
   object["submitted_unix_seconds"] = job.submitted_unix_seconds();

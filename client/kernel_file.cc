@@ -2,18 +2,24 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "client/kernel_flags.h"
 #include "client/output.h"
 #include "meter/machine.h"
 
 namespace tunectl::client {
 
-KernelFile::KernelFile(const Arguments& arguments, Ambiguity ambiguity) {
+KernelFile::KernelFile(const Arguments& arguments, Ambiguity ambiguity)
+    : writesXfor_(arguments.format == "xfor") {
   v1::InspectRequest request = inspectRequest(arguments.file, arguments.kernel);
   request.set_every_function(ambiguity == Ambiguity::TakeAll);
   const v1::InspectReply reply = engine_.inspect(request);
   kernels_.assign(reply.kernels().begin(), reply.kernels().end());
   compiler_.assign(reply.compiler().begin(), reply.compiler().end());
+  if (arguments.inPlace && !kernels_.front().spec().source().xfor_text().empty()) {
+    throw InputError("--in-place would lose the xfor loops as you wrote them",
+                     "name another file with -o");
+  }
 }
 
 void KernelFile::printNotes() const {
@@ -36,6 +42,7 @@ v1::LowerReply KernelFile::lower(const std::string& recipe) {
 std::string KernelFile::splice(const std::vector<v1::SpliceRequest::Function>& functions) {
   v1::SpliceRequest request;
   request.mutable_functions()->Add(functions.begin(), functions.end());
+  request.set_as_xfor(writesXfor_);
   return engine_.splice(request);
 }
 

@@ -33,6 +33,7 @@ class KernelFile {
   EngineChild& engine() { return engine_; }
 
  private:
+  bool writesXfor_;
   EngineChild engine_;
   std::vector<v1::InspectedKernel> kernels_;
   std::vector<std::string> compiler_;

@@ -70,6 +70,7 @@ v1::InspectRequest inspectRequest(const std::string& file, const KernelFlags& fl
     setting.set_value(value);
   }
   request.set_init(flags.init);
+  if (!flags.space.empty()) request.set_keeps_to_xfor(flags.space == "xfor");
   request.set_cold(flags.cold);
   request.set_threads(flags.threads);
   request.set_floating_point(flags.floatingPoint == "relaxed" ? v1::FLOATING_POINT_RELAXED
@@ -105,6 +106,7 @@ std::string commandLine(const std::string& command, const std::string& file,
   add("-p", {flags.compileCommands});
   if (flags.threads != 1) add("--threads", {std::to_string(flags.threads)});
   if (flags.floatingPoint != "strict") add("--fp", {flags.floatingPoint});
+  add("--space", {flags.space});
   return flags.cold ? line + " --cold" : line;
 }
 

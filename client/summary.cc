@@ -106,6 +106,7 @@ std::string summaryOf(const v1::Job& job) {
   }
   rows.push_back({"  sizes", describeKey(job.key(), true)});
   if (!job.result().compiler().empty()) rows.push_back({"  compiler", job.result().compiler()});
+  if (!job.note().empty()) rows.push_back({"  note", job.note()});
   addTimes(rows, job);
   addTradeOffs(rows, job);
   if (job.has_baseline()) addSearch(rows, job);
@@ -122,6 +123,7 @@ std::string describeKey(const v1::KernelKey& key, bool withOrigins) {
   if (key.floating_point() != v1::FLOATING_POINT_STRICT) {
     text += ", --fp " + nameOf(key.floating_point());
   }
+  if (key.keeps_to_xfor()) text += ", --space xfor";
   return key.cold() ? text + ", --cold" : text;
 }
 

@@ -11,6 +11,7 @@
 #include "engine/search_messages.h"
 #include "engine/stored_code.h"
 #include "engine/user_files.h"
+#include "engine/xfor_source.h"
 #include "proto/refusal.h"
 
 namespace tunectl::engine {
@@ -27,6 +28,23 @@ std::string untune(const v1::UntuneRequest& request) {
                         tuned.empty() ? "" : fmt::format("it has {}", fmt::join(tuned, ", "))});
     }
     file.untune(function);
+  }
+  return file.text();
+}
+
+std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
+  splice::TunedFile file = source.file();
+  for (const v1::SpliceRequest::Function& function : request.functions()) {
+    const std::string& name = function.name();
+    const splice::Provenance provenance = {function.recipe(), function.command()};
+    if (request.as_xfor() && (function.has_code() || !source.xfors())) {
+      file.tune(source.kernel(name), source.compiler(name).lowerToXfor(function.recipe()),
+                provenance);
+    } else if (function.has_code()) {
+      file.tune(source.kernel(name), retrieve(function, source), provenance);
+    } else {
+      file.untune(name);
+    }
   }
   return file.text();
 }
@@ -60,6 +78,7 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
   v1::EngineReply reply;
   switch (request.request_case()) {
     case Request::kInspect: *reply.mutable_inspected() = inspect(request.inspect()); break;
+    case Request::kTranslate: *reply.mutable_inspected() = translate(request.translate()); break;
     case Request::kOpen:
       open(request.open());
       reply.mutable_opened();
@@ -79,8 +98,9 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
 
 v1::InspectReply Engine::inspect(const v1::InspectRequest& request) {
   inspected_.reset();
-  inspected_ = std::make_shared<ParsedSource>(gatherUserSource(request.path(), flagsFor(request)),
-                                              request.floating_point());
+  inspected_ = std::make_shared<ParsedSource>(
+      translatedForTuning(gatherUserSource(request.path(), flagsFor(request))),
+      request.floating_point());
   v1::InspectReply reply = inspectKernels(*inspected_, request);
   if (!request.compile_commands().empty()) {
     for (const std::string& word :
@@ -152,16 +172,16 @@ v1::LowerReply Engine::lower(const v1::LowerRequest& request) {
 
 std::string Engine::splice(const v1::SpliceRequest& request) {
   ParsedSource& source = inspected_ ? *inspected_ : *opened().source;
-  splice::TunedFile file = source.file();
-  for (const v1::SpliceRequest::Function& function : request.functions()) {
-    if (function.has_code()) {
-      file.tune(source.kernel(function.name()), retrieve(function, source),
-                {function.recipe(), function.command()});
-    } else {
-      file.untune(function.name());
-    }
+  if (!source.xfors()) return spliceInto(source, request);
+  if (const auto filled = request.as_xfor() ? withHolesFilled(source, request) : std::nullopt) {
+    return *filled;
   }
-  return file.text();
+  std::set<std::string> tuned;
+  for (const v1::SpliceRequest::Function& function : request.functions()) {
+    if (function.has_code()) tuned.insert(function.name());
+  }
+  ParsedSource narrowed(keepingForModel(source, tuned), source.mode());
+  return spliceInto(narrowed, request);
 }
 
 }  // namespace tunectl::engine

@@ -9,6 +9,7 @@
 #include "engine/meaning.h"
 #include "engine/parsed_source.h"
 #include "engine/user_files.h"
+#include "engine/xfor_source.h"
 
 namespace tunectl::engine {
 namespace {
@@ -41,7 +42,9 @@ class Inspection {
     v1::InspectReply reply;
     for (v1::KernelSpec& spec : callsOf(functions)) {
       v1::InspectedKernel& kernel = *reply.add_kernels();
-      if (!takesAll) describe(source_.compiler(spec.function()), kernel);
+      if (!takesAll) describe(spec.function(), kernel);
+      spec.set_keeps_to_xfor(request_.has_keeps_to_xfor() ? request_.keeps_to_xfor()
+                                                          : hasHoles(spec.function()));
       kernel.set_meaning(sha256(meaningOf(source_, spec.function()) + initialiserMeaning_));
       *spec.mutable_source() = source_.source();
       *kernel.mutable_spec() = std::move(spec);
@@ -51,7 +54,19 @@ class Inspection {
   }
 
  private:
-  static void describe(const Compiler& compiler, v1::InspectedKernel& kernel) {
+  bool hasHoles(const std::string& function) {
+    return std::ranges::any_of(source_.kernel(function).regions,
+                               [](const ir::Region& region) { return !region.holes.empty(); });
+  }
+
+  void describe(const std::string& function, v1::InspectedKernel& kernel) {
+    const Compiler& compiler = source_.compiler(function);
+    requireFillable(source_, function);
+    for (const Diagnostic& note : notesOnOrder(source_, function))
+      kernel.add_notes(render(note, "note"));
+    if (const std::string& note = source_.source().note(); !note.empty()) {
+      kernel.add_notes(render({{request_.path()}, note}, "note"));
+    }
     for (const Diagnostic& note : compiler.kernel().notes) kernel.add_notes(render(note, "note"));
     kernel.set_outline(compiler.outline());
   }

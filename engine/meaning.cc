@@ -32,16 +32,16 @@ class Transcript {
 
   std::string of(const clang::FunctionDecl& function) {
     writeDialect();
-    std::vector<const clang::NamedDecl*> reached = {&function};
+    reached_ = {&function};
     std::set<const clang::NamedDecl*> seen = {&function};
-    for (size_t next = 0; next < reached.size(); ++next) {
-      const Uses uses = usesOf(*reached[next]);
-      writeDeclaration(*reached[next], uses);
+    for (size_t next = 0; next < reached_.size(); ++next) {
+      const Uses uses = usesOf(*reached_[next]);
+      writeDeclaration(*reached_[next], uses);
       for (const clang::NamedDecl* used : uses.declarations) {
         if (used->isImplicit() || isSystem(used->getLocation())) {
           systemNames_.insert(used->getNameAsString());
         } else if (seen.insert(used).second) {
-          reached.push_back(used);
+          reached_.push_back(used);
         }
       }
     }
@@ -49,6 +49,8 @@ class Transcript {
     for (const std::string& name : systemNames_) write("system " + name);
     return std::move(text_);
   }
+
+  const std::vector<const clang::NamedDecl*>& reached() const { return reached_; }
 
  private:
   void write(std::string_view word) { text_ += fmt::format("{}:{}", word.size(), word); }
@@ -103,8 +105,8 @@ class Transcript {
     });
 
     int directive = 0;
-    for (const Token& token : splice::tokensOf(sources_.getBufferData(file).slice(begin, end))) {
-      if (token.kind == Token::Kind::Comment) continue;
+    for (const Token& token :
+         splice::codeTokensOf(sources_.getBufferData(file).slice(begin, end))) {
       if (std::exchange(directive, token.directive) != token.directive) write("new line");
       const clang::SourceLocation place = start.getLocWithOffset(static_cast<int>(token.begin));
       if (std::ranges::any_of(skipped,
@@ -151,6 +153,7 @@ class Transcript {
   clang::Preprocessor& preprocessor_;
   const frontend::Preprocessing& record_;
   std::map<const clang::MacroInfo*, size_t> macros_;
+  std::vector<const clang::NamedDecl*> reached_;
   std::set<std::string> systemNames_;
   std::string text_;
 };
@@ -159,7 +162,21 @@ class Transcript {
 
 std::string meaningOf(const ParsedSource& source, const std::string& function) {
   const frontend::Unit& unit = source.unit();
-  return sha256(Transcript(unit).of(unit.definition(function)));
+  std::string text = Transcript(unit).of(unit.definition(function));
+  if (source.xfors() == nullptr) return sha256(text);
+  // The translation does not show which values were left open.
+  for (const xfor::Xfor& one : source.xfors()->xfors()) {
+    if (one.function == function) text += one.spelling;
+  }
+  return sha256(text);
+}
+
+std::set<std::string> namesReachedFrom(const ParsedSource& source, const std::string& function) {
+  Transcript transcript(source.unit());
+  transcript.of(source.unit().definition(function));
+  std::set<std::string> names;
+  for (const clang::NamedDecl* one : transcript.reached()) names.insert(one->getNameAsString());
+  return names;
 }
 
 }  // namespace tunectl::engine

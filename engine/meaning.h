@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 namespace tunectl::engine {
@@ -17,5 +18,8 @@ class ParsedSource;
 /// Stored results are found by this hash, so it must not change between releases.
 /// Throws InputError where the file defines no such function.
 std::string meaningOf(const ParsedSource& source, const std::string& function);
+
+/// Of the functions, variables and types that it uses, however indirectly, and its own.
+std::set<std::string> namesReachedFrom(const ParsedSource& source, const std::string& function);
 
 }  // namespace tunectl::engine

@@ -44,6 +44,10 @@ ParsedSource::ParsedSource(v1::Source source, v1::FloatingPoint mode)
     throw InternalError("a source's text still holds tuning, or is not that of its file");
   }
   unit_ = withPlacesAsRead(file_, [&] { return std::make_unique<frontend::Unit>(source_); });
+  if (source_.xfor_text().empty()) return;
+  v1::Source written = source_;
+  written.mutable_main()->set_text(source_.xfor_text());
+  xfors_ = std::make_unique<xfor::File>(written);
 }
 
 bool ParsedSource::serves(const v1::KernelSpec& spec) const {
@@ -55,6 +59,7 @@ const ir::Kernel& ParsedSource::kernel(const std::string& function) {
   if (const auto known = kernels_.find(function); known != kernels_.end()) return known->second;
   ir::Kernel kernel = withPlacesAsRead(file_, [&] { return unit_->kernel(function); });
   movePlaces(kernel, file_);
+  if (xfors_) xfors_->annotate(kernel, /*isInSequence=*/false);
   kernel.relaxed = mode_ == v1::FLOATING_POINT_RELAXED;
   return kernels_.emplace(function, std::move(kernel)).first->second;
 }

@@ -7,6 +7,7 @@
 #include "compiler/codegen/compiler.h"
 #include "compiler/frontend/unit.h"
 #include "compiler/splice/tuned_file.h"
+#include "compiler/xfor/file.h"
 #include "proto/kernel.pb.h"
 
 namespace tunectl::engine {
@@ -22,6 +23,9 @@ class ParsedSource {
   const v1::Source& source() const { return source_; }
   const splice::TunedFile& file() const { return file_; }
   const frontend::Unit& unit() const { return *unit_; }
+  v1::FloatingPoint mode() const { return mode_; }
+  /// Null for plain C.
+  const xfor::File* xfors() const { return xfors_.get(); }
 
   /// These throw InputError where the function cannot be tuned.
   const ir::Kernel& kernel(const std::string& function);
@@ -32,6 +36,7 @@ class ParsedSource {
   v1::FloatingPoint mode_;
   splice::TunedFile file_;
   std::unique_ptr<frontend::Unit> unit_;
+  std::unique_ptr<xfor::File> xfors_;
   std::map<std::string, ir::Kernel> kernels_;
   std::map<std::string, Compiler> compilers_;
 };

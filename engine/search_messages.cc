@@ -14,6 +14,7 @@ search::Target targetOf(const v1::OpenRequest& request) {
   target.threads = std::max(1, request.spec().threads());
   target.cores = std::max(1, machine.cores());
   target.usesIoub = request.strategy() != v1::STRATEGY_WITHOUT_IOUB;
+  target.keepsToXfor = request.spec().keeps_to_xfor();
   return target;
 }
 

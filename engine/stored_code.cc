@@ -17,8 +17,8 @@ std::string regionsHash(const ir::Kernel& kernel, std::string_view original) {
   std::string text;
   for (const ir::Region& region : kernel.regions) {
     for (const Token& token :
-         splice::tokensOf(original.substr(region.begin, region.end - region.begin))) {
-      if (token.kind != Token::Kind::Comment) text += token.spelling + ' ';
+         splice::codeTokensOf(original.substr(region.begin, region.end - region.begin))) {
+      text += token.spelling + ' ';
     }
     text += '\n';
   }

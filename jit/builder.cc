@@ -45,6 +45,11 @@ Builder::Builder(v1::KernelSpec spec) : spec_(std::move(spec)) {
   harness_ = harness::makeHarness(unit, spec_);
 }
 
+const std::string& Builder::originalText() const {
+  const v1::Source& source = spec_.source();
+  return source.reference_text().empty() ? source.main().text() : source.reference_text();
+}
+
 ir::Sizes Builder::sizes() const {
   ir::Sizes sizes;
   for (const v1::Size& size : spec_.sizes()) sizes[size.name()] = size.value();

@@ -18,7 +18,7 @@ class Builder {
   const v1::KernelSpec& spec() const { return spec_; }
   const ir::Kernel& kernel() const { return kernel_; }
   const harness::Harness& harness() const { return harness_; }
-  const std::string& originalText() const { return spec_.source().main().text(); }
+  const std::string& originalText() const;
   ir::Sizes sizes() const;
 
   /// The file with this text in place of its own, and then the entry.

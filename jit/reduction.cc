@@ -67,7 +67,8 @@ Reduction::Reduction(const ir::Kernel& kernel, ir::Sizes full,
   }
   for (const int64_t bytes : cacheBytes) {
     const auto cache = static_cast<double>(bytes);
-    if (whole.bytes > cache) leastBytes_ = std::min(whole.bytes, 1.5 * cache);
+    // Other cores and machines take their share of a cache, so half of it may be all there is.
+    if (whole.bytes > cache / 2) leastBytes_ = std::min(whole.bytes, 1.5 * cache);
   }
 }
 

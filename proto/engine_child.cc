@@ -28,6 +28,12 @@ v1::InspectReply EngineChild::inspect(const v1::InspectRequest& request) {
   return call(message).inspected();
 }
 
+v1::InspectReply EngineChild::translate(const v1::InspectRequest& request) {
+  v1::EngineRequest message;
+  *message.mutable_translate() = request;
+  return call(message).inspected();
+}
+
 void EngineChild::open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed,
                        v1::Strategy strategy) {
   v1::EngineRequest message;

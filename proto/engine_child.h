@@ -15,6 +15,7 @@ class EngineChild {
   EngineChild();
 
   v1::InspectReply inspect(const v1::InspectRequest& request);
+  v1::InspectReply translate(const v1::InspectRequest& request);
   void open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed,
             v1::Strategy strategy = v1::STRATEGY_GUIDED);
   std::vector<v1::Candidate> candidates(int count, bool sample);

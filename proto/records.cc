@@ -80,6 +80,7 @@ v1::KernelKey keyOf(const v1::KernelSpec& spec, const std::string& meaning) {
   key.set_threads(spec.threads());
   key.set_floating_point(spec.floating_point());
   key.set_cold(spec.cold());
+  key.set_keeps_to_xfor(spec.keeps_to_xfor());
   return key;
 }
 
@@ -92,9 +93,10 @@ std::string variantOf(const v1::KernelKey& key) {
   for (const v1::Setting& setting : key.settings()) {
     settings.insert(fmt::format("{}={}", setting.name(), setting.value()));
   }
-  return fmt::format("{} size({}) set({}) threads({}) fp({}){}", key.function(),
+  return fmt::format("{} size({}) set({}) threads({}) fp({}){}{}", key.function(),
                      fmt::join(sizes, ", "), fmt::join(settings, ", "), key.threads(),
-                     nameOf(key.floating_point()), key.cold() ? " cold" : "");
+                     nameOf(key.floating_point()), key.cold() ? " cold" : "",
+                     key.keeps_to_xfor() ? " xfor" : "");
 }
 
 }  // namespace tunectl

@@ -31,12 +31,16 @@ InnermostTuner::InnermostTuner(RuleContext& context, const std::vector<LoopName>
 void InnermostTuner::run() {
   chooseRegisterTile();
   alignStrips();
-  tileForCaches();
+  const bool keepsToXfor = context_.target.keepsToXfor;
+  keepsToXfor ? orderLoops(-1) : tileForCaches();
+  if (keepsToXfor) widenRows();
   separateStatements();
   makeRegisterTile();
-  addStages();
-  addPacks();
-  addHints();
+  if (!keepsToXfor) {
+    addStages();
+    addPacks();
+    addHints();
+  }
   for (const int loop : order_) nest_.push_back({loop, granules_[loop]});
   // Tile loops stand at the head of their own band.
   std::ranges::stable_sort(nest_.begin(), nest_.end() - 1, {}, [&](const analysis::NestLoop& one) {
@@ -121,12 +125,21 @@ void InnermostTuner::separateStatements() {
                    isFused ? Bodies::KeepSweeps : Bodies::Split);
     return;
   }
-  const int64_t offset = chooser().size(key_ + "offset", 0, {0, 1, 2, 4, 7, 15, 31, 63});
+  stagger(tile_.inner, chooser().size(key_ + "offset", 0, {0, 1, 2, 4, 5, 7, 15, 31, 63}));
+}
+
+/// Rows further apart leave the innermost loop with no dependence, for vectors or for threads.
+void InnermostTuner::widenRows() {
+  if (statements_.size() < 2 || order_.size() < 2) return;
+  stagger(order_[order_.size() - 2], chooser().size(key_ + "row offset", 0, {0, 1, 2, 4, 8}));
+}
+
+/// Puts each statement that many iterations behind the one before, if that is legal.
+void InnermostTuner::stagger(int64_t loop, int64_t offset) {
   std::vector<std::string> steps;
   for (size_t i = 1; offset > 0 && i < statements_.size(); ++i) {
     steps.push_back(fmt::format("shift({}: {}={})", draft_.nameOf(statements_[i]),
-                                names_[statements_[i]][tile_.inner],
-                                offset * static_cast<int64_t>(i)));
+                                names_[statements_[i]][loop], offset * static_cast<int64_t>(i)));
   }
   if (!steps.empty()) draft_.tryApply(steps, statements_);
 }

@@ -19,6 +19,8 @@ class InnermostTuner {
   bool isTiled(int loop) const;
   void alignStrips();
   void separateStatements();
+  void widenRows();
+  void stagger(int64_t loop, int64_t offset);
   bool stripEach(int64_t loop, const std::string& step, const std::string& arguments);
   void makeRegisterTile();
   void makeLanes();

@@ -173,7 +173,7 @@ void unrollShortLoops(RuleContext& context, const LoopName& parent) {
 
 void tuneNest(RuleContext& context, const LoopName& loop) {
   unrollShortLoops(context, loop);
-  tuneLoops(context, loop, true);
+  tuneLoops(context, loop, /*mayBlock=*/!context.target.keepsToXfor);
 }
 
 bool addThreads(RuleContext& context, const LoopName& loop) {

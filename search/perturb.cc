@@ -23,6 +23,7 @@ void perturb(RuleContext& context, const std::vector<int>& statements) {
       case 4: step = fmt::format("tile({}: {}={})", name, loop.name, 2 + draw(30)); break;
       default: continue;
     }
+    if (context.target.keepsToXfor && step.starts_with("tile")) continue;
     draft.tryApply(step, statements);
   }
 }

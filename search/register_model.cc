@@ -24,6 +24,7 @@ constexpr double kStrideCost = 2.5;
 constexpr double kCrossingRows = 2.5;
 /// Larger tiles take compilers too long, and overflow the instruction cache.
 constexpr double kMostOperations = 400;
+constexpr int kMostXforCopies = 8;     ///< Each is a nest that someone may want to read.
 constexpr double kCyclesToEnter = 20;  ///< An innermost loop.
 /// In iterations of the source, once cache tiles have cut the innermost loop.
 constexpr double kTypicalTrip = 192;
@@ -237,15 +238,15 @@ bool isWorthPacking(const Profile& profile, const Family& family, const Register
 
 std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target) {
   const int64_t count = std::ssize(profile.loops);
-  const int64_t mostLanes = target.vectorBytes / profile.widestValue;
+  const int64_t mostLanes = target.keepsToXfor ? 1 : target.vectorBytes / profile.widestValue;
   const double work =
       profile.operations + profile.divisions + static_cast<double>(profile.families.size());
   std::vector<RegisterTile> tiles;
   const auto consider = [&](RegisterTile tile) {
     const int64_t bodies = tile.vectors * tile.copies;
     if ((bodies > 1 && work * static_cast<double>(bodies) > kMostOperations) ||
-        bodies > target.vectorRegisters || !canSink(profile, tile.vector, tile.inner) ||
-        !canSink(profile, tile.jam, tile.inner) ||
+        bodies > (target.keepsToXfor ? kMostXforCopies : target.vectorRegisters) ||
+        !canSink(profile, tile.vector, tile.inner) || !canSink(profile, tile.jam, tile.inner) ||
         (copiesLag(profile, tile) && lanesLag(profile, tile)) ||
         (tile.vector >= 0 &&
          tile.vectors * tile.lanes > std::max(profile.loops[tile.vector].extent, tile.lanes)) ||

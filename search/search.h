@@ -24,6 +24,8 @@ struct Target {
   int threads = 1;       ///< What `--threads` asks for.
   int cores = 1;         ///< What a nest that is parallel in the source gets.
   bool usesIoub = true;  ///< Otherwise tiles start at one size, and memory is taken to be free.
+  /// Only steps that xfor loops can express. Where they have holes, only values for those.
+  bool keepsToXfor = false;
 };
 
 /// How a recipe came about: for each region its layout, and each unit's departures from the models.

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "compiler/transform/recipe.h"
+#include "search/holes.h"
 #include "search/restructure.h"
 
 namespace tunectl::search {
@@ -116,6 +117,22 @@ std::string thresholdOf(const model::Scop& scop, const Target& target) {
   return fmt::format("threshold({}, {})", scop.statements[deepest].name, least);
 }
 
+bool hasOnlyHoles(const model::Scop& scop, const Target& target) {
+  return target.keepsToXfor && !scop.holes.empty();
+}
+
+/// The model knows only that wider offsets reuse later.
+bool applyFilling(RuleContext& context, const std::vector<int>& statements) {
+  const model::Scop& scop = context.draft.scop();
+  const Filling filling = fillHoles(scop, context.chooser);
+  for (const int index : statements) {
+    context.cost.cycles +=
+        (1 + 0.001 * static_cast<double>(filling.widening)) *
+        model::estimateVolume(model::likelyDomain(scop, index, context.target.sizes));
+  }
+  return filling.isLegal && context.draft.apply(stepOf(filling, scop));
+}
+
 std::string nameOf(const Layout& layout) { return fmt::to_string(fmt::join(layout.steps, "; ")); }
 
 }  // namespace
@@ -125,7 +142,7 @@ Unit::Unit(Draft start, std::vector<int> statements, const Target& target)
 
 void Unit::findShapes() {
   shapes_ = {start_};
-  if (statements_.size() > kMostRestructured) return;
+  if (statements_.size() > kMostRestructured || hasOnlyHoles(start_.scop(), target_)) return;
   const LoopName nest = nestsOf(start_, statements_).at(0);
   withinLimit([&] {
     Draft apart = start_;
@@ -171,14 +188,18 @@ std::optional<Variant> Unit::run(Chooser& chooser) {
   if (shapes_.empty()) findShapes();
   Draft draft = shapes_[chooser.structure("shape", indices(shapes_.size()))];
   RuleContext context{draft, chooser, target_, analyses_};
-  bool keepsThreads = true;
+  bool isWhole = true;
   const bool finished = withinLimit([&] {
+    if (hasOnlyHoles(draft.scop(), target_)) {
+      isWhole = applyFilling(context, statements_);
+      return;
+    }
     if (chooser.isRandom()) perturb(context, statements_);
     for (const LoopName& nest : nestsOf(draft, statements_)) tuneNest(context, nest);
     for (const LoopName& nest : nestsOf(draft, statements_))
-      keepsThreads = addThreads(context, nest) && keepsThreads;
+      isWhole = addThreads(context, nest) && isWhole;
   });
-  if (!finished || !keepsThreads) return std::nullopt;
+  if (!finished || !isWhole) return std::nullopt;
   return Variant{{draft.steps().begin() + std::ssize(start_.steps()), draft.steps().end()},
                  {},
                  chooser.trace(),
@@ -240,9 +261,11 @@ std::deque<RegionSpace> spaceOf(const model::Program& program, const Target& tar
   for (const auto& scop : scops) {
     RegionSpace& region = regions.emplace_back();
     const std::string threshold = thresholdOf(*scop, target);
-    for (const Draft& draft : layoutsOf(scop)) {
+    const bool isOneUnit = hasOnlyHoles(*scop, target);
+    for (const Draft& draft :
+         isOneUnit ? std::vector{Draft(model::originalPlan(scop))} : layoutsOf(scop)) {
       Layout& layout = region.layouts.emplace_back(Layout{draft.steps(), threshold});
-      for (const LoopName& nest : draft.loopsInside(root())) {
+      for (const LoopName& nest : isOneUnit ? std::vector{root()} : draft.loopsInside(root())) {
         layout.units.emplace_back(draft, model::statementsOf(draft.node(nest)), target);
       }
       if (std::ranges::any_of(layout.units, [](Unit& unit) { return unit.seeds().empty(); }))

@@ -33,6 +33,7 @@ v1::Job newJob(const v1::SubmitRequest& request) {
   *job.mutable_key() = keyOf(request.spec(), request.meaning());
   *job.mutable_options() = request.options();
   job.set_submitted_unix_seconds(std::time(nullptr));
+  job.set_note(request.spec().source().note());
   job.set_version(version());
   return job;
 }

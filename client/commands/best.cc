@@ -57,6 +57,7 @@ Answer bestOfJob(const Arguments& arguments, int64_t id) {
   engine.open(stored.spec(), job.machine(), 0);
   v1::SpliceRequest request;
   *request.add_functions() = storedFunction(job, stored);
+  request.set_as_xfor(arguments.format == "xfor");
   return {engine.splice(request), {job}};
 }
 

@@ -142,6 +142,10 @@ Exit submit(const Arguments& arguments) {
   }
   checkUtf8("--machine", arguments.machineClass);
   checkOutputPath(arguments);
+  if (arguments.format == "xfor" && arguments.kernel.space != "xfor") {
+    throw InputError("--format xfor needs a result that xfor loops can express",
+                     "add --space xfor");
+  }
   std::optional<KernelFile> file(arguments);
   file->printNotes();
 

@@ -36,6 +36,23 @@ ir::TunedCode generate(const ir::Kernel& kernel, const Plans& plans) {
   return code;
 }
 
+ir::TunedCode replayAndGenerate(const model::Program& program, const transform::Recipe& recipe,
+                                bool asXfor) {
+  try {
+    const poly::OperationLimit limit(model::kOperationLimit);
+    const poly::TimeLimit time(kLongestLowering);
+    Plans plans = transform::replay(program, recipe);
+    for (std::optional<model::Plan>& plan : plans) {
+      if (plan) plan->isWrittenAsXfor = asXfor;
+    }
+    return generate(program.kernel(), plans);
+  } catch (const isl::exception_quota&) {
+    throw tooMuchWork(program.kernel());
+  } catch (const isl::exception_abort&) {
+    throw tooMuchWork(program.kernel());
+  }
+}
+
 ir::Block counted(const ir::Block& code, std::vector<int>& lines) {
   ir::Block result;
   for (ir::Stmt stmt : code) {
@@ -64,15 +81,20 @@ ir::TunedCode Compiler::lower(const std::string& recipe) const {
 }
 
 ir::TunedCode lower(const model::Program& program, const std::string& recipe) {
-  try {
-    const poly::OperationLimit limit(model::kOperationLimit);
-    const poly::TimeLimit time(kLongestLowering);
-    return generate(program.kernel(), transform::replay(program, transform::parseRecipe(recipe)));
-  } catch (const isl::exception_quota&) {
-    throw tooMuchWork(program.kernel());
-  } catch (const isl::exception_abort&) {
-    throw tooMuchWork(program.kernel());
+  return replayAndGenerate(program, transform::parseRecipe(recipe), /*asXfor=*/false);
+}
+
+ir::TunedCode Compiler::lowerToXfor(const std::string& recipe) const {
+  static const std::set<std::string> beyond = {"tile",  "vector",   "pack",
+                                               "stage", "prefetch", "pragma"};
+  const transform::Recipe steps = transform::parseRecipe(recipe);
+  for (const transform::Step& step : steps) {
+    if (!beyond.contains(step.name)) continue;
+    throw InputError({step.location,
+                      fmt::format("xfor loops cannot express the step '{}'", step.name),
+                      "`tunectl submit --space xfor` keeps to the steps that they can"});
   }
+  return replayAndGenerate(*program_, steps, /*asXfor=*/true);
 }
 
 ir::TunedCode Compiler::lowerCounting() const {

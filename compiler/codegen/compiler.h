@@ -28,6 +28,9 @@ class Compiler {
   /// recipe.
   ir::TunedCode lower(const std::string& recipe) const;
 
+  /// The same, with xfors for loops. Also throws InputError for a step that they cannot express.
+  ir::TunedCode lowerToXfor(const std::string& recipe) const;
+
   /// The original order, with a TUNECTL_COUNT before each assignment.
   ir::TunedCode lowerCounting() const;
 

@@ -138,7 +138,7 @@ Nest buildNest(const model::Plan& plan, Storage& storage) {
   }
   Nest root{.children = Builder(plan, storage).children(plan.schedule, 0)};
   storeTemporaries(plan, root, storage);
-  holdAccumulators(root, storage);
+  if (!plan.isWrittenAsXfor) holdAccumulators(root, storage);
   return root;
 }
 

@@ -39,7 +39,8 @@ struct Nest {
   int width = 0;
   std::vector<Nest> children;
   std::shared_ptr<Piece> piece;
-  bool isCopy = false;  ///< Fills a pack for the nest that follows.
+  bool isCopy = false;    ///< Fills a pack for the nest that follows.
+  std::string directive;  ///< A pragma of the user's, which needs the loop to be a plain one.
 
   bool isPoint() const { return mark == Mark::Unrolled || mark == Mark::Vector; }
   /// A loop around nothing but register tiles and pieces.

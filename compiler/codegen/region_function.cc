@@ -8,6 +8,7 @@
 #include "compiler/codegen/guard.h"
 #include "compiler/codegen/prelude.h"
 #include "compiler/codegen/scan.h"
+#include "compiler/codegen/xfor_notation.h"
 #include "compiler/model/inspector.h"
 #include "compiler/model/program.h"
 
@@ -46,6 +47,16 @@ Block loopsOf(const model::Plan& plan, int firstNest, Storage& storage) {
   }
   ir::append(code, plan.scop->exitValues);
   return removeDeadCode(withStackBuffers(std::move(code), storage, false));
+}
+
+XforLoops xforsOf(const model::Plan& plan, Storage& storage, CPrinter& printer) {
+  XforLoops xfors = asXfors(buildNest(plan, storage), plan.scop->sizes, storage, printer);
+  ir::append(xfors.lines, plan.scop->exitValues);
+  ir::append(xfors.mentions, plan.scop->exitValues);
+  const Block declared = withStackBuffers(xfors.mentions, storage, false);
+  xfors.lines.insert(xfors.lines.begin(), declared.begin(),
+                     declared.end() - std::ssize(xfors.mentions));
+  return xfors;
 }
 
 int mostThreads(const model::Schedule& node) {
@@ -94,10 +105,13 @@ class Generator {
   }
 
   RegionCode run(int firstNest) {
-    const Block loops = loopsOf(plan_, firstNest, storage_);
+    const XforLoops xfors =
+        plan_.isWrittenAsXfor ? xforsOf(plan_, storage_, printer_) : XforLoops();
+    const Block loops = plan_.isWrittenAsXfor ? xfors.lines : loopsOf(plan_, firstNest, storage_);
     const Block guard = guardOf(plan_, region_, storage_, printer_, name_ + "_overlap");
 
-    const std::set<std::string> inLoops = withStrides(namesIn(loops));
+    const std::set<std::string> inLoops =
+        withStrides(namesIn(plan_.isWrittenAsXfor ? xfors.mentions : loops));
     std::vector<Parameter> inner = parameters(inLoops, " *__restrict");
     std::set<std::string> inGuard = withStrides(namesIn(guard));
     inGuard.insert(inLoops.begin(), inLoops.end());

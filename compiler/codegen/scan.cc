@@ -26,12 +26,9 @@ Expr plus(const Expr& expr, int64_t constant) {
   return ir::binary(Op::Add, expr, ir::integer(constant));
 }
 
-/// Keeps compilers from unrolling and vectorising an edge, which would cost them time for nothing.
-ir::Stmt compactHint() { return ir::textLine("TUNECTL_COMPACT"); }
-
 class Scanner {
  public:
-  explicit Scanner(Storage& storage) : storage_(storage) {}
+  Scanner(Storage& storage, Macros macros) : storage_(storage), macros_(macros) {}
 
   Block node(const Nest& nest, const isl::set& known) {
     if (nest.piece) {
@@ -49,6 +46,12 @@ class Scanner {
   }
 
  private:
+  /// Keeps compilers from unrolling and vectorising an edge, which would cost them time for
+  /// nothing.
+  void adviseCompact(Block& code) const {
+    if (macros_ == Macros::Prelude) code.push_back(ir::textLine("TUNECTL_COMPACT"));
+  }
+
   Block children(const Nest& parent, const isl::set& known) {
     Block code;
     for (const Nest& child : parent.children) ir::append(code, node(child, known));
@@ -72,6 +75,13 @@ class Scanner {
     }
     const Expr counter = ir::variable(nest.counter);
     Block code;
+    if (!nest.directive.empty()) {
+      const Expr first = named("first", range.first, code);
+      const Expr last = named("last", range.last, code);
+      code.push_back(ir::textLine(nest.directive));
+      code.push_back(ir::forLoop(counter, first, last, children(nest, range.known)));
+      return code;
+    }
     if (ir::same(range.first, range.last)) {
       code.push_back(ir::declare(counter, range.first));
       ir::append(code, children(nest, range.known));
@@ -82,7 +92,7 @@ class Scanner {
       if (!states.empty()) return splitLoop(nest, range, states);
     }
     const Expr last = named("last", range.last, code);
-    if (nest.isPoint()) code.push_back(compactHint());
+    if (nest.isPoint()) adviseCompact(code);
     code.push_back(ir::forLoop(counter, range.first, last, children(nest, range.known)));
     return code;
   }
@@ -120,7 +130,7 @@ class Scanner {
       const Expr fits = ir::binary(Op::LessEqual, plus(lane, width - 1), last);
       const ir::Stmt advance = ir::assign(lane, plus(lane, width));
       if (width == nest.width && nest.count > width) {
-        code.push_back(compactHint());
+        adviseCompact(code);
         code.push_back(ir::whileLoop(fits, std::move(body), {advance}));
         continue;
       }
@@ -139,8 +149,9 @@ class Scanner {
     const Expr lowest = named("first", range.first, code);
     const Expr highest = named("last", range.last, code);
     if (range.known.is_subset(states[0].where)) {
-      Block whole = {ir::declare(counter, lowest)};
-      ir::append(whole, steadyLoop(nest, states[0], range.known, lowest, highest, storage_, edge));
+      Block whole = steadyLoop(nest, states[0], range.known, lowest, highest, storage_, edge);
+      const bool hasOwnCounter = whole.size() == 1 && whole[0].kind == ir::Stmt::Kind::For;
+      if (!hasOwnCounter) whole.insert(whole.begin(), ir::declare(counter, lowest));
       ir::append(code, guarded(ir::binary(Op::LessEqual, lowest, highest), std::move(whole)));
       return code;
     }
@@ -159,19 +170,20 @@ class Scanner {
                                 std::move(run)));
     }
     ir::append(body, children(nest, range.known));
-    code.push_back(compactHint());
+    adviseCompact(code);
     code.push_back(ir::forLoop(counter, lowest, highest, std::move(body)));
     return code;
   }
 
   Storage& storage_;
+  Macros macros_;
   Names counters_;
 };
 
 }  // namespace
 
-Block scan(const Nest& nest, const isl::set& known, Storage& storage) {
-  return Scanner(storage).node(nest, known);
+Block scan(const Nest& nest, const isl::set& known, Storage& storage, Macros macros) {
+  return Scanner(storage, macros).node(nest, known);
 }
 
 Block withStackBuffers(Block code, const Storage& storage, bool perThreadOnly) {

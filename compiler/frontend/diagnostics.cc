@@ -15,8 +15,13 @@ Location locate(const clang::SourceManager& sources, clang::SourceLocation place
   size_t start = offset - (sources.getColumnNumber(file, offset) - 1);
   if (start == 0 && offset >= 3 && text.starts_with("\xEF\xBB\xBF")) start = 3;
   const llvm::StringRef line = text.slice(start, text.find_first_of("\r\n", start));
+  // A translated xfor says with #line where in the same file its parts were written.
+  const clang::PresumedLoc presumed = sources.getPresumedLoc(place);
+  const bool isRenumbered =
+      presumed.isValid() && sources.getBufferName(place) == presumed.getFilename();
   return {.file = sources.getBufferName(place).str(),
-          .line = static_cast<int>(sources.getLineNumber(file, offset)),
+          .line = static_cast<int>(isRenumbered ? presumed.getLine()
+                                                : sources.getLineNumber(file, offset)),
           .column = static_cast<int>(offset - start + 1),
           .sourceLine = line.size() <= kLongestLineShown ? line.str() : ""};
 }

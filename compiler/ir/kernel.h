@@ -49,6 +49,29 @@ struct Array {
   bool separate = false;
 };
 
+/// An offset or a grain of an xfor that is left to the search.
+struct Hole {
+  int number;  ///< In its file.
+  bool isGrain;
+  std::optional<int64_t> given;
+  int level;
+  Location location;
+};
+
+inline Expr holeVariable(int number) { return variable("?" + std::to_string(number)); }
+
+/// Where an xfor puts the statements of one body, whatever fills its holes.
+struct Placement {
+  size_t xfor;  ///< Tells xfors apart, as the next tells bodies.
+  size_t body;
+  int nest;
+  std::string firstLoop;  ///< The iterator of the xfor's first level.
+  // By level.
+  std::vector<int> places;      ///< Among what the level holds.
+  std::vector<Expr> positions;  ///< On the reference axis, from the iterators and the holes.
+  std::vector<bool> isParallel;
+};
+
 /// The regular control flow of a region. Its expressions are of type Index and quasi-affine in the
 /// enclosing iterators and the symbols: sums, products with a constant, division and remainder by a
 /// positive constant, Min, Max, Select, Within, comparisons and logic.
@@ -75,6 +98,7 @@ struct Control {
   /// Targets are Elements. A subscript that is not quasi-affine is taken to reach any value. Each
   /// affine subscript that could spill into another row is wrapped in Within.
   Block code;
+  std::shared_ptr<const Placement> placement;  ///< Of a statement in an xfor that has holes.
 };
 
 /// Something that the translation relies on. Where it is false, the original loops run.
@@ -105,6 +129,7 @@ struct Region {
   std::vector<Watched> watched;
   /// C statements that run after the tuned code only, such as the net effect of pointer swaps.
   std::string epilogue;
+  std::vector<Hole> holes;
 };
 
 /// One function's tunable part.

@@ -68,7 +68,10 @@ std::vector<Access> accessesOf(const Statement& statement) { return Collector(st
 
 std::map<std::string, ir::Expr> iteratorsOf(const Statement& statement, const isl::multi_aff& time,
                                             const Names& counters) {
-  const isl::pw_multi_aff inverse = time.as_map().reverse().as_pw_multi_aff();
+  // A statement that runs at every other point may need its domain to tell its instances apart.
+  const isl::map all = time.as_map();
+  const isl::map placing = all.is_injective() ? all : all.intersect_domain(statement.domain);
+  const isl::pw_multi_aff inverse = placing.reverse().as_pw_multi_aff();
   std::map<std::string, ir::Expr> values;
   for (int i = 0; i < statement.depth(); ++i) {
     values[statement.iterators[i]] = toExpr(inverse.at(i), counters);

@@ -81,7 +81,9 @@ class Extractor {
             violations.coalesce(),
             std::move(exits),
             std::make_shared<Dependences>(),
-            !region.watched.empty()};
+            !region.watched.empty(),
+            /*relaxed=*/false,
+            region.holes};
   }
 
  private:
@@ -185,7 +187,8 @@ class Extractor {
                      domain,
                      code,
                      {},
-                     scope.parallel};
+                     scope.parallel,
+                     node.placement};
     result.accesses = accessesOf(result);
     parent.children.push_back(leaf(static_cast<int>(statements_.size())));
     statements_.push_back(std::move(result));

@@ -75,7 +75,7 @@ std::string instance(const Statement& statement, const isl::multi_val& point, in
 }
 
 Diagnostic describe(const Scop& scop, const Dependence& dependence, const Breach& breach,
-                    int source, int sink) {
+                    int source, int sink, const std::string& culprit) {
   using Kind = Dependence::Kind;
   const Statement& from = scop.statements[source];
   const Statement& to = scop.statements[sink];
@@ -89,9 +89,9 @@ Diagnostic describe(const Scop& scop, const Dependence& dependence, const Breach
           : fmt::format("loop {}.{} runs {}", to.name, breach.loop->rows.at(sink).name,
                         isUnordered(*breach.loop) ? "them at the same time" : "the second first");
   return {to.location,
-          fmt::format("the recipe breaks the {} dependence on '{}' from {} to {}: {} {} an element "
+          fmt::format("{} breaks the {} dependence on '{}' from {} to {}: {} {} an element "
                       "that {} then {}, but {}",
-                      kind, sourceName(dependence.array), from.name, to.name,
+                      culprit, kind, sourceName(dependence.array), from.name, to.name,
                       instance(from, point, 0), dependence.kind == Kind::Anti ? "reads" : "writes",
                       instance(to, point, from.depth()),
                       dependence.kind == Kind::Flow ? "reads" : "overwrites", fault),
@@ -100,19 +100,20 @@ Diagnostic describe(const Scop& scop, const Dependence& dependence, const Breach
 
 }  // namespace
 
-std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedule) {
+std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedule,
+                                        const std::string& culprit) {
   const std::vector<int> statements = statementsOf(schedule);
   for (const int source : statements) {
     for (const int sink : statements) {
       if (!breaks(scop, schedule, source, sink)) continue;
       for (const Dependence& dependence : scop.dependences->between(scop, source, sink).each) {
         if (const auto breach = breachOf(dependence.pairs, schedule, source, sink)) {
-          return describe(scop, dependence, *breach, source, sink);
+          return describe(scop, dependence, *breach, source, sink, culprit);
         }
       }
       for (const Dependence& fold : scop.dependences->between(scop, source, sink).folds) {
         if (const auto race = raceOf(fold.pairs, schedule, source, sink))
-          return describe(scop, fold, *race, source, sink);
+          return describe(scop, fold, *race, source, sink, culprit);
       }
       throw InternalError("a broken dependence belongs to no array");
     }

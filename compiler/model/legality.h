@@ -10,7 +10,8 @@ namespace tunectl::model {
 /// keep no order at all.
 ///
 /// Returns the first dependence that the schedule breaks, with a pair of instances that shows it.
-std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedule);
+std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedule,
+                                        const std::string& culprit = "the recipe");
 
 /// The same check, of the dependences among some statements only, with no explanation.
 bool keepsDependences(const Scop& scop, const Schedule& schedule,

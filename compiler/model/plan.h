@@ -34,6 +34,7 @@ struct Plan {
   std::vector<Stage> stages;
   std::map<int, Hints> hints;  ///< By statement.
   int64_t leastWork = 0;       ///< Below this many instances, the original runs.
+  bool isWrittenAsXfor = false;
 };
 
 /// { instance -> the values of its first `depth` loops }

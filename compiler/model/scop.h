@@ -27,6 +27,7 @@ struct Statement {
   ir::Block code;
   std::vector<Access> accesses;  ///< Distinct, in the order in which the code first makes them.
   bool parallelInSource = false;
+  std::shared_ptr<const ir::Placement> placement;
 
   int depth() const { return static_cast<int>(iterators.size()); }
 };
@@ -58,6 +59,7 @@ struct Scop {
   std::shared_ptr<Dependences> dependences;
   bool watchesMemory = false;  ///< Some size or pointer lies where a written array might.
   bool relaxed = false;        ///< Floating-point results may round differently.
+  std::vector<ir::Hole> holes;
 
   const ir::Array& array(const std::string& name) const;
 };

@@ -2,6 +2,8 @@
 
 #include <clang/Lex/Lexer.h>
 
+#include <set>
+
 namespace tunectl::splice {
 namespace {
 
@@ -51,6 +53,19 @@ std::vector<Token> tokensOf(std::string_view text) {
          inDirective ? directives : 0,
          token.needsCleaning() ? joined(begin, end, language) : std::string(begin, end)});
   }
+  return tokens;
+}
+
+std::vector<Token> codeTokensOf(std::string_view text) {
+  std::vector<Token> tokens = tokensOf(text);
+  std::erase_if(tokens, [](const Token& token) { return token.kind == Token::Kind::Comment; });
+  std::set<int> marks;
+  for (size_t i = 1; i < tokens.size(); ++i) {
+    const bool isName = tokens[i].directive != 0 && tokens[i - 1].spelling == "#" &&
+                        (i == 1 || tokens[i - 2].directive != tokens[i].directive);
+    if (isName && tokens[i].spelling == "line") marks.insert(tokens[i].directive);
+  }
+  std::erase_if(tokens, [&](const Token& token) { return marks.contains(token.directive); });
   return tokens;
 }
 

@@ -20,4 +20,7 @@ struct Token {
 /// C text as tokens, before any preprocessing. Takes any bytes.
 std::vector<Token> tokensOf(std::string_view text);
 
+/// Without comments and `#line`, which are no part of what code means.
+std::vector<Token> codeTokensOf(std::string_view text);
+
 }  // namespace tunectl::splice

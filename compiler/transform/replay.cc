@@ -37,6 +37,7 @@ constexpr std::array kStepKinds = {
     StepKind{"skew", Phase::Order, skew, "skew(S0.j, 2t + i)"},
     StepKind{"reverse", Phase::Order, reverse, "reverse(S0.i)"},
     StepKind{"schedule", Phase::Order, schedule, "schedule(S0: t, [0], i | S1: t, [1], i + 1)"},
+    StepKind{"offsets", Phase::Order, offsets, "offsets(S0: 1, 6)"},
     StepKind{"tile", Phase::Order, tile, "tile(S0: i=96, k=256)"},
     StepKind{"jam", Phase::Order, jam, "jam(S0.i, 8, lag=2)"},
     StepKind{"unroll", Phase::Order, unroll, "unroll(S0.k)"},

@@ -26,6 +26,7 @@ void addSibling(model::Scop& scop, int sibling, Side side, model::Statement stat
 
 /// Makes a rewritten kernel the plan's own, with dependences yet to be computed.
 inline void adopt(model::Plan& plan, model::Scop scop) {
+  scop.holes.clear();  // Its statements are no longer the bodies as they are written.
   scop.dependences = std::make_shared<model::Dependences>();
   plan = model::originalPlan(std::make_shared<const model::Scop>(std::move(scop)));
 }

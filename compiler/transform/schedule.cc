@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "compiler/transform/routes.h"
 #include "compiler/transform/steps.h"
 
 namespace tunectl::transform {
@@ -10,15 +11,6 @@ namespace {
 
 using model::Row;
 using model::Schedule;
-
-/// One statement's way down the tree: a place among siblings before each loop, and a last one.
-struct Route {
-  int statement;
-  std::vector<int64_t> places = {0};
-  std::vector<Row> rows;
-
-  bool has(const std::string& name) const { return std::ranges::count(rows, name, &Row::name) > 0; }
-};
 
 /// Generated code declares a variable of that name.
 bool isLoopName(const std::string& name) {
@@ -90,24 +82,6 @@ Route readRoute(const Operands& operands, const Clause& clause) {
   return route;
 }
 
-/// Neighbours with one place share their next loop.
-std::vector<Schedule> build(std::vector<const Route*> routes, size_t level) {
-  std::ranges::stable_sort(routes, {}, [&](const Route* route) { return route->places[level]; });
-  std::vector<Schedule> nodes;
-  for (auto next = routes.begin(); next != routes.end();) {
-    if ((*next)->rows.size() == level) {
-      nodes.push_back(model::leaf((*next++)->statement));
-      continue;
-    }
-    const auto end = std::find_if(next, routes.end(), [&](const Route* route) {
-      return route->places[level] != (*next)->places[level] || route->rows.size() == level;
-    });
-    Schedule& loop = nodes.emplace_back(Schedule{.children = build({next, end}, level + 1)});
-    for (; next != end; ++next) loop.rows.emplace((*next)->statement, (*next)->rows[level]);
-  }
-  return nodes;
-}
-
 }  // namespace
 
 void schedule(const Operands& operands) {
@@ -130,9 +104,7 @@ void schedule(const Operands& operands) {
       operands.fail(operands.statementAt(statement).name + " is in the same nest; list it too");
     }
   }
-  std::vector<const Route*> all;
-  for (const Route& route : routes) all.push_back(&route);
-  const std::vector<Schedule> built = build(all, 0);
+  const std::vector<Schedule> built = nestsOf(routes);
   const auto place = std::ranges::find_if(nests, replaced) - nests.begin();
   std::erase_if(nests, replaced);
   nests.insert(nests.begin() + place, built.begin(), built.end());

@@ -25,6 +25,7 @@ void shift(const Operands& operands);
 void skew(const Operands& operands);
 void reverse(const Operands& operands);
 void schedule(const Operands& operands);
+void offsets(const Operands& operands);
 void tile(const Operands& operands);
 void jam(const Operands& operands);
 void unroll(const Operands& operands);

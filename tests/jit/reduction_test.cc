@@ -45,6 +45,8 @@ TEST(Reduction, KeepsTheDataOutOfTheCachesThatTheyExceeded) {
             (ir::Sizes{{"n", 2512}, {"steps", 10}}));
   const ir::Sizes barelyOut = {{"n", 2100}, {"steps", 10}};
   EXPECT_EQ(standIn(kStencil, barelyOut, 1000), barelyOut);
+  const ir::Sizes barelyIn = {{"n", 1800}, {"steps", 10}};
+  EXPECT_EQ(standIn(kStencil, barelyIn, 1000), barelyIn);
 }
 
 TEST(Reduction, KeepsStridesShortLoopsAndPowersOfTwo) {
