@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "compiler/model/program.h"
 #include "search/restructure.h"
@@ -94,9 +96,54 @@ std::optional<LoopName> block(RuleContext& context, std::vector<LoopName> chain)
   return parent;
 }
 
+/// The bytes that one run of each of these innermost loops writes.
+double bytesOfRows(const RuleContext& context, const std::vector<LoopName>& rows) {
+  double bytes = 0;
+  for (const LoopName& row : rows) {
+    for (const int index : model::statementsOf(context.draft.node(row))) {
+      for (const model::Access& access : context.draft.scop().statements[index].accesses) {
+        if (access.isWrite)
+          bytes +=
+              static_cast<double>(likelyExtent(context, row) * ir::sizeOf(access.element->type));
+      }
+    }
+  }
+  return bytes;
+}
+
+/// Tiles a skewed band of steps, planes and rows around the whole rows of several sweeps. A column
+/// of tiles streams through the planes, and each sweep gets its own nest over a tile. Returns the
+/// loop that holds those nests.
+std::optional<LoopName> blockRows(RuleContext& context, const std::vector<LoopName>& chain) {
+  Draft& draft = context.draft;
+  const std::vector<LoopName> rows = draft.loopsInside(chain.back());
+  if (chain.size() != 3 || rows.size() < 2 || depthOf(draft.node(chain.back())) != 2 ||
+      isFree(draft, chain[0], chain[0]) || permutableDepth(draft, chain) < chain.size()) {
+    return std::nullopt;
+  }
+  // What is live is a square of rows, of which the skew takes half the side.
+  const auto& caches = context.target.cacheBytes;
+  const auto cache = static_cast<double>(caches.at(std::min<size_t>(1, caches.size() - 1)));
+  const auto side =
+      static_cast<int64_t>(std::sqrt(cache / std::max(bytesOfRows(context, rows), 1.0)));
+  const auto sizeFor = [&](const LoopName& loop, int64_t usual) {
+    return fmt::format(
+        "{}={}", loop.name,
+        context.chooser.size(draft.spell(loop) + " block size", std::clamp<int64_t>(usual, 2, 64),
+                             {2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64}));
+  };
+  const std::array sizes = {sizeFor(chain[0], (side + 2) / 4),
+                            sizeFor(chain[2], (side + 4) / 6 * 4), sizeFor(chain[1], 4)};
+  draft.apply(
+      fmt::format("tile({}: {})", draft.nameOf(chain[0].statement), fmt::join(sizes, ", ")));
+  distributeLoop(draft, chain[1], Bodies::Keep);
+  return chain[0];
+}
+
 void tuneLoops(RuleContext& context, const LoopName& loop, bool mayBlock) {
   const std::vector<LoopName> chain = context.draft.chainFrom(loop);
-  const std::optional<LoopName> blocks = mayBlock ? block(context, chain) : std::nullopt;
+  std::optional<LoopName> blocks = mayBlock ? blockRows(context, chain) : std::nullopt;
+  if (mayBlock && !blocks) blocks = block(context, chain);
   const std::vector<LoopName> inside = context.draft.loopsInside(blocks.value_or(chain.back()));
   if (inside.empty()) return tuneInnermost(context, chain);
   for (const Schedule& child : context.draft.node(blocks.value_or(chain.back())).children) {
@@ -104,6 +151,31 @@ void tuneLoops(RuleContext& context, const LoopName& loop, bool mayBlock) {
       context.cost.cycles += kCyclesBetweenLoops * volumeOf(context, child.statement);
   }
   for (const LoopName& inner : inside) tuneLoops(context, inner, mayBlock && !blocks);
+}
+
+/// Statements that stay a whole slice apart meet in no slice, whose iterations are then
+/// independent.
+bool sliceForThreads(RuleContext& context, const LoopName& loop, const std::string& mark) {
+  Draft& draft = context.draft;
+  const std::vector<int> statements = model::statementsOf(draft.node(loop));
+  const auto slicesOf = [&](int64_t size) {
+    std::vector<std::string> steps;
+    for (size_t i = 1; i < statements.size(); ++i) {
+      steps.push_back(fmt::format("shift({}: {}={})", draft.nameOf(statements[i]),
+                                  draft.node(loop).rows.at(statements[i]).name,
+                                  size * static_cast<int64_t>(i)));
+    }
+    steps.insert(
+        steps.end(),
+        {fmt::format("tile({}: {}={})", draft.nameOf(loop.statement), loop.name, size), mark});
+    return steps;
+  };
+  constexpr int64_t kUsualSlice = 32;
+  if (statements.size() < 2 || !Draft(draft).tryApply(slicesOf(kUsualSlice), statements))
+    return false;
+  const int64_t size =
+      context.chooser.size(draft.spell(loop) + " slice", kUsualSlice, {4, 8, 16, 32, 64, 128, 256});
+  return draft.tryApply(slicesOf(size), statements);
 }
 
 bool markParallel(RuleContext& context, const LoopName& loop, const std::string& threads) {
@@ -120,6 +192,8 @@ bool markParallel(RuleContext& context, const LoopName& loop, const std::string&
       return true;
     }
   }
+  if (context.target.keepsToXfor && !inside.empty() && sliceForThreads(context, loop, mark))
+    return true;
   // Tiles on one diagonal of a permutable band are independent.
   const std::vector<LoopName> chain = draft.chainFrom(loop);
   const auto isOverTiles = [](const LoopName& one) {

@@ -272,15 +272,16 @@ void distributeInside(Draft& draft, const LoopName& parent, const std::vector<in
   }
 }
 
-void fuseInside(Draft& draft, const LoopName& parent) {
+void fuseInside(Draft& draft, const LoopName& parent, bool keepsRows) {
   std::vector<LoopName> loops = draft.loopsInside(parent);
   for (size_t i = 1; i < loops.size(); ++i) {
-    if (depthOf(draft.node(loops[i - 1])) == depthOf(draft.node(loops[i])) &&
+    const int depth = depthOf(draft.node(loops[i]));
+    if (depthOf(draft.node(loops[i - 1])) == depth && (depth > 1 || !keepsRows) &&
         fusePair(draft, loops[i - 1], loops[i])) {
       loops[i] = loops[i - 1];
     }
   }
-  for (const LoopName& loop : draft.loopsInside(parent)) fuseInside(draft, loop);
+  for (const LoopName& loop : draft.loopsInside(parent)) fuseInside(draft, loop, keepsRows);
 }
 
 void fuseNestsThatShare(Draft& draft) {

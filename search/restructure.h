@@ -39,8 +39,8 @@ void distributeInside(Draft& draft, const LoopName& parent, const std::vector<in
                       Bodies bodies = Bodies::Split);
 
 /// Fuses neighbouring loops of equal depth at every level inside a loop, each with the least shift
-/// that its dependences need.
-void fuseInside(Draft& draft, const LoopName& parent);
+/// that its dependences need. With `keepsRows`, innermost loops stay apart.
+void fuseInside(Draft& draft, const LoopName& parent, bool keepsRows = false);
 /// Fuses the outermost loops of neighbouring nests that share a matrix, along its rows.
 void fuseNestsThatShare(Draft& draft);
 

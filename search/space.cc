@@ -162,6 +162,17 @@ void Unit::findShapes() {
     skewForTiling(fused, nest);
     addDistinct(shapes_, fused);
   });
+  // In three dimensions, rows are too short to cut, and a skew would misalign their vectors.
+  constexpr int kDepthOfSweptVolume = 4;
+  withinLimit([&] {
+    if (hasShortLoops || depthOf(start_.node(nest)) < kDepthOfSweptVolume) return;
+    Draft rows = start_;
+    fuseInside(rows, nest, /*keepsRows=*/true);
+    const size_t fusedSteps = rows.steps().size();
+    skewForTiling(rows, nest);
+    if (fusedSteps > start_.steps().size() && rows.steps().size() > fusedSteps)
+      addDistinct(shapes_, rows);
+  });
   // Perfect nests that are permutable, or parallel from the top, leave a scheduler nothing to find.
   bool isTileable = false;
   withinLimit([&] {
@@ -192,10 +203,12 @@ std::optional<Variant> Unit::run(Chooser& chooser) {
   const bool finished = withinLimit([&] {
     if (hasOnlyHoles(draft.scop(), target_)) {
       isWhole = applyFilling(context, statements_);
-      return;
+      // Otherwise the xfors' own pragmas say where threads go.
+      if (!isWhole || target_.threads <= 1) return;
+    } else {
+      if (chooser.isRandom()) perturb(context, statements_);
+      for (const LoopName& nest : nestsOf(draft, statements_)) tuneNest(context, nest);
     }
-    if (chooser.isRandom()) perturb(context, statements_);
-    for (const LoopName& nest : nestsOf(draft, statements_)) tuneNest(context, nest);
     for (const LoopName& nest : nestsOf(draft, statements_))
       isWhole = addThreads(context, nest) && isWhole;
   });

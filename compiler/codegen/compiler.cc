@@ -85,8 +85,7 @@ ir::TunedCode lower(const model::Program& program, const std::string& recipe) {
 }
 
 ir::TunedCode Compiler::lowerToXfor(const std::string& recipe) const {
-  static const std::set<std::string> beyond = {"tile",  "vector",   "pack",
-                                               "stage", "prefetch", "pragma"};
+  static const std::set<std::string> beyond = {"vector", "pack", "stage", "prefetch", "pragma"};
   const transform::Recipe steps = transform::parseRecipe(recipe);
   for (const transform::Step& step : steps) {
     if (!beyond.contains(step.name)) continue;

@@ -113,6 +113,29 @@ TEST_F(XforTuning, BareHolesKeepTheMeaningOfTheNestsInSequence) {
   expectRoundTrips("jacobi.xfor.c", "jacobi.c");
 }
 
+TEST_F(XforTuning, OffsetsAreWidenedToSlicesForThreads) {
+  drive("jacobi", "a[0], a[1]");
+  const Json first =
+      json({"candidates", "jacobi.xfor.c", "--threads", "2", "--top", "1"})["candidates"][0];
+  EXPECT_THAT(
+      first["recipe"].get<std::string>(),
+      testing::ContainsRegex(R"(shift\(S1: i=[0-9]+\); tile\(S0: i=[0-9]+\); parallel\(S0.i,)"));
+  expectRoundTrips("jacobi.xfor.c", "jacobi.c", {"--threads", "2"});
+}
+
+TEST_F(XforTuning, RelaxedSumsAreSplitIntoNests) {
+  const Json candidates = json({"candidates", "seidel.c", "--space", "xfor", "--fp", "relaxed",
+                                "--sample", "12"})["candidates"];
+  const auto split = std::ranges::find_if(candidates, [](const Json& one) {
+    return one["recipe"].get<std::string>().find("unsum(") != std::string::npos;
+  });
+  ASSERT_NE(split, candidates.end());
+  EXPECT_THAT(succeed({"apply", "seidel.c", "--fp", "relaxed", "--format", "xfor", "--recipe",
+                       (*split)["recipe"]})
+                  .output,
+              AllOf(HasSubstr("xfor ("), HasSubstr("1: ")));
+}
+
 TEST_F(XforTuning, GivenHolesKeepTheMeaningOfTheirValues) {
   drive("seidel", "a[0]");
   expectRoundTrips("seidel.xfor.c", "seidel.xfor.c");
@@ -149,7 +172,7 @@ TEST_F(XforTuning, ASubmittedFileComesBackAsCOrWithItsOffsets) {
   EXPECT_EQ(tunectl({"best", "jacobi.xfor.c", "--size", "n=200", "--in-place"}).status.code, 2);
 }
 
-TEST_F(XforTuning, TilesCannotBeWrittenAsXfors) {
+TEST_F(XforTuning, VectorsCannotBeWrittenAsXfors) {
   const ProgramResult result =
       tunectl({"apply", "matmul.c", "--recipe", "vector(S0.j, 8)", "--format", "xfor"});
   EXPECT_EQ(result.status.code, 2);
