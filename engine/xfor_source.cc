@@ -63,7 +63,7 @@ std::optional<std::map<int, int64_t>> holesFilledBy(const std::string& recipe,
                                                     const Compiler& compiler) {
   std::map<int, int64_t> values;
   for (const transform::Step& step : transform::parseRecipe(recipe)) {
-    if (step.name == "threshold") continue;
+    if (step.name == "threshold" || step.name == "vector") continue;
     if (step.name != "offsets") return std::nullopt;
     const transform::Clause& clause = step.clauses.front();
     for (const auto& scop : compiler.program().scops()) {
@@ -137,7 +137,7 @@ void requireFillable(ParsedSource& source, const std::string& function) {
       continue;
     }
     Diagnostic violation =
-        violationOf(*scop, filling.values, "whatever fills its '?', this xfor").value();
+        violationOf(*scop, filling.values, "with every value tried for its '?', this xfor").value();
     violation.remedy =
         "a bare '?' means the nests one after another; write '?=' and a number for "
         "the order that you mean, as in ?=2";
@@ -160,7 +160,8 @@ std::optional<std::string> withHolesFilled(ParsedSource& source, const v1::Splic
   std::map<int, int64_t> all;
   for (const v1::SpliceRequest::Function& function : request.functions()) {
     const Compiler& compiler = source.compiler(function.name());
-    compiler.lower(function.recipe());
+    const bool hasVectors = function.recipe().find("vector") != std::string::npos;
+    hasVectors ? compiler.lowerToXfor(function.recipe()) : compiler.lower(function.recipe());
     std::optional<std::map<int, int64_t>> values = holesFilledBy(function.recipe(), compiler);
     if (!values) return std::nullopt;
     all.merge(*values);

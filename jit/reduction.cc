@@ -68,7 +68,8 @@ Reduction::Reduction(const ir::Kernel& kernel, ir::Sizes full,
   for (const int64_t bytes : cacheBytes) {
     const auto cache = static_cast<double>(bytes);
     // Other cores and machines take their share of a cache, so half of it may be all there is.
-    if (whole.bytes > cache / 2) leastBytes_ = std::min(whole.bytes, 1.5 * cache);
+    if (whole.bytes > cache / 2) leastBytes_ = std::max(leastBytes_, cache / 2);
+    if (whole.bytes > cache) leastBytes_ = std::min(whole.bytes, 1.5 * cache);
   }
 }
 

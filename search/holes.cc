@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/model/dependences.h"
 #include "compiler/model/legality.h"
@@ -13,6 +14,7 @@ namespace {
 
 /// Only so many outer levels are tried both with ties and without.
 constexpr int kMostLevelsTried = 3;
+constexpr double kLargestUsualGrain = 4096;
 
 /// What the dependences on settled statements allow of a change to one offset.
 struct Room {
@@ -24,7 +26,9 @@ struct Room {
 
 class Solver {
  public:
-  Solver(const model::Scop& scop, Chooser& chooser) : scop_(scop), chooser_(chooser) {}
+  /// Each nest's bare grains are usually `slowing` times those of the nest before it.
+  Solver(const model::Scop& scop, Chooser& chooser, int slowing)
+      : scop_(scop), chooser_(chooser), slowing_(slowing) {}
 
   /// At each level whose bit is set, no two dependent iterations of different nests share a point.
   Filling solve(unsigned untiedLevels) {
@@ -49,9 +53,19 @@ class Solver {
     return answers_[hole.number];
   }
 
+  int nestOf(const ir::Hole& hole) const {
+    for (const int statement : model::statementsOf(scop_.original)) {
+      if (uses(statement, &hole - scop_.holes.data()))
+        return scop_.statements[statement].placement->nest;
+    }
+    return 0;
+  }
+
   int64_t grainFor(const ir::Hole& hole) {
     return ask(hole, [&](const std::string& key) {
-      return chooser_.form(key, {hole.given.value_or(1), 1, 2, 3, 4});
+      const auto usual =
+          static_cast<int64_t>(std::min(std::pow(slowing_, nestOf(hole)), kLargestUsualGrain));
+      return chooser_.form(key, {hole.given.value_or(usual), 1, 2, 3, 4});
     });
   }
 
@@ -118,22 +132,37 @@ class Solver {
 
   const model::Scop& scop_;
   Chooser& chooser_;
+  int slowing_;
   std::map<int, int64_t> answers_;
   std::set<size_t> open_;  ///< The offsets that are not settled yet.
   Filling filling_;
 };
 
-}  // namespace
-
-Filling fillHoles(const model::Scop& scop, Chooser& chooser) {
+Filling fillWith(const model::Scop& scop, Chooser& chooser, int slowing) {
   const int levels = std::ranges::max(scop.holes, {}, &ir::Hole::level).level + 1;
-  Solver solver(scop, chooser);
+  Solver solver(scop, chooser, slowing);
   const Filling tightest = solver.solve(0);
   for (unsigned untied = 1; !tightest.isLegal && untied < 1U << std::min(levels, kMostLevelsTried);
        ++untied) {
     if (Filling looser = solver.solve(untied); looser.isLegal) return looser;
   }
   return tightest;
+}
+
+/// A nest that reads faster than an earlier one writes can follow it only at a coarser grain.
+int leastSlowing(const model::Scop& scop) {
+  const auto isBareGrain = [](const ir::Hole& hole) { return hole.isGrain && !hole.given; };
+  if (std::ranges::none_of(scop.holes, isBareGrain)) return 1;
+  for (const int slowing : {1, 2, 3, 4, 8, 16}) {
+    if (Chooser usual(Genome{}); fillWith(scop, usual, slowing).isLegal) return slowing;
+  }
+  return 1;
+}
+
+}  // namespace
+
+Filling fillHoles(const model::Scop& scop, Chooser& chooser) {
+  return fillWith(scop, chooser, leastSlowing(scop));
 }
 
 std::string stepOf(const Filling& filling, const model::Scop& scop) {

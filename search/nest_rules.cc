@@ -250,6 +250,28 @@ void tuneNest(RuleContext& context, const LoopName& loop) {
   tuneLoops(context, loop, /*mayBlock=*/!context.target.keepsToXfor);
 }
 
+void vectoriseRows(RuleContext& context, const LoopName& loop) {
+  Draft& draft = context.draft;
+  const std::vector<LoopName> inside = draft.loopsInside(loop);
+  for (const LoopName& inner : inside) vectoriseRows(context, inner);
+  if (!inside.empty() || draft.node(loop).mark == model::Mark::Parallel) return;
+  int widest = 1;
+  for (const auto& [index, row] : draft.node(loop).rows) {
+    for (const model::Access& access : draft.scop().statements[index].accesses) {
+      const auto& subscripts = access.element->operands;
+      const auto moves = [&, name = row.name](const ir::Expr& subscript) {
+        return ir::mentions(subscript, name);
+      };
+      if (!subscripts.empty() && std::any_of(subscripts.begin(), subscripts.end() - 1, moves))
+        return;
+      widest = std::max(widest, ir::sizeOf(access.element->type));
+    }
+  }
+  draft.tryApply(
+      fmt::format("vector({}, {})", draft.spell(loop), context.target.vectorBytes / widest),
+      model::statementsOf(draft.node(loop)));
+}
+
 bool addThreads(RuleContext& context, const LoopName& loop) {
   const bool inSource = std::ranges::any_of(
       model::statementsOf(context.draft.node(loop)),

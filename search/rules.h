@@ -41,6 +41,10 @@ void tuneInnermost(RuleContext& context, const std::vector<LoopName>& chain);
 /// asks for threads. Returns false where the source is parallel and this cannot be.
 bool addThreads(RuleContext& context, const LoopName& loop);
 
+/// Runs in vectors each innermost loop that a compiler could, so that the offsets which allow it
+/// are seen to gain.
+void vectoriseRows(RuleContext& context, const LoopName& loop);
+
 /// Tries a few steps that no model asks for, so that samples reach the whole space.
 void perturb(RuleContext& context, const std::vector<int>& statements);
 

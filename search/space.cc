@@ -107,14 +107,18 @@ std::vector<std::shared_ptr<const model::Scop>> heaviestRegions(const model::Pro
   return scops;
 }
 
-/// Below about 22 x 22 or 16 x 16 x 16 instances, tiles are all edge, and buffers are not repaid.
+/// Below about 22 x 22 or 40 x 40 x 40 instances, tiles are mostly edge, and buffers are not
+/// repaid. A kernel that is tuned at such sizes gets a threshold well below them.
 std::string thresholdOf(const model::Scop& scop, const Target& target) {
-  constexpr int kHeadroom = 8;
+  constexpr double kHeadroom = 8;
   const int deepest = deepestStatement(scop.original, scop);
-  const int64_t least = scop.statements[deepest].depth() < 3 ? 500 : 4096;
   const double work = model::estimateVolume(model::likelyDomain(scop, deepest, target.sizes));
-  if (work < static_cast<double>(kHeadroom * least)) return "";
-  return fmt::format("threshold({}, {})", scop.statements[deepest].name, least);
+  for (const int least :
+       scop.statements[deepest].depth() < 3 ? std::vector{500} : std::vector{65536, 4096}) {
+    if (work >= kHeadroom * least)
+      return fmt::format("threshold({}, {})", scop.statements[deepest].name, least);
+  }
+  return "";
 }
 
 bool hasOnlyHoles(const model::Scop& scop, const Target& target) {
@@ -201,16 +205,19 @@ std::optional<Variant> Unit::run(Chooser& chooser) {
   RuleContext context{draft, chooser, target_, analyses_};
   bool isWhole = true;
   const bool finished = withinLimit([&] {
-    if (hasOnlyHoles(draft.scop(), target_)) {
+    const bool fillsHoles = hasOnlyHoles(draft.scop(), target_);
+    if (fillsHoles) {
       isWhole = applyFilling(context, statements_);
-      // Otherwise the xfors' own pragmas say where threads go.
-      if (!isWhole || target_.threads <= 1) return;
+      if (!isWhole) return;
     } else {
       if (chooser.isRandom()) perturb(context, statements_);
       for (const LoopName& nest : nestsOf(draft, statements_)) tuneNest(context, nest);
     }
-    for (const LoopName& nest : nestsOf(draft, statements_))
-      isWhole = addThreads(context, nest) && isWhole;
+    for (const LoopName& nest : nestsOf(draft, statements_)) {
+      if (target_.keepsToXfor) vectoriseRows(context, nest);
+      // Filled offsets keep the xfors' own pragmas.
+      if (!fillsHoles || target_.threads > 1) isWhole = addThreads(context, nest) && isWhole;
+    }
   });
   if (!finished || !isWhole) return std::nullopt;
   return Variant{{draft.steps().begin() + std::ssize(start_.steps()), draft.steps().end()},

@@ -53,6 +53,18 @@ ir::TunedCode replayAndGenerate(const model::Program& program, const transform::
   }
 }
 
+bool hasVectorsAcrossLoops(const model::Schedule& order) {
+  return std::ranges::any_of(model::statementsOf(order), [&](int statement) {
+    std::string innermost;
+    for (const model::Schedule* loop : model::loopsAround(order, statement)) {
+      const std::string& name = loop->rows.at(statement).name;
+      if (loop->mark == model::Mark::Vector && name != innermost + ".v") return true;
+      if (!loop->isPoint()) innermost = name;
+    }
+    return false;
+  });
+}
+
 ir::Block counted(const ir::Block& code, std::vector<int>& lines) {
   ir::Block result;
   for (ir::Stmt stmt : code) {
@@ -85,14 +97,24 @@ ir::TunedCode lower(const model::Program& program, const std::string& recipe) {
 }
 
 ir::TunedCode Compiler::lowerToXfor(const std::string& recipe) const {
-  static const std::set<std::string> beyond = {"vector", "pack", "stage", "prefetch", "pragma"};
-  const transform::Recipe steps = transform::parseRecipe(recipe);
+  static const std::set<std::string> beyond = {"pack", "stage", "prefetch", "pragma"};
+  transform::Recipe steps = transform::parseRecipe(recipe);
+  const auto isVector = [](const transform::Step& step) { return step.name == "vector"; };
+  // Vectors along an innermost loop are what a compiler will make of it.
+  const bool crosses =
+      std::ranges::any_of(steps, isVector) &&
+      std::ranges::any_of(transform::replay(*program_, steps), [](const auto& plan) {
+        return plan && hasVectorsAcrossLoops(plan->schedule);
+      });
   for (const transform::Step& step : steps) {
-    if (!beyond.contains(step.name)) continue;
-    throw InputError({step.location,
-                      fmt::format("xfor loops cannot express the step '{}'", step.name),
-                      "`tunectl submit --space xfor` keeps to the steps that they can"});
+    if (!beyond.contains(step.name) && !(crosses && isVector(step))) continue;
+    throw InputError(
+        {step.location,
+         fmt::format("xfor loops cannot express {}",
+                     isVector(step) ? "vectors of an outer loop" : "the step '" + step.name + "'"),
+         "`tunectl submit --space xfor` keeps to the steps that they can"});
   }
+  std::erase_if(steps, isVector);
   return replayAndGenerate(*program_, steps, /*asXfor=*/true);
 }
 

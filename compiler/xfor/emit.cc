@@ -193,7 +193,7 @@ class Emitter {
     }
     const std::string own =
         translate(body.text, body.inside, [&](const Xfor&) { return form_; }, context_);
-    return {ir::textLine(fmt::format("{}{}\n{}{} }}{}", head, body.continues ? " do {" : "",
+    return {ir::textLine(fmt::format("{}{}\n{}{}\n}}{}", head, body.continues ? " do {" : "",
                                      resumingAt(context_.locator(body.text.begin)), own,
                                      body.continues ? " while (0); }" : ""))};
   }

@@ -45,8 +45,9 @@ TEST(Reduction, KeepsTheDataOutOfTheCachesThatTheyExceeded) {
             (ir::Sizes{{"n", 2512}, {"steps", 10}}));
   const ir::Sizes barelyOut = {{"n", 2100}, {"steps", 10}};
   EXPECT_EQ(standIn(kStencil, barelyOut, 1000), barelyOut);
-  const ir::Sizes barelyIn = {{"n", 1800}, {"steps", 10}};
-  EXPECT_EQ(standIn(kStencil, barelyIn, 1000), barelyIn);
+  // 1480 squared are just over half of the cache.
+  EXPECT_EQ(standIn(kStencil, {{"n", 1992}, {"steps", 10}}, 1000),
+            (ir::Sizes{{"n", 1480}, {"steps", 10}}));
 }
 
 TEST(Reduction, KeepsStridesShortLoopsAndPowersOfTwo) {

@@ -67,6 +67,28 @@ TEST(Model, TilesSweepsInTimeAndPredictsTheGain) {
   EXPECT_LT(best.predictedTrafficBytes.back(), untiledBytes / 4);
 }
 
+TEST(Strategy, TriesTilesAroundWholeRowsOfASweptVolume) {
+  const std::string volume = kGrid + "for (int k = 1; k < n; k++) ";
+  const random::Nest sweeps = random::nestOf(
+      {{"u", "double", 3}, {"v", "double", 3}},
+      kSteps + "{" + volume +
+          "v[i][j][k] = u[i - 1][j][k] + u[i + 1][j][k + 1] - u[i][j + 1][k - 1];" + volume +
+          "u[i][j][k] = v[i + 1][j][k] + v[i][j - 1][k + 1] - v[i][j + 1][k]; }\n");
+  Target cube = target();
+  cube.sizes = {{"n", 120}, {"m", 120}, {"steps", 50}, {"side", 128}, {"wide", 256}};
+  const Compiler compiler(random::kernelOf(sweeps));
+  Strategy strategy(compiler, cube, 1);
+  std::vector<std::string> found;
+  for (int trial = 0; trial < 6 && found.empty(); ++trial) {
+    const std::string recipe = strategy.propose().value().recipe;
+    strategy.observe({.recipe = recipe, .score = 1});
+    if (recipe.find("distribute(S0, S1, at=i)") != std::string::npos) found.push_back(recipe);
+  }
+  ASSERT_THAT(found,
+              testing::ElementsAre(AllOf(HasSubstr("tile(S0: t="), Not(HasSubstr("skew(S0.k")))));
+  EXPECT_EQ(outcome::faultsOf(sweeps, found), "");
+}
+
 TEST(Model, AddsThreadsOnlyWhenAsked) {
   Target two = target();
   two.threads = 2;

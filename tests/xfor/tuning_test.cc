@@ -149,7 +149,20 @@ TEST_F(XforTuning, OffsetsAreFilledInWhereTheyWereAskedFor) {
   expected.replace(expected.find("?)"), 1, "1");
   expected.replace(expected.find("?)"), 1, "6");
   EXPECT_EQ(applied("offsets(S0: 1, 6)").output, expected);
+  EXPECT_EQ(applied("offsets(S0: 1, 6); vector(S0.j, 4)").output, expected);
   EXPECT_THAT(applied("offsets(S0: 0, 6)").errors, HasSubstr("anti dependence on 'a'"));
+}
+
+TEST_F(XforTuning, ABareGrainSlowsANestThatReadsAhead) {
+  scratch.write("halve.c", R"(void halve(int n, double *a, double *b, double *c) {
+  xfor (int i0 = 0, i1 = 0; i0 < 2 * n, i1 < n; i0++, i1++; 1, ?; 0, ?) {
+    0: b[i0] = 2 * a[i0];
+    1: c[i1] = b[2 * i1] + b[2 * i1 + 1];
+  }
+})");
+  EXPECT_THAT(
+      json({"candidates", "halve.c", "--top", "1"})["candidates"][0]["recipe"].get<std::string>(),
+      testing::StartsWith("offsets(S0: 2, 1)"));
 }
 
 TEST_F(XforTuning, GivenOffsetsMayContradictABareHole) {
@@ -172,11 +185,11 @@ TEST_F(XforTuning, ASubmittedFileComesBackAsCOrWithItsOffsets) {
   EXPECT_EQ(tunectl({"best", "jacobi.xfor.c", "--size", "n=200", "--in-place"}).status.code, 2);
 }
 
-TEST_F(XforTuning, VectorsCannotBeWrittenAsXfors) {
+TEST_F(XforTuning, VectorsOfAnOuterLoopCannotBeWrittenAsXfors) {
   const ProgramResult result =
       tunectl({"apply", "matmul.c", "--recipe", "vector(S0.j, 8)", "--format", "xfor"});
   EXPECT_EQ(result.status.code, 2);
-  EXPECT_THAT(result.errors, HasSubstr("vector"));
+  EXPECT_THAT(result.errors, HasSubstr("vectors of an outer loop"));
 }
 
 TEST_F(XforTuning, TheRedBlackExampleIsTwoSweeps) {
