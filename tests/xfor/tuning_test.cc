@@ -124,16 +124,17 @@ TEST_F(XforTuning, OffsetsAreWidenedToSlicesForThreads) {
 }
 
 TEST_F(XforTuning, RelaxedSumsAreSplitIntoNests) {
-  const Json candidates = json({"candidates", "seidel.c", "--space", "xfor", "--fp", "relaxed",
-                                "--sample", "12"})["candidates"];
-  const auto split = std::ranges::find_if(candidates, [](const Json& one) {
-    return one["recipe"].get<std::string>().find("unsum(") != std::string::npos;
-  });
-  ASSERT_NE(split, candidates.end());
-  EXPECT_THAT(succeed({"apply", "seidel.c", "--fp", "relaxed", "--format", "xfor", "--recipe",
-                       (*split)["recipe"]})
-                  .output,
-              AllOf(HasSubstr("xfor ("), HasSubstr("1: ")));
+  EXPECT_THAT(
+      succeed({"candidates", "seidel.c", "--space", "xfor", "--fp", "relaxed", "--sample", "12"})
+          .output,
+      HasSubstr("unsum(S0: 6, 7, 8, 9)"));
+  const std::string recipe =
+      "unsum(S0: 6, 7, 8, 9); shift(S0_6: j=1); shift(S0_7: i=1, j=-1); shift(S0_8: i=1); "
+      "shift(S0_9: i=1, j=1); shift(S0: i=1, j=1)";
+  EXPECT_THAT(
+      succeed({"apply", "seidel.c", "--fp", "relaxed", "--format", "xfor", "--recipe", recipe})
+          .output,
+      AllOf(HasSubstr("/* offsets */ 0, 1, 1, 1, 1)"), HasSubstr("/* offsets */ 2, 0, 1, 2, 2)")));
 }
 
 TEST_F(XforTuning, GivenHolesKeepTheMeaningOfTheirValues) {
