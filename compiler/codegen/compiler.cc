@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "compiler/codegen/prelude.h"
 #include "compiler/codegen/region_function.h"
 #include "compiler/transform/replay.h"

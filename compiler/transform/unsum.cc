@@ -41,7 +41,7 @@ bool readsTarget(model::Statement statement, const Expr& value) {
 
 void unsum(const Operands& operands) {
   const int index = operands.subject();
-  const model::Statement whole = operands.statementAt(index);
+  const model::Statement& whole = operands.statementAt(index);
   if (!operands.plan.scop->relaxed) operands.fail("it rounds differently, and needs --fp relaxed");
   const ir::Sum sum = ir::longestSum(whole.code);
   if (sum.terms.empty()) operands.fail(whole.name + " is not one assignment of a sum");

@@ -124,7 +124,7 @@ std::string XforProgram::text(const BodyText& bodyText) const {
 }
 
 std::vector<XforProgram::Instance> XforProgram::instances(int n) const {
-  enum : uint8_t { kBeforeInner, kInner, kAfterInner };
+  enum : uint8_t { BeforeInner, Inner, AfterInner };
   std::multimap<std::vector<int>, Instance> byTime;
   for (int number = 0; number < std::ssize(bodies_); ++number) {
     const Body& body = bodies_[number];
@@ -136,9 +136,7 @@ std::vector<XforProgram::Instance> XforProgram::instances(int n) const {
         for (int outer = 0; outer <= body.level; ++outer) {
           const Loop& loop = levels_[outer][body.nest];
           time.push_back(valueOf(loop.offset, n, indices) + loop.grain * iterations[outer]);
-          time.push_back(outer < body.level  ? kInner
-                         : body.isAfterInner ? kAfterInner
-                                             : kBeforeInner);
+          time.push_back(outer < body.level ? Inner : body.isAfterInner ? AfterInner : BeforeInner);
         }
         time.insert(time.end(), {body.nest, number});
         byTime.emplace(time, Instance{number, indices});
