@@ -35,8 +35,9 @@ TEST(Reduction, CutsStepsBeforeLengths) {
             (ir::Sizes{{"n", 2000}, {"steps", 100}}));
   EXPECT_EQ(standIn(kStencil, {{"n", 2000}, {"steps", 1000}}, 30),
             (ir::Sizes{{"n", 2000}, {"steps", 32}}));
+  // No shorter, since the data filled over half of the last cache.
   EXPECT_EQ(standIn(kStencil, {{"n", 2000}, {"steps", 1000}}, 125),
-            (ir::Sizes{{"n", 976}, {"steps", 32}}));
+            (ir::Sizes{{"n", 1456}, {"steps", 32}}));
 }
 
 TEST(Reduction, KeepsTheDataOutOfTheCachesThatTheyExceeded) {
