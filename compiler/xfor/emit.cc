@@ -24,8 +24,11 @@ constexpr int64_t kLongestPeriod = 8;
 constexpr std::chrono::seconds kLongestTranslation{20};
 
 void collectOperands(const Expr& expr, Op op, std::vector<Expr>& operands) {
-  if (expr->op != op) return operands.push_back(expr);
-  for (const Expr& operand : expr->operands) collectOperands(operand, op, operands);
+  if (expr->op == op) {
+    for (const Expr& operand : expr->operands) collectOperands(operand, op, operands);
+  } else if (std::ranges::none_of(operands, [&](const Expr& one) { return ir::same(one, expr); })) {
+    operands.push_back(expr);  // Compilers warn of a value that is compared with itself.
+  }
 }
 
 /// Each choice repeats its operands, so a balanced tree keeps the text short.

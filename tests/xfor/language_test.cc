@@ -85,6 +85,10 @@ xfor (i0 = 0, i1 = N; i0 < N, i1 > 0; i0++, i1--; GRAINS; LAG(0), 0) {
   EXPECT_EQ(outputOf({"-DN=3", "plain.c"}), "b3 a0 a1 b2 a2 b1 ");
 }
 
+TEST_F(Xfor, ABoundThatIsGivenTwiceDrawsNoWarning) {
+  EXPECT_EQ(run(program("xfor (i0 = max(n, n); i0 < 5; i0++; 1; 0) printf(\"%d \", i0);")), "3 4 ");
+}
+
 TEST_F(Xfor, BodiesMayBeAnyC) {
   EXPECT_EQ(run(program(R"(for (int t = 0; t < 2; t++)
   xfor (i0 = 0, i1 = t; i0 < n, i1 < n; i0++, i1++; 1, 1; 0, t) {
