@@ -38,16 +38,12 @@ ir::TunedCode generate(const ir::Kernel& kernel, const Plans& plans) {
   return code;
 }
 
-ir::TunedCode replayAndGenerate(const model::Program& program, const transform::Recipe& recipe,
-                                bool asXfor) {
+template <typename Work>
+ir::TunedCode withinLimits(const model::Program& program, const Work& work) {
   try {
     const poly::OperationLimit limit(model::kOperationLimit);
     const poly::TimeLimit time(kLongestLowering);
-    Plans plans = transform::replay(program, recipe);
-    for (std::optional<model::Plan>& plan : plans) {
-      if (plan) plan->isWrittenAsXfor = asXfor;
-    }
-    return generate(program.kernel(), plans);
+    return work();
   } catch (const isl::exception_quota&) {
     throw tooMuchWork(program.kernel());
   } catch (const isl::exception_abort&) {
@@ -65,6 +61,28 @@ bool hasVectorsAcrossLoops(const model::Schedule& order) {
     }
     return false;
   });
+}
+
+/// The steps that xfor loops are to express. Throws InputError where one is beyond them.
+transform::Recipe stepsForXfors(const model::Program& program, const std::string& recipe) {
+  static const std::set<std::string> beyond = {"pack", "stage", "prefetch", "pragma"};
+  transform::Recipe steps = transform::parseRecipe(recipe);
+  const auto isVector = [](const transform::Step& step) { return step.name == "vector"; };
+  // Vectors along an innermost loop are what a compiler will make of it.
+  const bool crosses = std::ranges::any_of(steps, isVector) &&
+                       std::ranges::any_of(transform::replay(program, steps), [](const auto& plan) {
+                         return plan && hasVectorsAcrossLoops(plan->schedule);
+                       });
+  for (const transform::Step& step : steps) {
+    if (!beyond.contains(step.name) && !(crosses && isVector(step))) continue;
+    throw InputError(
+        {step.location,
+         fmt::format("xfor loops cannot express {}",
+                     isVector(step) ? "vectors of an outer loop" : "the step '" + step.name + "'"),
+         "`tunectl submit --space xfor` keeps to the steps that they can"});
+  }
+  std::erase_if(steps, isVector);
+  return steps;
 }
 
 ir::Block counted(const ir::Block& code, std::vector<int>& lines) {
@@ -95,29 +113,19 @@ ir::TunedCode Compiler::lower(const std::string& recipe) const {
 }
 
 ir::TunedCode lower(const model::Program& program, const std::string& recipe) {
-  return replayAndGenerate(program, transform::parseRecipe(recipe), /*asXfor=*/false);
+  return withinLimits(program, [&] {
+    return generate(program.kernel(), transform::replay(program, transform::parseRecipe(recipe)));
+  });
 }
 
 ir::TunedCode Compiler::lowerToXfor(const std::string& recipe) const {
-  static const std::set<std::string> beyond = {"pack", "stage", "prefetch", "pragma"};
-  transform::Recipe steps = transform::parseRecipe(recipe);
-  const auto isVector = [](const transform::Step& step) { return step.name == "vector"; };
-  // Vectors along an innermost loop are what a compiler will make of it.
-  const bool crosses =
-      std::ranges::any_of(steps, isVector) &&
-      std::ranges::any_of(transform::replay(*program_, steps), [](const auto& plan) {
-        return plan && hasVectorsAcrossLoops(plan->schedule);
-      });
-  for (const transform::Step& step : steps) {
-    if (!beyond.contains(step.name) && !(crosses && isVector(step))) continue;
-    throw InputError(
-        {step.location,
-         fmt::format("xfor loops cannot express {}",
-                     isVector(step) ? "vectors of an outer loop" : "the step '" + step.name + "'"),
-         "`tunectl submit --space xfor` keeps to the steps that they can"});
-  }
-  std::erase_if(steps, isVector);
-  return replayAndGenerate(*program_, steps, /*asXfor=*/true);
+  return withinLimits(*program_, [&] {
+    Plans plans = transform::replay(*program_, stepsForXfors(*program_, recipe));
+    for (std::optional<model::Plan>& plan : plans) {
+      if (plan) plan->isWrittenAsXfor = true;
+    }
+    return generate(kernel(), plans);
+  });
 }
 
 ir::TunedCode Compiler::lowerCounting() const {
