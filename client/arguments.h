@@ -56,6 +56,15 @@ struct Arguments {
   std::optional<int> rounds;
 
   int limit = 50;
+
+  int64_t cacheWords = 0;
+  bool simulate = false;
+  std::string plot;
+  std::string accelerator;
+
+  std::vector<std::string> files;
+  std::vector<std::string> programArguments;
+  std::vector<std::string> libraries;
 };
 
 }  // namespace tunectl::client

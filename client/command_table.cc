@@ -92,13 +92,17 @@ void server(CLI::App& app, Arguments& arguments) {
       ->type_name("ADDRESS");
 }
 
+void machine(CLI::App& app, Arguments& arguments) {
+  app.add_option("--machine", arguments.machineClass, "A machine class from `tunectl workers`")
+      ->type_name("CLASS");
+}
+
 void goal(CLI::App& app, Arguments& arguments) {
   app.add_option("--objective", arguments.objective,
                  "Minimise time (default), energy, edp or stalls")
       ->type_name("NAME")
       ->check(CLI::IsMember({"time", "energy", "edp", "stalls"}).description(""));
-  app.add_option("--machine", arguments.machineClass, "A machine class from `tunectl workers`")
-      ->type_name("CLASS");
+  machine(app, arguments);
 }
 
 void seed(CLI::App& app, Arguments& arguments) {
@@ -155,6 +159,31 @@ void compareFlags(CLI::App& app, Arguments& arguments) {
       ->check(between(1, 1000));
 }
 
+void analyzeFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--cache-words", arguments.cacheWords, "Bound the loads of one cache of S words")
+      ->type_name("S")
+      ->check(CLI::Range(int64_t{1}, int64_t{1} << 40).description(""));
+  app.add_option("--recipe", arguments.recipe,
+                 "Describe this recipe's tiles, and simulate its order");
+  app.add_flag("--simulate", arguments.simulate, "Count loads by playing the pebble game");
+  app.add_option("--plot", arguments.plot, "Draw the roofline")->type_name("FILE.svg");
+  app.add_option("--accelerator", arguments.accelerator,
+                 "Weigh offloading, as to memory=64K,bandwidth=16GB/s,latency=2us,speed=8x")
+      ->type_name("FIELDS");
+}
+
+void profileFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("FILE", arguments.files, "The program's C files; after --, its arguments")
+      ->required()
+      ->type_name("");
+  app.add_option("--cc", arguments.compiler,
+                 "A compiler with its flags (default 'cc -O3 -march=native')")
+      ->type_name("COMMAND");
+  app.add_option("-l", arguments.libraries, "Link with this library")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+}
+
 void jobsFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--limit", arguments.limit, "List the N newest (default 50)")
       ->type_name("N")
@@ -190,6 +219,14 @@ std::vector<Entry> commandTable() {
        compare,
        "Time the original and its best form under your compilers",
        {file, kernel, compareFlags, goal, server}},
+      {"analyze",
+       analyze,
+       "Say how fast a kernel could be, and what holds it back",
+       {file, kernel, analyzeFlags, machine, server}},
+      {"profile",
+       profile,
+       "Run a program and rank its loop nests by time",
+       {profileFlags, preprocessor}},
       {"xfor", xfor, "Turn xfor loops into plain C", {file, preprocessor, outputFile}},
       {"untune", untune, "Restore a tuned file's own loops", {file, functions, output}},
       {"jobs", jobs, "List jobs, newest first", {server, jobsFlags}},
@@ -228,6 +265,12 @@ Command parseCommandLine(int argc, const char* const* argv, Arguments& arguments
     });
   }
 
+  // What follows `profile ... --` is the profiled program's, whatever it looks like.
+  const auto* const dashes = std::find(argv, argv + argc, std::string_view("--"));
+  if (dashes != argv + argc && std::find(argv, dashes, std::string_view("profile")) != dashes) {
+    arguments.programArguments.assign(dashes + 1, argv + argc);
+    argc = static_cast<int>(dashes - argv);
+  }
   // Known ahead of parsing, so that a usage error is reported as JSON too.
   arguments.json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
   try {

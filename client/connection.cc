@@ -189,4 +189,11 @@ v1::WorkerList Connection::workers() {
   return call(&Stub::ListWorkers, v1::ListWorkersRequest(), v1::WorkerList(), kBriefly);
 }
 
+v1::Roof Connection::roof(const std::string& machineClass, int threads) {
+  v1::GetRoofRequest request;
+  request.set_machine_class(machineClass);
+  request.set_threads(threads);
+  return call(&Stub::GetRoof, request, v1::Roof(), kBriefly);
+}
+
 }  // namespace tunectl::client

@@ -33,6 +33,8 @@ class Connection {
   /// For the job's objective.
   v1::StoredCode code(const v1::Job& job, bool withSpec);
   v1::WorkerList workers();
+  /// With no rates where none is stored.
+  v1::Roof roof(const std::string& machineClass, int threads);
 
  private:
   class Link;

@@ -1,5 +1,6 @@
 #include "client/json.h"
 
+#include "client/analysis/roofline.h"
 #include "client/summary.h"
 #include "proto/records.h"
 
@@ -177,6 +178,7 @@ Json jobJson(const v1::Job& job) {
   object["objective"] = nameOf(job.options().objective());
   object["machine"] = job.has_machine() ? machineJson(job.machine()) : Json();
   addTimes(object, job);
+  if (const auto roofline = rooflineOf(job)) object["roofline"] = rooflineJson(*roofline);
   object["unavailable"] = unavailableJson(job);
   addProgress(object, job);
   if (!job.note().empty()) object["note"] = job.note();

@@ -39,22 +39,6 @@ std::string describeMiss(const v1::KernelKey& wanted, const std::string& machine
   return text;
 }
 
-/// Unless one is named, either space's result will do: the faster, or the one that can be xfors.
-std::optional<v1::Job> chooseAmongSpaces(const Arguments& arguments,
-                                         const std::vector<v1::Job>& stored, v1::KernelKey wanted,
-                                         const std::string& machineClass) {
-  const auto choose = [&](bool keepsToXfor) {
-    wanted.set_keeps_to_xfor(keepsToXfor);
-    return chooseResult(stored, wanted, parseSizes(arguments.kernel), machineClass);
-  };
-  if (!arguments.kernel.space.empty()) return choose(wanted.keeps_to_xfor());
-  const std::optional<v1::Job> narrow = choose(true);
-  const std::optional<v1::Job> wide = choose(false);
-  const bool takesNarrow = narrow && (!wide || arguments.format == "xfor" ||
-                                      speedupOf(narrow->result()) > speedupOf(wide->result()));
-  return takesNarrow ? narrow : wide;
-}
-
 /// Tuning again would not help where no worker of the class has the metric.
 void requireObjective(Connection& connection, v1::Objective objective,
                       const std::string& machineClass) {
@@ -72,6 +56,21 @@ void requireObjective(Connection& connection, v1::Objective objective,
 }
 
 }  // namespace
+
+std::optional<v1::Job> chooseAmongSpaces(const Arguments& arguments,
+                                         const std::vector<v1::Job>& stored, v1::KernelKey wanted,
+                                         const std::string& machineClass) {
+  const auto choose = [&](bool keepsToXfor) {
+    wanted.set_keeps_to_xfor(keepsToXfor);
+    return chooseResult(stored, wanted, parseSizes(arguments.kernel), machineClass);
+  };
+  if (!arguments.kernel.space.empty()) return choose(wanted.keeps_to_xfor());
+  const std::optional<v1::Job> narrow = choose(true);
+  const std::optional<v1::Job> wide = choose(false);
+  const bool takesNarrow = narrow && (!wide || arguments.format == "xfor" ||
+                                      speedupOf(narrow->result()) > speedupOf(wide->result()));
+  return takesNarrow ? narrow : wide;
+}
 
 StoredResults findResults(const Arguments& arguments, const KernelFile& file) {
   Connection connection(arguments);

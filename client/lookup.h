@@ -32,6 +32,11 @@ std::optional<v1::Job> chooseResult(const std::vector<v1::Job>& stored, const v1
                                     const std::vector<v1::Size>& givenSizes,
                                     const std::string& machineClass);
 
+/// Unless one is named, either space's result will do: the faster, or the one that can be xfors.
+std::optional<v1::Job> chooseAmongSpaces(const Arguments& arguments,
+                                         const std::vector<v1::Job>& stored, v1::KernelKey wanted,
+                                         const std::string& machineClass);
+
 /// A done job's code, ready to splice. Where the original is its answer, this restores that.
 v1::SpliceRequest::Function storedFunction(const v1::Job& job, const v1::StoredCode& stored);
 

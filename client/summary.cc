@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "client/analysis/roofline.h"
 #include "client/readings.h"
 #include "client/text.h"
 #include "proto/records.h"
@@ -108,6 +109,7 @@ std::string summaryOf(const v1::Job& job) {
   if (!job.result().compiler().empty()) rows.push_back({"  compiler", job.result().compiler()});
   if (!job.note().empty()) rows.push_back({"  note", job.note()});
   addTimes(rows, job);
+  if (const std::optional<Roofline> roofline = rooflineOf(job)) addVerdicts(rows, *roofline);
   addTradeOffs(rows, job);
   if (job.has_baseline()) addSearch(rows, job);
   return fmt::format("Job {}, {} in {}: {}\n{}", job.id(), job.key().function(), job.file(),

@@ -5,6 +5,7 @@ find_package(Protobuf REQUIRED)
 find_package(GTest REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(isl REQUIRED IMPORTED_TARGET isl)
+pkg_check_modules(gmp REQUIRED IMPORTED_TARGET gmpxx)
 
 # Clang's own CMake package insists on every Clang tool being installed, so name the two libraries.
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)

@@ -71,6 +71,13 @@ constexpr std::array kMigrations = {
     INSERT INTO bests SELECT meaning, 'time', variant, machine_class, job_id FROM old_bests;
     DROP TABLE old_bests;
     )",
+    R"(
+    CREATE TABLE roofs (
+      machine_class TEXT NOT NULL,
+      threads INTEGER NOT NULL,
+      record BLOB NOT NULL,
+      PRIMARY KEY (machine_class, threads)) WITHOUT ROWID;
+    )",
 };
 
 }  // namespace

@@ -190,4 +190,19 @@ std::vector<v1::Job> Store::bests(const std::string& meaning, v1::Objective obje
   return jobs;
 }
 
+void Store::saveRoof(const std::string& machineClass, const v1::Roof& roof) {
+  prepare(*database_, "INSERT OR REPLACE INTO roofs VALUES (?, ?, ?)", machineClass, roof.threads(),
+          roof)
+      .exec();
+}
+
+std::map<int, v1::Roof> Store::roofsByThreads(const std::string& machineClass) {
+  std::map<int, v1::Roof> roofs;
+  for (const v1::Roof& roof : recordsOf<v1::Roof>(
+           prepare(*database_, "SELECT record FROM roofs WHERE machine_class = ?", machineClass))) {
+    roofs[roof.threads()] = roof;
+  }
+  return roofs;
+}
+
 }  // namespace tunectl::db

@@ -47,6 +47,9 @@ class Store {
                               v1::Objective objective);
   std::vector<v1::Job> bests(const std::string& meaning, v1::Objective objective);
 
+  void saveRoof(const std::string& machineClass, const v1::Roof& roof);
+  std::map<int, v1::Roof> roofsByThreads(const std::string& machineClass);
+
  private:
   std::unique_ptr<SQLite::Database> database_;
 };

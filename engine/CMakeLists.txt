@@ -1,8 +1,10 @@
 tunectl_library(engine
-  SOURCES compile_commands.cc engine.cc inspect.cc meaning.cc parsed_source.cc search_messages.cc
-    stored_code.cc user_files.cc uses.cc xfor_source.cc
+  SOURCES compile_commands.cc engine.cc inspect.cc instrument.cc meaning.cc parsed_source.cc
+    search_messages.cc stored_code.cc user_files.cc uses.cc xfor_source.cc
+    study/analyze.cc study/array_regions.cc study/brackets.cc study/demands.cc study/offloading.cc
+    study/simulation.cc study/study.cc
   PUBLIC messages
-  PRIVATE base clang_libraries codegen frontend harness search splice xfor)
+  PRIVATE analysis base clang_libraries codegen frontend harness roofline search splice xfor)
 
 add_executable(tune-engine main.cc)
 target_link_libraries(tune-engine PRIVATE base clang_libraries engine frontend)

@@ -7,9 +7,11 @@
 
 #include "engine/compile_commands.h"
 #include "engine/inspect.h"
+#include "engine/instrument.h"
 #include "engine/parsed_source.h"
 #include "engine/search_messages.h"
 #include "engine/stored_code.h"
+#include "engine/study/analyze.h"
 #include "engine/user_files.h"
 #include "engine/xfor_source.h"
 #include "proto/refusal.h"
@@ -90,6 +92,12 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
     case Request::kLower: *reply.mutable_lowered() = lower(request.lower()); break;
     case Request::kSplice: reply.set_file_text(splice(request.splice())); break;
     case Request::kUntune: reply.set_file_text(untune(request.untune())); break;
+    case Request::kAnalyze:
+      *reply.mutable_analysis() = analyze(opened().compiler, opened().target, request.analyze());
+      break;
+    case Request::kInstrument:
+      *reply.mutable_instrumented() = instrument(request.instrument());
+      break;
     case Request::REQUEST_NOT_SET:
       throw SystemError("tune-engine does not know this request: is it from an older release?");
   }

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "base/framing.h"
+#include "jit/roof.h"
 #include "jit/session.h"
 #include "meter/machine.h"
 
@@ -23,6 +24,8 @@ v1::RunnerReply serve(const v1::RunnerRequest& request, std::optional<Session>& 
     v1::RunnerReply reply;
     if (request.has_prepare()) {
       *reply.mutable_ran() = session.emplace(request.prepare()).original();
+    } else if (request.has_roof()) {
+      *reply.mutable_ran()->mutable_roof() = measureRoof(request.roof().threads());
     } else if (!session) {
       throw InternalError("the runner was given no kernel to prepare");
     } else if (request.has_compare()) {

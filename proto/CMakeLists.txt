@@ -12,12 +12,13 @@ function(generate_messages out)
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
-generate_messages(message_sources kernel engine runner)
+generate_messages(message_sources kernel roofline analysis profile engine runner)
 add_library(messages STATIC ${message_sources})
 target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)
 
 tunectl_library(objective SOURCES objective.cc PUBLIC base messages)
+tunectl_library(roofline SOURCES roofline.cc PUBLIC base messages)
 tunectl_library(engine_child SOURCES engine_child.cc runner_child.cc PUBLIC base messages)
 
 generate_messages(record_sources service)

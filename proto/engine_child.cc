@@ -71,6 +71,18 @@ v1::LowerReply EngineChild::lowerCounting() {
   return call(message).lowered();
 }
 
+v1::Analysis EngineChild::analyze(const v1::AnalyzeRequest& request) {
+  v1::EngineRequest message;
+  *message.mutable_analyze() = request;
+  return call(message).analysis();
+}
+
+v1::InstrumentReply EngineChild::instrument(const v1::InstrumentRequest& request) {
+  v1::EngineRequest message;
+  *message.mutable_instrument() = request;
+  return call(message).instrumented();
+}
+
 std::string EngineChild::splice(const v1::SpliceRequest& request) {
   v1::EngineRequest message;
   *message.mutable_splice() = request;

@@ -22,6 +22,8 @@ class EngineChild {
   std::vector<v1::Candidate> propose(const v1::ProposeRequest& request);
   v1::LowerReply lower(const std::string& recipe);
   v1::LowerReply lowerCounting();
+  v1::Analysis analyze(const v1::AnalyzeRequest& request);
+  v1::InstrumentReply instrument(const v1::InstrumentRequest& request);
   std::string splice(const v1::SpliceRequest& request);
   std::string untune(const v1::UntuneRequest& request);
 

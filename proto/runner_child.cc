@@ -44,6 +44,13 @@ v1::RunReply RunnerChild::retime(const v1::RetimeRequest& request, double limitS
   return call(message, limitSeconds);
 }
 
+v1::Roof RunnerChild::measureRoof(int threads) {
+  constexpr double kLimitSeconds = 120;
+  v1::RunnerRequest message;
+  message.mutable_roof()->set_threads(threads);
+  return call(message, kLimitSeconds).roof();
+}
+
 v1::PrepareRequest preparationOf(const v1::KernelSpec& spec, const v1::LowerReply& counting) {
   v1::PrepareRequest request;
   *request.mutable_spec() = spec;

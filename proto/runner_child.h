@@ -17,6 +17,7 @@ class RunnerChild {
   v1::RunReply race(const v1::RaceRequest& request, double limitSeconds);
   v1::RunReply compare(const v1::CompareRequest& request, double limitSeconds);
   v1::RunReply retime(const v1::RetimeRequest& request, double limitSeconds);
+  v1::Roof measureRoof(int threads);
 
   /// Ends a request under way in another thread.
   void kill() const { child_.kill(); }

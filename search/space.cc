@@ -59,33 +59,6 @@ std::vector<LoopName> nestsOf(const Draft& draft, const std::vector<int>& statem
   return nests;
 }
 
-std::vector<Draft> layoutsOf(const std::shared_ptr<const model::Scop>& scop) {
-  const Draft written(model::originalPlan(scop));
-  std::vector<Draft> layouts;
-  const auto addArrangementsOf = [&](const Draft& draft) {
-    Draft apart = draft;
-    for (const LoopName& nest : apart.loopsInside(root())) distributeLoop(apart, nest);
-    addDistinct(layouts, apart);
-    addDistinct(layouts, draft);
-    Draft together = draft;
-    fuseNestsThatShare(together);
-    addDistinct(layouts, together);
-  };
-  Draft rewritten = written;
-  if (scop->statements.size() <= kMostRestructured &&
-      withinLimit([&] { rewriteStatements(rewritten); })) {
-    withinLimit([&] { addArrangementsOf(rewritten); });
-    withinLimit([&] {
-      if (Draft flat = rewritten; collapseShortLoops(flat)) addArrangementsOf(flat);
-    });
-    withinLimit([&] {
-      if (Draft updates = rewritten; splitSums(updates)) addDistinct(layouts, updates);
-    });
-  }
-  addDistinct(layouts, written);
-  return layouts;
-}
-
 /// In the order of the text. The heaviest is always among them.
 std::vector<std::shared_ptr<const model::Scop>> heaviestRegions(const model::Program& program,
                                                                 const Target& target) {
@@ -141,8 +114,44 @@ std::string nameOf(const Layout& layout) { return fmt::to_string(fmt::join(layou
 
 }  // namespace
 
+std::vector<Draft> layoutsOf(const std::shared_ptr<const model::Scop>& scop) {
+  const Draft written(model::originalPlan(scop));
+  std::vector<Draft> layouts;
+  const auto addArrangementsOf = [&](const Draft& draft) {
+    Draft apart = draft;
+    for (const LoopName& nest : apart.loopsInside(root())) distributeLoop(apart, nest);
+    addDistinct(layouts, apart);
+    addDistinct(layouts, draft);
+    Draft together = draft;
+    fuseNestsThatShare(together);
+    addDistinct(layouts, together);
+  };
+  Draft rewritten = written;
+  if (scop->statements.size() <= kMostRestructured &&
+      withinLimit([&] { rewriteStatements(rewritten); })) {
+    withinLimit([&] { addArrangementsOf(rewritten); });
+    withinLimit([&] {
+      if (Draft flat = rewritten; collapseShortLoops(flat)) addArrangementsOf(flat);
+    });
+    withinLimit([&] {
+      if (Draft updates = rewritten; splitSums(updates)) addDistinct(layouts, updates);
+    });
+  }
+  addDistinct(layouts, written);
+  return layouts;
+}
+
 Unit::Unit(Draft start, std::vector<int> statements, const Target& target)
     : start_(std::move(start)), statements_(std::move(statements)), target_(target) {}
+
+const std::vector<Draft>& Unit::shapes() {
+  if (shapes_.empty()) findShapes();
+  return shapes_;
+}
+
+std::vector<LoopName> Unit::nestsIn(const Draft& shape) const {
+  return nestsOf(shape, statements_);
+}
 
 void Unit::findShapes() {
   shapes_ = {start_};
@@ -200,8 +209,8 @@ void Unit::findShapes() {
 }
 
 std::optional<Variant> Unit::run(Chooser& chooser) {
-  if (shapes_.empty()) findShapes();
-  Draft draft = shapes_[chooser.structure("shape", indices(shapes_.size()))];
+  const std::vector<Draft>& all = shapes();
+  Draft draft = all[chooser.structure("shape", indices(all.size()))];
   RuleContext context{draft, chooser, target_, analyses_};
   bool isWhole = true;
   const bool finished = withinLimit([&] {
@@ -241,8 +250,7 @@ std::optional<Variant> Unit::draw(std::mt19937_64& random) {
 
 const std::vector<Variant>& Unit::seeds() {
   if (!seeds_.empty()) return seeds_;
-  if (shapes_.empty()) findShapes();
-  for (const int64_t shape : indices(shapes_.size())) {
+  for (const int64_t shape : indices(shapes().size())) {
     const std::optional<Variant> seed = make({{"shape", shape}});
     if (!seed) continue;
     seeds_.push_back(*seed);

@@ -31,6 +31,10 @@ class Unit {
   /// The model's choice for each shape and way to block it, cheapest first.
   const std::vector<Variant>& seeds();
 
+  /// The first is the one that it started with.
+  const std::vector<Draft>& shapes();
+  std::vector<LoopName> nestsIn(const Draft& shape) const;
+
  private:
   std::optional<Variant> run(Chooser& chooser);
   void findShapes();
@@ -62,6 +66,9 @@ struct Selection {
   std::vector<std::string> steps() const;
   Cost cost() const;
 };
+
+/// The ways to cut a region into units, as written among them.
+std::vector<Draft> layoutsOf(const std::shared_ptr<const model::Scop>& scop);
 
 /// The target must outlive the result.
 std::deque<RegionSpace> spaceOf(const model::Program& program, const Target& target);

@@ -90,7 +90,8 @@ std::optional<int> Finals::nextToConfirm() const {
   return std::nullopt;
 }
 
-void Finals::recordConfirmation(int trial, const v1::RunReply& ran, const v1::TunedCode& code) {
+void Finals::recordConfirmation(int trial, const v1::TaskResult& confirmed) {
+  const v1::RunReply& ran = confirmed.ran();
   for (const v1::Objective objective : objectives_) {
     if (answers_.contains(objective) || winnerFor(objective) != trial) continue;
     Answer& answer = answers_[objective];
@@ -111,7 +112,8 @@ void Finals::recordConfirmation(int trial, const v1::RunReply& ran, const v1::Tu
     *result.mutable_checks() = ran.checks();
     *result.mutable_verdicts() = ran.verdicts();
     if (ran.has_estimate()) *result.mutable_estimate() = ran.estimate();
-    answer.code = code;
+    if (confirmed.has_order()) *result.mutable_order() = confirmed.order();
+    answer.code = confirmed.code();
     const int defender = defenders_.contains(objective) ? defenders_.at(objective) : 0;
     answer.wasStored = defender == trial;
     answer.beatStored = defender != trial && raced_.contains(defender) && raced_.contains(trial);

@@ -27,7 +27,7 @@ class Finals {
 
   void recordRace(const v1::RunReply& ran);
   /// A confirmation that fails is recorded in the log, and the runner-up follows.
-  void recordConfirmation(int trial, const v1::RunReply& ran, const v1::TunedCode& code);
+  void recordConfirmation(int trial, const v1::TaskResult& confirmed);
 
   /// One for each objective that was measured, once they are over.
   std::vector<Answer> answers() const;

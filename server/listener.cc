@@ -86,6 +86,10 @@ class TunerService final : public v1::Tuner::Service {
     return answer([&] { *reply = scheduler_.listWorkers(); });
   }
 
+  Status GetRoof(ServerContext*, const v1::GetRoofRequest* request, v1::Roof* reply) override {
+    return answer([&] { *reply = scheduler_.roof(*request); });
+  }
+
  private:
   Scheduler& scheduler_;
 };

@@ -93,6 +93,12 @@ double timeLimit(const v1::Job& job, v1::Task::Kind kind) {
   }
 }
 
+double analysisSeconds(const v1::Job& job) {
+  constexpr double kShortestBudget = 5;
+  const double budget = job.options().budget_seconds();
+  return budget < kShortestBudget ? 0 : std::clamp(0.01 * budget, 0.15, 5.0);
+}
+
 bool improvesOn(const v1::Result& challenger, const v1::Result& stored) {
   if (!isTuned(stored)) return true;
   // The two were timed at different moments. A poor recipe on a quiet machine can take less time

@@ -24,6 +24,10 @@ bool canRaceInFull(const v1::Job& job);
 /// How long one compile, or one call of the kernel, may take.
 double timeLimit(const v1::Job& job, v1::Task::Kind kind);
 
+/// How long each part of placing a kernel on the roofline may take; 0 where the budget is too short
+/// for that.
+double analysisSeconds(const v1::Job& job);
+
 /// Whether a new result should take the place of the stored one for the same key, where
 /// the two were not raced.
 bool improvesOn(const v1::Result& challenger, const v1::Result& stored);

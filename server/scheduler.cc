@@ -216,6 +216,11 @@ v1::WorkerList Scheduler::listWorkers() {
   return read([&](Lock&) { return pool_.list(); });
 }
 
+v1::Roof Scheduler::roof(const v1::GetRoofRequest& request) {
+  return read(
+      [&](Lock&) { return store_.roofsByThreads(request.machine_class())[request.threads()]; });
+}
+
 int64_t Scheduler::join(const v1::Worker& worker) {
   return read([&](Lock&) {
     spdlog::info("worker {}: joined, class {}", worker.name(), worker.machine().machine_class());

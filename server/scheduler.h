@@ -40,6 +40,7 @@ class Scheduler {
   v1::JobList listResults(const v1::ListResultsRequest& request);
   v1::StoredCode code(const v1::GetCodeRequest& request);
   v1::WorkerList listWorkers();
+  v1::Roof roof(const v1::GetRoofRequest& request);
 
   int64_t join(const v1::Worker& worker);
   void update(const v1::Worker& worker);

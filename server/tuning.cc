@@ -79,7 +79,13 @@ v1::Task Tuning::leasePreparation(const v1::Worker& worker) {
     warn("times are those of the worker's own Clang, since it does not allow the compiler from -p");
   }
   *task.mutable_spec() = spec_;
-  if (job_.has_baseline()) *task.mutable_earlier_baseline() = job_.baseline();
+  if (job_.has_baseline()) {
+    *task.mutable_earlier_baseline() = job_.baseline();
+    return task;
+  }
+  task.set_analysis_seconds(analysisSeconds(job_));
+  for (const auto& [threads, roof] : store_.roofsByThreads(job_.machine().machine_class()))
+    task.add_known_roofs(threads);
   return task;
 }
 
@@ -142,6 +148,7 @@ v1::Task Tuning::leaseTask() {
   task.set_spare_seconds(spareSeconds(job_, task.kind(), trialSeconds_));
   if (finals_) {
     finals_->describeNext(task);
+    if (job_.has_demands()) task.set_analysis_seconds(analysisSeconds(job_));
     return task;
   }
   const v1::Trial& trial = trials_.takeWaiting();
@@ -170,17 +177,24 @@ void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
   for (const std::string& warning : result.ran().warnings()) warn(warning);
   if (result.has_failure()) return fail(result.failure());
   switch (lease.task.kind()) {
-    case v1::Task::KIND_PREPARE: completePreparation(lease, result.ran()); break;
+    case v1::Task::KIND_PREPARE: completePreparation(lease, result); break;
     case v1::Task::KIND_TRIAL: completeTrial(lease, result.ran()); break;
     default: completeFinal(lease, result);
   }
   advance();
 }
 
-void Tuning::completePreparation(const Lease& lease, const v1::RunReply& ran) {
+void Tuning::completePreparation(const Lease& lease, const v1::TaskResult& result) {
   if (job_.phase() != v1::PHASE_BASELINE) return;
   job_.set_baseline_seconds(secondsSince(lease.since));
-  *job_.mutable_baseline() = ran.measurement();
+  *job_.mutable_baseline() = result.ran().measurement();
+  const std::string& machineClass = job_.machine().machine_class();
+  if (result.has_roof()) store_.saveRoof(machineClass, result.roof());
+  const std::map<int, v1::Roof> roofs = store_.roofsByThreads(machineClass);
+  if (const auto roof = roofs.find(result.demands().threads()); roof != roofs.end()) {
+    *job_.mutable_roof() = roof->second;
+    *job_.mutable_demands() = result.demands();
+  }
   job_.set_phase(v1::PHASE_SEARCH);
   save();
   for (const v1::Candidate& candidate : storedCandidates(store_, job_)) {
@@ -203,7 +217,7 @@ void Tuning::completeFinal(const Lease& lease, const v1::TaskResult& result) {
     if (ran.outcome() != v1::OUTCOME_OK) warn("the finalists were not raced: one " + ran.detail());
     finals_->recordRace(ran);
   } else if (ran.outcome() == v1::OUTCOME_OK) {
-    finals_->recordConfirmation(lease.task.trial(), ran, result.code());
+    finals_->recordConfirmation(lease.task.trial(), result);
   } else {
     job_.set_failed_confirmations(job_.failed_confirmations() + 1);
     recordTrial(lease, ran, "on confirming: ");

@@ -60,7 +60,7 @@ class Tuning {
  private:
   v1::Task newTask(v1::Task::Kind kind);
   int room() const;
-  void completePreparation(const Lease& lease, const v1::RunReply& ran);
+  void completePreparation(const Lease& lease, const v1::TaskResult& result);
   void completeTrial(const Lease& lease, const v1::RunReply& ran);
   void completeFinal(const Lease& lease, const v1::TaskResult& result);
   void recordTrial(const Lease& lease, const v1::RunReply& ran, const std::string& prefix);

@@ -1,5 +1,9 @@
 #include "worker/bench.h"
 
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
 #include "proto/refusal.h"
 #include "proto/user_compiler.h"
 
@@ -71,9 +75,43 @@ v1::TaskResult Bench::prepare(const v1::Task& task) try {
   request.set_objective(task.objective());
   *request.mutable_compiler() = task.compiler();
   if (task.has_earlier_baseline()) *request.mutable_earlier_baseline() = task.earlier_baseline();
-  return run([&] { return runner_->prepare(request, watchdogSeconds(task)); });
+  v1::TaskResult result;
+  addRoofline(task, result);
+  result.MergeFrom(run([&] { return runner_->prepare(request, watchdogSeconds(task)); }));
+  return result;
 } catch (const std::exception& error) {
   return endingTheJob(error);
+}
+
+/// Empty where it fails, since tuning can do without.
+v1::Analysis Bench::analyze(const v1::Task& task, v1::AnalyzeRequest::Scope scope) {
+  if (task.analysis_seconds() <= 0 || !engineIsOpen_) return {};
+  v1::AnalyzeRequest request;
+  request.set_scope(scope);
+  request.set_best_recipe(task.recipe());
+  request.set_patience_seconds(task.analysis_seconds());
+  try {
+    return engine_->analyze(request);
+  } catch (const ChildLost& lost) {
+    engineIsOpen_ = false;
+    spdlog::warn("job {}: no roofline: {}", task.job_id(), lost.what());
+  } catch (const Refusal& refusal) {
+    spdlog::warn("job {}: no roofline: {}", task.job_id(), refusal.what());
+  }
+  return {};
+}
+
+void Bench::addRoofline(const v1::Task& task, v1::TaskResult& result) {
+  const v1::Analysis analysis = analyze(task, v1::AnalyzeRequest::SCOPE_DEMANDS);
+  if (!analysis.has_demands()) return;
+  *result.mutable_demands() = analysis.demands();
+  const int threads = analysis.demands().threads();
+  if (std::ranges::count(task.known_roofs(), threads) > 0) return;
+  try {
+    *result.mutable_roof() = runner_->measureRoof(threads);
+  } catch (const Refusal& refusal) {
+    spdlog::warn("job {}: no roof: measuring {}", task.job_id(), refusal.what());
+  }
 }
 
 /// Lowers all that the task needs.
@@ -110,7 +148,10 @@ v1::TaskResult Bench::measure(const v1::Task& task) {
     const std::function<v1::RunReply()> request = requestFor(task);
     lowered = true;
     v1::TaskResult result = run(request);
-    if (task.kind() == v1::Task::KIND_CONFIRM) *result.mutable_code() = lower(task.recipe()).code();
+    if (task.kind() != v1::Task::KIND_CONFIRM) return result;
+    *result.mutable_code() = lower(task.recipe()).code();
+    const v1::Analysis analysis = analyze(task, v1::AnalyzeRequest::SCOPE_BEST_ORDER);
+    if (analysis.has_best_order()) *result.mutable_order() = analysis.best_order();
     return result;
   } catch (const ChildLost& lost) {
     return failed(outcomeOf(lost.cause()), lost.what());

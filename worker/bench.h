@@ -30,6 +30,8 @@ class Bench {
   v1::LowerReply lower(const std::string& recipe);
   v1::Program programOf(const std::string& recipe);
   void startEngine();
+  v1::Analysis analyze(const v1::Task& task, v1::AnalyzeRequest::Scope scope);
+  void addRoofline(const v1::Task& task, v1::TaskResult& result);
   v1::TaskResult run(const std::function<v1::RunReply()>& request);
 
   template <typename ChildType>

@@ -47,7 +47,7 @@ Box boxOf(const std::vector<int64_t>& sizes) {
   return box;
 }
 
-Footprint::Footprint(const BandArray& array, int64_t line) {
+Footprint::Footprint(const BandArray& array, int64_t line) : isRead_(array.isRead) {
   for (const Subscript& subscript : array.subscripts) {
     Dimension dimension{{}, static_cast<double>(subscript.spread), 1, 1};
     for (size_t loop = 0; loop < subscript.coefficients.size(); ++loop) {
@@ -125,7 +125,8 @@ void Traffic::listResidences(const Box& whole, const Order& order, const Box& ti
     for (size_t a = 0; a < arrays_.size(); ++a) {
       const double size = arrays_[a].size(box_);
       const double fresh = size * (1 - arrays_[a].sharedFraction(box_, loop, tile[loop]));
-      residences_[a * depth + level] = {size, outerSteps * (size + (steps - 1) * fresh)};
+      const double loads = outerSteps * (size + (steps - 1) * fresh);
+      residences_[a * depth + level] = {size, arrays_[a].isRead() ? loads : 0};
     }
     box_[loop] = whole[loop];
   }
@@ -168,7 +169,7 @@ double Traffic::loads(const Box& whole, const Order& order, const Box& tile, Edg
 
   double total = 0;
   for (size_t a = 0; a < arrays_.size(); ++a) {
-    if (edges == Edges::Fractional) {
+    if (edges == Edges::Fractional || !arrays_[a].isRead()) {
       total += residences_[a * depth + levels_[a]].loads;
       continue;
     }

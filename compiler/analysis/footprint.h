@@ -20,6 +20,7 @@ class Footprint {
  public:
   Footprint(const BandArray& array, int64_t line);
 
+  bool isRead() const { return isRead_; }
   bool uses(int loop) const;
   /// In the unit of capacities.
   double size(const Box& box) const;
@@ -44,6 +45,7 @@ class Footprint {
   static Reach reach(const Dimension& dimension, const Box& box);
 
   std::vector<Dimension> dimensions_;
+  bool isRead_;
 };
 
 /// Counts what the tilings of one band load into one cache. Not for several threads at once.
@@ -56,6 +58,8 @@ class Traffic {
   bool fits(const Box& box) const { return footprint(box) <= capacity_; }
   /// For tiles of the box `whole`, run in `order`; infinity where one tile does not fit.
   double loads(const Box& whole, const Order& order, const Box& tile, Edges edges) const;
+  /// For each array, through how many inner tile loops that count kept it in the cache.
+  const std::vector<size_t>& levels() const { return levels_; }
 
  private:
   /// Keeping an array's sub-domain at one level in the cache.

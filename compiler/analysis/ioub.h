@@ -19,6 +19,7 @@ struct BandArray {
   std::string name;
   std::vector<Subscript> subscripts;  ///< The last one is contiguous in memory.
   int64_t elementSize = 1;            ///< In the unit of capacities: words, or bytes.
+  bool isRead = true;                 ///< What is only written takes room, but no loads.
 };
 
 struct Band {
@@ -65,6 +66,10 @@ struct Solution {
 /// granule (a register tile, say) or covers the loop. Takes about a millisecond a cache.
 std::vector<Solution> solve(const Band& band, const std::vector<Cache>& caches,
                             const std::vector<int64_t>& granules = {});
+
+/// Trades the sizes of loops that are not pinned against each other, for the clipped count.
+Tiling refit(const Band& band, const Tiling& tiling, const Cache& cache,
+             const std::vector<bool>& pinned);
 
 /// The units that any perfect nest of tile loops loads into an LRU-like cache. `nest` lists its
 /// loops, outermost first, each with the number of iterations of its band loop that one step takes.

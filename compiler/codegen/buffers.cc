@@ -47,6 +47,16 @@ struct Use {
   const model::Access* access;
 };
 
+std::vector<Use> usesOf(const model::Plan& plan, const ir::Array& array) {
+  std::vector<Use> uses;
+  for (const int statement : model::statementsOf(plan.schedule)) {
+    for (const model::Access& access : plan.scop->statements[statement].accesses) {
+      if (access.array() == array.name) uses.push_back({statement, &access});
+    }
+  }
+  return uses;
+}
+
 /// How many loops, other than those of a register tile, are around all the uses.
 size_t deepestOwner(const model::Plan& plan, const std::vector<Use>& uses) {
   size_t depth = SIZE_MAX;
@@ -193,15 +203,20 @@ bool isInParallelLoop(const model::Plan& plan, int statement, size_t depth) {
   return std::ranges::count(loops, Mark::Parallel, &Schedule::mark) > 0;
 }
 
+std::function<Expr(const std::vector<Expr>&)> storeWhole(const model::Plan& plan,
+                                                         const ir::Array& array, Storage& storage) {
+  const isl::map touched = touchedBy(plan, usesOf(plan, array), 0);
+  const int rank = static_cast<int>(touched.range_tuple_dim());
+  std::vector<Window> windows;
+  for (int i = 0; i < rank; ++i)
+    windows.push_back(windowOf(touched.apply_range(poly::variable(rank, i).as_map()), {}));
+  return addBuffer(storage, array.name, array.element, windows, false);
+}
+
 void storeTemporaries(const model::Plan& plan, Nest& root, Storage& storage) {
   for (const ir::Array& array : plan.scop->arrays) {
-    if (!array.base.empty()) continue;
-    std::vector<Use> uses;
-    for (const int statement : model::statementsOf(plan.schedule)) {
-      for (const model::Access& access : plan.scop->statements[statement].accesses) {
-        if (access.array() == array.name) uses.push_back({statement, &access});
-      }
-    }
+    if (storage.arrays.contains(array.name)) continue;
+    const std::vector<Use> uses = usesOf(plan, array);
     if (!uses.empty()) storeTemporary(plan, array, uses, root, storage);
   }
 }

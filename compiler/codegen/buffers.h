@@ -27,8 +27,13 @@ std::function<ir::Expr(const std::vector<ir::Expr>&)> addBuffer(Storage& storage
 
 bool isInParallelLoop(const model::Plan& plan, int statement, size_t depth);
 
-/// Gives each temporary array the smallest buffer that the order allows: what one iteration uses,
-/// of the deepest loop whose iterations share none of its elements.
+/// Adds a buffer for all of a temporary array, and returns what makes its elements.
+std::function<ir::Expr(const std::vector<ir::Expr>&)> storeWhole(const model::Plan& plan,
+                                                                 const ir::Array& array,
+                                                                 Storage& storage);
+
+/// Gives each other temporary array the smallest buffer that the order allows: what one iteration
+/// uses, of the deepest loop whose iterations share none of its elements.
 void storeTemporaries(const model::Plan& plan, Nest& root, Storage& storage);
 
 }  // namespace tunectl::codegen

@@ -210,10 +210,12 @@ std::string CPrinter::statement(const ir::Stmt& stmt, int indent) {
     }
     case Kind::Break: return "break;";
     case Kind::Continue: return "continue;";
+    case Kind::Outlined:
     case Kind::Scope: return braced(stmt.body);
     case Kind::Prefetch:
       return fmt::format("TUNECTL_PREFETCH({}, {});", identifier(stmt.value->name),
                          offsetOf(stmt.value));
+    case Kind::Evaluate: return expression(stmt.value) + ";";
     case Kind::Line: break;
   }
   return stmt.text;

@@ -65,7 +65,7 @@ bool hasVectorsAcrossLoops(const model::Schedule& order) {
 
 /// The steps that xfor loops are to express. Throws InputError where one is beyond them.
 transform::Recipe stepsForXfors(const model::Program& program, const std::string& recipe) {
-  static const std::set<std::string> beyond = {"pack", "stage", "prefetch", "pragma"};
+  static const std::set<std::string> beyond = {"offload", "pack", "stage", "prefetch", "pragma"};
   transform::Recipe steps = transform::parseRecipe(recipe);
   const auto isVector = [](const transform::Step& step) { return step.name == "vector"; };
   // Vectors along an innermost loop are what a compiler will make of it.

@@ -5,6 +5,7 @@
 
 #include "compiler/codegen/accumulators.h"
 #include "compiler/codegen/buffers.h"
+#include "compiler/codegen/offload.h"
 #include "compiler/codegen/packs.h"
 #include "compiler/codegen/selects.h"
 #include "compiler/codegen/stages.h"
@@ -17,7 +18,8 @@ using model::Schedule;
 
 class Builder {
  public:
-  Builder(const model::Plan& plan, Storage& storage) : plan_(plan), storage_(storage) {
+  Builder(const model::Plan& plan, Storage& storage)
+      : plan_(plan), storage_(storage), offloading_(plan, storage) {
     for (const int index : model::statementsOf(plan.schedule)) {
       const model::Statement& statement = plan.scop->statements[index];
       const Names counters = countersAround(plan.schedule, index);
@@ -26,7 +28,7 @@ class Builder {
       const auto restate = [&](const ir::Expr& expr) {
         return ir::simplify(ir::substitute(expr, iterators));
       };
-      ir::Block code = ir::mapExpressions(statement.code, restate);
+      ir::Block code = ir::mapExpressions(offloading_.relocated(index), restate);
       const auto loops = model::loopsAround(plan.schedule, index);
       if (!loops.empty() && loops.back()->mark == Mark::Vector) code = withoutBranches(code);
       const Piece whole(counters, statement.domain.apply(time.as_map()), std::move(code));
@@ -54,8 +56,11 @@ class Builder {
       std::vector<Nest> inside = children(child, depth + 1);
       if (child.mark != Mark::Vector) {
         applyStages(child, depth + 1, inside);
+        const int around = static_cast<int>(depth);
+        offloading_.wrap(child, around, around + 1, inside);
         loop.children = std::move(inside);
         std::vector<Nest> whole = {std::move(loop)};
+        offloading_.wrap(child, around, around, whole);
         if (depth == 0) applyStages(child, 0, whole);
         // An outermost nest is timed as one with its copies.
         nests.push_back(whole.size() == 1 ? std::move(whole[0])
@@ -77,6 +82,7 @@ class Builder {
 
   const model::Plan& plan_;
   Storage& storage_;
+  Offloading offloading_;
   std::map<int, Packed> packed_;
 };
 
@@ -138,7 +144,7 @@ Nest buildNest(const model::Plan& plan, Storage& storage) {
   }
   Nest root{.children = Builder(plan, storage).children(plan.schedule, 0)};
   storeTemporaries(plan, root, storage);
-  if (!plan.isWrittenAsXfor) holdAccumulators(root, storage);
+  if (!plan.isWrittenAsXfor && !plan.offload) holdAccumulators(root, storage);
   return root;
 }
 

@@ -39,7 +39,8 @@ struct Nest {
   int width = 0;
   std::vector<Nest> children;
   std::shared_ptr<Piece> piece;
-  bool isCopy = false;    ///< Fills a pack for the nest that follows.
+  bool isCopy = false;  ///< Fills a pack for the nest that follows.
+  bool isOutlined = false;
   std::string directive;  ///< A pragma of the user's, which needs the loop to be a plain one.
 
   bool isPoint() const { return mark == Mark::Unrolled || mark == Mark::Vector; }
@@ -68,6 +69,8 @@ struct Storage {
   std::map<std::string, ir::Array> arrays;
   std::vector<Buffer> buffers;
   std::set<std::string> packs;  ///< The buffers that are padded to whole register tiles.
+  std::map<std::string, int64_t> localOffsets;  ///< Of the buffers in a separate memory.
+  int64_t localBytes = 0;
 };
 
 /// The counter of a loop at some depth, from 0. Distinct from every other name around it.

@@ -95,6 +95,21 @@ constexpr std::array kMacros = {
 #define TUNECTL_WIDE(bits)
 #endif
 )"},
+    Macro{"TUNECTL_LOCAL_ALLOC", "#define TUNECTL_LOCAL_ALLOC(bytes) __builtin_malloc(bytes)\n"},
+    Macro{"TUNECTL_LOCAL_FREE", "#define TUNECTL_LOCAL_FREE(memory) __builtin_free(memory)\n"},
+    Macro{"TUNECTL_LOCAL_MOVE",
+          "#define TUNECTL_LOCAL_MOVE(to, from, bytes) __builtin_memmove(to, from, bytes)\n"},
+    Macro{"TUNECTL_COPY",
+          R"(#define TUNECTL_COPY(to, from, bytes, rows, to_pitch, from_pitch) do { \
+  for (long tunectl_row = 0, tunectl_rows = (rows); tunectl_row < tunectl_rows; tunectl_row++) \
+    __builtin_memcpy((char *)(to) + tunectl_row * (to_pitch), \
+                     (const char *)(from) + tunectl_row * (from_pitch), bytes); \
+} while (0)
+)"},
+    Macro{"TUNECTL_COPY_IN", "#define TUNECTL_COPY_IN(tag, ...) TUNECTL_COPY(__VA_ARGS__)\n"},
+    Macro{"TUNECTL_COPY_OUT", "#define TUNECTL_COPY_OUT(tag, ...) TUNECTL_COPY(__VA_ARGS__)\n"},
+    Macro{"TUNECTL_WAIT", "#define TUNECTL_WAIT(tag) ((void)(tag))\n"},
+    Macro{"TUNECTL_LAUNCH", "#define TUNECTL_LAUNCH(tile, ...) tile(__VA_ARGS__)\n"},
     Macro{"TUNECTL_OPENMP", R"(#ifdef _OPENMP
 extern int omp_get_thread_num(void);
 extern int omp_get_max_threads(void);

@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/dead_code.h"
 #include "compiler/codegen/guard.h"
+#include "compiler/codegen/outline.h"
 #include "compiler/codegen/prelude.h"
 #include "compiler/codegen/scan.h"
 #include "compiler/codegen/xfor_notation.h"
@@ -46,7 +47,7 @@ Block loopsOf(const model::Plan& plan, int firstNest, Storage& storage) {
     if (isTimed) code.push_back(ir::textLine(fmt::format("TUNECTL_NEST_END({});", number++)));
   }
   ir::append(code, plan.scop->exitValues);
-  return removeDeadCode(withStackBuffers(std::move(code), storage, false));
+  return code;
 }
 
 XforLoops xforsOf(const model::Plan& plan, Storage& storage, CPrinter& printer) {
@@ -107,7 +108,10 @@ class Generator {
   RegionCode run(int firstNest) {
     const XforLoops xfors =
         plan_.isWrittenAsXfor ? xforsOf(plan_, storage_, printer_) : XforLoops();
-    const Block loops = plan_.isWrittenAsXfor ? xfors.lines : loopsOf(plan_, firstNest, storage_);
+    Block loops = plan_.isWrittenAsXfor ? xfors.lines : loopsOf(plan_, firstNest, storage_);
+    const std::vector<Outlined> tiles = outline(loops, storage_, name_ + "_tile");
+    if (!plan_.isWrittenAsXfor)
+      loops = removeDeadCode(withStackBuffers(std::move(loops), storage_, false));
     const Block guard = guardOf(plan_, region_, storage_, printer_, name_ + "_overlap");
 
     const std::set<std::string> inLoops =
@@ -115,29 +119,66 @@ class Generator {
     std::vector<Parameter> inner = parameters(inLoops, " *__restrict");
     std::set<std::string> inGuard = withStrides(namesIn(guard));
     inGuard.insert(inLoops.begin(), inLoops.end());
-    const std::string allocation = allocate(inLoops, inner, inGuard);
+    std::string allocation = allocate(inLoops, inner, inGuard);
+    std::string release =
+        allocation.empty() ? ""
+                           : fmt::format("  __builtin_free({});\n", printer_.identifier("heap#"));
+    if (plan_.offload) allocateLocal(inLoops, inner, allocation, release);
     const std::vector<Parameter> outer = parameters(inGuard, " *");
 
     const std::string body = printer_.block(loops, 2);
     const std::string tests = printer_.block(guard, 2);
-    const int bits = printer_.widestVectorBits();
     std::string text =
         storage_.arrays.contains("spans#") ? overlapFunction(name_ + "_overlap") : "";
-    text += fmt::format("__attribute__((__noinline__)){}\nstatic void {}_loops({}) {{\n{}{}}}\n\n",
-                        bits > 256 ? fmt::format(" TUNECTL_WIDE({})", bits) : "", name_,
-                        declared(inner), printer_.vectorTypes(2), body);
+    for (const Outlined& tile : tiles)
+      text += function(tile.name, parametersOf(tile), printer_.block(tile.body, 2));
+    text += function(name_ + "_loops", inner, body);
     text += fmt::format(
         "/* Runs the loops, or returns the reason why not. */\n"
         "__attribute__((__unused__))\nstatic const char *{0}({1}) {{\n{2}{3}  TUNECTL_RAN({4});\n"
         "  {0}_loops({5});\n{6}  return 0;\n}}\n",
         name_, declared(outer), tests, allocation, number_,
-        listed(inner, [](const Parameter& one) { return one.name; }),
-        allocation.empty() ? ""
-                           : fmt::format("  __builtin_free({});\n", printer_.identifier("heap#")));
+        listed(inner, [](const Parameter& one) { return one.name; }), release);
     return {text, callSite(outer)};
   }
 
  private:
+  std::string function(const std::string& name, const std::vector<Parameter>& parameters,
+                       const std::string& body) {
+    const int bits = printer_.widestVectorBits();
+    return fmt::format("__attribute__((__noinline__)){}\nstatic void {}({}) {{\n{}{}}}\n\n",
+                       bits > 256 ? fmt::format(" TUNECTL_WIDE({})", bits) : "", name,
+                       declared(parameters), printer_.vectorTypes(2), body);
+  }
+
+  std::vector<Parameter> parametersOf(const Outlined& tile) {
+    std::vector<Parameter> result;
+    for (const ir::Expr& variable : tile.parameters) {
+      const char* pointer = storage_.arrays.contains(variable->name) ? " *__restrict" : "";
+      result.push_back({std::string(ir::spelling(variable->type)) + pointer,
+                        printer_.identifier(variable->name)});
+    }
+    return result;
+  }
+
+  void allocateLocal(const std::set<std::string>& used, std::vector<Parameter>& parameters,
+                     std::string& allocation, std::string& release) {
+    const std::string memory = printer_.identifier("local#");
+    allocation += fmt::format(
+        "  char *{0} = TUNECTL_LOCAL_ALLOC({1});\n  if (!{0}) {{\n{2}    return \"there is no "
+        "local "
+        "memory for its tiles\";\n  }}\n",
+        memory, std::max<int64_t>(storage_.localBytes, 1), release.empty() ? "" : "  " + release);
+    release += fmt::format("  TUNECTL_LOCAL_FREE({});\n", memory);
+    for (const auto& [buffer, offset] : storage_.localOffsets) {
+      if (!used.contains(buffer)) continue;
+      const std::string type(ir::spelling(storage_.arrays.at(buffer).element));
+      parameters.push_back({type + " *", printer_.identifier(buffer)});
+      allocation += fmt::format("  {} *{} = (void *)({} + {});\n", type, parameters.back().name,
+                                memory, offset);
+    }
+  }
+
   std::set<std::string> withStrides(std::set<std::string> names) const {
     for (const auto& [name, array] : storage_.arrays) {
       if (!names.contains(name)) continue;

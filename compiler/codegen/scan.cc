@@ -35,6 +35,7 @@ class Scanner {
       return guarded(model::toCondition(nest.piece->points().gist(known), counters_),
                      nest.piece->code);
     }
+    if (nest.isOutlined) return {{.kind = ir::Stmt::Kind::Outlined, .body = children(nest, known)}};
     if (nest.counter.empty()) return children(nest, known);
     counters_.push_back(nest.counter);
     Block code;

@@ -108,8 +108,7 @@ class Finder {
       const size_t culprit =
           std::ranges::find(items, refusal.statement, &Item::stmt) - items.begin();
       if (items.size() == 1) {
-        note(refusal, items[0]);
-        return descend(items[0]);
+        return descend(items[0], note(refusal, items[0]));
       }
       const size_t cut = culprit == items.size() ? items.size() / 2 : std::max<size_t>(culprit, 1);
       searchRun(items.first(cut));
@@ -172,14 +171,34 @@ class Finder {
     }
   }
 
-  void note(const Refusal& refusal, const Item& item) {
+  Diagnostic note(const Refusal& refusal, const Item& item) {
     const clang::SourceLocation place =
         refusal.place.isValid() ? refusal.place : withoutAttributes(*item.stmt).getBeginLoc();
-    const Diagnostic note{locate(program_.sources, place), refusal.cause, refusal.remedy};
+    Diagnostic note{locate(program_.sources, place), refusal.cause, refusal.remedy};
     const bool isKnown = std::ranges::any_of(found_.notes, [&](const Diagnostic& known) {
       return known.cause == note.cause && known.location.line == note.location.line;
     });
     if (!isKnown) found_.notes.push_back(note);
+    return note;
+  }
+
+  void leave(const Item& loop, const Diagnostic& obstacle) {
+    if (!loopsAround_.empty()) return;
+    try {
+      const Span span = siteOf({&loop, 1}).span;
+      found_.leftLoops.push_back({span.begin, span.end, obstacle});
+    } catch (const Refusal&) {
+      return;  // It has no place of its own in the text.
+    }
+  }
+
+  Diagnostic whyNotTried(const Item& loop, const Prefix& prefix) const {
+    if (partOf(loop.span) && prefix.strictest) {
+      return {locate(program_.sources, prefix.strictest->place),
+              fmt::format("'#pragma {}' must stay as it is", prefix.strictest->text)};
+    }
+    return {locate(program_.sources, withoutAttributes(*loop.stmt).getBeginLoc()),
+            "it lies outside the function's #pragma scop"};
   }
 
   void searchIn(const clang::Stmt* stmt, unsigned limit) {
@@ -189,19 +208,20 @@ class Finder {
     isa<clang::CompoundStmt>(stmt) ? descend(item) : search({&item, 1});
   }
 
-  void descend(const Item& item) {
+  void descend(const Item& item, const std::optional<Diagnostic>& obstacle = std::nullopt) {
     if (!hasLoop(item)) return;
     const clang::Stmt& stmt = withoutAttributes(*item.stmt);
     const Prefix prefix = program_.prefixOf(stmt);
     const llvm::SaveAndRestore depth(depth_, depth_ + 1);
     if (depth_ > kMaxStatementDepth) {
-      return note(
-          {{},
-           fmt::format("statements are nested deeper than the limit of {}", kMaxStatementDepth)},
-          item);
+      note({{},
+            fmt::format("statements are nested deeper than the limit of {}", kMaxStatementDepth)},
+           item);
+      return;
     }
     if (prefix.role == PragmaRole::Foreign) {
-      return note({prefix.strictest->place, "these loops run on another device"}, item);
+      note({prefix.strictest->place, "these loops run on another device"}, item);
+      return;
     }
     const llvm::SaveAndRestore construct(
         constructBegin_, prefix.role == PragmaRole::Hint ? constructBegin_ : item.span.begin);
@@ -209,6 +229,7 @@ class Finder {
       descendBlock(*block);
     } else if (const auto loop = loopPartsOf(stmt)) {
       const size_t regions = found_.regions.size();
+      leave(item, obstacle ? *obstacle : whyNotTried(item, prefix));
       descendLoop(*loop, item, prefix.collapsed);
       if (prefix.role == PragmaRole::Construct && found_.regions.size() == regions &&
           partOf(item.span)) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/frontend/program.h"
+#include "compiler/frontend/unit.h"
 #include "compiler/ir/kernel.h"
 
 namespace tunectl::frontend {
@@ -13,6 +14,7 @@ std::vector<std::pair<Span, clang::SourceLocation>> markedPartsOf(
 struct Findings {
   std::vector<ir::Region> regions;
   std::vector<Diagnostic> notes;  ///< Why the other loops are left, outermost first.
+  std::vector<LeftLoop> leftLoops;
 };
 
 /// Makes a region of each longest run of nests that translates. Where a nest does not, it looks

@@ -160,6 +160,14 @@ std::vector<std::string> Unit::defaultFunctions() const {
                     "name one or more with --function, or mark loops with #pragma scop"});
 }
 
+std::vector<LeftLoop> Unit::leftLoops(const std::string& function) const {
+  return state_->findingsOf(definition(function)).leftLoops;
+}
+
+bool Unit::hasRegions(const std::string& function) const {
+  return !state_->findingsOf(definition(function)).regions.empty();
+}
+
 ir::Kernel Unit::kernel(const std::string& function) const {
   const clang::FunctionDecl& decl = definition(function);
   const Findings& findings = state_->findingsOf(decl);

@@ -25,6 +25,13 @@ struct Preprocessing;
 v1::Source gatherSource(const std::string& path, const std::string& text,
                         const std::vector<std::string>& flags);
 
+/// A nest that is in no region, though some of its loops may be. Braces can go around it.
+struct LeftLoop {
+  size_t begin;  ///< Byte offsets in the main file, as a region's are.
+  size_t end;
+  Diagnostic obstacle;
+};
+
 /// A parsed translation unit. Belongs to one thread.
 class Unit {
  public:
@@ -41,6 +48,10 @@ class Unit {
 
   /// Throws InputError where there is no such function or it has nothing to tune.
   ir::Kernel kernel(const std::string& function) const;
+
+  /// Those that lie in no other loop.
+  std::vector<LeftLoop> leftLoops(const std::string& function) const;
+  bool hasRegions(const std::string& function) const;
 
   clang::ASTUnit& ast() const;
   const Preprocessing& preprocessing() const;

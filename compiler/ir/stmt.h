@@ -24,6 +24,8 @@ struct Stmt {
     For,       ///< `for (long target = value; target <= last; target += step) body`
     Scope,     ///< `{ body }`
     Prefetch,  ///< A hint that the Element `value`, which need not exist, is about to be used.
+    Evaluate,  ///< The Call `value`, for its effect.
+    Outlined,  ///< `body`, which is to be a function of its own.
     Line,      ///< `text` as it stands: a pragma, a comment, or a call of a hook.
   };
 

@@ -69,8 +69,10 @@ std::string headOf(const Stmt& stmt) {
                          toString(stmt.last), stmt.step);
     case Kind::Break: return "break";
     case Kind::Continue: return "continue";
+    case Kind::Outlined:
     case Kind::Scope: return "scope";
     case Kind::Prefetch: return "prefetch " + toString(stmt.value);
+    case Kind::Evaluate: return toString(stmt.value);
     case Kind::Line: break;
   }
   return stmt.text;

@@ -26,6 +26,8 @@ struct Hints {
   int unroll = 0;    ///< How many copies the compiler is to make.
 };
 
+struct Offload;
+
 /// What a recipe makes of one region, and all that code generation needs.
 struct Plan {
   std::shared_ptr<const Scop> scop;
@@ -35,6 +37,7 @@ struct Plan {
   std::map<int, Hints> hints;  ///< By statement.
   int64_t leastWork = 0;       ///< Below this many instances, the original runs.
   bool isWrittenAsXfor = false;
+  std::shared_ptr<const Offload> offload;  ///< Null where the loops work on the arrays themselves.
 };
 
 /// { instance -> the values of its first `depth` loops }

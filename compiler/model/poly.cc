@@ -2,6 +2,7 @@
 
 #include <isl/constraint.h>
 #include <isl/local_space.h>
+#include <isl/mat.h>
 #include <isl/options.h>
 
 #include <condition_variable>
@@ -153,6 +154,20 @@ isl::set fixParameter(const isl::set& set, const std::string& name, int64_t valu
   return own(isl_set_project_out(fixed, isl_dim_param, position, 1));
 }
 
+isl::set fixParameters(isl::set set, const std::map<std::string, int64_t>& values) {
+  for (const auto& [name, value] : values) set = fixParameter(set, name, value);
+  return set;
+}
+
+isl::union_map fixParameters(const isl::union_map& map,
+                             const std::map<std::string, int64_t>& values) {
+  isl::union_map result = isl::union_map::empty(context());
+  map.foreach_map([&](const isl::map& one) {
+    result = result.unite(fixParameters(one.wrap(), values).unwrap());
+  });
+  return result;
+}
+
 isl::basic_set shadow(const isl::basic_set& set, int count) {
   isl_basic_set* result = isl_basic_set_remove_divs(set.copy());
   result = isl_basic_set_remove_dims(result, isl_dim_set, count, set.tuple_dim() - count);
@@ -183,14 +198,42 @@ bool hasFloorsOf(const isl::basic_set& set, int first, int count) {
   return isl_basic_set_dim(without.get(), isl_dim_div) != isl_basic_set_dim(set.get(), isl_dim_div);
 }
 
-int equalityCount(const isl::set& set) {
+std::vector<std::vector<int64_t>> equalities(const isl::set& set) {
   const isl::basic_set hull = own(isl_basic_set_remove_divs(set.affine_hull().release()));
-  const int all = dimensions(set);
-  int count = 0;
+  std::vector<std::vector<int64_t>> rows;
   for (const Constraint& constraint : constraints(hull)) {
-    count += constraint.isEquality && involves(constraint.aff, 0, all) ? 1 : 0;
+    if (constraint.isEquality && involves(constraint.aff, 0, dimensions(set)))
+      rows.push_back(terms(constraint.aff).variables);
   }
-  return count;
+  return rows;
+}
+
+int equalityCount(const isl::set& set) { return static_cast<int>(equalities(set).size()); }
+
+isl::set disjoint(const isl::set& set) {
+  return own(isl_set_make_disjoint(isl_set_compute_divs(set.copy())));
+}
+
+std::vector<isl::basic_set> disjointPolyhedra(const isl::set& set) {
+  std::vector<isl::basic_set> result;
+  for (const isl::basic_set& part : parts(disjoint(set)))
+    result.push_back(own(isl_basic_set_lift(part.copy())).flatten());
+  return result;
+}
+
+isl::basic_set polyhedron(const std::vector<std::vector<int64_t>>& rows) {
+  isl_ctx* const raw = context().get();
+  const int columns = static_cast<int>(rows.at(0).size());
+  isl_mat* matrix = isl_mat_alloc(raw, rows.size(), columns);
+  for (int row = 0; row < std::ssize(rows); ++row) {
+    for (int column = 0; column < columns; ++column) {
+      matrix =
+          isl_mat_set_element_val(matrix, row, column, isl_val_int_from_si(raw, rows[row][column]));
+    }
+  }
+  return own(isl_basic_set_from_constraint_matrices(
+      isl_space_set_alloc(raw, 0, columns - 1), isl_mat_alloc(raw, 0, columns), matrix, isl_dim_set,
+      isl_dim_div, isl_dim_param, isl_dim_cst));
 }
 
 std::vector<isl::basic_set> parts(const isl::set& set) {
@@ -280,6 +323,23 @@ isl::map laterInLast(int dimensions, bool strict) {
     pairs = pairs.intersect(variable(all, i).eq_set(variable(all, dimensions + i)));
   }
   return splitAfter(pairs, dimensions);
+}
+
+isl::map named(const isl::map& map, const std::string& domain, const std::string& range) {
+  isl_map* result = map.copy();
+  if (!domain.empty()) result = isl_map_set_tuple_name(result, isl_dim_in, domain.c_str());
+  if (!range.empty()) result = isl_map_set_tuple_name(result, isl_dim_out, range.c_str());
+  return own(result);
+}
+
+isl::map withSpaceOf(const isl::map& map, const isl::map& other) {
+  return map.set_domain_tuple(other.domain_tuple_id()).set_range_tuple(other.range_tuple_id());
+}
+
+std::optional<isl::map> exactClosure(const isl::map& map) {
+  isl_bool isExact = isl_bool_false;
+  const isl::map closure = own(isl_map_transitive_closure(map.copy(), &isExact));
+  return isExact == isl_bool_true ? std::optional(closure) : std::nullopt;
 }
 
 Terms terms(const isl::aff& aff) {

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <thread>
@@ -68,6 +69,9 @@ isl::set keepFirst(const isl::set& set, int count);
 /// The slice at one value, without that dimension.
 isl::set slice(const isl::set& set, int position, int64_t value);
 isl::set fixParameter(const isl::set& set, const std::string& name, int64_t value);
+isl::set fixParameters(isl::set set, const std::map<std::string, int64_t>& values);
+isl::union_map fixParameters(const isl::union_map& map,
+                             const std::map<std::string, int64_t>& values);
 /// A polyhedron with no floors that holds the projection on the first dimensions.
 isl::basic_set shadow(const isl::basic_set& set, int count);
 /// Polyhedra with no floors that hold the set.
@@ -81,6 +85,15 @@ bool hasFloorsOf(const isl::basic_set& set, int first, int count);
 int equalityCount(const isl::set& set);
 /// Its polyhedra, each with explicit floors.
 std::vector<isl::basic_set> parts(const isl::set& set);
+
+/// The same set, as polyhedra that share no point.
+isl::set disjoint(const isl::set& set);
+/// Those polyhedra, with each floor made a dimension of its own: they have as many points.
+std::vector<isl::basic_set> disjointPolyhedra(const isl::set& set);
+/// Each row is at least zero: a factor for each dimension, and then a constant.
+isl::basic_set polyhedron(const std::vector<std::vector<int64_t>>& rows);
+/// The dimensions' factors in each equality that all its points satisfy.
+std::vector<std::vector<int64_t>> equalities(const isl::set& set);
 
 struct Constraint {
   isl::aff aff;  ///< At least zero, or zero.
@@ -114,6 +127,13 @@ isl::map splitAfter(const isl::set& set, int count);
 isl::set flatten(const isl::map& map);
 /// { x -> y : y is x, but for a last dimension that is larger (or equal, if not `strict`) }
 isl::map laterInLast(int dimensions, bool strict);
+
+/// An empty name leaves that side as it is.
+isl::map named(const isl::map& map, const std::string& domain, const std::string& range);
+/// With the other's names.
+isl::map withSpaceOf(const isl::map& map, const isl::map& other);
+/// The transitive closure, where isl can find it.
+std::optional<isl::map> exactClosure(const isl::map& map);
 
 /// An aff taken apart: (constant + parameters + variables + floors) / denominator.
 struct Terms {

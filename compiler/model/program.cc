@@ -91,15 +91,18 @@ std::vector<std::pair<std::string, std::string>> pairsThatMayOverlap(const Scop&
   return pairs;
 }
 
-isl::set likelyDomain(const Scop& scop, int statement, const ir::Sizes& sizes) {
-  isl::set domain = scop.statements[statement].domain;
-  for (const std::string& name : poly::parameterNames(domain)) {
-    const auto symbol = std::ranges::find(scop.symbols, name, &ir::Symbol::name);
-    const bool estimated = symbol != scop.symbols.end() && symbol->estimate;
-    const auto value = estimated ? ir::evaluate(symbol->estimate, sizes) : std::nullopt;
-    domain = poly::fixParameter(domain, name, value.value_or(kGuessedSize));
+ir::Sizes likelyValues(const Scop& scop, const ir::Sizes& sizes) {
+  ir::Sizes values;
+  for (const ir::Symbol& symbol : scop.symbols) {
+    if (symbol.type != ir::Scalar::Index) continue;
+    const auto value = symbol.estimate ? ir::evaluate(symbol.estimate, sizes) : std::nullopt;
+    values[symbol.name] = value.value_or(kGuessedSize);
   }
-  return domain;
+  return values;
+}
+
+isl::set likelyDomain(const Scop& scop, int statement, const ir::Sizes& sizes) {
+  return poly::fixParameters(scop.statements[statement].domain, likelyValues(scop, sizes));
 }
 
 double estimateVolume(const isl::set& set) {

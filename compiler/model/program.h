@@ -26,7 +26,9 @@ class Program {
 std::vector<std::pair<std::string, std::string>> pairsThatMayOverlap(const Scop& scop);
 bool isWritten(const Scop& scop, const std::string& array);
 
-/// A statement's instances at the likely values of the symbols.
+/// Of the symbols that bounds and subscripts name, at the sizes that `--size` takes.
+ir::Sizes likelyValues(const Scop& scop, const ir::Sizes& sizes);
+/// A statement's instances at those values.
 isl::set likelyDomain(const Scop& scop, int statement, const ir::Sizes& sizes);
 /// About how many points a set with no parameters has.
 double estimateVolume(const isl::set& set);

@@ -100,6 +100,7 @@ LoopRef Operands::loop(const Argument& argument, bool orPoint) const {
 }
 
 Operands::Site Operands::site() const {
+  if (plan.offload) fail("an offloaded tile has its buffers already");
   const auto at = option("at");
   if (!at) fail("expected at=");
   const bool inLoop = word(*at).find('.') != std::string::npos;
@@ -125,8 +126,8 @@ void Operands::requireGentle(const isl::aff& value) const {
   fail(fmt::format("the factors of a loop's iterators add up to more than {}", kSteepestLoop));
 }
 
-std::string Operands::freshName(int statement, const std::string& base,
-                                const std::string& suffix) const {
+std::string freshLoopName(const model::Plan& plan, int statement, const std::string& base,
+                          const std::string& suffix) {
   const auto loops = model::loopsAround(plan.schedule, statement);
   for (int number = 1;; ++number) {
     const bool numbered = number > 1 || suffix.empty();

@@ -59,11 +59,13 @@ class Operands {
   /// Requires a loop's values to stay within a modest multiple of the iterators, so that the bounds
   /// in generated code cannot overflow.
   void requireGentle(const isl::aff& value) const;
-  /// `base.suffix`, numbered where the statement already has such a loop.
-  std::string freshName(int statement, const std::string& base, const std::string& suffix) const;
 
  private:
   std::string_view usage_;
 };
+
+/// `base.suffix`, numbered where the statement already has such a loop.
+std::string freshLoopName(const model::Plan& plan, int statement, const std::string& base,
+                          const std::string& suffix);
 
 }  // namespace tunectl::transform

@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kLongestRecipe = 100'000;
 constexpr int64_t kLargestNumber = 1'000'000;
+constexpr int64_t kLargestMemory = int64_t{1} << 40;
 
 class Parser {
  public:
@@ -38,6 +39,7 @@ class Parser {
     result.name = word();
     if (result.name.empty()) fail("expected a step, such as tile(S0: i=32)");
     expect('(');
+    inOffload_ = result.name == "offload";
     do {
       Clause& clause = result.clauses.emplace_back(Clause{label(':')});
       if (peek() == ')' || peek() == '|') continue;
@@ -51,15 +53,16 @@ class Parser {
 
   Argument argument() {
     Argument result{label('=')};
+    const int64_t largest = result.key == "memory" && inOffload_ ? kLargestMemory : kLargestNumber;
     if (accept('[')) {
       result.isPlace = true;
-      result.constant = number();
+      result.constant = number(largest);
       expect(']');
       return result;
     }
     for (int64_t sign = accept('-') ? -1 : 1; sign != 0; sign = accept('+') ? 1 : -accept('-')) {
       const bool counted = std::isdigit(static_cast<unsigned char>(peek())) != 0;
-      const int64_t factor = sign * (counted ? number() : 1);
+      const int64_t factor = sign * (counted ? number(largest) : 1);
       const bool times = counted && accept('*');
       if (const std::string name = word(); !name.empty()) {
         result.terms.push_back({factor, name});
@@ -91,12 +94,12 @@ class Parser {
     return text_.substr(start, at_ - start);
   }
 
-  int64_t number() {
+  int64_t number(int64_t largest) {
     if (std::isdigit(static_cast<unsigned char>(peek())) == 0) fail("expected a number");
     int64_t value = 0;
     for (; std::isdigit(static_cast<unsigned char>(text_[at_])) != 0; ++at_) {
       value = value * 10 + (text_[at_] - '0');
-      if (value > kLargestNumber) fail(fmt::format("numbers go up to {}", kLargestNumber));
+      if (value > largest) fail(fmt::format("numbers go up to {}", largest));
     }
     return value;
   }
@@ -124,6 +127,7 @@ class Parser {
 
   std::string text_;
   size_t at_ = 0;
+  bool inOffload_ = false;
 };
 
 std::string toString(const Clause& clause) {

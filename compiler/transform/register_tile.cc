@@ -84,8 +84,9 @@ void requireCompact(const Operands& operands, const Schedule& loop) {
 void stripMine(const Operands& operands, Schedule& loop, Schedule point) {
   const std::string suffix = point.mark == Mark::Vector ? "v" : "u";
   for (auto& [statement, row] : loop.rows) {
-    point.rows.emplace(statement, model::Row{operands.freshName(statement, row.name, suffix),
-                                             row.value.mod(point.count)});
+    point.rows.emplace(statement,
+                       model::Row{freshLoopName(operands.plan, statement, row.name, suffix),
+                                  row.value.mod(point.count)});
     row.value = row.value.scale_down(point.count).floor();
   }
   if (const auto lag = operands.option("lag")) {

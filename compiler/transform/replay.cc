@@ -12,7 +12,7 @@ namespace tunectl::transform {
 namespace {
 
 /// Rewrites change the dependences that order must keep, and storage follows the final order.
-enum class Phase { Rewrite, Order, Storage };
+enum class Phase { Rewrite, Order, Offload, Storage };
 
 struct StepKind {
   std::string_view name;
@@ -43,6 +43,7 @@ constexpr std::array kStepKinds = {
     StepKind{"unroll", Phase::Order, unroll, "unroll(S0.k)"},
     StepKind{"vector", Phase::Order, vectorize, "vector(S0.j, 24, width=8, lag=2)"},
     StepKind{"parallel", Phase::Order, parallel, "parallel(S0.i, threads=4)"},
+    StepKind{"offload", Phase::Offload, offload, "offload(memory=65536, buffers=2)"},
     StepKind{"pack", Phase::Storage, pack, "pack(b, at=S0.k.1)"},
     StepKind{"stage", Phase::Storage, stage, "stage(a, at=S0.j.1)"},
     StepKind{"threshold", Phase::Storage, threshold, "threshold(S0, 4096)"},
@@ -103,12 +104,15 @@ std::vector<std::optional<model::Plan>> replay(const model::Program& program,
     plans.push_back(scop ? std::optional(model::originalPlan(scop)) : std::nullopt);
   }
   std::vector<bool> named(plans.size(), recipe.empty());
-  for (const Phase phase : {Phase::Rewrite, Phase::Order, Phase::Storage}) {
+  for (const Phase phase : {Phase::Rewrite, Phase::Order, Phase::Offload, Phase::Storage}) {
     for (const Step& step : recipe) {
       if (kindOf(step).phase != phase) continue;
-      const size_t region = regionOf(step, plans);
-      applyStep(*plans[region], step);
-      named[region] = true;
+      for (size_t region = 0; region < plans.size(); ++region) {
+        if (!plans[region] || (phase != Phase::Offload && region != regionOf(step, plans)))
+          continue;
+        applyStep(*plans[region], step);
+        named[region] = true;
+      }
     }
   }
   for (size_t region = 0; region < plans.size(); ++region) {

@@ -7,6 +7,8 @@
 
 namespace tunectl::transform {
 
+inline constexpr int64_t kLargestTile = 1'000'000;
+
 // Rewrites of the kernel.
 void expand(const Operands& operands);
 void store(const Operands& operands);
@@ -31,6 +33,9 @@ void jam(const Operands& operands);
 void unroll(const Operands& operands);
 void vectorize(const Operands& operands);
 void parallel(const Operands& operands);
+
+// Order and storage, of every region.
+void offload(const Operands& operands);
 
 // Storage.
 void pack(const Operands& operands);

@@ -7,7 +7,6 @@
 namespace tunectl::transform {
 
 void tile(const Operands& operands) {
-  constexpr int64_t kLargestTile = 1'000'000;
   const int statement = operands.subject();
   std::vector<LoopRef> tiled;
   std::vector<model::Schedule> tileLoops;
@@ -16,7 +15,7 @@ void tile(const Operands& operands) {
     const LoopRef& loop = tiled.emplace_back(operands.loop(statement, argument.key));
     model::Schedule& tiles = tileLoops.emplace_back();
     for (const auto& [inside, row] : loop.loop().rows) {
-      tiles.rows.emplace(inside, model::Row{operands.freshName(inside, row.name, ""),
+      tiles.rows.emplace(inside, model::Row{freshLoopName(operands.plan, inside, row.name, ""),
                                             row.value.scale_down(size).floor()});
     }
   }

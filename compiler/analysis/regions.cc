@@ -1,0 +1,59 @@
+#include "compiler/analysis/regions.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace tunectl::analysis {
+
+std::vector<ArrayRegion> regionsOf(const model::Plan& plan, const std::vector<int>& statements,
+                                   size_t depth) {
+  std::vector<ArrayRegion> regions;
+  for (const int index : statements) {
+    const isl::map prefix = model::prefixOf(plan, index, depth);
+    for (const model::Access& access : plan.scop->statements[index].accesses) {
+      const isl::map touched = access.relation.apply_domain(prefix);
+      auto region = std::ranges::find_if(regions, [&](const ArrayRegion& known) {
+        return known.array == access.array() && known.isWrite == access.isWrite;
+      });
+      if (region == regions.end()) {
+        const isl::map none = isl::map::empty(touched.space());
+        region = regions.insert(region, {access.array(), access.isWrite, none, none, true});
+      }
+      region->may = region->may.unite(touched).coalesce();
+      region->isRegular = region->isRegular && access.isRegular;
+      if (access.isCertain && access.isRegular)
+        region->certain = region->certain.unite(touched).coalesce();
+    }
+  }
+  return regions;
+}
+
+size_t tileDepthOf(const model::Plan& plan, int statement) {
+  auto loops = model::loopsAround(plan.schedule, statement);
+  const auto isOverTiles = [&](const model::Schedule* loop) {
+    const std::string& name = loop->rows.at(statement).name;
+    const size_t dot = name.rfind('.');
+    return dot != std::string::npos && std::isdigit(name[dot + 1]) != 0;
+  };
+  while (!loops.empty() && !isOverTiles(loops.back())) loops.pop_back();
+  return loops.size();
+}
+
+std::optional<isl::set> iterationAt(const model::Plan& plan, int statement, size_t depth,
+                                    const ir::Sizes& values, double share) {
+  isl::set instances = poly::fixParameters(plan.scop->statements[statement].domain, values);
+  if (instances.is_empty()) return std::nullopt;
+  const int rank = poly::dimensions(instances);
+  for (int i = 0; i < rank; ++i) {
+    const long lowest = instances.dim_min_val(i).num_si();
+    const auto extent = static_cast<double>(instances.dim_max_val(i).num_si() - lowest);
+    const isl::aff at = poly::variable(rank, i);
+    instances = instances.intersect(
+        poly::nonNegative(at.add_constant(-lowest - static_cast<long>(share * extent))));
+    instances =
+        instances.intersect(at.eq_set(poly::constant(rank, instances.dim_min_val(i).num_si())));
+  }
+  return instances.apply(model::prefixOf(plan, statement, depth));
+}
+
+}  // namespace tunectl::analysis

@@ -1,0 +1,96 @@
+#include "compiler/analysis/transfers.h"
+
+#include "compiler/analysis/counting.h"
+
+namespace tunectl::analysis {
+namespace {
+
+constexpr unsigned kMostPolyhedra = 12;
+
+bool isScattered(const isl::set& points) {
+  return points.involves_locals() || points.n_basic_set() > kMostPolyhedra;
+}
+
+/// Along its last dimension.
+Copy::Run runOf(const isl::set& points) {
+  const isl::map values = poly::splitAfter(points, poly::dimensions(points) - 1);
+  return {values.lexmin_pw_multi_aff().at(0), values.lexmax_pw_multi_aff().at(0)};
+}
+
+/// As one rectangle for each value of its other dimensions, if that is what it is.
+std::optional<Copy> rectanglesOf(const isl::set& points) {
+  const int all = poly::dimensions(points);
+  const isl::set rows = poly::keepFirst(points, all - 1);
+  const isl::set columns = poly::projectOut(points, all - 2, 1);
+  std::vector<isl::aff> butRow;
+  for (int i = 0; i < all; ++i) {
+    if (i != all - 2) butRow.push_back(poly::variable(all, i));
+  }
+  const isl::set product =
+      poly::addDimensions(rows, 1).intersect(columns.preimage(poly::tuple(all, butRow)));
+  if (isScattered(rows) || points.n_basic_set() > 1 || !product.is_subset(points))
+    return std::nullopt;
+  return Copy{poly::keepFirst(points, all - 2), {runOf(rows), runOf(columns)}};
+}
+
+}  // namespace
+
+isl::map copiable(const isl::map& elements) {
+  const isl::set points = poly::flatten(elements).coalesce();
+  const int outer = static_cast<int>(elements.domain_tuple_dim());
+  if (elements.range_tuple_dim() == 0 || !isScattered(points))
+    return poly::splitAfter(points, outer);
+  const isl::map onwards = poly::laterInLast(poly::dimensions(points), false);
+  return poly::splitAfter(
+      points.apply(onwards).intersect(points.apply(onwards.reverse())).coalesce(), outer);
+}
+
+bool hasDenseRows(const ir::Array& array) {
+  return array.base.empty() || (array.strides.back() && ir::isConstant(array.strides.back(), 1));
+}
+
+std::vector<Copy> copiesOf(const isl::map& elements, const ir::Array& array) {
+  const isl::set points = poly::flatten(elements);
+  const size_t rank = elements.range_tuple_dim();
+  if (points.is_empty()) return {};
+  if (rank == 0) return {{points, {}}};
+  std::vector<isl::set> pieces = {points};
+  if (!isScattered(points)) {
+    const std::vector<isl::basic_set> parts = poly::parts(poly::disjoint(points));
+    pieces.assign(parts.begin(), parts.end());
+  }
+  const bool hasPitch =
+      rank > 1 && !array.base.empty() && hasDenseRows(array) && array.strides[rank - 2];
+  std::vector<Copy> copies;
+  for (const isl::set& piece : pieces) {
+    if (piece.is_empty()) continue;
+    const std::optional<Copy> rectangles = hasPitch ? rectanglesOf(piece) : std::nullopt;
+    copies.push_back(
+        rectangles ? *rectangles
+                   : Copy{poly::keepFirst(piece, poly::dimensions(piece) - 1), {runOf(piece)}});
+  }
+  return copies;
+}
+
+std::pair<Transfers, Transfers> transfersOf(const model::Plan& plan, const ir::Sizes& values) {
+  const auto sizeOf = [&](const isl::set& points) {
+    return count(poly::fixParameters(points, values), {}).at({});
+  };
+  Transfers all;
+  Transfers overlapped;
+  for (const model::OffloadSite& site : plan.offload->sites) {
+    for (const model::LocalBuffer& buffer : site.buffers) {
+      const ir::Array& array = plan.scop->array(buffer.array);
+      Transfers own{sizeOf(poly::flatten(buffer.in)) * ir::sizeOf(array.element),
+                    sizeOf(poly::flatten(buffer.out)) * ir::sizeOf(array.element)};
+      for (const isl::map& elements : {buffer.in, buffer.out}) {
+        for (const Copy& copy : copiesOf(elements, array)) own.copies += sizeOf(copy.where);
+      }
+      all += own;
+      if (buffer.isDoubled) overlapped += own;
+    }
+  }
+  return {all, overlapped};
+}
+
+}  // namespace tunectl::analysis

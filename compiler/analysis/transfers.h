@@ -1,0 +1,41 @@
+#pragma once
+
+// Array regions as strided copies.
+
+#include "compiler/model/offload.h"
+
+namespace tunectl::analysis {
+
+/// One copy for each point of `where`: the outer loops' values, and then the first subscripts.
+struct Copy {
+  struct Run {
+    isl::pw_aff first;
+    isl::pw_aff last;
+  };
+  isl::set where;
+  std::vector<Run> runs;  ///< Of the other subscripts: two at most, and then the last is dense.
+};
+
+/// The region, with the gaps in its rows filled where it is too scattered to copy as it is.
+isl::map copiable(const isl::map& elements);
+
+/// Copies each element of a `copiable` region once.
+std::vector<Copy> copiesOf(const isl::map& elements, const ir::Array& array);
+
+bool hasDenseRows(const ir::Array& array);
+
+struct Transfers {
+  double bytesIn = 0;
+  double bytesOut = 0;
+  double copies = 0;
+
+  Transfers& operator+=(const Transfers& other) {
+    return *this = {bytesIn + other.bytesIn, bytesOut + other.bytesOut, copies + other.copies};
+  }
+};
+
+/// Exactly what an offloaded plan moves between the two memories, and the part of that which can
+/// run beside its work.
+std::pair<Transfers, Transfers> transfersOf(const model::Plan& plan, const ir::Sizes& values);
+
+}  // namespace tunectl::analysis

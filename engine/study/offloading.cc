@@ -1,0 +1,123 @@
+// Whether an accelerator would beat the host, once its copies are paid for.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/analysis/operations.h"
+#include "compiler/analysis/transfers.h"
+#include "engine/study/study.h"
+#include "proto/roofline.h"
+
+namespace tunectl::engine {
+namespace {
+
+/// Both processors are taken to keep, at every size, the speed that they have at the given one.
+struct Speeds {
+  double host;
+  double accelerator;
+};
+
+v1::Offloading predict(const Study& study, const std::vector<model::Plan>& plans,
+                       const v1::Accelerator& accelerator, const Speeds& speeds) {
+  const auto secondsFor = [&](const analysis::Transfers& transfers) {
+    return transfers.copies * accelerator.latency_seconds() +
+           (transfers.bytesIn + transfers.bytesOut) / accelerator.bytes_per_second();
+  };
+  v1::Offloading total;
+  auto plan = plans.begin();
+  for (const StudiedRegion& region : study.regions) {
+    const double operations = analysis::operationsOf(*region.scop, region.values).at(region.values);
+    double seconds = operations / speeds.host;
+    total.set_host_seconds(total.host_seconds() + seconds);
+    if (plan->offload) {
+      const auto [all, overlapped] = analysis::transfersOf(*plan, region.values);
+      seconds =
+          secondsFor(all) + std::max(0.0, operations / speeds.accelerator - secondsFor(overlapped));
+      total.set_bytes_in(total.bytes_in() + all.bytesIn);
+      total.set_bytes_out(total.bytes_out() + all.bytesOut);
+      total.set_copies(total.copies() + all.copies);
+    }
+    total.set_seconds(total.seconds() + seconds);
+    ++plan;
+  }
+  return total;
+}
+
+/// The smallest scale of the sizes from which it pays, as far as a thousandfold either way.
+std::optional<double> breakEven(const std::function<bool(double)>& paysAt) {
+  constexpr double kFarthest = 1024;
+  double high = 1;
+  while (!paysAt(high)) {
+    high *= 4;
+    if (high > kFarthest) return std::nullopt;
+  }
+  double low = high / 4;
+  for (; low > 1 / kFarthest && paysAt(low); low /= 4) high = low;
+  while (high > 1.05 * low) {
+    const double middle = std::sqrt(low * high);
+    (paysAt(middle) ? high : low) = middle;
+  }
+  return high;
+}
+
+std::vector<std::string> recipesFor(const Study& study, const std::string& given, int64_t memory) {
+  const auto isOffloaded = [](const model::Plan& plan) { return plan.offload != nullptr; };
+  if (std::ranges::any_of(study.plansFor(given), isOffloaded)) return {given};
+  std::vector<std::string> recipes;
+  for (const char* buffers : {"", ", buffers=2"}) {
+    recipes.push_back(
+        fmt::format("{}{}offload(memory={}{})", given, given.empty() ? "" : "; ", memory, buffers));
+  }
+  return recipes;
+}
+
+Speeds speedsOf(const v1::Accelerator& accelerator, const v1::Demands& demands) {
+  const double seconds = accelerator.host_seconds() > 0
+                             ? accelerator.host_seconds()
+                             : bindingCeiling(accelerator.host(), demands, demands.least()).seconds;
+  const double host = demands.operations() / seconds;
+  return {host, accelerator.speedup() > 0 ? host * accelerator.speedup()
+                                          : accelerator.operations_per_second()};
+}
+
+}  // namespace
+
+void addOffloading(const Study& study, const std::string& recipe,
+                   const v1::Accelerator& accelerator) {
+  const Speeds speeds = speedsOf(accelerator, study.report.demands());
+  if (!std::isnormal(speeds.host)) {
+    study.addGap("offloading", "there is no count of operations to weigh the copies against");
+    return;
+  }
+  study.attempt("offloading", [&] {
+    const poly::TimeLimit time(4 * study.patience);
+    std::optional<v1::Offloading> best;
+    std::vector<model::Plan> bestPlans;
+    std::string obstacle;
+    for (const std::string& candidate : recipesFor(study, recipe, accelerator.memory_bytes())) {
+      try {
+        const std::vector<model::Plan> plans = study.plansFor(candidate);
+        v1::Offloading own = predict(study, plans, accelerator, speeds);
+        own.set_recipe(candidate);
+        if (!best || own.seconds() < best->seconds())
+          std::tie(best, bestPlans) = std::tie(own, plans);
+      } catch (const InputError& error) {
+        if (obstacle.empty()) obstacle = error.diagnostic().cause;
+      }
+    }
+    if (!best) {
+      study.addGap("offloading", obstacle);
+      return;
+    }
+    const std::optional<double> scale = breakEven([&](double tried) {
+      const v1::Offloading there = predict(study.scaled(tried), bestPlans, accelerator, speeds);
+      return there.seconds() < there.host_seconds();
+    });
+    if (scale) study.scaled(*scale).listValues(*best->mutable_pays_from());
+    *study.report.mutable_offloading() = *best;
+  });
+}
+
+}  // namespace tunectl::engine
