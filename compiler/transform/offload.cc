@@ -144,20 +144,14 @@ class Offloader {
     return loops;
   }
 
-  /// Rows of some length make for few copies, where there is room for them.
+  /// The tiles that move the least are thin, and so make for many small copies.
   static std::vector<int64_t> granulesOf(const analysis::Band& band, int64_t capacity) {
-    constexpr int64_t kShortestRow = 16;
-    std::vector<int64_t> granules(band.extents.size(), 1);
-    for (int64_t row = kShortestRow; row > 1; row /= 2) {
-      std::vector<int64_t> longer = granules;
-      for (const analysis::BandArray& array : band.arrays) {
-        for (size_t loop = 0; !array.subscripts.empty() && loop < longer.size(); ++loop) {
-          if (array.subscripts.back().coefficients[loop] != 0) longer[loop] = row;
-        }
-      }
-      if (4 * analysis::footprint(band, longer) <= static_cast<double>(capacity)) return longer;
+    constexpr int64_t kThickest = 64;
+    for (int64_t side = kThickest;; side /= 2) {
+      std::vector<int64_t> granules(band.extents.size(), side);
+      if (side == 1 || 4 * analysis::footprint(band, granules) <= static_cast<double>(capacity))
+        return granules;
     }
-    return granules;
   }
 
   /// Sums over several loops must take their terms in order.

@@ -1,6 +1,6 @@
 // Array regions in words, for the kernel and for a recipe's tiles.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -40,9 +40,53 @@ v1::ArrayRegion messageOf(const analysis::ArrayRegion& region, const isl::set& e
   return message;
 }
 
+std::string textOf(const isl::aff& aff, const model::Names& names) {
+  return ir::toString(model::toExpr(aff, names));
+}
+
+/// As in `2 <= x < n - 1, x <= y`. Each constraint is given for the last subscript that it names.
+std::string describe(const isl::basic_set& part, const model::Names& names) {
+  const int rank = static_cast<int>(names.size());
+  std::vector<std::vector<std::string>> lower(rank);
+  std::vector<std::vector<std::string>> upper(rank);
+  std::vector<std::string> others;
+  for (const auto& [aff, isEquality] : poly::constraints(part)) {
+    int last = rank - 1;
+    while (last >= 0 && !poly::involves(aff, last)) --last;
+    const int64_t factor = last < 0 || poly::hasFloors(aff) ? 0 : poly::coefficient(aff, last);
+    if (std::abs(factor) != 1) {
+      others.push_back(textOf(aff, names) + (isEquality ? " = 0" : " >= 0"));
+      continue;
+    }
+    const isl::aff subscript = isl::multi_aff::identity_on_domain(aff.domain().space()).at(last);
+    const isl::aff bound = subscript.sub(aff.scale(factor));
+    if (isEquality) {
+      others.push_back(names[last] + " = " + textOf(bound, names));
+    } else if (factor > 0) {
+      lower[last].push_back(textOf(bound, names));
+    } else {
+      upper[last].push_back(textOf(bound.add_constant(1), names));
+    }
+  }
+  const auto combined = [](const char* function, const std::vector<std::string>& bounds) {
+    return bounds.size() == 1 ? bounds[0]
+                              : fmt::format("{}({})", function, fmt::join(bounds, ", "));
+  };
+  std::vector<std::string> all;
+  for (int i = 0; i < rank; ++i) {
+    if (lower[i].empty() && upper[i].empty()) continue;
+    all.push_back((lower[i].empty() ? "" : combined("max", lower[i]) + " <= ") + names[i] +
+                  (upper[i].empty() ? "" : " < " + combined("min", upper[i])));
+  }
+  all.insert(all.end(), others.begin(), others.end());
+  return fmt::to_string(fmt::join(all, ", "));
+}
+
 void setCondition(v1::ArrayRegion& message, const isl::set& elements) {
   const model::Names names(message.subscripts().begin(), message.subscripts().end());
-  if (!names.empty()) message.set_condition(ir::toString(model::toCondition(elements, names)));
+  std::vector<std::string> parts;
+  for (const isl::basic_set& part : poly::parts(elements)) parts.push_back(describe(part, names));
+  if (!names.empty()) message.set_condition(fmt::to_string(fmt::join(parts, "; or ")));
 }
 
 bool isStored(const model::Plan& plan, const analysis::ArrayRegion& region) {

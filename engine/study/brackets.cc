@@ -109,6 +109,8 @@ void addUpperBounds(const Study& study) {
         own[i] = {allFits->first};
       }
       if (std::isinf(own[i].loads.value)) throw isl::exception("no order could be counted");
+      if (i > 0 && words[i - 1] <= words[i] && own[i - 1].loads.value < own[i].loads.value)
+        own[i] = own[i - 1];
       totals[i].loads += own[i].loads;
       std::ranges::copy(own[i].steps, std::back_inserter(totals[i].steps));
     }

@@ -7,8 +7,10 @@
 
 #include "compiler/analysis/operations.h"
 #include "compiler/analysis/transfers.h"
+#include "compiler/transform/recipe.h"
 #include "engine/study/study.h"
 #include "proto/roofline.h"
+#include "search/least_loads.h"
 
 namespace tunectl::engine {
 namespace {
@@ -62,13 +64,32 @@ std::optional<double> breakEven(const std::function<bool(double)>& paysAt) {
   return high;
 }
 
+/// What IOUB does before it tiles, such as skewing, which `offload` does not do by itself.
+std::string preparationFor(const Study& study, int64_t memory) {
+  transform::Recipe steps;
+  for (const StudiedRegion& region : study.regions) {
+    const auto bounds =
+        search::upperBounds(region.scop, study.target.sizes, {memory / study.report.word_bytes()});
+    bool followsTile = false;
+    for (const std::string& text : bounds[0].steps) {
+      const transform::Step step = transform::parseRecipe(text).at(0);
+      if (step.name != "tile" && !(followsTile && step.name == "permute")) steps.push_back(step);
+      followsTile = step.name == "tile";
+    }
+  }
+  return transform::toString(steps);
+}
+
 std::vector<std::string> recipesFor(const Study& study, const std::string& given, int64_t memory) {
   const auto isOffloaded = [](const model::Plan& plan) { return plan.offload != nullptr; };
   if (std::ranges::any_of(study.plansFor(given), isOffloaded)) return {given};
   std::vector<std::string> recipes;
-  for (const char* buffers : {"", ", buffers=2"}) {
-    recipes.push_back(
-        fmt::format("{}{}offload(memory={}{})", given, given.empty() ? "" : "; ", memory, buffers));
+  for (const std::string& start :
+       std::set{given, given.empty() ? preparationFor(study, memory) : given}) {
+    for (const char* buffers : {"", ", buffers=2"}) {
+      recipes.push_back(fmt::format("{}{}offload(memory={}{})", start, start.empty() ? "" : "; ",
+                                    memory, buffers));
+    }
   }
   return recipes;
 }

@@ -11,6 +11,19 @@ namespace {
 /// Sizes up to this are widths of filters and numbers of fields, which stay as they are.
 constexpr int64_t kFew = 8;
 
+/// Other symbols only lay arrays out.
+bool shapesLoops(const model::Scop& scop, const std::string& symbol) {
+  const auto involves = [&](const isl::set& set) {
+    return !set.is_equal(set.project_out_param(symbol));
+  };
+  return std::ranges::any_of(scop.statements, [&](const model::Statement& statement) {
+    return involves(statement.domain) ||
+           std::ranges::any_of(statement.accesses, [&](const model::Access& access) {
+             return involves(access.relation.wrap());
+           });
+  });
+}
+
 }  // namespace
 
 const analysis::Dataflow& StudiedRegion::graph(std::chrono::milliseconds patience) {
@@ -43,8 +56,11 @@ Study::Study(const model::Program& program, const search::Target& target,
 
 void Study::listValues(google::protobuf::RepeatedPtrField<v1::Size>& sizes) const {
   ir::Sizes all;
-  for (const StudiedRegion& region : regions)
-    all.insert(region.values.begin(), region.values.end());
+  for (const StudiedRegion& region : regions) {
+    for (const auto& entry : region.values) {
+      if (shapesLoops(*region.scop, entry.first)) all.insert(entry);
+    }
+  }
   for (const auto& [name, value] : all) {
     v1::Size& size = *sizes.Add();
     size.set_name(name);

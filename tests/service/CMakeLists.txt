@@ -6,7 +6,7 @@ tunectl_test(service_unit_test LABEL unit
   LIBRARIES client scheduling SQLiteCpp)
 
 tunectl_test(service_test LABEL end-to-end
-  SOURCES cluster_test.cc commands_test.cc compare_test.cc objectives_test.cc
+  SOURCES analyze_test.cc cluster_test.cc commands_test.cc compare_test.cc objectives_test.cc
           private_server_test.cc protocol_test.cc site.cc
   LIBRARIES transport nlohmann_json::nlohmann_json
   PROGRAMS tunectl tune-engine tune-runner tune-server tune-worker)

@@ -102,6 +102,20 @@ TEST(Store, EveryPartOfAKeyTellsResultsApart) {
   EXPECT_EQ(store.bests("abc", kTime)[0].id(), later.id());
 }
 
+TEST(Store, KeepsOneRoofForEachClassAndThreadCount) {
+  const Scratch scratch;
+  Store store(scratch.path("db"));
+  v1::Roof roof;
+  for (const int threads : {1, 2, 1}) {
+    roof.set_threads(threads);
+    roof.add_bytes_per_second(1e9);
+    store.saveRoof("small", roof);
+  }
+  EXPECT_EQ(store.roofsByThreads("small").size(), 2U);
+  EXPECT_EQ(store.roofsByThreads("small").at(1).bytes_per_second_size(), 3);
+  EXPECT_TRUE(store.roofsByThreads("large").empty());
+}
+
 TEST(Store, ResultsOfTheFirstSchemaBecomeThoseForTime) {
   const Scratch scratch;
   v1::Job job = queuedJob();
