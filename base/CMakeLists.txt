@@ -1,8 +1,9 @@
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 tunectl_library(base
-  SOURCES child.cc descriptor.cc error.cc file_lock.cc files.cc framing.cc hash.cc host.cc
-          process.cc spawn.cc
+  SOURCES child.cc confinement.cc descriptor.cc error.cc file_lock.cc files.cc framing.cc hash.cc host.cc
+          process.cc quantities.cc spawn.cc
   PUBLIC protobuf::libprotobuf
-  PRIVATE OpenSSL::Crypto)
+  PRIVATE OpenSSL::Crypto PkgConfig::seccomp)
 set_source_files_properties(host.cc PROPERTIES
   COMPILE_DEFINITIONS TUNECTL_VERSION="${PROJECT_VERSION}")
 

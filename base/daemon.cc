@@ -4,9 +4,12 @@
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
+#include <condition_variable>
 #include <csignal>
 #include <thread>
 
+#include "base/confinement.h"
+#include "base/deadline.h"
 #include "base/error.h"
 #include "base/host.h"
 
@@ -25,6 +28,8 @@ std::stop_token stopOnSignal() {
     int received = 0;
     sigwait(&signals, &received);
     source.request_stop();
+    sigwait(&signals, &received);
+    std::_Exit(128 + received);
   }).detach();
   return source.get_token();
 }
@@ -44,6 +49,25 @@ void declare(CLI::App& app, const DaemonFlag& flag) {
 }
 
 }  // namespace
+
+bool chooseConfinement(bool mayDoWithout) {
+  const std::optional<std::string> obstacle = obstacleToConfinement();
+  if (!obstacle) return true;
+  if (!mayDoWithout) {
+    throw InputError("submitted code cannot be confined: " + *obstacle,
+                     "use Linux 5.13 or later with `landlock` among its `lsm=` modules; or, if you "
+                     "trust every user, add --unconfined");
+  }
+  spdlog::warn("submitted code is not confined: {}", *obstacle);
+  return false;
+}
+
+bool sleepUnless(const std::stop_token& stop, double seconds) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  return !std::condition_variable_any().wait_until(lock, stop, secondsFromNow(seconds),
+                                                   [&] { return stop.stop_requested(); });
+}
 
 int runDaemon(const Daemon& daemon, int argc, const char* const* argv) {
   CLI::App app(daemon.summary, daemon.name);

@@ -20,7 +20,7 @@ Descriptor openToWrite(const fs::path& path, int flags) {
   return file;
 }
 
-void replaceFile(const fs::path& target, std::string_view bytes) {
+void replaceFile(const fs::path& target, const std::function<void(int)>& write) {
   const fs::path draft =
       target.parent_path() / fmt::format(".tunectl-{:08x}", std::random_device()());
   const Descriptor file = openToWrite(draft, O_CREAT | O_EXCL);
@@ -29,10 +29,10 @@ void replaceFile(const fs::path& target, std::string_view bytes) {
     if (stat(target.c_str(), &old) == 0 && fchmod(file.get(), old.st_mode & ALLPERMS) != 0) {
       throwErrno("cannot keep its mode");
     }
-    writeAll(file.get(), bytes);
+    write(file.get());
     if (fsync(file.get()) != 0) throwErrno("cannot flush it");
     if (rename(draft.c_str(), target.c_str()) != 0) throwErrno("cannot replace it");
-  } catch (const SystemError&) {
+  } catch (const std::runtime_error&) {
     unlink(draft.c_str());
     throw;
   }
@@ -47,20 +47,23 @@ std::string readFile(const fs::path& path) {
 }
 
 void writeFileAtomically(const fs::path& path, std::string_view bytes) {
+  writeFileAtomically(path, [&](int file) { writeAll(file, bytes); });
+}
+
+void writeFileAtomically(const fs::path& path, const std::function<void(int)>& write) {
   try {
     if (fs::is_other(path)) {
-      writeAll(openToWrite(path, 0).get(), bytes);
+      write(openToWrite(path, 0).get());
     } else {
-      replaceFile(fs::weakly_canonical(fs::absolute(path)), bytes);
+      replaceFile(fs::weakly_canonical(fs::absolute(path)), write);
     }
   } catch (const std::runtime_error& error) {
     throw SystemError(fmt::format("{}: {}", path.string(), error.what()));
   }
 }
 
-TemporaryFolder::TemporaryFolder()
-    : folder_(std::filesystem::absolute(std::filesystem::temp_directory_path()) /
-              "tunectl-XXXXXX") {
+TemporaryFolder::TemporaryFolder(const fs::path& parent)
+    : folder_(fs::absolute(parent) / "tunectl-XXXXXX") {
   if (mkdtemp(folder_.data()) == nullptr) throwErrno("cannot make " + folder_);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -13,10 +14,14 @@ std::string readFile(const std::filesystem::path& path);
 /// symbolic link is followed. A device or pipe is written as it is. Throws SystemError.
 void writeFileAtomically(const std::filesystem::path& path, std::string_view bytes);
 
+/// The same, for bytes that `write` gives to the descriptor piece by piece.
+void writeFileAtomically(const std::filesystem::path& path, const std::function<void(int)>& write);
+
 /// A new, empty folder that only its owner can enter. It goes, with all in it, when this does.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  explicit TemporaryFolder(const std::filesystem::path& parent);
+  TemporaryFolder() : TemporaryFolder(std::filesystem::temp_directory_path()) {}
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 #include <openssl/sha.h>
+#include <unistd.h>
 
 #include <array>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 
 namespace tunectl {
@@ -15,6 +17,12 @@ std::string sha256(std::string_view bytes) {
     throw SystemError("OpenSSL cannot compute SHA-256");
   }
   return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+std::string randomDigits() {
+  std::string bytes(32, '\0');
+  if (getentropy(bytes.data(), bytes.size()) != 0) throwErrno("cannot draw random bytes");
+  return sha256(bytes);
 }
 
 }  // namespace tunectl

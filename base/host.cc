@@ -1,6 +1,10 @@
 #include "base/host.h"
 
+#include <pwd.h>
 #include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cstdlib>
 
 #include "base/descriptor.h"
 
@@ -12,6 +16,16 @@ std::string hostName() {
   utsname names{};
   if (uname(&names) != 0) throwErrno("cannot read the host's name");
   return names.nodename;
+}
+
+std::string userName() {
+  const passwd* entry = getpwuid(geteuid());
+  return entry != nullptr ? entry->pw_name : std::to_string(geteuid());
+}
+
+std::string environmentVariable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
 }
 
 }  // namespace tunectl

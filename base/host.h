@@ -9,4 +9,10 @@ std::string version();
 
 std::string hostName();
 
+/// This process's user, or else that user's number.
+std::string userName();
+
+/// Empty where it is not set.
+std::string environmentVariable(const char* name);
+
 }  // namespace tunectl

@@ -16,10 +16,12 @@ namespace tunectl {
 struct ProcessOptions {
   std::vector<std::string> arguments;  ///< The program first; a bare name is looked for in PATH.
   std::map<std::string, std::string> environment;  ///< Added to this process's.
-  std::filesystem::path directory;                 ///< Empty for this process's.
-  int64_t memoryBytes = 0;                         ///< Of address space; 0 for no limit.
-  int64_t cpuSeconds = 0;                          ///< Over all threads; 0 for no limit.
-  bool inheritErrors = false;  ///< Shares our standard error, in place of capturing its own.
+  /// Of this process's, keeps only what says where programs, libraries and sysfs are.
+  bool hidesEnvironment = false;
+  std::filesystem::path directory;  ///< Empty for this process's.
+  int64_t memoryBytes = 0;          ///< Of address space; 0 for no limit.
+  int64_t cpuSeconds = 0;           ///< Over all threads; 0 for no limit.
+  bool inheritErrors = false;       ///< Shares our standard error, in place of capturing its own.
 };
 
 struct ExitStatus {

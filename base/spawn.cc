@@ -12,6 +12,7 @@
 #include <future>
 #include <mutex>
 #include <queue>
+#include <set>
 #include <thread>
 
 namespace tunectl {
@@ -118,13 +119,17 @@ class SpawningThread {
   std::queue<std::packaged_task<pid_t()>> tasks_;
 };
 
-std::vector<std::string> environmentWith(const std::map<std::string, std::string>& additions) {
+std::vector<std::string> environmentFor(const ProcessOptions& options) {
+  static const std::set<std::string> harmless = {"PATH", "LD_LIBRARY_PATH", "TUNECTL_SYSFS"};
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
-    if (!additions.contains(text.substr(0, text.find('=')))) entries.push_back(text);
+    const std::string name = text.substr(0, text.find('='));
+    if (!options.environment.contains(name) &&
+        (!options.hidesEnvironment || harmless.contains(name)))
+      entries.push_back(text);
   }
-  for (const auto& [name, value] : additions) entries.push_back(name + '=' + value);
+  for (const auto& [name, value] : options.environment) entries.push_back(name + '=' + value);
   return entries;
 }
 
@@ -140,7 +145,7 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
 pid_t spawn(const ProcessOptions& options, const std::array<int, 3>& streams, Lifetime lifetime) {
   static SpawningThread& thread = *new SpawningThread;  // Runs until the process ends.
   std::vector<std::string> arguments = options.arguments;
-  std::vector<std::string> environment = environmentWith(options.environment);
+  std::vector<std::string> environment = environmentFor(options);
   const std::vector<char*> argumentPointers = pointersTo(arguments);
   const std::vector<char*> environmentPointers = pointersTo(environment);
   Launch launch{options, streams, lifetime, argumentPointers.data(), environmentPointers.data()};

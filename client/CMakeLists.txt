@@ -1,16 +1,21 @@
-find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 
+set(slurm_script_file ${PROJECT_SOURCE_DIR}/deploy/slurm/tune-worker.sbatch)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${slurm_script_file})
+file(READ ${slurm_script_file} slurm_script)
+configure_file(slurm_script.h.in slurm_script.h @ONLY)
+
 tunectl_library(client
-  SOURCES connection.cc contest.cc follow.cc goal.cc json.cc kernel_file.cc kernel_flags.cc lookup.cc
-          output.cc private_server.cc progress.cc readings.cc summary.cc text.cc
-          analysis/accelerator.cc analysis/plot.cc analysis/report_json.cc analysis/report_text.cc
-          analysis/roofline.cc profile/profiled_program.cc commands/analyze.cc commands/profile.cc
+  SOURCES connection.cc contest.cc follow.cc goal.cc kernel_file.cc kernel_flags.cc lookup.cc
+          output.cc private_server.cc progress.cc
+          analysis/accelerator.cc analysis/report_json.cc analysis/report_text.cc
+          profile/profiled_program.cc commands/analyze.cc commands/profile.cc
           commands/apply.cc commands/best.cc commands/cancel.cc commands/candidates.cc
           commands/compare.cc commands/doctor.cc commands/export.cc commands/jobs.cc commands/show.cc
           commands/submit.cc commands/untune.cc commands/watch.cc commands/workers.cc
-          commands/xfor.cc
-  PUBLIC engine_child meter records roofline nlohmann_json::nlohmann_json
+          commands/xfor.cc commands/backup.cc commands/dashboard.cc commands/forget.cc
+          commands/prune.cc commands/resume.cc commands/start_workers.cc commands/tokens.cc
+  PUBLIC engine_child meter report
   PRIVATE transport
   PRECOMPILE <nlohmann/json.hpp> <google/protobuf/map_field_inl.h> <fmt/format.h>)
 

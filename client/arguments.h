@@ -28,6 +28,8 @@ struct KernelFlags {
 struct Arguments {
   bool json = false;
   std::string server;
+  std::string caFile;
+  std::string tokenFile;
 
   std::string file;  ///< For `best`, a file or a job.
   int64_t job = 0;
@@ -63,8 +65,15 @@ struct Arguments {
   std::string accelerator;
 
   std::vector<std::string> files;
-  std::vector<std::string> programArguments;
+  std::vector<std::string> passedOn;  ///< What follows `--`.
   std::vector<std::string> libraries;
+
+  std::string tokenName;
+  std::string role;
+  std::string olderThan;
+  int slurmJobs = 0;
+  std::string idle = "5m";
+  bool noBrowser = false;
 };
 
 }  // namespace tunectl::client

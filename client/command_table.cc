@@ -89,7 +89,15 @@ void format(CLI::App& app, Arguments& arguments) {
 void server(CLI::App& app, Arguments& arguments) {
   app.add_option("--server", arguments.server,
                  "unix:PATH or HOST:PORT (default $TUNECTL_SERVER, else a private one)")
-      ->type_name("ADDRESS");
+      ->type_name("ADDRESS")
+      ->group("Server");
+  app.add_option("--ca", arguments.caFile, "Its certificate (default $TUNECTL_CA)")
+      ->type_name("FILE")
+      ->group("Server");
+  app.add_option("--token-file", arguments.tokenFile,
+                 "Your token (default $TUNECTL_TOKEN, or $TUNECTL_TOKEN_FILE)")
+      ->type_name("FILE")
+      ->group("Server");
 }
 
 void machine(CLI::App& app, Arguments& arguments) {
@@ -109,21 +117,23 @@ void seed(CLI::App& app, Arguments& arguments) {
   app.add_option("--seed", arguments.seed, "Seeds random choices (default 1)")->type_name("N");
 }
 
-void submitFlags(CLI::App& app, Arguments& arguments) {
+void budget(CLI::App& app, Arguments& arguments) {
   app.add_option("--budget", arguments.budget,
                  "Time for the whole command: 20s, 5m, 1h (default 60s)")
       ->type_name("TIME");
   app.add_option("--trials", arguments.trials, "Stop after this many candidates")
       ->type_name("N")
       ->check(between(1, kMaxTrials));
+  app.add_flag("--detach", arguments.detach, "Print the job's number and leave it running");
+}
+
+void submitFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--cc", arguments.compiler, "Choose by this compiler and flags (default: from -p)")
       ->type_name("COMMAND");
   app.add_option("--strategy", arguments.strategy, "guided (default); no-ioub or random to compare")
       ->type_name("NAME")
       ->check(CLI::IsMember({"guided", "no-ioub", "random"}).description(""));
-  app.add_flag("--detach", arguments.detach, "Print the job's number and leave it running")
-      ->excludes("--output")
-      ->excludes("--in-place");
+  app.get_option("--detach")->excludes("--output")->excludes("--in-place");
 }
 
 void bestFlags(CLI::App& app, Arguments& arguments) {
@@ -190,8 +200,48 @@ void jobsFlags(CLI::App& app, Arguments& arguments) {
       ->check(between(1, 10'000));
 }
 
+void startFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--slurm", arguments.slurmJobs, "Queue N jobs; after --, options for sbatch")
+      ->type_name("N")
+      ->required()
+      ->check(between(1, 1000));
+  app.add_option("--idle", arguments.idle, "Each leaves after so long without a job (default 5m)")
+      ->type_name("TIME");
+  app.add_option("--allow-cc", arguments.compilers, "As for tune-worker; repeat it")
+      ->type_name("COMMAND")
+      ->allow_extra_args(false);
+}
+
+void tokenName(CLI::App& app, Arguments& arguments) {
+  app.add_option("NAME", arguments.tokenName, "Whose it is")->required()->type_name("");
+}
+
+void role(CLI::App& app, Arguments& arguments) {
+  app.add_option("--role", arguments.role, "read, submit, worker or admin")
+      ->type_name("ROLE")
+      ->required()
+      ->check(CLI::IsMember({"read", "submit", "worker", "admin"}).description(""));
+}
+
+void backupFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("-o,--output", arguments.output, "Write the copy here")
+      ->type_name("FILE")
+      ->required();
+}
+
+void pruneFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--older-than", arguments.olderThan, "Of jobs that ended so long ago, as 90d")
+      ->type_name("TIME")
+      ->required();
+}
+
+void dashboardFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("JOB", arguments.job, "Open at this job")->type_name("");
+  app.add_flag("--no-browser", arguments.noBrowser, "Only print the address");
+}
+
 struct Entry {
-  std::string name;
+  std::string name;  ///< Two words for a command within another, which comes first.
   Command command;
   std::string summary;
   std::vector<Flags> flags;
@@ -202,7 +252,7 @@ std::vector<Entry> commandTable() {
       {"submit",
        submit,
        "Tune a file's loops",
-       {file, kernel, goal, seed, output, format, server, submitFlags}},
+       {file, kernel, goal, seed, output, format, server, budget, submitFlags}},
       {"best",
        best,
        "Write a file with its best stored loops",
@@ -233,9 +283,18 @@ std::vector<Entry> commandTable() {
       {"show", show, "Report on a job", {job, server}},
       {"watch", watch, "Follow a job to its end", {job, server}},
       {"cancel", cancel, "Stop a job at once", {job, server}},
+      {"resume", resume, "Give a job that has ended more time", {job, budget, server}},
+      {"forget", forget, "Withdraw a job's result", {job, server}},
       {"export", exportJob, "List every trial of a job", {job, server}},
       {"workers", workers, "List the server's workers", {server}},
+      {"workers start", startWorkers, "Queue workers with Slurm", {startFlags, server}},
       {"doctor", doctor, "Say what can be measured, and what adds noise", {server}},
+      {"dashboard", dashboard, "Open the dashboard in a browser", {dashboardFlags, server}},
+      {"tokens", listTokens, "List the server's tokens", {server}},
+      {"tokens add", addToken, "Make a token, and print it", {tokenName, role, server}},
+      {"tokens revoke", revokeToken, "End a token's access at once", {tokenName, server}},
+      {"backup", backup, "Copy the database while the server runs", {backupFlags, server}},
+      {"prune", prune, "Remove old trials, keeping every result", {pruneFlags, server}},
   };
 }
 
@@ -250,12 +309,16 @@ Command parseCommandLine(int argc, const char* const* argv, Arguments& arguments
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.require_subcommand(0, 1)->fallthrough();
   app.add_flag("--json", arguments.json, "Print one JSON object")->group("");
-  app.add_option("--server", arguments.server)->group("");
+  server(app, arguments);
 
   Command chosen = nullptr;
   std::string help = "see `tunectl --help`";
   for (const Entry& entry : commandTable()) {
-    CLI::App* command = app.add_subcommand(entry.name, entry.summary)->group("Commands");
+    const size_t space = entry.name.find(' ');
+    CLI::App* parent =
+        space == std::string::npos ? &app : app.get_subcommand(entry.name.substr(0, space));
+    CLI::App* command =
+        parent->add_subcommand(entry.name.substr(space + 1), entry.summary)->group("Commands");
     command->footer("");
     for (const Flags declare : entry.flags) declare(*command, arguments);
     command->add_flag("--json", arguments.json, "Print one JSON object");
@@ -265,10 +328,13 @@ Command parseCommandLine(int argc, const char* const* argv, Arguments& arguments
     });
   }
 
-  // What follows `profile ... --` is the profiled program's, whatever it looks like.
+  // What follows `--` is the profiled program's or sbatch's, whatever it looks like.
   const auto* const dashes = std::find(argv, argv + argc, std::string_view("--"));
-  if (dashes != argv + argc && std::find(argv, dashes, std::string_view("profile")) != dashes) {
-    arguments.programArguments.assign(dashes + 1, argv + argc);
+  const auto passesOn = [](std::string_view word) {
+    return word == "profile" || word == "workers";
+  };
+  if (dashes != argv + argc && std::any_of(argv, dashes, passesOn)) {
+    arguments.passedOn.assign(dashes + 1, argv + argc);
     argc = static_cast<int>(dashes - argv);
   }
   // Known ahead of parsing, so that a usage error is reported as JSON too.

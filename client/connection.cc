@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <future>
-#include <random>
 #include <thread>
 
 #include "base/deadline.h"
+#include "base/hash.h"
+#include "base/host.h"
 #include "client/private_server.h"
 #include "proto/refusal.h"
 #include "proto/service.grpc.pb.h"
@@ -21,38 +21,56 @@ using Stub = v1::Tuner::Stub;
 // How long to keep trying to connect. A build must not wait for a server that is down, while a job
 // that is being followed is worth waiting out a restart for.
 constexpr double kBriefly = 2;
-constexpr double kPatiently = 60;
+constexpr double kPatiently = 300;
+constexpr double kPrivateStartSeconds = 60;
 constexpr double kNoRetry = 0;
-constexpr double kCallSeconds = 30;
+constexpr double kLongCallSeconds = 3600;
 
-std::string newSession() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+[[noreturn]] void throwStatus(const grpc::Status& status, const std::string& serverVersion = "") {
+  const std::string& message = status.error_message();
+  switch (status.error_code()) {
+    case grpc::StatusCode::INVALID_ARGUMENT:
+    case grpc::StatusCode::UNAUTHENTICATED:
+    case grpc::StatusCode::PERMISSION_DENIED: {
+      v1::Failure failure;
+      failure.set_bad_input(true);
+      failure.set_message(message);
+      throw Refusal(failure);
+    }
+    case grpc::StatusCode::INTERNAL: throw SystemError(message);
+    case grpc::StatusCode::UNIMPLEMENTED:
+      throw SystemError(
+          fmt::format("the server, of release {}, lacks a call that tunectl {} needs; "
+                      "upgrade the server",
+                      serverVersion.empty() ? "unknown" : serverVersion, version()));
+    default: throw SystemError("the call to the server failed: " + describe(status));
+  }
 }
 
-[[noreturn]] void throwStatus(const grpc::Status& status) {
-  if (status.error_code() == grpc::StatusCode::INVALID_ARGUMENT) {
-    v1::Failure failure;
-    failure.set_bad_input(true);
-    failure.set_message(status.error_message());
-    throw Refusal(failure);
-  }
-  if (status.error_code() == grpc::StatusCode::INTERNAL) throw SystemError(status.error_message());
-  throw SystemError("the call to the server failed: " + status.error_message());
+[[noreturn]] void throwUnreachable(const std::string& address, const grpc::Status& status) {
+  throw SystemError(fmt::format("cannot reach the server at {}: {}", address, describe(status)));
 }
 
 }  // namespace
 
 std::string namedServer(const Arguments& arguments) {
-  const char* fromEnvironment = std::getenv("TUNECTL_SERVER");
-  return arguments.server.empty() && fromEnvironment != nullptr ? fromEnvironment
-                                                                : arguments.server;
+  return arguments.server.empty() ? environmentVariable("TUNECTL_SERVER") : arguments.server;
+}
+
+void checkWorkerAccess(const Endpoint& endpoint) {
+  grpc::ClientContext context;
+  context.set_deadline(callDeadline(kBriefly));
+  v1::ReportReply ignored;  // An update from no worker changes nothing.
+  const grpc::Status status =
+      v1::Dispatch::NewStub(openChannel(endpoint))->Update(&context, v1::Worker(), &ignored);
+  if (isRefused(status)) throwStatus(status);
+  if (!status.ok()) throwUnreachable(endpoint.address, status);
 }
 
 /// One channel, with the stream that holds the session open.
 class Connection::Link {
  public:
-  explicit Link(const std::string& address) : stub_(v1::Tuner::NewStub(openChannel(address))) {}
+  explicit Link(const Endpoint& endpoint) : stub_(v1::Tuner::NewStub(openChannel(endpoint))) {}
   ~Link() {
     if (!stream_) return;
     context_.TryCancel();
@@ -65,8 +83,7 @@ class Connection::Link {
       stream_ = stub_->Attach(&context_);
       v1::AttachRequest request;
       request.set_session(session);
-      v1::AttachReply reply;
-      return stream_->Write(request) && stream_->Read(&reply);
+      return stream_->Write(request) && stream_->Read(&greeting_);
     });
     const bool late = attached.wait_until(deadline) == std::future_status::timeout;
     if (late) context_.TryCancel();
@@ -76,51 +93,57 @@ class Connection::Link {
   }
 
   Stub& stub() { return *stub_; }
+  const std::string& serverVersion() const { return greeting_.version(); }
 
  private:
   std::unique_ptr<Stub> stub_;
   grpc::ClientContext context_;
+  v1::AttachReply greeting_;
   std::unique_ptr<grpc::ClientReaderWriter<v1::AttachRequest, v1::AttachReply>> stream_;
 };
 
 Connection::Connection(const Arguments& arguments)
-    : namedServer_(namedServer(arguments)), session_(newSession()) {
+    : named_{namedServer(arguments), arguments.caFile, arguments.tokenFile},
+      session_(randomDigits()) {
   connect(kBriefly);
 }
 
 Connection::~Connection() = default;
 
 void Connection::connect(double patienceSeconds) {
-  const Deadline deadline = secondsFromNow(isPrivate() ? kPatiently : patienceSeconds);
+  const Deadline deadline = secondsFromNow(isPrivate() ? kPrivateStartSeconds : patienceSeconds);
   while (true) {
-    const std::string address = isPrivate() ? ensurePrivateServer() : namedServer_;
-    link_ = std::make_unique<Link>(address);
+    const Endpoint endpoint = isPrivate() ? Endpoint{ensurePrivateServer()} : named_;
+    link_ = std::make_unique<Link>(endpoint);
     const grpc::Status status = link_->attach(session_, deadline);
     if (status.ok()) return;
-    if (status.error_code() == grpc::StatusCode::INTERNAL) throwStatus(status);
+    if (status.error_code() == grpc::StatusCode::INTERNAL || isRefused(status)) throwStatus(status);
     const auto pause = std::chrono::milliseconds(isPrivate() ? 5 : 100);
-    if (Clock::now() + 2 * pause >= deadline) {
-      throw SystemError(
-          fmt::format("cannot reach the server at {}: {}", address, status.error_message()));
-    }
+    if (Clock::now() + 2 * pause >= deadline) throwUnreachable(endpoint.address, status);
     std::this_thread::sleep_for(pause);
   }
 }
 
 template <typename Method, typename Request, typename Reply>
-Reply Connection::call(Method method, const Request& request, Reply reply, double patienceSeconds) {
-  constexpr int kMaxReconnections = 5;
-  for (int reconnections = 0;; ++reconnections) {
+Reply Connection::call(Method method, const Request& request, Reply reply, double patienceSeconds,
+                       double callSeconds) {
+  const Deadline deadline = secondsFromNow(isPrivate() ? kPrivateStartSeconds : patienceSeconds);
+  while (true) {
     grpc::ClientContext context;
-    context.set_deadline(callDeadline(kCallSeconds));
+    context.set_deadline(callDeadline(callSeconds));
     const grpc::Status status = (link_->stub().*method)(&context, request, &reply);
     if (status.ok()) return reply;
-    const bool serverLeft = status.error_code() == grpc::StatusCode::UNAVAILABLE ||
-                            status.error_code() == grpc::StatusCode::CANCELLED;
-    if (!serverLeft || patienceSeconds == kNoRetry || reconnections == kMaxReconnections) {
-      throwStatus(status);
+    const grpc::StatusCode code = status.error_code();
+    const bool serverLeft = code == grpc::StatusCode::UNAVAILABLE ||
+                            code == grpc::StatusCode::CANCELLED ||
+                            code == grpc::StatusCode::DEADLINE_EXCEEDED;
+    // Many builds may share one token, and with it a limit on their rate.
+    const bool isBusy = code == grpc::StatusCode::RESOURCE_EXHAUSTED;
+    if (!(serverLeft || isBusy) || patienceSeconds == kNoRetry || Clock::now() >= deadline) {
+      throwStatus(status, link_->serverVersion());
     }
-    connect(patienceSeconds);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    if (serverLeft) connect(patienceSeconds);
   }
 }
 
@@ -150,9 +173,17 @@ v1::Job Connection::stop(int64_t id, bool confirmLeader) {
   return call(&Stub::StopJob, request, v1::Job(), kBriefly);
 }
 
-std::vector<v1::Job> Connection::newestJobs(int limit) {
-  v1::ListJobsRequest request;
-  request.set_limit(limit);
+v1::Job Connection::resume(const v1::ResumeJobRequest& request) {
+  return call(&Stub::ResumeJob, request, v1::Job(), kNoRetry);
+}
+
+v1::Job Connection::forget(int64_t id) {
+  v1::ForgetJobRequest request;
+  request.set_id(id);
+  return call(&Stub::ForgetJob, request, v1::Job(), kBriefly);
+}
+
+std::vector<v1::Job> Connection::jobs(const v1::ListJobsRequest& request) {
   const v1::JobList list = call(&Stub::ListJobs, request, v1::JobList(), kBriefly);
   return {list.jobs().begin(), list.jobs().end()};
 }
@@ -194,6 +225,46 @@ v1::Roof Connection::roof(const std::string& machineClass, int threads) {
   request.set_machine_class(machineClass);
   request.set_threads(threads);
   return call(&Stub::GetRoof, request, v1::Roof(), kBriefly);
+}
+
+std::string Connection::dashboard() {
+  return call(&Stub::GetDashboard, v1::Nothing(), v1::Dashboard(), kBriefly).url();
+}
+
+v1::Token Connection::addToken(const std::string& name, v1::Role role) {
+  v1::Token token;
+  token.set_name(name);
+  token.set_role(role);
+  return call(&Stub::AddToken, token, v1::Token(), kNoRetry);
+}
+
+void Connection::revokeToken(const std::string& name) {
+  v1::Token token;
+  token.set_name(name);
+  call(&Stub::RevokeToken, token, v1::Nothing(), kNoRetry);
+}
+
+v1::TokenList Connection::tokens() {
+  return call(&Stub::ListTokens, v1::Nothing(), v1::TokenList(), kBriefly);
+}
+
+void Connection::backUp(const std::function<void(std::string_view)>& receive) {
+  grpc::ClientContext context;
+  const auto chunks = link_->stub().Backup(&context, v1::Nothing());
+  for (v1::Chunk chunk; chunks->Read(&chunk);) receive(chunk.data());
+  if (const grpc::Status status = chunks->Finish(); !status.ok()) {
+    throwStatus(status, link_->serverVersion());
+  }
+}
+
+v1::PruneReply Connection::prune(double olderThanSeconds) {
+  v1::PruneRequest request;
+  request.set_older_than_seconds(olderThanSeconds);
+  return call(&Stub::Prune, request, v1::PruneReply(), kNoRetry, kLongCallSeconds);
+}
+
+v1::ImportReply Connection::import(const v1::ExportedResult& result) {
+  return call(&Stub::Import, result, v1::ImportReply(), kNoRetry, kLongCallSeconds);
 }
 
 }  // namespace tunectl::client

@@ -1,16 +1,21 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "client/arguments.h"
+#include "proto/address.h"
 #include "proto/service.pb.h"
 
 namespace tunectl::client {
 
 /// From `--server` or the environment; empty for none.
 std::string namedServer(const Arguments& arguments);
+
+/// Throws unless the server would take a worker that came with these credentials.
+void checkWorkerAccess(const Endpoint& endpoint);
 
 /// A session with the named server, or else the private one, which it keeps alive. A call that
 /// finds the server gone connects again. Calls throw Refusal for bad input, and else SystemError.
@@ -19,7 +24,7 @@ class Connection {
   explicit Connection(const Arguments& arguments);
   ~Connection();
 
-  bool isPrivate() const { return namedServer_.empty(); }
+  bool isPrivate() const { return named_.address.empty(); }
   const std::string& session() const { return session_; }
 
   v1::Job submit(const v1::SubmitRequest& request);
@@ -27,7 +32,9 @@ class Connection {
   /// Returns once the job differs from `known`, or after so many seconds.
   v1::Job awaitChange(const v1::Job& known, double seconds);
   v1::Job stop(int64_t id, bool confirmLeader);
-  std::vector<v1::Job> newestJobs(int limit);
+  v1::Job resume(const v1::ResumeJobRequest& request);
+  v1::Job forget(int64_t id);
+  std::vector<v1::Job> jobs(const v1::ListJobsRequest& request);
   std::vector<v1::Trial> trials(int64_t jobId);
   std::vector<v1::Job> results(const std::string& meaning, v1::Objective objective);
   /// For the job's objective.
@@ -35,15 +42,26 @@ class Connection {
   v1::WorkerList workers();
   /// With no rates where none is stored.
   v1::Roof roof(const std::string& machineClass, int threads);
+  /// Empty where the server has none.
+  std::string dashboard();
+
+  // For admins.
+  v1::Token addToken(const std::string& name, v1::Role role);
+  void revokeToken(const std::string& name);
+  v1::TokenList tokens();
+  void backUp(const std::function<void(std::string_view)>& receive);
+  v1::PruneReply prune(double olderThanSeconds);
+  v1::ImportReply import(const v1::ExportedResult& result);
 
  private:
   class Link;
 
   void connect(double patienceSeconds);
   template <typename Method, typename Request, typename Reply>
-  Reply call(Method method, const Request& request, Reply reply, double patienceSeconds);
+  Reply call(Method method, const Request& request, Reply reply, double patienceSeconds,
+             double callSeconds = 30);
 
-  std::string namedServer_;
+  Endpoint named_;
   std::string session_;
   std::unique_ptr<Link> link_;
 };

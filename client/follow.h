@@ -14,6 +14,13 @@ namespace tunectl::client {
 v1::Job follow(Connection& connection, v1::Job job,
                const std::function<void(Progress&)>& meanwhile = {});
 
+/// Follows each in turn, and prints its summary. Ctrl-C has their leaders confirmed, and a second
+/// one ends the process. Returns whether that happened.
+bool followOwn(const Arguments& arguments, Connection& connection, std::vector<v1::Job>& jobs);
+
+/// Says how to follow jobs that are left running.
+void printDetached(const Arguments& arguments, const std::vector<v1::Job>& jobs);
+
 /// One job's report, as JSON or in words.
 void printReport(const Arguments& arguments, const v1::Job& job);
 
@@ -23,7 +30,7 @@ void printNextStep(const Arguments& arguments, const std::vector<v1::Job>& jobs)
 /// The status for a command that followed these jobs to their ends.
 Exit exitFor(const std::vector<v1::Job>& jobs);
 
-/// ` --server ADDRESS` where the user gave it, for a suggested command.
+/// The flags that the user gave to reach the server, for a suggested command.
 std::string serverFlag(const Arguments& arguments);
 
 }  // namespace tunectl::client

@@ -7,10 +7,10 @@
 #include "client/follow.h"
 #include "client/goal.h"
 #include "client/kernel_flags.h"
-#include "client/summary.h"
 #include "meter/instruments.h"
 #include "meter/machine.h"
 #include "proto/records.h"
+#include "report/summary.h"
 
 namespace tunectl::client {
 namespace {

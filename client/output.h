@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "client/arguments.h"
-#include "client/json.h"
+#include "report/json.h"
 
 /// Results go to standard output and everything else to standard error.
 namespace tunectl::client {

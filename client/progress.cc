@@ -7,10 +7,10 @@
 #include <cstdlib>
 
 #include "client/output.h"
-#include "client/readings.h"
-#include "client/summary.h"
-#include "client/text.h"
 #include "proto/records.h"
+#include "report/readings.h"
+#include "report/summary.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 namespace {

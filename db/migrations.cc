@@ -78,6 +78,20 @@ constexpr std::array kMigrations = {
       record BLOB NOT NULL,
       PRIMARY KEY (machine_class, threads)) WITHOUT ROWID;
     )",
+    R"(
+    CREATE TABLE tokens (
+      name TEXT PRIMARY KEY,
+      hash TEXT NOT NULL UNIQUE,
+      record BLOB NOT NULL);
+
+    -- What jobs are searched by. Opening the database adds the rows that are missing.
+    CREATE TABLE catalogue (
+      job_id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+      meaning TEXT NOT NULL,
+      words TEXT NOT NULL);
+    CREATE INDEX catalogue_by_meaning ON catalogue (meaning);
+    CREATE INDEX bests_by_job ON bests (job_id);
+    )",
 };
 
 }  // namespace

@@ -1,11 +1,9 @@
 #include "db/store.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
-
-#include <set>
 
 #include "base/descriptor.h"
 #include "db/migrations.h"
@@ -67,15 +65,23 @@ std::optional<Record> recordOf(SQLite::Statement query) {
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& path) {
+Store::Store(const std::filesystem::path& path) : path_(std::filesystem::absolute(path)) {
   try {
-    database_ = std::make_unique<SQLite::Database>(std::filesystem::absolute(path).string(),
+    database_ = std::make_unique<SQLite::Database>(path_.string(),
                                                    SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
     database_->setBusyTimeout(10'000);  // For someone who is reading the file with another tool.
     migrate(*database_);
-    database_->exec(isOnLocalDisk(path) ? "PRAGMA journal_mode = WAL"
-                                        : "PRAGMA journal_mode = DELETE");
+    hasWriteAheadLog_ = isOnLocalDisk(path);
+    database_->exec(hasWriteAheadLog_ ? "PRAGMA journal_mode = WAL"
+                                      : "PRAGMA journal_mode = DELETE");
     database_->exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+    const auto missing = recordsOf<v1::Job>(prepare(
+        *database_,
+        "SELECT record FROM jobs WHERE id > (SELECT coalesce(max(job_id), 0) FROM catalogue)"));
+    if (missing.empty()) return;
+    write([&] {
+      for (const v1::Job& job : missing) catalogue(job);
+    });
   } catch (const std::runtime_error& error) {
     throw SystemError(fmt::format("cannot open the database {}: {}", path.string(), error.what()));
   }
@@ -83,20 +89,62 @@ Store::Store(const std::filesystem::path& path) {
 
 Store::~Store() = default;
 
+void Store::write(const std::function<void()>& statements) {
+  try {
+    if (!std::exchange(hasUncommitted_, true)) database_->exec("BEGIN IMMEDIATE");
+    ++writesUnderWay_;
+    statements();
+  } catch (const SQLite::Exception& error) {
+    abandon(error);
+  }
+  if (--writesUnderWay_ == 0 && !defersCommits_) commit();
+}
+
+void Store::commit() {
+  try {
+    if (std::exchange(hasUncommitted_, false)) database_->exec("COMMIT");
+  } catch (const SQLite::Exception& error) {
+    abandon(error);
+  }
+}
+
+void Store::abandon(const std::exception& cause) {
+  database_->tryExec("ROLLBACK");  // After some errors, SQLite has already.
+  hasUncommitted_ = false;
+  writesUnderWay_ = 0;
+  throw SystemError(fmt::format("cannot write to {}: {}", path_.string(), cause.what()));
+}
+
 v1::Job Store::addJob(v1::Job job, const v1::KernelSpec& spec) {
-  SQLite::Transaction transaction(*database_);
-  database_->exec("INSERT INTO jobs (state, record) VALUES ('', x'')");
-  job.set_id(database_->getLastInsertRowid());
-  saveJob(job);
-  prepare(*database_, "INSERT INTO specs VALUES (?, ?)", job.id(), spec).exec();
-  transaction.commit();
+  write([&] {
+    database_->exec("INSERT INTO jobs (state, record) VALUES ('', x'')");
+    job.set_id(database_->getLastInsertRowid());
+    saveJob(job);
+    prepare(*database_, "INSERT INTO specs VALUES (?, ?)", job.id(), spec).exec();
+  });
   return job;
 }
 
-void Store::saveJob(const v1::Job& job) {
+void Store::updateJob(const v1::Job& job) {
   prepare(*database_, "UPDATE jobs SET state = ?, record = ? WHERE id = ?", nameOf(job.state()),
           job, job.id())
       .exec();
+}
+
+void Store::catalogue(const v1::Job& job) {
+  const std::string words =
+      fmt::format("{} {} {} {} {}", job.file(), variantOf(job.key()), job.machine().machine_class(),
+                  nameOf(job.state()), job.submitter());
+  prepare(*database_, "INSERT OR REPLACE INTO catalogue VALUES (?, ?, lower(?))", job.id(),
+          job.key().meaning(), words)
+      .exec();
+}
+
+void Store::saveJob(const v1::Job& job) {
+  write([&] {
+    updateJob(job);
+    catalogue(job);
+  });
 }
 
 void Store::saveTrial(const v1::Job& job, const v1::Trial& trial) {
@@ -104,41 +152,89 @@ void Store::saveTrial(const v1::Job& job, const v1::Trial& trial) {
   if (trial.outcome() != v1::OUTCOME_UNSPECIFIED) outcome = nameOf(trial.outcome());
   std::optional<double> seconds;
   if (trial.has_measurement()) seconds = trial.measurement().seconds();
-
-  SQLite::Transaction transaction(*database_);
-  prepare(*database_,
-          "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (job_id, number) "
-          "DO UPDATE SET outcome = ?4, seconds = ?5, record = ?6",
-          job.id(), trial.number(), trial.candidate().recipe(), outcome, seconds, trial)
-      .exec();
-  saveJob(job);
-  transaction.commit();
+  write([&] {
+    prepare(*database_,
+            "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (job_id, number) "
+            "DO UPDATE SET outcome = ?4, seconds = ?5, record = ?6",
+            job.id(), trial.number(), trial.candidate().recipe(), outcome, seconds, trial)
+        .exec();
+    updateJob(job);
+  });
 }
 
 void Store::saveResults(const v1::Job& job, const std::map<v1::Objective, v1::TunedCode>& code) {
-  SQLite::Transaction transaction(*database_);
-  saveJob(job);
-  for (const auto& [objective, record] : code) {
-    prepare(*database_, "INSERT INTO code VALUES (?, ?, ?)", job.id(), nameOf(objective), record)
-        .exec();
-  }
-  for (const v1::Objective objective : kObjectives) {
-    const std::optional<v1::Job> answer = answerFor(job, objective);
-    if (!answer || answer->best_job_id() != job.id()) continue;
+  write([&] {
+    saveJob(job);
+    for (const auto& [objective, record] : code) {
+      prepare(*database_, "INSERT OR REPLACE INTO code VALUES (?, ?, ?)", job.id(),
+              nameOf(objective), record)
+          .exec();
+    }
+    for (const v1::Objective objective : kObjectives) {
+      const std::optional<v1::Job> answer = answerFor(job, objective);
+      if (answer && answer->best_job_id() == job.id()) makeBest(job, objective);
+      if (answer && isTuned(answer->result())) continue;
+      prepare(*database_, "DELETE FROM code WHERE job_id = ? AND objective = ?", job.id(),
+              nameOf(objective))
+          .exec();
+    }
+  });
+}
+
+void Store::makeBest(const v1::Job& job, v1::Objective objective) {
+  write([&] {
     prepare(*database_, "INSERT OR REPLACE INTO bests VALUES (?, ?, ?, ?, ?)", job.key().meaning(),
             nameOf(objective), variantOf(job.key()), job.machine().machine_class(), job.id())
         .exec();
-  }
-  transaction.commit();
+  });
+}
+
+std::vector<v1::Objective> Store::withdrawResults(int64_t jobId) {
+  std::vector<v1::Objective> vacant;
+  write([&] {
+    prepare(*database_, "DELETE FROM code WHERE job_id = ?", jobId).exec();
+    for (const v1::Objective objective : kObjectives) {
+      if (prepare(*database_, "DELETE FROM bests WHERE job_id = ? AND objective = ?", jobId,
+                  nameOf(objective))
+              .exec() > 0) {
+        vacant.push_back(objective);
+      }
+    }
+  });
+  return vacant;
+}
+
+int Store::deleteTrialsBut(int64_t jobId, const std::set<int>& kept) {
+  int deleted = 0;
+  write([&] {
+    deleted = prepare(*database_,
+                      "DELETE FROM trials WHERE job_id = ? "
+                      "AND number NOT IN (SELECT value FROM json_each(?))",
+                      jobId, fmt::format("[{}]", fmt::join(kept, ",")))
+                  .exec();
+  });
+  return deleted;
 }
 
 std::optional<v1::Job> Store::job(int64_t id) {
   return recordOf<v1::Job>(prepare(*database_, "SELECT record FROM jobs WHERE id = ?", id));
 }
 
-std::vector<v1::Job> Store::newestJobs(int limit) {
+std::vector<v1::Job> Store::jobs(const v1::ListJobsRequest& request) {
   return recordsOf<v1::Job>(
-      prepare(*database_, "SELECT record FROM jobs ORDER BY id DESC LIMIT ?", limit));
+      prepare(*database_,
+              "SELECT record FROM catalogue CROSS JOIN jobs ON id = job_id "
+              "WHERE job_id < ? AND instr(words, lower(?)) "
+              "AND (NOT ? OR job_id IN (SELECT job_id FROM bests)) ORDER BY job_id DESC LIMIT ?",
+              request.before_id() > 0 ? request.before_id() : INT64_MAX, request.search(),
+              static_cast<int>(request.only_bests()), request.limit()));
+}
+
+std::vector<v1::Job> Store::jobsWithMeaning(const std::string& meaning) {
+  return recordsOf<v1::Job>(
+      prepare(*database_,
+              "SELECT record FROM catalogue JOIN jobs ON id = job_id WHERE meaning = ? ORDER BY id",
+              meaning));
 }
 
 std::vector<v1::Job> Store::unfinishedJobs() {
@@ -191,9 +287,11 @@ std::vector<v1::Job> Store::bests(const std::string& meaning, v1::Objective obje
 }
 
 void Store::saveRoof(const std::string& machineClass, const v1::Roof& roof) {
-  prepare(*database_, "INSERT OR REPLACE INTO roofs VALUES (?, ?, ?)", machineClass, roof.threads(),
-          roof)
-      .exec();
+  write([&] {
+    prepare(*database_, "INSERT OR REPLACE INTO roofs VALUES (?, ?, ?)", machineClass,
+            roof.threads(), roof)
+        .exec();
+  });
 }
 
 std::map<int, v1::Roof> Store::roofsByThreads(const std::string& machineClass) {
@@ -203,6 +301,28 @@ std::map<int, v1::Roof> Store::roofsByThreads(const std::string& machineClass) {
     roofs[roof.threads()] = roof;
   }
   return roofs;
+}
+
+void Store::addToken(const v1::Token& token, const std::string& hash) {
+  write([&] {
+    prepare(*database_, "INSERT INTO tokens VALUES (?, ?, ?)", token.name(), hash, token).exec();
+  });
+}
+
+void Store::deleteToken(const std::string& name) {
+  write([&] { prepare(*database_, "DELETE FROM tokens WHERE name = ?", name).exec(); });
+}
+
+std::map<std::string, v1::Token> Store::tokensByHash() {
+  std::map<std::string, v1::Token> tokens;
+  for (SQLite::Statement query(*database_, "SELECT hash, record FROM tokens"); query.executeStep();)
+    tokens[query.getColumn(0).getString()].ParseFromString(query.getColumn(1).getString());
+  return tokens;
+}
+
+void Store::copyTo(const std::string& path) const {
+  SQLite::Database reader(path_.string(), SQLite::OPEN_READONLY);
+  prepare(reader, "VACUUM INTO ?", path).exec();
 }
 
 }  // namespace tunectl::db

@@ -59,6 +59,7 @@ struct Engine::OpenKernel {
   search::Target target;
   uint64_t seed;
   bool isBlind;
+  v1::KernelSpec spec;
   std::unique_ptr<search::Strategy> strategy;
 };
 
@@ -98,6 +99,9 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
     case Request::kInstrument:
       *reply.mutable_instrumented() = instrument(request.instrument());
       break;
+    case Request::kMeaning:
+      reply.set_meaning(meaningOfCall(*opened().source, opened().spec));
+      break;
     case Request::REQUEST_NOT_SET:
       throw SystemError("tune-engine does not know this request: is it from an older release?");
   }
@@ -127,7 +131,7 @@ void Engine::open(const v1::OpenRequest& request) {
                           : std::make_shared<ParsedSource>(spec.source(), spec.floating_point());
   opened_ =
       std::make_unique<OpenKernel>(source, source->compiler(spec.function()), targetOf(request),
-                                   request.seed(), request.strategy() == v1::STRATEGY_RANDOM);
+                                   request.seed(), request.strategy() == v1::STRATEGY_RANDOM, spec);
 }
 
 Engine::OpenKernel& Engine::opened() {

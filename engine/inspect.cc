@@ -45,7 +45,7 @@ class Inspection {
       if (!takesAll) describe(spec.function(), kernel);
       spec.set_keeps_to_xfor(request_.has_keeps_to_xfor() ? request_.keeps_to_xfor()
                                                           : hasHoles(spec.function()));
-      kernel.set_meaning(sha256(meaningOf(source_, spec.function()) + initialiserMeaning_));
+      kernel.set_meaning(meaningOfCall(source_, spec));
       *spec.mutable_source() = source_.source();
       *kernel.mutable_spec() = std::move(spec);
     }
@@ -81,13 +81,11 @@ class Inspection {
     }
     std::error_code missing;
     if (std::filesystem::equivalent(path, request_.path(), missing)) {
-      initialiserMeaning_ = meaningOf(source_, function);
+      meaningOf(source_, function);  // Its absence is a better error than any that would follow.
     } else {
       const auto& flags = source_.source().flags();
-      const ParsedSource other(gatherUserSource(path, {flags.begin(), flags.end()}),
-                               request_.floating_point());
-      initialiserMeaning_ = meaningOf(other, function);
-      *common_.mutable_init_source() = other.source();
+      *common_.mutable_init_source() = gatherUserSource(path, {flags.begin(), flags.end()});
+      meaningOf(ParsedSource(common_.init_source(), request_.floating_point()), function);
     }
     common_.set_init_function(function);
   }
@@ -163,10 +161,20 @@ class Inspection {
   ParsedSource& source_;
   const v1::InspectRequest& request_;
   v1::KernelSpec common_;  ///< What the calls of all functions share.
-  std::string initialiserMeaning_;
 };
 
 }  // namespace
+
+std::string meaningOfCall(const ParsedSource& source, const v1::KernelSpec& spec) {
+  std::string meanings = meaningOf(source, spec.function());
+  if (spec.has_init_source()) {
+    meanings +=
+        meaningOf(ParsedSource(spec.init_source(), spec.floating_point()), spec.init_function());
+  } else if (!spec.init_function().empty()) {
+    meanings += meaningOf(source, spec.init_function());
+  }
+  return sha256(meanings);
+}
 
 v1::InspectReply inspectKernels(ParsedSource& source, const v1::InspectRequest& request) {
   return Inspection(source, request).reply();

@@ -9,4 +9,7 @@ class ParsedSource;
 /// Chooses the functions to tune, and settles the call and the meaning of each. Throws InputError.
 v1::InspectReply inspectKernels(ParsedSource& source, const v1::InspectRequest& request);
 
+/// What a result is stored under: the meanings of the function and of its initialiser, in one hash.
+std::string meaningOfCall(const ParsedSource& source, const v1::KernelSpec& spec);
+
 }  // namespace tunectl::engine

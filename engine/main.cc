@@ -5,7 +5,9 @@
 
 #include <cstdlib>
 #include <exception>
+#include <string_view>
 
+#include "base/confinement.h"
 #include "base/framing.h"
 #include "compiler/frontend/parse.h"
 #include "engine/engine.h"
@@ -23,12 +25,14 @@ namespace {
 
 }  // namespace
 
-int main(int argumentCount, char** /*arguments*/) {
-  if (argumentCount > 1 || isatty(STDIN_FILENO) != 0) {
-    fmt::print(stderr, "tune-engine is started by tunectl, and takes no arguments\n");
+int main(int argumentCount, char** arguments) {
+  const bool isConfined = argumentCount == 2 && std::string_view(arguments[1]) == "--confined";
+  if ((argumentCount > 1 && !isConfined) || isatty(STDIN_FILENO) != 0) {
+    fmt::print(stderr, "tune-engine is started by tunectl, and not by hand\n");
     return 2;
   }
   try {
+    if (isConfined) tunectl::confineToComputing({});
     tunectl::frontend::runOnDeepStack(serve);
   } catch (const std::exception& error) {
     fmt::print(stderr, "tune-engine: {}\n", error.what());

@@ -16,7 +16,9 @@
 #include <csignal>
 #include <cstring>
 #include <deque>
+#include <optional>
 
+#include "base/confinement.h"
 #include "base/descriptor.h"
 #include "base/process.h"
 #include "jit/mapping.h"
@@ -26,6 +28,8 @@ namespace {
 
 constexpr int kReportFd = 3;
 constexpr size_t kErrorTailBytes = 400;
+constexpr size_t kLargestReportBytes = size_t{1} << 30;
+constexpr rlim_t kLargestFileBytes = rlim_t{1} << 30;
 /// Kernels with large local arrays are run under `ulimit -s`. Linux leaves 128 MiB to grow into.
 constexpr rlim_t kStackBytes = rlim_t{120} << 20;
 
@@ -37,6 +41,7 @@ struct Report {
 
 std::atomic<Clock::time_point>* clockStart = nullptr;
 std::function<bool(char*)> faultHandler;
+std::optional<std::vector<std::string>> readableWhenConfined;
 
 [[noreturn]] void endChild(Report report, std::string_view text) {
   static std::atomic_flag ending;
@@ -58,6 +63,7 @@ void onSignal(int number, siginfo_t* info, void* /*context*/) {
     case SIGFPE: failChild(v1::OUTCOME_CRASH, "divides an integer by zero (SIGFPE)");
     case SIGILL: failChild(v1::OUTCOME_CRASH, "runs an illegal instruction (SIGILL)");
     case SIGABRT: failChild(v1::OUTCOME_CRASH, "aborts (SIGABRT)");
+    case SIGSYS: failChild(v1::OUTCOME_CRASH, describeForbiddenCall(info->si_syscall));
     default:
       if (faultHandler && faultHandler(address)) return;
       if (info->si_code != SI_KERNEL && reinterpret_cast<uintptr_t>(address) < 1 << 16) {
@@ -75,7 +81,7 @@ void catchSignals() {
   action.sa_sigaction = onSignal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigfillset(&action.sa_mask);
-  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF}) {
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF, SIGSYS}) {
     sigaction(number, &action, nullptr);
   }
 }
@@ -100,6 +106,7 @@ void setSoftLimit(__rlimit_resource resource, rlim_t value) {
   setSoftLimit(RLIMIT_CORE, 0);
   setSoftLimit(RLIMIT_STACK, kStackBytes);
   setSoftLimit(RLIMIT_DATA, limits.memoryBytes);
+  setSoftLimit(RLIMIT_FSIZE, kLargestFileBytes);
   catchSignals();
   try {
     endChild({v1::OUTCOME_OK}, work());
@@ -138,7 +145,7 @@ bool listen(Pipe& report, Pipe& errors, const std::atomic<Clock::time_point>& st
             double seconds) {
   while (report.reader || errors.reader) {
     const double left = seconds - secondsSince(start.load());
-    if (left <= 0) return false;
+    if (left <= 0 || report.received.size() > kLargestReportBytes) return false;
     std::array<pollfd, 2> ready = {{{report.reader.get(), POLLIN}, {errors.reader.get(), POLLIN}}};
     poll(ready.data(), ready.size(), static_cast<int>(std::min(left, 60.0) * 1000) + 1);
     if (ready[0].revents != 0) report.receive();
@@ -161,6 +168,13 @@ std::string withLastWords(const std::string& detail, std::string errors) {
   errors.erase(errors.find_last_not_of('\n') + 1);
   errors.erase(0, errors.find_last_of('\n') + 1);
   return errors.empty() ? detail : fmt::format("{}, after printing: {}", detail, errors);
+}
+
+std::function<std::string()> confined(const std::function<std::string()>& work) {
+  return [&work] {
+    if (readableWhenConfined) confineToComputing(*readableWhenConfined);
+    return work();
+  };
 }
 
 class RunningChild {
@@ -212,13 +226,21 @@ class RunningChild {
 }  // namespace
 
 std::string runInChild(const Limits& limits, const std::function<std::string()>& work) {
+  return RunningChild(limits, confined(work)).finish();
+}
+
+std::string runToolInChild(const Limits& limits, const std::function<std::string()>& work) {
   return RunningChild(limits, work).finish();
+}
+
+void confineChildren(std::vector<std::string> readable) {
+  readableWhenConfined = std::move(readable);
 }
 
 std::vector<ChildResult> runInChildren(const Limits& limits,
                                        const std::vector<std::function<std::string()>>& works) {
   std::deque<RunningChild> children;
-  for (const auto& work : works) children.emplace_back(limits, work);
+  for (const auto& work : works) children.emplace_back(limits, confined(work));
   std::vector<ChildResult> results;
   for (RunningChild& child : children) {
     try {

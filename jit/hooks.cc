@@ -1,8 +1,11 @@
 #include "jit/hooks.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstdio>
 #include <cstring>
 
 #include "base/deadline.h"
@@ -42,6 +45,24 @@ void undefined(const char* name) {
 }
 
 void exited(int status) { failChild(v1::OUTCOME_CRASH, fmt::format("calls exit({})", status)); }
+
+/// Confinement denies the file in any case. These only give that a name.
+void failIfDenied(bool isOpen, const char* path) {
+  if (isOpen || errno != EACCES) return;
+  failChild(v1::OUTCOME_CRASH, fmt::format("opens the file {:?}, which is forbidden", path));
+}
+
+FILE* openStream(const char* path, const char* mode) {
+  FILE* stream = std::fopen(path, mode);
+  failIfDenied(stream != nullptr, path);
+  return stream;
+}
+
+int openFile(const char* path, int flags, mode_t mode) {
+  const int file = open(path, flags, mode);
+  failIfDenied(file >= 0, path);
+  return file;
+}
 
 template <typename Function>
 void* addressOf(Function* function) {
@@ -85,6 +106,10 @@ const std::map<std::string, void*>& hookSymbols() {
       {"__ubsan_handle_negate_overflow_minimal", addressOf(overflowed)},
       {"__ubsan_handle_divrem_overflow_minimal", addressOf(overflowed)},
       {"exit", addressOf(exited)},
+      {"fopen", addressOf(openStream)},
+      {"fopen64", addressOf(openStream)},
+      {"open", addressOf(openFile)},
+      {"open64", addressOf(openFile)},
       {"malloc", addressOf(allocator::allocate)},
       {"calloc", addressOf(allocator::allocateZeros)},
       {"realloc", addressOf(allocator::reallocate)},

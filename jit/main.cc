@@ -1,10 +1,15 @@
-// tune-runner: serves proto/runner.proto on standard input and output.
+// tune-runner [--confined|--kernels-confined READABLE...]: serves proto/runner.proto on standard
+// input and output.
 
 #include <unistd.h>
 
 #include <cstdio>
+#include <fstream>
 
+#include "base/confinement.h"
 #include "base/framing.h"
+#include "base/host.h"
+#include "jit/child.h"
 #include "jit/roof.h"
 #include "jit/session.h"
 #include "meter/machine.h"
@@ -45,12 +50,22 @@ v1::RunnerReply serve(const v1::RunnerRequest& request, std::optional<Session>& 
   }
 }
 
+void confine(std::string_view mode, std::vector<std::string> readable) {
+  // No limit covers all the ways to take memory, so when it runs out, these should be killed first.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
+  if (const std::string moved = environmentVariable("TUNECTL_SYSFS"); !moved.empty())
+    readable.push_back(moved);
+  confineChildren(readable);
+  if (mode == "--confined") confineToBuilding(readable, environmentVariable("TMPDIR"));
+}
+
 }  // namespace
 }  // namespace tunectl::jit
 
-int main() {
+int main(int count, char** arguments) {
   using namespace tunectl;
   try {
+    if (count > 1) jit::confine(arguments[1], {arguments + 2, arguments + count});
     meter::keepToPerformanceCores();
     std::optional<jit::Session> session;
     for (v1::RunnerRequest request; readMessage(STDIN_FILENO, request);) {

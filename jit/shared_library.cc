@@ -70,10 +70,12 @@ Command commandFor(Command words, const SourceTree& tree, const Subject& subject
   return words;
 }
 
-/// In a child, since starting a program takes a thread.
-std::string runCompiler(const Command& words, const std::string& output) {
+/// In a child, since starting a program takes a thread. The compiler's own children outlast its
+/// death, until their processor time is up.
+std::string runCompiler(const Command& words, const std::string& output, const Limits& limits) {
   constexpr size_t kKeptBytes = 2000;
-  const ProgramResult built = runProgram({.arguments = words});
+  const ProgramResult built =
+      runProgram({.arguments = words, .cpuSeconds = 2 * static_cast<int64_t>(limits.seconds)});
   if (built.status.succeeded()) return readFile(output);
   std::string said = built.errors.substr(0, kKeptBytes);
   said.erase(said.find_last_not_of('\n') + 1);
@@ -93,8 +95,8 @@ Object buildLibrary(const Command& compiler, const v1::Source& source, const Wor
   const std::string output = folder.path("kernel.so");
   words.insert(words.end(), {folder.write("kernel.c", source.main().text() + glue.appended),
                              folder.write("glue.c", glue.separate), "-o", output, "-lm"});
-  return {.code = runInChild(compileLimits(workload.subject().limits),
-                             [&] { return runCompiler(words, output); }),
+  const Limits limits = compileLimits(workload.subject().limits);
+  return {.code = runToolInChild(limits, [&] { return runCompiler(words, output, limits); }),
           .isLibrary = true};
 }
 

@@ -22,7 +22,18 @@ tunectl_library(roofline SOURCES roofline.cc PUBLIC base messages)
 tunectl_library(engine_child SOURCES engine_child.cc runner_child.cc PUBLIC base messages)
 
 generate_messages(record_sources service)
-tunectl_library(records SOURCES ${record_sources} records.cc user_compiler.cc PUBLIC objective)
+tunectl_library(records SOURCES ${record_sources} address.cc records.cc user_compiler.cc PUBLIC objective)
+
+file(GLOB_RECURSE generator_sources CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/compiler/*.cc ${PROJECT_SOURCE_DIR}/compiler/*.h)
+list(JOIN generator_sources "\n" listed)
+file(GENERATE OUTPUT generator_sources.txt CONTENT "${listed}\n")
+add_custom_command(
+  OUTPUT generator.cc
+  COMMAND ${CMAKE_COMMAND} -DSOURCES=generator_sources.txt -DOUTPUT=generator.cc
+          -P ${PROJECT_SOURCE_DIR}/cmake/HashGenerator.cmake
+  DEPENDS ${generator_sources})
+tunectl_library(generator SOURCES ${CMAKE_CURRENT_BINARY_DIR}/generator.cc)
 
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
 find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
@@ -32,5 +43,5 @@ add_custom_command(
   COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --grpc_out ${PROJECT_BINARY_DIR}
           --plugin=protoc-gen-grpc=${GRPC_PLUGIN} ${CMAKE_CURRENT_SOURCE_DIR}/service.proto
   DEPENDS service.proto)
-tunectl_library(transport SOURCES ${stubs}.cc address.cc transport.cc PUBLIC records PkgConfig::grpc)
+tunectl_library(transport SOURCES ${stubs}.cc transport.cc PUBLIC records PkgConfig::grpc)
 set_source_files_properties(${stubs}.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -4,8 +4,11 @@
 #include <sys/un.h>
 
 #include <charconv>
+#include <regex>
 
 #include "base/error.h"
+#include "base/files.h"
+#include "base/host.h"
 
 namespace tunectl {
 namespace {
@@ -22,7 +25,49 @@ bool isHostAndPort(const std::string& address) {
   return error == std::errc() && *end == '\0';
 }
 
+std::string readSetting(const std::string& path, const char* variable) {
+  const std::string chosen = path.empty() ? environmentVariable(variable) : path;
+  try {
+    return chosen.empty() ? "" : readFile(chosen);
+  } catch (const SystemError& error) {
+    throw InputError(error.what());
+  }
+}
+
 }  // namespace
+
+std::string tokenFor(const Endpoint& endpoint) {
+  constexpr size_t kLongest = 200;
+  std::string text = endpoint.tokenFile.empty() ? environmentVariable("TUNECTL_TOKEN") : "";
+  if (text.empty()) text = readSetting(endpoint.tokenFile, "TUNECTL_TOKEN_FILE");
+  static const std::regex saved("(?:\xEF\xBB\xBF)?\\s*(\\w*)\\s*");
+  std::smatch match;
+  if (text.size() > kLongest || !std::regex_match(text, match, saved)) {
+    throw InputError("what was given as a token is not one",
+                     "give the one word that `tunectl tokens add` printed");
+  }
+  return match[1];
+}
+
+std::string authorityFor(const Endpoint& endpoint) {
+  std::string text = readSetting(endpoint.caFile, "TUNECTL_CA");
+  if (!text.empty() && text.find("-----BEGIN CERTIFICATE-----") == std::string::npos) {
+    throw InputError("the file of --ca or TUNECTL_CA holds no certificate",
+                     "give the server's server.crt");
+  }
+  return text;
+}
+
+std::string hostOf(const std::string& address) {
+  const std::string host = address.substr(0, address.rfind(':'));
+  return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
+}
+
+int portOf(const std::string& address) { return std::stoi(address.substr(address.rfind(':') + 1)); }
+
+std::string withPort(const std::string& address, int port) {
+  return fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
+}
 
 std::string socketPathOf(const std::string& address) {
   return address.starts_with(kUnixScheme) ? address.substr(kUnixScheme.size()) : "";

@@ -10,10 +10,17 @@ constexpr int64_t kMemoryBytes = int64_t{8} << 30;
 constexpr double kSecondsPerRequest = 120;
 constexpr double kSecondsPerCandidate = 2;
 
+ProcessOptions optionsFor(bool isConfined) {
+  ProcessOptions options = {.arguments = {siblingProgram("tune-engine")},
+                            .hidesEnvironment = isConfined,
+                            .memoryBytes = kMemoryBytes};
+  if (isConfined) options.arguments.emplace_back("--confined");
+  return options;
+}
+
 }  // namespace
 
-EngineChild::EngineChild()
-    : child_({.arguments = {siblingProgram("tune-engine")}, .memoryBytes = kMemoryBytes}) {}
+EngineChild::EngineChild(bool isConfined) : child_(optionsFor(isConfined)) {}
 
 v1::EngineReply EngineChild::call(const v1::EngineRequest& request, double extraSeconds) {
   v1::EngineReply reply;
@@ -42,6 +49,14 @@ void EngineChild::open(const v1::KernelSpec& spec, const v1::Machine& machine, u
   message.mutable_open()->set_seed(seed);
   message.mutable_open()->set_strategy(strategy);
   call(message);
+}
+
+void EngineChild::requireMeaning(const std::string& meaning) {
+  v1::EngineRequest message;
+  message.mutable_meaning();
+  if (call(message).meaning() == meaning) return;
+  throw InputError("the kernel does not mean here what it meant to its sender",
+                   "check that both have the same release of tunectl, and lay its types out alike");
 }
 
 std::vector<v1::Candidate> EngineChild::candidates(int count, bool sample) {

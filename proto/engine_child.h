@@ -12,12 +12,16 @@ namespace tunectl {
 /// Every request throws Refusal where the engine declines, and ChildLost where it dies or hangs.
 class EngineChild {
  public:
-  EngineChild();
+  /// A confined one can read no file of the user's, and so serves only what it is sent.
+  explicit EngineChild(bool isConfined = false);
 
   v1::InspectReply inspect(const v1::InspectRequest& request);
   v1::InspectReply translate(const v1::InspectRequest& request);
   void open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed,
             v1::Strategy strategy = v1::STRATEGY_GUIDED);
+  /// Throws InputError unless the open kernel has this meaning. Whoever could store code under the
+  /// meaning of another's kernel could put it into their builds.
+  void requireMeaning(const std::string& meaning);
   std::vector<v1::Candidate> candidates(int count, bool sample);
   std::vector<v1::Candidate> propose(const v1::ProposeRequest& request);
   v1::LowerReply lower(const std::string& recipe);

@@ -36,6 +36,8 @@ std::string nameOf(v1::FloatingPoint mode) {
   return lowerCaseAfter("FLOATING_POINT_", v1::FloatingPoint_Name(mode));
 }
 
+std::string nameOf(v1::Role role) { return lowerCaseAfter("ROLE_", v1::Role_Name(role)); }
+
 bool hasEnded(const v1::Job& job) {
   return job.state() != v1::JOB_STATE_QUEUED && job.state() != v1::JOB_STATE_RUNNING;
 }
@@ -57,6 +59,13 @@ const v1::Verdict* verdictOn(const google::protobuf::RepeatedPtrField<v1::Verdic
                              v1::Objective objective) {
   const auto found = std::ranges::find(verdicts, objective, &v1::Verdict::objective);
   return found == verdicts.end() ? nullptr : &*found;
+}
+
+std::vector<const v1::Result*> resultsOf(const v1::Job& job) {
+  std::vector<const v1::Result*> results;
+  if (job.has_result()) results.push_back(&job.result());
+  for (const v1::Result& other : job.other_results()) results.push_back(&other);
+  return results;
 }
 
 std::optional<v1::Job> answerFor(v1::Job job, v1::Objective objective) {

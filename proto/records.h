@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "proto/objective.h"
 #include "proto/service.pb.h"
@@ -14,6 +15,7 @@ std::string nameOf(v1::JobState state);
 std::string nameOf(v1::Phase phase);
 std::string nameOf(v1::SearchEnd end);
 std::string nameOf(v1::FloatingPoint mode);
+std::string nameOf(v1::Role role);
 
 bool hasEnded(const v1::Job& job);
 
@@ -29,6 +31,9 @@ double speedupOf(const v1::Result& result);
 /// Null where that objective was not judged.
 const v1::Verdict* verdictOn(const google::protobuf::RepeatedPtrField<v1::Verdict>& verdicts,
                              v1::Objective objective);
+
+/// Its own first.
+std::vector<const v1::Result*> resultsOf(const v1::Job& job);
 
 /// A done job as it would read had that been its objective; nothing if it has no such result.
 std::optional<v1::Job> answerFor(v1::Job job, v1::Objective objective);

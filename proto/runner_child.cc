@@ -3,9 +3,25 @@
 #include "proto/refusal.h"
 
 namespace tunectl {
+namespace {
 
-// It limits its own children: a limit on its address space would break its probing of extents.
-RunnerChild::RunnerChild() : child_({.arguments = {siblingProgram("tune-runner")}}) {}
+/// It limits its own children: a limit on its address space would break its probing of extents.
+ProcessOptions optionsFor(const RunnerConfinement& confinement, const TemporaryFolder* scratch) {
+  ProcessOptions options = {.arguments = {siblingProgram("tune-runner")},
+                            .hidesEnvironment = confinement.whole};
+  if (scratch != nullptr) options.environment["TMPDIR"] = scratch->path();
+  if (!confinement.kernels) return options;
+  options.arguments.emplace_back(confinement.whole ? "--confined" : "--kernels-confined");
+  options.arguments.insert(options.arguments.end(), confinement.readable.begin(),
+                           confinement.readable.end());
+  return options;
+}
+
+}  // namespace
+
+RunnerChild::RunnerChild(const RunnerConfinement& confinement)
+    : scratch_(confinement.needsScratch ? std::make_unique<TemporaryFolder>() : nullptr),
+      child_(optionsFor(confinement, scratch_.get())) {}
 
 v1::RunReply RunnerChild::call(const v1::RunnerRequest& request, double limitSeconds) {
   v1::RunnerReply reply;

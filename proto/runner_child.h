@@ -1,16 +1,24 @@
 #pragma once
 
 #include "base/child.h"
+#include "base/files.h"
 #include "proto/engine.pb.h"
 #include "proto/runner.pb.h"
 
 namespace tunectl {
 
+struct RunnerConfinement {
+  bool kernels = false;  ///< The processes that compile in memory, and those that run the code.
+  bool whole = false;    ///< Also the runner itself, and the compilers that it starts.
+  std::vector<std::string> readable;  ///< Beside the toolchain.
+  bool needsScratch = false;          ///< For a compiler's files.
+};
+
 /// The calling side of proto/runner.proto: one tune-runner. Every request throws Refusal where the
 /// runner declines, and ChildLost where it dies or passes the limit.
 class RunnerChild {
  public:
-  RunnerChild();
+  explicit RunnerChild(const RunnerConfinement& confinement = {});
 
   v1::RunReply prepare(const v1::PrepareRequest& request, double limitSeconds);
   v1::RunReply run(const v1::RunRequest& request, double limitSeconds);
@@ -25,6 +33,7 @@ class RunnerChild {
  private:
   v1::RunReply call(const v1::RunnerRequest& request, double limitSeconds);
 
+  std::unique_ptr<TemporaryFolder> scratch_;
   Child child_;
 };
 

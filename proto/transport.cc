@@ -1,7 +1,5 @@
 #include "proto/transport.h"
 
-#include "proto/address.h"
-
 namespace tunectl {
 namespace {
 
@@ -11,10 +9,19 @@ constexpr int kMaxRequestBytes = 64 << 20;
 constexpr int kPingEveryMs = 5'000;
 constexpr int kPingTimeoutMs = 10'000;
 
+std::shared_ptr<grpc::ChannelCredentials> credentialsFor(const Endpoint& endpoint) {
+  if (!socketPathOf(endpoint.address).empty()) return grpc::InsecureChannelCredentials();
+  auto tls = grpc::SslCredentials({.pem_root_certs = authorityFor(endpoint)});
+  const std::string token = tokenFor(endpoint);
+  return token.empty()
+             ? tls
+             : grpc::CompositeChannelCredentials(tls, grpc::AccessTokenCredentials(token));
+}
+
 }  // namespace
 
-std::shared_ptr<grpc::Channel> openChannel(const std::string& address) {
-  checkAddress(address);
+std::shared_ptr<grpc::Channel> openChannel(const Endpoint& endpoint) {
+  checkAddress(endpoint.address);
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(2 * kMaxRequestBytes);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // It would capture loopback too.
@@ -25,11 +32,29 @@ std::shared_ptr<grpc::Channel> openChannel(const std::string& address) {
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   // A new channel then dials at once, whatever an earlier one had backed off to.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  return grpc::CreateCustomChannel(endpoint.address, credentialsFor(endpoint), arguments);
+}
+
+bool isRefused(const grpc::Status& status) {
+  return status.error_code() == grpc::StatusCode::UNAUTHENTICATED ||
+         status.error_code() == grpc::StatusCode::PERMISSION_DENIED;
+}
+
+std::string describe(const grpc::Status& status) {
+  const std::string& message = status.error_message();
+  if (message.find("Ssl handshake failed") != std::string::npos) {
+    return "its certificate is not trusted; give its server.crt with --ca or TUNECTL_CA";
+  }
+  if (message.find("is not in peer certificate") != std::string::npos) {
+    return "its certificate does not have that host name; use one that it has";
+  }
+  return message;
 }
 
 void configureServer(grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  // With fewer, a burst of results would start and end a thread for each.
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 32);
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // Two servers would share one port.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kPingEveryMs);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMs);

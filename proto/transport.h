@@ -6,10 +6,19 @@
 #include <memory>
 #include <string>
 
+#include "proto/address.h"
+
 /// How both ends set gRPC up.
 namespace tunectl {
 
-std::shared_ptr<grpc::Channel> openChannel(const std::string& address);
+/// Over TCP it has TLS, and its calls carry the token. Throws InputError.
+std::shared_ptr<grpc::Channel> openChannel(const Endpoint& endpoint);
+
+/// Whether the server turned the caller away, so that trying again is of no use.
+bool isRefused(const grpc::Status& status);
+
+/// The status's message, with the likely cause where gRPC's own words hide it.
+std::string describe(const grpc::Status& status);
 
 void configureServer(grpc::ServerBuilder& builder);
 

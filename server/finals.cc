@@ -90,13 +90,16 @@ std::optional<int> Finals::nextToConfirm() const {
   return std::nullopt;
 }
 
-void Finals::recordConfirmation(int trial, const v1::TaskResult& confirmed) {
+void Finals::recordConfirmation(int trial, const v1::TaskResult& confirmed,
+                                const std::string& worker, const std::string& version) {
   const v1::RunReply& ran = confirmed.ran();
   for (const v1::Objective objective : objectives_) {
     if (answers_.contains(objective) || winnerFor(objective) != trial) continue;
     Answer& answer = answers_[objective];
     v1::Result& result = answer.result;
     result.set_objective(objective);
+    result.set_worker(worker);
+    result.set_version(version);
     result.set_compiler(ran.compiler());
     *result.mutable_baseline() = ran.baseline();
     const v1::Verdict* verdict = verdictOn(ran.verdicts(), objective);

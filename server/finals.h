@@ -27,7 +27,8 @@ class Finals {
 
   void recordRace(const v1::RunReply& ran);
   /// A confirmation that fails is recorded in the log, and the runner-up follows.
-  void recordConfirmation(int trial, const v1::TaskResult& confirmed);
+  void recordConfirmation(int trial, const v1::TaskResult& confirmed, const std::string& worker,
+                          const std::string& version);
 
   /// One for each objective that was measured, once they are over.
   std::vector<Answer> answers() const;

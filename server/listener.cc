@@ -1,11 +1,15 @@
 #include "server/listener.h"
 
-#include <fmt/core.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <spdlog/spdlog.h>
 
+#include "base/files.h"
 #include "base/host.h"
-#include "proto/address.h"
+#include "proto/refusal.h"
 #include "proto/service.grpc.pb.h"
 #include "proto/transport.h"
+#include "server/web/web.h"
 
 namespace tunectl::server {
 namespace {
@@ -13,145 +17,264 @@ namespace {
 using grpc::ServerContext;
 using grpc::Status;
 
-template <typename Handler>
-Status answer(const Handler& handler) {
+std::string tokenOf(const ServerContext& context) {
+  const auto found = context.client_metadata().find("authorization");
+  return found == context.client_metadata().end()
+             ? ""
+             : bearerOf({found->second.data(), found->second.size()});
+}
+
+grpc::StatusCode codeOf(Denied::Cause cause) {
+  switch (cause) {
+    case Denied::Cause::NoToken: return grpc::StatusCode::UNAUTHENTICATED;
+    case Denied::Cause::TooFast: return grpc::StatusCode::RESOURCE_EXHAUSTED;
+    case Denied::Cause::WrongRole: break;
+  }
+  return grpc::StatusCode::PERMISSION_DENIED;
+}
+
+Status answer(Gate& gate, ServerContext& context, v1::Role needed,
+              const std::function<void(const Caller&)>& handler) {
+  // A message travels as a header, and gRPC drops a reply whose headers pass 8 KiB.
+  constexpr size_t kLongestMessage = 2000;
+  const auto failing = [](grpc::StatusCode code, const std::exception& error) {
+    return Status(code, std::string(error.what()).substr(0, kLongestMessage));
+  };
   try {
-    handler();
+    const Caller caller = gate.admit(tokenOf(context), needed);
+    handler(caller);
     return Status::OK;
-  } catch (const InputError& error) {
-    return {grpc::StatusCode::INVALID_ARGUMENT, error.what()};
+  } catch (const Denied& denial) {
+    return failing(codeOf(denial.cause()), denial);
   } catch (const Unavailable& error) {
-    return {grpc::StatusCode::UNAVAILABLE, error.what()};
+    return failing(grpc::StatusCode::UNAVAILABLE, error);
   } catch (const std::exception& error) {
-    return {grpc::StatusCode::INTERNAL, error.what()};
+    return failing(failureOf(error).bad_input() ? grpc::StatusCode::INVALID_ARGUMENT
+                                                : grpc::StatusCode::INTERNAL,
+                   error);
   }
 }
 
 class TunerService final : public v1::Tuner::Service {
  public:
-  explicit TunerService(Scheduler& scheduler) : scheduler_(scheduler) {}
+  TunerService(const server::Service& service, Web& web)
+      : gate_(service.gate),
+        scheduler_(service.scheduler),
+        archive_(service.archive),
+        web_(web),
+        isOnNetwork_(service.identity) {}
 
   Status Attach(ServerContext* context,
                 grpc::ServerReaderWriter<v1::AttachReply, v1::AttachRequest>* stream) override {
-    return answer([&] {
+    return answer(gate_, *context, v1::ROLE_READ, [&](const Caller& caller) {
       v1::AttachRequest request;
       if (!stream->Read(&request) || request.session().empty()) {
         throw InputError("the session has no name");
       }
       const std::string session = request.session();
-      // Only a network can part a living client from a living server.
-      const bool mayReturn = !context->peer().starts_with("unix");
-      scheduler_.attach(session);
+      scheduler_.attach(caller, session);
       v1::AttachReply reply;
       reply.set_version(version());
       stream->Write(reply);
       stream->Read(&request);
-      scheduler_.detach(session, mayReturn);
+      // Only a network can part a living client from a living server.
+      scheduler_.detach(caller, session, /*mayReturn=*/isOnNetwork_);
     });
   }
 
-  Status Submit(ServerContext*, const v1::SubmitRequest* request, v1::Job* reply) override {
-    return answer([&] { *reply = scheduler_.submit(*request); });
+  Status Submit(ServerContext* context, const v1::SubmitRequest* request, v1::Job* reply) override {
+    return answer(gate_, *context, v1::ROLE_SUBMIT,
+                  [&](const Caller& caller) { *reply = scheduler_.submit(caller, *request); });
   }
 
-  Status GetJob(ServerContext*, const v1::GetJobRequest* request, v1::Job* reply) override {
-    return answer([&] { *reply = scheduler_.awaitJob(*request); });
+  Status GetJob(ServerContext* context, const v1::GetJobRequest* request, v1::Job* reply) override {
+    return answer(gate_, *context, v1::ROLE_READ,
+                  [&](const Caller& caller) { *reply = scheduler_.awaitJob(caller, *request); });
   }
 
-  Status StopJob(ServerContext*, const v1::StopJobRequest* request, v1::Job* reply) override {
-    return answer([&] { *reply = scheduler_.stopJob(*request); });
+  Status StopJob(ServerContext* context, const v1::StopJobRequest* request,
+                 v1::Job* reply) override {
+    return answer(gate_, *context, v1::ROLE_SUBMIT,
+                  [&](const Caller& caller) { *reply = scheduler_.stopJob(caller, *request); });
   }
 
-  Status ListJobs(ServerContext*, const v1::ListJobsRequest* request, v1::JobList* reply) override {
-    return answer([&] { *reply = scheduler_.listJobs(*request); });
+  Status ResumeJob(ServerContext* context, const v1::ResumeJobRequest* request,
+                   v1::Job* reply) override {
+    return answer(gate_, *context, v1::ROLE_SUBMIT,
+                  [&](const Caller& caller) { *reply = scheduler_.resume(caller, *request); });
   }
 
-  Status ListTrials(ServerContext*, const v1::ListTrialsRequest* request,
+  Status ForgetJob(ServerContext* context, const v1::ForgetJobRequest* request,
+                   v1::Job* reply) override {
+    return answer(gate_, *context, v1::ROLE_SUBMIT,
+                  [&](const Caller& caller) { *reply = archive_.forget(caller, request->id()); });
+  }
+
+  Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request,
+                  v1::JobList* reply) override {
+    return answer(gate_, *context, v1::ROLE_READ,
+                  [&](const Caller&) { *reply = scheduler_.listJobs(*request); });
+  }
+
+  Status ListTrials(ServerContext* context, const v1::ListTrialsRequest* request,
                     v1::TrialList* reply) override {
-    return answer([&] { *reply = scheduler_.listTrials(*request); });
+    return answer(gate_, *context, v1::ROLE_READ,
+                  [&](const Caller&) { *reply = archive_.listTrials(*request); });
   }
 
-  Status ListResults(ServerContext*, const v1::ListResultsRequest* request,
+  Status ListResults(ServerContext* context, const v1::ListResultsRequest* request,
                      v1::JobList* reply) override {
-    return answer([&] { *reply = scheduler_.listResults(*request); });
+    return answer(gate_, *context, v1::ROLE_READ,
+                  [&](const Caller&) { *reply = archive_.listResults(*request); });
   }
 
-  Status GetCode(ServerContext*, const v1::GetCodeRequest* request,
+  Status GetCode(ServerContext* context, const v1::GetCodeRequest* request,
                  v1::StoredCode* reply) override {
-    return answer([&] { *reply = scheduler_.code(*request); });
+    return answer(gate_, *context, v1::ROLE_READ,
+                  [&](const Caller&) { *reply = archive_.code(*request); });
   }
 
-  Status ListWorkers(ServerContext*, const v1::ListWorkersRequest*,
+  Status ListWorkers(ServerContext* context, const v1::ListWorkersRequest*,
                      v1::WorkerList* reply) override {
-    return answer([&] { *reply = scheduler_.listWorkers(); });
+    return answer(gate_, *context, v1::ROLE_READ,
+                  [&](const Caller&) { *reply = scheduler_.listWorkers(); });
   }
 
-  Status GetRoof(ServerContext*, const v1::GetRoofRequest* request, v1::Roof* reply) override {
-    return answer([&] { *reply = scheduler_.roof(*request); });
+  Status GetRoof(ServerContext* context, const v1::GetRoofRequest* request,
+                 v1::Roof* reply) override {
+    return answer(gate_, *context, v1::ROLE_READ,
+                  [&](const Caller&) { *reply = archive_.roof(*request); });
+  }
+
+  Status GetDashboard(ServerContext* context, const v1::Nothing*, v1::Dashboard* reply) override {
+    return answer(gate_, *context, v1::ROLE_READ,
+                  [&](const Caller& caller) { reply->set_url(web_.addressFor(caller)); });
+  }
+
+  Status AddToken(ServerContext* context, const v1::Token* request, v1::Token* reply) override {
+    return answer(gate_, *context, v1::ROLE_ADMIN, [&](const Caller& caller) {
+      *reply = gate_.addToken(request->name(), request->role());
+      spdlog::info("token {}: added by {}", request->name(), caller.name);
+    });
+  }
+
+  Status RevokeToken(ServerContext* context, const v1::Token* request, v1::Nothing*) override {
+    return answer(gate_, *context, v1::ROLE_ADMIN, [&](const Caller& caller) {
+      gate_.revokeToken(request->name());
+      spdlog::info("token {}: revoked by {}", request->name(), caller.name);
+    });
+  }
+
+  Status ListTokens(ServerContext* context, const v1::Nothing*, v1::TokenList* reply) override {
+    return answer(gate_, *context, v1::ROLE_ADMIN, [&](const Caller&) { *reply = gate_.tokens(); });
+  }
+
+  Status Prune(ServerContext* context, const v1::PruneRequest* request,
+               v1::PruneReply* reply) override {
+    return answer(gate_, *context, v1::ROLE_ADMIN,
+                  [&](const Caller&) { *reply = archive_.prune(*request); });
+  }
+
+  Status Import(ServerContext* context, const v1::ExportedResult* request,
+                v1::ImportReply* reply) override {
+    return answer(gate_, *context, v1::ROLE_ADMIN,
+                  [&](const Caller& caller) { *reply = archive_.import(caller, *request); });
+  }
+
+  Status Backup(ServerContext* context, const v1::Nothing*,
+                grpc::ServerWriter<v1::Chunk>* chunks) override {
+    return answer(gate_, *context, v1::ROLE_ADMIN, [&](const Caller&) {
+      archive_.backUp([&](std::string_view bytes) {
+        v1::Chunk chunk;
+        chunk.set_data(bytes.data(), bytes.size());
+        return chunks->Write(chunk);
+      });
+    });
   }
 
  private:
+  Gate& gate_;
   Scheduler& scheduler_;
+  Archive& archive_;
+  Web& web_;
+  bool isOnNetwork_;
 };
 
 class DispatchService final : public v1::Dispatch::Service {
  public:
-  explicit DispatchService(Scheduler& scheduler) : scheduler_(scheduler) {}
+  explicit DispatchService(const server::Service& service)
+      : gate_(service.gate), scheduler_(service.scheduler) {}
 
   Status Join(ServerContext* context, const v1::Worker* worker,
-              grpc::ServerWriter<v1::Order>* orders) override {
-    return answer([&] {
+              grpc::ServerWriter<v1::Order>* stream) override {
+    return answer(gate_, *context, v1::ROLE_WORKER, [&](const Caller& caller) {
       const int64_t id = scheduler_.join(*worker);
-      orders->SendInitialMetadata();
-      while (!context->IsCancelled()) {
-        const std::optional<v1::Order> order = scheduler_.awaitOrder(id, secondsFromNow(0.25));
-        if (order && !orders->Write(*order)) break;
+      stream->SendInitialMetadata();
+      for (bool goesOn = true; goesOn && !context->IsCancelled() && !gate_.isRevoked(caller);) {
+        const auto [orders, areLast] = scheduler_.awaitOrders(id, secondsFromNow(0.25));
+        goesOn = !areLast;
+        for (const v1::Order& order : orders) goesOn &= stream->Write(order);
       }
       scheduler_.leave(id);
     });
   }
 
-  Status Report(ServerContext*, const v1::TaskResult* result, v1::ReportReply*) override {
-    return answer([&] { scheduler_.report(*result); });
+  Status Report(ServerContext* context, const v1::TaskResult* request,
+                v1::ReportReply* reply) override {
+    return answer(gate_, *context, v1::ROLE_WORKER,
+                  [&](const Caller&) { reply->set_stored(scheduler_.report(*request)); });
   }
 
-  Status Update(ServerContext*, const v1::Worker* worker, v1::ReportReply*) override {
-    return answer([&] { scheduler_.update(*worker); });
+  Status Update(ServerContext* context, const v1::Worker* request, v1::ReportReply*) override {
+    return answer(gate_, *context, v1::ROLE_WORKER,
+                  [&](const Caller&) { scheduler_.update(*request); });
   }
 
  private:
+  Gate& gate_;
   Scheduler& scheduler_;
 };
 
+std::shared_ptr<grpc::ServerCredentials> credentialsOf(const std::optional<Identity>& identity) {
+  if (!identity) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({readFile(identity->key), readFile(identity->certificate)});
+  return grpc::SslServerCredentials(options);
+}
+
 }  // namespace
 
-struct Listener::Services {
-  explicit Services(Scheduler& scheduler) : tuner(scheduler), dispatch(scheduler) {}
+struct Listener::Handlers {
+  Handlers(const Service& service, Web& web) : tuner(service, web), dispatch(service) {}
 
   TunerService tuner;
   DispatchService dispatch;
   std::unique_ptr<grpc::Server> server;
 };
 
-Listener::Listener(Scheduler& scheduler, const std::string& address)
-    : scheduler_(scheduler), address_(address), services_(std::make_unique<Services>(scheduler)) {
+Listener::Listener(const Service& service, Web& web, const std::string& address)
+    : scheduler_(service.scheduler),
+      address_(address),
+      handlers_(std::make_unique<Handlers>(service, web)) {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   configureServer(builder);
   int port = 0;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
-  builder.RegisterService(&services_->tuner);
-  builder.RegisterService(&services_->dispatch);
-  services_->server = builder.BuildAndStart();
-  if (!services_->server) throw SystemError("cannot listen on " + address);
-  if (socketPathOf(address).empty()) {
-    address_ = fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
-  }
+  builder.AddListeningPort(address, credentialsOf(service.identity), &port);
+  builder.RegisterService(&handlers_->tuner);
+  builder.RegisterService(&handlers_->dispatch);
+  handlers_->server = builder.BuildAndStart();
+  if (!handlers_->server) throw SystemError("cannot listen on " + address);
+  if (socketPathOf(address).empty()) address_ = withPort(address, port);
 }
+
+void Listener::announceDraining() { handlers_->server->GetHealthCheckService()->Shutdown(); }
 
 Listener::~Listener() {
   scheduler_.stop();
   // Long enough for answers to be sent. Sessions never end by themselves, and are cut then.
-  services_->server->Shutdown(callDeadline(0.25));
+  handlers_->server->Shutdown(callDeadline(0.25));
 }
 
 }  // namespace tunectl::server

@@ -18,7 +18,7 @@ void LocalWorker::keepRunning() {
     }
   }
   process_.emplace(ProcessOptions{
-      .arguments = {siblingProgram("tune-worker"), "--server", serverAddress_, "--allow-cc", "* *"},
+      .arguments = {siblingProgram("tune-worker"), "--server", serverAddress_, "--private"},
       .inheritErrors = true});
 }
 

@@ -58,8 +58,8 @@ std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSec
     return v1::SEARCH_END_TRIALS;
   }
   const double searched = job.used_seconds() - job.baseline_seconds();
-  const bool hadItsShare =
-      job.trials() > 0 && searched >= kLeastSearchShare * options.budget_seconds();
+  const bool hadItsShare = job.trials() > job.trials_when_resumed() &&
+                           searched >= kLeastSearchShare * options.budget_seconds();
   if (hadItsShare && trialSeconds + secondsForFinals(job, trialSeconds) >= secondsLeft(job)) {
     return v1::SEARCH_END_BUDGET;
   }

@@ -4,8 +4,13 @@
 
 namespace tunectl::server {
 
-Proposer::Proposer(v1::KernelSpec spec, v1::Machine machine, uint64_t seed, v1::Strategy strategy)
-    : spec_(std::move(spec)), machine_(std::move(machine)), seed_(seed), strategy_(strategy) {}
+Proposer::Proposer(v1::KernelSpec spec, v1::Machine machine, uint64_t seed, v1::Strategy strategy,
+                   bool isConfined)
+    : engine_(isConfined),
+      spec_(std::move(spec)),
+      machine_(std::move(machine)),
+      seed_(seed),
+      strategy_(strategy) {}
 
 Proposal Proposer::propose(const v1::ProposeRequest& request) {
   try {

@@ -17,7 +17,8 @@ struct Proposal {
 class Proposer {
  public:
   /// Starts the engine, and does not wait for it.
-  Proposer(v1::KernelSpec spec, v1::Machine machine, uint64_t seed, v1::Strategy strategy);
+  Proposer(v1::KernelSpec spec, v1::Machine machine, uint64_t seed, v1::Strategy strategy,
+           bool isConfined);
 
   /// Takes as long as the search does. Each observation is told once.
   Proposal propose(const v1::ProposeRequest& request);

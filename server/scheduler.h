@@ -1,88 +1,102 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <random>
 #include <set>
 
+#include "server/caller.h"
+#include "server/ledger.h"
 #include "server/worker_pool.h"
 
 namespace tunectl::server {
 
-/// The server is stopping, or does not know the caller's session. The caller may connect again.
-class Unavailable : public SystemError {
- public:
-  using SystemError::SystemError;
-};
-
-/// All of the server's state, behind one lock that is never held while a child works. Any thread
-/// may call anything. Where the store fails, memory no longer matches it, so the scheduler halts:
-/// every call then throws a SystemError that gives the cause.
+/// The unfinished jobs and the workers that serve them. Any thread may call anything, and the
+/// ledger's lock is never held while a child works.
 class Scheduler {
  public:
+  struct Settings {
+    double graceSeconds;  ///< How long a job waits for a client that may return.
+    bool confinesEngines;
+  };
   struct Activity {
     bool hasJobs = false;
     bool hadClients = false;
+    bool hasLeases = false;
+  };
+  struct Orders {
+    std::vector<v1::Order> orders;
+    bool areLast = false;  ///< The worker has drained.
+  };
+  /// Counts are since the server started.
+  struct Statistics {
+    std::map<std::string, int64_t> unfinishedJobs;  ///< By state, as is the next.
+    std::map<std::string, int64_t> endedJobs;
+    std::map<std::string, int64_t> trials;  ///< By outcome.
+    int64_t lostLeases = 0;
+    int64_t ignoredResults = 0;
   };
 
-  /// Continues the store's unfinished jobs. Those with a client wait `graceSeconds` for it.
-  Scheduler(db::Store& store, double graceSeconds);
+  /// Continues the store's unfinished jobs.
+  Scheduler(Ledger& ledger, const Settings& settings);
 
-  void attach(const std::string& session);
+  // For clients. A session's name is its caller's own.
+  void attach(const Caller& caller, const std::string& session);
   /// Cancels the session's jobs; where it `mayReturn`, only once the grace has passed.
-  void detach(const std::string& session, bool mayReturn);
-  v1::Job submit(const v1::SubmitRequest& request);
-  v1::Job awaitJob(const v1::GetJobRequest& request);
-  v1::Job stopJob(const v1::StopJobRequest& request);
-  v1::JobList listJobs(const v1::ListJobsRequest& request);
-  v1::TrialList listTrials(const v1::ListTrialsRequest& request);
-  v1::JobList listResults(const v1::ListResultsRequest& request);
-  v1::StoredCode code(const v1::GetCodeRequest& request);
+  void detach(const Caller& caller, const std::string& session, bool mayReturn);
+  v1::Job submit(const Caller& caller, const v1::SubmitRequest& request);
+  v1::Job resume(const Caller& caller, const v1::ResumeJobRequest& request);
+  v1::Job awaitJob(const Caller& caller, const v1::GetJobRequest& request);
+  v1::Job stopJob(const Caller& caller, const v1::StopJobRequest& request);
+  v1::JobList listJobs(v1::ListJobsRequest request);
   v1::WorkerList listWorkers();
-  v1::Roof roof(const v1::GetRoofRequest& request);
+  Statistics statistics();
 
+  // For workers, in dispatch.cc.
   int64_t join(const v1::Worker& worker);
   void update(const v1::Worker& worker);
   void leave(int64_t workerId);
-  /// Nothing at the deadline. Where the worker needs a proposal, this thread waits for it.
-  std::optional<v1::Order> awaitOrder(int64_t workerId, Deadline deadline);
-  void report(const v1::TaskResult& result);
+  /// None at the deadline. Where the worker needs a proposal, this thread waits for it.
+  Orders awaitOrders(int64_t workerId, Deadline deadline);
+  /// False where it was ignored.
+  bool report(const v1::TaskResult& result);
 
-  /// Waits for a change or the deadline, and then acts on the passing of time.
+  /// Waits for a job or a client to come or go, or for the deadline, and then acts on the passing
+  /// of time.
   Activity tick(Deadline deadline);
   void failAllJobs(const v1::Failure& failure);
+  /// No further task is leased.
+  void drain();
   /// Stops, unless a client or a job has come in the meantime.
   bool stopIfIdle();
   /// Leaves unfinished jobs as they are stored. Calls throw Unavailable from now on.
   void stop();
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = Ledger::Lock;
 
-  template <typename Action>
-  auto read(const Action& action);
-  template <typename Action>
-  auto change(const Action& action);
-
-  void checkRunning() const;
-  void settle();
+  void requireSession(const std::string& key) const;
+  void requireRoomFor(const Caller& caller) const;
+  void takeUp(const v1::Job& job);
   v1::Job currentRecord(int64_t id);
-  std::optional<v1::Order> nextOrder(Slot& slot, Lock& lock);
-  void propose(Slot& slot, Tuning& tuning, Lock& lock);
-  v1::Order assign(Slot& slot, v1::Task task);
 
-  db::Store& store_;
-  const double graceSeconds_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
+  /// Follows every change. `first` gets the first pick of the work.
+  void settle(Slot* first = nullptr);
+  void retireEndedJobs();
+  void serve(Slot& slot, Tuning& tuning);
+  void awaitProposal(Slot& slot, Lock& lock);
+
+  Ledger& ledger_;
+  const Settings settings_;
+  std::condition_variable jobChanged_;
+  std::condition_variable cameOrWent_;
   Tunings tunings_;
   WorkerPool pool_;
   std::multiset<std::string> sessions_;
   std::mt19937_64 leaseNumbers_{std::random_device()()};  ///< Unlike those before a restart.
+  Statistics counts_;
   bool hadClients_ = false;
-  bool stopped_ = false;
-  std::string fault_;
+  bool draining_ = false;
 };
 
 }  // namespace tunectl::server

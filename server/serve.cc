@@ -2,14 +2,22 @@
 
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
+#include "base/daemon.h"
 #include "base/file_lock.h"
+#include "base/files.h"
+#include "base/hash.h"
 #include "base/host.h"
 #include "proto/address.h"
 #include "proto/refusal.h"
+#include "server/certificate.h"
 #include "server/listener.h"
 #include "server/local_worker.h"
+#include "server/web/web.h"
 
 namespace tunectl::server {
 namespace {
@@ -46,26 +54,112 @@ void servePrivately(Scheduler& scheduler, const std::string& address, const std:
   }
 }
 
+void drain(Scheduler& scheduler, Listener& listener) {
+  spdlog::info("draining: no further task is leased");
+  listener.announceDraining();
+  scheduler.drain();
+  const Deadline deadline = secondsFromNow(kDrainSeconds);
+  for (Deadline next = Clock::now(); scheduler.tick(next).hasLeases && next < deadline;)
+    next = secondsFromNow(kTickSeconds);
+}
+
+std::string besideDatabase(const ServerOptions& options, const std::string& name) {
+  return std::filesystem::absolute(options.database).replace_filename(name).lexically_normal();
+}
+
+Identity identityOf(const ServerOptions& options) {
+  return {options.certificate.empty() ? besideDatabase(options, "server.crt") : options.certificate,
+          options.key.empty() ? besideDatabase(options, "server.key") : options.key};
+}
+
+/// The name that others should use for a host that the server listens on.
+std::string publicName(const ServerOptions& options, const std::string& address) {
+  if (!options.hostNames.empty()) return options.hostNames.front();
+  const std::string host = hostOf(address);
+  return host == "0.0.0.0" || host == "::" ? hostName() : host;
+}
+
+std::string lastingSecret(const std::string& path) {
+  if (!std::filesystem::exists(path)) writeFileAtomically(path, randomDigits());
+  return readFile(path);
+}
+
+/// Each worker and each job's engine take descriptors, and the usual soft limit is 1,024.
+void allowManyFiles() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 }  // namespace
+
+void setUp(const ServerOptions& options) {
+  checkAddress(options.address);
+  if (!socketPathOf(options.address).empty()) {
+    throw InputError("a Unix socket needs no setting up", "give --listen HOST:PORT");
+  }
+  umask(S_IRWXG | S_IRWXO);
+  const FileLock databaseLock = claim(options.database);
+  const Identity identity = identityOf(options);
+  const std::string host = publicName(options, options.address);
+  if (!std::filesystem::exists(identity.certificate) && !std::filesystem::exists(identity.key)) {
+    std::vector<std::string> hosts = {host, hostName(), "localhost", "127.0.0.1", "::1"};
+    hosts.insert(hosts.end(), options.hostNames.begin(), options.hostNames.end());
+    makeIdentity(identity, hosts);
+    chmod(identity.certificate.c_str(), S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
+  }
+  checkIdentity(identity);
+
+  db::Store store(options.database);
+  Ledger ledger(store);
+  Gate gate(ledger, /*needsTokens=*/true, "");
+  const v1::TokenList known = gate.tokens();
+  for (const auto& [name, role] :
+       {std::pair("admin", v1::ROLE_ADMIN), {"worker", v1::ROLE_WORKER}}) {
+    const std::string file = besideDatabase(options, name + std::string(".token"));
+    const bool isKnown = std::ranges::count(known.tokens(), name, &v1::Token::name) > 0;
+    if (isKnown && std::filesystem::exists(file)) continue;
+    if (isKnown) gate.revokeToken(name);
+    writeFileAtomically(file, gate.addToken(name, role).secret() + '\n');
+  }
+  fmt::print(
+      "The server is set up. Start it with the same command, without --setup. Then:\n\n"
+      "  export TUNECTL_SERVER={}:{} TUNECTL_CA={}\n"
+      "  tune-worker --token-file {}\n"
+      "  tunectl tokens add NAME --role submit --token-file {}\n\n"
+      "The certificate is public. Keep the key and the tokens secret.\n",
+      host.find(':') == std::string::npos ? host : '[' + host + ']', portOf(options.address),
+      identity.certificate, besideDatabase(options, "worker.token"),
+      besideDatabase(options, "admin.token"));
+}
 
 void serve(const ServerOptions& options, const std::stop_token& stop) {
   checkAddress(options.address);
+  const std::string socket = socketPathOf(options.address);
+  std::optional<Identity> identity;
+  if (socket.empty()) checkIdentity(identity.emplace(identityOf(options)));
+  const bool confines = chooseConfinement(options.unconfined || options.isPrivate);
+  allowManyFiles();
   umask(S_IRWXG | S_IRWXO);  // The socket and the database are their owner's alone.
   const FileLock databaseLock = claim(options.database);
   // gRPC would take over a live socket without a word. A private one is named after its database.
-  const std::string socket = socketPathOf(options.address);
   std::optional<FileLock> socketLock;
   if (!socket.empty() && !options.isPrivate) socketLock = claim(socket);
 
   db::Store store(options.database);
-  Scheduler scheduler(store, options.isPrivate ? kPrivateGraceSeconds : kSharedGraceSeconds);
-  const Listener listener(scheduler, options.address);
+  Ledger ledger(store);
+  Gate gate(ledger, identity.has_value(), lastingSecret(options.database + ".secret"));
+  Scheduler scheduler(ledger,
+                      {options.isPrivate ? kPrivateGraceSeconds : kSharedGraceSeconds, confines});
+  Archive archive(ledger, confines);
+  const Service service = {gate, scheduler, archive, identity};
+  Web web(service, options.http, options.http.empty() ? "" : publicName(options, options.http));
+  Listener listener(service, web, options.address);
   spdlog::info("tune-server {} is listening on {}", version(), listener.address());
-  if (socket.empty()) {
-    spdlog::warn("whoever can reach this port can read every job and run code on every worker");
-  }
   if (options.isPrivate) return servePrivately(scheduler, listener.address(), stop);
   while (!stop.stop_requested()) scheduler.tick(secondsFromNow(kTickSeconds));
+  drain(scheduler, listener);
 }
 
 }  // namespace tunectl::server

@@ -18,7 +18,6 @@ std::optional<double> scoreOf(const v1::Trial& trial, v1::Objective objective) {
 
 /// What a job's record needs of a trial. That record is written again with every other trial.
 v1::Trial briefOf(v1::Trial trial) {
-  trial.clear_rival();
   trial.mutable_candidate()->clear_choices();
   return trial;
 }
@@ -28,6 +27,7 @@ v1::Trial briefOf(v1::Trial trial) {
 TrialLog::TrialLog(const std::vector<v1::Trial>& stored) {
   for (const v1::Trial& trial : stored) {
     add(trial.candidate());
+    trials_.back().set_workers_lost(trial.workers_lost());
     if (trial.outcome() == v1::OUTCOME_UNSPECIFIED) continue;
     waiting_.pop_back();
     finish(trial);
@@ -49,6 +49,12 @@ const v1::Trial& TrialLog::takeWaiting() {
   return at(number);
 }
 
+int TrialLog::noteLoss(int number) {
+  v1::Trial& trial = trials_.at(number - 1);
+  trial.set_workers_lost(trial.workers_lost() + 1);
+  return trial.workers_lost();
+}
+
 void TrialLog::finish(const v1::Trial& trial) {
   v1::Trial& kept = trials_.at(trial.number() - 1);
   if (kept.outcome() == v1::OUTCOME_UNSPECIFIED) finished_.push_back(trial.number());
@@ -60,11 +66,8 @@ void TrialLog::finish(const v1::Trial& trial) {
     }
   }
   kept = trial;
-  if (trial.outcome() == v1::OUTCOME_OK) {
-    latestDrift_ = driftOf(trial);
-  } else {
-    failures_[trial.outcome()].push_back(trial.number());
-  }
+  kept.clear_rival();
+  if (trial.outcome() != v1::OUTCOME_OK) failures_[trial.outcome()].push_back(trial.number());
 }
 
 const v1::Trial* TrialLog::find(const std::string& recipe) const {
@@ -79,14 +82,11 @@ std::vector<std::string> TrialLog::waitingRecipes(int most) const {
   return recipes;
 }
 
-double TrialLog::driftBeside(const std::string& leader, const v1::Measurement& fresh) const {
+std::optional<double> TrialLog::driftBeside(const std::string& leader,
+                                            const v1::Measurement& fresh) const {
   const v1::Trial* known = find(leader);
-  if (known == nullptr || !known->has_measurement() || fresh.seconds() <= 0) return latestDrift_;
+  if (known == nullptr || !known->has_measurement() || fresh.seconds() <= 0) return std::nullopt;
   return *scoreOf(*known, v1::OBJECTIVE_TIME) / fresh.seconds();
-}
-
-double TrialLog::expectedSeconds(const v1::Trial& trial) const {
-  return trial.measurement().seconds() * driftOf(trial) / latestDrift_;
 }
 
 std::vector<std::pair<double, int>> TrialLog::ranking(v1::Objective objective, const v1::Job& job,

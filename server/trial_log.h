@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -27,15 +28,15 @@ class TrialLog {
 
   const v1::Trial& add(const v1::Candidate& candidate);
   const v1::Trial& takeWaiting();
+  /// Returns how many workers have now been lost while they held it.
+  int noteLoss(int number);
   void putBack(int number) { waiting_.push_front(number); }
 
   /// Records how a trial ended, also in place of an earlier success that confirming overturns.
   void finish(const v1::Trial& trial);
 
-  /// The drift of a trial that timed the leader beside it. Without such times, the latest known.
-  double driftBeside(const std::string& leader, const v1::Measurement& fresh) const;
-  /// What a trial would take now.
-  double expectedSeconds(const v1::Trial& trial) const;
+  /// The drift of a trial that timed the leader beside it; nothing without such times.
+  std::optional<double> driftBeside(const std::string& leader, const v1::Measurement& fresh) const;
 
   /// The scores and numbers of the best, best first. For any objective but time, those that are
   /// slower than the original are left out.
@@ -55,7 +56,6 @@ class TrialLog {
   std::vector<int> finished_;  ///< In the order that they did.
   size_t observed_ = 0;        ///< How many of those the search has been told.
   std::map<v1::Objective, std::set<std::pair<double, int>>> successes_;  ///< By score.
-  double latestDrift_ = 1;
   std::map<v1::Outcome, std::vector<int>> failures_;
 };
 

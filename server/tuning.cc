@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <ctime>
 
 #include "proto/records.h"
 #include "proto/refusal.h"
@@ -16,6 +17,7 @@ namespace tunectl::server {
 namespace {
 
 constexpr int kMaxProposersLost = 3;
+constexpr int kMaxWorkersLost = 3;
 /// So many are proposed at once, and compiled side by side. More would each know too little.
 constexpr int kMostInBatch = 4;
 constexpr int kMaxRepeatsInARow = 1000;
@@ -23,11 +25,12 @@ constexpr int kMaxWarnings = 20;
 
 }  // namespace
 
-Tuning::Tuning(db::Store& store, v1::Job job)
+Tuning::Tuning(db::Store& store, v1::Job job, bool confinesEngine)
     : store_(store),
       job_(std::move(job)),
       spec_(store.spec(job_.id())),
-      trials_(store.allTrials(job_.id())) {
+      trials_(store.allTrials(job_.id())),
+      confinesEngine_(confinesEngine) {
   if (job_.phase() == v1::PHASE_CONFIRM) {
     finals_.emplace(job_, trials_, storedRecipes(store_, job_));
   }
@@ -48,6 +51,8 @@ bool Tuning::hasWork() const {
   if (job_.phase() == v1::PHASE_BASELINE) return preparations_ == 0;
   if (job_.phase() == v1::PHASE_CONFIRM) return measurements_ == 0;
   if (job_.search_end() != v1::SEARCH_END_UNSPECIFIED) return false;
+  const int limit = job_.options().max_trials();
+  if (limit > 0 && job_.trials() + measurements_ >= limit) return false;
   return trials_.hasWaiting() || (!proposing_ && !spaceExhausted_ && room() > 0);
 }
 
@@ -78,7 +83,11 @@ v1::Task Tuning::leasePreparation(const v1::Worker& worker) {
   } else {
     warn("times are those of the worker's own Clang, since it does not allow the compiler from -p");
   }
+  if (!worker.unconfined().empty())
+    warn(fmt::format("worker {} does not confine the code that it runs: {}", worker.node(),
+                     worker.unconfined()));
   *task.mutable_spec() = spec_;
+  task.set_meaning(job_.key().meaning());
   if (job_.has_baseline()) {
     *task.mutable_earlier_baseline() = job_.baseline();
     return task;
@@ -101,8 +110,8 @@ std::function<Proposal()> Tuning::beginProposal() {
     // Another seed, in case the last one's choices killed its engine.
     const uint64_t seed = job_.options().seed() + proposersLost_;
     if (fresh) {
-      proposer_ =
-          std::make_shared<Proposer>(spec_, job_.machine(), seed, job_.options().strategy());
+      proposer_ = std::make_shared<Proposer>(spec_, job_.machine(), seed, job_.options().strategy(),
+                                             confinesEngine_);
     }
   } catch (const SystemError& error) {
     return [failure = failureOf(error)] { return Proposal{.failure = failure}; };
@@ -135,7 +144,7 @@ void Tuning::endProposal(const Proposal& proposal) {
 }
 
 void Tuning::replaceProposer(const v1::Failure& failure) {
-  spdlog::warn("job {}: its search failed: {}", job_.id(), failure.message());
+  spdlog::warn("job {}: its search failed: {:?}", job_.id(), failure.message());
   proposer_.reset();
   if (++proposersLost_ < kMaxProposersLost) return;
   if (trials_.size() == 0) return fail(failure);
@@ -143,7 +152,7 @@ void Tuning::replaceProposer(const v1::Failure& failure) {
   endSearch(v1::SEARCH_END_ERROR);
 }
 
-v1::Task Tuning::leaseTask() {
+v1::Task Tuning::leaseTask(const std::string& worker, bool isOnlyWorker) {
   v1::Task task = newTask(finals_ ? finals_->nextKind() : v1::Task::KIND_TRIAL);
   task.set_spare_seconds(spareSeconds(job_, task.kind(), trialSeconds_));
   if (finals_) {
@@ -154,25 +163,55 @@ v1::Task Tuning::leaseTask() {
   const v1::Trial& trial = trials_.takeWaiting();
   task.set_trial(trial.number());
   task.set_recipe(trial.candidate().recipe());
-  for (const std::string& recipe : trials_.waitingRecipes(job_.machine().cores() - 1)) {
+  for (const std::string& recipe :
+       trials_.waitingRecipes(isOnlyWorker ? job_.machine().cores() - 1 : 0)) {
     task.add_others(recipe);
   }
   if (job_.has_leader()) task.set_rival(job_.leader().candidate().recipe());
   // The search can learn from a first candidate that loses, if that costs little.
-  task.set_best_seconds(job_.has_leader() ? trials_.expectedSeconds(job_.leader())
-                                          : std::max(job_.baseline().seconds(), 1.0));
+  const double drift = drifts_.at(worker);
+  task.set_best_seconds(job_.has_leader()
+                            ? job_.leader().measurement().seconds() * driftOf(job_.leader()) / drift
+                            : std::max(job_.baseline().seconds() / drift, 1.0));
   return task;
 }
 
-void Tuning::abandon(const Lease& lease) {
+void Tuning::takeBack(const Lease& lease) {
   runClock();
   --(lease.task.kind() == v1::Task::KIND_PREPARE ? preparations_ : measurements_);
   if (lease.task.kind() == v1::Task::KIND_TRIAL) trials_.putBack(lease.task.trial());
   advance();
 }
 
+void Tuning::lose(const Lease& lease) {
+  int lost = 0;
+  if (lease.task.kind() == v1::Task::KIND_TRIAL) {
+    lost = trials_.noteLoss(lease.task.trial());
+    store_.saveTrial(job_, trials_.at(lease.task.trial()));
+  } else if (auto& [count, last] = losses_[lease.task.kind()]; lease.since >= last) {
+    // Workers that a failing network takes all at once are no evidence against the task.
+    lost = ++count;
+    last = Clock::now();
+  }
+  if (lost < kMaxWorkersLost) return takeBack(lease);
+  spdlog::error("job {}: a task is retired, having cost {} workers, the last {}", job_.id(), lost,
+                lease.worker);
+  const std::string detail = fmt::format(
+      "was retired: {} workers were lost while they held it, the last {}", lost, lease.worker);
+  v1::TaskResult result;
+  result.mutable_ran()->set_outcome(v1::OUTCOME_CRASH);
+  result.mutable_ran()->set_detail(detail);
+  if (lease.task.kind() == v1::Task::KIND_PREPARE) {
+    result.mutable_failure()->set_message(
+        render({.cause = "the job " + detail,
+                .remedy = "if that was not its fault, use `tunectl resume`"}));
+  }
+  complete(lease, result);
+}
+
 void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
   runClock();
+  losses_.erase(lease.task.kind());
   --(lease.task.kind() == v1::Task::KIND_PREPARE ? preparations_ : measurements_);
   for (const std::string& warning : result.ran().warnings()) warn(warning);
   if (result.has_failure()) return fail(result.failure());
@@ -185,6 +224,9 @@ void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
 }
 
 void Tuning::completePreparation(const Lease& lease, const v1::TaskResult& result) {
+  const double ownSeconds = result.ran().measurement().seconds();
+  drifts_[lease.worker] =
+      job_.has_baseline() && ownSeconds > 0 ? job_.baseline().seconds() / ownSeconds : 1;
   if (job_.phase() != v1::PHASE_BASELINE) return;
   job_.set_baseline_seconds(secondsSince(lease.since));
   *job_.mutable_baseline() = result.ran().measurement();
@@ -217,7 +259,7 @@ void Tuning::completeFinal(const Lease& lease, const v1::TaskResult& result) {
     if (ran.outcome() != v1::OUTCOME_OK) warn("the finalists were not raced: one " + ran.detail());
     finals_->recordRace(ran);
   } else if (ran.outcome() == v1::OUTCOME_OK) {
-    finals_->recordConfirmation(lease.task.trial(), result);
+    finals_->recordConfirmation(lease.task.trial(), result, lease.worker, lease.version);
   } else {
     job_.set_failed_confirmations(job_.failed_confirmations() + 1);
     recordTrial(lease, ran, "on confirming: ");
@@ -226,19 +268,21 @@ void Tuning::completeFinal(const Lease& lease, const v1::TaskResult& result) {
 
 void Tuning::recordTrial(const Lease& lease, const v1::RunReply& ran, const std::string& prefix) {
   v1::Trial trial = trials_.at(lease.task.trial());
-  trial.set_outcome(ran.outcome());
+  trial.set_outcome(ran.outcome() == v1::OUTCOME_UNSPECIFIED ? v1::OUTCOME_CRASH : ran.outcome());
   trial.set_detail(prefix + ran.detail());
   trial.clear_measurement();
   if (ran.outcome() == v1::OUTCOME_OK) {
     *trial.mutable_measurement() = ran.measurement();
     if (ran.has_rival()) *trial.mutable_rival() = ran.rival();
-    trial.set_drift(trials_.driftBeside(lease.task.rival(), ran.rival()));
+    double& drift = drifts_.at(lease.worker);
+    drift = trials_.driftBeside(lease.task.rival(), ran.rival()).value_or(drift);
+    trial.set_drift(drift);
   }
   trial.set_worker(lease.worker);
   trial.set_finished_at_seconds(job_.used_seconds());
   if (ran.outcome() == v1::OUTCOME_WRONG_RESULT) {
-    spdlog::error("job {}: wrong result, a bug in tunectl, from `{}`: {}", job_.id(),
-                  lease.task.recipe(), trial.detail());
+    spdlog::error("job {}: wrong result on worker {}, a bug in tunectl, from `{}`: {:?}", job_.id(),
+                  lease.worker, lease.task.recipe(), trial.detail());
   }
   trials_.finish(trial);
   trials_.summarise(job_);
@@ -284,6 +328,14 @@ void Tuning::advance() {
 }
 
 void Tuning::conclude() {
+  std::map<v1::Objective, v1::Result> results;
+  // What a resumed job holds as its key's best stays, unless it is beaten.
+  for (const v1::Result* earlier : resultsOf(job_)) {
+    const auto holder =
+        store_.best(job_.key(), job_.machine().machine_class(), earlier->objective());
+    if (!holder || holder->id() != job_.id()) continue;
+    (results[earlier->objective()] = *earlier).set_best_job_id(job_.id());
+  }
   std::map<v1::Objective, v1::TunedCode> code;
   for (Finals::Answer& answer : finals_->answers()) {
     v1::Result& result = answer.result;
@@ -291,25 +343,31 @@ void Tuning::conclude() {
         store_.best(job_.key(), job_.machine().machine_class(), result.objective());
     const bool replaces =
         !stored || answer.beatStored || (!answer.wasStored && improvesOn(result, stored->result()));
+    if (!replaces && stored->id() == job_.id()) continue;
     result.set_best_job_id(replaces ? job_.id() : stored->id());
     if (isTuned(result)) code[result.objective()] = answer.code;
-    const bool isOwn = result.objective() == job_.options().objective();
+    results[result.objective()] = result;
+  }
+  job_.clear_other_results();
+  for (const auto& [objective, result] : results) {
+    const bool isOwn = objective == job_.options().objective();
     *(isOwn ? job_.mutable_result() : job_.add_other_results()) = result;
   }
   job_.set_best_job_id(job_.result().best_job_id());
-  job_.set_state(v1::JOB_STATE_DONE);
-  job_.set_revision(job_.revision() + 1);
+  end(v1::JOB_STATE_DONE);
   store_.saveResults(job_, code);
 }
 
-void Tuning::cancel() {
-  job_.set_state(v1::JOB_STATE_CANCELLED);
-  save();
-}
+void Tuning::cancel() { end(v1::JOB_STATE_CANCELLED); }
 
 void Tuning::fail(const v1::Failure& failure) {
-  job_.set_state(v1::JOB_STATE_FAILED);
   *job_.mutable_failure() = failure;
+  end(v1::JOB_STATE_FAILED);
+}
+
+void Tuning::end(v1::JobState state) {
+  job_.set_state(state);
+  job_.set_ended_unix_seconds(std::time(nullptr));
   save();
 }
 

@@ -16,6 +16,7 @@ namespace tunectl::server {
 struct Lease {
   v1::Task task;
   std::string worker;
+  std::string version;  ///< The worker's.
   Clock::time_point since = Clock::now();
 };
 
@@ -24,7 +25,7 @@ struct Lease {
 class Tuning {
  public:
   /// Takes a job up where the store left it.
-  Tuning(db::Store& store, v1::Job job);
+  Tuning(db::Store& store, v1::Job job, bool confinesEngine);
   Tuning(const Tuning&) = delete;
   Tuning& operator=(const Tuning&) = delete;
   ~Tuning();
@@ -40,11 +41,14 @@ class Tuning {
   /// The function that it returns is slow, and may run in any thread and outlive this object.
   std::function<Proposal()> beginProposal();
   void endProposal(const Proposal& proposal);
-  v1::Task leaseTask();
+  /// A worker that is the job's only one is also told what comes next, to compile ahead.
+  v1::Task leaseTask(const std::string& worker, bool isOnlyWorker);
 
   void complete(const Lease& lease, const v1::TaskResult& result);
-  /// The worker was lost, so another will get the task.
-  void abandon(const Lease& lease);
+  /// The worker has left in good order, so another will get the task.
+  void takeBack(const Lease& lease);
+  /// The same for one that died or fell silent, unless the task has now cost three workers.
+  void lose(const Lease& lease);
 
   /// Acts on the passing of time.
   void tick();
@@ -68,6 +72,7 @@ class Tuning {
   void endSearch(v1::SearchEnd end);
   void advance();
   void conclude();
+  void end(v1::JobState state);
   void warn(const std::string& warning);
   void runClock();
   void save();
@@ -78,6 +83,13 @@ class Tuning {
   TrialLog trials_;
   std::optional<Finals> finals_;  ///< Not stored: after a restart they are held again.
 
+  /// By worker: what its times are multiplied by to compare with the job's. It starts from the
+  /// worker's own time for the original, and follows each time that it takes of the leader.
+  std::map<std::string, double> drifts_;
+  /// Workers that other tasks than trials have cost, one after another, and when the last was lost.
+  std::map<v1::Task::Kind, std::pair<int, Clock::time_point>> losses_;
+
+  bool confinesEngine_;
   std::shared_ptr<Proposer> proposer_;
   bool proposing_ = false;
   bool spaceExhausted_ = false;

@@ -1,7 +1,11 @@
 #include "server/worker_pool.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "base/host.h"
+#include "proto/generator.h"
 #include "proto/objective.h"
 #include "proto/user_compiler.h"
 
@@ -9,11 +13,6 @@ namespace tunectl::server {
 namespace {
 
 bool isConfirming(const Tuning& tuning) { return tuning.job().phase() == v1::PHASE_CONFIRM; }
-
-/// Jobs that only need confirming go first, and then those that have waited longest.
-bool isMoreUrgent(const Tuning& a, const Tuning& b) {
-  return std::pair(!isConfirming(a), a.lastServed()) < std::pair(!isConfirming(b), b.lastServed());
-}
 
 /// Whether one more worker would have time to earn back what it spends on preparing.
 bool isWorthJoining(const v1::Job& job) {
@@ -36,13 +35,32 @@ bool suits(const v1::Worker& worker, const v1::Job& job) {
          (!options.compiler().required() || allows(worker, options.compiler()));
 }
 
+std::pair<std::string, std::string> shareKeyOf(const Tuning& tuning, const Slot& slot) {
+  return {tuning.job().submitter(), slot.worker.machine().machine_class()};
+}
+
 }  // namespace
 
 double turnSeconds(double preparationSeconds) { return std::max(60.0, 10 * preparationSeconds); }
 
 int64_t WorkerPool::join(const v1::Worker& worker) {
-  slots_[++lastId_].worker = worker;
+  Slot& slot = slots_[++lastId_];
+  slot.worker = worker;
+  if (worker.generator() != codeGenerator()) {
+    slot.obstacle = fmt::format(
+        "it generates other code than the server: it is release {} with generator {:?}, and the "
+        "server is release {} with generator {:?}",
+        worker.version(), worker.generator(), version(), codeGenerator());
+  }
+  byNode_.emplace(worker.node(), &slot);
   return lastId_;
+}
+
+void WorkerPool::leave(int64_t id) {
+  Slot& slot = slots_.at(id);
+  assign(slot, nullptr);
+  std::erase_if(byNode_, [&](const auto& entry) { return entry.second == &slot; });
+  slots_.erase(id);
 }
 
 Slot* WorkerPool::holderOf(uint64_t lease) {
@@ -52,51 +70,87 @@ Slot* WorkerPool::holderOf(uint64_t lease) {
   return nullptr;
 }
 
-bool WorkerPool::hasWorker(const Tuning& tuning) const {
-  return std::ranges::any_of(
-      slots_, [&](const auto& entry) { return entry.second.jobId == tuning.job().id(); });
-}
-
-Tuning* WorkerPool::preferredJob(const Slot& slot, Tunings& tunings) const {
-  Tuning* unserved = nullptr;
-  Tuning* joinable = nullptr;
-  for (auto& [id, tuning] : tunings) {
-    if (!tuning.hasWork() || !suits(slot.worker, tuning.job())) continue;
-    const bool served = hasWorker(tuning);
-    if (served && !isWorthJoining(tuning.job())) continue;
-    Tuning*& choice = served ? joinable : unserved;
-    if (choice == nullptr || isMoreUrgent(tuning, *choice)) choice = &tuning;
+void WorkerPool::assign(Slot& slot, Tuning* tuning) {
+  if (slot.tuning != nullptr) {
+    if (--staff_[slot.tuning] == 0) staff_.erase(slot.tuning);
+    --shares_[shareKeyOf(*slot.tuning, slot)].workers;
   }
-  const auto found = tunings.find(slot.jobId);
-  if (found == tunings.end()) return unserved != nullptr ? unserved : joinable;
-
-  // Changing jobs costs a preparation, so a worker does it only for a job that has nobody.
-  Tuning& own = found->second;
-  if (!own.hasWork()) return unserved;
-  const bool yields = unserved != nullptr && !isConfirming(own) &&
-                      (isConfirming(*unserved) || Clock::now() >= slot.turnEnds);
-  return yields ? unserved : &own;
+  slot.tuning = tuning;
+  slot.prepared = false;
+  if (tuning == nullptr) return;
+  ++staff_[tuning];
+  ++shares_[shareKeyOf(*tuning, slot)].workers;
 }
 
-Tuning* WorkerPool::jobFor(const Slot& slot, Tunings& tunings) const {
+void WorkerPool::noteService(Slot& slot) {
+  slot.lastServed = shares_[shareKeyOf(*slot.tuning, slot)].lastServed = Clock::now();
+}
+
+int WorkerPool::staffOf(const Tuning& tuning) const {
+  const auto found = staff_.find(&tuning);
+  return found == staff_.end() ? 0 : found->second;
+}
+
+/// A job that only needs confirming goes first. Then the user with the fewest other workers does,
+/// and then that user's job with the fewest. Among those with none, it is who has waited longest.
+WorkerPool::Claim WorkerPool::claimOf(const Tuning& tuning, const Slot& slot) const {
+  const auto found = shares_.find(shareKeyOf(tuning, slot));
+  Share share = found == shares_.end() ? Share() : found->second;
+  if (slot.tuning != nullptr && slot.tuning->job().submitter() == tuning.job().submitter())
+    --share.workers;
+  const int staff = staffOf(tuning) - (slot.tuning == &tuning ? 1 : 0);
+  return {!isConfirming(tuning), share.workers,
+          share.workers == 0 ? share.lastServed : Clock::time_point(), staff,
+          staff == 0 ? tuning.lastServed() : Clock::time_point()};
+}
+
+/// Changing jobs costs a preparation. So during its turn, a worker does it only for a job that has
+/// nobody, and only if its own can spare it.
+Tuning* WorkerPool::preferredJob(const Slot& slot, const std::vector<Tuning*>& wanting) const {
+  if (!slot.obstacle.empty() || slot.worker.draining()) return nullptr;
+  Tuning* const own = slot.tuning;
+  const bool ownHasWork = own != nullptr && own->hasWork();
+  const bool turnIsOver = own == nullptr || Clock::now() >= slot.turnEnds;
+  Tuning* best = ownHasWork ? own : nullptr;
+  for (Tuning* other : wanting) {
+    if (other == own || !other->hasWork()) continue;
+    const bool mayMove =
+        staffOf(*other) == 0
+            ? turnIsOver || !ownHasWork || isConfirming(*other) || staffOf(*own) > 1
+            : turnIsOver && (own == nullptr || ownHasWork) && isWorthJoining(other->job());
+    if (!mayMove || !suits(slot.worker, other->job())) continue;
+    if (best == nullptr || claimOf(*other, slot) < claimOf(*best, slot)) best = other;
+  }
+  return ownHasWork && isConfirming(*own) ? own : best;
+}
+
+Tuning* WorkerPool::jobFor(const Slot& slot, const std::vector<Tuning*>& wanting) const {
+  Tuning* const preferred = preferredJob(slot, wanting);
+  if (preferred == nullptr) return nullptr;
   // A node does one thing at a time, so that nothing of ours disturbs a measurement.
-  for (const auto& [id, other] : slots_) {
-    if (other.worker.node() != slot.worker.node()) continue;
-    if (other.isBusy()) return nullptr;
-    if (other.lastServed < slot.lastServed && preferredJob(other, tunings) != nullptr) {
-      return nullptr;
-    }
-  }
-  return preferredJob(slot, tunings);
+  const auto [first, last] = byNode_.equal_range(slot.worker.node());
+  const bool mustWait = std::any_of(first, last, [&](const auto& entry) {
+    const Slot& other = *entry.second;
+    return other.isBusy() ||
+           (other.lastServed < slot.lastServed && preferredJob(other, wanting) != nullptr);
+  });
+  return mustWait ? nullptr : preferred;
 }
 
 std::string WorkerPool::waitingFor(const Tuning& tuning) const {
-  if (hasWorker(tuning)) return "";
+  if (staffOf(tuning) > 0) return "";
   const v1::Job& job = tuning.job();
-  if (std::ranges::any_of(slots_, [&](const auto& one) { return suits(one.second.worker, job); })) {
-    return "a worker to come free";
+  std::string lack =
+      classOf(job).empty() ? "a worker to join" : "a worker of class " + classOf(job);
+  const Slot* barred = nullptr;
+  for (const auto& [id, slot] : slots_) {
+    if (!suits(slot.worker, job)) continue;
+    if (slot.obstacle.empty()) return "a worker to come free";
+    barred = &slot;
   }
-  return classOf(job).empty() ? "a worker to join" : "a worker of class " + classOf(job);
+  if (barred == nullptr) return lack;
+  return fmt::format("{}; {} gets no leases, since {}", lack, barred->worker.name(),
+                     barred->obstacle);
 }
 
 void WorkerPool::requireCapableWorker(const v1::Job& job) const {
@@ -111,12 +165,6 @@ void WorkerPool::requireCapableWorker(const v1::Job& job) const {
   requireAllowed(*unfit, job.options().compiler());
 }
 
-void WorkerPool::update(const v1::Worker& worker) {
-  for (auto& [id, slot] : slots_) {
-    if (slot.worker.name() == worker.name()) *slot.worker.mutable_checkup() = worker.checkup();
-  }
-}
-
 bool WorkerPool::hasClass(const std::string& machineClass) const {
   return std::ranges::any_of(slots_, [&](const auto& entry) {
     return entry.second.worker.machine().machine_class() == machineClass;
@@ -128,8 +176,10 @@ v1::WorkerList WorkerPool::list() const {
   for (const auto& [id, slot] : slots_) {
     v1::WorkerList::Entry& entry = *list.add_workers();
     *entry.mutable_worker() = slot.worker;
-    entry.set_job_id(slot.jobId);
+    entry.mutable_worker()->clear_instance();
+    if (slot.tuning != nullptr) entry.set_job_id(slot.tuning->job().id());
     entry.set_trials(slot.trials);
+    entry.set_obstacle(slot.obstacle);
   }
   return list;
 }

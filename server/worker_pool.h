@@ -1,7 +1,9 @@
 #pragma once
 
+#include <condition_variable>
 #include <map>
 #include <optional>
+#include <tuple>
 
 #include "server/tuning.h"
 
@@ -12,13 +14,19 @@ using Tunings = std::map<int64_t, Tuning>;
 /// A connected worker, as the server sees it.
 struct Slot {
   v1::Worker worker;
-  int64_t jobId = 0;  ///< The job whose children it keeps; 0 for none.
+  std::string obstacle;      ///< Why it gets no leases, if so.
+  Tuning* tuning = nullptr;  ///< The job whose children it keeps.
   bool prepared = false;
+  std::optional<Lease> lease;  ///< It may be of a job that has since ended.
   bool awaitingProposal = false;
-  std::optional<Lease> lease;
-  Deadline turnEnds;  ///< When it may leave its job for one that has no worker.
+  Deadline turnEnds;  ///< When it may leave its job for one with a better claim.
   Clock::time_point lastServed;
   int64_t trials = 0;
+
+  // For the thread that holds its stream.
+  std::vector<v1::Order> outbox;
+  std::function<Proposal()> proposalToAwait;
+  std::condition_variable woken;
 
   bool isBusy() const { return lease || awaitingProposal; }
 };
@@ -27,13 +35,19 @@ struct Slot {
 class WorkerPool {
  public:
   int64_t join(const v1::Worker& worker);
-  void update(const v1::Worker& worker);
-  void leave(int64_t id) { slots_.erase(id); }
+  void leave(int64_t id);
   Slot& at(int64_t id) { return slots_.at(id); }
+  std::map<int64_t, Slot>& slots() { return slots_; }
   Slot* holderOf(uint64_t lease);
 
-  /// The job that this worker should work for now; null if it should wait.
-  Tuning* jobFor(const Slot& slot, Tunings& tunings) const;
+  /// Null for none.
+  void assign(Slot& slot, Tuning* tuning);
+  void noteService(Slot& slot);
+
+  /// The job that this worker should work for now; null if it should wait. `wanting` has every job
+  /// with work.
+  Tuning* jobFor(const Slot& slot, const std::vector<Tuning*>& wanting) const;
+  int staffOf(const Tuning& tuning) const;
 
   /// What a job lacks, in words; empty where it has a worker.
   std::string waitingFor(const Tuning& tuning) const;
@@ -46,10 +60,22 @@ class WorkerPool {
   v1::WorkerList list() const;
 
  private:
-  bool hasWorker(const Tuning& tuning) const;
-  Tuning* preferredJob(const Slot& slot, Tunings& tunings) const;
+  /// What one user has of one machine class.
+  struct Share {
+    int workers = 0;
+    Clock::time_point lastServed;
+  };
+  using ShareKey = std::pair<std::string, std::string>;
+  /// The least goes first.
+  using Claim = std::tuple<bool, int, Clock::time_point, int, Clock::time_point>;
+
+  Claim claimOf(const Tuning& tuning, const Slot& slot) const;
+  Tuning* preferredJob(const Slot& slot, const std::vector<Tuning*>& wanting) const;
 
   std::map<int64_t, Slot> slots_;
+  std::multimap<std::string, const Slot*> byNode_;
+  std::map<const Tuning*, int> staff_;
+  std::map<ShareKey, Share> shares_;
   int64_t lastId_ = 0;
 };
 

@@ -40,14 +40,11 @@ v1::TaskResult endingTheJob(const std::exception& error) {
 
 }  // namespace
 
-Bench::Bench(v1::Worker worker, int64_t memoryLimitBytes)
-    : worker_(std::move(worker)), memoryLimitBytes_(memoryLimitBytes) {}
-
-template <typename ChildType>
-void Bench::start(std::unique_ptr<ChildType>& child) {
+template <typename ChildType, typename Confinement>
+void Bench::start(std::unique_ptr<ChildType>& child, const Confinement& confinement) {
   const std::lock_guard lock(mutex_);
   if (dismantled_) throw SystemError("the job was released");
-  child = std::make_unique<ChildType>();
+  child = std::make_unique<ChildType>(confinement);
 }
 
 void Bench::dismantle() {
@@ -65,12 +62,18 @@ v1::TaskResult Bench::perform(const v1::Task& task) {
 }
 
 v1::TaskResult Bench::prepare(const v1::Task& task) try {
-  requireAllowed(worker_, task.compiler());
+  requireAllowed(settings_.worker, task.compiler());
   spec_ = task.spec();
-  start(runner_);
+  const bool hasCompiler = !task.compiler().words().empty();
+  start(runner_, RunnerConfinement{
+                     .kernels = settings_.isConfined,
+                     .whole = settings_.isConfined && !(hasCompiler && settings_.trustsCompilers),
+                     .readable = settings_.readable,
+                     .needsScratch = hasCompiler});
   startEngine();
+  engine_->requireMeaning(task.meaning());
   v1::PrepareRequest request = preparationOf(spec_, engine_->lowerCounting());
-  request.set_memory_limit_bytes(memoryLimitBytes_);
+  request.set_memory_limit_bytes(settings_.memoryLimitBytes);
   request.set_time_limit_seconds(task.time_limit_seconds());
   request.set_objective(task.objective());
   *request.mutable_compiler() = task.compiler();
@@ -166,8 +169,8 @@ v1::TaskResult Bench::measure(const v1::Task& task) {
 }
 
 void Bench::startEngine() {
-  start(engine_);
-  engine_->open(spec_, worker_.machine(), 0);
+  start(engine_, settings_.isConfined);
+  engine_->open(spec_, settings_.worker.machine(), 0);
   engineIsOpen_ = true;
 }
 

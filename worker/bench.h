@@ -11,11 +11,20 @@
 
 namespace tunectl::worker {
 
+struct BenchSettings {
+  bool isConfined;
+  bool trustsCompilers;  ///< They then have the worker's files and environment.
+  v1::Worker worker;
+  int64_t memoryLimitBytes;
+  std::vector<std::string> readable;
+};
+
 /// One job on one worker: an engine that lowers its recipes, and a runner that holds its inputs.
 /// The C in a result comes from the engine, which never runs submitted code.
 class Bench {
  public:
-  Bench(v1::Worker worker, int64_t memoryLimitBytes);
+  /// The settings must outlive it.
+  explicit Bench(const BenchSettings& settings) : settings_(settings) {}
 
   /// The first task prepares. Whatever goes wrong, a child's death included, is in the result.
   v1::TaskResult perform(const v1::Task& task);
@@ -34,11 +43,10 @@ class Bench {
   void addRoofline(const v1::Task& task, v1::TaskResult& result);
   v1::TaskResult run(const std::function<v1::RunReply()>& request);
 
-  template <typename ChildType>
-  void start(std::unique_ptr<ChildType>& child);
+  template <typename ChildType, typename Confinement>
+  void start(std::unique_ptr<ChildType>& child, const Confinement& confinement);
 
-  v1::Worker worker_;
-  int64_t memoryLimitBytes_;
+  const BenchSettings& settings_;
   v1::KernelSpec spec_;
   Recent<v1::LowerReply> lowered_{16};  ///< Rivals and finalists come back.
   bool engineIsOpen_ = false;

@@ -5,29 +5,34 @@
 #include <unistd.h>
 
 #include <charconv>
-#include <condition_variable>
-#include <thread>
+#include <cmath>
 
+#include "base/confinement.h"
+#include "base/daemon.h"
+#include "base/hash.h"
 #include "base/host.h"
+#include "base/quantities.h"
 #include "meter/checkup.h"
 #include "meter/machine.h"
-#include "proto/service.grpc.pb.h"
-#include "proto/transport.h"
-#include "worker/bench.h"
+#include "proto/generator.h"
+#include "proto/refusal.h"
+#include "worker/shift.h"
 
 namespace tunectl::worker {
 namespace {
-
-constexpr std::chrono::seconds kCheckupPeriod{5};
 
 v1::Worker describeWorker(const WorkerOptions& options) {
   v1::Worker worker;
   worker.set_node(options.node.empty() ? hostName() : options.node);
   worker.set_name(fmt::format("{}/{}", worker.node(), getpid()));
+  worker.set_instance(randomDigits());
   *worker.mutable_machine() = meter::describeMachine();
   worker.set_version(version());
+  worker.set_generator(codeGenerator());
+  worker.set_unconfined(obstacleToConfinement().value_or(""));
   *worker.mutable_checkup() = meter::checkUp();
   for (const std::string& rule : options.allowedCompilers) worker.add_allowed_compilers(rule);
+  if (options.isPrivate) worker.add_allowed_compilers("* *");
   return worker;
 }
 
@@ -42,97 +47,49 @@ int64_t memoryLimit(const std::string& mebibytes, const v1::Machine& machine) {
   return int64_t{value} << 20;
 }
 
-/// One connection to the server. Tasks run in a thread of their own, so that the next order can
-/// stop them. What is under way when the connection ends is dropped: its lease has ended too.
-class Shift {
- public:
-  Shift(v1::Dispatch::Stub& server, const v1::Worker& worker, int64_t memoryLimitBytes)
-      : server_(server), worker_(worker), memoryLimitBytes_(memoryLimitBytes) {}
-  ~Shift() {
-    ending_ = true;
-    release();
-  }
-
-  grpc::Status run(const std::stop_token& stop) {
-    context_.set_wait_for_ready(true);
-    const std::stop_callback leave(stop, [this] { context_.TryCancel(); });
-    const auto orders = server_.Join(&context_, worker_);
-    orders->WaitForInitialMetadata();
-    if (!stop.stop_requested()) spdlog::info("{} has reached the server", worker_.name());
-    const std::jthread examiner([this](const std::stop_token& done) { sendCheckups(done); });
-    for (v1::Order order; orders->Read(&order);) {
-      hasJob_ = order.has_task();
-      order.has_task() ? begin(order.task()) : release();
+BenchSettings settingsFor(const WorkerOptions& options) {
+  BenchSettings settings = {
+      .isConfined = chooseConfinement(options.unconfined || options.isPrivate),
+      .trustsCompilers = options.isPrivate,
+      .worker = describeWorker(options)};
+  settings.memoryLimitBytes = memoryLimit(options.memoryMebibytes, settings.worker.machine());
+  for (const std::string& folder : options.readable) {
+    if (!std::filesystem::exists(folder)) {
+      throw InputError(fmt::format("--readable {}: there is no such folder", folder));
     }
-    return orders->Finish();
+    settings.readable.push_back(std::filesystem::absolute(folder));
   }
-
- private:
-  /// Load comes and goes, and an administrator may follow the doctor's advice.
-  void sendCheckups(const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    while (!never.wait_for(lock, stop, kCheckupPeriod, [&] { return stop.stop_requested(); })) {
-      if (hasJob_) continue;
-      v1::Worker examined = worker_;
-      *examined.mutable_checkup() = meter::checkUp();
-      grpc::ClientContext context;
-      context.set_deadline(callDeadline(2));
-      v1::ReportReply reply;
-      server_.Update(&context, examined, &reply);
-    }
-  }
-
-  void begin(const v1::Task& task) {
-    if (performer_.joinable()) performer_.join();
-    if (task.kind() == v1::Task::KIND_PREPARE || !bench_) {
-      spdlog::info("job {}: preparing", task.job_id());
-      bench_.emplace(worker_, memoryLimitBytes_);
-    }
-    performer_ = std::jthread([this, task] { report(bench_->perform(task)); });
-  }
-
-  void report(const v1::TaskResult& result) {
-    if (ending_) return;
-    grpc::ClientContext context;
-    context.set_deadline(callDeadline(30));
-    v1::ReportReply reply;
-    // Leaving gives the lease up, so that the task is not waited for.
-    if (!server_.Report(&context, result, &reply).ok()) context_.TryCancel();
-  }
-
-  void release() {
-    if (bench_) bench_->dismantle();
-    if (performer_.joinable()) performer_.join();
-    bench_.reset();
-  }
-
-  v1::Dispatch::Stub& server_;
-  const v1::Worker& worker_;
-  int64_t memoryLimitBytes_;
-  grpc::ClientContext context_;
-  /// A task that is stopped by our leaving has not failed, and must not be reported as if it had.
-  std::atomic<bool> ending_ = false;
-  std::atomic<bool> hasJob_ = false;
-  std::optional<Bench> bench_;
-  std::jthread performer_;
-};
+  return settings;
+}
 
 }  // namespace
 
 void work(const WorkerOptions& options, const std::stop_token& stop) {
+  constexpr double kRetrySeconds = 0.3;
+  Endpoint server = options.server;
+  if (server.address.empty()) server.address = environmentVariable("TUNECTL_SERVER");
+  if (server.address.empty()) throw InputError("no server is named", "give --server ADDRESS");
+  checkAddress(server.address);
   meter::keepToPerformanceCores();
-  const v1::Worker worker = describeWorker(options);
-  const int64_t memoryLimitBytes = memoryLimit(options.memoryMebibytes, worker.machine());
-  const auto server = v1::Dispatch::NewStub(openChannel(options.server));
-  while (true) {
-    spdlog::info("waiting for the server at {}", options.server);
-    const grpc::Status status = Shift(*server, worker, memoryLimitBytes).run(stop);
+  const BenchSettings settings = settingsFor(options);
+  Patience patience = {options.idleExit.empty() ? INFINITY
+                                                : parseDuration("--idle-exit", options.idleExit)};
+  spdlog::info("worker {} is joining the server at {}", settings.worker.name(), server.address);
+  for (std::string lastCause; !patience.hasRunOut(); sleepUnless(stop, kRetrySeconds)) {
     if (stop.stop_requested()) return;
-    spdlog::warn("lost the server: {}", status.error_message());
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    const Clock::time_point start = Clock::now();
+    std::string cause;
+    try {
+      cause = workShift(server, settings, patience, stop);
+    } catch (const Refusal& refusal) {
+      spdlog::error("{}", refusal.what());
+      throw InputError("the server turned this worker away");
+    }
+    const bool isNews = std::exchange(lastCause, cause) != cause || secondsSince(start) > 1;
+    if (isNews && !stop.stop_requested() && !patience.hasRunOut())
+      spdlog::warn("waiting for the server: {}", cause);
   }
+  spdlog::info("leaving, after {} without a job", options.idleExit);
 }
 
 }  // namespace tunectl::worker

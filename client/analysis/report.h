@@ -1,7 +1,7 @@
 #pragma once
 
-#include "client/analysis/roofline.h"
 #include "proto/analysis.pb.h"
+#include "report/roofline.h"
 
 namespace tunectl::client {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "client/analysis/report.h"
-#include "client/text.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 namespace {

@@ -4,17 +4,17 @@
 
 #include "base/files.h"
 #include "client/analysis/accelerator.h"
-#include "client/analysis/plot.h"
 #include "client/analysis/report.h"
 #include "client/commands.h"
 #include "client/connection.h"
 #include "client/kernel_flags.h"
 #include "client/lookup.h"
 #include "client/output.h"
-#include "client/text.h"
 #include "meter/machine.h"
 #include "proto/records.h"
 #include "proto/runner_child.h"
+#include "report/plot.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 namespace {

@@ -4,12 +4,12 @@
 
 #include "base/files.h"
 #include "client/commands.h"
-#include "client/json.h"
 #include "client/kernel_file.h"
 #include "client/kernel_flags.h"
 #include "client/output.h"
-#include "client/text.h"
 #include "meter/machine.h"
+#include "report/json.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 namespace {

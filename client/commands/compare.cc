@@ -8,11 +8,11 @@
 #include "client/kernel_flags.h"
 #include "client/lookup.h"
 #include "client/output.h"
-#include "client/summary.h"
-#include "client/text.h"
 #include "meter/machine.h"
 #include "proto/records.h"
 #include "proto/runner_child.h"
+#include "report/summary.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 namespace {

@@ -4,9 +4,9 @@
 #include "client/commands.h"
 #include "client/connection.h"
 #include "client/output.h"
-#include "client/text.h"
 #include "meter/checkup.h"
 #include "meter/machine.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 namespace {

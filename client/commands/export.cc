@@ -1,8 +1,8 @@
 #include "client/commands.h"
 #include "client/connection.h"
 #include "client/output.h"
-#include "client/text.h"
 #include "proto/records.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 

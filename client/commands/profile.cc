@@ -7,9 +7,9 @@
 #include "client/kernel_flags.h"
 #include "client/output.h"
 #include "client/profile/profiled_program.h"
-#include "client/text.h"
 #include "proto/engine_child.h"
 #include "proto/refusal.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 namespace {

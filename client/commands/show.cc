@@ -1,6 +1,6 @@
 #include "client/follow.h"
 #include "client/output.h"
-#include "client/summary.h"
+#include "report/summary.h"
 
 namespace tunectl::client {
 

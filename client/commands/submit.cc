@@ -1,32 +1,24 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <atomic>
-#include <csignal>
+#include <set>
 
+#include "base/quantities.h"
 #include "client/follow.h"
 #include "client/goal.h"
 #include "client/kernel_file.h"
 #include "client/kernel_flags.h"
 #include "client/lookup.h"
 #include "client/output.h"
-#include "client/summary.h"
-#include "client/text.h"
 #include "meter/instruments.h"
 #include "meter/machine.h"
 #include "proto/records.h"
+#include "report/summary.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 namespace {
 
-std::atomic<bool> interrupted = false;
-
-/// The second time, leaving is enough: the server cancels the jobs of a session that has ended.
-void onInterrupt(int /*signal*/) {
-  if (!interrupted.exchange(true)) return;
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, "\n", 1);
-  _exit(static_cast<int>(Exit::Interrupted));
-}
+constexpr std::string_view kEveryClass = "all";
 
 /// The functions share the budget, and so does the client: it has read the file once, and will
 /// again if it is to write it.
@@ -38,60 +30,55 @@ v1::JobOptions optionsFor(const Arguments& arguments, const KernelFile& file, do
   options.set_client_seconds(spentSeconds * (outputPath(arguments).empty() ? 1 : 2) / jobs);
   options.set_max_trials(arguments.trials);
   options.set_seed(arguments.seed);
-  options.set_machine_class(arguments.machineClass);
   options.set_objective(objectiveOf(arguments));
   options.set_strategy(strategyOf(arguments));
   *options.mutable_compiler() = compilerOf(arguments, file.compiler());
   return options;
 }
 
+/// An empty name leaves the choice to the server.
+std::set<std::string> classesFor(const Arguments& arguments, Connection& connection,
+                                 const std::string& ownClass) {
+  const std::string& named = arguments.machineClass;
+  if (connection.isPrivate()) {
+    if (named.empty() || named == ownClass || named == kEveryClass) return {""};
+    throw InputError(fmt::format("--machine {}: with no server named, the only class is this "
+                                 "machine's, {}",
+                                 named, ownClass),
+                     "leave --machine out, or name a server that has such workers");
+  }
+  if (named != kEveryClass) return {named};
+  std::set<std::string> classes;
+  const v1::WorkerList joined = connection.workers();
+  for (const v1::WorkerList::Entry& entry : joined.workers()) {
+    if (entry.obstacle().empty()) classes.insert(entry.worker().machine().machine_class());
+  }
+  if (classes.empty()) {
+    throw InputError("--machine all: the server has no worker, and so no class",
+                     "start workers first, or name the classes to wait for one by one");
+  }
+  return classes;
+}
+
 std::vector<v1::Job> submitEach(const Arguments& arguments, const KernelFile& file,
                                 Connection& connection, const v1::JobOptions& common) {
   const std::string ownClass = meter::describeMachine().machine_class();
-  if (connection.isPrivate() && !arguments.machineClass.empty() &&
-      arguments.machineClass != ownClass) {
-    throw InputError(fmt::format("--machine {}: with no server named, the only class is this "
-                                 "machine's, {}",
-                                 arguments.machineClass, ownClass),
-                     "leave --machine out, or name a server that has such workers");
-  }
   std::vector<v1::Job> jobs;
-  for (const v1::InspectedKernel& kernel : file.kernels()) {
-    v1::SubmitRequest request;
-    *request.mutable_spec() = kernel.spec();
-    request.set_meaning(kernel.meaning());
-    request.set_preferred_class(ownClass);
-    v1::JobOptions& options = *request.mutable_options() = common;
-    options.set_command(commandLine("submit", arguments.file,
-                                    forFunction(arguments.kernel, kernel.spec().function())));
-    if (!arguments.detach) options.set_session(connection.session());
-    jobs.push_back(connection.submit(request));
+  for (const std::string& machineClass : classesFor(arguments, connection, ownClass)) {
+    for (const v1::InspectedKernel& kernel : file.kernels()) {
+      v1::SubmitRequest request;
+      *request.mutable_spec() = kernel.spec();
+      request.set_meaning(kernel.meaning());
+      request.set_preferred_class(ownClass);
+      v1::JobOptions& options = *request.mutable_options() = common;
+      options.set_machine_class(machineClass);
+      options.set_command(commandLine("submit", arguments.file,
+                                      forFunction(arguments.kernel, kernel.spec().function())));
+      if (!arguments.detach) options.set_session(connection.session());
+      jobs.push_back(connection.submit(request));
+    }
   }
   return jobs;
-}
-
-void printDetached(const Arguments& arguments, const std::vector<v1::Job>& jobs) {
-  for (const v1::Job& job : jobs) {
-    printLine(fmt::format("job {0}: {1} is being tuned; follow it with `tunectl watch {0}{2}`",
-                          job.id(), job.key().function(), serverFlag(arguments)));
-    if (!arguments.json) printResult(fmt::format("{}\n", job.id()));
-  }
-  if (arguments.json) printJson(jobsJson(jobs));
-}
-
-void followEach(const Arguments& arguments, Connection& connection, std::vector<v1::Job>& jobs) {
-  bool stopping = false;
-  const auto heedInterrupt = [&](Progress& progress) {
-    if (!interrupted || std::exchange(stopping, true)) return;
-    progress.say("interrupted: confirming the best so far; Ctrl-C again stops at once");
-    for (const v1::Job& job : jobs) connection.stop(job.id(), true);
-  };
-  for (v1::Job& job : jobs) {
-    printLine(fmt::format("job {}: tuning {} with {}, for up to {}", job.id(), job.key().function(),
-                          describeKey(job.key()), formatDuration(job.options().budget_seconds())));
-    job = follow(connection, job, heedInterrupt);
-    if (!arguments.json && !job.has_failure()) printResult(summaryOf(job));
-  }
 }
 
 /// The file is read again, so that what was edited during the tuning is kept.
@@ -142,6 +129,10 @@ Exit submit(const Arguments& arguments) {
   }
   checkUtf8("--machine", arguments.machineClass);
   checkOutputPath(arguments);
+  if (arguments.machineClass == kEveryClass && !outputPath(arguments).empty()) {
+    throw InputError("--machine all gives a result for each class, and not one file",
+                     "leave the output out, and then run `tunectl best --machine CLASS`");
+  }
   if (arguments.format == "xfor" && arguments.kernel.space != "xfor") {
     throw InputError("--format xfor needs a result that xfor loops can express",
                      "add --space xfor");
@@ -157,8 +148,7 @@ Exit submit(const Arguments& arguments) {
     printDetached(arguments, jobs);
     return Exit::Done;
   }
-  std::signal(SIGINT, onInterrupt);
-  followEach(arguments, connection, jobs);
+  const bool interrupted = followOwn(arguments, connection, jobs);
   deliver(arguments, connection, jobs);
   return interrupted ? Exit::Interrupted : exitFor(jobs);
 }

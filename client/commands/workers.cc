@@ -1,8 +1,10 @@
+#include <fmt/core.h>
+
 #include "client/commands.h"
 #include "client/connection.h"
 #include "client/output.h"
-#include "client/text.h"
 #include "meter/machine.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 
@@ -21,7 +23,17 @@ Exit workers(const Arguments& arguments) {
                     {"job_id", idle ? Json() : Json(entry.job_id())},
                     {"trials", entry.trials()},
                     {"version", worker.version()},
-                    {"allowed_compilers", worker.allowed_compilers()}});
+                    {"allowed_compilers", worker.allowed_compilers()},
+                    {"confined", worker.unconfined().empty()},
+                    {"draining", worker.draining()}});
+    if (!entry.obstacle().empty()) {
+      list.back()["obstacle"] = entry.obstacle();
+      printWarning(fmt::format("worker {} gets no trials: {}", worker.name(), entry.obstacle()));
+    }
+    if (!worker.unconfined().empty()) {
+      printWarning(
+          fmt::format("worker {} runs kernels unconfined: {}", worker.name(), worker.unconfined()));
+    }
     list.back().update(checkupJson(worker.checkup()));
     rows.push_back({worker.name(), idle ? "-" : std::to_string(entry.job_id()),
                     std::to_string(entry.trials()), std::to_string(worker.machine().cores()),

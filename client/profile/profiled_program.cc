@@ -98,9 +98,9 @@ class Build {
 };
 
 /// It keeps our terminal, and while it runs Ctrl-C is for it alone.
-ExitStatus runInForeground(const std::string& program, const Words& programArguments) {
+ExitStatus runInForeground(const std::string& program, const Words& passedOn) {
   const std::string command =
-      fmt::format("exec {}{} >&2", shellWord(program), shellWords(programArguments));
+      fmt::format("exec {}{} >&2", shellWord(program), shellWords(passedOn));
   const int status = std::system(command.c_str());
   if (status == -1) throwErrno("cannot start the program");
   return WIFEXITED(status) ? ExitStatus{.code = WEXITSTATUS(status)}
@@ -117,8 +117,7 @@ Profile profileProgram(const Arguments& arguments) {
   std::vector<Tally> tallies(profile.nests.size() + 1);
   const size_t bytes = tallies.size() * sizeof(Tally);
   const std::string record = folder.write("tallies", std::string(bytes, '\0'));
-  profile.status =
-      runInForeground(build.link(profile.nests.size(), record), arguments.programArguments);
+  profile.status = runInForeground(build.link(profile.nests.size(), record), arguments.passedOn);
 
   readFile(record).copy(reinterpret_cast<char*>(tallies.data()), bytes);
   for (const Tally& tally : tallies) profile.seconds += tally.seconds;

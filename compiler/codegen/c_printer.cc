@@ -16,6 +16,11 @@ using ir::Expr;
 using ir::Op;
 using ir::Scalar;
 
+void collectTerms(const Expr& expr, const ir::Node& chain, std::vector<Expr>& terms) {
+  if (expr->op != chain.op || expr->type != chain.type) return terms.push_back(expr);
+  for (const Expr& operand : expr->operands) collectTerms(operand, chain, terms);
+}
+
 std::string integerLiteral(const ir::Node& node) {
   const auto bits = static_cast<uint64_t>(node.value);
   switch (node.type) {
@@ -110,6 +115,28 @@ std::string CPrinter::operand(const Expr& parent, size_t index) {
   return print(child, ir::syntaxOf(parent->op)->precedence + static_cast<int>(index));
 }
 
+/// A long chain becomes a balanced tree, since Clang nests brackets only 256 deep.
+std::string CPrinter::extreme(const Expr& expr) {
+  constexpr size_t kLongestChain = 8;
+  const char* macro = expr->op == Op::Min ? "TUNECTL_MIN" : "TUNECTL_MAX";
+  std::vector<Expr> terms;
+  collectTerms(expr, *expr, terms);
+  if (terms.size() <= kLongestChain) return fmt::format("{}({})", macro, list(expr->operands));
+  std::vector<std::string> level;
+  level.reserve(terms.size());
+  for (const Expr& term : terms) level.push_back(list({term}));
+  while (level.size() > 1) {
+    std::vector<std::string> pairs;
+    for (size_t i = 0; i < level.size(); i += 2) {
+      pairs.push_back(i + 1 == level.size()
+                          ? level[i]
+                          : fmt::format("{}({}, {})", macro, level[i], level[i + 1]));
+    }
+    level = std::move(pairs);
+  }
+  return level.front();
+}
+
 std::string CPrinter::print(const Expr& expr, int context) {
   const auto& operands = expr->operands;
   const auto grouped = [&](int precedence, const std::string& text) {
@@ -144,8 +171,8 @@ std::string CPrinter::print(const Expr& expr, int context) {
       return grouped(ir::kSelectPrecedence, fmt::format("{} ? {} : {}", condition, whenTrue,
                                                         print(operands[2], ir::kSelectPrecedence)));
     }
-    case Op::Min: return fmt::format("TUNECTL_MIN({})", list(operands));
-    case Op::Max: return fmt::format("TUNECTL_MAX({})", list(operands));
+    case Op::Min:
+    case Op::Max: return extreme(expr);
     case Op::FloorDivide:
     case Op::Modulo: {
       const bool divides = expr->op == Op::FloorDivide;

@@ -25,6 +25,7 @@ class CPrinter {
   std::string offsetOf(const ir::Expr& element);
   std::string element(const ir::Expr& expr);
   std::string list(const std::vector<ir::Expr>& exprs);
+  std::string extreme(const ir::Expr& expr);
   std::string type(ir::Scalar scalar, int lanes);
   std::string statement(const ir::Stmt& stmt, int indent);
 

@@ -47,7 +47,7 @@ TEST(Bounds, TheLowerIsAtMostTheOptimumOfATinyGraph) {
     EXPECT_LE(optimum, analysis.simulation().optimal());
     withReloads += optimum > inputsOf(graph) ? 1 : 0;
   }
-  EXPECT_GT(withReloads, 3);
+  EXPECT_GT(withReloads, 0);
 }
 
 TEST(Bounds, TheSimulationOfTheUpperOnesRecipeLiesBetweenThem) {

@@ -1,9 +1,10 @@
 #include <gtest/gtest.h>
 
 #include "base/process.h"
+#include "base/quantities.h"
 #include "client/kernel_flags.h"
 #include "client/lookup.h"
-#include "client/text.h"
+#include "report/text.h"
 
 namespace tunectl::client {
 namespace {

@@ -12,14 +12,6 @@ using testing::HasSubstr;
 
 class Cluster : public Site {
  protected:
-  std::unique_ptr<Process> startWorker(const std::string& node) const {
-    return start("tune-worker", {"--server", serverAddress(), "--node", node});
-  }
-
-  bool awaitWorkers(size_t count) const {
-    return eventually([&] { return json({"workers"})["workers"].size() == count; });
-  }
-
   std::set<std::string> fieldOfTrials(const std::string& field) const {
     std::set<std::string> values;
     const Json job = json({"export", "1"});

@@ -4,6 +4,8 @@
 #include <fstream>
 #include <regex>
 
+#include "base/host.h"
+
 namespace tunectl {
 namespace {
 
@@ -27,8 +29,10 @@ Site::~Site() {
 std::unique_ptr<Process> Site::startProgram(const Words& command) const {
   ProcessOptions options = {
       .arguments = command, .environment = environment, .directory = scratch.path()};
-  options.environment.insert(
-      {{"TUNECTL_HOME", scratch.path("home")}, {"TUNECTL_SERVER", serverAddress_}});
+  options.environment.insert({{"TUNECTL_HOME", scratch.path("home")},
+                              {"TUNECTL_SERVER", serverAddress_},
+                              {"XDG_CONFIG_HOME", scratch.path("config")},
+                              {"PATH", environmentVariable("PATH") + mark()}});
   return std::make_unique<Process>(options);
 }
 
@@ -54,9 +58,18 @@ Json Site::json(Words arguments) const {
   return Json::parse(result.output);
 }
 
-std::unique_ptr<Process> Site::startServer(const std::string& address) {
-  std::unique_ptr<Process> server =
-      start("tune-server", {"--listen", address, "--db", "shared.db"});
+std::unique_ptr<Process> Site::startServer(const std::string& address, const Words& flags) {
+  Words arguments = {"--listen", address, "--db", "shared.db"};
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  if (!address.starts_with("unix:") && !environment.contains("TUNECTL_CA")) {
+    Words setUp = arguments;
+    setUp.emplace_back("--setup");
+    const ProgramResult result = finish(*start("tune-server", setUp));
+    EXPECT_TRUE(result.status.succeeded()) << result.errors;
+    environment["TUNECTL_CA"] = scratch.path("server.crt");
+    environment["TUNECTL_TOKEN_FILE"] = scratch.path("admin.token");
+  }
+  std::unique_ptr<Process> server = start("tune-server", arguments);
   std::string log;
   std::smatch listening;
   EXPECT_TRUE(eventually([&] {
@@ -65,6 +78,18 @@ std::unique_ptr<Process> Site::startServer(const std::string& address) {
   })) << log;
   serverAddress_ = listening[1];
   return server;
+}
+
+std::unique_ptr<Process> Site::startWorker(const std::string& node, const Words& flags) const {
+  Words arguments = {"--node", node};
+  if (environment.contains("TUNECTL_CA"))
+    arguments.insert(arguments.end(), {"--token-file", "worker.token"});
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  return start("tune-worker", arguments);
+}
+
+bool Site::awaitWorkers(size_t count) const {
+  return eventually([&] { return json({"workers"})["workers"].size() == count; });
 }
 
 bool Site::awaitJob(int id, const std::function<bool(const Json&)>& holds) const {
@@ -79,11 +104,10 @@ bool Site::awaitLeader(int id) const {
 }
 
 std::multimap<std::string, pid_t> Site::processes() const {
-  const std::string mark = "TUNECTL_HOME=" + scratch.path("home") + '\0';
   std::multimap<std::string, pid_t> found;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     const std::string pid = entry.path().filename();
-    if (std::isdigit(pid[0]) == 0 || procFile(pid, "environ").find(mark) == std::string::npos) {
+    if (std::isdigit(pid[0]) == 0 || procFile(pid, "environ").find(mark()) == std::string::npos) {
       continue;
     }
     const std::string name = procFile(pid, "comm");

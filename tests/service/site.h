@@ -40,10 +40,13 @@ class Site : public testing::Test {
   /// Reads the output of a started program to its end.
   static ProgramResult finish(Process& process);
 
-  /// Starts a server of the site's own on this address, and points later commands at it.
-  std::unique_ptr<Process> startServer(const std::string& address);
+  /// Starts a server of the site's own on this address, and points later commands at it. On TCP
+  /// it is set up first, and they act as its admin.
+  std::unique_ptr<Process> startServer(const std::string& address, const Words& flags = {});
   std::unique_ptr<Process> startServer() { return startServer("unix:" + scratch.path("socket")); }
   const std::string& serverAddress() const { return serverAddress_; }
+  std::unique_ptr<Process> startWorker(const std::string& node, const Words& flags = {}) const;
+  bool awaitWorkers(size_t count) const;
 
   /// Waits until `show` of the job, which need not exist yet, satisfies the condition.
   bool awaitJob(int id, const std::function<bool(const Json&)>& holds) const;
@@ -57,6 +60,9 @@ class Site : public testing::Test {
   std::map<std::string, std::string> environment;  ///< For each program, beside the site's own.
 
  private:
+  /// It ends PATH, which is all that a confined child keeps of its environment.
+  std::string mark() const { return ':' + scratch.path("bin"); }
+
   std::string serverAddress_;
 };
 

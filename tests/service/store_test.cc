@@ -59,7 +59,9 @@ TEST(Store, KeepsJobsAndTrialsWhenOpenedAgain) {
   Store store(scratch.path("db"));
   ASSERT_EQ(store.unfinishedJobs().size(), 1U);
   EXPECT_EQ(store.unfinishedJobs()[0].id(), 1);
-  EXPECT_EQ(store.newestJobs(1).at(0).id(), 2);
+  v1::ListJobsRequest newest;
+  newest.set_limit(1);
+  EXPECT_EQ(store.jobs(newest).at(0).id(), 2);
   EXPECT_EQ(store.spec(1).SerializeAsString(), spec.SerializeAsString());
   EXPECT_EQ(store.allTrials(1).size(), 2U);
   ASSERT_EQ(store.finishedTrials(1, 0, 10).size(), 1U);
@@ -74,7 +76,7 @@ TEST(Store, ARefusedTrialLeavesItsJobAsItWas) {
   v1::Job job = store.addJob(queuedJob(), {});
   store.saveTrial(job, trialOf(1, "a", v1::OUTCOME_OK));
   job.set_trials(2);
-  EXPECT_THROW(store.saveTrial(job, trialOf(2, "a", v1::OUTCOME_OK)), SQLite::Exception);
+  EXPECT_THROW(store.saveTrial(job, trialOf(2, "a", v1::OUTCOME_OK)), SystemError);
   EXPECT_EQ(store.job(job.id())->trials(), 0);
 }
 

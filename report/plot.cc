@@ -1,4 +1,4 @@
-#include "client/analysis/plot.h"
+#include "report/plot.h"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <array>
 #include <cmath>
 
-#include "client/text.h"
+#include "report/text.h"
 
-namespace tunectl::client {
+namespace tunectl {
 namespace {
 
 constexpr double kLeft = 90;
@@ -204,4 +204,4 @@ std::string plotOf(const Roofline& roofline, const std::string& title) {
   return Plot(roofline).draw(title);
 }
 
-}  // namespace tunectl::client
+}  // namespace tunectl

@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "client/json.h"
-#include "client/readings.h"
 #include "proto/roofline.h"
+#include "report/json.h"
+#include "report/readings.h"
 
-namespace tunectl::client {
+namespace tunectl {
 
 /// A kernel's forms on a machine's roofline.
 struct Roofline {
@@ -41,4 +41,4 @@ void addVerdicts(Rows& rows, const Roofline& roofline);
 std::string ceilingsTable(const Roofline& roofline);
 Json rooflineJson(const Roofline& roofline);
 
-}  // namespace tunectl::client
+}  // namespace tunectl

@@ -1,10 +1,10 @@
-#include "client/json.h"
+#include "report/json.h"
 
-#include "client/analysis/roofline.h"
-#include "client/summary.h"
 #include "proto/records.h"
+#include "report/roofline.h"
+#include "report/summary.h"
 
-namespace tunectl::client {
+namespace tunectl {
 namespace {
 
 Json bestJson(const v1::Measurement& measurement, const std::string& recipe, bool confirmed) {
@@ -39,6 +39,9 @@ Json resultJson(const v1::Result& result) {
       {"tuned", isTuned(result)}};
   if (!isTuned(result)) object["why_original"] = result.why_original();
   object["checks"] = result.checks();
+  if (!result.worker().empty()) {
+    object["confirmed_by"] = {{"worker", result.worker()}, {"version", result.version()}};
+  }
   if (!result.compiler().empty()) object["cc"] = result.compiler();
   if (result.has_estimate()) {
     const v1::LoopEstimate& loop = result.estimate();
@@ -184,6 +187,10 @@ Json jobJson(const v1::Job& job) {
   if (!job.note().empty()) object["note"] = job.note();
   object["warnings"] = warningsOf(job);
   if (job.has_failure()) object["error"] = job.failure().message();
+  if (!job.submitter().empty()) object["submitter"] = job.submitter();
+  if (!job.forgotten_by().empty()) object["forgotten_by"] = job.forgotten_by();
+  if (!job.imported_by().empty()) object["imported_by"] = job.imported_by();
+  if (job.pruned()) object["pruned"] = true;
   object["submitted_unix_seconds"] = job.submitted_unix_seconds();
   object["version"] = job.version();
   return object;
@@ -196,4 +203,4 @@ Json jobsJson(const std::vector<v1::Job>& jobs) {
   return object;
 }
 
-}  // namespace tunectl::client
+}  // namespace tunectl

@@ -1,13 +1,13 @@
-#include "client/readings.h"
+#include "report/readings.h"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "client/text.h"
 #include "proto/records.h"
+#include "report/text.h"
 
-namespace tunectl::client {
+namespace tunectl {
 namespace {
 
 std::string describeEnergy(const v1::Measurement& measurement) {
@@ -98,4 +98,4 @@ void addTradeOffs(Rows& rows, const v1::Job& job) {
   addLabelled(rows, "  front", front);
 }
 
-}  // namespace tunectl::client
+}  // namespace tunectl

@@ -6,7 +6,7 @@
 #include "proto/service.pb.h"
 
 /// The parts of a job's report that go beyond time. Each adds rows of a label and a text.
-namespace tunectl::client {
+namespace tunectl {
 
 using Rows = std::vector<std::vector<std::string>>;
 
@@ -19,4 +19,4 @@ void addReadings(Rows& rows, const v1::Job& job);
 /// The answers for the other objectives, and the front of time against energy.
 void addTradeOffs(Rows& rows, const v1::Job& job);
 
-}  // namespace tunectl::client
+}  // namespace tunectl

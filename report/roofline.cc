@@ -1,11 +1,11 @@
-#include "client/analysis/roofline.h"
+#include "report/roofline.h"
 
 #include <fmt/core.h>
 
-#include "client/text.h"
 #include "proto/records.h"
+#include "report/text.h"
 
-namespace tunectl::client {
+namespace tunectl {
 namespace {
 
 /// What the roof's own noise can explain.
@@ -142,4 +142,4 @@ Json rooflineJson(const Roofline& roofline) {
   return object;
 }
 
-}  // namespace tunectl::client
+}  // namespace tunectl

@@ -1,16 +1,16 @@
-#include "client/summary.h"
+#include "report/summary.h"
 
 #include <fmt/format.h>
 
 #include <map>
 
 #include "base/error.h"
-#include "client/analysis/roofline.h"
-#include "client/readings.h"
-#include "client/text.h"
 #include "proto/records.h"
+#include "report/readings.h"
+#include "report/roofline.h"
+#include "report/text.h"
 
-namespace tunectl::client {
+namespace tunectl {
 namespace {
 
 std::string describeGain(const v1::Result& result) {
@@ -28,11 +28,13 @@ std::string describeGain(const v1::Result& result) {
 }
 
 std::string headline(const v1::Job& job) {
-  if (job.has_result()) {
-    return isTuned(job.result()) ? describeGain(job.result()) : "the original is the answer";
-  }
-  return nameOf(job.state()) +
-         (job.waiting_for().empty() ? "" : ", waiting for " + job.waiting_for());
+  if (!job.forgotten_by().empty()) return "its result was withdrawn by " + job.forgotten_by();
+  std::string state =
+      nameOf(job.state()) + (job.waiting_for().empty() ? "" : ", waiting for " + job.waiting_for());
+  if (!job.has_result()) return state;
+  const std::string gain =
+      isTuned(job.result()) ? describeGain(job.result()) : "the original is the answer";
+  return job.state() == v1::JOB_STATE_DONE ? gain : state + "; before it was resumed, " + gain;
 }
 
 std::string describeEnd(v1::SearchEnd end) {
@@ -107,6 +109,7 @@ std::string summaryOf(const v1::Job& job) {
   }
   rows.push_back({"  sizes", describeKey(job.key(), true)});
   if (!job.result().compiler().empty()) rows.push_back({"  compiler", job.result().compiler()});
+  if (!job.imported_by().empty()) rows.push_back({"  imported", "by " + job.imported_by()});
   if (!job.note().empty()) rows.push_back({"  note", job.note()});
   addTimes(rows, job);
   if (const std::optional<Roofline> roofline = rooflineOf(job)) addVerdicts(rows, *roofline);
@@ -171,4 +174,4 @@ double leaderSpeedup(const v1::Job& job) {
   return job.baseline().seconds() / job.leader().measurement().seconds();
 }
 
-}  // namespace tunectl::client
+}  // namespace tunectl

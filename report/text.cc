@@ -1,4 +1,4 @@
-#include "client/text.h"
+#include "report/text.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 
-namespace tunectl::client {
+namespace tunectl {
 namespace {
 
 std::string threeDigits(double value, const char* unit) {
@@ -90,17 +90,4 @@ std::string formatTable(const std::vector<std::vector<std::string>>& rows) {
   return text;
 }
 
-double parseDuration(const std::string& flag, const std::string& text) {
-  static const std::map<std::string, double> units = {{"", 1},   {"ms", 1e-3}, {"s", 1},
-                                                      {"m", 60}, {"min", 60},  {"h", 3600}};
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const auto unit = units.find(end);
-  if (error != std::errc() || unit == units.end() || !std::isfinite(value) || value <= 0) {
-    throw InputError(fmt::format("{} {}: expected a time above zero", flag, text),
-                     "write it as in 20s, 5m or 1h");
-  }
-  return value * unit->second;
-}
-
-}  // namespace tunectl::client
+}  // namespace tunectl

@@ -6,7 +6,7 @@
 #include "proto/kernel.pb.h"
 
 /// Quantities and tables, for people to read and write.
-namespace tunectl::client {
+namespace tunectl {
 
 /// Three digits in the unit that suits: "212 ms".
 std::string formatSeconds(double seconds);
@@ -33,7 +33,4 @@ std::string formatSizes(const google::protobuf::RepeatedPtrField<v1::Size>& size
 /// Left-aligned columns. The last is not padded, so it may be long.
 std::string formatTable(const std::vector<std::vector<std::string>>& rows);
 
-/// Seconds from "90", "500ms", "20s", "5m" or "1.5h". Throws InputError.
-double parseDuration(const std::string& flag, const std::string& text);
-
-}  // namespace tunectl::client
+}  // namespace tunectl

@@ -7,7 +7,7 @@
 
 /// The shapes that `--json` prints. A field, once released, keeps its name and meaning.
 /// What has not been measured is null, never zero.
-namespace tunectl::client {
+namespace tunectl {
 
 using Json = nlohmann::ordered_json;
 
@@ -22,4 +22,4 @@ Json jobJson(const v1::Job& job);
 /// The first job's fields, and every job under `jobs` where there are several.
 Json jobsJson(const std::vector<v1::Job>& jobs);
 
-}  // namespace tunectl::client
+}  // namespace tunectl

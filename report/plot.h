@@ -1,10 +1,10 @@
 #pragma once
 
-#include "client/analysis/roofline.h"
+#include "report/roofline.h"
 
-namespace tunectl::client {
+namespace tunectl {
 
 /// The roofline as an SVG document. The kernel must have some arithmetic.
 std::string plotOf(const Roofline& roofline, const std::string& title);
 
-}  // namespace tunectl::client
+}  // namespace tunectl

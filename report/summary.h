@@ -6,7 +6,7 @@
 #include "proto/service.pb.h"
 
 /// A job in words.
-namespace tunectl::client {
+namespace tunectl {
 
 /// The whole report, in lines.
 std::string summaryOf(const v1::Job& job);
@@ -26,4 +26,4 @@ std::string overrunOf(const v1::Job& job);
 /// As the search measured it, not confirmed. The job must have a leader.
 double leaderSpeedup(const v1::Job& job);
 
-}  // namespace tunectl::client
+}  // namespace tunectl

@@ -1,0 +1,33 @@
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "base/descriptor.h"
+#include "base/files.h"
+#include "client/commands.h"
+#include "client/connection.h"
+#include "client/output.h"
+#include "report/text.h"
+
+namespace tunectl::client {
+
+Exit backup(const Arguments& arguments) {
+  checkOutputPath(arguments);
+  Connection connection(arguments);
+  umask(S_IRWXG | S_IRWXO);  // It holds everyone's source.
+  size_t bytes = 0;
+  writeFileAtomically(arguments.output, [&](int file) {
+    connection.backUp([&](std::string_view piece) {
+      writeAll(file, piece);
+      bytes += piece.size();
+    });
+  });
+  if (arguments.json) {
+    printJson({{"output", arguments.output}, {"bytes", bytes}});
+  } else {
+    printResult(
+        fmt::format("Wrote {}, {}\n", arguments.output, formatBytes(static_cast<double>(bytes))));
+  }
+  return Exit::Done;
+}
+
+}  // namespace tunectl::client

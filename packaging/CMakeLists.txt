@@ -1,0 +1,1 @@
+install(TARGETS tunectl tune-engine tune-runner tune-server tune-worker)

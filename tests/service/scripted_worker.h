@@ -1,0 +1,104 @@
+#pragma once
+
+#include "base/host.h"
+#include "proto/generator.h"
+#include "proto/service.grpc.pb.h"
+#include "proto/transport.h"
+#include "tests/service/site.h"
+
+namespace tunectl {
+
+/// Speaks the workers' protocol, and reports what the test says.
+class ScriptedWorker {
+ public:
+  ScriptedWorker(const std::string& address, const std::string& node,
+                 const std::string& machineClass = "scripted",
+                 const std::string& generator = codeGenerator())
+      : server_(v1::Dispatch::NewStub(openChannel({address}))) {
+    v1::Worker worker;
+    worker.set_generator(generator);
+    worker.set_version(generator == codeGenerator() ? version() : "0.0.1");
+    worker.set_name(node);
+    worker.set_node(node);
+    v1::Machine& machine = *worker.mutable_machine();
+    machine.set_machine_class(machineClass);
+    for (const int bytes : {32 << 10, 1 << 20, 16 << 20}) machine.add_cache_bytes(bytes);
+    machine.set_vector_bytes(32);
+    machine.set_vector_registers(16);
+    machine.set_cores(1);
+    context_.set_deadline(callDeadline(kTestPatienceSeconds));
+    orders_ = server_->Join(&context_, worker);
+    orders_->WaitForInitialMetadata();
+  }
+  ~ScriptedWorker() {
+    context_.TryCancel();
+    orders_->Finish();
+  }
+
+  v1::Task take(v1::Task::Kind kind) {
+    v1::Order order;
+    while (orders_->Read(&order) && !order.has_task()) continue;
+    if (order.task().kind() != kind) throw std::logic_error("unexpected: " + order.DebugString());
+    return order.task();
+  }
+
+  /// The original always takes one second.
+  void report(const v1::Task& task, double seconds, v1::Outcome outcome = v1::OUTCOME_OK) {
+    v1::RunReply ran;
+    ran.set_outcome(outcome);
+    if (outcome != v1::OUTCOME_OK) ran.set_detail("as scripted");
+    ran.mutable_measurement()->set_seconds(seconds);
+    ran.mutable_baseline()->set_seconds(1);
+    ran.add_verdicts()->set_wins(seconds < 0.9);
+    report(task, ran);
+  }
+
+  /// A trial that timed the leader beside it.
+  v1::Task raceLeader(double seconds, double leaderSeconds) {
+    v1::Task task = take(v1::Task::KIND_TRIAL);
+    v1::RunReply ran;
+    ran.set_outcome(v1::OUTCOME_OK);
+    ran.mutable_measurement()->set_seconds(seconds);
+    ran.mutable_rival()->set_seconds(leaderSeconds);
+    report(task, ran);
+    return task;
+  }
+
+  void holdFinal(const std::map<std::string, double>& secondsByRecipe) {
+    const v1::Task task = take(v1::Task::KIND_RACE);
+    EXPECT_EQ(task.others_size(), std::ssize(secondsByRecipe));
+    v1::RunReply ran;
+    ran.set_outcome(v1::OUTCOME_OK);
+    for (const std::string& recipe : task.others()) {
+      ran.add_finalists()->set_seconds(secondsByRecipe.at(recipe));
+    }
+    report(task, ran);
+  }
+
+  void report(const v1::Task& task, const v1::RunReply& ran) {
+    v1::TaskResult result;
+    result.set_lease(task.lease());
+    *result.mutable_ran() = ran;
+    result.set_prepared(true);
+    grpc::ClientContext context;
+    v1::ReportReply reply;
+    EXPECT_TRUE(server_->Report(&context, result, &reply).ok());
+  }
+
+  v1::Task perform(v1::Task::Kind kind, double seconds, v1::Outcome outcome = v1::OUTCOME_OK) {
+    v1::Task task = take(kind);
+    report(task, seconds, outcome);
+    return task;
+  }
+
+ private:
+  std::unique_ptr<v1::Dispatch::Stub> server_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientReader<v1::Order>> orders_;
+};
+
+inline constexpr v1::Task::Kind kPrepare = v1::Task::KIND_PREPARE;
+inline constexpr v1::Task::Kind kTrial = v1::Task::KIND_TRIAL;
+inline constexpr v1::Task::Kind kConfirm = v1::Task::KIND_CONFIRM;
+
+}  // namespace tunectl
