@@ -33,6 +33,8 @@ Screening count(const Workload& workload, Fill fill, const CountingCode& countin
   try {
     runForReference(workload, counting.object, results, {.cutOffSeconds = seconds});
   } catch (const RunFailure& failure) {
+    // It used next to no processor time, so it is blocked, and would be on other data too.
+    if (failure.outcome() == v1::OUTCOME_TIMEOUT) throw;
     if (failure.outcome() != v1::OUTCOME_CUT_OFF) return {fill, /*failed=*/true};
     return {.fill = fill, .coverage = Coverage::fromTrace(counting.lines, workload.sizes(), false)};
   }
@@ -46,6 +48,7 @@ Screening screen(const Subject& subject, const ir::Sizes& sizes, Fill fill,
     const Workload workload(subject, sizes, fill, {trim, kScreeningRunSeconds});
     return count(workload, fill, counting, kScreeningRunSeconds);
   } catch (const RunFailure& failure) {
+    if (failure.outcome() == v1::OUTCOME_TIMEOUT) throw;
     return {fill, failure.outcome() != v1::OUTCOME_CUT_OFF};
   }
 }

@@ -165,6 +165,9 @@ ExitStatus killAndReap(pid_t child) {
 }
 
 std::string withLastWords(const std::string& detail, std::string errors) {
+  // LLVM's assembler follows its message with an excerpt.
+  if (const size_t at = errors.rfind("error: "); at != std::string::npos)
+    errors = errors.substr(0, errors.find('\n', at));
   errors.erase(errors.find_last_not_of('\n') + 1);
   errors.erase(0, errors.find_last_of('\n') + 1);
   return errors.empty() ? detail : fmt::format("{}, after printing: {}", detail, errors);

@@ -7,26 +7,10 @@ namespace {
 
 using testing::HasSubstr;
 
-class Protocol : public Site {
- protected:
-  Json submit(int trials, const std::string& machineClass = "scripted") const {
-    return json({"submit", "matmul.c", "--detach", "--budget", "1h", "--trials",
-                 std::to_string(trials), "--machine", machineClass});
-  }
-
-  Json tuneTo(ScriptedWorker& worker, double seconds) const {
-    const int id = submit(1)["job_id"];
-    worker.perform(kPrepare, 1);
-    worker.perform(kTrial, 0.1);
-    worker.perform(kConfirm, seconds);
-    return json({"show", std::to_string(id)});
-  }
-
-  std::unique_ptr<Process> server = startServer();
-};
+using Protocol = ScriptedSite;
 
 TEST_F(Protocol, FailuresAreStoredAndAFailedLeaderGivesWayToTheRunnerUp) {
-  ScriptedWorker worker(serverAddress(), "a");
+  ScriptedWorker worker({serverAddress()}, "a");
   submit(5);
   worker.perform(kPrepare, 1);
   const v1::Task runnerUp = worker.perform(kTrial, 0.5);
@@ -49,7 +33,7 @@ TEST_F(Protocol, FailuresAreStoredAndAFailedLeaderGivesWayToTheRunnerUp) {
 }
 
 TEST_F(Protocol, ALeaderThatDoesNotWinLeavesTheOriginal) {
-  ScriptedWorker worker(serverAddress(), "a");
+  ScriptedWorker worker({serverAddress()}, "a");
   const Json job = tuneTo(worker, 0.99);
   EXPECT_EQ(job["state"], "done");
   EXPECT_EQ(job["speedup"], 1);
@@ -59,7 +43,7 @@ TEST_F(Protocol, ALeaderThatDoesNotWinLeavesTheOriginal) {
 }
 
 TEST_F(Protocol, TimingTheLeaderAgainCancelsDriftAndTheFinalDecides) {
-  ScriptedWorker worker(serverAddress(), "a");
+  ScriptedWorker worker({serverAddress()}, "a");
   submit(4);
   worker.perform(kPrepare, 1);
   const v1::Task first = worker.perform(kTrial, 0.2);
@@ -73,7 +57,7 @@ TEST_F(Protocol, TimingTheLeaderAgainCancelsDriftAndTheFinalDecides) {
 }
 
 TEST_F(Protocol, SubmittingAgainStartsFromTheStoredBestAndMustBeatItSideBySide) {
-  ScriptedWorker worker(serverAddress(), "a");
+  ScriptedWorker worker({serverAddress()}, "a");
   const std::string stored = tuneTo(worker, 0.3)["best"]["recipe"];
   const auto challenge = [&](double inTheFinal, double onConfirming) {
     const int id = submit(2)["job_id"];
@@ -92,14 +76,14 @@ TEST_F(Protocol, SubmittingAgainStartsFromTheStoredBestAndMustBeatItSideBySide) 
 }
 
 TEST_F(Protocol, AResultFromAnotherMachineSeedsTheSearch) {
-  ScriptedWorker worker(serverAddress(), "a");
+  ScriptedWorker worker({serverAddress()}, "a");
   submit(8);
   worker.perform(kPrepare, 1);
   for (int trial = 0; trial < 7; ++trial) worker.perform(kTrial, 0.5);
   const v1::Task winner = worker.perform(kTrial, 0.1);
   worker.perform(kConfirm, 0.1);
 
-  ScriptedWorker other(serverAddress(), "b", "alike");
+  ScriptedWorker other({serverAddress()}, "b", "alike");
   submit(1, "alike");
   other.perform(kPrepare, 1);
   EXPECT_EQ(other.take(kTrial).recipe(), winner.recipe());
@@ -107,12 +91,12 @@ TEST_F(Protocol, AResultFromAnotherMachineSeedsTheSearch) {
 
 TEST_F(Protocol, ALostWorkersTrialIsLeasedAgainAndCountsOnce) {
   submit(1);
-  std::optional<ScriptedWorker> lost(std::in_place, serverAddress(), "a");
+  std::optional<ScriptedWorker> lost(std::in_place, Endpoint{serverAddress()}, "a");
   lost->perform(kPrepare, 1);
   const v1::Task lapsed = lost->take(kTrial);
   lost.reset();
 
-  ScriptedWorker worker(serverAddress(), "b");
+  ScriptedWorker worker({serverAddress()}, "b");
   worker.perform(kPrepare, 1);
   const v1::Task again = worker.take(kTrial);
   EXPECT_EQ(again.recipe(), lapsed.recipe());
@@ -125,7 +109,7 @@ TEST_F(Protocol, ALostWorkersTrialIsLeasedAgainAndCountsOnce) {
 }
 
 TEST_F(Protocol, AJobWaitsForItsClassWithItsBudgetUnspent) {
-  ScriptedWorker small(serverAddress(), "a");
+  ScriptedWorker small({serverAddress()}, "a");
   submit(1, "large");
   submit(1);
   EXPECT_EQ(small.take(kPrepare).job_id(), 2);
@@ -133,14 +117,14 @@ TEST_F(Protocol, AJobWaitsForItsClassWithItsBudgetUnspent) {
   EXPECT_EQ(waiting["state"], "queued");
   EXPECT_EQ(waiting["waiting_for"], "a worker of class large");
   EXPECT_EQ(waiting["used_seconds"], 0);
-  EXPECT_EQ(ScriptedWorker(serverAddress(), "b", "large").take(kPrepare).job_id(), 1);
+  EXPECT_EQ(ScriptedWorker({serverAddress()}, "b", "large").take(kPrepare).job_id(), 1);
 }
 
 TEST_F(Protocol, WorkersOfOneNodeTakeTurns) {
-  ScriptedWorker first(serverAddress(), "a");
+  ScriptedWorker first({serverAddress()}, "a");
   submit(2);
   const v1::Task running = first.take(kPrepare);
-  ScriptedWorker second(serverAddress(), "a");
+  ScriptedWorker second({serverAddress()}, "a");
   submit(2);
   EXPECT_EQ(json({"show", "2"})["state"], "queued");
   first.report(running, 1);
@@ -150,7 +134,7 @@ TEST_F(Protocol, WorkersOfOneNodeTakeTurns) {
 }
 
 TEST_F(Protocol, AWorkerStaysWithItsJobWhileAnotherWaits) {
-  ScriptedWorker worker(serverAddress(), "a");
+  ScriptedWorker worker({serverAddress()}, "a");
   submit(3);
   submit(3);
   for (const v1::Task::Kind kind :
@@ -158,6 +142,57 @@ TEST_F(Protocol, AWorkerStaysWithItsJobWhileAnotherWaits) {
     EXPECT_EQ(worker.perform(kind, 0.5).job_id(), 1);
   }
   EXPECT_EQ(worker.take(kPrepare).job_id(), 2);
+}
+
+TEST_F(Protocol, ATrialThatCostsThreeWorkersIsRetired) {
+  submit(2);
+  std::string deadly;
+  for (const std::string node : {"a", "b", "c"}) {
+    ASSERT_TRUE(awaitWorkers(0));
+    ScriptedWorker worker({serverAddress()}, node);
+    worker.perform(kPrepare, 1);
+    const std::string recipe = worker.take(kTrial).recipe();
+    EXPECT_EQ(recipe, deadly.empty() ? recipe : deadly);
+    deadly = recipe;
+  }
+  ASSERT_TRUE(awaitWorkers(0));
+  ScriptedWorker worker({serverAddress()}, "d");
+  worker.perform(kPrepare, 1);
+  EXPECT_NE(worker.take(kTrial).recipe(), deadly);
+  const Json trial = json({"export", "1"})["trials"][0];
+  EXPECT_EQ(trial["outcome"], "crash");
+  EXPECT_THAT(trial["detail"].get<std::string>(), HasSubstr("retired: 3 workers were lost"));
+}
+
+TEST_F(Protocol, NodesAreComparedThroughTheirOwnBaselines) {
+  ScriptedWorker quick({serverAddress()}, "a");
+  submit(2);
+  quick.perform(kPrepare, 1);
+  const v1::Task onTheQuick = quick.take(kTrial);
+  ScriptedWorker slow({serverAddress()}, "b");
+  slow.perform(kPrepare, 2);
+  const v1::Task onTheSlow = slow.perform(kTrial, 0.4);
+  quick.report(onTheQuick, 0.3);
+  EXPECT_EQ(json({"show", "1"})["best"]["recipe"], onTheSlow.recipe());
+}
+
+TEST_F(Protocol, AWorkerWithAnotherGeneratorGetsNoLeases) {
+  const ScriptedWorker old({serverAddress()}, "a", "scripted", "another");
+  const std::string waiting = submit(1)["waiting_for"];
+  EXPECT_THAT(waiting, HasSubstr("it is release 0.0.1"));
+  EXPECT_THAT(waiting, HasSubstr("the server is release " + version()));
+  EXPECT_THAT(tunectl({"workers"}).errors, HasSubstr("worker a gets no trials"));
+  EXPECT_EQ(json({"show", "1"})["state"], "queued");
+}
+
+TEST_F(Protocol, MachineAllTunesForEachClass) {
+  const Words all = {"submit", "matmul.c", "--machine", "all", "--detach"};
+  EXPECT_EQ(tunectl(all).status.code, 2);
+  ScriptedWorker large({serverAddress()}, "a", "large");
+  ScriptedWorker small({serverAddress()}, "b", "small");
+  EXPECT_EQ(json(all)["jobs"].size(), 2U);
+  EXPECT_EQ(large.take(kPrepare).job_id(), 1);
+  EXPECT_EQ(small.take(kPrepare).job_id(), 2);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/child.h"
 #include "base/host.h"
 #include "proto/generator.h"
 #include "proto/service.grpc.pb.h"
@@ -11,10 +12,10 @@ namespace tunectl {
 /// Speaks the workers' protocol, and reports what the test says.
 class ScriptedWorker {
  public:
-  ScriptedWorker(const std::string& address, const std::string& node,
+  ScriptedWorker(const Endpoint& server, const std::string& node,
                  const std::string& machineClass = "scripted",
                  const std::string& generator = codeGenerator())
-      : server_(v1::Dispatch::NewStub(openChannel({address}))) {
+      : server_(v1::Dispatch::NewStub(openChannel(server))) {
     v1::Worker worker;
     worker.set_generator(generator);
     worker.set_version(generator == codeGenerator() ? version() : "0.0.1");
@@ -26,6 +27,8 @@ class ScriptedWorker {
     machine.set_vector_bytes(32);
     machine.set_vector_registers(16);
     machine.set_cores(1);
+    machine.set_isa(machineClass.ends_with("avx2") ? "avx2" : "sse2");
+    *opening_.mutable_machine() = machine;
     context_.set_deadline(callDeadline(kTestPatienceSeconds));
     orders_ = server_->Join(&context_, worker);
     orders_->WaitForInitialMetadata();
@@ -39,6 +42,7 @@ class ScriptedWorker {
     v1::Order order;
     while (orders_->Read(&order) && !order.has_task()) continue;
     if (order.task().kind() != kind) throw std::logic_error("unexpected: " + order.DebugString());
+    if (kind == v1::Task::KIND_PREPARE) *opening_.mutable_spec() = order.task().spec();
     return order.task();
   }
 
@@ -80,6 +84,7 @@ class ScriptedWorker {
     result.set_lease(task.lease());
     *result.mutable_ran() = ran;
     result.set_prepared(true);
+    if (task.kind() == v1::Task::KIND_CONFIRM) *result.mutable_code() = codeOf(task.recipe());
     grpc::ClientContext context;
     v1::ReportReply reply;
     EXPECT_TRUE(server_->Report(&context, result, &reply).ok());
@@ -92,6 +97,18 @@ class ScriptedWorker {
   }
 
  private:
+  v1::TunedCode codeOf(const std::string& recipe) const {
+    Child engine({.arguments = {TUNECTL_BIN_DIR "/tune-engine"}});
+    v1::EngineRequest request;
+    v1::EngineReply reply;
+    *request.mutable_open() = opening_;
+    engine.call(request, reply, kTestPatienceSeconds);
+    request.mutable_lower()->set_recipe(recipe);
+    engine.call(request, reply, kTestPatienceSeconds);
+    return reply.lowered().code();
+  }
+
+  v1::OpenRequest opening_;
   std::unique_ptr<v1::Dispatch::Stub> server_;
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReader<v1::Order>> orders_;
@@ -100,5 +117,24 @@ class ScriptedWorker {
 inline constexpr v1::Task::Kind kPrepare = v1::Task::KIND_PREPARE;
 inline constexpr v1::Task::Kind kTrial = v1::Task::KIND_TRIAL;
 inline constexpr v1::Task::Kind kConfirm = v1::Task::KIND_CONFIRM;
+
+/// A server whose workers the test plays.
+class ScriptedSite : public Site {
+ protected:
+  Json submit(int trials, const std::string& machineClass = "scripted") const {
+    return json({"submit", "matmul.c", "--detach", "--budget", "1h", "--trials",
+                 std::to_string(trials), "--machine", machineClass});
+  }
+
+  Json tuneTo(ScriptedWorker& worker, double seconds) const {
+    const int id = submit(1)["job_id"];
+    worker.perform(kPrepare, 1);
+    worker.perform(kTrial, 0.1);
+    worker.perform(kConfirm, seconds);
+    return json({"show", std::to_string(id)});
+  }
+
+  std::unique_ptr<Process> server = startServer();
+};
 
 }  // namespace tunectl

@@ -28,10 +28,12 @@ Site::~Site() {
 
 std::unique_ptr<Process> Site::startProgram(const Words& command) const {
   ProcessOptions options = {
-      .arguments = command, .environment = environment, .directory = scratch.path()};
+      .arguments = launcher, .environment = environment, .directory = scratch.path()};
+  options.arguments.insert(options.arguments.end(), command.begin(), command.end());
   options.environment.insert({{"TUNECTL_HOME", scratch.path("home")},
                               {"TUNECTL_SERVER", serverAddress_},
                               {"XDG_CONFIG_HOME", scratch.path("config")},
+                              {"XDG_CACHE_HOME", scratch.path("cache")},
                               {"PATH", environmentVariable("PATH") + mark()}});
   return std::make_unique<Process>(options);
 }

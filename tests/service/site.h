@@ -58,6 +58,7 @@ class Site : public testing::Test {
 
   Scratch scratch;
   std::map<std::string, std::string> environment;  ///< For each program, beside the site's own.
+  Words launcher;                                  ///< Goes before each command.
 
  private:
   /// It ends PATH, which is all that a confined child keeps of its environment.
