@@ -8,5 +8,7 @@ set_source_files_properties(host.cc PROPERTIES
   COMPILE_DEFINITIONS TUNECTL_VERSION="${PROJECT_VERSION}")
 
 find_package(CLI11 REQUIRED)
-tunectl_library(daemon SOURCES daemon.cc PUBLIC base spdlog::spdlog PRIVATE CLI11::CLI11)
+tunectl_library(manual SOURCES manual.cc PUBLIC base PRIVATE CLI11::CLI11)
+target_compile_options(manual PRIVATE -O0)
+tunectl_library(daemon SOURCES daemon.cc PUBLIC base spdlog::spdlog PRIVATE CLI11::CLI11 manual)
 target_compile_options(daemon PRIVATE -O0)

@@ -12,6 +12,7 @@
 #include "base/deadline.h"
 #include "base/error.h"
 #include "base/host.h"
+#include "base/manual.h"
 
 namespace tunectl {
 namespace {
@@ -73,6 +74,10 @@ int runDaemon(const Daemon& daemon, int argc, const char* const* argv) {
   CLI::App app(daemon.summary, daemon.name);
   app.set_version_flag("--version", daemon.name + " " + version());
   for (const DaemonFlag& flag : daemon.flags) declare(app, flag);
+  if (argc == 2 && std::string_view(argv[1]) == "--manual") {
+    std::cout << manualOf(app, ".SH SEE ALSO\n.BR tunectl (1)\n");
+    return 0;
+  }
   try {
     app.parse(argc, argv);
     spdlog::set_default_logger(spdlog::stderr_logger_mt(daemon.name));

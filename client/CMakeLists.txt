@@ -6,19 +6,23 @@ file(READ ${slurm_script_file} slurm_script)
 configure_file(slurm_script.h.in slurm_script.h @ONLY)
 
 tunectl_library(client
-  SOURCES connection.cc contest.cc follow.cc goal.cc kernel_file.cc kernel_flags.cc lookup.cc
-          output.cc private_server.cc progress.cc
+  SOURCES best_file.cc connection.cc contest.cc follow.cc goal.cc kernel_file.cc kernel_flags.cc
+          lock_file.cc lock_options.cc lookup.cc output.cc private_server.cc progress.cc
+          reading_cache.cc user_folders.cc vendor.cc
           analysis/accelerator.cc analysis/report_json.cc analysis/report_text.cc
-          profile/profiled_program.cc commands/analyze.cc commands/profile.cc
-          commands/apply.cc commands/best.cc commands/cancel.cc commands/candidates.cc
-          commands/compare.cc commands/doctor.cc commands/export.cc commands/jobs.cc commands/show.cc
-          commands/submit.cc commands/untune.cc commands/watch.cc commands/workers.cc
-          commands/xfor.cc commands/backup.cc commands/dashboard.cc commands/forget.cc
-          commands/prune.cc commands/resume.cc commands/start_workers.cc commands/tokens.cc
-  PUBLIC engine_child meter report
+          profile/profiled_program.cc
+          commands/analyze.cc commands/apply.cc commands/backup.cc commands/best.cc commands/cancel.cc
+          commands/candidates.cc commands/cc.cc commands/compare.cc commands/dashboard.cc
+          commands/doctor.cc commands/export.cc commands/forget.cc commands/import.cc commands/jobs.cc
+          commands/lock.cc commands/profile.cc commands/prune.cc commands/resume.cc commands/show.cc
+          commands/start_workers.cc commands/submit.cc commands/tokens.cc commands/untune.cc
+          commands/watch.cc commands/workers.cc commands/xfor.cc
+  PUBLIC build_records engine_child meter report
   PRIVATE transport
-  PRECOMPILE <nlohmann/json.hpp> <google/protobuf/map_field_inl.h> <fmt/format.h>)
+  PRECOMPILE <nlohmann/json.hpp> <google/protobuf/map_field_inl.h> <fmt/format.h> <filesystem>)
 
-add_executable(tunectl main.cc command_table.cc)
-target_link_libraries(tunectl PRIVATE client CLI11::CLI11)
-set_source_files_properties(command_table.cc PROPERTIES COMPILE_OPTIONS -O0)
+add_executable(tunectl main.cc command_line.cc command_table.cc)
+target_link_libraries(tunectl PRIVATE client manual CLI11::CLI11)
+set_source_files_properties(command_line.cc command_table.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+add_subdirectory(share)

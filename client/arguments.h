@@ -16,6 +16,7 @@ struct KernelFlags {
   std::vector<std::string> includeDirectories;
   std::vector<std::string> definitions;
   std::string compileCommands;
+  std::vector<std::string> command;  ///< In place of that: a compiler and its flags.
   int threads = 1;
   std::string floatingPoint = "strict";
   bool cold = false;
@@ -48,6 +49,14 @@ struct Arguments {
   std::string strategy = "guided";
   bool detach = false;
   bool orOriginal = false;
+  bool nearest = false;
+  bool dispatch = false;
+  bool frozen = false;
+  std::string lock;
+  std::string depfile;
+  std::string vendor;
+  bool results = false;
+  std::string exportFormat = "table";
 
   int top = 10;
   std::optional<int> sample;

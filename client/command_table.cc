@@ -2,9 +2,6 @@
 
 #include <CLI/CLI.hpp>
 
-#include "base/error.h"
-#include "base/host.h"
-
 namespace tunectl::client {
 namespace {
 
@@ -51,24 +48,33 @@ void preprocessor(CLI::App& app, Arguments& arguments) {
       ->group("Kernel");
 }
 
+template <typename Value>
+CLI::Option* once(CLI::App& app, const std::string& name, Value& value,
+                  const std::string& valueName, const std::string& help) {
+  return app.add_option(name, value, help)->type_name(valueName)->group("Kernel");
+}
+
+void modes(CLI::App& app, Arguments& arguments) {
+  KernelFlags& flags = arguments.kernel;
+  once(app, "--threads", flags.threads, "N", "Threads that the kernel may use (default 1)")
+      ->check(between(1, kMaxThreads));
+  once(app, "--fp", flags.floatingPoint, "MODE",
+       "strict keeps every bit (default); relaxed may reorder")
+      ->check(CLI::IsMember({"strict", "relaxed"}).description(""));
+  once(app, "--space", flags.space, "NAME",
+       "all, or xfor for the steps that xfor loops can express")
+      ->check(CLI::IsMember({"all", "xfor"}).description(""));
+  app.add_flag("--cold", flags.cold, "Each call meets data that are in no cache")->group("Kernel");
+}
+
 void kernel(CLI::App& app, Arguments& arguments) {
   KernelFlags& flags = arguments.kernel;
-  const auto once = [&](const std::string& name, auto& value, const std::string& valueName,
-                        const std::string& help) {
-    return app.add_option(name, value, help)->type_name(valueName)->group("Kernel");
-  };
   functions(app, arguments);
   repeatable(app, "--size", flags.sizes, "NAME=VALUE", "A size to tune for");
   repeatable(app, "--set", flags.settings, "NAME=VALUE", "Fix any other scalar or element");
-  once("--init", flags.init, "[FILE.c:]FUNCTION", "Call this to set up the inputs");
+  once(app, "--init", flags.init, "[FILE.c:]FUNCTION", "Call this to set up the inputs");
   preprocessor(app, arguments);
-  once("--threads", flags.threads, "N", "Threads that the kernel may use (default 1)")
-      ->check(between(1, kMaxThreads));
-  once("--fp", flags.floatingPoint, "MODE", "strict keeps every bit (default); relaxed may reorder")
-      ->check(CLI::IsMember({"strict", "relaxed"}).description(""));
-  once("--space", flags.space, "NAME", "all, or xfor for the steps that xfor loops can express")
-      ->check(CLI::IsMember({"all", "xfor"}).description(""));
-  app.add_flag("--cold", flags.cold, "Each call meets data that are in no cache")->group("Kernel");
+  modes(app, arguments);
 }
 
 void outputFile(CLI::App& app, Arguments& arguments) {
@@ -139,6 +145,48 @@ void submitFlags(CLI::App& app, Arguments& arguments) {
 void bestFlags(CLI::App& app, Arguments& arguments) {
   app.add_flag("--or-original", arguments.orOriginal,
                "On any failure, warn and write FILE as it is");
+  app.add_option("--depfile", arguments.depfile, "List what the output depends on, for Make")
+      ->type_name("FILE")
+      ->needs("--output");
+}
+
+void lookup(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--nearest", arguments.nearest,
+               "Accept another size, or a compatible machine class");
+  app.add_flag("--dispatch", arguments.dispatch, "Take every size and class, to choose at run time")
+      ->excludes("--nearest");
+  app.add_option("--lock", arguments.lock, "Default: the nearest tunectl.lock above the file")
+      ->type_name("FILE");
+  app.add_flag("--frozen", arguments.frozen, "Use the lock alone, and fail where it is stale");
+}
+
+void lockFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("FILE", arguments.file, "A C file to add; with none, all are brought up to date")
+      ->type_name("");
+  app.add_option("--vendor", arguments.vendor, "Also write sources that build without tunectl")
+      ->type_name("DIR");
+}
+
+void launchFlags(CLI::App& app, Arguments& arguments) {
+  modes(app, arguments);
+  app.footer("Then come COMPILER ARGUMENT..., so write each flag above as --flag or --flag=VALUE.");
+}
+
+void exportFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("JOB", arguments.job, "A number from `tunectl jobs`")->type_name("");
+  app.add_option("--format", arguments.exportFormat, "table (default), csv, json or t4")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"table", "csv", "json", "t4"}).description(""));
+  app.add_flag("--results", arguments.results,
+               "Write the job's result, or every best, for `import`")
+      ->excludes("--format");
+  app.add_option("-o,--output", arguments.output, "Write it here")->type_name("FILE");
+}
+
+void importFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("FILE", arguments.file, "From `tunectl export --results`")
+      ->required()
+      ->type_name("");
 }
 
 void candidatesFlags(CLI::App& app, Arguments& arguments) {
@@ -256,7 +304,15 @@ std::vector<Entry> commandTable() {
       {"best",
        best,
        "Write a file with its best stored loops",
-       {fileOrJob, kernel, goal, output, format, server, bestFlags}},
+       {fileOrJob, kernel, goal, output, format, server, bestFlags, lookup}},
+      {"lock",
+       lock,
+       "Keep results in tunectl.lock, for builds with no server",
+       {lockFlags, kernel, goal, server, lookup}},
+      {"cc",
+       launch,
+       "Run a compiler on the best forms of its C files",
+       {launchFlags, goal, server, lookup}},
       {"candidates",
        candidates,
        "List recipes as the model ranks them, measuring nothing",
@@ -285,7 +341,8 @@ std::vector<Entry> commandTable() {
       {"cancel", cancel, "Stop a job at once", {job, server}},
       {"resume", resume, "Give a job that has ended more time", {job, budget, server}},
       {"forget", forget, "Withdraw a job's result", {job, server}},
-      {"export", exportJob, "List every trial of a job", {job, server}},
+      {"export", exportJob, "List every trial of a job, or write results", {exportFlags, server}},
+      {"import", importResults, "Take in results from another database", {importFlags, server}},
       {"workers", workers, "List the server's workers", {server}},
       {"workers start", startWorkers, "Queue workers with Slurm", {startFlags, server}},
       {"doctor", doctor, "Say what can be measured, and what adds noise", {server}},
@@ -300,19 +357,10 @@ std::vector<Entry> commandTable() {
 
 }  // namespace
 
-Command parseCommandLine(int argc, const char* const* argv, Arguments& arguments) {
-  CLI::App app("Rewrites the loops of a C file to run faster, with the same results.", "tunectl");
-  app.set_version_flag("--version", "tunectl " + version());
-  app.footer(
-      "Start with `tunectl submit FILE.c`. `tunectl COMMAND --help` lists a command's flags.");
-  app.get_formatter()->column_width(32);
-  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  app.require_subcommand(0, 1)->fallthrough();
-  app.add_flag("--json", arguments.json, "Print one JSON object")->group("");
+void declareCommands(CLI::App& app, Arguments& arguments,
+                     const std::function<void(Command, const std::string&)>& onChoice) {
+  app.add_flag("--json", arguments.json)->group("");
   server(app, arguments);
-
-  Command chosen = nullptr;
-  std::string help = "see `tunectl --help`";
   for (const Entry& entry : commandTable()) {
     const size_t space = entry.name.find(' ');
     CLI::App* parent =
@@ -322,33 +370,8 @@ Command parseCommandLine(int argc, const char* const* argv, Arguments& arguments
     command->footer("");
     for (const Flags declare : entry.flags) declare(*command, arguments);
     command->add_flag("--json", arguments.json, "Print one JSON object");
-    command->preparse_callback([&, entry](size_t) {
-      chosen = entry.command;
-      help = "see `tunectl " + entry.name + " --help`";
-    });
+    command->preparse_callback([=](size_t) { onChoice(entry.command, entry.name); });
   }
-
-  // What follows `--` is the profiled program's or sbatch's, whatever it looks like.
-  const auto* const dashes = std::find(argv, argv + argc, std::string_view("--"));
-  const auto passesOn = [](std::string_view word) {
-    return word == "profile" || word == "workers";
-  };
-  if (dashes != argv + argc && std::any_of(argv, dashes, passesOn)) {
-    arguments.passedOn.assign(dashes + 1, argv + argc);
-    argc = static_cast<int>(dashes - argv);
-  }
-  // Known ahead of parsing, so that a usage error is reported as JSON too.
-  arguments.json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    app.exit(request);
-    return nullptr;
-  } catch (const CLI::ParseError& error) {
-    throw InputError(error.what(), help);
-  }
-  if (chosen == nullptr) throw InputError("no command was given", help);
-  return chosen;
 }
 
 }  // namespace tunectl::client

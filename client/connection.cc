@@ -104,16 +104,21 @@ class Connection::Link {
 
 Connection::Connection(const Arguments& arguments)
     : named_{namedServer(arguments), arguments.caFile, arguments.tokenFile},
-      session_(randomDigits()) {
+      session_(randomDigits()),
+      isHurried_(arguments.orOriginal) {
   connect(kBriefly);
 }
 
 Connection::~Connection() = default;
 
+Deadline Connection::deadlineFor(double patienceSeconds) const {
+  return secondsFromNow(isPrivate() && !isHurried_ ? kPrivateStartSeconds : patienceSeconds);
+}
+
 void Connection::connect(double patienceSeconds) {
-  const Deadline deadline = secondsFromNow(isPrivate() ? kPrivateStartSeconds : patienceSeconds);
-  while (true) {
-    const Endpoint endpoint = isPrivate() ? Endpoint{ensurePrivateServer()} : named_;
+  const auto locate = [&] { return isPrivate() ? Endpoint{ensurePrivateServer()} : named_; };
+  Endpoint endpoint = locate();
+  for (const Deadline deadline = deadlineFor(patienceSeconds);; endpoint = locate()) {
     link_ = std::make_unique<Link>(endpoint);
     const grpc::Status status = link_->attach(session_, deadline);
     if (status.ok()) return;
@@ -127,10 +132,10 @@ void Connection::connect(double patienceSeconds) {
 template <typename Method, typename Request, typename Reply>
 Reply Connection::call(Method method, const Request& request, Reply reply, double patienceSeconds,
                        double callSeconds) {
-  const Deadline deadline = secondsFromNow(isPrivate() ? kPrivateStartSeconds : patienceSeconds);
+  const Deadline deadline = deadlineFor(patienceSeconds);
   while (true) {
     grpc::ClientContext context;
-    context.set_deadline(callDeadline(callSeconds));
+    context.set_deadline(callDeadline(isHurried_ ? kBriefly : callSeconds));
     const grpc::Status status = (link_->stub().*method)(&context, request, &reply);
     if (status.ok()) return reply;
     const grpc::StatusCode code = status.error_code();
@@ -186,6 +191,18 @@ v1::Job Connection::forget(int64_t id) {
 std::vector<v1::Job> Connection::jobs(const v1::ListJobsRequest& request) {
   const v1::JobList list = call(&Stub::ListJobs, request, v1::JobList(), kBriefly);
   return {list.jobs().begin(), list.jobs().end()};
+}
+
+std::vector<v1::Job> Connection::bests() {
+  std::vector<v1::Job> all;
+  v1::ListJobsRequest request;
+  request.set_limit(200);
+  request.set_only_bests(true);
+  for (std::vector<v1::Job> page; !(page = jobs(request)).empty();) {
+    all.insert(all.end(), page.begin(), page.end());
+    request.set_before_id(all.back().id());
+  }
+  return all;
 }
 
 std::vector<v1::Trial> Connection::trials(int64_t jobId) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/deadline.h"
 #include "client/arguments.h"
 #include "proto/address.h"
 #include "proto/service.pb.h"
@@ -35,6 +36,8 @@ class Connection {
   v1::Job resume(const v1::ResumeJobRequest& request);
   v1::Job forget(int64_t id);
   std::vector<v1::Job> jobs(const v1::ListJobsRequest& request);
+  /// Every job that holds some key's best, newest first.
+  std::vector<v1::Job> bests();
   std::vector<v1::Trial> trials(int64_t jobId);
   std::vector<v1::Job> results(const std::string& meaning, v1::Objective objective);
   /// For the job's objective.
@@ -56,6 +59,7 @@ class Connection {
  private:
   class Link;
 
+  Deadline deadlineFor(double patienceSeconds) const;
   void connect(double patienceSeconds);
   template <typename Method, typename Request, typename Reply>
   Reply call(Method method, const Request& request, Reply reply, double patienceSeconds,
@@ -63,6 +67,7 @@ class Connection {
 
   Endpoint named_;
   std::string session_;
+  bool isHurried_;  ///< A build waits, and has the original to fall back on.
   std::unique_ptr<Link> link_;
 };
 

@@ -1,8 +1,10 @@
 #include "client/kernel_file.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "client/kernel_flags.h"
 #include "client/output.h"
 #include "meter/machine.h"
@@ -10,16 +12,34 @@
 namespace tunectl::client {
 
 KernelFile::KernelFile(const Arguments& arguments, Ambiguity ambiguity)
-    : writesXfor_(arguments.format == "xfor") {
-  v1::InspectRequest request = inspectRequest(arguments.file, arguments.kernel);
-  request.set_every_function(ambiguity == Ambiguity::TakeAll);
-  const v1::InspectReply reply = engine_.inspect(request);
+    : writesXfor_(arguments.format == "xfor"),
+      request_(inspectRequest(arguments.file, arguments.kernel)) {
+  if (ambiguity == Ambiguity::TakeAll) {
+    request_.set_every_function(true);
+    reading_ = cache_.emplace(request_).recall().value_or(v1::Reading());
+  }
+  if (!reading_.has_inspected()) {
+    *reading_.mutable_inspected() = engine_.emplace().inspect(request_);
+    if (cache_) cache_->remember(reading_);
+  }
+  const v1::InspectReply& reply = reading_.inspected();
   kernels_.assign(reply.kernels().begin(), reply.kernels().end());
   compiler_.assign(reply.compiler().begin(), reply.compiler().end());
   if (arguments.inPlace && !kernels_.front().spec().source().xfor_text().empty()) {
     throw InputError("--in-place would lose the xfor loops as you wrote them",
                      "name another file with -o");
   }
+}
+
+EngineChild& KernelFile::engine() {
+  if (engine_) return *engine_;
+  const v1::InspectReply fresh = engine_.emplace().inspect(request_);
+  const auto meaningOf = [](const v1::InspectedKernel& kernel) { return kernel.meaning(); };
+  if (fresh.file_text() != reading_.inspected().file_text() ||
+      !std::ranges::equal(fresh.kernels(), kernels_, {}, meaningOf, meaningOf)) {
+    throw SystemError(request_.path() + " changed while it was being read");
+  }
+  return *engine_;
 }
 
 void KernelFile::printNotes() const {
@@ -35,15 +55,20 @@ v1::LowerReply KernelFile::lower(const std::string& recipe) {
   if (kernels_.size() > 1) {
     throw InputError("a recipe is for one function", "run the command once for each --function");
   }
-  engine_.open(kernels_.front().spec(), meter::describeMachine(), 0);
-  return engine_.lower(recipe);
+  engine().open(kernels_.front().spec(), meter::describeMachine(), 0);
+  return engine().lower(recipe);
 }
 
 std::string KernelFile::splice(const std::vector<v1::SpliceRequest::Function>& functions) {
   v1::SpliceRequest request;
   request.mutable_functions()->Add(functions.begin(), functions.end());
   request.set_as_xfor(writesXfor_);
-  return engine_.splice(request);
+  if (const std::string key = sha256(request.SerializeAsString()); key != reading_.splice_key()) {
+    reading_.set_spliced(engine().splice(request));
+    reading_.set_splice_key(key);
+    if (cache_) cache_->remember(reading_);
+  }
+  return reading_.spliced();
 }
 
 v1::SpliceRequest::Function tunedFunction(const std::string& name, const v1::TunedCode& code,

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "client/arguments.h"
+#include "client/reading_cache.h"
 #include "proto/engine_child.h"
 
 namespace tunectl::client {
@@ -11,12 +13,14 @@ namespace tunectl::client {
 /// Which functions are meant where `--function` names none and several could be tuned.
 enum class Ambiguity { Refuse, TakeAll };
 
-/// The user's file as an engine has just read it.
+/// The user's file as an engine has read it. A lookup, which takes all functions, may be answered
+/// from the cache.
 class KernelFile {
  public:
   explicit KernelFile(const Arguments& arguments, Ambiguity ambiguity = Ambiguity::Refuse);
 
   const std::vector<v1::InspectedKernel>& kernels() const { return kernels_; }
+  const v1::Source& source() const { return kernels_.front().spec().source(); }
 
   /// The compiler and flags that `-p` has for it; empty without `-p`.
   const std::vector<std::string>& compiler() const { return compiler_; }
@@ -30,11 +34,15 @@ class KernelFile {
   /// The file with this code in place of its functions' loops.
   std::string splice(const std::vector<v1::SpliceRequest::Function>& functions);
 
-  EngineChild& engine() { return engine_; }
+  /// It has read the file.
+  EngineChild& engine();
 
  private:
   bool writesXfor_;
-  EngineChild engine_;
+  v1::InspectRequest request_;
+  std::optional<ReadingCache> cache_;
+  v1::Reading reading_;
+  std::optional<EngineChild> engine_;
   std::vector<v1::InspectedKernel> kernels_;
   std::vector<std::string> compiler_;
 };

@@ -59,6 +59,7 @@ v1::InspectRequest inspectRequest(const std::string& file, const KernelFlags& fl
   for (const std::string& folder : flags.includeDirectories) request.add_flags("-I" + folder);
   for (const std::string& macro : flags.definitions) request.add_flags("-D" + macro);
   request.set_compile_commands(flags.compileCommands);
+  for (const std::string& word : flags.command) request.add_command(word);
   for (const std::string& function : flags.functions) {
     checkUtf8("--function", function);
     if (std::ranges::count(request.functions(), function) == 0) request.add_functions(function);

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "client/follow.h"
 #include "client/goal.h"
@@ -55,7 +57,94 @@ void requireObjective(Connection& connection, v1::Objective objective,
   if (unfit) requireMeasurable(objective, unfit->checkup().metrics(), "worker " + unfit->name());
 }
 
+/// One for each class and size that answers but for those, in an order that is the same on any
+/// host.
+std::vector<v1::Job> relativesOf(const Arguments& arguments, const std::vector<v1::Job>& stored,
+                                 v1::KernelKey wanted) {
+  std::map<std::pair<std::string, std::vector<int64_t>>, v1::Job> found;
+  for (const v1::Job& job : stored) {
+    wanted.set_keeps_to_xfor(arguments.kernel.space.empty() ? job.key().keeps_to_xfor()
+                                                            : wanted.keeps_to_xfor());
+    if (variantButForSizes(job.key()) != variantButForSizes(wanted)) continue;
+    std::vector<int64_t> sizes;
+    for (const v1::Size& size : job.key().sizes()) sizes.push_back(size.value());
+    v1::Job& kept = found.try_emplace({job.machine().machine_class(), sizes}, job).first->second;
+    if (speedupOf(job.result()) > speedupOf(kept.result())) kept = job;
+  }
+  std::vector<v1::Job> jobs;
+  jobs.reserve(found.size());
+  for (const auto& [place, job] : found) jobs.push_back(job);
+  return jobs;
+}
+
+/// The sum of the logarithms of the sizes' ratios.
+double distanceBetween(const v1::KernelKey& one, const v1::KernelKey& other) {
+  const auto logOf = [](const v1::Size& size) {
+    return std::log(std::max(1.0, static_cast<double>(size.value())));
+  };
+  double distance = 0;
+  for (const v1::Size& a : one.sizes()) {
+    for (const v1::Size& b : other.sizes())
+      distance += a.name() == b.name() ? std::abs(logOf(a) - logOf(b)) : 0;
+  }
+  return distance;
+}
+
+StoredResults nearestOf(std::vector<v1::Job> jobs, const v1::KernelKey& wanted,
+                        const std::string& machineClass) {
+  std::erase_if(jobs, [&](const v1::Job& job) {  // A class's name has its instruction set.
+    return job.machine().machine_class() != machineClass &&
+           (machineClass + '-').find('-' + job.machine().isa() + '-') == std::string::npos;
+  });
+  if (jobs.empty()) return {};
+  const v1::Job job = std::ranges::min(jobs, {}, [&](const v1::Job& one) {
+    return std::pair(one.machine().machine_class() != machineClass,
+                     distanceBetween(one.key(), wanted));
+  });
+  return {.jobs = {job},
+          .notes = {fmt::format("{} takes the nearest result, which is job {}'s: {}, on {}",
+                                wanted.function(), job.id(), describeKey(job.key()),
+                                job.machine().machine_class())}};
+}
+
+/// At run time, classes are told apart by their instruction set and their maker.
+StoredResults formsOf(const Arguments& arguments, const std::vector<v1::Job>& jobs) {
+  StoredResults forms;
+  std::map<std::string, std::string> classesByKind;
+  for (const v1::Job& job : jobs) {
+    const std::string& name = job.machine().machine_class();
+    const auto isStored = [&](const v1::Size& size) { return hasSize(job.key(), size); };
+    if (!arguments.machineClass.empty() && name != arguments.machineClass) continue;
+    if (!std::ranges::all_of(parseSizes(arguments.kernel), isStored)) continue;
+    const std::string kind =
+        name.substr(0, name.find('-')) + job.machine().isa() + variantOf(job.key());
+    if (const auto [twin, isNew] = classesByKind.try_emplace(kind, name); isNew) {
+      forms.jobs.push_back(job);
+    } else {
+      forms.notes.push_back(
+          fmt::format("job {} is left out, since a program cannot tell {} from {}", job.id(), name,
+                      twin->second));
+    }
+  }
+  return forms;
+}
+
 }  // namespace
+
+std::string wantedClass(const Arguments& arguments) {
+  return arguments.machineClass.empty() ? meter::describeMachine().machine_class()
+                                        : arguments.machineClass;
+}
+
+StoredResults selectResults(const Arguments& arguments, const std::vector<v1::Job>& stored,
+                            const v1::KernelKey& wanted, const std::string& machineClass) {
+  if (arguments.dispatch) return formsOf(arguments, relativesOf(arguments, stored, wanted));
+  // With --nearest, the only stored sizes are a near match too, and are named as one.
+  const std::optional<v1::Job> job = chooseAmongSpaces(arguments, stored, wanted, machineClass);
+  if (job && (!arguments.nearest || distanceBetween(job->key(), wanted) == 0)) return {{*job}};
+  if (!arguments.nearest) return {};
+  return nearestOf(relativesOf(arguments, stored, wanted), wanted, machineClass);
+}
 
 std::optional<v1::Job> chooseAmongSpaces(const Arguments& arguments,
                                          const std::vector<v1::Job>& stored, v1::KernelKey wanted,
@@ -72,21 +161,22 @@ std::optional<v1::Job> chooseAmongSpaces(const Arguments& arguments,
   return takesNarrow ? narrow : wide;
 }
 
-StoredResults findResults(const Arguments& arguments, const KernelFile& file) {
-  Connection connection(arguments);
-  const std::string machineClass = arguments.machineClass.empty()
-                                       ? meter::describeMachine().machine_class()
-                                       : arguments.machineClass;
+StoredResults findResults(const Arguments& arguments, const KernelFile& file,
+                          Connection& connection) {
+  const std::string machineClass = wantedClass(arguments);
   const v1::Objective objective = objectiveOf(arguments);
   StoredResults found;
   std::string misses;
   for (const v1::InspectedKernel& kernel : file.kernels()) {
     const v1::KernelKey wanted = keyOf(kernel.spec(), kernel.meaning());
     const std::vector<v1::Job> stored = connection.results(kernel.meaning(), objective);
-    if (const auto job = chooseAmongSpaces(arguments, stored, wanted, machineClass)) {
-      found.jobs.push_back(*job);
-      found.functions.push_back(storedFunction(*job, connection.code(*job, false)));
-    } else {
+    const StoredResults chosen = selectResults(arguments, stored, wanted, machineClass);
+    found.notes.insert(found.notes.end(), chosen.notes.begin(), chosen.notes.end());
+    for (const v1::Job& job : chosen.jobs) {
+      found.jobs.push_back(job);
+      found.functions.push_back(storedFunction(job, connection.code(job, false)));
+    }
+    if (chosen.jobs.empty()) {
       misses += (misses.empty() ? "" : "\n") + describeMiss(wanted, machineClass, stored);
     }
   }
@@ -121,6 +211,8 @@ std::optional<v1::Job> chooseResult(const std::vector<v1::Job>& stored, const v1
 v1::SpliceRequest::Function storedFunction(const v1::Job& job, const v1::StoredCode& stored) {
   v1::SpliceRequest::Function function = tunedFunction(
       job.key().function(), stored.code(), job.result().recipe(), job.options().command());
+  *function.mutable_sizes() = job.key().sizes();
+  *function.mutable_machine() = job.machine();
   if (!stored.has_code()) function.clear_code();
   return function;
 }

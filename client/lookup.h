@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "client/connection.h"
 #include "client/kernel_file.h"
 #include "proto/service.pb.h"
 
@@ -17,14 +18,23 @@ class NoResult : public std::runtime_error {
       : std::runtime_error(render({.cause = cause, .remedy = remedy})) {}
 };
 
-/// A job and its code for each function.
+/// A job and its code for each function, or for each of a function's forms.
 struct StoredResults {
   std::vector<v1::Job> jobs;
   std::vector<v1::SpliceRequest::Function> functions;
+  std::vector<std::string> notes;  ///< What the user should know of the choice.
 };
 
 /// Throws NoResult, which lists what is stored, where no function has one or a named one has none.
-StoredResults findResults(const Arguments& arguments, const KernelFile& file);
+StoredResults findResults(const Arguments& arguments, const KernelFile& file,
+                          Connection& connection);
+
+/// `--machine`, or else this machine's.
+std::string wantedClass(const Arguments& arguments);
+
+/// Those that answer for a kernel, as `--nearest` and `--dispatch` say. They have no code yet.
+StoredResults selectResults(const Arguments& arguments, const std::vector<v1::Job>& stored,
+                            const v1::KernelKey& wanted, const std::string& machineClass);
 
 /// The stored result that answers for a kernel: the one with exactly its key, or else the only one
 /// that differs in nothing but sizes that the user did not give.

@@ -1,4 +1,4 @@
-#include "client/command_table.h"
+#include "client/command_line.h"
 #include "client/lookup.h"
 #include "client/output.h"
 #include "proto/refusal.h"

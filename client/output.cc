@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 
 #include "base/descriptor.h"
 #include "base/files.h"
+#include "base/host.h"
 
 namespace tunectl::client {
 namespace {
@@ -19,9 +21,19 @@ bool writeOut(std::string_view text) {
          std::fflush(stdout) == 0;
 }
 
-// Source files and their names need not be UTF-8, and JSON must be.
-std::string serialise(const Json& object) {
-  return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+/// Marks a diagnostic's severity, as compilers do.
+std::string coloured(std::string text) {
+  if (isatty(STDERR_FILENO) == 0 || !environmentVariable("NO_COLOR").empty() ||
+      environmentVariable("TERM") == "dumb")
+    return text;
+  for (const auto& [word, colour] :
+       {std::pair(": error:", 31), {": warning:", 35}, {": note:", 36}}) {
+    const size_t at = text.find(word);
+    if (at < text.find('\n'))
+      return text.replace(at, std::strlen(word),
+                          fmt::format(": \033[1;{}m{}\033[0m", colour, word + 2));
+  }
+  return text;
 }
 
 }  // namespace
@@ -30,10 +42,15 @@ void printResult(std::string_view text) {
   if (!writeOut(text)) throwErrno("cannot write to standard output");
 }
 
-void printJson(const Json& object) { printResult(serialise(object)); }
+// Source files and their names need not be UTF-8, and JSON must be.
+std::string jsonText(const Json& object) {
+  return object.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+void printJson(const Json& object) { printResult(jsonText(object)); }
 
 void printLine(std::string_view text) {
-  const std::string line = fmt::format("{}\n", text);
+  const std::string line = coloured(std::string(text)) + '\n';
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
@@ -41,7 +58,7 @@ void printWarning(const std::string& text) { printLine(render({.cause = text}, "
 
 void printError(const Arguments& arguments, const std::string& rendered) {
   printLine(rendered);
-  if (arguments.json) writeOut(serialise({{"error", rendered}}));
+  if (arguments.json) writeOut(jsonText({{"error", rendered}}));
 }
 
 std::string outputPath(const Arguments& arguments) {
@@ -63,12 +80,18 @@ void checkOutputPath(const Arguments& arguments) {
   }
 }
 
+void writeIfChanged(const std::string& path, const std::string& bytes) {
+  std::error_code absent;
+  if (fs::file_size(path, absent) != bytes.size() || readFile(path) != bytes)
+    writeFileAtomically(path, bytes);
+}
+
 void deliverSource(const Arguments& arguments, const std::string& text, Json report) {
   const std::string path = outputPath(arguments);
   if (path.empty()) {
     report["code"] = text;
   } else {
-    writeFileAtomically(path, text);
+    writeIfChanged(path, text);
     report["output"] = path;
   }
   if (arguments.json) {

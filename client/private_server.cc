@@ -8,12 +8,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <thread>
 
 #include "base/file_lock.h"
 #include "base/files.h"
+#include "base/host.h"
 #include "base/process.h"
+#include "client/user_folders.h"
 
 namespace tunectl::client {
 namespace {
@@ -22,23 +23,13 @@ namespace fs = std::filesystem;
 
 constexpr double kStartSeconds = 30;
 
-fs::path pathFromEnvironment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 fs::path findHome() {
-  if (const fs::path own = pathFromEnvironment("TUNECTL_HOME"); !own.empty()) {
-    return fs::absolute(own);
-  }
-  if (const fs::path data = pathFromEnvironment("XDG_DATA_HOME"); data.is_absolute()) {
-    return data / "tunectl";
-  }
-  const fs::path user = pathFromEnvironment("HOME");
-  if (user.empty()) {
+  const fs::path own = environmentVariable("TUNECTL_HOME");
+  fs::path home = own.empty() ? dataFolder() : fs::absolute(own);
+  if (home.empty()) {
     throw InputError("there is no folder to keep results in", "set TUNECTL_HOME or HOME");
   }
-  return fs::absolute(user) / ".local/share/tunectl";
+  return home;
 }
 
 fs::path makeHome() {

@@ -3,13 +3,16 @@
 #include <clang/Driver/Options.h>
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Option/ArgList.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include <filesystem>
 #include <regex>
 
 #include "base/error.h"
+#include "base/files.h"
 
 namespace tunectl::engine {
 namespace {
@@ -18,7 +21,7 @@ namespace fs = std::filesystem;
 namespace options = clang::driver::options;
 using clang::tooling::CompileCommand;
 
-CompileCommand commandFor(fs::path database, const std::string& file) {
+Command entryFor(fs::path database, const std::string& file) {
   std::error_code missing;
   if (!fs::is_regular_file(database, missing)) database /= "compile_commands.json";
   std::string problem;
@@ -39,14 +42,53 @@ CompileCommand commandFor(fs::path database, const std::string& file) {
                       fmt::format("no command compiles {}", file),
                       "give its flags with -I and -D in place of -p"});
   }
-  return commands.front();
+  return {commands.front().Directory, commands.front().CommandLine};
+}
+
+/// As Clang's compile_flags.txt, but the compiler may come first, and as in CMake, a line that
+/// starts `SHELL:` has several words.
+Command listedIn(const fs::path& file) {
+  Command command = {fs::absolute(file).parent_path(), {""}};
+  std::string text;
+  try {
+    text = readFile(file);
+  } catch (const SystemError& unreadable) {
+    throw InputError(unreadable.what());
+  }
+  llvm::StringRef rest = text;
+  rest.consume_front("\xEF\xBB\xBF");
+  llvm::BumpPtrAllocator memory;
+  llvm::StringSaver saver(memory);
+  llvm::SmallVector<const char*> words;
+  for (llvm::StringRef line : llvm::split(rest, '\n')) {
+    line = line.trim();
+    if (line.consume_front("SHELL:")) {
+      llvm::cl::TokenizeGNUCommandLine(line, saver, words);
+    } else if (!line.empty()) {
+      words.push_back(saver.save(line).data());
+    }
+  }
+  if (!words.empty() && *words.front() != '-') command.words.clear();
+  command.words.insert(command.words.end(), words.begin(), words.end());
+  return command;
+}
+
+Command withResponseFilesRead(const Command& command) {
+  llvm::SmallVector<const char*> words;
+  for (const std::string& word : command.words) words.push_back(word.c_str());
+  llvm::BumpPtrAllocator memory;
+  llvm::cl::ExpansionContext expansion(memory, llvm::cl::TokenizeGNUCommandLine);
+  if (llvm::Error error = expansion.setCurrentDir(command.directory).expandResponseFiles(words)) {
+    throw InputError(llvm::toString(std::move(error)));
+  }
+  return {command.directory, {words.begin(), words.end()}};
 }
 
 /// They point into the command.
-llvm::opt::InputArgList argumentsOf(const CompileCommand& command) {
+llvm::opt::InputArgList argumentsOf(const Command& command) {
   std::vector<const char*> words;
-  for (size_t k = 1; k < command.CommandLine.size(); ++k) {
-    words.push_back(command.CommandLine[k].c_str());
+  for (size_t k = 1; k < command.words.size(); ++k) {
+    words.push_back(command.words[k].c_str());
   }
   unsigned missingAt = 0;
   unsigned missingCount = 0;
@@ -56,16 +98,22 @@ llvm::opt::InputArgList argumentsOf(const CompileCommand& command) {
 
 }  // namespace
 
-std::vector<std::string> compilerFromCompileCommands(const std::string& database,
-                                                     const std::string& file) {
+Command commandFor(const v1::InspectRequest& request) {
+  const fs::path database = request.compile_commands();
+  if (database.extension() == ".txt") return withResponseFilesRead(listedIn(database));
+  if (!database.empty()) return entryFor(database, request.path());
+  return withResponseFilesRead({".", {request.command().begin(), request.command().end()}});
+}
+
+std::vector<std::string> compilerOf(const Command& command) {
   // Clang's table lacks many of gcc's options, so these go by their spelling.
   static const std::regex shapesCode(
       "-O.*|-m(?!llvm$).+|--param=.*|-f(?!diagnostics|color|profile|"
       "sanitize|lto|syntax-only|visibility|.*prefix-map|openmp).+");
-  const CompileCommand command = commandFor(database, file);
-  const std::vector<std::string>& line = command.CommandLine;
+  const std::vector<std::string>& line = command.words;
+  if (line.empty() || line.front().empty()) return {};
   const fs::path program = line.at(0);  // The database has taken off launchers such as ccache.
-  std::vector<std::string> words = {program.has_parent_path() ? command.Directory / program
+  std::vector<std::string> words = {program.has_parent_path() ? command.directory / program
                                                               : program};
   for (size_t k = 1; k < line.size(); ++k) {
     if ((line[k] == "-mllvm" || line[k] == "--param") && k + 1 < line.size()) {
@@ -80,13 +128,11 @@ std::vector<std::string> compilerFromCompileCommands(const std::string& database
   return words;
 }
 
-std::vector<std::string> flagsFromCompileCommands(const std::string& database,
-                                                  const std::string& file) {
-  const CompileCommand command = commandFor(database, file);
+std::vector<std::string> flagsOf(const Command& command) {
   const llvm::opt::InputArgList arguments = argumentsOf(command);
 
   const auto pathOf = [&](const llvm::opt::Arg* argument) {
-    return fs::absolute(fs::path(command.Directory) / argument->getValue()).lexically_normal();
+    return fs::absolute(fs::path(command.directory) / argument->getValue()).lexically_normal();
   };
   std::vector<std::string> flags;
   for (const auto* folder : arguments.filtered(options::OPT_iquote)) {

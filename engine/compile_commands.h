@@ -3,15 +3,24 @@
 #include <string>
 #include <vector>
 
+#include "proto/engine.pb.h"
+
 namespace tunectl::engine {
 
-/// The flags that decide what `file` means, with absolute paths, from its first entry in a
-/// compilation database. `database` is compile_commands.json or its folder. Throws InputError.
-std::vector<std::string> flagsFromCompileCommands(const std::string& database,
-                                                  const std::string& file);
+struct Command {
+  std::string directory;
+  std::vector<std::string> words;  ///< The compiler first, which is empty where it is not known.
+};
 
-/// From the same entry: its compiler, and the flags that decide how fast its code is.
-std::vector<std::string> compilerFromCompileCommands(const std::string& database,
-                                                     const std::string& file);
+/// What compiles the request's file, with response files read; no words where it does not say.
+/// `-p` names compile_commands.json, its folder, or a .txt file with one word on each line. Throws
+/// InputError.
+Command commandFor(const v1::InspectRequest& request);
+
+/// The flags that decide what the file means, with absolute paths.
+std::vector<std::string> flagsOf(const Command& command);
+
+/// The compiler, and the flags that decide how fast its code is.
+std::vector<std::string> compilerOf(const Command& command);
 
 }  // namespace tunectl::engine

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "engine/compile_commands.h"
+#include "engine/forms.h"
 #include "engine/inspect.h"
 #include "engine/instrument.h"
 #include "engine/parsed_source.h"
@@ -36,10 +37,18 @@ std::string untune(const v1::UntuneRequest& request) {
 
 std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
   splice::TunedFile file = source.file();
+  std::vector<std::string> names;
+  std::map<std::string, std::vector<v1::SpliceRequest::Function>> forms;
   for (const v1::SpliceRequest::Function& function : request.functions()) {
-    const std::string& name = function.name();
+    if (!forms.contains(function.name())) names.push_back(function.name());
+    forms[function.name()].push_back(function);
+  }
+  for (const std::string& name : names) {
+    const v1::SpliceRequest::Function& function = forms[name].front();
     const splice::Provenance provenance = {function.recipe(), function.command()};
-    if (request.as_xfor() && (function.has_code() || !source.xfors())) {
+    if (forms[name].size() > 1) {
+      file.tune(source.kernel(name), combine(forms[name], source), {});
+    } else if (request.as_xfor() && (function.has_code() || !source.xfors())) {
       file.tune(source.kernel(name), source.compiler(name).lowerToXfor(function.recipe()),
                 provenance);
     } else if (function.has_code()) {
@@ -110,16 +119,12 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
 
 v1::InspectReply Engine::inspect(const v1::InspectRequest& request) {
   inspected_.reset();
-  inspected_ = std::make_shared<ParsedSource>(
-      translatedForTuning(gatherUserSource(request.path(), flagsFor(request))),
-      request.floating_point());
+  const frontend::Gathered gathered = gatherUserSource(request.path(), flagsFor(request));
+  inspected_ = std::make_shared<ParsedSource>(translatedForTuning(gathered.source),
+                                              request.floating_point());
   v1::InspectReply reply = inspectKernels(*inspected_, request);
-  if (!request.compile_commands().empty()) {
-    for (const std::string& word :
-         compilerFromCompileCommands(request.compile_commands(), request.path())) {
-      reply.add_compiler(word);
-    }
-  }
+  for (const std::string& word : compilerOf(commandFor(request))) reply.add_compiler(word);
+  for (const std::string& path : gathered.absent) reply.add_absent(path);
   return reply;
 }
 

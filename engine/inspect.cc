@@ -84,7 +84,7 @@ class Inspection {
       meaningOf(source_, function);  // Its absence is a better error than any that would follow.
     } else {
       const auto& flags = source_.source().flags();
-      *common_.mutable_init_source() = gatherUserSource(path, {flags.begin(), flags.end()});
+      *common_.mutable_init_source() = gatherUserSource(path, {flags.begin(), flags.end()}).source;
       meaningOf(ParsedSource(common_.init_source(), request_.floating_point()), function);
     }
     common_.set_init_function(function);

@@ -75,7 +75,7 @@ v1::InstrumentReply instrument(const v1::InstrumentRequest& request) {
   *reading.mutable_flags() = request.flags();
   reading.set_compile_commands(request.compile_commands());
   const std::vector<std::string> flags = flagsFor(reading);
-  ParsedSource source(translatedForTuning(gatherUserSource(request.path(), flags)),
+  ParsedSource source(translatedForTuning(gatherUserSource(request.path(), flags).source),
                       v1::FLOATING_POINT_STRICT);
   if (source.xfors()) {
     throw InputError({{request.path()},

@@ -89,6 +89,7 @@ ir::TunedCode retrieve(const v1::SpliceRequest::Function& stored, ParsedSource& 
 
   std::set<std::string> clashes = reservedNamesIn(code, kernel);
   for (const ir::Region& region : kernel.regions) eraseIntendedNames(clashes, region);
+  clashes.erase("stderr");  // The trace means the C library's, which is a macro.
   if (!clashes.empty()) {
     // Fresh code avoids the file's names wherever it can, so those that it has too are no clash.
     const ir::TunedCode fresh = source.compiler(stored.name()).lower(stored.recipe());

@@ -6,7 +6,6 @@
 
 #include "base/files.h"
 #include "compiler/frontend/input_limits.h"
-#include "compiler/frontend/unit.h"
 #include "engine/compile_commands.h"
 
 namespace tunectl::engine {
@@ -35,20 +34,18 @@ splice::TunedFile readUserFile(const std::string& path) {
 }
 
 std::vector<std::string> flagsFor(const v1::InspectRequest& request) {
-  std::vector<std::string> flags;
-  if (!request.compile_commands().empty()) {
-    flags = flagsFromCompileCommands(request.compile_commands(), request.path());
-  }
+  std::vector<std::string> flags = flagsOf(commandFor(request));
   flags.insert(flags.end(), request.flags().begin(), request.flags().end());
   return flags;
 }
 
-v1::Source gatherUserSource(const std::string& path, const std::vector<std::string>& flags) {
+frontend::Gathered gatherUserSource(const std::string& path,
+                                    const std::vector<std::string>& flags) {
   const splice::TunedFile file = readUserFile(path);
-  v1::Source source =
-      withPlacesAsRead(file, [&] { return frontend::gatherSource(path, file.original(), flags); });
-  if (!file.tunedFunctions().empty()) source.set_text_on_disk(file.textAsRead());
-  return source;
+  frontend::Gathered gathered =
+      withPlacesAsRead(file, [&] { return frontend::gather(path, file.original(), flags); });
+  if (!file.tunedFunctions().empty()) gathered.source.set_text_on_disk(file.textAsRead());
+  return gathered;
 }
 
 }  // namespace tunectl::engine

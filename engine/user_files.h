@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/frontend/gather.h"
 #include "compiler/splice/tuned_file.h"
 #include "proto/engine.pb.h"
 
@@ -12,10 +13,10 @@ namespace tunectl::engine {
 
 splice::TunedFile readUserFile(const std::string& path);
 
-/// The flags of the file's entry in compile_commands.json, then the user's own.
+/// The flags of the command that compiles the file, then the user's own.
 std::vector<std::string> flagsFor(const v1::InspectRequest& request);
 
 /// The file without its tuning, and the headers that it needs.
-v1::Source gatherUserSource(const std::string& path, const std::vector<std::string>& flags);
+frontend::Gathered gatherUserSource(const std::string& path, const std::vector<std::string>& flags);
 
 }  // namespace tunectl::engine

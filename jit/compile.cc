@@ -10,6 +10,7 @@
 
 #include <cstring>
 
+#include "base/deadline.h"
 #include "compiler/frontend/diagnostics.h"
 #include "compiler/frontend/invocation.h"
 #include "jit/hooks.h"
@@ -39,6 +40,7 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
     failChild(v1::OUTCOME_OUT_OF_MEMORY, "runs out of memory in the compiler");
   });
 
+  const Clock::time_point start = Clock::now();
   frontend::FirstError errors;
   const frontend::FileSystem files = frontend::fileSystemOf(source);
   const auto invocation = frontend::invocationOf(source, flagsFor(options), files, errors.engine());
@@ -54,7 +56,7 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
   compiler.ExecuteAction(action);
   errors.raise();
   const std::unique_ptr<llvm::Module> module = action.takeModule();
-  const Traits traits = isolate(*module, options);
+  Traits traits = isolate(*module, options);
   compiler.getCodeGenOpts().DisableLLVMPasses = false;
   llvm::SmallString<0> code;
   clang::EmitBackendOutput(errors.engine(), compiler.getHeaderSearchOpts(),
@@ -63,6 +65,7 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
                            module.get(), clang::Backend_EmitObj, files,
                            std::make_unique<llvm::raw_svector_ostream>(code));
   errors.raise();
+  traits.compileSeconds = secondsSince(start);
   return std::string(reinterpret_cast<const char*>(&traits), sizeof traits) + code.str().str();
 }
 

@@ -16,6 +16,7 @@ struct Traits {
   bool unordered = false;       ///< Threads combine results in whatever order they arrive.
   bool contracts = false;       ///< It may fuse a multiplication with an addition.
   bool needsAlignment = false;  ///< It takes some pointer to be better aligned than malloc's.
+  double compileSeconds = 0;
 };
 
 struct Object {

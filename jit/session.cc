@@ -213,8 +213,8 @@ v1::RunReply Session::trial(const v1::RunRequest& request) {
   std::vector<v1::Program> programs = {request.candidate()};
   programs.insert(programs.end(), request.upcoming().begin(), request.upcoming().end());
   objects_.compileAhead(programs, subject_.limits, request.spare_seconds());
-  Version candidate =
-      versionOf(request.candidate().file_text(), objects_.of(request.candidate(), subject_.limits));
+  const Object object = objects_.of(request.candidate(), subject_.limits);
+  Version candidate = versionOf(request.candidate().file_text(), object);
   std::optional<Object> rival;
   if (request.has_rival()) rival = objects_.of(request.rival(), subject_.limits);
 
@@ -226,6 +226,7 @@ v1::RunReply Session::trial(const v1::RunRequest& request) {
                                             .nests = timedNests(request.candidate()),
                                             .rival = rival ? &*rival : nullptr});
   v1::RunReply reply;
+  reply.set_compile_seconds(object.traits.compileSeconds);
   v1::Measurement& measurement = *reply.mutable_measurement() = labelled(trial.measurement);
   if (request.candidate().nests() == 1) measurement.add_nest_seconds(measurement.seconds());
   if (!trial.rival.samples().empty()) *reply.mutable_rival() = labelled(trial.rival);

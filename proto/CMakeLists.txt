@@ -24,6 +24,9 @@ tunectl_library(engine_child SOURCES engine_child.cc runner_child.cc PUBLIC base
 generate_messages(record_sources service)
 tunectl_library(records SOURCES ${record_sources} address.cc records.cc user_compiler.cc PUBLIC objective)
 
+generate_messages(build_sources build)
+tunectl_library(build_records SOURCES ${build_sources} PUBLIC records)
+
 file(GLOB_RECURSE generator_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/compiler/*.cc ${PROJECT_SOURCE_DIR}/compiler/*.h)
 list(JOIN generator_sources "\n" listed)

@@ -165,6 +165,7 @@ Json trialJson(const v1::Trial& trial) {
   if (trial.has_measurement()) {
     object.update(measurementJson(trial.measurement()));
     object["nest_seconds"] = trial.measurement().nest_seconds();
+    if (trial.compile_seconds() > 0) object["compile_seconds"] = trial.compile_seconds();
     object["drift"] = driftOf(trial);
     if (trial.has_rival()) object["rival_samples"] = trial.rival().samples();
   }

@@ -273,6 +273,7 @@ void Tuning::recordTrial(const Lease& lease, const v1::RunReply& ran, const std:
   trial.clear_measurement();
   if (ran.outcome() == v1::OUTCOME_OK) {
     *trial.mutable_measurement() = ran.measurement();
+    trial.set_compile_seconds(ran.compile_seconds());
     if (ran.has_rival()) *trial.mutable_rival() = ran.rival();
     double& drift = drifts_.at(lease.worker);
     drift = trials_.driftBeside(lease.task.rival(), ran.rival()).value_or(drift);
@@ -280,6 +281,7 @@ void Tuning::recordTrial(const Lease& lease, const v1::RunReply& ran, const std:
   }
   trial.set_worker(lease.worker);
   trial.set_finished_at_seconds(job_.used_seconds());
+  trial.set_finished_unix_seconds(std::time(nullptr));
   if (ran.outcome() == v1::OUTCOME_WRONG_RESULT) {
     spdlog::error("job {}: wrong result on worker {}, a bug in tunectl, from `{}`: {:?}", job_.id(),
                   lease.worker, lease.task.recipe(), trial.detail());

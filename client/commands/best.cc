@@ -4,21 +4,14 @@
 #include <filesystem>
 
 #include "base/files.h"
+#include "client/best_file.h"
 #include "client/follow.h"
 #include "client/goal.h"
-#include "client/kernel_file.h"
-#include "client/kernel_flags.h"
-#include "client/lookup.h"
 #include "client/output.h"
 #include "proto/records.h"
 
 namespace tunectl::client {
 namespace {
-
-struct Answer {
-  std::string text;
-  std::vector<v1::Job> jobs;
-};
 
 /// A number names a job, unless a file has that name.
 std::optional<int64_t> jobNamedBy(const std::string& word) {
@@ -31,8 +24,21 @@ std::optional<int64_t> jobNamedBy(const std::string& word) {
   return id;
 }
 
-Answer bestOfJob(const Arguments& arguments, int64_t id) {
-  if (arguments.inPlace || arguments.kernel != KernelFlags() || !arguments.machineClass.empty()) {
+void deliver(const Arguments& arguments, const std::string& text, const std::vector<v1::Job>& jobs,
+             const Json& more = Json::object()) {
+  for (const v1::Job& job : jobs) {
+    if (isTuned(job.result()) || arguments.dispatch) continue;
+    printLine(
+        fmt::format("{} is left as it is: {}", job.key().function(), job.result().why_original()));
+  }
+  Json report = jobsJson(jobs);
+  report.update(more);
+  deliverSource(arguments, text, report);
+}
+
+void bestOfJob(const Arguments& arguments, int64_t id) {
+  if (arguments.inPlace || arguments.kernel != KernelFlags() || !arguments.machineClass.empty() ||
+      arguments.nearest || arguments.dispatch || arguments.frozen || !arguments.depfile.empty()) {
     throw InputError("a job has its own kernel and machine, and no file to write over",
                      "name the file in place of the job, or give only -o");
   }
@@ -58,52 +64,55 @@ Answer bestOfJob(const Arguments& arguments, int64_t id) {
   v1::SpliceRequest request;
   *request.add_functions() = storedFunction(job, stored);
   request.set_as_xfor(arguments.format == "xfor");
-  return {engine.splice(request), {job}};
+  deliver(arguments, engine.splice(request), {job});
 }
 
-Answer bestOfFile(const Arguments& arguments) {
-  KernelFile file(arguments, Ambiguity::TakeAll);
-  const StoredResults found = findResults(arguments, file);
-  return {file.splice(found.functions), found.jobs};
+/// Each input also gets an empty rule, so that Make survives its removal.
+void writeDepfile(const Arguments& arguments, const BestFile& best) {
+  if (arguments.depfile.empty()) return;
+  std::string rule = makeWord(arguments.output) + ": " + makeWord(arguments.file);
+  std::string emptyRules;
+  for (const auto* inputs : {&best.headers(), &best.otherInputs()}) {
+    for (const std::string& input : *inputs) {
+      rule += " \\\n  " + makeWord(input);
+      emptyRules += makeWord(input) + ":\n";
+    }
+  }
+  writeIfChanged(arguments.depfile, rule + '\n' + emptyRules);
 }
 
-Answer findBest(const Arguments& arguments) {
-  const std::optional<int64_t> id = jobNamedBy(arguments.file);
-  return id ? bestOfJob(arguments, *id) : bestOfFile(arguments);
-}
-
-/// The message must not read as an error, since build logs are searched for those.
-Exit deliverOriginal(const Arguments& arguments, const std::string& message) {
-  const std::string original = readFile(arguments.file);
-  std::string reason = message.substr(0, message.find('\n'));
-  if (const size_t at = reason.find("error: "); at != std::string::npos) reason.erase(at, 7);
-  if (reason.starts_with("tunectl: ")) reason.erase(0, 9);
-  printWarning(fmt::format("using the original {}: {}", arguments.file, reason));
-  deliverSource(arguments, original,
-                {{"job_id", nullptr}, {"tuned", false}, {"why_original", reason}});
-  return Exit::Done;
+void bestOfFile(const Arguments& arguments) {
+  BestFile best;
+  try {
+    best.find(arguments);
+  } catch (const std::exception& error) {
+    if (!arguments.orOriginal) throw;
+    const std::string original = readFile(arguments.file);
+    const std::string reason = warnOfOriginal(arguments.file, error.what());
+    writeDepfile(arguments, best);
+    return deliverSource(arguments, original,
+                         {{"job_id", nullptr}, {"tuned", false}, {"why_original", reason}});
+  }
+  Json more = Json::object();
+  if (!best.lockPath().empty()) more["lock"] = best.lockPath();
+  if (!best.results().notes.empty()) more["notes"] = best.results().notes;
+  writeDepfile(arguments, best);
+  deliver(arguments, best.text(), best.results().jobs, more);
 }
 
 }  // namespace
 
 Exit best(const Arguments& arguments) {
   checkOutputPath(arguments);
-  if (arguments.orOriginal && jobNamedBy(arguments.file)) {
+  const std::optional<int64_t> id = jobNamedBy(arguments.file);
+  if (arguments.orOriginal && id) {
     throw InputError("--or-original needs a file to fall back on", "name the file, not the job");
   }
-  Answer answer;
-  try {
-    answer = findBest(arguments);
-  } catch (const std::exception& error) {
-    if (!arguments.orOriginal) throw;
-    return deliverOriginal(arguments, error.what());
+  if (arguments.dispatch && arguments.format == "xfor") {
+    throw InputError("xfor loops cannot express a choice among forms",
+                     "leave out --dispatch or --format");
   }
-  for (const v1::Job& job : answer.jobs) {
-    if (isTuned(job.result())) continue;
-    printLine(
-        fmt::format("{} is left as it is: {}", job.key().function(), job.result().why_original()));
-  }
-  deliverSource(arguments, answer.text, jobsJson(answer.jobs));
+  id ? bestOfJob(arguments, *id) : bestOfFile(arguments);
   return Exit::Done;
 }
 

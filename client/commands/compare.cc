@@ -25,7 +25,8 @@ struct Form {
 };
 
 std::vector<Form> storedForms(const Arguments& arguments, const KernelFile& file) {
-  const StoredResults found = findResults(arguments, file);
+  Connection connection(arguments);
+  const StoredResults found = findResults(arguments, file, connection);
   std::vector<Form> forms;
   for (const v1::Job& job : found.jobs) {
     const auto kernel = std::ranges::find(file.kernels(), job.key().meaning(),

@@ -130,8 +130,9 @@ Exit submit(const Arguments& arguments) {
   checkUtf8("--machine", arguments.machineClass);
   checkOutputPath(arguments);
   if (arguments.machineClass == kEveryClass && !outputPath(arguments).empty()) {
-    throw InputError("--machine all gives a result for each class, and not one file",
-                     "leave the output out, and then run `tunectl best --machine CLASS`");
+    throw InputError(
+        "--machine all gives a result for each class, and not one file",
+        "leave the output out, and then run `tunectl best` with --machine CLASS or --dispatch");
   }
   if (arguments.format == "xfor" && arguments.kernel.space != "xfor") {
     throw InputError("--format xfor needs a result that xfor loops can express",

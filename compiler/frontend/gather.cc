@@ -1,5 +1,7 @@
 // Finds the files that a source needs, by preprocessing it.
 
+#include "compiler/frontend/gather.h"
+
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Lex/Preprocessor.h>
@@ -14,7 +16,6 @@
 #include "compiler/frontend/input_limits.h"
 #include "compiler/frontend/invocation.h"
 #include "compiler/frontend/unit.h"
-#include "proto/kernel.pb.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -44,6 +45,12 @@ class Recorder : public llvm::vfs::ProxyFileSystem {
  public:
   Recorder() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
 
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
+    llvm::ErrorOr<llvm::vfs::Status> found = ProxyFileSystem::status(path);
+    if (!found && !isSystemPath(normalPath(path.str()))) absent.insert(path.str());
+    return found;
+  }
+
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
       const llvm::Twine& path) override {
     const std::string normal = normalPath(path.str());
@@ -64,6 +71,7 @@ class Recorder : public llvm::vfs::ProxyFileSystem {
   bool overflowed() const { return bytes_ > kMaxSourceBytes; }
 
   std::map<std::string, std::string> headers;
+  std::set<std::string> absent;
 
  private:
   size_t bytes_ = 0;
@@ -113,8 +121,8 @@ void preprocess(const v1::Source& source, const std::string& flag, const FileSys
 
 }  // namespace
 
-v1::Source gatherSource(const std::string& path, const std::string& text,
-                        const std::vector<std::string>& flags) {
+Gathered gather(const std::string& path, const std::string& text,
+                const std::vector<std::string>& flags) {
   requireC(path);
   if (text.size() > kMaxFileBytes) {
     throw InputError({{path},
@@ -160,7 +168,12 @@ v1::Source gatherSource(const std::string& path, const std::string& text,
     header.set_path(name);
     header.set_text(std::move(content));
   }
-  return source;
+  return {std::move(source), std::move(recorder->absent)};
+}
+
+v1::Source gatherSource(const std::string& path, const std::string& text,
+                        const std::vector<std::string>& flags) {
+  return gather(path, text, flags).source;
 }
 
 }  // namespace tunectl::frontend

@@ -1,0 +1,169 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "client/commands.h"
+#include "client/goal.h"
+#include "client/kernel_flags.h"
+#include "client/lock_file.h"
+#include "client/lock_options.h"
+#include "client/output.h"
+#include "client/vendor.h"
+#include "proto/records.h"
+#include "proto/refusal.h"
+#include "report/summary.h"
+#include "report/text.h"
+
+namespace tunectl::client {
+namespace {
+
+namespace fs = std::filesystem;
+using Entry = v1::Lock::Entry;
+
+LockFile lockFor(const Arguments& arguments) {
+  if (std::optional<LockFile> found = LockFile::find(arguments)) return *std::move(found);
+  if (arguments.frozen) throw NoResult("there is no lock", "run `tunectl lock` without --frozen");
+  if (!arguments.lock.empty()) return LockFile(arguments.lock);
+  const LockFile here(LockFile::kName);
+  if (arguments.file.empty() || fs::path(here.entryPath(arguments.file)).is_relative()) return here;
+  return LockFile(fs::path(arguments.file).replace_filename(LockFile::kName));
+}
+
+/// A new entry takes the place of one that answers the same question, whatever the code then was.
+void put(LockFile& lock, const Entry& fresh) {
+  std::erase_if(lock.entries(), [&](const Entry& old) {
+    const bool isSameBuild = std::ranges::equal(old.options().flag(), fresh.options().flag()) &&
+                             old.options().init() == fresh.options().init();
+    const bool isSameCode = old.key().meaning() == fresh.key().meaning();
+    const bool isSameResult = old.machine_class() == fresh.machine_class() &&
+                              old.options().objective() == fresh.options().objective() &&
+                              variantOf(old.key()) == variantOf(fresh.key());
+    return old.file() == fresh.file() && old.function() == fresh.function() &&
+           (isSameCode ? isSameResult : isSameBuild);
+  });
+  lock.entries().push_back(fresh);
+}
+
+void add(LockFile& lock, const Arguments& arguments, const KernelFile& file,
+         Connection& connection) {
+  const StoredResults found = findResults(arguments, file, connection);
+  for (const std::string& note : found.notes) printLine(render({.cause = note}, "note"));
+  for (size_t k = 0; k < found.jobs.size(); ++k) {
+    Entry entry = entryOf(found.jobs[k], found.functions[k]);
+    entry.set_file(lock.entryPath(arguments.file));
+    *entry.mutable_options() = optionsOf(lock, arguments, file.source());
+    // Several forms, or the nearest, are each found again by their own sizes.
+    if (arguments.dispatch || arguments.nearest) {
+      entry.mutable_options()->clear_size();
+      for (const v1::Size& size : entry.key().sizes())
+        entry.mutable_options()->add_size(fmt::format("{}={}", size.name(), size.value()));
+    }
+    put(lock, entry);
+  }
+}
+
+/// An entry that is current stays if the server has nothing in its place.
+void refresh(LockFile& lock, const Arguments& common, Connection* connection) {
+  for (const Entry& entry : std::vector(lock.entries())) {
+    const Arguments arguments = argumentsFor(lock, entry, common);
+    if (connection != nullptr && !fs::exists(arguments.file)) {
+      printWarning(
+          fmt::format("{} is gone, and so is its entry for {}", entry.file(), entry.function()));
+      std::erase_if(lock.entries(), [&](const Entry& one) { return one.file() == entry.file(); });
+      continue;
+    }
+    const KernelFile file(arguments, Ambiguity::TakeAll);
+    try {
+      if (connection != nullptr) {
+        add(lock, arguments, file, *connection);
+        continue;
+      }
+    } catch (const NoResult&) {  // NOLINT(bugprone-empty-catch): it matters only if stale.
+    }
+    if (file.kernels().front().meaning() == entry.key().meaning()) continue;
+    throw NoResult(
+        fmt::format("{} is stale: {} in {} has changed since it was tuned for {}",
+                    lock.path().string(), entry.function(), entry.file(), entry.machine_class()),
+        "tune it again and run `tunectl lock`, or delete its entry");
+  }
+}
+
+/// Adds the results for this machine's class that were submitted from the lock's folder or below
+/// it, for functions that it does not have yet.
+void discover(LockFile& lock, const Arguments& common, Connection& connection) {
+  std::set<std::pair<std::string, std::string>> known;
+  for (const Entry& entry : lock.entries()) known.emplace(entry.file(), entry.function());
+  const std::string machineClass = wantedClass(common);
+  for (const v1::Job& job : connection.bests()) {
+    if (!common.dispatch && job.machine().machine_class() != machineClass) continue;
+    const v1::KernelSpec spec = connection.code(job, true).spec();
+    const std::string path =
+        lock.entryPath(fs::path(spec.source().directory()) / spec.source().main().path());
+    if (fs::path(path).is_absolute() || known.contains({path, spec.function()})) continue;
+    Arguments arguments = argumentsFor(lock, spec, job, common);
+    try {
+      add(lock, arguments, KernelFile(arguments, Ambiguity::TakeAll), connection);
+    } catch (const NoResult&) {
+      continue;  // It was for an earlier state of the file, as is the next.
+    } catch (const Refusal&) {
+      continue;
+    }
+  }
+}
+
+void report(const Arguments& arguments, LockFile& lock, const std::vector<std::string>& vendored) {
+  Json list = Json::array();
+  std::vector<std::vector<std::string>> rows;
+  for (const Entry& entry : lock.entries()) {
+    const double speedup =
+        entry.region().empty() ? 1 : entry.baseline_seconds() / entry.best_seconds();
+    list.push_back({{"file", entry.file()},
+                    {"function", entry.function()},
+                    {"sizes", sizesJson(entry.key().sizes())},
+                    {"machine_class", entry.machine_class()},
+                    {"recipe", entry.recipe()},
+                    {"speedup", speedup}});
+    rows.push_back({"  " + entry.file(), entry.function(), describeKey(entry.key()),
+                    entry.machine_class(), fmt::format("{:.2f}x", speedup)});
+  }
+  if (arguments.json)
+    return printJson({{"lock", lock.path().string()}, {"entries", list}, {"vendored", vendored}});
+  printResult(fmt::format("{} holds {}:\n{}", lock.path().string(),
+                          countOf(std::ssize(rows), "result"), formatTable(rows)));
+  if (!vendored.empty())
+    printResult(
+        fmt::format("Wrote {} to {}\n", countOf(std::ssize(vendored), "file"), arguments.vendor));
+}
+
+}  // namespace
+
+Exit lock(const Arguments& arguments) {
+  if (arguments.file.empty() && arguments.kernel != KernelFlags()) {
+    throw InputError("flags that describe a kernel need its file",
+                     "write `tunectl lock FILE FLAG...`");
+  }
+  LockFile lock = lockFor(arguments);
+  if (arguments.frozen) {
+    refresh(lock, arguments, nullptr);
+  } else {
+    Connection connection(arguments);
+    if (arguments.file.empty()) {
+      refresh(lock, arguments, &connection);
+      discover(lock, arguments, connection);
+    } else {
+      add(lock, arguments, KernelFile(arguments, Ambiguity::TakeAll), connection);
+    }
+    if (lock.entries().empty() && !fs::exists(lock.path())) {
+      throw NoResult("no result is stored for a file in this folder or below it",
+                     "tune one, or name one: `tunectl lock FILE`");
+    }
+    lock.save();
+  }
+  report(arguments, lock,
+         arguments.vendor.empty() ? std::vector<std::string>() : vendor(lock, arguments));
+  return Exit::Done;
+}
+
+}  // namespace tunectl::client

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "proto/kernel.pb.h"
+
+namespace tunectl::frontend {
+
+struct Gathered {
+  v1::Source source;
+  std::set<std::string> absent;  ///< A file that appeared at one of these could change the source.
+};
+
+/// `gatherSource`, with the places where it looked in vain.
+Gathered gather(const std::string& path, const std::string& text,
+                const std::vector<std::string>& flags);
+
+}  // namespace tunectl::frontend

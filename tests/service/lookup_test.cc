@@ -1,0 +1,247 @@
+// Which stored result a file gets: from a server, a lock or another database.
+
+#include <csignal>
+#include <filesystem>
+#include <regex>
+
+#include "tests/service/scripted_worker.h"
+
+namespace tunectl {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+std::string replaced(const std::string& text, const std::string& from, const std::string& to) {
+  std::string result = text;
+  return result.replace(text.find(from), from.size(), to);
+}
+
+class Lookup : public ScriptedSite {
+ protected:
+  void tune(const std::string& machineClass, const Words& flags = {}, double seconds = 0.5) {
+    ScriptedWorker worker({serverAddress()}, "node" + std::to_string(++nodes_), machineClass);
+    Words command = {"submit", "matmul.c", "--detach", "--trials", "1", "--machine", machineClass};
+    command.insert(command.end(), flags.begin(), flags.end());
+    json(command);
+    worker.perform(kPrepare, 1);
+    worker.perform(kTrial, 0.1);
+    worker.perform(kConfirm, seconds);
+  }
+
+  ProgramResult best(const Words& flags = {}, const std::string& file = "matmul.c") const {
+    Words command = {"best", file, "--machine", "scripted"};
+    command.insert(command.end(), flags.begin(), flags.end());
+    return tunectl(command);
+  }
+
+ private:
+  int nodes_ = 0;
+};
+
+TEST_F(Lookup, ACachedReadingNeverOutlivesTheMeaning) {
+  scratch.write("matmul.c", "#include \"scale.h\"\n" + replaced(kMatmul, "+= a", "+= SCALE * a"));
+  scratch.write("late/scale.h", "#define SCALE 2\n");
+  const Words flags = {"-Iearly", "-Ilate"};
+  tune("scripted", flags);
+  const std::string tuned = best(flags).output;
+  EXPECT_THAT(tuned, HasSubstr("tunectl begin"));
+  for (const std::string header : {"late/scale.h", "early/scale.h", "scale.h"}) {
+    EXPECT_EQ(best(flags).output, tuned);
+    scratch.write(header, "#define SCALE 3\n");
+    EXPECT_EQ(best(flags).status.code, 3) << header;
+    scratch.write(header, "#define SCALE /* again */ 2\n");
+  }
+  for (const auto& reading :
+       std::filesystem::directory_iterator(scratch.path("cache/tunectl/readings")))
+    writeFileAtomically(reading, "damaged");
+  EXPECT_EQ(best(flags).output, tuned);
+}
+
+TEST_F(Lookup, ANearMatchIsServedOnlyWhenAskedForAndIsNamed) {
+  tune("scripted", {"--size", "n=100"});
+  tune("scripted", {"--size", "n=1000"});
+  EXPECT_EQ(best({"--size", "n=400"}).status.code, 3);
+  EXPECT_THAT(best({"--size", "n=400", "--nearest"}).errors,
+              HasSubstr("job 2's: n=1000, on scripted"));
+  EXPECT_THAT(best({"--size", "n=300", "--nearest"}).errors, HasSubstr("job 1's: n=100,"));
+  EXPECT_EQ(best({"--size", "n=100", "--nearest"}).errors, "");
+  EXPECT_EQ(best({"--nearest", "--fp", "relaxed"}).status.code, 3);
+  EXPECT_EQ(json({"best", "matmul.c", "--nearest", "--machine", "other-sse2-32k"})["job_id"], 1);
+  EXPECT_EQ(tunectl({"best", "matmul.c", "--nearest", "--machine", "other-neon-32k"}).status.code,
+            3);
+}
+
+TEST_F(Lookup, AFrozenServerGivesTheOriginalAndOneWarning) {
+  tune("scripted");
+  server->signal(SIGSTOP);
+  const ProgramResult result = best({"--or-original"});
+  EXPECT_EQ(result.output, kMatmul);
+  EXPECT_THAT(result.errors, testing::MatchesRegex(
+                                 "tunectl: warning: using the original [^\n]*does not answer\n"));
+}
+
+TEST_F(Lookup, DispatchChoosesAFormAtRunTime) {
+  tune("scripted", {"--size", "n=20"}, 0.99);
+  tune("scripted", {"--size", "n=100"});
+  tune("scripted", {"--size", "n=400"});
+  const auto formsRun = [&](const std::string& compiler) {
+    json({"best", "matmul.c", "--dispatch", "-o", "all.c"});
+    scratch.write("main.c", R"(#include <stdio.h>
+#include <stdlib.h>
+#define TUNECTL_RAN(region) printf("%s ", __func__ + sizeof "tunectl_matmul_0")
+#define TUNECTL_FELL_BACK(region, reason) printf("original ")
+#include "all.c"
+int main(void) {
+  for (int n = 30; n < 300; n *= 3) {
+    double (*c)[n] = calloc(n * n, 8), (*a)[n] = calloc(n * n, 8);
+    for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[i][j] = i + j;
+    matmul(n, c, a, a);
+    for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {
+      for (int k = 0; k < n; k++) c[i][j] -= a[i][k] * a[k][j];
+      if (c[i][j] != 0) return 1;
+    }
+  }
+})");
+    const ProgramResult result = finish(
+        *startProgram({"sh", "-c", compiler + " -O2 -Wall -Wextra -Werror main.c && ./a.out"}));
+    EXPECT_TRUE(result.status.succeeded()) << result.errors;
+    return result.output;
+  };
+  for (const char* compiler : {"gcc", "clang-19"})
+    EXPECT_EQ(formsRun(compiler), "original form2 form3 ");
+  EXPECT_EQ(tunectl({"untune", "all.c"}).output, kMatmul);
+
+#ifdef __x86_64__
+  tune("with-avx2");
+  for (const char* compiler : {"gcc", "clang-19"}) {
+    EXPECT_EQ(formsRun(compiler),
+              __builtin_cpu_supports("avx2") ? "original form4 form4 " : "original form2 form3 ");
+  }
+#endif
+}
+
+TEST_F(Lookup, ALockPinsAResultUntilItIsRefreshed) {
+  EXPECT_EQ(tunectl({"lock"}).status.code, 3);
+  tune("scripted");
+  const std::string tuned = best().output;
+  EXPECT_THAT(best({"--frozen"}).errors, HasSubstr("there is no tunectl.lock"));
+  json({"lock", "matmul.c", "--machine", "scripted"});
+  json({"forget", "1"});
+  EXPECT_EQ(json({"lock"})["entries"].size(), 1U) << "a current entry stays";
+
+  const std::string lock = readFile(scratch.path("tunectl.lock"));
+  scratch.write("tunectl.lock",
+                "\xEF\xBB\xBF" + std::regex_replace(lock, std::regex("\n"), "\r\n"));
+  scratch.write("moved/kernel.c", "/* caf\xe9 */\n" + kMatmul);
+  EXPECT_EQ(tunectl({"best", "moved/kernel.c", "--frozen"}).output, "/* caf\xe9 */\n" + tuned);
+
+  scratch.write("matmul.c", replaced(kMatmul, "+=", "-="));
+  EXPECT_EQ(best({"--frozen"}).status.code, 3);
+  EXPECT_THAT(tunectl({"lock"}).errors, HasSubstr("matmul in matmul.c has changed"));
+  tune("scripted");
+  EXPECT_THAT(best().errors, HasSubstr("`tunectl lock` would update it"));
+  EXPECT_EQ(json({"lock"})["entries"].size(), 1U);
+  EXPECT_EQ(json({"best", "matmul.c", "--frozen"})["job_id"], 2);
+}
+
+TEST_F(Lookup, ADamagedOrNewerLockIsNamedAndKept) {
+  for (const auto& [text, cause] : std::map<std::string, std::string>{
+           {"format: 1\n<<<<<<< HEAD\n", "tunectl.lock:2:1: error: "},
+           {"format: 2\nnovelty: 1\n", "a newer release wrote it"}}) {
+    scratch.write("tunectl.lock", text);
+    const ProgramResult refused = tunectl({"lock"});
+    EXPECT_EQ(refused.status.code, 2);
+    EXPECT_THAT(refused.errors, HasSubstr(cause));
+    EXPECT_EQ(best({"--or-original"}).output, kMatmul);
+    EXPECT_EQ(readFile(scratch.path("tunectl.lock")), text);
+  }
+}
+
+TEST_F(Lookup, ImportGeneratesTheCodeAgainAndRefusesAnIllegalRecipe) {
+  tune("scripted");
+  const std::string tuned = best().output;
+  const std::string recipe = json({"show", "1"})["best"]["recipe"];
+  const std::string exported = tunectl({"export", "--results"}).output;
+  scratch.write("results.json", exported);
+  Json forged = Json::parse(exported);
+  forged["results"][0]["job"]["result"]["recipe"] = "schedule(S0: i, j, -k)";
+  scratch.write("forged.json", forged.dump());
+
+  environment["TUNECTL_SERVER"] = "";
+  const ProgramResult refused = tunectl({"import", "forged.json"});
+  EXPECT_EQ(refused.status.code, 2);
+  EXPECT_THAT(refused.errors, HasSubstr("illegal"));
+  EXPECT_EQ(best().status.code, 3);
+  EXPECT_EQ(json({"import", "results.json"})["results"][0]["job_id"], 1);
+  EXPECT_EQ(best().output, tuned);
+  EXPECT_TRUE(json({"import", "results.json"})["results"][0]["job_id"].is_null());
+  EXPECT_EQ(tunectl({"import", "matmul.c"}).status.code, 2);
+}
+
+TEST_F(Lookup, TrialsLeaveAsCsvAndT4) {
+  ScriptedWorker worker({serverAddress()}, "=cmd,\"a\"");
+  submit(3);
+  worker.perform(kPrepare, 1);
+  v1::RunReply ran;
+  ran.set_outcome(v1::OUTCOME_OK);
+  ran.set_compile_seconds(0.125);
+  ran.mutable_measurement()->set_seconds(0.5);
+  ran.mutable_measurement()->add_samples(0.5);
+  worker.report(worker.take(kTrial), ran);
+  worker.perform(kTrial, 0, v1::OUTCOME_COMPILE_ERROR);
+
+  const std::string csv = tunectl({"export", "1", "--format", "csv"}).output;
+  EXPECT_THAT(csv, HasSubstr("\r\n1,\"ok\",0.5,,,1.0,0.125,"));
+  EXPECT_THAT(csv, HasSubstr("\r\n2,\"compile_error\",,,,,,"));
+  EXPECT_THAT(csv, HasSubstr(R"(,"'=cmd,""a""",)"));
+  const Json results = Json::parse(tunectl({"export", "1", "--format", "t4"}).output)["results"];
+  EXPECT_EQ(results[0]["times"],
+            Json({{"runtimes", {0.5}}, {"compilation_time", 0.125}, {"compilation", 0.125}}));
+  EXPECT_EQ(results[0]["measurements"][0], Json({{"name", "time"}, {"value", 0.5}, {"unit", "s"}}));
+  EXPECT_EQ(results[1]["invalidity"], "compile");
+  EXPECT_EQ(results[1]["correctness"], 0);
+}
+
+using Manners = Site;
+
+TEST_F(Manners, AFlagBeatsTheEnvironmentWhichBeatsTheConfiguration) {
+  scratch.write("config/tunectl/config.toml", "# Ours.\nserver = \"unix:configured\"\nsever = 1\n");
+  EXPECT_TRUE(tunectl({"jobs"}).status.succeeded()) << "an empty variable means the private server";
+  launcher = {"env", "--unset=TUNECTL_SERVER"};
+  EXPECT_THAT(tunectl({"jobs"}).errors,
+              testing::AllOf(HasSubstr("unix:configured"), HasSubstr("'sever' is none of")));
+  EXPECT_THAT(tunectl({"jobs", "--server", "unix:flagged"}).errors, HasSubstr("unix:flagged"));
+}
+
+TEST_F(Manners, ColourIsForTerminalsThatWantIt) {
+  const auto onATerminal = [&] {
+    return finish(*startProgram(
+                      {"script", "-qc", TUNECTL_BIN_DIR "/tunectl best absent.c", "/dev/null"}))
+        .output;
+  };
+  environment = {{"TERM", "xterm"}, {"NO_COLOR", ""}};
+  EXPECT_THAT(onATerminal(), HasSubstr("\033[1;31merror:"));
+  EXPECT_THAT(tunectl({"best", "absent.c"}).errors, Not(HasSubstr("\033")));
+  environment["NO_COLOR"] = "1";
+  EXPECT_THAT(onATerminal(), testing::AllOf(HasSubstr("error:"), Not(HasSubstr("\033"))));
+}
+
+TEST_F(Manners, TheShellCompletesCommandsAndFlags) {
+  const auto completed = [&](const std::string& words, int place) {
+    return finish(*startProgram({"bash", "-c",
+                                 "PATH=" TUNECTL_BIN_DIR "; . " TUNECTL_SOURCE_DIR
+                                 "/client/share/completion.bash; COMP_WORDS=(tunectl " +
+                                     words + "); COMP_CWORD=" + std::to_string(place) +
+                                     "; _tunectl; echo \"${COMPREPLY[@]}\""}))
+        .output;
+  };
+  EXPECT_EQ(completed("su", 1), "submit\n");
+  EXPECT_EQ(completed("tokens ''", 2), "add revoke\n");
+  EXPECT_EQ(completed("best k.c --or", 3), "--or-original\n");
+  EXPECT_EQ(completed("best -o ''", 3), "\n");
+  EXPECT_THAT(tunectl({"--manual"}).output, HasSubstr("\\-\\-or\\-original"));
+}
+
+}  // namespace
+}  // namespace tunectl
