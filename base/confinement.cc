@@ -15,6 +15,7 @@
 #include <cstring>
 #include <memory>
 
+#include "base/bundle.h"
 #include "base/descriptor.h"
 
 namespace tunectl {
@@ -76,6 +77,7 @@ void restrictFiles(const std::vector<std::string>& readable, const std::string& 
     }
   };
   for (const char* path : kToolchain) allow(path, kReading);
+  if (const auto& bundle = bundleFolder()) allow(*bundle, kReading);
   for (const std::string& path : readable) allow(path, kReading);
   allow("/dev/null", kWriting);
   allow(scratch, kWriting);

@@ -1,6 +1,7 @@
 #include "base/spawn.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -9,7 +10,9 @@
 #include <cerrno>
 #include <condition_variable>
 #include <csignal>
+#include <filesystem>
 #include <future>
+#include <map>
 #include <mutex>
 #include <queue>
 #include <set>
@@ -68,6 +71,19 @@ bool prepareChild(const Launch& launch) {
   if (prepareChild(launch)) execvpe(launch.arguments[0], launch.arguments, launch.environment);
   launch.error = errno;
   _exit(127);
+}
+
+/// tunectl's own programs are packaged apart, so one may be there without another.
+void requireInstalled(const std::filesystem::path& program) {
+  static const std::map<std::string, std::string> packages = {{"tune-engine", "tunectl-client"},
+                                                              {"tune-runner", "tunectl-worker"},
+                                                              {"tune-server", "tunectl-server"},
+                                                              {"tune-worker", "tunectl-worker"}};
+  const auto package = packages.find(program.filename());
+  if (package == packages.end() || std::filesystem::exists(program)) return;
+  throw SystemError(fmt::format(
+      "{} is not installed in {}; install the package {}, or tunectl for every part",
+      package->first, program.parent_path().string(), package->second));
 }
 
 /// posix_spawn can set neither limits nor a death signal, and fork would run gRPC's handlers.
@@ -143,6 +159,7 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
 }  // namespace
 
 pid_t spawn(const ProcessOptions& options, const std::array<int, 3>& streams, Lifetime lifetime) {
+  requireInstalled(options.arguments.front());
   static SpawningThread& thread = *new SpawningThread;  // Runs until the process ends.
   std::vector<std::string> arguments = options.arguments;
   std::vector<std::string> environment = environmentFor(options);

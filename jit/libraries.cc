@@ -6,14 +6,17 @@
 #include <cstdlib>
 #include <vector>
 
+#include "base/bundle.h"
 #include "base/error.h"
 
 namespace tunectl::jit {
 namespace {
 
 std::vector<void*> loadLibraries() {
+  const auto& bundle = bundleFolder();
+  const std::string openMp = bundle ? *bundle / "lib/libomp.so" : TUNECTL_OPENMP_LIBRARY;
   std::vector<void*> handles;
-  for (const char* name : {"libc.so.6", "libm.so.6", "libgcc_s.so.1", TUNECTL_OPENMP_LIBRARY}) {
+  for (const char* name : {"libc.so.6", "libm.so.6", "libgcc_s.so.1", openMp.c_str()}) {
     handles.push_back(dlopen(name, RTLD_NOW | RTLD_LOCAL));
     if (handles.back() == nullptr) throw SystemError(dlerror());
   }

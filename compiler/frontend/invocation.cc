@@ -6,12 +6,28 @@
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include <algorithm>
-#include <array>
+#include <filesystem>
 
+#include "base/bundle.h"
 #include "proto/kernel.pb.h"
 
 namespace tunectl::frontend {
 namespace {
+
+struct SystemHeaders {
+  std::string clangResources = TUNECTL_CLANG_RESOURCE_DIR;
+  std::string spareLibc;  ///< Empty where the system has its own, which the user's builds will see.
+};
+
+const SystemHeaders& systemHeaders() {
+  static const SystemHeaders headers = []() -> SystemHeaders {
+    const auto& bundle = bundleFolder();
+    if (!bundle) return {};
+    const bool hasLibc = std::filesystem::exists("/usr/include/stdio.h");
+    return {*bundle / "clang", hasLibc ? "" : *bundle / "include"};
+  }();
+  return headers;
+}
 
 class SystemHeadersOnly : public llvm::vfs::ProxyFileSystem {
  public:
@@ -52,11 +68,12 @@ class SystemHeadersOnly : public llvm::vfs::ProxyFileSystem {
 }  // namespace
 
 bool isSystemPath(std::string_view path) {
-  static constexpr std::array<std::string_view, 3> kFolders = {"/usr/include", "/usr/lib/gcc",
-                                                               TUNECTL_CLANG_RESOURCE_DIR};
-  return std::ranges::any_of(kFolders, [&](std::string_view folder) {
+  const auto isIn = [&](std::string_view folder) {
     return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
-  });
+  };
+  const SystemHeaders& headers = systemHeaders();
+  return isIn("/usr/include") || isIn("/usr/lib/gcc") || isIn(headers.clangResources) ||
+         (!headers.spareLibc.empty() && isIn(headers.spareLibc));
 }
 
 FileSystem fileSystemOf(const v1::Source& source) {
@@ -73,9 +90,11 @@ FileSystem fileSystemOf(const v1::Source& source) {
 }
 
 std::vector<std::string> argumentsOf(const v1::Source& source) {
+  const SystemHeaders& headers = systemHeaders();
   // Unlike -w, -Wno-everything also admits the old C that gcc only warns about.
-  std::vector<std::string> arguments = {"clang", "-resource-dir", TUNECTL_CLANG_RESOURCE_DIR,
+  std::vector<std::string> arguments = {"clang", "-resource-dir", headers.clangResources,
                                         "-Wno-everything", "-xc"};
+  if (!headers.spareLibc.empty()) arguments.push_back("-idirafter" + headers.spareLibc);
   arguments.insert(arguments.end(), source.flags().begin(), source.flags().end());
   const std::string& path = source.main().path();
   arguments.push_back(path.starts_with('-') || path.starts_with('@') ? "./" + path : path);
