@@ -9,6 +9,7 @@
 #include "engine/forms.h"
 #include "engine/inspect.h"
 #include "engine/instrument.h"
+#include "engine/iteration_space.h"
 #include "engine/parsed_source.h"
 #include "engine/search_messages.h"
 #include "engine/stored_code.h"
@@ -104,6 +105,10 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
     case Request::kUntune: reply.set_file_text(untune(request.untune())); break;
     case Request::kAnalyze:
       *reply.mutable_analysis() = analyze(opened().compiler, opened().target, request.analyze());
+      break;
+    case Request::kIterationSpace:
+      *reply.mutable_iteration_space() = iterationSpaceOf(
+          opened().compiler.program(), opened().target.sizes, request.iteration_space());
       break;
     case Request::kInstrument:
       *reply.mutable_instrumented() = instrument(request.instrument());

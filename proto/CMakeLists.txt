@@ -12,7 +12,7 @@ function(generate_messages out)
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
-generate_messages(message_sources kernel roofline analysis profile engine runner)
+generate_messages(message_sources kernel roofline analysis profile iteration_space engine runner)
 add_library(messages STATIC ${message_sources})
 target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)

@@ -92,6 +92,12 @@ v1::Analysis EngineChild::analyze(const v1::AnalyzeRequest& request) {
   return call(message).analysis();
 }
 
+v1::IterationSpace EngineChild::iterationSpace(const std::string& recipe) {
+  v1::EngineRequest message;
+  message.set_iteration_space(recipe);
+  return call(message).iteration_space();
+}
+
 v1::InstrumentReply EngineChild::instrument(const v1::InstrumentRequest& request) {
   v1::EngineRequest message;
   *message.mutable_instrument() = request;

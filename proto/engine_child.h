@@ -27,6 +27,7 @@ class EngineChild {
   v1::LowerReply lower(const std::string& recipe);
   v1::LowerReply lowerCounting();
   v1::Analysis analyze(const v1::AnalyzeRequest& request);
+  v1::IterationSpace iterationSpace(const std::string& recipe);
   v1::InstrumentReply instrument(const v1::InstrumentRequest& request);
   std::string splice(const v1::SpliceRequest& request);
   std::string untune(const v1::UntuneRequest& request);

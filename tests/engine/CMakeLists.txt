@@ -1,5 +1,5 @@
 tunectl_test(engine_test LABEL end-to-end
-  SOURCES engine_test.cc meaning_test.cc
+  SOURCES engine_test.cc iteration_space_test.cc meaning_test.cc
   LIBRARIES base engine splice
   PROGRAMS tune-engine)
 
