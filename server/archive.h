@@ -15,6 +15,8 @@ class Archive {
  public:
   Archive(Ledger& ledger, bool confinesEngines) : ledger_(ledger), confines_(confinesEngines) {}
 
+  bool confinesEngines() const { return confines_; }
+
   v1::TrialList listTrials(const v1::ListTrialsRequest& request);
   v1::JobList listResults(const v1::ListResultsRequest& request);
   v1::StoredCode code(const v1::GetCodeRequest& request);
