@@ -9,6 +9,6 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_library(GRPC_REFLECTION_LIBRARY grpc++_reflection HINTS ${grpc_LIBRARY_DIRS} REQUIRED)
 add_executable(tune-server certificate.cc listener.cc local_worker.cc main.cc serve.cc
-  web/metrics.cc web/routes.cc web/web.cc)
-target_link_libraries(tune-server PRIVATE daemon scheduling transport OpenSSL::SSL
+  web/api.cc web/metrics.cc web/routes.cc web/web.cc)
+target_link_libraries(tune-server PRIVATE daemon dashboard scheduling transport OpenSSL::SSL
   PkgConfig::httplib PkgConfig::prometheus ${GRPC_REFLECTION_LIBRARY})

@@ -17,12 +17,18 @@ struct Query {
 struct Reply {
   std::string type;
   std::string body;
-  std::map<std::string, std::string> headers;
+  std::string policy = "default-src 'none'; sandbox";  ///< For a browser that is shown it.
+};
+
+class BadQuery : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 struct Route {
   std::string pattern;
-  std::function<Reply(const Query&)> answer;  ///< Throws InputError where there is no such thing.
+  /// Throws BadQuery, or another InputError where there is no such thing.
+  std::function<Reply(const Query&)> answer;
 };
 
 /// All that can be had with GET. The service must outlive them.

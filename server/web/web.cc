@@ -50,17 +50,19 @@ Handled guard(Gate& gate, const Request& request, Response& response) {
 
 void answer(const Route& route, const Request& request, Response& response) {
   try {
-    const Reply reply =
+    Reply reply =
         route.answer({{request.matches.begin() + 1, request.matches.end()}, request.params});
     // Given like this, it is not compressed: the library would spend seconds on Brotli.
-    const auto body = std::make_shared<std::string>(reply.body);
+    const auto body = std::make_shared<std::string>(std::move(reply.body));
     response.set_content_provider(body->size(), reply.type,
                                   [body](size_t offset, size_t length, httplib::DataSink& sink) {
                                     return sink.write(body->data() + offset, length);
                                   });
-    for (const auto& [name, value] : reply.headers) response.set_header(name, value);
+    response.set_header("Content-Security-Policy", reply.policy);
   } catch (const Unavailable& error) {
     refuse(response, 503, error.what());
+  } catch (const BadQuery& error) {
+    refuse(response, 400, error.diagnostic().cause);
   } catch (const InputError& error) {
     refuse(response, 404, error.diagnostic().cause);
   } catch (const std::exception& error) {

@@ -1,0 +1,80 @@
+#include "dashboard/answers.h"
+
+#include "proto/records.h"
+#include "report/roofline.h"
+#include "report/summary.h"
+
+namespace tunectl::dashboard {
+namespace {
+
+/// A job that is still running has a roof too, with the original alone under it.
+std::optional<Roofline> rooflineSoFar(const v1::Job& job) {
+  if (job.has_result() || !job.has_roof()) return rooflineOf(job);
+  Roofline roofline = rooflineOf(job.roof(), job.demands(), job, nullptr);
+  if (!job.baseline().has_reduced()) roofline.forms[0].seconds = job.baseline().seconds();
+  return roofline;
+}
+
+Json bestTrialOf(const v1::Job& job) {
+  if (job.has_result()) return isTuned(job.result()) ? Json(job.result().trial()) : Json();
+  return job.has_leader() ? Json(job.leader().number()) : Json();
+}
+
+}  // namespace
+
+Json detailedJobJson(const v1::Job& job) {
+  Json object = jobJson(job);
+  object["revision"] = job.revision();
+  object["command"] = job.options().command();
+  object["best_trial"] = bestTrialOf(job);
+  object["search_baseline"] = job.has_baseline() ? measurementJson(job.baseline()) : Json();
+  for (const v1::Result& other : job.other_results()) {
+    object["other_objectives"][nameOf(other.objective())]["best_trial"] =
+        isTuned(other) ? Json(other.trial()) : Json();
+  }
+  object["remedies"] = Json::object();
+  for (const v1::Checkup::Finding& finding : job.unavailable()) {
+    object["remedies"][finding.subject()] = finding.remedy();
+  }
+  object["verdicts"] = Json::array();
+  if (const std::optional<Roofline> roofline = rooflineSoFar(job)) {
+    object["roofline"] = rooflineJson(*roofline);
+    Rows rows;
+    addVerdicts(rows, *roofline);
+    for (const std::vector<std::string>& row : rows) object["verdicts"].push_back(row.back());
+  }
+  return object;
+}
+
+Json briefTrialJson(const v1::Trial& trial) {
+  Json object = Json::object();
+  object["number"] = trial.number();
+  object["recipe"] = trial.candidate().recipe();
+  object["outcome"] = nameOf(trial.outcome());
+  object["seconds"] = trial.has_measurement() ? Json(trial.measurement().seconds()) : Json();
+  for (const char* metric : {kJoules, kStallCycles}) {
+    if (const auto value = valueOf(trial.measurement(), metric)) object[metric] = *value;
+  }
+  if (trial.has_measurement()) object["drift"] = driftOf(trial);
+  object["predicted"]["cycles"] = trial.candidate().predicted_cycles();
+  object["finished_at_seconds"] = trial.finished_at_seconds();
+  return object;
+}
+
+Json workerJson(const v1::WorkerList::Entry& entry) {
+  const v1::Worker& worker = entry.worker();
+  Json object = {{"name", worker.name()},
+                 {"node", worker.node()},
+                 {"machine", machineJson(worker.machine())},
+                 {"job_id", entry.job_id() == 0 ? Json() : Json(entry.job_id())},
+                 {"trials", entry.trials()},
+                 {"version", worker.version()},
+                 {"allowed_compilers", worker.allowed_compilers()},
+                 {"confined", worker.unconfined().empty()},
+                 {"draining", worker.draining()}};
+  if (!entry.obstacle().empty()) object["obstacle"] = entry.obstacle();
+  object.update(checkupJson(worker.checkup()));
+  return object;
+}
+
+}  // namespace tunectl::dashboard

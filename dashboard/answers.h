@@ -1,0 +1,17 @@
+#pragma once
+
+#include "report/json.h"
+
+/// The shapes that the page reads beyond those of `--json`; docs/dashboard.md lists them.
+/// A field, once released, keeps its name and meaning.
+namespace tunectl::dashboard {
+
+/// All of `jobJson`, and what a job's page needs besides.
+Json detailedJobJson(const v1::Job& job);
+
+/// What plots need of `trialJson`. A job may have many thousands.
+Json briefTrialJson(const v1::Trial& trial);
+
+Json workerJson(const v1::WorkerList::Entry& entry);
+
+}  // namespace tunectl::dashboard

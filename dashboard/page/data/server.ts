@@ -1,0 +1,76 @@
+import { type Bytes, Interruption, type JobSource } from "./source";
+import type { BestJob, ListedJob, Page, Trial, Worker } from "./types";
+
+export type Link = "up" | "lost" | "refused";
+
+/** A network that has gone silent gives no error of its own. */
+const USUAL_PATIENCE_MS = 15_000;
+const GENERATING_PATIENCE_MS = 300_000;
+
+/** What a proxy answers for a server that is away. */
+const AWAY = [502, 504];
+const BUSY = [429, 503];
+const REFUSED = [401, 403];
+
+export interface Listing {
+  search: string;
+  before: string;
+}
+
+/** The tune-server that the page came from. */
+export class Server {
+  onLink: (link: Link) => void = () => undefined;
+
+  constructor(private readonly token: string | null) {}
+
+  jobs(listing: Listing): Promise<Page<ListedJob>> {
+    return this.json(`jobs?${new URLSearchParams({ ...listing, limit: "25" }).toString()}`);
+  }
+
+  bests(listing: Listing): Promise<Page<BestJob>> {
+    return this.json(`bests?${new URLSearchParams({ ...listing, limit: "100" }).toString()}`);
+  }
+
+  async workers(): Promise<Worker[]> {
+    return (await this.json<{ workers: Worker[] }>("workers")).workers;
+  }
+
+  sourceOf(id: number): JobSource {
+    const job = `jobs/${id}`;
+    return {
+      isLive: true,
+      job: () => this.json(job),
+      trials: async (after) =>
+        (await this.json<{ trials: Trial[] }>(`${job}/trials?after=${after}`)).trials,
+      trial: (number) => this.json(`${job}/trials/${number}`),
+      original: () => this.bytes(`${job}/original`, USUAL_PATIENCE_MS),
+      best: () => this.bytes(`${job}/best`, GENERATING_PATIENCE_MS),
+      code: (number) => this.bytes(`${job}/trials/${number}/code`, GENERATING_PATIENCE_MS),
+      space: (number) => this.json(`${job}/trials/${number}/space`, GENERATING_PATIENCE_MS),
+    };
+  }
+
+  private async json<Value>(path: string, patience = USUAL_PATIENCE_MS): Promise<Value> {
+    return JSON.parse(new TextDecoder().decode(await this.bytes(path, patience))) as Value;
+  }
+
+  private async bytes(path: string, patience: number): Promise<Bytes> {
+    let response: Response;
+    let body: Bytes;
+    try {
+      response = await fetch(`api/${path}`, {
+        headers: this.token === null ? {} : { Authorization: `Bearer ${this.token}` },
+        signal: AbortSignal.timeout(patience),
+      });
+      body = new Uint8Array(await response.arrayBuffer());
+    } catch {
+      this.onLink("lost");
+      throw new Interruption("The server does not answer.");
+    }
+    const { status } = response;
+    this.onLink(AWAY.includes(status) ? "lost" : REFUSED.includes(status) ? "refused" : "up");
+    if (response.ok) return body;
+    const why = new TextDecoder().decode(body).trim();
+    throw [...AWAY, ...BUSY].includes(status) ? new Interruption(why) : new Error(why);
+  }
+}

@@ -1,0 +1,177 @@
+// What the page reads of the server's JSON. docs/dashboard.md describes the routes.
+
+export type Objective = "time" | "energy" | "edp" | "stalls";
+export type Sizes = Record<string, number>;
+
+export interface Readings {
+  joules?: number;
+  dram_joules?: number;
+  cycles?: number;
+  instructions?: number;
+  stall_cycles?: number;
+  l1_misses?: number;
+  l2_misses?: number;
+  llc_misses?: number;
+}
+
+export interface Measurement extends Readings {
+  seconds: number;
+  samples: number[];
+  metrics?: Record<string, { source: string }>;
+  reduced_sizes?: Sizes;
+}
+
+export interface Machine {
+  class: string;
+  cpu_model: string;
+  cores: number;
+}
+
+export interface Result {
+  speedup: number | null;
+  speedup_interval?: [number, number] | null;
+  baseline: Measurement | null;
+  best: (Measurement & { recipe: string; confirmed: boolean }) | null;
+  tuned?: boolean;
+  why_original?: string;
+  checks?: string[];
+  best_trial?: number | null;
+}
+
+export interface Demands {
+  bytes: number[];
+  limit_seconds: number;
+  ceiling_seconds: { arithmetic: number; chain: number };
+}
+
+export interface Roofline {
+  roof: { bytes_per_second: number[] };
+  operations: number;
+  any_order: Demands;
+  gain_left: number | null;
+  original: { seconds: number | null; estimate: Demands };
+  best?: { seconds: number | null; estimate: Demands };
+}
+
+export interface ListedJob extends Result {
+  job_id: number;
+  state: "queued" | "running" | "done" | "failed" | "cancelled";
+  phase?: "baseline" | "search" | "confirm";
+  waiting_for?: string;
+  file: string;
+  function: string;
+  sizes: Sizes;
+  search_sizes?: Sizes;
+  settings: Record<string, string>;
+  threads: number;
+  fp: string;
+  cold: boolean;
+  space: string;
+  objective: Objective;
+  other_objectives?: Partial<Record<Objective, Result>>;
+  machine: Machine | null;
+  roofline?: Roofline;
+  unavailable: Record<string, string>;
+  trials: number;
+  failures: Record<string, number>;
+  budget_seconds: number;
+  used_seconds: number;
+  best_job_id?: number;
+  note?: string;
+  warnings: string[];
+  error?: string;
+  submitter?: string;
+  forgotten_by?: string;
+  pruned?: boolean;
+  submitted_unix_seconds: number;
+}
+
+export interface Job extends ListedJob {
+  revision: number;
+  command: string;
+  search_baseline: Measurement | null;
+  remedies: Record<string, string>;
+  verdicts: string[];
+}
+
+export interface BestJob extends ListedJob {
+  meaning: string;
+  best_for: Objective[];
+}
+
+export interface Page<Item> {
+  jobs: Item[];
+  next_before: number | null;
+}
+
+export interface Trial extends Readings {
+  number: number;
+  recipe: string;
+  outcome: string;
+  seconds: number | null;
+  drift?: number;
+  predicted: { cycles: number };
+  finished_at_seconds: number;
+}
+
+export interface FullTrial extends Trial {
+  samples?: number[];
+  rival_samples?: number[];
+  metrics?: Measurement["metrics"];
+  detail?: string;
+  worker: string;
+}
+
+export interface Worker {
+  name: string;
+  machine: Machine;
+  job_id: number | null;
+  trials: number;
+  version: string;
+  confined: boolean;
+  draining: boolean;
+  obstacle?: string;
+  metrics: Record<string, { available: boolean; detail: string }>;
+  noise: Record<string, { quiet: boolean; detail: string }>;
+}
+
+// The rest is proto/iteration_space.proto.
+
+export interface Form {
+  constant: number;
+  factors: number[];
+  floors: { factor: number; of: Form }[];
+  denominator: number;
+}
+
+export interface Axis {
+  loop: string;
+  first: number;
+  last: number;
+}
+
+export interface Loop {
+  name: string;
+  kind: "tiles" | "loop" | "copies" | "lanes";
+  count: number;
+  parallel: boolean;
+}
+
+export interface Statement {
+  name: string;
+  line: number;
+  iterators: string[];
+  place: Form[];
+  loops: Loop[];
+  pieces: { constraints: Form[]; time: Form[] }[];
+}
+
+export interface Plane {
+  axes: [Axis, Axis];
+  held: { loop: string; value: number }[];
+  statements: Statement[];
+}
+
+export interface Space {
+  planes: Plane[];
+}

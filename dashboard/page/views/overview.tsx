@@ -1,0 +1,231 @@
+// The three lists: jobs, the best results of each kernel, and workers.
+
+import type { JSX } from "preact";
+import { useCallback, useMemo } from "preact/hooks";
+
+import { jobHref } from "../address";
+import type { Listing as Query, Server } from "../data/server";
+import type { BestJob, ListedJob, Objective, Result, Worker } from "../data/types";
+import { useAnswer } from "../data/use_answer";
+import { counted, keyOf, moment, spaced, times, whole } from "../model/format";
+import { QUANTITIES, scoreOf } from "../model/scores";
+import { Badge, Heading, Pending, Prose, State, Table } from "../parts/layout";
+import { Listing } from "./listing";
+
+interface Props {
+  server: Server;
+  options: URLSearchParams;
+}
+
+function Speedup({ result }: { result: Result }): JSX.Element {
+  if (result.speedup === null) return <td class="number">–</td>;
+  const remark =
+    result.tuned === false ? "the original" : result.best?.confirmed ? "" : "unconfirmed";
+  return (
+    <td class="number">
+      <b class={remark ? undefined : "gain"}>{times(result.speedup)}</b>
+      <small>{remark}</small>
+    </td>
+  );
+}
+
+function JobRow({ job }: { job: ListedJob }): JSX.Element {
+  return (
+    <tr>
+      <td class="number">{job.job_id}</td>
+      <td class="names">
+        <a href={jobHref(job.job_id)}>{job.function}</a>
+        <small>{job.file}</small>
+      </td>
+      <td class="optional names">
+        {keyOf(job)}
+        <small>{job.machine?.class}</small>
+      </td>
+      <td>
+        <State job={job} />
+        <small>{job.waiting_for && `waiting for ${job.waiting_for}`}</small>
+      </td>
+      <td class="optional number">{whole(job.trials)}</td>
+      <Speedup result={job} />
+      <td class="optional">
+        {moment(job.submitted_unix_seconds)}
+        <small>{job.submitter}</small>
+      </td>
+    </tr>
+  );
+}
+
+export function JobsView({ server, options }: Props): JSX.Element {
+  const load = useCallback((query: Query) => server.jobs(query), [server]);
+  const columns = [
+    ">Job",
+    "Kernel",
+    "?Sizes and machine",
+    "State",
+    "?>Trials",
+    ">Speed-up",
+    "?Submitted",
+  ];
+  return (
+    <Listing title="Jobs" lack="No jobs yet" options={options} load={load}>
+      {(jobs) => (
+        <div class="card">
+          <Table label="Jobs" columns={columns}>
+            {jobs.map((job) => (
+              <JobRow key={job.job_id} job={job} />
+            ))}
+          </Table>
+        </div>
+      )}
+    </Listing>
+  );
+}
+
+function BestRow({ job, objective }: { job: BestJob; objective: Objective }): JSX.Element {
+  const result = job.other_objectives?.[objective] ?? job;
+  const { noun, format } = QUANTITIES[objective];
+  const [before, after] = [result.baseline, result.best].map((one) => scoreOf(one, objective));
+  return (
+    <tr>
+      <td class="names">{job.machine?.class}</td>
+      <td class="names">{keyOf(job)}</td>
+      <td class="optional">{noun}</td>
+      <td class="optional number">{before === undefined ? "–" : format(before)}</td>
+      <td class="number">{after === undefined ? "–" : format(after)}</td>
+      <Speedup result={result} />
+      <td class="number">
+        <a href={jobHref(job.job_id)} aria-label={`Job ${job.job_id}`}>
+          {job.job_id}
+        </a>
+      </td>
+    </tr>
+  );
+}
+
+function Kernel({ jobs }: { jobs: BestJob[] }): JSX.Element {
+  const place = (job: BestJob) => `${job.machine?.class ?? ""} ${keyOf(job)}`;
+  const sorted = [...jobs].sort((a, b) =>
+    place(a).localeCompare(place(b), "en", { numeric: true }),
+  );
+  const { function: name = "", file } = jobs[0] ?? {};
+  return (
+    <section class="card bests" aria-label={name}>
+      <header>
+        <h2>{name}</h2>
+        <span class="remark">{file}</span>
+      </header>
+      <Table
+        label={`Results of ${name}`}
+        columns={["Machine", "Sizes", "?Best in", "?>Original", ">Best", ">Speed-up", ">Job"]}
+      >
+        {sorted.flatMap((job) =>
+          job.best_for.map((objective) => (
+            <BestRow key={`${job.job_id} ${objective}`} job={job} objective={objective} />
+          )),
+        )}
+      </Table>
+    </section>
+  );
+}
+
+export function KernelsView({ server, options }: Props): JSX.Element {
+  const load = useCallback((query: Query) => server.bests(query), [server]);
+  return (
+    <Listing title="Kernels" lack="No results yet" options={options} load={load}>
+      {(jobs) =>
+        [...new Set(jobs.map(({ meaning }) => meaning))].map((meaning) => (
+          <Kernel key={meaning} jobs={jobs.filter((job) => job.meaning === meaning)} />
+        ))
+      }
+    </Listing>
+  );
+}
+
+function WorkerRow({ worker }: { worker: Worker }): JSX.Element {
+  const metrics = Object.entries(worker.metrics);
+  const measures = [
+    "time",
+    ...metrics.filter(([, one]) => one.available).map(([name]) => spaced(name)),
+  ];
+  const remarks = [
+    ...metrics
+      .filter(([, one]) => !one.available)
+      .map(([name, one]) => [`No ${spaced(name)}`, one.detail]),
+    ...Object.entries(worker.noise)
+      .filter(([, one]) => !one.quiet)
+      .map(([name, one]) => [`Noise from ${spaced(name)}`, one.detail]),
+  ];
+  const state = worker.obstacle
+    ? "unusable"
+    : worker.draining
+      ? "draining"
+      : worker.job_id
+        ? "busy"
+        : "idle";
+  return (
+    <tr>
+      <td class="names">
+        {worker.name}
+        <small>{`release ${worker.version}${worker.confined ? "" : ", unconfined"}`}</small>
+      </td>
+      <td class="names">
+        {worker.machine.class}
+        <small class="optional">{`${worker.machine.cpu_model}, ${counted(worker.machine.cores, "core")}`}</small>
+      </td>
+      <td>
+        <Badge
+          tone={{ unusable: "failed", draining: "queued", busy: "running", idle: "idle" }[state]}
+        >
+          {state}
+        </Badge>
+        <small>
+          {worker.obstacle ??
+            (worker.job_id && <a href={jobHref(worker.job_id)}>job {worker.job_id}</a>)}
+        </small>
+      </td>
+      <td class="optional number">{whole(worker.trials)}</td>
+      <td class="measures">
+        {measures.join(", ")}
+        {remarks.length > 0 && (
+          <details>
+            <summary>What it lacks</summary>
+            {remarks.map(([subject, detail = ""]) => (
+              <p key={subject}>
+                <b>{subject}:</b> <Prose text={detail} />
+              </p>
+            ))}
+          </details>
+        )}
+      </td>
+    </tr>
+  );
+}
+
+export function WorkersView({ server }: Props): JSX.Element {
+  const answer = useAnswer(
+    useMemo(() => ({ ask: () => server.workers(), repeatMs: () => 2000 }), [server]),
+  );
+  const workers = answer.value;
+  return (
+    <>
+      <Heading title="Workers" />
+      {!workers ? (
+        <Pending answer={answer} />
+      ) : workers.length === 0 ? (
+        <div class="card welcome">
+          <h2>No worker has joined</h2>
+          <p>A private server runs one only while it has a job. To give a shared server one:</p>
+          <pre>tune-worker --server ADDRESS</pre>
+        </div>
+      ) : (
+        <div class="card">
+          <Table label="Workers" columns={["Worker", "Class", "State", "?>Trials", "Measures"]}>
+            {workers.map((worker, at) => (
+              <WorkerRow key={at} worker={worker} />
+            ))}
+          </Table>
+        </div>
+      )}
+    </>
+  );
+}
