@@ -14,11 +14,11 @@ tunectl_library(client
           commands/analyze.cc commands/apply.cc commands/backup.cc commands/best.cc commands/cancel.cc
           commands/candidates.cc commands/cc.cc commands/compare.cc commands/dashboard.cc
           commands/doctor.cc commands/export.cc commands/forget.cc commands/import.cc commands/jobs.cc
-          commands/lock.cc commands/profile.cc commands/prune.cc commands/resume.cc commands/show.cc
-          commands/start_workers.cc commands/submit.cc commands/tokens.cc commands/untune.cc
-          commands/watch.cc commands/workers.cc commands/xfor.cc
+          commands/lock.cc commands/profile.cc commands/prune.cc commands/report.cc commands/resume.cc
+          commands/show.cc commands/start_workers.cc commands/submit.cc commands/tokens.cc
+          commands/untune.cc commands/watch.cc commands/workers.cc commands/xfor.cc
   PUBLIC build_records engine_child meter report
-  PRIVATE transport
+  PRIVATE dashboard transport
   PRECOMPILE <nlohmann/json.hpp> <google/protobuf/map_field_inl.h> <fmt/format.h> <filesystem>)
 
 add_executable(tunectl main.cc command_line.cc command_table.cc)

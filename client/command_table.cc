@@ -288,6 +288,12 @@ void dashboardFlags(CLI::App& app, Arguments& arguments) {
   app.add_flag("--no-browser", arguments.noBrowser, "Only print the address");
 }
 
+void reportFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("-o,--output", arguments.output, "Write the page here")
+      ->type_name("FILE.html")
+      ->required();
+}
+
 struct Entry {
   std::string name;  ///< Two words for a command within another, which comes first.
   Command command;
@@ -347,6 +353,7 @@ std::vector<Entry> commandTable() {
       {"workers start", startWorkers, "Queue workers with Slurm", {startFlags, server}},
       {"doctor", doctor, "Say what can be measured, and what adds noise", {server}},
       {"dashboard", dashboard, "Open the dashboard in a browser", {dashboardFlags, server}},
+      {"report", report, "Save a job's page as one file", {job, reportFlags, server}},
       {"tokens", listTokens, "List the server's tokens", {server}},
       {"tokens add", addToken, "Make a token, and print it", {tokenName, role, server}},
       {"tokens revoke", revokeToken, "End a token's access at once", {tokenName, server}},

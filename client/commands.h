@@ -26,6 +26,7 @@ Exit listTokens(const Arguments& arguments);
 Exit lock(const Arguments& arguments);
 Exit profile(const Arguments& arguments);
 Exit prune(const Arguments& arguments);
+Exit report(const Arguments& arguments);
 Exit resume(const Arguments& arguments);
 Exit revokeToken(const Arguments& arguments);
 Exit show(const Arguments& arguments);

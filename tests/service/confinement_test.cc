@@ -152,7 +152,7 @@ TEST_F(Confinement, AKernelCannotRunForEver) {
   EXPECT_THAT(
       failureOf(kernelThat("signal(SIGALRM, SIG_IGN); signal(SIGTERM, SIG_IGN); for (;;) pause();"),
                 {"--budget", "5s"}),
-      HasSubstr("within 120 s"));
+      HasSubstr("more than 120 s"));
 }
 
 using WithoutLandlock = Site;
