@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 
+#include "base/byte_order_mark.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/host.h"
@@ -46,7 +47,7 @@ void applyConfiguration(Arguments& arguments) {
       {"server", "TUNECTL_SERVER"}, {"ca", "TUNECTL_CA"}, {"token-file", "TUNECTL_TOKEN_FILE"}};
   try {
     const std::string text = readFile(path);
-    std::istringstream stream(text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text);
+    std::istringstream stream(text.substr(byteOrderMarkLength(text)));
     for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(stream)) {
       const std::string name = item.fullname();
       const std::string value = CLI::detail::join(item.inputs, " ");

@@ -10,6 +10,7 @@
 #include <set>
 #include <sstream>
 
+#include "base/byte_order_mark.h"
 #include "base/files.h"
 #include "client/goal.h"
 #include "client/output.h"
@@ -52,7 +53,7 @@ v1::Lock parse(const fs::path& path) {
     throw InputError(Diagnostic{{path}, "a lock is a regular file of at most 256 MiB"});
   }
   std::string text = readFile(path);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  text.erase(0, byteOrderMarkLength(text));
   FirstError error;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);

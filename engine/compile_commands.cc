@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <regex>
 
+#include "base/byte_order_mark.h"
 #include "base/error.h"
 #include "base/files.h"
 
@@ -55,8 +56,7 @@ Command listedIn(const fs::path& file) {
   } catch (const SystemError& unreadable) {
     throw InputError(unreadable.what());
   }
-  llvm::StringRef rest = text;
-  rest.consume_front("\xEF\xBB\xBF");
+  llvm::StringRef rest = llvm::StringRef(text).drop_front(byteOrderMarkLength(text));
   llvm::BumpPtrAllocator memory;
   llvm::StringSaver saver(memory);
   llvm::SmallVector<const char*> words;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/byte_order_mark.h"
 #include "compiler/codegen/c_printer.h"
 #include "compiler/ir/linear.h"
 #include "engine/parsed_source.h"
@@ -110,8 +111,7 @@ v1::InstrumentReply instrument(const v1::InstrumentRequest& request) {
   }
   std::string& text = *reply.mutable_text() =
       fmt::format("#line 1 {}\n", codegen::quoted(request.path()));
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  size_t copied = file.original().starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  size_t copied = byteOrderMarkLength(file.original());
   for (const auto& [place, addition] : insertions) {
     text += file.original().substr(copied, place.first - copied) + addition;
     copied = place.first;

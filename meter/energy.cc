@@ -31,7 +31,8 @@ Zone powercapZone(const Sysfs& sysfs, const std::string& folder, std::string nam
   } catch (const SystemError& error) {
     throw Unmeasurable(error.what(),
                        "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj, which lets "
-                       "every user see the machine's power draw");
+                       "every user see the machine's power draw; for one group alone, see "
+                       "90-tunectl-rapl.rules");
   }
   return {std::move(name), isDram, read, 1e-6,
           numberIn(sysfs.line(kPowercap / folder / "max_energy_range_uj").value_or(""))};

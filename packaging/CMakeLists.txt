@@ -20,7 +20,7 @@ set_target_properties(${programs} PROPERTIES SKIP_BUILD_RPATH ON)
 
 # All that is installed, and none of the tests.
 add_custom_target(product)
-add_dependencies(product ${programs})
+add_dependencies(product ${programs} manuals)
 
 set(packages_folder ${PROJECT_BINARY_DIR}/packages)
 add_subdirectory(archive)

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "base/byte_order_mark.h"
 #include "base/files.h"
 #include "client/commands.h"
 #include "client/connection.h"
@@ -22,7 +23,7 @@ v1::ExportedResults readResults(const std::string& path) {
         error ? "cannot read it: " + error.message() : "it is larger than the limit of 1 GiB"});
   }
   std::string text = readFile(path);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  text.erase(0, byteOrderMarkLength(text));
   v1::ExportedResults results;
   if (const auto status = google::protobuf::util::JsonStringToMessage(text, &results);
       !status.ok()) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/byte_order_mark.h"
+
 namespace tunectl::frontend {
 
 Location locate(const clang::SourceManager& sources, clang::SourceLocation place) {
@@ -13,7 +15,7 @@ Location locate(const clang::SourceManager& sources, clang::SourceLocation place
   const auto [file, offset] = sources.getDecomposedLoc(place);
   const llvm::StringRef text = sources.getBufferData(file);
   size_t start = offset - (sources.getColumnNumber(file, offset) - 1);
-  if (start == 0 && offset >= 3 && text.starts_with("\xEF\xBB\xBF")) start = 3;
+  if (start == 0) start = byteOrderMarkLength(text.substr(0, offset));
   const llvm::StringRef line = text.slice(start, text.find_first_of("\r\n", start));
   // A translated xfor says with #line where in the same file its parts were written.
   const clang::PresumedLoc presumed = sources.getPresumedLoc(place);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/byte_order_mark.h"
 #include "compiler/splice/tokens.h"
 
 namespace tunectl::splice {
@@ -9,8 +10,6 @@ namespace {
 
 constexpr std::string_view kBlanks = " \t";
 constexpr std::string_view kLineBreaks = "\r\n";
-
-size_t firstLineStart(std::string_view text) { return text.starts_with("\xEF\xBB\xBF") ? 3 : 0; }
 
 size_t lineEnd(std::string_view text, size_t offset) {
   return std::min(text.find_first_of(kLineBreaks, offset), text.size());
@@ -29,7 +28,7 @@ size_t pastBlanks(std::string_view text, size_t offset) {
 
 size_t lineStart(std::string_view text, size_t offset) {
   const size_t lineBreak = text.substr(0, offset).find_last_of(kLineBreaks);
-  return lineBreak == std::string_view::npos ? firstLineStart(text) : lineBreak + 1;
+  return lineBreak == std::string_view::npos ? byteOrderMarkLength(text) : lineBreak + 1;
 }
 
 std::optional<size_t> blankBackToLineStart(std::string_view text, size_t offset) {
@@ -99,7 +98,7 @@ std::string laidOut(std::string_view code, const Indentation& indentation,
   return text;
 }
 
-LineTable::LineTable(std::string_view text) : text_(text), starts_{firstLineStart(text)} {
+LineTable::LineTable(std::string_view text) : text_(text), starts_{byteOrderMarkLength(text)} {
   while (lineEnd(text, starts_.back()) < text.size()) {
     starts_.push_back(nextLineStart(text, starts_.back()));
   }

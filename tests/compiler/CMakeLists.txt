@@ -3,6 +3,7 @@ tunectl_library(compiler_support SOURCES outcome.cc
   PRIVATE base codegen splice)
 target_precompile_headers(compiler_support REUSE_FROM model)
 
-tunectl_test(steps_test LABEL golden SOURCES steps_test.cc LIBRARIES compiler_support)
+tunectl_test(steps_test LABEL golden SOURCES c_printer_test.cc steps_test.cc
+  LIBRARIES codegen compiler_support)
 tunectl_test(hazards_test LABEL correctness SOURCES hazards_test.cc LIBRARIES compiler_support)
 tunectl_test(forms_test LABEL correctness SOURCES forms_test.cc LIBRARIES compiler_support)
