@@ -64,8 +64,11 @@ bool followOwn(const Arguments& arguments, Connection& connection, std::vector<v
 
 void printDetached(const Arguments& arguments, const std::vector<v1::Job>& jobs) {
   for (const v1::Job& job : jobs) {
-    printLine(fmt::format("job {0}: {1} is being tuned; follow it with `tunectl watch {0}{2}`",
-                          job.id(), job.key().function(), serverFlag(arguments)));
+    const bool mayWaitLong = !namedServer(arguments).empty() && !job.waiting_for().empty();
+    printLine(fmt::format("job {0}: {1} is {2}; follow it with `tunectl watch {0}{3}`", job.id(),
+                          job.key().function(),
+                          mayWaitLong ? "waiting for " + job.waiting_for() : "being tuned",
+                          serverFlag(arguments)));
     if (!arguments.json) printResult(fmt::format("{}\n", job.id()));
   }
   if (arguments.json) printJson(jobsJson(jobs));

@@ -7,6 +7,7 @@
 #include <exception>
 #include <string_view>
 
+#include <csignal>
 #include "base/confinement.h"
 #include "base/framing.h"
 #include "compiler/frontend/parse.h"
@@ -31,6 +32,7 @@ int main(int argumentCount, char** arguments) {
     fmt::print(stderr, "tune-engine is started by tunectl, and not by hand\n");
     return 2;
   }
+  std::signal(SIGTERM, SIG_IGN);  // A scheduler sends it to all; the parent drains, and ends us.
   try {
     if (isConfined) tunectl::confineToComputing({});
     tunectl::frontend::runOnDeepStack(serve);

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <fstream>
 
+#include <csignal>
 #include "base/confinement.h"
 #include "base/framing.h"
 #include "base/host.h"
@@ -64,6 +65,7 @@ void confine(std::string_view mode, std::vector<std::string> readable) {
 
 int main(int count, char** arguments) {
   using namespace tunectl;
+  std::signal(SIGTERM, SIG_IGN);  // A scheduler sends it to all; the parent drains, and ends us.
   try {
     if (count > 1) jit::confine(arguments[1], {arguments + 2, arguments + count});
     meter::keepToPerformanceCores();

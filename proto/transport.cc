@@ -1,5 +1,11 @@
 #include "proto/transport.h"
 
+#include <grpc/support/log.h>
+
+#include <mutex>
+
+#include "base/host.h"
+
 namespace tunectl {
 namespace {
 
@@ -8,6 +14,18 @@ constexpr int kMaxRequestBytes = 64 << 20;
 // A frozen or cut-off peer is noticed within the sum of these, which is therefore a lease's length.
 constexpr int kPingEveryMs = 5'000;
 constexpr int kPingTimeoutMs = 10'000;
+
+std::mutex logMutex;
+std::string lastLogged;
+
+/// gRPC would print several lines for each failed handshake. Its own variable brings them back.
+void quietenLog() {
+  if (!environmentVariable("GRPC_VERBOSITY").empty()) return;
+  gpr_set_log_function([](gpr_log_func_args* entry) {
+    const std::lock_guard lock(logMutex);
+    lastLogged = entry->message;
+  });
+}
 
 std::shared_ptr<grpc::ChannelCredentials> credentialsFor(const Endpoint& endpoint) {
   if (!socketPathOf(endpoint.address).empty()) return grpc::InsecureChannelCredentials();
@@ -22,6 +40,7 @@ std::shared_ptr<grpc::ChannelCredentials> credentialsFor(const Endpoint& endpoin
 
 std::shared_ptr<grpc::Channel> openChannel(const Endpoint& endpoint) {
   checkAddress(endpoint.address);
+  quietenLog();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(2 * kMaxRequestBytes);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // It would capture loopback too.
@@ -48,10 +67,22 @@ std::string describe(const grpc::Status& status) {
   if (message.find("is not in peer certificate") != std::string::npos) {
     return "its certificate does not have that host name; use one that it has";
   }
+  if (message.find("ALPN") != std::string::npos)
+    return "it is not a gRPC port; is it the dashboard's?";
   return message;
 }
 
+std::string lastSystemError() {
+  constexpr std::string_view kField = "os_error:\"";
+  const std::lock_guard lock(logMutex);
+  const size_t field = lastLogged.rfind(kField);
+  if (field == std::string::npos) return lastLogged;
+  const size_t start = field + kField.size();
+  return lastLogged.substr(start, lastLogged.find('"', start) - start);
+}
+
 void configureServer(grpc::ServerBuilder& builder) {
+  quietenLog();
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   // With fewer, a burst of results would start and end a thread for each.
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 32);

@@ -22,6 +22,10 @@ std::string describe(const grpc::Status& status);
 
 void configureServer(grpc::ServerBuilder& builder);
 
+/// The operating system's words in the last error that gRPC logged. It reports them in no other
+/// way.
+std::string lastSystemError();
+
 std::chrono::system_clock::time_point callDeadline(double seconds);
 
 }  // namespace tunectl

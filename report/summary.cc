@@ -119,6 +119,12 @@ std::string summaryOf(const v1::Job& job) {
                      headline(job), formatTable(rows));
 }
 
+std::string whyNoResult(const v1::Job& job) {
+  return fmt::format("job {} has no result: it {}", job.id(),
+                     job.forgotten_by().empty() ? "is " + nameOf(job.state())
+                                                : "was withdrawn by " + job.forgotten_by());
+}
+
 std::string describeKey(const v1::KernelKey& key, bool withOrigins) {
   std::string text = formatSizes(key.sizes(), withOrigins);
   for (const v1::Setting& setting : key.settings()) {

@@ -26,4 +26,6 @@ std::string overrunOf(const v1::Job& job);
 /// As the search measured it, not confirmed. The job must have a leader.
 double leaderSpeedup(const v1::Job& job);
 
+std::string whyNoResult(const v1::Job& job);
+
 }  // namespace tunectl

@@ -107,4 +107,12 @@ void checkIdentity(const Identity& files) {
   }
 }
 
+bool namesHost(const Identity& files, const std::string& host) {
+  const Owned<BIO> file(BIO_new_file(files.certificate.c_str(), "r"), BIO_free);
+  const Owned<X509> certificate(PEM_read_bio_X509(file.get(), nullptr, nullptr, nullptr),
+                                X509_free);
+  return certificate && (X509_check_ip_asc(certificate.get(), host.c_str(), 0) == 1 ||
+                         X509_check_host(certificate.get(), host.c_str(), 0, 0, nullptr) == 1);
+}
+
 }  // namespace tunectl::server

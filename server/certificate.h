@@ -13,4 +13,7 @@ void makeIdentity(const Identity& files, const std::vector<std::string>& hosts);
 /// Throws InputError unless both can be read, and belong together.
 void checkIdentity(const Identity& files);
 
+/// Whether the certificate is for this host name or IP address.
+bool namesHost(const Identity& files, const std::string& host);
+
 }  // namespace tunectl::server

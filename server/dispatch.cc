@@ -55,17 +55,22 @@ void Scheduler::retireEndedJobs() {
     const v1::Job& job = entry.second.job();
     if (!hasEnded(job)) return false;
     spdlog::info("job {}: {} after {} trials", job.id(), nameOf(job.state()), job.trials());
+    if (job.has_failure()) spdlog::warn("job {}: {:?}", job.id(), job.failure().message());
+    unvetted_.erase(job.id());
     ++counts_.endedJobs[nameOf(job.state())];
-    v1::Order release;
-    release.mutable_release();
     for (auto& [id, slot] : pool_.slots()) {
-      if (slot.tuning != &entry.second) continue;
-      pool_.assign(slot, nullptr);
-      send(slot, release);
+      if (slot.tuning == &entry.second) release(slot);
     }
     cameOrWent_.notify_all();
     return true;
   });
+}
+
+void Scheduler::release(Slot& slot) {
+  pool_.assign(slot, nullptr);
+  v1::Order order;
+  order.mutable_release();
+  send(slot, order);
 }
 
 void Scheduler::serve(Slot& slot, Tuning& tuning) {
@@ -179,7 +184,12 @@ bool Scheduler::report(const v1::TaskResult& result) {
         ++slot->trials;
         ++counts_.trials[nameOf(result.ran().outcome())];
       }
-      slot->tuning->complete(lease, result);
+      Tuning& tuning = *slot->tuning;
+      tuning.complete(lease, result);
+      if (const v1::Failure* failure = tuning.failureOn(lease.worker)) {
+        release(*slot);
+        if (!pool_.hasWorkerFor(tuning)) tuning.fail(*failure);
+      }
     }
     if (slot->worker.draining()) slot->woken.notify_one();
     settle(slot);

@@ -35,9 +35,11 @@ void checkNewToken(const std::string& name, v1::Role role) {
 }  // namespace
 
 std::string bearerOf(std::string_view authorization) {
-  constexpr std::string_view kScheme = "Bearer ";
-  return std::string(authorization.starts_with(kScheme) ? authorization.substr(kScheme.size())
-                                                        : "");
+  constexpr std::string_view kScheme = "bearer ";
+  const bool isBearer =
+      std::ranges::equal(authorization.substr(0, kScheme.size()), kScheme, {},
+                         [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  return std::string(isBearer ? authorization.substr(kScheme.size()) : "");
 }
 
 Gate::Gate(Ledger& ledger, bool needsTokens, std::string secret)

@@ -265,7 +265,8 @@ Listener::Listener(const Service& service, Web& web, const std::string& address)
   builder.RegisterService(&handlers_->tuner);
   builder.RegisterService(&handlers_->dispatch);
   handlers_->server = builder.BuildAndStart();
-  if (!handlers_->server) throw SystemError("cannot listen on " + address);
+  if (!handlers_->server)
+    throw SystemError("cannot listen on " + address + ": " + lastSystemError());
   if (socketPathOf(address).empty()) address_ = withPort(address, port);
 }
 

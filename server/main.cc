@@ -14,6 +14,8 @@ int main(int argc, char** argv) {
                  {"--http", &options.http, "HOST:PORT", "Serve the dashboard and /metrics here"},
                  {"--setup", &setsUp, "",
                   "Make a key, a certificate and first tokens for TCP, and end"},
+                 {"--reissue", &options.reissued, "PART",
+                  "With --setup, replace the certificate, or the admin or worker token"},
                  {"--host", &options.hostNames, "NAME",
                   "A name or address by which others reach the server; repeat it"},
                  {"--tls-cert", &options.certificate, "FILE",

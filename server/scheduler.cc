@@ -31,6 +31,7 @@ Scheduler::Scheduler(Ledger& ledger, const Settings& settings)
   ledger.read([&](Lock&) {
     for (const v1::Job& job : ledger.store().unfinishedJobs()) {
       takeUp(job);
+      if (settings.hasOneWorker) unvetted_.insert(job.id());
       if (!job.options().session().empty())
         tunings_.at(job.id()).orphan(secondsFromNow(settings.graceSeconds));
       spdlog::info("job {}: continues after {} trials", job.id(), job.trials());
@@ -102,12 +103,14 @@ v1::Job Scheduler::submit(const Caller& caller, const v1::SubmitRequest& request
     if (options.machine_class().empty() && pool_.hasClass(request.preferred_class())) {
       options.set_machine_class(request.preferred_class());
     }
-    pool_.requireCapableWorker(job);
+    const bool isVetted = pool_.requireCapableWorker(job);
     const v1::Job stored = ledger_.store().addJob(job, request.spec());
+    if (!isVetted) unvetted_.insert(stored.id());
     takeUp(stored);
     spdlog::info("job {}: submitted by {}: {:?}", stored.id(), caller.name, variantOf(job.key()));
     v1::Job reply = currentRecord(stored.id());
     settle();
+    reply.set_waiting_for(currentRecord(stored.id()).waiting_for());
     return reply;
   });
 }
@@ -120,7 +123,7 @@ v1::Job Scheduler::resume(const Caller& caller, const v1::ResumeJobRequest& requ
     job.mutable_options()->set_session(sessionKey(caller, request.session()));
     requireSession(job.options().session());
     requireRoomFor(caller);
-    pool_.requireCapableWorker(job);
+    if (!pool_.requireCapableWorker(job)) unvetted_.insert(job.id());
     ledger_.store().saveJob(job);
     takeUp(job);
     spdlog::info("job {}: resumed by {}", job.id(), caller.name);
@@ -146,6 +149,7 @@ v1::Job Scheduler::stopJob(const Caller& caller, const v1::StopJobRequest& reque
   return ledger_.change([&](Lock&) {
     requireOwner(caller, currentRecord(request.id()));
     if (const auto found = tunings_.find(request.id()); found != tunings_.end()) {
+      spdlog::info("job {}: stopped by {}", request.id(), caller.name);
       request.confirm_leader() ? found->second.interrupt() : found->second.cancel();
       settle();
     }
@@ -187,7 +191,7 @@ Scheduler::Activity Scheduler::tick(Deadline deadline) {
     for (auto& [id, tuning] : tunings_) {
       const uint64_t revision = tuning.job().revision();
       try {
-        if (tuning.job().state() == v1::JOB_STATE_QUEUED) pool_.requireCapableWorker(tuning.job());
+        if (unvetted_.contains(id) && pool_.requireCapableWorker(tuning.job())) unvetted_.erase(id);
         tuning.tick();
       } catch (const InputError& error) {
         tuning.fail(failureOf(error));

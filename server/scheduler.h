@@ -18,6 +18,7 @@ class Scheduler {
   struct Settings {
     double graceSeconds;  ///< How long a job waits for a client that may return.
     bool confinesEngines;
+    bool hasOneWorker;  ///< So no abler one will ever come.
   };
   struct Activity {
     bool hasJobs = false;
@@ -83,6 +84,7 @@ class Scheduler {
   /// Follows every change. `first` gets the first pick of the work.
   void settle(Slot* first = nullptr);
   void retireEndedJobs();
+  void release(Slot& slot);
   void serve(Slot& slot, Tuning& tuning);
   void awaitProposal(Slot& slot, Lock& lock);
 
@@ -91,6 +93,9 @@ class Scheduler {
   std::condition_variable jobChanged_;
   std::condition_variable cameOrWent_;
   Tunings tunings_;
+  /// Jobs for which no worker of their class has been seen. The first to join may refuse them. Any
+  /// other waits for a capable worker to return.
+  std::set<int64_t> unvetted_;
   WorkerPool pool_;
   std::multiset<std::string> sessions_;
   std::mt19937_64 leaseNumbers_{std::random_device()()};  ///< Unlike those before a restart.

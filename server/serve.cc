@@ -92,6 +92,46 @@ void allowManyFiles() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+bool isReissued(const ServerOptions& options, const std::string& part) {
+  return std::ranges::count(options.reissued, part) > 0;
+}
+
+void setUpCertificate(const ServerOptions& options, const Identity& identity,
+                      const std::string& host) {
+  if (isReissued(options, "certificate") ||
+      (!std::filesystem::exists(identity.certificate) && !std::filesystem::exists(identity.key))) {
+    std::vector<std::string> hosts = {host, hostName(), "localhost", "127.0.0.1", "::1"};
+    hosts.insert(hosts.end(), options.hostNames.begin(), options.hostNames.end());
+    makeIdentity(identity, hosts);
+    chmod(identity.certificate.c_str(), S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
+    fmt::print("Made {} and {}\n", identity.certificate, identity.key);
+  }
+  checkIdentity(identity);
+  for (const std::string& name : options.hostNames) {
+    if (namesHost(identity, name)) continue;
+    throw InputError(fmt::format("{} does not name the host {}", identity.certificate, name),
+                     "add --reissue certificate, and then give everyone the new one");
+  }
+}
+
+/// A token whose file was moved away stays valid.
+void setUpTokens(const ServerOptions& options) {
+  db::Store store(options.database);
+  Ledger ledger(store);
+  Gate gate(ledger, /*needsTokens=*/true, "");
+  const v1::TokenList known = gate.tokens();
+  for (const auto& [name, role] :
+       {std::pair("admin", v1::ROLE_ADMIN), {"worker", v1::ROLE_WORKER}}) {
+    if (std::ranges::count(known.tokens(), name, &v1::Token::name) > 0) {
+      if (!isReissued(options, name)) continue;
+      gate.revokeToken(name);
+    }
+    const std::string file = besideDatabase(options, name + std::string(".token"));
+    writeFileAtomically(file, gate.addToken(name, role).secret() + '\n');
+    fmt::print("Made {}\n", file);
+  }
+}
+
 }  // namespace
 
 void setUp(const ServerOptions& options) {
@@ -99,30 +139,17 @@ void setUp(const ServerOptions& options) {
   if (!socketPathOf(options.address).empty()) {
     throw InputError("a Unix socket needs no setting up", "give --listen HOST:PORT");
   }
+  for (const std::string& part : options.reissued) {
+    if (part != "certificate" && part != "admin" && part != "worker")
+      throw InputError("--reissue takes certificate, admin or worker");
+  }
+  std::filesystem::create_directories(besideDatabase(options, ""));
   umask(S_IRWXG | S_IRWXO);
   const FileLock databaseLock = claim(options.database);
   const Identity identity = identityOf(options);
   const std::string host = publicName(options, options.address);
-  if (!std::filesystem::exists(identity.certificate) && !std::filesystem::exists(identity.key)) {
-    std::vector<std::string> hosts = {host, hostName(), "localhost", "127.0.0.1", "::1"};
-    hosts.insert(hosts.end(), options.hostNames.begin(), options.hostNames.end());
-    makeIdentity(identity, hosts);
-    chmod(identity.certificate.c_str(), S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
-  }
-  checkIdentity(identity);
-
-  db::Store store(options.database);
-  Ledger ledger(store);
-  Gate gate(ledger, /*needsTokens=*/true, "");
-  const v1::TokenList known = gate.tokens();
-  for (const auto& [name, role] :
-       {std::pair("admin", v1::ROLE_ADMIN), {"worker", v1::ROLE_WORKER}}) {
-    const std::string file = besideDatabase(options, name + std::string(".token"));
-    const bool isKnown = std::ranges::count(known.tokens(), name, &v1::Token::name) > 0;
-    if (isKnown && std::filesystem::exists(file)) continue;
-    if (isKnown) gate.revokeToken(name);
-    writeFileAtomically(file, gate.addToken(name, role).secret() + '\n');
-  }
+  setUpCertificate(options, identity, host);
+  setUpTokens(options);
   fmt::print(
       "The server is set up. Start it with the same command, without --setup. Then:\n\n"
       "  export TUNECTL_SERVER={}:{} TUNECTL_CA={}\n"
@@ -150,8 +177,8 @@ void serve(const ServerOptions& options, const std::stop_token& stop) {
   db::Store store(options.database);
   Ledger ledger(store);
   Gate gate(ledger, identity.has_value(), lastingSecret(options.database + ".secret"));
-  Scheduler scheduler(ledger,
-                      {options.isPrivate ? kPrivateGraceSeconds : kSharedGraceSeconds, confines});
+  Scheduler scheduler(ledger, {options.isPrivate ? kPrivateGraceSeconds : kSharedGraceSeconds,
+                               confines, options.isPrivate});
   Archive archive(ledger, confines);
   const Service service = {gate, scheduler, archive, identity};
   Web web(service, options.http, options.http.empty() ? "" : publicName(options, options.http));

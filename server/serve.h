@@ -13,6 +13,7 @@ struct ServerOptions {
   std::string certificate;             ///< Empty for server.crt beside the database.
   std::string key;                     ///< Empty for server.key.
   std::vector<std::string> hostNames;  ///< By which others reach it, the usual one first.
+  std::vector<std::string> reissued;   ///< What setting up replaces, though it is there.
   bool unconfined = false;
   /// Runs a worker of its own, and ends once no client or job remains.
   bool isPrivate = false;

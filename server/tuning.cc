@@ -183,7 +183,18 @@ void Tuning::takeBack(const Lease& lease) {
   advance();
 }
 
+/// While its only task was with a worker that never answered, the job had no worker.
+void Tuning::refundSilence(const Lease& lease) {
+  runClock();
+  if (proposing_ || preparations_ + measurements_ > 1) return;
+  const double silence = secondsSince(std::max(lease.since, lastAnswered_));
+  job_.set_used_seconds(std::max(0.0, job_.used_seconds() - silence));
+  if (job_.phase() == v1::PHASE_SEARCH && job_.search_end() == v1::SEARCH_END_BUDGET)
+    job_.clear_search_end();
+}
+
 void Tuning::lose(const Lease& lease) {
+  refundSilence(lease);
   int lost = 0;
   if (lease.task.kind() == v1::Task::KIND_TRIAL) {
     lost = trials_.noteLoss(lease.task.trial());
@@ -205,6 +216,7 @@ void Tuning::lose(const Lease& lease) {
     result.mutable_failure()->set_message(
         render({.cause = "the job " + detail,
                 .remedy = "if that was not its fault, use `tunectl resume`"}));
+    return fail(result.failure());
   }
   complete(lease, result);
 }
@@ -214,13 +226,31 @@ void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
   losses_.erase(lease.task.kind());
   --(lease.task.kind() == v1::Task::KIND_PREPARE ? preparations_ : measurements_);
   for (const std::string& warning : result.ran().warnings()) warn(warning);
-  if (result.has_failure()) return fail(result.failure());
+  lastAnswered_ = Clock::now();
+  if (result.has_failure()) {
+    return lease.task.kind() == v1::Task::KIND_PREPARE ? failPreparation(lease, result.failure())
+                                                       : fail(result.failure());
+  }
   switch (lease.task.kind()) {
     case v1::Task::KIND_PREPARE: completePreparation(lease, result); break;
     case v1::Task::KIND_TRIAL: completeTrial(lease, result.ran()); break;
     default: completeFinal(lease, result);
   }
   advance();
+}
+
+/// Once the original has run somewhere, the fault is the worker's, such as too little memory.
+void Tuning::failPreparation(const Lease& lease, const v1::Failure& failure) {
+  failedPreparations_[lease.worker] = failure;
+  const bool isTheKernels = failure.bad_input() || failedPreparations_.size() >= kMaxWorkersLost;
+  if (isTheKernels && !job_.has_baseline()) return fail(failure);
+  warn(fmt::format("worker {} could not prepare the job:\n{}", lease.worker, failure.message()));
+  save();
+}
+
+const v1::Failure* Tuning::failureOn(const std::string& worker) const {
+  const auto found = failedPreparations_.find(worker);
+  return found == failedPreparations_.end() ? nullptr : &found->second;
 }
 
 void Tuning::completePreparation(const Lease& lease, const v1::TaskResult& result) {
@@ -294,8 +324,12 @@ void Tuning::recordTrial(const Lease& lease, const v1::RunReply& ran, const std:
 
 void Tuning::tick() {
   runClock();
-  if (orphanedUntil_ && Clock::now() >= *orphanedUntil_) return cancel();
-  advance();
+  if (!orphanedUntil_ || Clock::now() < *orphanedUntil_) return advance();
+  warn(fmt::format(
+      "job {0} was cancelled, since its client left or fell silent; `tunectl resume {0}` "
+      "continues it",
+      job_.id()));
+  cancel();
 }
 
 void Tuning::interrupt() {

@@ -44,6 +44,10 @@ class Tuning {
   /// A worker that is the job's only one is also told what comes next, to compile ahead.
   v1::Task leaseTask(const std::string& worker, bool isOnlyWorker);
 
+  /// Why this worker could not prepare the job, and so gets no more of it; null if it has not
+  /// failed.
+  const v1::Failure* failureOn(const std::string& worker) const;
+
   void complete(const Lease& lease, const v1::TaskResult& result);
   /// The worker has left in good order, so another will get the task.
   void takeBack(const Lease& lease);
@@ -64,6 +68,8 @@ class Tuning {
  private:
   v1::Task newTask(v1::Task::Kind kind);
   int room() const;
+  void failPreparation(const Lease& lease, const v1::Failure& failure);
+  void refundSilence(const Lease& lease);
   void completePreparation(const Lease& lease, const v1::TaskResult& result);
   void completeTrial(const Lease& lease, const v1::RunReply& ran);
   void completeFinal(const Lease& lease, const v1::TaskResult& result);
@@ -89,6 +95,8 @@ class Tuning {
   /// Workers that other tasks than trials have cost, one after another, and when the last was lost.
   std::map<v1::Task::Kind, std::pair<int, Clock::time_point>> losses_;
 
+  std::map<std::string, v1::Failure> failedPreparations_;  ///< By worker.
+
   bool confinesEngine_;
   std::shared_ptr<Proposer> proposer_;
   bool proposing_ = false;
@@ -101,6 +109,7 @@ class Tuning {
   double trialSeconds_ = 0;
   Clock::time_point clockRead_ = Clock::now();
   Clock::time_point lastServed_;
+  Clock::time_point lastAnswered_;
   std::optional<Deadline> orphanedUntil_;
 };
 

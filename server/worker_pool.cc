@@ -35,6 +35,21 @@ bool suits(const v1::Worker& worker, const v1::Job& job) {
          (!options.compiler().required() || allows(worker, options.compiler()));
 }
 
+bool canServe(const v1::Worker& worker, const Tuning& tuning) {
+  return suits(worker, tuning.job()) && tuning.failureOn(worker.name()) == nullptr;
+}
+
+/// Of a worker of the job's class; empty if it can serve the job.
+std::string shortcomingOf(const Slot& slot, const Tuning& tuning) {
+  const v1::JobOptions& options = tuning.job().options();
+  if (!slot.obstacle.empty()) return "gets no leases, since " + slot.obstacle;
+  if (canServe(slot.worker, tuning)) return "";
+  if (suits(slot.worker, tuning.job())) return "could not prepare it";
+  return obstacleTo(options.objective(), slot.worker.checkup().metrics()) == nullptr
+             ? "does not allow its compiler"
+             : "cannot measure its objective";
+}
+
 std::pair<std::string, std::string> shareKeyOf(const Tuning& tuning, const Slot& slot) {
   return {tuning.job().submitter(), slot.worker.machine().machine_class()};
 }
@@ -118,7 +133,7 @@ Tuning* WorkerPool::preferredJob(const Slot& slot, const std::vector<Tuning*>& w
         staffOf(*other) == 0
             ? turnIsOver || !ownHasWork || isConfirming(*other) || staffOf(*own) > 1
             : turnIsOver && (own == nullptr || ownHasWork) && isWorthJoining(other->job());
-    if (!mayMove || !suits(slot.worker, other->job())) continue;
+    if (!mayMove || !canServe(slot.worker, *other)) continue;
     if (best == nullptr || claimOf(*other, slot) < claimOf(*best, slot)) best = other;
   }
   return ownHasWork && isConfirming(*own) ? own : best;
@@ -142,27 +157,33 @@ std::string WorkerPool::waitingFor(const Tuning& tuning) const {
   const v1::Job& job = tuning.job();
   std::string lack =
       classOf(job).empty() ? "a worker to join" : "a worker of class " + classOf(job);
-  const Slot* barred = nullptr;
+  std::string example;
   for (const auto& [id, slot] : slots_) {
-    if (!suits(slot.worker, job)) continue;
-    if (slot.obstacle.empty()) return "a worker to come free";
-    barred = &slot;
+    if (!isOfClass(slot.worker, job)) continue;
+    const std::string shortcoming = shortcomingOf(slot, tuning);
+    if (shortcoming.empty()) return "a worker to come free";
+    example = fmt::format("; {} {}", slot.worker.name(), shortcoming);
   }
-  if (barred == nullptr) return lack;
-  return fmt::format("{}; {} gets no leases, since {}", lack, barred->worker.name(),
-                     barred->obstacle);
+  return lack + example;
 }
 
-void WorkerPool::requireCapableWorker(const v1::Job& job) const {
+bool WorkerPool::hasWorkerFor(const Tuning& tuning) const {
+  return std::ranges::any_of(slots_, [&](const auto& entry) {
+    return entry.second.obstacle.empty() && canServe(entry.second.worker, tuning);
+  });
+}
+
+bool WorkerPool::requireCapableWorker(const v1::Job& job) const {
   const v1::Worker* unfit = nullptr;
   for (const auto& [id, slot] : slots_) {
-    if (suits(slot.worker, job)) return;
+    if (suits(slot.worker, job)) return true;
     if (isOfClass(slot.worker, job)) unfit = &slot.worker;
   }
-  if (unfit == nullptr) return;
+  if (unfit == nullptr) return false;
   requireMeasurable(job.options().objective(), unfit->checkup().metrics(),
                     "worker " + unfit->name());
   requireAllowed(*unfit, job.options().compiler());
+  return false;
 }
 
 bool WorkerPool::hasClass(const std::string& machineClass) const {

@@ -53,8 +53,9 @@ class WorkerPool {
   std::string waitingFor(const Tuning& tuning) const;
 
   /// Throws InputError where workers of the job's class have joined, and each lacks its metric or
-  /// forbids its compiler.
-  void requireCapableWorker(const v1::Job& job) const;
+  /// forbids its compiler. False where none has joined.
+  bool requireCapableWorker(const v1::Job& job) const;
+  bool hasWorkerFor(const Tuning& tuning) const;
 
   bool hasClass(const std::string& machineClass) const;
   v1::WorkerList list() const;

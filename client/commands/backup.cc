@@ -13,6 +13,7 @@ namespace tunectl::client {
 Exit backup(const Arguments& arguments) {
   checkOutputPath(arguments);
   Connection connection(arguments);
+  connection.tokens();       // Fails for anyone but an admin, before the file is touched.
   umask(S_IRWXG | S_IRWXO);  // It holds everyone's source.
   size_t bytes = 0;
   writeFileAtomically(arguments.output, [&](int file) {

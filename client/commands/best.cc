@@ -9,6 +9,7 @@
 #include "client/goal.h"
 #include "client/output.h"
 #include "proto/records.h"
+#include "report/summary.h"
 
 namespace tunectl::client {
 namespace {
@@ -45,7 +46,7 @@ void bestOfJob(const Arguments& arguments, int64_t id) {
   Connection connection(arguments);
   v1::Job job = connection.job(id);
   if (!job.has_result()) {
-    throw NoResult(fmt::format("job {} has no result: it is {}", id, nameOf(job.state())),
+    throw NoResult(whyNoResult(job),
                    fmt::format("see `tunectl {} {}{}`", hasEnded(job) ? "show" : "watch", id,
                                serverFlag(arguments)));
   }

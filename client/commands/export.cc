@@ -6,6 +6,7 @@
 #include "client/lookup.h"
 #include "client/output.h"
 #include "proto/records.h"
+#include "report/summary.h"
 #include "report/text.h"
 #include "report/trial_tables.h"
 
@@ -25,6 +26,7 @@ std::string tableOf(const std::vector<v1::Trial>& trials) {
 std::string trialsIn(const std::string& format, Connection& connection, int64_t id) {
   const v1::Job job = connection.job(id);
   const std::vector<v1::Trial> trials = connection.trials(id);
+  if (job.pruned()) printWarning(fmt::format("job {} was pruned, so only its winners remain", id));
   if (format == "table") return tableOf(trials);
   if (format == "csv") return trialsCsv(trials);
   if (format == "t4") return jsonText(trialsT4(job, trials));
@@ -38,7 +40,7 @@ std::string trialsIn(const std::string& format, Connection& connection, int64_t 
 std::string resultsText(Connection& connection, int64_t id) {
   v1::ExportedResults all;
   for (const v1::Job& job : id == 0 ? connection.bests() : std::vector{connection.job(id)}) {
-    if (!job.has_result()) throw NoResult(fmt::format("job {} has no result", job.id()), "");
+    if (!job.has_result()) throw NoResult(whyNoResult(job), "");
     v1::ExportedResult& exported = *all.add_results();
     *exported.mutable_job() = job;
     *exported.mutable_spec() = connection.code(job, true).spec();

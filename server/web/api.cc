@@ -9,6 +9,7 @@
 #include "dashboard/answers.h"
 #include "dashboard/page.h"
 #include "proto/records.h"
+#include "report/summary.h"
 
 namespace tunectl::server {
 namespace {
@@ -119,7 +120,7 @@ Reply Api::original(const Query& query) {
 Reply Api::best(const Query& query) {
   const v1::Job job = jobOf(query);
   if (!job.has_result()) {
-    throw InputError(fmt::format("job {} has no result: it is {}", job.id(), nameOf(job.state())));
+    throw InputError(whyNoResult(job));
   }
   return withKernel(job, [](dashboard::JobKernel& kernel) { return fileReply(kernel.bestFile()); });
 }

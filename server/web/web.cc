@@ -7,6 +7,7 @@
 #include <csignal>
 #include <thread>
 
+#include "base/descriptor.h"
 #include "proto/address.h"
 #include "proto/refusal.h"
 #include "server/web/routes.h"
@@ -104,13 +105,16 @@ class Web::Server {
         answer(route, request, response);
       });
     }
+    server_->Get(".*", [](const Request&, Response& response) {
+      refuse(response, 404, "There is nothing at this address.");
+    });
     int port = portOf(address);
     if (port == 0) {
       port = server_->bind_to_any_port(hostOf(address));
     } else if (!server_->bind_to_port(hostOf(address), port)) {
       port = -1;
     }
-    if (port < 0) throw SystemError("cannot serve HTTP on " + address);
+    if (port < 0) throwErrno("cannot serve HTTP on " + address);
     const bool needsBrackets = publicName.find(':') != std::string::npos;
     origin_ = fmt::format("{}://{}:{}", service.identity ? "https" : "http",
                           needsBrackets ? '[' + publicName + ']' : publicName, port);

@@ -170,6 +170,26 @@ TEST_F(Access, TcpNeedsTlsAndACertificateThatIsTrusted) {
   EXPECT_THAT(tunectl({"jobs"}).errors, HasSubstr("its certificate is not trusted"));
 }
 
+TEST_F(Access, SettingUpAgainReplacesOnlyWhatItIsToldTo) {
+  const auto setUp = [&](Words more) {
+    more.insert(more.end(), {"--setup", "--listen", "127.0.0.1:0", "--db", "new/folder/db"});
+    return finish(*start("tune-server", more));
+  };
+  EXPECT_THAT(setUp({}).output, HasSubstr("folder/worker.token\n"));
+  std::filesystem::remove(scratch.path("new/folder/worker.token"));
+  EXPECT_THAT(setUp({}).output, Not(HasSubstr("Made")));
+  EXPECT_THAT(setUp({"--reissue", "worker"}).output,
+              testing::ContainsRegex("Made .*/worker.token"));
+  EXPECT_THAT(setUp({"--host", "tune.test"}).errors, HasSubstr("does not name the host tune.test"));
+  EXPECT_TRUE(setUp({"--host", "tune.test", "--reissue", "certificate"}).status.succeeded());
+}
+
+TEST_F(Access, APortInUseIsNamedInOneLine) {
+  EXPECT_THAT(
+      finish(*start("tune-server", {"--listen", serverAddress(), "--db", "other.db"})).errors,
+      testing::MatchesRegex("[^\n]*cannot listen on [0-9.:]*: Address already in use\n"));
+}
+
 TEST_F(Access, HealthAndReflectionNeedNoToken) {
   EXPECT_EQ(callAny(with(noToken), "/grpc.health.v1.Health/Check").bytes, "\x08\x01") << "SERVING";
   const std::string listServices("\x3a\x00", 2);

@@ -51,6 +51,7 @@ class Objectives : public Site {
 };
 
 TEST_F(Objectives, EnergyAndTimePickDifferentWinnersFromOneJob) {
+  launcher = {TUNECTL_BIN_DIR "/../tests/without_landlock"};  // Confined, it could write no file.
   sysfs.addZone("intel-rapl:0", "package-0");
   scratch.write("chip.c", "#define COUNTER \"" + sysfs.path(FakeSysfs::counterOf("intel-rapl:0")) +
                               "\"\n" + kSimulatedChip);
@@ -165,6 +166,20 @@ TEST_F(Objectives, ColdResultsAreStoredApart) {
   EXPECT_EQ(json({"submit", "matmul.c", "--cold", "--trials", "1"})["cold"], true);
   EXPECT_EQ(tunectl({"best", "matmul.c"}).status.code, 3);
   EXPECT_THAT(tunectl({"best", "matmul.c", "--cold"}).output, HasSubstr("matmul.c --cold"));
+}
+
+TEST_F(Objectives, AJobWaitsForItsCapableWorkerToReturn) {
+  const std::unique_ptr<Process> server = startServer();
+  const std::unique_ptr<Process> strict = joinWorker();
+  std::unique_ptr<Process> lenient = joinWorker({"--allow-cc", "gcc -O2"});
+  for (int job = 0; job < 2; ++job)
+    json({"submit", "matmul.c", "--cc", "gcc -O2", "--budget", "1h", "--detach"});
+  lenient.reset();
+  ASSERT_TRUE(awaitWorkers(1));
+  for (const char* job : {"1", "2"}) {
+    EXPECT_THAT(json({"show", job}).value("waiting_for", ""),
+                HasSubstr("does not allow its compiler"));
+  }
 }
 
 }  // namespace

@@ -164,6 +164,37 @@ TEST_F(Protocol, ATrialThatCostsThreeWorkersIsRetired) {
   EXPECT_THAT(trial["detail"].get<std::string>(), HasSubstr("retired: 3 workers were lost"));
 }
 
+TEST_F(Protocol, AWorkerThatCannotPrepareAJobLeavesItToTheOthers) {
+  ScriptedWorker large({serverAddress()}, "large");
+  submit(2);
+  large.perform(kPrepare, 1);
+  const v1::Task first = large.take(kTrial);
+  ScriptedWorker small({serverAddress()}, "small");
+  small.failToPrepare("too little memory");
+  large.report(first, 0.8);
+  large.perform(kTrial, 0.4);
+  large.perform(kConfirm, 0.4);
+  const ProgramResult watched = tunectl({"watch", "1"});
+  EXPECT_THAT(watched.output, HasSubstr("2.50 times as fast"));
+  EXPECT_THAT(watched.errors, HasSubstr("worker small could not prepare the job"));
+}
+
+TEST_F(Protocol, TimeWithAWorkerThatWasLostIsNotCharged) {
+  json({"submit", "matmul.c", "--detach", "--budget", "8s", "--machine", "scripted"});
+  {
+    ScriptedWorker silent({serverAddress()}, "a");
+    silent.perform(kPrepare, 1);
+    silent.perform(kTrial, 0.5);
+    silent.take(kTrial);
+    ASSERT_TRUE(awaitJob(1, [](const Json& job) { return job["used_seconds"] > 9; }));
+  }
+  ASSERT_TRUE(awaitWorkers(0));
+  EXPECT_LT(json({"show", "1"})["used_seconds"], 8);
+  ScriptedWorker next({serverAddress()}, "b");
+  next.perform(kPrepare, 1);
+  next.take(kTrial);
+}
+
 TEST_F(Protocol, NodesAreComparedThroughTheirOwnBaselines) {
   ScriptedWorker quick({serverAddress()}, "a");
   submit(2);

@@ -85,9 +85,15 @@ class ScriptedWorker {
     *result.mutable_ran() = ran;
     result.set_prepared(true);
     if (task.kind() == v1::Task::KIND_CONFIRM) *result.mutable_code() = codeOf(task.recipe());
-    grpc::ClientContext context;
-    v1::ReportReply reply;
-    EXPECT_TRUE(server_->Report(&context, result, &reply).ok());
+    send(result);
+  }
+
+  void failToPrepare(const std::string& message) {
+    v1::TaskResult result;
+    result.set_lease(take(v1::Task::KIND_PREPARE).lease());
+    result.mutable_failure()->set_message(message);
+    result.mutable_failure()->set_bad_input(true);
+    send(result);
   }
 
   v1::Task perform(v1::Task::Kind kind, double seconds, v1::Outcome outcome = v1::OUTCOME_OK) {
@@ -97,6 +103,12 @@ class ScriptedWorker {
   }
 
  private:
+  void send(const v1::TaskResult& result) {
+    grpc::ClientContext context;
+    v1::ReportReply reply;
+    EXPECT_TRUE(server_->Report(&context, result, &reply).ok());
+  }
+
   v1::TunedCode codeOf(const std::string& recipe) const {
     Child engine({.arguments = {TUNECTL_BIN_DIR "/tune-engine"}});
     v1::EngineRequest request;
