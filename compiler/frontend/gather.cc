@@ -77,6 +77,31 @@ class Recorder : public llvm::vfs::ProxyFileSystem {
   size_t bytes_ = 0;
 };
 
+/// How deep statements nest, judged from tokens. Clang's time grows with the square of that.
+class NestingGauge {
+ public:
+  size_t depthAfter(const clang::Token& token) {
+    namespace tok = clang::tok;
+    if (std::exchange(statementEnded_, false) && token.isNot(tok::kw_else))
+      depth_ = blocks_.empty() ? 0 : blocks_.back() + 1;
+    if (token.isOneOf(tok::kw_if, tok::kw_for, tok::kw_while, tok::kw_do, tok::kw_switch)) ++depth_;
+    if (token.is(tok::l_brace)) blocks_.push_back(depth_++);
+    if (token.is(tok::r_brace) && !blocks_.empty()) {
+      depth_ = blocks_.back();
+      blocks_.pop_back();
+    }
+    parentheses_ += (token.is(tok::l_paren) ? 1 : 0) - (token.is(tok::r_paren) ? 1 : 0);
+    statementEnded_ = token.is(tok::r_brace) || (token.is(tok::semi) && parentheses_ <= 0);
+    return depth_;
+  }
+
+ private:
+  std::vector<size_t> blocks_;  ///< The depth before each open brace.
+  size_t depth_ = 0;
+  int parentheses_ = 0;
+  bool statementEnded_ = false;
+};
+
 /// Stops at input that would exhaust the parser's time or stack.
 class BoundedPreprocessing : public clang::PreprocessorFrontendAction {
  public:
@@ -88,19 +113,21 @@ class BoundedPreprocessing : public clang::PreprocessorFrontendAction {
     preprocessor.IgnorePragmas();
     preprocessor.EnterMainSourceFile();
     clang::Token token;
+    const auto limit = [&](size_t count, size_t most, fmt::format_string<size_t&> cause) {
+      if (count <= most) return;
+      excess = {locate(preprocessor.getSourceManager(), token.getLocation()),
+                fmt::format(cause, most), "split it"};
+    };
+    NestingGauge nesting;
     size_t total = 0;
     size_t run = 0;
     do {
       preprocessor.Lex(token);
       run = token.isOneOf(clang::tok::semi, clang::tok::comma, clang::tok::l_brace) ? 0 : run + 1;
-      if (++total <= kMaxTokens && run <= kMaxStatementTokens) continue;
-      excess = {
-          locate(preprocessor.getSourceManager(), token.getLocation()),
-          total > kMaxTokens
-              ? fmt::format("the file expands to more than the limit of {} tokens", kMaxTokens)
-              : fmt::format("this expression is longer than the limit of {} tokens",
-                            kMaxStatementTokens),
-          "split it"};
+      limit(++total, kMaxTokens, "the file expands to more than the limit of {} tokens");
+      limit(run, kMaxStatementTokens, "this expression is longer than the limit of {} tokens");
+      limit(nesting.depthAfter(token), kMaxParsedDepth,
+            "statements nest deeper here than the limit of {}");
     } while (!excess && token.isNot(clang::tok::eof));
   }
 };

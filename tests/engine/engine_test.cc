@@ -249,12 +249,17 @@ TEST_F(EngineTest, BadInputIsRefusedAndTheEngineGoesOn) {
     for (int k = 0; k < 50'000; ++k) text += piece;
     return text;
   };
-  for (const std::string& deep :
-       {"x = " + repeated("(") + "x" + repeated(")"), "x = " + repeated("- ") + "x",
-        "x = x" + repeated(" + x"), repeated("if (x) x = 1; else "), repeated("for (;;) ")}) {
+  for (const std::string& deep : {"x = " + repeated("(") + "x" + repeated(")"),
+                                  "x = " + repeated("- ") + "x", "x = x" + repeated(" + x")}) {
     EXPECT_THAT(refusal(inspect("void f(int x) {\n" + deep + ";\n}")), HasSubstr("a.c:"));
   }
-  EXPECT_THAT(inspectOne(kScale, "scale").outline(), HasSubstr("S0"));
+  for (const char* link : {"if (x) x = 1; else ", "if (x) { x = 1; } else ", "for (;;) "}) {
+    EXPECT_THAT(refusal(inspect("void f(int x) {\n" + repeated(link) + ";\n}")),
+                HasSubstr("statements nest deeper here than the limit of 2000"));
+  }
+  const std::string flat =
+      "void f(int x) {\n" + repeated("if (x) { x = 1; } else x = 2;\n") + "}\n";
+  EXPECT_THAT(inspectOne(flat + kScale, "scale").outline(), HasSubstr("S0"));
 }
 
 }  // namespace
