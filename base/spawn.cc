@@ -81,9 +81,9 @@ void requireInstalled(const std::filesystem::path& program) {
                                                               {"tune-worker", "tunectl-worker"}};
   const auto package = packages.find(program.filename());
   if (package == packages.end() || std::filesystem::exists(program)) return;
-  throw SystemError(fmt::format(
-      "{} is not installed in {}; install the package {}, or tunectl for every part",
-      package->first, program.parent_path().string(), package->second));
+  throw SystemError(
+      fmt::format("{} is not installed in {}; install the package {}, or tunectl for every part",
+                  package->first, program.parent_path().string(), package->second));
 }
 
 /// posix_spawn can set neither limits nor a death signal, and fork would run gRPC's handlers.

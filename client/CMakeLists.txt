@@ -10,7 +10,7 @@ tunectl_library(client
           lock_file.cc lock_options.cc lookup.cc output.cc private_server.cc progress.cc
           reading_cache.cc user_folders.cc vendor.cc
           analysis/accelerator.cc analysis/report_json.cc analysis/report_text.cc
-          profile/profiled_program.cc
+          launcher/compiler_words.cc launcher/stand_in.cc profile/profiled_program.cc
           commands/analyze.cc commands/apply.cc commands/backup.cc commands/best.cc commands/cancel.cc
           commands/candidates.cc commands/cc.cc commands/compare.cc commands/dashboard.cc
           commands/doctor.cc commands/export.cc commands/forget.cc commands/import.cc commands/jobs.cc

@@ -52,6 +52,8 @@ struct Arguments {
   bool nearest = false;
   bool dispatch = false;
   bool frozen = false;
+  bool keepsLines =
+      false;  ///< The C is for a compiler, whose messages are to name the user's lines.
   std::string lock;
   std::string depfile;
   std::string vendor;

@@ -8,10 +8,28 @@
 #include "client/output.h"
 
 namespace tunectl::client {
+namespace {
+
+std::string describeLack(const Arguments& arguments, const std::optional<LockFile>& lock,
+                         const LockFile::Answer& locked) {
+  if (!lock) return fmt::format("there is no {} above {}", LockFile::kName, arguments.file);
+  const std::string path = lock->path();
+  if (locked.stale.empty()) return fmt::format("{} has no entry for {}", path, arguments.file);
+  const std::string functions = fmt::to_string(fmt::join(locked.stale, " and "));
+  return locked.passedOver.empty()
+             ? fmt::format("{} is stale: it has {} for other code or options", path, functions)
+             : fmt::format("{} has {} only for {}", path, functions,
+                           fmt::join(locked.passedOver, ", and for "));
+}
+
+}  // namespace
 
 void BestFile::find(const Arguments& arguments, Reach reach) {
   const std::optional<LockFile> lock = LockFile::find(arguments);
   if (lock) otherInputs_.push_back(lock->path());
+  if (!lock && !arguments.lock.empty())
+    throw InputError(Diagnostic{{arguments.lock}, "there is no such lock"});
+  isStale_ = lock && lock->lists(arguments.file);  // If it now has no kernel.
   // Starting a private server takes about as long as reading the file, so both happen at once.
   const bool needsServer = !lock && !arguments.frozen && reach == Reach::AlsoServer;
   const std::shared_future<std::unique_ptr<Connection>> connection =
@@ -28,28 +46,28 @@ void BestFile::find(const Arguments& arguments, Reach reach) {
 
   const LockFile::Answer locked = lock ? lock->answer(arguments, file) : LockFile::Answer();
   isStale_ = !locked.stale.empty();
-  const std::string cause =
-      isStale_ ? fmt::format("{} is stale: it has {} for other code or options",
-                             lock->path().string(), fmt::join(locked.stale, " and "))
-      : lock   ? fmt::format("{} has no entry for {}", lock->path().string(), arguments.file)
-               : fmt::format("there is no {} above {}", LockFile::kName, arguments.file);
+  const bool lacksSizes = isStale_ && !locked.passedOver.empty();
+  const std::string cause = describeLack(arguments, lock, locked);
   const bool mayAsk = !arguments.frozen && (!lock || reach == Reach::AlsoServer);
   if (!locked.found.jobs.empty() && !(isStale_ && arguments.frozen)) {
     if (isStale_) printWarning(cause + ", so that is left as it is");
     results_ = locked.found;
     lockPath_ = lock->path();
   } else if (!mayAsk) {
-    throw NoResult(cause, fmt::format("tune it, and run `{}`",
-                                      commandLine("lock", arguments.file, arguments.kernel)));
+    throw NoResult(cause, lacksSizes
+                              ? "name one of those, or give --nearest or --dispatch"
+                              : fmt::format("tune it, and run `{}`",
+                                            commandLine("lock", arguments.file, arguments.kernel)));
   } else {
     try {
       results_ = findResults(arguments, file, *connection.get());
     } catch (const NoResult&) {
-      if (!isStale_) throw;
+      if (!isStale_ || lacksSizes) throw;
       throw NoResult(cause + ", and no result is stored for it",
                      "tune it again, and run `tunectl lock`");
     }
-    if (isStale_) results_.notes.push_back(cause + "; `tunectl lock` would update it");
+    if (isStale_)
+      results_.notes.push_back(lacksSizes ? cause : cause + "; `tunectl lock` would update it");
   }
   text_ = file.splice(results_.functions);
   for (const std::string& note : results_.notes) printLine(render({.cause = note}, "note"));

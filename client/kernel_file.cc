@@ -13,6 +13,7 @@ namespace tunectl::client {
 
 KernelFile::KernelFile(const Arguments& arguments, Ambiguity ambiguity)
     : writesXfor_(arguments.format == "xfor"),
+      keepsLines_(arguments.keepsLines),
       request_(inspectRequest(arguments.file, arguments.kernel)) {
   if (ambiguity == Ambiguity::TakeAll) {
     request_.set_every_function(true);
@@ -63,6 +64,7 @@ std::string KernelFile::splice(const std::vector<v1::SpliceRequest::Function>& f
   v1::SpliceRequest request;
   request.mutable_functions()->Add(functions.begin(), functions.end());
   request.set_as_xfor(writesXfor_);
+  request.set_keeps_lines(keepsLines_);
   if (const std::string key = sha256(request.SerializeAsString()); key != reading_.splice_key()) {
     reading_.set_spliced(engine().splice(request));
     reading_.set_splice_key(key);

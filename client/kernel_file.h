@@ -39,6 +39,7 @@ class KernelFile {
 
  private:
   bool writesXfor_;
+  bool keepsLines_;
   v1::InspectRequest request_;
   std::optional<ReadingCache> cache_;
   v1::Reading reading_;

@@ -15,6 +15,7 @@
 #include "client/goal.h"
 #include "client/output.h"
 #include "proto/records.h"
+#include "report/summary.h"
 
 namespace tunectl::client {
 namespace {
@@ -153,6 +154,10 @@ std::string LockFile::localPath(const std::string& entryPath) const {
   return (path_.parent_path() / entryPath).lexically_proximate(fs::current_path());
 }
 
+bool LockFile::lists(const std::string& file) const {
+  return std::ranges::count(entries_, entryPath(file), &v1::Lock::Entry::file) > 0;
+}
+
 LockFile::Answer LockFile::answer(const Arguments& arguments, const KernelFile& file) const {
   const v1::Objective objective = objectiveOf(arguments);
   std::set<std::string> unserved(arguments.kernel.functions.begin(),
@@ -179,6 +184,9 @@ LockFile::Answer LockFile::answer(const Arguments& arguments, const KernelFile& 
     const StoredResults chosen =
         selectInAnyClass(arguments, locked, keyOf(kernel.spec(), kernel.meaning()));
     answer.found.notes.insert(answer.found.notes.end(), chosen.notes.begin(), chosen.notes.end());
+    if (chosen.jobs.empty()) {
+      for (const v1::Job& job : locked) answer.passedOver.push_back(describeKey(job.key()));
+    }
     for (const v1::Job& job : chosen.jobs) {
       answer.found.jobs.push_back(job);
       answer.found.functions.push_back(functionOf(*sources[job.revision()]));

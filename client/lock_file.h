@@ -27,9 +27,12 @@ class LockFile {
   std::string entryPath(const std::filesystem::path& path) const;
   std::string localPath(const std::string& entryPath) const;
 
+  bool lists(const std::string& file) const;
+
   struct Answer {
     StoredResults found;
-    std::vector<std::string> stale;  ///< Functions that the lock has, but not as they now are.
+    std::vector<std::string> stale;       ///< Functions that the lock has, but not as they now are.
+    std::vector<std::string> passedOver;  ///< The keys that it has for them as they are.
   };
   /// Any machine class will do, but the wanted one is preferred.
   Answer answer(const Arguments& arguments, const KernelFile& file) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "compiler/codegen/c_printer.h"
 #include "engine/compile_commands.h"
 #include "engine/forms.h"
 #include "engine/inspect.h"
@@ -58,7 +59,7 @@ std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
       file.untune(name);
     }
   }
-  return file.text();
+  return request.keeps_lines() ? file.textKeepingLines(codegen::quoted(file.path())) : file.text();
 }
 
 }  // namespace

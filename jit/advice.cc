@@ -41,9 +41,13 @@ void requireCoverage(const Builder& builder, const Coverage& coverage) {
   if (!coverage.isEmpty()) return;
   const Location& place = builder.harness().inputs.location;
   if (!coverage.fallbacks.empty()) {
+    const std::string& reason = coverage.fallbacks.begin()->second;
+    const bool isOfTheBuild = reason.starts_with('#') || reason.starts_with("the macro ");
     throw InputError(
-        {place, "rewritten loops cannot run on these inputs: " + coverage.fallbacks.begin()->second,
-         "check the sizes, or give real inputs with " + initFlag(builder)});
+        {place, "rewritten loops cannot run on these inputs: " + reason,
+         isOfTheBuild ? "trials are built with -march=native and -fopenmp; if the kernel tests a "
+                        "macro that those define, give it with -D too"
+                      : "check the sizes, or give real inputs with " + initFlag(builder)});
   }
   if (!coverage.finished) return;
   throw InputError(

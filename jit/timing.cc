@@ -101,8 +101,9 @@ bool wantsAnotherPair(Samples candidate, Samples original, double spentSeconds,
                       double spareSeconds) {
   const int pairs = static_cast<int>(candidate.size());
   if (wantsAnotherRound(pairs, spentSeconds, spareSeconds)) return true;
+  const std::optional<Interval> gain = gainInterval(candidate, original);
   const bool isUndecided = typical(original) > kSmallestWin * typical(candidate) &&
-                           !winsBeyondNoise(candidate, original);
+                           (!winsBeyondNoise(candidate, original) || (gain && gain->low < 1));
   return isUndecided && pairs < kMostRounds && (pairs < 4 || spentSeconds < 2 * spareSeconds + 0.5);
 }
 

@@ -1,11 +1,11 @@
 // A launcher: compiles the best form of each C file in place of the file, or else runs the command
 // as it was given.
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <set>
+#include <fstream>
+#include <list>
 
 #include "base/descriptor.h"
 #include "base/files.h"
@@ -13,8 +13,11 @@
 #include "base/process.h"
 #include "client/best_file.h"
 #include "client/commands.h"
+#include "client/launcher/compiler_words.h"
+#include "client/launcher/stand_in.h"
 #include "client/output.h"
 #include "client/user_folders.h"
+#include "proto/records.h"
 #include "proto/refusal.h"
 
 namespace tunectl::client {
@@ -23,153 +26,112 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-/// Where the C files are among the words; none unless the command compiles C.
-std::vector<size_t> inputsOf(const Words& command) {
-  static const std::set<std::string> compilesNothing = {"-E", "-M", "-MM", "-fsyntax-only", "-###"};
-  static const std::set<std::string> takesFile = {"-o",  "-MF",      "-MT",
-                                                  "-MQ", "-include", "-imacros"};
-  std::vector<size_t> places;
-  for (size_t k = 0; k < command.size(); ++k) {
-    const std::string& word = command[k];
-    const bool isOtherLanguage =
-        word.starts_with("-x")
-            ? word != "-xc" && (word != "-x" || k + 1 == command.size() || command[k + 1] != "c")
-            : k < 2 && fs::path(word).filename().string().find("++") != std::string::npos;
-    if (compilesNothing.contains(word) || isOtherLanguage) return {};
-    if (k > 0 && word.ends_with(".c") && !word.starts_with('-') &&
-        !takesFile.contains(command[k - 1]))
-      places.push_back(k);
-  }
-  return places;
-}
-
-/// The files in which the compiler may have listed what it read.
-Words depfilesOf(const Words& command, const std::vector<size_t>& inputs) {
-  Words named;
-  std::string output;
-  for (size_t k = 1; k < command.size(); ++k) {
-    const std::string& word = command[k];
-    const auto valueOf = [&](size_t length) {
-      return word.size() > length || k + 1 == command.size() ? word.substr(length) : command[k + 1];
-    };
-    if (word.starts_with("-MF")) named.push_back(valueOf(3));
-    if (word.starts_with("-o")) output = valueOf(2);
-    if (word.starts_with("-Wp,-MD,") || word.starts_with("-Wp,-MMD,")) {
-      const size_t start = word.find("D,") + 2;
-      named.push_back(word.substr(start, word.find(',', start) - start));
-    }
-  }
-  if (!named.empty() ||
-      (std::ranges::count(command, "-MD") + std::ranges::count(command, "-MMD")) == 0)
-    return named;
-  if (!output.empty()) return {fs::path(output).replace_extension(".d")};
-  for (const size_t k : inputs)
-    named.push_back(fs::path(command[k]).filename().replace_extension(".d"));
-  return named;
-}
-
-/// A tuned file in the cache, at its own absolute path under a root. Each of its headers stands
-/// there as one that includes the real one, so that an include finds what it always did.
-struct StandIn {
-  StandIn(const std::string& original, const BestFile& best) : original(original) {
-    const fs::path place = fs::absolute(original).lexically_normal();
-    std::string identity = best.text() + place.string();
-    for (const std::string& header : best.headers()) identity += header;
-    if (cacheFolder().empty())
-      throw SystemError("there is no cache folder: set HOME or XDG_CACHE_HOME");
-    root = cacheFolder() / "sources" / sha256(identity).substr(0, 32);
-    path = root / place.relative_path();
-    const auto write = [](const fs::path& file, const std::string& text) {
-      fs::create_directories(file.parent_path());
-      writeIfChanged(file, text);
-    };
-    for (const std::string& header : best.headers())
-      write(root / fs::path(header).relative_path(), fmt::format("#include \"{}\"\n", header));
-    write(path, best.text());
-    fs::permissions(root, fs::perms::owner_all);
+/// A build has many files, so a server that did not answer is left alone for a while.
+class Silence {
+ public:
+  explicit Silence(const std::string& server) {
+    if (!server.empty() && !cacheFolder().empty())
+      mark_ = cacheFolder() / ("silent-" + sha256(server).substr(0, 16));
   }
 
-  /// Keeps `__FILE__` as it was.
-  std::string prefixMap() const {
-    return fmt::format("-fmacro-prefix-map={}={}", path.string(), original);
-  }
-
-  /// The build must watch the user's files, and not these.
-  void mend(const std::string& depfile) const {
+  bool isRecent() const {
     std::error_code absent;
-    if (!fs::is_regular_file(depfile, absent)) return;
-    std::string text = readFile(depfile);
-    for (const auto& [from, to] :
-         {std::pair(makeWord(path), makeWord(original)), {makeWord(root), ""}}) {
-      for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
-        text.replace(at, from.size(), to);
-    }
-    writeFileAtomically(depfile, text);
+    const fs::file_time_type noted = fs::last_write_time(mark_, absent);
+    return !absent && fs::file_time_type::clock::now() - noted < std::chrono::seconds(30);
   }
 
-  std::string original;
-  fs::path root;
-  fs::path path;
+  void note() const {
+    std::error_code unwritable;
+    fs::create_directories(mark_.parent_path(), unwritable);
+    std::ofstream(mark_) << '\n';
+  }
+
+ private:
+  fs::path mark_;
 };
 
 bool wasOnceTuned(const Arguments& arguments) try {
+  const fs::path file = fs::absolute(arguments.file).lexically_normal();
   v1::ListJobsRequest request;
   request.set_limit(100);
   request.set_only_bests(true);
-  request.set_search(fs::path(arguments.file).filename());
+  request.set_search(file.filename());
   return std::ranges::any_of(Connection(arguments).jobs(request), [&](const v1::Job& job) {
-    return fs::path(job.file()).filename() == request.search();
+    return file.string().ends_with(("/" / fs::path(job.file())).lexically_normal().string());
   });
 } catch (const std::runtime_error&) {
   return false;
 }
 
-/// Most files of a build were never tuned, and get no warning.
-std::optional<StandIn> standInFor(Arguments arguments, const std::string& file) {
+/// Nothing where the original is to be compiled. Most files of a build were never tuned, and get no
+/// warning.
+std::optional<std::string> tunedTextOf(Arguments arguments, const std::string& file) {
   arguments.file = file;
   arguments.kernel.command = arguments.passedOn;
-  arguments.orOriginal = true;
+  arguments.orOriginal = arguments.keepsLines = true;
+  const Silence silence(namedServer(arguments));
   BestFile best;
+  const auto askedServer = [&] { return best.otherInputs().empty() && !arguments.frozen; };
   try {
+    if (silence.isRecent() && !arguments.frozen && !LockFile::find(arguments)) return std::nullopt;
     best.find(arguments, BestFile::Reach::ServerWithoutLock);
-    if (best.text() != readFile(file)) return StandIn(file, best);
+    if (std::ranges::any_of(best.results().jobs, isTuned, &v1::Job::result)) return best.text();
   } catch (const NoResult& miss) {
     if (best.isStale() && arguments.frozen) throw;
-    const bool askedServer = best.otherInputs().empty() && !arguments.frozen;
-    if (best.isStale() || (askedServer && wasOnceTuned(arguments)))
+    if (best.isStale() || (askedServer() && wasOnceTuned(arguments)))
       warnOfOriginal(file, miss.what());
   } catch (const Refusal& refusal) {
-    if (best.hasKernels()) warnOfOriginal(file, refusal.what());
+    if (!best.isStale() && !best.hasKernels()) return std::nullopt;
+    if (arguments.frozen) throw;
+    warnOfOriginal(file, refusal.what());
   } catch (const std::exception& error) {
+    if (arguments.frozen) throw;
+    if (best.hasKernels() && askedServer()) silence.note();
     warnOfOriginal(file, error.what());
   }
   return std::nullopt;
 }
 
+void relay(const ProgramResult& result) {
+  writeAll(STDERR_FILENO, result.errors);
+  printResult(result.output);
+}
+
+/// False where the command is still to be run as it was given.
 bool compileTuned(const Arguments& arguments) {
   Words command = arguments.passedOn;
   const std::vector<size_t> inputs = inputsOf(command);
   const Words depfiles = depfilesOf(command, inputs);
-  std::vector<StandIn> standIns;
+  std::list<StandIn> standIns;
   for (const size_t k : inputs) {
-    if (const std::optional<StandIn> standIn = standInFor(arguments, command[k])) {
-      command[k] = standIn->path;
-      command.push_back(standIn->prefixMap());
-      standIns.push_back(*standIn);
+    const std::optional<std::string> text = tunedTextOf(arguments, command[k]);
+    if (!text) continue;
+    try {
+      if (mayHideDepfile(command)) throw SystemError("a response file asks for a depfile");
+      command[k] = standIns.emplace_back(command[k], *text).path();
+    } catch (const std::runtime_error& error) {
+      if (arguments.frozen) throw;
+      warnOfOriginal(command[k], error.what());
     }
   }
   if (standIns.empty()) return false;
-  const ProgramResult result = runProgram({.arguments = command});
-  if (!result.status.succeeded()) {
-    warnOfOriginal(standIns.front().original,
-                   "with its tuned form, the compiler " + result.status.describe());
-    return false;
+  for (const StandIn& standIn : standIns)
+    command.insert(std::ranges::find(command, "--"), standIn.prefixMap());
+
+  ProgramResult tuned = runProgram({.arguments = command});
+  if (!tuned.status.succeeded()) {
+    const ProgramResult original = runProgram({.arguments = arguments.passedOn});
+    if (!original.status.succeeded()) return false;  // The fault is not ours.
+    warnOfOriginal(standIns.front().original(),
+                   "with its tuned form, the compiler " + tuned.status.describe());
+    relay(original);
+    return true;
   }
   for (const StandIn& standIn : standIns) {
-    for (const std::string& depfile : depfiles) standIn.mend(depfile);
+    for (const std::string& depfile : depfiles) standIn.mendDepfile(depfile);
+    tuned.errors = standIn.mendMessages(tuned.errors);
   }
-  writeAll(STDERR_FILENO, result.errors);
-  printResult(result.output);
+  relay(tuned);
   return true;
 }
 

@@ -40,6 +40,8 @@ void put(LockFile& lock, const Entry& fresh) {
     const bool isSameResult = old.machine_class() == fresh.machine_class() &&
                               old.options().objective() == fresh.options().objective() &&
                               variantOf(old.key()) == variantOf(fresh.key());
+    if (isSameCode && isSameResult && !fs::exists(lock.localPath(old.file())))
+      return true;  // Moved.
     return old.file() == fresh.file() && old.function() == fresh.function() &&
            (isSameCode ? isSameResult : isSameBuild);
   });
@@ -64,25 +66,37 @@ void add(LockFile& lock, const Arguments& arguments, const KernelFile& file,
   }
 }
 
-/// An entry that is current stays if the server has nothing in its place.
+/// Whether its function is as it was tuned, or the server has a result for it as it now is.
+bool bringUpToDate(LockFile& lock, const Entry& entry, const Arguments& arguments,
+                   Connection* connection) {
+  const KernelFile file(arguments, Ambiguity::TakeAll);
+  try {
+    if (connection != nullptr) {
+      add(lock, arguments, file, *connection);
+      return true;
+    }
+  } catch (const NoResult&) {  // NOLINT(bugprone-empty-catch): it matters only if stale.
+  }
+  return file.kernels().front().meaning() == entry.key().meaning();
+}
+
+/// No entry is dropped, since the lock may hold its only copy.
 void refresh(LockFile& lock, const Arguments& common, Connection* connection) {
   for (const Entry& entry : std::vector(lock.entries())) {
     const Arguments arguments = argumentsFor(lock, entry, common);
-    if (connection != nullptr && !fs::exists(arguments.file)) {
+    if (!fs::exists(arguments.file)) {
       printWarning(
-          fmt::format("{} is gone, and so is its entry for {}", entry.file(), entry.function()));
-      std::erase_if(lock.entries(), [&](const Entry& one) { return one.file() == entry.file(); });
+          fmt::format("{} is gone: delete its entry for {}, or if it has moved, run "
+                      "`tunectl lock NEW_FILE`",
+                      entry.file(), entry.function()));
       continue;
     }
-    const KernelFile file(arguments, Ambiguity::TakeAll);
     try {
-      if (connection != nullptr) {
-        add(lock, arguments, file, *connection);
-        continue;
-      }
-    } catch (const NoResult&) {  // NOLINT(bugprone-empty-catch): it matters only if stale.
+      if (bringUpToDate(lock, entry, arguments, connection)) continue;
+    } catch (const Refusal& refusal) {
+      if (!refusal.failure().bad_input()) throw;
+      printLine(refusal.what());
     }
-    if (file.kernels().front().meaning() == entry.key().meaning()) continue;
     throw NoResult(
         fmt::format("{} is stale: {} in {} has changed since it was tuned for {}",
                     lock.path().string(), entry.function(), entry.file(), entry.machine_class()),

@@ -22,6 +22,7 @@ if(NOT TARGET Tunectl::tunectl)
 endif()
 
 option(TUNECTL_FROZEN "Build kernels from tunectl.lock alone, and fail where it is stale" OFF)
+set(TUNECTL_TARGET tune CACHE STRING "The name of the target that tunes every kernel")
 set(TUNECTL_BUDGET "" CACHE STRING "The time that the target tune spends on each kernel, as 60s")
 set(TUNECTL_MACHINE "" CACHE STRING "The machine class to tune and build for; by default this one")
 
@@ -36,6 +37,11 @@ function(_tunectl_write_command target source path)
   set(standard "$<TARGET_PROPERTY:${target},C_STANDARD>")
   set(strict "$<STREQUAL:$<BOOL:$<TARGET_PROPERTY:${target},C_EXTENSIONS>>$<STREQUAL:$<TARGET_PROPERTY:${target},C_EXTENSIONS>,>,00>")
   list(APPEND lines "$<$<BOOL:${standard}>:-std=$<IF:${strict},c,gnu>${standard}>")
+  if(CMAKE_INCLUDE_CURRENT_DIR)
+    list(APPEND lines "-I${CMAKE_CURRENT_BINARY_DIR}" "-I${CMAKE_CURRENT_SOURCE_DIR}")
+  endif()
+  set(headers "$<FILTER:$<TARGET_PROPERTY:${target},PRECOMPILE_HEADERS>,INCLUDE,^/>")
+  list(APPEND lines "$<$<BOOL:${headers}>:-include\n$<JOIN:${headers},\n-include\n>>")
   list(JOIN lines "\n" text)
 
   set(properties INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS)
@@ -102,8 +108,10 @@ function(tunectl_add_kernel target file)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/tunectl/${id}")
   set(generated "${folder}/${name}")
   set(command "${folder}/command-$<CONFIG>.txt")
-  _tunectl_write_command(${target} "${source}" "${command}")
-  _tunectl_substitute(${target} "${source}" "${generated}")
+  # At the end of this folder's CMakeLists.txt, since flags and properties may still be set.
+  cmake_language(EVAL CODE "
+    cmake_language(DEFER CALL _tunectl_write_command ${target} [==[${source}]==] [==[${command}]==])
+    cmake_language(DEFER CALL _tunectl_substitute ${target} [==[${source}]==] [==[${generated}]==])")
 
   foreach(setting MACHINE BUDGET)
     if(NOT arg_${setting} AND TUNECTL_${setting})
@@ -153,8 +161,8 @@ function(tunectl_add_kernel target file)
   add_dependencies(${target} best-${id})
 
   list(TRANSFORM arg_BUDGET PREPEND --budget=)
-  _tunectl_add_step(tune tune-${id} COMMAND Tunectl::tunectl submit ${kernel} ${arg_BUDGET} DEPENDS ${arg_DEPENDS})
-  _tunectl_add_step(tune-lock lock-${id} COMMAND Tunectl::tunectl lock ${lookup} DEPENDS ${arg_DEPENDS})
+  _tunectl_add_step(${TUNECTL_TARGET} tune-${id} COMMAND Tunectl::tunectl submit ${kernel} ${arg_BUDGET} DEPENDS ${arg_DEPENDS})
+  _tunectl_add_step(${TUNECTL_TARGET}-lock lock-${id} COMMAND Tunectl::tunectl lock ${lookup} DEPENDS ${arg_DEPENDS})
 endfunction()
 
 cmake_policy(POP)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "base/byte_order_mark.h"
 
 namespace tunectl::splice {
 namespace {
@@ -54,6 +55,23 @@ std::string TunedFile::text() const {
     from = offset;
   }
   return text.append(original(), from);
+}
+
+std::string TunedFile::textKeepingLines(const std::string& quotedPath) const {
+  std::string text;
+  size_t from = byteOrderMarkLength(original());
+  const auto copyUpTo = [&](size_t end) {
+    const int line = placeAsRead(asRead_->originalLines.locate(path(), from)).line;
+    text += "\n#line " + std::to_string(line) + ' ' + quotedPath + '\n';
+    text.append(original(), from, end - from);
+    from = end;
+  };
+  for (const auto& [offset, addition] : additions_) {
+    copyUpTo(offset);
+    text += addition.text;
+  }
+  copyUpTo(original().size());
+  return text;
 }
 
 std::set<std::string> TunedFile::tunedFunctions() const {

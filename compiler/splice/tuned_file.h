@@ -32,6 +32,8 @@ class TunedFile {
   const std::string& original() const { return asRead_->original; }
   /// The text with the additions that it has now.
   std::string text() const;
+  /// The same, with `#line` directives that keep the user's lines where textAsRead() has them.
+  std::string textKeepingLines(const std::string& quotedPath) const;
   std::set<std::string> tunedFunctions() const;
 
   /// Replaces whatever tuning the function had.

@@ -121,10 +121,10 @@ TEST_F(Builds, TheLauncherLeavesNoTraceButTheSpeed) {
   EXPECT_EQ(run(build), "");
   EXPECT_TRUE(runsTuned("./sample"));
   EXPECT_THAT(run("cat p.d"),
-              testing::AllOf(HasSubstr(" src/product.c"), HasSubstr("my\\ project/src/product.h"),
-                             Not(HasSubstr("cache"))));
+              testing::AllOf(HasSubstr(" src/product.c"), HasSubstr(" src/product.h"),
+                             Not(HasSubstr("tunectl-"))));
   EXPECT_THAT(run("cat p.o"), HasSubstr(std::string("src/product.c") + '\0'));
-  EXPECT_THAT(run("cat p.o"), Not(HasSubstr("cache")));
+  EXPECT_THAT(run("cat p.o"), Not(HasSubstr("/root/")));
   EXPECT_EQ(run("tunectl cc gcc -DREAL=double -E src/product.c"),
             run("gcc -DREAL=double -E src/product.c"));
 
@@ -133,6 +133,50 @@ TEST_F(Builds, TheLauncherLeavesNoTraceButTheSpeed) {
       run("tunectl cc gcc -DREAL=double -DTUNECTL_NEST_BEGIN=@ -c src/product.c");
   EXPECT_EQ(countIn(strict, "using the original"), 1) << "only the tuned form fails to compile";
   EXPECT_EQ(attempt("tunectl cc sh -c 'exit 7'").status.code, 7);
+}
+
+TEST_F(Builds, TheLauncherBuildsTheSameProgram) {
+  run(R"(mkdir other; echo '#define V 1' >src/v.h; echo '#define V 2' >other/v.h
+echo '#define W 3' >w.h; echo -MD >depends.rsp
+cat >>src/product.c <<'END'
+#ifndef __clang__
+#include "v.h"
+#include "../w.h"
+#include <stdio.h>
+__attribute__((constructor)) static void say(void) { int unused; printf("%d %d %d ", V, W, __LINE__); }
+#endif
+END
+)" + kTune);
+  const std::string build = "gcc -DREAL=double -DTUNECTL_TRACE -Iother src/main.c src/product.c ";
+  const std::string messages = run(build + "-Wall -MD");
+  const std::string depends = run("cat a-product.d");
+  EXPECT_THAT(messages, HasSubstr("unused"));
+  EXPECT_FALSE(runsTuned("./a.out"));
+  EXPECT_EQ(run("tunectl cc " + build + "-Wall -MD"), messages);
+  EXPECT_TRUE(runsTuned("./a.out"));
+  EXPECT_THAT(run("cat a-product.d"),
+              testing::AllOf(HasSubstr(" src/../w.h"), Not(HasSubstr("tunectl-"))));
+
+  EXPECT_THAT(run("tunectl cc " + build + "@depends.rsp"), HasSubstr("using the original"));
+  EXPECT_EQ(run("cat a-product.d"), depends);
+  EXPECT_THAT(run("echo 'int piped;' | tunectl cc " + build + "-xc -; nm a.out"),
+              HasSubstr("piped"));
+  EXPECT_THAT(attempt("tunectl cc " + build + "-Wall -Werror").output, Not(HasSubstr("tunectl")));
+}
+
+TEST_F(Builds, CMakeHeedsWhatIsSetAfterTheCall) {
+  run(R"(sed -i '/target_compile_definitions/d' CMakeLists.txt
+echo '#include "configured.h"' >>src/product.c; echo >configured.h; echo '#define REAL WIDE' >first.h
+cat >>CMakeLists.txt <<'END'
+set(CMAKE_INCLUDE_CURRENT_DIR ON)
+string(APPEND CMAKE_C_FLAGS " -DWIDE=double")
+target_precompile_headers(sample PRIVATE <stdio.h> first.h)
+set_source_files_properties(src/product.c PROPERTIES COMPILE_DEFINITIONS OWN)
+add_custom_target(tune)
+END
+printf '#ifndef OWN\n#error\n#endif\n' >>src/product.c
+cmake -B out -G Ninja -DTUNECTL_TARGET=autotune -DTUNECTL_BUDGET=6s)");
+  expectPicksUpAResult("cmake --build out", "cmake --build out --target autotune", "out/sample");
 }
 
 TEST_F(Builds, VendoredSourcesBuildWithoutTunectl) {

@@ -79,6 +79,9 @@ TEST_F(Lookup, AFrozenServerGivesTheOriginalAndOneWarning) {
   EXPECT_EQ(result.output, kMatmul);
   EXPECT_THAT(result.errors, testing::MatchesRegex(
                                  "tunectl: warning: using the original [^\n]*does not answer\n"));
+  const Words launch = {"cc", "gcc", "-c", "matmul.c"};
+  EXPECT_THAT(tunectl(launch).errors, HasSubstr("does not answer"));
+  EXPECT_EQ(tunectl(launch).errors, "") << "the rest of the build does not wait for it";
 }
 
 TEST_F(Lookup, DispatchChoosesAFormAtRunTime) {
@@ -133,8 +136,8 @@ TEST_F(Lookup, ALockPinsAResultUntilItIsRefreshed) {
   const std::string lock = readFile(scratch.path("tunectl.lock"));
   scratch.write("tunectl.lock",
                 "\xEF\xBB\xBF" + std::regex_replace(lock, std::regex("\n"), "\r\n"));
-  scratch.write("moved/kernel.c", "/* caf\xe9 */\n" + kMatmul);
-  EXPECT_EQ(tunectl({"best", "moved/kernel.c", "--frozen"}).output, "/* caf\xe9 */\n" + tuned);
+  scratch.write("moved/kernel.c", kMatmul + "/* caf\xe9 */\n");
+  EXPECT_EQ(tunectl({"best", "moved/kernel.c", "--frozen"}).output, tuned + "/* caf\xe9 */\n");
 
   scratch.write("matmul.c", replaced(kMatmul, "+=", "-="));
   EXPECT_EQ(best({"--frozen"}).status.code, 3);
@@ -143,6 +146,24 @@ TEST_F(Lookup, ALockPinsAResultUntilItIsRefreshed) {
   EXPECT_THAT(best().errors, HasSubstr("`tunectl lock` would update it"));
   EXPECT_EQ(json({"lock"})["entries"].size(), 1U);
   EXPECT_EQ(json({"best", "matmul.c", "--frozen"})["job_id"], 2);
+}
+
+TEST_F(Lookup, ALockKeepsTheEntryOfAMovedFileAndNamesWhatItLacks) {
+  tune("scripted", {"--size", "n=100"});
+  tune("scripted", {"--size", "n=200"});
+  json({"lock", "matmul.c", "--dispatch"});
+  EXPECT_THAT(best({"--frozen"}).errors, HasSubstr("has matmul only for n=100, and for n=200"));
+  EXPECT_THAT(best({"--lock", "typo.lock"}).errors, HasSubstr("there is no such lock"));
+
+  std::filesystem::rename(scratch.path("matmul.c"), scratch.path("moved.c"));
+  EXPECT_EQ(json({"lock"})["entries"].size(), 2U);
+  const Json entries = json({"lock", "moved.c", "--dispatch"})["entries"];
+  ASSERT_EQ(entries.size(), 2U);
+  EXPECT_EQ(entries[0]["file"], "moved.c");
+
+  scratch.write("moved.c", "void matmul(void) {}\n");
+  EXPECT_THAT(tunectl({"lock"}).errors, HasSubstr("tunectl.lock is stale"));
+  EXPECT_FALSE(tunectl({"cc", "--frozen", "gcc", "-c", "moved.c"}).status.succeeded());
 }
 
 TEST_F(Lookup, ADamagedOrNewerLockIsNamedAndKept) {
@@ -154,6 +175,7 @@ TEST_F(Lookup, ADamagedOrNewerLockIsNamedAndKept) {
     EXPECT_EQ(refused.status.code, 2);
     EXPECT_THAT(refused.errors, HasSubstr(cause));
     EXPECT_EQ(best({"--or-original"}).output, kMatmul);
+    EXPECT_EQ(tunectl({"cc", "--frozen", "gcc", "-c", "matmul.c"}).status.code, 2);
     EXPECT_EQ(readFile(scratch.path("tunectl.lock")), text);
   }
 }
@@ -171,7 +193,7 @@ TEST_F(Lookup, ImportGeneratesTheCodeAgainAndRefusesAnIllegalRecipe) {
   environment["TUNECTL_SERVER"] = "";
   const ProgramResult refused = tunectl({"import", "forged.json"});
   EXPECT_EQ(refused.status.code, 2);
-  EXPECT_THAT(refused.errors, HasSubstr("illegal"));
+  EXPECT_THAT(refused.errors, HasSubstr("the recipe breaks"));
   EXPECT_EQ(best().status.code, 3);
   EXPECT_EQ(json({"import", "results.json"})["results"][0]["job_id"], 1);
   EXPECT_EQ(best().output, tuned);

@@ -17,7 +17,7 @@ class XforTuning : public XforSite {
  protected:
   XforTuning() {
     for (const auto& entry : std::filesystem::directory_iterator(TUNECTL_SOURCE_DIR "/examples")) {
-      scratch.write(entry.path().filename(), readFile(entry));
+      if (entry.is_regular_file()) scratch.write(entry.path().filename(), readFile(entry));
     }
   }
 
