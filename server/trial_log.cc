@@ -82,11 +82,15 @@ std::vector<std::string> TrialLog::waitingRecipes(int most) const {
   return recipes;
 }
 
-std::optional<double> TrialLog::driftBeside(const std::string& leader,
-                                            const v1::Measurement& fresh) const {
-  const v1::Trial* known = find(leader);
-  if (known == nullptr || !known->has_measurement() || fresh.seconds() <= 0) return std::nullopt;
-  return *scoreOf(*known, v1::OBJECTIVE_TIME) / fresh.seconds();
+std::optional<double> TrialLog::secondsOf(const std::string& recipe) const {
+  const v1::Trial* known = find(recipe);
+  return known == nullptr ? std::nullopt : scoreOf(*known, v1::OBJECTIVE_TIME);
+}
+
+std::optional<double> TrialLog::leastSeconds() const {
+  const auto timed = successes_.find(v1::OBJECTIVE_TIME);
+  if (timed == successes_.end() || timed->second.empty()) return std::nullopt;
+  return timed->second.begin()->first;
 }
 
 std::vector<std::pair<double, int>> TrialLog::ranking(v1::Objective objective, const v1::Job& job,

@@ -35,8 +35,9 @@ class TrialLog {
   /// Records how a trial ended, also in place of an earlier success that confirming overturns.
   void finish(const v1::Trial& trial);
 
-  /// The drift of a trial that timed the leader beside it; nothing without such times.
-  std::optional<double> driftBeside(const std::string& leader, const v1::Measurement& fresh) const;
+  /// Times corrected for drift; nothing where there is no such trial.
+  std::optional<double> secondsOf(const std::string& recipe) const;
+  std::optional<double> leastSeconds() const;
 
   /// The scores and numbers of the best, best first. For any objective but time, those that are
   /// slower than the original are left out.

@@ -169,7 +169,7 @@ v1::Task Tuning::leaseTask(const std::string& worker, bool isOnlyWorker) {
   }
   if (job_.has_leader()) task.set_rival(job_.leader().candidate().recipe());
   // The search can learn from a first candidate that loses, if that costs little.
-  const double drift = drifts_.at(worker);
+  const double drift = paces_.at(worker).drift();
   task.set_best_seconds(job_.has_leader()
                             ? job_.leader().measurement().seconds() * driftOf(job_.leader()) / drift
                             : std::max(job_.baseline().seconds() / drift, 1.0));
@@ -255,8 +255,8 @@ const v1::Failure* Tuning::failureOn(const std::string& worker) const {
 
 void Tuning::completePreparation(const Lease& lease, const v1::TaskResult& result) {
   const double ownSeconds = result.ran().measurement().seconds();
-  drifts_[lease.worker] =
-      job_.has_baseline() && ownSeconds > 0 ? job_.baseline().seconds() / ownSeconds : 1;
+  paces_[lease.worker] =
+      Pace(job_.has_baseline() && ownSeconds > 0 ? job_.baseline().seconds() / ownSeconds : 1);
   if (job_.phase() != v1::PHASE_BASELINE) return;
   job_.set_baseline_seconds(secondsSince(lease.since));
   *job_.mutable_baseline() = result.ran().measurement();
@@ -305,9 +305,9 @@ void Tuning::recordTrial(const Lease& lease, const v1::RunReply& ran, const std:
     *trial.mutable_measurement() = ran.measurement();
     trial.set_compile_seconds(ran.compile_seconds());
     if (ran.has_rival()) *trial.mutable_rival() = ran.rival();
-    double& drift = drifts_.at(lease.worker);
-    drift = trials_.driftBeside(lease.task.rival(), ran.rival()).value_or(drift);
-    trial.set_drift(drift);
+    trial.set_drift(
+        paces_.at(lease.worker)
+            .driftOf(ran, trials_.secondsOf(lease.task.rival()), trials_.leastSeconds()));
   }
   trial.set_worker(lease.worker);
   trial.set_finished_at_seconds(job_.used_seconds());

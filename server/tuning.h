@@ -7,6 +7,7 @@
 #include "base/deadline.h"
 #include "db/store.h"
 #include "server/finals.h"
+#include "server/pace.h"
 #include "server/proposer.h"
 #include "server/trial_log.h"
 
@@ -89,9 +90,7 @@ class Tuning {
   TrialLog trials_;
   std::optional<Finals> finals_;  ///< Not stored: after a restart they are held again.
 
-  /// By worker: what its times are multiplied by to compare with the job's. It starts from the
-  /// worker's own time for the original, and follows each time that it takes of the leader.
-  std::map<std::string, double> drifts_;
+  std::map<std::string, Pace> paces_;  ///< By worker.
   /// Workers that other tasks than trials have cost, one after another, and when the last was lost.
   std::map<v1::Task::Kind, std::pair<int, Clock::time_point>> losses_;
 

@@ -2,7 +2,7 @@ find_package(SQLiteCpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 tunectl_test(service_unit_test LABEL unit
-  SOURCES client_test.cc limits_test.cc policy_test.cc store_test.cc
+  SOURCES client_test.cc limits_test.cc pace_test.cc policy_test.cc store_test.cc
   LIBRARIES client scheduling SQLiteCpp)
 
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
