@@ -11,7 +11,6 @@
 namespace tunectl::search {
 namespace {
 
-using analysis::Loads;
 using analysis::Tiling;
 
 /// The closed form's sizes stay unless others, which fit the extents better, save this much.

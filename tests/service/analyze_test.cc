@@ -42,8 +42,9 @@ TEST_F(Analyze, PlacesTheOriginalAndTheBestOnTheRoofThatTheWorkerMeasured) {
 }
 
 TEST_F(Analyze, TakesXforFiles) {
-  const Json report = json({"analyze", TUNECTL_SOURCE_DIR "/examples/jacobi.xfor.c", "--size",
-                            "n=100", "--size", "steps=3", "--cache-words", "64"});
+  const std::string file = TUNECTL_SOURCE_DIR "/examples/jacobi.xfor.c";
+  const Json report =
+      json({"analyze", file, "--size", "n=100", "--size", "steps=3", "--cache-words", "64"});
   EXPECT_GE(report["lower_bound"]["loads"], 98 * 98);
   EXPECT_GE(report["upper_bound"]["loads"], report["lower_bound"]["loads"]);
 }

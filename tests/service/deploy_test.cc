@@ -104,8 +104,9 @@ TEST_F(Slurm, AQueuedWorkerTunesAJobAndLeavesWhenIdle) {
 }
 
 TEST_F(Slurm, SubmitUnderSrunKeepsItsResultAtHome) {
-  const ProgramResult tuned = finish(*startProgram(
-      {"srun", TUNECTL_BIN_DIR "/tunectl", "submit", "matmul.c", "--trials", "2", "-o", "out.c"}));
+  const std::string program = TUNECTL_BIN_DIR "/tunectl";
+  const ProgramResult tuned = finish(
+      *startProgram({"srun", program, "submit", "matmul.c", "--trials", "2", "-o", "out.c"}));
   ASSERT_TRUE(tuned.status.succeeded()) << tuned.errors;
   EXPECT_EQ(tunectl({"best", "matmul.c"}).output, readFile(scratch.path("out.c")));
 }

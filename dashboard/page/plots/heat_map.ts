@@ -46,7 +46,9 @@ export function heatMap(job: Job, samples: Sample[], across: string, up: string)
       }
       const cells = [...byPlace.values()];
       const [least, most] = extentOf(cells.map(({ gain }) => gain));
-      const shade = ({ gain }: Cell) => (most > least ? (gain - least) / (most - least) : 1);
+      // From above zero, so that the slowest cell still stands out from an empty one.
+      const shade = ({ gain }: Cell) =>
+        most > least ? 0.12 + (0.88 * (gain - least)) / (most - least) : 1;
       const isCramped = columns.labels.some(({ length }) => length > 6);
       return {
         height: 282,
@@ -70,7 +72,6 @@ export function heatMap(job: Job, samples: Sample[], across: string, up: string)
           tickSize: 0,
         },
         color: { type: "identity" },
-        opacity: { domain: [0, 1], range: [0.12, 1] },
         marks: [
           Plot.frame({ fill: "var(--sunken)" }),
           Plot.cell(cells, { x: "x", y: "y", fill: COLOURS.best, fillOpacity: shade, rx: 2 }),
