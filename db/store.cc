@@ -45,6 +45,18 @@ SQLite::Statement prepare(SQLite::Database& database, const char* sql, const Val
   return statement;
 }
 
+/// For what runs with every trial, where compiling the statement would cost more than running it.
+template <typename... Values>
+void execute(std::unique_ptr<SQLite::Statement>& kept, SQLite::Database& database, const char* sql,
+             const Values&... values) {
+  if (!kept) kept = std::make_unique<SQLite::Statement>(database, sql);
+  kept->tryReset();  // Its result is that of the last run.
+  kept->clearBindings();
+  int index = 0;
+  (bindValue(*kept, ++index, values), ...);
+  kept->exec();
+}
+
 template <typename Record>
 std::vector<Record> recordsOf(SQLite::Statement query) {
   std::vector<Record> records;
@@ -126,9 +138,8 @@ v1::Job Store::addJob(v1::Job job, const v1::KernelSpec& spec) {
 }
 
 void Store::updateJob(const v1::Job& job) {
-  prepare(*database_, "UPDATE jobs SET state = ?, record = ? WHERE id = ?", nameOf(job.state()),
-          job, job.id())
-      .exec();
+  execute(updateJob_, *database_, "UPDATE jobs SET state = ?, record = ? WHERE id = ?",
+          nameOf(job.state()), job, job.id());
 }
 
 void Store::catalogue(const v1::Job& job) {
@@ -153,11 +164,10 @@ void Store::saveTrial(const v1::Job& job, const v1::Trial& trial) {
   std::optional<double> seconds;
   if (trial.has_measurement()) seconds = trial.measurement().seconds();
   write([&] {
-    prepare(*database_,
+    execute(saveTrial_, *database_,
             "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (job_id, number) "
             "DO UPDATE SET outcome = ?4, seconds = ?5, record = ?6",
-            job.id(), trial.number(), trial.candidate().recipe(), outcome, seconds, trial)
-        .exec();
+            job.id(), trial.number(), trial.candidate().recipe(), outcome, seconds, trial);
     updateJob(job);
   });
 }

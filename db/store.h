@@ -13,7 +13,8 @@
 
 namespace SQLite {
 class Database;
-}
+class Statement;
+}  // namespace SQLite
 
 namespace tunectl::db {
 
@@ -83,6 +84,8 @@ class Store {
 
   std::filesystem::path path_;
   std::unique_ptr<SQLite::Database> database_;
+  std::unique_ptr<SQLite::Statement> updateJob_;
+  std::unique_ptr<SQLite::Statement> saveTrial_;
   bool hasWriteAheadLog_ = false;
   bool defersCommits_ = false;
   bool hasUncommitted_ = false;

@@ -1,5 +1,6 @@
 #include "proto/transport.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
 
 #include <mutex>
@@ -18,8 +19,10 @@ constexpr int kPingTimeoutMs = 10'000;
 std::mutex logMutex;
 std::string lastLogged;
 
-/// gRPC would print several lines for each failed handshake. Its own variable brings them back.
-void quietenLog() {
+void setUpLibrary() {
+  // Debian's Abseil checks every lock for deadlock, which slows a busy server.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  // gRPC would print several lines for each failed handshake. Its own variable brings them back.
   if (!environmentVariable("GRPC_VERBOSITY").empty()) return;
   gpr_set_log_function([](gpr_log_func_args* entry) {
     const std::lock_guard lock(logMutex);
@@ -40,7 +43,7 @@ std::shared_ptr<grpc::ChannelCredentials> credentialsFor(const Endpoint& endpoin
 
 std::shared_ptr<grpc::Channel> openChannel(const Endpoint& endpoint) {
   checkAddress(endpoint.address);
-  quietenLog();
+  setUpLibrary();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(2 * kMaxRequestBytes);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // It would capture loopback too.
@@ -82,7 +85,7 @@ std::string lastSystemError() {
 }
 
 void configureServer(grpc::ServerBuilder& builder) {
-  quietenLog();
+  setUpLibrary();
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   // With fewer, a burst of results would start and end a thread for each.
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 32);

@@ -77,7 +77,7 @@ void Scheduler::serve(Slot& slot, Tuning& tuning) {
   if (slot.tuning != &tuning) pool_.assign(slot, &tuning);
   if (slot.prepared && tuning.needsProposal()) {
     // Its node stays reserved: where that is the server's own, no proposal overlaps a measurement.
-    slot.proposalToAwait = tuning.beginProposal();
+    slot.proposalToAwait = tuning.beginProposal(pool_.staffOf(tuning));
     slot.awaitingProposal = true;
     slot.woken.notify_one();
     return;
@@ -156,8 +156,11 @@ void Scheduler::leave(int64_t workerId) {
   });
 }
 
-Scheduler::Orders Scheduler::awaitOrders(int64_t workerId, Deadline deadline) {
+Scheduler::Orders Scheduler::awaitOrders(int64_t workerId) {
   return ledger_.change([&](Lock& lock) {
+    // Each return takes the lock, so all workers together come back at most 250 times a second.
+    const Deadline deadline =
+        secondsFromNow(std::max(0.25, static_cast<double>(pool_.slots().size()) / 250));
     Slot& slot = pool_.at(workerId);
     const auto hasDrained = [&] { return slot.worker.draining() && !slot.isBusy(); };
     slot.woken.wait_until(lock, deadline, [&] {

@@ -2,7 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <thread>
+
 namespace tunectl::server {
+namespace {
+
+constexpr double kLongestGatheringSeconds = 0.01;
+
+}  // namespace
 
 void Ledger::checkRunning() const {
   if (!fault_.empty()) throw SystemError(fault_);
@@ -10,9 +17,7 @@ void Ledger::checkRunning() const {
 }
 
 void Ledger::transact(const std::function<void(Lock&)>& action, bool writes) {
-  ++queueing_;
   Lock lock(mutex_);
-  --queueing_;
   checkRunning();
   try {
     action(lock);
@@ -27,22 +32,42 @@ void Ledger::transact(const std::function<void(Lock&)>& action, bool writes) {
   makeDurable(lock);
 }
 
+/// The first to need a commit makes it. The others wait for that without the lock, which hundreds
+/// would otherwise queue for only to leave.
 void Ledger::makeDurable(Lock& lock) {
-  constexpr std::chrono::milliseconds kLongestGathering(2);
-  const uint64_t before = commits_;
-  if (store_.hasUncommitted() && queueing_ > 0) {
-    committed_.wait_for(lock, kLongestGathering, [&] { return commits_ != before; });
-  }
-  if (commits_ != before) return;
   if (!fault_.empty()) throw SystemError(fault_);
   if (!store_.hasUncommitted()) return;
+  if (const std::shared_future<void> pending = pendingCommit_; pending.valid()) {
+    lock.unlock();
+    return pending.get();
+  }
+  std::promise<void> promise;
+  pendingCommit_ = promise.get_future();
+  const Deadline due = nextCommit_;
+  lock.unlock();
+  std::this_thread::sleep_until(due);
+  lock.lock();
+  pendingCommit_ = {};
+  try {
+    commit();
+  } catch (const SystemError&) {
+    promise.set_exception(std::current_exception());
+    throw;
+  }
+  lock.unlock();
+  promise.set_value();
+}
+
+void Ledger::commit() {
+  if (!fault_.empty()) throw SystemError(fault_);
+  const Clock::time_point start = Clock::now();
   try {
     store_.commit();
   } catch (const SystemError& error) {
     halt(error);
   }
-  ++commits_;
-  committed_.notify_all();
+  // A commit holds the lock, so the next waits long enough for actions to get most of the time.
+  nextCommit_ = secondsFromNow(std::min(3 * secondsSince(start), kLongestGatheringSeconds));
 }
 
 void Ledger::halt(const std::exception& cause) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <optional>
 
+#include "base/deadline.h"
 #include "base/error.h"
 #include "db/store.h"
 
@@ -62,13 +62,13 @@ class Ledger {
 
   void transact(const std::function<void(Lock&)>& action, bool writes);
   void makeDurable(Lock& lock);
+  void commit();
   [[noreturn]] void halt(const std::exception& cause);
 
   db::Store& store_;
   std::mutex mutex_;
-  std::atomic<int> queueing_ = 0;  ///< For the lock.
-  std::condition_variable committed_;
-  uint64_t commits_ = 0;
+  Deadline nextCommit_;
+  std::shared_future<void> pendingCommit_;
   bool stopped_ = false;
   std::string fault_;
 };

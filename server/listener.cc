@@ -211,7 +211,7 @@ class DispatchService final : public v1::Dispatch::Service {
       const int64_t id = scheduler_.join(*worker);
       stream->SendInitialMetadata();
       for (bool goesOn = true; goesOn && !context->IsCancelled() && !gate_.isRevoked(caller);) {
-        const auto [orders, areLast] = scheduler_.awaitOrders(id, secondsFromNow(0.25));
+        const auto [orders, areLast] = scheduler_.awaitOrders(id);
         goesOn = !areLast;
         for (const v1::Order& order : orders) goesOn &= stream->Write(order);
       }

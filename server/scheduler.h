@@ -57,8 +57,9 @@ class Scheduler {
   int64_t join(const v1::Worker& worker);
   void update(const v1::Worker& worker);
   void leave(int64_t workerId);
-  /// None at the deadline. Where the worker needs a proposal, this thread waits for it.
-  Orders awaitOrders(int64_t workerId, Deadline deadline);
+  /// None after a while, for the caller to see whether the worker is still there. Where the worker
+  /// needs a proposal, this thread waits for it.
+  Orders awaitOrders(int64_t workerId);
   /// False where it was ignored.
   bool report(const v1::TaskResult& result);
 

@@ -20,6 +20,8 @@ constexpr int kMaxProposersLost = 3;
 constexpr int kMaxWorkersLost = 3;
 /// So many are proposed at once, and compiled side by side. More would each know too little.
 constexpr int kMostInBatch = 4;
+/// Unless more workers than that would stand idle.
+constexpr int kMostForIdleWorkers = 32;
 constexpr int kMaxRepeatsInARow = 1000;
 constexpr int kMaxWarnings = 20;
 
@@ -102,7 +104,7 @@ bool Tuning::needsProposal() const {
   return job_.phase() == v1::PHASE_SEARCH && !trials_.hasWaiting();
 }
 
-std::function<Proposal()> Tuning::beginProposal() {
+std::function<Proposal()> Tuning::beginProposal(int staff) {
   runClock();
   proposing_ = true;
   const bool fresh = proposer_ == nullptr;
@@ -117,7 +119,9 @@ std::function<Proposal()> Tuning::beginProposal() {
     return [failure = failureOf(error)] { return Proposal{.failure = failure}; };
   }
   v1::ProposeRequest request = trials_.takeObservations(job_.options().objective(), fresh);
-  request.set_count(std::min({job_.machine().cores(), kMostInBatch, room()}));
+  const int idle = std::min(staff - preparations_ - measurements_, kMostForIdleWorkers);
+  request.set_count(
+      std::min(room(), std::max(idle, std::min(job_.machine().cores(), kMostInBatch))));
   if (fresh) {
     for (const v1::Choices& choices : choicesElsewhere(store_, job_))
       *request.add_suggestions() = choices;

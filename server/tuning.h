@@ -40,7 +40,7 @@ class Tuning {
   v1::Task leasePreparation(const v1::Worker& worker);
   bool needsProposal() const;
   /// The function that it returns is slow, and may run in any thread and outlive this object.
-  std::function<Proposal()> beginProposal();
+  std::function<Proposal()> beginProposal(int staff);
   void endProposal(const Proposal& proposal);
   /// A worker that is the job's only one is also told what comes next, to compile ahead.
   v1::Task leaseTask(const std::string& worker, bool isOnlyWorker);
