@@ -4,19 +4,15 @@ import "./style/parts.css";
 import "./style/plots.css";
 import "./style/code.css";
 
+import { server } from "./data/head_start";
+
 import { render } from "preact";
 
 import { Dashboard, ReportPages } from "./app";
 import type { Report } from "./data/report_source";
-import { Server } from "./data/server";
 
 const report = document.getElementById("report")?.textContent;
-const token = new URLSearchParams(location.search).get("token");
 render(
-  report ? (
-    <ReportPages report={JSON.parse(report) as Report} />
-  ) : (
-    <Dashboard server={new Server(token)} />
-  ),
+  report ? <ReportPages report={JSON.parse(report) as Report} /> : <Dashboard server={server} />,
   document.getElementById("page") ?? document.body,
 );

@@ -31,6 +31,7 @@ test(`a job of ${TRIALS} trials`, async ({ browser }) => {
     await site.seed(1, TRIALS);
     for (let round = 0; round < ROUNDS; round++) {
       const page = await browser.newPage();
+      await page.waitForTimeout(1500); // Chromium is still starting the new window's processes.
       await page.goto(`${site.url}#/jobs/2`, { waitUntil: "commit" });
       rounds.push(await page.evaluate(timeDrawing, PLOTS));
       await expect(page.getByLabel("9,000 trials and 1,000 failures")).toBeVisible();

@@ -30,7 +30,9 @@ export function followJob(source: JobSource): Question<Snapshot> {
         return hasEnded(job) ? last : { job, trials: last.trials };
       }
       const kept = settled(last, job);
-      return { job, trials: kept.concat(await source.trials(kept.length)) };
+      const trials = kept.concat(await source.trials(kept.length));
+      const isBehind = !last && trials.length < job.trials; // They were fetched ahead of the job.
+      return { job, trials: isBehind ? await source.trials(0) : trials };
     },
     // A job that has ended can be resumed.
     repeatMs: ({ job }) => (source.isLive ? (hasEnded(job) ? 3000 : 1000) : undefined),

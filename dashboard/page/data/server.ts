@@ -20,6 +20,7 @@ export interface Listing {
 /** The tune-server that the page came from. */
 export class Server {
   onLink: (link: Link) => void = () => undefined;
+  private readonly ahead = new Map<number, Promise<Trial[] | undefined>>();
 
   constructor(private readonly token: string | null) {}
 
@@ -35,13 +36,27 @@ export class Server {
     return (await this.json<{ workers: Worker[] }>("workers")).workers;
   }
 
+  /** The next request for all of this job's trials gets these, which may be a moment old. */
+  fetchAhead(id: number): void {
+    this.ahead.set(
+      id,
+      this.sourceOf(id)
+        .trials(0)
+        .catch(() => undefined),
+    );
+  }
+
   sourceOf(id: number): JobSource {
     const job = `jobs/${id}`;
     return {
       isLive: true,
       job: () => this.json(job),
-      trials: async (after) =>
-        (await this.json<{ trials: Trial[] }>(`${job}/trials?after=${after}`)).trials,
+      trials: async (after) => {
+        const early = after === 0 ? this.ahead.get(id) : undefined;
+        this.ahead.delete(id);
+        if (early) return (await early) ?? [];
+        return (await this.json<{ trials: Trial[] }>(`${job}/trials?after=${after}`)).trials;
+      },
       trial: (number) => this.json(`${job}/trials/${number}`),
       original: () => this.bytes(`${job}/original`, USUAL_PATIENCE_MS),
       best: () => this.bytes(`${job}/best`, GENERATING_PATIENCE_MS),

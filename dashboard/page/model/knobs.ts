@@ -1,11 +1,13 @@
 // The numbers in recipes that a heat map can take as its axes.
 
 import type { Trial } from "../data/types";
-import { option, parseStep, positional, type Step, stepTexts } from "./recipe";
+import { option, parseStep, positional, type Step } from "./recipe";
 
 /** From a knob's name, such as "tile of S0.k", to its value. */
 export type Settings = Map<string, number>;
 type Setting = [name: string, value: number];
+
+const STEPS_WITH_KNOBS = /\b(?:tile|shift|jam|vector|offsets)\([^;]*\)/g;
 
 function settingsOfStep(step: Step): Setting[] {
   const [target = "", count] = positional(step);
@@ -43,7 +45,7 @@ export function settingsOf(trials: Trial[]): Settings[] {
   const known = new Map<string, Setting[]>();
   return trials.map(({ recipe }) => {
     const settings: Settings = new Map();
-    for (const text of stepTexts(recipe)) {
+    for (const text of recipe.match(STEPS_WITH_KNOBS) ?? []) {
       let found = known.get(text);
       if (!found) {
         found = settingsOfStep(parseStep(text)).filter(([, value]) => Number.isFinite(value));

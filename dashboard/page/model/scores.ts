@@ -78,11 +78,15 @@ export function frontOf(points: Point[]): Point[] {
 
 /** Equal values share the mean of their places. */
 function ranksOf(values: number[]): number[] {
-  const places = new Map<number, [number, number]>();
-  Float64Array.from(values)
-    .sort()
-    .forEach((value, place) => places.set(value, [places.get(value)?.[0] ?? place, place]));
-  return values.map((value) => (places.get(value) ?? [0, 0]).reduce((a, b) => a + b) / 2);
+  const sorted = Float64Array.from(values).sort();
+  const ranks = new Map<number, number>();
+  let first = 0;
+  sorted.forEach((value, place) => {
+    if (value === sorted[place + 1]) return;
+    ranks.set(value, (first + place) / 2);
+    first = place + 1;
+  });
+  return values.map((value) => ranks.get(value) ?? 0);
 }
 
 /** Spearman's. Undefined for fewer than three points, or where x or y is constant. */

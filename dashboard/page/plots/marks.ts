@@ -84,6 +84,9 @@ export function svgElement(name: string, attributes: Record<string, string | num
 }
 
 const MOST_PATHS = 100;
+/** In a crowd, each square of two pixels takes so many points. More would barely darken it. */
+const MOST_LAYERS = 3;
+const GRID = 1024;
 
 /**
  * A dot or a cross for each point. An element for each would take seconds in a large job, so they
@@ -94,8 +97,14 @@ export function cloud(points: Point[], shape: "dot" | "cross", label: string): P
     const isCrowded = points.length > 1000;
     const figure = shape === "dot" ? "h0" : "m-3-3l6 6m0-6l-6 6";
     const paths: string[] = [];
+    const layers = new Uint8Array(isCrowded ? GRID * GRID : 0);
     points.forEach((point, at) => {
       const [left, top] = [x?.(point.x) as number, y?.(point.y) as number];
+      if (isCrowded) {
+        const cell = (top >> 1) * GRID + (left >> 1);
+        if (layers[cell] === MOST_LAYERS) return;
+        layers[cell] = (layers[cell] ?? 0) + 1;
+      }
       const path = at % MOST_PATHS;
       paths[path] =
         `${paths[path] ?? ""}M${Math.round(left * 4) / 4},${Math.round(top * 4) / 4}${figure}`;
