@@ -79,9 +79,11 @@ TEST_F(PrivateServer, AJobGoesOnWhicheverChildDies) {
     EXPECT_TRUE(trial["seconds"].is_null());
     crashes.push_back(trial["detail"]);
   }
-  EXPECT_THAT(crashes,
-              testing::ElementsAre(testing::StartsWith("tune-runner was killed by SIGABRT"),
-                                   testing::StartsWith("tune-engine was killed by SIGABRT")));
+  // An engine that is found dead while lowering ahead costs no trial.
+  const auto ofRunner = testing::StartsWith("tune-runner was killed by SIGABRT");
+  const auto ofEngine = testing::StartsWith("tune-engine was killed by SIGABRT");
+  EXPECT_THAT(crashes, testing::AnyOf(testing::ElementsAre(ofRunner),
+                                      testing::ElementsAre(ofRunner, ofEngine)));
   json({"cancel", "1"});
 }
 
