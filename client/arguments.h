@@ -66,6 +66,7 @@ struct Arguments {
   std::string recipe;
 
   std::vector<std::string> compilers;
+  std::vector<std::string> recipes;
   std::optional<int> rounds;
 
   int limit = 50;

@@ -211,7 +211,9 @@ void compareFlags(CLI::App& app, Arguments& arguments) {
                  "A compiler with its flags; repeat it (default 'cc -O3 -march=native')")
       ->type_name("COMMAND")
       ->allow_extra_args(false);
-  app.add_option("--recipe", arguments.recipe, "Take this recipe in place of the stored best");
+  app.add_option("--recipe", arguments.recipes,
+                 "Take this recipe in place of the stored best; repeat it")
+      ->allow_extra_args(false);
   app.add_option("--rounds", arguments.rounds, "Time each build N times (default 7, or for 5 s)")
       ->type_name("N")
       ->check(between(1, 1000));

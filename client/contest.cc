@@ -27,9 +27,11 @@ Entrant failed(const std::string& compiler, const v1::RunReply& reply) {
   return {compiler, reply.outcome(), reply.detail()};
 }
 
-Entrant enter(RunnerChild& runner, const std::string& compiler, const std::string& tunedText) {
+Entrant enter(RunnerChild& runner, int number, const std::string& compiler,
+              const std::string& tunedText) {
   printLine(fmt::format("building and checking with {}", compiler));
   v1::CompareRequest request;
+  request.set_entrant(number);
   request.set_compiler(compiler);
   request.set_file_text(tunedText);
   const v1::RunReply reply = runner.compare(request, kWatchdogSeconds);
@@ -43,12 +45,12 @@ Entrant enter(RunnerChild& runner, const std::string& compiler, const std::strin
   return entrant;
 }
 
-void runAgain(RunnerChild& runner, Entrant& entrant, bool tuned, bool mayDropOut) {
+void runAgain(RunnerChild& runner, int number, Entrant& entrant, bool tuned, bool mayDropOut) {
   v1::Measurement& rounds = tuned ? entrant.tuned : entrant.original;
   const double spent = std::reduce(rounds.samples().begin(), rounds.samples().end());
   if (rounds.samples().empty() || (mayDropOut && spent >= kSecondsPerBuild)) return;
   v1::RetimeRequest request;
-  request.set_compiler(entrant.compiler);
+  request.set_entrant(number);
   request.set_tuned(tuned);
   const v1::RunReply reply = runner.retime(request, kWatchdogSeconds);
   if (reply.outcome() == v1::OUTCOME_OK) {
@@ -60,27 +62,34 @@ void runAgain(RunnerChild& runner, Entrant& entrant, bool tuned, bool mayDropOut
 
 }  // namespace
 
-std::vector<Entrant> hold(const Contest& contest) {
+std::vector<std::vector<Entrant>> hold(const Contest& contest) {
   RunnerChild runner;
   v1::PrepareRequest preparation = contest.preparation;
   preparation.set_time_limit_seconds(kCallLimitSeconds);
   const v1::RunReply prepared = runner.prepare(preparation, kWatchdogSeconds);
   for (const std::string& warning : prepared.warnings()) printWarning(warning);
 
-  std::vector<Entrant> entrants;
-  for (const std::string& compiler : contest.compilers) {
-    entrants.push_back(enter(runner, compiler, contest.tunedText));
+  std::vector<std::vector<Entrant>> fields;
+  int entered = 0;
+  for (const std::string& text : contest.tunedTexts) {
+    std::vector<Entrant>& field = fields.emplace_back();
+    for (const std::string& compiler : contest.compilers)
+      field.push_back(enter(runner, entered++, compiler, text));
   }
   const int rounds = contest.rounds.value_or(kDefaultRounds);
   if (rounds > 1) printLine(fmt::format("timing up to {} rounds", rounds));
   for (int round = 1; round < rounds; ++round) {
-    for (Entrant& entrant : entrants) {
-      const bool tunedFirst = round % 2 == 1;
-      runAgain(runner, entrant, tunedFirst, !contest.rounds);
-      runAgain(runner, entrant, !tunedFirst, !contest.rounds);
+    const bool tunedFirst = round % 2 == 1;
+    int number = 0;
+    for (std::vector<Entrant>& field : fields) {
+      for (Entrant& entrant : field) {
+        runAgain(runner, number, entrant, tunedFirst, !contest.rounds);
+        runAgain(runner, number, entrant, !tunedFirst, !contest.rounds);
+        ++number;
+      }
     }
   }
-  return entrants;
+  return fields;
 }
 
 }  // namespace tunectl::client

@@ -8,7 +8,7 @@
 
 namespace tunectl::client {
 
-/// One compiler's builds of the original and of the tuned form.
+/// One compiler's builds of the original and of one tuned form.
 struct Entrant {
   std::string compiler;
   v1::Outcome outcome = v1::OUTCOME_OK;
@@ -19,13 +19,14 @@ struct Entrant {
 
 struct Contest {
   v1::PrepareRequest preparation;
-  std::string tunedText;  ///< Empty where the original is the answer.
+  std::vector<std::string> tunedTexts;  ///< An empty one where the original is the answer.
   std::vector<std::string> compilers;
   std::optional<int> rounds;  ///< Unless it is given, slow builds drop out early.
 };
 
 /// Builds, checks and times on this machine, with a line of progress for each step. In each round
-/// every build runs once, so that a change in the machine's load falls on all alike.
-std::vector<Entrant> hold(const Contest& contest);
+/// every build runs once, so that a change in the machine's load falls on all alike. Gives the
+/// entrants of each tuned text.
+std::vector<std::vector<Entrant>> hold(const Contest& contest);
 
 }  // namespace tunectl::client

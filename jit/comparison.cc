@@ -60,7 +60,7 @@ std::string Comparison::checkStrictly(const Command& compiler, const std::string
   });
 }
 
-v1::RunReply Comparison::add(const Command& compiler, const std::string& text) {
+v1::RunReply Comparison::add(int entrant, const Command& compiler, const std::string& text) {
   Pair pair = build(compiler, text, /*strict=*/false);
   const RunOptions options = {.threads = workload().subject().threads, .repeats = true};
   v1::RunReply reply;
@@ -77,12 +77,12 @@ v1::RunReply Comparison::add(const Command& compiler, const std::string& text) {
     *reply.mutable_measurement() = trial.measurement;
     reply.add_checks(trial.difference ? checkStrictly(compiler, text) : agreement(trial));
   }
-  pairs_[compiler] = std::move(pair);
+  pairs_[entrant] = std::move(pair);
   return reply;
 }
 
-v1::RunReply Comparison::retime(const Command& compiler, bool tuned) const {
-  const Pair& pair = pairs_.at(compiler);
+v1::RunReply Comparison::retime(int entrant, bool tuned) const {
+  const Pair& pair = pairs_.at(entrant);
   v1::RunReply reply;
   *reply.mutable_measurement() = blaming(tuned ? kTuned : kOriginal, [&] {
     return runTrial(workload(), tuned ? pair.tuned.value() : pair.original, *reference_,
@@ -92,8 +92,8 @@ v1::RunReply Comparison::retime(const Command& compiler, bool tuned) const {
   return reply;
 }
 
-Duel Comparison::duel(const Command& compiler, const Goal& goal) const {
-  const Pair& pair = pairs_.at(compiler);
+Duel Comparison::duel(int entrant, const Goal& goal) const {
+  const Pair& pair = pairs_.at(entrant);
   return jit::duel({workload(), *reference_}, pair.tuned.value(), pair.original, pair.baseline,
                    goal);
 }

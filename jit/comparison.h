@@ -18,12 +18,12 @@ class Comparison {
   Comparison(const Builder& builder, const Baseline& explored);
 
   /// Builds both, checks one against the other, and takes the first time of each. An empty text
-  /// is for the original alone.
-  v1::RunReply add(const Command& compiler, const std::string& text);
+  /// is for the original alone. They replace any earlier builds of the same entrant.
+  v1::RunReply add(int entrant, const Command& compiler, const std::string& text);
 
-  // For a compiler that has been added.
-  v1::RunReply retime(const Command& compiler, bool tuned) const;
-  Duel duel(const Command& compiler, const Goal& goal) const;
+  // For an entrant that has been added.
+  v1::RunReply retime(int entrant, bool tuned) const;
+  Duel duel(int entrant, const Goal& goal) const;
 
  private:
   struct Pair {
@@ -40,7 +40,7 @@ class Comparison {
   const Baseline& explored_;
   std::optional<Workload> full_;  ///< Where the explored one is reduced.
   std::optional<Reference> reference_;
-  std::map<Command, Pair> pairs_;  ///< By compiler.
+  std::map<int, Pair> pairs_;  ///< By entrant.
 };
 
 }  // namespace tunectl::jit

@@ -21,6 +21,8 @@ constexpr double kDefaultSeconds = 600;
 constexpr double kLongSeconds = 0.8;
 /// The full run comes last, and may take this many times the limit on those that come first.
 constexpr double kFullRunAllowance = 10;
+/// A job compares one candidate at a time.
+constexpr int kLeader = 0;
 
 double orDefault(double seconds) { return seconds > 0 ? seconds : kDefaultSeconds; }
 
@@ -255,12 +257,13 @@ v1::RunReply Session::confirm(const v1::RunRequest& request) {
   const Goal goal = {objective_, request.spare_seconds()};
   if (!compiler_.empty()) {
     reply.set_compiler(fmt::to_string(fmt::join(compiler_, " ")));
-    reply.add_checks("built by your compiler: " + comparison().add(compiler_, text).checks(0));
+    reply.add_checks("built by your compiler: " +
+                     comparison().add(kLeader, compiler_, text).checks(0));
   }
   const Duel result = compiler_.empty()
                           ? duel({baseline.workload, baseline.reference}, candidate.usual(),
                                  subject_.original, baseline.measurement, goal)
-                          : comparison().duel(compiler_, goal);
+                          : comparison().duel(kLeader, goal);
   *reply.mutable_measurement() = result.candidate;
   *reply.mutable_baseline() = result.original;
   reply.mutable_verdicts()->Add(result.verdicts.begin(), result.verdicts.end());
@@ -321,13 +324,14 @@ Comparison& Session::comparison() {
 
 v1::RunReply Session::compare(const v1::CompareRequest& request) {
   if (!comparison_) subject_.limits.seconds *= kFullRunAllowance;
-  return withOutcome(
-      [&] { return comparison().add(throughShell(request.compiler()), request.file_text()); });
+  return withOutcome([&] {
+    return comparison().add(request.entrant(), throughShell(request.compiler()),
+                            request.file_text());
+  });
 }
 
 v1::RunReply Session::retime(const v1::RetimeRequest& request) {
-  return withOutcome(
-      [&] { return comparison().retime(throughShell(request.compiler()), request.tuned()); });
+  return withOutcome([&] { return comparison().retime(request.entrant(), request.tuned()); });
 }
 
 }  // namespace tunectl::jit

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "client/commands.h"
 #include "client/contest.h"
@@ -37,20 +38,28 @@ std::vector<Form> storedForms(const Arguments& arguments, const KernelFile& file
   return forms;
 }
 
-Form formOfRecipe(const Arguments& arguments, KernelFile& file) {
-  const v1::LowerReply lowered = file.lower(arguments.recipe);
-  const v1::KernelSpec& spec = file.kernels().front().spec();
-  return {spec, tunedFunction(spec.function(), lowered.code(), lowered.recipe(), "")};
+std::vector<Form> formsOfRecipes(const Arguments& arguments, KernelFile& file) {
+  std::vector<Form> forms;
+  for (const std::string& recipe : arguments.recipes) {
+    checkUtf8("--recipe", recipe);
+    const v1::LowerReply lowered = file.lower(recipe);
+    const v1::KernelSpec& spec = file.kernels().front().spec();
+    forms.push_back({spec, tunedFunction(spec.function(), lowered.code(), lowered.recipe(), "")});
+  }
+  return forms;
 }
 
-std::vector<Entrant> contestOf(const Arguments& arguments, KernelFile& file, const Form& form) {
-  file.engine().open(form.spec, meter::describeMachine(), 0);
-  Contest contest = {.preparation = preparationOf(form.spec, file.engine().lowerCounting()),
+/// Takes forms of one function.
+Contest contestOf(const Arguments& arguments, KernelFile& file, std::span<const Form> forms) {
+  const v1::KernelSpec& spec = forms.front().spec;
+  file.engine().open(spec, meter::describeMachine(), 0);
+  Contest contest = {.preparation = preparationOf(spec, file.engine().lowerCounting()),
                      .compilers = arguments.compilers,
                      .rounds = arguments.rounds};
-  if (form.function.has_code()) contest.tunedText = file.splice({form.function});
+  for (const Form& form : forms)
+    contest.tunedTexts.push_back(form.function.has_code() ? file.splice({form.function}) : "");
   if (contest.compilers.empty()) contest.compilers = {"cc -O3 -march=native"};
-  return hold(contest);
+  return contest;
 }
 
 bool passed(const Entrant& entrant) { return entrant.outcome == v1::OUTCOME_OK; }
@@ -125,30 +134,38 @@ std::string reportText(const Form& form, std::vector<Entrant> entrants) {
       formatTable(rows));
 }
 
+void printFailures(const std::vector<Entrant>& entrants) {
+  for (const Entrant& entrant : entrants) {
+    if (!passed(entrant))
+      printLine(render({.cause = fmt::format("with {}, {}", entrant.compiler, entrant.verdict)}));
+  }
+}
+
 }  // namespace
 
 Exit compare(const Arguments& arguments) {
-  checkUtf8("--recipe", arguments.recipe);
-  const bool takesStored = arguments.recipe.empty();
+  const bool takesStored = arguments.recipes.empty();
   KernelFile file(arguments, takesStored ? Ambiguity::TakeAll : Ambiguity::Refuse);
   const std::vector<Form> forms =
-      takesStored ? storedForms(arguments, file) : std::vector{formOfRecipe(arguments, file)};
+      takesStored ? storedForms(arguments, file) : formsOfRecipes(arguments, file);
+  // Stored forms are of different functions, and recipes are all for the same one.
+  const size_t formsInContest = takesStored ? 1 : forms.size();
 
   Exit exit = Exit::Done;
   Json reports;
-  for (const Form& form : forms) {
-    const std::vector<Entrant> entrants = contestOf(arguments, file, form);
-    for (const Entrant& entrant : entrants) {
-      if (passed(entrant)) continue;
-      printLine(render({.cause = fmt::format("with {}, {}", entrant.compiler, entrant.verdict)}));
-      exit = Exit::Failed;
+  while (reports.size() < forms.size()) {
+    const auto rivals = std::span(forms).subspan(reports.size(), formsInContest);
+    for (const std::vector<Entrant>& entrants : hold(contestOf(arguments, file, rivals))) {
+      const Form& form = forms[reports.size()];
+      printFailures(entrants);
+      if (!std::ranges::all_of(entrants, passed)) exit = Exit::Failed;
+      if (!arguments.json) printResult((reports.empty() ? "" : "\n") + reportText(form, entrants));
+      reports.push_back(reportJson(form, entrants));
     }
-    if (!arguments.json) printResult((reports.empty() ? "" : "\n") + reportText(form, entrants));
-    reports.push_back(reportJson(form, entrants));
   }
   if (arguments.json) {
     Json object = reports.front();
-    if (reports.size() > 1) object["functions"] = reports;
+    if (reports.size() > 1) object[takesStored ? "functions" : "recipes"] = reports;
     printJson(object);
   }
   return exit;

@@ -28,6 +28,26 @@ TEST_F(Compare, TimesTheStoredBestUnderEachCompiler) {
   }
 }
 
+TEST_F(Compare, JudgesEachOfSeveralRecipesByItsOwnBuilds) {
+  // This compiler stops a tiled function early.
+  scratch.write("faulty", R"(for word; do
+  case $word in */kernel.c)
+    ! grep -q 'recipe: tile' "$word" || sed -i '/TUNECTL_RAN(0);/s/$/ return 0;/' "$word";;
+  esac
+done
+exec gcc "$@")");
+  const ProgramResult result =
+      tunectl({"compare", "--recipe", kRecipe, "--recipe", "tile(S0: i=8)", "matmul.c", "--size",
+               "n=40", "--rounds", "3", "--cc", "sh faulty", "--cc", "gcc", "--json"});
+  EXPECT_EQ(result.status.code, 1);
+  const Json reports = Json::parse(result.output)["recipes"];
+  ASSERT_EQ(reports.size(), 2U);
+  EXPECT_EQ(reports[0]["recipe"], kRecipe);
+  EXPECT_EQ(reports[0]["compilers"][0]["best"]["samples"].size(), 3U);
+  EXPECT_EQ(reports[1]["compilers"][0]["outcome"], "wrong_result");
+  EXPECT_EQ(reports[1]["compilers"][1]["best"]["samples"].size(), 3U);
+}
+
 TEST_F(Compare, GivesEveryKindOfGlobalItsInputs) {
   scratch.write("source/sizes.h", "#define N 40\n");
   scratch.write("source/globals.c", R"(#include "sizes.h"
