@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace tunectl::search {
 namespace {
@@ -15,6 +16,8 @@ constexpr std::array kBytesPerCycle = {32.0, 14.0, 6.0};
 constexpr int64_t kShortestInnerLoop = 128;
 constexpr int64_t kShortestStreamBytes = 2048;
 constexpr int64_t kCustomaryTile = 32;
+/// Of one element into a pack, most of which are transposed.
+constexpr double kCyclesPerCopy = 1;
 
 analysis::Band bandOf(const Profile& profile, int first, int last) {
   analysis::Band band;
@@ -103,6 +106,23 @@ std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterT
     tilings.push_back(solution.levels[0]);
   }
   return tilings;
+}
+
+double cyclesToPack(const Profile& profile, const Family& family,
+                    const std::vector<analysis::NestLoop>& nest) {
+  const auto reuses = [&](const analysis::NestLoop& one) { return !family.dependsOn(one.loop); };
+  auto pack = std::find_if(nest.end() - std::ssize(profile.loops), nest.end(), reuses);
+  while (pack != nest.begin() && reuses(pack[-1])) --pack;
+  double copies = profile.instances;
+  for (int loop = 0; loop < std::ssize(profile.loops); ++loop) {
+    if (family.dependsOn(loop)) continue;
+    int64_t uses = profile.loops[loop].extent;
+    for (const auto& [outer, step] : std::span(nest.begin(), pack)) {
+      if (outer == loop) uses = std::min(uses, step);
+    }
+    copies /= static_cast<double>(uses);
+  }
+  return kCyclesPerCopy * copies;
 }
 
 Cost costOf(const Profile& profile, const RegisterTile& tile,

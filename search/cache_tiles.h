@@ -21,6 +21,11 @@ std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile
 std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterTile& tile,
                                          int first, int last, size_t cache, const Target& target);
 
+/// The cycles that it takes to fill a pack, which lies as far out as `nest` allows. That lists the
+/// tile loops, and then every loop of the chain.
+double cyclesToPack(const Profile& profile, const Family& family,
+                    const std::vector<analysis::NestLoop>& nest);
+
 Cost costOf(const Profile& profile, const RegisterTile& tile,
             const std::vector<analysis::NestLoop>& nest, const Target& target);
 

@@ -8,7 +8,7 @@ namespace tunectl::search {
 
 int64_t Chooser::decide(const std::string& key, Decision::Kind kind, int64_t preferred,
                         Options options) {
-  if (kind == Decision::Kind::Size) std::ranges::sort(options);
+  if (Decision::isLadder(kind)) std::ranges::sort(options);
   std::set<int64_t> seen;
   std::erase_if(options, [&](int64_t option) { return !seen.insert(option).second; });
   int64_t chosen = preferred;
@@ -17,7 +17,7 @@ int64_t Chooser::decide(const std::string& key, Decision::Kind kind, int64_t pre
   } else if (const auto given = genome_.find(key); given != genome_.end()) {
     if (seen.contains(given->second)) {
       chosen = given->second;
-    } else if (kind == Decision::Kind::Size) {
+    } else if (Decision::isLadder(kind)) {
       // Another decision has moved the ladder.
       chosen = *std::ranges::min_element(
           options, {}, [&](int64_t size) { return std::abs(size - given->second); });
@@ -44,6 +44,11 @@ bool Chooser::flag(const std::string& key, bool preferred) {
 int64_t Chooser::size(const std::string& key, int64_t preferred, Options ladder) {
   ladder.push_back(preferred);
   return decide(key, Decision::Kind::Size, preferred, std::move(ladder));
+}
+
+int64_t Chooser::hint(const std::string& key, Options ladder) {
+  ladder.push_back(0);
+  return decide(key, Decision::Kind::Hint, 0, std::move(ladder));
 }
 
 Options indices(size_t count) {

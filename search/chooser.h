@@ -18,12 +18,15 @@ struct Decision {
     Structure,  ///< Alternatives that change what all later sizes of their statement mean.
     Form,       ///< Alternatives with no order among them.
     Size,       ///< A ladder, on which neighbours behave alike.
+    Hint,       ///< A ladder that seldom matters much, and has no bearing on other decisions.
   };
   std::string key;
   Kind kind;
   Options options;  ///< A ladder ascends; alternatives come as the model prefers them.
   int64_t chosen;
   int64_t preferred;  ///< By the models.
+
+  static bool isLadder(Kind kind) { return kind == Kind::Size || kind == Kind::Hint; }
 };
 
 /// Answers the questions that the space's rules ask, and records them. So a candidate is a run of
@@ -39,6 +42,8 @@ class Chooser {
   int64_t structure(const std::string& key, Options options);
   bool flag(const std::string& key, bool preferred);
   int64_t size(const std::string& key, int64_t preferred, Options ladder);
+  /// The model's choice is 0, which stands for no hint.
+  int64_t hint(const std::string& key, Options ladder);
 
   bool isRandom() const { return random_ != nullptr; }
   const std::vector<Decision>& trace() const { return trace_; }

@@ -41,12 +41,23 @@ void InnermostTuner::run() {
     addPacks();
     addHints();
   }
-  for (const int loop : order_) nest_.push_back({loop, granules_[loop]});
+  context_.cost.add(costOfNest(tiles_, order_, packed_));
+}
+
+Cost InnermostTuner::costOfNest(std::vector<analysis::NestLoop> tiles,
+                                const std::vector<int>& order,
+                                const std::vector<const Family*>& packed) const {
+  std::vector<analysis::NestLoop> nest = std::move(tiles);
+  for (const int loop : order) nest.push_back({loop, granules_[loop]});
+  double packing = 0;
+  for (const Family* family : packed) packing += cyclesToPack(profile_, *family, nest);
   // Tile loops stand at the head of their own band.
-  std::ranges::stable_sort(nest_.begin(), nest_.end() - 1, {}, [&](const analysis::NestLoop& one) {
+  std::ranges::stable_sort(nest.begin(), nest.end() - 1, {}, [&](const analysis::NestLoop& one) {
     return profile_.loops[one.loop].band;
   });
-  context_.cost.add(costOf(profile_, tile_, nest_, context_.target));
+  Cost cost = costOf(profile_, tile_, nest, context_.target);
+  cost.cycles += packing;
+  return cost;
 }
 
 const Analysis& InnermostTuner::analyse() const {
@@ -149,7 +160,9 @@ void InnermostTuner::stagger(int64_t loop, int64_t offset) {
 bool InnermostTuner::stripEach(int64_t loop, const std::string& step,
                                const std::string& arguments) {
   const bool lags = step == "jam" ? copiesLag(profile_, tile_) : lanesLag(profile_, tile_);
-  const int64_t slack = lags ? chooser().size(key_ + step + " slack", 1, {0, 1, 2, 3, 6}) : 0;
+  const int64_t usual = step == "jam" ? 1 : slackOfLanes(profile_, tile_);
+  const int64_t slack =
+      lags ? chooser().size(key_ + step + " slack", usual, {0, 1, 2, 3, 6, 2 * usual}) : 0;
   std::set<int> done;
   bool all = true;
   for (const int statement : statements_) {

@@ -24,6 +24,8 @@ class InnermostTuner {
   bool stripEach(int64_t loop, const std::string& step, const std::string& arguments);
   void makeRegisterTile();
   void makeLanes();
+  Cost costOfNest(std::vector<analysis::NestLoop> tiles, const std::vector<int>& order,
+                  const std::vector<const Family*>& packed) const;
 
   // tiling_rules.cc
   std::pair<int, int> longestBand() const;
@@ -32,8 +34,14 @@ class InnermostTuner {
   void tileInCubes(int first, int last);
   void tileForStages();
   void tileForCaches();
+  int streamableLoop(const analysis::Tiling& tiling, int first) const;
+  double cyclesOf(const analysis::Tiling& tiling, int first, int streaming) const;
+  Options rankTilings(const std::vector<analysis::Tiling>& tilings, int first) const;
+  bool isWorthStreaming(const analysis::Tiling& tiling, int first) const;
+  int64_t evenSize(int loop, int64_t solved) const;
   void chooseSize(int loop, int64_t solved, const char* what,
                   std::vector<std::pair<int, int64_t>>& sizes);
+  std::vector<int> orderWith(int streaming) const;
   void orderLoops(int streaming);
   void applyTiles(const std::vector<std::pair<int, int64_t>>& sizes);
 
@@ -55,9 +63,9 @@ class InnermostTuner {
   std::map<int, std::vector<std::string>> names_;  ///< What each statement calls the loops.
   RegisterTile tile_;
   std::vector<int64_t> granules_;
-  std::vector<int> order_;  ///< Of the loops inside a tile.
-  std::vector<int> tiled_;  ///< The loop that each tile loop cuts, outermost first.
-  std::vector<analysis::NestLoop> nest_;
+  std::vector<int> order_;                 ///< Of the loops inside a tile.
+  std::vector<analysis::NestLoop> tiles_;  ///< The tile loops, outermost first.
+  std::vector<const Family*> packed_;
 };
 
 }  // namespace tunectl::search

@@ -8,12 +8,12 @@ namespace {
 /// Seeds that the model puts this far behind the best are not measured at the start.
 constexpr double kHopelessSeed = 4;
 /// Ideas cost next to nothing, but making one takes isl some milliseconds.
-constexpr int kIdeas = 48;
+constexpr int kIdeas = 96;
 constexpr int kMostMade = 4;
 constexpr size_t kMostInReserve = 16;
 constexpr size_t kMostFitted = 128;
-/// How many deviations better than its forecast a variant is hoped to be.
-constexpr double kOptimism = 0.9;
+/// Smaller gains than this are lost in the noise, and not worth a trial.
+constexpr double kLeastGain = 0.02;
 
 Point pointOf(const Variant& variant) {
   const auto departs = [](const Decision& one) { return one.chosen != one.preferred; };
@@ -62,16 +62,16 @@ Surrogate Population::fit() {
 
 std::optional<Variant> Population::mostPromising(int mostChanges) {
   const Surrogate surrogate = fit();
+  const double goal = surrogate.forecast(pointOf(best())).mean - kLeastGain;
   const auto hopeFor = [&](const Point& point) {
-    const Forecast forecast = surrogate.forecast(point);
-    return forecast.mean - kOptimism * forecast.deviation;
+    return surrogate.forecast(point).expectedGain(goal);
   };
-  std::multimap<double, Genome> ideas;
+  std::multimap<double, Genome, std::greater<>> ideas;
   for (int count = 0; count < kIdeas; ++count) {
     const Idea idea = mutated(pickParent(), 1 + static_cast<int>(random_() % mostChanges));
     if (!made_.contains(idea.genome)) ideas.emplace(hopeFor(idea.guess), idea.genome);
   }
-  std::multimap<double, Variant> ready;
+  std::multimap<double, Variant, std::greater<>> ready;
   for (Variant& variant : std::exchange(reserve_, {})) {
     if (!seen_.contains(variant.steps))
       ready.emplace(hopeFor(pointOf(variant)), std::move(variant));
@@ -79,7 +79,7 @@ std::optional<Variant> Population::mostPromising(int mostChanges) {
   // Only making an idea tells what the cost model thinks of it.
   int made = 0;
   for (const auto& [hope, genome] : ideas) {
-    const bool hasEnough = !ready.empty() && (made >= kMostMade || ready.begin()->first <= hope);
+    const bool hasEnough = !ready.empty() && (made >= kMostMade || ready.begin()->first >= hope);
     if (hasEnough || made >= 2 * kMostMade) break;
     if (!made_.insert(genome).second) continue;
     ++made;
@@ -132,7 +132,7 @@ Population::Idea Population::mutated(const Variant& parent, int changes) {
 
 int64_t Population::another(const Decision& decision) {
   Options options = decision.options;
-  if (decision.kind != Decision::Kind::Size) {
+  if (!Decision::isLadder(decision.kind)) {
     std::erase(options, decision.chosen);
     size_t rank = 0;
     while (chance() < 0.5) ++rank;

@@ -48,7 +48,7 @@ std::vector<Candidate> rank(const Compiler& compiler, const Target& target, int 
       const auto chosen = std::ranges::find(decision.options, decision.chosen);
       for (auto option = decision.options.begin(); option != decision.options.end(); ++option) {
         if (option == chosen ||
-            (decision.kind == Decision::Kind::Size && std::abs(option - chosen) > 1))
+            (Decision::isLadder(decision.kind) && std::abs(option - chosen) > 1))
           continue;
         if (effort <= 0) break;
         // A variant of a large nest takes far longer to make.

@@ -70,12 +70,12 @@ int64_t stepOf(const RegisterTile& tile) {
          (tile.jam == tile.inner ? tile.copies : 1);
 }
 
-void addFamily(const Profile& profile, const Family& family, const RegisterTile& tile,
+void addFamily(const Profile& profile, const Family& family, const RegisterTile& tile, bool mayPack,
                Traffic& traffic) {
   const auto lanes = static_cast<double>(tile.lanes);
   const bool staged =
       isWorthStaging(profile, family, tile) || (family.isBuffer && !lanesLag(profile, tile));
-  const bool packed = staged || isWorthPacking(profile, family, tile);
+  const bool packed = staged || (mayPack && isWorthPacking(profile, family, tile));
   const bool gathers =
       !staged &&
       ((family.dependsOn(tile.vector) && !packed && !family.isContiguousAlong(tile.vector)) ||
@@ -148,9 +148,11 @@ double tripsHeld(const Profile& profile, const RegisterTile& tile, double trips)
   return trips;
 }
 
-double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& target) {
+double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& target,
+                const Family* unpacked = nullptr) {
   Traffic traffic;
-  for (const Family& family : profile.families) addFamily(profile, family, tile, traffic);
+  for (const Family& family : profile.families)
+    addFamily(profile, family, tile, &family != unpacked, traffic);
   const Profile::Loop& inner = profile.loops[tile.inner];
   const auto bodies = static_cast<double>(tile.copies * tile.vectors);
   const auto lanes = static_cast<double>(tile.lanes);
@@ -209,6 +211,17 @@ bool lanesLag(const Profile& profile, const RegisterTile& tile) {
          (profile.loops[tile.vector].carries && profile.loops[tile.inner].carries);
 }
 
+int64_t slackOfLanes(const Profile& profile, const RegisterTile& tile) {
+  constexpr int64_t kLeastRowsToEdges = 16;
+  const bool reloads = std::ranges::any_of(profile.families, [&](const Family& family) {
+    return !family.reads.empty() && !family.writes.empty() && family.dependsOn(tile.vector) &&
+           family.isContiguousAlong(tile.inner) && !isWorthStaging(profile, family, tile);
+  });
+  const int64_t edge = tile.lanes * tile.vectors * tile.copies;
+  const bool hasRoom = profile.loops[tile.inner].extent >= kLeastRowsToEdges * edge;
+  return tile.jam == tile.inner && reloads && hasRoom ? tile.copies : 1;
+}
+
 bool isWorthStaging(const Profile& profile, const Family& family, const RegisterTile& tile) {
   constexpr int64_t kLeastReuse = 8;
   return lanesLag(profile, tile) && family.canBeStaged(profile.loops.size()) &&
@@ -234,6 +247,11 @@ bool isWorthPacking(const Profile& profile, const Family& family, const Register
     }
   }
   return false;
+}
+
+double slowdownWithoutPack(const Profile& profile, const Family& family, const RegisterTile& tile,
+                           const Target& target) {
+  return cyclesOf(profile, tile, target, &family) / cyclesOf(profile, tile, target);
 }
 
 std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target) {

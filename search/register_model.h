@@ -19,11 +19,19 @@ struct RegisterTile {
 bool copiesLag(const Profile& profile, const RegisterTile& tile);
 bool lanesLag(const Profile& profile, const RegisterTile& tile);
 
+/// How much further than they must the lanes had best trail. A vector load stalls where it spans a
+/// recent store, so lanes that transpose rows in place keep a whole strip apart.
+int64_t slackOfLanes(const Profile& profile, const RegisterTile& tile);
+
 /// Whether a skewed copy would spare the lanes their gathers, sweep after sweep.
 bool isWorthStaging(const Profile& profile, const Family& family, const RegisterTile& tile);
 
 /// Whether a pack of the family would be read more than once.
 bool isWorthPacking(const Profile& profile, const Family& family, const RegisterTile& tile);
+
+/// A tile's cycles count on the packs that are worth making. This multiplies them, to forgo one.
+double slowdownWithoutPack(const Profile& profile, const Family& family, const RegisterTile& tile,
+                           const Target& target);
 
 /// Every tile that suits the nest, cheapest first.
 std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target);

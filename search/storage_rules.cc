@@ -7,8 +7,8 @@
 namespace tunectl::search {
 
 void InnermostTuner::addHints() {
-  const int64_t distance = chooser().size(key_ + "prefetch", 0, {0, 2, 4, 8, 16, 32, 64});
-  const int64_t copies = chooser().form(key_ + "unroll", {0, 2, 4});
+  const int64_t distance = chooser().hint(key_ + "prefetch", {2, 4, 8, 16, 32, 64});
+  const int64_t copies = chooser().hint(key_ + "unroll", {2, 4});
   for (const int statement : statements_) {
     const std::string& name = draft_.nameOf(statement);
     if (distance > 0) draft_.apply(fmt::format("prefetch({}, {})", name, distance));
@@ -45,12 +45,16 @@ void InnermostTuner::addPacks() {
         std::ranges::find_if(order_, [&](int loop) { return !family.dependsOn(loop); });
     if (reuse == order_.end() && !chooser().isRandom()) continue;
     const bool worth = isWorthPacking(profile_, family, tile_);
-    if (!chooser().flag(fmt::format("{}pack {}.{}", key_, family.array, i), worth)) continue;
+    if (!chooser().flag(fmt::format("{}pack {}.{}", key_, family.array, i), worth)) {
+      tile_.cycles *= slowdownWithoutPack(profile_, family, tile_, context_.target);
+      continue;
+    }
+    packed_.push_back(&family);
 
-    int depth = static_cast<int>(tiled_.size()) +
+    int depth = static_cast<int>(tiles_.size()) +
                 (reuse == order_.end() ? 0 : static_cast<int>(reuse - order_.begin()));
     const int preferred = depth;
-    while (depth > 0 && depth <= std::ssize(tiled_) && !family.dependsOn(tiled_[depth - 1]))
+    while (depth > 0 && depth <= std::ssize(tiles_) && !family.dependsOn(tiles_[depth - 1].loop))
       --depth;
     for (const auto& [statement, name] : family.packable) {
       for (int at = outer + depth; at <= outer + preferred + 1; ++at) {

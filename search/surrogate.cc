@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace tunectl::search {
 namespace {
@@ -14,12 +15,15 @@ constexpr double kDepartureLoss = 0.07;
 
 // Standard deviations of that logarithm, by cause.
 constexpr double kSlopeDeviation = 0.3;
+constexpr double kHintDeviation = 0.05;
 constexpr double kDecisionDeviation = 0.11;
 constexpr double kStructureDeviation = 0.25;
 constexpr double kInteractionDeviation = 0.2;
 constexpr double kNoiseDeviation = 0.05;
 /// How much of an interaction is lost when one decision changes.
 constexpr double kInteractionDecay = 0.35;
+/// How much of a change it is to change a hint.
+constexpr double kHintDistance = 0.1;
 /// Worse scores count as this many times the best. How bad a poor variant is matters to nobody.
 constexpr double kWorstRatio = 3;
 
@@ -34,26 +38,34 @@ struct Features {
   std::vector<Feature> decisions;  ///< By key.
   double logCycles;
   double prior;
+  double reach = 0;  ///< The distance to a variant that shares no decision.
 };
 
 /// From 0 to 1. A size of 0 stands for none, which is like no other.
 double likeness(const Feature& a, const Feature& b) {
   if (a.value == b.value) return 1;
-  if (a.kind != Decision::Kind::Size || a.value <= 0 || b.value <= 0) return 0;
-  return std::exp(-std::abs(a.logValue - b.logValue));
+  if (!Decision::isLadder(a.kind) || a.value <= 0 || b.value <= 0) return 0;
+  const double apart = std::abs(a.logValue - b.logValue);
+  return std::exp(a.kind == Decision::Kind::Hint ? -apart / 4 : -apart);
 }
+
+double deviationOf(Decision::Kind kind) {
+  if (kind == Decision::Kind::Hint) return kHintDeviation;
+  return kind == Decision::Kind::Structure ? kStructureDeviation : kDecisionDeviation;
+}
+
+double reachOf(Decision::Kind kind) { return kind == Decision::Kind::Hint ? kHintDistance : 1; }
 
 double covariance(const Features& a, const Features& b) {
   double alone = 0;
-  auto distance = static_cast<double>(a.decisions.size() + b.decisions.size()) / 2;
+  double distance = (a.reach + b.reach) / 2;
   auto other = b.decisions.begin();
   for (const Feature& one : a.decisions) {
     while (other != b.decisions.end() && other->key < one.key) ++other;
     if (other == b.decisions.end() || other->key != one.key) continue;
     const double alike = likeness(one, *other);
-    const bool isStructure = one.kind == Decision::Kind::Structure;
-    alone += std::pow(isStructure ? kStructureDeviation : kDecisionDeviation, 2) * alike;
-    distance -= alike;
+    alone += std::pow(deviationOf(one.kind), 2) * alike;
+    distance -= reachOf(one.kind) * alike;
   }
   const double level = 1;
   return level + alone + std::pow(kSlopeDeviation, 2) * a.logCycles * b.logCycles +
@@ -61,6 +73,13 @@ double covariance(const Features& a, const Features& b) {
 }
 
 }  // namespace
+
+double Forecast::expectedGain(double goal) const {
+  if (deviation <= 0) return std::max(goal - mean, 0.0);
+  const double z = (goal - mean) / deviation;
+  const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
+  return deviation * (z * std::erfc(-z / std::numbers::sqrt2) / 2 + density);
+}
 
 /// Scores and predictions are relative to those of the best trial.
 struct Surrogate::Fit {
@@ -80,6 +99,7 @@ struct Surrogate::Fit {
     std::ranges::stable_sort(features.decisions, {}, &Feature::key);
     const auto repeats = std::ranges::unique(features.decisions, {}, &Feature::key);
     features.decisions.erase(repeats.begin(), repeats.end());
+    for (const Feature& one : features.decisions) features.reach += reachOf(one.kind);
     return features;
   }
 

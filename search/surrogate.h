@@ -17,6 +17,9 @@ struct Point {
 struct Forecast {
   double mean;
   double deviation;
+
+  /// By how much it falls below the goal, on average, if a miss counts as 0.
+  double expectedGain(double goal) const;
 };
 
 /// A Gaussian process, fitted to one unit's trials. It starts from the cost model's prediction, and

@@ -11,6 +11,8 @@ namespace {
 constexpr int64_t kUsualCube = 96;
 constexpr int64_t kStagedRun = 1536;
 constexpr int64_t kStagedSweeps = 32;
+/// The estimate of a whole nest overrules IOUB's own choice only where it is this much lower.
+constexpr double kClearGain = 0.9;
 
 }  // namespace
 
@@ -98,24 +100,17 @@ void InnermostTuner::tileForCaches() {
         chooser().form(key_ + "cache", {context_.target.cacheBytes.size() > 1 ? 1 : 0, 0});
     tilings = solveTiles(profile_, tile_, first, last, cache, context_.target);
   }
-  Options options = indices(tilings.size());
+  Options options = rankTilings(tilings, first);
   options.insert(onlyStreams() ? options.begin() : options.end(), -1);
   const int64_t choice = chooser().form(key_ + "tiling", options);
 
-  // IOUB's innermost tile loop takes the smallest steps there are: it is best left whole, and
-  // outermost in the tile.
   int streaming = -1;
   std::vector<std::pair<int, int64_t>> sizes;
   if (choice >= 0) {
     const analysis::Tiling& tiling = tilings[choice];
-    int innermost = static_cast<int>(tile_.inner);
-    for (const int place : tiling.order) {
-      if (tiling.sizes[place] < profile_.loops[first + place].extent) innermost = first + place;
-    }
-    if (innermost != tile_.inner &&
-        chooser().flag(key_ + "stream", !accumulatesOver(profile_, innermost))) {
-      streaming = innermost;
-    }
+    const int streamable = streamableLoop(tiling, first);
+    if (streamable >= 0 && chooser().flag(key_ + "stream", isWorthStreaming(tiling, first)))
+      streaming = streamable;
     for (const int place : tiling.order) {
       const int loop = first + place;
       if (loop != streaming) chooseSize(loop, tiling.sizes[place], "tile", sizes);
@@ -132,25 +127,69 @@ void InnermostTuner::tileForCaches() {
   applyTiles(smaller);
 }
 
-void InnermostTuner::chooseSize(int loop, int64_t solved, const char* what,
-                                std::vector<std::pair<int, int64_t>>& sizes) {
+/// IOUB's innermost tile loop takes the smallest steps there are, so it may as well be left whole,
+/// and outermost in the tile. Returns -1 if there is no such loop.
+int InnermostTuner::streamableLoop(const analysis::Tiling& tiling, int first) const {
+  int innermost = -1;
+  for (const int place : tiling.order) {
+    if (tiling.sizes[place] < profile_.loops[first + place].extent) innermost = first + place;
+  }
+  return innermost == tile_.inner ? -1 : innermost;
+}
+
+/// With the sizes and packs that the rules would choose. IOUB alone does not see what packs cost.
+double InnermostTuner::cyclesOf(const analysis::Tiling& tiling, int first, int streaming) const {
+  std::vector<analysis::NestLoop> tiles;
+  for (const int place : tiling.order) {
+    const int64_t size = evenSize(first + place, tiling.sizes[place]);
+    if (first + place != streaming && size > 0) tiles.push_back({first + place, size});
+  }
+  std::vector<const Family*> packed;
+  for (const Family& family : profile_.families) {
+    if (isWorthPacking(profile_, family, tile_)) packed.push_back(&family);
+  }
+  return costOfNest(tiles, orderWith(streaming), packed).cycles;
+}
+
+bool InnermostTuner::isWorthStreaming(const analysis::Tiling& tiling, int first) const {
+  const int loop = streamableLoop(tiling, first);
+  return loop >= 0 && !accumulatesOver(profile_, loop) &&
+         cyclesOf(tiling, first, -1) > kClearGain * cyclesOf(tiling, first, loop);
+}
+
+Options InnermostTuner::rankTilings(const std::vector<analysis::Tiling>& tilings, int first) const {
+  std::vector<double> cycles;
+  for (const analysis::Tiling& tiling : tilings) {
+    const int streaming = isWorthStreaming(tiling, first) ? streamableLoop(tiling, first) : -1;
+    cycles.push_back(cyclesOf(tiling, first, streaming) * (cycles.empty() ? kClearGain : 1));
+  }
+  Options ranked = indices(tilings.size());
+  std::ranges::stable_sort(ranked, {}, [&](int64_t index) { return cycles[index]; });
+  return ranked;
+}
+
+/// Equal tiles, none a sliver; or 0 where one covers the loop.
+int64_t InnermostTuner::evenSize(int loop, int64_t solved) const {
   const int64_t extent = profile_.loops[loop].extent;
-  // Equal tiles, none a sliver.
   const int64_t count = (extent + solved - 1) / solved;
   const int64_t granule = granules_[loop];
   const int64_t even = ((extent + count - 1) / count + granule - 1) / granule * granule;
-  const int64_t size = chooser().size(key_ + what + " " + chain_[loop].name,
-                                      count == 1 ? 0 : std::max<int64_t>(even, 2),
-                                      tileLadder(granule, extent, chooser().isRandom()));
+  return count == 1 ? 0 : std::max<int64_t>(even, 2);
+}
+
+void InnermostTuner::chooseSize(int loop, int64_t solved, const char* what,
+                                std::vector<std::pair<int, int64_t>>& sizes) {
+  const int64_t size = chooser().size(
+      key_ + what + " " + chain_[loop].name, evenSize(loop, solved),
+      tileLadder(granules_[loop], profile_.loops[loop].extent, chooser().isRandom()));
   if (size > 0) sizes.emplace_back(loop, size);
 }
 
-void InnermostTuner::orderLoops(int streaming) {
-  const Options all = indices(chain_.size());
-  order_.assign(all.begin(), all.end());
-  const bool swaps = chain_.size() > 2 && chooser().flag(key_ + "swap", false);
+std::vector<int> InnermostTuner::orderWith(int streaming) const {
+  std::vector<int> order(chain_.size());
+  std::iota(order.begin(), order.end(), 0);
   const bool accumulates = accumulatesOver(profile_, static_cast<int>(tile_.inner));
-  std::ranges::stable_sort(order_, {}, [&](int loop) {
+  std::ranges::stable_sort(order, {}, [&](int loop) {
     if (loop == tile_.inner) return std::pair(SIZE_MAX, 0);
     const int role = loop == streaming                                ? 0
                      : accumulates && accumulatesOver(profile_, loop) ? 3
@@ -158,6 +197,12 @@ void InnermostTuner::orderLoops(int streaming) {
                                                                       : 1;
     return std::pair(profile_.loops[loop].band, role);
   });
+  return order;
+}
+
+void InnermostTuner::orderLoops(int streaming) {
+  order_ = orderWith(streaming);
+  const bool swaps = chain_.size() > 2 && chooser().flag(key_ + "swap", false);
   const auto middle = order_.end() - 2;
   if (swaps && profile_.loops[*middle].band == profile_.loops[*(middle - 1)].band)
     std::iter_swap(middle, middle - 1);
@@ -188,10 +233,7 @@ void InnermostTuner::applyTiles(const std::vector<std::pair<int, int64_t>>& size
   std::ranges::stable_partition(now, isTileLoop);
   if (!now.empty())
     draft_.apply(fmt::format("permute({}: {})", draft_.nameOf(main_), fmt::join(now, ", ")));
-  for (const auto& [loop, size] : sizes) {
-    tiled_.push_back(loop);
-    nest_.push_back({loop, size});
-  }
+  for (const auto& [loop, size] : sizes) tiles_.push_back({loop, size});
 }
 
 }  // namespace tunectl::search
