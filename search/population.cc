@@ -119,7 +119,7 @@ Population::Idea Population::mutated(const Variant& parent, int changes) {
     if (decision->kind == Decision::Kind::Structure) {
       const std::string owner = decision->key.substr(0, decision->key.find(' ') + 1);
       for (auto later = decision + 1; later != trace.end(); ++later) {
-        if (!later->key.starts_with(owner)) continue;
+        if (!later->key.starts_with(owner) || later->kind == Decision::Kind::Hint) continue;
         idea.genome.erase(later->key);
         later->chosen = later->preferred;
       }

@@ -153,6 +153,8 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Target& 
   Traffic traffic;
   for (const Family& family : profile.families)
     addFamily(profile, family, tile, &family != unpacked, traffic);
+  // One multiply-add needs no register for what it has computed so far.
+  if (profile.operations > 1) traffic.registers += 1;
   const Profile::Loop& inner = profile.loops[tile.inner];
   const auto bodies = static_cast<double>(tile.copies * tile.vectors);
   const auto lanes = static_cast<double>(tile.lanes);

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "compiler/codegen/compiler.h"
+#include "search/cache_tiles.h"
 #include "search/surrogate.h"
 #include "tests/compiler/outcome.h"
 #include "tests/random/campaign.h"
@@ -58,6 +59,29 @@ TEST(Model, GivesAProductTilesPacksAndAccumulators) {
 TEST(Model, TakesTheWidthOfVectorsFromTheMachine) {
   const std::string loops = outcome::loopsAfter(kProduct, first(kProduct, target(32)).recipe);
   EXPECT_THAT(loops, AllOf(HasSubstr("vector4 "), Not(HasSubstr("vector8 "))));
+}
+
+TEST(Model, LeavesARegisterForIntermediateValues) {
+  const random::Nest gaps =
+      nest(kGrid + "for (int k = 0; k < n; k++) c[i][j] += (a[i][k] - b[k][j]) * a[i][k];");
+  const auto twelveAccumulators = ContainsRegex(R"(jam\(S0\.., 6\); vector\(S0\.., 8,)");
+  EXPECT_THAT(first(kProduct, target(32)).recipe, twelveAccumulators);
+  EXPECT_THAT(first(gaps, target(32)).recipe, Not(twelveAccumulators));
+}
+
+TEST(Model, KeepsLanesThatTransposeInPlaceAStripApart) {
+  const random::Nest table = nest(kGrid + "a[i][j] = a[i - 1][j] * a[i][j - 1] + a[i - 1][j - 1];");
+  const std::string recipe = first(table, target(32)).recipe;
+  EXPECT_THAT(recipe, HasSubstr("lag=5); jam(S0.j, 4)"));
+  EXPECT_EQ(outcome::faultsOf(table, {recipe}), "");
+}
+
+TEST(Model, CountsEachRefillOfAPack) {
+  const Profile profile = {.loops = {{.extent = 600}, {.extent = 400}}, .instances = 600 * 400};
+  const Family row = {.coefficients = {{0, 1}}};
+  EXPECT_EQ(cyclesToPack(profile, row, {{0, 1}, {1, 1}}), 400);
+  EXPECT_EQ(cyclesToPack(profile, row, {{1, 40}, {0, 30}, {0, 1}, {1, 1}}), 400);
+  EXPECT_EQ(cyclesToPack(profile, row, {{0, 30}, {1, 40}, {0, 1}, {1, 1}}), 400 * 20);
 }
 
 TEST(Model, TilesSweepsInTimeAndPredictsTheGain) {
@@ -156,6 +180,25 @@ TEST(Strategy, GoesOnFromAnothersChoices) {
   Strategy elsewhere(compiler, smaller, 3);
   elsewhere.suggest(found.choices);
   EXPECT_TRUE(prefetches(elsewhere.propose().value()));
+}
+
+TEST(Surrogate, HopesForLessFromAHintThanFromAnotherFormThatLooksWorse) {
+  const auto point = [](int64_t form, int64_t hint, double cycles) {
+    return Point{
+        {{"form", Decision::Kind::Structure, {}, form}, {"hint", Decision::Kind::Hint, {}, hint}},
+        0,
+        cycles};
+  };
+  const Surrogate fitted({{point(0, 0, 100), 1.0}});
+  EXPECT_GT(fitted.forecast(point(1, 0, 130)).expectedGain(0),
+            fitted.forecast(point(0, 8, 100)).expectedGain(0));
+}
+
+TEST(Forecast, ExpectsTheGainOfANormalDistribution) {
+  EXPECT_NEAR((Forecast{0, 1}.expectedGain(0)), 0.39894, 1e-5);
+  EXPECT_NEAR((Forecast{3, 2}.expectedGain(1)), 2 * 0.083315, 1e-5);
+  EXPECT_EQ((Forecast{1, 0}.expectedGain(3)), 2);
+  EXPECT_EQ((Forecast{3, 0}.expectedGain(1)), 0);
 }
 
 TEST(Surrogate, AddsUpWhatDecisionsGainApartAndLearnsToDoubtTheModel) {
