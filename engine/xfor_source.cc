@@ -160,7 +160,8 @@ std::optional<std::string> withHolesFilled(ParsedSource& source, const v1::Splic
   std::map<int, int64_t> all;
   for (const v1::SpliceRequest::Function& function : request.functions()) {
     const Compiler& compiler = source.compiler(function.name());
-    const bool hasVectors = function.recipe().find("vector") != std::string::npos;
+    const bool hasVectors = std::ranges::count(transform::parseRecipe(function.recipe()), "vector",
+                                               &transform::Step::name) > 0;
     hasVectors ? compiler.lowerToXfor(function.recipe()) : compiler.lower(function.recipe());
     std::optional<std::map<int, int64_t>> values = holesFilledBy(function.recipe(), compiler);
     if (!values) return std::nullopt;
