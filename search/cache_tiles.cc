@@ -108,16 +108,25 @@ std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterT
   return tilings;
 }
 
+PackDepths depthsOfPack(const Profile& profile, const Family& family,
+                        const std::vector<analysis::NestLoop>& nest) {
+  const auto reuses = [&](const analysis::NestLoop& one) { return !family.dependsOn(one.loop); };
+  const auto tile = nest.end() - std::ssize(profile.loops);
+  const auto reuse = std::find_if(tile, nest.end(), reuses);
+  const int usual = static_cast<int>((reuse == nest.end() ? tile : reuse) - nest.begin());
+  int least = usual;
+  while (least > 0 && reuses(nest[least - 1])) --least;
+  return {least, usual};
+}
+
 double cyclesToPack(const Profile& profile, const Family& family,
                     const std::vector<analysis::NestLoop>& nest) {
-  const auto reuses = [&](const analysis::NestLoop& one) { return !family.dependsOn(one.loop); };
-  auto pack = std::find_if(nest.end() - std::ssize(profile.loops), nest.end(), reuses);
-  while (pack != nest.begin() && reuses(pack[-1])) --pack;
+  const auto around = std::span(nest).first(depthsOfPack(profile, family, nest).least);
   double copies = profile.instances;
   for (int loop = 0; loop < std::ssize(profile.loops); ++loop) {
     if (family.dependsOn(loop)) continue;
     int64_t uses = profile.loops[loop].extent;
-    for (const auto& [outer, step] : std::span(nest.begin(), pack)) {
+    for (const auto& [outer, step] : around) {
       if (outer == loop) uses = std::min(uses, step);
     }
     copies /= static_cast<double>(uses);

@@ -21,8 +21,17 @@ std::vector<int64_t> granulesOf(const Profile& profile, const RegisterTile& tile
 std::vector<analysis::Tiling> solveTiles(const Profile& profile, const RegisterTile& tile,
                                          int first, int last, size_t cache, const Target& target);
 
-/// The cycles that it takes to fill a pack, which lies as far out as `nest` allows. That lists the
-/// tile loops, and then every loop of the chain.
+/// Where a pack may lie, by how many loops are around it.
+struct PackDepths {
+  int least;  ///< Outside all the loops that share it.
+  int usual;  ///< Just outside the first loop of a tile that reuses it; else outside that tile.
+};
+
+/// `nest` lists the tile loops, and then every loop of the chain.
+PackDepths depthsOfPack(const Profile& profile, const Family& family,
+                        const std::vector<analysis::NestLoop>& nest);
+
+/// The cycles that it takes to fill a pack, at its least depth in such a nest.
 double cyclesToPack(const Profile& profile, const Family& family,
                     const std::vector<analysis::NestLoop>& nest);
 

@@ -41,14 +41,17 @@ void InnermostTuner::run() {
     addPacks();
     addHints();
   }
-  context_.cost.add(costOfNest(tiles_, order_, packed_));
+  context_.cost.add(costOfNest(nestOf(tiles_, order_), packed_));
 }
 
-Cost InnermostTuner::costOfNest(std::vector<analysis::NestLoop> tiles,
-                                const std::vector<int>& order,
+std::vector<analysis::NestLoop> InnermostTuner::nestOf(std::vector<analysis::NestLoop> tiles,
+                                                       const std::vector<int>& order) const {
+  for (const int loop : order) tiles.push_back({loop, granules_[loop]});
+  return tiles;
+}
+
+Cost InnermostTuner::costOfNest(std::vector<analysis::NestLoop> nest,
                                 const std::vector<const Family*>& packed) const {
-  std::vector<analysis::NestLoop> nest = std::move(tiles);
-  for (const int loop : order) nest.push_back({loop, granules_[loop]});
   double packing = 0;
   for (const Family* family : packed) packing += cyclesToPack(profile_, *family, nest);
   // Tile loops stand at the head of their own band.
@@ -145,14 +148,8 @@ void InnermostTuner::widenRows() {
   stagger(order_[order_.size() - 2], chooser().size(key_ + "row offset", 0, {0, 1, 2, 4, 8}));
 }
 
-/// Puts each statement that many iterations behind the one before, if that is legal.
 void InnermostTuner::stagger(int64_t loop, int64_t offset) {
-  std::vector<std::string> steps;
-  for (size_t i = 1; offset > 0 && i < statements_.size(); ++i) {
-    steps.push_back(fmt::format("shift({}: {}={})", draft_.nameOf(statements_[i]),
-                                names_[statements_[i]][loop], offset * static_cast<int64_t>(i)));
-  }
-  if (!steps.empty()) draft_.tryApply(steps, statements_);
+  if (offset > 0) draft_.tryApply(staggering(draft_, chain_[loop], offset), statements_);
 }
 
 /// Applies a step to each copy of a loop, with the least lag that makes it legal and some slack,

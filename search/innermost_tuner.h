@@ -4,6 +4,12 @@
 
 namespace tunectl::search {
 
+/// Of one of IOUB's tilings, in the better of its two forms.
+struct TilingEstimate {
+  double cycles;
+  bool streams;  ///< Whether that leaves its innermost tile loop whole.
+};
+
 /// One run of the rules on perfectly nested loops. Loops are places in the chain as it stood at the
 /// start.
 class InnermostTuner {
@@ -24,7 +30,9 @@ class InnermostTuner {
   bool stripEach(int64_t loop, const std::string& step, const std::string& arguments);
   void makeRegisterTile();
   void makeLanes();
-  Cost costOfNest(std::vector<analysis::NestLoop> tiles, const std::vector<int>& order,
+  std::vector<analysis::NestLoop> nestOf(std::vector<analysis::NestLoop> tiles,
+                                         const std::vector<int>& order) const;
+  Cost costOfNest(std::vector<analysis::NestLoop> nest,
                   const std::vector<const Family*>& packed) const;
 
   // tiling_rules.cc
@@ -36,8 +44,7 @@ class InnermostTuner {
   void tileForCaches();
   int streamableLoop(const analysis::Tiling& tiling, int first) const;
   double cyclesOf(const analysis::Tiling& tiling, int first, int streaming) const;
-  Options rankTilings(const std::vector<analysis::Tiling>& tilings, int first) const;
-  bool isWorthStreaming(const analysis::Tiling& tiling, int first) const;
+  TilingEstimate estimate(const analysis::Tiling& tiling, int first) const;
   int64_t evenSize(int loop, int64_t solved) const;
   void chooseSize(int loop, int64_t solved, const char* what,
                   std::vector<std::pair<int, int64_t>>& sizes);

@@ -159,12 +159,7 @@ bool sliceForThreads(RuleContext& context, const LoopName& loop, const std::stri
   Draft& draft = context.draft;
   const std::vector<int> statements = model::statementsOf(draft.node(loop));
   const auto slicesOf = [&](int64_t size) {
-    std::vector<std::string> steps;
-    for (size_t i = 1; i < statements.size(); ++i) {
-      steps.push_back(fmt::format("shift({}: {}={})", draft.nameOf(statements[i]),
-                                  draft.node(loop).rows.at(statements[i]).name,
-                                  size * static_cast<int64_t>(i)));
-    }
+    std::vector<std::string> steps = staggering(draft, loop, size);
     steps.insert(
         steps.end(),
         {fmt::format("tile({}: {}={})", draft.nameOf(loop.statement), loop.name, size), mark});

@@ -307,6 +307,17 @@ void fuseNestsThatShare(Draft& draft) {
   }
 }
 
+std::vector<std::string> staggering(const Draft& draft, const LoopName& loop, int64_t offset) {
+  const Schedule& node = draft.node(loop);
+  const std::vector<int> statements = model::statementsOf(node);
+  std::vector<std::string> steps;
+  for (int64_t i = 1; i < std::ssize(statements); ++i) {
+    steps.push_back(fmt::format("shift({}: {}={})", draft.nameOf(statements[i]),
+                                node.rows.at(statements[i]).name, offset * i));
+  }
+  return steps;
+}
+
 void skewForTiling(Draft& draft, const LoopName& loop) {
   const std::vector<LoopName> chain = draft.chainFrom(loop);
   const std::vector<Pairs> all = pairsInside(draft, loop);

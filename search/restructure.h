@@ -44,6 +44,9 @@ void fuseInside(Draft& draft, const LoopName& parent, bool keepsRows = false);
 /// Fuses the outermost loops of neighbouring nests that share a matrix, along its rows.
 void fuseNestsThatShare(Draft& draft);
 
+/// The steps that put each statement of a loop that many iterations behind the one before.
+std::vector<std::string> staggering(const Draft& draft, const LoopName& loop, int64_t offset);
+
 /// Skews the loops perfectly nested in a loop by the least that lets them be tiled together.
 void skewForTiling(Draft& draft, const LoopName& loop);
 

@@ -35,30 +35,25 @@ void InnermostTuner::addStages() {
   }
 }
 
-/// A pack goes just outside the outermost loop of a tile that reuses it.
+/// A pack goes as far out as is legal.
 void InnermostTuner::addPacks() {
   const int outer = static_cast<int>(depthOutside_);
   for (size_t i = 0; i < profile_.families.size(); ++i) {
     const Family& family = profile_.families[i];
     if (!family.canBePacked() || chain_.size() < 2) continue;
-    const auto reuse =
-        std::ranges::find_if(order_, [&](int loop) { return !family.dependsOn(loop); });
-    if (reuse == order_.end() && !chooser().isRandom()) continue;
+    const auto moves = [&](int loop) { return family.dependsOn(loop); };
+    if (std::ranges::all_of(order_, moves) && !chooser().isRandom()) continue;
     const bool worth = isWorthPacking(profile_, family, tile_);
     if (!chooser().flag(fmt::format("{}pack {}.{}", key_, family.array, i), worth)) {
-      tile_.cycles *= slowdownWithoutPack(profile_, family, tile_, context_.target);
+      if (worth) tile_.cycles *= slowdownWithoutPack(profile_, family, tile_, context_.target);
       continue;
     }
     packed_.push_back(&family);
 
-    int depth = static_cast<int>(tiles_.size()) +
-                (reuse == order_.end() ? 0 : static_cast<int>(reuse - order_.begin()));
-    const int preferred = depth;
-    while (depth > 0 && depth <= std::ssize(tiles_) && !family.dependsOn(tiles_[depth - 1].loop))
-      --depth;
+    const auto [least, usual] = depthsOfPack(profile_, family, nestOf(tiles_, order_));
     for (const auto& [statement, name] : family.packable) {
-      for (int at = outer + depth; at <= outer + preferred + 1; ++at) {
-        if (tryCopy("pack", statement, name, at)) break;
+      for (int depth = least; depth <= usual + 1; ++depth) {
+        if (tryCopy("pack", statement, name, outer + depth)) break;
       }
     }
   }

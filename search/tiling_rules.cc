@@ -14,6 +14,15 @@ constexpr int64_t kStagedSweeps = 32;
 /// The estimate of a whole nest overrules IOUB's own choice only where it is this much lower.
 constexpr double kClearGain = 0.9;
 
+/// The estimates come in IOUB's order.
+Options rank(const std::vector<TilingEstimate>& estimates) {
+  Options ranked = indices(estimates.size());
+  std::ranges::stable_sort(ranked, {}, [&](int64_t index) {
+    return estimates[index].cycles * (index == 0 ? kClearGain : 1);
+  });
+  return ranked;
+}
+
 }  // namespace
 
 /// The first and last loop of the longest band.
@@ -100,7 +109,10 @@ void InnermostTuner::tileForCaches() {
         chooser().form(key_ + "cache", {context_.target.cacheBytes.size() > 1 ? 1 : 0, 0});
     tilings = solveTiles(profile_, tile_, first, last, cache, context_.target);
   }
-  Options options = rankTilings(tilings, first);
+  std::vector<TilingEstimate> estimates;
+  estimates.reserve(tilings.size());
+  for (const analysis::Tiling& tiling : tilings) estimates.push_back(estimate(tiling, first));
+  Options options = rank(estimates);
   options.insert(onlyStreams() ? options.begin() : options.end(), -1);
   const int64_t choice = chooser().form(key_ + "tiling", options);
 
@@ -109,7 +121,7 @@ void InnermostTuner::tileForCaches() {
   if (choice >= 0) {
     const analysis::Tiling& tiling = tilings[choice];
     const int streamable = streamableLoop(tiling, first);
-    if (streamable >= 0 && chooser().flag(key_ + "stream", isWorthStreaming(tiling, first)))
+    if (streamable >= 0 && chooser().flag(key_ + "stream", estimates[choice].streams))
       streaming = streamable;
     for (const int place : tiling.order) {
       const int loop = first + place;
@@ -148,24 +160,15 @@ double InnermostTuner::cyclesOf(const analysis::Tiling& tiling, int first, int s
   for (const Family& family : profile_.families) {
     if (isWorthPacking(profile_, family, tile_)) packed.push_back(&family);
   }
-  return costOfNest(tiles, orderWith(streaming), packed).cycles;
+  return costOfNest(nestOf(tiles, orderWith(streaming)), packed).cycles;
 }
 
-bool InnermostTuner::isWorthStreaming(const analysis::Tiling& tiling, int first) const {
+TilingEstimate InnermostTuner::estimate(const analysis::Tiling& tiling, int first) const {
+  const TilingEstimate tiled = {cyclesOf(tiling, first, -1), false};
   const int loop = streamableLoop(tiling, first);
-  return loop >= 0 && !accumulatesOver(profile_, loop) &&
-         cyclesOf(tiling, first, -1) > kClearGain * cyclesOf(tiling, first, loop);
-}
-
-Options InnermostTuner::rankTilings(const std::vector<analysis::Tiling>& tilings, int first) const {
-  std::vector<double> cycles;
-  for (const analysis::Tiling& tiling : tilings) {
-    const int streaming = isWorthStreaming(tiling, first) ? streamableLoop(tiling, first) : -1;
-    cycles.push_back(cyclesOf(tiling, first, streaming) * (cycles.empty() ? kClearGain : 1));
-  }
-  Options ranked = indices(tilings.size());
-  std::ranges::stable_sort(ranked, {}, [&](int64_t index) { return cycles[index]; });
-  return ranked;
+  if (loop < 0 || accumulatesOver(profile_, loop)) return tiled;
+  const TilingEstimate streamed = {cyclesOf(tiling, first, loop), true};
+  return tiled.cycles > kClearGain * streamed.cycles ? streamed : tiled;
 }
 
 /// Equal tiles, none a sliver; or 0 where one covers the loop.
