@@ -3,8 +3,8 @@ tunectl_library(jit
   SOURCES advice.cc allocator.cc baseline.cc builder.cc cells.cc child.cc comparison.cc compile.cc
     coverage.cc extents.cc fill.cc hooks.cc hot_loop.cc initialise.cc isolate.cc layout.cc
     libraries.cc linker.cc machine_code.cc mapping.cc objects.cc other_sizes.cc race.cc
-    reduction.cc reference.cc rig.cc roof.cc rounding.cc session.cc shared_library.cc source_tree.cc
-    timing.cc trial.cc verifier.cc workload.cc
+    reduction.cc reference.cc rig.cc roof.cc rotation.cc rounding.cc session.cc shared_library.cc
+    source_tree.cc timing.cc trial.cc verifier.cc workload.cc
   PUBLIC harness meter
   PRIVATE clang_libraries ${CMAKE_DL_LIBS}
   PRECOMPILE <algorithm> <chrono> <functional> <map> <set> <fmt/format.h>

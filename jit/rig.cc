@@ -50,11 +50,14 @@ void addSample(const Sample& sample, v1::Measurement& measurement) {
 Rig::Rig(const Workload& workload, int threads)
     : workload_(workload), threads_(threads), instruments_(workload.subject().meters) {
   limitThreads(threads);
+  std::vector<std::span<char>> buffers;
   for (const Block& block : workload.layout().blocks) {
-    std::memcpy(mapTouchedPages(workload.arena() + block.pages.low, block.pages.size()),
-                workload.inputs() + block.pages.low, block.pages.size());
+    char* pages = mapTouchedPages(workload.arena() + block.pages.low, block.pages.size());
+    std::memcpy(pages, workload.inputs() + block.pages.low, block.pages.size());
+    buffers.emplace_back(pages, block.pages.size());
     restartClock();
   }
+  if (workload.subject().cold) rotation_.emplace(buffers);
   allocator::setInputs({workload.arena(), static_cast<size_t>(workload.layout().bytes)});
 }
 
@@ -70,15 +73,13 @@ Callable Rig::load(const Object& object) const {
 
 bool Rig::isCalling() { return calling; }
 
-void Rig::restore(const Callable& kernel, std::span<const Window> changed) const {
+void Rig::restore(const Callable& kernel, std::span<const Window> changed) {
   for (const Window& part : changed) {
     std::memcpy(workload_.arena() + part.low, workload_.inputs() + part.low, part.size());
   }
   for (const auto& [buffer, global, bytes] : kernel.mirrors) std::memcpy(global, buffer, bytes);
-  if (workload_.subject().cold) {
-    for (const Block& block : workload_.layout().blocks) {
-      evict(workload_.arena() + block.pages.low, block.pages.size());
-    }
+  if (rotation_) {
+    rotation_->turn();
     for (const auto& [buffer, global, bytes] : kernel.mirrors) {
       evict(global, static_cast<int64_t>(bytes));
     }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "jit/linker.h"
+#include "jit/rotation.h"
 #include "jit/workload.h"
 
 namespace tunectl::jit {
@@ -58,13 +60,14 @@ class Rig {
   static bool isCalling();
 
  private:
-  void restore(const Callable& kernel, std::span<const Window> changed) const;
+  void restore(const Callable& kernel, std::span<const Window> changed);
   double timedCall(const Callable& kernel) const;
   double meteredCall(const Callable& kernel);
 
   const Workload& workload_;
   int threads_;
   meter::Instruments instruments_;
+  std::optional<Rotation> rotation_;  ///< For cold calls.
   uint64_t survivors_ = 0;
 };
 

@@ -1,5 +1,5 @@
 tunectl_test(timing_test LABEL unit
-  SOURCES machine_code_test.cc reduction_test.cc timing_test.cc
+  SOURCES machine_code_test.cc reduction_test.cc rotation_test.cc timing_test.cc
   LIBRARIES jit)
 tunectl_test(runner_test LABEL correctness
   SOURCES inputs_test.cc runner_client.cc verification_test.cc

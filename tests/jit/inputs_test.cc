@@ -113,22 +113,39 @@ void kernel(void) {
      "setup"},
 };
 
-class Forms : public testing::TestWithParam<Form> {};
+class Forms : public testing::TestWithParam<Form> {
+ protected:
+  static v1::PrepareRequest preparation() {
+    v1::PrepareRequest request = requestFor(std::string("void wrong(void);") + GetParam().text,
+                                            {{"n", 40}, {"rows", 40}, {"m", 52}});
+    request.mutable_spec()->set_init_function(GetParam().init);
+    return request;
+  }
+  static std::string layoutCheck() {
+    return std::string("if (!(") + GetParam().layout + ")) wrong(); RAN";
+  }
+};
 
 TEST_P(Forms, AreFilledCalledAndCompared) {
-  v1::PrepareRequest request = requestFor(std::string("void wrong(void);") + GetParam().text,
-                                          {{"n", 40}, {"rows", 40}, {"m", 52}});
-  request.mutable_spec()->set_init_function(GetParam().init);
-  RunnerClient runner(request);
+  RunnerClient runner(preparation());
   EXPECT_THAT(runner.prepared().ran().warnings(), IsEmpty());
-  const v1::RunReply same =
-      runner.run("RAN", std::string("if (!(") + GetParam().layout + ")) wrong(); RAN");
+  const v1::RunReply same = runner.run("RAN", layoutCheck());
   EXPECT_EQ(same.outcome(), v1::OUTCOME_OK) << same.detail();
   const v1::RunReply dropped = runner.run("j < m;", "j < m - (i == n - 1);");
   EXPECT_EQ(dropped.outcome(), v1::OUTCOME_WRONG_RESULT) << dropped.detail();
   const v1::RunReply odd = runner.confirm("j < m;", "j < m - (m == 33 || m == 37);");
   EXPECT_EQ(odd.outcome(), v1::OUTCOME_WRONG_RESULT) << odd.detail();
   EXPECT_THAT(odd.detail(), HasSubstr(", at m=3"));
+}
+
+TEST_P(Forms, KeepTheirPointersInColdCalls) {
+  v1::PrepareRequest request = preparation();
+  request.mutable_spec()->set_cold(true);
+  RunnerClient runner(request);
+  const v1::RunReply same = runner.run("RAN", layoutCheck());
+  EXPECT_EQ(same.outcome(), v1::OUTCOME_OK) << same.detail();
+  EXPECT_GT(same.measurement().samples_size(), 1);
+  EXPECT_EQ(runner.run("j < m;", "j < m - (i == n - 1);").outcome(), v1::OUTCOME_WRONG_RESULT);
 }
 
 INSTANTIATE_TEST_SUITE_P(Inputs, Forms, testing::ValuesIn(kForms),
