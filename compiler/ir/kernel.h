@@ -144,6 +144,8 @@ struct Kernel {
   /// Why other loops of the function are left as they are.
   std::vector<Diagnostic> notes;
   bool relaxed = false;  ///< Floating-point results may round differently.
+  /// It was read with flags that let a compiler rearrange floating point, such as -ffast-math.
+  bool isFastMath = false;
 };
 
 /// Values by the names that `--size` takes.
