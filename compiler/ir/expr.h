@@ -57,6 +57,9 @@ enum class Op : uint8_t {
   Compose,  ///< A vector of its scalar operands.
   Lane,     ///< Lane `value` of a vector.
   Shuffle,  ///< Two vectors, then one Integer a lane that selects from their concatenation.
+  /// The product of two operands plus the third, rounded once in a build that fuses multiply-adds.
+  /// Bit 0 of `value` negates the product, and bit 1 the third operand.
+  Fused,
 };
 
 struct Node;

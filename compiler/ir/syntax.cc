@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "compiler/ir/stmt.h"
 
 namespace tunectl::ir {
@@ -19,6 +21,7 @@ std::string_view functionName(const Node& node) {
     case Op::Compose: return "compose";
     case Op::Lane: return "lane";
     case Op::Shuffle: return "shuffle";
+    case Op::Fused: return std::array{"fma", "fnma", "fms", "fnms"}.at(node.value);
     default: return node.name;
   }
 }

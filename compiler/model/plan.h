@@ -26,6 +26,9 @@ struct Hints {
   int unroll = 0;    ///< How many copies the compiler is to make.
 };
 
+/// What the loops are compiled for. All but the first are x86-64's, each with those before it.
+enum class InstructionSet : uint8_t { OfTheBuild, Avx, Avx2, Avx512 };
+
 struct Offload;
 
 /// What a recipe makes of one region, and all that code generation needs.
@@ -36,6 +39,7 @@ struct Plan {
   std::vector<Stage> stages;
   std::map<int, Hints> hints;  ///< By statement.
   int64_t leastWork = 0;       ///< Below this many instances, the original runs.
+  InstructionSet target = InstructionSet::OfTheBuild;
   bool isWrittenAsXfor = false;
   std::shared_ptr<const Offload> offload;  ///< Null where the loops work on the arrays themselves.
 };

@@ -19,6 +19,12 @@ struct Access {
   const std::string& array() const { return element->name; }
 };
 
+/// An instance's place in one of the source's loops, as Index expressions over its iterators.
+struct Lap {
+  ir::Expr before;  ///< How many iterations come before it.
+  ir::Expr total;
+};
+
 struct Statement {
   std::string name;
   Location location;
@@ -28,6 +34,8 @@ struct Statement {
   std::vector<Access> accesses;  ///< Distinct, in the order in which the code first makes them.
   bool parallelInSource = false;
   std::shared_ptr<const ir::Placement> placement;
+  /// Set where its rounding changes towards the end of a loop; see compiler/model/fusing.h.
+  std::optional<Lap> lap;
 
   int depth() const { return static_cast<int>(iterators.size()); }
 };
