@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/error.h"
+
 namespace tunectl::client {
 namespace {
 
@@ -83,6 +85,16 @@ void outputFile(CLI::App& app, Arguments& arguments) {
 
 void output(CLI::App& app, Arguments& arguments) {
   outputFile(app, arguments);
+  const auto refuse = [] {
+    throw InputError("--in-place is only for `untune`: tuned loops would not follow your edits",
+                     "write a tuned file with -o, and build that; `tunectl untune FILE --in-place` "
+                     "restores a source that holds tuning");
+  };
+  app.add_flag_callback("--in-place", refuse)->group("");
+}
+
+void untuneFlags(CLI::App& app, Arguments& arguments) {
+  outputFile(app, arguments);
   app.add_flag("--in-place", arguments.inPlace, "Write the C over FILE")->excludes("--output");
 }
 
@@ -139,7 +151,7 @@ void submitFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--strategy", arguments.strategy, "guided (default); no-ioub or random to compare")
       ->type_name("NAME")
       ->check(CLI::IsMember({"guided", "no-ioub", "random"}).description(""));
-  app.get_option("--detach")->excludes("--output")->excludes("--in-place");
+  app.get_option("--detach")->excludes("--output");
 }
 
 void bestFlags(CLI::App& app, Arguments& arguments) {
@@ -341,8 +353,8 @@ std::vector<Entry> commandTable() {
        profile,
        "Run a program and rank its loop nests by time",
        {profileFlags, preprocessor}},
-      {"xfor", xfor, "Turn xfor loops into plain C", {file, preprocessor, outputFile}},
-      {"untune", untune, "Restore a tuned file's own loops", {file, functions, output}},
+      {"xfor", xfor, "Turn xfor loops into plain C", {file, preprocessor, output}},
+      {"untune", untune, "Restore a tuned file's own loops", {file, functions, untuneFlags}},
       {"jobs", jobs, "List jobs, newest first", {server, jobsFlags}},
       {"show", show, "Report on a job", {job, server}},
       {"watch", watch, "Follow a job to its end", {job, server}},

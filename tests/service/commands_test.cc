@@ -81,10 +81,11 @@ TEST_F(Commands, BestFollowsMeaningAndSizes) {
   EXPECT_EQ(tunectl({"best", "matmul.c"}).status.code, 3);
 }
 
-TEST_F(Commands, SeveralFunctionsAreTunedInPlaceAndRestored) {
-  const std::string file = scratch.write("two.c", kTwoFunctions);
+TEST_F(Commands, SeveralFunctionsAreTunedAndRestored) {
+  scratch.write("two.c", kTwoFunctions);
+  const std::string file = scratch.path("out.c");
   const Json report = json({"submit", "two.c", "--function", "matmul", "--function", "subtract",
-                            "--trials", "1", "--in-place"});
+                            "--trials", "1", "-o", "out.c"});
   ASSERT_EQ(report["jobs"].size(), 2U);
   EXPECT_EQ(report["job_id"], report["jobs"][0]["job_id"]);
   EXPECT_EQ(report["jobs"][1]["function"], "subtract");
@@ -93,9 +94,8 @@ TEST_F(Commands, SeveralFunctionsAreTunedInPlaceAndRestored) {
   EXPECT_THAT(tuned, ContainsRegex("--function matmul.*--function subtract"));
   EXPECT_EQ(tunectl({"best", "two.c"}).output, tuned);
 
-  json({"untune", "two.c", "--in-place"});
+  json({"untune", "out.c", "--in-place"});
   EXPECT_EQ(readFile(file), kTwoFunctions);
-  EXPECT_EQ(tunectl({"best", "two.c"}).output, tuned);
 }
 
 TEST_F(Commands, ApplyReplaysACandidate) {
@@ -133,6 +133,9 @@ TEST_F(Commands, BadInputExitsTwoWithItsCause) {
       {{"submit", "matmul.c", "--machine", "other"}, "the only class"},
       {{"submit", "matmul.c", "-o", "no/folder.c"}, "cannot write no/folder.c"},
       {{"submit", "matmul.c", "--detach", "-o", "out.c"}, "excludes"},
+      {{"submit", "matmul.c", "--in-place"}, "only for `untune`.*with -o"},
+      {{"best", "matmul.c", "--in-place", "--or-original"}, "only for `untune`"},
+      {{"apply", "matmul.c", "--recipe", "", "--in-place"}, "only for `untune`"},
       {{"jobs", "--server", "nowhere"}, "unix:PATH or HOST:PORT"},
       {{"show", "99"}, "there is no job 99"},
       {{"frobnicate"}, "frobnicate"},
@@ -170,14 +173,14 @@ TEST_F(Commands, AnInterruptConfirmsTheLeader) {
   EXPECT_EQ(tunectl({"best", "matmul.c"}).output, readFile(scratch.path("out.c")));
 }
 
-TEST_F(Commands, AKernelEditedDuringItsTuningIsNotWrittenOver) {
-  const auto client = start("tunectl", {"submit", "matmul.c", "--budget", "1h", "--in-place"});
+TEST_F(Commands, AKernelEditedDuringItsTuningGivesNoFile) {
+  const auto client = start("tunectl", {"submit", "matmul.c", "--budget", "1h", "-o", "out.c"});
   ASSERT_TRUE(awaitLeader(1));
   const std::string edited = std::regex_replace(kMatmul, std::regex("\\+="), "-=");
   scratch.write("matmul.c", edited);
   client->signal(SIGINT);
   EXPECT_THAT(finish(*client).errors, HasSubstr("matmul changed while it was being tuned"));
-  EXPECT_EQ(readFile(scratch.path("matmul.c")), edited);
+  EXPECT_FALSE(std::filesystem::exists(scratch.path("out.c")));
   EXPECT_EQ(tunectl({"best", "1"}).status.code, 0);
 }
 
