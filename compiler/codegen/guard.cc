@@ -6,6 +6,7 @@
 #include <span>
 
 #include "compiler/codegen/dead_code.h"
+#include "compiler/codegen/failure_tests.h"
 #include "compiler/codegen/scan.h"
 #include "compiler/ir/linear.h"
 #include "compiler/model/affine.h"
@@ -58,6 +59,9 @@ class Guard {
   Block run(const ir::Region& region, int64_t leastWork, const std::string& overlapFunction) {
     testSizes();
     if (leastWork > 0) testWork(ir::integer(leastWork));
+    // Before the inspectors, whose reads an assertion may protect.
+    const FailureTests failures = failureTestsOf(region);
+    ir::append(code_, failures.code);
     const std::set<std::string> tested = model::testedArrays(scop_);
     for (const std::string& name : tested) {
       if (!hasExactRows(scop_.array(name))) declareSubscriptRanges(scop_.array(name));
@@ -65,6 +69,7 @@ class Guard {
     for (const model::Statement& statement : scop_.statements) inspect(statement);
 
     std::vector<Span> watched;
+    for (const auto& [begin, end] : failures.spans) watched.push_back({begin, end});
     for (size_t i = 0; i < region.watched.size(); ++i) {
       const auto [address, size] = watchedParameters(i);
       watched.push_back({ir::variable(address), add(ir::variable(address), ir::variable(size))});
@@ -93,8 +98,9 @@ class Guard {
     }
     ir::append(code_, giveUpIf(ir::unary(Op::Not, model::toCondition(scop_.sizes, {})),
                                "the loops are empty"));
-    ir::append(code_, giveUpIf(model::toCondition(scop_.violations, {}),
-                               "a subscript leaves its row, or a bound wraps around"));
+    ir::append(code_,
+               giveUpIf(model::toCondition(scop_.violations, {}),
+                        "a subscript leaves its row, a bound wraps around, or a check fails"));
     std::set<Expr, ir::ExprLess> strides;
     for (const ir::Array& array : scop_.arrays) {
       for (const Expr& stride : array.strides) {
@@ -138,6 +144,7 @@ class Guard {
       for (const model::Statement& statement : scop_.statements) {
         for (const model::Access& access : statement.accesses) {
           if (access.array() != array.name) continue;
+          if (access.isRegular && model::needsInspection(scop_, access)) continue;
           if (const auto index =
                   model::AffineReader(statement.iterators).value(access.element->operands[i])) {
             values = values.unite(statement.domain.apply(poly::graph(*index)));
@@ -179,8 +186,10 @@ class Guard {
 
   /// Rows may differ in length and some may be missing, so affine uses are followed row by row.
   bool hasExactRows(const ir::Array& array) const {
-    return model::pointerLevels(array) > 0 &&
-           std::ranges::all_of(accessesTo(array), &model::Access::isRegular);
+    const auto isExact = [&](const model::Access* access) {
+      return access->isRegular && !model::needsInspection(scop_, *access);
+    };
+    return model::pointerLevels(array) > 0 && std::ranges::all_of(accessesTo(array), isExact);
   }
 
   std::vector<const model::Access*> accessesTo(const ir::Array& array) const {

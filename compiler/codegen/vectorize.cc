@@ -138,6 +138,7 @@ class Vectorizer {
     const auto& operands = node->operands;
     switch (node->op) {
       case Op::Cast: return ir::cast(node->type, operands[0]);
+      case Op::Reinterpret: return reinterpret(node->type, operands[0]);
       case Op::Call: return call(node);
       case Op::Select: return blend(operands[0], spread(operands[1]), spread(operands[2]));
       case Op::Not: return truthOf(ir::unary(Op::Complement, mask(operands[0], 4)));

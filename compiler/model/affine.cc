@@ -17,6 +17,55 @@ bool isTruthValue(Op op) {
   return ir::isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
 }
 
+/// A bound on an Index that depends on data. The front end writes a Min or a Max of data only with
+/// a bound that it has proved, which thus says nothing about the other side.
+std::optional<isl::pw_aff> limitOf(const AffineReader& reader, const Expr& expr, bool isUpper) {
+  if (expr->type != ir::Scalar::Index) return std::nullopt;
+  if (auto exact = reader.value(expr)) return exact;
+  const auto& operands = expr->operands;
+  const auto limit = [&](size_t i, bool flips) {
+    return limitOf(reader, operands[i], isUpper != flips);
+  };
+  switch (expr->op) {
+    case Op::Within: return limit(0, false);
+    case Op::Negate: {
+      const auto inside = limit(0, true);
+      return inside ? std::optional(inside->neg()) : std::nullopt;
+    }
+    case Op::Add:
+    case Op::Subtract: {
+      const auto left = limit(0, false);
+      const auto right = limit(1, expr->op == Op::Subtract);
+      if (!left || !right) return std::nullopt;
+      return expr->op == Op::Add ? left->add(*right) : left->sub(*right);
+    }
+    case Op::Multiply: {
+      const size_t scaled = constantOf(operands[0]) ? 1 : 0;
+      const auto factor = constantOf(operands[1 - scaled]);
+      const auto inside = factor ? limit(scaled, *factor < 0) : std::nullopt;
+      return inside ? std::optional(inside->scale(*factor)) : std::nullopt;
+    }
+    case Op::Min:
+    case Op::Max: {
+      const size_t data = reader.value(operands[0]) ? 1 : 0;
+      return limit((expr->op == Op::Min) == isUpper ? 1 - data : data, false);
+    }
+    default: return std::nullopt;
+  }
+}
+
+/// Whether the bounds of a subscript from data prove its assumption.
+bool staysInRow(const AffineReader& reader, const Expr& assumed, const isl::set& domain) {
+  const auto least = limitOf(reader, assumed, false);
+  const auto most = limitOf(reader, assumed, true);
+  const auto first = reader.value(assumed->operands[1]);
+  const auto last = reader.value(assumed->operands[2]);
+  return least && most && first && last &&
+         domain.intersect(least->le_set(*most))
+             .intersect(least->lt_set(*first).unite(most->gt_set(*last)))
+             .is_empty();
+}
+
 }  // namespace
 
 std::optional<isl::pw_aff> AffineReader::value(const Expr& expr) const {
@@ -104,6 +153,13 @@ std::optional<isl::set> AffineReader::truth(const Expr& expr) const {
 }
 
 isl::map AffineReader::irregular(const Expr& subscript) const {
+  const auto least = limitOf(*this, subscript, false);
+  const auto most = limitOf(*this, subscript, true);
+  if (least && most) {
+    return poly::graph(*least)
+        .apply_range(poly::laterInLast(1, false))
+        .intersect(poly::graph(*most).apply_range(poly::laterInLast(1, false).reverse()));
+  }
   Expr source = subscript;
   while (source->op == Op::Cast && ir::isInteger(source->operands[0]->type) &&
          ir::sizeOf(source->operands[0]->type) < ir::sizeOf(source->type)) {
@@ -122,7 +178,8 @@ isl::map AffineReader::relation(const Expr& element, const isl::set& domain) con
   const auto& subscripts = element->operands;
   // An assumption on data cannot be tested, so that subscript may spill into any other row.
   const bool spills = std::ranges::any_of(subscripts, [&](const Expr& subscript) {
-    return subscript->op == Op::Within && !value(subscript);
+    return subscript->op == Op::Within && !value(subscript) &&
+           !staysInRow(*this, subscript, domain);
   });
   isl::set pairs = domain;
   for (const Expr& subscript : subscripts) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/failures.h"
 #include "compiler/ir/linear.h"
 #include "compiler/model/affine.h"
 #include "compiler/model/dependences.h"
@@ -63,8 +64,10 @@ class Extractor {
  public:
   explicit Extractor(int firstStatement) : nextNumber_(firstStatement) {}
 
-  Scop run(const ir::Region& region) {
+  Scop run(const ir::Region& region, const Control* failures) {
     walk(region.body, {{}, poly::universe(0)}, root_);
+    inFailures_ = true;
+    if (failures) walk(failures->body, {{}, poly::universe(0)}, root_);
     std::set<int> running;
     for (size_t i = 0; i < statements_.size(); ++i) {
       if (!statements_[i].domain.is_empty()) running.insert(static_cast<int>(i));
@@ -81,7 +84,7 @@ class Extractor {
             violations.coalesce(),
             std::move(exits),
             std::make_shared<Dependences>(),
-            !region.watched.empty(),
+            !region.watched.empty() || testsData_,
             /*relaxed=*/false,
             region.holes};
   }
@@ -181,6 +184,7 @@ class Extractor {
       assume(expr, scope, domain);
       return expr;
     });
+    if (inFailures_) return noteFailures(node, domain);
     Statement result{fmt::format("S{}", nextNumber_++),
                      node.location,
                      scope.iterators,
@@ -192,6 +196,14 @@ class Extractor {
     result.accesses = accessesOf(result);
     parent.children.push_back(leaf(static_cast<int>(statements_.size())));
     statements_.push_back(std::move(result));
+  }
+
+  /// Those that depend on more than the sizes are left to the guard.
+  void noteFailures(const Control& node, const isl::set& domain) {
+    if (ir::isRegularFailure(node))
+      violations_ = violations_.unite(poly::keepFirst(domain, 0)).coalesce();
+    ir::visitExpressions(node.code,
+                         [&](const Expr& part) { testsData_ |= part->op == Op::Element; });
   }
 
   /// { instance -> values of the expressions }
@@ -267,6 +279,8 @@ class Extractor {
 
   int nextNumber_;
   int nextPlace_ = 0;
+  bool inFailures_ = false;
+  bool testsData_ = false;
   Schedule root_;
   std::vector<Statement> statements_;
   isl::set violations_ = isl::set::empty(poly::space(0));
@@ -276,9 +290,12 @@ class Extractor {
 }  // namespace
 
 Scop extractScop(const ir::Region& region, int firstStatement) {
-  ir::Region prepared = privatizeScalars(region);
+  const Control* failures = ir::failuresOf(region);
+  ir::Region prepared = region;
+  if (failures) prepared.body.pop_back();
+  prepared = privatizeScalars(std::move(prepared));
   if (countStatements(prepared.body) > kMostSeparateStatements) mergeConsecutive(prepared.body);
-  return Extractor(firstStatement).run(prepared);
+  return Extractor(firstStatement).run(prepared, failures);
 }
 
 }  // namespace tunectl::model

@@ -74,8 +74,9 @@ class Slicer {
       ir::append(code, std::move(inside));
     }
     if (!watched_.contains(expr)) return code;
+    const bool isRegular = std::ranges::none_of(operands, dependsOnData);
     for (size_t i = 0; i < operands.size(); ++i) {
-      if (!dependsOnData(operands[i])) continue;
+      if (!isRegular && !dependsOnData(operands[i])) continue;
       const Expr lowest = lowestSeen(expr->name, i);
       const Expr highest = highestSeen(expr->name, i);
       code.push_back(ir::assign(lowest, ir::binary(Op::Min, lowest, operands[i])));
@@ -87,6 +88,26 @@ class Slicer {
   std::set<Expr, ir::ExprLess> watched_;
   std::set<std::string> locals_;
 };
+
+/// Whether the table is one pointer, which the front end has found unsafe to read beforehand.
+bool isLonePointer(const Scop& scop, const std::string& table) {
+  return std::ranges::all_of(scop.statements, [&](const Statement& statement) {
+    return std::ranges::all_of(statement.accesses, [&](const Access& access) {
+      return access.array() != table || ir::isConstant(access.element->operands[0], 0);
+    });
+  });
+}
+
+/// Whether it has regular rows, and reaches no further along them than the loops could count.
+bool staysInItsRows(const Access& access, int levels) {
+  const auto& subscripts = access.element->operands;
+  const auto isCounted = [](const Expr& subscript) {
+    return !dependsOnData(subscript) ||
+           ir::anyOf(subscript, [](const Expr& node) { return node->op == Op::Min; });
+  };
+  return std::none_of(subscripts.begin(), subscripts.begin() + levels, dependsOnData) &&
+         std::ranges::all_of(subscripts, isCounted);
+}
 
 }  // namespace
 
@@ -142,7 +163,10 @@ std::set<std::string> testedArrays(const Scop& scop) {
 bool needsInspection(const Scop& scop, const Access& access) {
   const ir::Array& array = scop.array(access.array());
   // A table of pointers must not be read beyond the rows that are really used.
-  if (access.isRegular || (hasKnownExtent(access) && pointerLevels(array) == 0)) return false;
+  const int levels = pointerLevels(array);
+  const bool isKnown = hasKnownExtent(access) && (levels == 0 || staysInItsRows(access, levels));
+  if (isKnown && (levels == 0 || access.isCertain || !isLonePointer(scop, array.name)))
+    return false;
   return testedArrays(scop).contains(array.name);
 }
 
