@@ -1,7 +1,7 @@
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 tunectl_library(base
   SOURCES child.cc confinement.cc descriptor.cc error.cc file_lock.cc files.cc framing.cc hash.cc host.cc
-          process.cc quantities.cc spawn.cc
+          process.cc program_stamp.cc quantities.cc spawn.cc user_folders.cc
   PUBLIC protobuf::libprotobuf
   PRIVATE OpenSSL::Crypto PkgConfig::seccomp)
 set_source_files_properties(host.cc PROPERTIES

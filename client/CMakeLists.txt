@@ -8,7 +8,7 @@ configure_file(slurm_script.h.in slurm_script.h @ONLY)
 tunectl_library(client
   SOURCES best_file.cc connection.cc contest.cc follow.cc goal.cc kernel_file.cc kernel_flags.cc
           lock_file.cc lock_options.cc lookup.cc output.cc private_server.cc progress.cc
-          reading_cache.cc user_folders.cc vendor.cc
+          reading_cache.cc vendor.cc
           analysis/accelerator.cc analysis/report_json.cc analysis/report_text.cc
           launcher/compiler_words.cc launcher/stand_in.cc profile/profiled_program.cc
           commands/analyze.cc commands/apply.cc commands/backup.cc commands/best.cc commands/cancel.cc

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
+#include "client/kernel_flags.h"
 
 namespace tunectl::client {
 namespace {
@@ -79,6 +80,14 @@ void kernel(CLI::App& app, Arguments& arguments) {
   modes(app, arguments);
 }
 
+void compiler(CLI::App& app, Arguments& arguments) {
+  once(app, "--cc", arguments.compiler, "COMMAND",
+       "The compiler and flags that build the file (default: from -p, else cc -O3 -march=native)")
+      ->each([&arguments](const std::string& command) {
+        if (!command.empty()) arguments.kernel.command = compilerWords(command);
+      });
+}
+
 void outputFile(CLI::App& app, Arguments& arguments) {
   app.add_option("-o,--output", arguments.output, "Write the C here")->type_name("FILE");
 }
@@ -146,8 +155,6 @@ void budget(CLI::App& app, Arguments& arguments) {
 }
 
 void submitFlags(CLI::App& app, Arguments& arguments) {
-  app.add_option("--cc", arguments.compiler, "Choose by this compiler and flags (default: from -p)")
-      ->type_name("COMMAND");
   app.add_option("--strategy", arguments.strategy, "guided (default); no-ioub or random to compare")
       ->type_name("NAME")
       ->check(CLI::IsMember({"guided", "no-ioub", "random"}).description(""));
@@ -320,15 +327,15 @@ std::vector<Entry> commandTable() {
       {"submit",
        submit,
        "Tune a file's loops",
-       {file, kernel, goal, seed, output, format, server, budget, submitFlags}},
+       {file, kernel, compiler, goal, seed, output, format, server, budget, submitFlags}},
       {"best",
        best,
        "Write a file with its best stored loops",
-       {fileOrJob, kernel, goal, output, format, server, bestFlags, lookup}},
+       {fileOrJob, kernel, compiler, goal, output, format, server, bestFlags, lookup}},
       {"lock",
        lock,
        "Keep results in tunectl.lock, for builds with no server",
-       {lockFlags, kernel, goal, server, lookup}},
+       {lockFlags, kernel, compiler, goal, server, lookup}},
       {"cc",
        launch,
        "Run a compiler on the best forms of its C files",
@@ -336,11 +343,11 @@ std::vector<Entry> commandTable() {
       {"candidates",
        candidates,
        "List recipes as the model ranks them, measuring nothing",
-       {file, kernel, candidatesFlags, seed}},
+       {file, kernel, compiler, candidatesFlags, seed}},
       {"apply",
        apply,
        "Rewrite a file's loops by a recipe",
-       {file, kernel, applyFlags, output, format}},
+       {file, kernel, compiler, applyFlags, output, format}},
       {"compare",
        compare,
        "Time the original and its best form under your compilers",
@@ -348,7 +355,7 @@ std::vector<Entry> commandTable() {
       {"analyze",
        analyze,
        "Say how fast a kernel could be, and what holds it back",
-       {file, kernel, analyzeFlags, machine, server}},
+       {file, kernel, compiler, analyzeFlags, machine, server}},
       {"profile",
        profile,
        "Run a program and rank its loop nests by time",

@@ -1,9 +1,11 @@
 #include "client/kernel_flags.h"
 
 #include <fmt/core.h>
+#include <wordexp.h>
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <map>
 
 #include "base/error.h"
@@ -51,6 +53,21 @@ std::vector<v1::Size> parseSizes(const KernelFlags& flags) {
     sizes.back().set_value(value);
   }
   return sizes;
+}
+
+std::vector<std::string> compilerWords(const std::string& command) {
+  wordexp_t expansion = {};
+  std::vector<std::string> words;
+  if (wordexp(command.c_str(), &expansion, WRDE_NOCMD | WRDE_UNDEF) == 0) {
+    words.assign(expansion.we_wordv, expansion.we_wordv + expansion.we_wordc);
+    wordfree(&expansion);
+  }
+  if (words.empty()) {
+    throw InputError(fmt::format("--cc '{}': expected a compiler and its flags", command),
+                     "write it as in --cc 'gcc -O3 -march=native'; no shell runs it");
+  }
+  if (words[0].find('/') != std::string::npos) words[0] = std::filesystem::absolute(words[0]);
+  return words;
 }
 
 v1::InspectRequest inspectRequest(const std::string& file, const KernelFlags& flags) {
@@ -105,6 +122,11 @@ std::string commandLine(const std::string& command, const std::string& file,
   add("-I", flags.includeDirectories);
   add("-D", flags.definitions);
   add("-p", {flags.compileCommands});
+  if (!flags.command.empty() && !flags.command.front().empty()) {
+    std::string compiler;
+    for (const std::string& word : flags.command) compiler += ' ' + shellWord(word);
+    add("--cc", {compiler.substr(1)});
+  }
   if (flags.threads != 1) add("--threads", {std::to_string(flags.threads)});
   if (flags.floatingPoint != "strict") add("--fp", {flags.floatingPoint});
   add("--space", {flags.space});

@@ -14,6 +14,9 @@ void checkUtf8(const std::string& flag, const std::string& value);
 /// Throws InputError for a malformed or repeated `--size`.
 std::vector<v1::Size> parseSizes(const KernelFlags& flags);
 
+/// The value of `--cc`, split into words as a shell would. Throws InputError.
+std::vector<std::string> compilerWords(const std::string& command);
+
 /// Throws InputError for a malformed flag.
 v1::InspectRequest inspectRequest(const std::string& file, const KernelFlags& flags);
 

@@ -10,7 +10,8 @@
 #include "base/hash.h"
 #include "base/host.h"
 #include "base/process.h"
-#include "client/user_folders.h"
+#include "base/program_stamp.h"
+#include "base/user_folders.h"
 
 namespace tunectl::client {
 namespace {
@@ -23,6 +24,11 @@ std::string engineStamp() {
   stat(siblingProgram("tune-engine").c_str(), &status);
   return fmt::format("{} {} {}.{}", version(), status.st_size, status.st_ctim.tv_sec,
                      status.st_ctim.tv_nsec);
+}
+
+/// The file was read with this compiler's macros.
+std::string compilerStamp(const v1::InspectReply& reply) {
+  return sha256(programStamp(reply.compiler().empty() ? "cc" : reply.compiler(0)));
 }
 
 bool holds(const std::string& path, const std::string& text) {
@@ -64,7 +70,8 @@ ReadingCache::ReadingCache(const v1::InspectRequest& request) try {
 std::optional<v1::Reading> ReadingCache::recall() const try {
   v1::Reading reading;
   const bool isSound = !path_.empty() && reading.ParseFromString(readFile(path_)) &&
-                       reading.key() == key_ && !reading.inspected().kernels().empty();
+                       reading.key() == key_ + compilerStamp(reading.inspected()) &&
+                       !reading.inspected().kernels().empty();
   return isSound && isCurrent(reading.inspected()) ? std::optional(reading) : std::nullopt;
 } catch (const SystemError&) {
   return std::nullopt;
@@ -72,7 +79,7 @@ std::optional<v1::Reading> ReadingCache::recall() const try {
 
 void ReadingCache::remember(v1::Reading reading) const try {
   if (path_.empty() || reading.inspected().kernels(0).spec().has_init_source()) return;
-  reading.set_key(key_);
+  reading.set_key(key_ + compilerStamp(reading.inspected()));
   fs::create_directories(path_.parent_path());
   fs::permissions(path_.parent_path(), fs::perms::owner_all);
   writeFileAtomically(path_, reading.SerializeAsString());

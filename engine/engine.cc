@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "compiler/codegen/c_printer.h"
-#include "engine/compile_commands.h"
 #include "engine/forms.h"
 #include "engine/inspect.h"
 #include "engine/instrument.h"
@@ -125,13 +124,7 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
 
 v1::InspectReply Engine::inspect(const v1::InspectRequest& request) {
   inspected_.reset();
-  const frontend::Gathered gathered = gatherUserSource(request.path(), flagsFor(request));
-  inspected_ = std::make_shared<ParsedSource>(translatedForTuning(gathered.source),
-                                              request.floating_point());
-  v1::InspectReply reply = inspectKernels(*inspected_, request);
-  for (const std::string& word : compilerOf(commandFor(request))) reply.add_compiler(word);
-  for (const std::string& path : gathered.absent) reply.add_absent(path);
-  return reply;
+  return inspectKernels(request, inspected_);
 }
 
 void Engine::open(const v1::OpenRequest& request) {

@@ -26,8 +26,8 @@ std::optional<InputError> refusalOf(const std::function<void()>& work) {
 
 class Inspection {
  public:
-  Inspection(ParsedSource& source, const v1::InspectRequest& request)
-      : source_(source), request_(request) {
+  Inspection(ParsedSource& source, const v1::InspectRequest& request, const Build& build)
+      : source_(source), request_(request), build_(build) {
     common_.set_threads(std::max(1, request.threads()));
     common_.set_floating_point(request.floating_point());
     common_.set_cold(request.cold());
@@ -59,7 +59,17 @@ class Inspection {
                                [](const ir::Region& region) { return !region.holes.empty(); });
   }
 
+  void requireWidePointers() const {
+    for (const std::string& flag : build_.flags) {
+      if (flag != "-m16" && flag != "-m32" && flag != "-mx32") continue;
+      throw InputError({{request_.path()},
+                        "it is built with " + flag + ", and tuned loops need 64 bits",
+                        "such a build keeps the original loops"});
+    }
+  }
+
   void describe(const std::string& function, v1::InspectedKernel& kernel) {
+    requireWidePointers();
     const Compiler& compiler = source_.compiler(function);
     requireFillable(source_, function);
     for (const Diagnostic& note : notesOnOrder(source_, function))
@@ -83,9 +93,10 @@ class Inspection {
     if (std::filesystem::equivalent(path, request_.path(), missing)) {
       meaningOf(source_, function);  // Its absence is a better error than any that would follow.
     } else {
-      const auto& flags = source_.source().flags();
-      *common_.mutable_init_source() = gatherUserSource(path, {flags.begin(), flags.end()}).source;
-      meaningOf(ParsedSource(common_.init_source(), request_.floating_point()), function);
+      readAsBuilt(build_, [&](const Build& build) {
+        *common_.mutable_init_source() = gatherUserSource(path, build).source;
+        meaningOf(ParsedSource(common_.init_source(), request_.floating_point()), function);
+      });
     }
     common_.set_init_function(function);
   }
@@ -160,24 +171,37 @@ class Inspection {
 
   ParsedSource& source_;
   const v1::InspectRequest& request_;
+  const Build& build_;
   v1::KernelSpec common_;  ///< What the calls of all functions share.
 };
 
 }  // namespace
 
 std::string meaningOfCall(const ParsedSource& source, const v1::KernelSpec& spec) {
-  std::string meanings = meaningOf(source, spec.function());
+  std::string meanings = meaningOf(source, spec.function(), spec.threads());
   if (spec.has_init_source()) {
-    meanings +=
-        meaningOf(ParsedSource(spec.init_source(), spec.floating_point()), spec.init_function());
+    meanings += meaningOf(ParsedSource(spec.init_source(), spec.floating_point()),
+                          spec.init_function(), spec.threads());
   } else if (!spec.init_function().empty()) {
-    meanings += meaningOf(source, spec.init_function());
+    meanings += meaningOf(source, spec.init_function(), spec.threads());
   }
   return sha256(meanings);
 }
 
-v1::InspectReply inspectKernels(ParsedSource& source, const v1::InspectRequest& request) {
-  return Inspection(source, request).reply();
+v1::InspectReply inspectKernels(const v1::InspectRequest& request,
+                                std::shared_ptr<ParsedSource>& source) {
+  const Build build = buildFor(request);
+  frontend::Gathered gathered;
+  const std::optional<Diagnostic> note = readAsBuilt(build, [&](const Build& one) {
+    gathered = gatherUserSource(request.path(), one);
+    source = std::make_shared<ParsedSource>(translatedForTuning(gathered.source),
+                                            request.floating_point());
+  });
+  v1::InspectReply reply = Inspection(*source, request, build).reply();
+  if (note) reply.mutable_kernels(0)->add_notes(render(*note, "note"));
+  for (const std::string& word : build.compiler) reply.add_compiler(word);
+  for (const std::string& path : gathered.absent) reply.add_absent(path);
+  return reply;
 }
 
 }  // namespace tunectl::engine

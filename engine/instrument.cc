@@ -75,9 +75,13 @@ v1::InstrumentReply instrument(const v1::InstrumentRequest& request) {
   reading.set_path(request.path());
   *reading.mutable_flags() = request.flags();
   reading.set_compile_commands(request.compile_commands());
-  const std::vector<std::string> flags = flagsFor(reading);
-  ParsedSource source(translatedForTuning(gatherUserSource(request.path(), flags).source),
-                      v1::FLOATING_POINT_STRICT);
+  std::unique_ptr<ParsedSource> parsed;
+  readAsBuilt(buildFor(reading), [&](const Build& build) {
+    parsed = std::make_unique<ParsedSource>(
+        translatedForTuning(gatherUserSource(request.path(), build).source),
+        v1::FLOATING_POINT_STRICT);
+  });
+  ParsedSource& source = *parsed;
   if (source.xfors()) {
     throw InputError({{request.path()},
                       "no compiler builds xfor loops",
@@ -90,7 +94,7 @@ v1::InstrumentReply instrument(const v1::InstrumentRequest& request) {
   };
 
   v1::InstrumentReply reply;
-  reply.mutable_flags()->Add(flags.begin(), flags.end());
+  *reply.mutable_flags() = source.source().flags();
   reply.set_was_tuned(!file.tunedFunctions().empty());
   // At one offset, a block closes before the next opens.
   std::multimap<std::pair<size_t, bool>, std::string> insertions;

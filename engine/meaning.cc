@@ -1,6 +1,7 @@
 #include "engine/meaning.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/Basic/Builtins.h>
 #include <clang/Frontend/ASTUnit.h>
 #include <clang/Lex/Preprocessor.h>
 #include <fmt/core.h>
@@ -10,9 +11,11 @@
 #include <set>
 
 #include "base/hash.h"
+#include "compiler/frontend/compiler_macros.h"
 #include "compiler/frontend/invocation.h"
 #include "compiler/frontend/preprocessing.h"
 #include "compiler/splice/tokens.h"
+#include "engine/dialect.h"
 #include "engine/parsed_source.h"
 #include "engine/uses.h"
 
@@ -37,6 +40,7 @@ class Transcript {
     for (size_t next = 0; next < reached_.size(); ++next) {
       const Uses uses = usesOf(*reached_[next]);
       writeDeclaration(*reached_[next], uses);
+      noteSensitivity(uses);
       for (const clang::NamedDecl* used : uses.declarations) {
         if (used->isImplicit() || isSystem(used->getLocation())) {
           systemNames_.insert(used->getNameAsString());
@@ -51,8 +55,21 @@ class Transcript {
   }
 
   const std::vector<const clang::NamedDecl*>& reached() const { return reached_; }
+  const Sensitivity& sensitivity() const { return sensitivity_; }
+  bool hasOpenMpDirective() const { return hasOpenMpDirective_; }
 
  private:
+  void noteSensitivity(const Uses& uses) {
+    sensitivity_.toFloatingPoint |= uses.hasFloatingPoint;
+    sensitivity_.toDoubleConstants |= uses.hasDoubleConstant;
+    sensitivity_.toHalfPrecision |= uses.hasHalfPrecision;
+    for (const clang::NamedDecl* used : uses.declarations) {
+      const std::string name = used->getNameAsString();
+      if (llvm::isa<clang::FunctionDecl>(used) && clang::Builtin::Context::isBuiltinFunc(name))
+        sensitivity_.toLibraryCalls.insert(name);
+    }
+  }
+
   void write(std::string_view word) { text_ += fmt::format("{}:{}", word.size(), word); }
 
   bool isSystem(clang::SourceLocation place) const {
@@ -105,6 +122,7 @@ class Transcript {
     });
 
     int directive = 0;
+    std::string previous;
     for (const Token& token :
          splice::codeTokensOf(sources_.getBufferData(file).slice(begin, end))) {
       if (std::exchange(directive, token.directive) != token.directive) write("new line");
@@ -112,10 +130,17 @@ class Transcript {
       if (std::ranges::any_of(skipped,
                               [&](const auto& range) { return range.fullyContains(place); })) {
         write("skipped token");
+      } else if (directive != 0 && previous == "pragma" && token.spelling == "omp") {
+        hasOpenMpDirective_ = true;
       }
+      previous = token.spelling;
       write(token.spelling);
       // Nothing expands the macros of a pragma that this parse ignores.
       if (directive != 0) writeMacroNamed(token.spelling, place);
+    }
+    for (const frontend::PragmaOperator& pragma : record_.pragmaOperators) {
+      if (pragma.outermost < start || stop <= pragma.outermost) continue;
+      hasOpenMpDirective_ |= pragma.text.starts_with("omp ");
     }
     for (const frontend::MacroUse& use : record_.macroUses) {
       if (use.outermost < start || stop <= use.outermost) continue;
@@ -126,9 +151,13 @@ class Transcript {
   }
 
   void writeMacroNamed(const std::string& name, clang::SourceLocation place) {
+    const clang::IdentifierInfo* identifier = preprocessor_.getIdentifierInfo(name);
     const clang::MacroInfo* macro =
-        preprocessor_.getMacroDefinitionAtLoc(preprocessor_.getIdentifierInfo(name), place)
-            .getMacroInfo();
+        preprocessor_.getMacroDefinitionAtLoc(identifier, place).getMacroInfo();
+    // A compiler's macros count by the lines that they skip, so builds that agree share results.
+    // _OPENMP counts as a flag's does.
+    if (name != "_OPENMP")
+      macro = frontend::withoutCompilerMacros(preprocessor_, *identifier, macro);
     if (macro == nullptr || macros_.contains(macro)) return;
     writeMacro(name, macro);
     if (isSystem(macro->getDefinitionLoc())) return;
@@ -155,14 +184,25 @@ class Transcript {
   std::map<const clang::MacroInfo*, size_t> macros_;
   std::vector<const clang::NamedDecl*> reached_;
   std::set<std::string> systemNames_;
+  Sensitivity sensitivity_;
+  bool hasOpenMpDirective_ = false;
   std::string text_;
 };
 
 }  // namespace
 
-std::string meaningOf(const ParsedSource& source, const std::string& function) {
-  const frontend::Unit& unit = source.unit();
-  std::string text = Transcript(unit).of(unit.definition(function));
+std::string meaningOf(const ParsedSource& source, const std::string& function, int threads) {
+  Transcript transcript(source.unit());
+  std::string text = transcript.of(source.unit().definition(function));
+  const auto& flags = source.source().flags();
+  for (const std::string& flag :
+       flagsBearingOn(transcript.sensitivity(), {flags.begin(), flags.end()})) {
+    text += "flag " + flag + ' ';
+  }
+  // Several threads imply OpenMP, and are part of a result's key already.
+  if (threads <= 1 && transcript.hasOpenMpDirective() &&
+      frontend::isBuiltWithOpenMp(source.source()))
+    text += "flag -fopenmp ";
   if (source.xfors() == nullptr) return sha256(text);
   // The translation does not show which values were left open.
   for (const xfor::Xfor& one : source.xfors()->xfors()) {

@@ -12,12 +12,12 @@ class ParsedSource;
 ///
 /// It covers the tokens of the function and of every declaration that it reaches, pragmas and
 /// conditionals among them, the definitions of the macros expanded there, the layout of the types,
-/// and the flags that set the dialect. What the system's headers declare counts by name alone.
-/// Paths, comments, layout and the rest of the file do not count.
+/// and those flags of the dialect that bear on it. What the system's headers declare counts by name
+/// alone. Paths, comments, layout and the rest of the file do not count.
 ///
 /// Stored results are found by this hash, so it must not change between releases.
 /// Throws InputError where the file defines no such function.
-std::string meaningOf(const ParsedSource& source, const std::string& function);
+std::string meaningOf(const ParsedSource& source, const std::string& function, int threads = 1);
 
 /// Of the functions, variables and types that it uses, however indirectly, and its own.
 std::set<std::string> namesReachedFrom(const ParsedSource& source, const std::string& function);

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "engine/dialect.h"
+
 namespace tunectl::engine {
 namespace {
 
@@ -61,6 +63,7 @@ const ir::Kernel& ParsedSource::kernel(const std::string& function) {
   movePlaces(kernel, file_);
   if (xfors_) xfors_->annotate(kernel, /*isInSequence=*/false);
   kernel.relaxed = mode_ == v1::FLOATING_POINT_RELAXED;
+  kernel.isFastMath = isFastMath({source_.flags().begin(), source_.flags().end()});
   return kernels_.emplace(function, std::move(kernel)).first->second;
 }
 

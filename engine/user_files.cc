@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/files.h"
+#include "compiler/frontend/compiler_macros.h"
 #include "compiler/frontend/input_limits.h"
-#include "engine/compile_commands.h"
 
 namespace tunectl::engine {
 
@@ -33,19 +34,47 @@ splice::TunedFile readUserFile(const std::string& path) {
   }
 }
 
-std::vector<std::string> flagsFor(const v1::InspectRequest& request) {
-  std::vector<std::string> flags = flagsOf(commandFor(request));
-  flags.insert(flags.end(), request.flags().begin(), request.flags().end());
-  return flags;
+frontend::Gathered gatherText(const std::string& path, const std::string& text,
+                              const Build& build) {
+  frontend::Gathered gathered = frontend::gather(path, text, build.flags, build.predefined);
+  // Most of what the environment names is of no use to this file, nor to a server or a lock.
+  const auto isIdle = [&](const std::string& flag) {
+    const std::string folder =
+        std::filesystem::path(flag.substr(std::min<size_t>(2, flag.size()))) / "";
+    return std::ranges::count(build.ambientFlags, flag) > 0 &&
+           std::ranges::none_of(gathered.source.headers(), [&](const v1::SourceFile& header) {
+             return header.path().starts_with(folder);
+           });
+  };
+  auto& flags = *gathered.source.mutable_flags();
+  flags.erase(std::remove_if(flags.begin(), flags.end(), isIdle), flags.end());
+  return gathered;
 }
 
-frontend::Gathered gatherUserSource(const std::string& path,
-                                    const std::vector<std::string>& flags) {
+frontend::Gathered gatherUserSource(const std::string& path, const Build& build) {
   const splice::TunedFile file = readUserFile(path);
   frontend::Gathered gathered =
-      withPlacesAsRead(file, [&] { return frontend::gather(path, file.original(), flags); });
+      withPlacesAsRead(file, [&] { return gatherText(path, file.original(), build); });
   if (!file.tunedFunctions().empty()) gathered.source.set_text_on_disk(file.textAsRead());
   return gathered;
+}
+
+std::optional<Diagnostic> readAsBuilt(Build build, const std::function<void(const Build&)>& read) {
+  try {
+    read(build);
+    return std::nullopt;
+  } catch (const InputError& first) {
+    build.predefined = frontend::macrosOfClang(build.predefiningFlags);
+    try {
+      read(build);
+    } catch (const InputError&) {
+      throw InputError(first);
+    }
+    return Diagnostic{first.diagnostic().location,
+                      "the file is read with Clang's macros, since with your compiler's: " +
+                          first.diagnostic().cause,
+                      "loops that depend on those macros keep their original form in your build"};
+  }
 }
 
 }  // namespace tunectl::engine

@@ -2,21 +2,26 @@
 
 // Reading what the user names on the command line. Each function throws InputError.
 
+#include <functional>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "compiler/frontend/gather.h"
 #include "compiler/splice/tuned_file.h"
-#include "proto/engine.pb.h"
+#include "engine/build.h"
 
 namespace tunectl::engine {
 
 splice::TunedFile readUserFile(const std::string& path);
 
-/// The flags of the command that compiles the file, then the user's own.
-std::vector<std::string> flagsFor(const v1::InspectRequest& request);
+/// The text as the file's, with the headers that it needs.
+frontend::Gathered gatherText(const std::string& path, const std::string& text, const Build& build);
 
-/// The file without its tuning, and the headers that it needs.
-frontend::Gathered gatherUserSource(const std::string& path, const std::vector<std::string>& flags);
+/// The same for the file without its tuning.
+frontend::Gathered gatherUserSource(const std::string& path, const Build& build);
+
+/// Calls `read`. A file may keep for one compiler what Clang cannot read, so if that fails, it is
+/// called again with Clang's own macros. Returns a note that says so.
+std::optional<Diagnostic> readAsBuilt(Build build, const std::function<void(const Build&)>& read);
 
 }  // namespace tunectl::engine

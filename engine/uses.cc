@@ -34,6 +34,16 @@ class UseFinder : public clang::RecursiveASTVisitor<UseFinder> {
   bool VisitTagTypeLoc(clang::TagTypeLoc type) { return refer(type.getDecl()); }
   bool VisitStmt(clang::Stmt* statement) { return noteFile(statement->getBeginLoc()); }
 
+  bool VisitExpr(clang::Expr* expr) {
+    const clang::QualType type = expr->getType();
+    if (type.isNull()) return true;
+    uses.hasFloatingPoint |= type->hasFloatingRepresentation();
+    uses.hasHalfPrecision |= type->isFloat16Type() || type->isBFloat16Type();
+    uses.hasDoubleConstant |= llvm::isa<clang::FloatingLiteral>(expr) &&
+                              type->isSpecificBuiltinType(clang::BuiltinType::Double);
+    return true;
+  }
+
   bool VisitValueDecl(clang::ValueDecl* member) {
     uses.members.push_back(member);
     return noteFile(member->getLocation());

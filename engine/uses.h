@@ -19,6 +19,9 @@ struct Uses {
   std::vector<const clang::NamedDecl*> members;
   /// The files that it includes in its middle.
   std::vector<clang::FileID> files;
+  bool hasFloatingPoint = false;
+  bool hasDoubleConstant = false;
+  bool hasHalfPrecision = false;
 };
 
 Uses usesOf(const clang::NamedDecl& declaration);

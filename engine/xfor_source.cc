@@ -96,8 +96,10 @@ v1::Source translatedForTuning(v1::Source source) {
 
 v1::InspectReply translate(const v1::InspectRequest& request) {
   // What tunectl has added may hold xfors too.
-  const v1::Source source = frontend::gatherSource(
-      request.path(), readUserFile(request.path()).textAsRead(), flagsFor(request));
+  v1::Source source;
+  readAsBuilt(buildFor(request), [&](const Build& build) {
+    source = gatherText(request.path(), readUserFile(request.path()).textAsRead(), build).source;
+  });
   const xfor::File file(source);
   v1::InspectReply reply;
   reply.set_file_text(file.translated());

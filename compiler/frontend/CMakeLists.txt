@@ -1,7 +1,7 @@
 tunectl_library(frontend
   SOURCES aggregates.cc arithmetic.cc body.cc bounds.cc calls.cc dead_stores.cc diagnostics.cc
     effects.cc estimates.cc expansion.cc expressions.cc flat_loops.cc gather.cc indexer.cc
-    invocation.cc
+    compiler_macros.cc invocation.cc
     liveness.cc locals.cc loops.cc naming.cc parse.cc place.cc placement.cc pointers.cc
     polynomial.cc pragmas.cc preprocessing.cc program.cc recurrences.cc region.cc reliance.cc
     sites.cc source_text.cc statements.cc storage.cc strides.cc subscripts.cc symbols.cc types.cc

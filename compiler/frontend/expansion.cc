@@ -5,6 +5,7 @@
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
+#include "compiler/frontend/compiler_macros.h"
 #include "compiler/frontend/diagnostics.h"
 #include "compiler/frontend/invocation.h"
 
@@ -82,6 +83,7 @@ ExpandedFile expand(const v1::Source& source) {
   compiler.setInvocation(invocation);
   compiler.setDiagnostics(&errors.engine());
   compiler.createFileManager(files);
+  showCompilerMacros(compiler, source);
   Expansion action;
   compiler.ExecuteAction(action);
   errors.raise();

@@ -12,6 +12,7 @@
 #include <map>
 #include <set>
 
+#include "compiler/frontend/compiler_macros.h"
 #include "compiler/frontend/diagnostics.h"
 #include "compiler/frontend/input_limits.h"
 #include "compiler/frontend/invocation.h"
@@ -132,15 +133,17 @@ class BoundedPreprocessing : public clang::PreprocessorFrontendAction {
   }
 };
 
-void preprocess(const v1::Source& source, const std::string& flag, const FileSystem& files,
+void preprocess(const v1::Source& source, std::vector<std::string> flags, const FileSystem& files,
                 FirstError& errors) {
+  flags.emplace_back("-fsyntax-only");
   // The driver reads files of its own, which are no part of the source.
-  const auto invocation = invocationOf(source, {flag}, fileSystemOf(source), errors.engine());
+  const auto invocation = invocationOf(source, flags, fileSystemOf(source), errors.engine());
   if (!invocation) return;
   clang::CompilerInstance compiler;
   compiler.setInvocation(invocation);
   compiler.setDiagnostics(&errors.engine());
   compiler.createFileManager(files);
+  showCompilerMacros(compiler, source);
   BoundedPreprocessing action;
   compiler.ExecuteAction(action);
   if (action.excess) throw InputError(*action.excess);
@@ -149,7 +152,7 @@ void preprocess(const v1::Source& source, const std::string& flag, const FileSys
 }  // namespace
 
 Gathered gather(const std::string& path, const std::string& text,
-                const std::vector<std::string>& flags) {
+                const std::vector<std::string>& flags, const std::vector<std::string>& predefined) {
   requireC(path);
   if (text.size() > kMaxFileBytes) {
     throw InputError({{path},
@@ -162,6 +165,7 @@ Gathered gather(const std::string& path, const std::string& text,
   source.mutable_main()->set_text(text);
   source.set_directory(std::filesystem::current_path().string());
   for (const std::string& flag : flags) source.add_flags(flag);
+  for (const std::string& macro : predefined) source.add_predefined(macro);
 
   const auto recorder = llvm::makeIntrusiveRefCnt<Recorder>();
   const auto mainFile = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
@@ -170,7 +174,7 @@ Gathered gather(const std::string& path, const std::string& text,
   mainFile->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text, path));
 
   FirstError errors;
-  preprocess(source, "-fsyntax-only", files, errors);
+  preprocess(source, {}, files, errors);
   if (recorder->overflowed()) {
     throw InputError(
         {{path},
@@ -179,14 +183,14 @@ Gathered gather(const std::string& path, const std::string& text,
   }
   errors.raise();
 
-  // Trials may be built with OpenMP or without, whatever the flags say.
+  // A comparison may be built with OpenMP or without, whatever the flags say.
   const auto testsOpenMp = [](const auto& header) {
     return header.second.find("_OPENMP") != std::string::npos;
   };
   if (testsOpenMp(std::pair(path, text)) || std::ranges::any_of(recorder->headers, testsOpenMp)) {
-    for (const char* flag : {"-fopenmp", "-fno-openmp"}) {
+    for (const char* flag : {"-D_OPENMP=201511", "-U_OPENMP"}) {
       FirstError ignored;
-      preprocess(source, flag, files, ignored);
+      preprocess(source, {flag}, files, ignored);
     }
   }
 
@@ -200,7 +204,7 @@ Gathered gather(const std::string& path, const std::string& text,
 
 v1::Source gatherSource(const std::string& path, const std::string& text,
                         const std::vector<std::string>& flags) {
-  return gather(path, text, flags).source;
+  return gather(path, text, flags, {}).source;
 }
 
 }  // namespace tunectl::frontend

@@ -2,6 +2,7 @@
 
 #include <clang/Frontend/CompilerInvocation.h>
 #include <clang/Frontend/Utils.h>
+#include <clang/Lex/HeaderSearchOptions.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -65,6 +66,13 @@ class SystemHeadersOnly : public llvm::vfs::ProxyFileSystem {
   std::string directory_ = "/";
 };
 
+/// Trials compute as C says, on this machine, whatever liberties the user's compiler has.
+bool isForUsersCompiler(llvm::StringRef flag) {
+  return flag.starts_with("-m") || flag.starts_with("-fexcess-precision=") ||
+         (flag.starts_with("-f") && !flag.starts_with("-fno-builtin") &&
+          (flag.contains("math") || flag.ends_with("signed-zeros")));
+}
+
 }  // namespace
 
 bool isSystemPath(std::string_view path) {
@@ -95,7 +103,13 @@ std::vector<std::string> argumentsOf(const v1::Source& source) {
   std::vector<std::string> arguments = {"clang", "-resource-dir", headers.clangResources,
                                         "-Wno-everything", "-xc"};
   if (!headers.spareLibc.empty()) arguments.push_back("-idirafter" + headers.spareLibc);
-  arguments.insert(arguments.end(), source.flags().begin(), source.flags().end());
+  for (const std::string& flag : source.flags()) {
+    if (flag == "-fsingle-precision-constant") {
+      arguments.insert(arguments.end(), {"-Xclang", "-cl-single-precision-constant"});
+    } else if (!isForUsersCompiler(flag)) {
+      arguments.push_back(flag);
+    }
+  }
   const std::string& path = source.main().path();
   arguments.push_back(path.starts_with('-') || path.starts_with('@') ? "./" + path : path);
   return arguments;
@@ -116,6 +130,9 @@ std::shared_ptr<clang::CompilerInvocation> invocationOf(const v1::Source& source
   options.VFS = files;
   std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(words, options);
   if (!invocation || diagnostics.hasErrorOccurred()) return nullptr;
+  // The driver reads C_INCLUDE_PATH. The flags have those folders, as part of the source.
+  std::erase_if(invocation->getHeaderSearchOpts().UserEntries,
+                [](const auto& folder) { return folder.Group == clang::frontend::CSystem; });
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getCodeGenOpts().DisableFree = false;
   invocation->getDiagnosticOpts().ShowCarets = false;  // Or Clang prints a count of errors.

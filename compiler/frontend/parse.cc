@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "compiler/frontend/compiler_macros.h"
 #include "compiler/frontend/invocation.h"
 #include "proto/kernel.pb.h"
 
@@ -16,14 +17,17 @@ namespace {
 
 class RecordingParse : public clang::SyntaxOnlyAction {
  public:
-  explicit RecordingParse(Preprocessing& record) : record_(record) {}
+  RecordingParse(const v1::Source& source, Preprocessing& record)
+      : source_(source), record_(record) {}
 
  private:
   bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
+    showCompilerMacros(compiler.getPreprocessor(), source_);
     recordPreprocessing(compiler.getPreprocessor(), record_);
     return true;
   }
 
+  const v1::Source& source_;
   Preprocessing& record_;
 };
 
@@ -31,9 +35,10 @@ class RecordingParse : public clang::SyntaxOnlyAction {
 
 Parse::Parse(const v1::Source& source) {
   std::vector<std::string> flags = {"-fno-openmp", "-fno-openmp-simd", "-fno-spell-checking"};
-  if (std::ranges::any_of(source.flags(), [](const std::string& flag) {
-        return flag == "-fopenmp" || flag.starts_with("-fopenmp=");
-      })) {
+  // Nothing is then folded that would round.
+  if (std::ranges::count(source.flags(), "-frounding-math") > 0)
+    flags.emplace_back("-frounding-math");
+  if (source.predefined().empty() && isBuiltWithOpenMp(source)) {
     flags.emplace_back("-D_OPENMP=201511");  // From 5.0 on, omp.h needs its directives obeyed.
   }
   const FileSystem files = fileSystemOf(source);
@@ -44,7 +49,7 @@ Parse::Parse(const v1::Source& source) {
   ast = clang::ASTUnit::create(invocation, &errors.engine(), clang::CaptureDiagsKind::None,
                                /*UserFilesAreVolatile=*/false);
   ast->getFileManager().setVirtualFileSystem(files);
-  RecordingParse action(preprocessing);
+  RecordingParse action(source, preprocessing);
   bool parsed = false;
   runOnDeepStack([&] {
     parsed = clang::ASTUnit::LoadFromCompilerInvocationAction(

@@ -1,6 +1,6 @@
 tunectl_test(engine_test LABEL end-to-end
-  SOURCES engine_test.cc iteration_space_test.cc meaning_test.cc
-  LIBRARIES base engine splice
+  SOURCES build_test.cc engine_test.cc iteration_space_test.cc meaning_test.cc
+  LIBRARIES base engine frontend splice
   PROGRAMS tune-engine)
 
 tunectl_test(drop_in_test LABEL correctness

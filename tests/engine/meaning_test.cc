@@ -119,6 +119,44 @@ TEST(Meaning, ChangesWithAnythingThatItUses) {
   }
 }
 
+std::string meaningUnder(const std::string& body, const std::vector<std::string>& flags,
+                         int threads = 1) {
+  v1::Source source;
+  source.mutable_main()->set_path("k.c");
+  source.mutable_main()->set_text("#include <math.h>\nvoid k(int n, int *p, double *x) {\n" + body +
+                                  "\n}\n");
+  for (const std::string& flag : flags) source.add_flags(flag);
+  return meaningOf(ParsedSource(source, v1::FloatingPoint{}), "k", threads);
+}
+
+TEST(Meaning, HasAFlagOnlyWhereItBearsOnTheFunction) {
+  struct Case {
+    std::string flag;
+    std::string affected;
+    std::string unaffected;
+  };
+  const std::string parallel = "#pragma omp parallel for\nfor (int i = 0; i < n; i++) p[i] = 1;";
+  for (const auto& [flag, affected, unaffected] :
+       std::vector<Case>{{"-ffast-math", "*x += n;", "*p += n;"},
+                         {"-fassociative-math", "*x += n;", "*p += n;"},
+                         {"-ffinite-math-only", "*x += n;", "*p += n;"},
+                         {"-frounding-math", "*x += n;", "*p += n;"},
+                         {"-mfpmath=387", "*x += n;", "*p += n;"},
+                         {"-fno-math-errno", "*x = sqrt(*x);", "*x += n;"},
+                         {"-fno-builtin", "*x = sqrt(*x);", "*x += n;"},
+                         {"-fno-builtin-pow", "*x = pow(*x, 2);", "*x = sqrt(*x);"},
+                         {"-fsingle-precision-constant", "*x *= M_PI;", "*x *= 0.1f;"},
+                         {"-fexcess-precision=16", "*x = (_Float16)n * (_Float16)n;", "*x += n;"},
+                         {"-fopenmp", parallel, "#if 0\n" + parallel + "\n#endif"},
+                         {"-fopenmp", "_Pragma(\"omp simd\") for (int i = 0; i < n; i++) p[i] = 1;",
+                          "*p = 1;"}}) {
+    EXPECT_NE(meaningUnder(affected, {flag}), meaningUnder(affected, {})) << flag;
+    EXPECT_EQ(meaningUnder(unaffected, {flag}), meaningUnder(unaffected, {})) << flag;
+  }
+  EXPECT_NE(meaningUnder("*p = 1;", {"-m32"}), meaningUnder("*p = 1;", {}));
+  EXPECT_EQ(meaningUnder(parallel, {"-fopenmp"}, 4), meaningUnder(parallel, {}, 4));
+}
+
 TEST(Meaning, IsTheSameInEveryRelease) {
   EXPECT_EQ(sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
   EXPECT_EQ(meaningAfter({}), "faed9d0d12c0fdc924bf209bdef6e45d8800c109455f9e9c88269093160fcbfb");

@@ -1,8 +1,8 @@
-#include "client/user_folders.h"
+#include "base/user_folders.h"
 
 #include "base/host.h"
 
-namespace tunectl::client {
+namespace tunectl {
 namespace {
 
 namespace fs = std::filesystem;
@@ -20,4 +20,4 @@ fs::path cacheFolder() { return folderOf("XDG_CACHE_HOME", ".cache"); }
 fs::path configFolder() { return folderOf("XDG_CONFIG_HOME", ".config"); }
 fs::path dataFolder() { return folderOf("XDG_DATA_HOME", ".local/share"); }
 
-}  // namespace tunectl::client
+}  // namespace tunectl
