@@ -1,19 +1,18 @@
-add_library(random_driver STATIC driver.c)
+add_library(random_driver STATIC driver.c fences.c)
 target_compile_options(random_driver PRIVATE -O2 -Wall -Wextra -fPIC)
 
 tunectl_library(random_nests
-  SOURCES blind_recipe.cc campaign.cc comparison.cc nest.cc values.cc
+  SOURCES blind_recipe.cc build.cc campaign.cc comparison.cc nest.cc program.cc values.cc
   PRIVATE base codegen frontend model search splice transform)
 target_compile_options(random_nests PRIVATE -O0)
 target_compile_definitions(random_nests
-  PUBLIC TUNECTL_C_COMPILER="${CMAKE_C_COMPILER}"
   PRIVATE TUNECTL_DRIVER_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
           TUNECTL_DRIVER_LIBRARY="$<TARGET_FILE:random_driver>")
 add_dependencies(random_nests random_driver)
 
 add_executable(random-nests main.cc)
 target_compile_options(random-nests PRIVATE -O0)
-target_link_libraries(random-nests PRIVATE random_nests)
+target_link_libraries(random-nests PRIVATE base random_nests)
 set_target_properties(random-nests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 tunectl_test(random_test LABEL correctness SOURCES random_test.cc LIBRARIES random_nests)

@@ -1,6 +1,6 @@
 #include "tests/random/campaign.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -48,7 +48,11 @@ void dropOneDependence(const model::Scop& scop, Dice& dice) {
 class NestTrial {
  public:
   NestTrial(uint64_t seed, const Settings& settings)
-      : seed_(seed), settings_(settings), nest_(randomNest(seed)), dice_(~seed) {}
+      : seed_(seed),
+        settings_(settings),
+        nest_(randomNest(seed)),
+        dice_(~seed),
+        build_(settings.build.empty() ? randomBuild(dice_) : settings.build) {}
 
   Tally run() {
     tally_.nests = 1;
@@ -68,8 +72,7 @@ class NestTrial {
     } catch (const std::exception& error) {
       tally_.findings.push_back({seed_, "", error.what()});
     }
-    const std::vector<Verdict> verdicts =
-        compareAsCompiled(nest_, files_, settings_.compiler, dice_);
+    const std::vector<Verdict> verdicts = compareAsCompiled(nest_, variants_, build_, dice_);
     for (size_t k = 0; k < verdicts.size(); ++k) count(recipes_[k], verdicts[k]);
     return tally_;
   }
@@ -95,7 +98,10 @@ class NestTrial {
         recipe.find(settings_.wantedStep + '(') == std::string::npos)
       return;
     try {
-      files_.push_back(splice::spliced(nest_.text, compiler.kernel(), compiler.lower(recipe)));
+      // The original loops are the same in all, and take as long to compile as the rewritten ones.
+      constexpr size_t kVariantsToOneWhole = 6;
+      variants_.push_back({splice::spliced(nest_.text, compiler.kernel(), compiler.lower(recipe)),
+                           variants_.size() % kVariantsToOneWhole == 0});
       recipes_.push_back(recipe);
     } catch (const InputError& refusal) {
       ++tally_.illegalRecipes;
@@ -114,8 +120,11 @@ class NestTrial {
       std::set<std::string> kinds;
       for (const transform::Step& step : transform::parseRecipe(recipe)) kinds.insert(step.name);
       for (const std::string& kind : kinds) ++tally_.casesByStep[kind];
+      for (const std::string& word : build_) ++tally_.casesByFlag[word];
     } else {
-      tally_.findings.push_back({seed_, recipe, verdict.detail, verdict.kind == Kind::Differs});
+      tally_.findings.push_back(
+          {seed_, recipe, fmt::format("under {}: {}", fmt::join(build_, " "), verdict.detail),
+           verdict.kind == Kind::Differs, verdict.program});
     }
   }
 
@@ -123,9 +132,10 @@ class NestTrial {
   const Settings& settings_;
   Nest nest_;
   Dice dice_;
+  Build build_;
   std::set<std::string> tried_;
   std::vector<std::string> recipes_;
-  std::vector<std::string> files_;  ///< One for each of `recipes_`.
+  std::vector<Variant> variants_;  ///< One for each of `recipes_`.
   Tally tally_;
 };
 
@@ -147,6 +157,7 @@ void Tally::add(const Tally& other) {
   unprovenCases += other.unprovenCases;
   cases += other.cases;
   for (const auto& [kind, count] : other.casesByStep) casesByStep[kind] += count;
+  for (const auto& [flag, count] : other.casesByFlag) casesByFlag[flag] += count;
   findings.insert(findings.end(), other.findings.begin(), other.findings.end());
 }
 

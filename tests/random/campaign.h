@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/ir/kernel.h"
+#include "tests/random/build.h"
 #include "tests/random/nest.h"
 
 namespace tunectl::random {
@@ -18,7 +19,7 @@ struct Settings {
   std::string wantedStep;  ///< If not empty, recipes without such a step are passed over.
   /// Hides one dependence of each nest from the legality check, to show that faults are found.
   bool dropsDependence = false;
-  std::vector<std::string> compiler = {TUNECTL_C_COMPILER, "-O0"};
+  Build build;  ///< If empty, each nest draws its own.
 };
 
 struct Finding {
@@ -26,6 +27,7 @@ struct Finding {
   std::string recipe;
   std::string fault;
   bool isDifference = false;  ///< As opposed to a failure to lower, compile or run.
+  std::string program;        ///< That shows it, if it came so far.
 };
 
 struct Tally {
@@ -35,6 +37,7 @@ struct Tally {
   int unprovenCases = 0;
   int cases = 0;  ///< Legal recipes whose rewritten loops ran, and agreed with the original.
   std::map<std::string, int> casesByStep;
+  std::map<std::string, int> casesByFlag;  ///< And by compiler.
   std::vector<Finding> findings;
 
   void add(const Tally& other);
@@ -43,7 +46,7 @@ struct Tally {
 /// Throws InputError.
 ir::Kernel kernelOf(const Nest& nest);
 
-/// The seed fixes the nest, its recipes and its sizes.
+/// The seed fixes the nest, its recipes, its sizes and its build.
 Tally tryNest(uint64_t seed, const Settings& settings);
 
 std::string describe(const Finding& finding);

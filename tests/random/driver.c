@@ -1,114 +1,149 @@
 /* Runs a random nest and its tuned variants on equal data, and prints a line for each variant.
  *
- * "same": arrays and margins hold the original's bytes, and the rewritten loops ran at a size that
- * would have shown a fault. "unproven": they hold those bytes, but the rewritten loops never ran at
- * such a size. Any other line says where they differ. */
+ * "same": the arrays hold the original's bytes, and the rewritten loops ran at a size that would
+ * have shown a fault. "unproven": they hold those bytes, but the rewritten loops never ran at such
+ * a size. A line that starts "fails" says how it died, and any other where it differs. */
 #include "driver.h"
 
-#include <math.h>
+#include <errno.h>
+#include <fenv.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-enum { kMargin = 512, kMostArrays = 128, kMostVariants = 256, kNoteBytes = 128 };
+#include "fences.h"
 
-int rewrittenLoopsRan;
+enum { kMostVariants = 256, kNoteBytes = 160, kLimitSeconds = 20, kOriginal = -1 };
 
-static unsigned char *initial[kMostArrays], *expected[kMostArrays], *actual[kMostArrays];
-static size_t bytes[kMostArrays];
+int rewrittenLoopsRan, gaveUp;
 
-static double valueAt(const struct Array* array, const unsigned char* at) {
-  return array->elementBytes == sizeof(float) ? *(const float*)at : *(const double*)at;
+/* Outlives the child that runs the variants. */
+static struct Board {
+  const struct Call* call;
+  int variant;
+  char stray[kNoteBytes];
+  char faults[kMostVariants][kNoteBytes];
+  char proven[kMostVariants];
+}* board;
+
+struct Environment {
+  int error;
+  int exceptions;
+};
+
+static void clearEnvironment(void) {
+  errno = 0;
+  feclearexcept(FE_ALL_EXCEPT);
 }
 
-static void fill(const struct Array* array, unsigned char* at, const unsigned char* end) {
-  static unsigned state = 1;
-  for (; at < end; at += array->elementBytes) {
-    state = state * 1664525U + 1013904223U;
-    const long small = (long)(state >> 16) % 201 - 100;
-    if (!array->isFloating) {
-      memcpy(at, &small, array->elementBytes); /* The low bytes come first. */
-    } else if (array->elementBytes == sizeof(float)) {
-      *(float*)at = (float)small / 101;
-    } else {
-      *(double*)at = (double)small / 101;
+static struct Environment environment(void) {
+  return (struct Environment){errno, fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)};
+}
+
+static void noteFault(const char* start, const char* what) {
+  static const char* const kData[] = {"mixed", "positive", "constant", "extreme", "non-finite"};
+  const struct Call* call = board->call;
+  snprintf(board->faults[board->variant], kNoteBytes, "%sat n=%d m=%d steps=%d on %s data%s, %.90s",
+           start, call->n, call->m, call->steps, kData[call->data],
+           call->alias != call->aliased ? " with overlap" : "", what);
+}
+
+/* The process ends here, so no call is unsafe. */
+static void onStrayAccess(int number, siginfo_t* info, void* context) {
+  (void)context;
+  const struct Place place = placeOf(info->si_addr);
+  if (place.array >= 0) {
+    snprintf(board->stray, kNoteBytes,
+             isReadable(place) ? "it stores to element %ld of a%d, and the original does not"
+                               : "it touches element %ld of a%d, beyond those of the original",
+             place.element, place.array);
+  }
+  signal(number, SIG_DFL);
+}
+
+static void judge(struct Environment allowed, struct Environment actual) {
+  char what[kNoteBytes] = "";
+  const struct Place place = firstDifference();
+  const int more = actual.exceptions & ~allowed.exceptions;
+  if (place.array >= 0) {
+    snprintf(what, sizeof what, "a%d differs at element %ld", place.array, place.element);
+  } else if (comparesEnvironment && actual.error != allowed.error) {
+    snprintf(what, sizeof what, "errno is %d and not %d", actual.error, allowed.error);
+  } else if (comparesEnvironment && more != 0) {
+    snprintf(what, sizeof what, "it raises %s",
+             more & FE_INVALID    ? "invalid"
+             : more & FE_OVERFLOW ? "overflow"
+                                  : "divide-by-zero");
+  }
+  if (what[0]) noteFault("", what);
+}
+
+static void compareOn(const struct Call* call) {
+  board->call = call;
+  board->variant = kOriginal;
+  allocate(call);
+  clearEnvironment();
+  runTraced(call);
+  /* An optimiser drops what nothing uses, and with it exceptions that the source has. */
+  const int inSource = environment().exceptions;
+  const int telling = isTelling();
+  for (int isAtEnd = 0; isAtEnd < 2; ++isAtEnd) {
+    board->variant = kOriginal;
+    fence(isAtEnd);
+    clearEnvironment();
+    runFenced(original, call);
+    struct Environment allowed = environment();
+    allowed.exceptions |= inSource;
+    /* Where the compiler does not agree with itself, there is nothing to hold a variant to. */
+    if (firstDifference().array >= 0) return;
+    for (int v = 0; v < variantCount; ++v) {
+      if (board->faults[v][0]) continue;
+      board->variant = v;
+      rewrittenLoopsRan = gaveUp = 0;
+      clearEnvironment();
+      runFenced(variants[v], call);
+      if (gaveUp) continue;
+      judge(allowed, environment());
+      if (telling && rewrittenLoopsRan) board->proven[v] = 1;
     }
   }
 }
 
-static void allocate(const struct Call* call) {
-  for (int a = 0; a < arrayCount; ++a) {
-    size_t size = arrays[a].elementBytes;
-    for (int k = 0; k < arrays[a].rank; ++k) size *= arrays[a].rank == 3 ? call->side : call->wide;
-    bytes[a] = kMargin + size + kMargin;
-    initial[a] = malloc(bytes[a]);
-    expected[a] = malloc(bytes[a]);
-    actual[a] = malloc(bytes[a]);
-    fill(&arrays[a], initial[a], initial[a] + bytes[a]);
+/* Returns how the child ended. */
+static int compareInChild(const struct Call* first) {
+  int status = 0;
+  const pid_t child = fork();
+  if (child == 0) {
+    setrlimit(RLIMIT_CPU, &(struct rlimit){kLimitSeconds, kLimitSeconds});
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = onStrayAccess, .sa_flags = SA_SIGINFO},
+              NULL);
+    for (const struct Call* call = first; call < calls + callCount; ++call) compareOn(call);
+    _exit(0);
   }
-}
-
-static void run(Kernel* kernel, const struct Call* call, unsigned char** data) {
-  void* arguments[kMostArrays];
-  for (int a = 0; a < arrayCount; ++a) {
-    memcpy(data[a], initial[a], bytes[a]);
-    arguments[a] = data[a] + kMargin;
-  }
-  if (call->alias != call->aliased) {
-    arguments[call->alias] = data[call->aliased] + kMargin + arrays[call->alias].elementBytes;
-  }
-  rewrittenLoopsRan = 0;
-  kernel(call, arguments);
-}
-
-/* Infinities, NaNs and untouched arrays would agree whatever a variant did. */
-static int isTelling(void) {
-  int changed = 0;
-  for (int a = 0; a < arrayCount; ++a) {
-    if (memcmp(expected[a], initial[a], bytes[a]) == 0) continue;
-    changed |= a < arrayCount - 1; /* The last holds only scalars, stored after the loops. */
-    for (size_t at = 0; arrays[a].isFloating && at < bytes[a]; at += arrays[a].elementBytes) {
-      if (!isfinite(valueAt(&arrays[a], expected[a] + at))) return 0;
-    }
-  }
-  return changed;
-}
-
-static void noteDifference(const struct Call* call, char* note) {
-  for (int a = 0; a < arrayCount; ++a) {
-    if (memcmp(expected[a], actual[a], bytes[a]) == 0) continue;
-    const struct Array* array = &arrays[a];
-    for (size_t at = 0; at < bytes[a]; at += array->elementBytes) {
-      const unsigned char *want = expected[a] + at, *got = actual[a] + at;
-      if (memcmp(want, got, array->elementBytes) == 0) continue;
-      if (array->isFloating && isnan(valueAt(array, want)) && isnan(valueAt(array, got))) continue;
-      snprintf(note, kNoteBytes, "at n=%d m=%d steps=%d%s, a%d differs at element %ld", call->n,
-               call->m, call->steps, call->alias != call->aliased ? " with overlap" : "", a,
-               ((long)at - kMargin) / array->elementBytes);
-      return;
-    }
-  }
+  if (child < 0 || waitpid(child, &status, 0) != child) abort();
+  return status;
 }
 
 int main(void) {
-  static char differences[kMostVariants][kNoteBytes], proven[kMostVariants];
-  if (arrayCount > kMostArrays || variantCount > kMostVariants) return 2;
-  for (const struct Call* call = calls; call < calls + callCount; ++call) {
-    allocate(call);
-    run(original, call, expected);
-    const int telling = isTelling();
-    for (int v = 0; v < variantCount; ++v) {
-      run(variants[v], call, actual);
-      if (!differences[v][0]) noteDifference(call, differences[v]);
-      if (telling && rewrittenLoopsRan) proven[v] = 1;
+  board = mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (board == MAP_FAILED || variantCount > kMostVariants) abort();
+  board->call = calls;
+  for (int status; (status = compareInChild(board->call)) != 0; board->stray[0] = 0) {
+    const char* how = board->stray[0]       ? board->stray
+                      : WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
+                                            : "a sanitizer stops it";
+    if (board->variant == kOriginal) {
+      fprintf(stderr, "the original fails: %s\n", how);
+      return 1;
     }
-    for (int a = 0; a < arrayCount; ++a) {
-      free(initial[a]);
-      free(expected[a]);
-      free(actual[a]);
-    }
+    noteFault("fails ", how);
   }
   for (int v = 0; v < variantCount; ++v)
-    puts(differences[v][0] ? differences[v] : proven[v] ? "same" : "unproven");
+    puts(board->faults[v][0] ? board->faults[v] : board->proven[v] ? "same" : "unproven");
   return 0;
 }

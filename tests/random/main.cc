@@ -1,13 +1,16 @@
 // random-nests: compares random nests under random recipes with their originals.
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <mutex>
 #include <thread>
 
+#include "base/files.h"
 #include "tests/random/blind_recipe.h"
 #include "tests/random/campaign.h"
 #include "tests/random/nest.h"
@@ -17,10 +20,12 @@ namespace {
 
 struct Goal {
   uint64_t firstSeed = 1;
+  uint64_t lastSeed = UINT64_MAX;
   int cases = 1000;
   int casesPerStep = 0;
   int mostFindings = 20;
   int jobs = 1;
+  std::string keep;
 };
 
 bool isDone(Tally& tally, const Goal& goal) {
@@ -31,13 +36,22 @@ bool isDone(Tally& tally, const Goal& goal) {
          (std::ranges::all_of(stepKinds(), hasEnough) && tally.cases >= goal.cases);
 }
 
+void announce(const std::vector<Finding>& findings, const std::filesystem::path& keep) {
+  for (size_t k = 0; k < findings.size(); ++k) {
+    fmt::print("{}\n", describe(findings[k]));
+    if (keep.empty() || findings[k].program.empty()) continue;
+    std::filesystem::create_directories(keep);
+    writeFileAtomically(keep / fmt::format("{}-{}.c", findings[k].seed, k), findings[k].program);
+  }
+}
+
 Tally pursue(const Goal& goal, const Settings& settings) {
   constexpr int kNestsBetweenReports = 50;
   Tally total;
   std::mutex mutex;
   uint64_t nextSeed = goal.firstSeed;
   const auto work = [&] {
-    for (std::unique_lock lock(mutex); !isDone(total, goal);) {
+    for (std::unique_lock lock(mutex); !isDone(total, goal) && nextSeed <= goal.lastSeed;) {
       const uint64_t seed = nextSeed++;
       Settings own = settings;
       // Once there are cases enough, time goes to the kind of step that has the fewest.
@@ -50,7 +64,7 @@ Tally pursue(const Goal& goal, const Settings& settings) {
       const Tally tally = tryNest(seed, own);
       lock.lock();
       total.add(tally);
-      for (const Finding& finding : tally.findings) fmt::print("{}\n", describe(finding));
+      announce(tally.findings, goal.keep);
       std::fflush(stdout);
       if (total.nests % kNestsBetweenReports == 0) {
         fmt::print(stderr, "seed {}: {} cases\n", seed, total.cases);
@@ -60,16 +74,27 @@ Tally pursue(const Goal& goal, const Settings& settings) {
   std::vector<std::jthread> threads;
   for (int job = 0; job < goal.jobs; ++job) threads.emplace_back(work);
   threads.clear();
+  fmt::print("seeds {} to {}; go on with --seed {}\n", goal.firstSeed, nextSeed - 1, nextSeed);
   return total;
 }
 
+double processorSeconds(int whose) {
+  rusage usage{};
+  getrusage(whose, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
 void report(const Tally& tally) {
+  fmt::print("processor time: {:.1f} s in tunectl, and {:.1f} s to compile and run\n",
+             processorSeconds(RUSAGE_SELF), processorSeconds(RUSAGE_CHILDREN));
   fmt::print("{} cases agree, from {} nests; {} differ, and {} fail\n", tally.cases, tally.nests,
              std::ranges::count(tally.findings, true, &Finding::isDifference),
              std::ranges::count(tally.findings, false, &Finding::isDifference));
   fmt::print("not counted: {} refused nests, {} refused recipes, {} cases that proved nothing\n",
              tally.refusedNests, tally.illegalRecipes, tally.unprovenCases);
   for (const auto& [kind, count] : tally.casesByStep) fmt::print("{:>12} {}\n", kind, count);
+  for (const auto& [flag, count] : tally.casesByFlag) fmt::print("{:>28} {}\n", flag, count);
 }
 
 }  // namespace
@@ -82,12 +107,15 @@ int main(int count, char** words) {
   bool printsNest = false;
   CLI::App app("Compares random nests under random recipes with their originals, bit for bit");
   app.add_option("--seed", goal.firstSeed, "The first nest's seed; the others count up");
+  app.add_option("--last-seed", goal.lastSeed, "Stop after this nest");
   app.add_option("--cases", goal.cases, "Go on until this many cases count");
   app.add_option("--per-step", goal.casesPerStep, "And this many for each kind of step");
   app.add_option("--findings", goal.mostFindings, "Stop after this many faults");
   app.add_option("--jobs", goal.jobs, "Threads")->check(CLI::PositiveNumber);
   app.add_option("--sampled", settings.sampledRecipes, "Recipes a nest from the search's space");
-  app.add_option("--cc", settings.compiler, "The C compiler and its flags")->delimiter(' ');
+  app.add_option("--cc", settings.build, "One compiler and its flags, in place of a random one")
+      ->delimiter(' ');
+  app.add_option("--keep", goal.keep, "A folder for a program that shows each fault");
   app.add_flag("--drop-dependence", settings.dropsDependence, "Hide one from the legality check");
   app.add_flag("--print", printsNest, "Print the first nest, for `tunectl apply`, and stop");
   CLI11_PARSE(app, count, words);

@@ -12,6 +12,9 @@
 namespace tunectl::random {
 namespace {
 
+using testing::ElementsAre;
+using testing::HasSubstr;
+
 TEST(RandomNests, AgreeWithTheirOriginalsUnderEveryKindOfStep) {
   Tally tally;
   const auto isMissing = [&](const std::string& kind) { return tally.casesByStep[kind] == 0; };
@@ -34,22 +37,47 @@ TEST(RandomNests, DifferOnceADependenceIsDropped) {
   EXPECT_LE(seed, 25);
 }
 
-TEST(RandomNests, TheComparisonTellsFaultsApart) {
+/// Of variants of a function of `double a[wide]`, where the first loop is the original's.
+std::vector<std::string> verdictsOn(const std::string& loop, const std::vector<std::string>& bodies,
+                                    const std::string& before = "") {
   const auto nestWith = [](const std::string& body) { return nestOf({{"a", "double", 1}}, body); };
-  const auto file = [&](const std::string& body) { return nestWith(body).text; };
-  const std::string loop = "for (int i = 0; i < n; i++) a[i] += 1;";
-  const Nest nest = nestWith(loop);
+  std::vector<Variant> variants;
+  for (const std::string& body : bodies) variants.push_back({before + nestWith(body).text});
   Dice dice(1);
-  const std::vector<Verdict> verdicts = compareAsCompiled(
-      nest,
-      {file("TUNECTL_RAN(0);" + loop), file(loop), file(loop + "if (n > 20) a[wide] = 0;"),
-       file("for (int i = 1; i < n; i++) a[i] += 1;"), file("__builtin_trap();"), file("not C"),
-       "static int idle;\n" + file(loop)},
-      Settings().compiler, dice);
-  std::vector<Verdict::Kind> kinds;
-  for (const Verdict& verdict : verdicts) kinds.push_back(verdict.kind);
-  using enum Verdict::Kind;
-  EXPECT_THAT(kinds, testing::ElementsAre(Same, Unproven, Differs, Differs, Fails, Fails, Fails));
+  std::vector<std::string> details;
+  for (const Verdict& verdict : compareAsCompiled(nestWith(loop), variants, {"gcc", "-O1"}, dice)) {
+    using enum Verdict::Kind;
+    details.push_back(verdict.kind == Same       ? "same"
+                      : verdict.kind == Unproven ? "unproven"
+                                                 : verdict.detail);
+  }
+  return details;
+}
+
+TEST(RandomNests, TheComparisonTellsFaultsApart) {
+  const std::string loop = "for (int i = 1; i < n; i++) a[i] *= 2;";
+  EXPECT_THAT(
+      verdictsOn(loop, {"TUNECTL_RAN(0);" + loop, loop, "for (int i = 2; i < n; i++) a[i] *= 2;",
+                        "for (int i = 1; i < n; i++) a[i] = a[i] == 0 ? 0 : a[i] * 2;",
+                        "for (int i = 1; i < n; i++) a[i] = a[i] != a[i] ? -a[i] : a[i] * 2;",
+                        "__builtin_trap();", "not C"}),
+      ElementsAre("same", "unproven", HasSubstr("a0 differs at element 1"), HasSubstr("a0 differs"),
+                  "unproven", HasSubstr("Illegal instruction"), HasSubstr("error")));
+  EXPECT_THAT(verdictsOn(loop, {loop}, "static int idle;\n"), ElementsAre(HasSubstr("idle")));
+}
+
+TEST(RandomNests, TheComparisonSeesWhatLeavesTheArraysAlone) {
+  const std::string loop = "for (int i = 1; i < n; i++) if (a[i] > 0) a[i] = 0;";
+  const std::string after = loop + "\nvolatile double *v = a, zero = 0;\nif (n > 7) ";
+  EXPECT_THAT(
+      verdictsOn(loop, {after + "zero = v[n];", after + "zero = v[0];", after + "v[1] = v[1];",
+                        after + "zero = 1 / zero;", after + "zero = zero / zero;",
+                        after + "zero = (1e300 + zero) * 1e300;",
+                        after + "{ int *__errno_location(void); *__errno_location() = 33; }"}),
+      ElementsAre(HasSubstr("of a0, beyond those"), HasSubstr("element 0 of a0, beyond those"),
+                  HasSubstr("stores to element 1 of a0"), HasSubstr("raises divide-by-zero"),
+                  HasSubstr("raises invalid"), HasSubstr("raises overflow"),
+                  HasSubstr("errno is 33")));
 }
 
 }  // namespace

@@ -27,12 +27,34 @@ std::string oddSubscript(Dice& dice, const Nest::Array& array, const Iterators& 
   }
 }
 
+/// Operations that raise exceptions or set errno, most of them under a test that prevents it.
+std::string hazard(Dice& dice, const std::string& term, const std::string& other, bool mayDivide,
+                   const char* suffix) {
+  switch (dice.between(mayDivide ? 0 : 3, 8)) {
+    case 0:
+    case 1: return fmt::format("({0} != 0 ? 0.01{1} / {0} : 0.5{1})", term, suffix);
+    case 2: return fmt::format("(0.01{1} / {0})", term, suffix);
+    case 3:
+    case 4: return fmt::format("({0} > 0 ? __builtin_sqrt{1}({0}) : 0.25{1})", term, suffix);
+    case 5: return fmt::format("__builtin_sqrt{1}({0})", term, suffix);
+    case 6: return fmt::format("(__builtin_fabs({0}) < 1 ? {0} * {0} : 0.5{1})", term, suffix);
+    default:
+      return fmt::format("__builtin_{}{}({}, {})", dice.pick({"fmax", "fmin"}), suffix, term,
+                         other);
+  }
+}
+
 std::string floatingValue(Dice& dice, const Operand& target, const std::vector<Operand>& operands,
                           bool dividesExactly) {
   const char* suffix = target.type == "float" && dice.percent(80) ? "f" : "";
   std::string sum;
   for (size_t k = 0; k < operands.size(); ++k) {
     std::string term = operands[k].text;
+    // A product of integers could overflow.
+    if (!operands[k].isFloating() && (k > 0 || dice.percent(50)))
+      term = fmt::format("({}){}", target.type, term);
+    if (dice.percent(7))
+      term = hazard(dice, term, dice.pick(operands).text, !dividesExactly, suffix);
     if (dice.percent(6)) term = fmt::format("__builtin_fabs({})", term);
     if (dice.percent(6)) term = fmt::format("({0} > 0 ? {0} : 0.125{1})", term, suffix);
     if (dice.percent(3)) term = fmt::format("__builtin_sqrt(__builtin_fabs({}))", term);
@@ -45,6 +67,9 @@ std::string floatingValue(Dice& dice, const Operand& target, const std::vector<O
     if (k > 0) sum += dice.pick({" + ", " + ", " + ", " - ", " - ", " * "});
     sum += term;
   }
+  // Only a value with nothing added keeps the sign of a zero.
+  if (operands.size() <= 2 && dice.percent(12))
+    return dice.percent(70) ? sum : fmt::format("-({})", sum);
   // Weights near 1 / count neither blow up nor forget what they were given.
   const double weight = dice.between(80, 105) / (100.0 * static_cast<double>(operands.size()));
   return fmt::format("{:.3f}{} * ({}) + 0.0{}{}", weight, suffix, sum, dice.between(1, 9), suffix);

@@ -1,0 +1,145 @@
+#include "tests/random/program.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "compiler/splice/tokens.h"
+
+namespace tunectl::random {
+namespace {
+
+/// What the nests draw by themselves. It is silenced in their own function only, so that any
+/// warning is a new one.
+constexpr std::string_view kExcuses = R"(
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wabsolute-value"
+#pragma GCC diagnostic ignored "-Wparentheses"
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wbool-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#endif
+)";
+
+/// Gives a file's function and helpers names of their own, so that many share one compilation.
+std::string withSuffix(const std::string& file, const std::string& suffix) {
+  std::string text;
+  size_t from = 0;
+  for (const splice::Token& token : splice::tokensOf(file)) {
+    if (token.spelling != "kernel" && !token.spelling.starts_with("tunectl_")) continue;
+    text += file.substr(from, token.end - from) + suffix;
+    from = token.end;
+  }
+  text += file.substr(from);
+  return text.insert(text.rfind('\n', text.rfind("void kernel")) + 1, kExcuses) +
+         "#pragma GCC diagnostic pop\n";
+}
+
+/// The nest's function with each element under TOUCH.
+std::string tracedText(const Nest& nest) {
+  static const std::set<std::string> assignments = {"=", "+=", "-=", "*=", "^="};
+  const size_t body = nest.text.find('{');
+  const std::vector<splice::Token> tokens = splice::tokensOf(nest.text);
+  std::string text;
+  size_t from = 0;
+  for (size_t k = 0; k + 1 < tokens.size(); ++k) {
+    const splice::Token& token = tokens[k];
+    const std::string& next = tokens[k + 1].spelling;
+    if (token.begin < body) continue;
+    if (next == "[" && token.spelling != "]") {
+      text += nest.text.substr(from, token.begin - from) + "TOUCH(";
+      from = token.begin;
+    } else if (token.spelling == "]" && next != "[") {
+      text += fmt::format("{}, {:d})", nest.text.substr(from, token.end - from),
+                          assignments.contains(next));
+      from = token.end;
+    }
+  }
+  return "UNOPTIMISED " + text + nest.text.substr(from);
+}
+
+std::string callerOf(const Nest& nest) {
+  std::string tables;
+  std::string arguments = "c->n, c->m, c->steps, c->side, c->wide";
+  for (size_t a = 0; a < nest.arrays.size(); ++a) {
+    const bool hasRows = nest.arrays[a].layout == Nest::Layout::RowPointers;
+    arguments += hasRows ? fmt::format(", rows{}", a) : fmt::format(", p[{}]", a);
+    if (!hasRows) continue;
+    // The rows lie backwards, so that nothing can take them for one block.
+    tables += fmt::format(
+        "{0} *rows{1}[c->wide];\n"
+        "for (int r = 0; r < c->wide; r++) rows{1}[r] = ({0} *)p[{1}] + (c->wide - 1 - r) * "
+        "c->wide;\n",
+        nest.arrays[a].type, a);
+  }
+  return fmt::format(
+      "void callKernel(Kernel *f, const struct Call *c, void **p) {{\n"
+      "{}((__typeof__(kernel_original) *)f)({});\n}}\n",
+      tables, arguments);
+}
+
+std::string arrayTable(const Nest& nest) {
+  std::string rows;
+  for (const Nest::Array& array : nest.arrays) {
+    rows += fmt::format("{{sizeof({}), {:d}, {}}}, ", array.type, array.isFloating(), array.rank);
+  }
+  return fmt::format("const struct Array arrays[] = {{{}}};\nconst int arrayCount = {};\n", rows,
+                     nest.arrays.size());
+}
+
+}  // namespace
+
+/// Empty loops, sizes below a tile, sizes with whole tiles and a rest, and overlapping arguments.
+std::string randomCalls(const Nest& nest, Dice& dice) {
+  std::vector<std::string> rows;
+  const auto add = [&](int low, int high, const char* data, size_t alias = 0, size_t aliased = 0) {
+    const int n = dice.between(low, high);
+    const int m = dice.between(low, high);
+    const int steps = dice.between(std::min(low, 2), std::min(high, 7));
+    const int side = std::max({n, m, steps}) + Nest::kHalo;
+    rows.push_back(fmt::format("{{{}, {}, {}, {}, {}, {}, {}, {}}}", n, m, steps, side, 2 * side,
+                               alias, aliased, data));
+  };
+  add(0, 2, "kMixed");
+  add(0, 6, "kMixed");
+  add(3, 9, "kMixed");
+  add(3, 9, "kPositive");
+  for (const char* data : {"kMixed", "kPositive", "kConstant", "kExtreme", "kNonFinite"})
+    add(8, 22, data);
+  add(28, Nest::kLargestSize, dice.pick({"kMixed", "kMixed", "kPositive"}));
+  for (size_t attempt = 0; attempt < 4 && !nest.isRestrict; ++attempt) {
+    const size_t a = dice.between(0, static_cast<int>(nest.arrays.size()) - 1);
+    const size_t b = dice.between(0, static_cast<int>(nest.arrays.size()) - 1);
+    const Nest::Array &one = nest.arrays[a], &other = nest.arrays[b];
+    if (a != b && one.type == other.type && one.rank == other.rank) add(4, 12, "kMixed", a, b);
+  }
+  return fmt::format("const struct Call calls[] = {{{}}};\nconst int callCount = {};\n",
+                     fmt::join(rows, ", "), rows.size());
+}
+
+std::string programOf(const Nest& nest, std::span<const Variant> variants, const std::string& calls,
+                      bool comparesEnvironment) {
+  std::string text = "#include \"driver.h\"\n" + withSuffix(nest.text, "_original") +
+                     withSuffix(tracedText(nest), "_traced");
+  std::string table;
+  for (size_t k = 0; k < variants.size(); ++k) {
+    text += fmt::format(
+        "#undef TUNECTL_FELL_BACK\n#define TUNECTL_FELL_BACK(region, reason) {}\n",
+        variants[k].hasOriginalLoops ? "(void)0" : "do { gaveUp = 1; return; } while (0)");
+    text += withSuffix(variants[k].file, fmt::format("_v{}", k));
+    table += fmt::format("(Kernel *)kernel_v{}, ", k);
+  }
+  return fmt::format(
+      "{}{}{}{}Kernel *const original = (Kernel *)kernel_original;\n"
+      "Kernel *const traced = (Kernel *)kernel_traced;\nKernel *const variants[] = {{{}}};\n"
+      "const int variantCount = {};\nconst int comparesEnvironment = {:d};\n",
+      text, callerOf(nest), arrayTable(nest), calls, table, variants.size(), comparesEnvironment);
+}
+
+}  // namespace tunectl::random
