@@ -6,6 +6,9 @@ tunectl_library(frontend
     polynomial.cc pragmas.cc preprocessing.cc program.cc recurrences.cc region.cc reliance.cc
     sites.cc source_text.cc statements.cc storage.cc strides.cc subscripts.cc symbols.cc types.cc
     unit.cc usage.cc variables.cc
+    attributes.cc build_checks.cc errno_use.cc evaluation_order.cc header_helpers.cc
+    openmp_clauses.cc outside_macros.cc reach.cc sample_call.cc skipped_code.cc type_checks.cc
+    user_files.cc
   PUBLIC ir messages
   PRIVATE clang_libraries
   PRECOMPILE <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/Expr.h> <clang/AST/Stmt.h>

@@ -86,12 +86,8 @@ std::set<std::string> reservedNamesOf(Program& program) {
       names.insert(entry.first().str());
     }
   }
-  // Another build may take the lines that this one skips.
-  const clang::SourceManager& sources = program.sources;
-  const SourceText& text = program.textAt(sources.getLocForStartOfFile(sources.getMainFileID()));
-  for (const Directive& directive : text.directivesIn({0, ~0U})) {
-    if (directive.keyword == "define" && !directive.words.empty()) names.insert(directive.words[0]);
-  }
+  const std::set<std::string>& possible = program.userFiles().possibleMacros();
+  names.insert(possible.begin(), possible.end());
   return names;
 }
 

@@ -9,29 +9,6 @@ namespace {
 using Kind = Directive::Kind;
 using Words = std::set<std::string>;
 
-/// A word of a directive, with the words in the parentheses after it.
-struct Clause {
-  std::string name;
-  std::vector<std::string> arguments;
-};
-
-std::vector<Clause> clausesOf(const Directive& pragma) {
-  std::vector<Clause> clauses;
-  int depth = 0;
-  for (const std::string& word : pragma.words) {
-    if (word == "(" || word == ")") {
-      depth += word == "(" ? 1 : -1;
-    } else if (word == ",") {
-      continue;
-    } else if (depth > 0 && !clauses.empty()) {
-      clauses.back().arguments.push_back(word);
-    } else {
-      clauses.push_back({word, {}});
-    }
-  }
-  return clauses;
-}
-
 PragmaRole roleOfOpenMp(const std::vector<Clause>& clauses) {
   static const Words standalone = {"barrier", "flush", "taskwait", "taskyield",   "threadprivate",
                                    "declare", "scan",  "cancel",   "cancellation"};
@@ -67,14 +44,32 @@ void readClauses(const Directive& pragma, Prefix& prefix) {
 
 }  // namespace
 
+std::vector<Clause> clausesOf(const Directive& pragma) {
+  std::vector<Clause> clauses;
+  int depth = 0;
+  for (const std::string& word : pragma.words) {
+    depth -= word == ")" ? 1 : 0;
+    if (depth > 0 && !clauses.empty()) {
+      if (word != ",") clauses.back().arguments.push_back(word);
+    } else if (word != "(" && word != ")" && word != ",") {
+      clauses.push_back({word, {}});
+    }
+    depth += word == "(" ? 1 : 0;
+  }
+  return clauses;
+}
+
+bool setsFloatingPoint(const Directive& pragma) {
+  return pragma.text.starts_with("STDC") || pragma.text.starts_with("float_control") ||
+         pragma.text.starts_with("fenv_access") || pragma.text.starts_with("clang fp");
+}
+
 PragmaRole roleOf(const Directive& pragma) {
   const std::string first = pragma.words.empty() ? "" : pragma.words[0];
   if (first == "scop") return PragmaRole::BeginMarker;
   if (first == "endscop") return PragmaRole::EndMarker;
   if (first == "acc") return PragmaRole::Foreign;
-  if (first == "STDC" || first == "float_control" || pragma.text.starts_with("clang fp")) {
-    return PragmaRole::Standalone;
-  }
+  if (setsFloatingPoint(pragma)) return PragmaRole::Standalone;
   if (pragma.text.starts_with("GCC diagnostic") || pragma.text.starts_with("clang diagnostic") ||
       first == "push_macro" || first == "pop_macro") {
     return PragmaRole::Standalone;

@@ -17,6 +17,17 @@ enum class PragmaRole : uint8_t {
   EndMarker,
 };
 
+/// A word of a directive, with the words other than commas in the parentheses after it.
+struct Clause {
+  std::string name;
+  std::vector<std::string> arguments;
+};
+
+std::vector<Clause> clausesOf(const Directive& pragma);
+
+/// `STDC FP_CONTRACT`, `clang fp` and their like.
+bool setsFloatingPoint(const Directive& pragma);
+
 /// Of a Pragma or an EmbeddedPragma.
 PragmaRole roleOf(const Directive& pragma);
 

@@ -30,8 +30,17 @@ struct PragmaOperator {
   clang::SourceLocation outermost;
 };
 
+/// An attribute as it is written. Clang drops those that only gcc knows.
+struct WrittenAttribute {
+  std::string name;       ///< Without the underscores that may surround it.
+  std::string arguments;  ///< The spellings of their tokens.
+  clang::SourceLocation outermost;
+};
+
 /// Outside the system's headers.
 struct Preprocessing {
+  std::vector<clang::FileID> files;
+  std::multimap<clang::SourceLocation, WrittenAttribute> attributes;  ///< By `outermost`.
   std::vector<MacroUse> macroUses;
   std::vector<PragmaOperator> pragmaOperators;
   std::vector<clang::SourceRange> skipped;
@@ -40,6 +49,9 @@ struct Preprocessing {
   /// The outermost expansions that gave the parser at least one token.
   std::set<clang::SourceLocation> productive;
 };
+
+/// `optimize` for `__optimize__`.
+llvm::StringRef plainAttributeName(llvm::StringRef name);
 
 /// Fills `record` while `preprocessor` runs.
 void recordPreprocessing(clang::Preprocessor& preprocessor, Preprocessing& record);

@@ -46,8 +46,26 @@ bool Program::isSystemMacro(const clang::MacroInfo& macro) const {
          sources.isWrittenInBuiltinFile(macro.getDefinitionLoc());
 }
 
+const clang::MacroInfo* Program::macroAt(llvm::StringRef name, clang::SourceLocation place) const {
+  return preprocessor.getMacroDefinitionAtLoc(preprocessor.getIdentifierInfo(name), place)
+      .getMacroInfo();
+}
+
+const UserFiles& Program::userFiles() {
+  if (!userFiles_) {
+    std::vector<const SourceText*> texts;
+    texts.reserve(preprocessing.files.size());
+    for (const clang::FileID file : preprocessing.files) {
+      texts.push_back(&textAt(sources.getLocForStartOfFile(file)));
+    }
+    userFiles_.emplace(sources, texts);
+  }
+  return *userFiles_;
+}
+
 const Usage& Program::usageOf(const clang::FunctionDecl& function) {
-  return usages_.try_emplace(&function, function, textAt(function.getLocation())).first->second;
+  return usages_.try_emplace(&function, function, textAt(function.getLocation()), userFiles())
+      .first->second;
 }
 
 const Liveness& Program::livenessOf(const clang::FunctionDecl& function) {

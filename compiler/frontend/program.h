@@ -27,6 +27,9 @@ class Program {
   /// The use of a macro whose name stands at this very place, or null.
   const MacroUse* macroUseAt(clang::SourceLocation token) const;
   bool isSystemMacro(const clang::MacroInfo& macro) const;
+  /// Null where the name is no macro there.
+  const clang::MacroInfo* macroAt(llvm::StringRef name, clang::SourceLocation place) const;
+  const UserFiles& userFiles();
 
   const Effects& effectsOf(const clang::Stmt* stmt) { return effects_.of(stmt); }
   const Usage& usageOf(const clang::FunctionDecl& function);
@@ -44,6 +47,7 @@ class Program {
   EffectTable effects_;
   std::map<clang::SourceLocation, const MacroUse*> macroUses_;
   std::map<clang::FileID, SourceText> texts_;
+  std::optional<UserFiles> userFiles_;
   std::map<const clang::FunctionDecl*, Usage> usages_;
   std::map<const clang::FunctionDecl*, Liveness> livenesses_;
 };

@@ -1,10 +1,15 @@
 #include "compiler/frontend/reliance.h"
 
+#include <clang/Basic/CharInfo.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "compiler/frontend/header_helpers.h"
+#include "compiler/frontend/outside_macros.h"
 #include "compiler/frontend/refusal.h"
+#include "compiler/frontend/skipped_code.h"
+#include "compiler/frontend/type_checks.h"
 #include "compiler/frontend/types.h"
 
 namespace tunectl::frontend {
@@ -21,42 +26,6 @@ bool isLiteralArithmetic(const clang::Stmt& stmt) {
                              [](const clang::Stmt* child) { return isLiteralArithmetic(*child); });
 }
 
-std::string placeholder(int parameter) { return fmt::format("tunectl_{}", parameter); }
-
-/// What one step of expansion gives, with placeholders for arguments.
-std::string bodyOf(const clang::MacroInfo& macro, const clang::Preprocessor& preprocessor) {
-  std::string body;
-  bool pastes = false;
-  bool quotes = false;
-  for (const clang::Token& token : macro.tokens()) {
-    if (token.is(clang::tok::hashhash)) {
-      pastes = true;
-      continue;
-    }
-    if (token.hasLeadingSpace() && !pastes && !quotes && !body.empty()) body += ' ';
-    pastes = false;
-    if (token.is(clang::tok::hash) && macro.isFunctionLike()) {
-      quotes = true;
-      continue;
-    }
-    const clang::IdentifierInfo* name = token.getIdentifierInfo();
-    const int parameter = name ? macro.getParameterNum(name) : -1;
-    const std::string word =
-        parameter < 0 ? preprocessor.getSpelling(token) : placeholder(parameter);
-    body += std::exchange(quotes, false) ? '"' + word + '"' : word;
-  }
-  return body;
-}
-
-bool isBalanced(const clang::MacroInfo& macro) {
-  int depth = 0;
-  for (const clang::Token& token : macro.tokens()) {
-    depth += token.is(clang::tok::l_paren) ? 1 : 0;
-    if (token.is(clang::tok::r_paren) && --depth < 0) return false;
-  }
-  return depth == 0;
-}
-
 /// Whether the chain holds nothing but pragmas, whose absence changes no result.
 bool holdsOnlyPragmas(const SourceText& text, int group) {
   const Span chain = text.chainOf(group);
@@ -66,22 +35,11 @@ bool holdsOnlyPragmas(const SourceText& text, int group) {
          });
 }
 
-bool isIncludeGuard(const SourceText& text, int group) {
-  const Directive& test = text.directive(group);
-  if (test.kind != Kind::If || (test.keyword != "ifndef" && !test.text.starts_with('!')))
-    return false;
-  const Directive& next = text.directive(group + 1);
-  return next.keyword == "define" && !next.words.empty() &&
-         std::ranges::count(test.words, next.words[0]) > 0;
+bool isKeyword(const Program& program, llvm::StringRef word) {
+  return program.preprocessor.getIdentifierInfo(word)->getTokenID() != clang::tok::identifier;
 }
 
 }  // namespace
-
-const clang::MacroInfo* Reliance::macroAt(llvm::StringRef name, clang::SourceLocation place) const {
-  clang::Preprocessor& preprocessor = program_.preprocessor;
-  return preprocessor.getMacroDefinitionAtLoc(preprocessor.getIdentifierInfo(name), place)
-      .getMacroInfo();
-}
 
 bool Reliance::isUnconditional(clang::SourceLocation place) {
   return program_.sources.isWrittenInMainFile(place) &&
@@ -91,7 +49,7 @@ bool Reliance::isUnconditional(clang::SourceLocation place) {
 bool Reliance::namesUserMacro(const clang::MacroInfo& macro) const {
   return std::ranges::any_of(macro.tokens(), [&](const clang::Token& token) {
     const clang::IdentifierInfo* name = token.getIdentifierInfo();
-    const clang::MacroInfo* inner = name ? macroAt(name->getName(), site_.place) : nullptr;
+    const clang::MacroInfo* inner = name ? program_.macroAt(name->getName(), site_.place) : nullptr;
     return inner && !program_.isSystemMacro(*inner);
   });
 }
@@ -118,7 +76,7 @@ ir::Expr Reliance::constantFor(const clang::Expr& expr) {
       sources.getSpellingLoc(begin) != macro.tokens().front().getLocation() ||
       sources.getSpellingLoc(end) != macro.tokens().back().getLocation() ||
       !isLiteralArithmetic(expr) || namesUserMacro(macro) ||
-      macroAt(use->name, site_.place) != &macro) {
+      program_.macroAt(use->name, site_.place) != &macro) {
     return nullptr;
   }
   const auto value = expr.getIntegerConstantExpr(program_.context);
@@ -128,12 +86,26 @@ ir::Expr Reliance::constantFor(const clang::Expr& expr) {
   symbolic_.insert(use);
   const std::string& name = use->name;
   if (use->token != use->outermost && !isUnconditional(macro.getDefinitionLoc())) {
-    requireOfPreprocessor(fmt::format("defined({})", name), name + " is not defined");
+    checks_.requireOfPreprocessor(fmt::format("defined({})", name), name + " is not defined");
   }
   // The two sizes differ for a body like `1 + 2`, which the code around it could take apart.
   symbols_.require(fmt::format("{1} && (sizeof +{0}) == sizeof +({0})", name,
                                hasType(name, ir::spelling(*type))),
                    fmt::format("{} is not a single {}", name, ir::spelling(*type)));
+  // Under -frounding-math, gcc leaves `(1.0 / 3)` to run time.
+  const bool mayRound = !value && macro.getNumTokens() > 1;
+  symbols_.require(isConstantInC(name) + (mayRound ? " || " + checks_.isUnchanged(*use) : ""),
+                   name + " is not a constant");
+  // A definition that names what only the loops declare would not even compile at the site.
+  for (const Directive* line : program_.userFiles().linesOfMacro(name)) {
+    const auto isCode = [&](llvm::StringRef word) {
+      return !isKeyword(program_, word) && program_.userFiles().linesOfMacro(word).empty() &&
+             !program_.macroAt(word, site_.place);
+    };
+    if (line->skipped && std::ranges::any_of(freeNamesOf(*line), isCode)) {
+      checks_.keepSkipped(line->place);
+    }
+  }
   return value ? symbols_.addConstant(name, *type, value->getExtValue())
                : symbols_.add(name, name, *type, nullptr);
 }
@@ -141,7 +113,10 @@ ir::Expr Reliance::constantFor(const clang::Expr& expr) {
 ir::Expr Reliance::constantFor(const clang::EnumConstantDecl& enumerator, ir::Scalar type) {
   const int64_t value = enumerator.getInitVal().getExtValue();
   if (isVisible(program_, site_, enumerator) && type == ir::Scalar::Int) {
-    return symbols_.addConstant(enumerator.getNameAsString(), type, value);
+    const std::string name = enumerator.getNameAsString();
+    symbols_.require(hasType(name, "int") + " && " + isConstantInC(name),
+                     name + " is not a constant int");
+    return symbols_.addConstant(name, type, value);
   }
   onText(llvm::cast<clang::EnumDecl>(enumerator.getDeclContext())->getSourceRange());
   return ir::integer(value, type);
@@ -160,7 +135,7 @@ void Reliance::onType(clang::QualType type, clang::SourceLocation place) {
     }
     if (!type->isRecordType()) {
       onText(decl.getSourceRange());
-      checkGroupsAround(decl.getLocation());
+      checks_.requireSameGroupsAround(decl.getLocation());
     }
     return onType(decl.getUnderlyingType(), place);
   }
@@ -187,7 +162,7 @@ void Reliance::onHelper(const clang::FunctionDecl& helper) {
   const Span signature{program_.offsetOf(place),
                        program_.offsetOf(helper.getBody()->getBeginLoc())};
   passages_.try_emplace({text.file(), signature.begin}, &text, signature, true);
-  checkGroupsAround(place);
+  checks_.requireSameGroupsAround(place);
 }
 
 bool Reliance::isFixed(const clang::DeclaratorDecl& decl) {
@@ -209,20 +184,38 @@ bool Reliance::isFixed(const clang::DeclaratorDecl& decl) {
 }
 
 std::vector<ir::Check> Reliance::finish() {
-  const Passage own{&program_.textAt(site_.place), site_.span};
-  checkDirectives(own);
-  checkMacros(own);
-  for (const auto& [start, passage] : passages_) {
+  const Reach reach = reachOf(*site_.function, site_.statements);
+  for (const clang::RecordDecl* record : checkTypes(checks_, reach, *this)) {
+    onText(record->getSourceRange());
+    checks_.requireSameGroupsAround(record->getLocation());
+    for (const clang::FieldDecl* field : record->fields()) {
+      onType(field->getType(), field->getLocation());
+    }
+  }
+  // Programs are built with -Ddouble=float, which would reach the checks of types too.
+  std::set<std::string> names = {"double", "float", "int"};
+  const auto check = [&](const Passage& passage) {
     checkDirectives(passage);
     checkMacros(passage);
+    names.merge(checkNames(passage));
+  };
+  check({&program_.textAt(site_.place), site_.span});
+  for (const auto& [start, passage] : passages_) check(passage);
+  checks_.requireNoMacros(names);
+  checkSkippedCode(checks_, reach);
+  checkOutsideMacros(checks_, reach);
+  for (const clang::FunctionDecl* helper : reach.helpers) {
+    const clang::SourceLocation body = helper->getBody()->getBeginLoc();
+    const bool isInlined = passages_.contains(program_.sources.getDecomposedExpansionLoc(body));
+    if (isInlined) checkHeaderHelper(checks_, *helper);
   }
-  return preprocessorChecks_;
+  return checks_.ofPreprocessor();
 }
 
 void Reliance::checkDirectives(const Passage& passage) {
   for (const Directive& directive : passage.text->directivesIn(passage.span)) {
     if (directive.kind == Kind::If || directive.kind == Kind::Else) {
-      if (!holdsOnlyPragmas(*passage.text, directive.group)) checkCondition(directive);
+      if (!holdsOnlyPragmas(*passage.text, directive.group)) checks_.requireSameOutcome(directive);
     } else if (directive.kind == Kind::Include && !directive.skipped) {
       refuse(directive.place, "a region cannot hold an #include", "move it out of the loops");
     } else if (directive.kind == Kind::Pragma || directive.kind == Kind::EmbeddedPragma) {
@@ -236,7 +229,12 @@ void Reliance::checkDirectives(const Passage& passage) {
 
 void Reliance::checkMacros(const Passage& passage) {
   for (const MacroUse* use : passage.text->macroUsesIn(passage.span)) {
-    if (symbolic_.contains(use) || program_.isSystemMacro(*use->definition)) continue;
+    // Compilers spell the system's macros in their own ways, so those are compared only where the
+    // user has a stand-in, as for M_PI.
+    const bool isSystems = program_.isSystemMacro(*use->definition) &&
+                           (program_.userFiles().linesOfMacro(use->name).empty() ||
+                            use->definition->isBuiltinMacro() || !checks_.canTest(*use));
+    if (symbolic_.contains(use) || isSystems) continue;
     // A parameter's extents are those of its argument, which has symbols for them.
     const auto tokens = use->definition->tokens();
     const auto isNumber = [](const clang::Token& t) { return t.is(clang::tok::numeric_constant); };
@@ -247,65 +245,55 @@ void Reliance::checkMacros(const Passage& passage) {
   }
 }
 
-/// Compares the macro with its present body, both expanded where the region stands. The macros in
-/// that body are thus free to change, and have checks or symbols of their own.
 void Reliance::checkMacro(const MacroUse& use) {
-  const clang::MacroInfo& macro = *use.definition;
-  if (!checkedMacros_.insert(&macro).second) return;
-  if (macroAt(use.name, site_.place) != &macro || !isBalanced(macro)) {
-    if (isUnconditional(macro.getDefinitionLoc())) return;
+  if (!checkedMacros_.insert(use.definition).second) return;
+  if (!checks_.canTest(use)) {
+    if (isUnconditional(use.definition->getDefinitionLoc())) return;
     refuse(use.outermost, fmt::format("the macro '{}' cannot be tested before the loops", use.name),
            "define it once, above the function");
   }
-  std::string invocation = use.name;
-  if (macro.isFunctionLike()) {
-    std::vector<std::string> arguments;
-    for (unsigned i = 0; i < macro.getNumParams(); ++i) arguments.push_back(placeholder(i));
-    invocation += fmt::format("({})", fmt::join(arguments, ", "));
-  }
-  symbols_.require(fmt::format("__builtin_strcmp(TUNECTL_TEXT({}), TUNECTL_TEXT({})) == 0",
-                               invocation, bodyOf(macro, program_.preprocessor)),
-                   fmt::format("the macro {} has changed", use.name));
+  symbols_.require(checks_.isUnchanged(use), fmt::format("the macro {} has changed", use.name));
 }
 
-void Reliance::checkCondition(const Directive& directive) {
-  const auto outcome = program_.preprocessing.outcomes.find(directive.place);
-  if (directive.keyword.ends_with("def") && directive.keyword.starts_with("elif")) {
-    refuse(directive.place, fmt::format("'#{}' is not supported here", directive.keyword),
-           "write it as #elif with defined()");
+/// Returns the names in the passage and its macros that another build must not make macros of.
+std::set<std::string> Reliance::checkNames(const Passage& passage) {
+  std::set<llvm::StringRef> words;
+  for (const RawToken& token : passage.text->tokensIn(passage.span)) {
+    if (!token.skipped && token.kind == clang::tok::raw_identifier) words.insert(token.text);
   }
-  if (outcome == program_.preprocessing.outcomes.end()) return;
-  for (const std::string& word : directive.words) {
-    if (macroAt(word, directive.place) == macroAt(word, site_.place)) continue;
-    refuse(directive.place, fmt::format("'{}' is defined differently here and at the loops", word),
-           "define it once, above the function");
-  }
-  const bool isIfndef = directive.keyword == "ifndef";
-  const std::string test =
-      fmt::format("{}({})", directive.keyword.ends_with("def") ? "defined" : "", directive.text);
-  requireOfPreprocessor((outcome->second != isIfndef ? "" : "!") + test,
-                        fmt::format("#{} {} has changed", directive.keyword, directive.text));
-}
-
-/// Another build may choose another definition than the one at this place.
-void Reliance::checkGroupsAround(clang::SourceLocation place) {
-  for (place = program_.sources.getExpansionLoc(place); place.isValid();
-       place = program_.sources.getIncludeLoc(program_.sources.getFileID(place))) {
-    const SourceText& text = program_.textAt(place);
-    for (int group = text.groupAt(program_.offsetOf(place)); group != Directive::kNoGroup;
-         group = text.groupAround(group)) {
-      const Directive& last = text.directive(group);
-      if (isIncludeGuard(text, group)) continue;
-      for (const Directive& test : text.directivesIn({text.chainOf(group).begin, last.span.end})) {
-        if (test.opening == last.opening) checkCondition(test);
-      }
+  for (const MacroUse* use : passage.text->macroUsesIn(passage.span)) {
+    if (program_.isSystemMacro(*use->definition)) continue;
+    for (const clang::Token& token : use->definition->tokens()) {
+      const clang::IdentifierInfo* name = token.getIdentifierInfo();
+      if (name && use->definition->getParameterNum(name) < 0) words.insert(name->getName());
     }
   }
+  // Other keywords, such as `restrict`, become macros only to suit a compiler.
+  static const std::set<llvm::StringRef> kKeywords = {"char", "short", "long", "unsigned", "for"};
+  std::set<std::string> names;
+  for (const llvm::StringRef word : words) {
+    checkRedefinitions(word, passage.text->placeOf(passage.span.begin));
+    const bool isName = clang::isValidAsciiIdentifier(word) && !word.starts_with("__") &&
+                        word != "defined" && !isKeyword(program_, word);
+    if (isName || kKeywords.contains(word)) names.insert(word.str());
+  }
+  return names;
 }
 
-void Reliance::requireOfPreprocessor(const std::string& condition, const std::string& reason) {
-  if (std::ranges::count(preprocessorChecks_, condition, &ir::Check::condition) == 0) {
-    preprocessorChecks_.push_back({condition, reason});
+/// A test at the site says nothing of a name that is undefined between there and its use.
+void Reliance::checkRedefinitions(llvm::StringRef name, clang::SourceLocation use) {
+  const clang::SourceManager& sources = program_.sources;
+  const clang::SourceLocation end = program_.textAt(site_.place).placeOf(site_.span.end);
+  const auto isBetween = [&](const Directive* line) {
+    const auto follows = [&](clang::SourceLocation place) {
+      return sources.isBeforeInTranslationUnit(place, line->place);
+    };
+    return line->keyword == "undef" && (follows(use) != follows(end));
+  };
+  const auto lines = program_.userFiles().linesOfMacro(name);
+  if (std::ranges::none_of(lines, isBetween)) return;
+  for (const Directive* line : lines) {
+    if (line->skipped) checks_.keepSkipped(line->place);
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "compiler/frontend/program.h"
-#include "compiler/frontend/symbols.h"
+#include "compiler/frontend/build_checks.h"
 
 namespace tunectl::frontend {
 
@@ -10,7 +9,7 @@ namespace tunectl::frontend {
 class Reliance {
  public:
   Reliance(Program& program, const Site& site, Symbols& symbols)
-      : program_(program), site_(site), symbols_(symbols) {}
+      : program_(program), site_(site), symbols_(symbols), checks_(program, site, symbols) {}
 
   /// A symbol, if the expression is the whole of a constant macro; otherwise null.
   ir::Expr constantFor(const clang::Expr& expr);
@@ -23,8 +22,8 @@ class Reliance {
   /// Whether no flag can change the type of a variable or a field.
   bool isFixed(const clang::DeclaratorDecl& decl);
 
-  /// Checks the site's text and all other text relied on. Comes last, when it is known which
-  /// macros became symbols. Returns the conditions for `#if`.
+  /// Checks the site's text, all other text relied on, and the declarations that they name. Comes
+  /// last, when it is known which macros became symbols. Returns the conditions for `#if`.
   std::vector<ir::Check> finish();
 
  private:
@@ -37,20 +36,18 @@ class Reliance {
   void checkDirectives(const Passage& passage);
   void checkMacros(const Passage& passage);
   void checkMacro(const MacroUse& use);
-  void checkCondition(const Directive& directive);
-  void checkGroupsAround(clang::SourceLocation place);
-  void requireOfPreprocessor(const std::string& condition, const std::string& reason);
-  const clang::MacroInfo* macroAt(llvm::StringRef name, clang::SourceLocation place) const;
+  std::set<std::string> checkNames(const Passage& passage);
+  void checkRedefinitions(llvm::StringRef name, clang::SourceLocation use);
   bool isUnconditional(clang::SourceLocation place);
   bool namesUserMacro(const clang::MacroInfo& macro) const;
 
   Program& program_;
   const Site& site_;
   Symbols& symbols_;
+  BuildChecks checks_;
   std::map<std::pair<clang::FileID, unsigned>, Passage> passages_;
   std::set<const MacroUse*> symbolic_;
   std::set<const clang::MacroInfo*> checkedMacros_;
-  std::vector<ir::Check> preprocessorChecks_;
 };
 
 }  // namespace tunectl::frontend

@@ -5,8 +5,12 @@
 
 #include <algorithm>
 
+#include "compiler/frontend/attributes.h"
 #include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/errno_use.h"
+#include "compiler/frontend/evaluation_order.h"
 #include "compiler/frontend/input_limits.h"
+#include "compiler/frontend/openmp_clauses.h"
 #include "compiler/frontend/placement.h"
 #include "compiler/frontend/refusal.h"
 #include "compiler/frontend/region.h"
@@ -24,6 +28,25 @@ struct Item {
   unsigned limit;  ///< Where the code after it starts: inside `span` if they share a macro.
 };
 using Items = std::span<const Item>;
+
+/// Throws Refusal, also for what the translation cannot see in the statements themselves.
+ir::Region regionOf(Program& program, const Site& site) {
+  // First, since its limits keep the walks below short.
+  ir::Region region = translateSite(program, site);
+  for (const clang::Stmt* stmt : site.statements) {
+    try {
+      const Reach reach = reachOf(*site.function, {&stmt, 1});
+      requireOrdinaryAttributes(program, *site.function, reach);
+      requireSequentialMeaning(program, reach);
+      requireDefiniteOrder(*stmt);
+    } catch (Refusal& refusal) {
+      refusal.statement = stmt;
+      throw;
+    }
+  }
+  requireSameErrno(program, site, region);
+  return region;
+}
 
 class Finder {
  public:
@@ -103,7 +126,7 @@ class Finder {
     while (!items.empty() && !hasLoop(items.back())) items = items.first(items.size() - 1);
     if (items.empty() || isFull(items[0])) return;
     try {
-      found_.regions.push_back(translateSite(program_, siteOf(items)));
+      found_.regions.push_back(regionOf(program_, siteOf(items)));
     } catch (const Refusal& refusal) {
       const size_t culprit =
           std::ranges::find(items, refusal.statement, &Item::stmt) - items.begin();
@@ -144,8 +167,7 @@ class Finder {
     }
     Site site{.function = &function_,
               .span = span,
-              .place = sources.getLocForStartOfFile(text_.file())
-                           .getLocWithOffset(static_cast<int>(span.begin)),
+              .place = text_.placeOf(span.begin),
               .loopsAround = loopsAround_,
               .constructBegin = constructBegin_};
     for (const Item& item : items) {

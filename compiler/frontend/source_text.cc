@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringSwitch.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace tunectl::frontend {
 namespace {
@@ -168,6 +169,24 @@ std::span<const Directive> SourceText::directivesIn(Span span) const {
 std::span<const MacroUse* const> SourceText::macroUsesIn(Span span) const {
   return startingIn(macroUses_, span,
                     [&](const MacroUse* use) { return sources_.getFileOffset(use->outermost); });
+}
+
+std::vector<std::span<const RawToken>> SourceText::skippedRunsIn(Span span) const {
+  std::vector<std::span<const RawToken>> runs;
+  unsigned begin = span.begin;
+  const auto cutAt = [&](unsigned end) {
+    const auto run = tokensIn({std::exchange(begin, end), end});
+    if (!run.empty() && run[0].skipped) runs.push_back(run);
+  };
+  for (const Directive& directive : directivesIn(span)) {
+    if (directive.kind <= Kind::EndIf) cutAt(directive.span.begin);
+  }
+  cutAt(span.end);
+  return runs;
+}
+
+clang::SourceLocation SourceText::placeOf(unsigned offset) const {
+  return sources_.getComposedLoc(file_, offset);
 }
 
 const RawToken* SourceText::tokenBefore(unsigned offset) const {

@@ -65,11 +65,15 @@ class SourceText {
   std::span<const RawToken> tokensIn(Span span) const;
   std::span<const Directive> directivesIn(Span span) const;
   std::span<const MacroUse* const> macroUsesIn(Span span) const;
+  /// The skipped tokens, cut at each `#if`, `#else` and `#endif`.
+  std::vector<std::span<const RawToken>> skippedRunsIn(Span span) const;
   const Directive& directive(int index) const { return directives_[index]; }
 
   /// The nearest token that the parser saw, or null.
   const RawToken* tokenBefore(unsigned offset) const;
   const RawToken* tokenFrom(unsigned offset) const;
+
+  clang::SourceLocation placeOf(unsigned offset) const;
 
   int groupAt(unsigned offset) const;
   /// The group that holds the whole chain of `group`.

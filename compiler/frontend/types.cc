@@ -50,8 +50,11 @@ Scalar scalarOf(clang::QualType type, clang::SourceLocation place) {
 }
 
 std::vector<const clang::Expr*> writtenExtentsOf(const clang::DeclaratorDecl& decl) {
+  return writtenExtentsOf(decl.getTypeSourceInfo());
+}
+
+std::vector<const clang::Expr*> writtenExtentsOf(const clang::TypeSourceInfo* written) {
   std::vector<const clang::Expr*> extents;
-  const clang::TypeSourceInfo* written = decl.getTypeSourceInfo();
   for (clang::TypeLoc part = written ? written->getTypeLoc() : clang::TypeLoc(); !part.isNull();) {
     if (const auto array = part.getAs<clang::ArrayTypeLoc>())
       extents.push_back(array.getSizeExpr());

@@ -17,6 +17,7 @@ ir::Scalar scalarOf(clang::QualType type, clang::SourceLocation place);
 /// The extents as they are written in a declaration, through typedefs and pointers, outermost
 /// first; null for `[]`.
 std::vector<const clang::Expr*> writtenExtentsOf(const clang::DeclaratorDecl& decl);
+std::vector<const clang::Expr*> writtenExtentsOf(const clang::TypeSourceInfo* written);
 
 /// A C condition: `expression` has that type, qualifiers aside.
 std::string hasType(const std::string& expression, std::string_view type);

@@ -1,6 +1,7 @@
 #include "compiler/frontend/usage.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
 #include <clang/Basic/SourceManager.h>
 
 #include "compiler/frontend/pragmas.h"
@@ -23,13 +24,14 @@ const clang::Expr* addressedBy(const clang::Stmt& stmt) {
 
 }  // namespace
 
-Usage::Usage(const clang::FunctionDecl& function, const SourceText& text)
+Usage::Usage(const clang::FunctionDecl& function, const SourceText& text, const UserFiles& files)
     : sources_(function.getASTContext().getSourceManager()) {
   const clang::Stmt& body = *function.getBody();
   const Span span{offsetOf(body.getBeginLoc()), offsetOf(body.getEndLoc()) + 1};
   for (const clang::ParmVarDecl* parameter : function.parameters()) declare(*parameter, span.end);
   walk(body, span.end);
   findUnseen(text, span);
+  findUnseenInMacros(text, span, files);
 }
 
 unsigned Usage::offsetOf(clang::SourceLocation place) const {
@@ -44,7 +46,9 @@ void Usage::walk(const clang::Stmt& stmt, unsigned scopeEnd) {
   } else if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&stmt)) {
     seen_.insert(sources_.getFileOffset(sources_.getFileLoc(reference->getLocation())));
     if (const clang::VarDecl* variable = variableOf(reference)) {
-      variables_[variable].mentions.push_back(offsetOf(reference->getLocation()));
+      const clang::SourceLocation place = reference->getLocation();
+      variables_[variable].mentions.push_back(offsetOf(place));
+      if (place.isMacroID()) seenInMacros_.emplace(offsetOf(place), variable->getName());
     }
   } else if (const clang::Expr* target = targetOf(stmt); target && holderOf(target)) {
     OfVariable& usage = variables_[holderOf(target)];
@@ -82,7 +86,13 @@ void Usage::declare(const clang::Decl& decl, unsigned scopeEnd) {
   seen_.insert(sources_.getFileOffset(sources_.getFileLoc(decl.getLocation())));
   scopes_.emplace(named->getName(), Scoped{named, {offsetOf(decl.getLocation()) + 1, scopeEnd}});
   if (const auto* variable = dyn_cast<clang::VarDecl>(&decl)) {
-    variables_[variable->getCanonicalDecl()].firstValue = variable->getInit();
+    OfVariable& usage = variables_[variable->getCanonicalDecl()];
+    usage.firstValue = variable->getInit();
+    if (variable->hasAttr<clang::CleanupAttr>()) {
+      // Its function gets the address as the scope ends.
+      usage.addresses.push_back(scopeEnd);
+      usage.mentions.push_back(scopeEnd);
+    }
     walkType(variable->getType(), scopeEnd);
   }
 }
@@ -103,6 +113,28 @@ void Usage::findUnseen(const SourceText& text, Span body) {
       for (std::string& name : namesReadBy(directive)) unseen_.insert(std::move(name));
     }
   }
+}
+
+void Usage::findUnseenInMacros(const SourceText& text, Span body, const UserFiles& files) {
+  for (const MacroUse* use : text.macroUsesIn(body)) {
+    if (sources_.isInSystemHeader(use->definition->getDefinitionLoc())) continue;
+    const unsigned offset = offsetOf(use->outermost);
+    for (const llvm::StringRef name : freeNamesOf(*use->definition)) {
+      if (lookUp(name, offset) && !seenInMacros_.contains({offset, name})) {
+        unseen_.insert(name.str());
+      }
+    }
+  }
+  std::set<std::string> skipped;
+  for (const RawToken& token : text.tokensIn(body)) {
+    if (token.skipped && token.kind == clang::tok::raw_identifier) skipped.insert(token.text.str());
+  }
+  for (const Directive& directive : text.directivesIn(body)) {
+    if (directive.skipped && directive.keyword == "define" && !directive.words.empty()) {
+      skipped.insert(directive.words[0]);
+    }
+  }
+  unseen_.merge(files.namesBehind(skipped));
 }
 
 const Usage::OfVariable& Usage::of(const clang::VarDecl& variable) const {

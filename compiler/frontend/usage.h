@@ -9,6 +9,7 @@
 
 #include "compiler/frontend/effects.h"
 #include "compiler/frontend/source_text.h"
+#include "compiler/frontend/user_files.h"
 
 namespace tunectl::frontend {
 
@@ -22,11 +23,12 @@ class Usage {
     const clang::Expr* firstValue = nullptr;
   };
 
-  Usage(const clang::FunctionDecl& function, const SourceText& text);
+  Usage(const clang::FunctionDecl& function, const SourceText& text, const UserFiles& files);
 
   const OfVariable& of(const clang::VarDecl& variable) const;
   /// Whether its name stands where the parser did not see it: in skipped code, in a pragma, or as
-  /// an argument that a macro drops. Other flags may read or change it there.
+  /// an argument that a macro drops, be it inside another macro. Other flags may read or change it
+  /// there.
   bool isMentionedUnseen(const clang::VarDecl& variable) const;
   bool hasGoto() const { return hasGoto_; }
   /// The function's own declaration that a name has at a place, or null.
@@ -43,11 +45,13 @@ class Usage {
   void walkType(clang::QualType type, unsigned scopeEnd);
   void declare(const clang::Decl& decl, unsigned scopeEnd);
   void findUnseen(const SourceText& text, Span body);
+  void findUnseenInMacros(const SourceText& text, Span body, const UserFiles& files);
 
   const clang::SourceManager& sources_;
   std::map<const clang::VarDecl*, OfVariable> variables_;
   std::multimap<llvm::StringRef, Scoped> scopes_;
   std::set<unsigned> seen_;
+  std::set<std::pair<unsigned, llvm::StringRef>> seenInMacros_;
   std::set<std::string> unseen_;
   bool hasGoto_ = false;
 };

@@ -4,7 +4,7 @@ tunectl_test(engine_test LABEL end-to-end
   PROGRAMS tune-engine)
 
 tunectl_test(drop_in_test LABEL correctness
-  SOURCES drop_in_test.cc
+  SOURCES drop_in_test.cc other_builds_test.cc
   LIBRARIES base
   PROGRAMS tunectl tune-engine)
 target_compile_definitions(drop_in_test PRIVATE TUNECTL_C_COMPILER="${CMAKE_C_COMPILER}")
