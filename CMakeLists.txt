@@ -27,3 +27,7 @@ add_subdirectory(client)
 add_subdirectory(packaging)
 add_subdirectory(tests)
 add_subdirectory(.ci)
+
+target_sources(scheduling PRIVATE server/privacy.cc server/sharing.cc)
+target_link_libraries(tune-server PRIVATE meter)
+target_sources(client PRIVATE client/terminal_text.cc client/commands/share.cc)

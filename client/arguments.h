@@ -82,6 +82,9 @@ struct Arguments {
 
   std::string tokenName;
   std::string role;
+  bool inherits = false;
+  bool allJobs = false;
+  bool withdraws = false;
   std::string olderThan;
   int slurmJobs = 0;
   std::string idle = "5m";

@@ -290,6 +290,19 @@ void role(CLI::App& app, Arguments& arguments) {
       ->type_name("ROLE")
       ->required()
       ->check(CLI::IsMember({"read", "submit", "worker", "admin"}).description(""));
+  app.add_flag("--inherit", arguments.inherits,
+               "It is for whoever last had this name, with their jobs");
+}
+
+void shareFlags(CLI::App& app, Arguments& arguments) {
+  CLI::Option* user =
+      app.add_option("USER", arguments.tokenName, "Their token's name; with none, list the grants")
+          ->type_name("");
+  CLI::Option* job = app.add_option("JOB", arguments.job, "One of your jobs")->type_name("");
+  app.add_flag("--all", arguments.allJobs, "All your jobs, later ones too")
+      ->needs(user)
+      ->excludes(job);
+  app.add_flag("--withdraw", arguments.withdraws, "End the grant")->needs(user);
 }
 
 void backupFlags(CLI::App& app, Arguments& arguments) {
@@ -368,6 +381,7 @@ std::vector<Entry> commandTable() {
       {"cancel", cancel, "Stop a job at once", {job, server}},
       {"resume", resume, "Give a job that has ended more time", {job, budget, server}},
       {"forget", forget, "Withdraw a job's result", {job, server}},
+      {"share", share, "Let another user see your jobs", {shareFlags, server}},
       {"export", exportJob, "List every trial of a job, or write results", {exportFlags, server}},
       {"import", importResults, "Take in results from another database", {importFlags, server}},
       {"workers", workers, "List the server's workers", {server}},
@@ -377,7 +391,10 @@ std::vector<Entry> commandTable() {
       {"report", report, "Save a job's page as one file", {job, reportFlags, server}},
       {"tokens", listTokens, "List the server's tokens", {server}},
       {"tokens add", addToken, "Make a token, and print it", {tokenName, role, server}},
-      {"tokens revoke", revokeToken, "End a token's access at once", {tokenName, server}},
+      {"tokens revoke",
+       revokeToken,
+       "End a token's access and its jobs at once",
+       {tokenName, server}},
       {"backup", backup, "Copy the database while the server runs", {backupFlags, server}},
       {"prune", prune, "Remove old trials, keeping every result", {pruneFlags, server}},
   };

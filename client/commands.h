@@ -29,6 +29,7 @@ Exit prune(const Arguments& arguments);
 Exit report(const Arguments& arguments);
 Exit resume(const Arguments& arguments);
 Exit revokeToken(const Arguments& arguments);
+Exit share(const Arguments& arguments);
 Exit show(const Arguments& arguments);
 Exit startWorkers(const Arguments& arguments);
 Exit submit(const Arguments& arguments);

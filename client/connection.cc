@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/host.h"
 #include "client/private_server.h"
+#include "proto/records.h"
 #include "proto/refusal.h"
 #include "proto/service.grpc.pb.h"
 #include "proto/transport.h"
@@ -217,15 +218,25 @@ std::vector<v1::Trial> Connection::trials(int64_t jobId) {
   }
 }
 
-std::vector<v1::Job> Connection::results(const std::string& meaning, v1::Objective objective) {
+std::vector<v1::Job> Connection::results(const v1::InspectedKernel& kernel,
+                                         v1::Objective objective) {
   v1::ListResultsRequest request;
-  request.set_meaning(meaning);
+  request.set_meaning(kernel.meaning());
+  request.set_proof(kernel.proof());
+  *request.mutable_wanted() = keyOf(kernel.spec(), kernel.meaning());
   request.set_objective(objective);
   const v1::JobList list = call(&Stub::ListResults, request, v1::JobList(), kBriefly);
   return {list.jobs().begin(), list.jobs().end()};
 }
 
+std::vector<v1::Job> Connection::results(const std::string& meaning, v1::Objective objective) {
+  v1::InspectedKernel kernel;
+  kernel.set_meaning(meaning);
+  return results(kernel, objective);
+}
+
 v1::StoredCode Connection::code(const v1::Job& job, bool withSpec) {
+  if (job.has_borrowed()) return job.borrowed();
   v1::GetCodeRequest request;
   request.set_job_id(job.id());
   request.set_objective(job.options().objective());
@@ -248,10 +259,19 @@ std::string Connection::dashboard() {
   return call(&Stub::GetDashboard, v1::Nothing(), v1::Dashboard(), kBriefly).url();
 }
 
-v1::Token Connection::addToken(const std::string& name, v1::Role role) {
+v1::GrantList Connection::share(const v1::ShareRequest& request) {
+  return call(&Stub::Share, request, v1::GrantList(), kNoRetry);
+}
+
+v1::GrantList Connection::grants() {
+  return call(&Stub::ListGrants, v1::Nothing(), v1::GrantList(), kBriefly);
+}
+
+v1::Token Connection::addToken(const std::string& name, v1::Role role, bool inherits) {
   v1::Token token;
   token.set_name(name);
   token.set_role(role);
+  token.set_inherits(inherits);
   return call(&Stub::AddToken, token, v1::Token(), kNoRetry);
 }
 

@@ -40,6 +40,8 @@ class Connection {
   std::vector<v1::Job> bests();
   std::vector<v1::Trial> trials(int64_t jobId);
   std::vector<v1::Job> results(const std::string& meaning, v1::Objective objective);
+  /// Borrowed ones included.
+  std::vector<v1::Job> results(const v1::InspectedKernel& kernel, v1::Objective objective);
   /// For the job's objective.
   v1::StoredCode code(const v1::Job& job, bool withSpec);
   v1::WorkerList workers();
@@ -47,9 +49,11 @@ class Connection {
   v1::Roof roof(const std::string& machineClass, int threads);
   /// Empty where the server has none.
   std::string dashboard();
+  v1::GrantList share(const v1::ShareRequest& request);
+  v1::GrantList grants();
 
   // For admins.
-  v1::Token addToken(const std::string& name, v1::Role role);
+  v1::Token addToken(const std::string& name, v1::Role role, bool inherits);
   void revokeToken(const std::string& name);
   v1::TokenList tokens();
   void backUp(const std::function<void(std::string_view)>& receive);

@@ -28,6 +28,11 @@ bool hasSize(const v1::KernelKey& key, const v1::Size& wanted) {
   });
 }
 
+/// A borrowed result has no number, also once it is in a lock.
+std::string originOf(const v1::Job& job) {
+  return job.id() == 0 ? "another user's job" : fmt::format("job {}", job.id());
+}
+
 std::string describeMiss(const v1::KernelKey& wanted, const std::string& machineClass,
                          const std::vector<v1::Job>& stored) {
   std::string text = fmt::format("no result for {} with {}, on {}", wanted.function(),
@@ -35,7 +40,7 @@ std::string describeMiss(const v1::KernelKey& wanted, const std::string& machine
   if (stored.empty()) return text + "; none is stored for the function as it now stands";
   text += "; these are stored:";
   for (const v1::Job& job : stored) {
-    text += fmt::format("\n  job {}: {}, on {} ({:.2f}x)", job.id(), describeKey(job.key()),
+    text += fmt::format("\n  {}: {}, on {} ({:.2f}x)", originOf(job), describeKey(job.key()),
                         job.machine().machine_class(), speedupOf(job.result()));
   }
   return text;
@@ -102,8 +107,8 @@ StoredResults nearestOf(std::vector<v1::Job> jobs, const v1::KernelKey& wanted,
                      distanceBetween(one.key(), wanted));
   });
   return {.jobs = {job},
-          .notes = {fmt::format("{} takes the nearest result, which is job {}'s: {}, on {}",
-                                wanted.function(), job.id(), describeKey(job.key()),
+          .notes = {fmt::format("{} takes the nearest result, which is {}'s: {}, on {}",
+                                wanted.function(), originOf(job), describeKey(job.key()),
                                 job.machine().machine_class())}};
 }
 
@@ -121,9 +126,8 @@ StoredResults formsOf(const Arguments& arguments, const std::vector<v1::Job>& jo
     if (const auto [twin, isNew] = classesByKind.try_emplace(kind, name); isNew) {
       forms.jobs.push_back(job);
     } else {
-      forms.notes.push_back(
-          fmt::format("job {} is left out, since a program cannot tell {} from {}", job.id(), name,
-                      twin->second));
+      forms.notes.push_back(fmt::format("{} is left out, since a program cannot tell {} from {}",
+                                        originOf(job), name, twin->second));
     }
   }
   return forms;
@@ -169,11 +173,16 @@ StoredResults findResults(const Arguments& arguments, const KernelFile& file,
   std::string misses;
   for (const v1::InspectedKernel& kernel : file.kernels()) {
     const v1::KernelKey wanted = keyOf(kernel.spec(), kernel.meaning());
-    const std::vector<v1::Job> stored = connection.results(kernel.meaning(), objective);
-    const StoredResults chosen = selectResults(arguments, stored, wanted, machineClass);
+    const std::vector<v1::Job> stored = connection.results(kernel, objective);
+    // What a stranger tunes must not change a build that has a result without it.
+    std::vector<v1::Job> seen = stored;
+    std::erase_if(seen, [](const v1::Job& job) { return job.has_borrowed(); });
+    StoredResults chosen = selectResults(arguments, seen, wanted, machineClass);
+    if (chosen.jobs.empty()) chosen = selectResults(arguments, stored, wanted, machineClass);
     found.notes.insert(found.notes.end(), chosen.notes.begin(), chosen.notes.end());
     for (const v1::Job& job : chosen.jobs) {
       found.jobs.push_back(job);
+      if (job.has_borrowed()) found.jobs.back().set_file(arguments.file);
       found.functions.push_back(storedFunction(job, connection.code(job, false)));
     }
     if (chosen.jobs.empty()) {

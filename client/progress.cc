@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "client/output.h"
+#include "client/terminal_text.h"
 #include "proto/records.h"
 #include "report/readings.h"
 #include "report/summary.h"
@@ -79,8 +80,9 @@ void Progress::say(const std::string& line) {
 
 void Progress::draw(const v1::Job& job) {
   const size_t room = terminalColumns() - 1;  // A line that wrapped could not be drawn over.
-  const std::string status = statusOf(job);
-  const std::string line = fmt::format("{} {} {}", job.key().function(), barOf(job), status);
+  const std::string status = asOneLine(statusOf(job));
+  const std::string line =
+      fmt::format("{} {} {}", asOneLine(job.key().function()), barOf(job), status);
   fmt::print(stderr, "{}{}", kClearLine, line.size() <= room ? line : status.substr(0, room));
   drawn_ = true;
 }

@@ -92,6 +92,46 @@ constexpr std::array kMigrations = {
     CREATE INDEX catalogue_by_meaning ON catalogue (meaning);
     CREATE INDEX bests_by_job ON bests (job_id);
     )",
+    // A job has an owner, and a key a best for each. db/owners.cc fills in what SQL cannot read.
+    R"(
+    DROP TABLE catalogue;
+    CREATE TABLE catalogue (
+      job_id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+      meaning TEXT NOT NULL,
+      words TEXT NOT NULL,
+      owner TEXT NOT NULL);
+    CREATE INDEX catalogue_by_meaning ON catalogue (meaning);
+
+    ALTER TABLE bests RENAME TO old_bests;
+    CREATE TABLE bests (
+      meaning TEXT NOT NULL,
+      objective TEXT NOT NULL,
+      variant TEXT NOT NULL,
+      machine_class TEXT NOT NULL,
+      owner TEXT NOT NULL,
+      job_id INTEGER NOT NULL REFERENCES jobs,
+      arrival INTEGER NOT NULL,  -- The order in which a meaning's rows were first made.
+      PRIMARY KEY (meaning, objective, variant, machine_class, owner)) WITHOUT ROWID;
+    INSERT INTO bests SELECT meaning, objective, variant, machine_class, '', job_id, 0 FROM old_bests;
+    DROP TABLE old_bests;
+    CREATE INDEX bests_by_job ON bests (job_id);
+
+    CREATE TABLE grants (
+      reader TEXT NOT NULL REFERENCES tokens ON DELETE CASCADE,
+      owner TEXT NOT NULL,
+      job_id INTEGER NOT NULL,  -- 0 for all of the owner's.
+      PRIMARY KEY (reader, owner, job_id)) WITHOUT ROWID;
+
+    -- Where each job was submitted from, for lists, which cannot afford to read its spec.
+    CREATE TABLE folders (
+      job_id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+      path TEXT NOT NULL);
+
+    -- Whose the last revoked token of each name was.
+    CREATE TABLE former_users (
+      name TEXT PRIMARY KEY,
+      user TEXT NOT NULL) WITHOUT ROWID;
+    )",
 };
 
 }  // namespace

@@ -5,8 +5,11 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include <sstream>
+
 #include "base/descriptor.h"
 #include "db/migrations.h"
+#include "db/owners.h"
 #include "proto/records.h"
 
 namespace tunectl::db {
@@ -77,9 +80,18 @@ std::optional<Record> recordOf(SQLite::Statement query) {
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& path) : path_(std::filesystem::absolute(path)) {
+struct Store::Writing {
+  std::unique_ptr<SQLite::Statement> updateJob;
+  std::unique_ptr<SQLite::Statement> saveTrial;
+  bool defersCommits = false;
+  bool hasUncommitted = false;
+  int writesUnderWay = 0;
+};
+
+Store::Store(const std::filesystem::path& path)
+    : path_(std::filesystem::absolute(path)), writing_(std::make_shared<Writing>()) {
   try {
-    database_ = std::make_unique<SQLite::Database>(path_.string(),
+    database_ = std::make_shared<SQLite::Database>(path_.string(),
                                                    SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
     database_->setBusyTimeout(10'000);  // For someone who is reading the file with another tool.
     migrate(*database_);
@@ -87,34 +99,58 @@ Store::Store(const std::filesystem::path& path) : path_(std::filesystem::absolut
     database_->exec(hasWriteAheadLog_ ? "PRAGMA journal_mode = WAL"
                                       : "PRAGMA journal_mode = DELETE");
     database_->exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
-    const auto missing = recordsOf<v1::Job>(prepare(
-        *database_,
-        "SELECT record FROM jobs WHERE id > (SELECT coalesce(max(job_id), 0) FROM catalogue)"));
-    if (missing.empty()) return;
-    write([&] {
-      for (const v1::Job& job : missing) catalogue(job);
-    });
+    catalogueMigratedJobs();
   } catch (const std::runtime_error& error) {
     throw SystemError(fmt::format("cannot open the database {}: {}", path.string(), error.what()));
   }
 }
 
-Store::~Store() = default;
+Store Store::of(const std::string& owner) const {
+  Store view = *this;
+  view.owner_ = owner;
+  return view;
+}
+
+void Store::deferCommits() { writing_->defersCommits = true; }
+
+bool Store::hasUncommitted() const { return writing_->hasUncommitted; }
+
+void Store::catalogueMigratedJobs() {
+  auto missing = recordsOf<v1::Job>(prepare(
+      *database_,
+      "SELECT record FROM jobs WHERE id > (SELECT coalesce(max(job_id), 0) FROM catalogue)"));
+  if (missing.empty()) return;
+  write([&] {
+    for (v1::Job& job : missing) {
+      if (job.owner().empty()) job.set_owner(formerOwnerOf(job));
+      saveJob(job);
+      for (const auto& spec : recordsOf<v1::KernelSpec>(
+               prepare(*database_, "SELECT record FROM specs WHERE job_id = ?", job.id()))) {
+        prepare(*database_, "INSERT OR REPLACE INTO folders VALUES (?, ?)", job.id(),
+                spec.source().directory())
+            .exec();
+      }
+      prepare(*database_, "UPDATE bests SET owner = ? WHERE job_id = ?", job.owner(), job.id())
+          .exec();
+    }
+    separateBests(*this, std::move(missing));
+  });
+}
 
 void Store::write(const std::function<void()>& statements) {
   try {
-    if (!std::exchange(hasUncommitted_, true)) database_->exec("BEGIN IMMEDIATE");
-    ++writesUnderWay_;
+    if (!std::exchange(writing_->hasUncommitted, true)) database_->exec("BEGIN IMMEDIATE");
+    ++writing_->writesUnderWay;
     statements();
   } catch (const SQLite::Exception& error) {
     abandon(error);
   }
-  if (--writesUnderWay_ == 0 && !defersCommits_) commit();
+  if (--writing_->writesUnderWay == 0 && !writing_->defersCommits) commit();
 }
 
 void Store::commit() {
   try {
-    if (std::exchange(hasUncommitted_, false)) database_->exec("COMMIT");
+    if (std::exchange(writing_->hasUncommitted, false)) database_->exec("COMMIT");
   } catch (const SQLite::Exception& error) {
     abandon(error);
   }
@@ -122,8 +158,8 @@ void Store::commit() {
 
 void Store::abandon(const std::exception& cause) {
   database_->tryExec("ROLLBACK");  // After some errors, SQLite has already.
-  hasUncommitted_ = false;
-  writesUnderWay_ = 0;
+  writing_->hasUncommitted = false;
+  writing_->writesUnderWay = 0;
   throw SystemError(fmt::format("cannot write to {}: {}", path_.string(), cause.what()));
 }
 
@@ -133,12 +169,14 @@ v1::Job Store::addJob(v1::Job job, const v1::KernelSpec& spec) {
     job.set_id(database_->getLastInsertRowid());
     saveJob(job);
     prepare(*database_, "INSERT INTO specs VALUES (?, ?)", job.id(), spec).exec();
+    prepare(*database_, "INSERT INTO folders VALUES (?, ?)", job.id(), spec.source().directory())
+        .exec();
   });
   return job;
 }
 
 void Store::updateJob(const v1::Job& job) {
-  execute(updateJob_, *database_, "UPDATE jobs SET state = ?, record = ? WHERE id = ?",
+  execute(writing_->updateJob, *database_, "UPDATE jobs SET state = ?, record = ? WHERE id = ?",
           nameOf(job.state()), job, job.id());
 }
 
@@ -146,8 +184,8 @@ void Store::catalogue(const v1::Job& job) {
   const std::string words =
       fmt::format("{} {} {} {} {}", job.file(), variantOf(job.key()), job.machine().machine_class(),
                   nameOf(job.state()), job.submitter());
-  prepare(*database_, "INSERT OR REPLACE INTO catalogue VALUES (?, ?, lower(?))", job.id(),
-          job.key().meaning(), words)
+  prepare(*database_, "INSERT OR REPLACE INTO catalogue VALUES (?, ?, lower(?), ?)", job.id(),
+          job.key().meaning(), words, job.owner())
       .exec();
 }
 
@@ -164,7 +202,7 @@ void Store::saveTrial(const v1::Job& job, const v1::Trial& trial) {
   std::optional<double> seconds;
   if (trial.has_measurement()) seconds = trial.measurement().seconds();
   write([&] {
-    execute(saveTrial_, *database_,
+    execute(writing_->saveTrial, *database_,
             "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (job_id, number) "
             "DO UPDATE SET outcome = ?4, seconds = ?5, record = ?6",
             job.id(), trial.number(), trial.candidate().recipe(), outcome, seconds, trial);
@@ -193,8 +231,12 @@ void Store::saveResults(const v1::Job& job, const std::map<v1::Objective, v1::Tu
 
 void Store::makeBest(const v1::Job& job, v1::Objective objective) {
   write([&] {
-    prepare(*database_, "INSERT OR REPLACE INTO bests VALUES (?, ?, ?, ?, ?)", job.key().meaning(),
-            nameOf(objective), variantOf(job.key()), job.machine().machine_class(), job.id())
+    prepare(*database_,
+            "INSERT INTO bests VALUES (?1, ?2, ?3, ?4, ?5, ?6, "
+            "(SELECT coalesce(max(arrival), 0) + 1 FROM bests WHERE meaning = ?1)) "
+            "ON CONFLICT DO UPDATE SET job_id = ?6",
+            job.key().meaning(), nameOf(objective), variantOf(job.key()),
+            job.machine().machine_class(), job.owner(), job.id())
         .exec();
   });
 }
@@ -230,14 +272,31 @@ std::optional<v1::Job> Store::job(int64_t id) {
   return recordOf<v1::Job>(prepare(*database_, "SELECT record FROM jobs WHERE id = ?", id));
 }
 
-std::vector<v1::Job> Store::jobs(const v1::ListJobsRequest& request) {
-  return recordsOf<v1::Job>(
-      prepare(*database_,
-              "SELECT record FROM catalogue CROSS JOIN jobs ON id = job_id "
-              "WHERE job_id < ? AND instr(words, lower(?)) "
-              "AND (NOT ? OR job_id IN (SELECT job_id FROM bests)) ORDER BY job_id DESC LIMIT ?",
-              request.before_id() > 0 ? request.before_id() : INT64_MAX, request.search(),
-              static_cast<int>(request.only_bests()), request.limit()));
+std::vector<v1::Job> Store::jobs(const v1::ListJobsRequest& request,
+                                 const std::optional<Reader>& reader) {
+  constexpr size_t kMostWords = 32;
+  std::string sql =
+      "SELECT record FROM catalogue AS c CROSS JOIN jobs ON id = c.job_id WHERE c.job_id < ?";
+  std::vector<std::string> texts;
+  std::istringstream search(request.search());
+  for (std::string word; search >> word; texts.push_back(word)) {
+    if (texts.size() == kMostWords)
+      throw InputError(fmt::format("a search takes up to {} words", kMostWords));
+    sql += " AND instr(words, lower(?))";
+  }
+  if (request.only_bests()) sql += " AND c.job_id IN (SELECT job_id FROM bests)";
+  if (reader) {
+    sql +=
+        " AND (c.owner = ? OR EXISTS (SELECT 1 FROM grants AS g "
+        "WHERE reader = ? AND g.owner = c.owner AND g.job_id IN (0, c.job_id)))";
+    texts.insert(texts.end(), {reader->user, reader->name});
+  }
+  SQLite::Statement query(*database_, sql + " ORDER BY c.job_id DESC LIMIT ?");
+  int index = 0;
+  query.bind(++index, request.before_id() > 0 ? request.before_id() : INT64_MAX);
+  for (const std::string& text : texts) query.bind(++index, text);
+  query.bind(++index, request.limit());
+  return recordsOf<v1::Job>(std::move(query));
 }
 
 std::vector<v1::Job> Store::jobsWithMeaning(const std::string& meaning) {
@@ -256,6 +315,11 @@ v1::KernelSpec Store::spec(int64_t jobId) {
   return recordOf<v1::KernelSpec>(
              prepare(*database_, "SELECT record FROM specs WHERE job_id = ?", jobId))
       .value();
+}
+
+std::string Store::folder(int64_t jobId) {
+  SQLite::Statement query = prepare(*database_, "SELECT path FROM folders WHERE job_id = ?", jobId);
+  return query.executeStep() ? query.getColumn(0).getString() : "";
 }
 
 std::optional<v1::TunedCode> Store::code(int64_t jobId, v1::Objective objective) {
@@ -280,17 +344,27 @@ std::optional<v1::Job> Store::best(const v1::KernelKey& key, const std::string& 
                                    v1::Objective objective) {
   const std::optional<v1::Job> job = recordOf<v1::Job>(
       prepare(*database_,
-              "SELECT record FROM bests JOIN jobs ON id = job_id "
-              "WHERE meaning = ? AND objective = ? AND variant = ? AND machine_class = ?",
-              key.meaning(), nameOf(objective), variantOf(key), machineClass));
+              "SELECT record FROM bests JOIN jobs ON id = job_id WHERE meaning = ? "
+              "AND objective = ? AND variant = ? AND machine_class = ? AND owner = ?",
+              key.meaning(), nameOf(objective), variantOf(key), machineClass, owner_));
   return job ? answerFor(*job, objective) : std::nullopt;
 }
 
+std::optional<v1::Job> Store::bestLike(const v1::Job& job, v1::Objective objective) const {
+  return of(job.owner()).best(job.key(), job.machine().machine_class(), objective);
+}
+
 std::vector<v1::Job> Store::bests(const std::string& meaning, v1::Objective objective) {
+  std::vector<v1::Job> jobs = everyonesBests(meaning, objective);
+  std::erase_if(jobs, [&](const v1::Job& job) { return job.owner() != owner_; });
+  return jobs;
+}
+
+std::vector<v1::Job> Store::everyonesBests(const std::string& meaning, v1::Objective objective) {
   std::vector<v1::Job> jobs =
       recordsOf<v1::Job>(prepare(*database_,
                                  "SELECT record FROM bests JOIN jobs ON id = job_id "
-                                 "WHERE meaning = ? AND objective = ? ORDER BY id",
+                                 "WHERE meaning = ? AND objective = ? ORDER BY arrival, id",
                                  meaning, nameOf(objective)));
   for (v1::Job& job : jobs) job = answerFor(job, objective).value();
   return jobs;
@@ -319,15 +393,81 @@ void Store::addToken(const v1::Token& token, const std::string& hash) {
   });
 }
 
-void Store::deleteToken(const std::string& name) {
-  write([&] { prepare(*database_, "DELETE FROM tokens WHERE name = ?", name).exec(); });
+void Store::deleteToken(const v1::Token& token) {
+  write([&] {
+    prepare(*database_, "DELETE FROM tokens WHERE name = ?", token.name()).exec();
+    prepare(*database_, "INSERT OR REPLACE INTO former_users VALUES (?, ?)", token.name(),
+            token.user())
+        .exec();
+  });
 }
 
 std::map<std::string, v1::Token> Store::tokensByHash() {
   std::map<std::string, v1::Token> tokens;
-  for (SQLite::Statement query(*database_, "SELECT hash, record FROM tokens"); query.executeStep();)
-    tokens[query.getColumn(0).getString()].ParseFromString(query.getColumn(1).getString());
+  SQLite::Statement query(*database_, "SELECT hash, record FROM tokens");
+  while (query.executeStep()) {
+    v1::Token& token = tokens[query.getColumn(0).getString()];
+    token.ParseFromString(query.getColumn(1).getString());
+    if (token.user().empty()) token.set_user(token.name());  // From before schema 5.
+  }
   return tokens;
+}
+
+bool Store::hasToken(const std::string& hash) {
+  return prepare(*database_, "SELECT 1 FROM tokens WHERE hash = ?", hash).executeStep();
+}
+
+std::string Store::formerUser(const std::string& name) {
+  SQLite::Statement query =
+      prepare(*database_, "SELECT user FROM former_users WHERE name = ?", name);
+  return query.executeStep() ? query.getColumn(0).getString() : name;  // As before schema 5.
+}
+
+int64_t Store::countJobsOf(const std::string& owner) {
+  SQLite::Statement query =
+      prepare(*database_, "SELECT count(*) FROM catalogue WHERE owner = ?", owner);
+  query.executeStep();
+  return query.getColumn(0).getInt64();
+}
+
+void Store::addGrant(const std::string& owner, const v1::Grant& grant) {
+  write([&] {
+    prepare(*database_, "INSERT OR IGNORE INTO grants VALUES (?, ?, ?)", grant.reader(), owner,
+            grant.job_id())
+        .exec();
+  });
+}
+
+bool Store::deleteGrant(const std::string& owner, const v1::Grant& grant) {
+  int deleted = 0;
+  write([&] {
+    deleted = prepare(*database_,
+                      "DELETE FROM grants WHERE reader = ? AND owner = ? AND ? IN (0, job_id)",
+                      grant.reader(), owner, grant.job_id())
+                  .exec();
+  });
+  return deleted > 0;
+}
+
+bool Store::isGranted(const std::string& owner, const v1::Grant& grant) {
+  return prepare(*database_,
+                 "SELECT 1 FROM grants WHERE reader = ? AND owner = ? AND job_id IN (0, ?)",
+                 grant.reader(), owner, grant.job_id())
+      .executeStep();
+}
+
+std::vector<v1::Grant> Store::grantsOf(const std::string& owner, bool withOthersSingleJobs) {
+  SQLite::Statement query =
+      prepare(*database_,
+              "SELECT job_id, reader FROM grants "
+              "WHERE owner = ? OR (? AND job_id != 0) ORDER BY job_id, reader",
+              owner, static_cast<int>(withOthersSingleJobs));
+  std::vector<v1::Grant> grants;
+  while (query.executeStep()) {
+    grants.emplace_back().set_job_id(query.getColumn(0).getInt64());
+    grants.back().set_reader(query.getColumn(1).getString());
+  }
+  return grants;
 }
 
 void Store::copyTo(const std::string& path) const {

@@ -13,10 +13,15 @@
 
 namespace SQLite {
 class Database;
-class Statement;
 }  // namespace SQLite
 
 namespace tunectl::db {
+
+/// Someone who sees their own jobs and those that are granted to their token.
+struct Reader {
+  std::string name;  ///< The token's.
+  std::string user;
+};
 
 /// Jobs, trials and results in SQLite. One thread may use it at a time, and one process may write
 /// the file. Each write is one transaction, on disk when it returns, until `deferCommits`.
@@ -24,11 +29,14 @@ class Store {
  public:
   /// Creates or migrates the file. Throws SystemError.
   explicit Store(const std::filesystem::path& path);
-  ~Store();
+
+  /// The same database and transaction, where `best` and `bests` know only this owner's results.
+  /// A job is tuned against that, and so can neither learn of another's nor replace them.
+  Store of(const std::string& owner) const;
 
   /// From now on, writes share a transaction until `commit`. One that fails undoes them all.
-  void deferCommits() { defersCommits_ = true; }
-  bool hasUncommitted() const { return hasUncommitted_; }
+  void deferCommits();
+  bool hasUncommitted() const;
   void commit();
 
   /// Returns the job with its number.
@@ -37,7 +45,7 @@ class Store {
   /// Adds or updates a trial, together with the job that counts it.
   void saveTrial(const v1::Job& job, const v1::Trial& trial);
   /// Saves a job that is done, with the code of each new result that has any. A result becomes its
-  /// key's best for its objective if its `best_job_id` is the job's own.
+  /// owner's best for its key and objective if its `best_job_id` is the job's own.
   void saveResults(const v1::Job& job, const std::map<v1::Objective, v1::TunedCode>& code);
 
   void makeBest(const v1::Job& job, v1::Objective objective);
@@ -47,11 +55,15 @@ class Store {
   int deleteTrialsBut(int64_t jobId, const std::set<int>& kept);
 
   std::optional<v1::Job> job(int64_t id);
-  std::vector<v1::Job> jobs(const v1::ListJobsRequest& request);
+  /// Everyone's, where there is no reader.
+  std::vector<v1::Job> jobs(const v1::ListJobsRequest& request,
+                            const std::optional<Reader>& reader);
   /// Oldest first.
   std::vector<v1::Job> jobsWithMeaning(const std::string& meaning);
   std::vector<v1::Job> unfinishedJobs();
   v1::KernelSpec spec(int64_t jobId);
+  /// What its spec's relative paths start from.
+  std::string folder(int64_t jobId);
   std::optional<v1::TunedCode> code(int64_t jobId, v1::Objective objective);
 
   /// In order of number, those that have not finished included.
@@ -62,13 +74,29 @@ class Store {
   std::optional<v1::Job> best(const v1::KernelKey& key, const std::string& machineClass,
                               v1::Objective objective);
   std::vector<v1::Job> bests(const std::string& meaning, v1::Objective objective);
+  /// Of the same owner, key and machine class.
+  std::optional<v1::Job> bestLike(const v1::Job& job, v1::Objective objective) const;
+  /// Whoever first had a result for a key comes first, and keeps that place.
+  std::vector<v1::Job> everyonesBests(const std::string& meaning, v1::Objective objective);
 
   void saveRoof(const std::string& machineClass, const v1::Roof& roof);
   std::map<int, v1::Roof> roofsByThreads(const std::string& machineClass);
 
   void addToken(const v1::Token& token, const std::string& hash);
-  void deleteToken(const std::string& name);
+  /// What was granted to it goes too.
+  void deleteToken(const v1::Token& token);
   std::map<std::string, v1::Token> tokensByHash();
+  bool hasToken(const std::string& hash);
+  /// Whose the name's last revoked token was.
+  std::string formerUser(const std::string& name);
+  int64_t countJobsOf(const std::string& owner);
+
+  void addGrant(const std::string& owner, const v1::Grant& grant);
+  /// One for all jobs takes those for single ones with it. False where there was none.
+  bool deleteGrant(const std::string& owner, const v1::Grant& grant);
+  /// By itself, or as one of all its owner's.
+  bool isGranted(const std::string& owner, const v1::Grant& grant);
+  std::vector<v1::Grant> grantsOf(const std::string& owner, bool withOthersSingleJobs);
 
   /// Writes what is committed to a new file, through a connection of its own. Another thread may
   /// use the store meanwhile if it `hasWriteAheadLog`.
@@ -77,19 +105,19 @@ class Store {
   const std::filesystem::path& path() const { return path_; }
 
  private:
+  struct Writing;
+
   void write(const std::function<void()>& statements);
   [[noreturn]] void abandon(const std::exception& cause);
   void updateJob(const v1::Job& job);
   void catalogue(const v1::Job& job);
+  void catalogueMigratedJobs();
 
   std::filesystem::path path_;
-  std::unique_ptr<SQLite::Database> database_;
-  std::unique_ptr<SQLite::Statement> updateJob_;
-  std::unique_ptr<SQLite::Statement> saveTrial_;
+  std::shared_ptr<SQLite::Database> database_;
+  std::shared_ptr<Writing> writing_;
   bool hasWriteAheadLog_ = false;
-  bool defersCommits_ = false;
-  bool hasUncommitted_ = false;
-  int writesUnderWay_ = 0;
+  std::string owner_;
 };
 
 }  // namespace tunectl::db

@@ -24,6 +24,19 @@ std::optional<InputError> refusalOf(const std::function<void()>& work) {
   }
 }
 
+/// No job or lock holds it, unlike its hash, so a server takes it as proof that a caller has the
+/// kernel.
+std::string proofOfCall(const ParsedSource& source, const v1::KernelSpec& spec) {
+  std::string meanings = meaningOf(source, spec.function(), spec.threads());
+  if (spec.has_init_source()) {
+    meanings += meaningOf(ParsedSource(spec.init_source(), spec.floating_point()),
+                          spec.init_function(), spec.threads());
+  } else if (!spec.init_function().empty()) {
+    meanings += meaningOf(source, spec.init_function(), spec.threads());
+  }
+  return meanings;
+}
+
 class Inspection {
  public:
   Inspection(ParsedSource& source, const v1::InspectRequest& request, const Build& build)
@@ -45,7 +58,8 @@ class Inspection {
       if (!takesAll) describe(spec.function(), kernel);
       spec.set_keeps_to_xfor(request_.has_keeps_to_xfor() ? request_.keeps_to_xfor()
                                                           : hasHoles(spec.function()));
-      kernel.set_meaning(meaningOfCall(source_, spec));
+      kernel.set_proof(proofOfCall(source_, spec));
+      kernel.set_meaning(sha256(kernel.proof()));
       *spec.mutable_source() = source_.source();
       *kernel.mutable_spec() = std::move(spec);
     }
@@ -178,14 +192,7 @@ class Inspection {
 }  // namespace
 
 std::string meaningOfCall(const ParsedSource& source, const v1::KernelSpec& spec) {
-  std::string meanings = meaningOf(source, spec.function(), spec.threads());
-  if (spec.has_init_source()) {
-    meanings += meaningOf(ParsedSource(spec.init_source(), spec.floating_point()),
-                          spec.init_function(), spec.threads());
-  } else if (!spec.init_function().empty()) {
-    meanings += meaningOf(source, spec.init_function(), spec.threads());
-  }
-  return sha256(meanings);
+  return sha256(proofOfCall(source, spec));
 }
 
 v1::InspectReply inspectKernels(const v1::InspectRequest& request,

@@ -27,7 +27,7 @@ void checkLimits(double budgetSeconds, int trials) {
 
 }  // namespace
 
-v1::Job newJob(const v1::SubmitRequest& request, const std::string& submitter) {
+v1::Job newJob(const v1::SubmitRequest& request, const Caller& caller) {
   checkLimits(request.options().budget_seconds(), request.options().max_trials());
   if (!v1::Objective_IsValid(request.options().objective())) {
     throw InputError("the server does not know that objective", "upgrade the server");
@@ -41,7 +41,8 @@ v1::Job newJob(const v1::SubmitRequest& request, const std::string& submitter) {
   job.set_submitted_unix_seconds(std::time(nullptr));
   job.set_note(request.spec().source().note());
   job.set_version(version());
-  job.set_submitter(submitter);
+  job.set_submitter(caller.name);
+  job.set_owner(caller.user);
   if (job.ByteSizeLong() > kMaxRecordBytes) {
     throw InputError("the job's names, sizes and flags take more than 256 KiB");
   }

@@ -12,6 +12,7 @@
 #include "proto/engine_child.h"
 #include "proto/records.h"
 #include "server/policy.h"
+#include "server/privacy.h"
 
 namespace tunectl::server {
 namespace {
@@ -40,7 +41,8 @@ void findSuccessor(db::Store& store, const v1::Job& forgotten, v1::Objective obj
   std::vector<v1::Job> peers = store.jobsWithMeaning(forgotten.key().meaning());
   std::erase_if(peers, [&](const v1::Job& job) {
     return variantOf(job.key()) != variantOf(forgotten.key()) || !answerFor(job, objective) ||
-           job.machine().machine_class() != forgotten.machine().machine_class();
+           job.machine().machine_class() != forgotten.machine().machine_class() ||
+           job.owner() != forgotten.owner();
   });
   std::optional<v1::Job> best;
   for (const v1::Job& job : peers) {
@@ -88,14 +90,9 @@ void checkExported(const v1::ExportedResult& exported) {
 
 }  // namespace
 
-v1::Job storedJob(db::Store& store, int64_t id) {
-  std::optional<v1::Job> stored = store.job(id);
-  if (!stored) throw InputError(fmt::format("there is no job {}", id), "see `tunectl jobs`");
-  return *std::move(stored);
-}
-
-v1::TrialList Archive::listTrials(const v1::ListTrialsRequest& request) {
+v1::TrialList Archive::listTrials(const Caller& caller, const v1::ListTrialsRequest& request) {
   return ledger_.read([&](Lock&) {
+    visibleJob(ledger_.store(), caller, request.job_id());
     v1::TrialList list;
     for (v1::Trial& trial :
          ledger_.store().finishedTrials(request.job_id(), request.after_number(), kTrialsPerPage)) {
@@ -105,19 +102,29 @@ v1::TrialList Archive::listTrials(const v1::ListTrialsRequest& request) {
   });
 }
 
-v1::JobList Archive::listResults(const v1::ListResultsRequest& request) {
+v1::JobList Archive::listResults(const Caller& caller, const v1::ListResultsRequest& request) {
+  return ledger_.read([&](Lock&) { return resultsFor(ledger_.store(), caller, request); });
+}
+
+std::vector<v1::Objective> Archive::bestFor(const v1::Job& job) {
   return ledger_.read([&](Lock&) {
-    const std::vector<v1::Job> jobs = ledger_.store().bests(request.meaning(), request.objective());
-    v1::JobList list;
-    list.mutable_jobs()->Add(jobs.begin(), jobs.end());
-    return list;
+    std::vector<v1::Objective> objectives;
+    for (const v1::Result* result : resultsOf(job)) {
+      const std::optional<v1::Job> holder = ledger_.store().bestLike(job, result->objective());
+      if (holder && holder->id() == job.id()) objectives.push_back(result->objective());
+    }
+    return objectives;
   });
 }
 
-v1::StoredCode Archive::code(const v1::GetCodeRequest& request) {
+std::string Archive::folderOf(const v1::Job& job) {
+  return ledger_.read([&](Lock&) { return ledger_.store().folder(job.id()); });
+}
+
+v1::StoredCode Archive::code(const Caller& caller, const v1::GetCodeRequest& request) {
   return ledger_.read([&](Lock&) {
     db::Store& store = ledger_.store();
-    const v1::Job job = storedJob(store, request.job_id());
+    const v1::Job job = visibleJob(store, caller, request.job_id());
     const v1::Objective objective =
         request.has_objective() ? request.objective() : job.options().objective();
     v1::StoredCode stored;
@@ -136,8 +143,7 @@ v1::Roof Archive::roof(const v1::GetRoofRequest& request) {
 v1::Job Archive::forget(const Caller& caller, int64_t id) {
   return ledger_.change([&](Lock&) {
     db::Store& store = ledger_.store();
-    v1::Job job = storedJob(store, id);
-    requireOwner(caller, job);
+    v1::Job job = changeableJob(store, caller, id);
     if (!hasEnded(job)) {
       throw InputError(fmt::format("job {} is still {}", id, nameOf(job.state())),
                        "cancel it first");
@@ -164,7 +170,7 @@ v1::PruneReply Archive::prune(const v1::PruneRequest& request) {
   v1::ListJobsRequest next;
   next.set_limit(1);
   const auto pruneNext = [&](Lock&) {
-    std::vector<v1::Job> found = ledger_.store().jobs(next);
+    std::vector<v1::Job> found = ledger_.store().jobs(next, std::nullopt);
     if (found.empty()) return false;
     v1::Job& job = found[0];
     next.set_before_id(job.id());
@@ -191,6 +197,8 @@ v1::ImportReply Archive::import(const Caller& caller, const v1::ExportedResult& 
   job.set_state(v1::JOB_STATE_DONE);
   job.set_pruned(true);
   job.set_imported_by(caller.name);
+  job.set_owner(caller.user);  // Its submitter's name may be someone else's here.
+  job.clear_borrowed();
 
   EngineChild engine(confines_);
   engine.open(exported.spec(), job.machine(), 0);
@@ -203,7 +211,7 @@ v1::ImportReply Archive::import(const Caller& caller, const v1::ExportedResult& 
     db::Store& store = ledger_.store();
     std::map<v1::Objective, int64_t> holders;
     for (const v1::Result* result : resultsOf(job)) {
-      const auto holder = store.best(job.key(), job.machine().machine_class(), result->objective());
+      const auto holder = store.bestLike(job, result->objective());
       if (!deservesPlace(*result, holder)) holders[result->objective()] = holder->id();
     }
     v1::ImportReply reply;

@@ -7,9 +7,6 @@
 
 namespace tunectl::server {
 
-/// Throws InputError where there is none.
-v1::Job storedJob(db::Store& store, int64_t id);
-
 /// What can be asked of the stored jobs, and done to those that have ended. Any thread may call.
 class Archive {
  public:
@@ -17,12 +14,16 @@ class Archive {
 
   bool confinesEngines() const { return confines_; }
 
-  v1::TrialList listTrials(const v1::ListTrialsRequest& request);
-  v1::JobList listResults(const v1::ListResultsRequest& request);
-  v1::StoredCode code(const v1::GetCodeRequest& request);
+  v1::TrialList listTrials(const Caller& caller, const v1::ListTrialsRequest& request);
+  v1::JobList listResults(const Caller& caller, const v1::ListResultsRequest& request);
+  /// The objectives for which the job holds its owner's best.
+  std::vector<v1::Objective> bestFor(const v1::Job& job);
+  /// Where it was submitted from.
+  std::string folderOf(const v1::Job& job);
+  v1::StoredCode code(const Caller& caller, const v1::GetCodeRequest& request);
   v1::Roof roof(const v1::GetRoofRequest& request);
 
-  /// Where the job held a key's best, the best of the other jobs takes its place.
+  /// Where the job held a key's best, the best of its owner's other jobs takes its place.
   v1::Job forget(const Caller& caller, int64_t id);
   v1::PruneReply prune(const v1::PruneRequest& request);
   v1::ImportReply import(const Caller& caller, const v1::ExportedResult& exported);

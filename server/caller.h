@@ -11,6 +11,9 @@ struct Caller {
   std::string name;
   v1::Role role;
   std::string tokenHash;  ///< Empty for the owner of a Unix socket.
+  std::string user;       ///< What their jobs have as `owner`. A name may pass to someone else.
+
+  bool isAdmin() const { return role == v1::ROLE_ADMIN; }
 };
 
 /// The caller may not do this, at least not now.
@@ -25,11 +28,5 @@ class Denied : public InputError {
  private:
   Cause cause_;
 };
-
-inline void requireOwner(const Caller& caller, const v1::Job& job) {
-  if (caller.role == v1::ROLE_ADMIN || caller.name == job.submitter()) return;
-  throw Denied(Denied::Cause::WrongRole, "job " + std::to_string(job.id()) + " is not yours",
-               "ask its submitter or an admin");
-}
 
 }  // namespace tunectl::server

@@ -46,9 +46,13 @@ Gate::Gate(Ledger& ledger, bool needsTokens, std::string secret)
     : ledger_(ledger),
       needsTokens_(needsTokens),
       secret_(std::move(secret)),
-      owner_{userName(), v1::ROLE_ADMIN} {
+      owner_{.name = userName(), .role = v1::ROLE_ADMIN, .user = userName()} {
   ledger.read([&](Ledger::Lock&) {
     for (const auto& [hash, token] : ledger.store().tokensByHash()) remember(hash, token);
+    // A database without tokens has one user, whatever their account is called on this host.
+    v1::ListJobsRequest newest;
+    newest.set_limit(tokensByHash_.empty() ? 1 : 0);
+    for (const v1::Job& job : ledger.store().jobs(newest, std::nullopt)) owner_.user = job.owner();
   });
   if (!needsTokens) tickets_[sha256(ticketFor(owner_))] = "";
 }
@@ -64,7 +68,8 @@ void Gate::remember(const std::string& hash, const v1::Token& token) {
 
 Caller Gate::holderOf(const std::string& hash) const {
   const auto found = tokensByHash_.find(hash);
-  if (found != tokensByHash_.end()) return {found->second.name(), found->second.role(), hash};
+  if (found != tokensByHash_.end())
+    return {found->second.name(), found->second.role(), hash, found->second.user()};
   throw Denied(Denied::Cause::NoToken,
                hash == sha256("") ? "the server needs a token"
                                   : "the server does not know that token, or it was revoked",
@@ -100,11 +105,13 @@ Caller Gate::admit(const std::string& token, v1::Role needed) {
   return caller;
 }
 
-void Gate::admitReader(const std::string& ticketOrToken) {
+Caller Gate::admitReader(const std::string& ticketOrToken) {
   std::string hash = sha256(ticketOrToken);
   const std::lock_guard lock(mutex_);
   if (const auto ticket = tickets_.find(hash); ticket != tickets_.end()) hash = ticket->second;
-  check(hash.empty() ? owner_ : holderOf(hash), v1::ROLE_READ);
+  Caller caller = hash.empty() ? owner_ : holderOf(hash);
+  check(caller, v1::ROLE_READ);
+  return caller;
 }
 
 bool Gate::isRevoked(const Caller& caller) {
@@ -112,7 +119,7 @@ bool Gate::isRevoked(const Caller& caller) {
   return !caller.tokenHash.empty() && !tokensByHash_.contains(caller.tokenHash);
 }
 
-v1::Token Gate::addToken(const std::string& name, v1::Role role) {
+v1::Token Gate::addToken(const std::string& name, v1::Role role, bool inherits) {
   checkNewToken(name, role);
   const std::string secret = "tunectl_" + randomDigits();
   v1::Token token;
@@ -123,22 +130,32 @@ v1::Token Gate::addToken(const std::string& name, v1::Role role) {
     const std::lock_guard lock(mutex_);
     if (std::ranges::count(tokensByHash_, name, [](auto& one) { return one.second.name(); }) > 0) {
       throw InputError(fmt::format("there is a token named '{}'", name),
-                       "revoke it first; the new one then owns its jobs");
+                       "revoke it first, and then give --inherit if it is for the same user");
     }
+    const std::string former = ledger_.store().formerUser(name);
+    token.set_user(inherits ? former : name + '#' + randomDigits());
     ledger_.store().addToken(token, sha256(secret));
     remember(sha256(secret), token);
+    token.set_inherits(inherits);
+    token.set_earlier_jobs(ledger_.store().countJobsOf(former));
   });
   token.set_secret(secret);
   return token;
 }
 
-void Gate::revokeToken(const std::string& name) {
-  ledger_.change([&](Ledger::Lock&) {
+void Gate::revokeToken(const std::string& name,
+                       const std::function<void(const std::string&, Ledger::Lock&)>& alongside) {
+  ledger_.change([&](Ledger::Lock& ledgersLock) {
     const std::lock_guard lock(mutex_);
-    if (std::erase_if(tokensByHash_, [&](auto& one) { return one.second.name() == name; }) == 0) {
+    const auto found =
+        std::ranges::find(tokensByHash_, name, [](auto& one) { return one.second.name(); });
+    if (found == tokensByHash_.end()) {
       throw InputError(fmt::format("there is no token named {:?}", name), "see `tunectl tokens`");
     }
-    ledger_.store().deleteToken(name);
+    const v1::Token token = found->second;
+    tokensByHash_.erase(found);
+    ledger_.store().deleteToken(token);
+    if (alongside) alongside(token.user(), ledgersLock);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -22,15 +23,17 @@ class Gate {
   /// These two throw Denied.
   Caller admit(const std::string& token, v1::Role needed);
   /// Over HTTP, where even the owner needs a ticket or a token.
-  void admitReader(const std::string& ticketOrToken);
+  Caller admitReader(const std::string& ticketOrToken);
 
   bool isRevoked(const Caller& caller);
   /// A secret that only reads, for a browser's address bar. It ends with the caller's token.
   std::string ticketFor(const Caller& caller) const { return ticketFor(caller.tokenHash); }
 
-  /// The reply alone has the secret.
-  v1::Token addToken(const std::string& name, v1::Role role);
-  void revokeToken(const std::string& name);
+  /// The reply alone has the secret. It is a new user's, unless it `inherits`.
+  v1::Token addToken(const std::string& name, v1::Role role, bool inherits);
+  /// Calls `alongside` with the token's user, in the same action of the ledger.
+  void revokeToken(const std::string& name,
+                   const std::function<void(const std::string&, Ledger::Lock&)>& alongside = {});
   v1::TokenList tokens();
 
  private:
@@ -47,7 +50,7 @@ class Gate {
   Ledger& ledger_;
   const bool needsTokens_;
   const std::string secret_;
-  const Caller owner_;
+  Caller owner_;
   std::mutex mutex_;  ///< Taken after the ledger's.
   std::map<std::string, v1::Token> tokensByHash_;
   /// From a ticket's hash to its token's, so that no lookup's time depends on a secret.

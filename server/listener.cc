@@ -9,6 +9,7 @@
 #include "proto/refusal.h"
 #include "proto/service.grpc.pb.h"
 #include "proto/transport.h"
+#include "server/sharing.h"
 #include "server/web/web.h"
 
 namespace tunectl::server {
@@ -58,7 +59,8 @@ Status answer(Gate& gate, ServerContext& context, v1::Role needed,
 class TunerService final : public v1::Tuner::Service {
  public:
   TunerService(const server::Service& service, Web& web)
-      : gate_(service.gate),
+      : ledger_(service.ledger),
+        gate_(service.gate),
         scheduler_(service.scheduler),
         archive_(service.archive),
         web_(web),
@@ -110,34 +112,45 @@ class TunerService final : public v1::Tuner::Service {
                   [&](const Caller& caller) { *reply = archive_.forget(caller, request->id()); });
   }
 
+  Status Share(ServerContext* context, const v1::ShareRequest* request,
+               v1::GrantList* reply) override {
+    return answer(gate_, *context, v1::ROLE_SUBMIT,
+                  [&](const Caller& caller) { *reply = share(ledger_, caller, *request); });
+  }
+
+  Status ListGrants(ServerContext* context, const v1::Nothing*, v1::GrantList* reply) override {
+    return answer(gate_, *context, v1::ROLE_SUBMIT,
+                  [&](const Caller& caller) { *reply = grantsOf(ledger_, caller); });
+  }
+
   Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request,
                   v1::JobList* reply) override {
     return answer(gate_, *context, v1::ROLE_READ,
-                  [&](const Caller&) { *reply = scheduler_.listJobs(*request); });
+                  [&](const Caller& caller) { *reply = scheduler_.listJobs(caller, *request); });
   }
 
   Status ListTrials(ServerContext* context, const v1::ListTrialsRequest* request,
                     v1::TrialList* reply) override {
     return answer(gate_, *context, v1::ROLE_READ,
-                  [&](const Caller&) { *reply = archive_.listTrials(*request); });
+                  [&](const Caller& caller) { *reply = archive_.listTrials(caller, *request); });
   }
 
   Status ListResults(ServerContext* context, const v1::ListResultsRequest* request,
                      v1::JobList* reply) override {
     return answer(gate_, *context, v1::ROLE_READ,
-                  [&](const Caller&) { *reply = archive_.listResults(*request); });
+                  [&](const Caller& caller) { *reply = archive_.listResults(caller, *request); });
   }
 
   Status GetCode(ServerContext* context, const v1::GetCodeRequest* request,
                  v1::StoredCode* reply) override {
     return answer(gate_, *context, v1::ROLE_READ,
-                  [&](const Caller&) { *reply = archive_.code(*request); });
+                  [&](const Caller& caller) { *reply = archive_.code(caller, *request); });
   }
 
   Status ListWorkers(ServerContext* context, const v1::ListWorkersRequest*,
                      v1::WorkerList* reply) override {
     return answer(gate_, *context, v1::ROLE_READ,
-                  [&](const Caller&) { *reply = scheduler_.listWorkers(); });
+                  [&](const Caller& caller) { *reply = scheduler_.listWorkers(caller); });
   }
 
   Status GetRoof(ServerContext* context, const v1::GetRoofRequest* request,
@@ -153,14 +166,14 @@ class TunerService final : public v1::Tuner::Service {
 
   Status AddToken(ServerContext* context, const v1::Token* request, v1::Token* reply) override {
     return answer(gate_, *context, v1::ROLE_ADMIN, [&](const Caller& caller) {
-      *reply = gate_.addToken(request->name(), request->role());
+      *reply = gate_.addToken(request->name(), request->role(), request->inherits());
       spdlog::info("token {}: added by {}", request->name(), caller.name);
     });
   }
 
   Status RevokeToken(ServerContext* context, const v1::Token* request, v1::Nothing*) override {
     return answer(gate_, *context, v1::ROLE_ADMIN, [&](const Caller& caller) {
-      gate_.revokeToken(request->name());
+      gate_.revokeToken(request->name(), std::bind_front(&Scheduler::cancelJobsOf, &scheduler_));
       spdlog::info("token {}: revoked by {}", request->name(), caller.name);
     });
   }
@@ -193,6 +206,7 @@ class TunerService final : public v1::Tuner::Service {
   }
 
  private:
+  Ledger& ledger_;
   Gate& gate_;
   Scheduler& scheduler_;
   Archive& archive_;

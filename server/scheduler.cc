@@ -9,7 +9,7 @@
 #include "proto/records.h"
 #include "proto/refusal.h"
 #include "server/admission.h"
-#include "server/archive.h"
+#include "server/privacy.h"
 
 namespace tunectl::server {
 namespace {
@@ -19,9 +19,9 @@ constexpr int kMaxUnfinishedJobsOfAUser = 250;
 constexpr double kMaxWaitSeconds = 10;
 constexpr int kMaxJobsListed = 10'000;
 
-/// What a job's record holds, which anyone may read, must not let them act as that session.
+/// What a job's record holds, which others may be shown, must not let them act as that session.
 std::string sessionKey(const Caller& caller, const std::string& session) {
-  return session.empty() ? "" : sha256(caller.name + '/' + session);
+  return session.empty() ? "" : sha256(caller.user + '/' + session);
 }
 
 }  // namespace
@@ -40,16 +40,29 @@ Scheduler::Scheduler(Ledger& ledger, const Settings& settings)
 }
 
 void Scheduler::takeUp(const v1::Job& job) {
-  tunings_.try_emplace(job.id(), ledger_.store(), job, settings_.confinesEngines);
+  db::Store& owners =
+      storesByOwner_.try_emplace(job.owner(), ledger_.store().of(job.owner())).first->second;
+  tunings_.try_emplace(job.id(), owners, job, settings_.confinesEngines);
   cameOrWent_.notify_all();
 }
 
 v1::Job Scheduler::currentRecord(int64_t id) {
   const auto found = tunings_.find(id);
-  if (found == tunings_.end()) return storedJob(ledger_.store(), id);
+  if (found == tunings_.end()) return ledger_.store().job(id).value();
   v1::Job job = found->second.job();
   job.set_waiting_for(pool_.waitingFor(found->second));
   return job;
+}
+
+v1::Job Scheduler::visibleRecord(const Caller& caller, int64_t id) {
+  v1::Job stored = visibleJob(ledger_.store(), caller, id);
+  return shownTo(ledger_.store(), caller, hasEnded(stored) ? std::move(stored) : currentRecord(id));
+}
+
+/// A call may pass the gate just before its token is revoked, and must not leave a job running.
+void Scheduler::requireUnrevoked(const Caller& caller) const {
+  if (caller.tokenHash.empty() || ledger_.store().hasToken(caller.tokenHash)) return;
+  throw Denied(Denied::Cause::NoToken, "the token was revoked", "ask an admin for another");
 }
 
 void Scheduler::requireSession(const std::string& key) const {
@@ -57,9 +70,9 @@ void Scheduler::requireSession(const std::string& key) const {
 }
 
 void Scheduler::requireRoomFor(const Caller& caller) const {
-  const auto own = std::ranges::count(tunings_, caller.name,
-                                      [](const auto& one) { return one.second.job().submitter(); });
-  const bool hasTooMany = caller.role != v1::ROLE_ADMIN && own >= kMaxUnfinishedJobsOfAUser;
+  const auto own = std::ranges::count(tunings_, caller.user,
+                                      [](const auto& one) { return one.second.job().owner(); });
+  const bool hasTooMany = !caller.isAdmin() && own >= kMaxUnfinishedJobsOfAUser;
   if (!hasTooMany && tunings_.size() < kMaxUnfinishedJobs) return;
   throw InputError(
       hasTooMany ? fmt::format("you already have {} unfinished jobs", own)
@@ -94,11 +107,12 @@ void Scheduler::detach(const Caller& caller, const std::string& session, bool ma
 }
 
 v1::Job Scheduler::submit(const Caller& caller, const v1::SubmitRequest& request) {
-  v1::Job job = newJob(request, caller.name);
+  v1::Job job = newJob(request, caller);
   v1::JobOptions& options = *job.mutable_options();
   options.set_session(sessionKey(caller, options.session()));
   return ledger_.change([&](Lock&) {
     requireSession(options.session());
+    requireUnrevoked(caller);
     requireRoomFor(caller);
     if (options.machine_class().empty() && pool_.hasClass(request.preferred_class())) {
       options.set_machine_class(request.preferred_class());
@@ -117,11 +131,10 @@ v1::Job Scheduler::submit(const Caller& caller, const v1::SubmitRequest& request
 
 v1::Job Scheduler::resume(const Caller& caller, const v1::ResumeJobRequest& request) {
   return ledger_.change([&](Lock&) {
-    v1::Job job = currentRecord(request.id());
-    requireOwner(caller, job);
-    job = resumed(job, request);
+    v1::Job job = resumed(changeableJob(ledger_.store(), caller, request.id()), request);
     job.mutable_options()->set_session(sessionKey(caller, request.session()));
     requireSession(job.options().session());
+    requireUnrevoked(caller);
     requireRoomFor(caller);
     if (!pool_.requireCapableWorker(job)) unvetted_.insert(job.id());
     ledger_.store().saveJob(job);
@@ -135,19 +148,20 @@ v1::Job Scheduler::resume(const Caller& caller, const v1::ResumeJobRequest& requ
 v1::Job Scheduler::awaitJob(const Caller& caller, const v1::GetJobRequest& request) {
   return ledger_.read([&](Lock& lock) {
     requireSession(sessionKey(caller, request.session()));
+    visibleJob(ledger_.store(), caller, request.id());  // The wait would tell that it is running.
     const double wait = request.wait_seconds() > 0 ? request.wait_seconds() : 0;
     jobChanged_.wait_until(lock, secondsFromNow(std::min(wait, kMaxWaitSeconds)), [&] {
       ledger_.checkRunning();
       const auto found = tunings_.find(request.id());
       return found == tunings_.end() || found->second.job().revision() != request.revision();
     });
-    return currentRecord(request.id());
+    return visibleRecord(caller, request.id());
   });
 }
 
 v1::Job Scheduler::stopJob(const Caller& caller, const v1::StopJobRequest& request) {
   return ledger_.change([&](Lock&) {
-    requireOwner(caller, currentRecord(request.id()));
+    changeableJob(ledger_.store(), caller, request.id());
     if (const auto found = tunings_.find(request.id()); found != tunings_.end()) {
       spdlog::info("job {}: stopped by {}", request.id(), caller.name);
       request.confirm_leader() ? found->second.interrupt() : found->second.cancel();
@@ -157,27 +171,48 @@ v1::Job Scheduler::stopJob(const Caller& caller, const v1::StopJobRequest& reque
   });
 }
 
-v1::JobList Scheduler::listJobs(v1::ListJobsRequest request) {
+void Scheduler::cancelJobsOf(const std::string& owner, Lock& /*held*/) {
+  for (auto& [id, tuning] : tunings_) {
+    if (tuning.job().owner() == owner) tuning.cancel();
+  }
+  settle();
+}
+
+v1::JobList Scheduler::listJobs(const Caller& caller, v1::ListJobsRequest request) {
   request.set_limit(std::clamp(request.limit(), 1, kMaxJobsListed));
   return ledger_.read([&](Lock&) {
     v1::JobList list;
-    for (v1::Job& job : ledger_.store().jobs(request)) {
-      *list.add_jobs() = hasEnded(job) ? std::move(job) : currentRecord(job.id());
+    for (v1::Job& job : ledger_.store().jobs(request, readerOf(caller))) {
+      if (!hasEnded(job)) job = currentRecord(job.id());
+      *list.add_jobs() = shownTo(ledger_.store(), caller, std::move(job));
     }
     return list;
   });
 }
 
-v1::WorkerList Scheduler::listWorkers() {
-  return ledger_.read([&](Lock&) { return pool_.list(); });
+v1::WorkerList Scheduler::listWorkers(const Caller& caller) {
+  return ledger_.read([&](Lock&) {
+    std::set<int64_t> hidden;
+    for (const auto& [id, tuning] : tunings_) {
+      if (!maySee(ledger_.store(), caller, tuning.job())) hidden.insert(id);
+    }
+    v1::WorkerList list = pool_.list();
+    for (v1::WorkerList::Entry& entry : *list.mutable_workers()) {
+      entry.set_serves_another(hidden.contains(entry.job_id()));
+      if (entry.serves_another()) entry.clear_job_id();
+    }
+    return list;
+  });
 }
 
-Scheduler::Statistics Scheduler::statistics() {
+Scheduler::Statistics Scheduler::statistics(const Caller& caller) {
   return ledger_.read([&](Lock&) {
     Statistics all = counts_;
     for (const v1::JobState state : {v1::JOB_STATE_QUEUED, v1::JOB_STATE_RUNNING}) {
-      all.unfinishedJobs[nameOf(state)] = std::ranges::count(
-          tunings_, state, [](const auto& one) { return one.second.job().state(); });
+      all.unfinishedJobs[nameOf(state)] = std::ranges::count_if(tunings_, [&](const auto& one) {
+        const v1::Job& job = one.second.job();
+        return job.state() == state && maySee(ledger_.store(), caller, job);
+      });
     }
     return all;
   });

@@ -49,9 +49,12 @@ class Scheduler {
   v1::Job resume(const Caller& caller, const v1::ResumeJobRequest& request);
   v1::Job awaitJob(const Caller& caller, const v1::GetJobRequest& request);
   v1::Job stopJob(const Caller& caller, const v1::StopJobRequest& request);
-  v1::JobList listJobs(v1::ListJobsRequest request);
-  v1::WorkerList listWorkers();
-  Statistics statistics();
+  v1::JobList listJobs(const Caller& caller, v1::ListJobsRequest request);
+  v1::WorkerList listWorkers(const Caller& caller);
+  /// Its unfinished jobs are those that the caller may see.
+  Statistics statistics(const Caller& caller);
+  /// From inside an action of the ledger.
+  void cancelJobsOf(const std::string& owner, Ledger::Lock& held);
 
   // For workers, in dispatch.cc.
   int64_t join(const v1::Worker& worker);
@@ -78,9 +81,11 @@ class Scheduler {
   using Lock = Ledger::Lock;
 
   void requireSession(const std::string& key) const;
+  void requireUnrevoked(const Caller& caller) const;
   void requireRoomFor(const Caller& caller) const;
   void takeUp(const v1::Job& job);
   v1::Job currentRecord(int64_t id);
+  v1::Job visibleRecord(const Caller& caller, int64_t id);
 
   /// Follows every change. `first` gets the first pick of the work.
   void settle(Slot* first = nullptr);
@@ -93,6 +98,7 @@ class Scheduler {
   const Settings settings_;
   std::condition_variable jobChanged_;
   std::condition_variable cameOrWent_;
+  std::map<std::string, db::Store> storesByOwner_;  ///< Tunings refer to these.
   Tunings tunings_;
   /// Jobs for which no worker of their class has been seen. The first to join may refuse them. Any
   /// other waits for a capable worker to return.

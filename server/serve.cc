@@ -27,9 +27,17 @@ constexpr double kFirstClientSeconds = 10;
 constexpr double kPrivateGraceSeconds = 3;
 constexpr double kSharedGraceSeconds = 15;
 
+/// Where links lead, even to a file that is yet to be made.
+std::filesystem::path realPathOf(std::filesystem::path path) {
+  // weakly_canonical stops at a link that leads nowhere, and throws for links in a circle.
+  for (path = std::filesystem::weakly_canonical(path); std::filesystem::is_symlink(path);)
+    path = std::filesystem::weakly_canonical(path.parent_path() / read_symlink(path));
+  return path;
+}
+
 /// Waits a little, for a server that is on its way out.
 FileLock claim(const std::string& path) {
-  FileLock lock(path + ".lock");
+  FileLock lock(realPathOf(path).string() + ".lock");
   if (!lock.acquire(secondsFromNow(5))) {
     throw SystemError(fmt::format("another server, {}, is using {}", lock.holder(), path));
   }
@@ -127,7 +135,7 @@ void setUpTokens(const ServerOptions& options) {
       gate.revokeToken(name);
     }
     const std::string file = besideDatabase(options, name + std::string(".token"));
-    writeFileAtomically(file, gate.addToken(name, role).secret() + '\n');
+    writeFileAtomically(file, gate.addToken(name, role, isReissued(options, name)).secret() + '\n');
     fmt::print("Made {}\n", file);
   }
 }
@@ -180,7 +188,7 @@ void serve(const ServerOptions& options, const std::stop_token& stop) {
   Scheduler scheduler(ledger, {options.isPrivate ? kPrivateGraceSeconds : kSharedGraceSeconds,
                                confines, options.isPrivate});
   Archive archive(ledger, confines);
-  const Service service = {gate, scheduler, archive, identity};
+  const Service service = {ledger, gate, scheduler, archive, identity, options.isPrivate};
   Web web(service, options.http, options.http.empty() ? "" : publicName(options, options.http));
   Listener listener(service, web, options.address);
   spdlog::info("tune-server {} is listening on {}", version(), listener.address());

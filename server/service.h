@@ -14,10 +14,12 @@ struct Identity {
 
 /// What gRPC and HTTP both answer from.
 struct Service {
+  Ledger& ledger;
   Gate& gate;
   Scheduler& scheduler;
   Archive& archive;
   std::optional<Identity> identity;  ///< None beside a Unix socket.
+  bool isPrivate = false;            ///< It starts a worker on this machine whenever it has a job.
 };
 
 }  // namespace tunectl::server

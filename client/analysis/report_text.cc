@@ -133,7 +133,9 @@ std::string rooflineText(const Roofline& roofline, const v1::Job& job) {
   for (std::vector<std::string>& row : verdicts) row[0].clear();
   if (!job.has_result()) verdicts.push_back({"", "`tunectl submit` adds measured times"});
   return fmt::format("\nRoofline for {}{}\n{}\n{}", countOf(roofline.roof.threads(), "thread"),
-                     job.has_result() ? fmt::format(", with the times of job {}", job.id()) : "",
+                     job.has_borrowed() ? ", with the times of another user's job"
+                     : job.has_result() ? fmt::format(", with the times of job {}", job.id())
+                                        : "",
                      ceilingsTable(roofline), formatTable(verdicts));
 }
 

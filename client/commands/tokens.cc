@@ -27,8 +27,14 @@ v1::Role roleNamed(const std::string& name) {
 
 Exit addToken(const Arguments& arguments) {
   checkUtf8("NAME", arguments.tokenName);
-  const v1::Token token =
-      Connection(arguments).addToken(arguments.tokenName, roleNamed(arguments.role));
+  const v1::Token token = Connection(arguments).addToken(
+      arguments.tokenName, roleNamed(arguments.role), arguments.inherits);
+  if (token.earlier_jobs() > 0 && !token.inherits()) {
+    printWarning(fmt::format(
+        "this {0} is a new user, and does not get the {1} of the last {0}, which admins still "
+        "see; --inherit makes a token for the same user",
+        token.name(), countOf(token.earlier_jobs(), "job")));
+  }
   if (arguments.json) {
     Json report = tokenJson(token);
     report["token"] = token.secret();
@@ -46,7 +52,9 @@ Exit revokeToken(const Arguments& arguments) {
   if (arguments.json) {
     printJson({{"revoked", arguments.tokenName}});
   } else {
-    printResult(fmt::format("The token {} is revoked\n", arguments.tokenName));
+    printResult(
+        fmt::format("The token {} is revoked, and its user's unfinished jobs are cancelled\n",
+                    arguments.tokenName));
   }
   return Exit::Done;
 }

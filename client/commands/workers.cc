@@ -16,11 +16,12 @@ Exit workers(const Arguments& arguments) {
       {"WORKER", "JOB", "TRIALS", "CORES", "MEMORY", "CLASS"}};
   for (const v1::WorkerList::Entry& entry : workers.workers()) {
     const v1::Worker& worker = entry.worker();
-    const bool idle = entry.job_id() == 0;
+    const bool showsJob = entry.job_id() != 0;
     list.push_back({{"name", worker.name()},
                     {"node", worker.node()},
                     {"machine", machineJson(worker.machine())},
-                    {"job_id", idle ? Json() : Json(entry.job_id())},
+                    {"job_id", showsJob ? Json(entry.job_id()) : Json()},
+                    {"busy", showsJob || entry.serves_another()},
                     {"trials", entry.trials()},
                     {"version", worker.version()},
                     {"allowed_compilers", worker.allowed_compilers()},
@@ -35,7 +36,10 @@ Exit workers(const Arguments& arguments) {
           fmt::format("worker {} runs kernels unconfined: {}", worker.name(), worker.unconfined()));
     }
     list.back().update(checkupJson(worker.checkup()));
-    rows.push_back({worker.name(), idle ? "-" : std::to_string(entry.job_id()),
+    rows.push_back({worker.name(),
+                    showsJob                 ? std::to_string(entry.job_id())
+                    : entry.serves_another() ? "busy"
+                                             : "-",
                     std::to_string(entry.trials()), std::to_string(worker.machine().cores()),
                     formatBytes(static_cast<double>(worker.machine().memory_bytes())),
                     worker.machine().machine_class()});

@@ -8,6 +8,7 @@
 
 #include "dashboard/answers.h"
 #include "dashboard/page.h"
+#include "meter/machine.h"
 #include "proto/records.h"
 #include "report/summary.h"
 
@@ -18,8 +19,6 @@ constexpr int64_t kUsualPage = 50;
 constexpr int64_t kLargestPage = 200;
 constexpr std::chrono::seconds kWaitForEngine{10};
 constexpr const char* kJson = "application/json";
-
-Reply jsonReply(const Json& value) { return {kJson, dashboard::serialise(value)}; }
 
 /// With no character set, since the bytes are the user's.
 Reply fileReply(std::string bytes) { return {"text/plain", std::move(bytes)}; }
@@ -40,7 +39,14 @@ int64_t numberOf(const Query& query, const std::string& name, int64_t usual, int
   throw BadQuery(fmt::format("'{}' must be a whole number from {} to {}", name, least, most));
 }
 
-Reply pageOfJobs(Scheduler& scheduler, const Query& query, bool onlyBests,
+/// Adds what tells apart files of one name, and versions of one function.
+Json identified(Json object, const v1::Job& job, Archive& archive) {
+  object["folder"] = archive.folderOf(job);
+  object["meaning"] = job.key().meaning();
+  return object;
+}
+
+Reply pageOfJobs(const Service& service, const Query& query, bool onlyBests,
                  const std::function<Json(const v1::Job&)>& describe) {
   const int limit = static_cast<int>(numberOf(query, "limit", kUsualPage, 1, kLargestPage));
   v1::ListJobsRequest request;
@@ -48,10 +54,15 @@ Reply pageOfJobs(Scheduler& scheduler, const Query& query, bool onlyBests,
   request.set_before_id(numberOf(query, "before", 0, 1, INT64_MAX));
   request.set_search(textOf(query, "search"));
   request.set_only_bests(onlyBests);
-  const v1::JobList found = scheduler.listJobs(request);
+  v1::JobList found;
+  try {
+    found = service.scheduler.listJobs(query.caller, request);
+  } catch (const InputError& error) {
+    throw BadQuery(error.diagnostic());
+  }
   Json jobs = Json::array();
   for (int i = 0; i < std::min(limit, found.jobs_size()); ++i)
-    jobs.push_back(describe(found.jobs(i)));
+    jobs.push_back(identified(describe(found.jobs(i)), found.jobs(i), service.archive));
   const bool hasMore = found.jobs_size() > limit;
   return jsonReply({{"jobs", std::move(jobs)},
                     {"next_before", hasMore ? Json(found.jobs(limit - 1).id()) : Json()}});
@@ -59,43 +70,39 @@ Reply pageOfJobs(Scheduler& scheduler, const Query& query, bool onlyBests,
 
 }  // namespace
 
+Reply jsonReply(const Json& value) { return {kJson, dashboard::serialise(value)}; }
+
 Reply Api::jobs(const Query& query) {
-  return pageOfJobs(service_.scheduler, query, /*onlyBests=*/false, jobJson);
+  return pageOfJobs(service_, query, /*onlyBests=*/false, jobJson);
 }
 
 Reply Api::bests(const Query& query) {
-  std::map<std::pair<std::string, v1::Objective>, v1::JobList> holders;
-  const auto holdsBest = [&](const v1::Job& job, v1::Objective objective) {
-    const auto [entry, isNew] = holders.try_emplace({job.key().meaning(), objective});
-    if (isNew) {
-      v1::ListResultsRequest request;
-      request.set_meaning(job.key().meaning());
-      request.set_objective(objective);
-      entry->second = service_.archive.listResults(request);
-    }
-    return std::ranges::count(entry->second.jobs(), job.id(), &v1::Job::id) > 0;
-  };
-  return pageOfJobs(service_.scheduler, query, /*onlyBests=*/true, [&](const v1::Job& job) {
+  return pageOfJobs(service_, query, /*onlyBests=*/true, [&](const v1::Job& job) {
     Json object = jobJson(job);
-    object["meaning"] = job.key().meaning();
     object["best_for"] = Json::array();
-    for (const v1::Result* result : resultsOf(job)) {
-      if (holdsBest(job, result->objective()))
-        object["best_for"].push_back(nameOf(result->objective()));
-    }
+    for (const v1::Objective objective : service_.archive.bestFor(job))
+      object["best_for"].push_back(nameOf(objective));
     return object;
   });
 }
 
-Reply Api::workers(const Query&) {
-  const v1::WorkerList joined = service_.scheduler.listWorkers();
+Reply Api::workers(const Query& query) {
+  const v1::WorkerList joined = service_.scheduler.listWorkers(query.caller);
   Json list = Json::array();
   for (const v1::WorkerList::Entry& entry : joined.workers())
     list.push_back(dashboard::workerJson(entry));
-  return jsonReply({{"workers", std::move(list)}});
+  Json reply = {{"workers", std::move(list)}};
+  if (service_.isPrivate) {
+    static const Json own = machineJson(meter::describeMachine());
+    reply["own_machine"] = own;
+  }
+  return jsonReply(reply);
 }
 
-Reply Api::job(const Query& query) { return jsonReply(dashboard::detailedJobJson(jobOf(query))); }
+Reply Api::job(const Query& query) {
+  const v1::Job found = jobOf(query);
+  return jsonReply(identified(dashboard::detailedJobJson(found), found, service_.archive));
+}
 
 /// The archive gives them a page at a time, so that the service goes on in between.
 Reply Api::trials(const Query& query) {
@@ -103,7 +110,8 @@ Reply Api::trials(const Query& query) {
   request.set_job_id(jobOf(query).id());
   request.set_after_number(static_cast<int>(numberOf(query, "after", 0, 0, INT_MAX)));
   std::string list;
-  for (v1::TrialList page; (page = service_.archive.listTrials(request)).trials_size() > 0;) {
+  for (v1::TrialList page;
+       (page = service_.archive.listTrials(query.caller, request)).trials_size() > 0;) {
     for (const v1::Trial& trial : page.trials()) {
       list += list.empty() ? "" : ",";
       list += dashboard::serialise(dashboard::briefTrialJson(trial));
@@ -114,7 +122,7 @@ Reply Api::trials(const Query& query) {
 }
 
 Reply Api::original(const Query& query) {
-  return fileReply(dashboard::originalOf(codeOf(jobOf(query)).spec()));
+  return fileReply(dashboard::originalOf(codeOf(query.caller, jobOf(query)).spec()));
 }
 
 Reply Api::best(const Query& query) {
@@ -122,27 +130,28 @@ Reply Api::best(const Query& query) {
   if (!job.has_result()) {
     throw InputError(whyNoResult(job));
   }
-  return withKernel(job, [](dashboard::JobKernel& kernel) { return fileReply(kernel.bestFile()); });
+  return withKernel(query,
+                    [](dashboard::JobKernel& kernel) { return fileReply(kernel.bestFile()); });
 }
 
 Reply Api::trial(const Query& query) { return jsonReply(trialJson(trialOf(query))); }
 
 Reply Api::code(const Query& query) {
   const v1::Trial trial = trialOf(query);
-  return withKernel(jobOf(query),
+  return withKernel(query,
                     [&](dashboard::JobKernel& kernel) { return fileReply(kernel.fileOf(trial)); });
 }
 
 Reply Api::space(const Query& query) {
   const v1::Trial trial = trialOf(query);
-  return withKernel(jobOf(query),
+  return withKernel(query,
                     [&](dashboard::JobKernel& kernel) { return jsonReply(kernel.spaceOf(trial)); });
 }
 
 v1::Job Api::jobOf(const Query& query) {
   v1::GetJobRequest request;
   request.set_id(std::stoll(query.captures.at(0)));
-  return service_.scheduler.awaitJob({.role = v1::ROLE_READ}, request);
+  return service_.scheduler.awaitJob(query.caller, request);
 }
 
 v1::Trial Api::trialOf(const Query& query) {
@@ -150,20 +159,20 @@ v1::Trial Api::trialOf(const Query& query) {
   v1::ListTrialsRequest request;
   request.set_job_id(jobOf(query).id());
   request.set_after_number(number - 1);
-  const v1::TrialList page = service_.archive.listTrials(request);
+  const v1::TrialList page = service_.archive.listTrials(query.caller, request);
   if (page.trials_size() > 0 && page.trials(0).number() == number) return page.trials(0);
   throw InputError(fmt::format("job {} has no finished trial {}", request.job_id(), number));
 }
 
-v1::StoredCode Api::codeOf(const v1::Job& job) {
+v1::StoredCode Api::codeOf(const Caller& caller, const v1::Job& job) {
   v1::GetCodeRequest request;
   request.set_job_id(job.id());
   request.set_objective(job.has_result() ? job.result().objective() : job.options().objective());
   request.set_with_spec(true);
-  return service_.archive.code(request);
+  return service_.archive.code(caller, request);
 }
 
-Reply Api::withKernel(const v1::Job& job,
+Reply Api::withKernel(const Query& query,
                       const std::function<Reply(dashboard::JobKernel&)>& answer) {
   if (!engines_.try_acquire_for(kWaitForEngine)) {
     throw Unavailable("the server is busy generating code for other readers; try again");
@@ -171,7 +180,8 @@ Reply Api::withKernel(const v1::Job& job,
   const auto release = [](auto* engines) { engines->release(); };
   const std::unique_ptr<decltype(engines_), decltype(release)> turn(&engines_);
   dashboard::JobKernel kernel(
-      job, [this](const v1::Job& one) { return codeOf(one); }, service_.archive.confinesEngines());
+      jobOf(query), [&](const v1::Job& one) { return codeOf(query.caller, one); },
+      service_.archive.confinesEngines());
   return answer(kernel);
 }
 

@@ -7,6 +7,8 @@
 
 namespace tunectl::server {
 
+Reply jsonReply(const Json& value);
+
 /// Answers the routes under /api, which docs/dashboard.md describes. Any thread may call.
 class Api {
  public:
@@ -33,8 +35,8 @@ class Api {
 
   v1::Job jobOf(const Query& query);
   v1::Trial trialOf(const Query& query);
-  v1::StoredCode codeOf(const v1::Job& job);
-  Reply withKernel(const v1::Job& job, const std::function<Reply(dashboard::JobKernel&)>& answer);
+  v1::StoredCode codeOf(const Caller& caller, const v1::Job& job);
+  Reply withKernel(const Query& query, const std::function<Reply(dashboard::JobKernel&)>& answer);
 
   const Service& service_;
   std::counting_semaphore<kMostEngines> engines_{kMostEngines};

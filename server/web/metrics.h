@@ -6,7 +6,8 @@
 
 namespace tunectl::server {
 
-/// In Prometheus's text format.
-std::string metricsOf(const Scheduler::Statistics& statistics, const v1::WorkerList& workers);
+/// In Prometheus's text format. What counts all users' work is for admins.
+std::string metricsOf(const Caller& caller, const Scheduler::Statistics& statistics,
+                      const v1::WorkerList& workers);
 
 }  // namespace tunectl::server

@@ -10,7 +10,8 @@
 namespace tunectl::server {
 
 struct Query {
-  std::vector<std::string> captures;  ///< Of the route's pattern.
+  Caller caller;
+  std::vector<std::string> captures;  ///< The numbers in the route's path.
   std::multimap<std::string, std::string> parameters;
 };
 
@@ -26,10 +27,13 @@ class BadQuery : public InputError {
 };
 
 struct Route {
-  std::string pattern;
+  std::string path;  ///< With N for a job's number, and K for a trial's.
   /// Throws BadQuery, or another InputError where there is no such thing.
   std::function<Reply(const Query&)> answer;
 };
+
+/// A regular expression that captures the numbers.
+std::string patternOf(const Route& route);
 
 /// All that can be had with GET. The service must outlive them.
 std::vector<Route> routesOf(const Service& service);

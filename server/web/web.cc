@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "base/descriptor.h"
@@ -28,10 +29,10 @@ void refuse(Response& response, int status, const std::string& why) {
 }
 
 /// No cookie holds the secret, since a browser would send it to every other port of the host.
-Handled guard(Gate& gate, const Request& request, Response& response) {
+std::optional<Caller> admit(Gate& gate, const Request& request, Response& response) {
   const std::string bearer = bearerOf(request.get_header_value("Authorization"));
   try {
-    gate.admitReader(bearer.empty() ? request.get_param_value("token") : bearer);
+    return gate.admitReader(bearer.empty() ? request.get_param_value("token") : bearer);
   } catch (const Denied& denial) {
     const bool lacksToken = denial.cause() == Denied::Cause::NoToken;
     if (lacksToken) response.set_header("WWW-Authenticate", "Bearer");
@@ -41,18 +42,25 @@ Handled guard(Gate& gate, const Request& request, Response& response) {
                                                       : 403,
            lacksToken ? "This needs a token. `tunectl dashboard` gives an address that has one."
                       : denial.diagnostic().cause);
-    return Handled::Handled;
+    return std::nullopt;
   }
+}
+
+Handled refuseWriting(Gate& gate, const Request& request, Response& response) {
   if (request.method == "GET" || request.method == "HEAD") return Handled::Unhandled;
-  response.set_header("Allow", "GET, HEAD");
-  refuse(response, 405, "This server is read-only.");
+  if (admit(gate, request, response)) {
+    response.set_header("Allow", "GET, HEAD");
+    refuse(response, 405, "This server is read-only.");
+  }
   return Handled::Handled;
 }
 
-void answer(const Route& route, const Request& request, Response& response) {
+void answer(Gate& gate, const Route& route, const Request& request, Response& response) {
+  const std::optional<Caller> caller = admit(gate, request, response);
+  if (!caller) return;
   try {
-    Reply reply =
-        route.answer({{request.matches.begin() + 1, request.matches.end()}, request.params});
+    Reply reply = route.answer(
+        {*caller, {request.matches.begin() + 1, request.matches.end()}, request.params});
     // Given like this, it is not compressed: the library would spend seconds on Brotli.
     const auto body = std::make_shared<std::string>(std::move(reply.body));
     response.set_content_provider(body->size(), reply.type,
@@ -98,15 +106,16 @@ class Web::Server {
                                   {"X-Frame-Options", "DENY"}});
     server_->set_pre_routing_handler([&](const Request& request, Response& response) {
       dropRanges(request);
-      return guard(service.gate, request, response);
+      return refuseWriting(service.gate, request, response);
     });
     for (const Route& route : routesOf(service)) {
-      server_->Get(route.pattern, [route](const Request& request, Response& response) {
-        answer(route, request, response);
+      server_->Get(patternOf(route), [&service, route](const Request& request, Response& response) {
+        answer(service.gate, route, request, response);
       });
     }
-    server_->Get(".*", [](const Request&, Response& response) {
-      refuse(response, 404, "There is nothing at this address.");
+    server_->Get(".*", [&](const Request& request, Response& response) {
+      if (admit(service.gate, request, response))
+        refuse(response, 404, "There is nothing at this address.");
     });
     int port = portOf(address);
     if (port == 0) {
@@ -115,6 +124,7 @@ class Web::Server {
       port = -1;
     }
     if (port < 0) throwErrno("cannot serve HTTP on " + address);
+    address_ = withPort(address, port);
     const bool needsBrackets = publicName.find(':') != std::string::npos;
     origin_ = fmt::format("{}://{}:{}", service.identity ? "https" : "http",
                           needsBrackets ? '[' + publicName + ']' : publicName, port);
@@ -124,10 +134,12 @@ class Web::Server {
   }
   ~Server() { server_->stop(); }
 
+  const std::string& address() const { return address_; }
   const std::string& origin() const { return origin_; }
 
  private:
   std::unique_ptr<httplib::Server> server_;
+  std::string address_;
   std::string origin_;
   std::jthread thread_;
 };
@@ -147,10 +159,26 @@ Web::Web(const Service& service, const std::string& address, const std::string& 
 
 Web::~Web() = default;
 
+/// On the port of the last time where that is free, so that an open page outlasts a restart.
+void Web::listenOnLoopback() {
+  const std::string note = service_.ledger.store().path().string() + ".port";
+  int port = 0;
+  std::ifstream(note) >> port;
+  const auto listen = [&](int on) {
+    server_ = std::make_unique<Server>(service_, withPort("127.0.0.1:0", on), "127.0.0.1");
+  };
+  try {
+    listen(port);
+  } catch (const SystemError&) {
+    listen(0);
+  }
+  std::ofstream(note) << portOf(server_->address()) << '\n';
+}
+
 std::string Web::addressFor(const Caller& caller) {
   const std::lock_guard lock(mutex_);
   if (!server_ && service_.identity) return "";
-  if (!server_) server_ = std::make_unique<Server>(service_, "127.0.0.1:0", "127.0.0.1");
+  if (!server_) listenOnLoopback();
   return fmt::format("{}/?token={}", server_->origin(), service_.gate.ticketFor(caller));
 }
 

@@ -23,6 +23,8 @@ class Web {
  private:
   class Server;
 
+  void listenOnLoopback();
+
   const Service& service_;
   std::mutex mutex_;
   std::unique_ptr<Server> server_;

@@ -1,132 +1,17 @@
 // Who may do what, over TCP.
 
-#include <grpcpp/generic/generic_stub.h>
-#include <httplib.h>
-
 #include <list>
 #include <set>
 
-#include "tests/service/scripted_worker.h"
+#include "tests/service/lab.h"
 
 namespace tunectl {
 namespace {
 
-using grpc::StatusCode;
 using testing::HasSubstr;
 using testing::Not;
 
-struct Answer {
-  StatusCode code;
-  std::string bytes;
-};
-
-/// Calls a method of any kind with one message, and reads at most one.
-Answer callAny(const Endpoint& endpoint, const std::string& method, const std::string& request = "",
-               double seconds = kTestPatienceSeconds) {
-  grpc::GenericStub stub(openChannel(endpoint));
-  grpc::ClientContext context;
-  context.set_deadline(callDeadline(seconds));
-  grpc::CompletionQueue queue;
-  const auto done = [&] {
-    void* tag = nullptr;
-    bool ok = false;
-    return queue.Next(&tag, &ok) && ok;
-  };
-  const auto call = stub.PrepareCall(&context, method, &queue);
-  call->StartCall(&queue);
-  const grpc::Slice message(request);
-  grpc::ByteBuffer reply;
-  if (done()) {
-    call->WriteLast(grpc::ByteBuffer(&message, 1), {}, &queue);
-    done();
-    call->Read(&reply, &queue);
-    done();
-  }
-  grpc::Status status;
-  call->Finish(&status, &queue);
-  done();
-  grpc::Slice bytes;
-  if (!reply.DumpToSingleSlice(&bytes).ok()) return {status.error_code()};
-  return {status.error_code(), {bytes.begin(), bytes.end()}};
-}
-
-class Access : public Site {
- protected:
-  /// Returns the file that holds it.
-  std::string addToken(const std::string& name, const std::string& role) const {
-    return scratch.write(name + ".key", tunectl({"tokens", "add", name, "--role", role}).output);
-  }
-
-  Endpoint with(const std::string& tokenFile) const {
-    return {serverAddress(), scratch.path("server.crt"), tokenFile};
-  }
-
-  ProgramResult as(const std::string& tokenFile, Words arguments) const {
-    arguments.insert(arguments.end(), {"--token-file", tokenFile});
-    return tunectl(arguments);
-  }
-
-  std::unique_ptr<Process> server = startServer("127.0.0.1:0", {"--http", "127.0.0.1:0"});
-  std::string noToken = scratch.write("empty", "");
-};
-
-TEST_F(Access, EveryCallIsRefusedWithNoTokenAndWithEachWrongRole) {
-  const Words readers = {"read", "submit", "admin"};
-  const Words submitters = {"submit", "admin"};
-  const Words workers = {"worker", "admin"};
-  const Words admins = {"admin"};
-  const std::map<std::string, Words> rolesByMethod = {
-      {"Attach", readers},       {"GetJob", readers},      {"ListJobs", readers},
-      {"ListTrials", readers},   {"ListResults", readers}, {"GetCode", readers},
-      {"ListWorkers", readers},  {"GetRoof", readers},     {"GetDashboard", readers},
-      {"Submit", submitters},    {"StopJob", submitters},  {"ResumeJob", submitters},
-      {"ForgetJob", submitters}, {"AddToken", admins},     {"RevokeToken", admins},
-      {"ListTokens", admins},    {"Backup", admins},       {"Prune", admins},
-      {"Import", admins},        {"Join", workers},        {"Report", workers},
-      {"Update", workers}};
-  std::map<std::string, std::string> files;
-  for (const std::string role : {"read", "submit", "worker", "admin"})
-    files[role] = addToken("a_" + role, role);
-  const std::string unknown = scratch.write("unknown", "tunectl_0123");
-
-  size_t methods = 0;
-  const google::protobuf::FileDescriptor& file = *v1::Job::descriptor()->file();
-  for (int s = 0; s < file.service_count(); ++s) {
-    for (int m = 0; m < file.service(s)->method_count(); ++m, ++methods) {
-      const std::string name = file.service(s)->method(m)->name();
-      const std::string path = "/" + file.service(s)->full_name() + "/" + name;
-      SCOPED_TRACE(path);
-      EXPECT_EQ(callAny(with(noToken), path).code, StatusCode::UNAUTHENTICATED);
-      EXPECT_EQ(callAny(with(unknown), path).code, StatusCode::UNAUTHENTICATED);
-      for (const auto& [role, token] : files) {
-        if (std::ranges::count(rolesByMethod.at(name), role) == 0) {
-          EXPECT_EQ(callAny(with(token), path).code, StatusCode::PERMISSION_DENIED) << role;
-        } else {  // An empty request is often bad input, and a worker's stream does not end.
-          EXPECT_THAT(callAny(with(token), path, "", 1).code,
-                      testing::AnyOf(StatusCode::OK, StatusCode::INVALID_ARGUMENT,
-                                     StatusCode::DEADLINE_EXCEEDED))
-              << role;
-        }
-      }
-    }
-  }
-  EXPECT_EQ(methods, rolesByMethod.size());
-}
-
-TEST_F(Access, OnlyItsOwnerOrAnAdminChangesAJob) {
-  const std::string ada = addToken("ada", "submit");
-  const std::string bo = addToken("bo", "submit");
-  for (int job = 0; job < 2; ++job) as(ada, {"submit", "matmul.c", "--detach"});
-  EXPECT_EQ(json({"show", "1"})["submitter"], "ada");
-  for (const std::string command : {"cancel", "resume", "forget"}) {
-    const ProgramResult refused = as(bo, {command, "1"});
-    EXPECT_EQ(refused.status.code, 2) << command;
-    EXPECT_THAT(refused.errors, HasSubstr("job 1 is not yours")) << command;
-  }
-  EXPECT_EQ(json({"show", "1"})["state"], "queued");
-  EXPECT_TRUE(as(ada, {"cancel", "1"}).status.succeeded());
-  EXPECT_EQ(json({"cancel", "2"})["state"], "cancelled");
-}
+using Access = Lab;
 
 TEST_F(Access, UsersGetFairSharesHoweverManyJobsTheyQueue) {
   const std::string ada = addToken("ada", "submit");
@@ -198,20 +83,6 @@ TEST_F(Access, HealthAndReflectionNeedNoToken) {
               listServices)
           .bytes,
       HasSubstr("tunectl.v1.Tuner"));
-}
-
-TEST_F(Access, MetricsAreUnderTheSameTokens) {
-  const std::string url = json({"dashboard"})["url"];
-  httplib::Client web(url.substr(0, url.find("/?")));
-  web.set_ca_cert_path(scratch.path("server.crt"));
-  const auto metricsFor = [&](const std::string& role) {
-    web.set_bearer_token_auth(json({"tokens", "add", role + "_1", "--role", role})["token"]);
-    return web.Get("/metrics").value();
-  };
-  json({"submit", "matmul.c", "--detach"});
-  EXPECT_EQ(web.Get("/metrics").value().status, 401);
-  EXPECT_EQ(metricsFor("worker").status, 403);
-  EXPECT_THAT(metricsFor("read").body, HasSubstr("tunectl_jobs{state=\"queued\"} 1\n"));
 }
 
 }  // namespace

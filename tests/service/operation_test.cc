@@ -91,6 +91,14 @@ TEST_F(Operation, ABackupTakenDuringAJobServesLikeTheOriginal) {
   EXPECT_EQ(json({"cancel", "2"})["state"], "cancelled");
 }
 
+TEST_F(Operation, ASecondServerCannotReachTheDatabaseThroughALink) {
+  std::filesystem::create_symlink("shared.db", scratch.path("link.db"));
+  const ProgramResult second = finish(
+      *start("tune-server", {"--listen", "unix:" + scratch.path("other"), "--db", "link.db"}));
+  EXPECT_EQ(second.status.code, 1);
+  EXPECT_THAT(second.errors, HasSubstr("another server"));
+}
+
 TEST_F(Operation, ABudgetPastTheLimitIsRefused) {
   const ProgramResult refused = tunectl({"submit", "matmul.c", "--budget", "8d"});
   EXPECT_EQ(refused.status.code, 2);

@@ -61,7 +61,7 @@ TEST(Store, KeepsJobsAndTrialsWhenOpenedAgain) {
   EXPECT_EQ(store.unfinishedJobs()[0].id(), 1);
   v1::ListJobsRequest newest;
   newest.set_limit(1);
-  EXPECT_EQ(store.jobs(newest).at(0).id(), 2);
+  EXPECT_EQ(store.jobs(newest, std::nullopt).at(0).id(), 2);
   EXPECT_EQ(store.spec(1).SerializeAsString(), spec.SerializeAsString());
   EXPECT_EQ(store.allTrials(1).size(), 2U);
   ASSERT_EQ(store.finishedTrials(1, 0, 10).size(), 1U);
@@ -141,6 +141,72 @@ TEST(Store, ResultsOfTheFirstSchemaBecomeThoseForTime) {
   Store store(scratch.path("db"));
   EXPECT_EQ(store.best(job.key(), "small", kTime).value().result().recipe(), "tile(S0: i=8)");
   EXPECT_EQ(store.code(7, kTime).value().helpers(), code.helpers());
+}
+
+TEST(Store, JobsOfTheFourthSchemaGetOwnersWhoEachHaveABest) {
+  const Scratch scratch;
+  const v1::KernelKey key = queuedJob().key();
+  {
+    SQLite::Database old(scratch.path("db"), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    migrate(old, 4);
+    int id = 0;
+    for (const auto& [submitter, importer, seconds] :
+         {std::tuple("ada", "", 3.0), {"bo", "", 1.0}, {"ada", "", 2.0}, {"ada", "admin", 1.5}}) {
+      v1::Job job = queuedJob();
+      job.set_id(++id);
+      job.set_state(v1::JOB_STATE_DONE);
+      job.set_submitter(submitter);
+      job.set_imported_by(importer);
+      job.set_best_job_id(std::min(id, 2));
+      job.mutable_result()->set_best_job_id(job.best_job_id());
+      job.mutable_result()->set_trial(1);
+      job.mutable_result()->mutable_best()->set_seconds(seconds);
+      SQLite::Statement insert(old, "INSERT INTO jobs VALUES (NULL, 'done', ?)");
+      insert.bind(1, job.SerializeAsString());
+      insert.exec();
+    }
+    old.exec("INSERT INTO catalogue SELECT id, 'abc', '' FROM jobs");
+    old.exec("INSERT INTO bests VALUES ('abc', 'time', '" + variantOf(key) + "', 'small', 2)");
+  }
+  Store store(scratch.path("db"));
+  for (const auto& [owner, best] : {std::pair("ada", 3), {"bo", 2}, {"admin", 4}}) {
+    EXPECT_EQ(store.of(owner).best(key, "small", kTime).value().id(), best) << owner;
+    EXPECT_EQ(store.job(best)->best_job_id(), best) << owner;
+  }
+  EXPECT_EQ(store.countJobsOf("ada"), 2);
+  EXPECT_EQ(store.everyonesBests("abc", kTime).at(0).id(), 2) << "others are served as before";
+}
+
+TEST(Store, AnOwnerKeepsTheirPlaceAmongAKeysBests) {
+  const Scratch scratch;
+  Store store(scratch.path("db"));
+  for (const char* owner : {"ada", "bo", "ada"}) {
+    v1::Job job = queuedJob();
+    job.set_owner(owner);
+    addBest(store, job);
+  }
+  const auto hasId = [](int id) { return testing::Property(&v1::Job::id, id); };
+  EXPECT_THAT(store.everyonesBests("abc", kTime), testing::ElementsAre(hasId(3), hasId(2)));
+  EXPECT_THAT(store.of("bo").bests("abc", kTime), testing::ElementsAre(hasId(2)));
+}
+
+TEST(Store, ASearchNeedsEachOfItsWords) {
+  const Scratch scratch;
+  Store store(scratch.path("db"));
+  for (const char* file : {"Heat.c", "wave.c"}) {
+    v1::Job job = queuedJob();
+    job.set_file(file);
+    store.addJob(job, {});
+  }
+  const auto count = [&](const std::string& words) {
+    v1::ListJobsRequest request;
+    request.set_limit(9);
+    request.set_search(words);
+    return store.jobs(request, std::nullopt).size();
+  };
+  EXPECT_EQ(count(" queued  n=100 "), 2U);
+  EXPECT_EQ(count("queued heat"), 1U);
+  EXPECT_EQ(count("heat wave"), 0U);
 }
 
 TEST(Store, RefusesANewerOrForeignFileAndLeavesItAlone) {
