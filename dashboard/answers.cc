@@ -1,5 +1,7 @@
 #include "dashboard/answers.h"
 
+#include <fmt/format.h>
+
 #include "proto/records.h"
 #include "report/roofline.h"
 #include "report/summary.h"
@@ -17,7 +19,7 @@ std::optional<Roofline> rooflineSoFar(const v1::Job& job) {
 
 Json bestTrialOf(const v1::Job& job) {
   if (job.has_result()) return isTuned(job.result()) ? Json(job.result().trial()) : Json();
-  return job.has_leader() ? Json(job.leader().number()) : Json();
+  return job.has_leader() && !job.pruned() ? Json(job.leader().number()) : Json();
 }
 
 }  // namespace
@@ -26,6 +28,9 @@ Json detailedJobJson(const v1::Job& job) {
   Json object = jobJson(job);
   object["revision"] = job.revision();
   object["command"] = job.options().command();
+  if (const v1::UserCompiler& named = job.options().compiler();
+      named.required() && !object.contains("cc"))
+    object["cc"] = fmt::to_string(fmt::join(named.words(), " "));
   object["best_trial"] = bestTrialOf(job);
   object["search_baseline"] = job.has_baseline() ? measurementJson(job.baseline()) : Json();
   for (const v1::Result& other : job.other_results()) {
@@ -67,6 +72,7 @@ Json workerJson(const v1::WorkerList::Entry& entry) {
                  {"node", worker.node()},
                  {"machine", machineJson(worker.machine())},
                  {"job_id", entry.job_id() == 0 ? Json() : Json(entry.job_id())},
+                 {"busy", entry.job_id() != 0 || entry.serves_another()},
                  {"trials", entry.trials()},
                  {"version", worker.version()},
                  {"allowed_compilers", worker.allowed_compilers()},

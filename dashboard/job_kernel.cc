@@ -22,8 +22,8 @@ const std::string& originalOf(const v1::KernelSpec& spec) {
   return source.xfor_text().empty() ? source.main().text() : source.xfor_text();
 }
 
-JobKernel::JobKernel(v1::Job job, Fetch fetch, bool isConfined)
-    : job_(std::move(job)), fetch_(std::move(fetch)), engine_(isConfined) {
+JobKernel::JobKernel(v1::Job job, Fetch fetch, bool isConfined, Extent extent)
+    : job_(std::move(job)), fetch_(std::move(fetch)), extent_(extent), engine_(isConfined) {
   engine_.open(fetch_(job_).spec(), job_.machine(), 0);
 }
 
@@ -61,6 +61,7 @@ std::string JobKernel::splice(const v1::TunedCode* code, const std::string& reci
   if (code != nullptr) *function.mutable_code() = *code;
   function.set_recipe(recipe);
   function.set_command(command);
+  request.set_as_excerpt(extent_ == Extent::Function);
   return engine_.splice(request);
 }
 

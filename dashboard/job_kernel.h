@@ -16,7 +16,13 @@ class JobKernel {
   /// Gives the stored code of a job as `answerFor` some objective gives it, with its spec.
   using Fetch = std::function<v1::StoredCode(const v1::Job&)>;
 
-  JobKernel(v1::Job job, Fetch fetch, bool isConfined);
+  /// How much of the user's file the C that it gives holds.
+  enum class Extent { File, Function };
+
+  JobKernel(v1::Job job, Fetch fetch, bool isConfined, Extent extent = Extent::File);
+
+  /// As plain C, also where it was written with xfor loops.
+  std::string untuned() { return splice(nullptr, "", ""); }
 
   /// What `tunectl best JOB` writes. The job must have a result.
   std::string bestFile() { return storedFile(job_); }
@@ -31,6 +37,7 @@ class JobKernel {
 
   const v1::Job job_;
   const Fetch fetch_;
+  const Extent extent_;
   EngineChild engine_;
 };
 

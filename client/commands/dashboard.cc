@@ -4,6 +4,7 @@
 #include <csignal>
 #include <regex>
 #include <thread>
+#include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -51,6 +52,14 @@ void waitUntil(Deadline deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }
 
+/// Asking starts the server again if it has died.
+void keepServing(Connection& connection, int64_t job, std::string url) {
+  for (waitUntil(secondsFromNow(1)); !isEnding; waitUntil(secondsFromNow(1))) {
+    const std::string now = addressOf(connection, job);
+    if (now != std::exchange(url, now)) printLine("The dashboard has moved to " + now);
+  }
+}
+
 }  // namespace
 
 Exit dashboard(const Arguments& arguments) {
@@ -64,7 +73,7 @@ Exit dashboard(const Arguments& arguments) {
   const bool opened = !arguments.json && !arguments.noBrowser && openInBrowser(url, folder);
   if (connection.isPrivate()) {
     printLine("The dashboard is served until you press Ctrl-C.");
-    waitUntil(kNoDeadline);
+    keepServing(connection, arguments.job, url);
   } else if (opened) {
     waitUntil(secondsFromNow(kBrowserStartSeconds));
   }

@@ -10,6 +10,7 @@ import type { Link, Server } from "./data/server";
 import type { JobSource } from "./data/source";
 import { useAnswer } from "./data/use_answer";
 import { Absent, Heading, Pending, Prose } from "./parts/layout";
+import { asLastSeen, usePlace } from "./place";
 import { JobView } from "./views/job_view";
 import { JobsView, KernelsView, WorkersView } from "./views/overview";
 import { ComparisonView, TrialView } from "./views/trial_views";
@@ -43,19 +44,19 @@ function JobPages({ source, address }: { source: JobSource; address: Address }):
 
 interface FrameProps {
   home: string;
-  path: string;
+  address: Address;
   bar: ComponentChildren;
   trouble?: string;
   children: ComponentChildren;
 }
 
-function Frame({ home, path, bar, trouble, children }: FrameProps): JSX.Element {
+function Frame({ home, address, bar, trouble, children }: FrameProps): JSX.Element {
   const main = useRef<HTMLElement>(null);
-  // As after following a link to another page, reading and tabbing start at the top.
+  // As after following a link to another page, tabbing starts at the top.
   useLayoutEffect(() => {
     main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [path]);
+  }, [address.path]);
+  usePlace(address);
   return (
     <>
       <header class="bar">
@@ -91,14 +92,18 @@ export function Dashboard({ server }: { server: Server }): JSX.Element {
   const source = useMemo(() => (job ? server.sourceOf(Number(job)) : undefined), [server, job]);
   const View = LISTS.find((list) => list.path === path)?.View;
   const tabs = LISTS.map((list) => (
-    <a key={list.path} href={`#${list.path}`} aria-current={path.startsWith(list.path) && "page"}>
+    <a
+      key={list.path}
+      href={list.path === path ? `#${path}` : asLastSeen(`#${list.path}`)}
+      aria-current={path.startsWith(list.path) && "page"}
+    >
       {list.name}
     </a>
   ));
   return (
     <Frame
       home="#/jobs"
-      path={path}
+      address={address}
       bar={<nav aria-label="Lists">{tabs}</nav>}
       trouble={TROUBLES[link]}
     >
@@ -122,7 +127,7 @@ export function ReportPages({ report }: { report: Report }): JSX.Element {
   return (
     <Frame
       home={jobHref(report.job.job_id)}
-      path={address.path}
+      address={address}
       bar={<span class="remark">A saved report</span>}
     >
       <JobPages source={source} address={address} />

@@ -103,9 +103,9 @@ export class Site {
   }
 
   /** Adds made-up copies of job 1, as seed.cc describes. */
-  async seed(jobs: number, trials: number) {
+  async seed(jobs: number, trials: number, trait = "") {
     await this.stopServer();
-    await this.run("dashboard_seed", "jobs.db", String(jobs), String(trials));
+    await this.run("dashboard_seed", "jobs.db", String(jobs), String(trials), trait);
     await this.startServer();
   }
 

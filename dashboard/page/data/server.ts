@@ -1,5 +1,5 @@
 import { type Bytes, Interruption, type JobSource } from "./source";
-import type { BestJob, ListedJob, Page, Trial, Worker } from "./types";
+import type { BestJob, ListedJob, Page, Trial, Workers } from "./types";
 
 export type Link = "up" | "lost" | "refused";
 
@@ -32,8 +32,8 @@ export class Server {
     return this.json(`bests?${new URLSearchParams({ ...listing, limit: "100" }).toString()}`);
   }
 
-  async workers(): Promise<Worker[]> {
-    return (await this.json<{ workers: Worker[] }>("workers")).workers;
+  workers(): Promise<Workers> {
+    return this.json("workers");
   }
 
   /** The next request for all of this job's trials gets these, which may be a moment old. */

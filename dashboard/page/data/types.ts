@@ -36,6 +36,10 @@ export interface Result {
   why_original?: string;
   checks?: string[];
   best_trial?: number | null;
+  /** The user's compiler, where it builds what is timed. */
+  cc?: string;
+  /** Of the loop in which the winner spends most time. */
+  estimate?: { time_share: number; cycles_per_iteration: number; bound_by: string; port?: string };
 }
 
 export interface Demands {
@@ -59,6 +63,9 @@ export interface ListedJob extends Result {
   phase?: "baseline" | "search" | "confirm";
   waiting_for?: string;
   file: string;
+  /** A report has neither of these two. */
+  folder?: string;
+  meaning?: string;
   function: string;
   sizes: Sizes;
   search_sizes?: Sizes;
@@ -82,6 +89,7 @@ export interface ListedJob extends Result {
   error?: string;
   submitter?: string;
   forgotten_by?: string;
+  imported_by?: string;
   pruned?: boolean;
   submitted_unix_seconds: number;
 }
@@ -95,7 +103,6 @@ export interface Job extends ListedJob {
 }
 
 export interface BestJob extends ListedJob {
-  meaning: string;
   best_for: Objective[];
 }
 
@@ -125,7 +132,9 @@ export interface FullTrial extends Trial {
 export interface Worker {
   name: string;
   machine: Machine;
+  /** Null also where it is busy with a job that the reader may not see. */
   job_id: number | null;
+  busy: boolean;
   trials: number;
   version: string;
   confined: boolean;
@@ -133,6 +142,12 @@ export interface Worker {
   obstacle?: string;
   metrics: Record<string, { available: boolean; detail: string }>;
   noise: Record<string, { quiet: boolean; detail: string }>;
+}
+
+export interface Workers {
+  workers: Worker[];
+  /** Of a private server, which starts a worker on it for each job. */
+  own_machine?: Machine;
 }
 
 // The rest is proto/iteration_space.proto.

@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { Interruption } from "./source";
 
 const RETRY_MS = 1000;
+const RETRY_AFTER_ERROR_MS = 3000;
 
 /** Neither is set while the first call is under way. */
 export interface Answer<Value> {
@@ -17,7 +18,10 @@ export interface Question<Value> {
   repeatMs?: (value: Value) => number | undefined;
 }
 
-/** Asks afresh whenever `question` is another object. An interruption keeps the last answer. */
+/**
+ * Asks afresh whenever `question` is another object. An interruption keeps the last answer. An error
+ * takes its place, until a question that repeats is answered again.
+ */
 export function useAnswer<Value>(question: Question<Value>): Answer<Value> {
   const [state, setState] = useState<Answer<Value> & { question?: Question<Value> }>({});
   useEffect(() => {
@@ -31,8 +35,13 @@ export function useAnswer<Value>(question: Question<Value>): Answer<Value> {
         if (isWanted && value !== last) setState({ question, value });
         pause = question.repeatMs?.(value);
       } catch (error) {
-        if (error instanceof Interruption) pause = RETRY_MS;
-        else if (isWanted) setState({ question, error: (error as Error).message });
+        if (error instanceof Interruption) {
+          pause = RETRY_MS;
+        } else {
+          if (isWanted) setState({ question, error: (error as Error).message });
+          value = undefined;
+          pause = question.repeatMs && RETRY_AFTER_ERROR_MS;
+        }
       }
       if (isWanted && pause !== undefined) timer = setTimeout(() => void ask(value), pause);
     };

@@ -67,6 +67,18 @@ export function assignments(values: Sizes | Record<string, string>): string {
     .join(", ");
 }
 
+/** With its folder, where that is known. */
+export function pathOf({ file, folder }: Pick<ListedJob, "file" | "folder">): string {
+  return !folder || file.startsWith("/")
+    ? file
+    : `${folder.replace(/\/$/, "")}/${file.replace(/^\.\//, "")}`;
+}
+
+/** The same for jobs whose function, and all that it uses, is the same. */
+export function versionOf({ meaning }: Pick<ListedJob, "meaning">): string {
+  return meaning ? `version ${meaning.slice(0, 7)}` : "";
+}
+
 /** The sizes, and whatever else of a job's key is not the default. */
 export function keyOf(job: ListedJob): string {
   return [

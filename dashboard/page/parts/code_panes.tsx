@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
-import type { Bytes } from "../data/source";
+import { type Bytes, Interruption } from "../data/source";
 import { useAnswer } from "../data/use_answer";
 import { compareFiles, type Line } from "../model/code_lines";
 import { counted } from "../model/format";
-import { Pending } from "./layout";
+import { Absent, Pending } from "./layout";
 
 const LINES_PER_UNFOLDING = 1000;
 
@@ -74,18 +74,34 @@ function Pane({ title, lines }: { title: string; lines: Line[] }): JSX.Element {
 interface Props {
   titles: [string, string];
   /** Is called again whenever it is another function. */
-  files: () => Promise<[Bytes, Bytes]>;
+  files: () => readonly [Promise<Bytes>, Promise<Bytes>];
+}
+
+/** Each side's lines, or why it has none. A file whose partner is missing is still shown. */
+async function sidesOf(files: Props["files"]): Promise<(Line[] | string)[]> {
+  const settled = await Promise.allSettled(files());
+  const present = settled.flatMap((one) => (one.status === "fulfilled" ? [one.value] : []));
+  const [first = new Uint8Array(), second = first] = present;
+  const lines = compareFiles(first, second);
+  return settled.map((one, at) => {
+    if (one.status === "fulfilled") return lines[at] ?? [];
+    if (one.reason instanceof Interruption) throw one.reason;
+    return (one.reason as Error).message;
+  });
 }
 
 export function CodePanes({ titles, files }: Props): JSX.Element {
-  const answer = useAnswer(
-    useMemo(() => ({ ask: async () => compareFiles(...(await files())) }), [files]),
-  );
+  const answer = useAnswer(useMemo(() => ({ ask: () => sidesOf(files) }), [files]));
   if (!answer.value) return <Pending answer={answer} />;
   return (
     <div class="pair">
-      <Pane title={titles[0]} lines={answer.value[0]} />
-      <Pane title={titles[1]} lines={answer.value[1]} />
+      {answer.value.map((side, at) =>
+        typeof side === "string" ? (
+          <Absent key={at} reason={`${titles[at] ?? ""}: ${side}`} />
+        ) : (
+          <Pane key={at} title={titles[at] ?? ""} lines={side} />
+        ),
+      )}
     </div>
   );
 }

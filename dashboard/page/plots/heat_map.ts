@@ -1,11 +1,12 @@
 import * as Plot from "@observablehq/plot";
 
+import { trialHref } from "../address";
 import type { Job, Trial } from "../data/types";
 import { counted, plain, times } from "../model/format";
 import { binsOf, type Settings } from "../model/knobs";
 import { gainName } from "../model/scores";
 import type { Drawing } from "./chart";
-import { COLOURS, extentOf, openTrial, tips } from "./marks";
+import { COLOURS, extentOf } from "./marks";
 
 const MOST_ROWS = 12;
 const CELL_WIDTH = 46;
@@ -30,7 +31,6 @@ export function heatMap(job: Job, samples: Sample[], across: string, up: string)
   return {
     summary: `${gainName(job)} by ${across} and ${up}`,
     keys: [],
-    onPick: openTrial(job),
     options: (width) => {
       const columns = binsOf(valuesOf(across), Math.floor((width - 80) / CELL_WIDTH));
       const rows = binsOf(valuesOf(up), MOST_ROWS);
@@ -48,7 +48,7 @@ export function heatMap(job: Job, samples: Sample[], across: string, up: string)
       const [least, most] = extentOf(cells.map(({ gain }) => gain));
       // From above zero, so that the slowest cell still stands out from an empty one.
       const shade = ({ gain }: Cell) =>
-        most > least ? 0.12 + (0.88 * (gain - least)) / (most - least) : 1;
+        gain < 1 ? 0.3 : most > least ? 0.12 + (0.88 * (gain - least)) / (most - least) : 1;
       const isCramped = columns.labels.some(({ length }) => length > 6);
       return {
         height: 282,
@@ -74,18 +74,24 @@ export function heatMap(job: Job, samples: Sample[], across: string, up: string)
         color: { type: "identity" },
         marks: [
           Plot.frame({ fill: "var(--sunken)" }),
-          Plot.cell(cells, { x: "x", y: "y", fill: COLOURS.best, fillOpacity: shade, rx: 2 }),
+          // Links, since the nearest point would be found only close to a cell's middle.
+          Plot.cell(cells, {
+            x: "x",
+            y: "y",
+            fill: ({ gain }: Cell) => (gain < 1 ? COLOURS.original : COLOURS.best),
+            fillOpacity: shade,
+            rx: 2,
+            href: ({ trial }: Cell) => trialHref(job.job_id, trial.number),
+            title: ({ trial, gain, count }: Cell) =>
+              `Trial ${trial.number}: ${times(gain)}\nThe best of ${counted(count, "trial")} here`,
+          }),
           Plot.text(cells, {
             x: "x",
             y: "y",
             text: ({ gain }: Cell) => plain(gain),
             fill: (cell: Cell) => (shade(cell) > 0.65 ? "var(--card)" : COLOURS.text),
+            pointerEvents: "none",
           }),
-          tips(
-            cells,
-            ({ trial, gain, count }) =>
-              `Trial ${trial.number}: ${times(gain)}\nThe best of ${counted(count, "trial")} here`,
-          ),
         ],
       };
     },

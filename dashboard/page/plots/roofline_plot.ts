@@ -25,6 +25,23 @@ function marksOf(roofline: Roofline) {
   });
 }
 
+/** Those below the arithmetic's ceiling. A form's own order may have a longer chain than the least. */
+function chainsOf(roofline: Roofline, peak: number): { label: string; limit: number }[] {
+  const orders = [
+    ["Dependence chain", roofline.any_order],
+    ["The original's dependence chain", roofline.original.estimate],
+    ["The best's dependence chain", roofline.best?.estimate],
+  ] as const;
+  return orders
+    .map(([label, order]) => ({
+      label,
+      limit: roofline.operations / (order?.ceiling_seconds.chain ?? 0),
+    }))
+    .filter(
+      ({ limit }, at, all) => limit < peak && all.findIndex((one) => one.limit === limit) === at,
+    );
+}
+
 export function rooflinePlot(job: Job): Drawing | string {
   const { roofline } = job;
   if (!roofline) {
@@ -35,7 +52,7 @@ export function rooflinePlot(job: Job): Drawing | string {
     return "The kernel has no arithmetic that every call is sure to do, so it has no place on a roofline.";
   }
   const peak = operations / bound.ceiling_seconds.arithmetic;
-  const chains = [operations / bound.ceiling_seconds.chain].filter((limit) => limit < peak);
+  const chains = chainsOf(roofline, peak);
   const slopes = roofline.roof.bytes_per_second;
   const marks = marksOf(roofline);
   const speeds = [...new Map(marks.map((mark) => [mark.form, mark])).values()];
@@ -46,12 +63,17 @@ export function rooflinePlot(job: Job): Drawing | string {
     ...[...marks, ...bounds].map(({ x }) => x),
     ...slopes.flatMap((slope) => [peak / slope, peak / slope / 4]),
   ];
-  const ys = [peak * 1.2, peak / 10, ...chains, ...marks.flatMap(({ y }) => [y, y / 1.6])];
+  const ys = [
+    peak * 1.2,
+    peak / 10,
+    ...chains.map(({ limit }) => limit),
+    ...marks.flatMap(({ y }) => [y, y / 1.6]),
+  ];
   const colour = ({ cache }: { cache: number }) => seriesColour(cache);
   const keys: Key[] = [
     { label: `Arithmetic, ${rate(peak)}`, colour: COLOURS.text, shape: "line" },
-    ...chains.map((limit): Key => ({
-      label: `Dependence chain, ${rate(limit)}`,
+    ...chains.map(({ label, limit }): Key => ({
+      label: `${label}, ${rate(limit)}`,
       colour: COLOURS.faint,
       shape: "line",
     })),
@@ -94,7 +116,12 @@ export function rooflinePlot(job: Job): Drawing | string {
             clip: true,
           }),
           Plot.ruleY([peak], { x1: peak / Math.max(...slopes), x2: right, strokeWidth: 2 }),
-          Plot.ruleY(chains, { stroke: COLOURS.faint, strokeWidth: 2 }),
+          Plot.ruleY(chains, {
+            y: "limit",
+            stroke: COLOURS.faint,
+            strokeWidth: 2,
+            ariaLabel: "label",
+          }),
           Plot.ruleY(speeds, { y: "y", stroke: COLOURS.faint, strokeDasharray: "1 3" }),
           Plot.text(speeds, {
             ...below,

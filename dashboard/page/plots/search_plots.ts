@@ -30,6 +30,7 @@ const XY = { x: "x", y: "y" };
 const TRIAL_KEY = { label: "Trial", colour: COLOURS.trial };
 
 export function whyNoTrials(job: Job): string {
+  if (job.pruned) return "Its trials are no longer kept.";
   return hasEnded(job) ? "No trial was measured." : "No trial has been measured yet.";
 }
 

@@ -5,21 +5,24 @@ import type { JSX } from "preact";
 import { jobHref, trialHref } from "../address";
 import { hasEnded } from "../data/follow_job";
 import type { JobSource } from "../data/source";
-import type { Job, Measurement, Objective, Roofline } from "../data/types";
+import type { Job, Measurement, Objective, Roofline, Trial } from "../data/types";
 import {
   assignments,
   duration,
   inUnit,
   keyOf,
   moment,
+  pathOf,
   plain,
   seconds,
   sentence,
   spaced,
   times,
+  versionOf,
   whole,
 } from "../model/format";
 import { QUANTITIES, scoreOf } from "../model/scores";
+import { evidenceOf, isFaster, whyNoResult, whyTimesDiffer } from "../model/standing";
 import { Actions } from "../parts/actions";
 import { Absent, Card, Heading, Notice, Stat, State, Table } from "../parts/layout";
 import { Recipe } from "../parts/recipe";
@@ -34,7 +37,8 @@ export function JobHeading({ job, source }: { job: Job; source: JobSource }): JS
     job.search_sizes &&
       `Trials are timed at ${assignments(job.search_sizes)}, and the winner at the full sizes.`,
     job.forgotten_by && `Its result was withdrawn by ${job.forgotten_by}.`,
-    job.pruned && "Only the trials that are its results are kept.",
+    job.pruned &&
+      `It was ${job.imported_by ? `imported by ${job.imported_by}` : "pruned"}, so only the trials that are its results are kept.`,
     ...job.warnings,
   ];
   return (
@@ -46,9 +50,14 @@ export function JobHeading({ job, source }: { job: Job; source: JobSource }): JS
         )}
       </Heading>
       <ul class="facts">
-        {[job.file, keyOf(job), job.machine?.class, submitted].map(
-          (fact) => fact && <li key={fact}>{fact}</li>,
-        )}
+        {[
+          pathOf(job),
+          versionOf(job),
+          keyOf(job),
+          job.machine?.class,
+          job.cc && `built by ${job.cc}`,
+          submitted,
+        ].map((fact) => fact && <li key={fact}>{fact}</li>)}
       </ul>
       {job.error && <Notice kind="error" text={job.error} />}
       {notes.map((note) => note && <Notice key={note} kind="note" text={note} />)}
@@ -75,7 +84,7 @@ function Time({
   );
 }
 
-export function JobStats({ job }: { job: Job }): JSX.Element {
+export function JobStats({ job, trials }: { job: Job; trials: Trial[] }): JSX.Element {
   const [low, high] = job.speedup_interval ?? [];
   const interval = low && high ? `${plain(low)} to ${plain(high)}, at 95%` : "confirmed";
   const standing =
@@ -83,23 +92,32 @@ export function JobStats({ job }: { job: Job }): JSX.Element {
   const failures = Object.entries(job.failures).map(
     ([name, count]) => `${whole(count)} ${spaced(name)}`,
   );
+  const lack = whyNoResult(job);
+  const remark = whyTimesDiffer(job, trials);
   return (
-    <dl class={job.tuned ? "stats won" : "stats"}>
-      <Stat label="Speed-up" value={job.speedup === null ? "–" : times(job.speedup)}>
-        {job.speedup !== null && standing}
-      </Stat>
-      <Time label="Original" of={job.baseline} job={job} />
-      <Time label="Best" of={job.best} job={job} />
-      <Stat label="Trials" value={whole(job.trials)}>
-        {failures.join(", ") || (job.trials > 0 && "none failed")}
-      </Stat>
-      <Stat label="Tuning time" value={duration(job.used_seconds)}>
-        of {duration(job.budget_seconds)}
-        {!hasEnded(job) && (
-          <progress aria-label="Budget used" max={job.budget_seconds} value={job.used_seconds} />
-        )}
-      </Stat>
-    </dl>
+    <>
+      <dl class={isFaster(job) ? "stats won" : "stats"}>
+        <Stat label="Speed-up" value={lack || job.speedup === null ? "–" : times(job.speedup)}>
+          {lack ?? (job.speedup !== null && standing)}
+        </Stat>
+        <Time label="Original" of={job.baseline} job={job} />
+        <Time
+          label={job.tuned === undefined ? "Leader, not confirmed" : "Best"}
+          of={job.best}
+          job={job}
+        />
+        <Stat label="Trials" value={whole(job.trials)}>
+          {failures.join(", ") || (job.trials > 0 && "none failed")}
+        </Stat>
+        <Stat label="Tuning time" value={duration(job.used_seconds)}>
+          of {duration(job.budget_seconds)}
+          {!hasEnded(job) && (
+            <progress aria-label="Budget used" max={job.budget_seconds} value={job.used_seconds} />
+          )}
+        </Stat>
+      </dl>
+      {remark && <p class="remark">{remark}</p>}
+    </>
   );
 }
 
@@ -148,6 +166,7 @@ export function Winner({ job, isLive }: { job: Job; isLive: boolean }): JSX.Elem
     : job.tuned === false
       ? "Why the original stays"
       : "The leader";
+  const lacksRoofline = job.tuned && !job.roofline;
   const link = job.best_trial ? (
     <a href={trialHref(job.job_id, job.best_trial)}>Open trial {job.best_trial} →</a>
   ) : null;
@@ -161,12 +180,13 @@ export function Winner({ job, isLive }: { job: Job; isLive: boolean }): JSX.Elem
         )}
         <div>
           <ul class="verdicts">
-            {job.verdicts.map((verdict) => (
+            {(lacksRoofline ? evidenceOf(job) : job.verdicts).map((verdict) => (
               <li key={verdict}>{sentence(verdict)}</li>
             ))}
             <OtherAnswers job={job} isLive={isLive} />
           </ul>
           {job.roofline && <Traffic roofline={job.roofline} />}
+          {lacksRoofline && <p class="remark">With no roofline, what bounds it is not known.</p>}
           {job.checks?.length ? <p class="remark">Checked: {job.checks.join("; ")}.</p> : null}
         </div>
       </div>

@@ -50,7 +50,7 @@ function HeatMap({ snapshot: { job, trials }, options }: JobProps): JSX.Element 
       title="Tile sizes and offsets"
       remark={
         controls &&
-        `${gainName(job)} of the best trial in each cell. Empty cells were not measured.`
+        `${gainName(job)} of the best trial in each cell; amber is worse than the original. Empty cells ${job.pruned ? "have no trial left" : "were not measured"}.`
       }
     >
       {controls && <div class="controls">{controls}</div>}
@@ -89,7 +89,7 @@ export function JobView(props: JobProps): JSX.Element {
   return (
     <>
       <JobHeading job={job} source={source} />
-      <JobStats job={job} />
+      <JobStats job={job} trials={snapshot.trials} />
       <div class="cards">
         <Card title="The search">
           <Figure of={plots.progress} />

@@ -5,10 +5,11 @@ import { useCallback, useMemo } from "preact/hooks";
 
 import { jobHref } from "../address";
 import type { Listing as Query, Server } from "../data/server";
-import type { BestJob, ListedJob, Objective, Result, Worker } from "../data/types";
+import type { BestJob, ListedJob, Machine, Objective, Result, Worker } from "../data/types";
 import { useAnswer } from "../data/use_answer";
-import { counted, keyOf, moment, spaced, times, whole } from "../model/format";
+import { counted, keyOf, moment, pathOf, spaced, times, versionOf, whole } from "../model/format";
 import { QUANTITIES, scoreOf } from "../model/scores";
+import { isFaster, whyNoResult } from "../model/standing";
 import { Badge, Heading, Pending, Prose, State, Table } from "../parts/layout";
 import { Listing } from "./listing";
 
@@ -17,13 +18,24 @@ interface Props {
   options: URLSearchParams;
 }
 
-function Speedup({ result }: { result: Result }): JSX.Element {
-  if (result.speedup === null) return <td class="number">–</td>;
+function Speedup({ result, lack }: { result: Result; lack?: string }): JSX.Element {
+  if (lack || result.speedup === null)
+    return (
+      <td class="number">
+        –<small>{lack}</small>
+      </td>
+    );
   const remark =
-    result.tuned === false ? "the original" : result.best?.confirmed ? "" : "unconfirmed";
+    result.tuned === false
+      ? "the original"
+      : !result.tuned
+        ? "unconfirmed"
+        : result.speedup < 1
+          ? "slower"
+          : "";
   return (
     <td class="number">
-      <b class={remark ? undefined : "gain"}>{times(result.speedup)}</b>
+      <b class={isFaster(result) ? "gain" : undefined}>{times(result.speedup)}</b>
       <small>{remark}</small>
     </td>
   );
@@ -35,7 +47,8 @@ function JobRow({ job }: { job: ListedJob }): JSX.Element {
       <td class="number">{job.job_id}</td>
       <td class="names">
         <a href={jobHref(job.job_id)}>{job.function}</a>
-        <small>{job.file}</small>
+        <small>{pathOf(job)}</small>
+        <small>{versionOf(job)}</small>
       </td>
       <td class="optional names">
         {keyOf(job)}
@@ -46,7 +59,7 @@ function JobRow({ job }: { job: ListedJob }): JSX.Element {
         <small>{job.waiting_for && `waiting for ${job.waiting_for}`}</small>
       </td>
       <td class="optional number">{whole(job.trials)}</td>
-      <Speedup result={job} />
+      <Speedup result={job} lack={whyNoResult(job)} />
       <td class="optional">
         {moment(job.submitted_unix_seconds)}
         <small>{job.submitter}</small>
@@ -88,7 +101,10 @@ function BestRow({ job, objective }: { job: BestJob; objective: Objective }): JS
   return (
     <tr>
       <td class="names">{job.machine?.class}</td>
-      <td class="names">{keyOf(job)}</td>
+      <td class="names">
+        {keyOf(job)}
+        <small>{result.cc}</small>
+      </td>
       <td class="optional">{noun}</td>
       <td class="optional number">{before === undefined ? "–" : format(before)}</td>
       <td class="number">{after === undefined ? "–" : format(after)}</td>
@@ -97,22 +113,28 @@ function BestRow({ job, objective }: { job: BestJob; objective: Objective }): JS
         <a href={jobHref(job.job_id)} aria-label={`Job ${job.job_id}`}>
           {job.job_id}
         </a>
+        <small class="optional">{job.submitter}</small>
       </td>
     </tr>
   );
 }
 
+/** The jobs are of one meaning, newest first. */
 function Kernel({ jobs }: { jobs: BestJob[] }): JSX.Element {
   const place = (job: BestJob) => `${job.machine?.class ?? ""} ${keyOf(job)}`;
   const sorted = [...jobs].sort((a, b) =>
     place(a).localeCompare(place(b), "en", { numeric: true }),
   );
-  const { function: name = "", file } = jobs[0] ?? {};
+  const [newest] = jobs;
+  const name = newest?.function ?? "";
   return (
     <section class="card bests" aria-label={name}>
       <header>
         <h2>{name}</h2>
-        <span class="remark">{file}</span>
+        <span class="remark">
+          {newest &&
+            `${pathOf(newest)}, ${versionOf(newest)}, last submitted ${moment(newest.submitted_unix_seconds)}`}
+        </span>
       </header>
       <Table
         label={`Results of ${name}`}
@@ -141,6 +163,32 @@ export function KernelsView({ server, options }: Props): JSX.Element {
   );
 }
 
+function MachineCell({ machine }: { machine: Machine }): JSX.Element {
+  return (
+    <td class="names">
+      {machine.class}
+      <small class="optional">{`${machine.cpu_model}, ${counted(machine.cores, "core")}`}</small>
+    </td>
+  );
+}
+
+function RestingRow({ machine }: { machine: Machine }): JSX.Element {
+  return (
+    <tr>
+      <td class="names">This machine</td>
+      <MachineCell machine={machine} />
+      <td>
+        <Badge tone="idle">resting</Badge>
+        <small>its worker starts with the next job</small>
+      </td>
+      <td class="optional number">–</td>
+      <td class="measures">
+        <Prose text="`tunectl doctor` says what it can." />
+      </td>
+    </tr>
+  );
+}
+
 function WorkerRow({ worker }: { worker: Worker }): JSX.Element {
   const metrics = Object.entries(worker.metrics);
   const measures = [
@@ -159,7 +207,7 @@ function WorkerRow({ worker }: { worker: Worker }): JSX.Element {
     ? "unusable"
     : worker.draining
       ? "draining"
-      : worker.job_id
+      : worker.busy
         ? "busy"
         : "idle";
   return (
@@ -168,10 +216,7 @@ function WorkerRow({ worker }: { worker: Worker }): JSX.Element {
         {worker.name}
         <small>{`release ${worker.version}${worker.confined ? "" : ", unconfined"}`}</small>
       </td>
-      <td class="names">
-        {worker.machine.class}
-        <small class="optional">{`${worker.machine.cpu_model}, ${counted(worker.machine.cores, "core")}`}</small>
-      </td>
+      <MachineCell machine={worker.machine} />
       <td>
         <Badge
           tone={{ unusable: "failed", draining: "queued", busy: "running", idle: "idle" }[state]}
@@ -205,16 +250,16 @@ export function WorkersView({ server }: Props): JSX.Element {
   const answer = useAnswer(
     useMemo(() => ({ ask: () => server.workers(), repeatMs: () => 2000 }), [server]),
   );
-  const workers = answer.value;
+  const { workers, own_machine: own } = answer.value ?? {};
   return (
     <>
       <Heading title="Workers" />
       {!workers ? (
         <Pending answer={answer} />
-      ) : workers.length === 0 ? (
+      ) : workers.length === 0 && !own ? (
         <div class="card welcome">
           <h2>No worker has joined</h2>
-          <p>A private server runs one only while it has a job. To give a shared server one:</p>
+          <p>To give this server one:</p>
           <pre>tune-worker --server ADDRESS</pre>
         </div>
       ) : (
@@ -223,6 +268,7 @@ export function WorkersView({ server }: Props): JSX.Element {
             {workers.map((worker, at) => (
               <WorkerRow key={at} worker={worker} />
             ))}
+            {workers.length === 0 && own && <RestingRow machine={own} />}
           </Table>
         </div>
       )}

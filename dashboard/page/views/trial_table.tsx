@@ -6,6 +6,7 @@ import type { Job, Trial } from "../data/types";
 import { spaced, times, whole } from "../model/format";
 import { gainName, gainOf, QUANTITIES, scoreOf } from "../model/scores";
 import { Absent, Badge, Card, Choice, Table } from "../parts/layout";
+import { whyNoTrials } from "../plots/search_plots";
 import type { JobProps } from "./job_props";
 
 const PAGE = 10;
@@ -93,7 +94,9 @@ export function TrialTable({ snapshot: { job, trials }, options }: JobProps): JS
       isWide
     >
       {arranged.length === 0 ? (
-        <Absent reason={trials.length === 0 ? "No trial has finished." : "No trial has failed."} />
+        <Absent
+          reason={trials.length === 0 || job.pruned ? whyNoTrials(job) : "No trial has failed."}
+        />
       ) : (
         <Table
           label="Trials"

@@ -15,6 +15,7 @@ import { Counters } from "../parts/counters";
 import { IterationSpace } from "../parts/iteration_space";
 import { Card, Figure, Heading, Notice, Pending, Stat } from "../parts/layout";
 import { Recipe } from "../parts/recipe";
+import { asLastSeen } from "../place";
 import { COLOURS, seriesColour } from "../plots/marks";
 import { samplesPlot } from "../plots/samples_plot";
 import type { JobProps } from "./job_props";
@@ -33,7 +34,7 @@ function useTrial({ source, snapshot }: JobProps, number: number): Answer<FullTr
 function Breadcrumb({ job }: { job: Job }): JSX.Element {
   return (
     <nav class="breadcrumb" aria-label="Breadcrumb">
-      <a href={jobHref(job.job_id)}>
+      <a href={asLastSeen(jobHref(job.job_id))}>
         ← Job {job.job_id}: {job.function}
       </a>
     </nav>
@@ -172,7 +173,7 @@ export function TrialView(props: JobProps & { number: number }): JSX.Element {
   const trial = answer.value;
   const trials = useMemo(() => (trial ? [trial] : []), [trial]);
   const files = useCallback(
-    () => Promise.all([source.original(), source.code(number)]),
+    () => [source.original(), source.code(number)] as const,
     [source, number],
   );
   return (
@@ -212,7 +213,7 @@ export function ComparisonView(props: JobProps & { left: number; right: number }
   const [first, second] = [answers[0].value, answers[1].value];
   const trials = useMemo(() => (first && second ? [first, second] : []), [first, second]);
   const files = useCallback(
-    () => Promise.all([source.code(left), source.code(right)]),
+    () => [source.code(left), source.code(right)] as const,
     [source, left, right],
   );
   return (

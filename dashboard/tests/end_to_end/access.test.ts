@@ -35,7 +35,10 @@ test("every route needs the token", async ({ request, stocked }) => {
 
 test("routes give what --json prints", async ({ request, stocked }) => {
   const get = async (path: string) => (await request.get(stocked.route(path))).json();
-  expect(await get("/api/jobs")).toEqual({ ...(await stocked.json("jobs")), next_before: null });
+  expect(await get("/api/jobs")).toMatchObject({
+    ...(await stocked.json("jobs")),
+    next_before: null,
+  });
   expect(await get(JOB)).toMatchObject(await stocked.json("show", "1"));
   const { trials } = await stocked.json("export", "2");
   expect(trials).toMatchObject((await get("/api/jobs/2/trials")).trials);
@@ -89,8 +92,20 @@ test("over TLS, the address ends with its token", async ({ page, site }) => {
   await expect(page.locator(".trouble")).toContainText("no longer takes this address's token");
 });
 
-test("with no server named, a private one is started", async ({ page, site }) => {
+test("a private server is started, shows its machine, and comes back where it was", async ({
+  page,
+  site,
+}) => {
   const [line] = await once(site.start("tunectl", "dashboard", "--no-browser").stdout, "data");
   await page.goto(String(line).trim());
   await expect(page.getByText("No jobs yet")).toBeVisible();
+  await page.getByRole("link", { name: "Workers" }).click();
+  await expect(page.getByRole("row", { name: "This machine" })).toContainText("resting");
+
+  const holder = () => Number(/\d+/.exec(site.read("home/tunectl.db.lock").toString())?.[0]);
+  const killed = holder();
+  process.kill(killed, "SIGKILL");
+  await expect.poll(holder).not.toBe(killed);
+  await page.getByRole("link", { name: "Kernels" }).click();
+  await expect(page.getByText("No results yet")).toBeVisible();
 });

@@ -11,7 +11,7 @@ async function withSite(use: (site: Site) => Promise<void>) {
 }
 
 /* eslint-disable no-empty-pattern -- Playwright reads a fixture's needs from that pattern. */
-export const test = base.extend<{ site: Site }, { stocked: Site }>({
+export const test = base.extend<{ site: Site }, { stocked: Site; varied: Site }>({
   site: ({}, use) => withSite(use),
 
   /** Job 1 is real. Job 2 has 300 made-up trials, and jobs 3 to 32 have one each. */
@@ -21,6 +21,19 @@ export const test = base.extend<{ site: Site }, { stocked: Site }>({
         await site.tune();
         await site.seed(1, 300);
         await site.seed(30, 1);
+        await use(site);
+      }),
+    { scope: "worker", timeout: 300_000 },
+  ],
+
+  /** Job 1 is real. Jobs 2 to 5 have these traits of seed.cc, and job 6 is withdrawn. */
+  varied: [
+    ({}, use) =>
+      withSite(async (site) => {
+        await site.tune();
+        for (const trait of ["energy", "stalls", "cancelled", "edited", ""])
+          await site.seed(1, 20, trait);
+        await site.json("forget", "6");
         await use(site);
       }),
     { scope: "worker", timeout: 300_000 },
@@ -50,7 +63,7 @@ export function card(page: Page, name: string) {
 export async function download(page: Page) {
   const [saved] = await Promise.all([
     page.waitForEvent("download"),
-    page.getByRole("button", { name: "Download C" }).click(),
+    page.getByRole("button", { name: /^Download/ }).click(),
   ]);
   return { name: saved.suggestedFilename(), bytes: readFileSync(await saved.path()) };
 }

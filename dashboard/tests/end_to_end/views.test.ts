@@ -13,10 +13,10 @@ test("jobs are paged and searched, by keyboard and by address", async ({ page, s
   await expect(page.getByRole("link", { name: "Older" })).toHaveCount(0);
 
   await page.keyboard.press("/");
-  await page.keyboard.type("n=276");
+  await page.keyboard.type("done n=276");
   await expect(numbers).toHaveText(["20"]);
   await page.reload();
-  await expect(page.getByRole("searchbox")).toHaveValue("n=276");
+  await expect(page.getByRole("searchbox")).toHaveValue("done n=276");
   await expect(numbers).toHaveText(["20"]);
 
   await page.getByRole("link", { name: "matmul" }).press("Enter");
@@ -88,6 +88,49 @@ test("a heat map's cell has the best trial with its two values", async ({ page, 
   );
 });
 
+test("a click in the corner of a heat map's cell opens its trial", async ({ page, stocked }) => {
+  await page.goto(`${stocked.url}#/jobs/2?x=copies+of+S0.i&y=lanes+of+S0.j`);
+  const cell = card(page, "Tile sizes and offsets").locator('[aria-label="cell"] rect').first();
+  const trial = /Trial \d+/.exec((await cell.locator("..").textContent()) ?? "")?.[0] ?? "none";
+  await cell.click({ position: { x: 4, y: 4 } });
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText(trial);
+});
+
+test("going back keeps the page and the scroll", async ({ page, stocked }) => {
+  const scroll = () => page.evaluate(() => scrollY);
+  await page.goto(`${stocked.url}#/jobs/2`);
+  await page.getByRole("button", { name: "Next" }).click();
+  for (const goBack of [
+    () => page.goBack(),
+    () => page.getByRole("link", { name: "← Job" }).click(),
+  ]) {
+    await expect(card(page, "Trials")).toContainText("Page 2 of 30");
+    const link = card(page, "Trials")
+      .getByRole("link", { name: /^Trial/ })
+      .last();
+    await link.hover();
+    const before = await scroll();
+    expect(before).toBeGreaterThan(500);
+    await link.click();
+    await expect(card(page, "Recipe")).toBeVisible();
+    expect(await scroll()).toBe(0);
+    await goBack();
+    await expect(card(page, "Trials")).toContainText("Page 2 of 30");
+    await expect.poll(scroll).toBe(before);
+  }
+});
+
+test("a view recovers from an error of the server's", async ({ page, stocked }) => {
+  await page.goto(`${stocked.url}#/jobs/2`);
+  await expect(card(page, "Trials")).toBeVisible();
+  await page.route("**/api/jobs/2", (route) =>
+    route.fulfill({ status: 500, body: "disk trouble" }),
+  );
+  await expect(page.getByRole("main")).toContainText("disk trouble");
+  await page.unrouteAll();
+  await expect(card(page, "Trials")).toBeVisible();
+});
+
 test("a trial's tiles are drawn as its recipe has them", async ({ page, stocked }) => {
   const { recipe } = await (await page.request.get(stocked.route("/api/jobs/2/trials/2"))).json();
   const [, k, i] = /tile\(S0: k=(\d+), i=(\d+)\)/.exec(recipe) ?? [];
@@ -120,6 +163,9 @@ test("a compiler's message stays text, in a report too", async ({ page, stocked 
     );
   }
   await expect(card(page, "Code")).toContainText("only for the leading trials");
+
+  await page.goto(`${pathToFileURL(stocked.path("report.html")).href}#/jobs/2/trials/10/versus/1`);
+  await expect(page.getByRole("group", { name: "C of Trial 1" })).toContainText("matmul");
 });
 
 test("an address that leads nowhere says so", async ({ page, stocked }) => {
