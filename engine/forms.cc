@@ -17,7 +17,7 @@ using Form = v1::SpliceRequest::Function;
 
 struct InstructionSet {
   std::string_view name;
-  std::vector<std::string_view> features;  ///< As both `target` and `__builtin_cpu_supports` say.
+  std::vector<std::string_view> features;  ///< As `__builtin_cpu_supports` spells them.
 };
 
 /// Those of x86-64, narrowest first.
@@ -45,25 +45,6 @@ std::string fitOnX86(const Form& form) {
       fit += fmt::format(" + !!__builtin_cpu_is(\"{}\")", maker);
   }
   return fit + " : 0";
-}
-
-/// So that one build for the oldest machine also has the newer ones' instructions.
-std::string builtForItsMachine(const Form& form, const std::string& helpers) {
-  const InstructionSet* set = instructionSetOf(form);
-  if (set == nullptr || helpers.empty()) return helpers;
-  return fmt::format(R"(#if TUNECTL_AVAILABLE && defined(__x86_64__) && defined(__clang__)
-#pragma clang attribute push(__attribute__((__target__("{0}"))), apply_to = function)
-#elif TUNECTL_AVAILABLE && defined(__x86_64__)
-#pragma GCC push_options
-#pragma GCC target("{0}")
-#endif
-{1}#if TUNECTL_AVAILABLE && defined(__x86_64__) && defined(__clang__)
-#pragma clang attribute pop
-#elif TUNECTL_AVAILABLE && defined(__x86_64__)
-#pragma GCC pop_options
-#endif
-)",
-                     fmt::join(set->features, ","), helpers);
 }
 
 constexpr const char* kChooser =
@@ -128,11 +109,8 @@ class Combination {
       users += all.wrappers.back().before;
     }
     if (choosers.empty()) return all;
-    for (size_t k = 0; k < forms_.size(); ++k)
-      all.helpers +=
-          hasClasses_ ? builtForItsMachine(forms_[k], codes_[k].helpers) : codes_[k].helpers;
-    // The macros come first, so that none is defined for one form's instruction set.
-    all.helpers = codegen::withPrelude(choosers, users + all.helpers) + all.helpers;
+    for (const ir::TunedCode& one : codes_) all.helpers += one.helpers;
+    all.helpers = codegen::withPrelude(choosers, users) + all.helpers;
     return all;
   }
 
@@ -219,8 +197,8 @@ class Combination {
     const ir::Region& region = kernel_.regions[number];
     const std::string form = nameIn(number, "");
     const std::string original = nameIn(number, "_failed");
-    std::string text =
-        fmt::format("{{\nint {} = 0, {} = 0;\n#if TUNECTL_AVAILABLE\n", form, original);
+    std::string text = fmt::format(
+        "{{\nTUNECTL_QUIET\nint {} = 0, {} = 0;\n#if TUNECTL_AVAILABLE\n", form, original);
     std::string closing = "#endif\n";
     for (const ir::Check& check : region.preprocessorChecks) {
       text += fmt::format("#if {}\n", check.condition);
@@ -240,7 +218,7 @@ class Combination {
       text += fmt::format("{}\nif ({} == {}) {{\n{}{} = 1;\n{}}}\n", describe(k), form, k + 1,
                           before.empty() ? leftAlone : before, original, after);
     }
-    return text + fmt::format("if ({}) {{\n", original);
+    return text + fmt::format("TUNECTL_LOUD\nif ({}) {{\n", original);
   }
 
   const std::vector<Form>& forms_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/codegen/instructions.h"
 #include "compiler/ir/linear.h"
 #include "compiler/ir/syntax.h"
 #include "compiler/model/inspector.h"
@@ -41,6 +42,16 @@ bool isArithmetic(Op op) { return op >= Op::Add && op <= Op::Remainder; }
 
 }  // namespace
 
+void CPrinter::printFor(Dialect dialect) {
+  dialect_ = dialect;
+  vectors_.clear();
+  domainErrors_.clear();
+}
+
+void CPrinter::spell(const std::string& name, const std::string& identifier) {
+  identifiers_[name] = identifier;
+}
+
 const std::string& CPrinter::identifier(const std::string& name) {
   if (const auto found = identifiers_.find(name); found != identifiers_.end()) return found->second;
   std::string stem = name.substr(0, name.find('#'));
@@ -58,15 +69,17 @@ std::string CPrinter::type(Scalar scalar, int lanes) {
   return identifier(fmt::format("{}{}#type", ir::spelling(scalar), lanes));
 }
 
-std::string CPrinter::vectorTypes(int indent) {
-  std::string text;
+std::string CPrinter::functionBody(const ir::Block& code) {
+  std::string body = block(code, 2);
+  for (const auto& [noted, mask] : domainErrors_)
+    body = fmt::format("  {0} {1} = {{0}};\n{2}  TUNECTL_REPORT_DOMAIN({1})\n", mask, noted, body);
+  std::string types;
   for (const auto& [scalar, lanes] : vectors_) {
-    text += fmt::format(
-        "{:{}}typedef {} {} __attribute__((__vector_size__({}), __aligned__({}), __unused__));\n",
-        "", indent, ir::spelling(scalar), type(scalar, lanes), lanes * ir::sizeOf(scalar),
-        ir::sizeOf(scalar));
+    types += fmt::format(
+        "  typedef {} {} __attribute__((__vector_size__({}), __aligned__({}), __unused__));\n",
+        ir::spelling(scalar), type(scalar, lanes), lanes * ir::sizeOf(scalar), ir::sizeOf(scalar));
   }
-  return text;
+  return types + body;
 }
 
 int CPrinter::widestVectorBits() const {
@@ -137,6 +150,63 @@ std::string CPrinter::extreme(const Expr& expr) {
   return level.front();
 }
 
+std::string CPrinter::fused(const Expr& expr, int context) {
+  const auto& operands = expr->operands;
+  const bool negatesProduct = (expr->value & 1) != 0;
+  const bool negatesAddend = (expr->value & 2) != 0;
+  const auto negatedIf = [](bool negates, const Expr& value) {
+    return negates ? ir::unary(Op::Negate, value) : value;
+  };
+  if (!dialect_.fuses) {
+    // The product keeps its sign while it is rounded, which matters unless that is to nearest.
+    const Expr product = ir::binary(Op::Multiply, operands[0], operands[1]);
+    if (negatesProduct && !negatesAddend)
+      return print(ir::binary(Op::Subtract, operands[2], product), context);
+    return print(ir::binary(negatesAddend ? Op::Subtract : Op::Add,
+                            negatedIf(negatesProduct, product), operands[2]),
+                 context);
+  }
+  const std::string arguments = list(
+      {negatedIf(negatesProduct, operands[0]), operands[1], negatedIf(negatesAddend, operands[2])});
+  const char* scalar = expr->type == Scalar::Float ? "__builtin_fmaf" : "__builtin_fma";
+  if (expr->lanes == 1) return fmt::format("{}({})", scalar, arguments);
+  const std::string registers = registersFor(dialect_.target, expr->type, expr->lanes);
+  if (hasFusedMultiplyAdd(dialect_.target) && !registers.empty())
+    return fmt::format("TUNECTL_FMA_{}({})", registers, arguments);
+  return fmt::format("TUNECTL_VECTOR_FMA({}, {}, {})", type(expr->type, expr->lanes), scalar,
+                     arguments);
+}
+
+/// The square root of a vector that is in a variable.
+std::string CPrinter::root(const Expr& expr) {
+  const bool isFloat = expr->type == Scalar::Float;
+  const std::string own = type(expr->type, expr->lanes);
+  const std::string operand = list(expr->operands);
+  const std::string value =
+      registersFor(dialect_.target, expr->type, expr->lanes).empty()
+          ? fmt::format("TUNECTL_VECTOR_ROOT({}, {}, {})", own, expr->name, operand)
+          : fmt::format("TUNECTL_AVX_ROOT({}, \"vsqrtp{}\", {})", own, isFloat ? 's' : 'd',
+                        operand);
+  const std::string noted = identifier("negative_" + own + "#");
+  domainErrors_[noted] = type(isFloat ? Scalar::Int : Scalar::Long, expr->lanes);
+  return fmt::format("TUNECTL_NOTE_DOMAIN({}, {}, {}, {})", own, noted, operand, value);
+}
+
+/// An assignment that leaves alone the elements that it does not change.
+std::string CPrinter::update(const ir::Stmt& stmt) {
+  const Expr& target = stmt.target;
+  const std::string own = type(target->type, target->lanes);
+  const std::string arguments = list({target, stmt.value});
+  const int size = ir::sizeOf(target->type);
+  if (!registersFor(dialect_.target, target->type, target->lanes).empty()) {
+    if (dialect_.target == InstructionSet::Avx512)
+      return fmt::format("TUNECTL_UPDATE_AVX512({}, {});", own, arguments);
+    if (dialect_.target == InstructionSet::Avx2 && size >= 4)
+      return fmt::format("TUNECTL_UPDATE_AVX2({}, {});", own, arguments);
+  }
+  return fmt::format("TUNECTL_UPDATE_LANES({}, {}, {});", own, size, arguments);
+}
+
 std::string CPrinter::print(const Expr& expr, int context) {
   const auto& operands = expr->operands;
   const auto grouped = [&](int precedence, const std::string& text) {
@@ -159,7 +229,9 @@ std::string CPrinter::print(const Expr& expr, int context) {
     case Op::Variable: return identifier(expr->name);
     case Op::Element:
       return grouped(expr->lanes > 1 ? ir::kUnaryPrecedence : context, element(expr));
-    case Op::Call: return fmt::format("{}({})", expr->name, list(operands));
+    case Op::Call:
+      return expr->lanes > 1 ? root(expr) : fmt::format("{}({})", expr->name, list(operands));
+    case Op::Fused: return fused(expr, context);
     case Op::Cast:
       if (expr->lanes == 1) return prefixed("(" + type(expr->type, 1) + ")");
       return fmt::format("__builtin_convertvector({}, {})", list(operands),
@@ -190,7 +262,8 @@ std::string CPrinter::print(const Expr& expr, int context) {
     }
     case Op::Within: return print(operands[0], context);
     case Op::Broadcast:
-      return fmt::format("TUNECTL_SPLAT({}, {})", type(expr->type, expr->lanes), list(operands));
+      return fmt::format("(({}){{TUNECTL_{}_OF({})}})", type(expr->type, expr->lanes), expr->lanes,
+                         list(operands));
     case Op::Compose:
       return fmt::format("(({}){{{}}})", type(expr->type, expr->lanes), list(operands));
     case Op::Lane:
@@ -210,7 +283,10 @@ std::string CPrinter::statement(const ir::Stmt& stmt, int indent) {
     return target + " = " + expression(one.value);
   };
   switch (stmt.kind) {
-    case Kind::Assign: return assignment(stmt) + ";";
+    case Kind::Assign:
+      if (stmt.target->op == Op::Element && storage_.spared.contains(stmt.target->name))
+        return update(stmt);
+      return assignment(stmt) + ";";
     case Kind::Declare: {
       const std::string head = type(stmt.target->type, stmt.target->lanes) + " ";
       if (stmt.value) return head + assignment(stmt) + ";";

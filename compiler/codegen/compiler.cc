@@ -6,7 +6,9 @@
 
 #include "compiler/codegen/prelude.h"
 #include "compiler/codegen/region_function.h"
+#include "compiler/transform/fusing_survey.h"
 #include "compiler/transform/replay.h"
+#include "compiler/transform/steps.h"
 
 namespace tunectl {
 namespace {
@@ -144,6 +146,27 @@ ir::TunedCode Compiler::lowerCounting() const {
   return code;
 }
 
+Compiler::Survey Compiler::lowerSurvey() const {
+  const transform::FusingSurvey survey(*program_);
+  if (survey.choiceCounts().empty()) return {};
+  Plans plans(program_->scops().size());
+  for (size_t region = 0; region < plans.size(); ++region) {
+    if (!program_->scops()[region]) continue;
+    plans[region] =
+        model::originalPlan(std::make_shared<const model::Scop>(survey.instrumented(region)));
+  }
+  return {generate(kernel(), plans), survey.choiceCounts(), survey.guesses()};
+}
+
+std::string Compiler::withFusing(const std::string& recipe, const std::vector<int>& choices) const {
+  transform::Recipe steps = transform::parseRecipe(recipe);
+  std::erase_if(steps, [](const transform::Step& step) { return step.name == "contract"; });
+  const auto target = std::ranges::find(steps, "target", &transform::Step::name);
+  const transform::Recipe more = transform::FusingSurvey(*program_).stepsFor(choices);
+  steps.insert(target, more.begin(), more.end());
+  return transform::toString(steps);
+}
+
 double Compiler::estimateWork(const ir::Sizes& sizes) const {
   double work = 0;
   for (const auto& scop : program_->scops()) {
@@ -170,6 +193,21 @@ std::string Compiler::outline() const {
     }
   }
   return text;
+}
+
+std::string withTarget(const std::string& recipe, const std::string& instructionSet) {
+  transform::Recipe steps = transform::parseRecipe(recipe);
+  if (std::ranges::count(transform::kTargetWords, instructionSet) > 0 &&
+      std::ranges::count(steps, "target", &transform::Step::name) == 0) {
+    steps.push_back({"target", {{.arguments = {{.terms = {{1, instructionSet}}}}}}});
+  }
+  return transform::toString(steps);
+}
+
+std::string withoutSuiting(const std::string& recipe) {
+  transform::Recipe steps = transform::parseRecipe(recipe);
+  std::erase_if(steps, transform::suitsToBuild);
+  return transform::toString(steps);
 }
 
 std::string canonicalRecipe(const std::string& recipe) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "compiler/ir/kernel.h"
 #include "compiler/ir/tuned_code.h"
@@ -34,6 +35,17 @@ class Compiler {
   /// The original order, with a TUNECTL_COUNT before each assignment.
   ir::TunedCode lowerCounting() const;
 
+  /// For compiler/transform/fusing_survey.h.
+  struct Survey {
+    ir::TunedCode code;
+    std::vector<int> choiceCounts;
+    std::vector<std::vector<int>> guesses;
+  };
+  Survey lowerSurvey() const;
+
+  /// The recipe with the outcome of a survey in place of what it says of fusing.
+  std::string withFusing(const std::string& recipe, const std::vector<int>& choices) const;
+
   /// About how many assignments the kernel's regions run, once each, at these sizes.
   double estimateWork(const ir::Sizes& sizes) const;
 
@@ -46,6 +58,13 @@ class Compiler {
 
 /// What Compiler::lower does, for any model of a kernel.
 ir::TunedCode lower(const model::Program& program, const std::string& recipe);
+
+/// The recipe for a processor with this instruction set, as a Machine names it, unless the recipe
+/// names one itself. Throws InputError if it is malformed.
+std::string withTarget(const std::string& recipe, const std::string& instructionSet);
+
+/// The recipe as the search proposed it, before it was suited to a compiler and a processor.
+std::string withoutSuiting(const std::string& recipe);
 
 /// The recipe as tunectl prints it. Throws InputError if it is malformed.
 std::string canonicalRecipe(const std::string& recipe);

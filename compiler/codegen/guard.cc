@@ -51,14 +51,54 @@ Expr addressOf(const ir::Array& array, const std::vector<Expr>& rows) {
   return ir::make({.op = Op::Cast, .type = Scalar::Index, .operands = {pointer}});
 }
 
+Block testRanges(const std::vector<ir::Symbol>& symbols) {
+  Block code;
+  for (const ir::Symbol& symbol : symbols) {
+    if (symbol.type != Scalar::Index || ir::sizeOf(symbol.declared) < 8) continue;
+    const Expr size = ir::variable(symbol.name);
+    const Expr least = ir::integer(ir::isUnsigned(symbol.declared) ? 0 : -kLargestSize);
+    ir::append(code, giveUpIf(ir::binary(Op::Or, ir::binary(Op::Less, size, least),
+                                         ir::binary(Op::Greater, size, ir::integer(kLargestSize))),
+                              "a size is out of range"));
+  }
+  return code;
+}
+
+/// Work is counted in the boxes around the statements' instances.
+Block testWork(const model::Scop& scop, const Expr& enough) {
+  std::set<Expr, ir::ExprLess> boxes;
+  for (const int index : model::statementsOf(scop.original)) {
+    const isl::set& domain = scop.statements[index].domain;
+    const auto isAlike = [&](const model::Statement& other) {
+      return other.depth() == poly::dimensions(domain) && other.domain.is_equal(domain);
+    };
+    if (std::ranges::any_of(std::span(scop.statements).first(index), isAlike)) continue;
+    Expr box = ir::integer(1);
+    for (int i = 0; i < poly::dimensions(domain); ++i) {
+      const isl::pw_aff length = poly::maximum(domain, i).sub(poly::minimum(domain, i));
+      const Expr count = model::toExpr(length.add_constant(1).gist_params(scop.sizes.params()), {},
+                                       ir::integer(0));
+      box = ir::binary(Op::Min, ir::binary(Op::Multiply, box, count), enough);
+    }
+    boxes.insert(box);
+  }
+  Expr isTiny = ir::literal("TUNECTL_THRESHOLDS", Scalar::Index);
+  for (const Expr& box : boxes)
+    isTiny = ir::binary(Op::And, isTiny, ir::binary(Op::Less, box, enough));
+  return giveUpIf(isTiny, "the loops are too short to gain");
+}
+
+Block testEmptiness(const model::Scop& scop) {
+  return giveUpIf(ir::unary(Op::Not, model::toCondition(scop.sizes, {})), "the loops are empty");
+}
+
 class Guard {
  public:
   Guard(const model::Scop& scop, Storage& storage, CPrinter& printer)
       : scop_(scop), storage_(storage), printer_(printer) {}
 
-  Block run(const ir::Region& region, int64_t leastWork, const std::string& overlapFunction) {
+  Block run(const ir::Region& region, const std::string& overlapFunction) {
     testSizes();
-    if (leastWork > 0) testWork(ir::integer(leastWork));
     // Before the inspectors, whose reads an assertion may protect.
     const FailureTests failures = failureTestsOf(region);
     ir::append(code_, failures.code);
@@ -87,17 +127,8 @@ class Guard {
 
  private:
   void testSizes() {
-    for (const ir::Symbol& symbol : scop_.symbols) {
-      if (symbol.type != Scalar::Index || ir::sizeOf(symbol.declared) < 8) continue;
-      const Expr size = ir::variable(symbol.name);
-      const Expr least = ir::integer(ir::isUnsigned(symbol.declared) ? 0 : -kLargestSize);
-      ir::append(code_,
-                 giveUpIf(ir::binary(Op::Or, ir::binary(Op::Less, size, least),
-                                     ir::binary(Op::Greater, size, ir::integer(kLargestSize))),
-                          "a size is out of range"));
-    }
-    ir::append(code_, giveUpIf(ir::unary(Op::Not, model::toCondition(scop_.sizes, {})),
-                               "the loops are empty"));
+    ir::append(code_, testRanges(scop_.symbols));
+    ir::append(code_, testEmptiness(scop_));
     ir::append(code_,
                giveUpIf(model::toCondition(scop_.violations, {}),
                         "a subscript leaves its row, a bound wraps around, or a check fails"));
@@ -111,30 +142,6 @@ class Guard {
                                    "a stride is not positive"));
       }
     }
-  }
-
-  /// Work is counted in the boxes around the statements' instances.
-  void testWork(const Expr& enough) {
-    std::set<Expr, ir::ExprLess> boxes;
-    for (const int index : model::statementsOf(scop_.original)) {
-      const isl::set& domain = scop_.statements[index].domain;
-      const auto isAlike = [&](const model::Statement& other) {
-        return other.depth() == poly::dimensions(domain) && other.domain.is_equal(domain);
-      };
-      if (std::ranges::any_of(std::span(scop_.statements).first(index), isAlike)) continue;
-      Expr box = ir::integer(1);
-      for (int i = 0; i < poly::dimensions(domain); ++i) {
-        const isl::pw_aff length = poly::maximum(domain, i).sub(poly::minimum(domain, i));
-        const Expr count = model::toExpr(length.add_constant(1).gist_params(scop_.sizes.params()),
-                                         {}, ir::integer(0));
-        box = ir::binary(Op::Min, ir::binary(Op::Multiply, box, count), enough);
-      }
-      boxes.insert(box);
-    }
-    Expr isTiny = ir::literal("TUNECTL_THRESHOLDS", Scalar::Index);
-    for (const Expr& box : boxes)
-      isTiny = ir::binary(Op::And, isTiny, ir::binary(Op::Less, box, enough));
-    ir::append(code_, giveUpIf(isTiny, "the loops are too short to gain"));
   }
 
   void declareSubscriptRanges(const ir::Array& array) {
@@ -349,9 +356,21 @@ std::pair<std::string, std::string> watchedParameters(size_t index) {
   return {fmt::format("watched#{}", index), fmt::format("watched_size#{}", index)};
 }
 
+Block shortcutOf(const model::Plan& plan) {
+  if (plan.leastWork == 0) return {};
+  Block tests = testEmptiness(*plan.scop);
+  ir::append(tests, testWork(*plan.scop, ir::integer(plan.leastWork)));
+  const std::set<std::string> needed = namesIn(tests);
+  std::vector<ir::Symbol> sizes = plan.scop->symbols;
+  std::erase_if(sizes, [&](const ir::Symbol& symbol) { return !needed.contains(symbol.name); });
+  Block code = testRanges(sizes);
+  ir::append(code, std::move(tests));
+  return code;
+}
+
 Block guardOf(const model::Plan& plan, const ir::Region& region, Storage& storage,
               CPrinter& printer, const std::string& overlapFunction) {
-  return Guard(*plan.scop, storage, printer).run(region, plan.leastWork, overlapFunction);
+  return Guard(*plan.scop, storage, printer).run(region, overlapFunction);
 }
 
 }  // namespace tunectl::codegen

@@ -7,6 +7,7 @@
 #include "compiler/codegen/buffers.h"
 #include "compiler/codegen/offload.h"
 #include "compiler/codegen/packs.h"
+#include "compiler/codegen/rounding.h"
 #include "compiler/codegen/selects.h"
 #include "compiler/codegen/stages.h"
 #include "compiler/ir/linear.h"
@@ -28,9 +29,17 @@ class Builder {
       const auto restate = [&](const ir::Expr& expr) {
         return ir::simplify(ir::substitute(expr, iterators));
       };
-      ir::Block code = ir::mapExpressions(offloading_.relocated(index), restate);
+      model::Statement placed = statement;
+      placed.code = offloading_.relocated(index);
+      const ir::Block written = ir::mapExpressions(
+          plan.isWrittenAsXfor ? placed.code : withExplicitRounding(placed, *plan.scop), restate);
       const auto loops = model::loopsAround(plan.schedule, index);
-      if (!loops.empty() && loops.back()->mark == Mark::Vector) code = withoutBranches(code);
+      const bool inLanes = !loops.empty() && loops.back()->mark == Mark::Vector;
+      ir::Block code = inLanes ? withoutBranches(written) : written;
+      for (const std::string& array : arraysWithIdleStores(written, code)) {
+        if (storage.arrays.contains(array) && !storage.arrays.at(array).base.empty())
+          storage.spared.insert(array);
+      }
       const Piece whole(counters, statement.domain.apply(time.as_map()), std::move(code));
       packed_.emplace(index, applyPacks(plan, index, whole, restate, storage));
       if (const auto hints = plan.hints.find(index); hints != plan.hints.end()) {

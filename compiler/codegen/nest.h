@@ -69,6 +69,9 @@ struct Storage {
   std::map<std::string, ir::Array> arrays;
   std::vector<Buffer> buffers;
   std::set<std::string> packs;  ///< The buffers that are padded to whole register tiles.
+  /// The user's arrays in which a store may stand for none. Only what changes is written there.
+  std::set<std::string> spared;
+  bool computesOnPadding = false;
   std::map<std::string, int64_t> localOffsets;  ///< Of the buffers in a separate memory.
   int64_t localBytes = 0;
 };

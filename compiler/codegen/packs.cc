@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/accumulators.h"
 #include "compiler/codegen/buffers.h"
+#include "compiler/codegen/steady.h"
 #include "compiler/codegen/vectorize.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/privatize.h"
@@ -139,6 +140,51 @@ Nest copyNest(const Piece& user, const std::vector<const Schedule*>& loops, int 
   return nest;
 }
 
+/// What padded lanes can compute on without raising an exception: a quiet NaN, unless it would be
+/// compared.
+Expr harmlessValue(const ir::Block& code, ir::Scalar type) {
+  bool compares = false;
+  ir::visitExpressions(code, [&](const Expr& node) {
+    compares = compares || (ir::isComparison(node->op) && node->type != ir::Scalar::Index);
+  });
+  if (compares) return ir::cast(type, ir::integer(0, ir::Scalar::Int));
+  return ir::cast(type, ir::literal("__builtin_nanf(\"\")", ir::Scalar::Float));
+}
+
+/// Sets all of each register tile that the copy fills only in part; nothing if there is none.
+std::optional<Nest> paddingNest(const Nest& copy, const Expr& value) {
+  const Nest root{.children = {copy}};
+  const Descent descent = piecesIn(root).at(0);
+  const Piece& piece = *descent.piece;
+  const auto tile = std::ranges::find_if(descent.loops, &Nest::isPoint);
+  const int outer = piece.depth() - static_cast<int>(descent.loops.end() - tile);
+  isl::set box = poly::universe(piece.depth());
+  for (int i = outer; i < piece.depth(); ++i) {
+    const isl::aff counter = poly::variable(piece.depth(), i);
+    box = box.intersect(poly::nonNegative(counter))
+              .intersect(poly::nonNegative(counter.neg().add_constant(tile[i - outer]->count - 1)));
+  }
+  const auto tilesOf = [&](const isl::set& points) {
+    return poly::addDimensions(poly::keepFirst(points, outer), piece.depth() - outer)
+        .intersect(box);
+  };
+  const isl::set partial = tilesOf(tilesOf(piece.points()).subtract(piece.points()));
+  if (partial.is_empty()) return std::nullopt;
+  Nest fill = copy;
+  Nest* inside = &fill;
+  while (!inside->piece) inside = &inside->children.at(0);
+  inside->piece = std::make_shared<Piece>(piece.counters(), partial,
+                                          ir::Block{ir::assign(piece.code.at(0).target, value)});
+  return fill;
+}
+
+/// Whether partial register tiles may run whole, on the padding of packs.
+bool mayBePadded(const Piece& piece, const std::vector<const Schedule*>& loops) {
+  const auto tile = std::ranges::find_if(loops, &Schedule::isPoint);
+  return tile != loops.begin() && tile != loops.end() &&
+         isAccumulation(piece.code, piece.counters()[tile - loops.begin() - 1]);
+}
+
 }  // namespace
 
 isl::set freshPoints(const model::Plan& plan, int statement) {
@@ -204,9 +250,13 @@ Packed applyPacks(const model::Plan& plan, int statement, const Piece& whole,
     const Expr packed = addBuffer(storage, name, value->type, windows,
                                   isInParallelLoop(plan, statement, pack.depth))(subscripts);
     storage.packs.insert(name);
-    result.copies.emplace_back(
-        pack.depth, copyNest(Piece(whole.counters(), fresh, {}), loops, pack.depth, used, source,
-                             ir::assign(packed, value)));
+    Nest copy = copyNest(Piece(whole.counters(), fresh, {}), loops, pack.depth, used, source,
+                         ir::assign(packed, value));
+    if (!ir::isInteger(value->type) && mayBePadded(whole, loops)) {
+      if (auto fill = paddingNest(copy, harmlessValue(whole.code, value->type)))
+        result.copies.emplace_back(pack.depth, *std::move(fill));
+    }
+    result.copies.emplace_back(pack.depth, std::move(copy));
     user->code = redirected(user->code, value, packed);
     if (servesBoth) partUser->code = redirected(partUser->code, value, packed);
   }

@@ -37,13 +37,14 @@ bool isAccumulation(const ir::Block& code, const std::string& counter) {
   return target->op == Op::Element && !ir::mentions(target, counter) &&
          !ir::anyOf(code[0].value, [&](const Expr& node) {
            const bool onIntegers = ir::isInteger(node->type) && node->type != ir::Scalar::Index;
-           const bool partial = node->op == Op::Divide || node->op == Op::Remainder ||
-                                node->op == Op::ShiftLeft || node->op == Op::ShiftRight ||
+           const bool divides = node->op == Op::Divide && node->type != ir::Scalar::Index;
+           const bool partial = node->op == Op::Remainder || node->op == Op::ShiftLeft ||
+                                node->op == Op::ShiftRight ||
                                 (node->op == Op::Cast && !ir::isInteger(node->operands[0]->type));
            // While the scratch tile stands for the target, its array is out of date.
            const bool isNeighbour =
                node->op == Op::Element && node->name == target->name && !ir::same(node, target);
-           return node->op == Op::Call || isNeighbour || (onIntegers && partial);
+           return node->op == Op::Call || isNeighbour || divides || (onIntegers && partial);
          });
 }
 

@@ -1,133 +1,20 @@
 #include "compiler/codegen/prelude.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <array>
+#include <ranges>
+
+#include "compiler/codegen/macros.h"
 
 namespace tunectl::codegen {
 namespace {
 
-struct Macro {
-  std::string_view name;
-  std::string_view definition;
-};
-
-// Stored results from earlier releases share a file with new ones: a macro's meaning never changes.
-constexpr std::array kMacros = {
-    Macro{"TUNECTL_RAN", R"(#ifdef TUNECTL_TRACE
-#include <stdio.h>
-#define TUNECTL_RAN(region) fputs("tunectl: tuned\n", stderr)
-#else
-#define TUNECTL_RAN(region) ((void)0)
-#endif
-)"},
-    Macro{"TUNECTL_FELL_BACK", R"(#ifdef TUNECTL_TRACE
-#include <stdio.h>
-#define TUNECTL_FELL_BACK(region, reason) fprintf(stderr, "tunectl: original: %s\n", reason)
-#else
-#define TUNECTL_FELL_BACK(region, reason) ((void)0)
-#endif
-)"},
-    Macro{"TUNECTL_THRESHOLDS", "#define TUNECTL_THRESHOLDS 1\n"},
-    Macro{"TUNECTL_NEST_BEGIN", "#define TUNECTL_NEST_BEGIN(nest) ((void)0)\n"},
-    Macro{"TUNECTL_NEST_END", "#define TUNECTL_NEST_END(nest) ((void)0)\n"},
-    Macro{"TUNECTL_COUNT", "#define TUNECTL_COUNT(assignment) ((void)0)\n"},
-    Macro{"TUNECTL_TEXT", R"(#define TUNECTL_QUOTE(...) #__VA_ARGS__
-#define TUNECTL_TEXT(...) TUNECTL_QUOTE(__VA_ARGS__)
-)"},
-    Macro{"TUNECTL_MIN", R"(#define TUNECTL_MIN(a, b) \
-  __extension__({ long tunectl_a = (a), tunectl_b = (b); tunectl_a < tunectl_b ? tunectl_a : tunectl_b; })
-)"},
-    Macro{"TUNECTL_MAX", R"(#define TUNECTL_MAX(a, b) \
-  __extension__({ long tunectl_a = (a), tunectl_b = (b); tunectl_a > tunectl_b ? tunectl_a : tunectl_b; })
-)"},
-    Macro{"TUNECTL_FLOOR", R"(#define TUNECTL_FLOOR(a, b) \
-  __extension__({ long tunectl_a = (a); (tunectl_a < 0 ? tunectl_a - ((b) - 1) : tunectl_a) / (b); })
-)"},
-    Macro{"TUNECTL_MOD", "#define TUNECTL_MOD(a, b) (((a) % (b) + (b)) % (b))\n"},
-    // In integers, since a pointer must not leave its array.
-    Macro{"TUNECTL_PREFETCH", R"(#define TUNECTL_PREFETCH(a, i) \
-  __builtin_prefetch((const void *)((unsigned long)(a) + (unsigned long)(i) * sizeof *(a)))
-)"},
-    // Subtracting zero changes no value, not even a negative zero.
-    Macro{"TUNECTL_SPLAT", "#define TUNECTL_SPLAT(type, value) ((value) - (type){0})\n"},
-    Macro{"TUNECTL_SHUFFLE", R"(#if defined(__clang__) || __GNUC__ >= 12
-#define TUNECTL_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define TUNECTL_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
-#endif
-)"},
-    // Compilers keep the scalar function out of vectors, for the sake of errno.
-    Macro{"TUNECTL_SQRT", R"-(#if defined(__clang__) && __clang_major__ >= 18
-#define TUNECTL_SQRT(v) __builtin_elementwise_sqrt(v)
-#else
-#define TUNECTL_SQRT_BY_LANE(v) __extension__({ __typeof__(v) tunectl_r = v; \
-  for (unsigned tunectl_i = 0; tunectl_i < sizeof(v) / sizeof((v)[0]); tunectl_i++) \
-    tunectl_r[tunectl_i] = (__typeof__((v)[0]))__builtin_sqrt((v)[tunectl_i]); \
-  tunectl_r; })
-#if defined(__AVX__) && !defined(__clang__)
-#define TUNECTL_SQRT_BY(name, v) __extension__({ __typeof__(v) tunectl_r; \
-  __asm__(name " {%1, %0|%0, %1}" : "=x"(tunectl_r) : "x"(v)); tunectl_r; })
-#ifdef __AVX512F__
-#define TUNECTL_SQRT_FITS(v) (sizeof(v) >= 16 && sizeof(v) <= 64)
-#else
-#define TUNECTL_SQRT_FITS(v) (sizeof(v) >= 16 && sizeof(v) <= 32)
-#endif
-#define TUNECTL_SQRT(v) __builtin_choose_expr(!TUNECTL_SQRT_FITS(v), TUNECTL_SQRT_BY_LANE(v), \
-  __builtin_choose_expr(sizeof((v)[0]) == 4, TUNECTL_SQRT_BY("vsqrtps", v), TUNECTL_SQRT_BY("vsqrtpd", v)))
-#else
-#define TUNECTL_SQRT(v) TUNECTL_SQRT_BY_LANE(v)
-#endif
-#endif
-)-"},
-    Macro{"TUNECTL_COMPACT", R"-(#ifdef __clang__
-#define TUNECTL_COMPACT _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
-#else
-#define TUNECTL_COMPACT _Pragma("GCC unroll 1")
-#endif
-)-"},
-    Macro{"TUNECTL_UNROLL", R"(#define TUNECTL_HINT(...) _Pragma(#__VA_ARGS__)
-#define TUNECTL_UNROLL(copies) TUNECTL_HINT(GCC unroll copies)
-)"},
-    Macro{"TUNECTL_WIDE", R"(#ifdef __clang__
-#define TUNECTL_WIDE(bits) __attribute__((__min_vector_width__(bits)))
-#else
-#define TUNECTL_WIDE(bits)
-#endif
-)"},
-    Macro{"TUNECTL_LOCAL_ALLOC", "#define TUNECTL_LOCAL_ALLOC(bytes) __builtin_malloc(bytes)\n"},
-    Macro{"TUNECTL_LOCAL_FREE", "#define TUNECTL_LOCAL_FREE(memory) __builtin_free(memory)\n"},
-    Macro{"TUNECTL_LOCAL_MOVE",
-          "#define TUNECTL_LOCAL_MOVE(to, from, bytes) __builtin_memmove(to, from, bytes)\n"},
-    Macro{"TUNECTL_COPY",
-          R"(#define TUNECTL_COPY(to, from, bytes, rows, to_pitch, from_pitch) do { \
-  for (long tunectl_row = 0, tunectl_rows = (rows); tunectl_row < tunectl_rows; tunectl_row++) \
-    __builtin_memcpy((char *)(to) + tunectl_row * (to_pitch), \
-                     (const char *)(from) + tunectl_row * (from_pitch), bytes); \
-} while (0)
-)"},
-    Macro{"TUNECTL_COPY_IN", "#define TUNECTL_COPY_IN(tag, ...) TUNECTL_COPY(__VA_ARGS__)\n"},
-    Macro{"TUNECTL_COPY_OUT", "#define TUNECTL_COPY_OUT(tag, ...) TUNECTL_COPY(__VA_ARGS__)\n"},
-    Macro{"TUNECTL_WAIT", "#define TUNECTL_WAIT(tag) ((void)(tag))\n"},
-    Macro{"TUNECTL_LAUNCH", "#define TUNECTL_LAUNCH(tile, ...) tile(__VA_ARGS__)\n"},
-    Macro{"TUNECTL_OPENMP", R"(#ifdef _OPENMP
-extern int omp_get_thread_num(void);
-extern int omp_get_max_threads(void);
-#define TUNECTL_PRAGMA(...) _Pragma(#__VA_ARGS__)
-#define TUNECTL_OPENMP(...) TUNECTL_PRAGMA(omp __VA_ARGS__)
-#define TUNECTL_THREAD omp_get_thread_num()
-#define TUNECTL_THREADS omp_get_max_threads()
-#else
-#define TUNECTL_OPENMP(...)
-#define TUNECTL_THREAD 0
-#define TUNECTL_THREADS 1
-#endif
-)"},
-};
-
+// Unoptimised, the rewritten loops would lose to the user's. The compilers of Intel and NVIDIA
+// claim to be gcc.
 constexpr std::string_view kAvailability = R"(#ifndef TUNECTL_AVAILABLE
 #if (defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 9)) && defined(__LP64__) && \
-    defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L
+    defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L && defined(__OPTIMIZE__) && \
+    !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER)
 #define TUNECTL_AVAILABLE 1
 #else
 #define TUNECTL_AVAILABLE 0
@@ -135,35 +22,76 @@ constexpr std::string_view kAvailability = R"(#ifndef TUNECTL_AVAILABLE
 #endif
 )";
 
-// gcc reasons about edge code for sizes at which it cannot run, and warns of what it finds there.
-// The user's expressions come with macros expanded and constants folded, which draws others.
-constexpr std::string_view kQuiet = R"(#if TUNECTL_AVAILABLE
-#pragma GCC diagnostic push
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Weverything"
+/// gcc has no word for all its warnings. These are the ones that generated code can draw: gcc
+/// reasons about edges for sizes at which they cannot run, and the user's expressions come with
+/// macros expanded. The first hides the names that an older gcc lacks.
+constexpr std::string_view kWarningsOfGcc =
+    "pragmas address aggregate-return aggressive-loop-optimizations alloc-size-larger-than= "
+    "alloc-zero analyzer-malloc-leak analyzer-null-dereference analyzer-too-complex "
+    "analyzer-use-of-uninitialized-value arith-conversion array-bounds attributes "
+    "bad-function-cast bool-compare bool-operation c++-compat c90-c99-compat c99-c11-compat "
+    "cast-align cast-qual conversion declaration-after-statement disabled-optimization "
+    "div-by-zero double-promotion duplicated-branches duplicated-cond float-conversion "
+    "float-equal frame-larger-than= inline int-in-bool-context jump-misses-init larger-than= "
+    "logical-not-parentheses logical-op long-long maybe-uninitialized missing-field-initializers "
+    "nested-externs nonnull-compare null-dereference overflow overlength-strings parentheses "
+    "pedantic psabi redundant-decls restrict shadow shadow=compatible-local shadow=local "
+    "sign-compare sign-conversion stack-protector stack-usage= strict-aliasing strict-overflow "
+    "stringop-overflow stringop-overread suggest-attribute=cold suggest-attribute=const "
+    "suggest-attribute=noreturn suggest-attribute=pure tautological-compare traditional "
+    "traditional-conversion type-limits uninitialized unsuffixed-float-constants "
+    "unused-but-set-variable unused-macros unused-parameter unused-value unused-variable "
+    "variadic-macros vector-operation-performance";
+
+/// TUNECTL_QUIET silences warnings up to the next TUNECTL_LOUD.
+std::string quietMacros() {
+  std::string ignored;
+  int count = 0;
+  for (const auto word : std::views::split(kWarningsOfGcc, ' ')) {
+    ignored += fmt::format("{}TUNECTL_HUSH(\"-W{}\")", count++ % 3 == 0 ? " \\\n  " : " ",
+                           std::string_view(word.begin(), word.end()));
+  }
+  return fmt::format(R"(#ifndef TUNECTL_QUIET
+#if defined(__clang__)
+#define TUNECTL_QUIET _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"")
+#define TUNECTL_LOUD _Pragma("clang diagnostic pop")
+#elif defined(__GNUC__) && __GNUC__ >= 5 && !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER)
+#define TUNECTL_TELL(words) _Pragma(#words)
+#define TUNECTL_HUSH(warning) TUNECTL_TELL(GCC diagnostic ignored warning)
+#define TUNECTL_QUIET _Pragma("GCC diagnostic push"){}
+#define TUNECTL_LOUD _Pragma("GCC diagnostic pop")
 #else
-#pragma GCC diagnostic ignored "-Warray-bounds"
-#pragma GCC diagnostic ignored "-Wbool-compare"
-#pragma GCC diagnostic ignored "-Wint-in-bool-context"
-#pragma GCC diagnostic ignored "-Wtautological-compare"
-#pragma GCC diagnostic ignored "-Wtype-limits"
-#pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#pragma GCC diagnostic ignored "-Wstringop-overflow"
-#pragma GCC diagnostic ignored "-Wpsabi"
+#define TUNECTL_QUIET
+#define TUNECTL_LOUD
 #endif
-)";
+#endif
+)",
+                     ignored);
+}
+
+std::vector<Macro> allMacros() {
+  std::vector<Macro> all;
+  for (const auto& part : {hookMacros(), loopMacros(), buildMacros(), valueMacros()})
+    all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
 
 }  // namespace
 
 std::string withPrelude(const std::string& functions, const std::string& callSites) {
-  std::string text(kAvailability);
+  static const std::vector<Macro> macros = allMacros();
+  static const std::string quiet = quietMacros();
   const std::string users = functions + callSites;
-  for (const Macro& macro : kMacros) {
-    if (users.find(macro.name) == std::string::npos) continue;
-    text += fmt::format("#ifndef {}\n{}#endif\n", macro.name, macro.definition);
+  std::string definitions;
+  std::string forFallbacks;
+  for (const auto& [name, definition] : std::views::reverse(macros)) {
+    if (users.find(name) == std::string::npos && definitions.find(name) == std::string::npos)
+      continue;
+    (name == "TUNECTL_FELL_BACK" ? forFallbacks : definitions)
+        .insert(0, fmt::format("#ifndef {}\n{}#endif\n", name, definition));
   }
-  return fmt::format("{}{}{}#pragma GCC diagnostic pop\n#endif\n", text, kQuiet, functions);
+  return fmt::format("{}TUNECTL_QUIET\n{}{}#if TUNECTL_AVAILABLE\n{}{}#endif\nTUNECTL_LOUD\n",
+                     quiet, kAvailability, forFallbacks, definitions, functions);
 }
 
 std::string overlapFunction(const std::string& name) {

@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/bounds.h"
 #include "compiler/codegen/buffers.h"
+#include "compiler/codegen/outline.h"
 #include "compiler/codegen/steady_loop.h"
 #include "compiler/codegen/vectorize.h"
 
@@ -104,13 +105,12 @@ class Scanner {
     Block code;
     const Expr first = named("first", range.first, code);
     const Expr last = named("last", range.last, code);
-    const std::string threads = nest.count > 0 ? fmt::format(" num_threads({})", nest.count) : "";
     // Tiles are few and uneven, so they are handed out one by one.
     const bool overTiles = nest.counter.find('.') != std::string::npos;
-    code.push_back(ir::textLine(fmt::format("TUNECTL_OPENMP(parallel for schedule({}){})",
-                                            overTiles ? "dynamic" : "static", threads)));
+    code.push_back(ir::textLine(
+        fmt::format("TUNECTL_OPENMP(for schedule({}) nowait)", overTiles ? "dynamic" : "static")));
     code.push_back(ir::forLoop(ir::variable(nest.counter), first, last, std::move(body)));
-    return code;
+    return {asTeam(std::move(code), nest.count)};
   }
 
   /// A partial tile's lanes: whole vectors, then one each of half the width, a quarter, and so on.

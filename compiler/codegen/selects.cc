@@ -83,9 +83,30 @@ class Outcome {
   std::map<Expr, Expr, ir::ExprLess> values_;
 };
 
+bool alwaysAssigns(const ir::Block& code, const Expr& target) {
+  return std::ranges::any_of(code, [&](const ir::Stmt& stmt) {
+    if (stmt.kind == Kind::Assign) return ir::same(stmt.target, target);
+    return stmt.kind == Kind::If && alwaysAssigns(stmt.body, target) &&
+           alwaysAssigns(stmt.otherwise, target);
+  });
+}
+
 }  // namespace
 
+std::set<std::string> arraysWithIdleStores(const ir::Block& code, const ir::Block& straightened) {
+  std::set<std::string> arrays;
+  for (const ir::Stmt& stmt : straightened) {
+    if (stmt.kind == Kind::Assign && !alwaysAssigns(code, stmt.target))
+      arrays.insert(stmt.target->name);
+  }
+  ir::visitStatements(straightened, [&](const ir::Stmt& stmt) {
+    if (stmt.fold == Op::Min || stmt.fold == Op::Max) arrays.insert(stmt.target->name);
+  });
+  return arrays;
+}
+
 ir::Block withoutBranches(const ir::Block& code) {
+  if (!hasVectorTypes(code)) return code;
   const auto certain = certainIn(code);
   bool isSafe = true;
   ir::visitExpressions(code, [&](const Expr& node) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/accumulators.h"
+#include "compiler/codegen/leftovers.h"
 #include "compiler/codegen/prefetches.h"
 #include "compiler/codegen/vectorize.h"
 #include "compiler/ir/folds.h"
@@ -21,7 +22,7 @@ using Values = std::map<std::string, Expr>;
 /// The code of the pieces that run, and the values that each gives the counters of its tile.
 struct Member {
   ir::Block code;
-  std::map<std::string, std::pair<int64_t, int64_t>> spans;
+  Spans spans;
   bool straight;
 };
 using Members = std::map<const Piece*, Member>;
@@ -240,6 +241,28 @@ void followHints(const Steady& steady, const Storage& storage, ir::Block& code) 
     code.insert(loop, ir::textLine(fmt::format("TUNECTL_UNROLL({})", hints.unroll)));
 }
 
+using Runner = std::function<ir::Block(const Members&, const Expr& first, const Expr& last)>;
+
+/// Runs the loop in two parts, where its last iterations round otherwise than the others.
+ir::Block byRounding(const std::string& counter, const Members& members, const Expr& first,
+                     const Expr& last, const Runner& run) {
+  Leftovers leftovers(counter, last);
+  for (const auto& [piece, member] : members) leftovers.add(member.code, member.spans);
+  if (!leftovers.canSplit()) return run(members, first, last);
+  Members usual = members;
+  Members rest = members;
+  for (auto& [piece, member] : usual) member.code = leftovers.inUsual(member.code);
+  for (auto& [piece, member] : rest) member.code = leftovers.inRest(member.code);
+
+  const Expr end = ir::variable("usual#" + counter);
+  const Expr next = ir::binary(Op::Add, end, ir::integer(1));
+  ir::Block after = {ir::declare(ir::variable(counter), next)};
+  ir::append(after, run(rest, next, last));
+  return {ir::declare(end, leftovers.lastUsual(first)),
+          ir::ifThen(ir::binary(Op::LessEqual, first, end), run(usual, first, end)),
+          ir::ifThen(ir::binary(Op::Less, end, last), std::move(after))};
+}
+
 }  // namespace
 
 ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known,
@@ -253,14 +276,18 @@ ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& kno
   if (!steady.padding) partials = splitFolds(steady, loop.counter, known, members, storage);
   const std::set<std::string> unaliased = unaliasedArrays(steady, members, loop.counter, known);
   const auto run = [&](const std::set<std::string>& arrays) {
-    ir::Block code =
-        Registers::loop(storage, arrays, loop.counter, first, last, [&](Registers& registers) {
-          Values values;
-          emitTile(loop, members, values, registers);
-        });
-    followHints(steady, storage, code);
-    return code;
+    return byRounding(loop.counter, members, first, last,
+                      [&](const Members& version, const Expr& from, const Expr& to) {
+                        ir::Block code = Registers::loop(
+                            storage, arrays, loop.counter, from, to, [&](Registers& registers) {
+                              Values values;
+                              emitTile(loop, version, values, registers);
+                            });
+                        followHints(steady, storage, code);
+                        return code;
+                      });
   };
+  if (steady.padding) storage.computesOnPadding = true;
   if (!steady.padding || steady.members[0].piece->heldFrom) {
     ir::append(partials.start, run(unaliased));
     ir::append(partials.start, std::move(partials.finish));

@@ -1,7 +1,10 @@
 #include "compiler/codegen/vectorize.h"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
+#include "compiler/codegen/rounding.h"
 #include "compiler/ir/linear.h"
 
 namespace tunectl::codegen {
@@ -62,6 +65,31 @@ bool mayTrapUnderCondition(const Expr& expr) {
                      [](const Expr& operand) { return ir::anyOf(operand, mayTrap); });
 }
 
+bool isConstantValue(const Expr& expr) {
+  return !ir::anyOf(
+      expr, [](const Expr& node) { return node->op == Op::Variable || node->op == Op::Element; });
+}
+
+/// How to keep an operation from raising a floating-point exception, or setting errno, in lanes
+/// that the source would not have run.
+enum class Muffling : uint8_t { Needless, ByNan, ByZeros, BySkipping };
+
+Muffling mufflingOf(const Expr& node) {
+  if (node->operands.empty() || isConstantValue(node)) return Muffling::Needless;
+  const Scalar from = node->operands[0]->type;
+  const bool isFloating = !ir::isInteger(node->type);
+  if (node->op == Op::Call) {
+    if (node->name.starts_with("__builtin_fabs")) return Muffling::Needless;
+    return node->name.starts_with("__builtin_sqrt") ? Muffling::ByNan : Muffling::BySkipping;
+  }
+  if (node->op == Op::Cast && isFloating == ir::isInteger(from)) return Muffling::ByZeros;
+  if (node->op >= Op::Less && node->op <= Op::GreaterEqual && !ir::isInteger(from))
+    return Muffling::ByZeros;
+  const bool computes = node->op == Op::Cast || node->op == Op::Fused ||
+                        (node->op >= Op::Add && node->op <= Op::Divide);
+  return isFloating && computes ? Muffling::ByNan : Muffling::Needless;
+}
+
 Lanes lanesOf(const Expr& expr, const std::string& lane, const Expr& first, int width) {
   Lanes lanes;
   for (int i = 0; i < width; ++i) {
@@ -79,6 +107,9 @@ class Vectorizer {
 
   void emit(const ir::Stmt& stmt) {
     const Expr& target = stmt.target;
+    const auto hasBranch = [](const Expr& node) { return branches(node) && !isUsualChoice(node); };
+    certain_.clear();
+    if (width_ > 1 && stmt.value && ir::anyOf(stmt.value, hasBranch)) certain_ = certainIn({stmt});
     if (target->op == Op::Variable) {
       const Expr given =
           stmt.value ? value(stmt.value) : ir::cast(target->type, ir::integer(0, Scalar::Int));
@@ -96,6 +127,15 @@ class Vectorizer {
   }
 
  private:
+  /// One way of a branch, which is computed in all lanes.
+  struct Arm {
+    Arm* around;
+    Expr condition;
+    bool isTaken;               ///< Where the condition holds.
+    std::map<int, Expr> masks;  ///< By the size of a lane.
+    std::set<Expr> quiet;       ///< By identity, the values that are NaN in the other lanes.
+  };
+
   Lanes lanesOf(const Expr& expr) const {
     return codegen::lanesOf(expr, lane_, first_, ir::mentions(expr, lane_) ? width_ : 1);
   }
@@ -128,9 +168,78 @@ class Vectorizer {
       return compose(lanesOf(expr));
     }
     if (expr->op == Op::Variable && locals_.contains(expr->name)) return locals_.at(expr->name);
-    const Expr node = ir::mapOperands(expr, [&](const Expr& operand) { return value(operand); });
+    if (arm_ && certain_.contains(expr)) {
+      Arm* const inner = std::exchange(arm_, nullptr);
+      const Expr result = value(expr);
+      arm_ = inner;
+      return result;
+    }
+    const bool narrows =
+        width_ > 1 && branches(expr) && !isUsualChoice(expr) && (arm_ || varies(expr));
+    const Expr node = narrows ? withArms(expr)
+                              : ir::mapOperands(expr, [&](const Expr& one) { return value(one); });
+    if (const Muffling how = arm_ ? mufflingOf(expr) : Muffling::Needless;
+        how != Muffling::Needless)
+      return muffled(node, how);
     const auto isScalar = [](const Expr& operand) { return operand->lanes == 1; };
     return std::ranges::all_of(node->operands, isScalar) ? node : widen(node);
+  }
+
+  bool varies(const Expr& expr) const {
+    return ir::anyOf(expr, [&](const Expr& node) {
+      const auto local = node->op == Op::Variable ? locals_.find(node->name) : locals_.end();
+      return local == locals_.end() ? node->op == Op::Variable && node->name == lane_
+                                    : local->second->lanes > 1;
+    });
+  }
+
+  /// A branch with the values of its operands, each but the first within an arm of its own.
+  Expr withArms(const Expr& branch) {
+    ir::Node node = *branch;
+    node.operands[0] = value(node.operands[0]);
+    for (size_t i = 1; i < node.operands.size(); ++i) {
+      Arm arm{arm_, node.operands[0], i == 1 && node.op != Op::Or};
+      arm_ = &arm;
+      node.operands[i] = value(node.operands[i]);
+      arm_ = arm.around;
+    }
+    return ir::make(std::move(node));
+  }
+
+  /// All ones in the lanes that take the arm.
+  Expr lanesIn(Arm& arm, int bytes) {
+    Expr& bits = arm.masks[bytes];
+    if (bits) return bits;
+    bits = mask(arm.condition, bytes);
+    if (!arm.isTaken) bits = ir::unary(Op::Complement, bits);
+    if (arm.around) bits = ir::binary(Op::BitAnd, bits, lanesIn(*arm.around, bytes));
+    return bits = registers_.bind(bits, "active");
+  }
+
+  Expr muffled(const Expr& node, Muffling how) {
+    if (how == Muffling::BySkipping) return call(node, lanesIn(*arm_, ir::sizeOf(node->type)));
+    ir::Node changed = *node;
+    // The addend of a fused sum does not reach its product.
+    const std::span inputs(changed.operands.data(),
+                           node->op == Op::Fused ? 2 : changed.operands.size());
+    const auto masked = [&](const Expr& input, Op op) {
+      Expr bits = lanesIn(*arm_, ir::sizeOf(input->type));
+      if (op == Op::BitOr) bits = ir::unary(Op::Complement, bits);
+      return reinterpret(input->type, ir::binary(op, reinterpret(bits->type, spread(input)), bits));
+    };
+    if (how == Muffling::ByZeros) {
+      for (Expr& input : inputs) {
+        if (!isConstantValue(input)) input = masked(input, Op::BitAnd);
+      }
+      return widen(ir::make(std::move(changed)));
+    }
+    // All ones are a quiet NaN, which passes through arithmetic and raises nothing.
+    if (std::ranges::none_of(inputs,
+                             [&](const Expr& input) { return arm_->quiet.contains(input); })) {
+      Expr& input = *std::ranges::max_element(inputs, {}, &ir::Node::lanes);
+      input = masked(input, Op::BitOr);
+    }
+    return *arm_->quiet.insert(widen(ir::make(std::move(changed)))).first;
   }
 
   /// A node of which some operand is a vector.
@@ -156,7 +265,7 @@ class Vectorizer {
                        (node->op == Op::Negate || node->op == Op::ShiftLeft ||
                         (node->op >= Op::Add && node->op <= Op::Multiply));
     const Scalar type = wraps ? integerOfSize(ir::sizeOf(node->type), true) : node->type;
-    ir::Node result{.op = node->op, .type = type, .lanes = width_};
+    ir::Node result{.op = node->op, .type = type, .lanes = width_, .value = node->value};
     for (const Expr& operand : operands) {
       const Expr wide = spread(ir::cast(node->type, operand));
       result.operands.push_back(wraps ? reinterpret(type, wide) : wide);
@@ -165,12 +274,13 @@ class Vectorizer {
     return wraps ? reinterpret(node->type, made) : made;
   }
 
-  Expr call(const Expr& node) {
+  /// Only in the `active` lanes, if those are given.
+  Expr call(const Expr& node, const Expr& active = nullptr) {
     const Expr bound =
         ir::mapOperands(node, [&](const Expr& operand) { return registers_.bind(operand); });
     const Expr& first = bound->operands[0];
     if (node->name == "__builtin_sqrt" || node->name == "__builtin_sqrtf")
-      return ir::make({Op::Call, node->type, width_, 0, "TUNECTL_SQRT", {first}});
+      return ir::make({Op::Call, node->type, width_, 0, node->name, {first}});
     if (node->name == "__builtin_fabs" || node->name == "__builtin_fabsf") {
       const int bytes = ir::sizeOf(node->type);
       const Expr allButSign =
@@ -180,8 +290,10 @@ class Vectorizer {
     }
     Lanes calls;
     for (int lane = 0; lane < width_; ++lane) {
-      calls.push_back(
-          ir::mapOperands(bound, [&](const Expr& operand) { return laneOf(operand, lane); }));
+      const Expr one =
+          ir::mapOperands(bound, [&](const Expr& operand) { return laneOf(operand, lane); });
+      const Expr zero = ir::cast(one->type, ir::integer(0, Scalar::Int));
+      calls.push_back(active ? ir::select(laneOf(active, lane), one, zero) : one);
     }
     return compose(calls);
   }
@@ -222,6 +334,8 @@ class Vectorizer {
   Registers& registers_;
   std::map<std::string, Expr> locals_;
   std::map<Expr, Expr> masks_;  ///< By identity.
+  ExprSet certain_;             ///< In the present statement.
+  Arm* arm_ = nullptr;
 };
 
 }  // namespace

@@ -40,8 +40,10 @@ void mergeIterators(model::Statement& statement, int outer, Span span) {
   column.constant = span.first;
   const std::map<std::string, Expr> values = {{statement.iterators[outer], row},
                                               {statement.iterators[outer + 1], column.toExpr()}};
-  statement.code = ir::mapExpressions(
-      statement.code, [&](const Expr& expr) { return ir::simplify(ir::substitute(expr, values)); });
+  const auto restate = [&](const Expr& expr) { return ir::simplify(ir::substitute(expr, values)); };
+  statement.code = ir::mapExpressions(statement.code, restate);
+  if (statement.lap)
+    statement.lap = {restate(statement.lap->before), restate(statement.lap->total)};
   statement.iterators.erase(statement.iterators.begin() + outer + 1);
 }
 

@@ -1,5 +1,7 @@
 // Steps that change neither the order of instances nor where their values lie.
 
+#include <algorithm>
+
 #include "compiler/transform/steps.h"
 
 namespace tunectl::transform {
@@ -26,6 +28,14 @@ void threshold(const Operands& operands) {
   const auto arguments = operands.positional(2, 2);
   operands.statement(operands.word(arguments[0]));
   operands.plan.leastWork = operands.number(arguments[1], 1, kMostWork);
+}
+
+void target(const Operands& operands) {
+  const std::string name = operands.word(operands.positional(1, 1)[0]);
+  const auto* word = std::ranges::find(kTargetWords, name);
+  if (word == kTargetWords.end())
+    operands.fail("expected avx512, avx2, avx or build, not '" + name + "'");
+  operands.plan.target = static_cast<model::InstructionSet>(word - kTargetWords.begin());
 }
 
 void pragma(const Operands& operands) {

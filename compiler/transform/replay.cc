@@ -5,14 +5,16 @@
 #include <algorithm>
 #include <array>
 
+#include "compiler/model/fusing.h"
 #include "compiler/model/legality.h"
 #include "compiler/transform/steps.h"
 
 namespace tunectl::transform {
 namespace {
 
-/// Rewrites change the dependences that order must keep, and storage follows the final order.
-enum class Phase { Rewrite, Order, Offload, Storage };
+/// Rounding is stated of the source's statements. Rewrites change the dependences that order must
+/// keep, and storage follows the final order.
+enum class Phase { Rounding, Rewrite, Order, Offload, Storage, Target };
 
 struct StepKind {
   std::string_view name;
@@ -22,6 +24,7 @@ struct StepKind {
 };
 
 constexpr std::array kStepKinds = {
+    StepKind{"contract", Phase::Rounding, contract, "contract(S0: none, left, last=8, at=k)"},
     StepKind{"expand", Phase::Rewrite, expand, "expand(work, at=S0.i)"},
     StepKind{"store", Phase::Rewrite, store, "store(S2: sum)"},
     StepKind{"split", Phase::Rewrite, split, "split(S0: j - k)"},
@@ -49,6 +52,7 @@ constexpr std::array kStepKinds = {
     StepKind{"threshold", Phase::Storage, threshold, "threshold(S0, 4096)"},
     StepKind{"prefetch", Phase::Storage, prefetch, "prefetch(S0, 8)"},
     StepKind{"pragma", Phase::Storage, pragma, "pragma(S0, unroll=4)"},
+    StepKind{"target", Phase::Target, target, "target(avx2)"},
 };
 
 const StepKind& kindOf(const Step& step) {
@@ -90,7 +94,25 @@ size_t regionOf(const Step& step, const std::vector<std::optional<model::Plan>>&
                                           kindOf(step).usage, fmt::join(outline, ", "))});
 }
 
+/// Records the usual fusing before any rewrite can bring a product and a sum together.
+model::Plan startingPlan(const std::shared_ptr<const model::Scop>& original) {
+  if (original->relaxed) return model::originalPlan(original);
+  model::Scop scop = *original;
+  for (model::Statement& statement : scop.statements) {
+    std::vector<model::Fusing> fusings;
+    for (const model::MultiplyAdd& sum : model::multiplyAddsIn(statement.code))
+      fusings.push_back(sum.withinExpression());
+    statement.code = model::withFusings(statement.code, fusings);
+  }
+  return model::originalPlan(std::make_shared<const model::Scop>(std::move(scop)));
+}
+
 }  // namespace
+
+bool suitsToBuild(const Step& step) {
+  const Phase phase = kindOf(step).phase;
+  return phase == Phase::Rounding || phase == Phase::Target;
+}
 
 void applyStep(model::Plan& plan, const Step& step) {
   const StepKind& kind = kindOf(step);
@@ -101,17 +123,18 @@ std::vector<std::optional<model::Plan>> replay(const model::Program& program,
                                                const Recipe& recipe) {
   std::vector<std::optional<model::Plan>> plans;
   for (const auto& scop : program.scops()) {
-    plans.push_back(scop ? std::optional(model::originalPlan(scop)) : std::nullopt);
+    plans.push_back(scop ? std::optional(startingPlan(scop)) : std::nullopt);
   }
-  std::vector<bool> named(plans.size(), recipe.empty());
-  for (const Phase phase : {Phase::Rewrite, Phase::Order, Phase::Offload, Phase::Storage}) {
+  std::vector<bool> named(plans.size(), std::ranges::all_of(recipe, suitsToBuild));
+  for (const Phase phase : {Phase::Rounding, Phase::Rewrite, Phase::Order, Phase::Offload,
+                            Phase::Storage, Phase::Target}) {
+    const bool isForAll = phase == Phase::Offload || phase == Phase::Target;
     for (const Step& step : recipe) {
       if (kindOf(step).phase != phase) continue;
       for (size_t region = 0; region < plans.size(); ++region) {
-        if (!plans[region] || (phase != Phase::Offload && region != regionOf(step, plans)))
-          continue;
+        if (!plans[region] || (!isForAll && region != regionOf(step, plans))) continue;
         applyStep(*plans[region], step);
-        named[region] = true;
+        named[region] = named[region] || !suitsToBuild(step);
       }
     }
   }

@@ -10,8 +10,11 @@ namespace tunectl::transform {
 /// unusable.
 void applyStep(model::Plan& plan, const Step& step);
 
+/// Whether the step only suits code to a compiler or a processor. Such a step names no region.
+bool suitsToBuild(const Step& step);
+
 /// Applies a recipe and checks the result: a plan for each region that it names, or for every
-/// region if it is empty. Throws InputError where a step does not fit or a dependence breaks.
+/// region if it names none. Throws InputError where a step does not fit or a dependence breaks.
 std::vector<std::optional<model::Plan>> replay(const model::Program& program, const Recipe& recipe);
 
 }  // namespace tunectl::transform

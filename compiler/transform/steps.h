@@ -3,11 +3,21 @@
 // The steps of a recipe. Each changes its operands' plan, and none checks dependences between
 // instances: that is the one legality check's job. docs/recipes.md describes them.
 
+#include <array>
+
 #include "compiler/transform/operands.h"
 
 namespace tunectl::transform {
 
 inline constexpr int64_t kLargestTile = 1'000'000;
+
+/// How recipes spell each model::Fuses, and each model::InstructionSet.
+inline constexpr std::array<std::string_view, 3> kFusingWords = {"none", "left", "right"};
+inline constexpr std::array<std::string_view, 4> kTargetWords = {"build", "avx", "avx2", "avx512"};
+
+// What suits the code to a compiler and a processor.
+void contract(const Operands& operands);
+void target(const Operands& operands);
 
 // Rewrites of the kernel.
 void expand(const Operands& operands);

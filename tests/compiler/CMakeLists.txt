@@ -6,4 +6,6 @@ target_precompile_headers(compiler_support REUSE_FROM model)
 tunectl_test(steps_test LABEL golden SOURCES c_printer_test.cc steps_test.cc
   LIBRARIES codegen compiler_support)
 tunectl_test(hazards_test LABEL correctness SOURCES hazards_test.cc LIBRARIES compiler_support)
+tunectl_test(builds_test LABEL correctness SOURCES builds_test.cc
+  LIBRARIES base codegen compiler_support splice)
 tunectl_test(forms_test LABEL correctness SOURCES forms_test.cc LIBRARIES compiler_support)

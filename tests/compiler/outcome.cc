@@ -19,6 +19,9 @@ namespace {
 using model::Mark;
 using model::Schedule;
 
+/// The rewritten loops run even though they are not optimised.
+const random::Build kQuickBuild = {"clang-19", "-O0", "-ffp-contract=off", "-DTUNECTL_AVAILABLE=1"};
+
 std::string markOf(const Schedule& loop) {
   switch (loop.mark) {
     case Mark::Parallel: return "parallel";
@@ -91,12 +94,12 @@ std::string refusalOf(const random::Nest& nest, const std::string& recipe) {
 }
 
 std::string faultsOf(const random::Nest& nest, const std::vector<std::string>& recipes) {
-  std::vector<std::string> files;
+  std::vector<random::Variant> files;
   files.reserve(recipes.size());
-  for (const std::string& recipe : recipes) files.push_back(tunedFile(nest, recipe));
+  for (const std::string& recipe : recipes) files.push_back({tunedFile(nest, recipe)});
   random::Dice dice(1);
   const std::vector<random::Verdict> verdicts =
-      random::compareAsCompiled(nest, files, random::Settings().compiler, dice);
+      random::compareAsCompiled(nest, files, kQuickBuild, dice);
   std::string faults;
   for (size_t k = 0; k < verdicts.size(); ++k) {
     if (verdicts[k].kind == random::Verdict::Kind::Same) continue;
@@ -109,8 +112,9 @@ std::string traceOf(const std::string& file, const std::string& recipe, const st
   const Scratch scratch;
   const std::string source = scratch.write(
       "a.c", fmt::format("{}\nint main(void) {{{}\n}}\n", tunedFile({file}, recipe), calls));
-  ProgramResult result = runProgram(
-      {.arguments = {TUNECTL_C_COMPILER, "-DTUNECTL_TRACE", source, "-o", scratch.path("a")}});
+  random::Build command = kQuickBuild;
+  command.insert(command.end(), {"-DTUNECTL_TRACE", source, "-o", scratch.path("a")});
+  ProgramResult result = runProgram({.arguments = command});
   if (result.status.succeeded()) result = runProgram({.arguments = {scratch.path("a")}});
   return result.errors + (result.status.succeeded() ? "" : result.status.describe());
 }

@@ -29,6 +29,16 @@ search::Target randomTarget(Dice& dice) {
           .cores = 2};
 }
 
+/// One that this processor has, or none.
+std::string randomInstructionSet(Dice& dice) {
+  std::vector<std::string> sets = {""};
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) sets.emplace_back("avx2");
+  if (__builtin_cpu_supports("avx512vl")) sets.insert(sets.end(), 2, "avx512");
+#endif
+  return dice.pick(sets);
+}
+
 /// The model computes each dependence once and keeps it, so what is erased here stays unknown.
 void dropOneDependence(const model::Scop& scop, Dice& dice) {
   std::vector<model::Dependences::Between*> dependent;
@@ -93,11 +103,12 @@ class NestTrial {
     }
   }
 
-  void add(const Compiler& compiler, const std::string& recipe, bool mustBeLegal) {
+  void add(const Compiler& compiler, std::string recipe, bool mustBeLegal) {
     if (!tried_.insert(recipe).second ||
         recipe.find(settings_.wantedStep + '(') == std::string::npos)
       return;
     try {
+      recipe = withTarget(recipe, randomInstructionSet(dice_));
       // The original loops are the same in all, and take as long to compile as the rewritten ones.
       constexpr size_t kVariantsToOneWhole = 6;
       variants_.push_back({splice::spliced(nest_.text, compiler.kernel(), compiler.lower(recipe)),

@@ -1,0 +1,97 @@
+#include "compiler/codegen/demands.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/codegen/instructions.h"
+#include "compiler/model/fusing.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Op;
+
+bool isComplex(ir::Scalar type) { return type >= ir::Scalar::ComplexFloat && !ir::isInteger(type); }
+
+}  // namespace
+
+// Xfor loops are for people to read and change, and so are left to their compiler.
+Demands::Demands(const ir::Kernel& kernel, const model::Plan& plan, const Storage& storage)
+    : target_(plan.isWrittenAsXfor ? InstructionSet::OfTheBuild : plan.target),
+      isFastMath_(kernel.isFastMath),
+      computesOnPadding_(storage.computesOnPadding),
+      leavesFusing_(plan.isWrittenAsXfor) {
+  std::set<Op> sums;
+  std::map<std::string, std::set<ir::Expr, ir::ExprLess>> targets;
+  bool fuses = false;
+  for (const model::Statement& statement : plan.scop->statements) {
+    ir::visitExpressions(statement.code, [&](const ir::Expr& node) {
+      hasFloatingPoint_ = hasFloatingPoint_ || !ir::isInteger(node->type);
+      hasComplex_ = hasComplex_ || isComplex(node->type);
+    });
+    const std::vector<model::MultiplyAdd> own = model::multiplyAddsIn(statement.code);
+    for (const model::MultiplyAdd& one : own) {
+      sums.insert(one.sum->op);
+      fuses = fuses || one.fusing() != model::Fusing{};
+    }
+    for (const model::Access& access : statement.accesses) {
+      if (!access.isWrite || own.empty()) continue;
+      const ir::Array& array = plan.scop->array(access.array());
+      targets[array.group.empty() ? array.name : array.group].insert(access.element);
+    }
+  }
+  keepsBits_ = hasFloatingPoint_ && !plan.scop->relaxed;
+  hasFusedVersion_ = keepsBits_ && !plan.isWrittenAsXfor && (fuses || hasComplex_);
+  const auto isInterleaved = [](const auto& memory) { return memory.second.size() > 1; };
+  looksComplex_ = hasComplex_ || (sums.size() > 1 && std::ranges::any_of(targets, isInterleaved));
+}
+
+std::vector<ir::Check> Demands::ofTheBuild() const {
+  std::vector<ir::Check> checks;
+  if (target_ != InstructionSet::OfTheBuild)
+    checks.push_back({"TUNECTL_X86", "it was tuned for x86-64"});
+  if (keepsBits_ && !isFastMath_)
+    checks.push_back({"!TUNECTL_REARRANGES", "this build may rearrange floating point"});
+  return checks;
+}
+
+std::string Demands::ofTheProcessor() const {
+  std::string text;
+  if (target_ != InstructionSet::OfTheBuild) {
+    text += fmt::format("  if (!{}) return \"the processor lacks {}\";\n", presenceOf(target_),
+                        titleOf(target_));
+  }
+  if (!hasFloatingPoint_) return text;
+  // Clang takes it that nothing traps, and may compute what a test guards.
+  const std::string traps =
+      "  if (TUNECTL_FP_TRAPS(TUNECTL_FP_STATE())) return \"floating-point exceptions trap\";\n";
+  text += computesOnPadding_ ? traps : "#ifdef __clang__\n" + traps + "#endif\n";
+  if (keepsBits_ && hasFusedMultiplyAdd(target_)) {
+    text +=
+        "#if TUNECTL_FUSING == 0 && defined(__clang__)\n"
+        "  if (TUNECTL_FUSES()) return \"this build would fuse what the original does not\";\n"
+        "#endif\n";
+  }
+  return text;
+}
+
+/// The parts of a complex product are beyond our reach, so where the build fuses, it decides.
+bool Demands::forbidsFusing(bool isFused) const {
+  return keepsBits_ && !leavesFusing_ && !(isFused && hasComplex_);
+}
+
+std::string Demands::attributes(bool isFused) const {
+  std::string options = "\"O3\"";
+  if (forbidsFusing(isFused)) options += ", \"fp-contract=off\"";
+  // gcc 12's vectoriser fuses a sum beside a difference, whatever it is told.
+  if (forbidsFusing(isFused) && looksComplex_) options += ", \"no-tree-vectorize\"";
+  const std::string set = attributeOf(target_);
+  return fmt::format("TUNECTL_OPTIMISE({}){}{}", options, set.empty() ? "" : " ", set);
+}
+
+std::string Demands::opening(bool isFused) const {
+  return forbidsFusing(isFused) ? "  TUNECTL_UNFUSED_BODY\n" : "";
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,61 @@
+#pragma once
+
+// Where a compiler rounds a product and a sum as one. C leaves that to the compiler, so the same
+// bits take the same choice at each *multiply-add*: a sum of floats or doubles with a product on
+// either side.
+//
+// A vectoriser splits a loop into whole groups of iterations, and may choose otherwise in those
+// that are left over. So each multiply-add has a choice for each *level*. An iteration is at level
+// l if it lies in a whole group of 2^l, and in none of twice that size.
+
+#include <array>
+#include <functional>
+
+#include "compiler/model/scop.h"
+
+namespace tunectl::model {
+
+enum class Fuses : uint8_t { None, Left, Right };
+
+/// The highest also stands for all larger groups.
+inline constexpr int kFusingLevels = 6;
+using Fusing = std::array<Fuses, kFusingLevels>;
+
+struct Product {
+  ir::Expr first;
+  ir::Expr second;
+  bool isNegated = false;
+  std::string local;  ///< The variable that it passed through, if any.
+};
+
+struct MultiplyAdd {
+  ir::Expr sum;  ///< An Add or a Subtract.
+  std::optional<Product> left;
+  std::optional<Product> right;
+
+  const std::optional<Product>& product(Fuses side) const {
+    return side == Fuses::Left ? left : right;
+  }
+  /// As withFusings recorded it; nothing is fused in a sum that has no record.
+  Fusing fusing() const;
+  /// What Clang does: it fuses within an expression, and prefers the left.
+  Fusing withinExpression() const;
+};
+
+/// In the order of evaluation.
+std::vector<MultiplyAdd> multiplyAddsIn(const ir::Block& code);
+
+/// Replaces each multiply-add, inner ones first. The factors of a product that passes through a
+/// variable get variables too, so that they can be used where the sum stands.
+ir::Block mapMultiplyAdds(const ir::Block& code,
+                          const std::function<ir::Expr(const MultiplyAdd&)>& replace);
+
+/// The code with a choice recorded in each multiply-add, which no later rewrite loses.
+ir::Block withFusings(const ir::Block& code, const std::vector<Fusing>& fusings);
+
+/// Of the statement's loop at this depth, in the original order.
+Lap lapOf(const Scop& scop, int statement, int depth);
+/// An Index comparison that holds at this level and above.
+ir::Expr isInWholeGroup(const Lap& lap, int level);
+
+}  // namespace tunectl::model

@@ -1,0 +1,204 @@
+#include "compiler/transform/fusing_survey.h"
+
+#include <algorithm>
+
+#include "compiler/transform/steps.h"
+
+namespace tunectl::transform {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using model::Fuses;
+using model::kFusingLevels;
+using model::MultiplyAdd;
+
+/// gcc unrolls loops of up to this many iterations before it vectorises.
+constexpr int64_t kLongestUnrolled = 16;
+
+int innermostLongLoop(const model::Scop& scop, int statement) {
+  ir::Sizes macros;
+  for (const ir::Symbol& symbol : scop.symbols) {
+    if (symbol.estimate && symbol.estimate->op == Op::Integer)
+      macros[symbol.name] = symbol.estimate->value;
+  }
+  int depth = scop.statements[statement].depth();
+  while (depth-- > 0) {
+    const auto total = ir::evaluate(model::lapOf(scop, statement, depth).total, macros);
+    if (!total || *total > kLongestUnrolled) break;
+  }
+  return depth;
+}
+
+int choiceOf(const MultiplyAdd& sum, Fuses side) {
+  return side == Fuses::None ? 0 : side == Fuses::Right && sum.left ? 2 : 1;
+}
+
+Fuses sideOf(const MultiplyAdd& sum, int choice) {
+  return choice == 0 ? Fuses::None : choice == 1 && sum.left ? Fuses::Left : Fuses::Right;
+}
+
+/// gcc fuses the product that it computes first, unless it has taken that out of the loop, or needs
+/// it rounded elsewhere.
+Fuses asGcc(const MultiplyAdd& sum, const model::Statement& statement, const model::Scop& scop,
+            const std::vector<MultiplyAdd>& sums) {
+  const auto isFusable = [&](Fuses side) {
+    if (!sum.product(side)) return false;
+    const auto varies = [&](const Expr& node) {
+      if (node->op == Op::Element) return model::isWritten(scop, node->name);
+      if (node->op != Op::Variable) return false;
+      return node->type != ir::Scalar::Index
+                 ? std::ranges::count(scop.symbols, node->name, &ir::Symbol::name) == 0
+                 : statement.depth() > 0 && node->name == statement.iterators.back();
+    };
+    const model::Product& product = *sum.product(side);
+    if (!ir::anyOf(product.first, varies) && !ir::anyOf(product.second, varies)) return false;
+    const Expr& operand = sum.sum->operands[side == Fuses::Left ? 0 : 1];
+    int others = 0;
+    ir::visitExpressions(statement.code, [&](const Expr& node) {
+      others += static_cast<int>(std::ranges::count_if(
+          node->operands, [&](const Expr& one) { return ir::same(one, operand); }));
+    });
+    for (const MultiplyAdd& any : sums) {
+      for (const Expr& one : any.sum->operands) others -= ir::same(one, operand) ? 1 : 0;
+    }
+    return others <= 0;
+  };
+  const bool left = isFusable(Fuses::Left);
+  if (!isFusable(Fuses::Right)) return left ? Fuses::Left : Fuses::None;
+  const bool rightIsEarlier = left && sum.left->local.empty() && !sum.right->local.empty();
+  return left && !rightIsEarlier ? Fuses::Left : Fuses::Right;
+}
+
+/// Whether the sum adds to something that the loop leaves in place.
+bool accumulates(const MultiplyAdd& sum, const model::Statement& statement, int loop) {
+  return loop >= 0 && std::ranges::any_of(statement.accesses, [&](const model::Access& access) {
+           return access.isWrite && !ir::mentions(access.element, statement.iterators[loop]) &&
+                  ir::anyOf(sum.sum,
+                            [&](const Expr& node) { return ir::same(node, access.element); });
+         });
+}
+
+Expr levelOf(const model::Lap& lap) {
+  Expr level = ir::integer(0);
+  for (int above = 1; above < kFusingLevels; ++above)
+    level = ir::binary(Op::Add, level, model::isInWholeGroup(lap, above));
+  return level;
+}
+
+/// The sum as that of two products, with the one that choice 1 fuses first.
+Expr surveyed(const MultiplyAdd& sum, const Expr& place) {
+  const ir::Scalar type = sum.sum->type;
+  std::vector<Expr> factors;
+  for (const Fuses side : {Fuses::Left, Fuses::Right}) {
+    const model::Product product =
+        sum.product(side).value_or(model::Product{sum.sum->operands[side == Fuses::Left ? 0 : 1],
+                                                  ir::cast(type, ir::integer(1, ir::Scalar::Int))});
+    const bool negates = product.isNegated != (side == Fuses::Right && sum.sum->op == Op::Subtract);
+    factors.push_back(negates ? ir::unary(Op::Negate, product.first) : product.first);
+    factors.push_back(product.second);
+  }
+  if (!sum.left) std::rotate(factors.begin(), factors.begin() + 2, factors.end());
+  const char* fma = type == ir::Scalar::Float ? "__builtin_fmaf" : "__builtin_fma";
+  factors.insert(factors.begin(), {ir::literal(std::string(ir::spelling(type)), type),
+                                   ir::literal(fma, type), place});
+  return ir::call("TUNECTL_SURVEYED_SUM", type, factors);
+}
+
+}  // namespace
+
+FusingSurvey::FusingSurvey(const model::Program& program) : program_(program) {
+  for (size_t region = 0; region < program.scops().size(); ++region) {
+    const auto& scop = program.scops()[region];
+    if (!scop || scop->relaxed) continue;
+    for (const int index : model::statementsOf(scop->original)) {
+      std::vector<MultiplyAdd> sums = model::multiplyAddsIn(scop->statements[index].code);
+      if (sums.empty()) continue;
+      entries_.push_back({region, index, count_, std::move(sums), innermostLongLoop(*scop, index)});
+      count_ += entries_.back().sums.size();
+    }
+  }
+}
+
+const model::Statement& FusingSurvey::statementOf(const Entry& entry) const {
+  return program_.scops()[entry.region]->statements[entry.statement];
+}
+
+std::vector<int> FusingSurvey::choiceCounts() const {
+  std::vector<int> counts;
+  for (const Entry& entry : entries_) {
+    for (const MultiplyAdd& sum : entry.sums) counts.push_back(sum.left && sum.right ? 3 : 2);
+  }
+  return counts;
+}
+
+// gcc adds a vector's terms to a sum one by one, unfused, and on some processors it keeps fusing
+// out of a scalar chain too. It does fuse the iterations that are left over, which it unrolls.
+std::vector<FusingTable> FusingSurvey::guesses() const {
+  std::vector<FusingTable> ofGcc(kFusingLevels + 1);
+  FusingTable ofClang;
+  for (const Entry& entry : entries_) {
+    const model::Statement& statement = statementOf(entry);
+    for (const MultiplyAdd& sum : entry.sums) {
+      ofClang.insert(ofClang.end(), kFusingLevels, choiceOf(sum, sum.withinExpression()[0]));
+      const int choice =
+          choiceOf(sum, asGcc(sum, statement, *program_.scops()[entry.region], entry.sums));
+      const bool isChain = accumulates(sum, statement, entry.loop);
+      for (int fused = 0; fused <= kFusingLevels; ++fused) {
+        for (int level = 0; level < kFusingLevels; ++level)
+          ofGcc[kFusingLevels - fused].push_back(isChain && level >= fused ? 0 : choice);
+      }
+    }
+  }
+  ofGcc.emplace_back(ofClang.size(), 0);
+  ofGcc.erase(std::unique(ofGcc.begin(), ofGcc.end()), ofGcc.end());
+  ofGcc.push_back(std::move(ofClang));
+  return ofGcc;
+}
+
+model::Scop FusingSurvey::instrumented(size_t region) const {
+  model::Scop scop = *program_.scops()[region];
+  for (const Entry& entry : entries_) {
+    if (entry.region != region) continue;
+    const Expr level = entry.loop < 0 ? ir::integer(kFusingLevels - 1)
+                                      : levelOf(model::lapOf(scop, entry.statement, entry.loop));
+    auto number = static_cast<int64_t>(entry.firstSum);
+    ir::Block& code = scop.statements[entry.statement].code;
+    code = model::mapMultiplyAdds(code, [&](const MultiplyAdd& sum) {
+      return surveyed(sum, ir::binary(Op::Add, ir::integer(kFusingLevels * number++), level));
+    });
+  }
+  return scop;
+}
+
+Recipe FusingSurvey::stepsFor(const FusingTable& table) const {
+  if (table.size() != count_ * kFusingLevels)
+    throw InputError("the choices of fusing were made for another kernel");
+  const auto word = [](std::string key, std::string_view name) {
+    return Argument{std::move(key), {{1, std::string(name)}}};
+  };
+  Recipe steps;
+  for (const Entry& entry : entries_) {
+    const model::Statement& statement = statementOf(entry);
+    std::vector<Fuses> above;
+    for (const MultiplyAdd& sum : entry.sums) above.push_back(sum.withinExpression()[0]);
+    for (int level = kFusingLevels; level-- > (entry.loop < 0 ? kFusingLevels - 1 : 0);) {
+      std::vector<Fuses> sides;
+      for (const MultiplyAdd& sum : entry.sums)
+        sides.push_back(
+            sideOf(sum, table[(entry.firstSum + sides.size()) * kFusingLevels + level]));
+      if (std::exchange(above, sides) == sides) continue;
+      Clause clause{statement.name};
+      for (const Fuses side : sides)
+        clause.arguments.push_back(word("", kFusingWords.at(static_cast<size_t>(side))));
+      if (level < kFusingLevels - 1) {
+        clause.arguments.push_back({.key = "last", .constant = int64_t{2} << level});
+        clause.arguments.push_back(word("at", statement.iterators[entry.loop]));
+      }
+      steps.push_back({"contract", {std::move(clause)}});
+    }
+  }
+  return steps;
+}
+
+}  // namespace tunectl::transform
