@@ -6,11 +6,12 @@ file(READ ${slurm_script_file} slurm_script)
 configure_file(slurm_script.h.in slurm_script.h @ONLY)
 
 tunectl_library(client
-  SOURCES best_file.cc connection.cc contest.cc follow.cc goal.cc kernel_file.cc kernel_flags.cc
-          lock_file.cc lock_options.cc lookup.cc output.cc private_server.cc progress.cc
-          reading_cache.cc vendor.cc
+  SOURCES best_file.cc connection.cc contest.cc depfile.cc follow.cc goal.cc kernel_file.cc
+          kernel_flags.cc lock_file.cc lock_options.cc lock_text.cc lookup.cc old_results.cc output.cc
+          output_file.cc private_server.cc progress.cc reading_cache.cc vendor.cc
           analysis/accelerator.cc analysis/report_json.cc analysis/report_text.cc
-          launcher/compiler_words.cc launcher/stand_in.cc profile/profiled_program.cc
+          launcher/compiler_words.cc launcher/leftovers.cc launcher/stand_in.cc
+          profile/profiled_program.cc
           commands/analyze.cc commands/apply.cc commands/backup.cc commands/best.cc commands/cancel.cc
           commands/candidates.cc commands/cc.cc commands/compare.cc commands/dashboard.cc
           commands/doctor.cc commands/export.cc commands/forget.cc commands/import.cc commands/jobs.cc
@@ -18,7 +19,7 @@ tunectl_library(client
           commands/show.cc commands/start_workers.cc commands/submit.cc commands/tokens.cc
           commands/untune.cc commands/watch.cc commands/workers.cc commands/xfor.cc
   PUBLIC build_records engine_child meter report
-  PRIVATE dashboard transport
+  PRIVATE dashboard marks transport
   PRECOMPILE <nlohmann/json.hpp> <google/protobuf/map_field_inl.h> <fmt/format.h> <filesystem>)
 
 add_executable(tunectl main.cc command_line.cc command_table.cc)

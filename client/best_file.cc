@@ -4,8 +4,12 @@
 
 #include <future>
 
+#include "base/files.h"
 #include "client/kernel_flags.h"
+#include "client/old_results.h"
 #include "client/output.h"
+#include "compiler/splice/marks.h"
+#include "proto/refusal.h"
 
 namespace tunectl::client {
 namespace {
@@ -22,11 +26,46 @@ std::string describeLack(const Arguments& arguments, const std::optional<LockFil
                            fmt::join(locked.passedOver, ", and for "));
 }
 
+/// One job for each function, with the original as its answer; none if the input is not at fault.
+std::vector<v1::Job> abandonedBy(const Refusal& refusal, const std::vector<v1::Job>& outdated) {
+  std::vector<v1::Job> jobs;
+  for (const v1::Job& job : outdated) {
+    if (!refusal.failure().bad_input()) break;
+    if (jobs.empty() || jobs.back().key().function() != job.key().function())
+      abandon(jobs.emplace_back(job), refusal);
+  }
+  return jobs;
+}
+
+/// Takes out of `stale` the functions that an earlier release tuned, and that this one refuses.
+std::vector<v1::Job> takeRefused(Arguments arguments, const LockFile& lock, const KernelFile& file,
+                                 std::vector<std::string>& stale) {
+  std::vector<v1::Job> refused;
+  for (const v1::Job& job : lock.outdatedJobs(arguments.file)) {
+    const std::string& function = job.key().function();
+    const auto isIt = [&](const auto& kernel) { return kernel.spec().function() == function; };
+    if (std::ranges::count(stale, function) == 0 || std::ranges::any_of(file.kernels(), isIt))
+      continue;
+    arguments.kernel.functions = {function};
+    try {
+      const KernelFile alone(arguments, Ambiguity::TakeAll);
+    } catch (const Refusal& refusal) {
+      if (!refusal.failure().bad_input()) throw;
+      abandon(refused.emplace_back(job), refusal);
+      std::erase(stale, function);
+    }
+  }
+  return refused;
+}
+
 }  // namespace
 
 void BestFile::find(const Arguments& arguments, Reach reach) {
-  const std::optional<LockFile> lock = LockFile::find(arguments);
-  if (lock) otherInputs_.push_back(lock->path());
+  std::optional<LockFile> lock;
+  if (const auto path = LockFile::find(arguments)) {
+    otherInputs_.push_back(std::filesystem::absolute(*path).lexically_normal());
+    lock.emplace(*path);
+  }
   if (!lock && !arguments.lock.empty())
     throw InputError(Diagnostic{{arguments.lock}, "there is no such lock"});
   isStale_ = lock && lock->lists(arguments.file);  // If it now has no kernel.
@@ -35,7 +74,17 @@ void BestFile::find(const Arguments& arguments, Reach reach) {
   const std::shared_future<std::unique_ptr<Connection>> connection =
       std::async(needsServer ? std::launch::async : std::launch::deferred,
                  [&] { return std::make_unique<Connection>(arguments); });
-  KernelFile file(arguments, Ambiguity::TakeAll);
+  std::optional<KernelFile> read;
+  try {
+    read.emplace(arguments, Ambiguity::TakeAll);
+  } catch (const Refusal& refusal) {
+    if (lock) results_.jobs = abandonedBy(refusal, lock->outdatedJobs(arguments.file));
+    if (results_.jobs.empty()) throw;
+    lockPath_ = lock->path();
+    text_ = originalOf(arguments);
+    return;
+  }
+  KernelFile& file = *read;
   hasKernels_ = true;
   for (const v1::SourceFile& header : file.source().headers()) headers_.push_back(header.path());
   if (const v1::KernelSpec& spec = file.kernels().front().spec(); spec.has_init_source()) {
@@ -44,12 +93,14 @@ void BestFile::find(const Arguments& arguments, Reach reach) {
       otherInputs_.push_back(header.path());
   }
 
-  const LockFile::Answer locked = lock ? lock->answer(arguments, file) : LockFile::Answer();
+  LockFile::Answer locked = lock ? lock->answer(arguments, file) : LockFile::Answer();
+  const std::vector<v1::Job> refused =
+      lock ? takeRefused(arguments, *lock, file, locked.stale) : std::vector<v1::Job>();
   isStale_ = !locked.stale.empty();
   const bool lacksSizes = isStale_ && !locked.passedOver.empty();
   const std::string cause = describeLack(arguments, lock, locked);
   const bool mayAsk = !arguments.frozen && (!lock || reach == Reach::AlsoServer);
-  if (!locked.found.jobs.empty() && !(isStale_ && arguments.frozen)) {
+  if ((!locked.found.jobs.empty() || !refused.empty()) && !(isStale_ && arguments.frozen)) {
     if (isStale_) printWarning(cause + ", so that is left as it is");
     results_ = locked.found;
     lockPath_ = lock->path();
@@ -69,25 +120,29 @@ void BestFile::find(const Arguments& arguments, Reach reach) {
     if (isStale_)
       results_.notes.push_back(lacksSizes ? cause : cause + "; `tunectl lock` would update it");
   }
-  text_ = file.splice(results_.functions);
+  text_ = spliceRenewed(results_, file);
+  results_.jobs.insert(results_.jobs.end(), refused.begin(), refused.end());
   for (const std::string& note : results_.notes) printLine(render({.cause = note}, "note"));
 }
 
-std::string warnOfOriginal(const std::string& file, const std::string& error) {
-  std::string reason = error.substr(0, error.find('\n'));
-  if (const size_t at = reason.find("error: "); at != std::string::npos) reason.erase(at, 7);
-  if (reason.starts_with("tunectl: ")) reason.erase(0, 9);
-  printWarning(fmt::format("using the original {}: {}", file, reason));
-  return reason;
+std::string originalOf(const Arguments& arguments) {
+  std::string text = readFile(arguments.file);
+  if (splice::standingOf(text) == splice::Standing::Unmarked) return text;
+  try {
+    return KernelFile(arguments, Ambiguity::TakeAll).splice({});
+  } catch (const Refusal&) {
+    printWarning(
+        fmt::format("the tuning in {} cannot be checked, so it is left out", arguments.file));
+    v1::UntuneRequest request;
+    request.set_path(arguments.file);
+    return EngineChild().untune(request);
+  }
 }
 
-std::string makeWord(const std::string& path) {
-  std::string word;
-  for (const char c : path) {
-    if (c == ' ' || c == '\t' || c == '#') word += '\\';
-    word += c == '$' ? "$$" : std::string(1, c);
-  }
-  return word;
+std::string warnOfOriginal(const std::string& file, const std::string& error) {
+  std::string reason = reasonIn(error);
+  printWarning(fmt::format("using the original {}: {}", file, reason));
+  return reason;
 }
 
 }  // namespace tunectl::client

@@ -36,11 +36,11 @@ class BestFile {
   std::vector<std::string> otherInputs_;
 };
 
+/// The file as it is, less any tuning in it that its functions have outgrown.
+std::string originalOf(const Arguments& arguments);
+
 /// One line, which does not read as an error, since build logs are searched for those. Returns the
 /// reason that it gave.
 std::string warnOfOriginal(const std::string& file, const std::string& error);
-
-/// A path as a Makefile's rule has it.
-std::string makeWord(const std::string& path);
 
 }  // namespace tunectl::client

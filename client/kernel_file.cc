@@ -1,5 +1,7 @@
 #include "client/kernel_file.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -7,6 +9,7 @@
 #include "base/hash.h"
 #include "client/kernel_flags.h"
 #include "client/output.h"
+#include "compiler/splice/marks.h"
 #include "meter/machine.h"
 
 namespace tunectl::client {
@@ -26,10 +29,6 @@ KernelFile::KernelFile(const Arguments& arguments, Ambiguity ambiguity)
   const v1::InspectReply& reply = reading_.inspected();
   kernels_.assign(reply.kernels().begin(), reply.kernels().end());
   compiler_.assign(reply.compiler().begin(), reply.compiler().end());
-  if (arguments.inPlace && !kernels_.front().spec().source().xfor_text().empty()) {
-    throw InputError("--in-place would lose the xfor loops as you wrote them",
-                     "name another file with -o");
-  }
 }
 
 EngineChild& KernelFile::engine() {
@@ -69,6 +68,16 @@ std::string KernelFile::splice(const std::vector<v1::SpliceRequest::Function>& f
     reading_.set_spliced(engine().splice(request));
     reading_.set_splice_key(key);
     if (cache_) cache_->remember(reading_);
+  }
+  const std::set<std::string> kept = splice::tunedFunctionsIn(reading_.spliced());
+  for (const std::string& function : splice::tunedFunctionsIn(reading_.inspected().file_text())) {
+    if (kept.contains(function) ||
+        std::ranges::count(functions, function, &v1::SpliceRequest::Function::name) > 0)
+      continue;
+    printWarning(
+        fmt::format("{} has changed since it was tuned, or tunectl has, so its tuning in {} "
+                    "is left out",
+                    function, request_.path()));
   }
   return reading_.spliced();
 }

@@ -1,8 +1,6 @@
 #include "client/lock_file.h"
 
 #include <fmt/core.h>
-#include <google/protobuf/io/tokenizer.h>
-#include <google/protobuf/text_format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,10 +8,9 @@
 #include <set>
 #include <sstream>
 
-#include "base/byte_order_mark.h"
-#include "base/files.h"
 #include "client/goal.h"
-#include "client/output.h"
+#include "client/output_file.h"
+#include "proto/edition.h"
 #include "proto/records.h"
 #include "report/summary.h"
 
@@ -23,12 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 using Lines = google::protobuf::RepeatedPtrField<std::string>;
 
-constexpr int kFormat = 1;
-constexpr uintmax_t kMostBytes = 256 << 20;
-constexpr const char* kHeading =
-    "# Tuned loops, which builds use with no server. Commit this file.\n"
-    "# `tunectl lock` brings it up to date. An entry may be deleted.\n";
-
 Lines linesOf(const std::string& text) {
   Lines lines;
   std::istringstream stream(text);
@@ -36,46 +27,159 @@ Lines linesOf(const std::string& text) {
   return lines;
 }
 
-std::string textOf(const Lines& lines) {
+std::string joined(const Lines& lines) {
   std::string text;
   for (const std::string& line : lines) text += line + '\n';
   return text;
 }
 
-struct FirstError : google::protobuf::io::ErrorCollector {
-  void AddError(int line, int column, const std::string& message) override {
-    if (diagnostic.cause.empty()) diagnostic = {{"", line + 1, column + 1}, message};
-  }
-  Diagnostic diagnostic;
-};
-
-v1::Lock parse(const fs::path& path) {
-  if (!fs::is_regular_file(path) || fs::file_size(path) > kMostBytes) {
-    throw InputError(Diagnostic{{path}, "a lock is a regular file of at most 256 MiB"});
-  }
-  std::string text = readFile(path);
-  text.erase(0, byteOrderMarkLength(text));
-  FirstError error;
-  google::protobuf::TextFormat::Parser parser;
-  parser.RecordErrorsTo(&error);
-  v1::Lock lock;
-  const bool isSound = parser.ParseFromString(text, &lock);
-  if (lock.format() > kFormat) {
-    throw InputError(
-        {{path},
-         fmt::format("a newer release wrote it: its format is {}, and this one reads {}",
-                     lock.format(), kFormat),
-         "upgrade tunectl"});
-  }
-  if (isSound) return lock;
-  error.diagnostic.location.file = path;
-  error.diagnostic.remedy = "restore it from version control, or delete it and run `tunectl lock`";
-  throw InputError(error.diagnostic);
-}
-
 uid_t ownerOf(const fs::path& path) {
   struct stat status{};
   return stat(path.c_str(), &status) == 0 ? status.st_uid : geteuid();
+}
+
+StoredResults selectInAnyClass(const Arguments& arguments, const std::vector<v1::Job>& locked,
+                               const v1::KernelKey& wanted) {
+  std::vector<std::string> classes;
+  for (const v1::Job& job : locked) {
+    if (std::ranges::count(classes, job.machine().machine_class()) == 0)
+      classes.push_back(job.machine().machine_class());
+  }
+  if (classes.size() > 1) classes.insert(classes.begin(), wantedClass(arguments));
+  Arguments anyMachine = arguments;
+  if (std::ranges::count(locked, arguments.machineClass,
+                         [](auto& job) { return job.machine().machine_class(); }) == 0)
+    anyMachine.machineClass.clear();
+  for (const std::string& machineClass : classes) {
+    StoredResults chosen = selectResults(anyMachine, locked, wanted, machineClass);
+    if (!chosen.jobs.empty()) return chosen;
+  }
+  return {};
+}
+
+}  // namespace
+
+LockFile::LockFile(const fs::path& path) : path_(fs::absolute(path).lexically_normal()) {
+  if (fs::exists(path_)) text_ = std::make_shared<const LockText>(path_);
+}
+
+const v1::Lock& LockFile::outline() const {
+  return text_ ? text_->outline() : v1::Lock::default_instance();
+}
+
+std::vector<v1::Lock::Entry>& LockFile::entries() {
+  if (!entries_) {
+    const v1::Lock lock = text_ ? text_->whole() : v1::Lock();
+    entries_.emplace(lock.entry().begin(), lock.entry().end());
+  }
+  return *entries_;
+}
+
+std::optional<fs::path> LockFile::find(const Arguments& arguments) {
+  std::error_code unreadable;
+  if (!arguments.lock.empty()) {
+    return fs::exists(arguments.lock, unreadable) ? std::optional<fs::path>(arguments.lock)
+                                                  : std::nullopt;
+  }
+  const fs::path start =
+      fs::absolute(arguments.file.empty() ? "./" : arguments.file).lexically_normal();
+  const std::set<uid_t> trusted = {0, geteuid(), ownerOf(start)};
+  for (fs::path folder = start.parent_path();; folder = folder.parent_path()) {
+    const fs::path lock = folder / kName;
+    if (fs::exists(lock, unreadable) && trusted.contains(ownerOf(lock))) return lock;
+    if (!folder.has_relative_path()) return std::nullopt;
+  }
+}
+
+std::string LockFile::entryPath(const fs::path& path) const {
+  const fs::path absolute = fs::absolute(path).lexically_normal();
+  const fs::path relative = absolute.lexically_relative(path_.parent_path());
+  return *relative.begin() == ".." ? absolute : relative;
+}
+
+std::string LockFile::localPath(const std::string& entryPath) const {
+  return (path_.parent_path() / entryPath).lexically_proximate(fs::current_path());
+}
+
+bool LockFile::lists(const std::string& file) const {
+  return std::ranges::count(outline().entry(), entryPath(file), &v1::Lock::Entry::file) > 0;
+}
+
+std::vector<v1::Job> LockFile::outdatedJobs(const std::string& file) const {
+  const std::string own = entryPath(file);
+  std::vector<v1::Job> jobs;
+  for (const v1::Lock::Entry& entry : outline().entry()) {
+    if (entry.file() == own && isOutdated(entry)) jobs.push_back(jobOf(entry));
+  }
+  return jobs;
+}
+
+void LockFile::requireUnmixed(const v1::Lock::Entry& entry) const {
+  if (!isMixed(entry)) return;
+  const auto& all = outline().entry();
+  const auto found = std::ranges::find_if(all, [&](const v1::Lock::Entry& one) {
+    return one.seal() == entry.seal() && one.file() == entry.file();
+  });
+  throw InputError(
+      {found == all.end() ? Location{path_} : text_->placeOf(static_cast<int>(found - all.begin())),
+       fmt::format("the entry for {} in {} is not as tunectl wrote it: a merge or an edit has "
+                   "mixed its parts",
+                   entry.function(), entry.file()),
+       "run `tunectl lock` where the result is stored, restore the entry, or delete it"});
+}
+
+LockFile::Answer LockFile::answer(const Arguments& arguments, const KernelFile& file) const {
+  const v1::Objective objective = objectiveOf(arguments);
+  std::set<std::string> unserved(arguments.kernel.functions.begin(),
+                                 arguments.kernel.functions.end());
+  const std::string own = entryPath(arguments.file);
+  bool isListed = false;
+  for (const v1::Lock::Entry& entry : outline().entry()) {
+    if (entry.file() != own) continue;
+    if (arguments.kernel.functions.empty()) unserved.insert(entry.function());
+    isListed |= unserved.contains(entry.function());
+  }
+
+  Answer answer;
+  for (const v1::InspectedKernel& kernel : file.kernels()) {
+    std::vector<v1::Job> locked;
+    for (int k = 0; k < outline().entry_size(); ++k) {
+      const v1::Lock::Entry& entry = outline().entry(k);
+      if (entry.key().meaning() != kernel.meaning() || entry.options().objective() != objective)
+        continue;
+      locked.push_back(jobOf(entry));
+      locked.back().set_revision(k);  // Job numbers may be of different databases.
+    }
+    const StoredResults chosen =
+        selectInAnyClass(arguments, locked, keyOf(kernel.spec(), kernel.meaning()));
+    answer.found.notes.insert(answer.found.notes.end(), chosen.notes.begin(), chosen.notes.end());
+    if (chosen.jobs.empty()) {
+      for (const v1::Job& job : locked) answer.passedOver.push_back(describeKey(job.key()));
+    }
+    for (const v1::Job& job : chosen.jobs) {
+      const v1::Lock::Entry entry = text_->entry(static_cast<int>(job.revision()));
+      requireUnmixed(entry);
+      answer.found.jobs.push_back(job);
+      answer.found.functions.push_back(functionOf(entry));
+      unserved.erase(kernel.spec().function());
+    }
+  }
+  if (isListed || !answer.found.jobs.empty()) answer.stale.assign(unserved.begin(), unserved.end());
+  return answer;
+}
+
+void LockFile::save(const Arguments& arguments) {
+  std::multimap<std::tuple<std::string, std::string, std::string, std::string>,
+                const v1::Lock::Entry*>
+      sorted;
+  for (const v1::Lock::Entry& entry : entries()) {
+    sorted.emplace(std::tuple(entry.file(), entry.function(), entry.machine_class(),
+                              variantOf(entry.key()) + entry.key().meaning()),
+                   &entry);
+  }
+  v1::Lock lock;
+  for (const auto& [place, entry] : sorted) *lock.add_entry() = *entry;
+  OutputFile(path_, OutputFile::Kind::Lock, arguments).write(textOf(std::move(lock)));
 }
 
 v1::Job jobOf(const v1::Lock::Entry& entry) {
@@ -101,118 +205,7 @@ v1::Job jobOf(const v1::Lock::Entry& entry) {
   return job;
 }
 
-StoredResults selectInAnyClass(const Arguments& arguments, const std::vector<v1::Job>& locked,
-                               const v1::KernelKey& wanted) {
-  std::vector<std::string> classes;
-  for (const v1::Job& job : locked) {
-    if (std::ranges::count(classes, job.machine().machine_class()) == 0)
-      classes.push_back(job.machine().machine_class());
-  }
-  if (classes.size() > 1) classes.insert(classes.begin(), wantedClass(arguments));
-  Arguments anyMachine = arguments;
-  if (std::ranges::count(locked, arguments.machineClass,
-                         [](auto& job) { return job.machine().machine_class(); }) == 0)
-    anyMachine.machineClass.clear();
-  for (const std::string& machineClass : classes) {
-    StoredResults chosen = selectResults(anyMachine, locked, wanted, machineClass);
-    if (!chosen.jobs.empty()) return chosen;
-  }
-  return {};
-}
-
-}  // namespace
-
-LockFile::LockFile(const fs::path& path) : path_(fs::absolute(path).lexically_normal()) {
-  if (!fs::exists(path_)) return;
-  const v1::Lock lock = parse(path_);
-  entries_.assign(lock.entry().begin(), lock.entry().end());
-}
-
-std::optional<LockFile> LockFile::find(const Arguments& arguments) {
-  std::error_code unreadable;
-  if (!arguments.lock.empty()) {
-    return fs::exists(arguments.lock, unreadable) ? std::optional<LockFile>(arguments.lock)
-                                                  : std::nullopt;
-  }
-  const fs::path start =
-      fs::absolute(arguments.file.empty() ? "./" : arguments.file).lexically_normal();
-  const std::set<uid_t> trusted = {0, geteuid(), ownerOf(start)};
-  for (fs::path folder = start.parent_path();; folder = folder.parent_path()) {
-    const fs::path lock = folder / kName;
-    if (fs::exists(lock, unreadable) && trusted.contains(ownerOf(lock))) return LockFile(lock);
-    if (!folder.has_relative_path()) return std::nullopt;
-  }
-}
-
-std::string LockFile::entryPath(const fs::path& path) const {
-  const fs::path absolute = fs::absolute(path).lexically_normal();
-  const fs::path relative = absolute.lexically_relative(path_.parent_path());
-  return *relative.begin() == ".." ? absolute : relative;
-}
-
-std::string LockFile::localPath(const std::string& entryPath) const {
-  return (path_.parent_path() / entryPath).lexically_proximate(fs::current_path());
-}
-
-bool LockFile::lists(const std::string& file) const {
-  return std::ranges::count(entries_, entryPath(file), &v1::Lock::Entry::file) > 0;
-}
-
-LockFile::Answer LockFile::answer(const Arguments& arguments, const KernelFile& file) const {
-  const v1::Objective objective = objectiveOf(arguments);
-  std::set<std::string> unserved(arguments.kernel.functions.begin(),
-                                 arguments.kernel.functions.end());
-  const std::string own = entryPath(arguments.file);
-  bool isListed = false;
-  for (const v1::Lock::Entry& entry : entries_) {
-    if (entry.file() != own) continue;
-    if (arguments.kernel.functions.empty()) unserved.insert(entry.function());
-    isListed |= unserved.contains(entry.function());
-  }
-
-  Answer answer;
-  for (const v1::InspectedKernel& kernel : file.kernels()) {
-    std::vector<v1::Job> locked;
-    std::vector<const v1::Lock::Entry*> sources;
-    for (const v1::Lock::Entry& entry : entries_) {
-      if (entry.key().meaning() != kernel.meaning() || entry.options().objective() != objective)
-        continue;
-      locked.push_back(jobOf(entry));
-      locked.back().set_revision(sources.size());  // Job numbers may be of different databases.
-      sources.push_back(&entry);
-    }
-    const StoredResults chosen =
-        selectInAnyClass(arguments, locked, keyOf(kernel.spec(), kernel.meaning()));
-    answer.found.notes.insert(answer.found.notes.end(), chosen.notes.begin(), chosen.notes.end());
-    if (chosen.jobs.empty()) {
-      for (const v1::Job& job : locked) answer.passedOver.push_back(describeKey(job.key()));
-    }
-    for (const v1::Job& job : chosen.jobs) {
-      answer.found.jobs.push_back(job);
-      answer.found.functions.push_back(functionOf(*sources[job.revision()]));
-      unserved.erase(kernel.spec().function());
-    }
-  }
-  if (isListed || !answer.found.jobs.empty()) answer.stale.assign(unserved.begin(), unserved.end());
-  return answer;
-}
-
-void LockFile::save() {
-  std::multimap<std::tuple<std::string, std::string, std::string, std::string>,
-                const v1::Lock::Entry*>
-      sorted;
-  for (const v1::Lock::Entry& entry : entries_) {
-    sorted.emplace(std::tuple(entry.file(), entry.function(), entry.machine_class(),
-                              variantOf(entry.key()) + entry.key().meaning()),
-                   &entry);
-  }
-  v1::Lock lock;
-  lock.set_format(kFormat);
-  for (const auto& [place, entry] : sorted) *lock.add_entry() = *entry;
-  std::string text;
-  google::protobuf::TextFormat::PrintToString(lock, &text);
-  writeIfChanged(path_, kHeading + text);
-}
+bool isOutdated(const v1::Lock::Entry& entry) { return entry.edition() < kEdition; }
 
 v1::Lock::Entry entryOf(const v1::Job& job, const v1::SpliceRequest::Function& function) {
   v1::Lock::Entry entry;
@@ -229,6 +222,7 @@ v1::Lock::Entry entryOf(const v1::Job& job, const v1::SpliceRequest::Function& f
   entry.set_recipe(function.recipe());
   entry.set_why_original(job.result().why_original());
   entry.set_command(function.command());
+  entry.set_edition(function.has_code() ? function.code().edition() : kEdition);
   entry.set_regions_hash(function.code().regions_hash());
   for (const v1::TunedCode::Wrapper& wrapper : function.code().wrappers()) {
     v1::Lock::Region& region = *entry.add_region();
@@ -243,12 +237,13 @@ v1::SpliceRequest::Function functionOf(const v1::Lock::Entry& entry) {
   v1::StoredCode stored;
   for (const v1::Lock::Region& region : entry.region()) {
     v1::TunedCode::Wrapper& wrapper = *stored.mutable_code()->add_wrappers();
-    wrapper.set_before(textOf(region.before()));
-    wrapper.set_after(textOf(region.after()));
+    wrapper.set_before(joined(region.before()));
+    wrapper.set_after(joined(region.after()));
   }
   if (stored.has_code()) {
-    stored.mutable_code()->set_helpers(textOf(entry.helpers()));
+    stored.mutable_code()->set_helpers(joined(entry.helpers()));
     stored.mutable_code()->set_regions_hash(entry.regions_hash());
+    stored.mutable_code()->set_edition(entry.edition());
   }
   return storedFunction(jobOf(entry), stored);
 }

@@ -5,16 +5,14 @@
 
 #include <cstdio>
 #include <cstring>
-#include <filesystem>
 
 #include "base/descriptor.h"
-#include "base/files.h"
+#include "base/error.h"
 #include "base/host.h"
+#include "client/output_file.h"
 
 namespace tunectl::client {
 namespace {
-
-namespace fs = std::filesystem;
 
 bool writeOut(std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), stdout) == text.size() &&
@@ -61,29 +59,10 @@ void printError(const Arguments& arguments, const std::string& rendered) {
   if (arguments.json) writeOut(jsonText({{"error", rendered}}));
 }
 
-std::string outputPath(const Arguments& arguments) {
-  return arguments.inPlace ? arguments.file : arguments.output;
-}
+std::string outputPath(const Arguments& arguments) { return arguments.output; }
 
 void checkOutputPath(const Arguments& arguments) {
-  const fs::path path = outputPath(arguments);
-  std::error_code ignored;
-  if (path.empty() || fs::is_other(path, ignored)) return;
-  if (fs::is_directory(path, ignored)) {
-    throw InputError(fmt::format("cannot write {}: it is a folder", path.string()), "name a file");
-  }
-  const fs::path folder = fs::absolute(path).parent_path() / ".";
-  if (access(folder.c_str(), W_OK | X_OK) != 0) {
-    const std::string reason = std::generic_category().message(errno);
-    throw InputError(fmt::format("cannot write {}: {}", path.string(), reason),
-                     "name a file in a folder that you can write to");
-  }
-}
-
-void writeIfChanged(const std::string& path, const std::string& bytes) {
-  std::error_code absent;
-  if (fs::file_size(path, absent) != bytes.size() || readFile(path) != bytes)
-    writeFileAtomically(path, bytes);
+  OutputFile(arguments.output, OutputFile::Kind::Product, arguments).check();
 }
 
 void deliverSource(const Arguments& arguments, const std::string& text, Json report) {
@@ -91,7 +70,7 @@ void deliverSource(const Arguments& arguments, const std::string& text, Json rep
   if (path.empty()) {
     report["code"] = text;
   } else {
-    writeIfChanged(path, text);
+    OutputFile(path, OutputFile::Kind::Product, arguments).write(text);
     report["output"] = path;
   }
   if (arguments.json) {

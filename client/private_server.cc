@@ -89,6 +89,11 @@ void startServer(const fs::path& home, const fs::path& socket) {
 
 }  // namespace
 
+bool hasPrivateDatabase() {
+  std::error_code unreadable;
+  return fs::exists(findHome() / "tunectl.db", unreadable);
+}
+
 std::string ensurePrivateServer() {
   const fs::path home = makeHome();
   // A running server holds this file open, so a home that is removed and made again, or reached by

@@ -8,4 +8,7 @@ namespace tunectl::client {
 /// It may already be on its way out, so a caller that is turned away asks again.
 std::string ensurePrivateServer();
 
+/// Whether anything was ever stored here. Asking makes nothing.
+bool hasPrivateDatabase();
+
 }  // namespace tunectl::client

@@ -37,7 +37,7 @@ std::string untune(const v1::UntuneRequest& request) {
 }
 
 std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
-  splice::TunedFile file = source.file();
+  splice::TunedFile file = withoutStaleTuning(source);
   std::vector<std::string> names;
   std::map<std::string, std::vector<v1::SpliceRequest::Function>> forms;
   for (const v1::SpliceRequest::Function& function : request.functions()) {
@@ -46,9 +46,10 @@ std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
   }
   for (const std::string& name : names) {
     const v1::SpliceRequest::Function& function = forms[name].front();
-    const splice::Provenance provenance = {function.recipe(), function.command()};
+    const splice::Provenance provenance = {function.recipe(), function.command(),
+                                           basisOf(source, name)};
     if (forms[name].size() > 1) {
-      file.tune(source.kernel(name), combine(forms[name], source), {});
+      file.tune(source.kernel(name), combine(forms[name], source), {.basis = provenance.basis});
     } else if (request.as_xfor() && (function.has_code() || !source.xfors())) {
       file.tune(source.kernel(name), source.compiler(name).lowerToXfor(function.recipe()),
                 provenance);
@@ -58,7 +59,9 @@ std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
       file.untune(name);
     }
   }
-  return request.keeps_lines() ? file.textKeepingLines(codegen::quoted(file.path())) : file.text();
+  if (request.keeps_lines()) return file.textKeepingLines(codegen::quoted(file.path()));
+  file.addHead();
+  return file.text();
 }
 
 }  // namespace

@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/hash.h"
 #include "compiler/splice/tokens.h"
+#include "engine/meaning.h"
 #include "engine/parsed_source.h"
+#include "proto/edition.h"
 
 namespace tunectl::engine {
 namespace {
@@ -72,10 +75,13 @@ v1::TunedCode store(const ir::TunedCode& code, const ir::Kernel& kernel,
   message.set_nests(code.nests);
   for (const int line : code.countedLines) message.add_counted_lines(line);
   message.set_regions_hash(regionsHash(kernel, original));
+  message.set_edition(kEdition);
   return message;
 }
 
 ir::TunedCode retrieve(const v1::SpliceRequest::Function& stored, ParsedSource& source) {
+  if (stored.code().edition() < kEdition)
+    return source.compiler(stored.name()).lower(stored.recipe());
   const ir::Kernel& kernel = source.kernel(stored.name());
   if (stored.code().regions_hash() != regionsHash(kernel, source.file().original())) {
     refuse(kernel, stored.recipe(),
@@ -101,6 +107,21 @@ ir::TunedCode retrieve(const v1::SpliceRequest::Function& stored, ParsedSource& 
                        kernel.function, *clashes.begin()));
   }
   return code;
+}
+
+std::string basisOf(const ParsedSource& source, const std::string& function) {
+  return fmt::format("{}-{:.16}", kEdition, meaningOf(source, function));
+}
+
+splice::TunedFile withoutStaleTuning(const ParsedSource& source) {
+  splice::TunedFile file = source.file();
+  const std::vector<std::string> defined = source.unit().definedFunctions();
+  for (const std::string& function : file.tunedFunctions()) {
+    if (std::ranges::count(defined, function) == 0 ||
+        !file.restsOn(function, basisOf(source, function)))
+      file.untune(function);
+  }
+  return file;
 }
 
 }  // namespace tunectl::engine

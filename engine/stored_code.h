@@ -6,6 +6,7 @@
 
 #include "compiler/ir/kernel.h"
 #include "compiler/ir/tuned_code.h"
+#include "compiler/splice/tuned_file.h"
 #include "proto/engine.pb.h"
 
 namespace tunectl::engine {
@@ -16,8 +17,15 @@ class ParsedSource;
 v1::TunedCode store(const ir::TunedCode& code, const ir::Kernel& kernel,
                     const std::string& original);
 
-/// The code of a function with the same meaning, for splicing into `source`. Throws InputError
-/// where the rest of that file would change what the code does.
+/// The code of a function with the same meaning, for splicing into `source`. Code of an earlier
+/// edition is made again from its recipe. Throws InputError where that fails, or where the rest of
+/// the file would change what the code does.
 ir::TunedCode retrieve(const v1::SpliceRequest::Function& stored, ParsedSource& source);
+
+/// For a region's comment: the edition and the meaning from which code is now made.
+std::string basisOf(const ParsedSource& source, const std::string& function);
+
+/// The source's file, with only that tuning which was made from its functions as they now are.
+splice::TunedFile withoutStaleTuning(const ParsedSource& source);
 
 }  // namespace tunectl::engine

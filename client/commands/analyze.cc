@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/files.h"
 #include "client/analysis/accelerator.h"
 #include "client/analysis/report.h"
 #include "client/commands.h"
@@ -10,6 +9,7 @@
 #include "client/kernel_flags.h"
 #include "client/lookup.h"
 #include "client/output.h"
+#include "client/output_file.h"
 #include "meter/machine.h"
 #include "proto/records.h"
 #include "proto/runner_child.h"
@@ -123,7 +123,7 @@ v1::AnalyzeRequest requestOf(const Arguments& arguments) {
   return request;
 }
 
-void writePlot(const std::string& path, const KernelReport& report) {
+void writePlot(const OutputFile& plot, const KernelReport& report) {
   if (!report.roofline ||
       ceilingsOf(report.roofline->roof, report.roofline->demands, {})[0].seconds == 0) {
     throw InputError(
@@ -132,18 +132,19 @@ void writePlot(const std::string& path, const KernelReport& report) {
                     report.spec.function()),
         "without --plot, the report gives the time that its loads need");
   }
-  writeFileAtomically(
-      path, plotOf(*report.roofline,
-                   fmt::format("{} with {}, on {}", report.spec.function(),
-                               formatSizes(report.spec.sizes()), report.machine.machine_class())));
+  plot.write(plotOf(*report.roofline,
+                    fmt::format("{} with {}, on {}", report.spec.function(),
+                                formatSizes(report.spec.sizes()), report.machine.machine_class())));
 }
 
 }  // namespace
 
 Exit analyze(const Arguments& arguments) {
   const v1::AnalyzeRequest request = requestOf(arguments);
-  checkOutputPath({.output = arguments.plot});
+  const OutputFile plot(arguments.plot, OutputFile::Kind::Data, arguments);
+  plot.check();
   KernelFile file(arguments);
+  plot.spare(filesOf(file.kernels().front().spec()));
   file.printNotes();
   if (file.kernels().size() > 1 && !(arguments.plot.empty() && arguments.recipe.empty())) {
     throw InputError("a plot or a recipe is for one function", "name it with --function");
@@ -152,7 +153,7 @@ Exit analyze(const Arguments& arguments) {
   Json reports;
   for (const v1::InspectedKernel& kernel : file.kernels()) {
     const KernelReport report = analyst.reportOn(kernel, request);
-    if (!arguments.plot.empty()) writePlot(arguments.plot, report);
+    if (!arguments.plot.empty()) writePlot(plot, report);
     if (!arguments.json) printResult((reports.empty() ? "" : "\n") + reportText(report));
     reports.push_back(reportJson(report));
   }

@@ -2,21 +2,22 @@
 #include <sys/stat.h>
 
 #include "base/descriptor.h"
-#include "base/files.h"
 #include "client/commands.h"
 #include "client/connection.h"
 #include "client/output.h"
+#include "client/output_file.h"
 #include "report/text.h"
 
 namespace tunectl::client {
 
 Exit backup(const Arguments& arguments) {
-  checkOutputPath(arguments);
+  const OutputFile output(arguments.output, OutputFile::Kind::Data, arguments);
+  output.check();
   Connection connection(arguments);
   connection.tokens();       // Fails for anyone but an admin, before the file is touched.
   umask(S_IRWXG | S_IRWXO);  // It holds everyone's source.
   size_t bytes = 0;
-  writeFileAtomically(arguments.output, [&](int file) {
+  output.write([&](int file) {
     connection.backUp([&](std::string_view piece) {
       writeAll(file, piece);
       bytes += piece.size();

@@ -1,14 +1,21 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <unistd.h>
 
 #include <charconv>
 #include <filesystem>
 
 #include "base/files.h"
 #include "client/best_file.h"
+#include "client/depfile.h"
 #include "client/follow.h"
 #include "client/goal.h"
+#include "client/kernel_flags.h"
+#include "client/old_results.h"
 #include "client/output.h"
+#include "client/output_file.h"
+#include "dashboard/job_kernel.h"
 #include "proto/records.h"
+#include "proto/refusal.h"
 #include "report/summary.h"
 
 namespace tunectl::client {
@@ -28,7 +35,10 @@ std::optional<int64_t> jobNamedBy(const std::string& word) {
 void deliver(const Arguments& arguments, const std::string& text, const std::vector<v1::Job>& jobs,
              const Json& more = Json::object()) {
   for (const v1::Job& job : jobs) {
-    if (isTuned(job.result()) || arguments.dispatch) continue;
+    const auto isTunedForm = [&](const v1::Job& other) {
+      return other.key().function() == job.key().function() && isTuned(other.result());
+    };
+    if (std::ranges::any_of(jobs, isTunedForm) && !isAbandoned(job)) continue;
     printLine(
         fmt::format("{} is left as it is: {}", job.key().function(), job.result().why_original()));
   }
@@ -37,10 +47,65 @@ void deliver(const Arguments& arguments, const std::string& text, const std::vec
   deliverSource(arguments, text, report);
 }
 
+/// Nothing where there is no such file here, as for a job from another host.
+std::optional<std::string> editedText(const std::string& path, const std::string& submitted) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent) || access(path.c_str(), R_OK) != 0)
+    return std::nullopt;
+  std::string text = readFile(path);
+  return text == submitted ? std::nullopt : std::optional(std::move(text));
+}
+
+/// A job's file will be compiled with the headers as they are now, and its loops hold them as they
+/// were.
+void requireSameHeaders(const Arguments& arguments, const v1::Job& job, v1::KernelSpec spec) {
+  std::vector<std::string> edited;
+  for (v1::SourceFile& header : *spec.mutable_source()->mutable_headers()) {
+    if (const std::optional<std::string> text = editedText(header.path(), header.text())) {
+      header.set_text(*text);
+      edited.push_back(header.path());
+    }
+  }
+  if (edited.empty()) return;
+  const auto refuse = [&] {
+    throw NoResult(fmt::format("job {} is stale: it was tuned before the edit of {}", job.id(),
+                               fmt::join(edited, " and ")),
+                   fmt::format("run `tunectl best {}{}`, or tune it again", shellWord(job.file()),
+                               serverFlag(arguments)));
+  };
+  try {
+    EngineChild engine;
+    engine.open(spec, job.machine(), 0);
+    engine.requireMeaning(job.key().meaning());
+  } catch (const InputError&) {
+    refuse();
+  } catch (const Refusal&) {
+    refuse();
+  }
+}
+
+std::string fileOfJob(const Arguments& arguments, v1::Job& job, const v1::StoredCode& stored) {
+  v1::SpliceRequest request;
+  *request.add_functions() = storedFunction(job, stored);
+  request.set_as_xfor(arguments.format == "xfor");
+  try {
+    EngineChild engine;
+    engine.open(stored.spec(), job.machine(), 0);
+    return engine.splice(request);
+  } catch (const Refusal& refusal) {
+    if (!refusal.failure().bad_input() || request.as_xfor() ||
+        (stored.has_code() && !isOutdated(request.functions(0))))
+      throw;
+    if (stored.has_code()) abandon(job, refusal);
+    const v1::Source& source = stored.spec().source();
+    return source.reference_text().empty() ? source.main().text() : source.reference_text();
+  }
+}
+
 void bestOfJob(const Arguments& arguments, int64_t id) {
-  if (arguments.inPlace || arguments.kernel != KernelFlags() || !arguments.machineClass.empty() ||
-      arguments.nearest || arguments.dispatch || arguments.frozen || !arguments.depfile.empty()) {
-    throw InputError("a job has its own kernel and machine, and no file to write over",
+  if (arguments.kernel != KernelFlags() || !arguments.machineClass.empty() || arguments.nearest ||
+      arguments.dispatch || arguments.frozen || !arguments.depfile.empty()) {
+    throw InputError("a job has its own kernel and machine",
                      "name the file in place of the job, or give only -o");
   }
   Connection connection(arguments);
@@ -60,37 +125,40 @@ void bestOfJob(const Arguments& arguments, int64_t id) {
     job = *answer;
   }
   const v1::StoredCode stored = connection.code(job, true);
-  EngineChild engine;
-  engine.open(stored.spec(), job.machine(), 0);
-  v1::SpliceRequest request;
-  *request.add_functions() = storedFunction(job, stored);
-  request.set_as_xfor(arguments.format == "xfor");
-  deliver(arguments, engine.splice(request), {job});
-}
+  const std::vector<std::string> files = filesOf(stored.spec());
+  Arguments ofFile = arguments;
+  ofFile.file = files.front();
+  OutputFile(arguments.output, OutputFile::Kind::Product, ofFile).spare(files);
+  if (stored.has_code()) requireSameHeaders(arguments, job, stored.spec());
 
-/// Each input also gets an empty rule, so that Make survives its removal.
-void writeDepfile(const Arguments& arguments, const BestFile& best) {
-  if (arguments.depfile.empty()) return;
-  std::string rule = makeWord(arguments.output) + ": " + makeWord(arguments.file);
-  std::string emptyRules;
-  for (const auto* inputs : {&best.headers(), &best.otherInputs()}) {
-    for (const std::string& input : *inputs) {
-      rule += " \\\n  " + makeWord(input);
-      emptyRules += makeWord(input) + ":\n";
-    }
+  const v1::Source& source = stored.spec().source();
+  if (editedText(ofFile.file, source.text_on_disk().empty() ? dashboard::originalOf(stored.spec())
+                                                            : source.text_on_disk())) {
+    printWarning(
+        fmt::format("this is {0} as job {1} had it, without your later edits; `tunectl "
+                    "best {0}` takes it as it is",
+                    shellWord(job.file()), id));
   }
-  writeIfChanged(arguments.depfile, rule + '\n' + emptyRules);
+  const std::string text = fileOfJob(arguments, job, stored);
+  deliver(ofFile, text, {job});
 }
 
 void bestOfFile(const Arguments& arguments) {
+  checkOutputPath(arguments);
+  OutputFile(arguments.depfile, OutputFile::Kind::Data, arguments).check();
+  const auto placeOf = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
+  if (!arguments.depfile.empty() && placeOf(arguments.depfile) == placeOf(arguments.output))
+    throw InputError("--depfile and -o name the same file", "name it as in OUT.c.d");
   BestFile best;
   try {
     best.find(arguments);
   } catch (const std::exception& error) {
     if (!arguments.orOriginal) throw;
-    const std::string original = readFile(arguments.file);
+    const std::string original = originalOf(arguments);
     const std::string reason = warnOfOriginal(arguments.file, error.what());
-    writeDepfile(arguments, best);
+    writeDepfile(arguments, best, error.what());
     return deliverSource(arguments, original,
                          {{"job_id", nullptr}, {"tuned", false}, {"why_original", reason}});
   }
@@ -104,7 +172,6 @@ void bestOfFile(const Arguments& arguments) {
 }  // namespace
 
 Exit best(const Arguments& arguments) {
-  checkOutputPath(arguments);
   const std::optional<int64_t> id = jobNamedBy(arguments.file);
   if (arguments.orOriginal && id) {
     throw InputError("--or-original needs a file to fall back on", "name the file, not the job");

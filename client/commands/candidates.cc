@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "base/files.h"
 #include "client/commands.h"
 #include "client/kernel_file.h"
 #include "client/kernel_flags.h"
 #include "client/output.h"
+#include "client/output_file.h"
 #include "meter/machine.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -31,8 +31,8 @@ fs::path emit(const Arguments& arguments, KernelFile& file, const std::string& f
   const std::string command =
       commandLine("apply", arguments.file, forFunction(arguments.kernel, function));
   fs::path path = fs::path(arguments.emitDirectory) / fmt::format("{}-{:03}.c", function, rank);
-  writeFileAtomically(
-      path, file.splice({tunedFunction(function, lowered.code(), lowered.recipe(), command)}));
+  OutputFile(path, OutputFile::Kind::Product, arguments)
+      .write(file.splice({tunedFunction(function, lowered.code(), lowered.recipe(), command)}));
   return path;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <fstream>
 #include <list>
+#include <map>
 
 #include "base/descriptor.h"
 #include "base/files.h"
@@ -15,8 +16,11 @@
 #include "client/commands.h"
 #include "client/launcher/compiler_words.h"
 #include "client/launcher/stand_in.h"
+#include "client/old_results.h"
 #include "client/output.h"
+#include "client/private_server.h"
 #include "client/user_folders.h"
+#include "compiler/splice/marks.h"
 #include "proto/records.h"
 #include "proto/refusal.h"
 
@@ -65,17 +69,21 @@ bool wasOnceTuned(const Arguments& arguments) try {
 
 /// Nothing where the original is to be compiled. Most files of a build were never tuned, and get no
 /// warning.
-std::optional<std::string> tunedTextOf(Arguments arguments, const std::string& file) {
-  arguments.file = file;
-  arguments.kernel.command = arguments.passedOn;
-  arguments.orOriginal = arguments.keepsLines = true;
+std::optional<std::string> tunedTextOf(const Arguments& arguments) {
+  const std::string& file = arguments.file;
   const Silence silence(namedServer(arguments));
   BestFile best;
   const auto askedServer = [&] { return best.otherInputs().empty() && !arguments.frozen; };
   try {
-    if (silence.isRecent() && !arguments.frozen && !LockFile::find(arguments)) return std::nullopt;
+    const bool hasServer =
+        namedServer(arguments).empty() ? hasPrivateDatabase() : !silence.isRecent();
+    if (!hasServer && !arguments.frozen && arguments.lock.empty() && !LockFile::find(arguments))
+      return std::nullopt;
     best.find(arguments, BestFile::Reach::ServerWithoutLock);
     if (std::ranges::any_of(best.results().jobs, isTuned, &v1::Job::result)) return best.text();
+    for (const v1::Job& job : best.results().jobs) {
+      if (isAbandoned(job)) warnOfOriginal(file, job.result().why_original());
+    }
   } catch (const NoResult& miss) {
     if (best.isStale() && arguments.frozen) throw;
     if (best.isStale() || (askedServer() && wasOnceTuned(arguments)))
@@ -92,6 +100,21 @@ std::optional<std::string> tunedTextOf(Arguments arguments, const std::string& f
   return std::nullopt;
 }
 
+/// Nothing where the file is to be compiled as it is. One that holds tuning may have been edited
+/// since, and so may its headers.
+std::optional<std::string> textToCompile(Arguments arguments, const std::string& file) {
+  arguments.file = file;
+  arguments.kernel.command = arguments.passedOn;
+  arguments.orOriginal = arguments.keepsLines = true;
+  if (std::optional<std::string> tuned = tunedTextOf(arguments)) return tuned;
+  std::error_code absent;
+  if (!fs::is_regular_file(file, absent) || access(file.c_str(), R_OK) != 0) return std::nullopt;
+  const std::set<std::string> tuned = splice::tunedFunctionsIn(readFile(file));
+  if (tuned.empty()) return std::nullopt;
+  std::string text = originalOf(arguments);
+  return splice::tunedFunctionsIn(text) == tuned ? std::nullopt : std::optional(std::move(text));
+}
+
 void relay(const ProgramResult& result) {
   writeAll(STDERR_FILENO, result.errors);
   printResult(result.output);
@@ -101,37 +124,47 @@ void relay(const ProgramResult& result) {
 bool compileTuned(const Arguments& arguments) {
   Words command = arguments.passedOn;
   const std::vector<size_t> inputs = inputsOf(command);
-  const Words depfiles = depfilesOf(command, inputs);
-  std::list<StandIn> standIns;
+  std::map<size_t, std::string> texts;
   for (const size_t k : inputs) {
-    const std::optional<std::string> text = tunedTextOf(arguments, command[k]);
-    if (!text) continue;
+    if (std::optional<std::string> text = textToCompile(arguments, command[k]))
+      texts[k] = std::move(*text);
+  }
+  if (texts.empty()) return false;
+
+  const Words depfiles = depfilesOf(command, inputs);
+  const std::vector<PrefixMap> maps = prefixMapsOf(command);
+  const HeldSignals signals;
+  std::list<StandIn> standIns;
+  for (const auto& [k, text] : texts) {
     try {
       if (mayHideDepfile(command)) throw SystemError("a response file asks for a depfile");
-      command[k] = standIns.emplace_back(command[k], *text).path();
+      command[k] = standIns.emplace_back(command[k], text).path();
     } catch (const std::runtime_error& error) {
       if (arguments.frozen) throw;
       warnOfOriginal(command[k], error.what());
     }
   }
   if (standIns.empty()) return false;
-  for (const StandIn& standIn : standIns)
-    command.insert(std::ranges::find(command, "--"), standIn.prefixMap());
-
-  ProgramResult tuned = runProgram({.arguments = command});
-  if (!tuned.status.succeeded()) {
-    const ProgramResult original = runProgram({.arguments = arguments.passedOn});
-    if (!original.status.succeeded()) return false;  // The fault is not ours.
-    warnOfOriginal(standIns.front().original(),
-                   "with its tuned form, the compiler " + tuned.status.describe());
-    relay(original);
-    return true;
+  for (const StandIn& standIn : standIns) {
+    const Words flags = standIn.prefixMaps(maps);
+    command.insert(std::ranges::find(command, "--"), flags.begin(), flags.end());
   }
+
+  ProgramResult tuned = HeldSignals::run(command);
   for (const StandIn& standIn : standIns) {
     for (const std::string& depfile : depfiles) standIn.mendDepfile(depfile);
     tuned.errors = standIn.mendMessages(tuned.errors);
   }
-  relay(tuned);
+  if (HeldSignals::hasArrived()) return true;
+  if (tuned.status.succeeded()) {
+    relay(tuned);
+    return true;
+  }
+  const ProgramResult original = HeldSignals::run(arguments.passedOn);
+  if (!original.status.succeeded()) return false;  // The fault is not ours.
+  warnOfOriginal(standIns.front().original(),
+                 "with its tuned form, the compiler " + tuned.status.describe());
+  relay(original);
   return true;
 }
 

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 #include <google/protobuf/util/json_util.h>
 
-#include "base/files.h"
 #include "client/commands.h"
 #include "client/lookup.h"
 #include "client/output.h"
+#include "client/output_file.h"
 #include "proto/records.h"
 #include "report/summary.h"
 #include "report/text.h"
@@ -65,14 +65,17 @@ Exit exportJob(const Arguments& arguments) {
     throw InputError("JOB is required",
                      "name a job for its trials, or give --results for every best");
   }
-  checkOutputPath(arguments);
+  const OutputFile output(arguments.output, OutputFile::Kind::Data, arguments);
+  output.check();
   const std::string format =
       arguments.json && arguments.exportFormat == "table" ? "json" : arguments.exportFormat;
   Connection connection(arguments);
   const std::string text = arguments.results ? resultsText(connection, arguments.job)
                                              : trialsIn(format, connection, arguments.job);
   if (!arguments.output.empty()) {
-    writeFileAtomically(arguments.output, text);
+    if (arguments.job != 0)
+      output.spare(filesOf(connection.code(connection.job(arguments.job), true).spec()));
+    output.write(text);
     if (arguments.json) printJson({{"output", arguments.output}});
   } else if (arguments.json && format == "csv") {
     printJson({{"csv", text}});

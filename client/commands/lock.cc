@@ -1,15 +1,20 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "base/descriptor.h"
 #include "client/commands.h"
 #include "client/goal.h"
 #include "client/kernel_flags.h"
 #include "client/lock_file.h"
 #include "client/lock_options.h"
+#include "client/old_results.h"
 #include "client/output.h"
+#include "client/output_file.h"
 #include "client/vendor.h"
 #include "proto/records.h"
 #include "proto/refusal.h"
@@ -22,17 +27,30 @@ namespace {
 namespace fs = std::filesystem;
 using Entry = v1::Lock::Entry;
 
-LockFile lockFor(const Arguments& arguments) {
-  if (std::optional<LockFile> found = LockFile::find(arguments)) return *std::move(found);
+fs::path placeOfLock(const Arguments& arguments) {
+  if (const std::optional<fs::path> found = LockFile::find(arguments)) return *found;
   if (arguments.frozen) throw NoResult("there is no lock", "run `tunectl lock` without --frozen");
-  if (!arguments.lock.empty()) return LockFile(arguments.lock);
-  const LockFile here(LockFile::kName);
-  if (arguments.file.empty() || fs::path(here.entryPath(arguments.file)).is_relative()) return here;
-  return LockFile(fs::path(arguments.file).replace_filename(LockFile::kName));
+  if (!arguments.lock.empty()) return arguments.lock;
+  const auto isBelow = [](const fs::path& file) {
+    return *fs::absolute(file).lexically_normal().lexically_relative(fs::current_path()).begin() !=
+           "..";
+  };
+  if (arguments.file.empty() || isBelow(arguments.file)) return LockFile::kName;
+  return fs::path(arguments.file).replace_filename(LockFile::kName);
+}
+
+/// Commands that change one lock take turns, from reading it to writing it. They queue on its
+/// folder, since the file is replaced, and another would be litter among the user's sources.
+Descriptor awaitTurn(const fs::path& lock) {
+  const fs::path folder = fs::weakly_canonical(fs::absolute(lock)).parent_path();
+  Descriptor turn(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!turn || flock(turn.get(), LOCK_EX) != 0) throwErrno("cannot lock " + folder.string());
+  return turn;
 }
 
 /// A new entry takes the place of one that answers the same question, whatever the code then was.
-void put(LockFile& lock, const Entry& fresh) {
+void put(LockFile& lock, Entry fresh) {
+  seal(fresh);
   std::erase_if(lock.entries(), [&](const Entry& old) {
     const bool isSameBuild = std::ranges::equal(old.options().flag(), fresh.options().flag()) &&
                              old.options().init() == fresh.options().init();
@@ -48,9 +66,9 @@ void put(LockFile& lock, const Entry& fresh) {
   lock.entries().push_back(fresh);
 }
 
-void add(LockFile& lock, const Arguments& arguments, const KernelFile& file,
-         Connection& connection) {
-  const StoredResults found = findResults(arguments, file, connection);
+void add(LockFile& lock, const Arguments& arguments, KernelFile& file, Connection& connection) {
+  StoredResults found = findResults(arguments, file, connection);
+  renew(found, file);
   for (const std::string& note : found.notes) printLine(render({.cause = note}, "note"));
   for (size_t k = 0; k < found.jobs.size(); ++k) {
     Entry entry = entryOf(found.jobs[k], found.functions[k]);
@@ -66,10 +84,24 @@ void add(LockFile& lock, const Arguments& arguments, const KernelFile& file,
   }
 }
 
+/// Gives an entry of an earlier release today's C. One whose recipe fails keeps that recipe.
+void renewEntry(LockFile& lock, const Entry& old, KernelFile& file) {
+  StoredResults results = {{jobOf(old)}, {functionOf(old)}};
+  renew(results, file);
+  if (!old.region().empty() && !isTuned(results.jobs.front().result())) {
+    return printWarning(fmt::format("{} in {} is left as it is: {}", old.function(), old.file(),
+                                    results.jobs.front().result().why_original()));
+  }
+  Entry fresh = entryOf(results.jobs.front(), results.functions.front());
+  fresh.set_file(old.file());
+  *fresh.mutable_options() = old.options();
+  put(lock, fresh);
+}
+
 /// Whether its function is as it was tuned, or the server has a result for it as it now is.
 bool bringUpToDate(LockFile& lock, const Entry& entry, const Arguments& arguments,
                    Connection* connection) {
-  const KernelFile file(arguments, Ambiguity::TakeAll);
+  KernelFile file(arguments, Ambiguity::TakeAll);
   try {
     if (connection != nullptr) {
       add(lock, arguments, file, *connection);
@@ -77,7 +109,10 @@ bool bringUpToDate(LockFile& lock, const Entry& entry, const Arguments& argument
     }
   } catch (const NoResult&) {  // NOLINT(bugprone-empty-catch): it matters only if stale.
   }
-  return file.kernels().front().meaning() == entry.key().meaning();
+  lock.requireUnmixed(entry);
+  if (file.kernels().front().meaning() != entry.key().meaning()) return false;
+  if (connection != nullptr && isOutdated(entry)) renewEntry(lock, entry, file);
+  return true;
 }
 
 /// No entry is dropped, since the lock may hold its only copy.
@@ -95,6 +130,11 @@ void refresh(LockFile& lock, const Arguments& common, Connection* connection) {
       if (bringUpToDate(lock, entry, arguments, connection)) continue;
     } catch (const Refusal& refusal) {
       if (!refusal.failure().bad_input()) throw;
+      if (isOutdated(entry)) {
+        printWarning(fmt::format("{} in {} is left as it is: {}", entry.function(), entry.file(),
+                                 reasonIn(refusal.what())));
+        continue;
+      }
       printLine(refusal.what());
     }
     throw NoResult(
@@ -118,7 +158,8 @@ void discover(LockFile& lock, const Arguments& common, Connection& connection) {
     if (fs::path(path).is_absolute() || known.contains({path, spec.function()})) continue;
     Arguments arguments = argumentsFor(lock, spec, job, common);
     try {
-      add(lock, arguments, KernelFile(arguments, Ambiguity::TakeAll), connection);
+      KernelFile file(arguments, Ambiguity::TakeAll);
+      add(lock, arguments, file, connection);
     } catch (const NoResult&) {
       continue;  // It was for an earlier state of the file, as is the next.
     } catch (const Refusal&) {
@@ -158,7 +199,10 @@ Exit lock(const Arguments& arguments) {
     throw InputError("flags that describe a kernel need its file",
                      "write `tunectl lock FILE FLAG...`");
   }
-  LockFile lock = lockFor(arguments);
+  const fs::path place = placeOfLock(arguments);
+  if (!arguments.frozen) OutputFile(place, OutputFile::Kind::Lock, arguments).check();
+  const Descriptor turn = arguments.frozen ? Descriptor() : awaitTurn(place);
+  LockFile lock(place);
   if (arguments.frozen) {
     refresh(lock, arguments, nullptr);
   } else {
@@ -166,14 +210,16 @@ Exit lock(const Arguments& arguments) {
     if (arguments.file.empty()) {
       refresh(lock, arguments, &connection);
       discover(lock, arguments, connection);
+      for (const Entry& entry : lock.entries()) lock.requireUnmixed(entry);
     } else {
-      add(lock, arguments, KernelFile(arguments, Ambiguity::TakeAll), connection);
+      KernelFile file(arguments, Ambiguity::TakeAll);
+      add(lock, arguments, file, connection);
     }
     if (lock.entries().empty() && !fs::exists(lock.path())) {
       throw NoResult("no result is stored for a file in this folder or below it",
                      "tune one, or name one: `tunectl lock FILE`");
     }
-    lock.save();
+    lock.save(arguments);
   }
   report(arguments, lock,
          arguments.vendor.empty() ? std::vector<std::string>() : vendor(lock, arguments));

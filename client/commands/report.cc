@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/files.h"
 #include "client/commands.h"
 #include "client/connection.h"
 #include "client/output.h"
+#include "client/output_file.h"
 #include "dashboard/answers.h"
 #include "dashboard/job_kernel.h"
 #include "dashboard/page.h"
@@ -71,11 +71,13 @@ Json reportOn(Connection& connection, const v1::Job& job) {
 }  // namespace
 
 Exit report(const Arguments& arguments) {
-  checkOutputPath(arguments);
+  const OutputFile output(arguments.output, OutputFile::Kind::Data, arguments);
+  output.check();
   Connection connection(arguments);
   const v1::Job job = connection.job(arguments.job);
+  output.spare(filesOf(connection.code(job, true).spec()));
   const std::string page = dashboard::reportPage(reportOn(connection, job));
-  writeFileAtomically(arguments.output, page);
+  output.write(page);
   if (arguments.json) {
     printJson({{"job_id", job.id()}, {"output", arguments.output}, {"bytes", page.size()}});
   } else {

@@ -1,7 +1,9 @@
 #include "client/launcher/compiler_words.h"
 
 #include <algorithm>
+#include <iomanip>
 #include <set>
+#include <sstream>
 
 #include "base/files.h"
 
@@ -9,6 +11,18 @@ namespace tunectl::client {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
+
+namespace {
+
+/// The text of the file that a word `@FILE` names; empty for any other word.
+std::string responseOf(const std::string& word) {
+  std::error_code absent;
+  return word.starts_with('@') && fs::is_regular_file(word.substr(1), absent)
+             ? readFile(word.substr(1))
+             : "";
+}
+
+}  // namespace
 
 std::vector<size_t> inputsOf(const Words& command) {
   static const std::set<std::string> compilesNothing = {"-E", "-M", "-MM", "-fsyntax-only", "-###"};
@@ -58,13 +72,31 @@ Words depfilesOf(const Words& command, const std::vector<size_t>& inputs) {
 
 bool mayHideDepfile(const Words& command) {
   return std::ranges::any_of(command, [](const std::string& word) {
-    std::error_code absent;
-    if (!word.starts_with('@') || !fs::is_regular_file(word.substr(1), absent)) return false;
-    const std::string text = readFile(word.substr(1));
+    const std::string text = responseOf(word);
     return std::ranges::any_of(Words{"-MD", "-MMD", "-MF"}, [&](const std::string& flag) {
       return text.find(flag) != std::string::npos;
     });
   });
+}
+
+std::vector<PrefixMap> prefixMapsOf(const Words& command) {
+  static const std::set<std::string> flags = {
+      "-ffile-prefix-map=", "-fdebug-prefix-map=", "-fmacro-prefix-map=", "-fprofile-prefix-map=",
+      "-fcoverage-prefix-map="};
+  std::vector<PrefixMap> maps;
+  const auto take = [&](const std::string& word) {
+    const size_t start = word.find('=') + 1;
+    const size_t middle = word.find('=', start);
+    if (middle != std::string::npos && flags.contains(word.substr(0, start)))
+      maps.push_back(
+          {word.substr(0, start), word.substr(start, middle - start), word.substr(middle + 1)});
+  };
+  for (const std::string& word : command) {
+    take(word);
+    std::istringstream response(responseOf(word));
+    for (std::string inner; response >> std::quoted(inner);) take(inner);
+  }
+  return maps;
 }
 
 }  // namespace tunectl::client

@@ -16,4 +16,14 @@ std::vector<std::string> depfilesOf(const std::vector<std::string>& command,
 /// Whether a response file asks for a depfile, of which `depfilesOf` knows nothing.
 bool mayHideDepfile(const std::vector<std::string>& command);
 
+/// A flag such as `-ffile-prefix-map=FROM=TO`.
+struct PrefixMap {
+  std::string flag;  ///< Up to its first `=`, with that.
+  std::string from;
+  std::string to;
+};
+
+/// In order, with those of response files.
+std::vector<PrefixMap> prefixMapsOf(const std::vector<std::string>& command);
+
 }  // namespace tunectl::client

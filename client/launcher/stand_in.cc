@@ -1,6 +1,9 @@
 #include "client/launcher/stand_in.h"
 
-#include "client/best_file.h"
+#include <fstream>
+#include <set>
+
+#include "client/depfile.h"
 
 namespace tunectl::client {
 namespace {
@@ -29,20 +32,36 @@ StandIn::StandIn(const std::string& original, const std::string& text)
   const fs::path place =
       fs::canonical(fs::absolute(original).parent_path()) / fs::path(original).filename();
   fs::path real = "/";
-  fs::path copy = root_.path("root");
+  fs::path copy = root_.path() / "root";
   for (const fs::path& name : place.relative_path()) {
     linkAllBut(name, real, copy);
     real /= name;
     copy /= name;
   }
   folder_ = fs::path(copy).remove_filename();
-  writeFileAtomically(copy, text);
+  std::ofstream file(copy, std::ios::binary);  // It need not outlast a crash, so no flush to disk.
+  if (!(file << text << std::flush)) throwErrno("cannot write " + copy.string());
 }
 
 std::string StandIn::path() const { return folder_ / fs::path(original_).filename(); }
 
-std::string StandIn::prefixMap() const {
-  return "-ffile-prefix-map=" + folder_ + '=' + originalFolder_;
+std::vector<std::string> StandIn::prefixMaps(const std::vector<PrefixMap>& usersOwn) const {
+  std::vector<std::string> twins;
+  std::set<std::string> covering;
+  for (const auto& [flag, from, to] : usersOwn) {
+    if (originalFolder_.starts_with(from)) {
+      twins.push_back(flag + folder_ + '=' + to + originalFolder_.substr(from.size()));
+      covering.insert(flag);
+    } else if (from.starts_with(originalFolder_)) {
+      twins.push_back(flag + folder_ + from.substr(originalFolder_.size()) + '=' + to);
+    }
+  }
+  if (covering.contains("-ffile-prefix-map=")) return twins;
+  // A map of macros would lose to a map of files, in gcc and in clang, wherever it stood.
+  const bool mapsMacros = covering.contains("-fmacro-prefix-map=");
+  twins.insert(twins.begin(), (mapsMacros ? "-fdebug-prefix-map=" : "-ffile-prefix-map=") +
+                                  folder_ + '=' + originalFolder_);
+  return twins;
 }
 
 std::string StandIn::mendMessages(std::string text) const {

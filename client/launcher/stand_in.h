@@ -1,8 +1,10 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "base/files.h"
+#include "client/launcher/compiler_words.h"
+#include "client/launcher/leftovers.h"
 
 namespace tunectl::client {
 
@@ -16,15 +18,16 @@ class StandIn {
   const std::string& original() const { return original_; }
   std::string path() const;
 
-  /// The flag that keeps the copy out of `__FILE__` and of debugging information.
-  std::string prefixMap() const;
+  /// Flags to follow the user's, with which `__FILE__`, debugging information and coverage name the
+  /// copy's files as the user's maps would have named the real ones.
+  std::vector<std::string> prefixMaps(const std::vector<PrefixMap>& usersOwn) const;
   /// A compiler's messages, naming the user's files.
   std::string mendMessages(std::string text) const;
   /// The build must watch the user's files too. Does nothing where there is no such file.
   void mendDepfile(const std::string& depfile) const;
 
  private:
-  TemporaryFolder root_;
+  SweptFolder root_;
   std::string original_;
   std::string originalFolder_;  ///< As the command has it, with its last slash, as has the next.
   std::string folder_;

@@ -67,12 +67,82 @@ function(_tunectl_substitute target source generated)
   endforeach()
   set_property(TARGET ${target} PROPERTY SOURCES ${listed} "${generated}")
 
-  foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS)
+  foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS OBJECT_DEPENDS)
     get_property(own SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY ${property})
     set_property(SOURCE "${generated}" TARGET_DIRECTORY ${target} PROPERTY ${property} ${own})
   endforeach()
+  set_property(SOURCE "${generated}" TARGET_DIRECTORY ${target} PROPERTY GENERATED ON)
   cmake_path(GET source PARENT_PATH beside)
   set_property(SOURCE "${generated}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS "-iquote${beside}")
+endfunction()
+
+# The lookup bakes headers into the loops, so it must come after whatever generates one. As a rule of
+# the target's own it follows the target's dependencies, and these files bring in the other rules.
+function(_tunectl_add_lookup owner target source generated depends command)
+  get_property(files SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY OBJECT_DEPENDS)
+  get_property(sets TARGET ${target} PROPERTY HEADER_SETS)
+  foreach(set IN LISTS sets)
+    get_property(headers TARGET ${target} PROPERTY HEADER_SET_${set})
+    list(APPEND files ${headers})
+  endforeach()
+  if(owner STREQUAL target)
+    list(APPEND files "$<FILTER:$<TARGET_PROPERTY:${target},SOURCES>,EXCLUDE,/tunectl/[^/]+-[0-9a-f]+/[^/]+$|[.](o|rule)$>")
+  endif()
+  cmake_path(GET generated PARENT_PATH folder)
+  cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${CMAKE_SOURCE_DIR}" OUTPUT_VARIABLE relative)
+  # Make would take the file of an unfrozen build for up to date, with no depfile to say otherwise.
+  file(CONFIGURE OUTPUT "${folder}/frozen.txt" CONTENT "${TUNECTL_FROZEN}")
+  if(TUNECTL_FROZEN)
+    set(result "${generated}")
+    set(rule --frozen --depfile "${folder}/inputs.d" DEPFILE "${folder}/inputs.d"
+      COMMENT "Taking ${relative} from tunectl.lock")
+  else()
+    # A server may have a new result at any time, so each build asks. An unchanged answer is not written.
+    set(result "${folder}/lookup")
+    set(rule --or-original BYPRODUCTS "${generated}" COMMENT "Looking up ${relative}")
+  endif()
+  add_custom_command(OUTPUT "${result}" COMMAND Tunectl::tunectl best ${command} -o "${generated}" ${rule}
+    DEPENDS "${source}" "${folder}/frozen.txt" ${depends} ${files} VERBATIM)
+  set_source_files_properties("${folder}/lookup" PROPERTIES SYMBOLIC ON)
+  target_sources(${owner} PRIVATE "${result}")
+endfunction()
+
+# For a target whose folder is closed to new rules: the lookup's own target waits for all that it does.
+function(_tunectl_copy_dependencies owner target named)
+  get_target_property(folder ${target} BINARY_DIR)
+  get_property(files TARGET ${target} PROPERTY SOURCES)
+  list(FILTER files EXCLUDE REGEX "/tunectl/[^/]+-[0-9a-f]+/[^/]+$|[$]<")
+  foreach(file IN LISTS files)
+    cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY "${folder}")
+    get_property(is_generated SOURCE "${file}" TARGET_DIRECTORY ${target} PROPERTY GENERATED)
+    if(is_generated AND NOT named AND NOT file MATCHES "[.](c|cc|cpp|cxx|f|f90|F|F90)$")
+      message(FATAL_ERROR "tunectl_add_kernel: a lookup from another folder could run before ${file} "
+        "is generated; move the call to the CMakeLists.txt that adds ${target}, or name with "
+        "DEPENDS a target that generates it")
+    endif()
+  endforeach()
+
+  set(pending ${target})
+  set(seen "")
+  while(pending)
+    list(POP_FRONT pending one)
+    if(NOT TARGET "${one}" OR one IN_LIST seen)
+      continue()
+    endif()
+    list(APPEND seen ${one})
+    get_property(first TARGET ${one} PROPERTY MANUALLY_ADDED_DEPENDENCIES)
+    list(FILTER first EXCLUDE REGEX "^best-.*-[0-9a-f]+$")
+    get_property(own TARGET ${one} PROPERTY LINK_LIBRARIES)
+    get_property(passed_on TARGET ${one} PROPERTY INTERFACE_LINK_LIBRARIES)
+    string(REGEX MATCHALL "[A-Za-z0-9_.+-]+(::[A-Za-z0-9_.+-]+)*" libraries "${own};${passed_on}")
+    list(APPEND pending ${libraries})
+    if(NOT one STREQUAL target)
+      list(APPEND first ${one})
+    endif()
+    if(first)
+      add_dependencies(${owner} ${first})
+    endif()
+  endwhile()
 endfunction()
 
 # Adds a step to `tune` or `tune-lock`. The steps of each run one after another.
@@ -100,19 +170,14 @@ function(tunectl_add_kernel target file)
   cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${CMAKE_SOURCE_DIR}" OUTPUT_VARIABLE relative)
   string(MAKE_C_IDENTIFIER "${relative}" id)
   string(SHA1 hash "${relative}")
-  string(SUBSTRING ${hash} 0 6 hash)
+  string(SUBSTRING ${hash} 0 8 hash)
   set(id ${target}-${id}-${hash})
-  if(TARGET best-${id})
+  if(TARGET tune-${id})
     message(FATAL_ERROR "tunectl_add_kernel: ${target} has ${file} already; name all its functions in one call")
   endif()
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/tunectl/${id}")
   set(generated "${folder}/${name}")
   set(command "${folder}/command-$<CONFIG>.txt")
-  # At the end of this folder's CMakeLists.txt, since flags and properties may still be set.
-  cmake_language(EVAL CODE "
-    cmake_language(DEFER CALL _tunectl_write_command ${target} [==[${source}]==] [==[${command}]==])
-    cmake_language(DEFER CALL _tunectl_substitute ${target} [==[${source}]==] [==[${generated}]==])")
-
   foreach(setting MACHINE BUDGET)
     if(NOT arg_${setting} AND TUNECTL_${setting})
       set(arg_${setting} "${TUNECTL_${setting}}")
@@ -140,25 +205,39 @@ function(tunectl_add_kernel target file)
     list(APPEND lookup --dispatch)
   endif()
 
-  if(TUNECTL_FROZEN)
-    add_custom_command(
-      OUTPUT "${generated}"
-      COMMAND Tunectl::tunectl best ${lookup} --frozen -o "${generated}" --depfile "${folder}/inputs.d"
-      DEPENDS "${source}" "${command}" ${arg_DEPENDS}
-      DEPFILE "${folder}/inputs.d"
-      COMMENT "Taking ${relative} from tunectl.lock"
-      VERBATIM)
-    add_custom_target(best-${id} DEPENDS "${generated}")
-  else()
-    # A server may have a new result at any time, so each build asks. An unchanged answer is not written.
-    add_custom_target(best-${id}
-      COMMAND Tunectl::tunectl best ${lookup} --or-original -o "${generated}"
-      BYPRODUCTS "${generated}"
-      DEPENDS "${source}" ${arg_DEPENDS}
-      COMMENT "Looking up ${relative}"
-      VERBATIM)
+  # Only a folder that is still being read takes new rules: this one, and those that led to it.
+  get_target_property(home ${target} SOURCE_DIR)
+  set(open "${CMAKE_CURRENT_SOURCE_DIR}")
+  while(open AND NOT open STREQUAL home)
+    get_directory_property(open DIRECTORY "${open}" PARENT_DIRECTORY)
+  endwhile()
+  set(owner ${target})
+  if(NOT open)
+    set(open "${CMAKE_CURRENT_SOURCE_DIR}")
+    set(owner best-${id})
+    add_custom_target(${owner})
+    add_dependencies(${target} ${owner})
+    cmake_language(EVAL CODE "
+      cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _tunectl_copy_dependencies
+        ${owner} ${target} [==[${arg_DEPENDS}]==])")
   endif()
-  add_dependencies(${target} best-${id})
+  set(depends "${command}")
+  foreach(item IN LISTS arg_DEPENDS)
+    if(NOT open STREQUAL CMAKE_CURRENT_SOURCE_DIR AND NOT TARGET "${item}" AND NOT item MATCHES "[$]<")
+      # The rule of a file that this folder generates is out of sight from there.
+      add_custom_target(before-${id} DEPENDS ${arg_DEPENDS})
+      set(depends "${command}" before-${id})
+      break()
+    endif()
+    list(APPEND depends "${item}")
+  endforeach()
+  # At the end of that folder's CMakeLists.txt, since flags, sources and properties may still be set.
+  set(later "cmake_language(DEFER DIRECTORY [==[${open}]==] CALL")
+  cmake_language(EVAL CODE "
+    ${later} _tunectl_write_command ${target} [==[${source}]==] [==[${command}]==])
+    ${later} _tunectl_substitute ${target} [==[${source}]==] [==[${generated}]==])
+    ${later} _tunectl_add_lookup ${owner} ${target} [==[${source}]==] [==[${generated}]==]
+      [==[${depends}]==] [==[${lookup}]==])")
 
   list(TRANSFORM arg_BUDGET PREPEND --budget=)
   _tunectl_add_step(${TUNECTL_TARGET} tune-${id} COMMAND Tunectl::tunectl submit ${kernel} ${arg_BUDGET} DEPENDS ${arg_DEPENDS})

@@ -1,2 +1,3 @@
+tunectl_library(marks SOURCES marks.cc PRIVATE base)
 tunectl_library(splice SOURCES layout.cc markers.cc tokens.cc tuned_file.cc
-  PUBLIC ir PRIVATE clang_libraries)
+  PUBLIC ir PRIVATE clang_libraries marks)

@@ -14,11 +14,26 @@ namespace tunectl::splice {
 namespace {
 
 constexpr std::array<std::string_view, 3> kPartNames = {"helpers", "guard", "close"};
+constexpr std::string_view kOrigin = "origin";
 
 std::string wordsOf(const Label& label) {
+  if (label.part == Label::Part::Origin) return std::string(kOrigin);
   const std::string words =
       fmt::format("{} {}", label.function, kPartNames[static_cast<size_t>(label.part)]);
   return label.part == Label::Part::Helpers ? words : fmt::format("{} {}", words, label.region);
+}
+
+std::optional<Label> labelOf(std::istream& words) {
+  Label label;
+  std::string word;
+  words >> label.function >> word;
+  if (label.function == kOrigin && word.empty()) return Label{"", Label::Part::Origin};
+  const auto* part = std::ranges::find(kPartNames, word);
+  if (part == kPartNames.end()) return std::nullopt;
+  label.part = static_cast<Label::Part>(part - kPartNames.begin());
+  if (label.part != Label::Part::Helpers) words >> label.region;
+  if (words.fail() || words >> word) return std::nullopt;
+  return label;
 }
 
 struct Marker {
@@ -83,17 +98,10 @@ class Scanner {
     words >> program >> edge;
     if (program != "tunectl" || (edge != "begin:" && edge != "end:")) return {};
 
-    Label label;
-    std::string word;
-    words >> label.function >> word;
-    const auto* part = std::ranges::find(kPartNames, word);
-    label.part = static_cast<Label::Part>(part - kPartNames.begin());
-    if (label.part != Label::Part::Helpers) words >> label.region;
-    if (part == kPartNames.end() || words.fail() || words >> word) {
-      refuse(token.begin, "this marker is damaged");
-    }
+    const std::optional<Label> label = labelOf(words);
+    if (!label) refuse(token.begin, "this marker is damaged");
     // A token takes in any continuation of the line just before it, which is the user's.
-    return Marker{edge == "begin:", std::move(label), text_.find('/', token.begin), token.end};
+    return Marker{edge == "begin:", *label, text_.find('/', token.begin), token.end};
   }
 
   std::vector<Marker> markers() const {

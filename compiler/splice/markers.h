@@ -17,11 +17,11 @@
 namespace tunectl::splice {
 
 struct Label {
-  enum class Part : uint8_t { Helpers, Guard, Close };
+  enum class Part : uint8_t { Helpers, Guard, Close, Origin };
 
-  std::string function;
+  std::string function;  ///< Empty for the origin, which heads the file.
   Part part;
-  int region = 0;  ///< From 1; 0 for the helpers.
+  int region = 0;  ///< From 1; 0 for the helpers and the origin.
 
   bool operator==(const Label&) const = default;
 };

@@ -16,6 +16,7 @@ namespace tunectl::splice {
 struct Provenance {
   std::string recipe;
   std::string command;
+  std::string basis;  ///< One word, which changes with whatever the code was made from.
 };
 
 /// A user's file, as its own text and tunectl's additions to it. Tuning only ever inserts, so
@@ -35,10 +36,15 @@ class TunedFile {
   /// The same, with `#line` directives that keep the user's lines where textAsRead() has them.
   std::string textKeepingLines(const std::string& quotedPath) const;
   std::set<std::string> tunedFunctions() const;
+  /// Whether the function's tuning has this as its Provenance::basis.
+  bool restsOn(const std::string& function, const std::string& basis) const;
 
   /// Replaces whatever tuning the function had.
   void tune(const ir::Kernel& kernel, const ir::TunedCode& code, const Provenance& provenance);
   void untune(const std::string& function);
+  /// Heads a file that has tuning with the name of its source, and a checksum that shows an edit.
+  /// One that was read with a head that still holds keeps it.
+  void addHead();
 
   /// Where a place in original() stands in textAsRead(). Places in other files stay as they are.
   Location placeAsRead(const Location& location) const;

@@ -14,7 +14,7 @@ out/%.tuned.o: out/%.tuned.c
 
 # Every build asks for the best form. The file is written only if that has changed.
 out/%.tuned.c: src/%.c FORCE | out
-	@tunectl best $< $(CPPFLAGS) --or-original -o $@
+	@tunectl best $< $(CPPFLAGS) --or-original -o $@ --depfile $@.d
 
 out:
 	mkdir -p $@

@@ -8,7 +8,10 @@ tuned = custom_target(
   'product.tuned.c',
   input: kernel,
   output: 'product.tuned.c',
-  command: [tunectl, 'best', '@INPUT@', defines, '--or-original', '-o', '@OUTPUT@'],
+  depfile: 'product.tuned.c.d',
+  command: [
+    tunectl, 'best', '@INPUT@', defines, '--or-original', '-o', '@OUTPUT@', '--depfile', '@DEPFILE@',
+  ],
   build_always_stale: true,
 )
 

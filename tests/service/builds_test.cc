@@ -1,5 +1,6 @@
 // examples/project, through each build system.
 
+#include <csignal>
 #include <filesystem>
 
 #include "base/host.h"
@@ -92,6 +93,60 @@ class Builds : public Site {
     EXPECT_FALSE(runsTuned("out/sample"));
   }
 
+  /// The kernel calls a helper in a header that the build makes from `scale.in`, slowly.
+  /// Another such header comes before it.
+  void useGeneratedHelper() const {
+    run(R"(sed -i 's/+= a.i..k./+= scaled(a[i][k])/; 1a #include "first.h"\n#include "scale.h"' src/product.c
+echo 'static inline real scaled(real x) { return 1 * x; }' >scale.in; echo >first.in
+printf '#!/bin/sh\nsleep 1; cp "$1" "$2"\n' >generate; chmod +x generate)");
+  }
+
+  /// The program's answer is proportional to the helper's factor.
+  void expectFollowsTheHelper(const std::string& build, const std::string& program) const {
+    const auto answer = [&] { return std::stod(run(program + " 2>/dev/null")); };
+    const double unit = answer();
+    ASSERT_NE(unit, 0);
+    for (const int factor : {2, 3}) {
+      run("sed -i 's/return ./return " + std::to_string(factor) + "/' scale.in; " + build);
+      EXPECT_EQ(answer(), factor * unit) << build;
+    }
+  }
+
+  /// `top` and `inner` are what the project's CMakeLists.txt and that of a folder in it end with.
+  void followHelperWithCMake(const std::string& top, const std::string& inner) {
+    useGeneratedHelper();
+    scratch.write("my project/inner/CMakeLists.txt", inner);
+    scratch.write("my project/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.21)
+project(sample C)
+find_package(Tunectl REQUIRED)
+add_compile_definitions(REAL=double)
+include_directories(${CMAKE_BINARY_DIR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+set(src ${CMAKE_SOURCE_DIR}/src)
+foreach(name first scale)
+  list(APPEND headers ${CMAKE_BINARY_DIR}/${name}.h)
+  add_custom_command(OUTPUT ${name}.h DEPENDS ${name}.in VERBATIM
+    COMMAND ${CMAKE_SOURCE_DIR}/generate ${CMAKE_SOURCE_DIR}/${name}.in ${name}.h)
+endforeach()
+)" + top);
+    run("cmake -B ninja -G Ninja; cmake --build ninja");
+    run(kTune + " -Ininja; tunectl lock");
+    for (const std::string folder : {"ninja", "make"}) {
+      const std::string build = "cmake --build " + folder + " -j4";
+      run("cmake -B " + folder + "; sed -i 's/return ./return 1/' scale.in; " + build);
+      EXPECT_TRUE(runsTuned(folder + "/sample"));
+      expectBuildsNothing(build, folder + "/sample");
+      expectFollowsTheHelper(build, folder + "/sample");
+
+      run("cmake -B " + folder + " -DTUNECTL_FROZEN=ON; sed -i 's/return ./return 1/' scale.in; " +
+          build);
+      EXPECT_TRUE(runsTuned(folder + "/sample"));
+      const ProgramResult stale = attempt("sed -i 's/return ./return 2/' scale.in; " + build);
+      EXPECT_FALSE(stale.status.succeeded());
+      EXPECT_THAT(stale.output, HasSubstr("tunectl.lock is stale"));
+    }
+  }
+
  private:
   std::string firstSum_;
 };
@@ -107,6 +162,112 @@ TEST_F(Builds, Meson) {
   run("meson setup out");
   expectPicksUpAResult("ninja -C out", "ninja -C out tune", "out/sample");
   EXPECT_EQ(json({"show", "1"})["budget_seconds"], 6);
+}
+
+TEST_F(Builds, CMakeFollowsAHeaderThatTheTargetGenerates) {
+  followHelperWithCMake("add_executable(sample src/main.c ${headers})\nadd_subdirectory(inner)\n",
+                        "tunectl_add_kernel(sample ${src}/product.c)\n");
+}
+
+TEST_F(Builds, CMakeFollowsAHeaderOfALibraryFromAnotherFolder) {
+  followHelperWithCMake(R"(add_custom_target(headers DEPENDS ${headers})
+add_library(scaling INTERFACE)
+add_dependencies(scaling headers)
+add_subdirectory(inner)
+tunectl_add_kernel(sample src/product.c)
+target_link_libraries(sample PRIVATE scaling)
+)",
+                        "add_executable(sample ${src}/main.c)\n");
+}
+
+// In these two, the first lookup comes before the headers are there.
+TEST_F(Builds, MakeFollowsAGeneratedHeader) {
+  useGeneratedHelper();
+  run(R"(printf 'CPPFLAGS += -Iout\nout/product.tuned.o: out/first.h out/scale.h\n' >>Makefile
+printf 'out/%%.h: %%.in | out\n\t./generate $< $@\n' >>Makefile; make -j; )" +
+      kTune + " -Iout");
+  expectFollowsTheHelper("make -j", "out/sample");
+  run("sed -i 's/return ./return 1/' scale.in; make -j");
+  EXPECT_TRUE(runsTuned("out/sample"));
+}
+
+TEST_F(Builds, MesonFollowsAGeneratedHeader) {
+  useGeneratedHelper();
+  run(R"(sed -i "s/^defines = ./&'-I.', /; s/^  tuned,/& headers,/" meson.build
+cat >lines <<'END'
+headers = []
+foreach name : ['first', 'scale']
+  headers += custom_target(name, input: name + '.in', output: name + '.h',
+                           command: [find_program('generate'), '@INPUT@', '@OUTPUT@'])
+endforeach
+END
+sed -i '1r lines' meson.build; meson setup out; ninja -C out; )" +
+      kTune + " -Iout");
+  expectFollowsTheHelper("ninja -C out", "out/sample");
+  run("sed -i 's/return ./return 1/' scale.in; ninja -C out");
+  EXPECT_TRUE(runsTuned("out/sample"));
+}
+
+TEST_F(Builds, TheLauncherFollowsAHelperAlsoInAFileThatHoldsTuning) {
+  useGeneratedHelper();
+  const std::string headers = "cp first.in src/first.h; cp scale.in src/scale.h; ";
+  run(headers + kTune + "; tunectl best src/product.c -DREAL=double -o src/held.c");
+  for (const std::string file : {"src/product.c", "src/held.c"}) {
+    const std::string build =
+        headers + "tunectl cc gcc $CFLAGS -O2 -DREAL=double src/main.c " + file;
+    run("sed -i 's/return ./return 1/' scale.in; " + build);
+    EXPECT_TRUE(runsTuned("./a.out"));
+    expectFollowsTheHelper(build, "./a.out");
+  }
+}
+
+TEST_F(Builds, TheLauncherNamesFilesAsTheUsersMapsDo) {
+  run(R"(echo 'static inline const char *header(void) { return __FILE__; }' >src/where.h
+printf '#include "where.h"\nconst char *where(int n) { return n ? header() : __FILE__; }\n' >>src/product.c
+echo -fdebug-prefix-map=src=quoted >maps.rsp; )" +
+      kTune + "; tunectl lock");
+  const auto namesFrom = [&](const std::string& command) {
+    return run(
+        "rm -f p.*; " + command + " -g -DREAL=double -c -o p.o; readelf -wil p.o | cat - p.* | " +
+        "grep -aoE '[[:alnum:]/_. -]*(product.c|where.h|/root|src|mapped|quoted)[[:alnum:]/_.]*' | "
+        "sed 's/^ *//' | sort -u");
+  };
+  for (const std::string compiler : {"gcc ", "clang-19 "}) {
+    for (const std::string flags :
+         {R"(-ffile-prefix-map="$PWD"=mapped "$PWD/src/product.c")",
+          R"(-fdebug-prefix-map="$PWD"=mapped "$PWD/src/product.c")",
+          R"(-fmacro-prefix-map="$PWD"=mapped "$PWD/src/product.c")",
+          "-ffile-prefix-map=src/product.c=mapped.c src/product.c", "@maps.rsp src/product.c",
+          "--coverage src/product.c",
+          R"(--coverage -ffile-prefix-map="$PWD"=mapped "$PWD/src/product.c")"}) {
+      EXPECT_EQ(namesFrom("tunectl cc " + compiler + flags + " -DTUNECTL_TRACE"),
+                namesFrom(compiler + flags))
+          << compiler << flags;
+    }
+  }
+}
+
+TEST_F(Builds, TheLauncherLeavesNothingBehind) {
+  const std::string temporary = environment["TMPDIR"] = scratch.path("tmp");
+  fs::create_directory(temporary);
+  run("tunectl cc gcc -DREAL=double -c src/product.c");
+  EXPECT_FALSE(fs::exists(scratch.path("home"))) << "nothing was ever tuned";
+  run(kTune + "; tunectl lock");
+  ASSERT_TRUE(eventually([&] { return processes().empty(); }));
+  EXPECT_FALSE(attempt("tunectl cc gcc -DREAL=double src/product.c").status.succeeded());
+  EXPECT_TRUE(fs::is_empty(temporary));
+
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGKILL}) {
+    fs::remove(scratch.path("started"));
+    const auto launched = start("tunectl", {"cc", "sh", "-c", "echo >started; exec sleep 600",
+                                            "-DREAL=double", "my project/src/product.c"});
+    ASSERT_TRUE(eventually([&] { return fs::exists(scratch.path("started")); }));
+    EXPECT_FALSE(fs::is_empty(temporary));
+    kill(launched->pid(), number);
+    EXPECT_EQ(finish(*launched).status.signal, number);
+    EXPECT_TRUE(fs::is_empty(temporary) ||
+                (number == SIGKILL && eventually([&] { return fs::is_empty(temporary); })));
+  }
 }
 
 TEST_F(Builds, TheLauncherLeavesNoTraceButTheSpeed) {
@@ -184,6 +345,17 @@ TEST_F(Builds, VendoredSourcesBuildWithoutTunectl) {
   run("gcc $CFLAGS -O2 -DREAL=double src/main.c ../vendored/src/product.c -o sample");
   EXPECT_TRUE(runsTuned("./sample"));
   EXPECT_THAT(attempt("tunectl lock --vendor .").output, HasSubstr("would write over src/product"));
+
+  // As a checkout has them, with no marks in their modes.
+  run("chmod -R -t,u+w ../vendored; echo '/* new */' >>src/product.h; tunectl lock --vendor "
+      "../vendored");
+  EXPECT_THAT(run("cat ../vendored/src/product.h"), HasSubstr("/* new */"));
+  const std::string before = run("cat ../vendored/src/*");
+  EXPECT_THAT(
+      attempt("sed -i s/REAL/float/ src/product.h; tunectl lock --frozen --vendor ../vendored")
+          .output,
+      HasSubstr("is stale"));
+  EXPECT_EQ(run("cat ../vendored/src/*"), before);
 }
 
 TEST_F(Builds, ManyLookupsAtOnceAllSucceedWhileAJobRuns) {

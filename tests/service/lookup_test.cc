@@ -137,7 +137,11 @@ TEST_F(Lookup, ALockPinsAResultUntilItIsRefreshed) {
   scratch.write("tunectl.lock",
                 "\xEF\xBB\xBF" + std::regex_replace(lock, std::regex("\n"), "\r\n"));
   scratch.write("moved/kernel.c", kMatmul + "/* caf\xe9 */\n");
-  EXPECT_EQ(tunectl({"best", "moved/kernel.c", "--frozen"}).output, tuned + "/* caf\xe9 */\n");
+  const auto pastHead = [](const std::string& text) {
+    return text.substr(text.find("end: origin"));
+  };
+  EXPECT_EQ(pastHead(tunectl({"best", "moved/kernel.c", "--frozen"}).output),
+            pastHead(tuned) + "/* caf\xe9 */\n");
 
   scratch.write("matmul.c", replaced(kMatmul, "+=", "-="));
   EXPECT_EQ(best({"--frozen"}).status.code, 3);
@@ -166,10 +170,75 @@ TEST_F(Lookup, ALockKeepsTheEntryOfAMovedFileAndNamesWhatItLacks) {
   EXPECT_FALSE(tunectl({"cc", "--frozen", "gcc", "-c", "moved.c"}).status.succeeded());
 }
 
+TEST_F(Lookup, AnEntryThatAMergeHasMixedIsNeverUsed) {
+  const auto lockedFor = [&](const std::string& text) {
+    scratch.write("matmul.c", text);
+    tune("scripted");
+    json({"lock", "matmul.c", "--machine", "scripted"});
+    return readFile(scratch.path("tunectl.lock"));
+  };
+  const std::string theirs = lockedFor(replaced(kMatmul, "+=", "-="));
+  const std::string ours = lockedFor(kMatmul);
+  const std::string tuned = best().output;
+  const auto helpersOf = [](const std::string& lock) {
+    const size_t start = lock.find("  helpers: ");
+    return lock.substr(start, lock.find("  edition: ") - start);
+  };
+  const std::string mixed = replaced(ours, helpersOf(ours), helpersOf(theirs));
+  for (const std::string& text : {mixed, mixed.substr(0, mixed.find("  seal: ")) + "}\n"}) {
+    scratch.write("tunectl.lock", text);
+    for (const Words& command :
+         std::vector<Words>{{"best", "matmul.c"},
+                            {"lock", "--frozen"},
+                            {"lock", "matmul.c", "--machine", "other", "--frozen", "--vendor", "v"},
+                            {"cc", "--frozen", "gcc", "-c", "matmul.c"}}) {
+      const ProgramResult refused = tunectl(command);
+      EXPECT_EQ(refused.status.code, 2) << command[0];
+      EXPECT_THAT(refused.errors, HasSubstr("tunectl.lock:4:1: error: the entry for matmul"));
+    }
+    EXPECT_EQ(best({"--or-original"}).output, kMatmul);
+    json({"lock"});
+    EXPECT_EQ(readFile(scratch.path("tunectl.lock")), ours);
+  }
+
+  scratch.write("tunectl.lock", std::regex_replace(ours, std::regex("\n +"), " "));
+  EXPECT_EQ(best({"--frozen"}).output, tuned) << "its layout is free";
+}
+
+TEST_F(Lookup, EightLockCommandsAtOnceKeepEightEntries) {
+  tune("scripted");
+  std::vector<std::unique_ptr<Process>> commands;
+  for (int k = 0; k < 8; ++k) {
+    const std::string file = scratch.write("k" + std::to_string(k) + ".c", kMatmul);
+    commands.push_back(start("tunectl", {"lock", file, "--machine", "scripted"}));
+  }
+  for (const auto& command : commands) EXPECT_TRUE(finish(*command).status.succeeded());
+  EXPECT_EQ(json({"lock", "--frozen"})["entries"].size(), 8U);
+}
+
+TEST_F(Lookup, AJobsFileIsRefusedOnceAHelperInAHeaderHasChanged) {
+  const std::string helper = "static inline double scaled(double x) { return 2 * x; }\n";
+  const std::string source =
+      "#include \"helper.h\"\n" + replaced(kMatmul, "a[i][k]", "scaled(a[i][k])");
+  scratch.write("helper.h", helper);
+  scratch.write("matmul.c", source);
+  tune("scripted");
+  scratch.write("helper.h", helper + "int unrelated(void);\n");
+  EXPECT_EQ(tunectl({"best", "1"}).errors, "");
+  scratch.write("matmul.c", source + "int later;\n");
+  EXPECT_THAT(tunectl({"best", "1"}).errors, HasSubstr("without your later edits"));
+  scratch.write("helper.h", replaced(helper, "2", "3"));
+  const ProgramResult stale = tunectl({"best", "1"});
+  EXPECT_EQ(stale.status.code, 3);
+  EXPECT_THAT(stale.errors, testing::ContainsRegex("before the edit of .*helper.h"));
+}
+
 TEST_F(Lookup, ADamagedOrNewerLockIsNamedAndKept) {
   for (const auto& [text, cause] : std::map<std::string, std::string>{
-           {"format: 1\n<<<<<<< HEAD\n", "tunectl.lock:2:1: error: "},
-           {"format: 2\nnovelty: 1\n", "a newer release wrote it"}}) {
+           {"format: 1\n<<<<<<< HEAD\n", "tunectl.lock:2:1: error: a merge has left a conflict"},
+           {"format: 2\nentry {\n  helpers: \"\"\n  trials: x\n}\n", "tunectl.lock:4:11: error: "},
+           {"#define ONLY_MACROS 1\n", "this is not a lock"},
+           {"format: 3\nnovelty: 1\n", "a newer release wrote it"}}) {
     scratch.write("tunectl.lock", text);
     const ProgramResult refused = tunectl({"lock"});
     EXPECT_EQ(refused.status.code, 2);
