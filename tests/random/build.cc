@@ -20,8 +20,8 @@ Target randomTarget(Dice& dice) {
 
 }  // namespace
 
-Build randomBuild(Dice& dice) {
-  Build build = {dice.percent(60) ? "gcc" : "clang-19"};
+Build randomBuild(Dice& dice, bool isRelaxed) {
+  Build build = {dice.percent(55) ? "gcc" : "clang-19"};
   // Sanitizers see what fences cannot, the variant's own buffers, at several times the cost.
   const bool isSanitized = isGcc(build) && dice.percent(6);
   if (isSanitized) {
@@ -32,10 +32,16 @@ Build randomBuild(Dice& dice) {
   }
   const Target target = randomTarget(dice);
   if (!target.flag.empty()) build.push_back(target.flag);
-  const std::string contraction = !target.mayFuse ? dice.pick({"", "", "fast", "off"})
-                                  : isGcc(build)  ? "off"
-                                                  : dice.pick({"", "", "off"});
+  std::string contraction =
+      target.mayFuse ? dice.pick({"", "", "off"}) : dice.pick({"", "", "fast", "off"});
+  if (isRelaxed || (target.mayFuse && isGcc(build))) contraction = "off";
   if (!contraction.empty()) build.push_back("-ffp-contract=" + contraction);
+
+  // The rest halves the time to compile, so many builds have it. Loops have a version that fuses
+  // and one that does not, and under gcc they ask for -O3 whatever the build's level.
+  if (target.mayFuse && dice.percent(75))
+    build.emplace_back(contraction == "off" ? "-DTUNECTL_FUSING=0" : "-DTUNECTL_FUSING=1");
+  if (isGcc(build) && (isSanitized || dice.percent(50))) build.emplace_back("-DLIGHTLY_OPTIMISED");
   return build;
 }
 

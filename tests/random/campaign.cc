@@ -62,7 +62,7 @@ class NestTrial {
         settings_(settings),
         nest_(randomNest(seed)),
         dice_(~seed),
-        build_(settings.build.empty() ? randomBuild(dice_) : settings.build) {}
+        build_(settings.build.empty() ? randomBuild(dice_, nest_.isRelaxed) : settings.build) {}
 
   Tally run() {
     tally_.nests = 1;

@@ -44,6 +44,10 @@ void* touch(void* element, int isStore);
 #define UNOPTIMISED __attribute__((optimize("O0")))
 #endif
 
+#ifdef LIGHTLY_OPTIMISED
+#define TUNECTL_OPTIMISE(...) __attribute__((noinline, optimize(__VA_ARGS__, "O1")))
+#endif
+
 extern int rewrittenLoopsRan;
 #define TUNECTL_RAN(region) (rewrittenLoopsRan = 1)
 extern int gaveUp; /* A variant that was built without the original loops needed them. */

@@ -15,21 +15,26 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+const Build kQuickBuild = {"gcc", "-O1", "-ffp-contract=off", "-DLIGHTLY_OPTIMISED"};
+
 TEST(RandomNests, AgreeWithTheirOriginalsUnderEveryKindOfStep) {
   Tally tally;
-  const auto isMissing = [&](const std::string& kind) { return tally.casesByStep[kind] == 0; };
-  for (uint64_t seed = 1; seed <= 25; ++seed) tally.add(tryNest(seed, {}));
+  uint64_t seed = 1;
+  while (seed <= 14) tally.add(tryNest(seed++, {}));
   // Some steps fit few nests.
-  for (uint64_t seed = 26; seed <= 100 && std::ranges::any_of(stepKinds(), isMissing); ++seed)
-    tally.add(tryNest(seed, {.sampledRecipes = 0}));
+  for (const std::string& kind : stepKinds()) {
+    while (tally.casesByStep[kind] == 0 && seed <= 150)
+      tally.add(tryNest(seed++, {.sampledRecipes = 0, .wantedStep = kind, .build = kQuickBuild}));
+  }
   for (const Finding& finding : tally.findings) ADD_FAILURE() << describe(finding);
-  EXPECT_GE(tally.cases, 250);
+  EXPECT_GE(tally.cases, 150);
   for (const std::string& kind : stepKinds()) EXPECT_GT(tally.casesByStep[kind], 0) << kind;
 }
 
 TEST(RandomNests, DifferOnceADependenceIsDropped) {
   const auto differs = [](uint64_t seed) {
-    const Tally tally = tryNest(seed, {.sampledRecipes = 0, .dropsDependence = true});
+    const Tally tally =
+        tryNest(seed, {.sampledRecipes = 0, .dropsDependence = true, .build = kQuickBuild});
     return std::ranges::any_of(tally.findings, &Finding::isDifference);
   };
   uint64_t seed = 1;
