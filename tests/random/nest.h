@@ -32,6 +32,8 @@ struct Nest {
   std::vector<Array> arrays;
   bool isRestrict = false;
   bool isRelaxed = false;  ///< Tuned as under `--fp relaxed`.
+  /// Its subscripts are just its accesses to `arrays`. Otherwise these are fenced only as wholes.
+  bool isTraceable = true;
 };
 
 /// The function with these arrays and this body. It gains a last array, `double *results`.

@@ -41,10 +41,25 @@ std::string withSuffix(const std::string& file, const std::string& suffix) {
          "#pragma GCC diagnostic pop\n";
 }
 
+std::string touchesOfEnds(const Nest& nest) {
+  std::string text;
+  for (const Nest::Array& array : nest.arrays) {
+    const bool hasRows = array.layout == Nest::Layout::RowPointers;
+    const std::string first =
+        fmt::format("({} *){}{}", array.type, array.name, hasRows ? "[wide - 1]" : "");
+    const std::vector<std::string> extents(array.rank, array.extent());
+    text +=
+        fmt::format("touch({0}, 1); touch({0} + {1} - 1, 1);\n", first, fmt::join(extents, " * "));
+  }
+  return text;
+}
+
 /// The nest's function with each element under TOUCH.
 std::string tracedText(const Nest& nest) {
   static const std::set<std::string> assignments = {"=", "+=", "-=", "*=", "^="};
   const size_t body = nest.text.find('{');
+  if (!nest.isTraceable)
+    return "UNOPTIMISED " + std::string(nest.text).insert(body + 1, touchesOfEnds(nest));
   const std::vector<splice::Token> tokens = splice::tokensOf(nest.text);
   std::string text;
   size_t from = 0;
