@@ -33,7 +33,8 @@ void requireC(const std::string& path) {
   const std::string extension = std::filesystem::path(path).extension().string();
   const std::string lower = llvm::StringRef(extension).lower();
   const char* language = nullptr;
-  if (cxx.contains(lower) || extension == ".C") language = "C++";
+  // A .C file may be either language, so it is left to the parser.
+  if (cxx.contains(lower)) language = "C++";
   if (fortran.contains(lower)) language = "Fortran";
   if (!language) return;
   throw InputError({{path},

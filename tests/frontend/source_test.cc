@@ -87,7 +87,8 @@ TEST(Source, OldCIsAccepted) {
 
 TEST(Source, OtherLanguagesAreNamed) {
   EXPECT_THAT(errorOf("k.cpp", ""), HasSubstr("C++ is not supported"));
-  EXPECT_THAT(errorOf("k.C", ""), HasSubstr("C++ is not supported"));
+  EXPECT_THAT(errorOf("k.CPP", ""), HasSubstr("C++ is not supported"));
+  EXPECT_EQ(errorOf("K.C", "int class;\n"), "no error");
   EXPECT_THAT(errorOf("k.F90", ""), HasSubstr("Fortran is not supported"));
 }
 
