@@ -12,6 +12,7 @@
 #include "compiler/codegen/prelude.h"
 #include "compiler/codegen/scan.h"
 #include "compiler/codegen/xfor_notation.h"
+#include "compiler/ir/register_variables.h"
 #include "compiler/model/inspector.h"
 #include "compiler/model/privatize.h"
 #include "compiler/model/program.h"
@@ -173,7 +174,9 @@ class Generator {
   std::string typeOf(const ir::Array& array, const std::string& pointer) const {
     const bool isReadOnly = !array.base.empty() && !model::isWritten(*plan_.scop, array.name);
     std::string type = fmt::format("{}{}", isReadOnly ? "const " : "", ir::spelling(array.element));
-    for (int level = 0; level < model::pointerLevels(array); ++level) type += " *const";
+    // The rows of a field are really pointers to its struct.
+    const char* row = array.group.empty() ? " *const" : " *__attribute__((__may_alias__)) const";
+    for (int level = 0; level < model::pointerLevels(array); ++level) type += row;
     return type + pointer;
   }
 
@@ -200,8 +203,8 @@ class Generator {
       add(symbol.name, type, fmt::format("({})({})", type, symbol.argument));
     }
     for (const ir::Array& array : region_.arrays) {
-      if (!array.base.empty())
-        add(array.name, typeOf(array, pointer), "(void *)(" + array.base + ")");
+      const std::string base = array.group == ir::kRegisters ? "&" + ir::copyOf(array) : array.base;
+      if (!base.empty()) add(array.name, typeOf(array, pointer), "(void *)(" + base + ")");
     }
     for (size_t i = 0; i < region_.watched.size(); ++i) {
       const auto [address, size] = watchedParameters(i);
@@ -224,7 +227,13 @@ class Generator {
       text += fmt::format("#elif !({})\nconst char *{} = {};\n", check.condition, reason,
                           quoted(check.reason));
     }
-    text += fmt::format("#else\nconst char *{} =\n", reason);
+    text += "#else\n";
+    for (const ir::Array& array : region_.arrays) {
+      if (array.group != ir::kRegisters) continue;
+      text += fmt::format("__attribute__((__unused__)) {} {} = {};\n", ir::spelling(array.element),
+                          ir::copyOf(array), array.base);
+    }
+    text += fmt::format("const char *{} =\n", reason);
     for (const ir::Check& check : region_.checks) {
       text += fmt::format("    !({}) ? {} :\n", check.condition, quoted(check.reason));
     }

@@ -9,6 +9,7 @@ tunectl_library(frontend
     attributes.cc build_checks.cc errno_use.cc evaluation_order.cc header_helpers.cc
     openmp_clauses.cc outside_macros.cc reach.cc sample_call.cc skipped_code.cc type_checks.cc
     user_files.cc
+    bits.cc constants.cc counters.cc failures.cc jumps.cc presence.cc tables.cc variable_reads.cc
   PUBLIC ir messages
   PRIVATE clang_libraries
   PRECOMPILE <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/Expr.h> <clang/AST/Stmt.h>

@@ -116,6 +116,8 @@ void Translator::initialize(const Place& place, const clang::Expr& initializer) 
     for (unsigned i = 0; i < array->getZExtSize(); ++i) {
       part(i, place.firstElement().advanced(ir::integer(i), where));
     }
+  } else if (isPun(place) && list->getInitializedFieldInUnion()) {
+    part(0, place.field(*list->getInitializedFieldInUnion()));
   } else if (const clang::RecordDecl* record = place.type()->getAsRecordDecl()) {
     requireFieldsOnly(*record, true, where);
     for (const clang::FieldDecl* field : record->fields()) {
@@ -163,17 +165,25 @@ void Translator::fillOrCopy(const clang::CallExpr& call, bool copies) {
     to.steps.pop_back();
     from.steps.pop_back();
   }
+  int bitCopy = 0;
   if (copies) {
     const auto rank = [](Place place) {
       int count = 0;
       for (; isArray(place); place = place.firstElement()) ++count;
       return std::pair(count, place.type().getCanonicalType().getUnqualifiedType());
     };
-    if (rank(to) != rank(from))
-      refuse(where, "this copies between different types", "write it as a loop");
+    if (rank(to) != rank(from)) {
+      for (Place* side : {&to, &from}) {
+        if (isArray(*side)) *side = side->firstElement();
+      }
+    }
+    if (rank(to) != rank(from)) {
+      bitCopy = isArray(to) || isArray(from) ? 0 : bytesPerBitCopy(to, from);
+      if (bitCopy == 0) refuse(where, "this copies between different types", "write it as a loop");
+    }
   }
 
-  const Expr each = bytesOf(to, where);
+  const Expr each = bitCopy > 0 ? ir::integer(bitCopy) : bytesOf(to, where);
   Expr count;
   if (const auto exact = Polynomial(bytes).over(Polynomial(each))) {
     count = assuming(exact->toExpr(), assumptionsOf(bytes));
@@ -197,6 +207,7 @@ void Translator::fillOrCopy(const clang::CallExpr& call, bool copies) {
   };
   const llvm::SaveAndRestore lazily(eager_, false);
   repeat(count, to.isTemporary() || from.isTemporary(), where, [&](const Expr& i) {
+    if (bitCopy > 0) return copyBits(to, from, i, where);
     forEachLeaf(
         to.advanced(i, where), from.advanced(i, where), where,
         [&](const Place& leaf, const Place& original) {

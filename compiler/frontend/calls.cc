@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "compiler/frontend/arithmetic.h"
+#include "compiler/frontend/failures.h"
 #include "compiler/frontend/input_limits.h"
 #include "compiler/frontend/refusal.h"
 #include "compiler/frontend/translator.h"
@@ -43,6 +44,11 @@ Translator::Value Translator::call(const clang::CallExpr& expr) {
   const clang::FunctionDecl* callee = expr.getDirectCallee();
   if (!callee)
     refuse(expr.getExprLoc(), "this calls through a pointer", "call the function by its name");
+  if (program_.effectsOf(&expr).ends) {
+    fail(expr.getExprLoc());
+    const auto type = findScalar(expr.getType());
+    return {type ? zeroOf(*type) : nullptr};
+  }
   if (const llvm::StringRef name = libraryNameOf(expr); !name.empty())
     return libraryCall(expr, name);
   const clang::FunctionDecl* helper = callee->getDefinition();
@@ -61,7 +67,12 @@ Translator::Value Translator::libraryCall(const clang::CallExpr& expr, llvm::Str
     fillOrCopy(expr, name == "memcpy");
     return {};
   }
-  if (name == "expect") return value(*expr.getArg(0));
+  if (name == "expect" || name == "expect_with_probability" || name == "unpredictable" ||
+      name == "assume_aligned") {
+    for (const clang::Expr* hint : llvm::drop_begin(expr.arguments())) discard(*hint);
+    return value(*expr.getArg(0));
+  }
+  if (name == "unreachable" || name == "assume") return {};
   if (name == "prefetch" && !expr.getArg(0)->HasSideEffects(program_.context)) return {};
   if (llvm::APFloat constant(0.0);
       name.starts_with("inf") || name.starts_with("huge_val") || name.starts_with("nan")) {
@@ -79,8 +90,8 @@ Translator::Value Translator::libraryCall(const clang::CallExpr& expr, llvm::Str
   }
   std::vector<ir::Expr> arguments;
   for (const clang::Expr* argument : expr.arguments()) arguments.push_back(number(*argument));
-  return {
-      ir::call("__builtin_" + name.str(), scalarOf(expr.getType(), where), std::move(arguments))};
+  const ir::Scalar type = scalarOf(expr.getType(), where);
+  return {foldableCall(ir::call("__builtin_" + name.str(), type, std::move(arguments)), name)};
 }
 
 Translator::Value Translator::inlined(const clang::CallExpr& expr,
@@ -122,7 +133,7 @@ Translator::Value Translator::inlined(const clang::CallExpr& expr,
 
   // The rest of the caller's expression must not come between the helper's statements and its
   // result.
-  const bool isSplit = sink_->size() > emitted;
+  const bool isSplit = !onlyFails(std::span(*sink_).subspan(emitted));
   if (result.number && readsMemory(result.number) && (isSplit || !hasAtMost(200, result.number))) {
     result.number = spilled(result.number, name, where);
   }

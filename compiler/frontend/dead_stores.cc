@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "compiler/ir/failures.h"
+
 namespace tunectl::frontend {
 namespace {
 
@@ -18,9 +20,18 @@ void addReads(const Expr& expr, Names& live) {
   });
 }
 
+bool matters(const ir::Stmt& stmt, const Names& live) {
+  const auto inner = [&](const ir::Stmt& one) { return matters(one, live); };
+  return ir::isFailure(stmt) ||
+         (stmt.target && (!isScalar(stmt.target) || live.contains(stmt.target->name))) ||
+         std::ranges::any_of(stmt.body, inner) || std::ranges::any_of(stmt.otherwise, inner);
+}
+
 /// A store is needed only for the sake of another that is, so that `i = i + 1` keeps nothing alive.
 class Sweep {
  public:
+  explicit Sweep(IdleLoops idle) : idle_(idle) {}
+
   Names before(const Body& body, Names live) {
     for (const Control& control : body | std::views::reverse) {
       if (control.kind == Control::Kind::Statement) {
@@ -86,6 +97,7 @@ class Sweep {
 
   /// Takes `live` to before the statement, but for its own reads. Returns whether it is needed.
   bool passBack(const ir::Stmt& stmt, Names& live, const Targets& targets) {
+    if (ir::isFailure(stmt)) return true;
     if (stmt.kind == Kind::Assign) {
       return !isScalar(stmt.target) || live.erase(stmt.target->name) > 0;
     }
@@ -98,6 +110,7 @@ class Sweep {
              std::ranges::any_of(stmt.otherwise, isNeeded);
     }
     if (stmt.kind == Kind::While) {
+      if (idle_ == IdleLoops::Go && !matters(stmt, live)) return false;
       Names tested = live;
       addReads(stmt.value, tested);
       live = atHead(&stmt, tested, [&](const Names& next) {
@@ -121,14 +134,15 @@ class Sweep {
     return kept;
   }
 
+  IdleLoops idle_;
   std::map<const void*, Names> heads_;
   std::set<const ir::Stmt*> needed_;
 };
 
 }  // namespace
 
-Names removeDeadStores(Body& body, const Names& liveAfter) {
-  Sweep sweep;
+Names removeDeadStores(Body& body, const Names& liveAfter, IdleLoops idle) {
+  Sweep sweep(idle);
   Names exposed = sweep.before(body, liveAfter);
   sweep.remove(body);
   return exposed;

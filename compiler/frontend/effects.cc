@@ -69,6 +69,31 @@ llvm::StringRef libraryNameOf(const clang::CallExpr& call) {
   return name;
 }
 
+bool isUnreachable(const clang::Stmt& stmt) {
+  const auto* expr = dyn_cast<clang::Expr>(stmt.IgnoreContainers());
+  const auto* call = expr ? dyn_cast<clang::CallExpr>(expr->IgnoreParenCasts()) : nullptr;
+  return call && libraryNameOf(*call) == "unreachable";
+}
+
+bool EffectTable::ends(const clang::Stmt& stmt) {
+  if (const auto* block = dyn_cast<clang::CompoundStmt>(&stmt)) {
+    for (const clang::Stmt* child : block->body()) {
+      // What comes just before an unreachable place is a call that does not return.
+      if (of(child).ends || (isUnreachable(*child) && block->size() > 1)) return true;
+      if (of(child).jumps()) return false;
+    }
+    return false;
+  }
+  if (runsOnce(stmt)) return of(loopPartsOf(stmt)->body).ends;
+  const auto* written = dyn_cast<clang::Expr>(&stmt);
+  const clang::Expr* expr = written ? written->IgnoreParenCasts() : nullptr;
+  if (const auto* pair = llvm::dyn_cast_or_null<clang::BinaryOperator>(expr))
+    return pair->isCommaOp() && (of(pair->getLHS()).ends || of(pair->getRHS()).ends);
+  const auto* call = llvm::dyn_cast_or_null<clang::CallExpr>(expr);
+  const clang::FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
+  return callee && !isUnreachable(*call) && (callee->isNoReturn() || of(callee->getBody()).ends);
+}
+
 const Effects& EffectTable::of(const clang::Stmt* stmt) {
   // The entry exists while it is being filled, which ends the walk of a recursive function.
   const auto [entry, isNew] = known_.try_emplace(stmt);
@@ -88,6 +113,8 @@ const Effects& EffectTable::of(const clang::Stmt* stmt) {
     effects.breaks = effects.continues = false;
   }
   if (isa<clang::SwitchStmt>(stmt)) effects.breaks = false;
+  for (const clang::LabelDecl* label : effects.labels) effects.gotos.erase(label);
+  effects.ends = ends(*stmt);
   return entry->second = std::move(effects);
 }
 
@@ -95,6 +122,9 @@ void EffectTable::gather(const clang::Stmt& stmt, Effects& effects) {
   effects.breaks |= isa<clang::BreakStmt>(stmt);
   effects.continues |= isa<clang::ContinueStmt>(stmt);
   effects.returns |= isa<clang::ReturnStmt>(stmt);
+  if (const auto* leap = dyn_cast<clang::GotoStmt>(&stmt)) effects.gotos.insert(leap->getLabel());
+  if (const auto* named = dyn_cast<clang::LabelStmt>(&stmt))
+    effects.labels.insert(named->getDecl());
   if (const clang::Expr* target = targetOf(stmt)) {
     if (const clang::VarDecl* holder = holderOf(target)) {
       effects.assigned.insert(holder);
@@ -116,6 +146,8 @@ void EffectTable::gather(const clang::Stmt& stmt, Effects& effects) {
     effects.breaks |= inner.breaks;
     effects.continues |= inner.continues;
     effects.returns |= inner.returns;
+    effects.gotos.insert(inner.gotos.begin(), inner.gotos.end());
+    effects.labels.insert(inner.labels.begin(), inner.labels.end());
   }
 }
 

@@ -42,6 +42,11 @@ bool runsOnce(const clang::Stmt& stmt);
 /// The library function that a call names, without `__builtin_`; empty if the file defines it.
 llvm::StringRef libraryNameOf(const clang::CallExpr& call);
 
+/// Whether the statement is just `__builtin_unreachable()`, which promises that it never runs.
+bool isUnreachable(const clang::Stmt& stmt);
+
+using Labels = std::set<const clang::LabelDecl*, ByPlace>;
+
 /// Includes the functions that it calls, where the file defines them.
 struct Effects {
   Variables assigned;  ///< By name, and declared outside the statement.
@@ -51,6 +56,11 @@ struct Effects {
   bool breaks = false;
   bool continues = false;
   bool returns = false;
+  Labels gotos;
+  Labels labels;      ///< Those inside it.
+  bool ends = false;  ///< It is sure to reach a call that never returns, such as `abort()`.
+
+  bool jumps() const { return breaks || continues || returns || !gotos.empty(); }
 };
 
 class EffectTable {
@@ -60,6 +70,7 @@ class EffectTable {
 
  private:
   void gather(const clang::Stmt& stmt, Effects& effects);
+  bool ends(const clang::Stmt& stmt);
   void gatherCall(const clang::CallExpr& call, Effects& effects);
 
   std::map<const clang::Stmt*, Effects> known_;

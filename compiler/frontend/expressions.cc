@@ -34,7 +34,10 @@ Translator::Value Translator::value(const clang::Expr& expr) {
         fmt::format("this expression is nested deeper than the limit of {}", kMaxExpressionDepth),
         "split it into several statements");
   }
-  if (Expr constant = pass_.reliance.constantFor(expr)) return {constant};
+  if (Expr constant = pass_.reliance.constantFor(expr)) {
+    noteConstant(constant, expr);
+    return {constant};
+  }
   Value result = evaluate(expr);
   // Macros and complex arithmetic repeat their operands, and a tree can double at every level.
   if (result.number && isComplex(result.number->type) && !hasAtMost(200, result.number)) {
@@ -64,7 +67,9 @@ Translator::Value Translator::evaluate(const clang::Expr& expr) {
   }
   if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&expr)) {
     if (const auto* enumerator = dyn_cast<clang::EnumConstantDecl>(reference->getDecl())) {
-      return {pass_.reliance.constantFor(*enumerator, typeOf(expr))};
+      const Expr constant = pass_.reliance.constantFor(*enumerator, typeOf(expr));
+      noteConstant(constant, expr);
+      return {constant};
     }
   }
   if (const auto* conversion = dyn_cast<clang::CastExpr>(&expr)) return cast(*conversion);
@@ -79,8 +84,7 @@ Translator::Value Translator::evaluate(const clang::Expr& expr) {
         [&] { return value(*choice->getFalseExpr()); });
   }
   if (const auto* block = dyn_cast<clang::StmtExpr>(&expr)) {
-    const Effects& effects = program_.effectsOf(block->getSubStmt());
-    if (effects.breaks || effects.continues || effects.returns) {
+    if (program_.effectsOf(block->getSubStmt()).jumps()) {
       refuse(expr.getExprLoc(), "this jumps out of an expression");
     }
     for (const clang::Stmt* stmt : block->getSubStmt()->body()) {
@@ -112,10 +116,11 @@ Expr Translator::eagerNumber(const clang::Expr& expr) {
 Expr Translator::index(const clang::Expr& expr) {
   const Expr typed = eagerNumber(expr);
   unrollAroundTables(typed);
-  return pass_.indexer.offsetOf(typed);
+  return withRanges(pass_.indexer.offsetOf(typed));
 }
 
 Expr Translator::truth(const clang::Expr& expr) {
+  if (isa<clang::StringLiteral>(expr.IgnoreParenImpCasts())) return ir::integer(1, Scalar::Int);
   if (isPointer(expr)) return comparePointers(Op::NotEqual, pointer(expr), {}, expr.getExprLoc());
   return isNonzero(number(expr));
 }
@@ -188,7 +193,8 @@ Translator::Value Translator::binary(const clang::BinaryOperator& expr) {
   if (isPointer(left)) return {nullptr, advanced(left, pointer(left), right, op == Op::Subtract)};
   if (isPointer(right)) return {nullptr, advanced(right, pointer(right), left, false)};
   const Expr a = number(left);
-  return {applyOperator(op, a, number(right))};
+  const Expr result = applyOperator(op, a, number(right));
+  return {op == Op::Multiply ? foldableProduct(result) : result};
 }
 
 Expr Translator::logical(const clang::BinaryOperator& expr) {
@@ -254,6 +260,8 @@ Expr Translator::size(const clang::UnaryExprOrTypeTraitExpr& expr) {
     if (expr.getArgumentExpr()->HasSideEffects(program_.context)) {
       refuse(where, "the operand of sizeof has side effects");
     }
+    // The operand is not evaluated, so it shows nothing to be readable.
+    const llvm::SaveAndRestore unreached(pass_.nest.branches, pass_.nest.branches + 2);
     bytes = bytesOf(lvalue(*expr.getArgumentExpr()), where);
   } else {
     pass_.reliance.onType(type, where);

@@ -16,6 +16,13 @@ using ir::Op;
 
 bool isTemporary(const Family& family) { return family.array.base.empty(); }
 
+Expr offsetOf(const Expr& element, const Family& family) {
+  Expr offset = ir::integer(0);
+  for (size_t i = 0; i < family.dimensions.size(); ++i)
+    offset = plus(offset, times(element->operands[i], family.dimensions[i].stride));
+  return normalized(offset);
+}
+
 /// Whether only the headers of counted loops store to it, and nothing reads it.
 Names countersIn(const Body& body) {
   Names counters;
@@ -44,7 +51,63 @@ bool isLiveAfterRegion(const Family& family, Pass& pass, const Translation& tran
   return !translation.epilogue.empty() || !isConfinedTo(pass.program, site, *family.variable);
 }
 
+bool dependsOnData(const Expr& subscript) {
+  return ir::anyOf(subscript, [](const Expr& node) {
+    return node->op == Op::Cast && node->type == ir::Scalar::Index && !isInvariant(node);
+  });
+}
+
+/// How many loops around all its uses begin each iteration by storing to every element; or 0.
+size_t loopsThatFill(const Family& family, const std::vector<Access>& accesses) {
+  const std::vector<const Control*>& loops = accesses[0].loops;
+  const auto isInside = [&](const Access& access) {
+    return access.loops.size() >= loops.size() &&
+           std::equal(loops.begin(), loops.end(), access.loops.begin());
+  };
+  const Family::Dimension& outermost = family.dimensions[0];
+  const Expr size = times(outermost.extent, outermost.stride);
+  if (loops.empty() || size->op != Op::Integer || !std::ranges::all_of(accesses, isInside))
+    return 0;
+  std::set<int64_t> filled;
+  for (const Access& access : accesses) {
+    const ir::Block& code = access.statement->code;
+    const auto isThis = [&](const Control& control) { return &control == access.statement; };
+    const auto isArray = [&](const Expr& node) { return node->name == family.array.name; };
+    const Expr offset = offsetOf(access.element, family);
+    if (std::ranges::none_of(loops.back()->body, isThis) || code.size() != 1 || !code[0].target ||
+        !access.isWrite || ir::anyOf(code[0].value, isArray) || offset->op != Op::Integer) {
+      break;
+    }
+    if (offset->value >= 0 && offset->value < size->value) filled.insert(offset->value);
+  }
+  return std::ssize(filled) == size->value ? loops.size() : 0;
+}
+
 }  // namespace
+
+void boundLocalSubscripts(Body& body, Families& families) {
+  for (const auto& [name, accesses] : accessesIn(body)) {
+    Family& family = families.at(name);
+    const auto isIrregular = [](const Access& access) {
+      return std::ranges::any_of(access.element->operands, dependsOnData);
+    };
+    if (!(isTemporary(family) || family.isCopy) || std::ranges::none_of(accesses, isIrregular))
+      continue;
+    family.loopsAround = std::max(family.loopsAround, loopsThatFill(family, accesses));
+    // A scratch array that iterations share is as well off where it is declared.
+    family.isBounded = !family.isScratch || family.loopsAround > 0;
+  }
+  replaceNodes(body, [&](const Expr& node) {
+    if (node->op != Op::Element || !families.at(node->name).isBounded) return node;
+    std::vector<Expr> subscripts = node->operands;
+    for (size_t i = 0; i < subscripts.size(); ++i) {
+      if (!dependsOnData(subscripts[i])) continue;
+      const Expr& extent = families.at(node->name).dimensions[i].extent;
+      subscripts[i] = knownBetween(subscripts[i], ir::integer(0), minus(extent, ir::integer(1)));
+    }
+    return ir::element(node->name, node->type, std::move(subscripts));
+  });
+}
 
 void splitSmallArrays(Body& body, Families& families) {
   std::map<Expr, Expr, ir::ExprLess> scalars;
@@ -53,11 +116,7 @@ void splitSmallArrays(Body& body, Families& families) {
     if (!isTemporary(family) || family.dimensions.empty()) continue;
     std::map<Expr, int64_t, ir::ExprLess> offsets;
     for (const Access& access : accesses) {
-      Expr offset = ir::integer(0);
-      for (size_t i = 0; i < family.dimensions.size(); ++i) {
-        offset = plus(offset, times(access.element->operands[i], family.dimensions[i].stride));
-      }
-      if (offset = normalized(offset); offset->op == Op::Integer)
+      if (const Expr offset = offsetOf(access.element, family); offset->op == Op::Integer)
         offsets[access.element] = offset->value;
     }
     const auto isConstant = [&](const Access& access) { return offsets.contains(access.element); };

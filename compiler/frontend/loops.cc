@@ -36,6 +36,14 @@ namespace {
 
 constexpr size_t kMostCases = 3;
 
+bool endsEarly(const Effects& body) { return body.breaks || body.returns || !body.gotos.empty(); }
+
+/// Whether the condition is more than a bound, as in `j >= 0 && a[j] > key`.
+bool hasSeveralTests(const clang::Expr* condition) {
+  return condition && llvm::isa<clang::BinaryOperator>(condition->IgnoreParens()) &&
+         llvm::cast<clang::BinaryOperator>(condition->IgnoreParens())->isLogicalOp();
+}
+
 void markHeaderStores(std::span<Control> body, const std::string& array) {
   for (Control& control : body) {
     const bool isStore = control.code.size() == 1 && control.code[0].target;
@@ -55,8 +63,10 @@ void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
 
   // A variable that has no value before or after the loop might as well be declared in it.
   Bindings hidden;
-  for (const clang::VarDecl* variable : program_.effectsOf(parts.loop).assigned) {
-    if (!variable->getType()->isScalarType() || isLiveAfter(*parts.loop, *variable) ||
+  const Effects& effects = program_.effectsOf(parts.loop);
+  for (const clang::VarDecl* variable : effects.assigned) {
+    if (!effects.gotos.empty() || !variable->getType()->isScalarType() ||
+        isLiveAfter(*parts.loop, *variable) ||
         program_.livenessOf(*functions_.back()).isLiveBefore(*parts.loop, *variable)) {
       continue;
     }
@@ -122,7 +132,7 @@ std::optional<Translator::Counted> Translator::countedForm(const LoopParts& part
   };
   if (pass_.nest.irregular > 0 && !pass_.lessons.unrolled.contains(parts.loop))
     return no(kRunsOnData);
-  if (body.breaks || body.returns) return no("it can end early");
+  if (endsEarly(body)) return no("it can end early");
   if (!parts.condition || llvm::isa<clang::DoStmt>(parts.loop))
     return no("it has no condition at its top");
 
@@ -362,23 +372,38 @@ void Translator::irregularLoop(const LoopParts& parts, const std::string& why) {
   if (testsLast && program_.effectsOf(parts.body).continues) {
     refuse(where, "continue is not supported in a do loop", "write it as a while loop");
   }
+  // A loop that runs to its bound goes without, since ranges would keep a compiler from making
+  // vectors of it.
+  const auto searches = [&](const LoopParts& loop) {
+    return endsEarly(program_.effectsOf(loop.body)) || hasSeveralTests(loop.condition);
+  };
+  const bool isInSearch =
+      std::ranges::any_of(pass_.nest.irregularLoops,
+                          [&](const clang::Stmt* loop) { return searches(*loopPartsOf(*loop)); });
+  const auto counters = searches(parts) || isInSearch ? countersOf(parts) : std::vector<Counter>();
+
   const llvm::SaveAndRestore branches(pass_.nest.branches, pass_.nest.branches + 1);
   const llvm::SaveAndRestore irregular(pass_.nest.irregular, pass_.nest.irregular + 1);
   const Variables changed = changedBy(parts);
-  const auto part = [&](const std::function<void()>& translate) {
+  const auto reset = [&](Range Counter::* range) {
     forget(changed, where);
+    for (const Counter& counter : counters) bindings_.at(counter.variable).range = counter.*range;
+  };
+  const auto part = [&](Range Counter::* range, const std::function<void()>& translate) {
+    reset(range);
     return flattened(collect(translate));
   };
   const Expr always = integer(1, ir::Scalar::Int);
   Expr condition = always;
-  ir::Block test = part([&] { condition = parts.condition ? truth(*parts.condition) : always; });
+  ir::Block test = part(&Counter::inCondition,
+                        [&] { condition = parts.condition ? truth(*parts.condition) : always; });
   pass_.nest.irregularLoops.push_back(parts.loop);
-  ir::Block body = part([&] { statement(*parts.body); });
+  ir::Block body = part(&Counter::inBody, [&] { statement(*parts.body); });
   pass_.nest.irregularLoops.pop_back();
-  ir::Block advance = part([&] {
+  ir::Block advance = part(&Counter::afterwards, [&] {
     if (parts.advance) discard(*parts.advance);
   });
-  forget(changed, where);
+  reset(&Counter::afterwards);
   if (std::ranges::any_of(advance,
                           [](const ir::Stmt& s) { return s.kind != ir::Stmt::Kind::Assign; })) {
     refuse(parts.advance->getExprLoc(), "this step of an irregular loop branches",

@@ -27,15 +27,25 @@ inline bool readsMemory(const ir::Expr& expr) {
   return ir::anyOf(expr, [](const ir::Expr& node) { return node->op == ir::Op::Element; });
 }
 
+/// An Index that depends on data, with bounds that are proved: the model takes them as given.
+inline ir::Expr knownBetween(const ir::Expr& index, const ir::Expr& least, const ir::Expr& most) {
+  return ir::binary(ir::Op::Min, ir::binary(ir::Op::Max, index, least), most);
+}
+
 /// The control flow around the code that is being translated.
 struct Nest {
   struct Loop {
     const clang::Stmt* source;
-    std::string iterator;
+    std::string iterator;  ///< Empty during a trial, which has yet to find it.
     ir::Expr start;
-    ir::Expr condition;  ///< Null during a trial, which has yet to find it.
+    ir::Expr condition;  ///< During a trial, that of the first iteration.
     int64_t step = 1;
     ir::Expr trips;  ///< Null during a trial.
+  };
+
+  struct Condition {
+    ir::Expr holds;
+    bool isInHeader;  ///< An earlier part of a loop's condition.
   };
 
   const Loop* loopOf(const std::string& iterator) const {
@@ -47,6 +57,8 @@ struct Nest {
 
   std::vector<Loop> loops;  ///< The regular ones, outermost first.
   std::vector<const clang::Stmt*> irregularLoops;
+  std::vector<Condition> conditions;  ///< Of the regular branches.
+  bool inHeader = false;
   int branches = 0;   ///< Conditions of any kind, irregular loops among them.
   int irregular = 0;  ///< Those that depend on data.
 };

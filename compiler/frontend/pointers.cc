@@ -54,9 +54,10 @@ Place Translator::lvalue(const clang::Expr& written) {
   }
   if (const auto* member = dyn_cast<clang::MemberExpr>(&expr)) {
     const auto& field = *llvm::cast<clang::FieldDecl>(member->getMemberDecl());
-    requirePlain(field, where);
     const clang::Expr& base = *member->getBase();
-    return (member->isArrow() || !base.isLValue() ? pointedTo(base) : lvalue(base)).field(field);
+    const Place whole = member->isArrow() || !base.isLValue() ? pointedTo(base) : lvalue(base);
+    if (!isPun(whole)) requirePlain(field, where);
+    return whole.field(field);
   }
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(&expr)) {
     if (unary->getOpcode() == clang::UO_Deref) return pointedTo(*unary->getSubExpr());

@@ -46,21 +46,36 @@ void Translator::forget(const Variables& variables, Where where) {
     Binding& binding = bindingOf(*variable, where);
     binding.known = {};
     binding.outcomes.clear();
+    binding.range.reset();
   }
 }
 
-/// Leaves no trace. False if the iterations were refused.
+/// Under which the loop has a first iteration; null unless it is quasi-affine.
+Expr Translator::entryConditionOf(const LoopParts& loop) {
+  const llvm::SaveAndRestore bindings(bindings_);
+  const llvm::SaveAndRestore eager(eager_, true);
+  const llvm::SaveAndRestore inHeader(pass_.nest.inHeader, true);
+  const Expr typed = truth(*loop.condition);
+  const Expr condition = readsMemory(typed) ? nullptr : pass_.indexer.truthOf(typed);
+  return condition && isAffine(condition) ? condition : nullptr;
+}
+
+/// Leaves nothing but symbols and checks. False if the iterations were refused.
 bool Translator::tryOut(const LoopParts& loop, const std::function<void()>& iterations) {
   const llvm::SaveAndRestore bindings(bindings_);
   const llvm::SaveAndRestore nest(pass_.nest);
   const llvm::SaveAndRestore functions(functions_);
   const llvm::SaveAndRestore lessons(pass_.lessons);
-  const llvm::SaveAndRestore readable(pass_.storage.readable);
   const size_t changes = changes_.size();
-  pass_.nest.loops.push_back({loop.loop});
   bool succeeded = true;
   try {
-    collect(iterations);
+    collect([&] {
+      const Expr entered = entryConditionOf(loop);
+      pass_.nest.loops.push_back(
+          {loop.loop, "", ir::integer(0), entered ? entered : ir::integer(1)});
+      pass_.nest.branches += entered ? 0 : 1;
+      iterations();
+    });
   } catch (const Refusal&) {
     succeeded = false;
   }
@@ -158,6 +173,7 @@ void Translator::findPeriod(const LoopParts& loop, const Bindings& markers, Recu
       for (const Induction& induction : found.inductions) {
         bindings_[induction.variable] = markers.at(induction.variable);
       }
+      if (period == 2) ++pass_.nest.branches;  // The loop may end after one iteration.
       iterateOnTrial(loop, candidates);
       const auto isKnown = [&](const clang::VarDecl* variable) {
         return bindings_.at(variable).known.number || bindings_.at(variable).known.place;

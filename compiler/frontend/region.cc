@@ -7,12 +7,14 @@
 #include <algorithm>
 
 #include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/failures.h"
 #include "compiler/frontend/flat_loops.h"
 #include "compiler/frontend/input_limits.h"
 #include "compiler/frontend/locals.h"
 #include "compiler/frontend/naming.h"
 #include "compiler/frontend/refusal.h"
 #include "compiler/frontend/subscripts.h"
+#include "compiler/ir/register_variables.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -38,20 +40,59 @@ void requireTunable(const Body& body) {
   }
 }
 
+bool isInRegister(const Family& family) {
+  return family.variable && family.variable->getStorageClass() == clang::SC_Register &&
+         !family.array.base.empty();
+}
+
+/// A `register` variable has no address, so tuned code works on a copy.
+void copyRegisters(ir::Region& region, const Families& families, Pass& pass) {
+  const Liveness& liveness = pass.program.livenessOf(*pass.site.function);
+  for (const auto& [name, family] : families) {
+    const auto array = std::ranges::find(region.arrays, family.array.base, &ir::Array::base);
+    if (!isInRegister(family) || array == region.arrays.end()) continue;
+    const std::string variable = family.variable->getNameAsString();
+    array->group = ir::kRegisters;
+    array->base =
+        liveness.isLiveBefore(*pass.site.statements[0], *family.variable) ? variable : "0";
+    if (array->liveOut) region.epilogue += fmt::format(" {} = {};", variable, ir::copyOf(*array));
+  }
+}
+
+/// The guard takes the span of a table for pointers alone.
+void requireTablesApart(const std::map<std::string, std::vector<Access>>& arrays,
+                        const Families& families) {
+  for (const auto& [name, uses] : arrays) {
+    const Family& table = families.at(name);
+    const auto isFirst = [](const Access& a) { return ir::isConstant(a.element->operands[0], 0); };
+    if (table.interleavedWith.empty() || std::ranges::all_of(uses, isFirst)) continue;
+    for (const auto& [other, accesses] : arrays) {
+      if (families.at(other).array.group != table.interleavedWith ||
+          std::ranges::none_of(accesses, &Access::isWrite)) {
+        continue;
+      }
+      refuse(table.firstUse, "this goes through a pointer beside a field that the loops write",
+             "load the pointer into a variable before the inner loops");
+    }
+  }
+}
+
 void requireStorable(const Body& body, const Families& families) {
-  for (const auto& [name, accesses] : accessesIn(body)) {
+  const auto arrays = accessesIn(body);
+  requireTablesApart(arrays, families);
+  for (const auto& [name, accesses] : arrays) {
     const Family& family = families.at(name);
     const std::string shown = shownNameOf(name);
     if (family.array.base.empty()) {
-      const auto isRegular = [](const Access& a) {
-        return std::ranges::all_of(a.element->operands, isAffine);
+      const auto isBounded = [&](const Access& a) {
+        return family.isBounded || std::ranges::all_of(a.element->operands, isAffine);
       };
-      if (std::ranges::all_of(accesses, isRegular)) continue;
+      if (std::ranges::all_of(accesses, isBounded)) continue;
       refuse(family.firstUse,
              fmt::format("'{}' is declared in the loops and indexed by data", shown),
              "declare it before the loops");
     }
-    if (family.variable && family.variable->getStorageClass() == clang::SC_Register) {
+    if (isInRegister(family) && !family.variable->getType()->isScalarType()) {
       refuse(family.firstUse,
              fmt::format("'{}' is a register variable, which has no address", shown),
              "remove the word register");
@@ -64,8 +105,11 @@ ir::Region assemble(Pass& pass, Translation translation) {
   Families families = pass.storage.families();
   // Before dead stores go, since those are sought among scalars only.
   splitSmallArrays(body, families);
+  auto failures = takeFailures(body, families, translation.failureOnData);
   settleLifetimes(translation, pass, families);
   requireTunable(body);
+  if (failures) body.push_back(std::move(*failures));
+  boundLocalSubscripts(body, families);
   // Before the flat loops, while each array's depth still counts the source's loops.
   expandPrivateArrays(body, families);
   nestFlatLoops(body, pass.symbols);
@@ -80,6 +124,7 @@ ir::Region assemble(Pass& pass, Translation translation) {
       .watched = pass.storage.watched(),
       .epilogue = std::move(translation.epilogue)};
   declareNames(region, families, pass.symbols);
+  copyRegisters(region, families, pass);
   // Last, since every step above may add checks.
   region.preprocessorChecks = pass.reliance.finish();
   region.checks = pass.symbols.checks();

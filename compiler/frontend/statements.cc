@@ -7,6 +7,7 @@
 
 #include "compiler/frontend/arithmetic.h"
 #include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/failures.h"
 #include "compiler/frontend/input_limits.h"
 #include "compiler/frontend/refusal.h"
 #include "compiler/frontend/translator.h"
@@ -20,10 +21,6 @@ using llvm::dyn_cast;
 using llvm::isa;
 
 namespace {
-
-bool jumps(const Effects& effects) {
-  return effects.breaks || effects.continues || effects.returns;
-}
 
 std::span<const clang::Stmt* const> statementsOf(const clang::CompoundStmt& block) {
   return {block.body_begin(), block.size()};
@@ -43,7 +40,7 @@ Translation Translator::run() {
   translation.body = collect([&] {
     for (const clang::Stmt* stmt : pass_.site.statements) {
       try {
-        if (!loopPartsOf(withoutAttributes(*stmt)) && jumps(program_.effectsOf(stmt))) {
+        if (!loopPartsOf(withoutAttributes(*stmt)) && program_.effectsOf(stmt).jumps()) {
           refuse(stmt->getBeginLoc(), "this jumps out of the statements around it");
         }
         statement(*stmt);
@@ -54,6 +51,8 @@ Translation Translator::run() {
     }
   });
   finishVariables(translation);
+  translation.failureOnData = failureOnData_;
+  pass_.presence.settle();
   return translation;
 }
 
@@ -110,17 +109,22 @@ void Translator::statement(const clang::Stmt& written) {
   requireOrdinary(prefix);
 
   if (const auto* expr = dyn_cast<clang::Expr>(&stmt)) return discard(*expr);
-  if (isa<clang::SwitchStmt>(stmt) || runsOnce(stmt)) {
+  if (program_.effectsOf(&stmt).ends) return fail(where);
+  if (isa<clang::SwitchStmt>(stmt) || runsOnce(stmt) || canBeLeft(stmt)) {
     proceedThrough(stmt, nullptr, true);
   } else if (const auto parts = loopPartsOf(stmt)) {
     loop(*parts, prefix);
-  } else if (const auto* block = dyn_cast<clang::CompoundStmt>(&stmt)) {
-    for (const clang::Stmt* child : block->body()) statement(*child);
+  } else if (const auto* compound = dyn_cast<clang::CompoundStmt>(&stmt)) {
+    block(statementsOf(*compound));
+  } else if (const auto* named = dyn_cast<clang::LabelStmt>(&stmt)) {
+    statement(*named->getSubStmt());
   } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
     for (const clang::Decl* decl : declarations->decls()) {
       if (const auto* variable = dyn_cast<clang::VarDecl>(decl)) declaration(*variable);
     }
   } else if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {
+    const bool isPromise = isUnreachable(*branch->getThen()) && !branch->getElse();
+    if (isPromise) return discard(*branch->getCond());
     const auto arm = [&](const clang::Stmt* body) {
       return [this, body] {
         if (body) statement(*body);
@@ -131,11 +135,10 @@ void Translator::statement(const clang::Stmt& written) {
   } else if (isa<clang::BreakStmt, clang::ContinueStmt>(stmt)) {
     emit(ir::Stmt{isa<clang::BreakStmt>(stmt) ? ir::Stmt::Kind::Break : ir::Stmt::Kind::Continue},
          where);
-  } else if (isa<clang::ReturnStmt>(stmt)) {
-    refuse(where, "this returns from inside a loop", "set a flag, and return after the loops");
-  } else if (isa<clang::GotoStmt, clang::IndirectGotoStmt, clang::LabelStmt, clang::SwitchCase>(
-                 stmt)) {
-    refuse(where, "goto and labels are not supported in the loops", "use if, break or continue");
+  } else if (isa<clang::ReturnStmt, clang::GotoStmt>(stmt)) {
+    jumpFromLoop(stmt);
+  } else if (isa<clang::IndirectGotoStmt>(stmt)) {
+    refuse(where, "a computed goto is not supported in the loops", "use a switch");
   } else if (isa<clang::AsmStmt>(stmt)) {
     refuse(where, "inline assembly is not supported in the loops");
   } else if (!isa<clang::NullStmt>(stmt)) {
@@ -144,6 +147,9 @@ void Translator::statement(const clang::Stmt& written) {
 }
 
 void Translator::discard(const clang::Expr& expr) {
+  if (assertion(expr)) return;
+  if (expr.getType()->isVoidType() && program_.effectsOf(&expr).ends)
+    return fail(expr.getBeginLoc());
   const auto* operation = dyn_cast<clang::BinaryOperator>(expr.IgnoreParens());
   if (operation && operation->isAssignmentOp()) {
     assignment(*operation, false);
@@ -164,7 +170,12 @@ Translator::Value Translator::proceed(Rest rest, bool inIrregularLoop) {
       while (rest.catchesBreak && isa<clang::SwitchCase>(stmt)) {
         stmt = llvm::cast<clang::SwitchCase>(stmt)->getSubStmt();
       }
-      if (jumps(program_.effectsOf(stmt)))
+      if (program_.effectsOf(stmt).ends ||
+          (isa<clang::CallExpr, clang::CastExpr>(stmt) && failsSoon(rest.statements))) {
+        fail(stmt->getBeginLoc());
+        return {};
+      }
+      if (program_.effectsOf(stmt).jumps())
         return proceedThrough(withoutAttributes(*stmt), &rest, inIrregularLoop);
       statement(*stmt);
     }
@@ -192,6 +203,14 @@ Translator::Value Translator::proceedThrough(const clang::Stmt& stmt, const Rest
     const clang::Stmt* body = loopPartsOf(stmt)->body;
     return proceed({{&body, 1}, rest, true, true}, inIrregularLoop);
   }
+  if (canBeLeft(stmt)) return loopWithExits(*loopPartsOf(stmt), rest, inIrregularLoop);
+  if (const auto* named = dyn_cast<clang::LabelStmt>(&stmt)) {
+    const clang::Stmt* inner = named->getSubStmt();
+    return proceed({{&inner, 1}, rest}, inIrregularLoop);
+  }
+  if (const auto* leap = dyn_cast<clang::GotoStmt>(&stmt)) {
+    if (const auto from = restAt(*leap->getLabel(), rest)) return proceed(*from, inIrregularLoop);
+  }
   if (const auto* exit = dyn_cast<clang::ReturnStmt>(&stmt); exit && !inIrregularLoop) {
     return exit->getRetValue() ? value(*exit->getRetValue()) : Value();
   }
@@ -205,8 +224,7 @@ Translator::Value Translator::proceedThrough(const clang::Stmt& stmt, const Rest
     refuse(where, "this jumps out of an expression");
   }
   statement(stmt);  // A jump in an irregular loop, or else a refusal.
-  return rest && !isa<clang::BreakStmt, clang::ContinueStmt>(stmt) ? proceed(*rest, inIrregularLoop)
-                                                                   : Value();
+  return {};
 }
 
 Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* rest,
@@ -272,26 +290,35 @@ Translator::Value Translator::choose(const Expr& condition, Where where, const A
     const llvm::SaveAndRestore irregular(pass_.nest.irregular,
                                          pass_.nest.irregular + (regular ? 0 : 1));
     const llvm::SaveAndRestore decided(decided_);
-    if (regular) decided_[regular] = outcome;
+    const llvm::SaveAndRestore conditions(pass_.nest.conditions);
+    if (regular) {
+      decided_[regular] = outcome;
+      pass_.nest.conditions.push_back(
+          {outcome ? regular : ir::unary(Op::Not, regular), pass_.nest.inHeader});
+    }
     return collect([&] { result = arm(); });
   };
   Value a;
   Value b;
   Bindings other = bindings_;
+  const size_t firstMark = pass_.presence.mark();
   Body first = take(whenTrue, true, a);
   std::swap(bindings_, other);
+  const size_t secondMark = pass_.presence.mark();
   Body second = take(whenFalse, false, b);
+  pass_.presence.joinArms(firstMark, secondMark);
   merge(condition, regular, std::move(other), where);
 
   // A condition on the iterators tells the model where each arm's assumptions must hold.
   const Expr selector = regular && !isInvariant(regular) ? regular : condition;
-  const bool isExpression = first.empty() && second.empty();
+  const bool isExpression = onlyFails(first) && onlyFails(second);
   Value result = a.number || a.place ? a : b;
   const auto storeInBoth = [&](const std::function<void(const Value&)>& store) {
     const llvm::SaveAndRestore irregular(pass_.nest.irregular, pass_.nest.irregular + 1);
     for (const auto& [body, value] : {std::pair(&first, &a), std::pair(&second, &b)}) {
       const llvm::SaveAndRestore into(sink_, body);
-      if (value->number || value->place) store(*value);
+      // An arm that fails has no value, and must not seem to pass on an earlier one.
+      store(value->number ? *value : Value{zeroOf(result.number->type)});
     }
   };
   if (a.number && b.number &&
@@ -347,6 +374,11 @@ void Translator::merge(const Expr& condition, const Expr& regular, Bindings when
     const Value& a = whenTrue.at(variable).known;
     const Value b = std::exchange(binding.known, {});
     binding.outcomes.clear();
+    if (const auto& range = whenTrue.at(variable).range; !range || !binding.range ||
+                                                         range->least != binding.range->least ||
+                                                         range->most != binding.range->most) {
+      binding.range.reset();
+    }
     if (a.place && b.place) binding.known.place = merge(regular, *a.place, *b.place);
     if (!a.number || !b.number) continue;
     if (ir::same(a.number, b.number)) {

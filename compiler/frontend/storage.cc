@@ -9,6 +9,7 @@
 #include "compiler/frontend/polynomial.h"
 #include "compiler/frontend/refusal.h"
 #include "compiler/frontend/types.h"
+#include "compiler/frontend/variable_reads.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -43,6 +44,20 @@ std::string arrayNameOf(const Place& place) {
   return endsInField ? root + "_" + field : field;
 }
 
+/// Where the last row starts, in a path that goes through tables of pointers; otherwise `cut`.
+size_t rowStartOf(const Place& place, size_t cut) {
+  size_t start = cut;
+  for (size_t i = cut; i < place.steps.size(); ++i) {
+    if (place.steps[i].kind == Kind::Pointee) start = i;
+  }
+  return start;
+}
+
+bool hasFields(const Place& place, size_t begin, size_t end) {
+  return std::ranges::any_of(std::span(place.steps).subspan(begin, end - begin),
+                             [](const Place::Step& step) { return step.field != nullptr; });
+}
+
 bool isInBounds(const Place& place, size_t step, const clang::ASTContext& context) {
   const auto* array = context.getAsConstantArrayType(typeAt(place, step));
   const Expr& index = place.steps[step].index;
@@ -68,17 +83,23 @@ std::string Storage::textOf(const Place& place, size_t length, size_t zeroFrom) 
   return text;
 }
 
-/// Whether the original reaches the present code in the first iteration of every loop around it.
-bool Storage::requireReached() {
-  if (nest_.branches > 0) return false;
-  std::vector<Expr> entered;
-  for (const Nest::Loop& loop : nest_.loops) {
-    if (!loop.condition) continue;
-    entered.push_back(ir::substitute(loop.condition, {{loop.iterator, loop.start}}));
+void Storage::noteAccess(const Place& place) {
+  if (place.isNull() || place.isTemporary()) return;
+  for (size_t i = 0; i < place.steps.size(); ++i) {
+    const Place::Step& step = place.steps[i];
+    const bool isPointee = step.kind == Kind::Pointee;
+    if (step.index && (step.index->op != ir::Op::Integer || (isPointee && step.index->value != 0)))
+      return;
+    if (isPointee) presence_.noteAccess(textOf(place, i, i));
   }
-  if (!std::ranges::all_of(entered, isInvariant)) return false;
-  for (const Expr& condition : entered) symbols_.require(condition, "a loop is empty");
-  return true;
+}
+
+/// Whether the pointer after `length` steps points to an object.
+bool Storage::isPresent(const Place& place, size_t length) {
+  const std::string object = textOf(place, length, length);
+  if (length == 0 && !place.root.isCast && isReadBefore(program_, site_, *place.root.variable))
+    presence_.noteReadBefore(object);
+  return presence_.isPresent(object);
 }
 
 bool Storage::makeReadable(const Place& place, size_t length) {
@@ -92,15 +113,17 @@ bool Storage::makeReadable(const Place& place, size_t length) {
         step.kind == Kind::Pointee ? step.isSubscripted : !isInBounds(place, i, program_.context);
   }
   const std::string text = textOf(place, length, length);
-  if (readable.contains(text)) return true;
-  if (needsReach && !requireReached()) return false;
+  if (readable_.contains(text)) return true;
+  if (needsReach && !presence_.requireFirstIteration()) return false;
   const bool isNonNull = site_.function->hasAttr<clang::NonNullAttr>();
   for (size_t i = 0; i < length; ++i) {
-    if (place.steps[i].kind != Kind::Pointee || (i == 0 && isNonNull)) continue;
+    if (place.steps[i].kind != Kind::Pointee) continue;
+    if (!needsReach && !isPresent(place, i)) return false;
+    if (i == 0 && isNonNull) continue;
     const std::string pointer = textOf(place, i, i);
     symbols_.require(pointer + " != 0", pointer + " is null");
   }
-  readable.insert(text);
+  readable_.insert(text);
   return true;
 }
 
@@ -153,6 +176,7 @@ void Storage::watch(const Place& place, size_t length, const std::string& key) {
 std::vector<ir::Watched> Storage::watched() const {
   std::vector<ir::Watched> result;
   for (const auto& [key, watched] : watched_) {
+    if (unwatched_.contains(watched.address)) continue;
     // What the region writes is an array, and is tested as one.
     if (!lessons_.written.contains(key.substr(0, key.find('\n')))) result.push_back(watched);
   }
@@ -236,15 +260,13 @@ void Storage::layOut(const Place& place, const Path& path, Family& family) {
   constexpr int64_t kLargestFixedStruct = 512;
   const std::string leaf = specimenOf(place);
   Family::Dimension next{ir::integer(1)};
-  for (size_t i = place.steps.size(); i-- > path.cut;) {
+  const size_t row = rowStartOf(place, path.cut);
+  // A table has no base address to hold the offset of a field, so that is a last subscript.
+  if (row > path.cut && hasFields(place, row, place.steps.size())) family.dimensions = {next};
+  for (size_t i = place.steps.size(); i-- > row;) {
     const Place::Step& step = place.steps[i];
-    const bool isInTable = !next.stride;
-    if (isInTable && (step.field || (step.kind == Kind::Element && i > path.cut))) {
-      refuse(family.firstUse, "this goes through a pointer that is chosen inside the loops",
-             "load the pointer into a variable before the inner loops");
-    }
     if (step.field) {
-      if (i == path.cut || place.steps[i - 1].field) continue;
+      if (i == row || place.steps[i - 1].field) continue;
       const std::string whole = textOf(place, i, 0);
       const int64_t bytes = program_.context.getTypeSizeInChars(typeAt(place, i)).getQuantity();
       const int64_t count = bytes / ir::sizeOf(family.array.element);
@@ -262,14 +284,69 @@ void Storage::layOut(const Place& place, const Path& path, Family& family) {
       continue;
     }
     Family::Dimension dimension = next;
-    if (step.kind == Kind::Pointee) {
-      next = {};
-    } else if (i > path.cut && !typeAt(place, i)->isIncompleteArrayType()) {
+    if (step.kind != Kind::Pointee && i > path.cut && !typeAt(place, i)->isIncompleteArrayType()) {
       dimension.extent = extentAt(place, i, next.checks);
       next.stride = times(dimension.extent, next.stride);
     }
     family.dimensions.insert(family.dimensions.begin(), std::move(dimension));
   }
+  for (size_t i = path.cut + 1; i <= row; ++i) {
+    if (place.steps[i].kind == Kind::Pointee) family.dimensions.emplace(family.dimensions.begin());
+  }
+}
+
+/// How far some steps lead by their fields or their indices, in units of so many bytes.
+Expr Storage::offsetAlong(const Place& place, size_t begin, size_t end, int64_t unit,
+                          bool withFields, bool withIndices) {
+  const clang::ASTContext& context = program_.context;
+  const auto inUnits = [&](int64_t bytes, const std::string& text, const std::string& what) {
+    if (bytes % unit != 0) refuse({}, fmt::format("{} is no whole number of elements", what));
+    symbols_.require(fmt::format("{} == {}", text, bytes), what + " has changed");
+    return ir::integer(bytes / unit);
+  };
+  Expr offset = ir::integer(0);
+  for (size_t i = begin; i < end; ++i) {
+    const Place::Step& step = place.steps[i];
+    const std::string part = textOf(place, i + 1, 0);
+    if (step.field && withFields) {
+      if (step.field->getName().empty())
+        refuse({}, "anonymous structs behind a table of pointers are not supported");
+      const std::string text = fmt::format("__builtin_offsetof(__typeof__({}), {})",
+                                           textOf(place, i, 0), step.field->getNameAsString());
+      const auto bytes = static_cast<int64_t>(context.getFieldOffset(step.field) / 8);
+      offset = plus(offset, inUnits(bytes, text, "the offset of " + part));
+    } else if (step.index && withIndices && !ir::isConstant(step.index, 0)) {
+      if (step.type->isVariablyModifiedType() && !step.type->isPointerType())
+        refuse({}, "a table of pointers has rows of variable length");
+      const int64_t bytes = context.getTypeSizeInChars(step.type).getQuantity();
+      const Expr stride = step.type->isPointerType()
+                              ? ir::integer(1)
+                              : inUnits(bytes, "sizeof " + part, "the size of " + part);
+      offset = plus(offset, times(step.index, stride));
+    }
+  }
+  return offset;
+}
+
+/// The way from one pointer of a table to the next is a single subscript, whatever lies between.
+std::vector<Expr> Storage::subscriptsOf(const Place& place, const Path& path) {
+  constexpr int64_t kPointerBytes = 8;
+  const size_t length = place.steps.size();
+  std::vector<Expr> subscripts;
+  size_t begin = path.cut;
+  for (size_t i = path.cut + 1; i < length; ++i) {
+    if (place.steps[i].kind != Kind::Pointee) continue;
+    subscripts.push_back(offsetAlong(place, begin, i, kPointerBytes, begin > path.cut, true));
+    begin = i;
+  }
+  for (const Place::Step& step : std::span(place.steps).subspan(begin)) {
+    if (step.index) subscripts.push_back(step.index);
+  }
+  if (begin > path.cut && hasFields(place, begin, length)) {
+    const int64_t unit = ir::sizeOf(*findScalar(place.type()));
+    subscripts.push_back(offsetAlong(place, begin, length, unit, true, false));
+  }
+  return subscripts;
 }
 
 Family Storage::describeFamily(const Place& place, const Path& path, clang::SourceLocation where) {
@@ -285,6 +362,7 @@ Family Storage::describeFamily(const Place& place, const Path& path, clang::Sour
     family.array.separate = true;
     family.array.liveOut = false;
     family.loopsAround = place.root.loopsAround;
+    family.isScratch = place.root.instance < 0;
     layOutTemporary(place, family);
     return family;
   }
@@ -292,17 +370,18 @@ Family Storage::describeFamily(const Place& place, const Path& path, clang::Sour
   layOut(place, path, family);
 
   const clang::VarDecl& variable = *place.root.variable;
-  const bool hasField = std::ranges::any_of(rest, [](const Place::Step& s) { return s.field; });
+  size_t end = std::min(path.cut + 1, place.steps.size());  // Of what `base` points to.
+  while (end < place.steps.size() && place.steps[end].kind != Kind::Pointee) ++end;
+  const bool hasField = hasFields(place, path.cut, end);
   const bool isTable = !family.dimensions.empty() && !family.dimensions[0].stride;
   const std::string start = textOf(place, path.cut, path.cut);
-  if (isTable && hasField) {
-    refuse(where, "structs behind a table of pointers are not supported",
-           "load the row's pointer into a variable before the inner loop");
+  family.array.base = hasField || rest.empty() ? "&" + textOf(place, end, path.cut) : start;
+  if (const size_t row = rowStartOf(place, path.cut);
+      isTable && hasFields(place, row, place.steps.size())) {
+    family.array.group = "rows of " + textOf(place, row, path.cut);
   }
-  family.array.base =
-      hasField || rest.empty() ? "&" + textOf(place, place.steps.size(), path.cut) : start;
   if (hasField) {
-    family.array.group = start;
+    (isTable ? family.interleavedWith : family.array.group) = start;
     if (rest[0].kind == Kind::Pointee && !site_.function->hasAttr<clang::NonNullAttr>()) {
       symbols_.require(start + " != 0", start + " is null");
     }
@@ -324,11 +403,13 @@ Expr Storage::element(const Place& place, clang::SourceLocation where) {
   if (!families_.contains(name)) {
     families_.emplace(name, describeFamily(place, path, where)).first->second.array.name = name;
   }
-  std::vector<Expr> subscripts;
-  for (const Place::Step& step : std::span(place.steps).subspan(path.cut)) {
-    if (step.index) subscripts.push_back(step.index);
-  }
-  return ir::element(name, families_.at(name).array.element, std::move(subscripts));
+  return ir::element(name, families_.at(name).array.element, subscriptsOf(place, path));
+}
+
+void Storage::setContents(const std::string& array, const std::string& base) {
+  Family& family = families_.at(array);
+  family.array.base = base;
+  family.isCopy = true;
 }
 
 Expr Storage::addScalar(const std::string& shown, ir::Scalar type, int instance) {

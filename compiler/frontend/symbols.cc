@@ -58,7 +58,7 @@ bool isInvariant(const Expr& expr) {
     const bool mayTrap = (isDivision(node->op) || isShift(node->op)) &&
                          node->type != Scalar::Index && ir::isInteger(node->type) &&
                          node->operands[1]->op != Op::Integer;
-    return mayTrap || node->op == Op::Element || isIterator(node);
+    return mayTrap || node->op == Op::Element || node->op == Op::Reinterpret || isIterator(node);
   });
 }
 

@@ -24,6 +24,7 @@ class Symbols {
                ir::Expr estimate);
   /// For a macro or an enumerator: a symbol, or its present value once it has been pinned.
   ir::Expr addConstant(const std::string& name, ir::Scalar type, int64_t value);
+  bool has(const std::string& name) const { return symbols_.contains(name); }
   const ir::Symbol& at(const std::string& name) const { return symbols_.at(name); }
 
   /// The value of an Index expression that names only macros and enumerators.

@@ -22,6 +22,7 @@ struct Translation {
   std::map<std::string, ir::Expr>
       finalValues;  ///< Of scalar arrays, where they have a closed form.
   std::string epilogue;
+  clang::SourceLocation failureOnData;  ///< The first place where data may end the program.
 };
 
 /// What the parts of one pass share.
@@ -35,7 +36,8 @@ struct Pass {
   Nest nest;
   Symbols symbols{lessons};
   Reliance reliance{program, site, symbols};
-  Storage storage{program, site, lessons, symbols, reliance, nest};
+  Presence presence{lessons, symbols, nest};
+  Storage storage{program, site, lessons, symbols, reliance, presence};
   Indexer indexer{symbols, nest};
 };
 
@@ -56,11 +58,19 @@ class Translator {
     std::optional<Place> place;
   };
 
+  /// Bounds on an integer that only memory has.
+  struct Range {
+    ir::Expr element;
+    ir::Expr least;
+    ir::Expr most;
+  };
+
   struct Binding {
     Place home;
     Value known;  ///< Empty where only memory has the value, which a pointer never is in.
     /// After a loop that swaps pointers: each place, and the condition under which it is the one.
     std::vector<std::pair<ir::Expr, Place>> outcomes;
+    std::optional<Range> range;
   };
   using Bindings = std::map<const clang::VarDecl*, Binding, ByPlace>;
 
@@ -122,6 +132,38 @@ class Translator {
   ir::Expr bytesOf(const Place& place, Where where);
   void fillOrCopy(const clang::CallExpr& call, bool copies);
 
+  // bits.cc
+  /// The size of the wider of their elements; 0 unless both are plain numbers.
+  static int bytesPerBitCopy(const Place& to, const Place& from);
+  void copyBits(const Place& to, const Place& from, const ir::Expr& piece, Where where);
+  static bool isPun(const Place& whole);
+  std::optional<Place> firstMemberFor(const Place& member, Where where);
+  static ir::Expr punned(clang::QualType type, const ir::Expr& value, Where where);
+
+  // tables.cc
+  bool keepsItsValue(const clang::VarDecl& variable);
+  bool isConstantTable(const clang::VarDecl& variable);
+  bool declareTable(const clang::VarDecl& variable);
+  ir::Expr loadFromTemporary(const Place& place, Where where);
+  void gatherEntries(const clang::Expr* initializer, clang::QualType type,
+                     std::span<const Place::Step> steps, std::vector<std::string>& entries);
+
+  // constants.cc
+  struct Constant {
+    /// When a compiler knows it: a macro, a const, a local, and a static that nothing may write.
+    enum class Known : uint8_t { Always, WhenOptimizing, OutsideThreads, Perhaps };
+    ir::Expr value;
+    std::string text;
+    Known known;
+    const clang::VarDecl* variable = nullptr;
+  };
+  void noteConstant(const ir::Expr& symbol, const clang::Expr& written);
+  void noteConstant(const ir::Expr& loaded, const Place& place);
+  void noteDefinition(const Place& place, const ir::Expr& target, const ir::Expr& value);
+  ir::Expr asConstant(const ir::Expr& expr, std::vector<const Constant*>& sources);
+  ir::Expr foldableCall(const ir::Expr& call, llvm::StringRef name);
+  ir::Expr foldableProduct(const ir::Expr& product);
+
   // calls.cc
   Value call(const clang::CallExpr& expr);
   Value libraryCall(const clang::CallExpr& expr, llvm::StringRef name);
@@ -151,6 +193,37 @@ class Translator {
   void countWork(Where where);
   static ir::Block flattened(Body body);
 
+  // jumps.cc
+  /// The ways out of a loop other than its end and `break`.
+  struct Exits {
+    const clang::Stmt* loop;
+    ir::Expr way;  ///< A scalar that numbers the jump taken, from 1.
+    ir::Expr result;
+    std::vector<const clang::Stmt*> jumps;  ///< One for each place that they lead to.
+  };
+  void block(std::span<const clang::Stmt* const> statements);
+  static std::optional<Rest> restAt(const clang::LabelDecl& label, const Rest* rest);
+  bool canBeLeft(const clang::Stmt& stmt);
+  Value loopWithExits(const LoopParts& parts, const Rest* rest, bool inIrregularLoop);
+  void jumpFromLoop(const clang::Stmt& jump);
+  void leave(const clang::Stmt& jump, const Value& result);
+  bool failsSoon(std::span<const clang::Stmt* const> statements);
+  void fail(Where where);
+  /// False, with nothing done, unless the expression is an `assert`.
+  bool assertion(const clang::Expr& expr);
+
+  // counters.cc
+  struct Counter {
+    const clang::VarDecl* variable;
+    Range inCondition;
+    Range inBody;
+    Range afterwards;
+  };
+  std::vector<Counter> countersOf(const LoopParts& parts);
+  ir::Expr mostTrips(const LoopParts& parts, const clang::Expr& test, bool isFirst,
+                     const clang::VarDecl& variable, const ir::Expr& start, int64_t step);
+  ir::Expr withRanges(const ir::Expr& offset);
+
   // recurrences.cc
   /// A variable that gains the same amount in every iteration.
   struct Induction {
@@ -170,6 +243,7 @@ class Translator {
   void forget(const Variables& variables, Where where);
   Recurrences recurrencesOf(const LoopParts& loop);
   bool tryOut(const LoopParts& loop, const std::function<void()>& iterations);
+  ir::Expr entryConditionOf(const LoopParts& loop);
   ir::Expr iterateOnTrial(const LoopParts& loop, const Variables& candidates);
   void findPeriod(const LoopParts& loop, const Bindings& markers, Recurrences& found);
   static bool isSameValue(const Value& a, const Value& b, Indexer& indexer);
@@ -198,6 +272,13 @@ class Translator {
   std::map<ir::Expr, bool, ir::ExprLess> decided_;     ///< Conditions of the branches around.
   std::vector<Place::Root> changes_;                   ///< Every store to a variable, in order.
   std::set<std::string> tables_;                       ///< Arrays of constant integers.
+  std::map<const clang::VarDecl*, int> copiedTables_;  ///< With the instance that all calls share.
+  std::map<std::string, Constant> constants_;
+  std::map<const clang::VarDecl*, bool> onlyRead_;
+  std::map<std::string, ir::Expr> definitions_;  ///< Of scalars that are computed from constants.
+  Exits* exits_ = nullptr;
+  Where failureOnData_;
+  bool inAssertion_ = false;
   bool eager_ = false;
   int line_ = 0;
   int instances_ = 0;

@@ -54,6 +54,7 @@ Translator::Binding Translator::bindingOnEntry(const clang::VarDecl& variable, W
     binding.known.place = binding.home.pointee();
   } else if (type->isIntegerType() && !type.isVolatileQualified()) {
     binding.known.number = pass_.storage.entryValue(binding.home, where);
+    noteConstant(binding.known.number, binding.home);
     if (keepsInitialValue(variable)) {
       const llvm::SaveAndRestore onEntry(bindings_, Bindings());
       const Expr initial = number(*variable.getInit());
@@ -139,9 +140,8 @@ Place Translator::temporary(const std::string& name, clang::QualType type) {
 void Translator::declaration(const clang::VarDecl& variable) {
   const Where where = variable.getLocation();
   const clang::QualType type = variable.getType();
-  const bool isStaticConstant = type.isConstant(program_.context) && variable.hasInit();
   if (variable.hasExternalStorage()) return;
-  if ((!variable.hasLocalStorage() && !isStaticConstant) ||
+  if ((!variable.hasLocalStorage() && !keepsItsValue(variable)) ||
       variable.hasAttr<clang::CleanupAttr>()) {
     refuse(where,
            fmt::format("'{}' outlives the loops that declare it", variable.getNameAsString()),
@@ -149,6 +149,7 @@ void Translator::declaration(const clang::VarDecl& variable) {
   }
   if (type.isVolatileQualified())
     refuse(where, "volatile accesses may be neither reordered nor merged");
+  if (declareTable(variable)) return;
   const clang::Expr* initializer = variable.getInit();
   if (initializer && !isa<clang::InitListExpr>(initializer) && !type->isArrayType()) {
     const llvm::SaveAndRestore eager(eager_, type->isIntegerType());
@@ -214,12 +215,16 @@ Translator::Value Translator::load(const Place& place, Where where) {
     }
     if (type->isIntegerType()) return {pass_.storage.element(place, where)};
   }
-  if (type->isPointerType()) return {nullptr, place.pointee()};
   if (type->isRecordType()) return {nullptr, place};
+  pass_.storage.noteAccess(place);
+  if (type->isPointerType()) return {nullptr, place.pointee()};
   scalarOf(type, where);
+  if (const auto first = firstMemberFor(place, where))
+    return {punned(type, load(*first, where).number, where)};
   if (Expr constant = loadFromTable(place, where)) return {constant};
+  if (place.isTemporary()) return {loadFromTemporary(place, where)};
   const Expr loaded = pass_.storage.load(place, eager_, where);
-  if (place.isTemporary()) unrollAround(loaded);
+  noteConstant(loaded, place);
   return {loaded};
 }
 
@@ -273,7 +278,13 @@ Translator::Value Translator::store(const Place& place, Value value, Where where
     const ir::Scalar scalar = scalarOf(type, where);
     if (!value.number) refuse(where, "this converts between a pointer and an integer");
     value.number = convert(scalar, value.number);
+    if (const auto first = firstMemberFor(place, where)) {
+      store(*first, {punned(first->type(), value.number, where)}, where);
+      return load(place, where);
+    }
+    pass_.storage.noteAccess(place);
     const Expr target = pass_.storage.target(place, where);
+    noteDefinition(place, target, value.number);
     if (place.isTemporary()) unrollAround(target);
     emit(ir::assign(target, value.number, line_), where);
     if (!place.isVariable() || !ir::isInteger(scalar)) return {target};
@@ -286,6 +297,7 @@ Translator::Value Translator::store(const Place& place, Value value, Where where
   Binding& binding = bindingOf(*place.root.variable, where);
   binding.known = std::move(value);
   binding.outcomes.clear();
+  binding.range.reset();
   changes_.push_back(place.root);
   return load(place, where);
 }

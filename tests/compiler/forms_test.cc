@@ -40,7 +40,9 @@ void PrintTo(const Form& form, std::ostream* out) { *out << form.name; }
 class Forms : public testing::TestWithParam<Form> {};
 
 TEST_P(Forms, AgreeWithTheOriginal) {
-  EXPECT_EQ(faultsOf(nest(GetParam().body), {GetParam().recipe}), "");
+  random::Nest form = nest(GetParam().body);
+  form.isTraceable = false;
+  EXPECT_EQ(faultsOf(form, {GetParam().recipe}), "");
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -84,6 +86,42 @@ INSTANTIATE_TEST_SUITE_P(
              "int i; double last = 0; for (i = 0; i < n; i += 2) y[i] = last = x[i];"
              "results[0] = i; results[1] = last;",
              "tile(S0: i=3)"},
+        Form{"LabelsAndForwardGotos",
+             kGrid + "{ double t = x[j]; if (t < -.5) goto next; if (t > 0) goto add; t *= 2;"
+                     "add: a[i][j] += t; next:; }",
+             kAcross},
+        Form{"SearchesInWrittenData",
+             kGrid + "{ int p; for (p = 0; p < n; p++) if (x[p] > a[i][j]) goto found; p = -1;"
+                     "found: a[i][j] = p; }",
+             "permute(S0: j, i)"},
+        Form{"SearchesAlongARow",
+             kLine + "{ int p = m; while (p > 0 && rows[i][p] < y[i]) p--; y[i] = rows[i][p]; }",
+             "reverse(S0.i)"},
+        Form{"ConstantTables",
+             kLine + "{ static const struct { char c; float w; } t[2][3] = {{{1, .5f}}, {{3, 8}}};"
+                     "static char hex[] = \"0123456789abcdef\"; unsigned v = words[i];"
+                     "words[i] = (unsigned)(hex[v & 15] + t[v & 1][v % 3].w * t[1][v % 3].c); }",
+             "reverse(S0.i)"},
+        Form{"LocalWindows",
+             "double w[3];" + kLine +
+                 "{ for (int k = 0; k < 3; k++) w[k] = x[i + k];"
+                 "w[words[i] % 3] = 0; y[i] = w[bytes[i] % 3]; }",
+             "reverse(S0.i)"},
+        Form{"BitsByMemcpy",
+             kLine + "{ float f = (float)x[i]; unsigned short h[2]; __builtin_memcpy(h, &f, 4);"
+                     "unsigned u; __builtin_memcpy(&u, bytes + i, 4); words[i] = u + h[1]; }",
+             kAlong},
+        Form{"BitsByUnion",
+             kLine + "{ union { long l; double d; } v = {.d = x[i]}; v.l &= -256; y[i] = v.d; }",
+             kAlong},
+        Form{"RegisterVariables",
+             "register int i; register double sum = 1;"
+             "for (i = 0; i < n; i++) y[i] = sum += x[i]; results[0] = sum; results[1] = i;",
+             "jam(S0.i, 2)"},
+        Form{"Assumptions",
+             kLine + "{ double *p = __builtin_assume_aligned(y, 8);"
+                     "if ((long)p % 8) __builtin_unreachable(); p[i] += x[i]; }",
+             kAlong},
         Form{"IrregularOuterLoops",
              "for (int left = 9; left > 0; left /= 2) " + kGrid + "a[i][j] -= b[j][i];", kAcross}),
     [](const auto& form) { return form.param.name; });
@@ -97,6 +135,10 @@ TEST(Refusals, NameTheirCause) {
               HasSubstr("volatile"));
   EXPECT_THAT(refusalOfBody(kLine + "{ if (x[i] < 0) return; y[i] = 0; }"),
               HasSubstr("it can end early"));
+  EXPECT_THAT(refusalOfBody(kLine + "{ again: y[i] /= 2; if (y[i] > 1) goto again; }"),
+              HasSubstr("this goto leads backwards"));
+  EXPECT_THAT(refusalOfBody(kLine + "{ y[i + 1] += y[i]; if (y[i] > 9) __builtin_abort(); }"),
+              HasSubstr("depends on 'y', which the loops change"));
 }
 
 TEST(Refusals, NameTheLimitOnStatements) {
