@@ -227,7 +227,7 @@ void applyFlags(CLI::App& app, Arguments& arguments) {
 
 void compareFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--cc", arguments.compilers,
-                 "A compiler with its flags; repeat it (default 'cc -O3 -march=native')")
+                 "A compiler with its flags; repeat it (default: as for submit)")
       ->type_name("COMMAND")
       ->allow_extra_args(false);
   app.add_option("--recipe", arguments.recipes,

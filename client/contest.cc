@@ -41,6 +41,7 @@ Entrant enter(RunnerChild& runner, int number, const std::string& compiler,
   if (reply.has_measurement()) {
     addRound(reply.measurement(), entrant.tuned);
     entrant.verdict = reply.checks(0);
+    entrant.difference = reply.detail();
   }
   return entrant;
 }

@@ -15,6 +15,7 @@ struct Entrant {
   std::string verdict;       ///< How the results agree, or else what failed.
   v1::Measurement original;  ///< One sample for each round; none after a failure.
   v1::Measurement tuned;     ///< No samples where there is no tuned form.
+  std::string difference;    ///< Of results that the command rounds in another way.
 };
 
 struct Contest {

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "proto/build_command.h"
 #include "proto/objective.h"
 
 namespace tunectl::client {
@@ -43,10 +44,13 @@ v1::Strategy strategyOf(const Arguments& arguments) {
 v1::UserCompiler compilerOf(const Arguments& arguments, const std::vector<std::string>& fromBuild) {
   v1::UserCompiler compiler;
   if (arguments.compiler == "") return compiler;
+  if (!arguments.compiler && fromBuild.empty()) return defaultCompiler();
   compiler.set_required(arguments.compiler.has_value());
   for (const std::string& word : arguments.compiler ? wordsOf(*arguments.compiler) : fromBuild) {
     compiler.add_words(word);
   }
+  // The build's own command may read as the default does, but gets no OpenMP beyond its own.
+  if (isDefault(compiler)) compiler.add_words("-fno-openmp");
   return compiler;
 }
 

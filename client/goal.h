@@ -9,7 +9,8 @@ namespace tunectl::client {
 v1::Objective objectiveOf(const Arguments& arguments);
 v1::Strategy strategyOf(const Arguments& arguments);
 
-/// `--cc`, split into words as a shell would; or else the build's own command, if `-p` gave one.
+/// `--cc`, split into words as a shell would; or else the build's own command, if `-p` gave
+/// one; or else the default.
 /// Throws InputError.
 v1::UserCompiler compilerOf(const Arguments& arguments, const std::vector<std::string>& fromBuild);
 

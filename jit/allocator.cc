@@ -8,6 +8,9 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <set>
+#include <utility>
+#include <vector>
 
 #include "jit/child.h"
 #include "jit/mapping.h"
@@ -24,6 +27,7 @@ struct State {
   char* heapTop = nullptr;
   bool clearing = false;
   std::map<char*, size_t> sizes;
+  uint64_t noted = 0;
 } state;
 
 bool isInput(const void* block) {
@@ -40,16 +44,25 @@ char* cutFromHeap(size_t alignment, size_t bytes) {
   return block;
 }
 
+/// The block that the pointer at this place leads into, or just past; null for none.
+std::span<char> blockNamedAt(const char* place) {
+  char* word = nullptr;
+  std::memcpy(&word, place, sizeof word);
+  const auto after = state.sizes.upper_bound(word);
+  if (after == state.sizes.begin()) return {};
+  const auto& [target, size] = *std::prev(after);
+  return word <= target + size ? std::span(target, size) : std::span<char>();
+}
+
 /// Pointers among the survivors differ from run to run, so only their offsets are kept.
 void dropAddresses(char* block, size_t bytes) {
   for (size_t offset = 0; offset + sizeof(char*) <= bytes; offset += sizeof(char*)) {
+    const char* target = blockNamedAt(block + offset).data();
+    if (target == nullptr) continue;
     char* word = nullptr;
     std::memcpy(&word, block + offset, sizeof word);
-    const auto after = state.sizes.upper_bound(word);
-    if (after == state.sizes.begin()) continue;
-    const auto& [target, size] = *std::prev(after);
     const ptrdiff_t within = word - target;
-    if (word <= target + size) std::memcpy(block + offset, &within, sizeof within);
+    std::memcpy(block + offset, &within, sizeof within);
   }
 }
 
@@ -64,7 +77,7 @@ void allocateFrom(char* heap) {
 }
 
 uint64_t releaseSurvivors() {
-  uint64_t hash = 0;
+  uint64_t hash = std::exchange(state.noted, 0);
   for (const auto& [block, bytes] : state.sizes) {
     if (state.clearing) {
       dropAddresses(block, bytes);
@@ -74,6 +87,32 @@ uint64_t releaseSurvivors() {
   }
   state.sizes.clear();
   return hash;
+}
+
+void note(const char* memory, size_t bytes) {
+  if (state.clearing)
+    state.noted = 31 * state.noted + llvm::xxh3_64bits(llvm::StringRef(memory, bytes));
+}
+
+void noteBlocks(const char* memory, size_t bytes) {
+  if (!state.clearing) return;
+  std::vector<std::span<const char>> reached = {{memory, bytes}};
+  std::set<const char*> seen;
+  for (size_t next = 0; next < reached.size(); ++next) {
+    const std::span<const char> part = reached[next];
+    bool holdsPointers = next == 0;
+    for (size_t offset = 0; offset + sizeof(char*) <= part.size(); offset += sizeof(char*)) {
+      const std::span<char> target = blockNamedAt(&part[offset]);
+      holdsPointers |= target.data() != nullptr;
+      if (target.data() != nullptr && seen.insert(target.data()).second)
+        reached.emplace_back(target);
+    }
+    if (!holdsPointers) note(part.data(), part.size());
+  }
+}
+
+void clear(char* memory, size_t bytes) {
+  if (state.clearing) std::memset(memory, 0, bytes);
 }
 
 void* allocateAligned(size_t alignment, size_t bytes) {

@@ -17,8 +17,14 @@ void allocateFrom(char* heap);
 /// Whether other blocks start as zeros, so that bytes which are never written compare equal.
 void setClearing(bool clearing);
 
-/// Frees the blocks that are still allocated, and returns a hash of what they held.
+/// Frees the blocks that are still allocated, and returns a hash of what they held, and of what was
+/// noted.
 uint64_t releaseSurvivors();
+
+// The hooks of compiler/harness/harness.h.
+void note(const char* memory, size_t bytes);
+void noteBlocks(const char* memory, size_t bytes);
+void clear(char* memory, size_t bytes);
 
 void* allocate(size_t bytes);
 void* allocateZeros(size_t count, size_t bytes);

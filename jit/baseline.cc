@@ -73,11 +73,12 @@ std::vector<Screening> screenFills(const Subject& subject, const ir::Sizes& size
 
 }  // namespace
 
-Baseline::Baseline(const Subject& subject, const ir::Sizes& sizes, Fill fill, double cutOffSeconds)
+Baseline::Baseline(const Subject& subject, const ir::Sizes& sizes, Fill fill, double cutOffSeconds,
+                   const OriginalFor& other)
     : fill(fill),
       workload(subject, sizes, fill, {.cutOffSeconds = cutOffSeconds}),
       reference(workload),
-      measurement(runForReference(workload, subject.original, reference,
+      measurement(runForReference(workload, other ? other(workload) : subject.original, reference,
                                   {subject.threads, cutOffSeconds, /*repeats=*/true})),
       health(reference.health()) {}
 
@@ -116,14 +117,16 @@ double BaselineMaker::timeOnce(const ir::Sizes& sizes, double cutOffSeconds) con
       .seconds();
 }
 
-std::unique_ptr<Baseline> BaselineMaker::establish(const ir::Sizes& sizes, double cutOffSeconds) {
+std::unique_ptr<Baseline> BaselineMaker::establish(const ir::Sizes& sizes, double cutOffSeconds,
+                                                   const OriginalFor& other) {
   const Clock::time_point start = Clock::now();
   std::unique_ptr<Baseline> best;
   size_t fewestFlaws = SIZE_MAX;
   std::optional<RunFailure> firstFailure;
   for (const Screening& screening : screenings_) {
     try {
-      auto baseline = std::make_unique<Baseline>(subject_, sizes, screening.fill, cutOffSeconds);
+      auto baseline =
+          std::make_unique<Baseline>(subject_, sizes, screening.fill, cutOffSeconds, other);
       baseline->coverage = screening.coverage;
       const size_t flaws = flawsOf(baseline->health, baseline->coverage).size();
       if (flaws < fewestFlaws) best = std::move(baseline);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,9 +16,13 @@ struct CountingCode {
   std::vector<int> lines;
 };
 
+/// Another build of the original than the subject's own.
+using OriginalFor = std::function<Object(const Workload&)>;
+
 /// The original's run on data that suit it.
 struct Baseline {
-  Baseline(const Subject& subject, const ir::Sizes& sizes, Fill fill, double cutOffSeconds);
+  Baseline(const Subject& subject, const ir::Sizes& sizes, Fill fill, double cutOffSeconds,
+           const OriginalFor& other);
   Baseline(const Baseline&) = delete;
   Baseline& operator=(const Baseline&) = delete;
 
@@ -47,7 +52,8 @@ class BaselineMaker {
   BaselineMaker(const Subject& subject, const ir::Sizes& tuned, CountingCode counting);
 
   /// Tries the most promising data first, until the original has no flaws or no time is left.
-  std::unique_ptr<Baseline> establish(const ir::Sizes& sizes, double cutOffSeconds = 0);
+  std::unique_ptr<Baseline> establish(const ir::Sizes& sizes, double cutOffSeconds = 0,
+                                      const OriginalFor& other = {});
 
   /// One call of the original, on the most promising data.
   double timeOnce(const ir::Sizes& sizes, double cutOffSeconds) const;

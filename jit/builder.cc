@@ -3,8 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
+#include <ranges>
 
 #include "compiler/frontend/unit.h"
+#include "compiler/splice/tuned_file.h"
+#include "proto/build_command.h"
 
 namespace tunectl::jit {
 namespace {
@@ -32,6 +36,19 @@ double relaxedTolerance(const ir::Kernel& kernel) {
   return hasFloats ? 1e-3 : 1e-9;
 }
 
+std::string withInsertions(std::string text, const std::string& path,
+                           const std::vector<harness::Insertion>& insertions) {
+  if (insertions.empty()) return text;
+  const splice::TunedFile file(path, text);
+  const splice::LineTable before(file.original());
+  const splice::LineTable after(file.textAsRead());
+  for (const auto& [offset, inserted] : insertions | std::views::reverse) {
+    const Location place = file.placeAsRead(before.locate(path, offset));
+    text.insert(after.offsetOf(place.line, place.column), inserted);
+  }
+  return text;
+}
+
 }  // namespace
 
 Limits compileLimits(Limits limits) {
@@ -39,10 +56,18 @@ Limits compileLimits(Limits limits) {
   return limits;
 }
 
-Builder::Builder(v1::KernelSpec spec) : spec_(std::move(spec)) {
+Builder::Builder(v1::KernelSpec spec, const v1::UserCompiler& compiler) : spec_(std::move(spec)) {
   const frontend::Unit unit(spec_.source());
   kernel_ = unit.kernel(spec_.function());
   harness_ = harness::makeHarness(unit, spec_);
+  // An XFOR file's original is not the text that was parsed.
+  if (spec_.source().reference_text().empty()) {
+    insertions_ = harness::insertionsFor(unit, kernel_, spec_);
+  }
+  usesOpenMp_ = !lacksOpenMp(compiler, spec_.source()) &&
+                (!isDefault(compiler) || spec_.threads() > 1 ||
+                 std::ranges::count(spec_.source().flags(), "-fopenmp") > 0 ||
+                 harness::usesOpenMp(unit, spec_.function()));
 }
 
 const std::string& Builder::originalText() const {
@@ -58,12 +83,14 @@ ir::Sizes Builder::sizes() const {
 
 v1::Source Builder::sourceWith(const std::string& text) const {
   v1::Source source = spec_.source();
-  source.mutable_main()->set_text(text + harness_.kernelEntry);
+  source.mutable_main()->set_text(withInsertions(text, source.main().path(), insertions_) +
+                                  harness_.kernelEntry);
   return source;
 }
 
 CompileOptions Builder::completed(CompileOptions options, const char* entry) const {
   options.entry = entry;
+  options.openMp = usesOpenMp_;
   for (const harness::Buffer& buffer : harness_.inputs.buffers) {
     if (!buffer.symbol.empty()) options.sharedGlobals.insert(buffer.symbol);
   }
@@ -87,6 +114,14 @@ Subject Builder::makeSubject(const Limits& limits, int cores) const {
                   .limits = limits,
                   .cold = spec_.cold(),
                   .meters = meter::takeInventory()};
+  const auto pair = std::make_shared<std::optional<std::array<Object, 2>>>();
+  subject.originalsWithLocalsSet = [this, limits, pair]() -> const std::array<Object, 2>& {
+    const auto with = [&](Locals locals) {
+      return compileKernel(originalText(), {.contraction = false, .locals = locals}, limits);
+    };
+    if (!*pair) *pair = {with(Locals::Zeros), with(Locals::Pattern)};
+    return **pair;
+  };
   const bool takesAllCores = subject.original.traits.parallel && spec_.threads() <= 1;
   subject.threads = takesAllCores ? cores : std::max(spec_.threads(), 1);
   if (spec_.floating_point() == v1::FLOATING_POINT_RELAXED) {

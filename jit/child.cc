@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -232,18 +233,21 @@ std::string runInChild(const Limits& limits, const std::function<std::string()>&
   return RunningChild(limits, confined(work)).finish();
 }
 
-std::string runToolInChild(const Limits& limits, const std::function<std::string()>& work) {
-  return RunningChild(limits, work).finish();
-}
-
 void confineChildren(std::vector<std::string> readable) {
   readableWhenConfined = std::move(readable);
 }
 
 std::vector<ChildResult> runInChildren(const Limits& limits,
                                        const std::vector<std::function<std::string()>>& works) {
+  std::vector<std::function<std::string()>> confinedWorks;
+  std::ranges::transform(works, std::back_inserter(confinedWorks), confined);
+  return runToolsInChildren(limits, confinedWorks);
+}
+
+std::vector<ChildResult> runToolsInChildren(
+    const Limits& limits, const std::vector<std::function<std::string()>>& works) {
   std::deque<RunningChild> children;
-  for (const auto& work : works) children.emplace_back(limits, confined(work));
+  for (const auto& work : works) children.emplace_back(limits, work);
   std::vector<ChildResult> results;
   for (RunningChild& child : children) {
     try {

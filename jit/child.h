@@ -38,9 +38,6 @@ struct Limits {
 /// Returns what `work` returns, or throws RunFailure. The child's standard output is discarded.
 std::string runInChild(const Limits& limits, const std::function<std::string()>& work);
 
-/// The same for work that starts a compiler, and so cannot be confined as other children are.
-std::string runToolInChild(const Limits& limits, const std::function<std::string()>& work);
-
 /// From now on, children can do nothing but compute, and read the toolchain and these folders.
 void confineChildren(std::vector<std::string> readable);
 
@@ -49,6 +46,10 @@ using ChildResult = std::variant<std::string, RunFailure>;
 /// The same for several at once, each in a child of its own. None of them may time anything.
 std::vector<ChildResult> runInChildren(const Limits& limits,
                                        const std::vector<std::function<std::string()>>& works);
+
+/// The same for work that starts compilers, and so cannot be confined as other children are.
+std::vector<ChildResult> runToolsInChildren(const Limits& limits,
+                                            const std::vector<std::function<std::string()>>& works);
 
 // The rest is for children to call.
 

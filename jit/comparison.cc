@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "jit/other_sizes.h"
 #include "jit/verifier.h"
 
 namespace tunectl::jit {
@@ -20,8 +19,19 @@ auto blaming(const char* culprit, const Work& work) {
   }
 }
 
-std::string agreement(const Trial& trial) {
-  return trial.error == 0 ? "same bits" : fmt::format("relative error {:.1e}", trial.error);
+Command throughShell(const std::string& command, const Subject& subject) {
+  Command words = {"/bin/sh", "-c", command + R"( "$@")", "sh"};
+  if (subject.original.traits.parallel || subject.threads > 1) words.emplace_back("-fopenmp");
+  return words;
+}
+
+/// Where contraction is off already, or cannot happen, turning it off changes no result.
+bool mustAgree(UserBuild& build, Liberty liberty) {
+  if (liberty == Liberty::Fusing) return false;
+  const std::string command = fmt::to_string(fmt::join(build.compiler(), " "));
+  const size_t last = command.rfind("-ffp-contract=");
+  return (last != std::string::npos && command.substr(last).starts_with("-ffp-contract=off")) ||
+         !build.targetFuses();
 }
 
 }  // namespace
@@ -33,49 +43,43 @@ Comparison::Comparison(const Builder& builder, const Baseline& explored)
   }
 }
 
-Comparison::Pair Comparison::build(const Command& compiler, const std::string& text,
-                                   bool strict) const {
-  const auto library = [&](const char* name, const std::string& file) {
-    return blaming(name, [&] {
-      return buildLibrary(compiler, builder_.sourceWith(file), workload(), strict);
-    });
-  };
-  Pair pair = {library(kOriginal, builder_.originalText())};
-  if (!text.empty()) pair.tuned = library(kTuned, text);
-  return pair;
-}
-
-std::string Comparison::checkStrictly(const Command& compiler, const std::string& text) const {
-  const Workload& workload = explored_.workload;
-  const Pair strict = build(compiler, text, /*strict=*/true);
-  const RunOptions options = {workload.subject().strictThreads()};
-  const Reference reference(workload);
-  blaming(kOriginal,
-          [&] { return runForReference(workload, strict.original, reference, options); });
-  return blaming(kTuned, [&] {
-    const Trial trial = runTrial(workload, *strict.tuned, reference, options);
-    if (trial.difference) throw RunFailure(*trial.difference);
-    return agreement(trial) + " with -ffp-contract=off" +
-           (full_ ? ", at " + toString(workload.sizes()) : "");
-  });
-}
-
-v1::RunReply Comparison::add(int entrant, const Command& compiler, const std::string& text) {
-  Pair pair = build(compiler, text, /*strict=*/false);
-  const RunOptions options = {.threads = workload().subject().threads, .repeats = true};
-  v1::RunReply reply;
-  Reference reference(workload());
-  *reply.mutable_baseline() = pair.baseline = blaming(
-      kOriginal, [&] { return runForReference(workload(), pair.original, reference, options); });
-  reference_.emplace(std::move(reference));
-  if (pair.tuned) {
-    const Trial trial = blaming(kTuned, [&] {
-      Trial ran = runTrial(workload(), *pair.tuned, *reference_, options);
-      requireTunedPath(explored_.coverage);
-      return ran;
-    });
+void Comparison::check(UserBuild& build, const std::string& text, v1::RunReply& reply) const {
+  try {
+    const double smallError = build.checkSmall(text).largestError;
+    const Trial trial = build.check(text, {workload(), *reference_}, /*repeats=*/true);
+    const double error = std::max(smallError, trial.error);
     *reply.mutable_measurement() = trial.measurement;
-    reply.add_checks(trial.difference ? checkStrictly(compiler, text) : agreement(trial));
+    reply.add_checks(error == 0 ? "same bits" : fmt::format("relative error {:.1e}", error));
+  } catch (const RoundingDifference& difference) {
+    if (mustAgree(build, difference.liberty())) throw;
+    *reply.mutable_measurement() =
+        runTrial(workload(), build.libraryOf(text, workload()), *reference_,
+                 {.threads = workload().subject().threads, .repeats = true})
+            .measurement;
+    requireTunedPath(explored_.coverage);
+    reply.add_checks("OTHER BITS");
+    reply.set_detail(fmt::format("{} {}", kTuned, difference.what()));
+  }
+}
+
+v1::RunReply Comparison::add(int entrant, const std::string& shellCommand,
+                             const std::string& text) {
+  UserBuild build(builder_, explored_, throughShell(shellCommand, workload().subject()));
+  v1::RunReply reply;
+  Pair pair;
+  blaming(kOriginal, [&] {
+    pair.original = build.original(workload());
+    Reference reference(workload());
+    *reply.mutable_baseline() =
+        runForReference(workload(), pair.original, reference,
+                        {.threads = workload().subject().threads, .repeats = true});
+    reference_.emplace(std::move(reference));
+  });
+  if (!text.empty()) {
+    blaming(kTuned, [&] {
+      pair.tuned = build.libraryOf(text, workload());
+      check(build, text, reply);
+    });
   }
   pairs_[entrant] = std::move(pair);
   return reply;
@@ -90,12 +94,6 @@ v1::RunReply Comparison::retime(int entrant, bool tuned) const {
         .measurement;
   });
   return reply;
-}
-
-Duel Comparison::duel(int entrant, const Goal& goal) const {
-  const Pair& pair = pairs_.at(entrant);
-  return jit::duel({workload(), *reference_}, pair.tuned.value(), pair.original, pair.baseline,
-                   goal);
 }
 
 }  // namespace tunectl::jit

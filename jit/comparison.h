@@ -3,10 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "jit/baseline.h"
-#include "jit/builder.h"
-#include "jit/race.h"
-#include "jit/shared_library.h"
+#include "jit/user_build.h"
 
 namespace tunectl::jit {
 
@@ -18,23 +15,22 @@ class Comparison {
   Comparison(const Builder& builder, const Baseline& explored);
 
   /// Builds both, checks one against the other, and takes the first time of each. An empty text
-  /// is for the original alone. They replace any earlier builds of the same entrant.
-  v1::RunReply add(int entrant, const Command& compiler, const std::string& text);
+  /// is for the original alone. Results that differ only by a liberty that the command takes with
+  /// floating point are no failure, unless it has contraction off or a target that cannot fuse:
+  /// the reply's `detail` then says how they differ.
+  v1::RunReply add(int entrant, const std::string& shellCommand, const std::string& text);
 
-  // For an entrant that has been added.
+  /// For an entrant that has been added.
   v1::RunReply retime(int entrant, bool tuned) const;
-  Duel duel(int entrant, const Goal& goal) const;
 
  private:
   struct Pair {
     Object original;
     std::optional<Object> tuned;
-    v1::Measurement baseline;
   };
 
   const Workload& workload() const { return full_ ? *full_ : explored_.workload; }
-  Pair build(const Command& compiler, const std::string& text, bool strict) const;
-  std::string checkStrictly(const Command& compiler, const std::string& text) const;
+  void check(UserBuild& build, const std::string& text, v1::RunReply& reply) const;
 
   const Builder& builder_;
   const Baseline& explored_;

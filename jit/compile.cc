@@ -21,8 +21,11 @@ namespace {
 
 std::vector<std::string> flagsFor(const CompileOptions& options) {
   std::vector<std::string> flags = hookDefinitions(options.timesNests);
-  flags.insert(flags.end(), {options.counting ? "-O1" : "-O3", "-march=native", "-fopenmp=libomp",
-                             "-fPIE", "-femulated-tls", "-fno-asynchronous-unwind-tables"});
+  flags.insert(flags.end(), {options.counting ? "-O1" : "-O3", "-march=native", "-fPIE",
+                             "-femulated-tls", "-fno-asynchronous-unwind-tables"});
+  flags.emplace_back(options.openMp ? "-fopenmp=libomp" : "-fno-openmp");
+  if (options.locals == Locals::Zeros) flags.emplace_back("-ftrivial-auto-var-init=zero");
+  if (options.locals == Locals::Pattern) flags.emplace_back("-ftrivial-auto-var-init=pattern");
   flags.emplace_back("-DTUNECTL_THRESHOLDS=0");  // Small sizes are to test the rewritten loops.
   if (!options.contraction) flags.emplace_back("-ffp-contract=off");
   if (options.counting) {
@@ -45,6 +48,8 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
   const frontend::FileSystem files = frontend::fileSystemOf(source);
   const auto invocation = frontend::invocationOf(source, flagsFor(options), files, errors.engine());
   errors.raise();
+  // Old C that gcc only warns about is an error to Clang, until it has read its options.
+  clang::ProcessWarningOptions(errors.engine(), invocation->getDiagnosticOpts(), false);
   clang::CompilerInstance compiler;
   compiler.setInvocation(invocation);
   compiler.setDiagnostics(&errors.engine());

@@ -24,7 +24,12 @@ struct Object {
   std::string entry;
   Traits traits;
   bool isLibrary = false;
+  /// Whether tiny calls go to the original loops. Only a library can be loaded either way.
+  bool keepsThresholds = false;
 };
+
+/// What local variables hold before they are set.
+enum class Locals : uint8_t { Anything, Zeros, Pattern };
 
 struct CompileOptions {
   std::string entry;  ///< Whatever it cannot reach is dropped before it is optimised.
@@ -32,12 +37,14 @@ struct CompileOptions {
   std::set<std::string> sharedGlobals;
   bool sharesStatics = true;  ///< False for a file other than the kernel's.
   bool contraction = true;
+  bool openMp = true;
+  Locals locals = Locals::Anything;
   bool timesNests = false;
   bool counting = false;  ///< Counts assignments and notes signed overflow; not fit for timing.
 };
 
-/// Compiles with Clang at `-O3 -march=native -fopenmp`, in a child. A function that is defined
-/// nowhere fails by name when it is called. Throws RunFailure.
+/// Compiles with Clang at `-O3 -march=native`, in a child. A function that is defined nowhere
+/// fails by name when it is called. Throws RunFailure.
 Object compile(const v1::Source& source, const CompileOptions& options, const Limits& limits);
 
 struct CompileJob {

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "base/deadline.h"
+#include "compiler/harness/harness.h"
 #include "jit/allocator.h"
 #include "jit/child.h"
 #include "jit/mapping.h"
@@ -105,6 +106,9 @@ const std::map<std::string, void*>& hookSymbols() {
       {"__ubsan_handle_mul_overflow_minimal", addressOf(overflowed)},
       {"__ubsan_handle_negate_overflow_minimal", addressOf(overflowed)},
       {"__ubsan_handle_divrem_overflow_minimal", addressOf(overflowed)},
+      {harness::kNoteHook, addressOf(allocator::note)},
+      {harness::kNoteBlocksHook, addressOf(allocator::noteBlocks)},
+      {harness::kClearHook, addressOf(allocator::clear)},
       {"exit", addressOf(exited)},
       {"fopen", addressOf(openStream)},
       {"fopen64", addressOf(openStream)},

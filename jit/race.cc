@@ -11,6 +11,7 @@ namespace {
 /// An original that takes longer is not run to its end again where it is plainly beaten.
 constexpr double kSlowSeconds = 3;
 constexpr double kPlainWin = 2;
+constexpr int kMostSlowSamples = 6;
 /// Meters need long windows. Where time is the objective, only the first rounds wait for them.
 constexpr int kMeteredRounds = 4;
 
@@ -62,6 +63,11 @@ std::optional<Duel> outlast(const Track& track, const Object& candidate, const O
   }
   Duel result = {*timeAlone(track, candidate, 0, /*repeats=*/true), baseline};
   addSample({before->seconds()}, result.candidate);
+  // The original has one sample, so the candidate's alone must show how times vary.
+  while (!isProvenGain(result.candidate.samples(), baseline.samples()) &&
+         result.candidate.samples_size() < kMostSlowSamples) {
+    addSample({timeAlone(track, candidate, 0)->seconds()}, result.candidate);
+  }
   return result;
 }
 
@@ -73,7 +79,7 @@ Duel judged(Duel duel) {
     if (candidate.empty() || original.empty()) continue;
     v1::Verdict& verdict = duel.verdicts.emplace_back();
     verdict.set_objective(objective);
-    verdict.set_wins(!isSlower && winsBeyondNoise(candidate, original));
+    verdict.set_wins(!isSlower && isProvenGain(candidate, original));
     if (const std::optional<Interval> interval = gainInterval(candidate, original)) {
       verdict.set_low(interval->low);
       verdict.set_high(interval->high);

@@ -150,7 +150,9 @@ std::optional<RunFailure> Reference::differenceFrom(const Rig& rig) const {
     }
   }
   if (rig.survivors() == survivors_.as<uint64_t>().front()) return std::nullopt;
-  return wrong("differs from the original in memory that it allocates and keeps");
+  return RunFailure(
+      workload_.subject().tolerance > 0 ? v1::OUTCOME_INACCURATE : v1::OUTCOME_WRONG_RESULT,
+      "differs from the original in memory that it allocates and keeps, or in its own variables");
 }
 
 uint64_t Reference::fingerprint(const Rig& rig) const {

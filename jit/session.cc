@@ -1,6 +1,7 @@
 #include "jit/session.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/JSON.h>
 
 #include <thread>
 
@@ -12,6 +13,7 @@
 #include "jit/reduction.h"
 #include "jit/timing.h"
 #include "meter/machine.h"
+#include "proto/build_command.h"
 
 namespace tunectl::jit {
 namespace {
@@ -21,10 +23,19 @@ constexpr double kDefaultSeconds = 600;
 constexpr double kLongSeconds = 0.8;
 /// The full run comes last, and may take this many times the limit on those that come first.
 constexpr double kFullRunAllowance = 10;
-/// A job compares one candidate at a time.
-constexpr int kLeader = 0;
+/// Builds that take longer than was planned leave this share of a task's spare time for samples.
+constexpr double kLeastSamplingShare = 0.2;
 
 double orDefault(double seconds) { return seconds > 0 ? seconds : kDefaultSeconds; }
+
+/// Compilers quote the source, which need not be the UTF-8 that the wire wants.
+std::string asUtf8(const std::string& text) {
+  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+}
+
+double leftToSample(double spareSeconds, double buildSeconds) {
+  return std::max(spareSeconds - buildSeconds, kLeastSamplingShare * spareSeconds);
+}
 
 /// From a run at a small share of the work; nothing where the original runs at none.
 std::optional<double> estimateFullSeconds(const Reduction& reduction, BaselineMaker& baselines) {
@@ -39,10 +50,6 @@ std::optional<double> estimateFullSeconds(const Reduction& reduction, BaselineMa
       if (failure.outcome() != v1::OUTCOME_CUT_OFF) return std::nullopt;
     }
   }
-}
-
-Command throughShell(const std::string& command) {
-  return {"/bin/sh", "-c", command + R"( "$@")", "sh"};
 }
 
 v1::RunReply withOutcome(const std::function<v1::RunReply()>& work) {
@@ -60,7 +67,9 @@ v1::RunReply withOutcome(const std::function<v1::RunReply()>& work) {
 }  // namespace
 
 Session::Session(const v1::PrepareRequest& request)
-    : builder_(request.spec()), objects_(builder_), objective_(request.objective()) {
+    : builder_(request.spec(), request.compiler()),
+      objects_(builder_),
+      objective_(request.objective()) {
   // Whatever children are to share must exist before the first of them.
   hookSymbols();
   findInLibraries("");
@@ -70,30 +79,37 @@ Session::Session(const v1::PrepareRequest& request)
     throw failureOfOriginal(builder_, failure);
   }
   requireCoverage(builder_, explored_->baseline->coverage);
-  if (!scoreOf(explored_->baseline->measurement, objective_)) {
+  adoptCompiler(request.compiler());
+  if (!scoreOf(baselineTime(), objective_)) {
     requireMeasurable(objective_, subject_.meters.findings, "the worker");
     throw InputError(fmt::format("--objective {}: the worker's counter of {} did not move",
                                  tunectl::nameOf(objective_), metricOf(objective_)),
                      "run a worker on a physical machine; or tune for time");
   }
-  adoptCompiler(request.compiler());
   if (subject_.meters.hasEnergy) measureIdlePower();
 }
 
 /// A compiler that cannot build the original must not cost a whole search first.
 void Session::adoptCompiler(const v1::UserCompiler& compiler) {
   if (compiler.words().empty()) return;
-  const Command words(compiler.words().begin(), compiler.words().end());
+  Command words(compiler.words().begin(), compiler.words().end());
+  if (isDefault(compiler) && builder_.usesOpenMp()) words.emplace_back("-fopenmp");
   try {
-    buildLibrary(words, builder_.sourceWith(builder_.originalText()), explored_->baseline->workload,
-                 /*strict=*/false);
-    compiler_ = words;
+    const Workload& workload = explored_->baseline->workload;
+    Adopted user = {UserBuild(builder_, *explored_->baseline, words), Reference(workload)};
+    user.measurement = runForReference(workload, user.build.original(workload), user.reference,
+                                       {.threads = subject_.threads, .repeats = true});
+    user_.emplace(std::move(user));
   } catch (const RunFailure& failure) {
     const std::string cause =
         fmt::format("with '{}', the original {}", fmt::join(words, " "), failure.what());
     if (compiler.required()) throw InputError(cause, "mend --cc, or leave it out");
-    warnings_.push_back("times are those of the worker's own Clang, since " + cause);
+    warnings_.push_back("times and checks are those of the worker's own Clang, since " + cause);
   }
+}
+
+const v1::Measurement& Session::baselineTime() const {
+  return user_ ? user_->measurement : explored_->baseline->measurement;
 }
 
 void Session::measureIdlePower() {
@@ -104,9 +120,8 @@ void Session::measureIdlePower() {
     if (watts->amount > 0)
       addSample({.metrics = {{kIdleWatts, *watts}}}, *reply.mutable_baseline());
   });
-  for (const auto& entry : idle.baseline().metrics()) {
-    explored_->baseline->measurement.mutable_metrics()->insert(entry);
-  }
+  v1::Measurement& measurement = user_ ? user_->measurement : explored_->baseline->measurement;
+  for (const auto& entry : idle.baseline().metrics()) measurement.mutable_metrics()->insert(entry);
 }
 
 void Session::prepare(const v1::PrepareRequest& request) {
@@ -172,13 +187,21 @@ std::unique_ptr<Session::Problem> Session::problemOf(std::unique_ptr<Baseline> b
 }
 
 Session::Problem& Session::fullProblem() {
-  if (explored_->baseline->workload.sizes() == builder_.sizes()) return *explored_;
+  if (!isReduced()) return *explored_;
+  OriginalFor original;
+  if (user_) original = [this](const Workload& full) { return user_->build.original(full); };
   try {
-    if (!full_) full_ = problemOf(baselines_->establish(builder_.sizes()));
+    if (!full_) full_ = problemOf(baselines_->establish(builder_.sizes(), 0, original));
   } catch (const RunFailure& failure) {
     throw failureOfOriginal(builder_, failure);
   }
   return *full_;
+}
+
+/// With the results of the original that finalists are held against.
+Track Session::trackOf(const Problem& problem) const {
+  const bool isOwn = user_ && &problem == explored_.get();
+  return {problem.baseline->workload, isOwn ? user_->reference : problem.baseline->reference};
 }
 
 Version Session::versionOf(const std::string& text, Object usual) const {
@@ -203,11 +226,12 @@ v1::Measurement Session::labelled(v1::Measurement measurement) const {
 v1::RunReply Session::original() const {
   v1::RunReply reply;
   reply.set_outcome(v1::OUTCOME_OK);
-  *reply.mutable_measurement() = labelled(explored_->baseline->measurement);
+  *reply.mutable_measurement() = labelled(baselineTime());
+  if (user_) reply.set_compiler(fmt::to_string(fmt::join(user_->build.compiler(), " ")));
   for (const std::string& text : warningsAbout(builder_, *explored_->baseline)) {
     reply.add_warnings(text);
   }
-  for (const std::string& text : warnings_) reply.add_warnings(text);
+  for (const std::string& text : warnings_) reply.add_warnings(asUtf8(text));
   return reply;
 }
 
@@ -235,35 +259,56 @@ v1::RunReply Session::trial(const v1::RunRequest& request) {
   return reply;
 }
 
-v1::RunReply Session::confirm(const v1::RunRequest& request) {
-  const std::string& text = request.candidate().file_text();
-  v1::Program plain = request.candidate();
-  plain.set_nests(1);
+Object Session::checkAsClangBuildsIt(const std::string& text, Problem& problem,
+                                     v1::RunReply& reply) {
+  v1::Program plain;
+  plain.set_file_text(text);
   Version candidate = versionOf(text, objects_.of(plain, subject_.limits));
-  Problem& problem = fullProblem();
-  const Baseline& baseline = *problem.baseline;
-  v1::RunReply reply;
-  for (const std::string& warning : warningsAbout(builder_, baseline)) reply.add_warnings(warning);
   for (const std::string& check : problem.verifier.checkThoroughly(candidate)) {
     reply.add_checks(check);
   }
+  return candidate.usual();
+}
+
+/// The cheapest checks come first, so that a form that fails costs no run at the full sizes.
+Object Session::checkAsTheUserBuildsIt(const std::string& text, v1::RunReply& reply) {
+  constexpr const char* kBuild = ", as your compiler builds both";
+  UserBuild& build = user_->build;
+  const AwkwardChecks small = build.checkSmall(text);
+  double error = std::max(small.largestError, build.check(text, trackOf(*explored_)).error);
+  if (v1::RunReply unreported; hidesMemory(subject_.inputs)) {
+    checkAsClangBuildsIt(text, *explored_, unreported);
+  }
+  const Problem& full = fullProblem();
+  if (isReduced()) error = std::max(error, build.check(text, trackOf(full)).error);
+  for (const std::string& check : describeAgreement(*full.baseline, error, kBuild)) {
+    reply.add_checks(check);
+  }
+  reply.add_checks(small.describe(*explored_->baseline, ""));
+  reply.set_compiler(fmt::to_string(fmt::join(build.compiler(), " ")));
+  return build.libraryOf(text, full.baseline->workload);
+}
+
+v1::RunReply Session::confirm(const v1::RunRequest& request) {
+  const std::string& text = request.candidate().file_text();
+  const Clock::time_point start = Clock::now();
+  if (user_) user_->build.libraryOf(text, explored_->baseline->workload);
+  const Goal goal = {objective_, leftToSample(request.spare_seconds(), secondsSince(start))};
+
+  v1::RunReply reply;
+  const Object candidate = user_ ? checkAsTheUserBuildsIt(text, reply)
+                                 : checkAsClangBuildsIt(text, fullProblem(), reply);
+  const Baseline& baseline = *fullProblem().baseline;
+  for (const std::string& warning : warningsAbout(builder_, baseline)) reply.add_warnings(warning);
   if (!std::ranges::count(subject_.meters.events, kStallCycles, &meter::Event::metric)) {
-    const Baseline& explored = *explored_->baseline;
-    if (const auto estimate = explain({explored.workload, explored.reference}, candidate.usual())) {
+    if (const auto estimate = explain(trackOf(*explored_), candidate)) {
       *reply.mutable_estimate() = *estimate;
     }
   }
 
-  const Goal goal = {objective_, request.spare_seconds()};
-  if (!compiler_.empty()) {
-    reply.set_compiler(fmt::to_string(fmt::join(compiler_, " ")));
-    reply.add_checks("built by your compiler: " +
-                     comparison().add(kLeader, compiler_, text).checks(0));
-  }
-  const Duel result = compiler_.empty()
-                          ? duel({baseline.workload, baseline.reference}, candidate.usual(),
-                                 subject_.original, baseline.measurement, goal)
-                          : comparison().duel(kLeader, goal);
+  const Duel result = duel(trackOf(fullProblem()), candidate,
+                           user_ ? user_->build.original(baseline.workload) : subject_.original,
+                           isReduced() ? baseline.measurement : baselineTime(), goal);
   *reply.mutable_measurement() = result.candidate;
   *reply.mutable_baseline() = result.original;
   reply.mutable_verdicts()->Add(result.verdicts.begin(), result.verdicts.end());
@@ -276,7 +321,8 @@ v1::RunReply Session::confirm(const v1::RunRequest& request) {
 /// The original may have to run again, under the same limit as the candidate.
 void Session::allow(double seconds) {
   subject_.limits.seconds =
-      std::max(orDefault(seconds), 3 * explored_->baseline->measurement.seconds());
+      std::max({orDefault(seconds), 3 * explored_->baseline->measurement.seconds(),
+                3 * baselineTime().seconds()});
 }
 
 v1::RunReply Session::run(const v1::RunRequest& request) {
@@ -287,26 +333,38 @@ v1::RunReply Session::run(const v1::RunRequest& request) {
   return reply;
 }
 
+std::vector<Compiled> Session::buildFinalists(const v1::RaceRequest& request,
+                                              const Workload& workload) {
+  std::vector<std::string> texts;
+  std::vector<Compiled> objects;
+  for (const v1::Program& program : request.finalists()) {
+    texts.push_back(program.file_text());
+    try {
+      if (!user_) objects.emplace_back(objects_.of(program, subject_.limits));
+    } catch (const RunFailure& failure) {
+      objects.emplace_back(failure);
+    }
+  }
+  const Deadline deadline = secondsFromNow((1 - kLeastSamplingShare) * request.spare_seconds());
+  return user_ ? user_->build.librariesOf(texts, workload, deadline) : objects;
+}
+
 v1::RunReply Session::race(const v1::RaceRequest& request) {
   allow(request.time_limit_seconds());
   return withOutcome([&] {
-    const Baseline& baseline = *(request.full_sizes() ? fullProblem() : *explored_).baseline;
+    const Track track = trackOf(request.full_sizes() ? fullProblem() : *explored_);
+    const Clock::time_point start = Clock::now();
     v1::RunReply reply;
     std::vector<std::optional<Object>> finalists;
-    for (const v1::Program& program : request.finalists()) {
-      std::optional<Object>& object = finalists.emplace_back();
-      try {
-        object = compiler_.empty()
-                     ? objects_.of(program, subject_.limits)
-                     : buildLibrary(compiler_, builder_.sourceWith(program.file_text()),
-                                    baseline.workload, /*strict=*/false);
-      } catch (const RunFailure& failure) {
-        reply.add_warnings(fmt::format("a finalist was left out, since it {}", failure.what()));
-      }
+    for (const Compiled& built : buildFinalists(request, track.workload)) {
+      const auto* failure = std::get_if<RunFailure>(&built);
+      finalists.push_back(failure ? std::nullopt : std::optional(objectOf(built)));
+      if (failure == nullptr || failure->outcome() == v1::OUTCOME_CUT_OFF) continue;
+      reply.add_warnings(
+          asUtf8(fmt::format("a finalist was left out, since it {}", failure->what())));
     }
-    for (const v1::Measurement& measurement :
-         jit::race({baseline.workload, baseline.reference}, finalists,
-                   {objective_, request.spare_seconds()})) {
+    const Goal goal = {objective_, leftToSample(request.spare_seconds(), secondsSince(start))};
+    for (const v1::Measurement& measurement : jit::race(track, finalists, goal)) {
       *reply.add_finalists() = measurement;
     }
     return reply;
@@ -324,10 +382,8 @@ Comparison& Session::comparison() {
 
 v1::RunReply Session::compare(const v1::CompareRequest& request) {
   if (!comparison_) subject_.limits.seconds *= kFullRunAllowance;
-  return withOutcome([&] {
-    return comparison().add(request.entrant(), throughShell(request.compiler()),
-                            request.file_text());
-  });
+  return withOutcome(
+      [&] { return comparison().add(request.entrant(), request.compiler(), request.file_text()); });
 }
 
 v1::RunReply Session::retime(const v1::RetimeRequest& request) {

@@ -35,30 +35,45 @@ class Session {
     Verifier verifier;
   };
 
+  /// The user's command, with its original's run on the explored problem.
+  struct Adopted {
+    UserBuild build;
+    Reference reference;
+    v1::Measurement measurement;
+  };
+
   void prepare(const v1::PrepareRequest& request);
   std::unique_ptr<Baseline> baselineToExplore(const v1::PrepareRequest& request,
                                               const std::vector<int64_t>& cacheBytes);
   std::unique_ptr<Problem> problemOf(std::unique_ptr<Baseline> baseline) const;
   void adoptCompiler(const v1::UserCompiler& compiler);
   void measureIdlePower();
+  const v1::Measurement& baselineTime() const;
   void allow(double seconds);
+  bool isReduced() const { return explored_->baseline->workload.sizes() != builder_.sizes(); }
   Problem& fullProblem();
+  Track trackOf(const Problem& problem) const;
   Comparison& comparison();
   Version versionOf(const std::string& text, Object usual) const;
   v1::Measurement labelled(v1::Measurement measurement) const;
   v1::RunReply trial(const v1::RunRequest& request);
+  Object checkAsClangBuildsIt(const std::string& text, Problem& problem, v1::RunReply& reply);
+  Object checkAsTheUserBuildsIt(const std::string& text, v1::RunReply& reply);
   v1::RunReply confirm(const v1::RunRequest& request);
+  std::vector<Compiled> buildFinalists(const v1::RaceRequest& request, const Workload& workload);
 
   Builder builder_;
   Subject subject_;
   Objects objects_;
   v1::Objective objective_;
-  Command compiler_;  ///< The user's; empty for none.
   std::vector<std::string> warnings_;
   std::optional<BaselineMaker> baselines_;
   std::unique_ptr<Problem> explored_;
   double exploredShare_ = 1;
-  std::unique_ptr<Problem> full_;  ///< Only where a reduced problem is explored, and once needed.
+  std::optional<Adopted> user_;
+  /// Only where a reduced problem is explored, and once needed. Its original is the user's build,
+  /// if there is one.
+  std::unique_ptr<Problem> full_;
   std::optional<Comparison> comparison_;
 };
 

@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "jit/child.h"
+#include "proto/build_command.h"
 
 namespace tunectl::jit {
 
@@ -28,9 +29,7 @@ SourceTree::SourceTree(const v1::Source& source, const TemporaryFolder& folder) 
   addFolder("-iquote", fs::path(source.main().path()).parent_path());
 
   static const std::regex searchPath("(-I|-iquote|-idirafter)(.+)");
-  static const std::regex meaning(
-      "-[DU][A-Za-z_]|-std=|-(ansi|pthread)$|-f(openmp(=\\w+)?|(un)?signed-char|short-enums|wrapv|"
-      "no-strict-aliasing|ms-extensions|gnu89-inline|pack-struct(=\\d+)?)$");
+  static const std::regex macro("-[DU][A-Za-z_]");
   const auto& flags = source.flags();
   for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
     if (std::smatch match; std::regex_match(*flag, match, searchPath)) {
@@ -38,7 +37,8 @@ SourceTree::SourceTree(const v1::Source& source, const TemporaryFolder& folder) 
     } else if ((*flag == "-include" || *flag == "-imacros") && flag + 1 != flags.end()) {
       flags_.push_back(*flag++);
       flags_.back() += fs::exists(copyOf(*flag)) || flag->starts_with('@') ? copyOf(*flag) : *flag;
-    } else if (std::regex_search(*flag, meaning, std::regex_constants::match_continuous)) {
+    } else if (isPlainFlag(*flag) ||
+               std::regex_search(*flag, macro, std::regex_constants::match_continuous)) {
       flags_.push_back(*flag);
     } else {
       throw RunFailure(v1::OUTCOME_COMPILE_ERROR,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -20,6 +22,9 @@ struct Subject {
   double tolerance = 0;  ///< The relative error that relaxed floating point may have.
   bool cold = false;
   meter::Inventory meters;
+  /// The original twice, with different values in the locals that it has not set. Compiled when
+  /// first asked for.
+  std::function<const std::array<Object, 2>&()> originalsWithLocalsSet;
 
   /// With which two runs give the same bits.
   int strictThreads() const { return original.traits.unordered ? 1 : threads; }

@@ -9,7 +9,10 @@ namespace {
 
 constexpr double kMostTurns = 10;
 constexpr int kMostRounds = 41;
+constexpr int kMostPairs = 401;
 constexpr double kSmallestWin = 1.03;
+/// So that an interval does not read as starting at 1.00.
+constexpr double kLeastLowEnd = 1.005;
 /// The standard error of a normal sample's quartile, over that of its mean.
 constexpr double kQuartileError = 1.36;
 /// A race is judged after each pair, so each look must be stricter than the whole is to be.
@@ -97,14 +100,20 @@ bool winsBeyondNoise(Samples candidate, Samples original) {
   return candidate.size() >= 2 && std::ranges::max(candidate) * margin < std::ranges::min(original);
 }
 
+bool isProvenGain(Samples candidate, Samples original) {
+  const std::optional<Interval> gain = gainInterval(candidate, original);
+  return gain && gain->low > kLeastLowEnd && winsBeyondNoise(candidate, original);
+}
+
 bool wantsAnotherPair(Samples candidate, Samples original, double spentSeconds,
                       double spareSeconds) {
   const int pairs = static_cast<int>(candidate.size());
   if (wantsAnotherRound(pairs, spentSeconds, spareSeconds)) return true;
-  const std::optional<Interval> gain = gainInterval(candidate, original);
-  const bool isUndecided = typical(original) > kSmallestWin * typical(candidate) &&
-                           (!winsBeyondNoise(candidate, original) || (gain && gain->low < 1));
-  return isUndecided && pairs < kMostRounds && (pairs < 4 || spentSeconds < 2 * spareSeconds + 0.5);
+  const bool isUndecided =
+      typical(original) > kSmallestWin * typical(candidate) && !isProvenGain(candidate, original);
+  // A few long delays widen the interval of a win that is otherwise plain.
+  const int mostPairs = winsBeyondNoise(candidate, original) ? kMostPairs : kMostRounds;
+  return isUndecided && pairs < mostPairs && (pairs < 4 || spentSeconds < 2 * spareSeconds + 0.5);
 }
 
 std::optional<Interval> gainInterval(Samples candidate, Samples original) {

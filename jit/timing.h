@@ -41,6 +41,9 @@ bool wantsAnotherRound(int rounds, double spentSeconds, double spareSeconds);
 /// Equally many samples are pairs, each taken back to back.
 bool winsBeyondNoise(Samples candidate, Samples original);
 
+/// That, and the gain's interval lies wholly above 1.
+bool isProvenGain(Samples candidate, Samples original);
+
 /// Whether a race against the original should take another pair of samples.
 bool wantsAnotherPair(Samples candidate, Samples original, double spentSeconds,
                       double spareSeconds);

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "jit/baseline.h"
-#include "jit/trial.h"
+#include "jit/expectation.h"
 
 namespace tunectl::jit {
 
@@ -29,8 +28,12 @@ class Version {
 /// Throws RunFailure unless the latest run took the rewritten loops wherever the original could.
 void requireTunedPath(const Coverage& original);
 
-/// Decides whether candidates compute what the original does. Its checks throw RunFailure where
-/// one does not, and InputError where the original does not even agree with itself.
+/// What a check at the tuned sizes found, in words. `build` says how both were built.
+std::vector<std::string> describeAgreement(const Baseline& baseline, double largestError,
+                                           const std::string& build);
+
+/// Decides whether candidates, as Clang builds them, compute what the original does. Its checks
+/// throw RunFailure where one does not, and InputError where the original is itself at fault.
 class Verifier {
  public:
   /// The baseline must outlive it.
@@ -45,13 +48,11 @@ class Verifier {
  private:
   Trial runAtTunedSizes(const Version& candidate, const RunOptions& options);
   void checkStrictly(Version& candidate);
-  std::string checkAwkwardSizes(Version& candidate);
-  void requireSame(const Workload& workload, const Reference& reference, Version& candidate);
 
   const Baseline& baseline_;
   const Subject& subject_;
   Version original_;
-  std::optional<Reference> strictReference_;
+  std::optional<Expectation> strictResults_;
   /// Results that differ from the original's, from candidates that agreed without contraction.
   std::set<uint64_t> acceptedFingerprints_;
   double largestError_ = 0;  ///< Of the latest candidate.

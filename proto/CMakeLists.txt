@@ -18,11 +18,13 @@ target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)
 
 tunectl_library(objective SOURCES objective.cc PUBLIC base messages)
+tunectl_library(build_command SOURCES build_command.cc PUBLIC base messages)
 tunectl_library(roofline SOURCES roofline.cc PUBLIC base messages)
 tunectl_library(engine_child SOURCES engine_child.cc runner_child.cc PUBLIC base messages)
 
 generate_messages(record_sources service)
-tunectl_library(records SOURCES ${record_sources} address.cc records.cc user_compiler.cc PUBLIC objective)
+tunectl_library(records SOURCES ${record_sources} address.cc records.cc user_compiler.cc
+  PUBLIC build_command objective)
 
 generate_messages(build_sources build)
 tunectl_library(build_records SOURCES ${build_sources} PUBLIC records)

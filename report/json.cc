@@ -74,6 +74,9 @@ void addTimes(Json& object, const v1::Job& job) {
   for (const v1::Trial& trial : job.front()) object["front"].push_back(trialJson(trial));
   if (job.has_result()) {
     object.update(resultJson(job.result()));
+    if (const std::string missed = missedCompilerOf(job); !missed.empty()) {
+      object["cc_unavailable"] = missed;
+    }
     object["best_job_id"] = job.best_job_id();
     for (const v1::Result& other : job.other_results()) {
       object["other_objectives"][nameOf(other.objective())] = resultJson(other);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "proto/build_command.h"
 #include "proto/records.h"
 #include "report/readings.h"
 #include "report/roofline.h"
@@ -109,6 +110,9 @@ std::string summaryOf(const v1::Job& job) {
   }
   rows.push_back({"  sizes", describeKey(job.key(), true)});
   if (!job.result().compiler().empty()) rows.push_back({"  compiler", job.result().compiler()});
+  if (const std::string missed = missedCompilerOf(job); !missed.empty()) {
+    rows.push_back({"  compiler", fmt::format("the worker's own Clang, NOT '{}'", missed)});
+  }
   if (!job.imported_by().empty()) rows.push_back({"  imported", "by " + job.imported_by()});
   if (!job.note().empty()) rows.push_back({"  note", job.note()});
   addTimes(rows, job);
@@ -117,6 +121,11 @@ std::string summaryOf(const v1::Job& job) {
   if (job.has_baseline()) addSearch(rows, job);
   return fmt::format("Job {}, {} in {}: {}\n{}", job.id(), job.key().function(), job.file(),
                      headline(job), formatTable(rows));
+}
+
+std::string missedCompilerOf(const v1::Job& job) {
+  return job.has_result() && job.result().compiler().empty() ? toString(job.options().compiler())
+                                                             : "";
 }
 
 std::string whyNoResult(const v1::Job& job) {

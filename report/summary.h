@@ -26,6 +26,9 @@ std::string overrunOf(const v1::Job& job);
 /// As the search measured it, not confirmed. The job must have a leader.
 double leaderSpeedup(const v1::Job& job);
 
+/// The command that a job was to be judged by, where its worker used Clang instead; else empty.
+std::string missedCompilerOf(const v1::Job& job);
+
 std::string whyNoResult(const v1::Job& job);
 
 }  // namespace tunectl

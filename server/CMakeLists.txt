@@ -1,6 +1,6 @@
 tunectl_library(scheduling
-  SOURCES admission.cc archive.cc dispatch.cc finals.cc gate.cc ledger.cc pace.cc policy.cc
-    precedents.cc proposer.cc scheduler.cc trial_log.cc tuning.cc worker_pool.cc
+  SOURCES admission.cc archive.cc dispatch.cc finalists.cc finals.cc gate.cc ledger.cc pace.cc
+    policy.cc precedents.cc proposer.cc scheduler.cc trial_log.cc tuning.cc worker_pool.cc
   PUBLIC db engine_child
   PRIVATE generator spdlog::spdlog
   PRECOMPILE <google/protobuf/map_field_inl.h> <spdlog/spdlog.h> <filesystem>)

@@ -22,26 +22,44 @@ double samplingSeconds(const v1::Job& job) {
 
 double originalSeconds(const v1::Job& job) { return isLong(job) ? 0 : job.baseline().seconds(); }
 
-/// The user's compiler builds one file at a time, and is often slower than the worker's.
-double secondsToBuild(const v1::Job& job, double trialSeconds) {
-  return job.options().compiler().words().empty() ? 0 : 2 * trialSeconds;
+bool hasCompiler(const v1::Job& job) { return !job.options().compiler().words().empty(); }
+
+/// The user's compiler is started afresh, links, and is often slower than the worker's.
+double secondsToBuild(const v1::Job& job) {
+  constexpr double kStartAndLinkSeconds = 0.2;
+  return hasCompiler(job) ? kStartAndLinkSeconds + 2 * job.leader().compile_seconds() : 0;
 }
 
-/// The leader is built again, with contraction on and off, and checked at many sizes.
+/// A worker builds as many at once as it has cores.
+double secondsToBuildFinalists(const v1::Job& job) {
+  const int cores = std::max(job.machine().cores(), 1);
+  const int turns = (kMostFinalists + cores - 1) / cores;
+  return turns * secondsToBuild(job);
+}
+
+/// The leader is checked at many sizes. The user's build of it is there from the race, while the
+/// worker's Clang builds it again, with contraction on and off.
 double secondsToCheck(const v1::Job& job, double trialSeconds) {
-  constexpr double kSmallSizesSeconds = 0.3;
-  return kSmallSizesSeconds + 2 * trialSeconds + 2 * secondsToBuild(job, trialSeconds) +
-         originalSeconds(job) + 3 * fullSecondsOf(job.leader().measurement());
+  constexpr double kSmallSizesSeconds = 0.4;
+  return kSmallSizesSeconds + (hasCompiler(job) ? 0 : 2 * trialSeconds) + originalSeconds(job) +
+         3 * fullSecondsOf(job.leader().measurement());
+}
+
+double secondsToDuel(const v1::Job& job) {
+  return std::max(samplingSeconds(job),
+                  2 * (originalSeconds(job) + fullSecondsOf(job.leader().measurement())));
 }
 
 double secondsForFinals(const v1::Job& job, double trialSeconds) {
   if (!job.has_leader()) return 0;
-  const v1::Measurement& leader = job.leader().measurement();
-  const double race = std::max(samplingSeconds(job), 2 * kMostFinalists * leader.seconds());
-  const double duel =
-      std::max(samplingSeconds(job), 2 * (originalSeconds(job) + fullSecondsOf(leader)));
-  return kMostFinalists * secondsToBuild(job, trialSeconds) + race +
-         secondsToCheck(job, trialSeconds) + duel;
+  const double race =
+      std::max(samplingSeconds(job), 2 * kMostFinalists * job.leader().measurement().seconds());
+  return secondsToBuildFinalists(job) + race + secondsToCheck(job, trialSeconds) +
+         secondsToDuel(job);
+}
+
+bool hasTimeFor(const v1::Job& job, double seconds) {
+  return job.search_end() != v1::SEARCH_END_INTERRUPTED && seconds < secondsLeft(job);
 }
 
 }  // namespace
@@ -75,7 +93,19 @@ double spareSeconds(const v1::Job& job, v1::Task::Kind kind, double trialSeconds
                       : kind == v1::Task::KIND_RACE             ? samplingSeconds(job)
                                                                 : 3 * samplingSeconds(job);
   const double left = secondsLeft(job) - secondsToCheck(job, trialSeconds);
-  return std::clamp(kind == v1::Task::KIND_RACE ? left / 2 : left, kShortestSampling, most);
+  if (kind != v1::Task::KIND_RACE) return std::clamp(left, kShortestSampling, most);
+  // Finalists that are not built in this time are left out.
+  const double builds = secondsToBuildFinalists(job);
+  const double sampling = std::clamp((left - builds) / 2, kShortestSampling, most);
+  return sampling + std::clamp(left - sampling - secondsToDuel(job), 0.0, 2 * builds);
+}
+
+bool hasTimeForSecondRound(const v1::Job& job) {
+  return hasTimeFor(job, secondsForFinals(job, job.leader().compile_seconds()));
+}
+
+bool hasTimeToConfirmAnother(const v1::Job& job) {
+  return hasTimeFor(job, secondsToBuild(job) + secondsToCheck(job, 0) + secondsToDuel(job));
 }
 
 bool canRaceInFull(const v1::Job& job) {

@@ -21,6 +21,10 @@ double spareSeconds(const v1::Job& job, v1::Task::Kind kind, double trialSeconds
 /// Whether a race of the finalists at the full sizes would fit the time that is kept for it.
 bool canRaceInFull(const v1::Job& job);
 
+// Whether what is left of the budget holds that, and the user has not asked to stop.
+bool hasTimeForSecondRound(const v1::Job& job);
+bool hasTimeToConfirmAnother(const v1::Job& job);
+
 /// How long one compile, or one call of the kernel, may take.
 double timeLimit(const v1::Job& job, v1::Task::Kind kind);
 

@@ -40,7 +40,7 @@ std::map<v1::Objective, std::string> storedRecipes(db::Store& store, const v1::J
   std::map<v1::Objective, std::string> recipes;
   for (const v1::Objective objective : kObjectives) {
     if (const auto best = tunedBest(store, job, objective))
-      recipes[objective] = best->result().recipe();
+      recipes[objective] = winnerOf(store, *best).recipe();
   }
   return recipes;
 }

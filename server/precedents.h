@@ -7,7 +7,7 @@
 namespace tunectl::server {
 
 /// The stored best of its own key and machine class for each objective, where that is not the
-/// original.
+/// original. Each is its trial's recipe, to which the result may have added steps.
 std::map<v1::Objective, std::string> storedRecipes(db::Store& store, const v1::Job& job);
 
 /// Those as candidates, its own objective's first. A search that is there to be compared with the

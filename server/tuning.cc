@@ -7,9 +7,9 @@
 #include <climits>
 #include <ctime>
 
+#include "proto/build_command.h"
 #include "proto/records.h"
 #include "proto/refusal.h"
-#include "proto/user_compiler.h"
 #include "server/policy.h"
 #include "server/precedents.h"
 
@@ -33,9 +33,7 @@ Tuning::Tuning(db::Store& store, v1::Job job, bool confinesEngine)
       spec_(store.spec(job_.id())),
       trials_(store.allTrials(job_.id())),
       confinesEngine_(confinesEngine) {
-  if (job_.phase() == v1::PHASE_CONFIRM) {
-    finals_.emplace(job_, trials_, storedRecipes(store_, job_));
-  }
+  if (job_.phase() == v1::PHASE_CONFIRM) beginFinals();
 }
 
 Tuning::~Tuning() {
@@ -80,11 +78,7 @@ v1::Task Tuning::leasePreparation(const v1::Worker& worker) {
   }
   v1::Task task = newTask(v1::Task::KIND_PREPARE);
   task.set_objective(job_.options().objective());
-  if (allows(worker, job_.options().compiler())) {
-    *task.mutable_compiler() = job_.options().compiler();
-  } else {
-    warn("times are those of the worker's own Clang, since it does not allow the compiler from -p");
-  }
+  *task.mutable_compiler() = job_.options().compiler();
   if (!worker.unconfined().empty())
     warn(fmt::format("worker {} does not confine the code that it runs: {}", worker.node(),
                      worker.unconfined()));
@@ -240,6 +234,12 @@ void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
     case v1::Task::KIND_TRIAL: completeTrial(lease, result.ran()); break;
     default: completeFinal(lease, result);
   }
+  if (lease.task.kind() == v1::Task::KIND_PREPARE && !result.ran().why_untunable().empty()) {
+    compiler_ = result.ran().compiler();
+    beginFinals();
+    finals_->concede(result.ran().why_untunable());
+    return conclude();
+  }
   advance();
 }
 
@@ -259,8 +259,10 @@ const v1::Failure* Tuning::failureOn(const std::string& worker) const {
 
 void Tuning::completePreparation(const Lease& lease, const v1::TaskResult& result) {
   const double ownSeconds = result.ran().measurement().seconds();
+  if (!compiler_) compiler_ = result.ran().compiler();
+  const bool isComparable = job_.has_baseline() && compiler_ == result.ran().compiler();
   paces_[lease.worker] =
-      Pace(job_.has_baseline() && ownSeconds > 0 ? job_.baseline().seconds() / ownSeconds : 1);
+      Pace(isComparable && ownSeconds > 0 ? job_.baseline().seconds() / ownSeconds : 1);
   if (job_.phase() != v1::PHASE_BASELINE) return;
   job_.set_baseline_seconds(secondsSince(lease.since));
   *job_.mutable_baseline() = result.ran().measurement();
@@ -297,6 +299,7 @@ void Tuning::completeFinal(const Lease& lease, const v1::TaskResult& result) {
   } else {
     job_.set_failed_confirmations(job_.failed_confirmations() + 1);
     recordTrial(lease, ran, "on confirming: ");
+    finals_->recordFailure(lease.task.trial(), ran);
   }
 }
 
@@ -362,9 +365,24 @@ void Tuning::advance() {
     if (job_.search_end() == v1::SEARCH_END_UNSPECIFIED || measurements_ > 0) return;
     job_.set_phase(v1::PHASE_CONFIRM);
     save();
-    finals_.emplace(job_, trials_, storedRecipes(store_, job_));
+    beginFinals();
   }
   if (finals_ && finals_->areOver()) conclude();
+}
+
+void Tuning::beginFinals() {
+  finals_.emplace(job_, trials_, storedRecipes(store_, job_),
+                  compiler_.value_or(toString(job_.options().compiler())));
+}
+
+/// A result says nothing of another command's builds, and the latest command is the user's own.
+bool Tuning::displaces(const Finals::Answer& answer, const v1::Result& stored) const {
+  const v1::Result& result = answer.result;
+  if (result.compiler() != stored.compiler() && !job_.options().compiler().words().empty()) {
+    return !result.compiler().empty();
+  }
+  if (answer.wasStored) return result.recipe() != stored.recipe();
+  return answer.beatStored || improvesOn(result, stored);
 }
 
 void Tuning::conclude() {
@@ -381,8 +399,7 @@ void Tuning::conclude() {
     v1::Result& result = answer.result;
     const std::optional<v1::Job> stored =
         store_.best(job_.key(), job_.machine().machine_class(), result.objective());
-    const bool replaces =
-        !stored || answer.beatStored || (!answer.wasStored && improvesOn(result, stored->result()));
+    const bool replaces = !stored || displaces(answer, stored->result());
     if (!replaces && stored->id() == job_.id()) continue;
     result.set_best_job_id(replaces ? job_.id() : stored->id());
     if (isTuned(result)) code[result.objective()] = answer.code;

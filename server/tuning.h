@@ -78,6 +78,8 @@ class Tuning {
   void replaceProposer(const v1::Failure& failure);
   void endSearch(v1::SearchEnd end);
   void advance();
+  void beginFinals();
+  bool displaces(const Finals::Answer& answer, const v1::Result& stored) const;
   void conclude();
   void end(v1::JobState state);
   void warn(const std::string& warning);
@@ -90,6 +92,8 @@ class Tuning {
   TrialLog trials_;
   std::optional<Finals> finals_;  ///< Not stored: after a restart they are held again.
 
+  /// The user's, where it built the baseline. After a restart, that of the first worker to prepare.
+  std::optional<std::string> compiler_;
   std::map<std::string, Pace> paces_;  ///< By worker.
   /// Workers that other tasks than trials have cost, one after another, and when the last was lost.
   std::map<v1::Task::Kind, std::pair<int, Clock::time_point>> losses_;

@@ -119,6 +119,16 @@ WorkerPool::Claim WorkerPool::claimOf(const Tuning& tuning, const Slot& slot) co
           staff == 0 ? tuning.lastServed() : Clock::time_point()};
 }
 
+/// A worker without the job's compiler takes the job only where none of its class has it.
+bool WorkerPool::leavesToAnother(const v1::Worker& worker, const Tuning& tuning) const {
+  const v1::UserCompiler& compiler = tuning.job().options().compiler();
+  return !allows(worker, compiler) && std::ranges::any_of(slots_, [&](const auto& entry) {
+    const Slot& other = entry.second;
+    return other.obstacle.empty() && !other.worker.draining() && allows(other.worker, compiler) &&
+           canServe(other.worker, tuning);
+  });
+}
+
 /// Changing jobs costs a preparation. So during its turn, a worker does it only for a job that has
 /// nobody, and only if its own can spare it.
 Tuning* WorkerPool::preferredJob(const Slot& slot, const std::vector<Tuning*>& wanting) const {
@@ -133,7 +143,8 @@ Tuning* WorkerPool::preferredJob(const Slot& slot, const std::vector<Tuning*>& w
         staffOf(*other) == 0
             ? turnIsOver || !ownHasWork || isConfirming(*other) || staffOf(*own) > 1
             : turnIsOver && (own == nullptr || ownHasWork) && isWorthJoining(other->job());
-    if (!mayMove || !canServe(slot.worker, *other)) continue;
+    if (!mayMove || !canServe(slot.worker, *other) || leavesToAnother(slot.worker, *other))
+      continue;
     if (best == nullptr || claimOf(*other, slot) < claimOf(*best, slot)) best = other;
   }
   return ownHasWork && isConfirming(*own) ? own : best;

@@ -71,6 +71,7 @@ class WorkerPool {
   using Claim = std::tuple<bool, int, Clock::time_point, int, Clock::time_point>;
 
   Claim claimOf(const Tuning& tuning, const Slot& slot) const;
+  bool leavesToAnother(const v1::Worker& worker, const Tuning& tuning) const;
   Tuning* preferredJob(const Slot& slot, const std::vector<Tuning*>& wanting) const;
 
   std::map<int64_t, Slot> slots_;

@@ -62,9 +62,10 @@ v1::TaskResult Bench::perform(const v1::Task& task) {
 }
 
 v1::TaskResult Bench::prepare(const v1::Task& task) try {
-  requireAllowed(settings_.worker, task.compiler());
+  if (task.compiler().required()) requireAllowed(settings_.worker, task.compiler());
   spec_ = task.spec();
-  const bool hasCompiler = !task.compiler().words().empty();
+  const bool isAllowed = allows(settings_.worker, task.compiler());
+  const bool hasCompiler = isAllowed && !task.compiler().words().empty();
   start(runner_, RunnerConfinement{
                      .kernels = settings_.isConfined,
                      .whole = settings_.isConfined && !(hasCompiler && settings_.trustsCompilers),
@@ -76,9 +77,18 @@ v1::TaskResult Bench::prepare(const v1::Task& task) try {
   request.set_memory_limit_bytes(settings_.memoryLimitBytes);
   request.set_time_limit_seconds(task.time_limit_seconds());
   request.set_objective(task.objective());
-  *request.mutable_compiler() = task.compiler();
   if (task.has_earlier_baseline()) *request.mutable_earlier_baseline() = task.earlier_baseline();
   v1::TaskResult result;
+  if (isAllowed) {
+    *request.mutable_compiler() = task.compiler();
+  } else {
+    result.mutable_ran()->add_warnings(
+        "times and checks are those of the worker's own Clang, since " + settings_.worker.node() +
+        " lacks or does not allow the compiler");
+    if (lacksOpenMp(task.compiler(), spec_.source())) {
+      request.mutable_spec()->mutable_source()->add_flags("-fno-openmp");
+    }
+  }
   addRoofline(task, result);
   result.MergeFrom(run([&] { return runner_->prepare(request, watchdogSeconds(task)); }));
   return result;
@@ -152,7 +162,9 @@ v1::TaskResult Bench::measure(const v1::Task& task) {
     lowered = true;
     v1::TaskResult result = run(request);
     if (task.kind() != v1::Task::KIND_CONFIRM) return result;
-    *result.mutable_code() = lower(task.recipe()).code();
+    const v1::LowerReply confirmed = lower(task.recipe());
+    *result.mutable_code() = confirmed.code();
+    result.set_recipe(confirmed.recipe());
     const v1::Analysis analysis = analyze(task, v1::AnalyzeRequest::SCOPE_BEST_ORDER);
     if (analysis.has_best_order()) *result.mutable_order() = analysis.best_order();
     return result;

@@ -6,6 +6,10 @@
 
 #include <charconv>
 #include <cmath>
+#include <filesystem>
+#include <regex>
+#include <set>
+#include <sstream>
 
 #include "base/confinement.h"
 #include "base/daemon.h"
@@ -21,6 +25,24 @@
 namespace tunectl::worker {
 namespace {
 
+/// Those that the system has installed, by their names and by their paths.
+std::vector<std::string> systemCompilers() {
+  static const std::regex compiler(R"(cc|(gcc|clang)(-\d+)?)");
+  std::set<std::string> found;
+  std::istringstream searched(environmentVariable("PATH"));
+  for (std::string folder; std::getline(searched, folder, ':');) {
+    if (folder != "/usr/local/bin" && folder != "/usr/bin" && folder != "/bin") continue;
+    std::error_code missing;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+      const std::string name = entry.path().filename();
+      if (std::regex_match(name, compiler) && access(entry.path().c_str(), X_OK) == 0) {
+        found.insert({name, entry.path()});
+      }
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
 v1::Worker describeWorker(const WorkerOptions& options) {
   v1::Worker worker;
   worker.set_node(options.node.empty() ? hostName() : options.node);
@@ -32,7 +54,10 @@ v1::Worker describeWorker(const WorkerOptions& options) {
   worker.set_unconfined(obstacleToConfinement().value_or(""));
   *worker.mutable_checkup() = meter::checkUp();
   for (const std::string& rule : options.allowedCompilers) worker.add_allowed_compilers(rule);
-  if (options.isPrivate) worker.add_allowed_compilers("* *");
+  for (const std::string& rule :
+       options.isPrivate ? std::vector<std::string>{"* *"} : systemCompilers()) {
+    worker.add_allowed_compilers(rule);
+  }
   return worker;
 }
 

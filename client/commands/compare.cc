@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <span>
+#include <sstream>
 
 #include "client/commands.h"
 #include "client/contest.h"
+#include "client/goal.h"
 #include "client/kernel_file.h"
 #include "client/kernel_flags.h"
 #include "client/lookup.h"
@@ -23,6 +26,7 @@ struct Form {
   v1::KernelSpec spec;
   v1::SpliceRequest::Function function;
   std::optional<int64_t> jobId;
+  std::string tunedFor;  ///< The command that confirmed it, if one did.
 };
 
 std::vector<Form> storedForms(const Arguments& arguments, const KernelFile& file) {
@@ -32,7 +36,8 @@ std::vector<Form> storedForms(const Arguments& arguments, const KernelFile& file
   for (const v1::Job& job : found.jobs) {
     const auto kernel = std::ranges::find(file.kernels(), job.key().meaning(),
                                           [](const auto& each) { return each.meaning(); });
-    forms.push_back({kernel->spec(), found.functions[forms.size()], job.id()});
+    forms.push_back(
+        {kernel->spec(), found.functions[forms.size()], job.id(), job.result().compiler()});
     *forms.back().spec.mutable_sizes() = job.key().sizes();
   }
   return forms;
@@ -49,6 +54,16 @@ std::vector<Form> formsOfRecipes(const Arguments& arguments, KernelFile& file) {
   return forms;
 }
 
+/// For the shell: the command that `submit` would take.
+std::string usualCommand(const Arguments& arguments, const KernelFile& file) {
+  const v1::UserCompiler compiler = compilerOf(arguments, file.compiler());
+  std::string command;
+  for (const std::string& word : compiler.words()) {
+    command += (command.empty() ? "" : " ") + shellWord(word);
+  }
+  return command;
+}
+
 /// Takes forms of one function.
 Contest contestOf(const Arguments& arguments, KernelFile& file, std::span<const Form> forms) {
   const v1::KernelSpec& spec = forms.front().spec;
@@ -58,8 +73,22 @@ Contest contestOf(const Arguments& arguments, KernelFile& file, std::span<const 
                      .rounds = arguments.rounds};
   for (const Form& form : forms)
     contest.tunedTexts.push_back(form.function.has_code() ? file.splice({form.function}) : "");
-  if (contest.compilers.empty()) contest.compilers = {"cc -O3 -march=native"};
+  if (contest.compilers.empty()) contest.compilers = {usualCommand(arguments, file)};
   return contest;
+}
+
+/// But for spaces, and the flag that every build of a kernel with threads gets.
+std::vector<std::string> wordsIn(const std::string& command) {
+  std::istringstream in(command);
+  std::vector<std::string> words(std::istream_iterator<std::string>(in), {});
+  std::erase(words, "-fopenmp");
+  return words;
+}
+
+/// Under the command that a form was tuned for, other bits are a failure.
+void holdToItsCommand(const Form& form, Entrant& entrant) {
+  if (entrant.difference.empty() || wordsIn(entrant.compiler) != wordsIn(form.tunedFor)) return;
+  entrant = {entrant.compiler, v1::OUTCOME_INACCURATE, entrant.difference};
 }
 
 bool passed(const Entrant& entrant) { return entrant.outcome == v1::OUTCOME_OK; }
@@ -109,6 +138,7 @@ Json reportJson(const Form& form, const std::vector<Entrant>& entrants) {
     Json row = {{"cc", entrant.compiler}, {"outcome", nameOf(entrant.outcome)}};
     row.update(timesJson(entrant));
     row[passed(entrant) ? "check" : "error"] = entrant.verdict;
+    if (!entrant.difference.empty()) row["difference"] = entrant.difference;
     report["compilers"].push_back(row);
   }
   return report;
@@ -136,6 +166,8 @@ std::string reportText(const Form& form, std::vector<Entrant> entrants) {
 
 void printFailures(const std::vector<Entrant>& entrants) {
   for (const Entrant& entrant : entrants) {
+    if (!entrant.difference.empty())
+      printWarning(fmt::format("with {}, {}", entrant.compiler, entrant.difference));
     if (!passed(entrant))
       printLine(render({.cause = fmt::format("with {}, {}", entrant.compiler, entrant.verdict)}));
   }
@@ -155,8 +187,9 @@ Exit compare(const Arguments& arguments) {
   Json reports;
   while (reports.size() < forms.size()) {
     const auto rivals = std::span(forms).subspan(reports.size(), formsInContest);
-    for (const std::vector<Entrant>& entrants : hold(contestOf(arguments, file, rivals))) {
+    for (std::vector<Entrant>& entrants : hold(contestOf(arguments, file, rivals))) {
       const Form& form = forms[reports.size()];
+      for (Entrant& entrant : entrants) holdToItsCommand(form, entrant);
       printFailures(entrants);
       if (!std::ranges::all_of(entrants, passed)) exit = Exit::Failed;
       if (!arguments.json) printResult((reports.empty() ? "" : "\n") + reportText(form, entrants));

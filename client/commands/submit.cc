@@ -11,6 +11,7 @@
 #include "client/output.h"
 #include "meter/instruments.h"
 #include "meter/machine.h"
+#include "proto/build_command.h"
 #include "proto/records.h"
 #include "report/summary.h"
 #include "report/text.h"
@@ -33,6 +34,12 @@ v1::JobOptions optionsFor(const Arguments& arguments, const KernelFile& file, do
   options.set_objective(objectiveOf(arguments));
   options.set_strategy(strategyOf(arguments));
   *options.mutable_compiler() = compilerOf(arguments, file.compiler());
+  if (arguments.kernel.threads > 1 && lacksOpenMp(options.compiler(), file.source())) {
+    throw InputError(
+        fmt::format("--threads {}: '{}' builds this file without OpenMP, so it has one thread",
+                    arguments.kernel.threads, toString(options.compiler())),
+        "add -fopenmp to that command, or leave --threads out");
+  }
   return options;
 }
 

@@ -2,10 +2,20 @@
 
 #include <fmt/core.h>
 
+#include "compiler/frontend/read_in.h"
+
 namespace tunectl::frontend {
 namespace {
 
 using llvm::dyn_cast;
+
+/// The harness gives such a local its value, as it does a parameter.
+bool isReadIn(const clang::VarDecl& local) {
+  const clang::FunctionDecl* owner = ownerOf(local);
+  return owner != nullptr && llvm::any_of(readingsIn(*owner), [&](const Reading& reading) {
+           return reading.target == &local;
+         });
+}
 
 /// Variables can be defined by each other, so the work is bounded.
 class Estimator {
@@ -14,6 +24,9 @@ class Estimator {
 
   ir::Expr of(const clang::VarDecl& variable) {
     if (!variable.getType()->isIntegerType()) return nullptr;
+    if (variable.isLocalVarDecl() && isReadIn(variable)) {
+      return ir::variable(variable.getNameAsString());
+    }
     const clang::Expr* initial = variable.getAnyInitializer();
     if (variable.getType().isConstQualified() && initial) return of(*initial);
     if (!variable.isLocalVarDecl()) return ir::variable(variable.getNameAsString());

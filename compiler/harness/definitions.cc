@@ -38,6 +38,18 @@ std::optional<long double> apply(clang::BinaryOperatorKind op, long double a, lo
   }
 }
 
+/// What a loop reads until it meets some constant, as in `while ((c = getopt(...)) != -1)`.
+const clang::ValueDecl* sentinelOf(const clang::Expr& condition, const clang::ASTContext& context) {
+  const clang::Expr* tested = condition.IgnoreParenImpCasts();
+  while (const auto* binary = dyn_cast<clang::BinaryOperator>(tested)) {
+    if (!binary->isAssignmentOp() && !fold(*binary->getRHS(), context)) return nullptr;
+    if (binary->isAssignmentOp()) return declarationOf(*binary->getLHS());
+    if (!binary->isEqualityOp() && !frontend::readsIn(*binary)) return nullptr;
+    tested = binary->getLHS()->IgnoreParenImpCasts();
+  }
+  return declarationOf(*tested);
+}
+
 bool isFieldOfElement(const clang::Expr& expr) {
   const clang::Expr* base = expr.IgnoreParenImpCasts();
   while (const auto* member = dyn_cast<clang::MemberExpr>(base)) {
@@ -157,6 +169,20 @@ std::optional<long double> Definitions::constantOf(const clang::ValueDecl& decla
   return common;
 }
 
+std::optional<long double> Definitions::defaultOf(const clang::ValueDecl& declaration) const {
+  for (const clang::Expr* value : values_.lookup(&declaration)) {
+    if (value == nullptr) continue;
+    std::vector<const clang::Expr*> choices = {value};
+    if (const auto* choice = dyn_cast<clang::ConditionalOperator>(value->IgnoreParenCasts())) {
+      choices = {choice->getTrueExpr(), choice->getFalseExpr()};
+    }
+    for (const clang::Expr* choice : choices) {
+      if (const auto constant = fold(*choice, context_); constant > 0) return constant;
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<long double> Definitions::initialValueOf(const clang::VarDecl& global) const {
   const clang::Expr* value = global.getAnyInitializer();
   return value ? fold(*value, context_) : std::nullopt;
@@ -164,6 +190,12 @@ std::optional<long double> Definitions::initialValueOf(const clang::VarDecl& glo
 
 std::set<std::string> Definitions::inputsBehindLoops(const Usage& usage) const {
   std::vector<const clang::Expr*> expressions = usage.loopConditions;
+  std::set<const clang::ValueDecl*> readIn;
+  for (const frontend::Reading& reading : usage.readings) {
+    if (!usage.iterators.contains(reading.target)) readIn.insert(reading.target);
+  }
+  for (const clang::Expr* condition : usage.loopConditions)
+    readIn.erase(sentinelOf(*condition, context_));
   std::set<std::string> names;
   std::set<const clang::ValueDecl*> followed;
   while (!expressions.empty()) {
@@ -172,7 +204,9 @@ std::set<std::string> Definitions::inputsBehindLoops(const Usage& usage) const {
     if (expr == nullptr) continue;
     expr = expr->IgnoreParenImpCasts();
     const auto* variable = llvm::dyn_cast_or_null<clang::VarDecl>(declarationOf(*expr));
-    const bool isInput = !variable || llvm::is_contained(kernel_.parameters(), variable) ||
+    if (variable && frontend::isCommandLine(*variable)) continue;
+    const bool isInput = !variable || readIn.contains(variable) ||
+                         llvm::is_contained(kernel_.parameters(), variable) ||
                          (variable->hasGlobalStorage() && !usage.iterators.contains(variable));
     if (!isInput) {
       if (followed.insert(variable).second) {

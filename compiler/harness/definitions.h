@@ -22,6 +22,9 @@ class Definitions {
   /// The one constant that it is ever given, or for a pointer, that its target is.
   std::optional<long double> constantOf(const clang::ValueDecl& declaration) const;
 
+  /// For what is read in: the first positive constant that it may be given instead.
+  std::optional<long double> defaultOf(const clang::ValueDecl& declaration) const;
+
   /// The constant that a global starts with.
   std::optional<long double> initialValueOf(const clang::VarDecl& global) const;
 

@@ -8,6 +8,7 @@
 #include <deque>
 
 #include "compiler/frontend/diagnostics.h"
+#include "compiler/harness/insertions.h"
 #include "compiler/harness/usage.h"
 
 namespace tunectl::harness {
@@ -108,6 +109,7 @@ class Describer {
     const QualType result = kernel_.getReturnType();
     enqueue({Role::Result}, {result->isVoidType() ? context_.CharTy : result, {"the result"}});
     for (const clang::VarDecl* global : usage_.globals) addGlobal(*global);
+    for (const frontend::Reading& reading : usage_.readings) addGiven(*reading.target);
     for (; current_ < places_.size(); ++current_) describe(places_[current_]);
     return std::move(inputs_);
   }
@@ -156,6 +158,18 @@ class Describer {
                        sizeOf(global.getType()) <= kMostSwitches * sizeOf(element);
     added.alignment = context_.getDeclAlign(&global).getQuantity();
     enqueue(std::move(added), {global.getType(), {global.getNameAsString()}, &first});
+  }
+
+  /// All that are read in under one name share a value, which the harness keeps in a global.
+  void addGiven(const clang::ValueDecl& target) {
+    const std::string symbol = givenSymbol(target.getNameAsString());
+    if (!target.getType()->isRealType() ||
+        std::ranges::count(inputs_.buffers, symbol, &Buffer::symbol) > 0)
+      return;
+    Buffer added{Role::Global};
+    added.symbol = symbol;
+    added.definedElsewhere = true;
+    enqueue(std::move(added), {givenType(target), {target.getNameAsString()}, &target});
   }
 
   void describe(Place place) {

@@ -1,11 +1,14 @@
 #include "compiler/harness/harness.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/Frontend/ASTUnit.h>
 #include <fmt/format.h>
 
 #include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/source_text.h"
 #include "compiler/frontend/unit.h"
 #include "compiler/harness/describe.h"
+#include "compiler/harness/insertions.h"
 #include "compiler/harness/usage.h"
 #include "proto/kernel.pb.h"
 
@@ -50,11 +53,21 @@ std::string entry(const char* name, const clang::FunctionDecl& function,
       name, function.getNameAsString(), call);
 }
 
+/// The program has no arguments, but may look at some all the same.
+std::string commandLineFor(const clang::ParmVarDecl& parameter) {
+  constexpr size_t kWords = 32;
+  if (!parameter.getType()->isPointerType()) return "1";
+  return fmt::format("(void *)(char *[]){{{}, 0}}",
+                     fmt::join(std::vector<std::string>(kWords, R"((char[]){"1"})"), ", "));
+}
+
 std::string kernelEntry(const clang::FunctionDecl& kernel) {
   std::vector<std::string> arguments;
   for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
     arguments.push_back(
-        load(parameter->getType(), addressOf(arguments.size()), kernel.getASTContext()));
+        frontend::isCommandLine(*parameter)
+            ? commandLineFor(*parameter)
+            : load(parameter->getType(), addressOf(arguments.size()), kernel.getASTContext()));
   }
   return entry(kKernelEntry, kernel, arguments, addressOf(arguments.size()));
 }
@@ -212,6 +225,38 @@ Harness makeHarness(const frontend::Unit& unit, const v1::KernelSpec& spec) {
                                     .extents = {nullptr},
                                     .cells = {{Cell::Kind::Opaque}}});
   return harness;
+}
+
+std::vector<Insertion> insertionsFor(const frontend::Unit& unit, const ir::Kernel& kernel,
+                                     const v1::KernelSpec& spec) {
+  std::set<std::string> given;
+  for (const v1::Size& size : spec.sizes()) given.insert(size.name());
+  for (const v1::Setting& setting : spec.settings()) given.insert(setting.name());
+  Inserter inserter(unit.definition(spec.function()), kernel);
+  exposeResults(inserter);
+  supplyReadings(Usage({&inserter.function()}), given, inserter);
+  return inserter.insertions();
+}
+
+bool usesOpenMp(const frontend::Unit& unit, const std::string& function) {
+  const clang::SourceManager& sources = unit.ast().getSourceManager();
+  std::map<clang::FileID, frontend::SourceText> texts;
+  const auto isPragma = [](const frontend::Directive& directive) {
+    return !directive.words.empty() && directive.words[0] == "omp";
+  };
+  const auto isRoutine = [](const frontend::RawToken& token) {
+    return !token.skipped && token.text.starts_with("omp_");
+  };
+  return llvm::any_of(Usage({&unit.definition(function)}).functions, [&](const auto* used) {
+    const auto [file, begin] = sources.getDecomposedExpansionLoc(used->getBeginLoc());
+    const frontend::Span span = {begin,
+                                 sources.getDecomposedExpansionLoc(used->getEndLoc()).second};
+    const frontend::SourceText& text =
+        texts.try_emplace(file, unit.ast().getPreprocessor(), unit.preprocessing(), file)
+            .first->second;
+    return span.begin < span.end && (llvm::any_of(text.directivesIn(span), isPragma) ||
+                                     llvm::any_of(text.tokensIn(span), isRoutine));
+  });
 }
 
 }  // namespace tunectl::harness

@@ -233,6 +233,10 @@ class Settler {
     for (const clang::ParmVarDecl* parameter : function_.parameters()) {
       takeConstant(*parameter, definitions_.constantOf(*parameter), "a constant at its only call");
     }
+    for (const frontend::Reading& reading : usage_.readings) {
+      if (!needed_.contains(reading.target->getNameAsString())) continue;
+      takeConstant(*reading.target, definitions_.defaultOf(*reading.target), "its default");
+    }
     const std::string assigned = "the constant that the file gives it";
     for (const clang::FieldDecl* field : usage_.fields) {
       takeConstant(*field, definitions_.constantOf(*field), assigned);

@@ -75,6 +75,9 @@ Usage::Usage(const std::vector<const clang::FunctionDecl*>& roots) {
   for (size_t next = 0; next < pending.size(); ++next) {
     walk(pending[next], [&](const clang::Stmt& stmt) { note(stmt, pending); });
   }
+  for (const clang::FunctionDecl* function : functions) {
+    llvm::append_range(readings, frontend::readingsIn(*function));
+  }
 }
 
 void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pending) {

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/frontend/read_in.h"
+
 namespace tunectl::harness {
 
 /// Calls `visitor` on a statement and all that is inside it, parents first, without recursion.
@@ -29,6 +31,7 @@ struct Usage {
   llvm::SetVector<const clang::VarDecl*> globals;         ///< Static locals too.
   llvm::SetVector<const clang::FieldDecl*> fields;
   std::vector<const clang::Expr*> loopConditions;
+  std::vector<frontend::Reading> readings;
   llvm::SetVector<const clang::ValueDecl*> iterators;  ///< Those that a `for` starts by assigning.
   /// Arrays of which an `if` tests an element with a constant subscript, such as `debug[2]`.
   llvm::SetVector<const clang::ValueDecl*> testedArrays;

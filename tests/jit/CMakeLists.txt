@@ -2,6 +2,6 @@ tunectl_test(timing_test LABEL unit
   SOURCES machine_code_test.cc reduction_test.cc rotation_test.cc timing_test.cc
   LIBRARIES jit)
 tunectl_test(runner_test LABEL correctness
-  SOURCES inputs_test.cc runner_client.cc verification_test.cc
+  SOURCES inputs_test.cc runner_client.cc user_build_test.cc verification_test.cc
   LIBRARIES ir messages
   PROGRAMS tune-runner)

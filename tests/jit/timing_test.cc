@@ -25,7 +25,7 @@ int winsOf(double candidateSeconds, double originalSeconds) {
       spent += candidate.emplace_back(noisy(candidateSeconds));
       spent += original.emplace_back(noisy(originalSeconds));
     } while (wantsAnotherPair(candidate, original, spent, 0.6));
-    wins += winsBeyondNoise(candidate, original) ? 1 : 0;
+    wins += isProvenGain(candidate, original) ? 1 : 0;
   }
   return wins;
 }
@@ -37,6 +37,22 @@ TEST(Timing, NoiseIsNotAWinAndARealGainIs) {
     EXPECT_GE(winsOf(seconds, 3 * seconds), 995) << seconds;
   }
   EXPECT_GE(winsOf(0.01, 0.011), 900);
+}
+
+TEST(Timing, AGainWhoseIntervalHoldsOneIsMeasuredOnAndNotServed) {
+  std::vector<double> candidate(12, 0.8);
+  std::vector<double> original(12, 1);
+  candidate[0] = 4;
+  original[0] = 5;
+  ASSERT_TRUE(winsBeyondNoise(candidate, original));
+  ASSERT_LT(gainInterval(candidate, original).value_or(Interval{1, 1}).low, 1);
+  EXPECT_FALSE(isProvenGain(candidate, original));
+  EXPECT_FALSE(wantsAnotherPair(candidate, original, 5, 1)) << "its time is up";
+  while (wantsAnotherPair(candidate, original, 1, 1)) {
+    candidate.push_back(0.8);
+    original.push_back(1);
+  }
+  EXPECT_TRUE(isProvenGain(candidate, original));
 }
 
 TEST(Timing, OnlyCloseCandidatesAreRacedAtLength) {

@@ -78,6 +78,29 @@ exec gcc "$@")");
   EXPECT_THAT(faulty.errors, ContainsRegex("the tuned file leaves .* in c\\[0\\]\\[0\\]"));
 }
 
+TEST_F(Compare, OtherBitsFailOnlyWhereTheSameWerePromised) {
+  if (!__builtin_cpu_supports("fma")) GTEST_SKIP() << "nothing fuses here";
+  // With `fickle` there, this compiler rounds the tuned file's loops otherwise than the original's,
+  // unless it is told not to fuse.
+  scratch.write("uneven", R"(for word; do
+  case $word in */kernel.c) [ -e "${0%/*}/fickle" ] && grep -q TUNECTL_RAN "$word" && more=-mfma;; esac
+done
+exec gcc -O2 $more "$@")");
+  const std::string tunedFor = "sh " + scratch.path("uneven");
+  ASSERT_EQ(json({"submit", "matmul.c", "--trials", "1", "--cc", tunedFor})["tuned"], true);
+  scratch.write("fickle", "");
+  const ProgramResult result =
+      tunectl({"compare", "matmul.c", "--rounds", "1", "--json", "--cc", tunedFor, "--cc",
+               tunedFor + " -g", "--cc", tunedFor + " -ffp-contract=off"});
+  EXPECT_EQ(result.status.code, 1);
+  const Json rows = Json::parse(result.output)["compilers"];
+  EXPECT_EQ(rows[0]["outcome"], "inaccurate");
+  EXPECT_EQ(rows[1]["outcome"], "ok");
+  EXPECT_EQ(rows[1]["check"], "OTHER BITS");
+  EXPECT_THAT(rows[1]["difference"].get<std::string>(), HasSubstr("-ffp-contract=off"));
+  EXPECT_EQ(rows[2]["check"], "same bits");
+}
+
 TEST_F(Compare, ACompilerThatFailsDoesNotStopTheOthers) {
   const ProgramResult result = tunectl({"compare", "matmul.c", "--recipe", kRecipe, "--rounds", "1",
                                         "--cc", "gcc --no-such-flag", "--cc", "gcc", "--json"});
@@ -88,6 +111,114 @@ TEST_F(Compare, ACompilerThatFailsDoesNotStopTheOthers) {
   EXPECT_TRUE(rows[0]["best"].is_null());
   EXPECT_EQ(rows[1]["check"], "same bits");
 }
+
+/// Loops in a whole program, which reads its sizes in and keeps its results to itself.
+struct Program {
+  const char* name;
+  const char* text;
+  Words flags;
+  Json sizes;
+};
+
+std::ostream& operator<<(std::ostream& out, const Program& program) { return out << program.name; }
+
+const std::vector<Program> kPrograms = {
+    {"ArgumentsAndAFreedBlock",
+     R"(static void usage(const char *self) { fprintf(stderr, "%s N M\n", self); exit(2); }
+int main(int argc, char **argv) {
+  if (argc < 3) usage(argv[0]);
+  assert(argc == 3);
+  const int n = atoi(argv[1]);
+  char *end;
+  long m = strtol(argv[2], &end, 10);
+  if (*end != 0 || n < 1) return 1;
+  double *a = calloc(n * m + 1, sizeof *a);
+  for (int j = 0; j < m; j++)
+    for (int i = 0; i < n; i++) a[i * m + j] += i + j;
+  printf("%g in %ld\n", a[1], (long)clock());
+  free(a);
+  exit(0);
+})",
+     {"--size", "n=30", "--size", "m=20"},
+     {{"n", 30}, {"m", 20}}},
+    {"OptionsWithDefaultsAndAStackArray",
+     R"(int main(int argc, char *argv[]) {
+  int n = 40, option;
+  while ((option = getopt(argc, argv, "n:")) != -1) {
+    if (option == 'n') n = atoi(optarg);
+  }
+  int m = argc > optind ? atoi(argv[optind]) : 24;
+  double a[n + 2][m + 2];
+  for (int j = 0; j < m; j++)
+    for (int i = 0; i < n; i++) a[i][j] = i - j;
+  printf("%g\n", a[n / 2][m / 2]);
+})",
+     {},
+     {{"n", 40}, {"m", 24}}},
+    {"StandardInputAndASum",
+     R"(int main(void) {
+  int n;
+  long sum = 0;
+  int got = scanf("%d", &n);
+  if (got != 1) return 1;
+  for (int j = 0; j < n; j++)
+    for (int i = 0; i < n; i++) sum += i ^ j;
+  printf("%ld\n", sum);
+  return 0;
+})",
+     {"--size", "n=30"},
+     {{"n", 30}}},
+    {"AParserAndRows",
+     R"(struct options { int n; };
+static int parse(int argc, char **argv, struct options *options) {
+  if (argc != 2) return -1;
+  options->n = atoi(argv[1]);
+  return 0;
+}
+int main(int argc, char **argv) {
+  struct options options;
+  if (parse(argc, argv, &options) != 0) return 2;
+  const char *width = getenv("WIDTH");
+  if (!width) return 2;
+  int m = atoi(width);
+  float **a = malloc(options.n * sizeof *a);
+  for (int i = 0; i < options.n; i++) a[i] = calloc(m, sizeof **a);
+  if (argc == 2) {
+    for (int j = 0; j < m; j++)
+      for (int i = 0; i < options.n; i++) a[i][j] += i + j;
+  }
+  for (int i = 0; i < options.n; i++) free(a[i]);
+  free(a);
+})",
+     {"--size", "n=30", "--size", "m=20"},
+     {{"n", 30}, {"m", 20}}},
+};
+
+class Programs : public Site, public testing::WithParamInterface<Program> {};
+
+TEST_P(Programs, GetTheirSizesAndShowTheirResults) {
+  scratch.write("program.c", std::string("#include <assert.h>\n#include <stdio.h>\n#include "
+                                         "<stdlib.h>\n#include <time.h>\n#include <unistd.h>\n") +
+                                 GetParam().text);
+  // This compiler makes the tuned file skip its loops.
+  scratch.write("faulty", R"(for word; do
+  case $word in */kernel.c) sed -i '/TUNECTL_RAN(0);/s/$/ return 0;/' "$word";; esac
+done
+exec gcc "$@")");
+  Words words = {"compare",       "program.c", "--function", "main", "--recipe",
+                 "tile(S0: j=8)", "--cc",      "gcc -O2",    "--cc", "sh faulty",
+                 "--rounds",      "1",         "--json"};
+  words.insert(words.end(), GetParam().flags.begin(), GetParam().flags.end());
+  const ProgramResult result = tunectl(words);
+  ASSERT_EQ(result.status.code, 1) << result.errors;
+  const Json report = Json::parse(result.output);
+  EXPECT_EQ(report["sizes"], GetParam().sizes);
+  EXPECT_EQ(report["compilers"][0].value("check", ""), "same bits") << result.errors;
+  EXPECT_THAT(report["compilers"][1].value("error", ""), testing::HasSubstr("its own variables"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Main, Programs, testing::ValuesIn(kPrograms),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace tunectl

@@ -126,40 +126,63 @@ TEST_F(Objectives, TheUsersCompilerBuildsWhatIsTimed) {
     return words;
   };
   const auto server = startServer();
-  const auto worker = joinWorker({"--allow-cc", "gcc -O? -march=*"});
-  for (const char* forbidden : {"gcc -O2 -wrapper sh", "sh -O2", "./gcc -O2"}) {
+  const auto worker = joinWorker({"--allow-cc", "gcc --param=*"});
+  for (const char* forbidden :
+       {"gcc -O2 -wrapper sh", "sh -O2", "./gcc -O2", "cc -fplugin=x", "cc -Wl,-x", "cc -B."}) {
     const ProgramResult refused = tunectl(with(forbidden));
     EXPECT_EQ(refused.status.code, 2);
-    EXPECT_THAT(refused.errors, HasSubstr("it allows 'gcc -O? -march=*'"));
+    EXPECT_THAT(refused.errors, HasSubstr("it allows 'gcc --param=*'"));
   }
   const ProgramResult broken = tunectl(with("gcc -march=abacus"));
   EXPECT_EQ(broken.status.code, 2);
   EXPECT_THAT(broken.errors, HasSubstr("the original does not compile"));
 
   worker->signal(SIGSTOP);
-  Words detached = with("gcc -O2 -march=native");
+  Words detached = with("gcc -O2 --param=max-unroll-times=2");
   detached.emplace_back("--detach");
   const int id = json(detached)["job_id"];
   std::filesystem::remove_all(scratch.path("include"));  // A worker need not see the user's files.
   worker->signal(SIGCONT);
   const Json job = json({"watch", std::to_string(id)});
-  EXPECT_EQ(job["cc"], "gcc -O2 -march=native");
-  EXPECT_THAT(job["checks"].dump(), HasSubstr("built by your compiler: same bits"));
+  EXPECT_EQ(job["cc"], "gcc -O2 --param=max-unroll-times=2");
+  EXPECT_THAT(job["checks"].dump(), HasSubstr("as your compiler builds both"));
 }
 
 TEST_F(Objectives, TheCompilerComesFromTheBuildWhereItIsAllowed) {
   const Json entry = {{"directory", scratch.path()},
                       {"file", "matmul.c"},
-                      {"command", "ccache gcc -Wall -O2 -g -funroll-loops -o m.o -c matmul.c"}};
+                      {"command", "ccache gcc -Wall -O2 -g -fsplit-loops -o m.o -c matmul.c"}};
   scratch.write("build/compile_commands.json", Json::array({entry}).dump());
   const Words submit = {"submit", "matmul.c", "-p", "build", "--trials", "1"};
-  EXPECT_EQ(json(submit)["cc"], "gcc -O2 -funroll-loops");
+  EXPECT_EQ(json(submit)["cc"], "gcc -O2 -fsplit-loops");
+
+  const ProgramResult threaded = tunectl({"submit", "matmul.c", "-p", "build", "--threads", "2"});
+  EXPECT_EQ(threaded.status.code, 2);
+  EXPECT_THAT(threaded.errors, HasSubstr("builds this file without OpenMP"));
 
   const auto server = startServer();
   const auto worker = joinWorker();
   const Json job = json(submit);
   EXPECT_FALSE(job.contains("cc"));
+  EXPECT_EQ(job["cc_unavailable"], "gcc -O2 -fsplit-loops");
   EXPECT_THAT(job["warnings"].dump(), HasSubstr("does not allow the compiler"));
+  EXPECT_THAT(tunectl({"show", "1"}).output, HasSubstr("Clang, NOT 'gcc -O2 -fsplit-loops'"));
+
+  const auto capable = joinWorker({"--node", "other", "--allow-cc", "gcc -fsplit-loops"});
+  EXPECT_EQ(json(submit)["cc"], "gcc -O2 -fsplit-loops") << "though the other worker came first";
+}
+
+TEST_F(Objectives, ASharedWorkerBuildsWithTheSystemsCompilerByDefault) {
+  scratch.write("halve.c", R"(void halve(int n, double a[n][n]) {
+  for (int j = 0; j < n; j++)
+    for (int i = 0; i < n; i++) a[i][j] /= 2;
+})");
+  const auto server = startServer();
+  const auto worker = joinWorker();
+  const Json job = json({"submit", "halve.c", "--size", "n=1024", "--trials", "1"});
+  EXPECT_EQ(job["cc"], "cc -O3 -march=native") << job;
+  const Json own = json({"submit", "halve.c", "--size", "n=64", "--trials", "1", "--cc", ""});
+  EXPECT_FALSE(own.contains("cc") || own.contains("cc_unavailable"));
 }
 
 TEST_F(Objectives, ColdResultsAreStoredApart) {
@@ -171,9 +194,9 @@ TEST_F(Objectives, ColdResultsAreStoredApart) {
 TEST_F(Objectives, AJobWaitsForItsCapableWorkerToReturn) {
   const std::unique_ptr<Process> server = startServer();
   const std::unique_ptr<Process> strict = joinWorker();
-  std::unique_ptr<Process> lenient = joinWorker({"--allow-cc", "gcc -O2"});
+  std::unique_ptr<Process> lenient = joinWorker({"--allow-cc", "gcc -fsplit-loops"});
   for (int job = 0; job < 2; ++job)
-    json({"submit", "matmul.c", "--cc", "gcc -O2", "--budget", "1h", "--detach"});
+    json({"submit", "matmul.c", "--cc", "gcc -fsplit-loops", "--budget", "1h", "--detach"});
   lenient.reset();
   ASSERT_TRUE(awaitWorkers(1));
   for (const char* job : {"1", "2"}) {

@@ -2,7 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "server/trial_log.h"
+#include "proto/build_command.h"
+#include "server/finalists.h"
 
 namespace tunectl::server {
 namespace {
@@ -90,6 +91,33 @@ TEST(TrialLog, IsRebuiltFromStoredTrials) {
   EXPECT_EQ(first[1].score(), 0);
   EXPECT_TRUE(told(false).empty());
   EXPECT_EQ(told(true).size(), 3);
+}
+
+TEST(Budget, KeepsTimeForTheUsersCompilerToBuildTheFinalists) {
+  v1::Job job = searching(0.01, 1, 12);
+  job.mutable_leader()->set_compile_seconds(1);
+  EXPECT_EQ(searchShouldEnd(job, 0.5), std::nullopt);
+  *job.mutable_options()->mutable_compiler() = defaultCompiler();
+  EXPECT_EQ(searchShouldEnd(job, 0.5), v1::SEARCH_END_BUDGET);
+  job.mutable_machine()->set_cores(4);
+  EXPECT_EQ(searchShouldEnd(job, 0.5), std::nullopt);
+  EXPECT_LT(spareSeconds(job, v1::Task::KIND_RACE, 0.5), secondsLeft(job));
+}
+
+TEST(Finalists, ForAnotherCompilerAreOfUnlikeShapes) {
+  std::vector<v1::Trial> stored;
+  for (const char* recipe : {"tile(8)", "tile(9)", "tile(7)", "tile(6)", "tile(8); pack(a)",
+                             "tile(4); pack(b)", "permute(j)"}) {
+    v1::Trial& trial = stored.emplace_back();
+    trial.set_number(static_cast<int>(stored.size()));
+    trial.mutable_candidate()->set_recipe(recipe);
+    trial.set_outcome(v1::OUTCOME_OK);
+    trial.mutable_measurement()->set_seconds(1 + 0.1 * trial.number());
+  }
+  const TrialLog log(stored);
+  EXPECT_EQ(closestTo(v1::OBJECTIVE_TIME, log, {}, 4), (std::vector{1, 2}));
+  EXPECT_EQ(unlikeFinalists(log, {}, 4), (std::vector{1, 5, 7, 2}));
+  EXPECT_EQ(unlikeFinalists(log, {}, 2, {1, 5}), (std::vector{7, 2}));
 }
 
 TEST(Budget, IncludesWhatTheClientTakes) {

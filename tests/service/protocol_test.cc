@@ -75,6 +75,101 @@ TEST_F(Protocol, SubmittingAgainStartsFromTheStoredBestAndMustBeatItSideBySide) 
   EXPECT_THAT(tunectl({"show", "2"}).output, HasSubstr("job 1's result stays the best"));
 }
 
+TEST_F(Protocol, AResultWithMoreStepsThanItsTrialIsDefendedAndExported) {
+  ScriptedWorker worker({serverAddress()}, "a");
+  worker.addedSteps = "; threshold(S0, 7)";
+  const std::string stored = tuneTo(worker, 0.3)["best"]["recipe"];
+  const std::string tried = json({"export", "1"})["trials"][0]["recipe"];
+  EXPECT_EQ(stored, tried + worker.addedSteps);
+
+  submit(2);
+  worker.perform(kPrepare, 1);
+  EXPECT_EQ(worker.perform(kTrial, 0.9).recipe(), tried);
+  worker.holdFinal({{tried, 0.5}, {worker.perform(kTrial, 0.1).recipe(), 0.6}});
+  worker.perform(kConfirm, 0.2);
+  EXPECT_EQ(json({"show", "2"})["best_job_id"], 1);
+
+  scratch.write("results.json", tunectl({"export", "1", "--results"}).output);
+  for (const char* job : {"1", "2"}) json({"forget", job});
+  json({"import", "results.json"});
+  EXPECT_EQ(json({"best", "matmul.c", "--machine", "scripted"})["best"]["recipe"], stored);
+}
+
+TEST_F(Protocol, AStoredBestThatLosesUnderAnotherCommandIsNoLongerServed) {
+  ScriptedWorker worker({serverAddress()}, "a");
+  worker.compiler = "clang -O3";
+  EXPECT_EQ(tuneTo(worker, 0.3)["tuned"], true);
+  worker.compiler = "";
+  EXPECT_EQ(tuneTo(worker, 0.1)["best_job_id"], 1) << "a worker that lacks the compiler";
+  worker.compiler = "gcc -O3";
+  EXPECT_EQ(tuneTo(worker, 2)["best_job_id"], 3);
+  EXPECT_EQ(tunectl({"best", "matmul.c", "--machine", "scripted"}).output, kMatmul);
+}
+
+TEST_F(Protocol, RoundingThatCannotBeMatchedIsTheReasonAndNoBug) {
+  ScriptedWorker worker({serverAddress()}, "a");
+  submit(1);
+  worker.perform(kPrepare, 1);
+  worker.perform(kTrial, 0.1);
+  worker.perform(kConfirm, 0, v1::OUTCOME_INACCURATE);
+  const Json job = json({"show", "1"});
+  EXPECT_EQ(job["tuned"], false);
+  EXPECT_EQ(job["why_original"], "as your compiler builds both, as scripted");
+  EXPECT_THAT(job["warnings"], testing::IsEmpty());
+}
+
+TEST_F(Protocol, AKernelThatCannotBeTunedEndsOnPreparing) {
+  ScriptedWorker worker({serverAddress()}, "a");
+  submit(5);
+  v1::RunReply ran;
+  ran.mutable_measurement()->set_seconds(1);
+  ran.set_why_untunable("as scripted");
+  worker.report(worker.take(kPrepare), ran);
+  const Json job = json({"show", "1"});
+  EXPECT_EQ(job["state"], "done");
+  EXPECT_EQ(job["trials"], 0);
+  EXPECT_EQ(job["why_original"], "as scripted");
+  EXPECT_EQ(tunectl({"best", "matmul.c", "--machine", "scripted"}).output, kMatmul);
+}
+
+TEST_F(Protocol, FinalistsThatLoseUnderTheUsersCompilerGiveWayToOthers) {
+  ScriptedWorker worker({serverAddress()}, "a");
+  worker.compiler = "gcc -O3";
+  submit(2);
+  worker.perform(kPrepare, 1);
+  const std::string leader = worker.perform(kTrial, 0.1).recipe();
+  const std::string behind = worker.perform(kTrial, 0.5).recipe();
+  v1::RunReply lost;
+  lost.set_outcome(v1::OUTCOME_OK);
+  lost.mutable_measurement()->set_seconds(2);
+  lost.mutable_baseline()->set_seconds(1);
+  lost.add_verdicts()->set_high(0.6);
+  worker.report(worker.take(kConfirm), lost);
+  worker.holdFinal({{leader, 2}, {behind, 0.5}});
+  worker.perform(kConfirm, 0.5);
+  EXPECT_EQ(json({"show", "1"})["best"]["recipe"], behind);
+}
+
+TEST_F(Protocol, AnUndecidedGainIsMeasuredOnceMoreAndForLonger) {
+  ScriptedWorker worker({serverAddress()}, "a");
+  submit(1);
+  worker.perform(kPrepare, 1);
+  worker.perform(kTrial, 0.8);
+  v1::RunReply undecided;
+  undecided.set_outcome(v1::OUTCOME_OK);
+  undecided.mutable_baseline()->set_seconds(1);
+  undecided.add_verdicts()->set_low(0.82);
+  undecided.mutable_verdicts(0)->set_high(1.91);
+  const v1::Task first = worker.take(kConfirm);
+  worker.report(first, undecided);
+  const v1::Task second = worker.take(kConfirm);
+  EXPECT_GT(second.spare_seconds(), first.spare_seconds());
+  worker.report(second, undecided);
+  const Json job = json({"show", "1"});
+  EXPECT_EQ(job["tuned"], false);
+  EXPECT_THAT(job["why_original"].get<std::string>(), HasSubstr("0.82 to 1.91"));
+}
+
 TEST_F(Protocol, AResultFromAnotherMachineSeedsTheSearch) {
   ScriptedWorker worker({serverAddress()}, "a");
   submit(8);

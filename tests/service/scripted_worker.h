@@ -83,8 +83,12 @@ class ScriptedWorker {
     v1::TaskResult result;
     result.set_lease(task.lease());
     *result.mutable_ran() = ran;
+    result.mutable_ran()->set_compiler(compiler);
     result.set_prepared(true);
-    if (task.kind() == v1::Task::KIND_CONFIRM) *result.mutable_code() = codeOf(task.recipe());
+    if (task.kind() == v1::Task::KIND_CONFIRM) {
+      result.set_recipe(task.recipe() + addedSteps);
+      *result.mutable_code() = codeOf(result.recipe());
+    }
     send(result);
   }
 
@@ -101,6 +105,9 @@ class ScriptedWorker {
     report(task, seconds, outcome);
     return task;
   }
+
+  std::string compiler;    ///< That it claims to build with.
+  std::string addedSteps;  ///< To each recipe that it confirms.
 
  private:
   void send(const v1::TaskResult& result) {

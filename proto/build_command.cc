@@ -1,0 +1,55 @@
+#include "proto/build_command.h"
+
+#include <fmt/format.h>
+
+#include <regex>
+
+namespace tunectl {
+
+v1::UserCompiler defaultCompiler() {
+  v1::UserCompiler compiler;
+  for (const char* word : {"cc", "-O3", "-march=native"}) compiler.add_words(word);
+  return compiler;
+}
+
+bool isDefault(const v1::UserCompiler& compiler) {
+  return !compiler.required() && toString(compiler) == toString(defaultCompiler());
+}
+
+std::string toString(const v1::UserCompiler& compiler) {
+  return fmt::to_string(fmt::join(compiler.words(), " "));
+}
+
+bool lacksOpenMp(const v1::UserCompiler& compiler, const v1::Source& source) {
+  bool lacks = !compiler.words().empty() && !isDefault(compiler);
+  for (const auto* words : {&compiler.words(), &source.flags()}) {
+    for (const std::string& word : *words) {
+      if (word == "-fopenmp" || word.starts_with("-fopenmp=")) lacks = false;
+      if (word == "-fno-openmp") lacks = true;
+    }
+  }
+  return lacks;
+}
+
+bool isPlainFlag(const std::string& flag) {
+  constexpr size_t kLongest = 100;  // Matching takes stack in proportion.
+  static const std::regex plain(
+      R"(-O([0-3sgz]|fast)?|-g[0-3]?|-w|-W[a-z][-\w=]*|-std=\w+|-ansi|-pedantic|-pipe|-pthread|)"
+      R"(-m(arch|tune|cpu|fpmath|prefer-vector-width)=[-\w.+]+|)"
+      R"(-m(no-)?(64|avx[-\w.]*|s?sse[\d.a]*|fma4?|f16c|bmi2?|popcnt|lzcnt|)"
+      R"(omit-leaf-frame-pointer)|)"
+      R"(-f(fp-contract|fp-model|excess-precision|vect-cost-model|cf-protection)=[-\w]+|)"
+      R"(-fopenmp=lib(g|i)?omp5?|-fpack-struct=\d+|)"
+      R"(-f(no-)?(fast-math|unsafe-math-optimizations|associative-math|reciprocal-math|)"
+      R"(finite-math-only|math-errno|trapping-math|signed-zeros|rounding-math|signaling-nans|)"
+      R"(cx-limited-range|cx-fortran-rules|single-precision-constant|float-store|)"
+      R"(unroll-loops|unroll-all-loops|peel-loops|inline|inline-functions|builtin(-\w+)?|)"
+      R"((tree-)?(loop-|slp-)?vectorize|omit-frame-pointer|strict-aliasing|strict-overflow|wrapv|)"
+      R"(trapv|(un)?signed-char|short-enums|pack-struct|ms-extensions|gnu89-inline|common|)"
+      R"(pic|PIC|pie|PIE|plt|semantic-interposition|function-sections|data-sections|exceptions|)"
+      R"((asynchronous-)?unwind-tables|stack-protector(-strong|-all)?|stack-clash-protection|)"
+      R"(cf-protection|openmp|openmp-simd))");
+  return flag.size() <= kLongest && std::regex_match(flag, plain);
+}
+
+}  // namespace tunectl
