@@ -10,8 +10,8 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/manual.h"
+#include "base/user_folders.h"
 #include "client/output.h"
-#include "client/user_folders.h"
 
 namespace tunectl::client {
 namespace {

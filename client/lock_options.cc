@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <ranges>
+#include <regex>
+
 #include "client/goal.h"
 #include "proto/objective.h"
 #include "proto/records.h"
@@ -31,13 +35,42 @@ std::string withPathMoved(const std::string& init, const Move& move) {
   return colon == std::string::npos ? init : move(init.substr(0, colon)) + init.substr(colon);
 }
 
+/// It will be run, and may come from anyone who can write to a lock or a server. So it is a
+/// compiler's name, to be found in PATH.
+std::string compilerName(const std::string& program) {
+  static const std::regex compiler(R"([-\w.]{0,60}(cc|clang|icx|nvc)(-[\d.]{1,9})?)");
+  const std::string name = fs::path(program).filename();
+  return std::regex_match(name, compiler) ? name : "cc";
+}
+
+/// The source's flags. Where it may use the compiler's macros, nearly all of which start `__`, the
+/// compiler and the flags that decide them come first.
+Flags flagsOf(const v1::Source& source, const std::vector<std::string>& compiler,
+              const Move& move) {
+  const auto mayUseMacros = [](const v1::SourceFile& file) {
+    return file.text().find("__") != std::string::npos;
+  };
+  Flags flags;
+  if (!compiler.empty() &&
+      (mayUseMacros(source.main()) || std::ranges::any_of(source.headers(), mayUseMacros))) {
+    flags.Add(compilerName(compiler.front()));
+    for (const std::string& flag : compiler | std::views::drop(1)) {
+      const bool isOfCode = flag.starts_with("-O") || flag.starts_with("-f") ||
+                            (flag.starts_with("-m") && flag != "-mllvm");
+      if (isOfCode && std::ranges::count(source.flags(), flag) == 0) flags.Add(std::string(flag));
+    }
+  }
+  flags.MergeFrom(withPathsMoved(source.flags(), move));
+  return flags;
+}
+
 }  // namespace
 
 v1::Lock::Options optionsOf(const LockFile& lock, const Arguments& arguments,
-                            const v1::Source& source) {
+                            const KernelFile& file) {
   const Move move = [&](const std::string& path) { return lock.entryPath(path); };
   v1::Lock::Options options;
-  *options.mutable_flag() = withPathsMoved(source.flags(), move);
+  *options.mutable_flag() = flagsOf(file.source(), file.compiler(), move);
   options.mutable_size()->Add(arguments.kernel.sizes.begin(), arguments.kernel.sizes.end());
   options.mutable_set()->Add(arguments.kernel.settings.begin(), arguments.kernel.settings.end());
   options.set_init(withPathMoved(arguments.kernel.init, move));
@@ -63,8 +96,12 @@ Arguments argumentsFor(const LockFile& lock, const v1::Lock::Entry& entry,
                       .floatingPoint = nameOf(entry.key().floating_point()),
                       .cold = entry.key().cold(),
                       .space = entry.key().keeps_to_xfor() ? "xfor" : "all"};
-  for (const std::string& flag : withPathsMoved(options.flag(), move))
-    arguments.kernel.command.push_back(flag);
+  std::vector<std::string>& command = arguments.kernel.command;
+  for (const std::string& flag : withPathsMoved(options.flag(), move)) command.push_back(flag);
+  if (command.size() > 1 && !command[1].starts_with('-')) {
+    command.erase(command.begin());
+    command.front() = compilerName(command.front());
+  }
   return arguments;
 }
 
@@ -76,7 +113,8 @@ Arguments argumentsFor(const LockFile& lock, const v1::KernelSpec& spec, const v
   v1::Lock::Entry entry = entryOf(job, {});
   entry.set_file(move(spec.source().main().path()));
   v1::Lock::Options& options = *entry.mutable_options();
-  *options.mutable_flag() = withPathsMoved(spec.source().flags(), move);
+  const auto& compiler = job.options().compiler().words();
+  *options.mutable_flag() = flagsOf(spec.source(), {compiler.begin(), compiler.end()}, move);
   for (const v1::Size& size : spec.sizes()) {
     if (size.origin().starts_with("--"))
       options.add_size(fmt::format("{}={}", size.name(), size.value()));

@@ -1,13 +1,14 @@
 #pragma once
 
+#include "client/kernel_file.h"
 #include "client/lock_file.h"
 
 /// Between a command line and the options of a lock's entry, whose paths are relative to the lock.
 namespace tunectl::client {
 
-/// `source` is the file as it was read with these arguments.
+/// `file` was read with these arguments.
 v1::Lock::Options optionsOf(const LockFile& lock, const Arguments& arguments,
-                            const v1::Source& source);
+                            const KernelFile& file);
 
 /// What asks for an entry's result again. The rest is as in `common`.
 Arguments argumentsFor(const LockFile& lock, const v1::Lock::Entry& entry, const Arguments& common);

@@ -14,7 +14,7 @@
 #include "base/files.h"
 #include "base/host.h"
 #include "base/process.h"
-#include "client/user_folders.h"
+#include "base/user_folders.h"
 
 namespace tunectl::client {
 namespace {

@@ -73,7 +73,7 @@ void add(LockFile& lock, const Arguments& arguments, KernelFile& file, Connectio
   for (size_t k = 0; k < found.jobs.size(); ++k) {
     Entry entry = entryOf(found.jobs[k], found.functions[k]);
     entry.set_file(lock.entryPath(arguments.file));
-    *entry.mutable_options() = optionsOf(lock, arguments, file.source());
+    *entry.mutable_options() = optionsOf(lock, arguments, file);
     // Several forms, or the nearest, are each found again by their own sizes.
     if (arguments.dispatch || arguments.nearest) {
       entry.mutable_options()->clear_size();

@@ -84,7 +84,8 @@ TEST_F(Confinement, NorCanItsAssembler) {
 }
 
 TEST_F(Confinement, NorCanAnAllowedCompiler) {
-  const std::string onlyForGcc = "#ifndef __clang__\n#include \"" + marker + "\"\n#endif";
+  const std::string onlyForGcc =
+      "#if !__has_builtin(__builtin_assume)\n#include \"" + marker + "\"\n#endif";
   EXPECT_THAT(failureOf(kernelThat("", onlyForGcc), {"--cc", "gcc -O2"}),
               HasSubstr("Permission denied"));
   EXPECT_EQ(json({"submit", "matmul.c", "--trials", "1", "--cc", "gcc -O2"})["cc"], "gcc -O2");

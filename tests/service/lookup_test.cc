@@ -58,6 +58,38 @@ TEST_F(Lookup, ACachedReadingNeverOutlivesTheMeaning) {
   EXPECT_EQ(best(flags).output, tuned);
 }
 
+TEST_F(Lookup, AResultServesTheBuildsThatMeanTheSame) {
+  scratch.write("matmul.c", replaced(kMatmul, "c[i][j] += a",
+                                     "c[i][j] +=\n#ifdef __OPTIMIZE_SIZE__\n2 *\n#endif\na"));
+  const auto serves = [&](const std::string& command) {
+    return best({"--cc", command}).status.succeeded();
+  };
+  tune("scripted");
+  EXPECT_TRUE(serves("gcc -O2"));
+  EXPECT_TRUE(serves("clang-19 -O3 -ffast-math -fno-fast-math"));
+  for (const char* other : {"gcc -Os", "gcc -Ofast", "gcc -O2 -Wp,-Ddouble=float"})
+    EXPECT_FALSE(serves(other)) << other;
+  EXPECT_THAT(best({"--cc", "gcc -Os"}).errors, HasSubstr("submit matmul.c --cc 'gcc -Os'"));
+}
+
+TEST_F(Lookup, ALockRemembersWhoseMacrosAFileWasReadWith) {
+  scratch.write("matmul.c", replaced(kMatmul, "c[i][j] += a",
+                                     "c[i][j] +=\n#ifdef __OPTIMIZE_SIZE__\n2 *\n#endif\na"));
+  scratch.write("flags.txt", "gcc\n-Os\n-fwrapv\n");
+  tune("scripted", {"-p", "flags.txt"});
+  json({"lock", "matmul.c", "-p", "flags.txt", "--machine", "scripted"});
+  const std::string lock = readFile(scratch.path("tunectl.lock"));
+  json({"lock", "--frozen"});
+  json({"lock", "--machine", "scripted"});
+  EXPECT_EQ(readFile(scratch.path("tunectl.lock")), lock);
+  EXPECT_TRUE(best({"--frozen", "--cc", "clang-19 -Os -fno-strict-overflow"}).status.succeeded());
+  EXPECT_EQ(best({"--frozen", "--cc", "gcc -O2 -fwrapv"}).status.code, 3);
+
+  std::filesystem::remove(scratch.path("tunectl.lock"));
+  json({"lock", "--machine", "scripted"});
+  EXPECT_THAT(readFile(scratch.path("tunectl.lock")), HasSubstr("flag: \"-Os\""));
+}
+
 TEST_F(Lookup, ANearMatchIsServedOnlyWhenAskedForAndIsNamed) {
   tune("scripted", {"--size", "n=100"});
   tune("scripted", {"--size", "n=1000"});
