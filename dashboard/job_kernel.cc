@@ -61,6 +61,7 @@ std::string JobKernel::splice(const v1::TunedCode* code, const std::string& reci
   if (code != nullptr) *function.mutable_code() = *code;
   function.set_recipe(recipe);
   function.set_command(command);
+  *function.mutable_machine() = job_.machine();
   request.set_as_excerpt(extent_ == Extent::Function);
   return engine_.splice(request);
 }

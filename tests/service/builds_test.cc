@@ -120,6 +120,7 @@ printf '#!/bin/sh\nsleep 1; cp "$1" "$2"\n' >generate; chmod +x generate)");
 project(sample C)
 find_package(Tunectl REQUIRED)
 add_compile_definitions(REAL=double)
+add_compile_options(-O2)
 include_directories(${CMAKE_BINARY_DIR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 set(src ${CMAKE_SOURCE_DIR}/src)
@@ -227,10 +228,11 @@ printf '#include "where.h"\nconst char *where(int n) { return n ? header() : __F
 echo -fdebug-prefix-map=src=quoted >maps.rsp; )" +
       kTune + "; tunectl lock");
   const auto namesFrom = [&](const std::string& command) {
-    return run(
-        "rm -f p.*; " + command + " -g -DREAL=double -c -o p.o; readelf -wil p.o | cat - p.* | " +
-        "grep -aoE '[[:alnum:]/_. -]*(product.c|where.h|/root|src|mapped|quoted)[[:alnum:]/_.]*' | "
-        "sed 's/^ *//' | sort -u");
+    return run("rm -f p.*; " + command +
+               " -O1 -g -DREAL=double -c -o p.o; readelf -wil p.o | cat - p.* | " +
+               "grep -aoE '[[:alnum:]/_. "
+               "-]*(product[.]c|where[.]h|/root|src|mapped|quoted)[[:alnum:]/_.]*' | "
+               "sed 's/^ *//' | sort -u");
   };
   for (const std::string compiler : {"gcc ", "clang-19 "}) {
     for (const std::string flags :
@@ -240,9 +242,10 @@ echo -fdebug-prefix-map=src=quoted >maps.rsp; )" +
           "-ffile-prefix-map=src/product.c=mapped.c src/product.c", "@maps.rsp src/product.c",
           "--coverage src/product.c",
           R"(--coverage -ffile-prefix-map="$PWD"=mapped "$PWD/src/product.c")"}) {
-      EXPECT_EQ(namesFrom("tunectl cc " + compiler + flags + " -DTUNECTL_TRACE"),
-                namesFrom(compiler + flags))
+      const std::string expected = namesFrom(compiler + flags);
+      EXPECT_EQ(namesFrom("tunectl cc " + compiler + flags + " -DTUNECTL_TRACE"), expected)
           << compiler << flags;
+      EXPECT_THAT(run("cat p.o"), HasSubstr("tunectl: "));
     }
   }
 }
@@ -291,7 +294,7 @@ TEST_F(Builds, TheLauncherLeavesNoTraceButTheSpeed) {
 
   EXPECT_EQ(countIn(run("tunectl cc gcc -DREAL=float -c src/product.c"), "using the original"), 1);
   const std::string strict =
-      run("tunectl cc gcc -DREAL=double -DTUNECTL_NEST_BEGIN=@ -c src/product.c");
+      run("tunectl cc gcc -O2 -DREAL=double -DTUNECTL_NEST_BEGIN=@ -c src/product.c");
   EXPECT_EQ(countIn(strict, "using the original"), 1) << "only the tuned form fails to compile";
   EXPECT_EQ(attempt("tunectl cc sh -c 'exit 7'").status.code, 7);
 }
@@ -308,7 +311,8 @@ __attribute__((constructor)) static void say(void) { int unused; printf("%d %d %
 #endif
 END
 )" + kTune);
-  const std::string build = "gcc -DREAL=double -DTUNECTL_TRACE -Iother src/main.c src/product.c ";
+  const std::string build =
+      "gcc -O2 -DREAL=double -DTUNECTL_TRACE -Iother src/main.c src/product.c ";
   const std::string messages = run(build + "-Wall -MD");
   const std::string depends = run("cat a-product.d");
   EXPECT_THAT(messages, HasSubstr("unused"));

@@ -24,9 +24,9 @@ int main(void) {
   }
 })";
 
-/// The comment that says whether `submit` or `apply` gave the code.
-std::string withoutCommand(const std::string& text) {
-  return std::regex_replace(text, std::regex(R"(/\* command: [^\n]*)"), "");
+/// Without the comments that say how the code was asked for.
+std::string codeIn(const std::string& text) {
+  return std::regex_replace(text, std::regex(R"(/\* (command|recipe): [^\n]*)"), "");
 }
 
 std::vector<std::string> releases() {
@@ -54,10 +54,15 @@ class Released : public Site, public testing::WithParamInterface<std::string> {
       EXPECT_EQ(change["op"], "add") << name << ": " << change;
   }
 
-  /// Today's C for the recipe that job 2 found.
+  std::string instructionSet() const {
+    return Json::parse(answer("export-2.json"))["machine"]["isa"];
+  }
+
+  /// Today's C for the recipe that job 2 found, and for its machine.
   std::string remade() const {
     const std::string recipe = Json::parse(answer("export-2.json"))["best"]["recipe"];
-    return withoutCommand(json({"apply", "kernel.c", "--recipe", recipe})["code"]);
+    return codeIn(json(
+        {"apply", "kernel.c", "--recipe", recipe + "; target(" + instructionSet() + ")"})["code"]);
   }
 
   void expectRunsTuned(const std::string& build) const {
@@ -65,7 +70,11 @@ class Released : public Site, public testing::WithParamInterface<std::string> {
     const ProgramResult result =
         finish(*startProgram({"sh", "-c", build + " -O2 -DTUNECTL_TRACE main.c && ./a.out"}));
     EXPECT_TRUE(result.status.succeeded()) << build << result.errors;
-    EXPECT_EQ(result.errors, "tunectl: tuned\n") << build;
+    const bool hasSet =
+        json({"candidates", "kernel.c", "--top", "1"})["machine_class"].get<std::string>().find(
+            instructionSet()) != std::string::npos;
+    EXPECT_THAT(result.errors, testing::StartsWith(hasSet ? "tunectl: tuned\n" : "tunectl: "))
+        << build;
   }
 
   void edit(const std::string& name, const std::string& from, const std::string& to) const {
@@ -87,20 +96,25 @@ TEST_P(Released, TheDatabaseOpensWhole) {
     expectAnswer({"export", job}, "export-" + job + ".json");
   expectAnswer({"tokens"}, "tokens.json");
   const std::string tuned = tunectl({"best", "2"}).output;
-  EXPECT_EQ(withoutCommand(tuned), remade());
+  EXPECT_EQ(codeIn(tuned), remade());
   expectRunsTuned("gcc " + scratch.write("tuned.c", tuned));
 
   const std::string machine = json({"show", "2"})["machine"]["class"];
   EXPECT_EQ(tunectl({"best", "kernel.c", "--size", "n=256", "--machine", machine}).output, tuned);
   EXPECT_EQ(tunectl({"best", "kernel.c", "--size", "n=128", "--machine", machine}).status.code, 3)
       << "it was withdrawn";
+  scratch.write("results.json", tunectl({"export", "2", "--results"}).output);
   const Json analysis = json({"analyze", "kernel.c", "--size", "n=256", "--machine", machine});
   EXPECT_GT(analysis["roofline"]["roof"]["double"]["steps_per_second"], 0);
+
+  environment["TUNECTL_SERVER"] = "";
+  json({"import", "results.json"});
+  EXPECT_EQ(codeIn(tunectl({"best", "1"}).output), remade());
 }
 
 TEST_P(Released, TheLockServesItsRecipesWithTodaysC) {
   edit("tunectl.lock", "helpers: \"#endif\"", "helpers: \"#error this C is not to be used\"");
-  EXPECT_EQ(withoutCommand(tunectl(frozen).output), remade());
+  EXPECT_EQ(codeIn(tunectl(frozen).output), remade());
   EXPECT_EQ(json(frozen)["best"]["seconds"],
             Json::parse(answer("export-2.json"))["best"]["seconds"]);
 
@@ -148,7 +162,7 @@ TEST_P(Released, ItsTunedFilesAreReplacedButNotASourceThatHoldsTuning) {
   scratch.write("all.c", answer("dispatch.txt"));
   for (const char* output : {"out/kernel.c", "all.c"}) {
     json({"best", "kernel.c", "--frozen", "--size", "n=256", "-o", output});
-    EXPECT_EQ(withoutCommand(readFile(scratch.path(output))), remade());
+    EXPECT_EQ(codeIn(readFile(scratch.path(output))), remade());
   }
 
   fs::remove(scratch.path("tunectl.lock"));
