@@ -64,6 +64,18 @@ bool takesAddress(const clang::Stmt* stmt, const clang::VarDecl& variable) {
       stmt->children(), [&](const clang::Stmt* child) { return takesAddress(child, variable); });
 }
 
+/// Of the constructs that may lie around the site.
+std::vector<std::pair<const Directive*, Clause>> clausesAround(Program& program, const Site& site) {
+  std::vector<std::pair<const Directive*, Clause>> clauses;
+  if (site.constructBegin == 0) return clauses;
+  const Span before{program.offsetOf(site.function->getBody()->getBeginLoc()), site.span.begin};
+  for (const Directive& directive : program.textAt(site.place).directivesIn(before)) {
+    if (!isOpenMp(directive)) continue;
+    for (Clause& clause : clausesOf(directive)) clauses.emplace_back(&directive, std::move(clause));
+  }
+  return clauses;
+}
+
 /// One loop under one pragma.
 class Review {
  public:
@@ -236,26 +248,28 @@ void requireSequentialMeaning(Program& program, const Reach& reach) {
   }
 }
 
-std::string textOfVariable(Program& program, const Site& site, const clang::VarDecl& variable) {
-  const std::string name = variable.getNameAsString();
-  if (site.constructBegin == 0 || !variable.hasGlobalStorage() ||
-      !reachOf(*site.function, site.statements).namedByHelpers.contains(&variable) ||
-      isPerThread(program, variable)) {
-    return name;
-  }
-  bool needsClause = false;
-  const Span before{program.offsetOf(site.function->getBody()->getBeginLoc()), site.span.begin};
-  for (const Directive& directive : program.textAt(site.place).directivesIn(before)) {
-    if (!isOpenMp(directive)) continue;
-    for (const Clause& clause : clausesOf(directive)) {
-      const bool isDefault = clause.name == "default" && !names(clause, "shared");
-      needsClause |= isDefault;
-      if ((makesCopies(clause) && names(clause, name)) || (isDefault && !names(clause, "none"))) {
-        refuse(directive.place,
-               fmt::format("a helper uses the '{}' of which this construct has a copy", name));
-      }
+void requireUncopiedGlobals(Program& program, const Site& site, const Reach& reach) {
+  for (const auto& [pragma, clause] : clausesAround(program, site)) {
+    const bool copiesAll =
+        clause.name == "default" && !names(clause, "shared") && !names(clause, "none");
+    for (const clang::VarDecl* variable : reach.namedByHelpers) {
+      const bool isCopied = copiesAll || (makesCopies(clause) && names(clause, variable->getName()));
+      if (!isCopied || ownerOf(*variable)) continue;
+      refuse(pragma->place, fmt::format("a helper uses the '{}' of which this construct has a copy",
+                                        variable->getNameAsString()));
     }
   }
+}
+
+std::string textOfVariable(Program& program, const Site& site, const clang::VarDecl& variable) {
+  const std::string name = variable.getNameAsString();
+  const auto isStrict = [](const auto& entry) {
+    return entry.second.name == "default" && names(entry.second, "none");
+  };
+  const bool needsClause =
+      variable.hasGlobalStorage() && std::ranges::any_of(clausesAround(program, site), isStrict) &&
+      reachOf(*site.function, site.statements).namedByHelpers.contains(&variable) &&
+      !isPerThread(program, variable);
   // The initialiser of a static variable is no use inside the construct.
   return needsClause ? fmt::format(
                            "(*__extension__({{ static __typeof__({0}) *tunectl_global = "

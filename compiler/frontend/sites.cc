@@ -14,6 +14,7 @@
 #include "compiler/frontend/placement.h"
 #include "compiler/frontend/refusal.h"
 #include "compiler/frontend/region.h"
+#include "compiler/frontend/skipped_code.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -38,6 +39,7 @@ ir::Region regionOf(Program& program, const Site& site) {
       const Reach reach = reachOf(*site.function, {&stmt, 1});
       requireOrdinaryAttributes(program, *site.function, reach);
       requireSequentialMeaning(program, reach);
+      requireUncopiedGlobals(program, site, reach);
       requireDefiniteOrder(*stmt);
     } catch (Refusal& refusal) {
       refusal.statement = stmt;
@@ -100,7 +102,16 @@ class Finder {
               roleOf(directive) > PragmaRole::ParallelFor);
     };
     return text_.groupAt(a.span.end) == text_.groupAt(b.span.begin) &&
-           std::ranges::none_of(text_.directivesIn({a.span.end, b.span.begin}), separates);
+           std::ranges::none_of(text_.directivesIn({a.span.end, b.span.begin}), separates) &&
+           !mayBeSteered(a) && !mayBeSteered(b);
+  }
+
+  /// Whether another build puts an `if`, a loop or a brace just before it. Braces around this and
+  /// a neighbour would then change even what the original loops do.
+  bool mayBeSteered(const Item& item) const {
+    const RawToken* previous = text_.tokenBefore(item.span.begin);
+    return std::ranges::any_of(text_.skippedRunsIn({previous->end(), item.span.begin}),
+                               steersControl);
   }
 
   void search(Items items) {
@@ -164,6 +175,11 @@ class Finder {
     }
     if (text_.groupAt(span.begin) != text_.groupAt(span.end)) {
       refuse({}, "these loops start and end under different #if lines");
+    }
+    const auto after = text_.tokensIn({span.end, ~0U});
+    if (!after.empty() && after[0].skipped && after[0].text == "else") {
+      refuse(text_.placeOf(after[0].begin), "in another build, this else continues the loops",
+             "put braces around their body");
     }
     Site site{.function = &function_,
               .span = span,

@@ -57,19 +57,6 @@ void checkShadows(BuildChecks& checks, const clang::NamedDecl& decl) {
   }
 }
 
-/// Whether the tokens are more than whole statements that run and go on.
-bool steersControl(Tokens run) {
-  static const std::set<llvm::StringRef> kHeads = {"if", "for", "while", "do", "switch"};
-  const auto count = [&](tok::TokenKind kind) {
-    return std::ranges::count(run, kind, &RawToken::kind);
-  };
-  const auto isHead = [](const RawToken& token) { return kHeads.contains(token.text); };
-  const bool isWhole = run.back().kind == tok::semi || run.back().kind == tok::r_brace;
-  return count(tok::l_brace) != count(tok::r_brace) || run[0].text == "else" ||
-         std::ranges::count(run, "goto", &RawToken::text) > 0 ||
-         (!isWhole && std::ranges::any_of(run, isHead));
-}
-
 /// A store through that pointer could then reach a size that tuned code has read beforehand.
 bool lendsScalar(Tokens run, const std::set<llvm::StringRef>& scalars) {
   return std::ranges::adjacent_find(run, [&](const RawToken& a, const RawToken& b) {
@@ -106,7 +93,7 @@ Words hazardsOf(const clang::NamedDecl& decl, const Reach& reach) {
   if (isa<clang::TypeDecl>(decl)) return {"scalar_storage_order", "may_alias"};
   const auto* variable = dyn_cast<clang::VarDecl>(&decl);
   if (!variable || isa<clang::ParmVarDecl>(decl)) return {};
-  return variable->hasLocalStorage() ? Words{"cleanup"}
+  return variable->hasLocalStorage() ? Words{"cleanup", "static"}
                                      : Words{"alias", "_Thread_local", "__thread", "thread_local"};
 }
 
@@ -138,7 +125,8 @@ void checkDeclaration(BuildChecks& checks, const clang::NamedDecl& decl, const R
   }
   for (const MacroUse* use : text->macroUsesIn(span)) {
     for (const Directive* line : program.userFiles().linesOfMacro(use->name)) {
-      if (line->skipped && std::ranges::any_of(freeNamesOf(*line), leadsToHazard)) {
+      const bool givesWidth = record && std::ranges::count(line->words, ":") > 0;
+      if (line->skipped && (givesWidth || std::ranges::any_of(freeNamesOf(*line), leadsToHazard))) {
         checks.keepSkipped(line->place);
       }
     }
@@ -185,6 +173,18 @@ void checkPragmas(BuildChecks& checks, const Reach& reach) {
 }
 
 }  // namespace
+
+bool steersControl(std::span<const RawToken> run) {
+  static const std::set<llvm::StringRef> kHeads = {"if", "for", "while", "do", "switch"};
+  const auto count = [&](tok::TokenKind kind) {
+    return std::ranges::count(run, kind, &RawToken::kind);
+  };
+  const auto isHead = [](const RawToken& token) { return kHeads.contains(token.text); };
+  const bool isWhole = run.back().kind == tok::semi || run.back().kind == tok::r_brace;
+  return count(tok::l_brace) != count(tok::r_brace) || run[0].text == "else" ||
+         std::ranges::count(run, "goto", &RawToken::text) > 0 ||
+         (!isWhole && std::ranges::any_of(run, isHead));
+}
 
 void checkSkippedCode(BuildChecks& checks, const Reach& reach) {
   checkFunctionBody(checks, reach);

@@ -118,7 +118,14 @@ class TypeChecker {
       }
       if (program_.macroAt(field->getName(), site_.place)) continue;
       const std::string name = field->getNameAsString();
-      checkObject(fmt::format("{}.{}", specimen, name), field->getType());
+      const std::string member = fmt::format("{}.{}", specimen, name);
+      checkObject(member, field->getType());
+      // Packing shows in the field itself, and not in its parts.
+      if (!field->getType()->isScalarType()) {
+        checks_.require(fmt::format("__alignof__({0}) >= __alignof__(__typeof__({0}{1}))", member,
+                                    field->getType()->isArrayType() ? "[0]" : ""),
+                        member + " is packed");
+      }
       if (record.isUnion()) continue;
       if (!previous.empty()) {
         checks_.require(fmt::format("__builtin_offsetof(__typeof__({0}), {1}) + sizeof {0}.{1} <= "
@@ -137,6 +144,14 @@ class TypeChecker {
   std::set<const clang::FieldDecl*> fields_;
   std::set<const clang::RecordDecl*> checked_;
 };
+
+/// An empty macro or a skipped line there may put `unsigned` or `volatile` before the declaration.
+bool followsDirective(Program& program, const clang::Decl& decl) {
+  const SourceText& text = program.textAt(decl.getBeginLoc());
+  const unsigned begin = program.offsetOf(decl.getBeginLoc());
+  const RawToken* previous = text.tokenBefore(begin);
+  return !text.directivesIn({previous ? previous->end() : 0, begin}).empty();
+}
 
 void pinEnumerators(BuildChecks& checks, const clang::Stmt* stmt) {
   if (!stmt) return;
@@ -201,7 +216,8 @@ std::vector<const clang::RecordDecl*> checkTypes(BuildChecks& checks, const Reac
                                                  Reliance& reliance) {
   TypeChecker checker(checks, reach);
   for (const auto* variable : reach.all<clang::VarDecl>()) {
-    checker.checkVariable(*variable, reliance.isFixed(*variable));
+    checker.checkVariable(
+        *variable, reliance.isFixed(*variable) && !followsDirective(checks.program, *variable));
   }
   for (const auto* alias : reach.all<clang::TypedefNameDecl>()) checker.checkAlias(*alias);
   for (const auto* tag : reach.all<clang::TagDecl>()) checker.checkTag(*tag);

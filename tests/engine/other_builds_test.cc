@@ -211,6 +211,24 @@ INSTANTIATE_TEST_SUITE_P(
          {"", "int k = 0;" + either("for (int t = 0; t < 2; t++)") +
                   "for (int i = 0; i < n; i++) a[k++] += b[i]; return 0;"},
          kOther},
+        {"BranchAroundTheFirstNest",
+         {"", either("if (n > 20)") + "NEST a@ += b@; NEST a@ *= 2; return 0;"},
+         kOther},
+        {"LocalBecomesStatic",
+         {"", either("static") + "int k = 0; NEST a@ = b@ * k++; return 0;"},
+         kOther},
+        {"GlobalBecomesUnsigned",
+         {either("#define SIGN unsigned", "#define SIGN") + "SIGN int g = -3;",
+          "NEST a@ = (g + i) / 2; return b[0];"},
+         "g is not of type int"},
+        {"StructBecomesPacked",
+         {either("#pragma pack(1)") + "static struct { char c; double x[9]; } g;",
+          "NEST a@ = g.x[j] += b@; return 0;"},
+         "g.x is packed"},
+        {"FieldBecomesABitField",
+         {either("#define WIDTH : 3", "#define WIDTH") + "static struct { unsigned x WIDTH; } g;",
+          "NEST a@ = b@ * g.x++; return 0;"},
+         kOther},
         {"FieldOfALocalStruct",
          {"struct pair {" + either("float x, y;", "double x, y;") + "};",
           "NEST { struct pair p; p.x = b@ / 3; p.y = 1; a@ = p.x + p.y; } return 0;"},
@@ -400,6 +418,7 @@ std::string parallel(const std::string& clauses) {
   return "\n#pragma omp parallel for " + clauses + "\n" + kRow;
 }
 
+const std::string kGlobal = "double g = 2; static double f(double x) { return g * x; }";
 const std::string kDraw =
     "static double draw(unsigned *s) { return *s = *s * 5 + 1; }\n"
     "static double mix(double u, double v) { return u - 2 * v; }";
@@ -456,6 +475,10 @@ INSTANTIATE_TEST_SUITE_P(
          {"", "int calls = 0;" + parallel("if (calls++ > 0)") + "a[i] = b[i]; return calls;"},
          "its clause 'if' has effects",
          {"", parallel("if (n >= 4) num_threads(2)") + "a[i] = b[i]; return 0;"}},
+        {"CopyOfAHelpersGlobal",
+         {kGlobal, "#pragma omp parallel private(g) num_threads(1)\n{ g = 5;" + kRow + "a[i] = f(b[i]); } return 0;"},
+         "a helper uses the 'g'",
+         {kGlobal, "#pragma omp parallel default(none) shared(n, a, b)\n#pragma omp single\n" + kCall}},
         {"ThreadLocal",
          {"static _Thread_local double g;", "g = 2;" + parallel("") + "a[i] = g * b[i]; return 0;"},
          "each thread has its own 'g'",
