@@ -1,5 +1,7 @@
 #include "compiler/frontend/indexer.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -24,6 +26,16 @@ bool isNumber(const Expr& expr) { return expr->op == Op::Integer; }
 bool isRingOperation(Op op) {
   return op == Op::Add || op == Op::Subtract || op == Op::Multiply || op == Op::Negate ||
          op == Op::Complement || op == Op::ShiftLeft;
+}
+
+/// Whether the operation has a number that takes ordinary sizes out of the range of an int.
+bool isLarge(const Expr& expr) {
+  const int64_t limit = expr->op == Op::ShiftLeft  ? 16
+                        : expr->op == Op::Multiply ? 1 << 16
+                                                   : 1 << 30;
+  return isRingOperation(expr->op) && std::ranges::any_of(expr->operands, [&](const Expr& operand) {
+           return isNumber(operand) && (operand->value >= limit || operand->value <= -limit);
+         });
 }
 
 bool isTruthValue(Op op) {
@@ -73,7 +85,9 @@ Expr Indexer::valueOf(const Expr& typed) {
   if (!ir::isInteger(type)) return opaque(typed);
   if (isTruthValue(typed->op)) return truthOf(typed);
   if (isRingOperation(typed->op)) {
-    if (!ir::isUnsigned(type)) return arithmetic(typed, false);
+    if (!ir::isUnsigned(type)) {
+      return expectsOverflow_ ? narrowed(typed, residueOf(typed)) : arithmetic(typed, false);
+    }
     return ir::sizeOf(type) == 8 && cannotWrap(typed) ? residueOf(typed)
                                                       : narrowed(typed, residueOf(typed));
   }
@@ -140,7 +154,10 @@ Expr Indexer::arithmetic(const Expr& typed, bool modular) {
   const auto isHuge = [](const Expr& factor) {
     return isNumber(factor) && (factor->value > kLargestFactor || factor->value < -kLargestFactor);
   };
-  const bool hashes = ir::isUnsigned(typed->type) && (isHuge(left) || isHuge(right));
+  // An int that large overflows within 128 steps, which only -fwrapv makes sense of.
+  const bool wraps = ir::isUnsigned(typed->type) || expectsOverflow_ ||
+                     (typed->type == Scalar::Int && !isInvariant(typed));
+  const bool hashes = wraps && (isHuge(left) || isHuge(right));
   return hashes ? opaque(typed) : times(left, right);
 }
 
@@ -310,6 +327,8 @@ Expr Indexer::truthOf(const Expr& typed) {
 
 Expr Indexer::branchConditionOf(const Expr& typed) {
   if (readsMemory(typed)) return nullptr;
+  // No macro tells a tuned file that it is built with -fwrapv, so large numbers count as a sign.
+  const llvm::SaveAndRestore overflow(expectsOverflow_, signedWraps_ || ir::anyOf(typed, isLarge));
   const Expr truth = truthOf(typed);
   pinCoefficients(truth);
   const bool wraps = ir::anyOf(truth, [&](const Expr& node) {

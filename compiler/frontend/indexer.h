@@ -10,7 +10,9 @@ namespace tunectl::frontend {
 /// A Cast from Index is taken to keep its value, so whoever makes one must see to that.
 class Indexer {
  public:
-  Indexer(Symbols& symbols, const Nest& nest) : symbols_(symbols), nest_(nest) {}
+  /// `signedWraps` is for -fwrapv.
+  Indexer(Symbols& symbols, const Nest& nest, bool signedWraps)
+      : symbols_(symbols), nest_(nest), signedWraps_(signedWraps) {}
 
   ir::Expr valueOf(const ir::Expr& typed);
   /// Equal to the value, modulo two to the width of its type.
@@ -37,6 +39,8 @@ class Indexer {
 
   Symbols& symbols_;
   const Nest& nest_;
+  const bool signedWraps_;
+  bool expectsOverflow_ = false;  ///< Of signed arithmetic, in the condition at hand.
 };
 
 }  // namespace tunectl::frontend

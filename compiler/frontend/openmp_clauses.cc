@@ -253,7 +253,8 @@ void requireUncopiedGlobals(Program& program, const Site& site, const Reach& rea
     const bool copiesAll =
         clause.name == "default" && !names(clause, "shared") && !names(clause, "none");
     for (const clang::VarDecl* variable : reach.namedByHelpers) {
-      const bool isCopied = copiesAll || (makesCopies(clause) && names(clause, variable->getName()));
+      const bool isCopied =
+          copiesAll || (makesCopies(clause) && names(clause, variable->getName()));
       if (!isCopied || ownerOf(*variable)) continue;
       refuse(pragma->place, fmt::format("a helper uses the '{}' of which this construct has a copy",
                                         variable->getNameAsString()));

@@ -10,7 +10,8 @@ namespace tunectl::frontend {
 /// than it does without the pragma.
 void requireSequentialMeaning(Program& program, const Reach& reach);
 
-/// Throws Refusal where a construct around the site has its own copy of a global that a helper uses.
+/// Throws Refusal where a construct around the site has its own copy of a global that a helper
+/// uses.
 void requireUncopiedGlobals(Program& program, const Site& site, const Reach& reach);
 
 /// C text that names the variable just before the site. A construct around the site may forbid the

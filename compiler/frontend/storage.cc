@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "compiler/frontend/estimates.h"
+#include "compiler/frontend/openmp_clauses.h"
 #include "compiler/frontend/polynomial.h"
 #include "compiler/frontend/refusal.h"
 #include "compiler/frontend/types.h"
@@ -168,7 +169,7 @@ void Storage::watch(const Place& place, size_t length, const std::string& key) {
   }
   const clang::QualType type = typeAt(place, length);
   const std::string text =
-      length == 0 ? variable->getNameAsString() : textOf(place, length, length);
+      length == 0 ? textOfVariable(program_, site_, *variable) : textOf(place, length, length);
   const std::string size = type->isPointerType() ? "sizeof(void *)" : "sizeof " + text;
   watched_.try_emplace(key + '\n' + text, ir::Watched{"&" + text, size});
 }
@@ -437,7 +438,7 @@ Expr Storage::entryValue(const Place& variable, clang::SourceLocation where) {
   const ir::Scalar type = scalarOf(variable.type(), where);
   checkTypes(variable, 0, false);
   watch(variable, 0, variable.root.text);
-  return symbols_.add(variable.root.text, variable.root.text, type,
+  return symbols_.add(variable.root.text, shownNameAt(variable, 0), type,
                       estimateOf(program_, *variable.root.variable));
 }
 

@@ -38,7 +38,7 @@ struct Pass {
   Reliance reliance{program, site, symbols};
   Presence presence{lessons, symbols, nest};
   Storage storage{program, site, lessons, symbols, reliance, presence};
-  Indexer indexer{symbols, nest};
+  Indexer indexer{symbols, nest, program.context.getLangOpts().isSignedOverflowDefined()};
 };
 
 class Translator {

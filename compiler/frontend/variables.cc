@@ -8,6 +8,7 @@
 
 #include "compiler/frontend/arithmetic.h"
 #include "compiler/frontend/input_limits.h"
+#include "compiler/frontend/openmp_clauses.h"
 #include "compiler/frontend/refusal.h"
 #include "compiler/frontend/translator.h"
 #include "compiler/frontend/types.h"
@@ -49,7 +50,7 @@ Translator::Binding Translator::bindingOnEntry(const clang::VarDecl& variable, W
            "declare it above the function, and give no local the same name");
   }
   const clang::QualType type = variable.getMostRecentDecl()->getType();
-  Binding binding{Place{{&variable, name, type}}};
+  Binding binding{Place{{&variable, textOfVariable(program_, pass_.site, variable), type}}};
   if (type->isPointerType()) {
     binding.known.place = binding.home.pointee();
   } else if (type->isIntegerType() && !type.isVolatileQualified()) {
@@ -400,7 +401,7 @@ void Translator::finishVariables(Translation& translation) {
         (binding.known.place && isSamePlace(*binding.known.place, home.pointee()))) {
       continue;
     }
-    const std::string next = fmt::format("tunectl_next_{}", home.root.text);
+    const std::string next = fmt::format("tunectl_next_{}", variable->getNameAsString());
     loads.push_back(fmt::format("void *{} = {};", next, textOfOutcome(*variable, binding)));
     stores.push_back(fmt::format("{} = {};", home.root.text, next));
   }

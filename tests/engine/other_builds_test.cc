@@ -55,19 +55,11 @@ class Builds {
   /// What the tuned file traces. It must print what the original prints, and warn of no more.
   std::string traceUnder(const std::string& compiler, const Words& flags) {
     const auto build = [&](const char* file) {
-      Words command = {compiler,
-                       "-O1",
-                       "-ffp-contract=off",
-                       "-DTUNECTL_TRACE",
-                       "-Wall",
-                       "-Wextra",
-                       "-Wpedantic",
-                       "-Wundef",
-                       "-Wconversion",
-                       file,
-                       "main.c",
-                       "-lm",
-                       "-o",
+      Words command = {compiler,          "-O1",         "-ffp-contract=off",
+                       "-DTUNECTL_TRACE", "-Wall",       "-Wextra",
+                       "-Wpedantic",      "-Wundef",     "-Wconversion",
+                       "-Wshadow",        "-Wcast-qual", file,
+                       "main.c",          "-lm",         "-o",
                        "program"};
       command.insert(command.end(), flags.begin(), flags.end());
       const ProgramResult built = run(command);
@@ -307,6 +299,27 @@ INSTANTIATE_TEST_SUITE_P(
     }),
     nameOf<Change>);
 
+TEST(SignedOverflow, WrapsInABuildThatSaysSo) {
+  Builds hash({"", "NEST if (i * 716777619 + j < 0) a@ = b@; return 0;"});
+  EXPECT_EQ(hash.traceUnder("gcc", {"-fwrapv"}), "tunectl: tuned\n");
+  Builds sum({"", "NEST if (i + 2147483643 + j > 0) a@ = b@; return 0;"});
+  EXPECT_THAT(sum.traceUnder("gcc", {"-fwrapv"}), HasSubstr("wraps around"));
+}
+
+TEST(DefaultNone, NeedsNoClauseForTheGlobalsOfHelpers) {
+  Builds builds({R"(static double gain = 2, table[9] = {1, 2}, *row = table;
+    static struct { int calls; } state;
+    static double f(int j) { state.calls++; return gain * table[j] + row[8 - j]; })",
+                 R"(#pragma omp parallel default(none) shared(n, a, b)
+    #pragma omp single
+    { NEST a@ = b@ + f(j); }
+    return state.calls;)"});
+  for (const char* compiler : {"gcc", TUNECTL_C_COMPILER}) {
+    EXPECT_EQ(builds.traceUnder(compiler, {"-fopenmp", "-DTUNECTL_FELL_BACK(region, reason)="}),
+              "tunectl: tuned\n");
+  }
+}
+
 TEST(HeaderHelper, FallsBackOnceItsTypeIsEdited) {
   Builds builds({"", "NEST a@ = f(b@ / 3); return 0;",
                  "__attribute__((const)) static inline double f(double x) { return x + 1; }"});
@@ -476,9 +489,11 @@ INSTANTIATE_TEST_SUITE_P(
          "its clause 'if' has effects",
          {"", parallel("if (n >= 4) num_threads(2)") + "a[i] = b[i]; return 0;"}},
         {"CopyOfAHelpersGlobal",
-         {kGlobal, "#pragma omp parallel private(g) num_threads(1)\n{ g = 5;" + kRow + "a[i] = f(b[i]); } return 0;"},
+         {kGlobal, "#pragma omp parallel private(g) num_threads(1)\n{ g = 5;" + kRow +
+                       "a[i] = f(b[i]); } return 0;"},
          "a helper uses the 'g'",
-         {kGlobal, "#pragma omp parallel default(none) shared(n, a, b)\n#pragma omp single\n" + kCall}},
+         {kGlobal,
+          "#pragma omp parallel num_threads(1)\n{ g = 5;" + kRow + "a[i] = f(b[i]); } return 0;"}},
         {"ThreadLocal",
          {"static _Thread_local double g;", "g = 2;" + parallel("") + "a[i] = g * b[i]; return 0;"},
          "each thread has its own 'g'",
