@@ -377,5 +377,29 @@ TEST_F(Privacy, ANameThatIsGivenAgainIsANewUsersUnlessItInherits) {
   EXPECT_THAT(jobsOf(ada), IsEmpty()) << "only from the last who had the name";
 }
 
+using ReleasedLab = Site;
+
+TEST_F(ReleasedLab, EachJobStaysItsSubmitters) {
+  std::filesystem::copy(TUNECTL_SOURCE_DIR "/tests/released/1/shared.db", scratch.path());
+  const Words reissue = {"--listen", "127.0.0.1:0", "--db", "shared.db",
+                         "--setup",  "--reissue",   "admin"};
+  ASSERT_TRUE(finish(*start("tune-server", reissue)).status.succeeded());
+  const std::unique_ptr<Process> server = startServer("127.0.0.1:0");
+  const auto useNew = [&](Words words) {
+    words.insert(words.begin(), {"tokens", "add"});
+    environment["TUNECTL_TOKEN_FILE"] =
+        scratch.write(words[2] + ".key", json(words)["token"].get<std::string>());
+  };
+  useNew({"root", "--role", "admin"});
+  json({"tokens", "revoke", "admin"});
+  EXPECT_EQ(json({"show", "5"})["state"], "cancelled");
+
+  useNew({"admin", "--role", "submit", "--inherit"});
+  EXPECT_EQ(json({"jobs"})["jobs"].size(), 5U);
+  environment["TUNECTL_TOKEN_FILE"] = scratch.path("root.key");
+  useNew({"bo", "--role", "submit"});
+  EXPECT_THAT(json({"jobs"})["jobs"], IsEmpty());
+}
+
 }  // namespace
 }  // namespace tunectl

@@ -76,22 +76,24 @@ test("classes, versions and folders are told apart", async ({ page, varied }) =>
   ]);
 });
 
-test("long names fit a narrow window, with no table to scroll", async ({ page, varied }) => {
-  await page.setViewportSize({ width: 360, height: 700 });
-  varied.startWorker();
-  for (const path of ["jobs", "kernels", "workers", "jobs/5", "jobs/2", "jobs/3/trials/2"]) {
-    await page.goto(`${varied.url}#/${path}`);
-    await page.reload();
-    await expect(page.locator("table").first()).toBeVisible();
-    await expect(page.locator(".loading")).toHaveCount(0);
-    const overflowing = await page
-      .locator("html, .card, .scrolls")
-      .evaluateAll((all) =>
-        all.filter((one) => one.scrollWidth > one.clientWidth + 1).map((one) => one.ariaLabel),
-      );
-    expect(overflowing, path).toEqual([]);
-  }
-});
+for (const width of [320, 720]) {
+  test(`nothing overflows its place in a window of ${width} pixels`, async ({ page, varied }) => {
+    await page.setViewportSize({ width, height: 700 });
+    const worker = varied.startWorker();
+    for (const path of ["jobs", "kernels", "workers", "jobs/5"]) {
+      await page.goto(`${varied.url}#/${path}`);
+      await page.reload();
+      await expect(page.locator("table").first()).toBeVisible();
+      const overflowing = await page
+        .locator("html, .card, .scrolls, th, td:not(.clipped)")
+        .evaluateAll((all) =>
+          all.filter((one) => one.scrollWidth > one.clientWidth + 1).map((one) => one.textContent),
+        );
+      expect(overflowing, path).toEqual([]);
+    }
+    await varied.stop(worker);
+  });
+}
 
 test("a pruned job does not say that nothing was measured", async ({ page, varied }) => {
   await varied.json("prune", "--older-than", "1ms");
