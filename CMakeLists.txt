@@ -30,4 +30,3 @@ add_subdirectory(.ci)
 
 target_sources(scheduling PRIVATE server/privacy.cc server/sharing.cc)
 target_link_libraries(tune-server PRIVATE meter)
-target_sources(client PRIVATE client/terminal_text.cc client/commands/share.cc)

@@ -8,7 +8,7 @@ configure_file(slurm_script.h.in slurm_script.h @ONLY)
 tunectl_library(client
   SOURCES best_file.cc connection.cc contest.cc depfile.cc follow.cc goal.cc kernel_file.cc
           kernel_flags.cc lock_file.cc lock_options.cc lock_text.cc lookup.cc old_results.cc output.cc
-          output_file.cc private_server.cc progress.cc reading_cache.cc vendor.cc
+          output_file.cc private_server.cc progress.cc reading_cache.cc terminal_text.cc vendor.cc
           analysis/accelerator.cc analysis/report_json.cc analysis/report_text.cc
           launcher/compiler_words.cc launcher/leftovers.cc launcher/stand_in.cc
           profile/profiled_program.cc
@@ -16,7 +16,7 @@ tunectl_library(client
           commands/candidates.cc commands/cc.cc commands/compare.cc commands/dashboard.cc
           commands/doctor.cc commands/export.cc commands/forget.cc commands/import.cc commands/jobs.cc
           commands/lock.cc commands/profile.cc commands/prune.cc commands/report.cc commands/resume.cc
-          commands/show.cc commands/start_workers.cc commands/submit.cc commands/tokens.cc
+          commands/share.cc commands/show.cc commands/start_workers.cc commands/submit.cc commands/tokens.cc
           commands/untune.cc commands/watch.cc commands/workers.cc commands/xfor.cc
   PUBLIC build_records engine_child meter report
   PRIVATE dashboard marks transport

@@ -229,12 +229,6 @@ std::vector<v1::Job> Connection::results(const v1::InspectedKernel& kernel,
   return {list.jobs().begin(), list.jobs().end()};
 }
 
-std::vector<v1::Job> Connection::results(const std::string& meaning, v1::Objective objective) {
-  v1::InspectedKernel kernel;
-  kernel.set_meaning(meaning);
-  return results(kernel, objective);
-}
-
 v1::StoredCode Connection::code(const v1::Job& job, bool withSpec) {
   if (job.has_borrowed()) return job.borrowed();
   v1::GetCodeRequest request;

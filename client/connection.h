@@ -39,7 +39,6 @@ class Connection {
   /// Every job that holds some key's best, newest first.
   std::vector<v1::Job> bests();
   std::vector<v1::Trial> trials(int64_t jobId);
-  std::vector<v1::Job> results(const std::string& meaning, v1::Objective objective);
   /// Borrowed ones included.
   std::vector<v1::Job> results(const v1::InspectedKernel& kernel, v1::Objective objective);
   /// For the job's objective.

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "client/output_file.h"
+#include "client/terminal_text.h"
 
 namespace tunectl::client {
 namespace {
@@ -36,8 +37,10 @@ std::string coloured(std::string text) {
 
 }  // namespace
 
-void printResult(std::string_view text) {
-  if (!writeOut(text)) throwErrno("cannot write to standard output");
+void printResult(std::string_view text) { printBytes(withoutControls(text)); }
+
+void printBytes(std::string_view bytes) {
+  if (!writeOut(bytes)) throwErrno("cannot write to standard output");
 }
 
 // Source files and their names need not be UTF-8, and JSON must be.
@@ -48,7 +51,7 @@ std::string jsonText(const Json& object) {
 void printJson(const Json& object) { printResult(jsonText(object)); }
 
 void printLine(std::string_view text) {
-  const std::string line = coloured(std::string(text)) + '\n';
+  const std::string line = coloured(withoutControls(text)) + '\n';
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
@@ -56,7 +59,7 @@ void printWarning(const std::string& text) { printLine(render({.cause = text}, "
 
 void printError(const Arguments& arguments, const std::string& rendered) {
   printLine(rendered);
-  if (arguments.json) writeOut(jsonText({{"error", rendered}}));
+  if (arguments.json) writeOut(withoutControls(jsonText({{"error", rendered}})));
 }
 
 std::string outputPath(const Arguments& arguments) { return arguments.output; }
@@ -76,7 +79,7 @@ void deliverSource(const Arguments& arguments, const std::string& text, Json rep
   if (arguments.json) {
     printJson(report);
   } else if (path.empty()) {
-    printResult(text);
+    isatty(STDOUT_FILENO) != 0 ? printResult(text) : printBytes(text);
   }
 }
 

@@ -6,11 +6,14 @@
 #include "client/arguments.h"
 #include "report/json.h"
 
-/// Results go to standard output and everything else to standard error.
+/// Results go to standard output and everything else to standard error. Any text may hold another
+/// user's names, so none of it can command a terminal.
 namespace tunectl::client {
 
 /// Throws SystemError, so that a full disk never passes for success.
 void printResult(std::string_view text);
+/// For what a program reads, or a compiler wrote.
+void printBytes(std::string_view bytes);
 std::string jsonText(const Json& object);
 void printJson(const Json& object);
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "compiler/codegen/c_printer.h"
+#include "engine/excerpt.h"
 #include "engine/forms.h"
 #include "engine/inspect.h"
 #include "engine/instrument.h"
@@ -59,6 +60,7 @@ std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
       file.untune(name);
     }
   }
+  if (request.as_excerpt()) return excerptOf(source, file.text(), names.at(0));
   if (request.keeps_lines()) return file.textKeepingLines(codegen::quoted(file.path()));
   file.addHead();
   return file.text();

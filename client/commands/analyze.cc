@@ -58,9 +58,8 @@ class Analyst {
   void takeStored(const v1::InspectedKernel& kernel, KernelReport& report) {
     const std::string& wanted =
         arguments_.machineClass.empty() ? own_.machine_class() : arguments_.machineClass;
-    const auto job =
-        chooseAmongSpaces(arguments_, connection_->results(kernel.meaning(), v1::OBJECTIVE_TIME),
-                          keyOf(kernel.spec(), kernel.meaning()), wanted);
+    const auto job = chooseAmongSpaces(arguments_, connection_->results(kernel, v1::OBJECTIVE_TIME),
+                                       keyOf(kernel.spec(), kernel.meaning()), wanted);
     if (job) {
       report.job = *job;
       report.machine = job->machine();

@@ -117,7 +117,7 @@ std::optional<std::string> textToCompile(Arguments arguments, const std::string&
 
 void relay(const ProgramResult& result) {
   writeAll(STDERR_FILENO, result.errors);
-  printResult(result.output);
+  printBytes(result.output);
 }
 
 /// False where the command is still to be run as it was given.

@@ -18,8 +18,8 @@ namespace {
 
 using dashboard::base64Of;
 
-/// Each file takes a moment to generate, so a report has those of only so many runners-up.
-constexpr size_t kLeadersWithCode = 5;
+/// Each file takes a moment to generate, so a report has those of only the first page of trials.
+constexpr size_t kLeadersWithCode = 10;
 
 std::set<int> numbersWithCode(const v1::Job& job, const std::vector<v1::Trial>& trials) {
   std::set<std::pair<double, int>> ranking;
@@ -49,13 +49,15 @@ Json reportOn(Connection& connection, const v1::Job& job) {
   const auto fetch = [&](const v1::Job& answer) { return connection.code(answer, true); };
   Json report = {{"job", dashboard::detailedJobJson(job)},
                  {"trials", Json::array()},
-                 {"original", base64Of(dashboard::originalOf(fetch(job).spec()))},
                  {"files", Json::object()},
                  {"spaces", Json::object()}};
   std::optional<dashboard::JobKernel> opened;
   const auto kernel = [&]() -> dashboard::JobKernel& {
-    return opened ? *opened : opened.emplace(job, fetch, /*isConfined=*/false);
+    return opened ? *opened
+                  : opened.emplace(job, fetch, /*isConfined=*/false,
+                                   dashboard::JobKernel::Extent::Function);
   };
+  report["original"] = attempt([&] { return base64Of(kernel().untuned()); });
   if (job.has_result()) report["best"] = attempt([&] { return base64Of(kernel().bestFile()); });
   const std::set<int> withCode = numbersWithCode(job, trials);
   for (const v1::Trial& trial : trials) {
@@ -81,8 +83,8 @@ Exit report(const Arguments& arguments) {
   if (arguments.json) {
     printJson({{"job_id", job.id()}, {"output", arguments.output}, {"bytes", page.size()}});
   } else {
-    printLine(fmt::format("Wrote {}, {}. It holds the source of {}.", arguments.output,
-                          formatBytes(static_cast<double>(page.size())), job.file()));
+    printLine(fmt::format("Wrote {}, {}. It holds the source of the function {}.", arguments.output,
+                          formatBytes(static_cast<double>(page.size())), job.key().function()));
   }
   return Exit::Done;
 }

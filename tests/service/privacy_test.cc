@@ -1,5 +1,6 @@
 // What one user of a shared server can learn of another's jobs, and do to them.
 
+#include <google/protobuf/stubs/strutil.h>
 #include <google/protobuf/text_format.h>
 
 #include <regex>
@@ -375,6 +376,56 @@ TEST_F(Privacy, ANameThatIsGivenAgainIsANewUsersUnlessItInherits) {
   EXPECT_THAT(jobsOf(ada), IsEmpty());
   replace({"--inherit"});
   EXPECT_THAT(jobsOf(ada), IsEmpty()) << "only from the last who had the name";
+}
+
+TEST_F(Privacy, NamesCannotCommandAnAdminsTerminal) {
+  const std::string name =
+      "\033]0;owned\a\xc2\x9b"
+      "2J\r\n7  done.c";
+  scratch.write(name, kMatmul);
+  submitAs(ada, {name});
+  finishAt(0.5);
+  for (const Words& command : {Words{"jobs"},
+                               {"show", "1"},
+                               {"watch", "1"},
+                               {"jobs", "--json"},
+                               {"export", "1", "--json"}}) {
+    const ProgramResult result = tunectl(command);
+    EXPECT_THAT(result.output, HasSubstr("\\u001b]0;owned"));
+    EXPECT_EQ((result.output + result.errors).find_first_of("\033\a\x9b"), std::string::npos);
+  }
+  EXPECT_EQ(std::ranges::count(tunectl({"jobs"}).output, '\n'), 2);
+  EXPECT_EQ(json({"show", "1"})["file"], name);
+}
+
+TEST_F(Privacy, AReportHoldsTheFunctionAndNotItsFile) {
+  tuneAdas();
+  scratch.write("loops.c", R"(int secret_before; void twice(int n, double a[n], double b[n]) {
+  int i0, i1;
+  xfor (i0 = 0, i1 = 0; i0 < n, i1 < n; i0++, i1++; 1, 1; 0, 0) {
+    0: a[i0] *= 2;
+    1: b[i1] += a[i1];
+  }
+} int secret_after;
+)");
+  submitAs(ada, {"loops.c", "--size", "n=4096"});
+  finishAt(0.5);
+  for (const auto& [job, start] : {std::pair("1", "void matmul("), {"2", "void twice("}}) {
+    jsonAs(ada, {"report", job, "-o", "report.html"});
+    const std::string page = readFile(scratch.path("report.html"));
+    const size_t at = page.find("{\"job\":");
+    Json report = Json::parse(page.substr(at, page.find("</script>", at) - at));
+    const auto decoded = [](const Json& attempt) {
+      std::string text;
+      google::protobuf::Base64Unescape(attempt.at("value").get<std::string>(), &text);
+      return text;
+    };
+    EXPECT_THAT(decoded(report["original"]),
+                AllOf(testing::StartsWith(start), testing::EndsWith("}\n")));
+    EXPECT_THAT(decoded(report["best"]), AllOf(HasSubstr(start), HasSubstr("tunectl begin")));
+    for (const Json& part : {report["original"], report["best"], report["files"]["1"]})
+      EXPECT_THAT(decoded(part), Not(testing::ContainsRegex("secret_(before|after)")));
+  }
 }
 
 using ReleasedLab = Site;

@@ -3,11 +3,14 @@ import type { FullTrial, Job, Space } from "./types";
 
 type Attempt<Value> = { value: Value } | { error: string };
 
-/** What `tunectl report` puts into the page. Files are in Base64, and keys are trials' numbers. */
+/**
+ * What `tunectl report` puts into the page. Its C is the function alone, in Base64, and keys are
+ * trials' numbers.
+ */
 export interface Report {
   job: Job;
   trials: FullTrial[];
-  original: string;
+  original: Attempt<string>;
   best?: Attempt<string>;
   files: Record<number, Attempt<string>>;
   spaces: Record<number, Attempt<Space>>;
@@ -32,7 +35,7 @@ export function sourceOf(report: Report): JobSource {
       const value = report.trials.find((trial) => trial.number === number);
       return settle(value ? { value } : { error: `The job has no finished trial ${number}.` });
     },
-    original: () => Promise.resolve(decode(report.original)),
+    original: () => settle(report.original).then(decode),
     best: () => settle(report.best).then(decode),
     code: (number) => settle(report.files[number]).then(decode),
     space: (number) => settle(report.spaces[number]),

@@ -25,9 +25,11 @@ interface Props {
   /** Ends the file's name. */
   suffix: string;
   file: () => Promise<Bytes>;
+  /** It is the function alone, and must not pass for a file that replaces the user's. */
+  isExcerpt: boolean;
 }
 
-export function Actions({ job, recipe, suffix, file }: Props): JSX.Element {
+export function Actions({ job, recipe, suffix, file, isExcerpt }: Props): JSX.Element {
   const [state, setState] = useState<"idle" | "fetching" | "copied">("idle");
   const [trouble, setTrouble] = useState("");
   useEffect(() => {
@@ -40,7 +42,7 @@ export function Actions({ job, recipe, suffix, file }: Props): JSX.Element {
     setTrouble("");
     setState("fetching");
     try {
-      save(await file(), fileName(job, suffix));
+      save(await file(), isExcerpt ? `${job.function}.${suffix}.excerpt.c` : fileName(job, suffix));
     } catch (error) {
       setTrouble((error as Error).message);
     }
@@ -64,7 +66,7 @@ export function Actions({ job, recipe, suffix, file }: Props): JSX.Element {
           aria-busy={state === "fetching"}
           onClick={() => void (state === "fetching" || download())}
         >
-          Download C
+          {isExcerpt ? "Download the function" : "Download C"}
         </button>
         <button aria-live="polite" onClick={() => void copy()}>
           {state === "copied" ? "Copied" : "Copy apply command"}

@@ -46,7 +46,13 @@ export function JobHeading({ job, source }: { job: Job; source: JobSource }): JS
       <Heading title={`Job ${job.job_id}: ${job.function}`}>
         <State job={job} />
         {job.tuned && job.best && (
-          <Actions job={job} recipe={job.best.recipe} suffix="tuned" file={() => source.best()} />
+          <Actions
+            job={job}
+            recipe={job.best.recipe}
+            suffix="tuned"
+            file={() => source.best()}
+            isExcerpt={!source.isLive}
+          />
         )}
       </Heading>
       <ul class="facts">

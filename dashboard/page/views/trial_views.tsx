@@ -84,6 +84,7 @@ function TrialActions({
       recipe={trial.recipe}
       suffix={isWinner ? "tuned" : `trial-${trial.number}`}
       file={() => source.code(trial.number)}
+      isExcerpt={!source.isLive}
     />
   );
 }

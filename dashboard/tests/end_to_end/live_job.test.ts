@@ -7,7 +7,9 @@ import { card, download, test } from "./fixtures";
 
 const NAME = "<img src=x onerror=alert(1)> it's $(false).c";
 const COMMENT = "// caf\xe9 </script><script>alert(2)</script> <!--\n";
-const SOURCE = Buffer.from(`\xef\xbb\xbf${COMMENT}${MATMUL}`.replaceAll("\n", "\r\n"), "latin1");
+const asSaved = (text: string) => Buffer.from(text.replaceAll("\n", "\r\n"), "latin1");
+const KERNEL = MATMUL.replace("{\n", `{\n${COMMENT}`);
+const SOURCE = asSaved(`\xef\xbb\xbfint secret_before;\n${KERNEL}int secret_after;\n`);
 
 test("a job is followed from an empty dashboard to its file and its report", async ({
   page,
@@ -48,8 +50,8 @@ test("a job is followed from an empty dashboard to its file and its report", asy
 
   const best = await site.run("tunectl", "best", "1");
   expect(best.includes(Buffer.from("caf\xe9 </script>", "latin1"))).toBe(true);
-  const openWinner = async () => {
-    expect((await download(page)).bytes).toEqual(best);
+  const openWinner = async (name: RegExp, bytes: Buffer) => {
+    expect((await download(page)).bytes).toEqual(bytes);
     await page.getByRole("link", { name: /^Open trial/ }).click();
     await expect(page.getByRole("group", { name: "C of Original" })).toContainText(
       "<script>alert(2)",
@@ -63,11 +65,11 @@ test("a job is followed from an empty dashboard to its file and its report", asy
     await expect(card(page, "Iteration space").locator("svg")).toHaveCount(2);
     await expect(card(page, "Samples").locator("circle").first()).toBeVisible();
     const file = await download(page);
-    expect(file.name).toMatch(/\.tuned\.c$/);
-    expect(file.bytes).toEqual(best);
+    expect(file.name).toMatch(name);
+    expect(file.bytes).toEqual(bytes);
   };
 
-  await test.step("the winner's file is what `best` writes", openWinner);
+  await test.step("the winner's file is what `best` writes", () => openWinner(/\.tuned\.c$/, best));
 
   await test.step("another trial's file is what its copied command writes", async () => {
     await context.grantPermissions(["clipboard-read", "clipboard-write"]);
@@ -97,13 +99,18 @@ test("a job is followed from an empty dashboard to its file and its report", asy
     expect(Object.keys(served.workers[0])).toEqual(Object.keys(worker));
   });
 
-  await test.step("a report needs no server", async () => {
+  await test.step("a report needs no server, and has the function alone", async () => {
     await site.json("report", "1", "-o", "report.html");
     await site.stopServer();
     await page.goto(pathToFileURL(site.path("report.html")).href);
     await expect(page.locator(".facts")).toContainText(NAME);
     await expect(card(page, "Trials").locator("tbody tr")).toHaveCount(8);
-    await openWinner();
+    const whole = best.toString("latin1");
+    const excerpt = whole
+      .slice(whole.indexOf("/* tunectl begin: matmul helpers"), whole.indexOf("int secret_after"))
+      .replace(/\/\/ tune: size.*\r\n/, "");
+    await openWinner(/^matmul\.tuned\.excerpt\.c$/, Buffer.from(excerpt, "latin1"));
+    await expect(card(page, "Code")).not.toContainText("secret_");
   });
 });
 
