@@ -27,6 +27,3 @@ add_subdirectory(client)
 add_subdirectory(packaging)
 add_subdirectory(tests)
 add_subdirectory(.ci)
-
-target_sources(scheduling PRIVATE server/privacy.cc server/sharing.cc)
-target_link_libraries(tune-server PRIVATE meter)
