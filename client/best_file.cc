@@ -69,6 +69,9 @@ void BestFile::find(const Arguments& arguments, Reach reach) {
   if (!lock && !arguments.lock.empty())
     throw InputError(Diagnostic{{arguments.lock}, "there is no such lock"});
   isStale_ = lock && lock->lists(arguments.file);  // If it now has no kernel.
+  // Most files of a build were never tuned, and need not wait for an engine.
+  if (lock && reach == Reach::ServerWithoutLock && !lock->mayServe(arguments.file))
+    throw NoResult(describeLack(arguments, lock, {}), "");
   // Starting a private server takes about as long as reading the file, so both happen at once.
   const bool needsServer = !lock && !arguments.frozen && reach == Reach::AlsoServer;
   const std::shared_future<std::unique_ptr<Connection>> connection =

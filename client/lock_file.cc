@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 #include <sstream>
 
+#include "base/files.h"
 #include "client/goal.h"
 #include "client/output_file.h"
 #include "proto/edition.h"
@@ -103,6 +105,16 @@ std::string LockFile::localPath(const std::string& entryPath) const {
 
 bool LockFile::lists(const std::string& file) const {
   return std::ranges::count(outline().entry(), entryPath(file), &v1::Lock::Entry::file) > 0;
+}
+
+bool LockFile::mayServe(const std::string& file) const {
+  std::error_code absent;
+  if (lists(file) || !fs::is_regular_file(file, absent)) return true;
+  const std::string text = readFile(file);
+  return std::ranges::any_of(outline().entry(), [&](const v1::Lock::Entry& entry) {
+    return memmem(text.data(), text.size(), entry.function().data(), entry.function().size()) !=
+           nullptr;
+  });
 }
 
 std::vector<v1::Job> LockFile::outdatedJobs(const std::string& file) const {

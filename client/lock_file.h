@@ -30,6 +30,9 @@ class LockFile {
   std::string localPath(const std::string& entryPath) const;
 
   bool lists(const std::string& file) const;
+  /// False where it cannot, as is known without parsing the file: it is not listed, and has the
+  /// name of no entry's function.
+  bool mayServe(const std::string& file) const;
   /// The results that an earlier release locked for the file, without their C.
   std::vector<v1::Job> outdatedJobs(const std::string& file) const;
 

@@ -9,6 +9,7 @@
 
 #include "base/descriptor.h"
 #include "base/files.h"
+#include "proto/edition.h"
 #include "proto/engine_child.h"
 #include "proto/records.h"
 #include "server/policy.h"
@@ -205,7 +206,9 @@ v1::ImportReply Archive::import(const Caller& caller, const v1::ExportedResult& 
   engine.requireMeaning(job.key().meaning());
   std::map<v1::Objective, v1::TunedCode> code;
   for (const v1::Result* result : resultsOf(job)) {
-    if (isTuned(*result)) code[result->objective()] = engine.lower(result->recipe()).code();
+    if (!isTuned(*result)) continue;
+    code[result->objective()] =
+        engine.lower(renewedRecipe(result->recipe(), job.machine().isa())).code();
   }
   return ledger_.change([&](Lock&) {
     db::Store& store = ledger_.store();

@@ -175,6 +175,9 @@ TEST_F(Lookup, ALockPinsAResultUntilItIsRefreshed) {
   EXPECT_EQ(pastHead(tunectl({"best", "moved/kernel.c", "--frozen"}).output),
             pastHead(tuned) + "/* caf\xe9 */\n");
 
+  EXPECT_THAT(tunectl({"cc", "gcc", "-O2", "-S", "-o", "-", "moved/kernel.c"}).output,
+              HasSubstr("tunectl_matmul"));
+
   scratch.write("matmul.c", replaced(kMatmul, "+=", "-="));
   EXPECT_EQ(best({"--frozen"}).status.code, 3);
   EXPECT_THAT(tunectl({"lock"}).errors, HasSubstr("matmul in matmul.c has changed"));
