@@ -12,7 +12,6 @@ namespace tunectl::frontend {
 namespace {
 
 using llvm::dyn_cast;
-using llvm::isa;
 
 bool isOpenMp(const Directive& directive) {
   return (directive.kind == Directive::Kind::Pragma ||

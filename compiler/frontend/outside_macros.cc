@@ -108,14 +108,15 @@ void checkOutsideMacros(BuildChecks& checks, const Reach& reach) {
     const RawToken* previous = text.tokenBefore(offset);
     const bool mayDeclare =
         offset < site.span.begin && !isNumber(*use->definition) &&
-        (previous->text == ";" || previous->text == "{" || previous->text == "}");
+        (!previous || previous->text == ";" || previous->text == "{" || previous->text == "}");
     checkMacro(checks, *use, mayDeclare ? all : locals);
   }
 
   // A name that the user's files make a macro of in other builds only.
   Names latent;
+  std::set<llvm::StringRef> met;
   for (const RawToken& token : text.tokensIn(body)) {
-    if (site.span.contains(token.begin) || program.userFiles().linesOfMacro(token.text).empty()) {
+    if (site.span.contains(token.begin) || !met.insert(token.text).second) {
       continue;
     }
     const auto isWatched = [&](const std::string& name) { return locals.contains(name); };

@@ -110,8 +110,8 @@ class Finder {
   /// a neighbour would then change even what the original loops do.
   bool mayBeSteered(const Item& item) const {
     const RawToken* previous = text_.tokenBefore(item.span.begin);
-    return std::ranges::any_of(text_.skippedRunsIn({previous->end(), item.span.begin}),
-                               steersControl);
+    return std::ranges::any_of(
+        text_.skippedRunsIn({previous ? previous->end() : 0, item.span.begin}), steersControl);
   }
 
   void search(Items items) {

@@ -1,6 +1,7 @@
 #include "compiler/frontend/user_files.h"
 
 #include <clang/Basic/CharInfo.h>
+#include <clang/Basic/IdentifierTable.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/MacroInfo.h>
 #include <llvm/ADT/StringSet.h>

@@ -23,6 +23,8 @@ struct Program {
   std::string header;
 };
 
+const char* const kTunectl = TUNECTL_BIN_DIR "/tunectl";
+
 const char* const kMain = R"(#include <stdio.h>
 double kernel(int n, double *a, const double *b);
 int main(void) {
@@ -46,8 +48,8 @@ class Builds {
         fmt::format("#include <math.h>\n#include \"own.h\"\n{}\ndouble kernel(int "
                     "n, double *a, const double *b) {{\n{}\n}}\n",
                     program.above, std::regex_replace(body, std::regex("@"), "[i * n + j]")));
-    tuning = run({TUNECTL_BIN_DIR "/tunectl", "apply", "a.c", "--function", "kernel", "--recipe",
-                  "", "-o", "tuned.c"});
+    tuning =
+        run({kTunectl, "apply", "a.c", "--function", "kernel", "--recipe", "", "-o", "tuned.c"});
   }
 
   void editHeader(const std::string& text) { scratch_.write("own.h", text); }
