@@ -66,6 +66,17 @@ std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
   return file.text();
 }
 
+v1::FusingSurvey surveyOf(const Compiler& compiler, const std::string& original) {
+  const Compiler::Survey made = compiler.lowerSurvey();
+  v1::FusingSurvey survey;
+  if (made.choiceCounts.empty()) return survey;
+  survey.set_file_text(splice::spliced(original, compiler.kernel(), made.code));
+  survey.mutable_choice_counts()->Add(made.choiceCounts.begin(), made.choiceCounts.end());
+  for (const std::vector<int>& guess : made.guesses)
+    survey.add_guesses()->mutable_choices()->Add(guess.begin(), guess.end());
+  return survey;
+}
+
 }  // namespace
 
 struct Engine::OpenKernel {
@@ -75,6 +86,7 @@ struct Engine::OpenKernel {
   uint64_t seed;
   bool isBlind;
   v1::KernelSpec spec;
+  std::string instructionSet;
   std::unique_ptr<search::Strategy> strategy;
 };
 
@@ -138,9 +150,9 @@ void Engine::open(const v1::OpenRequest& request) {
   const auto source = inspected_ && inspected_->serves(spec)
                           ? inspected_
                           : std::make_shared<ParsedSource>(spec.source(), spec.floating_point());
-  opened_ =
-      std::make_unique<OpenKernel>(source, source->compiler(spec.function()), targetOf(request),
-                                   request.seed(), request.strategy() == v1::STRATEGY_RANDOM, spec);
+  opened_ = std::make_unique<OpenKernel>(
+      source, source->compiler(spec.function()), targetOf(request), request.seed(),
+      request.strategy() == v1::STRATEGY_RANDOM, spec, request.machine().isa());
 }
 
 Engine::OpenKernel& Engine::opened() {
@@ -182,10 +194,19 @@ v1::CandidatesReply Engine::propose(const v1::ProposeRequest& request) {
 v1::LowerReply Engine::lower(const v1::LowerRequest& request) {
   const Compiler& compiler = opened().compiler;
   const std::string& original = opened().source->file().original();
-  const ir::TunedCode code =
-      request.counting() ? compiler.lowerCounting() : compiler.lower(request.recipe());
   v1::LowerReply reply;
-  if (!request.counting()) reply.set_recipe(canonicalRecipe(request.recipe()));
+  if (request.survey()) {
+    *reply.mutable_survey() = surveyOf(compiler, original);
+    return reply;
+  }
+  if (!request.counting()) {
+    const auto& choices = request.fusing().choices();
+    const std::string recipe = withTarget(request.recipe(), opened().instructionSet);
+    reply.set_recipe(
+        choices.empty() ? recipe : compiler.withFusing(recipe, {choices.begin(), choices.end()}));
+  }
+  const ir::TunedCode code =
+      request.counting() ? compiler.lowerCounting() : compiler.lower(reply.recipe());
   *reply.mutable_code() = store(code, compiler.kernel(), original);
   reply.set_file_text(splice::spliced(original, compiler.kernel(), code, {reply.recipe()}));
   return reply;

@@ -19,6 +19,14 @@
 namespace tunectl::jit {
 namespace {
 
+bool hostFuses() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("fma");
+#else
+  return true;
+#endif
+}
+
 std::vector<std::string> flagsFor(const CompileOptions& options) {
   std::vector<std::string> flags = hookDefinitions(options.timesNests);
   flags.insert(flags.end(), {options.counting ? "-O1" : "-O3", "-march=native", "-fPIE",
@@ -28,6 +36,9 @@ std::vector<std::string> flagsFor(const CompileOptions& options) {
   if (options.locals == Locals::Pattern) flags.emplace_back("-ftrivial-auto-var-init=pattern");
   flags.emplace_back("-DTUNECTL_THRESHOLDS=0");  // Small sizes are to test the rewritten loops.
   if (!options.contraction) flags.emplace_back("-ffp-contract=off");
+  // Only the version of the loops that will run is compiled.
+  flags.emplace_back(options.contraction && hostFuses() ? "-DTUNECTL_FUSING=1"
+                                                        : "-DTUNECTL_FUSING=0");
   if (options.counting) {
     flags.insert(flags.end(), {"-fsanitize=signed-integer-overflow", "-fsanitize-minimal-runtime"});
   }

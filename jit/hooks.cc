@@ -77,6 +77,11 @@ Trace& trace() {
   return memory.as<Trace>().front();
 }
 
+std::array<int8_t, kMostFusingChoices>& fusingChoices() {
+  static std::array<int8_t, kMostFusingChoices> choices;
+  return choices;
+}
+
 std::vector<std::string> hookDefinitions(bool timesNests) {
   const auto calling = [](const char* macro, const char* function) {
     return fmt::format("-D{0}(n)=({{ void {1}(int); {1}(n); }})", macro, function);
@@ -85,6 +90,8 @@ std::vector<std::string> hookDefinitions(bool timesNests) {
       calling("TUNECTL_RAN", "tunectl_hook_ran"),
       "-DTUNECTL_FELL_BACK(n,why)="
       "({ void tunectl_hook_fell_back(int, const char *); tunectl_hook_fell_back(n, why); })",
+      "-DTUNECTL_CHOICE(n)=({ extern const char tunectl_hook_choices[]; tunectl_hook_choices[n]; "
+      "})",
       "-DTUNECTL_COUNT(n)=({ extern long tunectl_hook_counts[]; ++tunectl_hook_counts[n]; })"};
   if (timesNests) {
     flags.push_back(calling("TUNECTL_NEST_BEGIN", "tunectl_hook_begin_nest"));
@@ -100,6 +107,7 @@ const std::map<std::string, void*>& hookSymbols() {
       {"tunectl_hook_begin_nest", addressOf(beginNest)},
       {"tunectl_hook_end_nest", addressOf(endNest)},
       {"tunectl_hook_counts", trace().counts.data()},
+      {"tunectl_hook_choices", fusingChoices().data()},
       {kUndefinedHook, addressOf(undefined)},
       {"__ubsan_handle_add_overflow_minimal", addressOf(overflowed)},
       {"__ubsan_handle_sub_overflow_minimal", addressOf(overflowed)},

@@ -34,6 +34,10 @@ struct Trace {
 
 Trace& trace();
 
+/// What TUNECTL_CHOICE reads. Each process has its own.
+inline constexpr size_t kMostFusingChoices = 1 << 16;
+std::array<int8_t, kMostFusingChoices>& fusingChoices();
+
 /// Clang's flags that define the hooks.
 std::vector<std::string> hookDefinitions(bool timesNests);
 

@@ -101,7 +101,7 @@ Traits traitsOf(const llvm::Module& module) {
     const llvm::StringRef name = function.getName();
     traits.parallel |= name == "__kmpc_fork_call";
     traits.unordered |= name.starts_with("__kmpc_reduce") || name.starts_with("__kmpc_critical");
-    traits.contracts |= name.starts_with("llvm.fmuladd");
+    traits.contracts |= name.starts_with("llvm.fma") || name.starts_with("llvm.fmuladd");
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
       traits.unordered |= llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction);
       traits.needsAlignment |= needsAlignment(instruction);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <ranges>
 #include <set>
 
 namespace tunectl::jit {
@@ -49,6 +51,27 @@ std::vector<ir::Sizes> awkwardSizes(const ir::Sizes& tuned) {
   add(ranked(tuned, 33, 4));
   add(staggered(tuned, 70, -17));
   add(ranked(tuned, 131, 6));
+  return all;
+}
+
+std::vector<ir::Sizes> surveySizes(const ir::Sizes& tuned) {
+  constexpr size_t kMostLengthened = 6;
+  if (tuned.empty()) return {};
+  std::vector<ir::Sizes> all;
+  const auto add = [&](const ir::Sizes& sizes) {
+    if (std::ranges::find(all, sizes) == all.end()) all.push_back(sizes);
+  };
+  for (const int64_t value : {3, 6, 9}) add(ranked(tuned, value, 0));
+  // Each of the low bits is set in one of these, even less a halo of up to 4.
+  constexpr std::array<int64_t, 3> kLengths = {41, 52, 63};
+  for (const auto& [name, value] : tuned | std::views::take(kMostLengthened)) {
+    for (const int64_t length : kLengths) {
+      ir::Sizes sizes = ranked(tuned, 6, 0);
+      sizes[name] = std::min(value - length % 3, length);
+      if (sizes[name] > 0) add(sizes);
+    }
+  }
+  for (const int64_t length : kLengths) add(ranked(tuned, length, 0));
   return all;
 }
 

@@ -15,6 +15,10 @@ ir::Sizes smallSizes(const ir::Sizes& tuned);
 /// Distinct sizes that leave loops empty and tiles and vectors partial, roughly cheapest first.
 std::vector<ir::Sizes> awkwardSizes(const ir::Sizes& tuned);
 
+/// Distinct sizes at which each loop in turn has whole vectors and every number of iterations left
+/// over, roughly cheapest first.
+std::vector<ir::Sizes> surveySizes(const ir::Sizes& tuned);
+
 /// Such as `n=3, steps=0`.
 std::string toString(const ir::Sizes& sizes);
 

@@ -155,6 +155,20 @@ std::optional<RunFailure> Reference::differenceFrom(const Rig& rig) const {
       "differs from the original in memory that it allocates and keeps, or in its own variables");
 }
 
+double Reference::distanceFrom(const Rig& rig) const {
+  if (!differenceFrom(rig)) return 0;
+  double words = 1;
+  double differing = 1;
+  for (const Window& part : changed()) {
+    for (int64_t place = part.low; place < part.high; place += sizeof(uint32_t)) {
+      const auto expected = load<uint32_t>(results_.data() + place);
+      words += expected != load<uint32_t>(workload_.inputs() + place) ? 1 : 0;
+      differing += expected != load<uint32_t>(workload_.arena() + place) ? 1 : 0;
+    }
+  }
+  return differing / words;
+}
+
 uint64_t Reference::fingerprint(const Rig& rig) const {
   std::vector<uint64_t> hashes = {rig.survivors()};
   for (const Block& block : workload_.layout().blocks) {

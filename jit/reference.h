@@ -37,6 +37,10 @@ class Reference {
   /// any NaN, and padding does not count.
   std::optional<RunFailure> differenceFrom(const Rig& rig) const;
 
+  /// In a child, after a first call: 0 if there is no difference, and else about the share of the
+  /// results that differ.
+  double distanceFrom(const Rig& rig) const;
+
   /// In a child, after a first call: a hash of all that `differenceFrom` looks at.
   uint64_t fingerprint(const Rig& rig) const;
 

@@ -45,6 +45,9 @@ class Rig {
   /// lasts long enough.
   Sample callOnce(const Callable& kernel, int nests, double cutOffSeconds);
 
+  /// Gives these parts of the arena their inputs back.
+  void restore(const Callable& kernel, std::span<const Window> changed);
+
   /// A hash of the memory that `callOnce` allocated and did not free.
   uint64_t survivors() const { return survivors_; }
 
@@ -60,7 +63,6 @@ class Rig {
   static bool isCalling();
 
  private:
-  void restore(const Callable& kernel, std::span<const Window> changed);
   double timedCall(const Callable& kernel) const;
   double meteredCall(const Callable& kernel);
 

@@ -7,6 +7,7 @@
 
 #include "compiler/harness/survey.h"
 #include "jit/advice.h"
+#include "jit/fusing_search.h"
 #include "jit/hooks.h"
 #include "jit/hot_loop.h"
 #include "jit/libraries.h"
@@ -80,6 +81,7 @@ Session::Session(const v1::PrepareRequest& request)
   }
   requireCoverage(builder_, explored_->baseline->coverage);
   adoptCompiler(request.compiler());
+  if (user_ && request.survey().guesses_size() > 0) surveyFusing(request.survey());
   if (!scoreOf(baselineTime(), objective_)) {
     requireMeasurable(objective_, subject_.meters.findings, "the worker");
     throw InputError(fmt::format("--objective {}: the worker's counter of {} did not move",
@@ -106,6 +108,22 @@ void Session::adoptCompiler(const v1::UserCompiler& compiler) {
     if (compiler.required()) throw InputError(cause, "mend --cc, or leave it out");
     warnings_.push_back("times and checks are those of the worker's own Clang, since " + cause);
   }
+}
+
+void Session::surveyFusing(const v1::FusingSurvey& survey) try {
+  if (std::cmp_greater(survey.guesses(0).choices_size(), kMostFusingChoices)) return;
+  const Baseline& explored = *explored_->baseline;
+  const Object code = builder_.compileKernel(survey.file_text(), {}, subject_.limits);
+  const FusingFound found =
+      findFusing(survey, code, user_->build.original(explored.workload), explored);
+  fusing_ = found.closest;
+  if (!found.unmatchedAt) return;
+  const Workload workload(subject_, *found.unmatchedAt, explored.fill);
+  whyUntunable_ = user_->build.whyUnmatched(workload, code);
+} catch (const RunFailure& failure) {
+  // The finalists are checked all the same.
+  warnings_.push_back(
+      fmt::format("what your compiler fuses is not known, since the survey {}", failure.what()));
 }
 
 const v1::Measurement& Session::baselineTime() const {
@@ -231,6 +249,8 @@ v1::RunReply Session::original() const {
   for (const std::string& text : warningsAbout(builder_, *explored_->baseline)) {
     reply.add_warnings(text);
   }
+  if (fusing_) *reply.mutable_fusing() = *fusing_;
+  reply.set_why_untunable(whyUntunable_);
   for (const std::string& text : warnings_) reply.add_warnings(asUtf8(text));
   return reply;
 }

@@ -47,6 +47,7 @@ class Session {
                                               const std::vector<int64_t>& cacheBytes);
   std::unique_ptr<Problem> problemOf(std::unique_ptr<Baseline> baseline) const;
   void adoptCompiler(const v1::UserCompiler& compiler);
+  void surveyFusing(const v1::FusingSurvey& survey);
   void measureIdlePower();
   const v1::Measurement& baselineTime() const;
   void allow(double seconds);
@@ -71,6 +72,8 @@ class Session {
   std::unique_ptr<Problem> explored_;
   double exploredShare_ = 1;
   std::optional<Adopted> user_;
+  std::optional<v1::Fusing> fusing_;
+  std::string whyUntunable_;
   /// Only where a reduced problem is explored, and once needed. Its original is the user's build,
   /// if there is one.
   std::unique_ptr<Problem> full_;

@@ -91,6 +91,14 @@ bool UserBuild::targetFuses() {
       librariesOf({builder_.originalText() + '\n' + probe}, explored_.workload, kNoDeadline)[0]);
 }
 
+std::string UserBuild::whyUnmatched(const Workload& workload, const Object& surveyCode) {
+  for (const Liberty liberty : {Liberty::Fusing, Liberty::FastMath, Liberty::Vectoriser}) {
+    const Expectation expected(workload, original(explored_.workload, flagsDenying(liberty)));
+    if (!expected.check(surveyCode).difference) return explanationOf(liberty);
+  }
+  return "";
+}
+
 std::optional<Liberty> UserBuild::libertyBehind(const std::string& text, const Workload& workload) {
   // Awkward sizes exceed none of the explored ones, and full sizes fall short of none.
   const bool isSmall = workload.sizes() < explored_.workload.sizes();

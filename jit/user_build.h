@@ -50,6 +50,10 @@ class UserBuild {
   /// Checks and times it on a track whose reference is from this command's original.
   Trial check(const std::string& text, const Track& track, bool repeats = false);
 
+  /// For inputs on which no survey gave this command's bits: the liberty that it takes, in words.
+  /// Empty if the survey's code, fusing nothing, differs for some other cause.
+  std::string whyUnmatched(const Workload& workload, const Object& surveyCode);
+
   /// Whether the command's target has a fused multiply-add.
   bool targetFuses();
 

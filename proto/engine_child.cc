@@ -74,8 +74,9 @@ std::vector<v1::Candidate> EngineChild::propose(const v1::ProposeRequest& reques
   return {reply.candidates().candidates().begin(), reply.candidates().candidates().end()};
 }
 
-v1::LowerReply EngineChild::lower(const std::string& recipe) {
+v1::LowerReply EngineChild::lower(const std::string& recipe, const v1::Fusing& fusing) {
   v1::EngineRequest message;
+  *message.mutable_lower()->mutable_fusing() = fusing;
   message.mutable_lower()->set_recipe(recipe);
   return call(message).lowered();
 }
@@ -84,6 +85,12 @@ v1::LowerReply EngineChild::lowerCounting() {
   v1::EngineRequest message;
   message.mutable_lower()->set_counting(true);
   return call(message).lowered();
+}
+
+v1::FusingSurvey EngineChild::lowerSurvey() {
+  v1::EngineRequest message;
+  message.mutable_lower()->set_survey(true);
+  return call(message).lowered().survey();
 }
 
 v1::Analysis EngineChild::analyze(const v1::AnalyzeRequest& request) {

@@ -24,8 +24,10 @@ class EngineChild {
   void requireMeaning(const std::string& meaning);
   std::vector<v1::Candidate> candidates(int count, bool sample);
   std::vector<v1::Candidate> propose(const v1::ProposeRequest& request);
-  v1::LowerReply lower(const std::string& recipe);
+  /// A `fusing` with choices replaces what the recipe says of that.
+  v1::LowerReply lower(const std::string& recipe, const v1::Fusing& fusing = {});
   v1::LowerReply lowerCounting();
+  v1::FusingSurvey lowerSurvey();
   v1::Analysis analyze(const v1::AnalyzeRequest& request);
   v1::IterationSpace iterationSpace(const std::string& recipe);
   v1::InstrumentReply instrument(const v1::InstrumentRequest& request);

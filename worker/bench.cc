@@ -81,6 +81,7 @@ v1::TaskResult Bench::prepare(const v1::Task& task) try {
   v1::TaskResult result;
   if (isAllowed) {
     *request.mutable_compiler() = task.compiler();
+    if (hasCompiler) *request.mutable_survey() = engine_->lowerSurvey();
   } else {
     result.mutable_ran()->add_warnings(
         "times and checks are those of the worker's own Clang, since " + settings_.worker.node() +
@@ -91,6 +92,7 @@ v1::TaskResult Bench::prepare(const v1::Task& task) try {
   }
   addRoofline(task, result);
   result.MergeFrom(run([&] { return runner_->prepare(request, watchdogSeconds(task)); }));
+  fusing_ = result.ran().fusing();
   return result;
 } catch (const std::exception& error) {
   return endingTheJob(error);
@@ -190,7 +192,7 @@ v1::LowerReply Bench::lower(const std::string& recipe) {
   if (const v1::LowerReply* known = lowered_.find(recipe)) return *known;
   try {
     if (!engineIsOpen_) startEngine();
-    return lowered_.add(recipe, engine_->lower(recipe));
+    return lowered_.add(recipe, engine_->lower(recipe, fusing_));
   } catch (const ChildLost&) {
     engineIsOpen_ = false;
     throw;

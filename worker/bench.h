@@ -48,6 +48,7 @@ class Bench {
 
   const BenchSettings& settings_;
   v1::KernelSpec spec_;
+  v1::Fusing fusing_;                   ///< As the user's compiler does it.
   Recent<v1::LowerReply> lowered_{16};  ///< Rivals and finalists come back.
   bool engineIsOpen_ = false;
   bool runnerIsPrepared_ = false;
