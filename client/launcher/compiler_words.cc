@@ -29,6 +29,7 @@ std::vector<size_t> inputsOf(const Words& command) {
   static const std::set<std::string> takesFile = {"-o",  "-MF",      "-MT",
                                                   "-MQ", "-include", "-imacros"};
   std::vector<size_t> places;
+  bool isToldC = false;  // Otherwise a compiler takes .C for C++.
   for (size_t k = 0; k < command.size(); ++k) {
     const std::string& word = command[k];
     const bool isOtherLanguage =
@@ -37,8 +38,9 @@ std::vector<size_t> inputsOf(const Words& command) {
             : k < 2 && fs::path(word).filename().string().find("++") != std::string::npos;
     const bool readsInput = word == "-" && (k == 0 || command[k - 1] != "-o");
     if (compilesNothing.contains(word) || isOtherLanguage || readsInput) return {};
-    if (k > 0 && word.ends_with(".c") && !word.starts_with('-') &&
-        !takesFile.contains(command[k - 1]))
+    isToldC |= word.starts_with("-x");
+    if (k > 0 && (word.ends_with(".c") || (isToldC && word.ends_with(".C"))) &&
+        !word.starts_with('-') && !takesFile.contains(command[k - 1]))
       places.push_back(k);
   }
   return places;
