@@ -21,6 +21,8 @@ namespace {
 /// What an iteration adds at most once to each variable; 0 where it changes in any other way.
 using Steps = std::map<const clang::VarDecl*, int64_t, ByPlace>;
 
+bool isAssumption(const Expr& node) { return node->op == Op::Within; }
+
 int64_t stepOf(const clang::Stmt& change) {
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(&change))
     return unary->isIncrementOp() ? 1 : -1;
@@ -120,10 +122,60 @@ Expr Translator::mostTrips(const LoopParts& parts, const clang::Expr& test, bool
     const bool holds = node->op == Op::Within && ir::same(node->operands[0], counter);
     return holds && staysPositive ? counter : node;
   });
-  const auto isAssumption = [](const Expr& node) { return node->op == Op::Within; };
   if (ir::anyOf(minus(condition, start), isAssumption)) return nullptr;
   const auto found = boundsOf(condition, counter, start, step, pass_.symbols);
   return found ? found->trips : nullptr;
+}
+
+void Translator::narrowRanges(const Expr& condition, bool outcome) {
+  const auto& sides = condition->operands;
+  if (condition->op == Op::Not) return narrowRanges(sides[0], !outcome);
+  if (condition->op == (outcome ? Op::And : Op::Or)) {
+    for (const Expr& side : sides) narrowRanges(side, outcome);
+  }
+  if (!ir::isComparison(condition->op)) return;
+  for (auto& [variable, binding] : bindings_) {
+    if (!binding.range || !ir::same(sides[0], binding.range->element) || readsMemory(sides[1]))
+      continue;
+    const Expr limit = pass_.indexer.valueOf(sides[1]);
+    if (!isAffine(limit) || ir::anyOf(limit, isAssumption)) continue;
+    Range& range = *binding.range;
+    const auto test = ir::binary(condition->op, ir::variable("counter"), limit);
+    if (const auto slack = slackOf(outcome ? test : ir::unary(Op::Not, test))) {
+      const auto [sign, rest] = slack->dividedBy(Polynomial(ir::variable("counter")));
+      if (sign == -1) range.most = ir::binary(Op::Min, range.most, rest.toExpr());
+      if (sign == 1) range.least = ir::binary(Op::Max, range.least, (rest * -1).toExpr());
+    } else if ((condition->op == Op::NotEqual) == outcome) {
+      const auto stepFrom = [&](const Expr& end, int64_t step) {
+        return ir::select(ir::binary(Op::Equal, end, limit), plus(end, integer(step)), end);
+      };
+      range = {range.element, stepFrom(range.least, 1), stepFrom(range.most, -1)};
+    }
+  }
+}
+
+/// As under `if (p < n)`, which tells that a search has found something.
+Translator::Value Translator::withNarrowedRanges(const Expr& condition, bool outcome,
+                                                 const Arm& arm) {
+  constexpr int kLargestBound = 60;  // Nodes.
+  std::map<const clang::VarDecl*, std::pair<Range, Range>> narrowed;
+  for (const auto& [variable, binding] : bindings_) {
+    if (binding.range) narrowed[variable].first = *binding.range;
+  }
+  if (narrowed.empty()) return arm();
+  narrowRanges(condition, outcome);
+  for (auto& [variable, ranges] : narrowed) {
+    Range& range = *bindings_.at(variable).range;
+    if (!hasAtMost(kLargestBound, plus(range.least, range.most))) range = ranges.first;
+    ranges.second = range;
+  }
+  const Value result = arm();
+  for (const auto& [variable, ranges] : narrowed) {
+    const auto found = bindings_.find(variable);
+    if (found != bindings_.end() && found->second.range == ranges.second)
+      found->second.range = ranges.first;
+  }
+  return result;
 }
 
 Expr Translator::withRanges(const Expr& offset) {

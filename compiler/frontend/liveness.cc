@@ -10,7 +10,7 @@ using llvm::isa;
 Liveness::Liveness(const clang::Stmt& body, std::function<bool(const clang::Stmt&)> mayBeSkipped)
     : mayBeSkipped_(std::move(mayBeSkipped)) {
   addReads(body, everything_);
-  before(&body, {}, {.records = true});
+  onEntry_ = before(&body, {}, {.records = true});
 }
 
 unsigned Liveness::bitOf(const clang::VarDecl& variable) {
@@ -104,7 +104,8 @@ Liveness::Set Liveness::transfer(const clang::Stmt& stmt, Set live, const Target
   addReads(stmt, live);
   if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
     for (const clang::Decl* decl : declarations->decls()) {
-      if (const auto* variable = dyn_cast<clang::VarDecl>(decl)) live.reset(bitOf(*variable));
+      const auto* variable = dyn_cast<clang::VarDecl>(decl);
+      if (variable && variable->hasLocalStorage()) live.reset(bitOf(*variable));
     }
   }
   return live;
@@ -147,6 +148,11 @@ bool Liveness::isLiveBefore(const clang::Stmt& stmt, const clang::VarDecl& varia
 
 bool Liveness::isLiveAfter(const clang::Stmt& stmt, const clang::VarDecl& variable) const {
   return holds(after_, stmt, variable);
+}
+
+bool Liveness::isLiveOnEntry(const clang::VarDecl& variable) const {
+  const auto bit = bits_.find(&variable);
+  return bit != bits_.end() && onEntry_.test(bit->second);
 }
 
 bool Liveness::isCarriedBy(const clang::Stmt& loop, const clang::VarDecl& variable) const {

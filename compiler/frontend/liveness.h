@@ -18,6 +18,8 @@ class Liveness {
 
   bool isLiveBefore(const clang::Stmt& stmt, const clang::VarDecl& variable) const;
   bool isLiveAfter(const clang::Stmt& stmt, const clang::VarDecl& variable) const;
+  /// Whether a call may read the value that an earlier call left in a static variable.
+  bool isLiveOnEntry(const clang::VarDecl& variable) const;
   /// Whether an iteration of the loop may read the value that it starts with.
   bool isCarriedBy(const clang::Stmt& loop, const clang::VarDecl& variable) const;
 
@@ -45,6 +47,7 @@ class Liveness {
   std::function<bool(const clang::Stmt&)> mayBeSkipped_;
   std::map<const clang::VarDecl*, unsigned> bits_;
   Set everything_;  ///< Every variable that is read at all: what is live at a `goto`.
+  Set onEntry_;
   Table before_;
   Table after_;
   Table carried_;

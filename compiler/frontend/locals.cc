@@ -23,6 +23,10 @@ Expr offsetOf(const Expr& element, const Family& family) {
   return normalized(offset);
 }
 
+Expr sizeOf(const Family& family) {
+  return times(family.dimensions[0].extent, family.dimensions[0].stride);
+}
+
 /// Whether only the headers of counted loops store to it, and nothing reads it.
 Names countersIn(const Body& body) {
   Names counters;
@@ -64,8 +68,7 @@ size_t loopsThatFill(const Family& family, const std::vector<Access>& accesses) 
     return access.loops.size() >= loops.size() &&
            std::equal(loops.begin(), loops.end(), access.loops.begin());
   };
-  const Family::Dimension& outermost = family.dimensions[0];
-  const Expr size = times(outermost.extent, outermost.stride);
+  const Expr size = sizeOf(family);
   if (loops.empty() || size->op != Op::Integer || !std::ranges::all_of(accesses, isInside))
     return 0;
   std::set<int64_t> filled;
@@ -91,22 +94,27 @@ void boundLocalSubscripts(Body& body, Families& families) {
     const auto isIrregular = [](const Access& access) {
       return std::ranges::any_of(access.element->operands, dependsOnData);
     };
-    if (!(isTemporary(family) || family.isCopy) || std::ranges::none_of(accesses, isIrregular))
+    if (!(isTemporary(family) || family.isTable) || std::ranges::none_of(accesses, isIrregular))
       continue;
     family.loopsAround = std::max(family.loopsAround, loopsThatFill(family, accesses));
     // A scratch array that iterations share is as well off where it is declared.
     family.isBounded = !family.isScratch || family.loopsAround > 0;
   }
+  // Only the whole is bounded, since a pointer to the first element may run through all the rows.
   replaceNodes(body, [&](const Expr& node) {
     if (node->op != Op::Element || !families.at(node->name).isBounded) return node;
-    std::vector<Expr> subscripts = node->operands;
-    for (size_t i = 0; i < subscripts.size(); ++i) {
-      if (!dependsOnData(subscripts[i])) continue;
-      const Expr& extent = families.at(node->name).dimensions[i].extent;
-      subscripts[i] = knownBetween(subscripts[i], ir::integer(0), minus(extent, ir::integer(1)));
-    }
-    return ir::element(node->name, node->type, std::move(subscripts));
+    const Family& family = families.at(node->name);
+    const bool isFlat = family.dimensions.size() == 1;
+    Expr subscript = isFlat ? node->operands[0] : offsetOf(node, family);
+    const Expr size = isFlat ? family.dimensions[0].extent : sizeOf(family);
+    if (dependsOnData(subscript))
+      subscript = knownBetween(subscript, ir::integer(0), minus(size, ir::integer(1)));
+    return ir::element(node->name, node->type, {subscript});
   });
+  for (auto& [name, family] : families) {
+    if (family.isBounded && family.dimensions.size() > 1)
+      family.dimensions = {{ir::integer(1), sizeOf(family)}};
+  }
 }
 
 void splitSmallArrays(Body& body, Families& families) {

@@ -13,8 +13,8 @@ void splitSmallArrays(Body& body, Families& families);
 /// live afterwards and which are temporaries.
 void settleLifetimes(Translation& translation, Pass& pass, Families& families);
 
-/// Bounds the subscripts from data of the region's own arrays by their extents. One that each
-/// iteration fills before it reads becomes that iteration's own.
+/// Bounds the subscripts from data of constant tables and the region's own arrays by their extents.
+/// One that each iteration fills before it reads becomes that iteration's own.
 void boundLocalSubscripts(Body& body, Families& families);
 
 /// Gives an array that a loop declares one copy for each iteration.

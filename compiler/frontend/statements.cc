@@ -242,11 +242,14 @@ Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* r
     for (const auto* label = dyn_cast<clang::SwitchCase>(statements[i]); label;
          label = dyn_cast<clang::SwitchCase>(label->getSubStmt()), ++labels) {
       const auto* single = dyn_cast<clang::CaseStmt>(label);
-      if (single && single->getRHS())
-        refuse(label->getBeginLoc(), "ranges of cases are not supported");
       if (!single) fallback = i;
       if (!single) continue;
-      const Expr test = applyOperator(Op::Equal, subject, number(*single->getLHS()));
+      const Expr first = number(*single->getLHS());
+      const Expr test =
+          single->getRHS()
+              ? ir::binary(Op::And, applyOperator(Op::GreaterEqual, subject, first),
+                           applyOperator(Op::LessEqual, subject, number(*single->getRHS())))
+              : applyOperator(Op::Equal, subject, first);
       matches = matches ? ir::binary(Op::Or, matches, test) : test;
     }
     if (matches) entries.emplace_back(matches, i);
@@ -296,7 +299,7 @@ Translator::Value Translator::choose(const Expr& condition, Where where, const A
       pass_.nest.conditions.push_back(
           {outcome ? regular : ir::unary(Op::Not, regular), pass_.nest.inHeader});
     }
-    return collect([&] { result = arm(); });
+    return collect([&] { result = withNarrowedRanges(condition, outcome, arm); });
   };
   Value a;
   Value b;
@@ -374,11 +377,7 @@ void Translator::merge(const Expr& condition, const Expr& regular, Bindings when
     const Value& a = whenTrue.at(variable).known;
     const Value b = std::exchange(binding.known, {});
     binding.outcomes.clear();
-    if (const auto& range = whenTrue.at(variable).range; !range || !binding.range ||
-                                                         range->least != binding.range->least ||
-                                                         range->most != binding.range->most) {
-      binding.range.reset();
-    }
+    if (whenTrue.at(variable).range != binding.range) binding.range.reset();
     if (a.place && b.place) binding.known.place = merge(regular, *a.place, *b.place);
     if (!a.number || !b.number) continue;
     if (ir::same(a.number, b.number)) {

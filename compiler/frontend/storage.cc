@@ -262,8 +262,6 @@ void Storage::layOut(const Place& place, const Path& path, Family& family) {
   const std::string leaf = specimenOf(place);
   Family::Dimension next{ir::integer(1)};
   const size_t row = rowStartOf(place, path.cut);
-  // A table has no base address to hold the offset of a field, so that is a last subscript.
-  if (row > path.cut && hasFields(place, row, place.steps.size())) family.dimensions = {next};
   for (size_t i = place.steps.size(); i-- > row;) {
     const Place::Step& step = place.steps[i];
     if (step.field) {
@@ -291,6 +289,9 @@ void Storage::layOut(const Place& place, const Path& path, Family& family) {
     }
     family.dimensions.insert(family.dimensions.begin(), std::move(dimension));
   }
+  // A table has no base address to hold the offset of a field, so that is a row's first subscript.
+  if (row > path.cut && hasFields(place, row, place.steps.size()))
+    family.dimensions.insert(family.dimensions.begin(), Family::Dimension{ir::integer(1)});
   for (size_t i = path.cut + 1; i <= row; ++i) {
     if (place.steps[i].kind == Kind::Pointee) family.dimensions.emplace(family.dimensions.begin());
   }
@@ -340,12 +341,12 @@ std::vector<Expr> Storage::subscriptsOf(const Place& place, const Path& path) {
     subscripts.push_back(offsetAlong(place, begin, i, kPointerBytes, begin > path.cut, true));
     begin = i;
   }
-  for (const Place::Step& step : std::span(place.steps).subspan(begin)) {
-    if (step.index) subscripts.push_back(step.index);
-  }
   if (begin > path.cut && hasFields(place, begin, length)) {
     const int64_t unit = ir::sizeOf(*findScalar(place.type()));
     subscripts.push_back(offsetAlong(place, begin, length, unit, true, false));
+  }
+  for (const Place::Step& step : std::span(place.steps).subspan(begin)) {
+    if (step.index) subscripts.push_back(step.index);
   }
   return subscripts;
 }
@@ -388,6 +389,12 @@ Family Storage::describeFamily(const Place& place, const Path& path, clang::Sour
     }
   }
   if (path.cut == 0 && pointers == 0) family.variable = &variable;
+  if (family.variable && family.dimensions.size() == 1 && rest[0].index &&
+      variable.getType()->isConstantArrayType() &&
+      variable.getType().isConstant(program_.context)) {
+    family.isTable = true;
+    family.dimensions[0].extent = extentAt(place, 0, family.dimensions[0].checks);
+  }
   const Usage::OfVariable& usage = program_.usageOf(*site_.function).of(variable);
   const bool isRestrict = llvm::isa<clang::ParmVarDecl>(variable) &&
                           variable.getType().isRestrictQualified() && reliance_.isFixed(variable) &&
@@ -410,7 +417,7 @@ Expr Storage::element(const Place& place, clang::SourceLocation where) {
 void Storage::setContents(const std::string& array, const std::string& base) {
   Family& family = families_.at(array);
   family.array.base = base;
-  family.isCopy = true;
+  family.isTable = true;
 }
 
 Expr Storage::addScalar(const std::string& shown, ir::Scalar type, int instance) {

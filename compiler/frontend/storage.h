@@ -20,7 +20,7 @@ struct Family {
   clang::SourceLocation firstUse;
   size_t loopsAround = 0;  ///< The declaration of a temporary.
   bool isScratch = false;  ///< A temporary that is declared before the region.
-  bool isCopy = false;     ///< Of a constant table that the region declares.
+  bool isTable = false;    ///< Constant, and of known extents.
   bool isBounded = false;  ///< Its subscripts from data are known to lie within its extents.
   /// Of a table whose pointers lie among other fields, the group of those fields.
   std::string interleavedWith;

@@ -63,6 +63,7 @@ class Translator {
     ir::Expr element;
     ir::Expr least;
     ir::Expr most;
+    bool operator==(const Range&) const = default;  ///< By identity.
   };
 
   struct Binding {
@@ -78,6 +79,7 @@ class Translator {
   Binding& bindingOf(const clang::VarDecl& variable, Where where);
   Binding bindingOnEntry(const clang::VarDecl& variable, Where where);
   bool isScratch(const clang::VarDecl& variable);
+  bool isAsGoodAsLocal(const clang::VarDecl& variable);
   bool keepsInitialValue(const clang::VarDecl& variable);
   bool isStillValid(const clang::Stmt& definition, Span since);
   void declaration(const clang::VarDecl& variable);
@@ -222,6 +224,8 @@ class Translator {
   std::vector<Counter> countersOf(const LoopParts& parts);
   ir::Expr mostTrips(const LoopParts& parts, const clang::Expr& test, bool isFirst,
                      const clang::VarDecl& variable, const ir::Expr& start, int64_t step);
+  void narrowRanges(const ir::Expr& condition, bool outcome);
+  Value withNarrowedRanges(const ir::Expr& condition, bool outcome, const Arm& arm);
   ir::Expr withRanges(const ir::Expr& offset);
 
   // recurrences.cc

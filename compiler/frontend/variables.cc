@@ -87,6 +87,17 @@ bool Translator::isScratch(const clang::VarDecl& variable) {
          std::ranges::all_of(writtenExtentsOf(variable), isLiteral);
 }
 
+/// A helper's static scalar that every call assigns before it reads, as in C made from Fortran.
+bool Translator::isAsGoodAsLocal(const clang::VarDecl& variable) {
+  if (!variable.isStaticLocal() || functions_.size() == 1 || !findScalar(variable.getType()) ||
+      variable.getType().isVolatileQualified()) {
+    return false;
+  }
+  const Usage& usage = program_.usageOf(*functions_.back());
+  return usage.of(variable).addresses.empty() && !usage.isMentionedUnseen(variable) &&
+         !program_.livenessOf(*functions_.back()).isLiveOnEntry(variable);
+}
+
 /// Whether an integer local still equals its initialiser, evaluated just before the region.
 bool Translator::keepsInitialValue(const clang::VarDecl& variable) {
   const Site& site = pass_.site;
@@ -142,6 +153,7 @@ void Translator::declaration(const clang::VarDecl& variable) {
   const Where where = variable.getLocation();
   const clang::QualType type = variable.getType();
   if (variable.hasExternalStorage()) return;
+  if (isAsGoodAsLocal(variable)) return declare(variable);
   if ((!variable.hasLocalStorage() && !keepsItsValue(variable)) ||
       variable.hasAttr<clang::CleanupAttr>()) {
     refuse(where,

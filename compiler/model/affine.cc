@@ -54,16 +54,17 @@ std::optional<isl::pw_aff> limitOf(const AffineReader& reader, const Expr& expr,
   }
 }
 
-/// Whether the bounds of a subscript from data prove its assumption.
-bool staysInRow(const AffineReader& reader, const Expr& assumed, const isl::set& domain) {
+/// The points at which the bounds of a subscript from data break its assumption. Nothing if it has
+/// no bounds, or if they break it at any size, so that a guard that tested them would never pass.
+std::optional<isl::set> spillsOf(const AffineReader& reader, const Expr& assumed) {
   const auto least = limitOf(reader, assumed, false);
   const auto most = limitOf(reader, assumed, true);
   const auto first = reader.value(assumed->operands[1]);
   const auto last = reader.value(assumed->operands[2]);
-  return least && most && first && last &&
-         domain.intersect(least->le_set(*most))
-             .intersect(least->lt_set(*first).unite(most->gt_set(*last)))
-             .is_empty();
+  if (!least || !most || !first || !last) return std::nullopt;
+  const isl::set reached = least->le_set(*most);
+  const isl::set spills = reached.intersect(least->lt_set(*first).unite(most->gt_set(*last)));
+  return !reached.is_empty() && reached.is_subset(spills) ? std::nullopt : std::optional(spills);
 }
 
 }  // namespace
@@ -176,10 +177,10 @@ isl::map AffineReader::irregular(const Expr& subscript) const {
 
 isl::map AffineReader::relation(const Expr& element, const isl::set& domain) const {
   const auto& subscripts = element->operands;
-  // An assumption on data cannot be tested, so that subscript may spill into any other row.
+  // An assumption on unbounded data cannot be tested, so that subscript may spill into any other
+  // row.
   const bool spills = std::ranges::any_of(subscripts, [&](const Expr& subscript) {
-    return subscript->op == Op::Within && !value(subscript) &&
-           !staysInRow(*this, subscript, domain);
+    return subscript->op == Op::Within && !value(subscript) && !spillsOf(*this, subscript);
   });
   isl::set pairs = domain;
   for (const Expr& subscript : subscripts) {
@@ -207,6 +208,8 @@ isl::set AffineReader::violations(const Expr& expr, const isl::set& where) const
     found = found.unite(violations(operands[i], evaluated));
   }
   const auto checked = expr->op == Op::Within ? value(operands[0]) : std::nullopt;
+  if (const auto spills = expr->op == Op::Within && !checked ? spillsOf(*this, expr) : std::nullopt)
+    return found.unite(where.intersect(*spills));
   for (size_t i = 1; checked && i <= 2; ++i) {
     const auto fixed = constantOf(operands[i]);
     if (fixed && (*fixed >= kUnreachable || *fixed <= -kUnreachable)) continue;

@@ -200,6 +200,21 @@ TEST(Helpers, MayReturnFromTheirLoops) {
   EXPECT_THAT(ran.paths, ElementsAre("tuned"));
 }
 
+TEST(Helpers, MayKeepTheirCountersStatic) {
+  const std::string helper = R"(
+      static void add(int *n, double *to, const double *from) {
+        static int i, calls;
+        --to;
+        for (i = 1; i <= *n; ++i) { to[i] += *from + COUNT; L10:; }
+      })";
+  const std::string kernel =
+      kernelWith("", "for (int j = 0; j < n; j++) add(&n, a + j * n, b + j);");
+  EXPECT_THAT(tunedBehaviourOf({"#define COUNT 0" + helper + kernel, "k(9, a, b);"}).paths,
+              ElementsAre("tuned"));
+  EXPECT_THROW(tunedBehaviourOf({"#define COUNT calls++" + helper + kernel, "", {}, {}, ""}),
+               InputError);
+}
+
 TEST(FoldedCalls, KeepTheirConstants) {
   const std::string text = R"(
       #ifndef POWER

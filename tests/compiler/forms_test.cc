@@ -97,6 +97,11 @@ INSTANTIATE_TEST_SUITE_P(
         Form{"SearchesAlongARow",
              kLine + "{ int p = m; while (p > 0 && rows[i][p] < y[i]) p--; y[i] = rows[i][p]; }",
              "reverse(S0.i)"},
+        Form{"SearchesThatStore",
+             kLine +
+                 "{ int p; for (p = 0; p < m; p++) if (flat[i * wide + p] < 0) break;"
+                 "if (p != m) flat[i * wide + p] = x[i]; if (p > 0) flat[i * wide + p - 1]++; }",
+             "reverse(S0.i)"},
         Form{"ConstantTables",
              kLine + "{ static const struct { char c; float w; } t[2][3] = {{{1, .5f}}, {{3, 8}}};"
                      "static char hex[] = \"0123456789abcdef\"; unsigned v = words[i];"
@@ -106,6 +111,14 @@ INSTANTIATE_TEST_SUITE_P(
              "double w[3];" + kLine +
                  "{ for (int k = 0; k < 3; k++) w[k] = x[i + k];"
                  "w[words[i] % 3] = 0; y[i] = w[bytes[i] % 3]; }",
+             "reverse(S0.i)"},
+        Form{"LocalRowsReadAsOne",
+             kLine + "{ double w[2][2] = {{x[i], 1}, {2, y[i]}}, *all = &w[0][0];"
+                     "y[i] = all[bytes[i] & 3]; }",
+             "reverse(S0.i)"},
+        Form{"TablesIndexedByWrittenData",
+             "static const unsigned next[4] = {3, 0, 1, 2};" + kLine +
+                 "switch (words[i] & 7) { case 1 ... 3: words[i] = next[words[i] & 3]; }",
              "reverse(S0.i)"},
         Form{"BitsByMemcpy",
              kLine + "{ float f = (float)x[i]; unsigned short h[2]; __builtin_memcpy(h, &f, 4);"
