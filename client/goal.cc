@@ -1,34 +1,11 @@
 #include "client/goal.h"
 
-#include <fmt/core.h>
-#include <wordexp.h>
-
 #include <algorithm>
-#include <filesystem>
 
-#include "base/error.h"
 #include "proto/build_command.h"
 #include "proto/objective.h"
 
 namespace tunectl::client {
-namespace {
-
-std::vector<std::string> wordsOf(const std::string& command) {
-  wordexp_t expansion = {};
-  std::vector<std::string> words;
-  if (wordexp(command.c_str(), &expansion, WRDE_NOCMD | WRDE_UNDEF) == 0) {
-    words.assign(expansion.we_wordv, expansion.we_wordv + expansion.we_wordc);
-    wordfree(&expansion);
-  }
-  if (words.empty()) {
-    throw InputError(fmt::format("--cc '{}': expected a compiler and its flags", command),
-                     "write it as in --cc 'gcc -O3 -march=native'; no shell runs it");
-  }
-  if (words[0].find('/') != std::string::npos) words[0] = std::filesystem::absolute(words[0]);
-  return words;
-}
-
-}  // namespace
 
 v1::Objective objectiveOf(const Arguments& arguments) {
   const auto named =
@@ -46,7 +23,7 @@ v1::UserCompiler compilerOf(const Arguments& arguments, const std::vector<std::s
   if (arguments.compiler == "") return compiler;
   if (!arguments.compiler && fromBuild.empty()) return defaultCompiler();
   compiler.set_required(arguments.compiler.has_value());
-  for (const std::string& word : arguments.compiler ? wordsOf(*arguments.compiler) : fromBuild) {
+  for (const std::string& word : arguments.compiler ? arguments.kernel.command : fromBuild) {
     compiler.add_words(word);
   }
   // The build's own command may read as the default does, but gets no OpenMP beyond its own.

@@ -11,7 +11,6 @@ v1::Strategy strategyOf(const Arguments& arguments);
 
 /// `--cc`, split into words as a shell would; or else the build's own command, if `-p` gave
 /// one; or else the default.
-/// Throws InputError.
 v1::UserCompiler compilerOf(const Arguments& arguments, const std::vector<std::string>& fromBuild);
 
 }  // namespace tunectl::client

@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "base/deadline.h"
+#include "compiler/frontend/compiler_macros.h"
 #include "compiler/frontend/diagnostics.h"
 #include "compiler/frontend/invocation.h"
 #include "jit/hooks.h"
@@ -65,6 +66,7 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
   compiler.setInvocation(invocation);
   compiler.setDiagnostics(&errors.engine());
   compiler.createFileManager(files);
+  frontend::showCompilerMacros(compiler, source);
 
   // Clang's own pipeline, with a pause between generating the module and optimising it.
   compiler.getCodeGenOpts().DisableLLVMPasses = true;

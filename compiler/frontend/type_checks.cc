@@ -206,7 +206,9 @@ void checkDialect(BuildChecks& checks, const clang::Expr& expr) {
                                  isSigned ? "char is unsigned" : "char is signed");
   }
   if (isa<clang::FloatingLiteral>(expr) && expr.getType() == context.DoubleTy) {
-    checks.require("sizeof 0.5 == sizeof(double)", "constants have single precision");
+    const bool isSingle = context.getLangOpts().SinglePrecisionConstants;
+    checks.require(fmt::format("sizeof 0.5 == sizeof({})", isSingle ? "float" : "double"),
+                   fmt::format("constants have {} precision", isSingle ? "double" : "single"));
   }
 }
 

@@ -72,6 +72,29 @@ TEST_F(Lookup, AResultServesTheBuildsThatMeanTheSame) {
   EXPECT_THAT(best({"--cc", "gcc -Os"}).errors, HasSubstr("submit matmul.c --cc 'gcc -Os'"));
 }
 
+using UsersBuild = Site;
+
+TEST_F(UsersBuild, TrialsTakeTheBranchThatTheUsersCompilerTakes) {
+  scratch.write("branch.c", R"(#include <math.h>
+#include <stdlib.h>
+// tune: size(n=256)
+void matmul(int n, double c[n][n], double a[n][n], double b[n][n]) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) {
+#if !defined(__clang__) && !defined(__AVX__) && __GNUC__ >= 5
+        c[i][j] += a[i][k] * b[k][j] * 0.1;
+#else
+        abort();
+#endif
+      }
+}
+)");
+  const Json job =
+      json({"submit", "branch.c", "--trials", "2", "--cc", "gcc -O2 -fsingle-precision-constant"});
+  EXPECT_GT(job["speedup"], 1) << job;
+}
+
 TEST_F(Lookup, ALockRemembersWhoseMacrosAFileWasReadWith) {
   scratch.write("matmul.c", replaced(kMatmul, "c[i][j] += a",
                                      "c[i][j] +=\n#ifdef __OPTIMIZE_SIZE__\n2 *\n#endif\na"));
