@@ -43,6 +43,16 @@ Comparison::Comparison(const Builder& builder, const Baseline& explored)
   }
 }
 
+bool Comparison::optimises(UserBuild& build) const {
+  const std::string probe = builder_.originalText() + "\n#ifdef __OPTIMIZE__\n#error\n#endif\n";
+  return std::holds_alternative<RunFailure>(build.librariesOf({probe}, workload(), kNoDeadline)[0]);
+}
+
+Trial Comparison::timeOnce(UserBuild& build, const std::string& text) const {
+  return runTrial(workload(), build.libraryOf(text, workload()), *reference_,
+                  {.threads = workload().subject().threads, .repeats = true});
+}
+
 void Comparison::check(UserBuild& build, const std::string& text, v1::RunReply& reply) const {
   try {
     const double smallError = build.checkSmall(text).largestError;
@@ -52,13 +62,16 @@ void Comparison::check(UserBuild& build, const std::string& text, v1::RunReply& 
     reply.add_checks(error == 0 ? "same bits" : fmt::format("relative error {:.1e}", error));
   } catch (const RoundingDifference& difference) {
     if (mustAgree(build, difference.liberty())) throw;
-    *reply.mutable_measurement() =
-        runTrial(workload(), build.libraryOf(text, workload()), *reference_,
-                 {.threads = workload().subject().threads, .repeats = true})
-            .measurement;
+    *reply.mutable_measurement() = timeOnce(build, text).measurement;
     requireTunedPath(explored_.coverage);
     reply.add_checks("OTHER BITS");
     reply.set_detail(fmt::format("{} {}", kTuned, difference.what()));
+  } catch (const RunFailure& failure) {
+    if (failure.outcome() != v1::OUTCOME_FELL_BACK || optimises(build)) throw;
+    const Trial trial = timeOnce(build, text);
+    if (trial.difference) throw RunFailure(*trial.difference);
+    *reply.mutable_measurement() = trial.measurement;
+    reply.add_checks("same bits, from the original loops, since it does not optimise");
   }
 }
 

@@ -30,6 +30,8 @@ class Comparison {
   };
 
   const Workload& workload() const { return full_ ? *full_ : explored_.workload; }
+  bool optimises(UserBuild& build) const;
+  Trial timeOnce(UserBuild& build, const std::string& text) const;
   void check(UserBuild& build, const std::string& text, v1::RunReply& reply) const;
 
   const Builder& builder_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <regex>
 
 namespace tunectl {
@@ -29,6 +31,15 @@ bool lacksOpenMp(const v1::UserCompiler& compiler, const v1::Source& source) {
     }
   }
   return lacks;
+}
+
+bool lacksOptimisation(const v1::UserCompiler& compiler, const v1::Source& source) {
+  if (compiler.words().empty() || source.predefined().empty()) return false;
+  // Any other program may add flags of its own.
+  const std::string program = std::filesystem::path(compiler.words(0)).filename();
+  const bool isPlain =
+      program == "cc" || program.starts_with("gcc") || program.starts_with("clang");
+  return isPlain && std::ranges::count(source.predefined(), "__OPTIMIZE__ 1") == 0;
 }
 
 bool isPlainFlag(const std::string& flag) {

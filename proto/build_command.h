@@ -18,6 +18,10 @@ std::string toString(const v1::UserCompiler& compiler);
 /// Whether the file is known to be built without OpenMP.
 bool lacksOpenMp(const v1::UserCompiler& compiler, const v1::Source& source);
 
+/// Whether it is known to be built without optimisation, where a tuned file keeps its original
+/// loops.
+bool lacksOptimisation(const v1::UserCompiler& compiler, const v1::Source& source);
+
 /// Whether a flag only shapes code. Such a flag names no file, program or plug-in.
 bool isPlainFlag(const std::string& flag);
 

@@ -234,12 +234,7 @@ void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
     case v1::Task::KIND_TRIAL: completeTrial(lease, result.ran()); break;
     default: completeFinal(lease, result);
   }
-  if (lease.task.kind() == v1::Task::KIND_PREPARE && !result.ran().why_untunable().empty()) {
-    compiler_ = result.ran().compiler();
-    beginFinals();
-    finals_->concede(result.ran().why_untunable());
-    return conclude();
-  }
+  if (lease.task.kind() == v1::Task::KIND_PREPARE) endIfUntunable(result.ran());
   advance();
 }
 
@@ -370,6 +365,19 @@ void Tuning::advance() {
   if (finals_ && finals_->areOver()) conclude();
 }
 
+void Tuning::endIfUntunable(const v1::RunReply& prepared) {
+  const std::string reason =
+      lacksOptimisation(job_.options().compiler(), spec_.source())
+          ? "this command does not optimise, and a tuned file then runs its original loops. Build "
+            "with -O2, or with CMake's -DCMAKE_BUILD_TYPE=Release"
+          : prepared.why_untunable();
+  if (reason.empty()) return;
+  compiler_ = prepared.compiler();
+  beginFinals();
+  finals_->concede(reason);
+  conclude();
+}
+
 void Tuning::beginFinals() {
   finals_.emplace(job_, trials_, storedRecipes(store_, job_),
                   compiler_.value_or(toString(job_.options().compiler())));
@@ -378,6 +386,7 @@ void Tuning::beginFinals() {
 /// A result says nothing of another command's builds, and the latest command is the user's own.
 bool Tuning::displaces(const Finals::Answer& answer, const v1::Result& stored) const {
   const v1::Result& result = answer.result;
+  if (lacksOptimisation(job_.options().compiler(), spec_.source())) return false;
   if (result.compiler() != stored.compiler() && !job_.options().compiler().words().empty()) {
     return !result.compiler().empty();
   }

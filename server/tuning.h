@@ -78,6 +78,7 @@ class Tuning {
   void replaceProposer(const v1::Failure& failure);
   void endSearch(v1::SearchEnd end);
   void advance();
+  void endIfUntunable(const v1::RunReply& prepared);
   void beginFinals();
   bool displaces(const Finals::Answer& answer, const v1::Result& stored) const;
   void conclude();

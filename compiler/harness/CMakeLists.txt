@@ -4,4 +4,3 @@ tunectl_library(harness
   PUBLIC frontend
   PRIVATE clang_libraries
   PRECOMPILE <clang/AST/ASTContext.h> <clang/AST/Expr.h> <clang/AST/Stmt.h> <fmt/format.h>)
-target_sources(frontend PRIVATE ../frontend/read_in.cc)

@@ -14,7 +14,7 @@ tunectl_test(service_test LABEL end-to-end
   SOURCES access_test.cc analyze_test.cc builds_test.cc cluster_test.cc commands_test.cc
           compare_test.cc confinement_test.cc deploy_test.cc faults_test.cc lookup_test.cc
           objectives_test.cc operation_test.cc outputs_test.cc privacy_test.cc private_server_test.cc
-          protocol_test.cc released_test.cc site.cc
+          programs_test.cc protocol_test.cc released_test.cc site.cc
   LIBRARIES generator transport nlohmann_json::nlohmann_json PkgConfig::httplib SQLiteCpp
   PROGRAMS tunectl tune-engine tune-runner tune-server tune-worker without_landlock)
 target_precompile_headers(service_test PRIVATE <gmock/gmock.h> <nlohmann/json.hpp>)

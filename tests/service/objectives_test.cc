@@ -55,8 +55,8 @@ TEST_F(Objectives, EnergyAndTimePickDifferentWinnersFromOneJob) {
   sysfs.addZone("intel-rapl:0", "package-0");
   scratch.write("chip.c", "#define COUNTER \"" + sysfs.path(FakeSysfs::counterOf("intel-rapl:0")) +
                               "\"\n" + kSimulatedChip);
-  const Json job =
-      json({"submit", "chip.c", "--objective", "energy", "--trials", "6", "--budget", "1h"});
+  const Json job = json({"submit", "chip.c", "--objective", "energy", "--trials", "6", "--budget",
+                         "1h", "--cc", "gcc -O1"});
   ASSERT_EQ(job["tuned"], true) << job;
   EXPECT_EQ(job["objective"], "energy");
   EXPECT_NEAR(job["baseline"]["joules"], 50, 1);
@@ -183,6 +183,14 @@ TEST_F(Objectives, ASharedWorkerBuildsWithTheSystemsCompilerByDefault) {
   EXPECT_EQ(job["cc"], "cc -O3 -march=native") << job;
   const Json own = json({"submit", "halve.c", "--size", "n=64", "--trials", "1", "--cc", ""});
   EXPECT_FALSE(own.contains("cc") || own.contains("cc_unavailable"));
+}
+
+TEST_F(Objectives, ACommandThatDoesNotOptimiseEndsAtOnceAndKeepsTheStoredBest) {
+  ASSERT_EQ(json({"submit", "matmul.c", "--trials", "1", "--cc", "gcc -O2"})["tuned"], true);
+  const Json job = json({"submit", "matmul.c", "--cc", "gcc -g"});
+  EXPECT_EQ(job["trials"], 0);
+  EXPECT_THAT(job["why_original"].get<std::string>(), HasSubstr("does not optimise"));
+  EXPECT_EQ(job["best_job_id"], 1);
 }
 
 TEST_F(Objectives, ColdResultsAreStoredApart) {
