@@ -20,6 +20,9 @@ void matmul(int n, double c[n][n], double a[n][n], double b[n][n]) {
 }
 `;
 
+/** The worker's own Clang, so that these tests do not depend on the machine's `cc`. */
+export const WORKERS_CLANG = ["--cc", ""];
+
 export class Site {
   readonly folder = mkdtempSync(join(tmpdir(), "tunectl-"));
   readonly environment: NodeJS.ProcessEnv = {
@@ -98,7 +101,7 @@ export class Site {
     this.write("matmul.c", MATMUL);
     await this.startServer();
     const worker = this.startWorker();
-    await this.json("submit", "matmul.c", "--trials", "4", "--budget", "1h");
+    await this.json("submit", "matmul.c", ...WORKERS_CLANG, "--trials", "4", "--budget", "1h");
     await this.stop(worker);
   }
 

@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 
 import { expect } from "@playwright/test";
 
-import { MATMUL } from "../site";
+import { MATMUL, WORKERS_CLANG } from "../site";
 import { card, download, test } from "./fixtures";
 
 const NAME = "<img src=x onerror=alert(1)> it's $(false).c";
@@ -25,7 +25,16 @@ test("a job is followed from an empty dashboard to its file and its report", asy
 
   await test.step("the job appears, with its file's name as text", async () => {
     site.write(NAME, SOURCE);
-    await site.json("submit", NAME, "--trials", "8", "--budget", "1h", "--detach");
+    await site.json(
+      "submit",
+      NAME,
+      ...WORKERS_CLANG,
+      "--trials",
+      "8",
+      "--budget",
+      "1h",
+      "--detach",
+    );
     await expect(page.getByRole("row", { name: "matmul" })).toContainText(NAME);
     await expect(page.locator("img")).toHaveCount(0);
     await page.getByRole("link", { name: "matmul" }).click();
