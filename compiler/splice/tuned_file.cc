@@ -8,6 +8,7 @@
 
 #include "base/byte_order_mark.h"
 #include "compiler/splice/marks.h"
+#include "compiler/splice/tokens.h"
 
 namespace tunectl::splice {
 namespace {
@@ -29,6 +30,28 @@ std::string commentsOf(const Provenance& provenance) {
   if (!provenance.basis.empty()) lines += commentOf("basis: " + provenance.basis) + '\n';
   return lines +
          "/* Generated from the loops below. An edit of them here has no effect on it. */\n";
+}
+
+/// With a `#line` wherever one may stand, so that all of the code counts as that line.
+std::string pinnedTo(int line, const std::string& code) {
+  std::string text;
+  size_t from = 0;
+  int parentheses = 0;  // A macro's arguments may hold no directive.
+  int directive = 0;
+  for (const Token& token : tokensOf(code)) {
+    const std::string_view gap = std::string_view(code).substr(from, token.begin - from);
+    const size_t lineBreak = gap.find_last_of("\r\n");
+    const bool continues = token.directive != 0 && token.directive == directive;
+    const bool isPinned = lineBreak != std::string::npos && !continues && parentheses == 0;
+    const size_t indent = isPinned ? lineBreak + 1 : 0;
+    text += gap.substr(0, indent);
+    if (isPinned) text += fmt::format("#line {}\n", line);
+    text.append(code, from + indent, token.end - from - indent);
+    from = token.end;
+    directive = token.directive;
+    if (directive == 0) parentheses += int{token.spelling == "("} - int{token.spelling == ")"};
+  }
+  return text.append(code, from);
 }
 
 }  // namespace
@@ -63,15 +86,18 @@ std::string TunedFile::text() const {
 std::string TunedFile::textKeepingLines(const std::string& quotedPath) const {
   std::string text;
   size_t from = byteOrderMarkLength(original());
+  const auto lineAt = [&](size_t offset) {
+    return placeAsRead(asRead_->originalLines.locate(path(), offset)).line;
+  };
   const auto copyUpTo = [&](size_t end) {
-    const int line = placeAsRead(asRead_->originalLines.locate(path(), from)).line;
-    text += "\n#line " + std::to_string(line) + ' ' + quotedPath + '\n';
+    text += "\n#line " + std::to_string(lineAt(from)) + ' ' + quotedPath + '\n';
     text.append(original(), from, end - from);
     from = end;
   };
   for (const auto& [offset, addition] : additions_) {
     copyUpTo(offset);
-    text += addition.text;
+    // Else coverage and profiles would name lines that the user's file does not have.
+    text += pinnedTo(lineAt(offset), addition.text);
   }
   copyUpTo(original().size());
   return text;

@@ -33,7 +33,8 @@ class TunedFile {
   const std::string& original() const { return asRead_->original; }
   /// The text with the additions that it has now.
   std::string text() const;
-  /// The same, with `#line` directives that keep the user's lines where textAsRead() has them.
+  /// The same, with `#line` directives that keep the user's lines where textAsRead() has them, and
+  /// give each addition the line at which it is inserted.
   std::string textKeepingLines(const std::string& quotedPath) const;
   std::set<std::string> tunedFunctions() const;
   /// Whether the function's tuning has this as its Provenance::basis.

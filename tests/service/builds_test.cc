@@ -248,6 +248,13 @@ echo -fdebug-prefix-map=src=quoted >maps.rsp; )" +
       EXPECT_THAT(run("cat p.o"), HasSubstr("tunectl: "));
     }
   }
+
+  run("tunectl cc gcc $CFLAGS -O2 -DREAL=double --coverage src/main.c src/product.c -o sample");
+  EXPECT_TRUE(runsTuned("./sample"));
+  const std::string last =
+      run("gcov -j -t sample-product.gcda | grep -oE 'line_number\": ?[0-9]+' | tr -dc '0-9\\n' | "
+          "sort -n | tail -1");
+  EXPECT_LE(std::stoi(last), std::stoi(run("wc -l <src/product.c")));
 }
 
 TEST_F(Builds, TheLauncherLeavesNothingBehind) {
