@@ -85,7 +85,7 @@ AwkwardChecks checkAwkwardSizes(const Baseline& tuned, const Object& original,
                        ExtentOptions{true, kAwkwardRunSeconds});
       expected.emplace(*workload, original, kAwkwardRunSeconds);
     } catch (const RunFailure&) {
-      // The original does not take these sizes, or not quickly.
+      workload.reset();  // The original does not take these sizes, or not quickly.
     }
     spentSeconds += secondsSince(start);
     if (!expected || !expected->reference().health().outOfBounds.empty()) continue;

@@ -5,8 +5,6 @@
 namespace tunectl {
 namespace {
 
-using testing::HasSubstr;
-
 struct Program {
   const char* name;
   const char* text;
