@@ -47,7 +47,10 @@ TEST_F(Commands, SubmitReportsAndEveryRouteGivesTheSameFile) {
   const Json exported = json({"export", "1"});
   for (const Json& trial : exported["trials"]) recipes.insert(trial["recipe"].get<std::string>());
   EXPECT_EQ(recipes.size(), 3U);
-  EXPECT_TRUE(recipes.contains(job["best"]["recipe"]));
+  const std::string served = job["best"]["recipe"];  // With steps that match the compiler.
+  EXPECT_TRUE(std::ranges::any_of(recipes, [&](const std::string& tried) {
+    return served.find(tried) != std::string::npos;
+  })) << served;
 
   const std::string summary = tunectl({"show", "1"}).output;
   for (const char* part : {"machine", "n=256", "before", "after", "recipe", "checks",
