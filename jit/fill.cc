@@ -1,6 +1,7 @@
 #include "jit/fill.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 
@@ -31,11 +32,17 @@ struct Distribution {
   }
 };
 
+bool isDominant(Fill fill) { return fill == Fill::Dominant || fill == Fill::BarelyDominant; }
+
 Distribution floatsFor(Fill fill, bool isScalar, int64_t order) {
   if (fill == Fill::NearOne) return {0.99, 1.01};
   if (isScalar) return {0.1, 0.24};  // Below the limit of stability of explicit time steps.
   if (fill == Fill::Dominant)
     return {0.05 / static_cast<double>(order), 0.5 / static_cast<double>(order)};
+  if (fill == Fill::BarelyDominant) {
+    const double reach = 0.6 / std::sqrt(static_cast<double>(order));
+    return {-reach, reach};
+  }
   return {fill == Fill::Signed ? -1 : 0.1, 1};
 }
 
@@ -44,7 +51,7 @@ Distribution integersFor(Fill fill, ir::Scalar type, int64_t limit) {
   const auto high = static_cast<double>(ir::sizeOf(type) > 1   ? limit
                                         : ir::isUnsigned(type) ? 256
                                                                : 128);
-  if (fill == Fill::Dominant) return {1, std::max(high, 2.0)};
+  if (isDominant(fill)) return {1, std::max(high, 2.0)};
   return {fill == Fill::Signed && !ir::isUnsigned(type) ? -high : 0, high, fill == Fill::Positive};
 }
 
@@ -62,6 +69,7 @@ std::string_view nameOf(Fill fill) {
   switch (fill) {
     case Fill::Positive: return "positive";
     case Fill::Signed: return "signed";
+    case Fill::BarelyDominant:
     case Fill::Dominant: return "diagonally dominant";
     case Fill::NearOne: return "near-one";
   }
@@ -124,7 +132,7 @@ void Filler::seed(const Instance& instance, const Cell& cell, Window part) const
     values = {value, value};
   }
   std::function<bool(int64_t)> onDiagonal;
-  if (fill_ == Fill::Dominant && isFloating && !isScalar) onDiagonal = diagonalOf(instance, cell);
+  if (isDominant(fill_) && isFloating && !isScalar) onDiagonal = diagonalOf(instance, cell);
 
   const uint64_t stream = mix(mix(instance.buffer + 1) + instance.number);
   withType(cell.type, [&](auto number) {

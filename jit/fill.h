@@ -16,6 +16,8 @@ enum class Fill : uint8_t {
   Signed,    ///< Takes both sides of a test on the sign.
   Dominant,  ///< Small but for the diagonal, so that solvers are stable. No integer is zero.
   NearOne,   ///< Long products stay finite. Integers are 0 or 1, which suits any subscript.
+  /// For surveys: with no more of a diagonal than keeps solvers stable, so that products count.
+  BarelyDominant,
 };
 
 inline constexpr std::array kFills = {Fill::Positive, Fill::Signed, Fill::Dominant, Fill::NearOne};

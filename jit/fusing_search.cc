@@ -23,8 +23,8 @@ constexpr size_t kProblemsForChanges = 3;
 
 /// The original's results at one set of sizes.
 struct Problem {
-  Problem(const Baseline& explored, const ir::Sizes& sizes, const Object& original)
-      : own(std::in_place, explored.workload.subject(), sizes, explored.fill,
+  Problem(const Baseline& explored, const ir::Sizes& sizes, Fill fill, const Object& original)
+      : own(std::in_place, explored.workload.subject(), sizes, fill,
             ExtentOptions{true, 10 * kLongestCallSeconds}),
         expected(*own, original, kLongestCallSeconds) {}
   Problem(const Baseline& explored, const Object& original)
@@ -34,31 +34,35 @@ struct Problem {
   Expectation expected;
 };
 
+/// A product's rounding shows only where the sum is not much larger, as when terms cancel.
+std::vector<Fill> fillsFor(const Baseline& explored) {
+  if (explored.fill == Fill::Dominant) return {Fill::BarelyDominant};
+  if (explored.fill == Fill::Signed || explored.workload.subject().initialiser)
+    return {explored.fill};
+  return {explored.fill, Fill::Signed};
+}
+
 class Search {
  public:
   Search(const v1::FusingSurvey& survey, const Object& code, const Object& original,
          const Baseline& explored)
       : survey_(survey), code_(code) {
     for (const ir::Sizes& sizes : surveySizes(explored.workload.sizes())) {
-      try {
-        const Reference& results =
-            problems_.emplace_back(explored, sizes, original).expected.reference();
-        if (!results.health().outOfBounds.empty() || !results.health().changedAnything)
-          problems_.pop_back();
-      } catch (const RunFailure&) {
-        continue;  // The original does not take these sizes, or not quickly.
-      }
+      for (const Fill fill : fillsFor(explored)) addProblem(explored, sizes, fill, original);
     }
-    if (problems_.empty()) problems_.emplace_back(explored, original);
+    isSlow_ = problems_.empty() && explored.measurement.seconds() > kLongestCallSeconds;
+    if (isSlow_ || explored.measurement.seconds() <= kLongestCallSeconds)
+      problems_.emplace_back(explored, original);
   }
 
   FusingFound run(const std::vector<Table>& guesses) {
     const Deadline deadline = secondsFromNow(kSearchSeconds);
+    const auto hasTime = [&] { return Clock::now() < deadline; };
     for (const Table& guess : guesses) {
       adoptIfCloser(guess);
-      if (distance() == 0 || Clock::now() > deadline) break;
+      if (distance() == 0 || (isSlow_ && !hasTime())) break;
     }
-    while (distance() > 0 && Clock::now() < deadline) {
+    while (distance() > 0 && !isSlow_ && hasTime()) {
       if (!improve(/*byLevel=*/false) && !improve(/*byLevel=*/true)) break;
     }
     FusingFound found;
@@ -68,6 +72,15 @@ class Search {
   }
 
  private:
+  void addProblem(const Baseline& explored, const ir::Sizes& sizes, Fill fill,
+                  const Object& original) try {
+    const Health health =
+        problems_.emplace_back(explored, sizes, fill, original).expected.reference().health();
+    if (!health.outOfBounds.empty() || !health.changedAnything) problems_.pop_back();
+  } catch (const RunFailure&) {
+    return;  // The original does not take these inputs, or not quickly.
+  }
+
   /// For each table, the share of the results that are not the original's.
   std::vector<double> distancesOn(const Problem& problem, const std::vector<Table>& tables) const {
     const Workload& workload = problem.expected.workload();
@@ -96,9 +109,11 @@ class Search {
 
   bool adoptIfCloser(const Table& table) {
     std::vector<double> distances;
-    for (const Problem& problem : problems_) distances.push_back(distancesOn(problem, {table})[0]);
-    if (!best_.empty() && std::reduce(distances.begin(), distances.end()) >= distance())
-      return false;
+    double sum = 0;
+    for (const Problem& problem : problems_) {
+      sum += distances.emplace_back(distancesOn(problem, {table})[0]);
+      if (!best_.empty() && sum >= distance()) return false;
+    }
     best_ = table;
     distances_ = std::move(distances);
     return true;
@@ -168,6 +183,7 @@ class Search {
   const v1::FusingSurvey& survey_;
   const Object& code_;
   std::list<Problem> problems_;  ///< Roughly the smallest first.
+  bool isSlow_ = false;          ///< Its sizes are fixed, and only a few tables can be tried.
   Table best_;
   std::vector<double> distances_;  ///< Of the best, on each problem.
 };

@@ -61,12 +61,12 @@ std::vector<ir::Sizes> surveySizes(const ir::Sizes& tuned) {
   const auto add = [&](const ir::Sizes& sizes) {
     if (std::ranges::find(all, sizes) == all.end()) all.push_back(sizes);
   };
-  for (const int64_t value : {3, 6, 9}) add(ranked(tuned, value, 0));
+  for (const int64_t value : {4, 7, 15, 25}) add(ranked(tuned, value, 0));
   // Each of the low bits is set in one of these, even less a halo of up to 4.
   constexpr std::array<int64_t, 3> kLengths = {41, 52, 63};
   for (const auto& [name, value] : tuned | std::views::take(kMostLengthened)) {
     for (const int64_t length : kLengths) {
-      ir::Sizes sizes = ranked(tuned, 6, 0);
+      ir::Sizes sizes = ranked(tuned, length / 8, 0);
       sizes[name] = std::min(value - length % 3, length);
       if (sizes[name] > 0) add(sizes);
     }

@@ -11,9 +11,13 @@ std::vector<Macro> hookMacros() {
 #define TUNECTL_RAN(region) ((void)0)
 #endif
 )"},
+      // Through a function, since an OpenMP construct may not let the call site name stderr.
       Macro{"TUNECTL_FELL_BACK", R"(#ifdef TUNECTL_TRACE
 #include <stdio.h>
-#define TUNECTL_FELL_BACK(region, reason) fprintf(stderr, "tunectl: original: %s\n", reason)
+static void tunectl_fell_back(const char *tunectl_reason) {
+  fprintf(stderr, "tunectl: original: %s\n", tunectl_reason);
+}
+#define TUNECTL_FELL_BACK(region, reason) tunectl_fell_back(reason)
 #else
 #define TUNECTL_FELL_BACK(region, reason) ((void)0)
 #endif

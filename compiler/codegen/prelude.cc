@@ -40,7 +40,8 @@ constexpr std::string_view kWarningsOfGcc =
     "stringop-overflow stringop-overread suggest-attribute=cold suggest-attribute=const "
     "suggest-attribute=noreturn suggest-attribute=pure tautological-compare traditional "
     "traditional-conversion type-limits uninitialized unsuffixed-float-constants "
-    "unused-but-set-variable unused-macros unused-parameter unused-value unused-variable "
+    "unused-but-set-variable unused-function unused-macros unused-parameter unused-value "
+    "unused-variable "
     "variadic-macros vector-operation-performance";
 
 /// TUNECTL_QUIET silences warnings up to the next TUNECTL_LOUD.

@@ -135,7 +135,8 @@ std::vector<int> FusingSurvey::choiceCounts() const {
 // gcc adds a vector's terms to a sum one by one, unfused, and on some processors it keeps fusing
 // out of a scalar chain too. It does fuse the iterations that are left over, which it unrolls.
 std::vector<FusingTable> FusingSurvey::guesses() const {
-  std::vector<FusingTable> ofGcc(kFusingLevels + 1);
+  constexpr std::array kFusedLevelsOfChains = {kFusingLevels, 0, 2, 3, 1, 4, 5};
+  std::vector<FusingTable> ofGcc(kFusedLevelsOfChains.size());
   FusingTable ofClang;
   for (const Entry& entry : entries_) {
     const model::Statement& statement = statementOf(entry);
@@ -144,9 +145,9 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
       const int choice =
           choiceOf(sum, asGcc(sum, statement, *program_.scops()[entry.region], entry.sums));
       const bool isChain = accumulates(sum, statement, entry.loop);
-      for (int fused = 0; fused <= kFusingLevels; ++fused) {
+      for (size_t guess = 0; guess < ofGcc.size(); ++guess) {
         for (int level = 0; level < kFusingLevels; ++level)
-          ofGcc[kFusingLevels - fused].push_back(isChain && level >= fused ? 0 : choice);
+          ofGcc[guess].push_back(isChain && level >= kFusedLevelsOfChains[guess] ? 0 : choice);
       }
     }
   }

@@ -317,8 +317,7 @@ TEST(DefaultNone, NeedsNoClauseForTheGlobalsOfHelpers) {
     { NEST a@ = b@ + f(j); }
     return state.calls;)"});
   for (const char* compiler : {"gcc", TUNECTL_C_COMPILER}) {
-    EXPECT_EQ(builds.traceUnder(compiler, {"-fopenmp", "-DTUNECTL_FELL_BACK(region, reason)="}),
-              "tunectl: tuned\n");
+    EXPECT_EQ(builds.traceUnder(compiler, {"-fopenmp"}), "tunectl: tuned\n");
   }
 }
 

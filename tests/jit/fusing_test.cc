@@ -1,0 +1,137 @@
+// What the runner learns of a compiler's fusing must hold at sizes and on data that it never saw.
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "base/process.h"
+#include "proto/engine_child.h"
+#include "proto/runner_child.h"
+#include "tests/support/scratch.h"
+
+namespace tunectl::jit {
+namespace {
+
+using testing::HasSubstr;
+using Words = std::vector<std::string>;
+
+constexpr const char* kMain = R"(#include <stdio.h>
+void kernel(int n, float *a, const float *b);
+static float a[100 * 100], b[100 * 100];
+int main(void) {
+  unsigned seed = 7, hash = 0;
+  for (int n = 1; n < 100; n++) {
+    for (int i = 0; i < 2 * n * n; i++)
+      (i % 2 ? a : b)[i / 2] = (int)(seed = seed * 1664525 + 1013904223) / 2e9f;
+    for (int i = 0; i < n; i++) a[i * n + i] = 0.6f * n + 1;
+    kernel(n, a, b);
+    for (unsigned i = 0; i < sizeof a; i++) hash = hash * 31 + ((unsigned char *)a)[i];
+  }
+  printf("%x\n", hash);
+})";
+
+class Fusing : public testing::Test {
+ protected:
+  void SetUp() override {
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "these commands need AVX2";
+#else
+    GTEST_SKIP() << "these commands are for x86-64";
+#endif
+  }
+
+  v1::RunReply survey(const std::string& loops, const Words& command) {
+    text = "#include <math.h>\nvoid kernel(int n, float *restrict a, const float *restrict b) {" +
+           loops + "\n}\n";
+    v1::InspectRequest inspection;
+    inspection.set_path(scratch.write("kernel.c", text));
+    v1::Size& size = *inspection.add_sizes();
+    size.set_name("n");
+    size.set_value(64);
+    const v1::KernelSpec spec = engine.inspect(inspection).kernels(0).spec();
+    v1::Machine machine;
+    machine.set_isa("avx2");
+    engine.open(spec, machine, 0);
+    v1::PrepareRequest request = preparationOf(spec, engine.lowerCounting());
+    request.mutable_compiler()->mutable_words()->Add(command.begin(), command.end());
+    request.mutable_compiler()->set_required(true);
+    *request.mutable_survey() = engine.lowerSurvey();
+    return RunnerChild({.needsScratch = true}).prepare(request, 120);
+  }
+
+  ProgramResult run(Words command, const std::string& file) const {
+    command.insert(command.end(), {"-DTUNECTL_TRACE", scratch.write("built.c", file),
+                                   scratch.write("main.c", kMain), "-lm", "-o", scratch.path("a")});
+    EXPECT_EQ(runProgram({.arguments = command}).errors, "");
+    return runProgram({.arguments = {scratch.path("a")}});
+  }
+
+  /// Returns the recipe with the steps that the survey adds.
+  std::string expectSameBits(const std::string& loops, const std::string& recipe,
+                             const Words& command) {
+    const v1::RunReply found = survey(loops, command);
+    EXPECT_EQ(found.why_untunable(), "");
+    const v1::LowerReply lowered = engine.lower(recipe, found.fusing());
+    const ProgramResult tuned = run(command, lowered.file_text());
+    EXPECT_THAT(tuned.errors, HasSubstr("tunectl: tuned"));
+    EXPECT_EQ(tuned.output, run(command, text).output) << lowered.recipe();
+    return lowered.recipe();
+  }
+
+  Scratch scratch;
+  EngineChild engine;
+  std::string text;
+};
+
+const Words kHaswell = {"gcc", "-O3", "-march=haswell"};
+
+TEST_F(Fusing, FollowsEachCommandThroughADotProduct) {
+  const char* loops = R"(
+    for (int i = 0; i < n; i++) {
+      float sum = 0;
+      for (int k = 0; k < n; k++) sum += b[i * n + k] * b[k];
+      a[i] = sum;
+    })";
+  const std::string recipe = "distribute(S0, S1, S2); vector(S1.i, 8)";
+  EXPECT_THAT(expectSameBits(loops, recipe, kHaswell),
+              HasSubstr("contract(S1: none); contract(S1: right, last=4, at=k)"));
+  EXPECT_THAT(expectSameBits(loops, recipe, {"gcc", "-O2", "-march=haswell", "-mtune=znver2"}),
+              testing::EndsWith("contract(S1: none); target(avx2)"));
+  EXPECT_EQ(expectSameBits(loops, recipe, {"clang-19", "-O3", "-march=haswell"}),
+            recipe + "; target(avx2)");
+}
+
+TEST_F(Fusing, FollowsProductsThatAreNamedSharedOrInvariant) {
+  expectSameBits(R"(
+    for (int i = 1; i < n; i++)
+      for (int j = 0; j < n; j++) {
+        const float x = b[i * n + j], y = b[(i - 1) * n + j];
+        const float named = x * y, shared = y * y;
+        a[i * n + j] = (a[i * n + j] - named) * (shared + x) + shared * x - (b[i] * b[0] + x * x);
+      })",
+                 "vector(S0.j, 8)", kHaswell);
+}
+
+TEST_F(Fusing, IsSeenInASolverThoughItsDiagonalDominates) {
+  expectSameBits(R"(
+    for (int i = 0; i < n; i++) {
+      for (int j = 0; j < i; j++) {
+        for (int k = 0; k < j; k++) a[i * n + j] -= a[i * n + k] * a[j * n + k];
+        a[i * n + j] /= a[j * n + j];
+      }
+      for (int k = 0; k < i; k++) a[i * n + i] -= a[i * n + k] * a[i * n + k];
+      a[i * n + i] = sqrtf(a[i * n + i]);
+    })",
+                 "", {"gcc", "-O3", "-march=haswell", "-mtune=znver2"});
+}
+
+TEST_F(Fusing, ThatNoTableFitsIsNamedWithTheWaysOn) {
+  const v1::RunReply rearranged = survey(R"(
+    for (int i = 0; i < n; i++)
+      for (int k = 0; k < n; k++) a[i] += b[i * n + k] * b[k];)",
+                                         {"gcc", "-O3", "-march=haswell", "-ffast-math"});
+  EXPECT_THAT(rearranged.why_untunable(),
+              testing::AllOf(HasSubstr("-ffp-contract=off"), HasSubstr("--fp relaxed")));
+}
+
+}  // namespace
+}  // namespace tunectl::jit
