@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <optional>
+
 #include "base/byte_order_mark.h"
 #include "base/descriptor.h"
 #include "base/hash.h"
