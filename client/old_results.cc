@@ -25,8 +25,7 @@ void renew(StoredResults& results, KernelFile& file) {
     if (kernel == file.kernels().end()) throw InternalError("a result has no kernel");
     try {
       file.engine().open(kernel->spec(), function.machine(), 0);
-      *function.mutable_code() =
-          file.engine().lower(renewedRecipe(function.recipe(), function.machine().isa())).code();
+      *function.mutable_code() = file.engine().lower(function.recipe()).code();
     } catch (const Refusal& refusal) {
       if (!refusal.failure().bad_input()) throw;
       abandon(results.jobs[k], refusal);

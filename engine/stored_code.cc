@@ -81,8 +81,9 @@ v1::TunedCode store(const ir::TunedCode& code, const ir::Kernel& kernel,
 
 ir::TunedCode retrieve(const v1::SpliceRequest::Function& stored, ParsedSource& source) {
   if (stored.code().edition() < kEdition) {
+    // The first release's recipes name no instruction set.
     return source.compiler(stored.name())
-        .lower(renewedRecipe(stored.recipe(), stored.machine().isa()));
+        .lower(withTarget(stored.recipe(), stored.machine().isa()));
   }
   const ir::Kernel& kernel = source.kernel(stored.name());
   if (stored.code().regions_hash() != regionsHash(kernel, source.file().original())) {

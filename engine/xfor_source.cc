@@ -62,7 +62,7 @@ std::vector<Diagnostic> notesOn(const xfor::File& file, v1::Source source,
 std::optional<std::map<int, int64_t>> holesFilledBy(const std::string& recipe,
                                                     const Compiler& compiler) {
   std::map<int, int64_t> values;
-  for (const transform::Step& step : transform::parseRecipe(recipe)) {
+  for (const transform::Step& step : transform::parseRecipe(withoutSuiting(recipe))) {
     if (step.name == "threshold" || step.name == "vector") continue;
     if (step.name != "offsets") return std::nullopt;
     const transform::Clause& clause = step.clauses.front();

@@ -9,7 +9,6 @@
 
 #include "base/descriptor.h"
 #include "base/files.h"
-#include "proto/edition.h"
 #include "proto/engine_child.h"
 #include "proto/records.h"
 #include "server/policy.h"
@@ -207,8 +206,7 @@ v1::ImportReply Archive::import(const Caller& caller, const v1::ExportedResult& 
   std::map<v1::Objective, v1::TunedCode> code;
   for (const v1::Result* result : resultsOf(job)) {
     if (!isTuned(*result)) continue;
-    code[result->objective()] =
-        engine.lower(renewedRecipe(result->recipe(), job.machine().isa())).code();
+    code[result->objective()] = engine.lower(result->recipe()).code();
   }
   return ledger_.change([&](Lock&) {
     db::Store& store = ledger_.store();
