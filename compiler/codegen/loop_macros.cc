@@ -39,7 +39,17 @@ static void tunectl_fell_back(const char *tunectl_reason) {
 } while (0)
 )"},
       Macro{"TUNECTL_COPY_IN", "#define TUNECTL_COPY_IN(tag, ...) TUNECTL_COPY(__VA_ARGS__)\n"},
-      Macro{"TUNECTL_COPY_OUT", "#define TUNECTL_COPY_OUT(tag, ...) TUNECTL_COPY(__VA_ARGS__)\n"},
+      // A tile may hold elements that a branch did not store to, so only changes are written.
+      Macro{"TUNECTL_COPY_OUT",
+            R"(#define TUNECTL_COPY_OUT(tag, to, from, bytes, rows, to_pitch, from_pitch) do { \
+  for (long tunectl_row = 0, tunectl_rows = (rows); tunectl_row < tunectl_rows; tunectl_row++) { \
+    char *tunectl_to = (char *)(to) + tunectl_row * (to_pitch); \
+    const char *tunectl_from = (const char *)(from) + tunectl_row * (from_pitch); \
+    for (long tunectl_i = 0, tunectl_bytes = (bytes); tunectl_i < tunectl_bytes; tunectl_i++) \
+      if (tunectl_to[tunectl_i] != tunectl_from[tunectl_i]) tunectl_to[tunectl_i] = tunectl_from[tunectl_i]; \
+  } \
+} while (0)
+)"},
       Macro{"TUNECTL_WAIT", "#define TUNECTL_WAIT(tag) ((void)(tag))\n"},
       Macro{"TUNECTL_LAUNCH", "#define TUNECTL_LAUNCH(tile, ...) tile(__VA_ARGS__)\n"},
   };

@@ -43,7 +43,8 @@ const Nest kSometimes = nestWith(
     "  if (a[j][i] > 0.5) b[i][2 * j] = 1;");
 
 std::vector<std::string> compilerWith(bool copiesLate) {
-  std::vector<std::string> command = {TUNECTL_C_COMPILER, "-O0", "-fsanitize=address"};
+  std::vector<std::string> command = {"clang-19", "-O0", "-DTUNECTL_AVAILABLE=1",
+                                      "-ffp-contract=off", "-fsanitize=address"};
   if (!copiesLate) return command;
   command.insert(command.end(), {fmt::format("-DMEMORY_BYTES={}", kMemory), "-include",
                                  TUNECTL_SOURCE_DIR "/tests/analysis/late_copies.h"});
@@ -58,13 +59,13 @@ std::string offloading(const std::string& before, int buffers) {
 /// Returns how many of them ran their offloaded loops.
 int expectSameBits(const Nest& nest, const std::vector<std::string>& recipes, bool copiesLate) {
   const Compiler compiler(random::kernelOf(nest));
-  std::vector<std::string> files;
+  std::vector<random::Variant> files;
   for (const std::string& recipe : recipes)
-    files.push_back(splice::spliced(nest.text, compiler.kernel(), compiler.lower(recipe)));
+    files.push_back({splice::spliced(nest.text, compiler.kernel(), compiler.lower(recipe))});
   random::Dice dice(1);
   int same = 0;
   auto recipe = recipes.begin();
-  for (const auto& [kind, detail] :
+  for (const auto& [kind, detail, program] :
        compareAsCompiled(nest, files, compilerWith(copiesLate), dice)) {
     same += kind == random::Verdict::Kind::Same ? 1 : 0;
     EXPECT_LE(kind, random::Verdict::Kind::Unproven) << *recipe << '\n' << nest.text << detail;

@@ -245,7 +245,8 @@ TEST_F(Builds, ABranchThatIsNotTakenStoresNothing) {
   EXPECT_EQ(
       traceUnder(kClang + " -O2", clamp, withTarget("vector(S0.i, 8)", targets.back()), calls),
       kTuned);
-  EXPECT_EQ(traceUnder("gcc -O2", clamp, "vector(S0.i, 2)", calls), kTuned);
+  for (const char* portable : {"vector(S0.i, 2)", "offload(memory=2048)"})
+    EXPECT_EQ(traceUnder("gcc -O2", clamp, portable, calls), kTuned);
 }
 
 TEST_F(Builds, LanesThatTheSourceSkipsRaiseNothing) {

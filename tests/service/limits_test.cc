@@ -21,8 +21,8 @@ class Limits : public testing::Test {
 
 TEST_F(Limits, AFloodOfCallsIsRefusedToItsSenderAlone) {
   Gate gate(ledger, /*needsTokens=*/true, "secret");
-  const std::string ada = gate.addToken("ada", v1::ROLE_READ).secret();
-  const std::string bo = gate.addToken("bo", v1::ROLE_READ).secret();
+  const std::string ada = gate.addToken("ada", v1::ROLE_READ, false).secret();
+  const std::string bo = gate.addToken("bo", v1::ROLE_READ, false).secret();
   int admitted = 0;
   const auto flood = [&] {
     for (; admitted < 1'000'000; ++admitted) gate.admit(ada, v1::ROLE_READ);
