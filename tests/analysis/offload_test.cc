@@ -57,7 +57,10 @@ std::string offloading(const std::string& before, int buffers) {
 }
 
 /// Returns how many of them ran their offloaded loops.
-int expectSameBits(const Nest& nest, const std::vector<std::string>& recipes, bool copiesLate) {
+int expectSameBits(Nest nest, const std::vector<std::string>& recipes, bool copiesLate) {
+  // Copies take in all that a branch might use.
+  if (nest.text.find('?') != std::string::npos || nest.text.find("if (") != std::string::npos)
+    nest.isTraceable = false;
   const Compiler compiler(random::kernelOf(nest));
   std::vector<random::Variant> files;
   for (const std::string& recipe : recipes)

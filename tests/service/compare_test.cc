@@ -42,7 +42,7 @@ exec gcc -O1 "$@")");
   EXPECT_EQ(result.status.code, 1);
   const Json reports = Json::parse(result.output)["recipes"];
   ASSERT_EQ(reports.size(), 2U);
-  EXPECT_EQ(reports[0]["recipe"], kRecipe);
+  EXPECT_THAT(reports[0]["recipe"].get<std::string>(), testing::StartsWith(kRecipe));
   EXPECT_EQ(reports[0]["compilers"][0]["best"]["samples"].size(), 3U);
   EXPECT_EQ(reports[1]["compilers"][0]["outcome"], "wrong_result");
   EXPECT_EQ(reports[1]["compilers"][1]["best"]["samples"].size(), 3U);

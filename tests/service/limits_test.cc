@@ -37,7 +37,7 @@ TEST_F(Limits, OneUserCannotFillTheQueue) {
   v1::SubmitRequest request;
   request.mutable_options()->set_budget_seconds(1);
   const auto submit = [&](const std::string& user) {
-    return scheduler.submit({user, v1::ROLE_SUBMIT}, request);
+    return scheduler.submit({.name = user, .role = v1::ROLE_SUBMIT, .user = user}, request);
   };
   for (int job = 0; job < 250; ++job) submit("ada");
   EXPECT_THAT([&] { submit("ada"); },

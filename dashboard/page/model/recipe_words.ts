@@ -86,6 +86,17 @@ const WORDS: Record<string, Describe> = {
     const wish = copies === "1" ? "not to unroll" : `for ${copies} copies of`;
     return `Ask the compiler ${wish} ${statement}'s innermost loop`;
   },
+
+  target: (_, set) =>
+    set === "build" ? "Use the build's own instructions" : `Compile the loops for ${set}`,
+  contract: (step, ...sides) => {
+    const last = option(step, "last");
+    const where = last
+      ? `, where groups of ${last} leave iterations of ${option(step, "at") ?? ""} over`
+      : "";
+    const products = sides.map((side) => (side === "none" ? "no product" : `the ${side} product`));
+    return `In the sums of ${step.subject}, fuse ${listed(products)}${where}`;
+  },
 };
 
 /** Undefined for a step of a later release. */
