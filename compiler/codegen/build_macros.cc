@@ -103,6 +103,13 @@ std::vector<Macro> buildMacros() {
 #define TUNECTL_REARRANGES 0
 #endif
 )"},
+      // Under a sanitizer, -O3 would take gcc ten times as long.
+      {"TUNECTL_LEVEL", R"(#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define TUNECTL_LEVEL "O1"
+#else
+#define TUNECTL_LEVEL "O3"
+#endif
+)"},
       // gcc's options for one function. Clang optimises enough at any level.
       {"TUNECTL_OPTIMISE", R"(#ifdef __clang__
 #define TUNECTL_OPTIMISE(...) __attribute__((__noinline__))

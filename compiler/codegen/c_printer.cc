@@ -265,6 +265,10 @@ std::string CPrinter::print(const Expr& expr, int context) {
       return fmt::format("(({}){{TUNECTL_{}_OF({})}})", type(expr->type, expr->lanes), expr->lanes,
                          list(operands));
     case Op::Compose:
+      if (ir::sizeOf(expr->type) < 4 && expr->lanes >= 8) {
+        return fmt::format("TUNECTL_GATHER({}, {}, {})", type(expr->type, expr->lanes),
+                           type(expr->type, 1), list(operands));
+      }
       return fmt::format("(({}){{{}}})", type(expr->type, expr->lanes), list(operands));
     case Op::Lane:
       return fmt::format("{}[{}]", print(operands[0], ir::kPrimaryPrecedence), expr->value);

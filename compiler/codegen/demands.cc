@@ -82,7 +82,7 @@ bool Demands::forbidsFusing(bool isFused) const {
 }
 
 std::string Demands::attributes(bool isFused) const {
-  std::string options = "\"O3\"";
+  std::string options = "TUNECTL_LEVEL";
   if (forbidsFusing(isFused)) options += ", \"fp-contract=off\"";
   // gcc 12's vectoriser fuses a sum beside a difference, whatever it is told.
   if (forbidsFusing(isFused) && looksComplex_) options += ", \"no-tree-vectorize\"";

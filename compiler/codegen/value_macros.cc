@@ -143,6 +143,14 @@ std::vector<Macro> valueMacros() {
 #define TUNECTL_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
 #endif
 )"},
+      // Through memory, since gcc takes seconds over many vectors made of single bytes.
+      {"TUNECTL_GATHER", R"(#ifdef __clang__
+#define TUNECTL_GATHER(type, lane, ...) ((type){__VA_ARGS__})
+#else
+#define TUNECTL_GATHER(type, lane, ...) __extension__({ lane tunectl_lanes[] = {__VA_ARGS__}; \
+  __asm__("" : "+m"(tunectl_lanes)); *(type *)tunectl_lanes; })
+#endif
+)"},
       // Of a survey: the sum of two products, of which the choice fuses the first, the second or
       // none.
       {"TUNECTL_SURVEYED_SUM",
