@@ -17,7 +17,7 @@ using Table = std::vector<int8_t>;
 
 /// An original that takes longer at some sizes is not surveyed at them.
 constexpr double kLongestCallSeconds = 0.02;
-constexpr double kSearchSeconds = 4;
+constexpr double kSearchSeconds = 8;
 /// Changes are tried on so many of the problems that still differ, and then checked on all.
 constexpr size_t kProblemsForChanges = 3;
 
@@ -50,14 +50,12 @@ class Search {
     for (const ir::Sizes& sizes : surveySizes(explored.workload.sizes())) {
       for (const Fill fill : fillsFor(explored)) addProblem(explored, sizes, fill, original);
     }
-    isSlow_ = problems_.empty() && explored.measurement.seconds() > kLongestCallSeconds;
-    if (isSlow_ || explored.measurement.seconds() <= kLongestCallSeconds)
-      problems_.emplace_back(explored, original);
+    const bool isQuick = explored.measurement.seconds() < kLongestCallSeconds / 20;
+    isSlow_ = problems_.empty() && !isQuick;
+    if (isSlow_ || isQuick) problems_.emplace_back(explored, original);
   }
 
   FusingFound run(const std::vector<Table>& guesses) {
-    const Deadline deadline = secondsFromNow(kSearchSeconds);
-    const auto hasTime = [&] { return Clock::now() < deadline; };
     for (const Table& guess : guesses) {
       adoptIfCloser(guess);
       if (distance() == 0 || (isSlow_ && !hasTime())) break;
@@ -72,6 +70,8 @@ class Search {
   }
 
  private:
+  bool hasTime() const { return Clock::now() < deadline_; }
+
   void addProblem(const Baseline& explored, const ir::Sizes& sizes, Fill fill,
                   const Object& original) try {
     const Health health =
@@ -170,7 +170,7 @@ class Search {
     for (const size_t i : better) {
       const size_t sum =
           (std::ranges::mismatch(tables[i], tables[0]).in1 - tables[i].begin()) / levels;
-      if (distance() == 0 || changed.contains(sum)) continue;
+      if (distance() == 0 || changed.contains(sum) || !hasTime()) continue;
       Table table = best_;
       std::copy_n(tables[i].begin() + sum * levels, levels, table.begin() + sum * levels);
       if (!adoptIfCloser(table)) continue;
@@ -184,6 +184,7 @@ class Search {
   const Object& code_;
   std::list<Problem> problems_;  ///< Roughly the smallest first.
   bool isSlow_ = false;          ///< Its sizes are fixed, and only a few tables can be tried.
+  Deadline deadline_ = secondsFromNow(kSearchSeconds);
   Table best_;
   std::vector<double> distances_;  ///< Of the best, on each problem.
 };

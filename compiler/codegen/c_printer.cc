@@ -185,8 +185,8 @@ std::string CPrinter::root(const Expr& expr) {
   const std::string value =
       registersFor(dialect_.target, expr->type, expr->lanes).empty()
           ? fmt::format("TUNECTL_VECTOR_ROOT({}, {}, {})", own, expr->name, operand)
-          : fmt::format("TUNECTL_AVX_ROOT({}, \"vsqrtp{}\", {})", own, isFloat ? 's' : 'd',
-                        operand);
+          : fmt::format("TUNECTL_AVX_ROOT({}, {}, \"vsqrtp{}\", {})", own, expr->name,
+                        isFloat ? 's' : 'd', operand);
   const std::string noted = identifier("negative_" + own + "#");
   domainErrors_[noted] = type(isFloat ? Scalar::Int : Scalar::Long, expr->lanes);
   return fmt::format("TUNECTL_NOTE_DOMAIN({}, {}, {}, {})", own, noted, operand, value);
@@ -200,9 +200,9 @@ std::string CPrinter::update(const ir::Stmt& stmt) {
   const int size = ir::sizeOf(target->type);
   if (!registersFor(dialect_.target, target->type, target->lanes).empty()) {
     if (dialect_.target == InstructionSet::Avx512)
-      return fmt::format("TUNECTL_UPDATE_AVX512({}, {});", own, arguments);
+      return fmt::format("TUNECTL_UPDATE_BYTES{}({}, {});", size * target->lanes, own, arguments);
     if (dialect_.target == InstructionSet::Avx2 && size >= 4)
-      return fmt::format("TUNECTL_UPDATE_AVX2({}, {});", own, arguments);
+      return fmt::format("TUNECTL_UPDATE_WORDS{}({}, {});", size * target->lanes, own, arguments);
   }
   return fmt::format("TUNECTL_UPDATE_LANES({}, {}, {});", own, size, arguments);
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "compiler/codegen/instructions.h"
 #include "compiler/codegen/macros.h"
 
 namespace tunectl::codegen {
@@ -55,10 +56,10 @@ void addRoots(std::vector<Macro>& macros) {
   tunectl_v; })
 #endif
 )"});
-  macros.push_back({"TUNECTL_AVX_ROOT", R"(#if TUNECTL_BUILTIN(__builtin_elementwise_sqrt)
-#define TUNECTL_AVX_ROOT(type, name, v) __builtin_elementwise_sqrt(v)
+  macros.push_back({"TUNECTL_AVX_ROOT", R"(#ifdef __clang__
+#define TUNECTL_AVX_ROOT(type, scalar, name, v) TUNECTL_VECTOR_ROOT(type, scalar, v)
 #else
-#define TUNECTL_AVX_ROOT(type, name, v) __extension__({ type tunectl_v; \
+#define TUNECTL_AVX_ROOT(type, scalar, name, v) __extension__({ type tunectl_v; \
   __asm__(name " {%1, %0|%0, %1}" : "=v"(tunectl_v) : "v"((type)(v))); tunectl_v; })
 #endif
 )"});
@@ -85,21 +86,35 @@ void addUpdates(std::vector<Macro>& macros) {
       __builtin_memcpy(tunectl_old + tunectl_i, (const char *)&tunectl_new + tunectl_i, size); \
 } while (0)
 )"});
-  macros.push_back({"TUNECTL_UPDATE_AVX2", R"(#define TUNECTL_UPDATE_AVX2(type, place, value) do { \
-  typedef int tunectl_words __attribute__((__vector_size__(sizeof(type)))); \
-  const type tunectl_new = (value); \
-  __asm__("vpmaskmovd {%2, %1, %0|%0, %1, %2}" : "+m"(place) \
-          : "x"((tunectl_words)tunectl_new != (tunectl_words)(place)), "x"(tunectl_new)); \
-} while (0)
-)"});
-  macros.push_back({"TUNECTL_UPDATE_AVX512",
-                    R"(#define TUNECTL_UPDATE_AVX512(type, place, value) do { \
-  const type tunectl_new = (value); \
-  unsigned long tunectl_changed; \
-  __asm__("vpcmpneqb {%0, %2, %1|%1, %2, %0}\n\tvmovdqu8 {%2, %0%{%1%}|%0%{%1%}, %2}" \
-          : "+m"(place), "=&Yk"(tunectl_changed) : "v"(tunectl_new)); \
-} while (0)
-)"});
+  // Each is a function, since in an OpenMP construct Clang drops assembly on wide vectors without a
+  // word, unless the whole build has their instruction set.
+  constexpr const char* kMasked = R"(#define {name}(type, place, value) do {{ \
+  const type tunectl_value = (value); tunectl_update_{tag}(&(place), &tunectl_value); }} while (0)
+#if TUNECTL_X86
+{target} __attribute__((__always_inline__, __unused__))
+static __inline void tunectl_update_{tag}(void *tunectl_place, const void *tunectl_value) {{
+  typedef int tunectl_words __attribute__((__vector_size__({bytes}), __aligned__(1), __may_alias__));
+  tunectl_words *tunectl_old = tunectl_place, tunectl_new = *(const tunectl_words *)tunectl_value;
+{store}
+}}
+#endif
+)";
+  constexpr const char* kOfWords =
+      R"(  __asm__("vpmaskmovd {%2, %1, %0|%0, %1, %2}" : "+m"(*tunectl_old)
+          : "x"(tunectl_new != *tunectl_old), "x"(tunectl_new));)";
+  constexpr const char* kOfBytes = R"(  unsigned long tunectl_changed;
+  __asm__("vpcmpneqb {%0, %2, %1|%1, %2, %0}\n\tvmovdqu8 {%2, %0%{%1%}|%0%{%1%}, %2}"
+          : "+m"(*tunectl_old), "=&Yk"(tunectl_changed) : "v"(tunectl_new));)";
+  for (const int bytes : {16, 32, 64}) {
+    for (const auto& [set, unit, store] : {std::tuple(InstructionSet::Avx2, "WORDS", kOfWords),
+                                           {InstructionSet::Avx512, "BYTES", kOfBytes}}) {
+      const std::string tag = fmt::format("{}{}", unit, bytes);
+      const std::string name = "TUNECTL_UPDATE_" + tag;
+      macros.push_back({name, fmt::format(kMasked, fmt::arg("name", name), fmt::arg("tag", tag),
+                                          fmt::arg("target", attributeOf(set)),
+                                          fmt::arg("bytes", bytes), fmt::arg("store", store))});
+    }
+  }
 }
 
 /// On x86-64 gcc calls the library, and would put the operands in an order of its own. Only a tie

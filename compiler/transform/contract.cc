@@ -28,7 +28,7 @@ int levelsOf(const Operands& operands) {
 std::vector<Fuses> choicesOf(const Operands& operands) {
   std::vector<Fuses> choices;
   for (const Argument& argument : operands.arguments()) {
-    if (argument.key == "last" || argument.key == "at") continue;
+    if (argument.key == "last" || argument.key == "at" || argument.key == "spare") continue;
     const auto* word = std::ranges::find(kFusingWords, operands.word(argument));
     if (!argument.key.empty() || word == kFusingWords.end())
       operands.fail(fmt::format("expected none, left or right, not '{}'", toString(argument)));
@@ -59,9 +59,17 @@ void contract(const Operands& operands) {
     std::fill_n(fusings.emplace_back(sums[i].fusing()).begin(), levels, choices[i]);
   }
   statement.code = model::withFusings(statement.code, fusings);
-  if (const auto loop = operands.option("at"))
-    statement.lap =
+  const auto spare = operands.option("spare");
+  if (const auto loop = operands.option("at")) {
+    model::Lap lap =
         model::lapOf(scop, index, operands.loop(index, operands.word(*loop)).depth() - 1);
+    if (spare)
+      lap.total =
+          ir::binary(ir::Op::Subtract, lap.total, ir::integer(operands.number(*spare, 0, 1)));
+    statement.lap = lap;
+  } else if (spare) {
+    operands.fail("'spare' needs 'last' and 'at'");
+  }
 
   // The accesses are as they were, so the dependences and the holes still hold.
   operands.plan.scop = std::make_shared<const model::Scop>(std::move(scop));

@@ -115,7 +115,7 @@ FusingSurvey::FusingSurvey(const model::Program& program) : program_(program) {
       std::vector<MultiplyAdd> sums = model::multiplyAddsIn(scop->statements[index].code);
       if (sums.empty()) continue;
       entries_.push_back({region, index, count_, std::move(sums), innermostLongLoop(*scop, index)});
-      count_ += entries_.back().sums.size();
+      count_ += entries_.back().sums.size() + 1;
     }
   }
 }
@@ -128,15 +128,22 @@ std::vector<int> FusingSurvey::choiceCounts() const {
   std::vector<int> counts;
   for (const Entry& entry : entries_) {
     for (const MultiplyAdd& sum : entry.sums) counts.push_back(sum.left && sum.right ? 3 : 2);
+    counts.push_back(2);
   }
   return counts;
 }
 
 // gcc adds a vector's terms to a sum one by one, unfused, and on some processors it keeps fusing
 // out of a scalar chain too. It does fuse the iterations that are left over, which it unrolls.
+// Where a vector's loads have gaps, it always leaves one over.
 std::vector<FusingTable> FusingSurvey::guesses() const {
-  constexpr std::array kFusedLevelsOfChains = {kFusingLevels, 0, 2, 3, 1, 4, 5};
-  std::vector<FusingTable> ofGcc(kFusedLevelsOfChains.size());
+  struct Chains {
+    int fusedLevels;
+    int spare = 0;
+  };
+  constexpr std::array<Chains, 10> kChains = {
+      {{kFusingLevels}, {0}, {2}, {3}, {1}, {4}, {5}, {2, 1}, {3, 1}, {1, 1}}};
+  std::vector<FusingTable> ofGcc(kChains.size());
   FusingTable ofClang;
   for (const Entry& entry : entries_) {
     const model::Statement& statement = statementOf(entry);
@@ -147,9 +154,15 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
       const bool isChain = accumulates(sum, statement, entry.loop);
       for (size_t guess = 0; guess < ofGcc.size(); ++guess) {
         for (int level = 0; level < kFusingLevels; ++level)
-          ofGcc[guess].push_back(isChain && level >= kFusedLevelsOfChains[guess] ? 0 : choice);
+          ofGcc[guess].push_back(isChain && level >= kChains[guess].fusedLevels ? 0 : choice);
       }
     }
+    const bool hasChain = std::ranges::any_of(entry.sums, [&](const MultiplyAdd& sum) {
+      return accumulates(sum, statement, entry.loop);
+    });
+    ofClang.insert(ofClang.end(), kFusingLevels, 0);
+    for (size_t guess = 0; guess < ofGcc.size(); ++guess)
+      ofGcc[guess].insert(ofGcc[guess].end(), kFusingLevels, hasChain ? kChains[guess].spare : 0);
   }
   ofGcc.emplace_back(ofClang.size(), 0);
   ofGcc.erase(std::unique(ofGcc.begin(), ofGcc.end()), ofGcc.end());
@@ -161,9 +174,14 @@ model::Scop FusingSurvey::instrumented(size_t region) const {
   model::Scop scop = *program_.scops()[region];
   for (const Entry& entry : entries_) {
     if (entry.region != region) continue;
-    const Expr level = entry.loop < 0 ? ir::integer(kFusingLevels - 1)
-                                      : levelOf(model::lapOf(scop, entry.statement, entry.loop));
-    auto number = static_cast<int64_t>(entry.firstSum);
+    Expr level = ir::integer(kFusingLevels - 1);
+    if (entry.loop >= 0) {
+      const Expr spare = ir::call("TUNECTL_CHOICE", ir::Scalar::Index,
+                                  {ir::integer(static_cast<int64_t>(entry.placeOfSpare()))});
+      const auto [before, total] = model::lapOf(scop, entry.statement, entry.loop);
+      level = levelOf({before, ir::binary(Op::Subtract, total, spare)});
+    }
+    auto number = static_cast<int64_t>(entry.firstRow);
     ir::Block& code = scop.statements[entry.statement].code;
     code = model::mapMultiplyAdds(code, [&](const MultiplyAdd& sum) {
       return surveyed(sum, ir::binary(Op::Add, ir::integer(kFusingLevels * number++), level));
@@ -187,7 +205,7 @@ Recipe FusingSurvey::stepsFor(const FusingTable& table) const {
       std::vector<Fuses> sides;
       for (const MultiplyAdd& sum : entry.sums)
         sides.push_back(
-            sideOf(sum, table[(entry.firstSum + sides.size()) * kFusingLevels + level]));
+            sideOf(sum, table[(entry.firstRow + sides.size()) * kFusingLevels + level]));
       if (std::exchange(above, sides) == sides) continue;
       Clause clause{statement.name};
       for (const Fuses side : sides)
@@ -195,6 +213,8 @@ Recipe FusingSurvey::stepsFor(const FusingTable& table) const {
       if (level < kFusingLevels - 1) {
         clause.arguments.push_back({.key = "last", .constant = int64_t{2} << level});
         clause.arguments.push_back(word("at", statement.iterators[entry.loop]));
+        if (table[entry.placeOfSpare()] != 0)
+          clause.arguments.push_back({.key = "spare", .constant = 1});
       }
       steps.push_back({"contract", {std::move(clause)}});
     }

@@ -11,7 +11,8 @@
 namespace tunectl::transform {
 
 /// For each multiply-add of the kernel in turn, its choice at each level: 0 to fuse nothing, 1 its
-/// first product, and 2 its second.
+/// first product, and 2 its second. A further row after each statement's starts with the number of
+/// iterations that are kept out of the groups.
 using FusingTable = std::vector<int>;
 
 class FusingSurvey {
@@ -19,7 +20,7 @@ class FusingSurvey {
   /// Finds nothing to survey under --fp relaxed.
   explicit FusingSurvey(const model::Program& program);
 
-  /// Of each multiply-add.
+  /// Of each row of a table.
   std::vector<int> choiceCounts() const;
   /// What gcc is known to do, the likeliest first, and last what Clang does.
   std::vector<FusingTable> guesses() const;
@@ -32,9 +33,11 @@ class FusingSurvey {
   struct Entry {
     size_t region;
     int statement;
-    size_t firstSum;  ///< How many the statements before it have.
+    size_t firstRow;
     std::vector<model::MultiplyAdd> sums;
     int loop;  ///< The depth of the one that a compiler would vectorise, or -1.
+
+    size_t placeOfSpare() const { return (firstRow + sums.size()) * model::kFusingLevels; }
   };
 
   const model::Statement& statementOf(const Entry& entry) const;

@@ -229,6 +229,8 @@ TEST(Contract, RefusesChoicesThatDoNotFitTheStatement) {
   EXPECT_EQ(refusalOf(nest, "contract(S0: none, last=8)"), "contract: 'last' and 'at' go together");
   EXPECT_EQ(refusalOf(nest, "contract(S0: none, last=6, at=k)"),
             "contract: 'last' must be a power of two");
+  EXPECT_EQ(refusalOf(nest, "contract(S0: none, spare=1)"),
+            "contract: 'spare' needs 'last' and 'at'");
   EXPECT_EQ(refusalOf(nest, "target(z80)"),
             "target: expected avx512, avx2, avx or build, not 'z80'");
 }
@@ -245,6 +247,11 @@ TEST_F(Builds, ABranchThatIsNotTakenStoresNothing) {
   EXPECT_EQ(
       traceUnder(kClang + " -O2", clamp, withTarget("vector(S0.i, 8)", targets.back()), calls),
       kTuned);
+  for (const std::string& target : targets) {
+    const std::string recipe = "vector(S0.i, 8, width=4); parallel(S0.i, threads=2)";
+    EXPECT_EQ(traceUnder(kClang + " -O2 -fopenmp", clamp, withTarget(recipe, target), calls),
+              kTuned);
+  }
   for (const char* portable : {"vector(S0.i, 2)", "offload(memory=2048)"})
     EXPECT_EQ(traceUnder("gcc -O2", clamp, portable, calls), kTuned);
 }

@@ -100,6 +100,17 @@ TEST_F(Fusing, FollowsEachCommandThroughADotProduct) {
             recipe + "; target(avx2)");
 }
 
+TEST_F(Fusing, FollowsAVectorLoopThatSparesItsLastIteration) {
+  EXPECT_THAT(expectSameBits(R"(
+    for (int i = 0; i < n / 2; i++) {
+      float sum = 0;
+      for (int k = 0; k < n; k++) sum += b[2 * (i * n + k)] * b[2 * k];
+      a[i] = sum;
+    })",
+                             "distribute(S0, S1, S2); vector(S1.i, 8)", kHaswell),
+              HasSubstr("spare=1"));
+}
+
 TEST_F(Fusing, FollowsProductsThatAreNamedSharedOrInvariant) {
   expectSameBits(R"(
     for (int i = 1; i < n; i++)
