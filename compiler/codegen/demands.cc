@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/instructions.h"
+#include "compiler/ir/linear.h"
 #include "compiler/model/fusing.h"
 
 namespace tunectl::codegen {
@@ -14,14 +15,40 @@ using ir::Op;
 
 bool isComplex(ir::Scalar type) { return type >= ir::Scalar::ComplexFloat && !ir::isInteger(type); }
 
+/// Whether an innermost loop goes down through single elements with gaps between them.
+bool stridesBackwards(const ir::Block& code, const Storage& storage) {
+  const auto isLoop = [](const ir::Stmt& stmt) { return stmt.kind == ir::Stmt::Kind::For; };
+  bool found = false;
+  ir::visitStatements(code, [&](const ir::Stmt& loop) {
+    bool isInnermost = isLoop(loop);
+    if (isInnermost)
+      ir::visitStatements(loop.body, [&](const ir::Stmt& stmt) { isInnermost &= !isLoop(stmt); });
+    if (!isInnermost) return;
+    ir::visitExpressions(loop.body, [&](const ir::Expr& node) {
+      if (node->op != Op::Element || node->lanes > 1) return;
+      const std::vector<ir::Expr>& strides = storage.arrays.at(node->name).strides;
+      int64_t step = 0;
+      for (size_t i = 0; i < std::min(strides.size(), node->operands.size()); ++i) {
+        if (strides[i] && strides[i]->op == Op::Integer)
+          step +=
+              strides[i]->value * ir::linearize(node->operands[i]).coefficient(loop.target->name);
+      }
+      found = found || step < -1;
+    });
+  });
+  return found;
+}
+
 }  // namespace
 
 // Xfor loops are for people to read and change, and so are left to their compiler.
-Demands::Demands(const ir::Kernel& kernel, const model::Plan& plan, const Storage& storage)
+Demands::Demands(const ir::Kernel& kernel, const model::Plan& plan, const Storage& storage,
+                 const ir::Block& loops)
     : target_(plan.isWrittenAsXfor ? InstructionSet::OfTheBuild : plan.target),
       isFastMath_(kernel.isFastMath),
       computesOnPadding_(storage.computesOnPadding),
-      leavesFusing_(plan.isWrittenAsXfor) {
+      leavesFusing_(plan.isWrittenAsXfor),
+      stridesBackwards_(stridesBackwards(loops, storage)) {
   std::set<Op> sums;
   std::map<std::string, std::set<ir::Expr, ir::ExprLess>> targets;
   bool fuses = false;
@@ -84,8 +111,10 @@ bool Demands::forbidsFusing(bool isFused) const {
 std::string Demands::attributes(bool isFused) const {
   std::string options = "TUNECTL_LEVEL";
   if (forbidsFusing(isFused)) options += ", \"fp-contract=off\"";
-  // gcc 12's vectoriser fuses a sum beside a difference, whatever it is told.
-  if (forbidsFusing(isFused) && looksComplex_) options += ", \"no-tree-vectorize\"";
+  // gcc 12's vectoriser fuses a sum beside a difference, whatever it is told. Going backwards with
+  // gaps, it reads before the first element.
+  if ((forbidsFusing(isFused) && looksComplex_) || stridesBackwards_)
+    options += ", \"no-tree-vectorize\"";
   const std::string set = attributeOf(target_);
   return fmt::format("TUNECTL_OPTIMISE({}){}{}", options, set.empty() ? "" : " ", set);
 }

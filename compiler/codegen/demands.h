@@ -7,7 +7,9 @@ namespace tunectl::codegen {
 /// What a region's loops ask of the build and the processor, to be fast and to keep the bits.
 class Demands {
  public:
-  Demands(const ir::Kernel& kernel, const model::Plan& plan, const Storage& storage);
+  /// `loops` is all the code that the plan has become.
+  Demands(const ir::Kernel& kernel, const model::Plan& plan, const Storage& storage,
+          const ir::Block& loops);
 
   /// Conditions for `#if`. Where one is false, the loops are not compiled.
   std::vector<ir::Check> ofTheBuild() const;
@@ -29,6 +31,7 @@ class Demands {
   bool isFastMath_;
   bool computesOnPadding_;
   bool leavesFusing_;
+  bool stridesBackwards_;
   bool hasFloatingPoint_ = false;
   bool keepsBits_ = false;
   bool hasComplex_ = false;

@@ -84,7 +84,9 @@ class Generator {
 
   RegionCode run(int firstNest) {
     std::set<std::string> inLoops = withStrides(buildLoops(firstNest), storage_);
-    const Demands demands(kernel_, plan_, storage_);
+    Block everything = loops_;
+    for (const Outlined& part : parts_) ir::append(everything, part.body);
+    const Demands demands(kernel_, plan_, storage_, everything);
     const Block guard = guardOf(plan_, region_, storage_, printer_, name_ + "_overlap");
     Allocation allocation = allocationOf(plan_, storage_, inLoops, printer_);
     Parameters inner = parameters(inLoops, " *__restrict");

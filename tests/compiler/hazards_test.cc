@@ -22,6 +22,15 @@ TEST(Vectors, NeverDivideWhereTheConditionFails) {
   EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)", "jam(S0.i, 2)"}), "");
 }
 
+TEST(Vectors, OfTheCompilersOwnReadNothingBeforeALoopThatStridesBackwards) {
+  Nest nest = nestOf({{"a", "int", 2}, {"b", "int", 2}, {"c", "int", 2}}, R"(
+    for (int i = 0; i < 4; i++)
+      for (int j = 0; j < m; j++)
+        for (long k = n - 1; k >= 0; k -= 3) c[i][j] ^= (a[i][k + 2] + (b[k][j] >> 1)) % 101;)");
+  nest.isTraceable = true;
+  EXPECT_EQ(faultsOf(nest, {"jam(S0.j, 2)"}, {"gcc", "-O1", "-march=native"}), "");
+}
+
 TEST(Guard, FindsTheExtentOfAHistogramBesideASizeInMemory) {
   const std::string text = R"(
     void kernel(const int *n, double *counts) {

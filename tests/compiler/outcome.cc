@@ -93,13 +93,14 @@ std::string refusalOf(const random::Nest& nest, const std::string& recipe) {
   }
 }
 
-std::string faultsOf(const random::Nest& nest, const std::vector<std::string>& recipes) {
+std::string faultsOf(const random::Nest& nest, const std::vector<std::string>& recipes,
+                     const std::vector<std::string>& command) {
   std::vector<random::Variant> files;
   files.reserve(recipes.size());
   for (const std::string& recipe : recipes) files.push_back({tunedFile(nest, recipe)});
   random::Dice dice(1);
   const std::vector<random::Verdict> verdicts =
-      random::compareAsCompiled(nest, files, kQuickBuild, dice);
+      random::compareAsCompiled(nest, files, command.empty() ? kQuickBuild : command, dice);
   std::string faults;
   for (size_t k = 0; k < verdicts.size(); ++k) {
     if (verdicts[k].kind == random::Verdict::Kind::Same) continue;

@@ -17,8 +17,9 @@ std::string loopsAfter(const random::Nest& nest, const std::string& recipe);
 std::string refusalOf(const random::Nest& nest, const std::string& recipe);
 
 /// A line for each recipe whose code, compiled and run at awkward sizes, draws a warning, never
-/// runs its rewritten loops or differs from the original.
-std::string faultsOf(const random::Nest& nest, const std::vector<std::string>& recipes);
+/// runs its rewritten loops or differs from the original. By default the command is a quick one.
+std::string faultsOf(const random::Nest& nest, const std::vector<std::string>& recipes,
+                     const std::vector<std::string>& command = {});
 
 /// Tunes the function `kernel` of a file, and runs it from a `main` with these statements. Returns
 /// what it traces, and how it ended if that was badly.
