@@ -137,7 +137,7 @@ std::string randomAssignment(Dice& dice, const Operand& target, std::vector<Oper
                              bool isUpdate, bool dividesExactly) {
   if (!target.isFloating()) {
     for (Operand& operand : operands) {
-      if (operand.isFloating()) operand = {fmt::format("({} > 0.25 ? 7 : 1)", operand.text), "int"};
+      if (operand.isFloating()) operand = {fmt::format("(7 & -({} > 0.25))", operand.text), "int"};
     }
   }
   if (isUpdate && dice.percent(target.isFloating() ? 5 : 25)) {
