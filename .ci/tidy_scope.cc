@@ -12,7 +12,7 @@ namespace {
 class OwnCodeOnly : public clang::ASTConsumer {
   void HandleTranslationUnit(clang::ASTContext& context) override {
     std::vector<clang::Decl*> own;
-    for (clang::Decl* decl : context.getTranslationUnitDecl()->decls()) {
+    for (clang::Decl* decl : context.getTranslationUnitDecl()->noload_decls()) {
       if (!context.getSourceManager().isInSystemHeader(decl->getLocation())) own.push_back(decl);
     }
     context.setTraversalScope(own);

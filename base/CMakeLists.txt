@@ -1,14 +1,15 @@
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 tunectl_library(base
   SOURCES child.cc confinement.cc descriptor.cc error.cc file_lock.cc files.cc framing.cc hash.cc host.cc
-          process.cc program_stamp.cc quantities.cc spawn.cc user_folders.cc
+          pattern.cc process.cc program_stamp.cc quantities.cc spawn.cc user_folders.cc
   PUBLIC protobuf::libprotobuf
-  PRIVATE OpenSSL::Crypto PkgConfig::seccomp)
+  PRIVATE OpenSSL::Crypto PkgConfig::seccomp
+  PRECOMPILED messages)
 set_source_files_properties(host.cc PROPERTIES
   COMPILE_DEFINITIONS TUNECTL_VERSION="${PROJECT_VERSION}")
 
 find_package(CLI11 REQUIRED)
-tunectl_library(manual SOURCES manual.cc PUBLIC base PRIVATE CLI11::CLI11)
-target_compile_options(manual PRIVATE -O0)
-tunectl_library(daemon SOURCES daemon.cc PUBLIC base spdlog::spdlog PRIVATE CLI11::CLI11 manual)
-target_compile_options(daemon PRIVATE -O0)
+tunectl_library(manual SOURCES manual.cc PUBLIC base PRIVATE CLI11::CLI11
+  PRECOMPILED unoptimised)
+tunectl_library(daemon SOURCES daemon.cc PUBLIC base spdlog::spdlog PRIVATE CLI11::CLI11 manual
+  PRECOMPILED unoptimised)

@@ -64,6 +64,7 @@ struct Arguments {
   std::optional<int> sample;
   std::string emitDirectory;
   std::string recipe;
+  std::string stage;  ///< Of the compiler, to print in place of the C.
 
   std::vector<std::string> compilers;
   std::vector<std::string> recipes;
@@ -79,6 +80,12 @@ struct Arguments {
   std::vector<std::string> files;
   std::vector<std::string> passedOn;  ///< What follows `--`.
   std::vector<std::string> libraries;
+
+  std::string build;  ///< A shell's line, as is the next.
+  std::string run;
+  std::vector<std::string> checkedFiles;
+  std::string programBudget = "10m";
+  bool uploadsData = false;
 
   std::string tokenName;
   std::string role;

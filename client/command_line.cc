@@ -69,8 +69,8 @@ void applyConfiguration(Arguments& arguments) {
   }
 }
 
-/// Prints what the last word could become. Nothing where it is a value, for the shell to offer
-/// files.
+/// Prints what the last word could become. Nothing where it is a value that has no list, for the
+/// shell to offer files.
 void complete(const CLI::App& app, const Words& words) {
   const CLI::App* command = &app;
   for (size_t k = 0; k + 1 < words.size(); ++k) {
@@ -83,7 +83,10 @@ void complete(const CLI::App& app, const Words& words) {
   for (const CLI::App* inner : command->get_subcommands(nullptr)) all.push_back(inner->get_name());
   const CLI::Option* before =
       words.size() < 2 ? nullptr : command->get_option_no_throw(words[words.size() - 2]);
-  if (before != nullptr && before->nonpositional() && before->get_expected_min() > 0) return;
+  if (before != nullptr && before->nonpositional() && before->get_expected_min() > 0) {
+    all = CLI::detail::split(before->get_type_name(), '|');
+    if (all.size() < 2) return;
+  }
   for (const CLI::Option* option : command->get_options()) {
     if (!start.starts_with('-') || option->get_group().empty()) continue;
     for (const std::string& name : option->get_lnames()) all.push_back("--" + name);
@@ -95,10 +98,10 @@ void complete(const CLI::App& app, const Words& words) {
 }
 
 /// Takes off what belongs to another program, whatever it looks like: a compiler's command after
-/// `cc`, or what follows the `--` of `profile` and of `workers start`.
+/// `cc`, or what follows the `--` of `build`, `profile` and `workers start`.
 Words takePassedOn(Words& words) {
   const auto passesOn = [](const std::string& word) {
-    return word == "profile" || word == "workers";
+    return word == "build" || word == "profile" || word == "workers";
   };
   auto start = std::ranges::find(words, "--");
   if (!words.empty() && words.front() == "cc") {
@@ -116,10 +119,15 @@ Words takePassedOn(Words& words) {
 }  // namespace
 
 Command parseCommandLine(int argc, const char* const* argv, Arguments& arguments) {
+  if (argc > 3 && std::string_view(argv[1]) == "--intercepted") {
+    arguments.passedOn.assign(argv + 2, argv + argc);
+    return intercepted;
+  }
   CLI::App app("Rewrites the loops of a C file to run faster, with the same results.", "tunectl");
   app.set_version_flag("--version", "tunectl " + version());
   app.footer(
-      "Start with `tunectl submit FILE.c`. `tunectl COMMAND --help` lists a command's flags.");
+      "Start with `tunectl optimize --build COMMAND --run COMMAND`, or `tunectl submit FILE.c`.\n"
+      "`tunectl COMMAND --help` lists a command's flags.");
   app.get_formatter()->column_width(32);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.require_subcommand(0, 1)->fallthrough();

@@ -57,13 +57,18 @@ CLI::Option* once(CLI::App& app, const std::string& name, Value& value,
   return app.add_option(name, value, help)->type_name(valueName)->group("Kernel");
 }
 
-void modes(CLI::App& app, Arguments& arguments) {
+void threadsAndRounding(CLI::App& app, Arguments& arguments) {
   KernelFlags& flags = arguments.kernel;
   once(app, "--threads", flags.threads, "N", "Threads that the kernel may use (default 1)")
       ->check(between(1, kMaxThreads));
   once(app, "--fp", flags.floatingPoint, "MODE",
        "strict keeps every bit (default); relaxed may reorder")
       ->check(CLI::IsMember({"strict", "relaxed"}).description(""));
+}
+
+void modes(CLI::App& app, Arguments& arguments) {
+  KernelFlags& flags = arguments.kernel;
+  threadsAndRounding(app, arguments);
   once(app, "--space", flags.space, "NAME",
        "all, or xfor for the steps that xfor loops can express")
       ->check(CLI::IsMember({"all", "xfor"}).description(""));
@@ -132,11 +137,15 @@ void machine(CLI::App& app, Arguments& arguments) {
       ->type_name("CLASS");
 }
 
-void goal(CLI::App& app, Arguments& arguments) {
+void objective(CLI::App& app, Arguments& arguments) {
   app.add_option("--objective", arguments.objective,
                  "Minimise time (default), energy, edp or stalls")
       ->type_name("NAME")
       ->check(CLI::IsMember({"time", "energy", "edp", "stalls"}).description(""));
+}
+
+void goal(CLI::App& app, Arguments& arguments) {
+  objective(app, arguments);
   machine(app, arguments);
 }
 
@@ -221,8 +230,16 @@ void candidatesFlags(CLI::App& app, Arguments& arguments) {
 }
 
 void applyFlags(CLI::App& app, Arguments& arguments) {
-  app.add_option("--recipe", arguments.recipe, "Steps, as `candidates` and `show` print them")
-      ->required();
+  const CLI::Option* recipe =
+      app.add_option("--recipe", arguments.recipe, "Steps, as `candidates` and `show` print them");
+  const CLI::Option* print =
+      app.add_option("--print", arguments.stage, "Print this stage of the compiler, and no C")
+          ->type_name("ir|schedule|loops")
+          ->check(CLI::IsMember({"ir", "schedule", "loops"}).description(""))
+          ->excludes("--output", "--format");
+  app.callback([=] {
+    if (recipe->empty() && print->empty()) throw CLI::RequiredError("--recipe");
+  });
 }
 
 void compareFlags(CLI::App& app, Arguments& arguments) {
@@ -251,9 +268,41 @@ void analyzeFlags(CLI::App& app, Arguments& arguments) {
       ->type_name("FIELDS");
 }
 
+void buildFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--lock", arguments.lock, "Default: the nearest tunectl.lock")->type_name("FILE");
+  app.add_flag("--frozen", arguments.frozen, "Fail where a form in the lock cannot be used");
+  app.footer("Then come -- COMMAND..., as in `tunectl build -- make -j8`.");
+}
+
+void program(CLI::App& app, Arguments& arguments) {
+  CLI::Option* build =
+      app.add_option("--build", arguments.build, "Compiles everything afresh, as 'make -B' does")
+          ->type_name("COMMAND");
+  app.add_option("--run", arguments.run, "Runs the program on a typical input")
+      ->type_name("COMMAND")
+      ->needs(build);
+  build->needs("--run");
+}
+
+void optimizeFlags(CLI::App& app, Arguments& arguments) {
+  app.get_option("--build")->required();
+  app.add_option("--check", arguments.checkedFiles,
+                 "Compare this file, in place of standard output; repeat it")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  app.add_flag("--upload-data", arguments.uploadsData,
+               "Let a named server have the data of the calls that are tuned");
+  app.add_option("--budget", arguments.programBudget, "Time for the whole command (default 10m)")
+      ->type_name("TIME");
+  app.add_option("--trials", arguments.trials, "Stop each job after this many candidates")
+      ->type_name("N")
+      ->check(between(1, kMaxTrials));
+  app.add_option("--lock", arguments.lock, "Default: the nearest tunectl.lock, else one here")
+      ->type_name("FILE");
+}
+
 void profileFlags(CLI::App& app, Arguments& arguments) {
-  app.add_option("FILE", arguments.files, "The program's C files; after --, its arguments")
-      ->required()
+  app.add_option("FILE", arguments.files, "With no --build, its C files; after --, its arguments")
       ->type_name("");
   app.add_option("--cc", arguments.compiler,
                  "A compiler with its flags (default 'cc -O3 -march=native')")
@@ -337,6 +386,11 @@ struct Entry {
 
 std::vector<Entry> commandTable() {
   return {
+      {"optimize",
+       optimize,
+       "Make a whole program faster, with its own build and run",
+       {program, optimizeFlags, objective, threadsAndRounding, seed, server}},
+      {"build", build, "Run any build, with its loops from tunectl.lock", {buildFlags}},
       {"submit",
        submit,
        "Tune a file's loops",
@@ -360,7 +414,7 @@ std::vector<Entry> commandTable() {
       {"apply",
        apply,
        "Rewrite a file's loops by a recipe",
-       {file, kernel, compiler, applyFlags, output, format}},
+       {file, kernel, compiler, output, format, applyFlags}},
       {"compare",
        compare,
        "Time the original and its best form under your compilers",
@@ -372,7 +426,7 @@ std::vector<Entry> commandTable() {
       {"profile",
        profile,
        "Run a program and rank its loop nests by time",
-       {profileFlags, preprocessor}},
+       {program, profileFlags, preprocessor}},
       {"xfor", xfor, "Turn xfor loops into plain C", {file, preprocessor, output}},
       {"untune", untune, "Restore a tuned file's own loops", {file, functions, untuneFlags}},
       {"jobs", jobs, "List jobs, newest first", {server, jobsFlags}},

@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/host.h"
 #include "client/private_server.h"
+#include "proto/capture.h"
 #include "proto/records.h"
 #include "proto/refusal.h"
 #include "proto/service.grpc.pb.h"
@@ -153,8 +154,30 @@ Reply Connection::call(Method method, const Request& request, Reply reply, doubl
   }
 }
 
-v1::Job Connection::submit(const v1::SubmitRequest& request) {
-  return call(&Stub::Submit, request, v1::Job(), kNoRetry);  // It might be stored twice.
+v1::Job Connection::sendWith(v1::SubmitPart first, std::string_view captured) {
+  grpc::ClientContext context;
+  context.set_deadline(callDeadline(kLongCallSeconds));
+  v1::Job job;
+  const auto parts = link_->stub().SubmitCaptured(&context, &job);
+  first.set_captured_bytes(std::ssize(captured));
+  bool isHeard = parts->Write(first);
+  for (v1::SubmitPart part; isHeard && !captured.empty(); isHeard = parts->Write(part)) {
+    part.mutable_captured()->assign(captured.substr(0, capture::kPartBytes));
+    captured.remove_prefix(part.captured().size());
+  }
+  parts->WritesDone();
+  if (const grpc::Status status = parts->Finish(); !status.ok()) {
+    throwStatus(status, link_->serverVersion());
+  }
+  return job;
+}
+
+// It is not tried again, since it might be stored twice.
+v1::Job Connection::submit(const v1::SubmitRequest& request, std::string_view captured) {
+  if (captured.empty()) return call(&Stub::Submit, request, v1::Job(), kNoRetry);
+  v1::SubmitPart first;
+  *first.mutable_request() = request;
+  return sendWith(std::move(first), captured);
 }
 
 v1::Job Connection::job(int64_t id) {
@@ -179,8 +202,11 @@ v1::Job Connection::stop(int64_t id, bool confirmLeader) {
   return call(&Stub::StopJob, request, v1::Job(), kBriefly);
 }
 
-v1::Job Connection::resume(const v1::ResumeJobRequest& request) {
-  return call(&Stub::ResumeJob, request, v1::Job(), kNoRetry);
+v1::Job Connection::resume(const v1::ResumeJobRequest& request, std::string_view captured) {
+  if (captured.empty()) return call(&Stub::ResumeJob, request, v1::Job(), kNoRetry);
+  v1::SubmitPart first;
+  *first.mutable_resume() = request;
+  return sendWith(std::move(first), captured);
 }
 
 v1::Job Connection::forget(int64_t id) {

@@ -28,12 +28,13 @@ class Connection {
   bool isPrivate() const { return named_.address.empty(); }
   const std::string& session() const { return session_; }
 
-  v1::Job submit(const v1::SubmitRequest& request);
+  /// With the bytes of a captured call, if there are any.
+  v1::Job submit(const v1::SubmitRequest& request, std::string_view captured = {});
   v1::Job job(int64_t id);
   /// Returns once the job differs from `known`, or after so many seconds.
   v1::Job awaitChange(const v1::Job& known, double seconds);
   v1::Job stop(int64_t id, bool confirmLeader);
-  v1::Job resume(const v1::ResumeJobRequest& request);
+  v1::Job resume(const v1::ResumeJobRequest& request, std::string_view captured = {});
   v1::Job forget(int64_t id);
   std::vector<v1::Job> jobs(const v1::ListJobsRequest& request);
   /// Every job that holds some key's best, newest first.
@@ -63,6 +64,7 @@ class Connection {
   class Link;
 
   Deadline deadlineFor(double patienceSeconds) const;
+  v1::Job sendWith(v1::SubmitPart first, std::string_view captured);
   void connect(double patienceSeconds);
   template <typename Method, typename Request, typename Reply>
   Reply call(Method method, const Request& request, Reply reply, double patienceSeconds,

@@ -51,12 +51,18 @@ void KernelFile::printNotes() const {
   }
 }
 
-v1::LowerReply KernelFile::lower(const std::string& recipe) {
+EngineChild& KernelFile::opened() {
   if (kernels_.size() > 1) {
     throw InputError("a recipe is for one function", "run the command once for each --function");
   }
   engine().open(kernels_.front().spec(), meter::describeMachine(), 0);
-  return engine().lower(recipe);
+  return engine();
+}
+
+v1::LowerReply KernelFile::lower(const std::string& recipe) { return opened().lower(recipe); }
+
+std::string KernelFile::print(const std::string& stage, const std::string& recipe) {
+  return opened().print(stage, recipe);
 }
 
 std::string KernelFile::splice(const std::vector<v1::SpliceRequest::Function>& functions) {

@@ -31,6 +31,9 @@ class KernelFile {
   /// The code of a recipe, for this machine. Throws InputError where there are several kernels.
   v1::LowerReply lower(const std::string& recipe);
 
+  /// The same, as far as a stage of the compiler.
+  std::string print(const std::string& stage, const std::string& recipe);
+
   /// The file with this code in place of its functions' loops.
   std::string splice(const std::vector<v1::SpliceRequest::Function>& functions);
 
@@ -38,6 +41,8 @@ class KernelFile {
   EngineChild& engine();
 
  private:
+  EngineChild& opened();
+
   bool writesXfor_;
   bool keepsLines_;
   v1::InspectRequest request_;

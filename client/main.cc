@@ -1,6 +1,7 @@
 #include "client/command_line.h"
 #include "client/lookup.h"
 #include "client/output.h"
+#include "client/program/shell.h"
 #include "proto/refusal.h"
 
 int main(int argc, char** argv) {
@@ -9,6 +10,9 @@ int main(int argc, char** argv) {
   try {
     const Command command = parseCommandLine(argc, argv, arguments);
     return static_cast<int>(command == nullptr ? Exit::Done : command(arguments));
+  } catch (const Interrupted&) {
+    printError(arguments, "tunectl: interrupted");
+    return static_cast<int>(Exit::Interrupted);
   } catch (const NoResult& miss) {
     printError(arguments, miss.what());
     return static_cast<int>(Exit::NoResult);

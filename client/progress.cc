@@ -16,6 +16,7 @@
 namespace tunectl::client {
 namespace {
 
+constexpr double kQuietSeconds = 10;
 constexpr const char* kClearLine = "\r\033[K";
 
 bool canRedraw() {
@@ -27,6 +28,17 @@ size_t terminalColumns() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
+
+std::string barOf(const v1::Job& job) {
+  constexpr size_t kWidth = 16;
+  const v1::JobOptions& options = job.options();
+  const double byTrials = options.max_trials() > 0 ? 1.0 * job.trials() / options.max_trials() : 0;
+  const double done = std::max(byTrials, job.used_seconds() / options.budget_seconds());
+  const auto filled = static_cast<size_t>(kWidth * std::min(done, 1.0));
+  return fmt::format("[{:<{}}]", std::string(filled, '='), kWidth);
+}
+
+}  // namespace
 
 std::string statusOf(const v1::Job& job) {
   if (!job.waiting_for().empty()) return "waiting for " + job.waiting_for();
@@ -44,17 +56,6 @@ std::string statusOf(const v1::Job& job) {
   return fmt::format("{}, {} left", status,
                      formatDuration(job.options().budget_seconds() - job.used_seconds()));
 }
-
-std::string barOf(const v1::Job& job) {
-  constexpr size_t kWidth = 16;
-  const v1::JobOptions& options = job.options();
-  const double byTrials = options.max_trials() > 0 ? 1.0 * job.trials() / options.max_trials() : 0;
-  const double done = std::max(byTrials, job.used_seconds() / options.budget_seconds());
-  const auto filled = static_cast<size_t>(kWidth * std::min(done, 1.0));
-  return fmt::format("[{:<{}}]", std::string(filled, '='), kWidth);
-}
-
-}  // namespace
 
 Progress::Progress() : live_(canRedraw()) {}
 
@@ -78,17 +79,28 @@ void Progress::say(const std::string& line) {
   printLine(line);
 }
 
+void Progress::show(const std::string& step, const std::string& line) {
+  if (live_) return redraw(asOneLine(line));
+  if (step == lastNews_ && secondsSince(lastLogged_) < kQuietSeconds) return;
+  printLine(line);
+  lastNews_ = step;
+  lastLogged_ = Clock::now();
+}
+
 void Progress::draw(const v1::Job& job) {
-  const size_t room = terminalColumns() - 1;  // A line that wrapped could not be drawn over.
   const std::string status = asOneLine(statusOf(job));
   const std::string line =
       fmt::format("{} {} {}", asOneLine(job.key().function()), barOf(job), status);
-  fmt::print(stderr, "{}{}", kClearLine, line.size() <= room ? line : status.substr(0, room));
+  redraw(line.size() < terminalColumns() ? line : status);
+}
+
+void Progress::redraw(const std::string& line) {
+  // A line that wrapped could not be drawn over.
+  fmt::print(stderr, "{}{}", kClearLine, line.substr(0, terminalColumns() - 1));
   drawn_ = true;
 }
 
 void Progress::log(const v1::Job& job) {
-  constexpr double kQuietSeconds = 10;
   const std::string news =
       fmt::format("{} {} {} {}", job.waiting_for(), job.has_baseline(), job.leader().number(),
                   job.search_end() != v1::SEARCH_END_UNSPECIFIED);

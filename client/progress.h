@@ -8,7 +8,10 @@
 
 namespace tunectl::client {
 
-/// One job's progress on standard error: a line that is redrawn on a terminal, and otherwise a
+/// How far a job has come, in a few words.
+std::string statusOf(const v1::Job& job);
+
+/// Progress on standard error: a line that is redrawn on a terminal, and otherwise a
 /// plain line for each thing worth telling.
 class Progress {
  public:
@@ -18,13 +21,16 @@ class Progress {
   ~Progress() { erase(); }
 
   void update(const v1::Job& job);
+  /// For work that is no single job. A new step is worth telling.
+  void show(const std::string& step, const std::string& line);
   /// A line that stays.
   void say(const std::string& line);
+  void erase();
 
  private:
   void draw(const v1::Job& job);
+  void redraw(const std::string& line);
   void log(const v1::Job& job);
-  void erase();
 
   bool live_;
   bool drawn_ = false;

@@ -1,4 +1,5 @@
 add_subdirectory(ir)
+add_subdirectory(host)
 add_subdirectory(frontend)
 add_subdirectory(harness)
 add_subdirectory(model)

@@ -20,12 +20,16 @@ add_custom_command(
   COMMENT "Bundling the dashboard")
 
 tunectl_library(dashboard
-  SOURCES answers.cc job_kernel.cc page.cc ${bundle}
+  SOURCES answers.cc job_kernel.cc page.cc recipe_steps.cc ${bundle}
   PUBLIC engine_child report
-  PRIVATE OpenSSL::Crypto)
+  PRIVATE recipe_syntax OpenSSL::Crypto
+  PRECOMPILED messages)
+
+tunectl_test(recipe_steps_test LABEL unit SOURCES tests/recipe_steps_test.cc LIBRARIES dashboard)
 
 add_executable(dashboard_seed tests/seed.cc)
 target_link_libraries(dashboard_seed PRIVATE db)
+tunectl_use_precompiled(dashboard_seed tests)
 set_target_properties(dashboard_seed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 foreach(label unit end-to-end)
@@ -36,3 +40,4 @@ foreach(label unit end-to-end)
   set_tests_properties(Dashboard.${label} PROPERTIES
     LABELS ${label} ENVIRONMENT TUNECTL_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+set_tests_properties(Dashboard.end-to-end PROPERTIES COST 100)

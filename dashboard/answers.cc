@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "dashboard/recipe_steps.h"
 #include "proto/records.h"
 #include "report/roofline.h"
 #include "report/summary.h"
@@ -32,6 +33,7 @@ Json detailedJobJson(const v1::Job& job) {
       named.required() && !object.contains("cc"))
     object["cc"] = fmt::to_string(fmt::join(named.words(), " "));
   object["best_trial"] = bestTrialOf(job);
+  if (Json& best = object["best"]; !best.is_null()) best["steps"] = stepsJson(best["recipe"]);
   object["search_baseline"] = job.has_baseline() ? measurementJson(job.baseline()) : Json();
   for (const v1::Result& other : job.other_results()) {
     object["other_objectives"][nameOf(other.objective())]["best_trial"] =
@@ -51,10 +53,18 @@ Json detailedJobJson(const v1::Job& job) {
   return object;
 }
 
+Json detailedTrialJson(const v1::Trial& trial) {
+  Json object = trialJson(trial);
+  object["steps"] = stepsJson(trial.candidate().recipe());
+  object["knobs"] = knobsJson(trial.candidate().recipe());
+  return object;
+}
+
 Json briefTrialJson(const v1::Trial& trial) {
   Json object = Json::object();
   object["number"] = trial.number();
   object["recipe"] = trial.candidate().recipe();
+  object["knobs"] = knobsJson(trial.candidate().recipe());
   object["outcome"] = nameOf(trial.outcome());
   object["seconds"] = trial.has_measurement() ? Json(trial.measurement().seconds()) : Json();
   for (const char* metric : {kJoules, kStallCycles}) {

@@ -9,7 +9,10 @@ namespace tunectl::dashboard {
 /// All of `jobJson`, and what a job's page needs besides.
 Json detailedJobJson(const v1::Job& job);
 
-/// What plots need of `trialJson`. A job may have many thousands.
+/// All of `trialJson`, and its recipe taken apart.
+Json detailedTrialJson(const v1::Trial& trial);
+
+/// What plots need of that. A job may have many thousands.
 Json briefTrialJson(const v1::Trial& trial);
 
 Json workerJson(const v1::WorkerList::Entry& entry);

@@ -3,7 +3,8 @@ import { execFileSync } from "node:child_process";
 import { defineConfig } from "@playwright/test";
 
 const chromium = () =>
-  process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+  process.env.CHROMIUM ??
+  execFileSync("which", ["chromium-headless-shell"], { encoding: "utf8" }).trim();
 
 export default defineConfig({
   testDir: "tests",

@@ -1,2 +1,2 @@
 find_package(SQLiteCpp REQUIRED)
-tunectl_library(db SOURCES migrations.cc owners.cc store.cc PUBLIC records PRIVATE SQLiteCpp)
+tunectl_library(db PUBLIC records PRIVATE SQLiteCpp PRECOMPILED messages)

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <regex>
 
 #include "base/host.h"
-#include "compiler/frontend/compiler_macros.h"
+#include "base/pattern.h"
+#include "compiler/frontend/source/compiler_macros.h"
 #include "engine/compile_commands.h"
 #include "engine/dialect.h"
 #include "engine/predefined.h"
@@ -108,7 +108,7 @@ Words foldersIn(const char* variable, const Options& named) {
 /// Nothing where the command names no compiler.
 Words compilerOf(const Command& command) {
   // Clang's table lacks many of gcc's options, so these go by their spelling.
-  static const std::regex shapesCode(
+  static const Pattern shapesCode(
       "-O.*|-m(?!llvm$).+|--param=.*|-f(?!diagnostics|color|profile|"
       "sanitize|lto|syntax-only|visibility|.*prefix-map|openmp).+");
   const Words& line = command.words;
@@ -121,7 +121,7 @@ Words compilerOf(const Command& command) {
       ++k;
     } else if (line[k].starts_with("-X")) {
       ++k;
-    } else if (std::regex_match(line[k], shapesCode)) {
+    } else if (shapesCode.matches(line[k])) {
       words.push_back(line[k]);
     }
   }
@@ -131,11 +131,11 @@ Words compilerOf(const Command& command) {
 /// Not those that load code or write files, nor those that name one file of many, with which no
 /// answer could be used twice.
 bool mayDefineMacros(const std::string& option) {
-  static const std::regex fitting(
+  static const Pattern fitting(
       "-O.*|-m[^/]+|-std=.*|--target=.*|-(ansi|pthread|undef)|"
       "-f(?!.*(plugin|profile|coverage|dump|time-|opt-info|record|save-|stack-usage|callgraph|"
       "prefix-map|random-seed|diagnostics|syntax-only|module|deps|compare-debug))[^/]+");
-  return std::regex_match(option, fitting);
+  return fitting.matches(option);
 }
 
 }  // namespace

@@ -5,19 +5,22 @@
 #include <algorithm>
 #include <optional>
 
-#include "compiler/codegen/c_printer.h"
+#include "compiler/ir/syntax.h"
+#include "compiler/xfor/notation.h"
 #include "engine/excerpt.h"
 #include "engine/forms.h"
 #include "engine/inspect.h"
 #include "engine/instrument.h"
 #include "engine/iteration_space.h"
 #include "engine/parsed_source.h"
+#include "engine/probing/turns.h"
 #include "engine/search_messages.h"
 #include "engine/stored_code.h"
 #include "engine/study/analyze.h"
 #include "engine/user_files.h"
 #include "engine/xfor_source.h"
 #include "proto/refusal.h"
+#include "search/offload_planner.h"
 
 namespace tunectl::engine {
 namespace {
@@ -49,19 +52,24 @@ std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
     const v1::SpliceRequest::Function& function = forms[name].front();
     const splice::Provenance provenance = {function.recipe(), function.command(),
                                            basisOf(source, name)};
+    const auto timed = [&](const host::TunedCode& code) {
+      return request.in_turns() ? takingTurns(code, 2 * static_cast<int>(&name - names.data()))
+                                : code;
+    };
     if (forms[name].size() > 1) {
-      file.tune(source.kernel(name), combine(forms[name], source), {.basis = provenance.basis});
+      file.tune(source.binding(name), timed(combine(forms[name], source)),
+                {.basis = provenance.basis});
     } else if (request.as_xfor() && (function.has_code() || !source.xfors())) {
-      file.tune(source.kernel(name), source.compiler(name).lowerToXfor(function.recipe()),
+      file.tune(source.binding(name), xfor::lowerToXfors(source.compiler(name), function.recipe()),
                 provenance);
     } else if (function.has_code()) {
-      file.tune(source.kernel(name), retrieve(function, source), provenance);
+      file.tune(source.binding(name), timed(retrieve(function, source)), provenance);
     } else {
       file.untune(name);
     }
   }
   if (request.as_excerpt()) return excerptOf(source, file.text(), names.at(0));
-  if (request.keeps_lines()) return file.textKeepingLines(codegen::quoted(file.path()));
+  if (request.keeps_lines()) return file.textKeepingLines(ir::stringLiteral(file.path()));
   file.addHead();
   return file.text();
 }
@@ -70,11 +78,18 @@ v1::FusingSurvey surveyOf(const Compiler& compiler, const std::string& original)
   const Compiler::Survey made = compiler.lowerSurvey();
   v1::FusingSurvey survey;
   if (made.choiceCounts.empty()) return survey;
-  survey.set_file_text(splice::spliced(original, compiler.kernel(), made.code));
+  survey.set_file_text(splice::spliced(original, compiler.binding(), made.code));
   survey.mutable_choice_counts()->Add(made.choiceCounts.begin(), made.choiceCounts.end());
   for (const std::vector<int>& guess : made.guesses)
     survey.add_guesses()->mutable_choices()->Add(guess.begin(), guess.end());
   return survey;
+}
+
+Compiler::Stage stageNamed(const std::string& name) {
+  if (name == "ir") return Compiler::Stage::Ir;
+  if (name == "schedule") return Compiler::Stage::Schedule;
+  if (name == "loops") return Compiler::Stage::Loops;
+  throw InputError(fmt::format("the compiler has no stage '{}'", name));
 }
 
 }  // namespace
@@ -118,6 +133,13 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
       break;
     case Request::kPropose: *reply.mutable_candidates() = propose(request.propose()); break;
     case Request::kLower: *reply.mutable_lowered() = lower(request.lower()); break;
+    case Request::kPrint: {
+      const Compiler& compiler = opened().compiler;
+      const std::string recipe = withTarget(request.print().recipe(), opened().instructionSet);
+      reply.set_file_text(compiler.print(stageNamed(request.print().stage()),
+                                         search::withOffloadPlanned(compiler.program(), recipe)));
+      break;
+    }
     case Request::kSplice: reply.set_file_text(splice(request.splice())); break;
     case Request::kUntune: reply.set_file_text(untune(request.untune())); break;
     case Request::kAnalyze:
@@ -164,8 +186,8 @@ v1::CandidatesReply Engine::candidates(const v1::CandidatesRequest& request) {
   const OpenKernel& kernel = opened();
   const std::vector<search::Candidate> found =
       request.sample()
-          ? search::sample(kernel.compiler, kernel.target, request.count(), kernel.seed)
-          : search::rank(kernel.compiler, kernel.target, request.count());
+          ? search::sample(kernel.compiler.program(), kernel.target, request.count(), kernel.seed)
+          : search::rank(kernel.compiler.program(), kernel.target, request.count());
   v1::CandidatesReply reply;
   for (const search::Candidate& candidate : found) *reply.add_candidates() = messageOf(candidate);
   return reply;
@@ -174,7 +196,7 @@ v1::CandidatesReply Engine::candidates(const v1::CandidatesRequest& request) {
 v1::CandidatesReply Engine::propose(const v1::ProposeRequest& request) {
   OpenKernel& kernel = opened();
   if (!kernel.strategy) {
-    kernel.strategy = std::make_unique<search::Strategy>(kernel.compiler, kernel.target,
+    kernel.strategy = std::make_unique<search::Strategy>(kernel.compiler.program(), kernel.target,
                                                          kernel.seed, kernel.isBlind);
   }
   for (const v1::Choices& choices : request.suggestions())
@@ -205,10 +227,12 @@ v1::LowerReply Engine::lower(const v1::LowerRequest& request) {
     reply.set_recipe(
         choices.empty() ? recipe : compiler.withFusing(recipe, {choices.begin(), choices.end()}));
   }
-  const ir::TunedCode code =
-      request.counting() ? compiler.lowerCounting() : compiler.lower(reply.recipe());
-  *reply.mutable_code() = store(code, compiler.kernel(), original);
-  reply.set_file_text(splice::spliced(original, compiler.kernel(), code, {reply.recipe()}));
+  const host::TunedCode code =
+      request.counting()
+          ? compiler.lowerCounting()
+          : compiler.lower(search::withOffloadPlanned(compiler.program(), reply.recipe()));
+  *reply.mutable_code() = store(code, compiler.binding(), original);
+  reply.set_file_text(splice::spliced(original, compiler.binding(), code, {reply.recipe()}));
   return reply;
 }
 

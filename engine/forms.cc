@@ -3,48 +3,59 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <ranges>
 
-#include "compiler/codegen/prelude.h"
-#include "compiler/splice/tokens.h"
+#include "compiler/codegen/c/instructions.h"
+#include "compiler/codegen/c/prelude.h"
+#include "compiler/host/call_site.h"
+#include "compiler/splice/markers.h"
 #include "engine/parsed_source.h"
 #include "engine/stored_code.h"
 
 namespace tunectl::engine {
 namespace {
 
-using Form = v1::SpliceRequest::Function;
+using Stored = v1::SpliceRequest::Function;
 
-struct InstructionSet {
-  std::string_view name;
-  std::vector<std::string_view> features;  ///< As `__builtin_cpu_supports` spells them.
+struct Form {
+  host::TunedCode code;  ///< Its wrappers are empty where the original is to run.
+  ir::Sizes sizes;       ///< Those that it was tuned for.
+  std::string comment;
+  // C for how well it suits the processor; 0 where it cannot run.
+  std::string fitOnX86 = "1";
+  std::string fitElsewhere = "1";
 };
 
-/// Those of x86-64, narrowest first.
-const std::array<InstructionSet, 4> kInstructionSets = {
-    {{"sse2", {"sse2"}},
-     {"avx", {"avx"}},
-     {"avx2", {"avx2", "fma"}},
-     {"avx512", {"avx2", "fma", "avx512f", "avx512vl", "avx512dq", "avx512bw"}}}};
-
-const InstructionSet* instructionSetOf(const Form& form) {
-  const auto* found =
-      std::ranges::find(kInstructionSets, form.machine().isa(), &InstructionSet::name);
-  return found == kInstructionSets.end() ? nullptr : found;
-}
-
-/// C for how well a form suits an x86-64 processor; 0 where it cannot run there.
-std::string fitOnX86(const Form& form) {
-  const InstructionSet* set = instructionSetOf(form);
-  if (set == nullptr) return "0";
-  std::string fit = fmt::format("__builtin_cpu_supports(\"{}\") ? {}",
-                                fmt::join(set->features, "\") && __builtin_cpu_supports(\""),
-                                2 * (set - kInstructionSets.data() + 1));
+/// A wider instruction set counts for more than the same maker.
+void setFit(const v1::Machine& machine, Form& form) {
+  const auto set = machine.isa() == "sse2" ? model::InstructionSet::OfTheBuild
+                                           : codegen::instructionSetNamed(machine.isa());
+  (set ? form.fitElsewhere : form.fitOnX86) = "0";
+  if (!set) return;
+  std::string fit = std::to_string(2 * (static_cast<int>(*set) + 1));
   for (const char* maker : {"intel", "amd"}) {
-    if (form.machine().machine_class().starts_with(maker))
+    if (machine.machine_class().starts_with(maker))
       fit += fmt::format(" + !!__builtin_cpu_is(\"{}\")", maker);
   }
-  return fit + " : 0";
+  form.fitOnX86 = fmt::format("{} ? {} : 0", codegen::presenceOf(*set), fit);
+}
+
+Form formOf(const Stored& stored, size_t number, ParsedSource& source) {
+  Form form;
+  if (stored.has_code()) {
+    // Only code that lists its functions can stand beside other code.
+    form.code =
+        stored.code().functions().empty() ? remake(stored, source) : retrieve(stored, source);
+  }
+  form.code.wrappers.resize(source.kernel(stored.name()).regions.size());
+  std::string title = fmt::format("form {}, for {}", number, stored.machine().machine_class());
+  for (const v1::Size& size : stored.sizes()) {
+    form.sizes[size.name()] = size.value();
+    title += fmt::format(" {}={}", size.name(), size.value());
+  }
+  form.comment =
+      splice::commentOf(title + ": " + (stored.has_code() ? stored.recipe() : "the original"));
+  return form;
 }
 
 constexpr const char* kChooser =
@@ -72,166 +83,136 @@ static int {name}(const double *tunectl_sizes) {{
 }}
 )";
 
-class Combination {
+/// What tells the forms apart in one region: C expressions, and each form's values of them.
+struct Marks {
+  std::vector<std::string> arguments;
+  std::vector<std::vector<int64_t>> tuned;
+};
+
+Marks marksOf(const std::vector<Form>& forms, const ir::Region& region,
+              const host::CallSite& site) {
+  Marks marks = {.tuned = std::vector<std::vector<int64_t>>(forms.size())};
+  const auto add = [&](const std::string& argument, const std::vector<int64_t>& values) {
+    marks.arguments.push_back(argument);
+    for (size_t k = 0; k < values.size(); ++k) marks.tuned[k].push_back(values[k]);
+  };
+  for (const ir::Symbol& symbol : region.symbols) {
+    if (!symbol.estimate) continue;
+    std::vector<int64_t> values;
+    for (const Form& form : forms) {
+      if (const auto value = ir::evaluate(symbol.estimate, form.sizes))
+        values.push_back(std::max<int64_t>(*value, 1));
+    }
+    if (values.size() == forms.size() && std::ranges::min(values) != std::ranges::max(values))
+      add(fmt::format("(double)({})", site.arguments.at(symbol.name)), values);
+  }
+  if (marks.arguments.empty()) add("1", std::vector<int64_t>(forms.size(), 1));
+  return marks;
+}
+
+std::string chooserOf(const std::string& name, const std::vector<Form>& forms, const Marks& marks) {
+  std::vector<std::string> rows;
+  for (const std::vector<int64_t>& row : marks.tuned)
+    rows.push_back(fmt::to_string(fmt::join(row, ", ")));
+  const auto declared = [&](std::string Form::* fit) {
+    return fmt::format("  const int tunectl_fit[] = {{{}}};\n",
+                       fmt::join(std::views::transform(forms, fit), ", "));
+  };
+  std::string fits = declared(&Form::fitOnX86);
+  if (const std::string others = declared(&Form::fitElsewhere); others != fits)
+    fits = fmt::format("#ifdef __x86_64__\n{}#else\n{}#endif\n", fits, others);
+  return fmt::format(kChooser, fmt::arg("name", name), fmt::arg("forms", forms.size()),
+                     fmt::arg("sizes", marks.arguments.size()), fmt::arg("fits", fits),
+                     fmt::arg("table", fmt::join(rows, "}, {")));
+}
+
+class Dispatcher {
  public:
-  Combination(const std::vector<Form>& forms, ParsedSource& source)
-      : forms_(forms),
-        kernel_(source.kernel(forms.front().name())),
-        hasClasses_(std::ranges::any_of(forms, [&](const Form& form) {
-          return form.machine().machine_class() != forms.front().machine().machine_class();
-        })) {
+  Dispatcher(const std::vector<Form>& forms, const host::BoundKernel& bound)
+      : forms_(forms), kernel_(bound.kernel), binding_(bound.binding) {
     const auto hasTag = [&](const std::string& name) {
       return name.starts_with("tunectl_") && name.find(tag_) != std::string::npos;
     };
-    while (std::ranges::any_of(kernel_.reservedNames, hasTag)) tag_ += 'x';
-    for (const Form& form : forms) {
-      ir::TunedCode code = form.has_code() ? retrieve(form, source) : ir::TunedCode();
-      code.wrappers.resize(kernel_.regions.size());
-      code.helpers = tagged(code.helpers);
-      for (ir::TunedCode::Wrapper& wrapper : code.wrappers) wrapper.before = tagged(wrapper.before);
-      codes_.push_back(std::move(code));
-    }
+    while (std::ranges::any_of(binding_.reservedNames, hasTag)) tag_ += 'x';
   }
 
-  ir::TunedCode code() const {
-    ir::TunedCode all;
+  host::TunedCode run() const {
+    host::TunedCode code;
     std::string choosers;
-    std::string users;
+    code.wrappers.resize(kernel_.regions.size());
     for (size_t region = 0; region < kernel_.regions.size(); ++region) {
-      const auto rewrites = [&](const ir::TunedCode& one) {
-        return !one.wrappers[region].before.empty();
+      const auto rewrites = [&](const Form& form) {
+        return !form.code.wrappers[region].before.empty();
       };
-      all.wrappers.emplace_back();
-      if (std::ranges::none_of(codes_, rewrites)) continue;
-      const Sizes sizes = sizesOf(kernel_.regions[region]);
-      choosers += chooser(region, sizes);
-      all.wrappers.back() = {callSite(region, sizes), "}}\n"};
-      users += all.wrappers.back().before;
+      if (std::ranges::none_of(forms_, rewrites)) continue;
+      const std::string stem = fmt::format("tunectl_{}_{}{}", kernel_.function, region, tag_);
+      const Marks marks = marksOf(forms_, kernel_.regions[region], binding_.sites[region]);
+      choosers += chooserOf(stem + "_for", forms_, marks);
+      code.wrappers[region] = {choice(region, stem, marks), "}}\n"};
     }
-    if (choosers.empty()) return all;
-    for (const ir::TunedCode& one : codes_) all.helpers += one.helpers;
-    all.helpers = codegen::withPrelude(choosers, users) + all.helpers;
-    return all;
+    if (choosers.empty()) return code;
+    code.helpers = codegen::withPrelude(choosers, code.wrappers);
+    for (size_t k = 0; k < forms_.size(); ++k) {
+      if (forms_[k].code.helpers.empty()) continue;
+      code.helpers += "TUNECTL_QUIET\n" + inOwnNames(k, forms_[k].code.helpers) + "TUNECTL_LOUD\n";
+    }
+    return code;
   }
 
  private:
-  /// What tells the forms apart: C expressions, and each form's values of them.
-  struct Sizes {
-    std::vector<std::string> arguments;
-    std::vector<std::vector<int64_t>> tuned;
-  };
-
-  /// Gives the next form's functions and variables names of their own.
-  std::string tagged(std::string text) const {
-    const std::string prefix = fmt::format("tunectl_{}_", kernel_.function);
-    std::string result;
-    size_t copied = 0;
-    for (const splice::Token& token : splice::tokensOf(text)) {
-      if (!token.spelling.starts_with(prefix) || kernel_.reservedNames.contains(token.spelling) ||
-          std::isdigit(token.spelling[prefix.size()]) == 0)
-        continue;
-      result +=
-          fmt::format("{}{}{}", text.substr(copied, token.end - copied), tag_, codes_.size() + 1);
-      copied = token.end;
+  /// All forms name their functions alike. The preprocessor tells them apart, so that the text of
+  /// each stays that which was verified.
+  std::string inOwnNames(size_t form, const std::string& text) const {
+    std::string opening;
+    std::string closing;
+    for (const std::string& name : forms_[form].code.functions) {
+      opening += fmt::format("#define {0} {0}{1}{2}\n", name, tag_, form + 1);
+      closing += fmt::format("#undef {}\n", name);
     }
-    return result + text.substr(copied);
-  }
-
-  Sizes sizesOf(const ir::Region& region) const {
-    Sizes sizes = {.tuned = std::vector<std::vector<int64_t>>(forms_.size())};
-    const auto add = [&](const std::string& argument, const std::vector<int64_t>& values) {
-      sizes.arguments.push_back(argument);
-      for (size_t k = 0; k < values.size(); ++k) sizes.tuned[k].push_back(values[k]);
-    };
-    for (const ir::Symbol& symbol : region.symbols) {
-      std::vector<int64_t> values;
-      for (const Form& form : forms_) {
-        ir::Sizes given;
-        for (const v1::Size& size : form.sizes()) given[size.name()] = size.value();
-        const auto value = symbol.estimate ? ir::evaluate(symbol.estimate, given) : std::nullopt;
-        if (value) values.push_back(std::max<int64_t>(*value, 1));
-      }
-      if (values.size() == forms_.size() && std::ranges::min(values) != std::ranges::max(values))
-        add(fmt::format("(double)({})", symbol.argument), values);
-    }
-    if (sizes.arguments.empty()) add("1", std::vector<int64_t>(forms_.size(), 1));
-    return sizes;
-  }
-
-  std::string nameIn(size_t region, const char* part) const {
-    return fmt::format("tunectl_{}_{}{}{}", kernel_.function, region, tag_, part);
-  }
-
-  template <typename Fit>
-  std::string fits(const Fit& fitOf) const {
-    std::vector<std::string> items;
-    std::ranges::transform(forms_, std::back_inserter(items), fitOf);
-    return fmt::format("  const int tunectl_fit[] = {{{}}};\n", fmt::join(items, ", "));
-  }
-
-  std::string chooser(size_t region, const Sizes& sizes) const {
-    std::vector<std::string> rows;
-    rows.reserve(sizes.tuned.size());
-    for (const std::vector<int64_t>& row : sizes.tuned)
-      rows.push_back(fmt::format("{}", fmt::join(row, ", ")));
-    const std::string fitting =
-        hasClasses_
-            ? fmt::format("#ifdef __x86_64__\n{}#else\n{}#endif\n", fits(fitOnX86),
-                          fits([](const Form& form) { return instructionSetOf(form) ? "0" : "1"; }))
-            : fits([](const Form&) { return "1"; });
-    return fmt::format(kChooser, fmt::arg("name", nameIn(region, "_for")),
-                       fmt::arg("forms", forms_.size()), fmt::arg("sizes", sizes.arguments.size()),
-                       fmt::arg("fits", fitting), fmt::arg("table", fmt::join(rows, "}, {")));
-  }
-
-  std::string describe(size_t k) const {
-    std::string text = fmt::format("form {}, for {}", k + 1, forms_[k].machine().machine_class());
-    for (const v1::Size& size : forms_[k].sizes())
-      text += fmt::format(" {}={}", size.name(), size.value());
-    return splice::commentOf(text + ": " +
-                             (forms_[k].has_code() ? forms_[k].recipe() : "the original"));
+    return opening + text + closing;
   }
 
   /// Each form keeps its own guard, around a flag that stands for the user's loops.
-  std::string callSite(size_t number, const Sizes& sizes) const {
-    const ir::Region& region = kernel_.regions[number];
-    const std::string form = nameIn(number, "");
-    const std::string original = nameIn(number, "_failed");
+  std::string choice(size_t region, const std::string& chosen, const Marks& marks) const {
+    const std::string failed = chosen + "_failed";
+    const auto fallBack = [&](const char* reason) {
+      return fmt::format("TUNECTL_FELL_BACK({}, \"{}\");\n", region, reason);
+    };
+    const std::string choose = fmt::format("{0} = {0}_for((const double[]){{{1}}});", chosen,
+                                           fmt::join(marks.arguments, ", "));
     std::string text = fmt::format(
-        "{{\nTUNECTL_QUIET\nint {} = 0, {} = 0;\n#if TUNECTL_AVAILABLE\n", form, original);
-    std::string closing = "#endif\n";
-    for (const ir::Check& check : region.preprocessorChecks) {
-      text += fmt::format("#if {}\n", check.condition);
-      closing += "#endif\n";
-    }
-    for (const ir::Check& check : region.checks) text += fmt::format("if ({})\n", check.condition);
-    text += fmt::format("{{ {} = {}((const double[]){{{}}}); }}\n{}", form, nameIn(number, "_for"),
-                        fmt::join(sizes.arguments, ", "), closing);
-    text += fmt::format(
-        "if ({} == 0) {{\nTUNECTL_FELL_BACK({}, \"no form suits this machine or build\");\n{} = "
-        "1;\n}}\n",
-        form, number, original);
+        "{{\nTUNECTL_QUIET\nint {0} = 0, {1} = 0;\n#if TUNECTL_AVAILABLE\n{2}#endif\n"
+        "if ({0} == 0) {{\n{3}{1} = 1;\n}}\n",
+        chosen, failed, host::whereChecksPass(binding_.sites[region], choose),
+        fallBack("no form suits this machine or build"));
     for (size_t k = 0; k < forms_.size(); ++k) {
-      const auto& [before, after] = codes_[k].wrappers[number];
-      const std::string leftAlone =
-          fmt::format("TUNECTL_FELL_BACK({}, \"no form is faster at these sizes\");\n", number);
-      text += fmt::format("{}\nif ({} == {}) {{\n{}{} = 1;\n{}}}\n", describe(k), form, k + 1,
-                          before.empty() ? leftAlone : before, original, after);
+      const auto& [before, after] = forms_[k].code.wrappers[region];
+      text += fmt::format(
+          "{}\nif ({} == {}) {{\n{}{} = 1;\n{}}}\n", forms_[k].comment, chosen, k + 1,
+          before.empty() ? fallBack("no form is faster at these sizes") : inOwnNames(k, before),
+          failed, after);
     }
-    return text + fmt::format("TUNECTL_LOUD\nif ({}) {{\n", original);
+    return text + fmt::format("TUNECTL_LOUD\nif ({}) {{\n", failed);
   }
 
   const std::vector<Form>& forms_;
   const ir::Kernel& kernel_;
-  bool hasClasses_;
+  const host::Binding& binding_;
   std::string tag_ = "_form";
-  std::vector<ir::TunedCode> codes_;
 };
 
 }  // namespace
 
-ir::TunedCode combine(const std::vector<Form>& forms, ParsedSource& source) {
-  return Combination(forms, source).code();
+host::TunedCode combine(const std::vector<Stored>& stored, ParsedSource& source) {
+  const bool hasClasses = std::ranges::any_of(stored, [&](const Stored& one) {
+    return one.machine().machine_class() != stored.front().machine().machine_class();
+  });
+  std::vector<Form> forms;
+  for (const Stored& one : stored) {
+    forms.push_back(formOf(one, forms.size() + 1, source));
+    if (hasClasses) setFit(one.machine(), forms.back());
+  }
+  return Dispatcher(forms, source.bound(stored.front().name())).run();
 }
 
 }  // namespace tunectl::engine

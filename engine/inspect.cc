@@ -137,17 +137,18 @@ class Inspection {
   }
 
   v1::KernelSpec settled(v1::KernelSpec spec) {
-    const ir::Kernel& kernel = source_.kernel(spec.function());
+    const std::string function = spec.function();
+    const host::BoundKernel& bound = source_.bound(function);
     // The model's errors name lines on disk already, and must not be moved twice.
     std::optional<InputError> unmodelled;
     const harness::WorkEstimate work = [&](const ir::Sizes& sizes) {
-      unmodelled = refusalOf([&] { source_.compiler(kernel.function); });
+      unmodelled = refusalOf([&] { source_.compiler(function); });
       if (unmodelled) throw InputError(*unmodelled);
-      return source_.compiler(kernel.function).estimateWork(sizes);
+      return source_.compiler(function).estimateWork(sizes);
     };
     const auto refusal = refusalOf([&] {
       withPlacesAsRead(source_.file(),
-                       [&] { harness::settleSizes(source_.unit(), kernel, work, spec); });
+                       [&] { harness::settleSizes(source_.unit(), bound, work, spec); });
     });
     if (refusal) throw InputError(unmodelled.value_or(*refusal));
     return spec;

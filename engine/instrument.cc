@@ -1,72 +1,206 @@
 #include "engine/instrument.h"
 
+#include <clang/Frontend/ASTUnit.h>
 #include <fmt/format.h>
 
 #include "base/byte_order_mark.h"
-#include "compiler/codegen/c_printer.h"
+#include "compiler/harness/sizes.h"
+#include "compiler/host/call_site.h"
 #include "compiler/ir/linear.h"
+#include "compiler/ir/syntax.h"
 #include "engine/parsed_source.h"
+#include "engine/probing/capture_hooks.h"
+#include "engine/probing/nests.h"
+#include "engine/probing/observer.h"
 #include "engine/user_files.h"
 #include "engine/xfor_source.h"
 
 namespace tunectl::engine {
 namespace {
 
-struct Nest {
-  size_t begin;
-  size_t end;
-  std::string obstacle;
-  std::map<std::string, std::string> sizes;  ///< C text, by the name that `--size` takes.
-  const ir::Region* region = nullptr;
+using Nest = v1::InstrumentReply::Nest;
+
+/// One file's text with what is put into it. Its lines keep their numbers.
+class ProbedText {
+ public:
+  explicit ProbedText(splice::TunedFile file) : file_(std::move(file)), lines_(file_.original()) {}
+
+  void declare(size_t offset, const std::string& declaration) {
+    insertions_.emplace(std::pair(offset, Order::Declaration), declaration + resume(offset));
+  }
+
+  void probe(frontend::Span span, int number, const std::string& sizes, Nest& nest) {
+    insertions_.emplace(std::pair(span.begin, Order::Opening),
+                        fmt::format("{{ TUNECTL_PROBE({}){}{}", number, sizes, resume(span.begin)));
+    insertions_.emplace(std::pair(span.end, Order::Closing), " }");
+    nest.set_line(lineAt(span.begin));
+    nest.set_last_line(lineAt(span.end - 1));
+  }
+
+  std::string text() const {
+    const std::string& original = file_.original();
+    std::string text;
+    size_t copied = byteOrderMarkLength(original);
+    for (const auto& [place, addition] : insertions_) {
+      text += original.substr(copied, place.first - copied) + addition;
+      copied = place.first;
+    }
+    return text + original.substr(copied);
+  }
+
+ private:
+  enum class Order : uint8_t { Closing, Declaration, Opening };  ///< At one offset.
+
+  int lineAt(size_t offset) const {
+    return file_.placeAsRead(lines_.locate(file_.path(), offset)).line;
+  }
+  std::string resume(size_t offset) const { return fmt::format("\n#line {}\n", lineAt(offset)); }
+
+  splice::TunedFile file_;
+  splice::LineTable lines_;
+  std::multimap<std::pair<size_t, Order>, std::string> insertions_;
 };
 
-/// A symbol such as `n - 1` gives `n` away too.
-std::map<std::string, std::string> sizesOf(const ir::Region& region) {
-  std::map<std::string, std::string> sizes;
+template <typename Place>
+frontend::Span spanOfNest(const Place& place) {
+  return {static_cast<unsigned>(place.begin), static_cast<unsigned>(place.end)};
+}
+
+std::string describe(const Diagnostic& obstacle, const std::string& file) {
+  const Location& place = obstacle.location;
+  return fmt::format("{}{}: {}", place.file == file ? "line " : place.file + ':', place.line,
+                     obstacle.cause);
+}
+
+/// A symbol such as `m->rows - 1` gives `rows` away too, once the region's checks have passed.
+std::optional<std::string> valueBySymbol(const std::string& name, const ir::Region& region,
+                                         const host::CallSite& site, const Observer& observer) {
   for (const ir::Symbol& symbol : region.symbols) {
     if (symbol.type != ir::Scalar::Index || !symbol.estimate) continue;
     const ir::Linear linear = ir::linearize(symbol.estimate);
-    if (linear.terms.size() != 1) continue;
+    if (linear.terms.size() != 1 || observer.varies(site.arguments.at(symbol.name), site.begin))
+      continue;
     const auto& [term, factor] = *linear.terms.begin();
-    if (term->op != ir::Op::Variable) continue;
-    sizes.emplace(term->name,
-                  fmt::format("((long)({}) - {}) / {}", symbol.argument, linear.constant, factor));
+    if (term->op == ir::Op::Variable && term->name == name)
+      return fmt::format("((long)({}) - {}) / {}", site.arguments.at(symbol.name), linear.constant,
+                         factor);
   }
-  return sizes;
+  return std::nullopt;
 }
 
-std::string describe(const Diagnostic& obstacle) {
-  return fmt::format("line {}: {}", obstacle.location.line, obstacle.cause);
-}
-
-std::vector<Nest> nestsOf(ParsedSource& source, const std::string& function) {
-  std::vector<Nest> nests;
-  for (frontend::LeftLoop loop : source.unit().leftLoops(function)) {
-    loop.obstacle.location = source.file().placeAsRead(loop.obstacle.location);
-    nests.push_back({loop.begin, loop.end, describe(loop.obstacle)});
+/// The statements that record them, whose names the nest gets.
+std::string recordSizes(const std::set<std::string>& sizes, const ir::Region& region,
+                        const host::CallSite& site, Observer& observer, Nest& nest) {
+  std::string text;
+  std::string checked;
+  const auto record = [&](const std::string& value) {
+    return fmt::format(" TUNECTL_SIZE({}, {})", nest.sizes_size() + nest.switches_size(), value);
+  };
+  for (const std::string& name : sizes) {
+    const std::optional<std::string> given = observer.valueAt(name, site.begin);
+    const std::optional<std::string> derived =
+        given ? std::nullopt : valueBySymbol(name, region, site, observer);
+    if (!given && !derived) continue;
+    text += record(given.value_or("TUNECTL_UNKNOWN"));
+    if (derived) checked += record(*derived);
+    nest.add_sizes(name);
   }
-  if (!source.unit().hasRegions(function)) return nests;
-  for (const ir::Region& region : source.kernel(function).regions)
-    nests.push_back({region.begin, region.end, "", sizesOf(region), &region});
-  return nests;
+  for (const std::string& name : observer.switches()) {
+    const auto given = sizes.contains(name) ? std::nullopt : observer.valueAt(name, site.begin);
+    if (!given) continue;
+    text += record(*given);
+    nest.add_switches(name);
+  }
+  return checked.empty() ? text : text + '\n' + host::whereChecksPass(site, checked);
 }
 
-std::string allOf(const std::vector<ir::Check>& checks) {
-  std::string condition = "1";
-  for (const ir::Check& check : checks) condition += fmt::format(" && ({})", check.condition);
-  return condition;
-}
+class Instrumenter {
+ public:
+  explicit Instrumenter(ParsedSource& source)
+      : source_(source),
+        program_(source.unit().ast().getASTContext(), source.unit().ast().getPreprocessor(),
+                 source.unit().preprocessing()),
+        main_(source.file()) {}
 
-std::string probeFor(const Nest& nest, int number) {
-  std::string text = fmt::format("{{ TUNECTL_PROBE({}, {:d})\n", number, nest.region != nullptr);
-  if (nest.sizes.empty()) return text;
-  text += fmt::format("#if {}\nif ({}) {{", allOf(nest.region->preprocessorChecks),
-                      allOf(nest.region->checks));
-  int index = 0;
-  for (const auto& [name, value] : nest.sizes)
-    text += fmt::format(" TUNECTL_SIZE({}, {})", index++, value);
-  return text + " }\n#endif\n";
-}
+  v1::InstrumentReply run() {
+    for (const std::string& function : source_.unit().definedFunctions())
+      withPlacesAsRead(source_.file(), [&] { probeFunction(function); });
+    probeHeaders();
+    reply_.set_text(
+        fmt::format("#line 1 {}\n{}", ir::stringLiteral(source_.file().path()), main_.text()));
+    *reply_.mutable_flags() = source_.source().flags();
+    reply_.set_was_tuned(!source_.file().tunedFunctions().empty());
+    return std::move(reply_);
+  }
+
+ private:
+  void add(ProbedText& text, frontend::Span span, const std::string& function, Nest nest,
+           const std::string& sizes = "") {
+    nest.set_function(function);
+    text.probe(span, reply_.nests_size(), sizes, nest);
+    *reply_.add_nests() = std::move(nest);
+  }
+
+  /// Those that a job settles. None where it could not; whoever submits it then learns why.
+  std::set<std::string> sizesOf(const host::BoundKernel& kernel) const try {
+    v1::KernelSpec spec;
+    spec.set_function(kernel.binding.function);
+    harness::settleSizes(source_.unit(), kernel, [](const ir::Sizes&) { return 0.0; }, spec);
+    std::set<std::string> names;
+    for (const v1::Size& size : spec.sizes()) names.insert(size.name());
+    return names;
+  } catch (const InputError&) {
+    return {};
+  }
+
+  void probeFunction(const std::string& function) {
+    const clang::FunctionDecl& definition = source_.unit().definition(function);
+    std::vector<frontend::Span> blocks;
+    for (frontend::LeftLoop loop : source_.unit().leftLoops(function)) {
+      if (isBrief(program_, definition, blocks.emplace_back(spanOfNest(loop)))) continue;
+      loop.obstacle.location = source_.file().placeAsRead(loop.obstacle.location);
+      Nest nest;
+      nest.set_obstacle(describe(loop.obstacle, source_.file().path()));
+      add(main_, blocks.back(), function, nest);
+    }
+    if (!source_.unit().hasRegions(function)) return;
+
+    const auto& [kernel, binding] = source_.bound(function);
+    for (const host::CallSite& site : binding.sites) blocks.push_back(spanOfNest(site));
+    const std::set<std::string> sizes = sizesOf(source_.bound(function));
+    Observer observer(program_, definition, blocks);
+    for (size_t region = 0; region < kernel.regions.size(); ++region) {
+      const host::CallSite& site = binding.sites[region];
+      if (isBrief(program_, definition, spanOfNest(site))) continue;
+      Nest nest;
+      const std::string records = recordSizes(sizes, kernel.regions[region], site, observer, nest);
+      add(main_, spanOfNest(site), function, nest, records);
+    }
+    for (const auto& [offset, declaration] : observer.copies()) main_.declare(offset, declaration);
+  }
+
+  void probeHeaders() {
+    const std::vector<HeaderNest> nests = nestsInHeaders(program_);
+    for (const v1::SourceFile& header : source_.source().headers()) {
+      if (std::ranges::count(nests, header.path(), &HeaderNest::header) == 0) continue;
+      ProbedText text({header.path(), header.text()});
+      Nest nest;
+      nest.set_header(header.path());
+      nest.set_obstacle("it is in a header, and the call that leads there is in no region");
+      for (const HeaderNest& one : nests) {
+        if (one.header == header.path()) add(text, one.span, one.function, nest);
+      }
+      v1::SourceFile& probed = *reply_.add_headers();
+      probed.set_path(header.path());
+      probed.set_text(fmt::format("#line 1 {}\n{}", ir::stringLiteral(header.path()), text.text()));
+    }
+  }
+
+  ParsedSource& source_;
+  frontend::Program program_;
+  ProbedText main_;
+  v1::InstrumentReply reply_;
+};
 
 }  // namespace
 
@@ -75,52 +209,22 @@ v1::InstrumentReply instrument(const v1::InstrumentRequest& request) {
   reading.set_path(request.path());
   *reading.mutable_flags() = request.flags();
   reading.set_compile_commands(request.compile_commands());
-  std::unique_ptr<ParsedSource> parsed;
-  readAsBuilt(buildFor(reading), [&](const Build& build) {
-    parsed = std::make_unique<ParsedSource>(
-        translatedForTuning(gatherUserSource(request.path(), build).source),
+  *reading.mutable_command() = request.command();
+  const Build build = buildFor(reading);
+  std::unique_ptr<ParsedSource> source;
+  readAsBuilt(build, [&](const Build& one) {
+    source = std::make_unique<ParsedSource>(
+        translatedForTuning(gatherUserSource(request.path(), one).source),
         v1::FLOATING_POINT_STRICT);
   });
-  ParsedSource& source = *parsed;
-  if (source.xfors()) {
+  if (source->xfors()) {
     throw InputError({{request.path()},
                       "no compiler builds xfor loops",
                       "profile the C that `tunectl xfor` makes of this file"});
   }
-  const splice::TunedFile& file = source.file();
-  const splice::LineTable lines(file.original());
-  const auto lineAt = [&](size_t offset) {
-    return file.placeAsRead(lines.locate(file.path(), offset)).line;
-  };
-
-  v1::InstrumentReply reply;
-  *reply.mutable_flags() = source.source().flags();
-  reply.set_was_tuned(!file.tunedFunctions().empty());
-  // At one offset, a block closes before the next opens.
-  std::multimap<std::pair<size_t, bool>, std::string> insertions;
-  for (const std::string& function : source.unit().definedFunctions()) {
-    for (const Nest& nest : withPlacesAsRead(file, [&] { return nestsOf(source, function); })) {
-      insertions.emplace(
-          std::pair(nest.begin, true),
-          fmt::format("{}#line {}\n", probeFor(nest, request.first_nest() + reply.nests_size()),
-                      lineAt(nest.begin)));
-      insertions.emplace(std::pair(nest.end, false), " }");
-      v1::InstrumentReply::Nest& message = *reply.add_nests();
-      message.set_function(function);
-      message.set_line(lineAt(nest.begin));
-      message.set_last_line(lineAt(nest.end - 1));
-      message.set_obstacle(nest.obstacle);
-      for (const auto& [name, value] : nest.sizes) message.add_sizes(name);
-    }
-  }
-  std::string& text = *reply.mutable_text() =
-      fmt::format("#line 1 {}\n", codegen::quoted(request.path()));
-  size_t copied = byteOrderMarkLength(file.original());
-  for (const auto& [place, addition] : insertions) {
-    text += file.original().substr(copied, place.first - copied) + addition;
-    copied = place.first;
-  }
-  text += file.original().substr(copied);
+  if (!request.captures().empty()) return withCaptureHooks(*source, request);
+  v1::InstrumentReply reply = Instrumenter(*source).run();
+  reply.mutable_compiler()->Add(build.compiler.begin(), build.compiler.end());
   return reply;
 }
 

@@ -1,15 +1,15 @@
 #include "engine/iteration_space.h"
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 
 #include "compiler/transform/replay.h"
+#include "search/offload_planner.h"
 
 namespace tunectl::engine {
 namespace {
 
-using model::Mark;
+using model::Role;
 using model::Schedule;
 
 constexpr int kMostPlanes = 8;
@@ -28,24 +28,30 @@ struct Placed {
   const model::Row& rowOf(const Schedule* loop) const { return loop->rows.at(index); }
 };
 
-/// As `i.1` does, and also the copies `i.1.u` of it.
-bool runsOverTiles(const std::string& loop) {
-  const auto startsNumber = [](char a, char b) { return a == '.' && std::isdigit(b) != 0; };
-  return std::ranges::adjacent_find(loop, startsNumber) != loop.end();
+/// A loop over tiles, or one cut from such a loop for a register tile.
+bool runsOverTiles(const Placed& placed, const Schedule* loop) {
+  return std::ranges::any_of(placed.loops, [&](const Schedule* other) {
+    return other->role == Role::Tile &&
+           (other == loop || placed.rowOf(other).name == placed.rowOf(loop).cutFrom);
+  });
 }
 
-std::string kindOf(const Schedule& loop, const std::string& name) {
-  if (loop.isPoint()) return loop.mark == Mark::Vector ? "lanes" : "copies";
-  return runsOverTiles(name) ? "tiles" : "loop";
+std::string kindOf(Role role) {
+  switch (role) {
+    case Role::Tile: return "tiles";
+    case Role::Jam: return "copies";
+    case Role::Lane: return "lanes";
+    default: return "loop";
+  }
 }
 
 Placed place(const model::Plan& plan, int index, const ir::Sizes& sizes) {
   Placed placed = {&plan.scop->statements[index], model::loopsAround(plan.schedule, index), index};
   for (const Schedule* loop : placed.loops) {
     const model::Row& row = placed.rowOf(loop);
-    if (runsOverTiles(row.name)) continue;
+    if (runsOverTiles(placed, loop)) continue;
     const auto strips = std::ranges::find_if(placed.axes, [&](const Schedule* axis) {
-      return loop->isPoint() && row.name.starts_with(placed.rowOf(axis).name + '.');
+      return loop->isInRegisterTile() && row.cutFrom == placed.rowOf(axis).name;
     });
     if (strips == placed.axes.end()) {
       placed.axes.push_back(loop);
@@ -113,9 +119,9 @@ v1::Plane::Statement describe(const Placed& placed, const isl::map& instances) {
   for (const Schedule* loop : placed.loops) {
     v1::Plane::Loop& entry = *described.add_loops();
     entry.set_name(placed.rowOf(loop).name);
-    entry.set_kind(kindOf(*loop, entry.name()));
-    entry.set_count(loop->isPoint() ? loop->count : 0);
-    entry.set_parallel(loop->mark == Mark::Parallel);
+    entry.set_kind(kindOf(loop->role));
+    entry.set_count(loop->isInRegisterTile() ? loop->count : 0);
+    entry.set_parallel(loop->isThreaded);
   }
   instances.lexmin_pw_multi_aff().foreach_piece(
       [&](const isl::set& points, const isl::multi_aff& instance) {
@@ -160,7 +166,8 @@ v1::Plane takePlane(std::vector<Placed>& left) {
 
 v1::IterationSpace slice(const model::Program& program, const ir::Sizes& sizes,
                          const std::string& recipe) {
-  auto plans = transform::replay(program, transform::parseRecipe(recipe));
+  auto plans = transform::replay(
+      program, search::withOffloadPlanned(program, transform::parseRecipe(recipe)));
   std::vector<Placed> left;
   for (size_t region = 0; region < plans.size(); ++region) {
     if (!program.scops()[region]) continue;

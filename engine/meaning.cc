@@ -11,9 +11,9 @@
 #include <set>
 
 #include "base/hash.h"
-#include "compiler/frontend/compiler_macros.h"
-#include "compiler/frontend/invocation.h"
-#include "compiler/frontend/preprocessing.h"
+#include "compiler/frontend/source/compiler_macros.h"
+#include "compiler/frontend/source/invocation.h"
+#include "compiler/frontend/source/preprocessing.h"
 #include "compiler/splice/tokens.h"
 #include "engine/dialect.h"
 #include "engine/parsed_source.h"

@@ -57,18 +57,19 @@ bool ParsedSource::serves(const v1::KernelSpec& spec) const {
          google::protobuf::util::MessageDifferencer::Equals(source_, spec.source());
 }
 
-const ir::Kernel& ParsedSource::kernel(const std::string& function) {
+const host::BoundKernel& ParsedSource::bound(const std::string& function) {
   if (const auto known = kernels_.find(function); known != kernels_.end()) return known->second;
-  ir::Kernel kernel = withPlacesAsRead(file_, [&] { return unit_->kernel(function); });
+  host::BoundKernel made = withPlacesAsRead(file_, [&] { return unit_->kernel(function); });
+  ir::Kernel& kernel = made.kernel;
   movePlaces(kernel, file_);
   if (xfors_) xfors_->annotate(kernel, /*isInSequence=*/false);
   kernel.relaxed = mode_ == v1::FLOATING_POINT_RELAXED;
   kernel.isFastMath = isFastMath({source_.flags().begin(), source_.flags().end()});
-  return kernels_.emplace(function, std::move(kernel)).first->second;
+  return kernels_.emplace(function, std::move(made)).first->second;
 }
 
 const Compiler& ParsedSource::compiler(const std::string& function) {
-  return compilers_.try_emplace(function, kernel(function)).first->second;
+  return compilers_.try_emplace(function, bound(function)).first->second;
 }
 
 }  // namespace tunectl::engine

@@ -28,7 +28,9 @@ class ParsedSource {
   const xfor::File* xfors() const { return xfors_.get(); }
 
   /// These throw InputError where the function cannot be tuned.
-  const ir::Kernel& kernel(const std::string& function);
+  const host::BoundKernel& bound(const std::string& function);
+  const ir::Kernel& kernel(const std::string& function) { return bound(function).kernel; }
+  const host::Binding& binding(const std::string& function) { return bound(function).binding; }
   const Compiler& compiler(const std::string& function);
 
  private:
@@ -37,7 +39,7 @@ class ParsedSource {
   splice::TunedFile file_;
   std::unique_ptr<frontend::Unit> unit_;
   std::unique_ptr<xfor::File> xfors_;
-  std::map<std::string, ir::Kernel> kernels_;
+  std::map<std::string, host::BoundKernel> kernels_;
   std::map<std::string, Compiler> compilers_;
 };
 

@@ -10,7 +10,7 @@
 #include "base/process.h"
 #include "base/program_stamp.h"
 #include "base/user_folders.h"
-#include "compiler/frontend/compiler_macros.h"
+#include "compiler/frontend/source/compiler_macros.h"
 
 namespace tunectl::engine {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "compiler/ir/kernel.h"
-#include "compiler/ir/tuned_code.h"
+#include "compiler/host/binding.h"
+#include "compiler/host/tuned_code.h"
 #include "compiler/splice/tuned_file.h"
 #include "proto/engine.pb.h"
 
@@ -13,14 +13,17 @@ namespace tunectl::engine {
 
 class ParsedSource;
 
-/// `original` is the text that the kernel was parsed from.
-v1::TunedCode store(const ir::TunedCode& code, const ir::Kernel& kernel,
+/// `original` is the text that the binding was made from.
+v1::TunedCode store(const host::TunedCode& code, const host::Binding& binding,
                     const std::string& original);
+
+/// The code that a stored recipe now gives. Throws InputError.
+host::TunedCode remake(const v1::SpliceRequest::Function& stored, ParsedSource& source);
 
 /// The code of a function with the same meaning, for splicing into `source`. Code of an earlier
 /// edition is made again from its recipe. Throws InputError where that fails, or where the rest of
 /// the file would change what the code does.
-ir::TunedCode retrieve(const v1::SpliceRequest::Function& stored, ParsedSource& source);
+host::TunedCode retrieve(const v1::SpliceRequest::Function& stored, ParsedSource& source);
 
 /// For a region's comment: the edition and the meaning from which code is now made.
 std::string basisOf(const ParsedSource& source, const std::string& function);

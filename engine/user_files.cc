@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "base/files.h"
-#include "compiler/frontend/compiler_macros.h"
-#include "compiler/frontend/input_limits.h"
+#include "compiler/frontend/source/compiler_macros.h"
+#include "compiler/frontend/source/input_limits.h"
 
 namespace tunectl::engine {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "compiler/frontend/gather.h"
+#include "compiler/frontend/source/gather.h"
 #include "compiler/splice/tuned_file.h"
 #include "engine/build.h"
 

@@ -6,11 +6,13 @@
 
 #include "compiler/model/legality.h"
 #include "compiler/model/program.h"
-#include "compiler/transform/offsets.h"
+#include "compiler/transform/order/offsets.h"
 #include "compiler/transform/recipe.h"
+#include "compiler/xfor/notation.h"
 #include "engine/meaning.h"
 #include "engine/user_files.h"
-#include "search/holes.h"
+#include "search/offload_planner.h"
+#include "search/rules/units/fill_holes.h"
 
 namespace tunectl::engine {
 namespace {
@@ -34,7 +36,7 @@ std::vector<Diagnostic> notesOn(const xfor::File& file, v1::Source source,
   std::vector<Diagnostic> notes;
   try {
     source.mutable_main()->set_text(file.translated({.isForModel = true, .isInSequence = true}));
-    ir::Kernel kernel = frontend::Unit(source).kernel(function);
+    ir::Kernel kernel = frontend::Unit(source).kernel(function).kernel;
     file.annotate(kernel, /*isInSequence=*/true);
     const model::Program program(std::move(kernel));
     const poly::OperationLimit limit(model::kOperationLimit);
@@ -63,15 +65,15 @@ std::optional<std::map<int, int64_t>> holesFilledBy(const std::string& recipe,
                                                     const Compiler& compiler) {
   std::map<int, int64_t> values;
   for (const transform::Step& step : transform::parseRecipe(withoutSuiting(recipe))) {
-    if (step.name == "threshold" || step.name == "vector") continue;
-    if (step.name != "offsets") return std::nullopt;
-    const transform::Clause& clause = step.clauses.front();
+    if (transform::is<transform::Threshold, transform::Vector>(step)) continue;
+    const auto* offsets = std::get_if<transform::Offsets>(&step);
+    if (offsets == nullptr) return std::nullopt;
     for (const auto& scop : compiler.program().scops()) {
       if (!scop ||
-          std::ranges::count(scop->statements, clause.subject, &model::Statement::name) == 0)
+          std::ranges::count(scop->statements, offsets->statement, &model::Statement::name) == 0)
         continue;
       for (size_t i = 0; i < scop->holes.size(); ++i)
-        values[scop->holes[i].number] = clause.arguments.at(i).constant;
+        values[scop->holes[i].number] = offsets->values.at(i);
     }
   }
   return values;
@@ -131,8 +133,7 @@ void requireFillable(ParsedSource& source, const std::string& function) {
   for (const auto& scop : source.compiler(function).program().scops()) {
     if (!scop || scop->holes.empty()) continue;
     for (const ir::Hole& hole : scop->holes) found.insert(hole.number);
-    search::Chooser tightest(search::Genome{});
-    const search::Filling filling = search::fillHoles(*scop, tightest);
+    const search::Filling filling = search::tightestFilling(*scop);
     if (filling.isLegal || std::ranges::all_of(scop->holes, [](const ir::Hole& one) {
           return one.given.has_value();
         })) {
@@ -162,9 +163,10 @@ std::optional<std::string> withHolesFilled(ParsedSource& source, const v1::Splic
   std::map<int, int64_t> all;
   for (const v1::SpliceRequest::Function& function : request.functions()) {
     const Compiler& compiler = source.compiler(function.name());
-    const bool hasVectors = std::ranges::count(transform::parseRecipe(function.recipe()), "vector",
-                                               &transform::Step::name) > 0;
-    hasVectors ? compiler.lowerToXfor(function.recipe()) : compiler.lower(function.recipe());
+    const bool hasVectors = std::ranges::any_of(transform::parseRecipe(function.recipe()),
+                                                transform::is<transform::Vector>);
+    hasVectors ? xfor::lowerToXfors(compiler, function.recipe())
+               : compiler.lower(search::withOffloadPlanned(compiler.program(), function.recipe()));
     std::optional<std::map<int, int64_t>> values = holesFilledBy(function.recipe(), compiler);
     if (!values) return std::nullopt;
     all.merge(*values);

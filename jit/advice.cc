@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/Support/JSON.h>
 
-#include "jit/other_sizes.h"
+#include "jit/data/other_sizes.h"
 
 namespace tunectl::jit {
 namespace {
@@ -37,7 +37,9 @@ InputError failureOfOriginal(const Builder& builder, const RunFailure& failure) 
        remedyFor(failure.outcome(), builder)});
 }
 
-void requireCoverage(const Builder& builder, const Coverage& coverage) {
+void requireCoverage(const Builder& builder, const Baseline& baseline) {
+  const Coverage& coverage = baseline.coverage;
+  const bool isCaptured = baseline.workload.captured() != nullptr;
   if (!coverage.isEmpty()) return;
   const Location& place = builder.harness().inputs.location;
   if (!coverage.fallbacks.empty()) {
@@ -47,6 +49,7 @@ void requireCoverage(const Builder& builder, const Coverage& coverage) {
         {place, "rewritten loops cannot run on these inputs: " + reason,
          isOfTheBuild ? "trials are built with -march=native and -fopenmp; if the kernel tests a "
                         "macro that those define, give it with -D too"
+         : isCaptured ? ""
                       : "check the sizes, or give real inputs with " + initFlag(builder)});
   }
   if (!coverage.finished) return;
@@ -58,16 +61,24 @@ void requireCoverage(const Builder& builder, const Coverage& coverage) {
 std::vector<std::string> warningsAbout(const Builder& builder, const Baseline& baseline) {
   const ir::Kernel& kernel = builder.kernel();
   const Subject& subject = baseline.workload.subject();
-  std::vector<std::string> warnings = coverageWarnings(baseline.coverage, kernel, subject.inputs);
+  std::vector<std::string> warnings;
   const auto add = [&](const Location& place, const std::string& text) {
     warnings.push_back(fmt::format("{}:{}: {}", place.file, place.line, text));
   };
-  for (const std::string& flaw : flawsOf(baseline.health, baseline.coverage)) {
+  if (!baseline.workload.captured()) {
+    warnings = coverageWarnings(baseline.coverage, kernel, subject.inputs);
+    for (const std::string& flaw : flawsOf(baseline.health, baseline.coverage)) {
+      add(kernel.location,
+          subject.initialiser
+              ? fmt::format("on the initialiser's data, the original {}", flaw)
+              : fmt::format("on the best seeded data, the original {}; give real data with {}",
+                            flaw, initFlag(builder)));
+    }
+  } else if (baseline.coverage.finished && baseline.coverage.neverRan() > 0) {
     add(kernel.location,
-        subject.initialiser
-            ? fmt::format("on the initialiser's data, the original {}", flaw)
-            : fmt::format("on the best seeded data, the original {}; give real data with {}", flaw,
-                          initFlag(builder)));
+        fmt::format("the captured call leaves out {} of the {} assignments, which are then not "
+                    "timed, and are verified only where seeded data reach them",
+                    baseline.coverage.neverRan(), baseline.coverage.counts.size()));
   }
   for (const auto& [region, reason] : baseline.coverage.fallbacks) {
     add(kernel.regions.at(region).location, "these loops are not tuned on these inputs: " + reason);

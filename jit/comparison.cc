@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "jit/verifier.h"
+#include "jit/verify/verifier.h"
 
 namespace tunectl::jit {
 namespace {

@@ -10,8 +10,8 @@
 #include "base/confinement.h"
 #include "base/framing.h"
 #include "base/host.h"
-#include "jit/child.h"
-#include "jit/roof.h"
+#include "jit/child/child.h"
+#include "jit/run/roof.h"
 #include "jit/session.h"
 #include "meter/machine.h"
 
@@ -25,11 +25,14 @@ v1::RunnerReply failure(const std::exception& error, bool badInput) {
   return reply;
 }
 
-v1::RunnerReply serve(const v1::RunnerRequest& request, std::optional<Session>& session) {
+v1::RunnerReply serve(const v1::RunnerRequest& request, std::optional<RecordedBytes>& recorded,
+                      std::optional<Session>& session) {
   try {
     v1::RunnerReply reply;
     if (request.has_prepare()) {
-      *reply.mutable_ran() = session.emplace(request.prepare()).original();
+      *reply.mutable_ran() = session.emplace(request.prepare(), recorded).original();
+    } else if (request.has_captured()) {
+      (recorded ? *recorded : recorded.emplace()).append(request.captured());
     } else if (request.has_roof()) {
       *reply.mutable_ran()->mutable_roof() = measureRoof(request.roof().threads());
     } else if (!session) {
@@ -69,9 +72,10 @@ int main(int count, char** arguments) {
   try {
     if (count > 1) jit::confine(arguments[1], {arguments + 2, arguments + count});
     meter::keepToPerformanceCores();
+    std::optional<jit::RecordedBytes> recorded;
     std::optional<jit::Session> session;
     for (v1::RunnerRequest request; readMessage(STDIN_FILENO, request);) {
-      writeMessage(STDOUT_FILENO, jit::serve(request, session));
+      writeMessage(STDOUT_FILENO, jit::serve(request, recorded, session));
     }
     return 0;
   } catch (const std::exception& error) {

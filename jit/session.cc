@@ -7,12 +7,12 @@
 
 #include "compiler/harness/survey.h"
 #include "jit/advice.h"
-#include "jit/fusing_search.h"
-#include "jit/hooks.h"
-#include "jit/hot_loop.h"
-#include "jit/libraries.h"
-#include "jit/reduction.h"
-#include "jit/timing.h"
+#include "jit/data/reduction.h"
+#include "jit/run/hot_loop.h"
+#include "jit/run/timing.h"
+#include "jit/runtime/hooks.h"
+#include "jit/runtime/libraries.h"
+#include "jit/verify/fusing_search.h"
 #include "meter/machine.h"
 #include "proto/build_command.h"
 
@@ -67,7 +67,7 @@ v1::RunReply withOutcome(const std::function<v1::RunReply()>& work) {
 
 }  // namespace
 
-Session::Session(const v1::PrepareRequest& request)
+Session::Session(const v1::PrepareRequest& request, const std::optional<RecordedBytes>& recorded)
     : builder_(request.spec(), request.compiler()),
       objects_(builder_),
       objective_(request.objective()) {
@@ -76,11 +76,13 @@ Session::Session(const v1::PrepareRequest& request)
   findInLibraries("");
   try {
     prepare(request);
+    if (recorded) exploreCaptured(request, *recorded);
+    if (!captured_) explored_ = problemOf(baselineToExplore(request));
   } catch (const RunFailure& failure) {
     throw failureOfOriginal(builder_, failure);
   }
-  requireCoverage(builder_, explored_->baseline->coverage);
-  adoptCompiler(request.compiler());
+  requireCoverage(builder_, *explored_->baseline);
+  if (!captured_) adoptCompiler(request.compiler());
   if (user_ && request.survey().guesses_size() > 0) surveyFusing(request.survey());
   if (!scoreOf(baselineTime(), objective_)) {
     requireMeasurable(objective_, subject_.meters.findings, "the worker");
@@ -157,14 +159,64 @@ void Session::prepare(const v1::PrepareRequest& request) {
       subject_, builder_.sizes(),
       CountingCode{builder_.compileKernel(request.counting_text(), {.counting = true}, limits),
                    {request.counted_lines().begin(), request.counted_lines().end()}});
-  explored_ = problemOf(
-      baselineToExplore(request, {machine.cache_bytes().begin(), machine.cache_bytes().end()}));
+  cacheBytes_.assign(machine.cache_bytes().begin(), machine.cache_bytes().end());
 }
 
-std::unique_ptr<Baseline> Session::baselineToExplore(const v1::PrepareRequest& request,
-                                                     const std::vector<int64_t>& cacheBytes) {
+/// Whatever goes wrong, seeded data are left to try.
+void Session::exploreCaptured(const v1::PrepareRequest& request, const RecordedBytes& recorded) {
+  try {
+    baselines_->use(&captured_.emplace(recorded, subject_, builder_.sizes()));
+    explored_ = problemOf(baselineToExplore(request));
+    adoptCompiler(request.compiler());
+    const Coverage& coverage = explored_->baseline->coverage;
+    if (!reproducesCapturedCall()) {
+      whySeeded_ = "the captured call leaves other results in a replay than it did in the program";
+    } else if (coverage.isEmpty() && coverage.fallbacks.empty()) {
+      whySeeded_ = "the captured call runs none of the loops";
+    } else {
+      return;
+    }
+  } catch (const RunFailure& failure) {
+    whySeeded_ =
+        fmt::format("{}the captured call {}", captured_ ? "in a replay, " : "", failure.what());
+  } catch (const InputError& error) {
+    whySeeded_ = "in a replay of the captured call, " + error.diagnostic().cause;
+  } catch (const SystemError& error) {
+    whySeeded_ = fmt::format("the captured call cannot be replayed: {}", error.what());
+  }
+  baselines_->use(nullptr);
+  user_.reset();
+  explored_.reset();
+  captured_.reset();
+  exploredShare_ = 1;
+  warnings_.clear();
+}
+
+/// On one thread, as it was recorded. The user's compiler rounds as the program does, but only
+/// Clang's build gives static locals their values.
+bool Session::reproducesCapturedCall() {
+  std::optional<Workload> full;
+  if (isReduced())
+    full.emplace(subject_, builder_.sizes(), explored_->baseline->fill, ExtentOptions(),
+                 &*captured_);
+  const Workload& workload = full ? *full : explored_->baseline->workload;
+  const auto reproduces = [&](const Object& original) {
+    return workload.inChild([&] {
+      Rig rig(workload, 1);
+      rig.callOnce(rig.load(original), 0, 0);
+      return captured_->isReproduced(workload.inputs(), workload.arena()) ? "same" : "";
+    }) == "same";
+  };
+  if (user_ && reproduces(user_->build.original(workload))) return true;
+  if (user_ && !hidesMemory(subject_.inputs)) return false;
+  Version original = versionOf(builder_.originalText(), subject_.original);
+  return reproduces(original.usual()) ||
+         (original.usual().traits.contracts && reproduces(original.strict()));
+}
+
+std::unique_ptr<Baseline> Session::baselineToExplore(const v1::PrepareRequest& request) {
   const ir::Sizes full = builder_.sizes();
-  const Reduction reduction(builder_.kernel(), full, cacheBytes);
+  const Reduction reduction(builder_.kernel(), full, cacheBytes_);
   if (request.has_earlier_baseline()) {
     ir::Sizes sizes = full;
     for (const v1::Size& size : request.earlier_baseline().reduced().sizes()) {
@@ -251,6 +303,7 @@ v1::RunReply Session::original() const {
   }
   if (fusing_) *reply.mutable_fusing() = *fusing_;
   reply.set_why_untunable(whyUntunable_);
+  reply.set_why_seeded(asUtf8(whySeeded_));
   for (const std::string& text : warnings_) reply.add_warnings(asUtf8(text));
   return reply;
 }

@@ -3,10 +3,10 @@
 #include <memory>
 #include <optional>
 
-#include "jit/builder.h"
+#include "jit/code/builder.h"
+#include "jit/code/objects.h"
 #include "jit/comparison.h"
-#include "jit/objects.h"
-#include "jit/verifier.h"
+#include "jit/verify/verifier.h"
 #include "proto/runner.pb.h"
 
 namespace tunectl::jit {
@@ -14,8 +14,10 @@ namespace tunectl::jit {
 /// The trials of one kernel. The process must have no other thread.
 class Session {
  public:
-  /// Builds the inputs and runs the original. Throws InputError if that cannot be done.
-  explicit Session(const v1::PrepareRequest& request);
+  /// Builds the inputs and runs the original. Throws InputError if that cannot be done. The inputs
+  /// are those of the recorded call, if there is one and the original reproduces it. It must
+  /// outlive this.
+  Session(const v1::PrepareRequest& request, const std::optional<RecordedBytes>& recorded);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
@@ -43,8 +45,9 @@ class Session {
   };
 
   void prepare(const v1::PrepareRequest& request);
-  std::unique_ptr<Baseline> baselineToExplore(const v1::PrepareRequest& request,
-                                              const std::vector<int64_t>& cacheBytes);
+  void exploreCaptured(const v1::PrepareRequest& request, const RecordedBytes& recorded);
+  bool reproducesCapturedCall();
+  std::unique_ptr<Baseline> baselineToExplore(const v1::PrepareRequest& request);
   std::unique_ptr<Problem> problemOf(std::unique_ptr<Baseline> baseline) const;
   void adoptCompiler(const v1::UserCompiler& compiler);
   void surveyFusing(const v1::FusingSurvey& survey);
@@ -68,6 +71,9 @@ class Session {
   Objects objects_;
   v1::Objective objective_;
   std::vector<std::string> warnings_;
+  std::vector<int64_t> cacheBytes_;
+  std::optional<CapturedCall> captured_;
+  std::string whySeeded_;
   std::optional<BaselineMaker> baselines_;
   std::unique_ptr<Problem> explored_;
   double exploredShare_ = 1;

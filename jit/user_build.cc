@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "base/hash.h"
-#include "jit/verifier.h"
+#include "jit/verify/verifier.h"
 
 namespace tunectl::jit {
 namespace {

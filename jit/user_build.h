@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "base/recent.h"
-#include "jit/builder.h"
-#include "jit/expectation.h"
-#include "jit/race.h"
-#include "jit/shared_library.h"
+#include "jit/code/builder.h"
+#include "jit/run/race.h"
+#include "jit/run/shared_library.h"
+#include "jit/verify/expectation.h"
 
 namespace tunectl::jit {
 

@@ -6,10 +6,10 @@
 #include <condition_variable>
 #include <cstring>
 #include <memory>
-#include <regex>
 #include <set>
 
 #include "base/files.h"
+#include "base/pattern.h"
 #include "meter/counters.h"
 
 namespace tunectl::meter {
@@ -41,15 +41,15 @@ Zone powercapZone(const Sysfs& sysfs, const std::string& folder, std::string nam
 /// A package holds its core and uncore zones, but not its dram. psys and the mmio zones count the
 /// same energy again.
 std::vector<Zone> powercapZones(const Sysfs& sysfs) {
-  const std::regex packageName(R"(package-(\d+)(-die-\d+)?)");
+  const Pattern packageName(R"(package-(\d+)(-die-\d+)?)");
   // Some kernels list an AMD socket's one counter under each of its dies.
   const bool diesShareCounter = sysfs.cpu().maker == Cpu::Maker::Amd;
   std::set<std::string> sockets;
   std::vector<Zone> zones;
   for (const std::string& folder : sysfs.entries(kPowercap, "intel-rapl:[0-9a-f]+")) {
     const std::string name = sysfs.line(kPowercap / folder / "name").value_or("");
-    std::smatch match;
-    if (!std::regex_match(name, match, packageName)) continue;
+    const std::vector<std::string> match = packageName.groupsOf(name);
+    if (match.empty()) continue;
     if (!sockets.insert(match[1]).second && diesShareCounter) continue;
     zones.push_back(powercapZone(sysfs, folder, name, false));
     for (const std::string& part : sysfs.entries(kPowercap, folder + ":[0-9a-f]+")) {

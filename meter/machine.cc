@@ -7,10 +7,10 @@
 
 #include <cctype>
 #include <memory>
-#include <regex>
 #include <string>
 
 #include "base/error.h"
+#include "base/pattern.h"
 #include "meter/sysfs.h"
 
 namespace tunectl::meter {
@@ -38,7 +38,7 @@ std::string cpuFact(hwloc_obj_t cpu, const char* name) {
 }
 
 std::string cpuModel(hwloc_obj_t cpu) {
-  std::string name = std::regex_replace(cpuFact(cpu, "CPUModel"), std::regex("^ +| +$"), "");
+  std::string name = Pattern("^ +| +$").replacedIn(cpuFact(cpu, "CPUModel"), "");
   // Arm systems give numbers only, and hypervisors often give one name to several generations.
   if (name.empty()) {
     return fmt::format("CPU {} {}", cpuFact(cpu, "CPUImplementer"), cpuFact(cpu, "CPUPart"));
@@ -73,15 +73,15 @@ void describeVectorUnit(v1::Machine& machine) {
 std::string className(const v1::Machine& machine) {
   std::string name = machine.cpu_model();
   for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  name = std::regex_replace(name, std::regex(R"(\((r|tm)\)|@.*|\b(cpu|processor|\d+-core)\b)"), "");
+  name = Pattern(R"(\((r|tm)\)|@.*|\b(cpu|processor|\d+-core)\b)").replacedIn(name, "");
   name += " " + machine.isa();
   constexpr int64_t kMebibyte = 1 << 20;
   for (const int64_t bytes : machine.cache_bytes()) {
     name += bytes % kMebibyte == 0 ? fmt::format(" {}m", bytes / kMebibyte)
                                    : fmt::format(" {}k", bytes / 1024);
   }
-  name = std::regex_replace(name, std::regex("^[^a-z0-9]+"), "");
-  return std::regex_replace(name, std::regex("[^a-z0-9.]+"), "-");
+  name = Pattern("^[^a-z0-9]+").replacedIn(name, "");
+  return Pattern("[^a-z0-9.]+").replacedIn(name, "-");
 }
 
 }  // namespace

@@ -6,7 +6,8 @@
 #include <cstdlib>
 #include <fstream>
 #include <memory>
-#include <regex>
+
+#include "base/pattern.h"
 
 namespace tunectl::meter {
 
@@ -24,12 +25,12 @@ std::optional<std::string> Sysfs::line(const fs::path& name) const {
 }
 
 std::vector<std::string> Sysfs::entries(const fs::path& folder, const std::string& pattern) const {
-  const std::regex wanted(pattern);
+  const Pattern wanted(pattern);
   std::vector<std::string> names;
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(path(folder), absent)) {
     const std::string name = entry.path().filename();
-    if (std::regex_match(name, wanted)) names.push_back(name);
+    if (wanted.matches(name)) names.push_back(name);
   }
   std::ranges::sort(names);
   return names;

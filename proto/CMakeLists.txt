@@ -16,18 +16,23 @@ generate_messages(message_sources kernel roofline analysis profile iteration_spa
 add_library(messages STATIC ${message_sources})
 target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)
+target_compile_options(messages PRIVATE -pthread)  # As the precompiled headers have it.
+tunectl_use_precompiled(messages messages)
 
-tunectl_library(objective SOURCES objective.cc PUBLIC base messages)
-tunectl_library(build_command SOURCES build_command.cc PUBLIC base messages)
-tunectl_library(roofline SOURCES roofline.cc PUBLIC base messages)
-tunectl_library(engine_child SOURCES engine_child.cc runner_child.cc PUBLIC base messages)
+tunectl_library(objective SOURCES objective.cc PUBLIC base messages PRECOMPILED messages)
+tunectl_library(build_command SOURCES build_command.cc PUBLIC base messages
+  PRECOMPILED messages)
+tunectl_library(roofline SOURCES roofline.cc PUBLIC base messages PRECOMPILED messages)
+tunectl_library(engine_child SOURCES engine_child.cc runner_child.cc PUBLIC base messages
+  PRECOMPILED messages)
 
 generate_messages(record_sources service)
 tunectl_library(records SOURCES ${record_sources} address.cc records.cc user_compiler.cc
-  PUBLIC build_command objective)
+  PUBLIC build_command objective
+  PRECOMPILED messages)
 
 generate_messages(build_sources build)
-tunectl_library(build_records SOURCES ${build_sources} PUBLIC records)
+tunectl_library(build_records SOURCES ${build_sources} PUBLIC records PRECOMPILED messages)
 
 file(GLOB_RECURSE generator_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/compiler/*.cc ${PROJECT_SOURCE_DIR}/compiler/*.h)
@@ -48,5 +53,5 @@ add_custom_command(
   COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --grpc_out ${PROJECT_BINARY_DIR}
           --plugin=protoc-gen-grpc=${GRPC_PLUGIN} ${CMAKE_CURRENT_SOURCE_DIR}/service.proto
   DEPENDS service.proto)
-tunectl_library(transport SOURCES ${stubs}.cc transport.cc PUBLIC records PkgConfig::grpc)
-set_source_files_properties(${stubs}.cc PROPERTIES COMPILE_OPTIONS -O0)
+tunectl_library(transport SOURCES ${stubs}.cc transport.cc PUBLIC records PkgConfig::grpc
+  PRECOMPILED unoptimised)

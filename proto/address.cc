@@ -4,11 +4,11 @@
 #include <sys/un.h>
 
 #include <charconv>
-#include <regex>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/host.h"
+#include "base/pattern.h"
 
 namespace tunectl {
 namespace {
@@ -40,9 +40,9 @@ std::string tokenFor(const Endpoint& endpoint) {
   constexpr size_t kLongest = 200;
   std::string text = endpoint.tokenFile.empty() ? environmentVariable("TUNECTL_TOKEN") : "";
   if (text.empty()) text = readSetting(endpoint.tokenFile, "TUNECTL_TOKEN_FILE");
-  static const std::regex saved("(?:\xEF\xBB\xBF)?\\s*(\\w*)\\s*");
-  std::smatch match;
-  if (text.size() > kLongest || !std::regex_match(text, match, saved)) {
+  static const Pattern saved("(?:\xEF\xBB\xBF)?\\s*(\\w*)\\s*");
+  const auto match = saved.groupsOf(text.substr(0, kLongest));
+  if (text.size() > kLongest || match.empty()) {
     throw InputError("what was given as a token is not one",
                      "give the one word that `tunectl tokens add` printed");
   }

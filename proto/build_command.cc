@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <regex>
+
+#include "base/pattern.h"
 
 namespace tunectl {
 
@@ -44,7 +45,7 @@ bool lacksOptimisation(const v1::UserCompiler& compiler, const v1::Source& sourc
 
 bool isPlainFlag(const std::string& flag) {
   constexpr size_t kLongest = 100;  // Matching takes stack in proportion.
-  static const std::regex plain(
+  static const Pattern plain(
       R"(-O([0-3sgz]|fast)?|-g[0-3]?|-w|-W[a-z][-\w=]*|-std=\w+|-ansi|-pedantic|-pipe|-pthread|)"
       R"(-m(arch|tune|cpu|fpmath|prefer-vector-width)=[-\w.+]+|)"
       R"(-m(no-)?(64|avx[-\w.]*|s?sse[\d.a]*|fma4?|f16c|bmi2?|popcnt|lzcnt|)"
@@ -60,7 +61,7 @@ bool isPlainFlag(const std::string& flag) {
       R"(pic|PIC|pie|PIE|plt|semantic-interposition|function-sections|data-sections|exceptions|)"
       R"((asynchronous-)?unwind-tables|stack-protector(-strong|-all)?|stack-clash-protection|)"
       R"(cf-protection|openmp|openmp-simd))");
-  return flag.size() <= kLongest && std::regex_match(flag, plain);
+  return flag.size() <= kLongest && plain.matches(flag);
 }
 
 }  // namespace tunectl

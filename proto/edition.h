@@ -4,6 +4,6 @@ namespace tunectl {
 
 /// Of the C that this release generates. Stored C of an earlier edition is never used: it is made
 /// again from its recipe. Raise it when a fault in released C is mended.
-inline constexpr int kEdition = 1;
+inline constexpr int kEdition = 2;
 
 }  // namespace tunectl

@@ -42,12 +42,13 @@ v1::InspectReply EngineChild::translate(const v1::InspectRequest& request) {
 }
 
 void EngineChild::open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed,
-                       v1::Strategy strategy) {
+                       v1::Strategy strategy, const v1::Roof& roof) {
   v1::EngineRequest message;
   *message.mutable_open()->mutable_spec() = spec;
   *message.mutable_open()->mutable_machine() = machine;
   message.mutable_open()->set_seed(seed);
   message.mutable_open()->set_strategy(strategy);
+  *message.mutable_open()->mutable_roof() = roof;
   call(message);
 }
 
@@ -91,6 +92,13 @@ v1::FusingSurvey EngineChild::lowerSurvey() {
   v1::EngineRequest message;
   message.mutable_lower()->set_survey(true);
   return call(message).lowered().survey();
+}
+
+std::string EngineChild::print(const std::string& stage, const std::string& recipe) {
+  v1::EngineRequest message;
+  message.mutable_print()->set_stage(stage);
+  message.mutable_print()->set_recipe(recipe);
+  return call(message).file_text();
 }
 
 v1::Analysis EngineChild::analyze(const v1::AnalyzeRequest& request) {

@@ -18,7 +18,7 @@ class EngineChild {
   v1::InspectReply inspect(const v1::InspectRequest& request);
   v1::InspectReply translate(const v1::InspectRequest& request);
   void open(const v1::KernelSpec& spec, const v1::Machine& machine, uint64_t seed,
-            v1::Strategy strategy = v1::STRATEGY_GUIDED);
+            v1::Strategy strategy = v1::STRATEGY_GUIDED, const v1::Roof& roof = {});
   /// Throws InputError unless the open kernel has this meaning. Whoever could store code under the
   /// meaning of another's kernel could put it into their builds.
   void requireMeaning(const std::string& meaning);
@@ -28,6 +28,7 @@ class EngineChild {
   v1::LowerReply lower(const std::string& recipe, const v1::Fusing& fusing = {});
   v1::LowerReply lowerCounting();
   v1::FusingSurvey lowerSurvey();
+  std::string print(const std::string& stage, const std::string& recipe);
   v1::Analysis analyze(const v1::AnalyzeRequest& request);
   v1::IterationSpace iterationSpace(const std::string& recipe);
   v1::InstrumentReply instrument(const v1::InstrumentRequest& request);

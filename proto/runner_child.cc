@@ -30,6 +30,13 @@ v1::RunReply RunnerChild::call(const v1::RunnerRequest& request, double limitSec
   return reply.ran();
 }
 
+void RunnerChild::addCaptured(std::string_view part) {
+  constexpr double kLimitSeconds = 60;
+  v1::RunnerRequest message;
+  message.set_captured(part.data(), part.size());
+  call(message, kLimitSeconds);
+}
+
 v1::RunReply RunnerChild::prepare(const v1::PrepareRequest& request, double limitSeconds) {
   v1::RunnerRequest message;
   *message.mutable_prepare() = request;

@@ -20,6 +20,8 @@ class RunnerChild {
  public:
   explicit RunnerChild(const RunnerConfinement& confinement = {});
 
+  /// Before `prepare`: the next part of a captured call.
+  void addCaptured(std::string_view part);
   v1::RunReply prepare(const v1::PrepareRequest& request, double limitSeconds);
   v1::RunReply run(const v1::RunRequest& request, double limitSeconds);
   v1::RunReply race(const v1::RaceRequest& request, double limitSeconds);

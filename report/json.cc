@@ -39,6 +39,7 @@ Json resultJson(const v1::Result& result) {
       {"tuned", isTuned(result)}};
   if (!isTuned(result)) object["why_original"] = result.why_original();
   object["checks"] = result.checks();
+  if (result.captured()) object["captured"] = true;
   if (!result.worker().empty()) {
     object["confirmed_by"] = {{"worker", result.worker()}, {"version", result.version()}};
   }
@@ -189,6 +190,7 @@ Json jobJson(const v1::Job& job) {
   object["unavailable"] = unavailableJson(job);
   addProgress(object, job);
   if (!job.note().empty()) object["note"] = job.note();
+  if (!job.why_seeded().empty()) object["why_seeded"] = job.why_seeded();
   object["warnings"] = warningsOf(job);
   if (job.has_failure()) object["error"] = job.failure().message();
   if (!job.submitter().empty()) object["submitter"] = job.submitter();

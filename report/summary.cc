@@ -109,6 +109,11 @@ std::string summaryOf(const v1::Job& job) {
                                              job.machine().cpu_model())});
   }
   rows.push_back({"  sizes", describeKey(job.key(), true)});
+  if (job.has_result() ? job.result().captured() : job.captured() && job.why_seeded().empty()) {
+    rows.push_back({"  data", "a call that was captured from the program"});
+  } else if (!job.why_seeded().empty()) {
+    rows.push_back({"  data", "seeded, since " + job.why_seeded()});
+  }
   if (!job.result().compiler().empty()) rows.push_back({"  compiler", job.result().compiler()});
   if (const std::string missed = missedCompilerOf(job); !missed.empty()) {
     rows.push_back({"  compiler", fmt::format("the worker's own Clang, NOT '{}'", missed)});

@@ -42,7 +42,10 @@ Json configurationOf(const v1::Candidate& candidate) {
     const v1::Choices::Region& region = candidate.choices().regions(r);
     decisions[fmt::format("region{}.layout", r)] = region.layout();
     for (int u = 0; u < region.units_size(); ++u) {
-      for (const auto& [name, answer] : region.units(u).answers())
+      const v1::Choices::Unit& unit = region.units(u);
+      if (!unit.shape().empty())
+        decisions[fmt::format("region{}.nest{}.shape", r, u)] = unit.shape();
+      for (const auto& [name, answer] : unit.answers())
         decisions[fmt::format("region{}.nest{}.{}", r, u, name)] = answer;
     }
   }

@@ -8,30 +8,37 @@
 #include <vector>
 
 #include "compiler/ir/kernel.h"
+#include "search/machine.h"
 
-namespace tunectl {
-class Compiler;
+namespace tunectl::model {
+class Program;
 }
 
 namespace tunectl::search {
 
-/// What the search knows of the machine and of the call that it tunes for.
+/// The call that the search tunes for, and what it may do.
 struct Target {
   ir::Sizes sizes;
-  std::vector<int64_t> cacheBytes;  ///< Data caches, innermost first.
-  int vectorBytes = 16;
-  int vectorRegisters = 16;
+  Machine machine;
   int threads = 1;       ///< What `--threads` asks for.
-  int cores = 1;         ///< What a nest that is parallel in the source gets.
   bool usesIoub = true;  ///< Otherwise tiles start at one size, and memory is taken to be free.
-  /// Only steps that xfor loops can express. Where they have holes, only values for those.
-  bool keepsToXfor = false;
+  /// Only steps that reorder, unroll and thread plain loops, for people to read. Where the source's
+  /// order has holes, only values for those.
+  bool keepsLoopsPlain = false;
 };
 
-/// How a recipe came about: for each region its layout, and each unit's departures from the models.
+/// A unit's shape, and the decisions in which it departs from what the models would choose.
+struct Genome {
+  std::string shape;
+  std::map<std::string, int64_t> answers;
+
+  auto operator<=>(const Genome&) const = default;
+};
+
+/// How a recipe came about, for each region.
 struct RegionChoice {
   std::string layout;
-  std::vector<std::map<std::string, int64_t>> units;
+  std::vector<Genome> units;
 };
 using Choices = std::vector<RegionChoice>;
 
@@ -53,17 +60,17 @@ struct Observation {
 };
 
 /// The best candidates by the model alone, best first.
-std::vector<Candidate> rank(const Compiler& compiler, const Target& target, int count);
+std::vector<Candidate> rank(const model::Program& program, const Target& target, int count);
 
 /// Distinct candidates from the whole space; fewer than `count` where it is that small.
-std::vector<Candidate> sample(const Compiler& compiler, const Target& target, int count,
+std::vector<Candidate> sample(const model::Program& program, const Target& target, int count,
                               uint64_t seed);
 
-/// Proposes recipes and learns from their scores. The compiler must outlive it.
+/// Proposes recipes and learns from their scores. The program must outlive it.
 class Strategy {
  public:
   /// A blind one draws from the whole space as `sample` does, and learns nothing.
-  Strategy(const Compiler& compiler, Target target, uint64_t seed, bool isBlind = false);
+  Strategy(const model::Program& program, Target target, uint64_t seed, bool isBlind = false);
   ~Strategy();
 
   /// A recipe that was neither proposed nor observed before; nothing once the space runs out.

@@ -40,6 +40,7 @@ v1::Job newJob(const v1::SubmitRequest& request, const Caller& caller) {
   if (!(job.options().client_seconds() >= 0)) job.mutable_options()->clear_client_seconds();
   job.set_submitted_unix_seconds(std::time(nullptr));
   job.set_note(request.spec().source().note());
+  job.set_why_seeded(request.why_seeded());
   job.set_version(version());
   job.set_submitter(caller.name);
   job.set_owner(caller.user);

@@ -11,8 +11,8 @@
 #include "base/files.h"
 #include "proto/engine_child.h"
 #include "proto/records.h"
-#include "server/policy.h"
 #include "server/privacy.h"
+#include "server/tuning/policy.h"
 
 namespace tunectl::server {
 namespace {

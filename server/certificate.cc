@@ -8,10 +8,10 @@
 #include <openssl/x509v3.h>
 
 #include <memory>
-#include <regex>
 #include <set>
 
 #include "base/files.h"
+#include "base/pattern.h"
 
 namespace tunectl::server {
 namespace {
@@ -32,13 +32,13 @@ void check(bool succeeded) {
 }
 
 std::string alternativeNames(const std::vector<std::string>& hosts) {
-  static const std::regex hostName("[A-Za-z0-9_.-]{1,253}");
+  static const Pattern hostName("[A-Za-z0-9_.-]{1,253}");
   std::set<std::string> names;
   for (const std::string& host : hosts) {
     in6_addr parsed{};
     const bool isAddress = inet_pton(AF_INET, host.c_str(), &parsed) == 1 ||
                            inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
-    if (!isAddress && !std::regex_match(host, hostName)) {
+    if (!isAddress && !hostName.matches(host)) {
       throw InputError(fmt::format("'{}' is neither a host name nor an IP address", host));
     }
     names.insert((isAddress ? "IP:" : "DNS:") + host);

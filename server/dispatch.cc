@@ -172,6 +172,14 @@ Scheduler::Orders Scheduler::awaitOrders(int64_t workerId) {
   });
 }
 
+std::shared_ptr<const Upload> Scheduler::capturedFor(uint64_t lease) {
+  return ledger_.read([&](Lock&) {
+    const Slot* slot = pool_.holderOf(lease);
+    const bool isDue = slot && slot->tuning && slot->lease->task.has_captured();
+    return isDue ? slot->tuning->captured() : nullptr;
+  });
+}
+
 bool Scheduler::report(const v1::TaskResult& result) {
   return ledger_.change([&](Lock&) {
     Slot* slot = pool_.holderOf(result.lease());

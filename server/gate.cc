@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <ctime>
-#include <regex>
 
 #include "base/hash.h"
 #include "base/host.h"
+#include "base/pattern.h"
 #include "proto/records.h"
 
 namespace tunectl::server {
@@ -23,8 +23,8 @@ bool covers(v1::Role held, v1::Role needed) {
 
 void checkNewToken(const std::string& name, v1::Role role) {
   constexpr size_t kLongestName = 64;
-  static const std::regex plain(R"(\w[\w.@-]*)");
-  if (name.size() > kLongestName || !std::regex_match(name, plain)) {
+  static const Pattern plain(R"(\w[\w.@-]*)");
+  if (name.size() > kLongestName || !plain.matches(name)) {
     throw InputError("a token's name is up to 64 letters, digits and the signs _ . @ -");
   }
   if (role == v1::ROLE_UNSPECIFIED || !v1::Role_IsValid(role)) {

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/host.h"
+#include "proto/capture.h"
 #include "proto/refusal.h"
 #include "proto/service.grpc.pb.h"
 #include "proto/transport.h"
@@ -56,6 +57,17 @@ Status answer(Gate& gate, ServerContext& context, v1::Role needed,
   }
 }
 
+void receive(grpc::ServerReader<v1::SubmitPart>& parts, Upload& upload) {
+  int64_t left = upload.bytes;
+  for (v1::SubmitPart part; left > 0 && parts.Read(&part);) {
+    const auto bytes = std::ssize(part.captured());
+    if (bytes != std::min(left, capture::kPartBytes)) break;
+    left -= bytes;
+    upload.parts.push_back(std::move(*part.mutable_captured()));
+  }
+  if (left > 0) throw InputError("the captured call did not come whole, in parts of 1 MiB");
+}
+
 class TunerService final : public v1::Tuner::Service {
  public:
   TunerService(const server::Service& service, Web& web)
@@ -87,6 +99,23 @@ class TunerService final : public v1::Tuner::Service {
   Status Submit(ServerContext* context, const v1::SubmitRequest* request, v1::Job* reply) override {
     return answer(gate_, *context, v1::ROLE_SUBMIT,
                   [&](const Caller& caller) { *reply = scheduler_.submit(caller, *request); });
+  }
+
+  Status SubmitCaptured(ServerContext* context, grpc::ServerReader<v1::SubmitPart>* parts,
+                        v1::Job* reply) override {
+    return answer(gate_, *context, v1::ROLE_SUBMIT, [&](const Caller& caller) {
+      v1::SubmitPart first;
+      parts->Read(&first);
+      std::shared_ptr<Upload> upload = uploads_.reserve(caller.user, first.captured_bytes());
+      if (upload) receive(*parts, *upload);
+      if (first.has_resume()) {
+        *reply = scheduler_.resume(caller, first.resume(), std::move(upload));
+        return;
+      }
+      if (!upload)
+        first.mutable_request()->set_why_seeded("the server has no room for the captured call");
+      *reply = scheduler_.submit(caller, first.request(), std::move(upload));
+    });
   }
 
   Status GetJob(ServerContext* context, const v1::GetJobRequest* request, v1::Job* reply) override {
@@ -212,6 +241,7 @@ class TunerService final : public v1::Tuner::Service {
   Archive& archive_;
   Web& web_;
   bool isOnNetwork_;
+  Uploads uploads_;
 };
 
 class DispatchService final : public v1::Dispatch::Service {
@@ -242,6 +272,19 @@ class DispatchService final : public v1::Dispatch::Service {
   Status Update(ServerContext* context, const v1::Worker* request, v1::ReportReply*) override {
     return answer(gate_, *context, v1::ROLE_WORKER,
                   [&](const Caller&) { scheduler_.update(*request); });
+  }
+
+  Status GetCaptured(ServerContext* context, const v1::GetCapturedRequest* request,
+                     grpc::ServerWriter<v1::Chunk>* chunks) override {
+    return answer(gate_, *context, v1::ROLE_WORKER, [&](const Caller&) {
+      const std::shared_ptr<const Upload> upload = scheduler_.capturedFor(request->lease());
+      if (!upload) throw InputError("that lease has no captured call");
+      v1::Chunk chunk;
+      for (const std::string& part : upload->parts) {
+        chunk.set_data(part);
+        if (!chunks->Write(chunk)) return;
+      }
+    });
   }
 
  private:

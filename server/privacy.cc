@@ -108,7 +108,7 @@ v1::JobList resultsFor(db::Store& store, const Caller& caller,
     if (maySee(store, caller, job)) {
       const Tie tie = job.owner() == caller.user ? Tie::Own : Tie::Shared;
       offers.emplace(tie, std::move(job));
-    } else if (hasKernel && isAskedFor(job, request.wanted())) {
+    } else if (hasKernel && isAskedFor(job, request.wanted()) && !job.captured()) {
       offers.emplace(Tie::None, std::move(job));
     }
   }

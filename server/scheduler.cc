@@ -39,10 +39,10 @@ Scheduler::Scheduler(Ledger& ledger, const Settings& settings)
   });
 }
 
-void Scheduler::takeUp(const v1::Job& job) {
+void Scheduler::takeUp(const v1::Job& job, std::shared_ptr<const Upload> captured) {
   db::Store& owners =
       storesByOwner_.try_emplace(job.owner(), ledger_.store().of(job.owner())).first->second;
-  tunings_.try_emplace(job.id(), owners, job, settings_.confinesEngines);
+  tunings_.try_emplace(job.id(), owners, job, std::move(captured), settings_.confinesEngines);
   cameOrWent_.notify_all();
 }
 
@@ -106,8 +106,11 @@ void Scheduler::detach(const Caller& caller, const std::string& session, bool ma
   });
 }
 
-v1::Job Scheduler::submit(const Caller& caller, const v1::SubmitRequest& request) {
+v1::Job Scheduler::submit(const Caller& caller, const v1::SubmitRequest& request,
+                          std::shared_ptr<const Upload> captured) {
   v1::Job job = newJob(request, caller);
+  job.set_captured(captured != nullptr);
+  if (captured) job.clear_why_seeded();
   v1::JobOptions& options = *job.mutable_options();
   options.set_session(sessionKey(caller, options.session()));
   return ledger_.change([&](Lock&) {
@@ -120,7 +123,7 @@ v1::Job Scheduler::submit(const Caller& caller, const v1::SubmitRequest& request
     const bool isVetted = pool_.requireCapableWorker(job);
     const v1::Job stored = ledger_.store().addJob(job, request.spec());
     if (!isVetted) unvetted_.insert(stored.id());
-    takeUp(stored);
+    takeUp(stored, std::move(captured));
     spdlog::info("job {}: submitted by {}: {:?}", stored.id(), caller.name, variantOf(job.key()));
     v1::Job reply = currentRecord(stored.id());
     settle();
@@ -129,7 +132,8 @@ v1::Job Scheduler::submit(const Caller& caller, const v1::SubmitRequest& request
   });
 }
 
-v1::Job Scheduler::resume(const Caller& caller, const v1::ResumeJobRequest& request) {
+v1::Job Scheduler::resume(const Caller& caller, const v1::ResumeJobRequest& request,
+                          std::shared_ptr<const Upload> captured) {
   return ledger_.change([&](Lock&) {
     v1::Job job = resumed(changeableJob(ledger_.store(), caller, request.id()), request);
     job.mutable_options()->set_session(sessionKey(caller, request.session()));
@@ -138,7 +142,7 @@ v1::Job Scheduler::resume(const Caller& caller, const v1::ResumeJobRequest& requ
     requireRoomFor(caller);
     if (!pool_.requireCapableWorker(job)) unvetted_.insert(job.id());
     ledger_.store().saveJob(job);
-    takeUp(job);
+    takeUp(job, job.captured() && job.why_seeded().empty() ? std::move(captured) : nullptr);
     spdlog::info("job {}: resumed by {}", job.id(), caller.name);
     settle();
     return currentRecord(job.id());

@@ -45,8 +45,10 @@ class Scheduler {
   void attach(const Caller& caller, const std::string& session);
   /// Cancels the session's jobs; where it `mayReturn`, only once the grace has passed.
   void detach(const Caller& caller, const std::string& session, bool mayReturn);
-  v1::Job submit(const Caller& caller, const v1::SubmitRequest& request);
-  v1::Job resume(const Caller& caller, const v1::ResumeJobRequest& request);
+  v1::Job submit(const Caller& caller, const v1::SubmitRequest& request,
+                 std::shared_ptr<const Upload> captured = nullptr);
+  v1::Job resume(const Caller& caller, const v1::ResumeJobRequest& request,
+                 std::shared_ptr<const Upload> captured = nullptr);
   v1::Job awaitJob(const Caller& caller, const v1::GetJobRequest& request);
   v1::Job stopJob(const Caller& caller, const v1::StopJobRequest& request);
   v1::JobList listJobs(const Caller& caller, v1::ListJobsRequest request);
@@ -63,6 +65,8 @@ class Scheduler {
   /// None after a while, for the caller to see whether the worker is still there. Where the worker
   /// needs a proposal, this thread waits for it.
   Orders awaitOrders(int64_t workerId);
+  /// Null unless that lease is held, and is to prepare a job that has a captured call.
+  std::shared_ptr<const Upload> capturedFor(uint64_t lease);
   /// False where it was ignored.
   bool report(const v1::TaskResult& result);
 
@@ -83,7 +87,7 @@ class Scheduler {
   void requireSession(const std::string& key) const;
   void requireUnrevoked(const Caller& caller) const;
   void requireRoomFor(const Caller& caller) const;
-  void takeUp(const v1::Job& job);
+  void takeUp(const v1::Job& job, std::shared_ptr<const Upload> captured = nullptr);
   v1::Job currentRecord(int64_t id);
   v1::Job visibleRecord(const Caller& caller, int64_t id);
 

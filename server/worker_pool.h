@@ -5,7 +5,7 @@
 #include <optional>
 #include <tuple>
 
-#include "server/tuning.h"
+#include "server/tuning/tuning.h"
 
 namespace tunectl::server {
 

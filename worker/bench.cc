@@ -91,7 +91,12 @@ v1::TaskResult Bench::prepare(const v1::Task& task) try {
     }
   }
   addRoofline(task, result);
+  const bool lacksCaptured =
+      task.has_captured() &&
+      !fetchCaptured_(task, [&](std::string_view part) { runner_->addCaptured(part); });
   result.MergeFrom(run([&] { return runner_->prepare(request, watchdogSeconds(task)); }));
+  if (lacksCaptured)
+    result.mutable_ran()->set_why_seeded("the captured call did not reach a worker");
   fusing_ = result.ran().fusing();
   return result;
 } catch (const std::exception& error) {

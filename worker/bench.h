@@ -19,12 +19,17 @@ struct BenchSettings {
   std::vector<std::string> readable;
 };
 
+/// Hands each part of a task's captured call to `receive`. False where they did not all come.
+using FetchCaptured =
+    std::function<bool(const v1::Task&, const std::function<void(std::string_view)>& receive)>;
+
 /// One job on one worker: an engine that lowers its recipes, and a runner that holds its inputs.
 /// The C in a result comes from the engine, which never runs submitted code.
 class Bench {
  public:
   /// The settings must outlive it.
-  explicit Bench(const BenchSettings& settings) : settings_(settings) {}
+  Bench(const BenchSettings& settings, FetchCaptured fetchCaptured)
+      : settings_(settings), fetchCaptured_(std::move(fetchCaptured)) {}
 
   /// The first task prepares. Whatever goes wrong, a child's death included, is in the result.
   v1::TaskResult perform(const v1::Task& task);
@@ -47,6 +52,7 @@ class Bench {
   void start(std::unique_ptr<ChildType>& child, const Confinement& confinement);
 
   const BenchSettings& settings_;
+  FetchCaptured fetchCaptured_;
   v1::KernelSpec spec_;
   v1::Fusing fusing_;                   ///< As the user's compiler does it.
   Recent<v1::LowerReply> lowered_{16};  ///< Rivals and finalists come back.

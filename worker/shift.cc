@@ -15,6 +15,7 @@ namespace tunectl::worker {
 namespace {
 
 constexpr double kCheckupSeconds = 5;
+constexpr double kFetchSeconds = 600;
 
 /// Tasks run in a thread of their own, so that the next order can stop them.
 class Shift {
@@ -85,9 +86,19 @@ class Shift {
     if (performer_.joinable()) performer_.join();
     if (task.kind() == v1::Task::KIND_PREPARE || !bench_) {
       spdlog::info("job {}: preparing", task.job_id());
-      bench_.emplace(settings_);
+      bench_.emplace(settings_, std::bind_front(&Shift::fetchCaptured, this));
     }
     performer_ = std::jthread([this, task] { report(task, bench_->perform(task)); });
+  }
+
+  bool fetchCaptured(const v1::Task& task, const std::function<void(std::string_view)>& receive) {
+    grpc::ClientContext context;
+    context.set_deadline(callDeadline(kFetchSeconds));
+    v1::GetCapturedRequest request;
+    request.set_lease(task.lease());
+    const auto chunks = server_->GetCaptured(&context, request);
+    for (v1::Chunk chunk; chunks->Read(&chunk);) receive(chunk.data());
+    return chunks->Finish().ok();
   }
 
   void report(const v1::Task& task, const v1::TaskResult& result) {

@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cmath>
 #include <filesystem>
-#include <regex>
 #include <set>
 #include <sstream>
 
@@ -15,6 +14,7 @@
 #include "base/daemon.h"
 #include "base/hash.h"
 #include "base/host.h"
+#include "base/pattern.h"
 #include "base/quantities.h"
 #include "meter/checkup.h"
 #include "meter/machine.h"
@@ -27,7 +27,7 @@ namespace {
 
 /// Those that the system has installed, by their names and by their paths.
 std::vector<std::string> systemCompilers() {
-  static const std::regex compiler(R"(cc|(gcc|clang)(-\d+)?)");
+  static const Pattern compiler(R"(cc|(gcc|clang)(-\d+)?)");
   std::set<std::string> found;
   std::istringstream searched(environmentVariable("PATH"));
   for (std::string folder; std::getline(searched, folder, ':');) {
@@ -35,7 +35,7 @@ std::vector<std::string> systemCompilers() {
     std::error_code missing;
     for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
       const std::string name = entry.path().filename();
-      if (std::regex_match(name, compiler) && access(entry.path().c_str(), X_OK) == 0) {
+      if (compiler.matches(name) && access(entry.path().c_str(), X_OK) == 0) {
         found.insert({name, entry.path()});
       }
     }

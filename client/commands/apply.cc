@@ -10,8 +10,15 @@ Exit apply(const Arguments& arguments) {
   checkOutputPath(arguments);
   KernelFile file(arguments);
   file.printNotes();
-  const v1::LowerReply lowered = file.lower(arguments.recipe);
   const v1::KernelSpec& spec = file.kernels().front().spec();
+  if (!arguments.stage.empty()) {
+    const std::string text = file.print(arguments.stage, arguments.recipe);
+    arguments.json
+        ? printJson({{"function", spec.function()}, {"stage", arguments.stage}, {"text", text}})
+        : printResult(text);
+    return Exit::Done;
+  }
+  const v1::LowerReply lowered = file.lower(arguments.recipe);
   const std::string command = commandLine("apply", arguments.file, arguments.kernel);
   deliverSource(
       arguments,

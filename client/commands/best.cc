@@ -5,12 +5,12 @@
 #include <filesystem>
 
 #include "base/files.h"
-#include "client/best_file.h"
-#include "client/depfile.h"
 #include "client/follow.h"
 #include "client/goal.h"
 #include "client/kernel_flags.h"
-#include "client/old_results.h"
+#include "client/lock/best_file.h"
+#include "client/lock/depfile.h"
+#include "client/lock/old_results.h"
 #include "client/output.h"
 #include "client/output_file.h"
 #include "dashboard/job_kernel.h"

@@ -5,19 +5,16 @@
 
 #include <algorithm>
 #include <fstream>
-#include <list>
-#include <map>
 
-#include "base/descriptor.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/process.h"
 #include "base/user_folders.h"
-#include "client/best_file.h"
 #include "client/commands.h"
 #include "client/launcher/compiler_words.h"
-#include "client/launcher/stand_in.h"
-#include "client/old_results.h"
+#include "client/launcher/substitution.h"
+#include "client/lock/best_file.h"
+#include "client/lock/old_results.h"
 #include "client/output.h"
 #include "client/private_server.h"
 #include "compiler/splice/marks.h"
@@ -115,57 +112,27 @@ std::optional<std::string> textToCompile(Arguments arguments, const std::string&
   return splice::tunedFunctionsIn(text) == tuned ? std::nullopt : std::optional(std::move(text));
 }
 
-void relay(const ProgramResult& result) {
-  writeAll(STDERR_FILENO, result.errors);
-  printBytes(result.output);
-}
-
 /// False where the command is still to be run as it was given.
 bool compileTuned(const Arguments& arguments) {
-  Words command = arguments.passedOn;
-  const std::vector<size_t> inputs = inputsOf(command);
-  std::map<size_t, std::string> texts;
-  for (const size_t k : inputs) {
+  const Words command = withResponsesRead(arguments.passedOn);
+  Substitutes tuned;
+  for (const size_t k : inputsOf(command)) {
     if (std::optional<std::string> text = textToCompile(arguments, command[k]))
-      texts[k] = std::move(*text);
+      tuned[k] = {std::move(*text)};
   }
-  if (texts.empty()) return false;
-
-  const Words depfiles = depfilesOf(command, inputs);
-  const std::vector<PrefixMap> maps = prefixMapsOf(command);
-  const HeldSignals signals;
-  std::list<StandIn> standIns;
-  for (const auto& [k, text] : texts) {
-    try {
-      if (mayHideDepfile(command)) throw SystemError("a response file asks for a depfile");
-      command[k] = standIns.emplace_back(command[k], text).path();
-    } catch (const std::runtime_error& error) {
-      if (arguments.frozen) throw;
-      warnOfOriginal(command[k], error.what());
-    }
+  if (tuned.empty()) return false;
+  const auto warn = [&](const std::string& why) {
+    warnOfOriginal(command[tuned.begin()->first], why);
+  };
+  try {
+    return compileOrFallBack(arguments.passedOn, tuned, [&](const ProgramResult& failed) {
+      warn("with its tuned form, the compiler " + failed.status.describe());
+    });
+  } catch (const std::runtime_error& error) {
+    if (arguments.frozen) throw;
+    warn(error.what());
+    return false;
   }
-  if (standIns.empty()) return false;
-  for (const StandIn& standIn : standIns) {
-    const Words flags = standIn.prefixMaps(maps);
-    command.insert(std::ranges::find(command, "--"), flags.begin(), flags.end());
-  }
-
-  ProgramResult tuned = HeldSignals::run(command);
-  for (const StandIn& standIn : standIns) {
-    for (const std::string& depfile : depfiles) standIn.mendDepfile(depfile);
-    tuned.errors = standIn.mendMessages(tuned.errors);
-  }
-  if (HeldSignals::hasArrived()) return true;
-  if (tuned.status.succeeded()) {
-    relay(tuned);
-    return true;
-  }
-  const ProgramResult original = HeldSignals::run(arguments.passedOn);
-  if (!original.status.succeeded()) return false;  // The fault is not ours.
-  warnOfOriginal(standIns.front().original(),
-                 "with its tuned form, the compiler " + tuned.status.describe());
-  relay(original);
-  return true;
 }
 
 }  // namespace
@@ -174,12 +141,7 @@ Exit launch(const Arguments& arguments) {
   if (arguments.passedOn.empty())
     throw InputError("no compiler was given", "write `tunectl cc COMPILER ARGUMENT...`");
   if (compileTuned(arguments)) return Exit::Done;
-  Words command = arguments.passedOn;
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  execvp(words.front(), words.data());
-  throwErrno("cannot run " + command.front());
+  becomeCompiler(arguments.passedOn);
 }
 
 }  // namespace tunectl::client

@@ -113,7 +113,7 @@ std::optional<Entrant> overall(const std::vector<Entrant>& entrants) {
   return fastest;
 }
 
-double speedupOf(const Entrant& entrant) {
+double gainOf(const Entrant& entrant) {
   return entrant.original.seconds() / bestOf(entrant).seconds();
 }
 
@@ -121,7 +121,7 @@ Json timesJson(const std::optional<Entrant>& entrant) {
   if (!entrant || !passed(*entrant)) {
     return {{"speedup", nullptr}, {"baseline", nullptr}, {"best", nullptr}};
   }
-  return {{"speedup", speedupOf(*entrant)},
+  return {{"speedup", gainOf(*entrant)},
           {"baseline", measurementJson(entrant->original)},
           {"best", measurementJson(bestOf(*entrant))}};
 }
@@ -152,7 +152,7 @@ std::string reportText(const Form& form, std::vector<Entrant> entrants) {
     if (passed(entrant)) {
       rows.push_back({entrant.compiler, formatSeconds(entrant.original.seconds()),
                       formatSeconds(bestOf(entrant).seconds()),
-                      fmt::format("{:.2f}x", speedupOf(entrant)), entrant.verdict});
+                      fmt::format("{:.2f}x", gainOf(entrant)), entrant.verdict});
     } else {
       rows.push_back({entrant.compiler, "-", "-", "-", spaced(nameOf(entrant.outcome))});
     }

@@ -1,6 +1,4 @@
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include <algorithm>
 #include <map>
@@ -10,12 +8,12 @@
 #include "client/commands.h"
 #include "client/goal.h"
 #include "client/kernel_flags.h"
-#include "client/lock_file.h"
-#include "client/lock_options.h"
-#include "client/old_results.h"
+#include "client/lock/lock_file.h"
+#include "client/lock/lock_options.h"
+#include "client/lock/old_results.h"
+#include "client/lock/vendor.h"
 #include "client/output.h"
 #include "client/output_file.h"
-#include "client/vendor.h"
 #include "proto/records.h"
 #include "proto/refusal.h"
 #include "report/summary.h"
@@ -39,33 +37,6 @@ fs::path placeOfLock(const Arguments& arguments) {
   return fs::path(arguments.file).replace_filename(LockFile::kName);
 }
 
-/// Commands that change one lock take turns, from reading it to writing it. They queue on its
-/// folder, since the file is replaced, and another would be litter among the user's sources.
-Descriptor awaitTurn(const fs::path& lock) {
-  const fs::path folder = fs::weakly_canonical(fs::absolute(lock)).parent_path();
-  Descriptor turn(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!turn || flock(turn.get(), LOCK_EX) != 0) throwErrno("cannot lock " + folder.string());
-  return turn;
-}
-
-/// A new entry takes the place of one that answers the same question, whatever the code then was.
-void put(LockFile& lock, Entry fresh) {
-  seal(fresh);
-  std::erase_if(lock.entries(), [&](const Entry& old) {
-    const bool isSameBuild = std::ranges::equal(old.options().flag(), fresh.options().flag()) &&
-                             old.options().init() == fresh.options().init();
-    const bool isSameCode = old.key().meaning() == fresh.key().meaning();
-    const bool isSameResult = old.machine_class() == fresh.machine_class() &&
-                              old.options().objective() == fresh.options().objective() &&
-                              variantOf(old.key()) == variantOf(fresh.key());
-    if (isSameCode && isSameResult && !fs::exists(lock.localPath(old.file())))
-      return true;  // Moved.
-    return old.file() == fresh.file() && old.function() == fresh.function() &&
-           (isSameCode ? isSameResult : isSameBuild);
-  });
-  lock.entries().push_back(fresh);
-}
-
 void add(LockFile& lock, const Arguments& arguments, KernelFile& file, Connection& connection) {
   StoredResults found = findResults(arguments, file, connection);
   renew(found, file);
@@ -73,14 +44,14 @@ void add(LockFile& lock, const Arguments& arguments, KernelFile& file, Connectio
   for (size_t k = 0; k < found.jobs.size(); ++k) {
     Entry entry = entryOf(found.jobs[k], found.functions[k]);
     entry.set_file(lock.entryPath(arguments.file));
-    *entry.mutable_options() = optionsOf(lock, arguments, file);
+    *entry.mutable_options() = optionsOf(lock, arguments, file.source(), file.compiler());
     // Several forms, or the nearest, are each found again by their own sizes.
     if (arguments.dispatch || arguments.nearest) {
       entry.mutable_options()->clear_size();
       for (const v1::Size& size : entry.key().sizes())
         entry.mutable_options()->add_size(fmt::format("{}={}", size.name(), size.value()));
     }
-    put(lock, entry);
+    lock.put(entry);
   }
 }
 
@@ -95,7 +66,7 @@ void renewEntry(LockFile& lock, const Entry& old, KernelFile& file) {
   Entry fresh = entryOf(results.jobs.front(), results.functions.front());
   fresh.set_file(old.file());
   *fresh.mutable_options() = old.options();
-  put(lock, fresh);
+  lock.put(fresh);
 }
 
 /// Whether its function is as it was tuned, or the server has a result for it as it now is.
@@ -201,7 +172,7 @@ Exit lock(const Arguments& arguments) {
   }
   const fs::path place = placeOfLock(arguments);
   if (!arguments.frozen) OutputFile(place, OutputFile::Kind::Lock, arguments).check();
-  const Descriptor turn = arguments.frozen ? Descriptor() : awaitTurn(place);
+  const Descriptor turn = arguments.frozen ? Descriptor() : LockFile::awaitTurn(place);
   LockFile lock(place);
   if (arguments.frozen) {
     refresh(lock, arguments, nullptr);

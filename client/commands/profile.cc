@@ -5,7 +5,9 @@
 
 #include "client/commands.h"
 #include "client/kernel_flags.h"
+#include "client/lock/old_results.h"
 #include "client/output.h"
+#include "client/profile/kernel_call.h"
 #include "client/profile/profiled_program.h"
 #include "proto/engine_child.h"
 #include "proto/refusal.h"
@@ -23,6 +25,22 @@ struct Advice {
   std::string obstacle;
 };
 
+/// Macros and folders get flags of their own, which any server takes.
+void takeCommand(const std::vector<std::string>& command, KernelFlags& flags) {
+  const bool undefines =
+      std::ranges::any_of(command, [](const std::string& word) { return word.starts_with("-U"); });
+  for (const std::string& word : command) {
+    if (word.starts_with("-I")) {
+      const std::string near = std::filesystem::proximate(word.substr(2));
+      flags.includeDirectories.push_back(near.starts_with("..") ? word.substr(2) : near);
+    } else if (word.starts_with("-D") && !undefines) {
+      flags.definitions.push_back(word.substr(2));
+    } else {
+      flags.command.push_back(word);
+    }
+  }
+}
+
 /// Gives only commands that have been seen to be accepted.
 class Adviser {
  public:
@@ -30,57 +48,29 @@ class Adviser {
       : arguments_(arguments), profile_(profile) {}
 
   Advice adviceOn(const Profile::Nest& nest) {
-    if (!nest.place.obstacle().empty()) return {.obstacle = nest.place.obstacle()};
-    const auto [known, isNew] = byFunction_.try_emplace({nest.file, nest.place.function()});
-    if (isNew) known->second = forFunctionOf(nest);
+    if (!nest.kernel) return {.obstacle = nest.place.obstacle()};
+    const auto [known, isNew] = byKernel_.try_emplace(*nest.kernel);
+    if (isNew) known->second = adviceOn(profile_.kernels[*nest.kernel]);
     return known->second;
   }
 
  private:
-  /// Why it is refused; empty if it is not.
-  std::string refusalOf(const std::string& file, const KernelFlags& flags) {
-    try {
-      engine_.inspect(inspectRequest(file, flags));
-      return "";
-    } catch (const Refusal& refusal) {
-      const std::string message = refusal.what();
-      return message.substr(0, message.find('\n'));
-    }
-  }
-
-  /// Where the function's nests saw different values, those of the hottest count.
-  std::vector<std::string> sizesSeenBy(const Profile::Nest& nest) const {
-    std::map<std::string, long> seen;
-    for (const Profile::Nest& other : profile_.nests) {
-      if (other.file == nest.file && other.place.function() == nest.place.function())
-        seen.insert(other.sizes.begin(), other.sizes.end());
-    }
-    std::vector<std::string> sizes;
-    for (const auto& [name, value] : seen) sizes.push_back(fmt::format("{}={}", name, value));
-    return sizes;
-  }
-
-  Advice forFunctionOf(const Profile::Nest& nest) {
+  Advice adviceOn(const Profile::Kernel& kernel) try {
+    if (!std::filesystem::exists(kernel.file)) return {.obstacle = "the build removes its file"};
     KernelFlags flags = arguments_.kernel;
-    flags.functions = {nest.place.function()};
-    flags.sizes = sizesSeenBy(nest);
-    if (!refusalOf(nest.file, flags).empty()) {
-      for (const std::string& size : std::exchange(flags.sizes, {})) {
-        flags.sizes.push_back(size);
-        if (!refusalOf(nest.file, flags).empty()) flags.sizes.pop_back();
-      }
-      if (std::string refusal = refusalOf(nest.file, flags); !refusal.empty())
-        return {.obstacle = refusal};
-    }
-    std::string command = commandLine("submit", nest.file, flags);
+    if (!arguments_.build.empty()) takeCommand(kernel.command, flags);
+    const KernelCall call = callOf(kernel, kernel.shapes.front().sizes, flags, engine_);
+    std::string command = commandLine("submit", kernel.file, call.flags);
     if (arguments_.compiler) command += " --cc " + shellWord(*arguments_.compiler);
     return {.command = command};
+  } catch (const Refusal& refusal) {
+    return {.obstacle = reasonIn(refusal.what())};
   }
 
   const Arguments& arguments_;
   const Profile& profile_;
   EngineChild engine_;
-  std::map<std::pair<std::string, std::string>, Advice> byFunction_;
+  std::map<size_t, Advice> byKernel_;
 };
 
 Json profileJson(const Profile& profile, Adviser& adviser) {
@@ -96,7 +86,7 @@ Json profileJson(const Profile& profile, Adviser& adviser) {
                   {"seconds", nest.seconds},
                   {"share", nest.seconds / profile.seconds},
                   {"calls", nest.calls},
-                  {"sizes", std::map(nest.sizes.begin(), nest.sizes.end())},
+                  {"sizes", nest.sizes},
                   {"tunable", advice.obstacle.empty()}};
     entry[advice.obstacle.empty() ? "command" : "reason"] = advice.command + advice.obstacle;
     report["nests"].push_back(entry);
@@ -131,12 +121,35 @@ std::string profileText(const Profile& profile, Adviser& adviser) {
                      formatTable(rows));
 }
 
+/// The first build is the one that is left in place.
+Profile profileOwnBuild(const Arguments& arguments) {
+  if (!arguments.files.empty() || !arguments.passedOn.empty() || arguments.compiler ||
+      !arguments.libraries.empty() || arguments.kernel != KernelFlags()) {
+    throw InputError("with --build, files and flags are the build's, and arguments are --run's",
+                     "leave them out");
+  }
+  UserProgram program(arguments);
+  printLine("building the program as it is, and then with probes");
+  program.build({}, kNoDeadline);
+  ProbedProgram probed(program, kNoDeadline);
+  printLine("running it");
+  const auto [profile, run] = probed.run(kNoDeadline);
+  if (!run.status.succeeded() && profile.nests.empty()) throw program.failureOf(run);
+  if (!run.status.succeeded()) printLine(run.lastWords);
+  return profile;
+}
+
 }  // namespace
 
 Exit profile(const Arguments& arguments) {
-  Profile profile = profileProgram(arguments);
-  std::erase_if(profile.nests, [](const Profile::Nest& nest) { return nest.seconds == 0; });
-  std::ranges::sort(profile.nests, std::greater(), &Profile::Nest::seconds);
+  if (arguments.files.empty() && arguments.build.empty()) {
+    throw InputError("no program was given",
+                     "give --build COMMAND and --run COMMAND, or name its C files");
+  }
+  const Profile profile =
+      arguments.build.empty() ? profileFiles(arguments) : profileOwnBuild(arguments);
+  for (const auto& [file, why] : profile.unprobed)
+    printWarning(fmt::format("the nests of {} are not known: {}", file, why));
   if (!profile.status.succeeded())
     printWarning(
         fmt::format("the program {}; this is its profile until then", profile.status.describe()));

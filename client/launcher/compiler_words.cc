@@ -1,10 +1,14 @@
 #include "client/launcher/compiler_words.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <iomanip>
 #include <set>
 #include <sstream>
+#include <utility>
 
+#include "base/byte_order_mark.h"
 #include "base/files.h"
 
 namespace tunectl::client {
@@ -14,15 +18,64 @@ using Words = std::vector<std::string>;
 
 namespace {
 
-/// The text of the file that a word `@FILE` names; empty for any other word.
-std::string responseOf(const std::string& word) {
+/// As gcc and clang split it: a backslash protects any character, also in a quotation.
+Words wordsOfResponse(std::string_view text) {
+  Words words;
+  bool isInWord = false;
+  char quote = 0;
+  for (size_t k = byteOrderMarkLength(text); k < text.size(); ++k) {
+    const char c = text[k];
+    const bool isBlank = quote == 0 && std::isspace(static_cast<unsigned char>(c)) != 0;
+    if (!std::exchange(isInWord, !isBlank) && !isBlank) words.emplace_back();
+    if (c == '\\' && k + 1 < text.size()) {
+      words.back() += text[++k];
+    } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else if (!isBlank) {
+      words.back() += c;
+    }
+  }
+  return words;
+}
+
+/// `open` has the files that are being read, so one that names itself is left to the compiler.
+void expand(const std::string& word, std::set<std::string>& open, Words& words) {
   std::error_code absent;
-  return word.starts_with('@') && fs::is_regular_file(word.substr(1), absent)
-             ? readFile(word.substr(1))
-             : "";
+  const std::string file = word.starts_with('@') ? word.substr(1) : "";
+  if (!fs::is_regular_file(file, absent) || access(file.c_str(), R_OK) != 0 ||
+      !open.insert(file).second)
+    return words.push_back(word);
+  for (const std::string& inner : wordsOfResponse(readFile(file))) expand(inner, open, words);
+  open.erase(file);
+}
+
+/// Of an option that may be joined to its value, or stand before it. The last one counts.
+std::string valueOf(const Words& command, const std::string& option) {
+  std::string value;
+  for (size_t k = 1; k < command.size(); ++k) {
+    if (!command[k].starts_with(option)) continue;
+    value = command[k] == option && k + 1 < command.size() ? command[++k]
+                                                           : command[k].substr(option.size());
+  }
+  return value;
 }
 
 }  // namespace
+
+Words withResponsesRead(const Words& command) {
+  Words words;
+  std::set<std::string> open;
+  for (const std::string& word : command) expand(word, open, words);
+  return words;
+}
+
+std::string responseWith(std::span<const std::string> words) {
+  std::ostringstream text;
+  for (const std::string& word : words) text << std::quoted(word) << '\n';
+  return text.str();
+}
+
+std::string outputOf(const Words& command) { return valueOf(command, "-o"); }
 
 std::vector<size_t> inputsOf(const Words& command) {
   static const std::set<std::string> compilesNothing = {"-E", "-M", "-MM", "-fsyntax-only", "-###"};
@@ -48,14 +101,9 @@ std::vector<size_t> inputsOf(const Words& command) {
 
 Words depfilesOf(const Words& command, const std::vector<size_t>& inputs) {
   Words named;
-  std::string output;
-  for (size_t k = 1; k < command.size(); ++k) {
-    const std::string& word = command[k];
-    const auto valueOf = [&](size_t length) {
-      return word.size() > length || k + 1 == command.size() ? word.substr(length) : command[k + 1];
-    };
-    if (word.starts_with("-MF")) named.push_back(valueOf(3));
-    if (word.starts_with("-o")) output = valueOf(2);
+  const std::string output = outputOf(command);
+  if (const std::string file = valueOf(command, "-MF"); !file.empty()) named.push_back(file);
+  for (const std::string& word : command) {
     if (word.starts_with("-Wp,-MD,") || word.starts_with("-Wp,-MMD,")) {
       const size_t start = word.find("D,") + 2;
       named.push_back(word.substr(start, word.find(',', start) - start));
@@ -72,33 +120,37 @@ Words depfilesOf(const Words& command, const std::vector<size_t>& inputs) {
   return named;
 }
 
-bool mayHideDepfile(const Words& command) {
-  return std::ranges::any_of(command, [](const std::string& word) {
-    const std::string text = responseOf(word);
-    return std::ranges::any_of(Words{"-MD", "-MMD", "-MF"}, [&](const std::string& flag) {
-      return text.find(flag) != std::string::npos;
-    });
-  });
-}
-
 std::vector<PrefixMap> prefixMapsOf(const Words& command) {
   static const std::set<std::string> flags = {
       "-ffile-prefix-map=", "-fdebug-prefix-map=", "-fmacro-prefix-map=", "-fprofile-prefix-map=",
       "-fcoverage-prefix-map="};
   std::vector<PrefixMap> maps;
-  const auto take = [&](const std::string& word) {
+  for (const std::string& word : command) {
     const size_t start = word.find('=') + 1;
     const size_t middle = word.find('=', start);
     if (middle != std::string::npos && flags.contains(word.substr(0, start)))
       maps.push_back(
           {word.substr(0, start), word.substr(start, middle - start), word.substr(middle + 1)});
-  };
-  for (const std::string& word : command) {
-    take(word);
-    std::istringstream response(responseOf(word));
-    for (std::string inner; response >> std::quoted(inner);) take(inner);
   }
   return maps;
+}
+
+Words fastFlagsLackedBy(const Words& command) {
+  std::string level;
+  bool isNative = false;
+  for (const std::string& word : command) {
+    if (word.starts_with("-O")) level = word;
+    if (word.starts_with("-march=") || word.starts_with("-mcpu="))
+      isNative = word.ends_with("=native");
+  }
+  Words lacked;
+  if (level != "-O3" && level != "-Ofast") lacked.emplace_back("-O3");
+  if (!isNative) lacked.emplace_back("-march=native");
+  return lacked;
+}
+
+void addFlags(Words& command, const Words& flags) {
+  command.insert(std::ranges::find(command, "--"), flags.begin(), flags.end());
 }
 
 }  // namespace tunectl::client

@@ -1,10 +1,20 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 /// What a command for gcc or clang reads and writes.
 namespace tunectl::client {
+
+/// With the words of each `@FILE` in its place. The functions below take such a command.
+std::vector<std::string> withResponsesRead(const std::vector<std::string>& command);
+
+/// The text of a response file.
+std::string responseWith(std::span<const std::string> words);
+
+/// What `-o` names; empty if nothing.
+std::string outputOf(const std::vector<std::string>& command);
 
 /// Where the C files are among the words; none unless the command compiles C from files alone.
 std::vector<size_t> inputsOf(const std::vector<std::string>& command);
@@ -13,9 +23,6 @@ std::vector<size_t> inputsOf(const std::vector<std::string>& command);
 std::vector<std::string> depfilesOf(const std::vector<std::string>& command,
                                     const std::vector<size_t>& inputs);
 
-/// Whether a response file asks for a depfile, of which `depfilesOf` knows nothing.
-bool mayHideDepfile(const std::vector<std::string>& command);
-
 /// A flag such as `-ffile-prefix-map=FROM=TO`.
 struct PrefixMap {
   std::string flag;  ///< Up to its first `=`, with that.
@@ -23,7 +30,12 @@ struct PrefixMap {
   std::string to;
 };
 
-/// In order, with those of response files.
 std::vector<PrefixMap> prefixMapsOf(const std::vector<std::string>& command);
+
+/// Those of `-O3 -march=native` that would add something.
+std::vector<std::string> fastFlagsLackedBy(const std::vector<std::string>& command);
+
+/// After the command's own, so that they prevail.
+void addFlags(std::vector<std::string>& command, const std::vector<std::string>& flags);
 
 }  // namespace tunectl::client

@@ -1,9 +1,10 @@
 #include "client/launcher/stand_in.h"
 
+#include <algorithm>
 #include <fstream>
 #include <set>
 
-#include "client/depfile.h"
+#include "client/lock/depfile.h"
 
 namespace tunectl::client {
 namespace {
@@ -16,31 +17,58 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return text;
 }
 
-void linkAllBut(const fs::path& name, const fs::path& folder, const fs::path& copy) {
+/// With no link or `..` among its folders.
+fs::path placeOf(const fs::path& file) {
+  return fs::canonical(fs::absolute(file).parent_path()) / file.filename();
+}
+
+/// Makes `copy` the likeness of `folder`, in which only the files of `texts` are not links.
+void mirror(const fs::path& folder, const fs::path& copy,
+            const std::map<fs::path, std::string_view>& texts) {
   fs::create_directory(copy);
+  std::map<fs::path, std::map<fs::path, std::string_view>> inner;
+  for (const auto& [path, text] : texts) {
+    if (path.parent_path() != folder) {
+      inner[*path.lexically_relative(folder).begin()].emplace(path, text);
+      continue;
+    }
+    // It need not outlast a crash, so no flush to disk.
+    std::ofstream file(copy / path.filename(), std::ios::binary);
+    if (!(file << text << std::flush)) throwErrno("cannot write a copy of " + path.string());
+  }
+  for (const auto& [name, theirs] : inner) mirror(folder / name, copy / name, theirs);
   for (const fs::directory_entry& entry :
        fs::directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
-    const fs::path other = entry.path().filename();
-    if (other != name) fs::create_symlink(entry.path(), copy / other);
+    const fs::path name = entry.path().filename();
+    if (!inner.contains(name) && !texts.contains(entry.path()))
+      fs::create_symlink(entry.path(), copy / name);
   }
 }
 
 }  // namespace
 
-StandIn::StandIn(const std::string& original, const std::string& text)
-    : original_(original), originalFolder_(fs::path(original).remove_filename()) {
-  const fs::path place =
-      fs::canonical(fs::absolute(original).parent_path()) / fs::path(original).filename();
-  fs::path real = "/";
-  fs::path copy = root_.path() / "root";
-  for (const fs::path& name : place.relative_path()) {
-    linkAllBut(name, real, copy);
-    real /= name;
-    copy /= name;
+StandIn::StandIn(const std::string& original, const Substitute& substitute)
+    : root_(scratch_.path() / "root"),
+      original_(original),
+      originalFolder_(fs::path(original).remove_filename()) {
+  std::map<fs::path, std::string_view> texts = {{placeOf(original), substitute.text}};
+  for (const auto& [header, text] : substitute.headers) {
+    texts.emplace(headers_.emplace_back(placeOf(header)), text);
   }
-  folder_ = fs::path(copy).remove_filename();
-  std::ofstream file(copy, std::ios::binary);  // It need not outlast a crash, so no flush to disk.
-  if (!(file << text << std::flush)) throwErrno("cannot write " + copy.string());
+  mirror("/", root_, texts);
+  folder_ = root_ + placeOf(original).remove_filename().string();
+  spellings_[folder_] = originalFolder_;
+}
+
+std::string StandIn::redirect(const std::string& path) {
+  std::error_code absent;
+  const std::string real = fs::canonical(path, absent);
+  const auto isThere = [&](const std::string& header) {
+    return header == real || header.starts_with(real + '/');
+  };
+  if (absent || std::ranges::none_of(headers_, isThere)) return path;
+  spellings_.emplace(root_ + real, path);
+  return root_ + real;
 }
 
 std::string StandIn::path() const { return folder_ / fs::path(original_).filename(); }
@@ -65,14 +93,17 @@ std::vector<std::string> StandIn::prefixMaps(const std::vector<PrefixMap>& users
 }
 
 std::string StandIn::mendMessages(std::string text) const {
-  return replaced(std::move(text), folder_, originalFolder_);
+  for (const auto& [copy, own] : spellings_) text = replaced(std::move(text), copy, own);
+  return text;
 }
 
 void StandIn::mendDepfile(const std::string& depfile) const {
   std::error_code absent;
   if (!fs::is_regular_file(depfile, absent)) return;
   const std::string text = readFile(depfile);
-  const std::string mended = replaced(text, makeWord(folder_), makeWord(originalFolder_));
+  std::string mended = text;
+  for (const auto& [copy, own] : spellings_)
+    mended = replaced(std::move(mended), makeWord(copy), makeWord(own));
   if (mended != text) writeFileAtomically(depfile, mended);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -8,15 +9,22 @@
 
 namespace tunectl::client {
 
-/// A tuned file, for a compiler to take in the original's place. It lies in a temporary copy of the
+/// What a compiler is to read in place of a file, and of some of its headers.
+struct Substitute {
+  std::string text;
+  std::map<std::string, std::string> headers;  ///< Their texts, by their paths.
+};
+
+/// A substitute, for a compiler to take in the original's place. It lies in a temporary copy of the
 /// original's folder and of those above it, made of links, so that each include finds what it
 /// always did.
 class StandIn {
  public:
-  StandIn(const std::string& original, const std::string& text);
+  StandIn(const std::string& original, const Substitute& substitute);
 
-  const std::string& original() const { return original_; }
   std::string path() const;
+  /// For a header or a folder that a flag names: its copy, if that leads to a substituted header.
+  std::string redirect(const std::string& path);
 
   /// Flags to follow the user's, with which `__FILE__`, debugging information and coverage name the
   /// copy's files as the user's maps would have named the real ones.
@@ -27,10 +35,14 @@ class StandIn {
   void mendDepfile(const std::string& depfile) const;
 
  private:
-  SweptFolder root_;
+  SweptFolder scratch_;
+  std::string root_;
+  std::vector<std::string> headers_;
   std::string original_;
   std::string originalFolder_;  ///< As the command has it, with its last slash, as has the next.
   std::string folder_;
+  /// Of the copy's places, as the command has them. A folder comes after what is in it.
+  std::map<std::string, std::string, std::greater<>> spellings_;
 };
 
 }  // namespace tunectl::client

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "compiler/analysis/counting.h"
-#include "compiler/analysis/footprint.h"
+#include "compiler/analysis/ioub/footprint.h"
 #include "compiler/ir/linear.h"
 
 namespace tunectl::analysis {
@@ -27,7 +27,7 @@ Loads times(const Loads& loads, double factor) {
 
 Loads instancesOf(const model::Statement& statement, const ir::Sizes& values) {
   const Polynomial instances = count(statement.domain, values);
-  return {instances.at(values), instances};
+  return {valueAt(instances, values), instances};
 }
 
 }  // namespace
@@ -154,7 +154,7 @@ Loads PlacedBand::tilesAlong(std::vector<int> loops, const Tiling& tiling) const
   }
   Rational volume = 1;
   for (const int loop : loops) volume *= tiling.sizes[loop];
-  return {count(isl::set(poly::polyhedron(faces)), {}).at({}) / volume.get_d(),
+  return {valueAt(count(isl::set(poly::polyhedron(faces)), {}), {}) / volume.get_d(),
           count(project(general_, loops), values_) * (1 / volume)};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/analysis/ioub.h"
-#include "compiler/analysis/polynomial.h"
+#include "compiler/analysis/formula.h"
+#include "compiler/analysis/ioub/ioub.h"
 #include "compiler/model/plan.h"
 
 namespace tunectl::analysis {

@@ -139,8 +139,9 @@ class Summation {
         for (size_t i = 0; i < upper.size(); ++i)
           where.push_back(upper[i].exceeds(upper[last], i < last ? 1 : 0));
         if (!tidy(where) || !hasPoints(where)) continue;
-        total += sum(
-            where, weight.sum(nameOf(variable), valueOf(lower[first]), valueOf(upper[last])), rest);
+        total += sum(where,
+                     sumOver(weight, nameOf(variable), valueOf(lower[first]), valueOf(upper[last])),
+                     rest);
       }
     }
     return total;
@@ -158,7 +159,7 @@ class Summation {
       }
       const std::string name = nameOf(variable);
       const Polynomial value = Polynomial::variable(name) * modulus + Polynomial(remainder);
-      total += sum(strided, weight.substitute(name, value), variables);
+      total += sum(strided, substitute(weight, name, value), variables);
     }
     return total;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/analysis/polynomial.h"
+#include "compiler/analysis/formula.h"
 #include "compiler/model/poly.h"
 
 namespace tunectl::analysis {

@@ -67,7 +67,7 @@ double distinctValues(const model::Scop& scop, const model::Statement& statement
   for (int i = statement.depth() - 1; i >= 0 && !changes; --i) {
     if (!ir::mentions(node, statement.iterators[i])) instances = poly::projectOut(instances, i, 1);
   }
-  return count(instances, values).at(values);
+  return valueAt(count(instances, values), values);
 }
 
 /// Vectors hold integers in the width that they have in memory.
@@ -202,8 +202,8 @@ Chain unavoidableChain(const model::Scop& scop, const Dataflow& graph) {
       const isl::map edges = recurrenceOf(graph, node, read);
       if (edges.is_empty() || !edges.is_injective()) continue;
       // The edges form disjoint paths, and the longest is no shorter than their mean.
-      const double links = count(edges.domain(), {}).at({});
-      const double paths = count(edges.range().subtract(edges.domain()), {}).at({});
+      const double links = valueAt(count(edges.domain(), {}), {});
+      const double paths = valueAt(count(edges.range().subtract(edges.domain()), {}), {});
       const double length = latencyOf(*node.statement, read, scop.relaxed) * links / paths;
       if (length > longest.length) longest = {length, unitFor(read.element->type)};
     }
@@ -217,7 +217,7 @@ Chain chainInOrder(const model::Plan& plan, const Dataflow& graph) {
     const int index = static_cast<int>(node.statement - plan.scop->statements.data());
     auto loops = model::loopsAround(plan.schedule, index);
     double copies = 1;
-    for (; !loops.empty() && loops.back()->isPoint(); loops.pop_back())
+    for (; !loops.empty() && loops.back()->isInRegisterTile(); loops.pop_back())
       copies *= loops.back()->count;
     if (loops.empty()) continue;
     const isl::map neighbours = neighboursIn(plan, index, loops);

@@ -2,8 +2,8 @@
 
 // How much a region computes, and how much of that must wait for what came before.
 
-#include "compiler/analysis/dataflow.h"
-#include "compiler/analysis/polynomial.h"
+#include "compiler/analysis/formula.h"
+#include "compiler/analysis/iolb/dataflow.h"
 #include "compiler/model/plan.h"
 
 namespace tunectl::analysis {

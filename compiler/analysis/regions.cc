@@ -30,12 +30,7 @@ std::vector<ArrayRegion> regionsOf(const model::Plan& plan, const std::vector<in
 
 size_t tileDepthOf(const model::Plan& plan, int statement) {
   auto loops = model::loopsAround(plan.schedule, statement);
-  const auto isOverTiles = [&](const model::Schedule* loop) {
-    const std::string& name = loop->rows.at(statement).name;
-    const size_t dot = name.rfind('.');
-    return dot != std::string::npos && std::isdigit(name[dot + 1]) != 0;
-  };
-  while (!loops.empty() && !isOverTiles(loops.back())) loops.pop_back();
+  while (!loops.empty() && loops.back()->role != model::Role::Tile) loops.pop_back();
   return loops.size();
 }
 

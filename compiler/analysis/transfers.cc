@@ -12,13 +12,13 @@ bool isScattered(const isl::set& points) {
 }
 
 /// Along its last dimension.
-Copy::Run runOf(const isl::set& points) {
+Burst::Run runOf(const isl::set& points) {
   const isl::map values = poly::splitAfter(points, poly::dimensions(points) - 1);
   return {values.lexmin_pw_multi_aff().at(0), values.lexmax_pw_multi_aff().at(0)};
 }
 
 /// As one rectangle for each value of its other dimensions, if that is what it is.
-std::optional<Copy> rectanglesOf(const isl::set& points) {
+std::optional<Burst> rectanglesOf(const isl::set& points) {
   const int all = poly::dimensions(points);
   const isl::set rows = poly::keepFirst(points, all - 1);
   const isl::set columns = poly::projectOut(points, all - 2, 1);
@@ -30,7 +30,7 @@ std::optional<Copy> rectanglesOf(const isl::set& points) {
       poly::addDimensions(rows, 1).intersect(columns.preimage(poly::tuple(all, butRow)));
   if (isScattered(rows) || points.n_basic_set() > 1 || !product.is_subset(points))
     return std::nullopt;
-  return Copy{poly::keepFirst(points, all - 2), {runOf(rows), runOf(columns)}};
+  return Burst{poly::keepFirst(points, all - 2), {runOf(rows), runOf(columns)}};
 }
 
 }  // namespace
@@ -46,10 +46,10 @@ isl::map copiable(const isl::map& elements) {
 }
 
 bool hasDenseRows(const ir::Array& array) {
-  return array.base.empty() || (array.strides.back() && ir::isConstant(array.strides.back(), 1));
+  return array.isTemporary || (array.strides.back() && ir::isConstant(array.strides.back(), 1));
 }
 
-std::vector<Copy> copiesOf(const isl::map& elements, const ir::Array& array) {
+std::vector<Burst> burstsOf(const isl::map& elements, const ir::Array& array) {
   const isl::set points = poly::flatten(elements);
   const size_t rank = elements.range_tuple_dim();
   if (points.is_empty()) return {};
@@ -60,35 +60,44 @@ std::vector<Copy> copiesOf(const isl::map& elements, const ir::Array& array) {
     pieces.assign(parts.begin(), parts.end());
   }
   const bool hasPitch =
-      rank > 1 && !array.base.empty() && hasDenseRows(array) && array.strides[rank - 2];
-  std::vector<Copy> copies;
+      rank > 1 && !array.isTemporary && hasDenseRows(array) && array.strides[rank - 2];
+  std::vector<Burst> bursts;
   for (const isl::set& piece : pieces) {
     if (piece.is_empty()) continue;
-    const std::optional<Copy> rectangles = hasPitch ? rectanglesOf(piece) : std::nullopt;
-    copies.push_back(
+    const std::optional<Burst> rectangles = hasPitch ? rectanglesOf(piece) : std::nullopt;
+    bursts.push_back(
         rectangles ? *rectangles
-                   : Copy{poly::keepFirst(piece, poly::dimensions(piece) - 1), {runOf(piece)}});
+                   : Burst{poly::keepFirst(piece, poly::dimensions(piece) - 1), {runOf(piece)}});
   }
-  return copies;
+  return bursts;
+}
+
+std::optional<std::vector<int64_t>> stepOfBox(const model::Copy& copy) {
+  const isl::multi_aff origin = copy.region.range_simple_fixed_box_hull().offset();
+  std::vector<int64_t> steps;
+  for (int axis = 0; axis < std::ssize(copy.layout.axes); ++axis) {
+    const poly::Terms terms = poly::terms(origin.at(axis));
+    if (!terms.floors.empty() || terms.denominator != 1) return std::nullopt;
+    steps.push_back(terms.variables.back());
+  }
+  return steps;
 }
 
 std::pair<Transfers, Transfers> transfersOf(const model::Plan& plan, const ir::Sizes& values) {
   const auto sizeOf = [&](const isl::set& points) {
-    return count(poly::fixParameters(points, values), {}).at({});
+    return valueAt(count(poly::fixParameters(points, values), {}), {});
   };
   Transfers all;
   Transfers overlapped;
-  for (const model::OffloadSite& site : plan.offload->sites) {
-    for (const model::LocalBuffer& buffer : site.buffers) {
-      const ir::Array& array = plan.scop->array(buffer.array);
-      Transfers own{sizeOf(poly::flatten(buffer.in)) * ir::sizeOf(array.element),
-                    sizeOf(poly::flatten(buffer.out)) * ir::sizeOf(array.element)};
-      for (const isl::map& elements : {buffer.in, buffer.out}) {
-        for (const Copy& copy : copiesOf(elements, array)) own.copies += sizeOf(copy.where);
-      }
-      all += own;
-      if (buffer.isDoubled) overlapped += own;
+  for (const model::Copy& copy : plan.copies) {
+    const ir::Array& array = plan.scop->array(copy.array);
+    Transfers own{sizeOf(poly::flatten(copy.in)) * ir::sizeOf(array.element),
+                  sizeOf(poly::flatten(copy.out)) * ir::sizeOf(array.element)};
+    for (const isl::map& elements : {copy.in, copy.out}) {
+      for (const Burst& burst : burstsOf(elements, array)) own.copies += sizeOf(burst.where);
     }
+    all += own;
+    if (copy.isDoubled) overlapped += own;
   }
   return {all, overlapped};
 }

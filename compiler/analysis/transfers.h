@@ -2,12 +2,12 @@
 
 // Array regions as strided copies.
 
-#include "compiler/model/offload.h"
+#include "compiler/model/plan.h"
 
 namespace tunectl::analysis {
 
-/// One copy for each point of `where`: the outer loops' values, and then the first subscripts.
-struct Copy {
+/// One call for each point of `where`: the outer loops' values, and then the first subscripts.
+struct Burst {
   struct Run {
     isl::pw_aff first;
     isl::pw_aff last;
@@ -20,9 +20,12 @@ struct Copy {
 isl::map copiable(const isl::map& elements);
 
 /// Copies each element of a `copiable` region once.
-std::vector<Copy> copiesOf(const isl::map& elements, const ir::Array& array);
+std::vector<Burst> burstsOf(const isl::map& elements, const ir::Array& array);
 
 bool hasDenseRows(const ir::Array& array);
+
+/// How far a copy's box moves along each axis from one visit to the next, if that never varies.
+std::optional<std::vector<int64_t>> stepOfBox(const model::Copy& copy);
 
 struct Transfers {
   double bytesIn = 0;

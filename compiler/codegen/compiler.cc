@@ -4,87 +4,39 @@
 
 #include <algorithm>
 
-#include "compiler/codegen/prelude.h"
-#include "compiler/codegen/region_function.h"
+#include "compiler/codegen/c/instructions.h"
+#include "compiler/codegen/c/prelude.h"
+#include "compiler/codegen/c/region_function.h"
+#include "compiler/codegen/loops/loops.h"
+#include "compiler/host/call_site.h"
+#include "compiler/ir/region_text.h"
+#include "compiler/model/limits.h"
+#include "compiler/model/plan_text.h"
 #include "compiler/transform/fusing_survey.h"
 #include "compiler/transform/replay.h"
-#include "compiler/transform/steps.h"
 
 namespace tunectl {
 namespace {
 
-using Plans = std::vector<std::optional<model::Plan>>;
-
-constexpr std::chrono::seconds kLongestLowering{20};
-
-InputError tooMuchWork(const ir::Kernel& kernel) {
-  return InputError(Diagnostic{kernel.location, "the recipe takes too much work to analyse",
-                               "tile fewer loops, or fuse fewer statements"});
-}
-
-ir::TunedCode generate(const ir::Kernel& kernel, const Plans& plans) {
-  ir::TunedCode code;
-  std::string functions;
-  std::string callSites;
-  for (size_t region = 0; region < plans.size(); ++region) {
-    auto& wrapper = code.wrappers.emplace_back();
-    if (!plans[region]) continue;
-    const codegen::RegionCode made =
-        codegen::generateRegion(kernel, region, *plans[region], code.nests);
-    code.nests += static_cast<int>(codegen::timedNests(*plans[region]).size());
-    functions += made.functions;
-    wrapper = made.wrapper;
-    callSites += wrapper.before;
+/// By region. One that the recipe leaves alone has no text.
+std::vector<std::string> textsOf(Compiler::Stage stage, const model::Program& program,
+                                 const std::string& recipe) {
+  std::vector<std::string> texts;
+  if (stage == Compiler::Stage::Ir) {
+    for (const ir::Region& region : program.kernel().regions) texts.push_back(toString(region));
+    return texts;
   }
-  code.helpers = codegen::withPrelude(functions, callSites);
-  return code;
-}
-
-template <typename Work>
-ir::TunedCode withinLimits(const model::Program& program, const Work& work) {
-  try {
-    const poly::OperationLimit limit(model::kOperationLimit);
-    const poly::TimeLimit time(kLongestLowering);
-    return work();
-  } catch (const isl::exception_quota&) {
-    throw tooMuchWork(program.kernel());
-  } catch (const isl::exception_abort&) {
-    throw tooMuchWork(program.kernel());
-  }
-}
-
-bool hasVectorsAcrossLoops(const model::Schedule& order) {
-  return std::ranges::any_of(model::statementsOf(order), [&](int statement) {
-    std::string innermost;
-    for (const model::Schedule* loop : model::loopsAround(order, statement)) {
-      const std::string& name = loop->rows.at(statement).name;
-      if (loop->mark == model::Mark::Vector && name != innermost + ".v") return true;
-      if (!loop->isPoint()) innermost = name;
+  int nests = 0;
+  for (const auto& plan : transform::replay(program, transform::parseRecipe(recipe))) {
+    if (!plan || stage == Compiler::Stage::Schedule) {
+      texts.push_back(plan ? toString(*plan) : "");
+      continue;
     }
-    return false;
-  });
-}
-
-/// The steps that xfor loops are to express. Throws InputError where one is beyond them.
-transform::Recipe stepsForXfors(const model::Program& program, const std::string& recipe) {
-  static const std::set<std::string> beyond = {"offload", "pack", "stage", "prefetch", "pragma"};
-  transform::Recipe steps = transform::parseRecipe(recipe);
-  const auto isVector = [](const transform::Step& step) { return step.name == "vector"; };
-  // Vectors along an innermost loop are what a compiler will make of it.
-  const bool crosses = std::ranges::any_of(steps, isVector) &&
-                       std::ranges::any_of(transform::replay(program, steps), [](const auto& plan) {
-                         return plan && hasVectorsAcrossLoops(plan->schedule);
-                       });
-  for (const transform::Step& step : steps) {
-    if (!beyond.contains(step.name) && !(crosses && isVector(step))) continue;
-    throw InputError(
-        {step.location,
-         fmt::format("xfor loops cannot express {}",
-                     isVector(step) ? "vectors of an outer loop" : "the step '" + step.name + "'"),
-         "`tunectl submit --space xfor` keeps to the steps that they can"});
+    codegen::Storage storage;
+    texts.push_back(toString(codegen::loopsOf(*plan, nests, storage), storage));
+    nests += static_cast<int>(codegen::timedNests(*plan).size());
   }
-  std::erase_if(steps, isVector);
-  return steps;
+  return texts;
 }
 
 ir::Block counted(const ir::Block& code, std::vector<int>& lines) {
@@ -103,34 +55,56 @@ ir::Block counted(const ir::Block& code, std::vector<int>& lines) {
 
 }  // namespace
 
-Compiler::Compiler(ir::Kernel kernel)
-    : program_(std::make_unique<model::Program>(std::move(kernel))) {}
+Compiler::Compiler(host::BoundKernel bound)
+    : program_(std::make_unique<model::Program>(std::move(bound.kernel))),
+      binding_(std::move(bound.binding)) {}
 Compiler::~Compiler() = default;
 
 const ir::Kernel& Compiler::kernel() const { return program_->kernel(); }
-const model::Program& Compiler::program() const { return *program_; }
 
-ir::TunedCode Compiler::lower(const std::string& recipe) const {
-  return tunectl::lower(*program_, recipe);
+Compiler::Plans Compiler::replay(const std::string& recipe) const {
+  return withinLimits(*program_,
+                      [&] { return transform::replay(*program_, transform::parseRecipe(recipe)); });
 }
 
-ir::TunedCode lower(const model::Program& program, const std::string& recipe) {
-  return withinLimits(program, [&] {
-    return generate(program.kernel(), transform::replay(program, transform::parseRecipe(recipe)));
-  });
-}
-
-ir::TunedCode Compiler::lowerToXfor(const std::string& recipe) const {
+host::TunedCode Compiler::lower(const std::string& recipe, const Notation& notation) const {
   return withinLimits(*program_, [&] {
-    Plans plans = transform::replay(*program_, stepsForXfors(*program_, recipe));
-    for (std::optional<model::Plan>& plan : plans) {
-      if (plan) plan->isWrittenAsXfor = true;
-    }
-    return generate(kernel(), plans);
+    return generate(transform::replay(*program_, transform::parseRecipe(recipe)), notation);
   });
 }
 
-ir::TunedCode Compiler::lowerCounting() const {
+host::TunedCode Compiler::generate(const Plans& plans, const Notation& notation) const {
+  host::TunedCode code;
+  code.wrappers.resize(plans.size());
+  std::string functions;
+  for (size_t region = 0; region < plans.size(); ++region) {
+    if (!plans[region]) continue;
+    const model::Plan& plan = *plans[region];
+    codegen::Context context(kernel(), region, plan, binding_.reservedNames);
+    const codegen::Loops loops =
+        notation ? notation(context) : codegen::loopsOf(plan, code.nests, context.storage);
+    const auto [definitions, entry] = codegen::printRegion(context, loops);
+    code.wrappers[region] = host::wrapperFor(entry, binding_.sites[region], region);
+    code.nests += static_cast<int>(codegen::timedNests(plan).size());
+    functions += definitions;
+    code.functions.insert(context.functionNames().begin(), context.functionNames().end());
+  }
+  code.helpers = codegen::withPrelude(functions, code.wrappers);
+  return code;
+}
+
+std::string Compiler::print(Stage stage, const std::string& recipe) const {
+  const auto texts = withinLimits(*program_, [&] { return textsOf(stage, *program_, recipe); });
+  std::string all;
+  for (size_t region = 0; region < texts.size(); ++region) {
+    all += fmt::format("{}region {} at line {}{}\n{}", region > 0 ? "\n" : "", region,
+                       kernel().regions[region].location.line,
+                       texts[region].empty() ? " keeps its own code" : "", texts[region]);
+  }
+  return all;
+}
+
+host::TunedCode Compiler::lowerCounting() const {
   Plans plans = transform::replay(*program_, {});
   std::vector<int> lines;
   for (std::optional<model::Plan>& plan : plans) {
@@ -141,7 +115,7 @@ ir::TunedCode Compiler::lowerCounting() const {
     }
     plan->scop = std::make_shared<const model::Scop>(std::move(scop));
   }
-  ir::TunedCode code = generate(kernel(), plans);
+  host::TunedCode code = generate(plans);
   code.countedLines = std::move(lines);
   return code;
 }
@@ -155,13 +129,13 @@ Compiler::Survey Compiler::lowerSurvey() const {
     plans[region] =
         model::originalPlan(std::make_shared<const model::Scop>(survey.instrumented(region)));
   }
-  return {generate(kernel(), plans), survey.choiceCounts(), survey.guesses()};
+  return {generate(plans), survey.choiceCounts(), survey.guesses()};
 }
 
 std::string Compiler::withFusing(const std::string& recipe, const std::vector<int>& choices) const {
   transform::Recipe steps = transform::parseRecipe(recipe);
-  std::erase_if(steps, [](const transform::Step& step) { return step.name == "contract"; });
-  const auto target = std::ranges::find(steps, "target", &transform::Step::name);
+  std::erase_if(steps, transform::is<transform::Contract>);
+  const auto target = std::ranges::find_if(steps, transform::is<transform::Target>);
   const transform::Recipe more = transform::FusingSurvey(*program_).stepsFor(choices);
   steps.insert(target, more.begin(), more.end());
   return transform::toString(steps);
@@ -197,10 +171,9 @@ std::string Compiler::outline() const {
 
 std::string withTarget(const std::string& recipe, const std::string& instructionSet) {
   transform::Recipe steps = transform::parseRecipe(recipe);
-  if (std::ranges::count(transform::kTargetWords, instructionSet) > 0 &&
-      std::ranges::count(steps, "target", &transform::Step::name) == 0) {
-    steps.push_back({"target", {{.arguments = {{.terms = {{1, instructionSet}}}}}}});
-  }
+  const auto set = codegen::instructionSetNamed(instructionSet);
+  if (set && std::ranges::none_of(steps, transform::is<transform::Target>))
+    steps.push_back(transform::Target{*set});
   return transform::toString(steps);
 }
 
@@ -208,10 +181,6 @@ std::string withoutSuiting(const std::string& recipe) {
   transform::Recipe steps = transform::parseRecipe(recipe);
   std::erase_if(steps, transform::suitsToBuild);
   return transform::toString(steps);
-}
-
-std::string canonicalRecipe(const std::string& recipe) {
-  return transform::toString(transform::parseRecipe(recipe));
 }
 
 }  // namespace tunectl

@@ -1,43 +1,61 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "compiler/ir/kernel.h"
-#include "compiler/ir/tuned_code.h"
+#include "compiler/host/binding.h"
+#include "compiler/host/tuned_code.h"
 
 namespace tunectl {
 namespace model {
 class Program;
-}
+struct Plan;
+}  // namespace model
+namespace codegen {
+class Context;
+struct Loops;
+}  // namespace codegen
 
 /// The path from a kernel and a recipe to C. Keeps the kernel's model between recipes.
 /// Belongs to one thread.
 class Compiler {
  public:
+  /// By region; nothing for one that is left alone.
+  using Plans = std::vector<std::optional<model::Plan>>;
+  /// Writes a region's loops in a way of its own.
+  using Notation = std::function<codegen::Loops(codegen::Context&)>;
+
   /// Throws InputError where no region of the kernel can be modelled.
-  explicit Compiler(ir::Kernel kernel);
+  explicit Compiler(host::BoundKernel bound);
   ~Compiler();
 
   /// The kernel, with a note for each region that could not be modelled.
   const ir::Kernel& kernel() const;
-  const model::Program& program() const;
+  const model::Program& program() const { return *program_; }
+  const host::Binding& binding() const { return binding_; }
 
-  /// Replays a recipe, proves it legal and generates its code, which depends on nothing else.
-  /// The empty recipe keeps the original order. Throws InputError for a malformed or illegal
-  /// recipe.
-  ir::TunedCode lower(const std::string& recipe) const;
+  /// Replays a recipe and proves it legal. The empty recipe keeps the original order. Throws
+  /// InputError for a malformed or illegal recipe.
+  Plans replay(const std::string& recipe) const;
 
-  /// The same, with xfors for loops. Also throws InputError for a step that they cannot express.
-  ir::TunedCode lowerToXfor(const std::string& recipe) const;
+  /// The same, and generates its code, which depends on nothing else.
+  host::TunedCode lower(const std::string& recipe, const Notation& notation = {}) const;
+
+  enum class Stage : uint8_t { Ir, Schedule, Loops };
+
+  /// What `lower` has made of each region by the end of a stage, for people to read. The first
+  /// stage comes before the recipe.
+  std::string print(Stage stage, const std::string& recipe) const;
 
   /// The original order, with a TUNECTL_COUNT before each assignment.
-  ir::TunedCode lowerCounting() const;
+  host::TunedCode lowerCounting() const;
 
   /// For compiler/transform/fusing_survey.h.
   struct Survey {
-    ir::TunedCode code;
+    host::TunedCode code;
     std::vector<int> choiceCounts;
     std::vector<std::vector<int>> guesses;
   };
@@ -53,11 +71,11 @@ class Compiler {
   std::string outline() const;
 
  private:
-  std::unique_ptr<model::Program> program_;
-};
+  host::TunedCode generate(const Plans& plans, const Notation& notation = {}) const;
 
-/// What Compiler::lower does, for any model of a kernel.
-ir::TunedCode lower(const model::Program& program, const std::string& recipe);
+  std::unique_ptr<model::Program> program_;
+  host::Binding binding_;
+};
 
 /// The recipe for a processor with this instruction set, as a Machine names it, unless the recipe
 /// names one itself. Throws InputError if it is malformed.
@@ -65,8 +83,5 @@ std::string withTarget(const std::string& recipe, const std::string& instruction
 
 /// The recipe as the search proposed it, before it was suited to a compiler and a processor.
 std::string withoutSuiting(const std::string& recipe);
-
-/// The recipe as tunectl prints it. Throws InputError if it is malformed.
-std::string canonicalRecipe(const std::string& recipe);
 
 }  // namespace tunectl

@@ -6,15 +6,10 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/diagnostics.h"
-#include "compiler/frontend/failures.h"
-#include "compiler/frontend/flat_loops.h"
-#include "compiler/frontend/input_limits.h"
-#include "compiler/frontend/locals.h"
-#include "compiler/frontend/naming.h"
-#include "compiler/frontend/refusal.h"
-#include "compiler/frontend/subscripts.h"
-#include "compiler/ir/register_variables.h"
+#include "compiler/frontend/facts/refusal.h"
+#include "compiler/frontend/finish/passes.h"
+#include "compiler/frontend/source/diagnostics.h"
+#include "compiler/frontend/source/input_limits.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -42,20 +37,40 @@ void requireTunable(const Body& body) {
 
 bool isInRegister(const Family& family) {
   return family.variable && family.variable->getStorageClass() == clang::SC_Register &&
-         !family.array.base.empty();
+         !family.array.isTemporary;
 }
 
-/// A `register` variable has no address, so tuned code works on a copy.
-void copyRegisters(ir::Region& region, const Families& families, Pass& pass) {
-  const Liveness& liveness = pass.program.livenessOf(*pass.site.function);
-  for (const auto& [name, family] : families) {
-    const auto array = std::ranges::find(region.arrays, family.array.base, &ir::Array::base);
-    if (!isInRegister(family) || array == region.arrays.end()) continue;
-    const std::string variable = family.variable->getNameAsString();
-    array->group = ir::kRegisters;
-    array->base =
-        liveness.isLiveBefore(*pass.site.statements[0], *family.variable) ? variable : "0";
-    if (array->liveOut) region.epilogue += fmt::format(" {} = {};", variable, ir::copyOf(*array));
+/// A `register` variable has no address, so tuned code works on a copy, whose address this returns.
+std::string copyRegister(const ir::Array& array, const clang::VarDecl& variable, Pass& pass,
+                         host::CallSite& site) {
+  const std::string name = variable.getNameAsString();
+  const std::string copy = "tunectl_copy_" + array.name;
+  const bool hasValue =
+      pass.program.livenessOf(*pass.site.function).isLiveBefore(*pass.site.statements[0], variable);
+  site.prologue += fmt::format("__attribute__((__unused__)) {} {} = {};\n",
+                               ir::spelling(array.element), copy, hasValue ? name : "0");
+  if (array.liveOut) site.epilogue += fmt::format(" {} = {};", name, copy);
+  return "&" + copy;
+}
+
+/// Gives the region its inputs, and the site C text for each.
+void bindInputs(BoundRegion& made, const Families& families, Pass& pass) {
+  auto& [region, site] = made;
+  const auto formerNames = declareNames(region, families, pass.symbols);
+  for (const ir::Symbol& symbol : region.symbols)
+    site.arguments[symbol.name] = pass.symbols.argumentOf(formerNames.at(symbol.name));
+  for (const ir::Array& array : region.arrays) {
+    if (array.isTemporary) continue;
+    const Family& family = families.at(formerNames.at(array.name));
+    site.arguments[array.name] =
+        isInRegister(family) ? copyRegister(array, *family.variable, pass, site) : family.address;
+  }
+  for (const Watched& text : pass.storage.watched()) {
+    const size_t number = region.watched.size();
+    region.watched.push_back(
+        {fmt::format("watched#{}", number), fmt::format("watched_size#{}", number)});
+    site.arguments[region.watched.back().address] = text.address;
+    site.arguments[region.watched.back().bytes] = text.bytes;
   }
 }
 
@@ -83,7 +98,7 @@ void requireStorable(const Body& body, const Families& families) {
   for (const auto& [name, accesses] : arrays) {
     const Family& family = families.at(name);
     const std::string shown = shownNameOf(name);
-    if (family.array.base.empty()) {
+    if (family.array.isTemporary) {
       const auto isBounded = [&](const Access& a) {
         return family.isBounded || std::ranges::all_of(a.element->operands, isAffine);
       };
@@ -100,7 +115,7 @@ void requireStorable(const Body& body, const Families& families) {
   }
 }
 
-ir::Region assemble(Pass& pass, Translation translation) {
+BoundRegion assemble(Pass& pass, Translation translation) {
   Body& body = translation.body;
   Families families = pass.storage.families();
   // Before dead stores go, since those are sought among scalars only.
@@ -116,22 +131,20 @@ ir::Region assemble(Pass& pass, Translation translation) {
   settleSubscripts(body, families, pass.symbols);
   requireStorable(body, families);
 
-  ir::Region region{
-      .location = locate(pass.program.sources, pass.site.statements[0]->getBeginLoc()),
-      .begin = pass.site.span.begin,
-      .end = pass.site.span.end,
-      .body = std::move(body),
-      .watched = pass.storage.watched(),
-      .epilogue = std::move(translation.epilogue)};
-  declareNames(region, families, pass.symbols);
-  copyRegisters(region, families, pass);
+  BoundRegion made = {
+      {.location = locate(pass.program.sources, pass.site.statements[0]->getBeginLoc()),
+       .body = std::move(body)},
+      {.begin = pass.site.span.begin,
+       .end = pass.site.span.end,
+       .epilogue = std::move(translation.epilogue)}};
+  bindInputs(made, families, pass);
   // Last, since every step above may add checks.
-  region.preprocessorChecks = pass.reliance.finish();
-  region.checks = pass.symbols.checks();
-  return region;
+  made.site.preprocessorChecks = pass.reliance.finish();
+  made.site.checks = pass.symbols.checks();
+  return made;
 }
 
-ir::Region translateUntilSettled(Program& program, const Site& site, bool expands) {
+BoundRegion translateUntilSettled(Program& program, const Site& site, bool expands) {
   constexpr int kMostPasses = 24;
   Lessons lessons;
   for (int count = 0; count < kMostPasses; ++count) {
@@ -149,7 +162,7 @@ ir::Region translateUntilSettled(Program& program, const Site& site, bool expand
 
 }  // namespace
 
-ir::Region translateSite(Program& program, const Site& site) {
+BoundRegion translateSite(Program& program, const Site& site) {
   try {
     return translateUntilSettled(program, site, true);
   } catch (const Refusal&) {

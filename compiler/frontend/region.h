@@ -1,11 +1,16 @@
 #pragma once
 
-#include "compiler/frontend/program.h"
-#include "compiler/ir/kernel.h"
+#include "compiler/frontend/facts/program.h"
+#include "compiler/host/binding.h"
 
 namespace tunectl::frontend {
 
+struct BoundRegion {
+  ir::Region region;
+  host::CallSite site;
+};
+
 /// Throws Refusal.
-ir::Region translateSite(Program& program, const Site& site);
+BoundRegion translateSite(Program& program, const Site& site);
 
 }  // namespace tunectl::frontend

@@ -5,16 +5,12 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/attributes.h"
-#include "compiler/frontend/diagnostics.h"
-#include "compiler/frontend/errno_use.h"
-#include "compiler/frontend/evaluation_order.h"
-#include "compiler/frontend/input_limits.h"
-#include "compiler/frontend/openmp_clauses.h"
-#include "compiler/frontend/placement.h"
-#include "compiler/frontend/refusal.h"
-#include "compiler/frontend/region.h"
-#include "compiler/frontend/skipped_code.h"
+#include "compiler/frontend/checks/build_checks.h"
+#include "compiler/frontend/checks/obstacles.h"
+#include "compiler/frontend/facts/placement.h"
+#include "compiler/frontend/facts/refusal.h"
+#include "compiler/frontend/source/diagnostics.h"
+#include "compiler/frontend/source/input_limits.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -31,9 +27,9 @@ struct Item {
 using Items = std::span<const Item>;
 
 /// Throws Refusal, also for what the translation cannot see in the statements themselves.
-ir::Region regionOf(Program& program, const Site& site) {
+BoundRegion regionOf(Program& program, const Site& site) {
   // First, since its limits keep the walks below short.
-  ir::Region region = translateSite(program, site);
+  BoundRegion made = translateSite(program, site);
   for (const clang::Stmt* stmt : site.statements) {
     try {
       const Reach reach = reachOf(*site.function, {&stmt, 1});
@@ -46,8 +42,8 @@ ir::Region regionOf(Program& program, const Site& site) {
       throw;
     }
   }
-  requireSameErrno(program, site, region);
-  return region;
+  requireSameErrno(program, site, made.region);
+  return made;
 }
 
 class Finder {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "compiler/frontend/program.h"
+#include "compiler/frontend/facts/program.h"
+#include "compiler/frontend/region.h"
 #include "compiler/frontend/unit.h"
-#include "compiler/ir/kernel.h"
 
 namespace tunectl::frontend {
 
@@ -12,7 +12,7 @@ std::vector<std::pair<Span, clang::SourceLocation>> markedPartsOf(
     Program& program, const clang::FunctionDecl& function);
 
 struct Findings {
-  std::vector<ir::Region> regions;
+  std::vector<BoundRegion> regions;
   std::vector<Diagnostic> notes;  ///< Why the other loops are left, outermost first.
   std::vector<LeftLoop> leftLoops;
 };

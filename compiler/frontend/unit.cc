@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/parse.h"
-#include "compiler/frontend/placement.h"
+#include "compiler/frontend/facts/placement.h"
 #include "compiler/frontend/sites.h"
+#include "compiler/frontend/source/parse.h"
 #include "proto/kernel.pb.h"
 
 namespace tunectl::frontend {
@@ -90,9 +90,8 @@ struct Unit::State {
       const auto* call = llvm::dyn_cast<clang::CallExpr>(&stmt);
       const clang::FunctionDecl* helper =
           call && call->getDirectCallee() ? call->getDirectCallee()->getDefinition() : nullptr;
-      const auto holdsCall = [&](const ir::Region& region) {
-        const unsigned offset = program.offsetOf(stmt.getBeginLoc());
-        return region.begin <= offset && offset < region.end;
+      const auto holdsCall = [&](const BoundRegion& one) {
+        return one.site.holds(program.offsetOf(stmt.getBeginLoc()));
       };
       if (helper && helper->getBody() &&
           (isInside || std::ranges::any_of(findingsOf(function).regions, holdsCall)) &&
@@ -149,7 +148,7 @@ std::vector<std::string> Unit::defaultFunctions() const {
   if (state.findingsOf(*candidates[0]).regions.empty()) state.refuse(*candidates[0]);
   prefer(candidates, [&](const auto* f) {
     return std::ranges::any_of(state.findingsOf(*f).regions,
-                               [](const ir::Region& r) { return depthOf(r.body) > 1; });
+                               [](const BoundRegion& one) { return depthOf(one.region.body) > 1; });
   });
   std::set<const clang::FunctionDecl*> helpers;
   for (const clang::FunctionDecl* function : candidates) state.addInlined(*function, helpers);
@@ -168,17 +167,22 @@ bool Unit::hasRegions(const std::string& function) const {
   return !state_->findingsOf(definition(function)).regions.empty();
 }
 
-ir::Kernel Unit::kernel(const std::string& function) const {
+host::BoundKernel Unit::kernel(const std::string& function) const {
   const clang::FunctionDecl& decl = definition(function);
   const Findings& findings = state_->findingsOf(decl);
   if (findings.regions.empty()) state_->refuse(decl);
   Program& program = state_->program;
-  return {.function = function,
-          .location = locate(program.sources, decl.getLocation()),
-          .helpersAt = placeForHelpers(program, decl),
-          .regions = findings.regions,
-          .reservedNames = reservedNamesOf(program),
-          .notes = findings.notes};
+  host::BoundKernel made = {{.function = function,
+                             .location = locate(program.sources, decl.getLocation()),
+                             .notes = findings.notes},
+                            {.function = function,
+                             .helpersAt = placeForHelpers(program, decl),
+                             .reservedNames = reservedNamesOf(program)}};
+  for (const auto& [region, site] : findings.regions) {
+    made.kernel.regions.push_back(region);
+    made.binding.sites.push_back(site);
+  }
+  return made;
 }
 
 }  // namespace tunectl::frontend

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/ir/kernel.h"
+#include "compiler/host/binding.h"
 
 namespace clang {
 class ASTUnit;
@@ -18,12 +18,6 @@ class Source;
 namespace tunectl::frontend {
 
 struct Preprocessing;
-
-/// Reads a C file and the headers that it includes, other than the system's, so that the result
-/// parses anywhere. `text` stands for the file's content, and `flags` are `-I`, `-D` and their
-/// like. The only function here that reads the user's files. Throws InputError.
-v1::Source gatherSource(const std::string& path, const std::string& text,
-                        const std::vector<std::string>& flags);
 
 /// A nest that is in no region, though some of its loops may be. Braces can go around it.
 struct LeftLoop {
@@ -47,7 +41,7 @@ class Unit {
   std::vector<std::string> definedFunctions() const;
 
   /// Throws InputError where there is no such function or it has nothing to tune.
-  ir::Kernel kernel(const std::string& function) const;
+  host::BoundKernel kernel(const std::string& function) const;
 
   /// Those that lie in no other loop.
   std::vector<LeftLoop> leftLoops(const std::string& function) const;

@@ -1,4 +1,4 @@
-#include "compiler/harness/default_sizes.h"
+#include "compiler/harness/size_sources.h"
 
 #include <algorithm>
 #include <cmath>

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/source/diagnostics.h"
 #include "compiler/harness/insertions.h"
 #include "compiler/harness/usage.h"
 
@@ -66,9 +66,9 @@ ir::Expr extentOf(const clang::Expr& expr, const clang::ASTContext& context) {
   const ir::Expr right = extentOf(*binary->getRHS(), context);
   if (!left || !right) return nullptr;
   switch (binary->getOpcode()) {
-    case clang::BO_Add: return ir::binary(ir::Op::Add, left, right);
-    case clang::BO_Sub: return ir::binary(ir::Op::Subtract, left, right);
-    case clang::BO_Mul: return ir::binary(ir::Op::Multiply, left, right);
+    case clang::BO_Add: return ir::plus(left, right);
+    case clang::BO_Sub: return ir::minus(left, right);
+    case clang::BO_Mul: return ir::times(left, right);
     case clang::BO_Div: return ir::binary(ir::Op::Divide, left, right);
     default: return nullptr;
   }

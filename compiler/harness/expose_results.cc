@@ -28,7 +28,7 @@ std::string callOnCopy(const char* hook, const std::string& variable) {
 bool isResult(const std::string& name, const ir::Kernel& kernel) {
   for (const ir::Region& region : kernel.regions | std::views::reverse) {
     const auto array = std::ranges::find(region.arrays, name, &ir::Array::name);
-    if (array != region.arrays.end()) return array->liveOut && !array->base.empty();
+    if (array != region.arrays.end()) return array->liveOut && !array->isTemporary;
   }
   return false;
 }
@@ -80,7 +80,7 @@ clang::SourceLocation placeAfterLoops(const Inserter& inserter, const clang::Com
     const size_t begin = inserter.offsetOf(stmt->getBeginLoc());
     const llvm::StringRef gap = text.slice(previousEnd, begin);
     const bool hasPragma = gap.count("pragma") + gap.count("_Pragma") > gap.count("endscop");
-    if (begin >= inserter.kernel().regions.back().end && !hasPragma) return stmt->getBeginLoc();
+    if (begin >= inserter.sites().back().end && !hasPragma) return stmt->getBeginLoc();
     previousEnd = inserter.offsetOf(stmt->getEndLoc());
   }
   return body.getRBracLoc();

@@ -4,8 +4,8 @@
 #include <clang/Frontend/ASTUnit.h>
 #include <fmt/format.h>
 
-#include "compiler/frontend/diagnostics.h"
-#include "compiler/frontend/source_text.h"
+#include "compiler/frontend/source/diagnostics.h"
+#include "compiler/frontend/source/source_text.h"
 #include "compiler/frontend/unit.h"
 #include "compiler/harness/describe.h"
 #include "compiler/harness/insertions.h"
@@ -227,12 +227,12 @@ Harness makeHarness(const frontend::Unit& unit, const v1::KernelSpec& spec) {
   return harness;
 }
 
-std::vector<Insertion> insertionsFor(const frontend::Unit& unit, const ir::Kernel& kernel,
+std::vector<Insertion> insertionsFor(const frontend::Unit& unit, const host::BoundKernel& bound,
                                      const v1::KernelSpec& spec) {
   std::set<std::string> given;
   for (const v1::Size& size : spec.sizes()) given.insert(size.name());
   for (const v1::Setting& setting : spec.settings()) given.insert(setting.name());
-  Inserter inserter(unit.definition(spec.function()), kernel);
+  Inserter inserter(unit.definition(spec.function()), bound);
   exposeResults(inserter);
   supplyReadings(Usage({&inserter.function()}), given, inserter);
   return inserter.insertions();

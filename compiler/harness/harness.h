@@ -9,8 +9,8 @@
 namespace tunectl::v1 {
 class KernelSpec;
 }
-namespace tunectl::ir {
-struct Kernel;
+namespace tunectl::host {
+struct BoundKernel;
 }
 namespace tunectl::frontend {
 class Unit;
@@ -47,7 +47,7 @@ struct Harness {
 Harness makeHarness(const frontend::Unit& unit, const v1::KernelSpec& spec);
 
 /// See compiler/harness/insertions.h. In the order of the text; none for most kernels.
-std::vector<Insertion> insertionsFor(const frontend::Unit& unit, const ir::Kernel& kernel,
+std::vector<Insertion> insertionsFor(const frontend::Unit& unit, const host::BoundKernel& bound,
                                      const v1::KernelSpec& spec);
 
 /// Whether the function, or one that it calls, has an OpenMP pragma or calls that library.

@@ -3,6 +3,7 @@
 // The memory that one call of a kernel can see, as plain data: what there is to allocate, fill and
 // compare. How much of it there is depends on the sizes, and is not decided here.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -74,6 +75,13 @@ struct Inputs {
   /// The arguments in order, then the result, then the rest. Parents come before their pointees.
   std::vector<Buffer> buffers;
   int arguments = 0;
+
+  /// How many buffers are arguments, the result or globals, which come first.
+  size_t variables() const {
+    return std::ranges::count_if(buffers, [](const Buffer& buffer) {
+      return buffer.role != Buffer::Role::Pointee && buffer.role != Buffer::Role::Heap;
+    });
+  }
 };
 
 }  // namespace tunectl::harness

@@ -14,15 +14,14 @@ size_t Inserter::offsetOf(clang::SourceLocation place) const {
 }
 
 bool Inserter::isInRegion(clang::SourceLocation place) const {
-  return std::ranges::any_of(kernel_.regions, [offset = offsetOf(place)](const ir::Region& region) {
-    return region.begin <= offset && offset < region.end;
-  });
+  return std::ranges::any_of(
+      sites(), [&](const host::CallSite& site) { return site.holds(offsetOf(place)); });
 }
 
 bool Inserter::holdsRegion(const clang::Stmt* stmt) const {
-  return stmt != nullptr && std::ranges::any_of(kernel_.regions, [&](const ir::Region& region) {
-           return offsetOf(stmt->getBeginLoc()) < region.end &&
-                  region.begin <= offsetOf(stmt->getEndLoc());
+  return stmt != nullptr && std::ranges::any_of(sites(), [&](const host::CallSite& site) {
+           return offsetOf(stmt->getBeginLoc()) < site.end &&
+                  site.begin <= offsetOf(stmt->getEndLoc());
          });
 }
 

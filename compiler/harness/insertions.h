@@ -11,7 +11,7 @@
 #include <string>
 
 #include "compiler/harness/harness.h"
-#include "compiler/ir/kernel.h"
+#include "compiler/host/binding.h"
 
 namespace tunectl::harness {
 
@@ -21,11 +21,12 @@ struct Usage;
 class Inserter {
  public:
   /// Both must outlive it.
-  Inserter(const clang::FunctionDecl& function, const ir::Kernel& kernel)
-      : function_(function), kernel_(kernel) {}
+  Inserter(const clang::FunctionDecl& function, const host::BoundKernel& bound)
+      : function_(function), bound_(bound) {}
 
   const clang::FunctionDecl& function() const { return function_; }
-  const ir::Kernel& kernel() const { return kernel_; }
+  const ir::Kernel& kernel() const { return bound_.kernel; }
+  const std::vector<host::CallSite>& sites() const { return bound_.binding.sites; }
 
   /// Where the expansion that holds it stands in its file.
   size_t offsetOf(clang::SourceLocation place) const;
@@ -40,7 +41,7 @@ class Inserter {
 
  private:
   const clang::FunctionDecl& function_;
-  const ir::Kernel& kernel_;
+  const host::BoundKernel& bound_;
   std::vector<Insertion> openings_;
   std::vector<Insertion> closings_;
   std::set<std::tuple<size_t, size_t, std::string>> wrapped_;  ///< A macro may repeat its argument.

@@ -1,4 +1,4 @@
-#include "compiler/harness/size_comments.h"
+#include "compiler/harness/size_sources.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/Lex/Lexer.h>
@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/diagnostics.h"
+#include "compiler/frontend/source/diagnostics.h"
 
 namespace tunectl::harness {
 namespace {

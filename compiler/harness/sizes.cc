@@ -7,10 +7,9 @@
 #include <set>
 
 #include "compiler/frontend/unit.h"
-#include "compiler/harness/default_sizes.h"
 #include "compiler/harness/definitions.h"
 #include "compiler/harness/harness.h"
-#include "compiler/harness/size_comments.h"
+#include "compiler/harness/size_sources.h"
 #include "compiler/harness/usage.h"
 #include "proto/kernel.pb.h"
 
@@ -54,8 +53,9 @@ std::string spell(long double value) {
 
 class Settler {
  public:
-  Settler(const frontend::Unit& unit, const ir::Kernel& kernel, const v1::KernelSpec& spec)
-      : kernel_(kernel),
+  Settler(const frontend::Unit& unit, const host::BoundKernel& bound, const v1::KernelSpec& spec)
+      : kernel_(bound.kernel),
+        macros_(bound.binding.reservedNames),
         function_(unit.definition(spec.function())),
         inputs_(makeHarness(unit, spec).inputs),
         usage_({&function_}),
@@ -147,12 +147,11 @@ class Settler {
     if (isSizeName(name)) return checkValue(name, value, place);
     std::set<std::string> names;
     for (const auto& [known, size] : needed_) names.insert(known);
-    throw InputError({place, fmt::format("'{}' has no size named '{}'", kernel_.function, name),
-                      !cellsNamed(name).empty()
-                          ? fmt::format("it is not an integer: use --set {}=VALUE", name)
-                      : kernel_.reservedNames.contains(name)
-                          ? fmt::format("it is a macro: use -D {}={}", name, value)
-                          : "its sizes are: " + listOf(names)});
+    throw InputError(
+        {place, fmt::format("'{}' has no size named '{}'", kernel_.function, name),
+         !cellsNamed(name).empty() ? fmt::format("it is not an integer: use --set {}=VALUE", name)
+         : macros_.contains(name)  ? fmt::format("it is a macro: use -D {}={}", name, value)
+                                   : "its sizes are: " + listOf(names)});
   }
 
   void checkSubscripts(const std::string& name) const {
@@ -275,6 +274,7 @@ class Settler {
   }
 
   const ir::Kernel& kernel_;
+  const std::set<std::string>& macros_;
   const clang::FunctionDecl& function_;
   Inputs inputs_;
   Usage usage_;
@@ -287,9 +287,9 @@ class Settler {
 
 }  // namespace
 
-void settleSizes(const frontend::Unit& unit, const ir::Kernel& kernel, const WorkEstimate& work,
-                 v1::KernelSpec& spec) {
-  Settler(unit, kernel, spec).settle(work, spec);
+void settleSizes(const frontend::Unit& unit, const host::BoundKernel& bound,
+                 const WorkEstimate& work, v1::KernelSpec& spec) {
+  Settler(unit, bound, spec).settle(work, spec);
 }
 
 }  // namespace tunectl::harness

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "compiler/ir/kernel.h"
+#include "compiler/host/binding.h"
 
 namespace tunectl::v1 {
 class KernelSpec;
@@ -23,7 +23,7 @@ using WorkEstimate = std::function<double(const ir::Sizes&)>;
 ///
 /// Throws InputError for a name that the kernel does not have, a value that does not fit its type,
 /// or an initialiser in the same file whose parameters cannot be matched.
-void settleSizes(const frontend::Unit& unit, const ir::Kernel& kernel, const WorkEstimate& work,
-                 v1::KernelSpec& spec);
+void settleSizes(const frontend::Unit& unit, const host::BoundKernel& bound,
+                 const WorkEstimate& work, v1::KernelSpec& spec);
 
 }  // namespace tunectl::harness

@@ -1,7 +1,7 @@
 #include <clang/AST/ASTContext.h>
 #include <fmt/format.h>
 
-#include "compiler/frontend/read_in.h"
+#include "compiler/frontend/facts/read_in.h"
 #include "compiler/harness/insertions.h"
 #include "compiler/harness/usage.h"
 

@@ -9,38 +9,6 @@ namespace tunectl::harness {
 
 using llvm::dyn_cast;
 
-namespace {
-
-const clang::Expr* conditionOfLoop(const clang::Stmt& stmt) {
-  if (const auto* loop = dyn_cast<clang::ForStmt>(&stmt)) return loop->getCond();
-  if (const auto* loop = dyn_cast<clang::WhileStmt>(&stmt)) return loop->getCond();
-  if (const auto* loop = dyn_cast<clang::DoStmt>(&stmt)) return loop->getCond();
-  return nullptr;
-}
-
-}  // namespace
-
-void walk(const clang::Stmt* root, llvm::function_ref<void(const clang::Stmt&)> visitor) {
-  std::vector<const clang::Stmt*> pending = {root};
-  while (!pending.empty()) {
-    const clang::Stmt* stmt = pending.back();
-    pending.pop_back();
-    if (stmt == nullptr) continue;
-    visitor(*stmt);
-    const auto first = static_cast<ptrdiff_t>(pending.size());
-    for (const clang::Stmt* child : stmt->children()) pending.push_back(child);
-    std::reverse(pending.begin() + first, pending.end());
-  }
-}
-
-const clang::ValueDecl* declarationOf(const clang::Expr& expr) {
-  const clang::Expr* bare = expr.IgnoreParenImpCasts();
-  if (const auto* member = dyn_cast<clang::MemberExpr>(bare)) return member->getMemberDecl();
-  const auto* reference = dyn_cast<clang::DeclRefExpr>(bare);
-  const auto* variable = reference ? dyn_cast<clang::VarDecl>(reference->getDecl()) : nullptr;
-  return variable ? variable->getCanonicalDecl() : nullptr;
-}
-
 std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTContext& context) {
   const clang::Expr* bare = expr.IgnoreParenImpCasts();
   if (const clang::ValueDecl* declaration = declarationOf(*bare)) {
@@ -81,11 +49,9 @@ Usage::Usage(const std::vector<const clang::FunctionDecl*>& roots) {
 }
 
 void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pending) {
-  if (const clang::Expr* condition = conditionOfLoop(stmt)) {
-    loopConditions.push_back(condition);
-    const auto* loop = dyn_cast<clang::ForStmt>(&stmt);
-    if (const auto* start =
-            llvm::dyn_cast_or_null<clang::BinaryOperator>(loop ? loop->getInit() : nullptr)) {
+  if (const auto loop = frontend::loopPartsOf(stmt); loop && loop->condition) {
+    loopConditions.push_back(loop->condition);
+    if (const auto* start = llvm::dyn_cast_or_null<clang::BinaryOperator>(loop->init)) {
       iterators.insert(declarationOf(*start->getLHS()));
     }
   } else if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {

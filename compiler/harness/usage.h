@@ -3,22 +3,19 @@
 #include <clang/AST/Decl.h>
 #include <clang/AST/Expr.h>
 #include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SetVector.h>
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "compiler/frontend/read_in.h"
+#include "compiler/frontend/facts/read_in.h"
+#include "compiler/frontend/facts/syntax.h"
 
 namespace tunectl::harness {
 
-/// Calls `visitor` on a statement and all that is inside it, parents first, without recursion.
-void walk(const clang::Stmt* root, llvm::function_ref<void(const clang::Stmt&)> visitor);
-
-/// The variable or field that an expression names, as its first declaration; null for any other.
-const clang::ValueDecl* declarationOf(const clang::Expr& expr);
+using frontend::declarationOf;
+using frontend::walk;
 
 /// What `--size` calls the integer that `expr` reads: `n` for `n`, `*n` and `p->n`; `dims[1]`.
 std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTContext& context);

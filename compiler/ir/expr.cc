@@ -175,6 +175,10 @@ bool mentions(const Expr& expr, const std::string& variable) {
   return anyOf(expr, [&](const Expr& e) { return e->op == Op::Variable && e->name == variable; });
 }
 
+bool isClosed(const Expr& expr) {
+  return !anyOf(expr, [](const Expr& e) { return e->op == Op::Variable || e->op == Op::Element; });
+}
+
 Expr mapOperands(const Expr& expr, const std::function<Expr(const Expr&)>& replace) {
   std::vector<Expr> operands;
   operands.reserve(expr->operands.size());

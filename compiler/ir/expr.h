@@ -88,6 +88,9 @@ Expr call(std::string function, Scalar type, std::vector<Expr> arguments);
 Expr unary(Op op, Expr operand);
 /// Folds constants and identities on Index, and leaves every other type as it is.
 Expr binary(Op op, Expr left, Expr right);
+inline Expr plus(const Expr& a, const Expr& b) { return binary(Op::Add, a, b); }
+inline Expr minus(const Expr& a, const Expr& b) { return binary(Op::Subtract, a, b); }
+inline Expr times(const Expr& a, const Expr& b) { return binary(Op::Multiply, a, b); }
 Expr select(Expr condition, Expr whenTrue, Expr whenFalse);
 Expr within(Expr value, Expr lowest, Expr highest);
 
@@ -104,6 +107,8 @@ struct ExprLess {
 void visit(const Expr& expr, const std::function<void(const Expr&)>& visitor);
 bool anyOf(const Expr& expr, const std::function<bool(const Expr&)>& predicate);
 bool mentions(const Expr& expr, const std::string& variable);
+/// Whether it names no variable and no element, so that a compiler folds it.
+bool isClosed(const Expr& expr);
 /// The same node with each operand replaced.
 Expr mapOperands(const Expr& expr, const std::function<Expr(const Expr&)>& replace);
 /// Rebuilds the tree, operands first; `replace` returns its argument to keep a node.

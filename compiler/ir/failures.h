@@ -3,6 +3,8 @@
 // Where a region's original would end the program, as a failed assertion does. Tuned code never
 // fails itself: its guard finds out beforehand, and lets the original loops run into the failure.
 
+#include <algorithm>
+#include <span>
 #include <string_view>
 
 #include "compiler/ir/kernel.h"
@@ -22,6 +24,20 @@ inline bool isFailure(const Stmt& stmt) {
 /// Whether the sizes alone tell if this failure is reached.
 inline bool isRegularFailure(const Control& control) {
   return control.code.size() == 1 && isFailure(control.code[0]);
+}
+
+/// Whether it does nothing but test for failures, if anything.
+inline bool isOnlyFailure(const Stmt& stmt) {
+  if (stmt.kind != Stmt::Kind::If) return isFailure(stmt);
+  return std::ranges::all_of(stmt.body, isOnlyFailure) &&
+         std::ranges::all_of(stmt.otherwise, isOnlyFailure);
+}
+inline bool onlyFails(std::span<const Control> body) {
+  return std::ranges::all_of(body, [](const Control& control) {
+    return control.kind != Control::Kind::Loop &&
+           std::ranges::all_of(control.code, isOnlyFailure) && onlyFails(control.body) &&
+           onlyFails(control.otherwise);
+  });
 }
 
 /// Null where the region cannot fail.

@@ -1,10 +1,10 @@
 #pragma once
 
-// What the front end hands to the rest of the compiler: plain data, free of Clang and isl.
+// What a front end hands to the rest of the compiler: plain data, with nothing of the source's
+// language in it. That is in the binding which comes with it (compiler/host/binding.h).
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -14,16 +14,13 @@
 namespace tunectl::ir {
 
 // Within a region, symbols, arrays and the iterators around any one statement have distinct names.
-// Each is a C identifier, and the user's own where there is one. "C text" is an expression that is
-// valid, safe and free of side effects just before the region, once the region's checks have
-// passed.
+// Each is an identifier, and the user's own where there is one.
 
 /// A scalar that the region reads and never writes.
 struct Symbol {
   std::string name;
-  Scalar type;           ///< Index if an Index expression names it; its other uses then cast it.
-  Scalar declared;       ///< The C type of `argument`, which bounds its value.
-  std::string argument;  ///< C text: `n`, `N`, `m->cols`, `sizeof a[0] / sizeof a[0][0]`.
+  Scalar type;      ///< Index if an Index expression names it; its other uses then cast it.
+  Scalar declared;  ///< Its type in the source, which bounds its value.
   /// Its likely value, as an Index expression over the names that `--size` takes. Guides the
   /// search only. Null where unknown.
   Expr estimate;
@@ -36,9 +33,9 @@ struct Array {
   /// One per subscript, in elements: an Index expression over symbols, where products are allowed.
   /// Null for a leading subscript that selects a pointer from a table of pointers (`double **`).
   std::vector<Expr> strides;
-  /// C text for the address of the element (or table entry) whose subscripts are all 0. Empty for a
-  /// temporary, which has no value before or after the region and which tuned code stores itself.
-  std::string base;
+  /// It has no value before or after the region, and tuned code stores it itself. For any other,
+  /// the host gives the address of the element, or table entry, whose subscripts are all 0.
+  bool isTemporary = true;
   /// False where nothing reads it after the region.
   bool liveOut = true;
   /// Arrays with one nonempty group are known not to share elements: fields of one array of
@@ -47,28 +44,37 @@ struct Array {
   /// Known to share no element with any other array that is marked so too: a variable of its own,
   /// or a `restrict` pointer. Other pairs are tested at run time.
   bool separate = false;
+
+  /// What made it. The others stand for a variable of the source, with elements of their own in
+  /// each iteration of some loops.
+  enum class Origin : uint8_t { Source, Privatized, Expanded };
+  Origin origin = Origin::Source;
+  std::string standsFor;
+
+  /// As messages and recipes name it.
+  const std::string& sourceName() const { return origin == Origin::Source ? name : standsFor; }
 };
 
-/// An offset or a grain of an xfor that is left to the search.
+/// A number that the source leaves open in the order of its statements, for the search to choose.
 struct Hole {
-  int number;  ///< In its file.
-  bool isGrain;
+  int number;    ///< In its file.
+  bool isGrain;  ///< It multiplies an iterator, and so is positive. Otherwise it is added.
   std::optional<int64_t> given;
   int level;
-  Location location;
 };
 
 inline Expr holeVariable(int number) { return variable("?" + std::to_string(number)); }
 
-/// Where an xfor puts the statements of one body, whatever fills its holes.
+/// Where a statement runs once the holes are filled. The source has several nests, which then share
+/// one group of loops.
 struct Placement {
-  size_t xfor;  ///< Tells xfors apart, as the next tells bodies.
+  size_t group;  ///< Tells groups apart, as the next tells the bodies of loops.
   size_t body;
   int nest;
-  std::string firstLoop;  ///< The iterator of the xfor's first level.
+  std::string firstLoop;  ///< The iterator of the group's first level.
   // By level.
   std::vector<int> places;      ///< Among what the level holds.
-  std::vector<Expr> positions;  ///< On the reference axis, from the iterators and the holes.
+  std::vector<Expr> positions;  ///< In the shared loop, from the iterators and the holes.
   std::vector<bool> isParallel;
 };
 
@@ -91,44 +97,31 @@ struct Control {
   /// For an iterator that is read after the region: the rank-0 array that receives its last value.
   /// No statement names that array.
   std::string exitValueTo;
-  bool parallel = false;  ///< The source runs this loop under `omp parallel for`.
+  bool parallel = false;  ///< The source runs this loop on several threads.
   std::vector<Control> body;
   std::vector<Control> otherwise;
   /// Mostly one assignment. A branch or loop that depends on data is one statement as a whole.
   /// Targets are Elements. A subscript that is not quasi-affine is taken to reach any value. Each
   /// affine subscript that could spill into another row is wrapped in Within.
   Block code;
-  std::shared_ptr<const Placement> placement;  ///< Of a statement in an xfor that has holes.
+  bool runsLastOnly = false;                   ///< Of its instances, only the last need run.
+  std::shared_ptr<const Placement> placement;  ///< Of a statement whose order has holes.
 };
 
-/// Something that the translation relies on. Where it is false, the original loops run.
-struct Check {
-  std::string condition;
-  std::string reason;  ///< What is the matter when it is false; shown by TUNECTL_TRACE.
-};
-
-/// Memory that a symbol or a base was loaded from, which no array that is written may overlap.
+/// Memory that a symbol or an address was loaded from, which no array that is written may overlap.
+/// Each is the name of an Index that the host gives.
 struct Watched {
-  std::string address;  ///< C text.
-  std::string size;     ///< C text, in bytes.
+  std::string address;
+  std::string bytes;
 };
 
-/// A run of whole C statements that can be wrapped in braces where it stands.
+/// A run of whole statements, which one call can replace.
 struct Region {
   Location location;
-  size_t begin = 0;  ///< Byte offset in the main file of its first token, or of its `#pragma omp`.
-  size_t end = 0;    ///< Just past its last token.
   std::vector<Symbol> symbols;
   std::vector<Array> arrays;
   std::vector<Control> body;
-  /// Conditions for `#if`. Where one is false, no other C text of the region is compiled.
-  std::vector<Check> preprocessorChecks;
-  /// C text, evaluated in order before any argument: types, layouts, macros, null pointers.
-  /// `TUNECTL_TEXT(...)` is available, and gives its argument's expansion as a string literal.
-  std::vector<Check> checks;
   std::vector<Watched> watched;
-  /// C statements that run after the tuned code only, such as the net effect of pointer swaps.
-  std::string epilogue;
   std::vector<Hole> holes;
 };
 
@@ -136,11 +129,7 @@ struct Region {
 struct Kernel {
   std::string function;
   Location location;
-  /// Byte offset of the place at file scope, before the function and its comment, for helpers.
-  size_t helpersAt = 0;
   std::vector<Region> regions;  ///< In source order; at least one.
-  /// Names that generated code must not declare: all macros, and identifiers that start `tunectl_`.
-  std::set<std::string> reservedNames;
   /// Why other loops of the function are left as they are.
   std::vector<Diagnostic> notes;
   bool relaxed = false;  ///< Floating-point results may round differently.

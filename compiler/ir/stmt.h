@@ -26,7 +26,7 @@ struct Stmt {
     Prefetch,  ///< A hint that the Element `value`, which need not exist, is about to be used.
     Evaluate,  ///< The Call `value`, for its effect.
     Outlined,  ///< `body`, which is to be a function of its own.
-    Line,      ///< `text` as it stands: a pragma, a comment, or a call of a hook.
+    Line,      ///< `text` as it stands, such as a pragma. `body` is what it spells, if anything.
   };
 
   Kind kind;

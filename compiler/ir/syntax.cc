@@ -19,11 +19,19 @@ std::string_view functionName(const Node& node) {
     case Op::Reinterpret: return "reinterpret";
     case Op::Broadcast: return "broadcast";
     case Op::Compose: return "compose";
-    case Op::Lane: return "lane";
     case Op::Shuffle: return "shuffle";
     case Op::Fused: return std::array{"fma", "fnma", "fms", "fnms"}.at(node.value);
     default: return node.name;
   }
+}
+
+std::string lanesText(const Expr& expr) {
+  return expr->lanes == 1 ? "" : fmt::format("<{}>", expr->lanes);
+}
+
+std::string typeText(const Expr& expr) {
+  return std::string(expr->type == Scalar::Index ? "index" : spelling(expr->type)) +
+         lanesText(expr);
 }
 
 std::string text(const Expr& expr, int context) {
@@ -44,10 +52,10 @@ std::string text(const Expr& expr, int context) {
     case Op::Variable: return result;
     case Op::Element:
       for (const Expr& subscript : operands) result += "[" + text(subscript, 0) + "]";
-      return result;
+      return result + lanesText(expr);
+    case Op::Lane: return fmt::format("lane({}, {})", text(operands[0], 0), expr->value);
     case Op::Cast:
-      return fmt::format("({}){}", expr->type == Scalar::Index ? "index" : spelling(expr->type),
-                         text(operands[0], kUnaryPrecedence));
+      return fmt::format("({}){}", typeText(expr), text(operands[0], kUnaryPrecedence));
     case Op::Select:
       return grouped(kSelectPrecedence,
                      fmt::format("{} ? {} : {}", text(operands[0], kSelectPrecedence + 1),
@@ -61,15 +69,17 @@ std::string text(const Expr& expr, int context) {
 
 std::string headOf(const Stmt& stmt) {
   using Kind = Stmt::Kind;
-  const std::string value = stmt.value ? toString(stmt.value) : "?";
+  const std::string value = stmt.value ? toString(stmt.value) : "";
   switch (stmt.kind) {
     case Kind::Assign: return toString(stmt.target) + " = " + value;
-    case Kind::Declare: return "let " + toString(stmt.target) + " = " + value;
+    case Kind::Declare:
+      return fmt::format("let {}: {}{}", toString(stmt.target), typeText(stmt.target),
+                         stmt.value ? " = " + value : "");
     case Kind::If: return "if " + value;
     case Kind::While: return "while " + value;
     case Kind::For:
-      return fmt::format("for {} = {} to {} by {}", toString(stmt.target), value,
-                         toString(stmt.last), stmt.step);
+      return fmt::format("for {} = {} to {}{}", toString(stmt.target), value, toString(stmt.last),
+                         stmt.step == 1 ? "" : fmt::format(" by {}", stmt.step));
     case Kind::Break: return "break";
     case Kind::Continue: return "continue";
     case Kind::Outlined:
@@ -122,6 +132,15 @@ std::string toString(const Block& block, int indent) {
     result += toString(stmt.otherwise, indent + 2);
   }
   return result;
+}
+
+std::string stringLiteral(const std::string& text) {
+  std::string result = "\"";
+  for (const unsigned char c : text) {
+    const bool plain = c >= ' ' && c < 127 && c != '"' && c != '\\' && c != '?';
+    result += plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
+  }
+  return result + '"';
 }
 
 }  // namespace tunectl::ir

@@ -20,4 +20,7 @@ inline constexpr int kPrimaryPrecedence = 13;
 /// Nothing for an Op that is not one of C's unary or binary operators.
 std::optional<OperatorSyntax> syntaxOf(Op op);
 
+/// A C string literal with that content.
+std::string stringLiteral(const std::string& text);
+
 }  // namespace tunectl::ir

@@ -43,5 +43,6 @@ std::string_view spelling(Scalar type) { return traits(type).spelling; }
 int sizeOf(Scalar type) { return traits(type).size; }
 bool isInteger(Scalar type) { return traits(type).family != Family::Floating; }
 bool isUnsigned(Scalar type) { return traits(type).family == Family::Unsigned; }
+bool isComplex(Scalar type) { return type >= Scalar::ComplexFloat && !isInteger(type); }
 
 }  // namespace tunectl::ir

@@ -35,5 +35,6 @@ std::string_view spelling(Scalar type);
 int sizeOf(Scalar type);
 bool isInteger(Scalar type);
 bool isUnsigned(Scalar type);
+bool isComplex(Scalar type);
 
 }  // namespace tunectl::ir

@@ -32,7 +32,7 @@ int countStatements(const std::vector<Control>& body) {
 
 void mergeConsecutive(std::vector<Control>& body) {
   const auto plain = [](const Control& node) {
-    return node.kind == Control::Kind::Statement && node.name != kLastInstanceOnly;
+    return node.kind == Control::Kind::Statement && !node.runsLastOnly;
   };
   std::vector<Control> merged;
   for (Control& node : body) {
@@ -48,7 +48,7 @@ void mergeConsecutive(std::vector<Control>& body) {
 }
 
 /// What is known at one place in the region's control flow.
-struct Scope {
+struct Setting {
   Names iterators;
   isl::set domain;
   /// A loop with a stride counts its iterations; this gives the user's iterator from the count.
@@ -91,50 +91,50 @@ class Extractor {
 
  private:
   struct Exit {
-    Scope scope;  ///< Inside the loop, at the one iteration that fails its condition.
+    Setting setting;  ///< Inside the loop, at the one iteration that fails its condition.
     std::string iterator;
   };
 
-  void walk(const std::vector<Control>& body, const Scope& scope, Schedule& parent) {
+  void walk(const std::vector<Control>& body, const Setting& setting, Schedule& parent) {
     for (const Control& node : body) {
       switch (node.kind) {
-        case Control::Kind::Loop: loop(node, scope, parent); break;
-        case Control::Kind::Branch: branch(node, scope, parent); break;
-        case Control::Kind::Statement: statement(node, scope, parent); break;
+        case Control::Kind::Loop: loop(node, setting, parent); break;
+        case Control::Kind::Branch: branch(node, setting, parent); break;
+        case Control::Kind::Statement: statement(node, setting, parent); break;
       }
     }
   }
 
-  void assume(const Expr& expr, const Scope& scope, const isl::set& where) {
-    const isl::set broken = AffineReader(scope.iterators).violations(expr, where);
+  void assume(const Expr& expr, const Setting& setting, const isl::set& where) {
+    const isl::set broken = AffineReader(setting.iterators).violations(expr, where);
     if (!broken.is_empty()) violations_ = violations_.unite(poly::keepFirst(broken, 0)).coalesce();
   }
 
-  static isl::set truth(const Expr& condition, const Scope& scope, const Control& node) {
-    if (const auto set = AffineReader(scope.iterators).truth(condition)) return *set;
+  static isl::set truth(const Expr& condition, const Setting& setting, const Control& node) {
+    if (const auto set = AffineReader(setting.iterators).truth(condition)) return *set;
     throw InputError(
         Diagnostic{node.location, fmt::format("'{}' is not affine", ir::toString(condition))});
   }
 
-  void loop(const Control& node, const Scope& outer, Schedule& parent) {
+  void loop(const Control& node, const Setting& outer, Schedule& parent) {
     const Expr start = ir::substitute(node.start, outer.strided);
     assume(start, outer, outer.domain);
 
-    Scope scope = outer;
-    scope.iterators.push_back(node.name);
-    scope.parallel = outer.parallel || node.parallel;
-    const int depth = scope.depth();
+    Setting setting = outer;
+    setting.iterators.push_back(node.name);
+    setting.parallel = outer.parallel || node.parallel;
+    const int depth = setting.depth();
     const Expr counter = ir::variable(node.name);
     const bool down = node.step == -1;
     Expr begun = ir::binary(down ? Op::LessEqual : Op::GreaterEqual, counter, start);
     if (std::abs(node.step) != 1) {
       begun = ir::binary(Op::GreaterEqual, counter, ir::integer(0));
-      scope.strided[node.name] =
+      setting.strided[node.name] =
           ir::binary(Op::Add, start, ir::binary(Op::Multiply, ir::integer(node.step), counter));
     }
-    const Expr condition = ir::substitute(node.condition, scope.strided);
-    isl::set reached = poly::addDimensions(outer.domain, 1).intersect(truth(begun, scope, node));
-    const isl::set failing = reached.subtract(truth(condition, scope, node));
+    const Expr condition = ir::substitute(node.condition, setting.strided);
+    isl::set reached = poly::addDimensions(outer.domain, 1).intersect(truth(begun, setting, node));
+    const isl::set failing = reached.subtract(truth(condition, setting, node));
 
     // The loop stops at the first failure, whatever the condition says after it.
     const isl::set endless = outer.domain.subtract(poly::keepFirst(failing, depth - 1));
@@ -147,18 +147,18 @@ class Extractor {
       return failing.apply(down ? later.reverse() : later).coalesce();
     };
     const isl::set tested = reached.subtract(from(true));
-    assume(condition, scope, tested);
-    scope.domain = reached.subtract(from(false)).coalesce();
-    scope.time.push_back(ir::integer(nextPlace_++));
+    assume(condition, setting, tested);
+    setting.domain = reached.subtract(from(false)).coalesce();
+    setting.time.push_back(ir::integer(nextPlace_++));
     if (!node.exitValueTo.empty()) {
-      Scope last = scope;
+      Setting last = setting;
       last.domain = tested.intersect(failing);
       exits_[node.exitValueTo].push_back({last, node.name});
     }
-    scope.time.push_back(down ? ir::unary(Op::Negate, counter) : counter);
+    setting.time.push_back(down ? ir::unary(Op::Negate, counter) : counter);
 
     Schedule result;
-    walk(node.body, scope, result);
+    walk(node.body, setting, result);
     for (const int statement : statementsOf(result)) {
       const isl::aff value = poly::variable(statements_[statement].depth(), depth - 1);
       result.rows.emplace(statement, Row{node.name, down ? value.neg() : value});
@@ -166,32 +166,32 @@ class Extractor {
     if (result.isLoop()) parent.children.push_back(std::move(result));
   }
 
-  void branch(const Control& node, const Scope& outer, Schedule& parent) {
+  void branch(const Control& node, const Setting& outer, Schedule& parent) {
     const Expr condition = ir::substitute(node.condition, outer.strided);
     assume(condition, outer, outer.domain);
     const isl::set taken = truth(condition, outer, node);
-    Scope scope = outer;
-    scope.domain = outer.domain.intersect(taken).coalesce();
-    walk(node.body, scope, parent);
-    scope.domain = outer.domain.subtract(taken).coalesce();
-    walk(node.otherwise, scope, parent);
+    Setting setting = outer;
+    setting.domain = outer.domain.intersect(taken).coalesce();
+    walk(node.body, setting, parent);
+    setting.domain = outer.domain.subtract(taken).coalesce();
+    walk(node.otherwise, setting, parent);
   }
 
-  void statement(const Control& node, const Scope& scope, Schedule& parent) {
-    const isl::set domain = node.name == kLastInstanceOnly ? lastOf(scope) : scope.domain;
+  void statement(const Control& node, const Setting& setting, Schedule& parent) {
+    const isl::set domain = node.runsLastOnly ? lastOf(setting) : setting.domain;
     const ir::Block code = ir::mapExpressions(node.code, [&](const Expr& written) {
-      const Expr expr = ir::substitute(written, scope.strided);
-      assume(expr, scope, domain);
+      const Expr expr = ir::substitute(written, setting.strided);
+      assume(expr, setting, domain);
       return expr;
     });
     if (inFailures_) return noteFailures(node, domain);
     Statement result{fmt::format("S{}", nextNumber_++),
                      node.location,
-                     scope.iterators,
+                     setting.iterators,
                      domain,
                      code,
                      {},
-                     scope.parallel,
+                     setting.parallel,
                      node.placement};
     result.accesses = accessesOf(result);
     parent.children.push_back(leaf(static_cast<int>(statements_.size())));
@@ -207,13 +207,13 @@ class Extractor {
   }
 
   /// { instance -> values of the expressions }
-  static isl::map valuesOf(const std::vector<Expr>& exprs, const Scope& scope) {
-    return AffineReader(scope.iterators)
-        .relation(ir::element("", ir::Scalar::Index, exprs), scope.domain);
+  static isl::map valuesOf(const std::vector<Expr>& exprs, const Setting& setting) {
+    return AffineReader(setting.iterators)
+        .relation(ir::element("", ir::Scalar::Index, exprs), setting.domain);
   }
 
-  static isl::set lastOf(const Scope& scope) {
-    const isl::map time = valuesOf(scope.time, scope);
+  static isl::set lastOf(const Setting& setting) {
+    const isl::map time = valuesOf(setting.time, setting);
     return time.intersect_range(time.range().lexmax()).domain().coalesce();
   }
 
@@ -221,14 +221,14 @@ class Extractor {
     ir::Block code;
     for (const auto& [name, exits] : exits_) {
       size_t length = 0;
-      for (const Exit& exit : exits) length = std::max(length, exit.scope.time.size());
+      for (const Exit& exit : exits) length = std::max(length, exit.setting.time.size());
       // { [time of a loop's end, padded, its iterator's value] }
       isl::set ends = isl::set::empty(poly::space(static_cast<int>(length) + 1));
       for (const Exit& exit : exits) {
-        std::vector<Expr> values = exit.scope.time;
+        std::vector<Expr> values = exit.setting.time;
         values.resize(length, ir::integer(0));
-        values.push_back(ir::substitute(ir::variable(exit.iterator), exit.scope.strided));
-        ends = ends.unite(valuesOf(values, exit.scope).range());
+        values.push_back(ir::substitute(ir::variable(exit.iterator), exit.setting.strided));
+        ends = ends.unite(valuesOf(values, exit.setting).range());
       }
       const isl::set last = poly::projectOut(ends.lexmax(), 0, static_cast<int>(length));
       const isl::pw_aff value = poly::maximum(last, 0).gist_params(sizes.params());

@@ -14,12 +14,6 @@ using Replace = std::function<Expr(const MultiplyAdd&)>;
 
 bool isFusable(ir::Scalar type) { return type == ir::Scalar::Float || type == ir::Scalar::Double; }
 
-/// Compilers fold these before they look for products.
-bool isLiteralArithmetic(const Expr& expr) {
-  return !ir::anyOf(
-      expr, [](const Expr& node) { return node->op == Op::Variable || node->op == Op::Element; });
-}
-
 class Walker {
  public:
   Walker(const Replace& replace, bool namesFactors)
@@ -49,7 +43,7 @@ class Walker {
  private:
   std::optional<Product> productIn(const Expr& expr) const {
     if (!isFusable(expr->type)) return std::nullopt;
-    if (expr->op == Op::Multiply && !isLiteralArithmetic(expr))
+    if (expr->op == Op::Multiply && !ir::isClosed(expr))
       return Product{expr->operands[0], expr->operands[1]};
     if (expr->op == Op::Variable && products_.contains(expr->name)) return products_.at(expr->name);
     if (expr->op != Op::Negate) return std::nullopt;

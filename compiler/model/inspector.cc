@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "compiler/model/affine.h"
-#include "compiler/model/privatize.h"
 #include "compiler/model/program.h"
 
 namespace tunectl::model {
@@ -143,7 +142,7 @@ Block inspectorOf(const Scop& scop, const Statement& statement) {
         statement.location,
         fmt::format("the elements of '{}' that this reaches depend on '{}', which the loops "
                     "change, so overlap with other arrays cannot be tested beforehand",
-                    (*watched.begin())->name, sourceName(node->name)),
+                    (*watched.begin())->name, scop.array(node->name).sourceName()),
         "declare the pointers restrict"});
   });
   return code;
@@ -153,7 +152,7 @@ std::set<std::string> testedArrays(const Scop& scop) {
   std::set<std::string> tested;
   for (const auto& [a, b] : pairsThatMayOverlap(scop)) tested.insert({a, b});
   for (const ir::Array& array : scop.arrays) {
-    if (scop.watchesMemory && !array.base.empty() && isWritten(scop, array.name)) {
+    if (scop.watchesMemory && !array.isTemporary && isWritten(scop, array.name)) {
       tested.insert(array.name);
     }
   }

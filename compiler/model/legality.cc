@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "compiler/model/dependences.h"
-#include "compiler/model/privatize.h"
+#include "compiler/model/value_flow.h"
 
 namespace tunectl::model {
 namespace {
@@ -14,9 +14,7 @@ struct Breach {
   const Schedule* loop;  ///< Null where the order of the text is at fault.
 };
 
-bool isUnordered(const Schedule& loop) {
-  return loop.mark == Mark::Parallel || loop.mark == Mark::Vector;
-}
+bool isUnordered(const Schedule& loop) { return loop.isThreaded || loop.role == Role::Lane; }
 
 /// Spares most pairs of a large region their dependence analysis.
 bool orderIsUnchanged(const Scop& scop, const Schedule& schedule, int source, int sink) {
@@ -50,7 +48,7 @@ std::optional<Breach> breachOf(isl::set pairs, const Schedule& schedule, int sou
 std::optional<Breach> raceOf(isl::set pairs, const Schedule& schedule, int source, int sink) {
   for (const Schedule* loop : commonLoops(schedule, source, sink)) {
     const isl::set together = pairs.intersect(isZero(distance(*loop, source, sink)));
-    if (loop->mark == Mark::Parallel && !pairs.is_subset(together))
+    if (loop->isThreaded && !pairs.is_subset(together))
       return Breach{pairs.subtract(together), loop};
     pairs = together;
   }
@@ -91,14 +89,43 @@ Diagnostic describe(const Scop& scop, const Dependence& dependence, const Breach
   return {to.location,
           fmt::format("{} breaks the {} dependence on '{}' from {} to {}: {} {} an element "
                       "that {} then {}, but {}",
-                      culprit, kind, sourceName(dependence.array), from.name, to.name,
+                      culprit, kind, scop.array(dependence.array).sourceName(), from.name, to.name,
                       instance(from, point, 0), dependence.kind == Kind::Anti ? "reads" : "writes",
                       instance(to, point, from.depth()),
                       dependence.kind == Kind::Flow ? "reads" : "overwrites", fault),
           "a skew or a shift may make it legal; `tunectl candidates` lists recipes that are"};
 }
 
+/// An offloaded tile reaches nothing but the separate memory.
+std::optional<Diagnostic> findStrayAccess(const Plan& plan, const Launch& launch) {
+  for (const std::string& array : arraysNeedingBuffers(plan, launch)) {
+    for (const Use& use : usesOf(*plan.scop, launch.tile.statements, array)) {
+      const auto serves = [&](const Copy& copy) {
+        return copy.serves(use.statement, use.access.element);
+      };
+      if (std::ranges::any_of(plan.copies, serves)) continue;
+      const Statement& statement = plan.scop->statements[use.statement];
+      return Diagnostic{statement.location,
+                        fmt::format("{} is offloaded, but an element of '{}' has no buffer",
+                                    statement.name, plan.scop->array(array).sourceName()),
+                        "add a `local` step for it, or leave out the `at=` of `offload`"};
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::optional<Diagnostic> findViolation(const Plan& plan) {
+  if (auto violation = findViolation(*plan.scop, plan.schedule)) return violation;
+  for (const Copy& copy : plan.copies) {
+    if (auto fault = findFault(plan, copy)) return fault;
+  }
+  for (const Launch& launch : plan.launches) {
+    if (auto stray = findStrayAccess(plan, launch)) return stray;
+  }
+  return std::nullopt;
+}
 
 std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedule,
                                         const std::string& culprit) {

@@ -1,24 +1,10 @@
 #pragma once
 
-#include "compiler/model/scop.h"
+#include <array>
+
+#include "compiler/model/copy.h"
 
 namespace tunectl::model {
-
-/// A copy of what one read of a statement needs, laid out in the order of its use.
-struct Pack {
-  int statement;
-  ir::Expr element;
-  int depth;  ///< Made anew in each iteration of this many of the statement's loops.
-};
-
-/// A buffer that stands in for an array, for all statements inside a loop.
-struct Stage {
-  int statement;
-  std::string array;
-  int depth;      ///< Filled and emptied in each iteration of this many of the statement's loops.
-  isl::map read;  ///< { the values of those loops -> element }
-  isl::map written;
-};
 
 /// For the innermost loop around a statement; 0 is no advice.
 struct Hints {
@@ -28,30 +14,41 @@ struct Hints {
 
 /// What the loops are compiled for. All but the first are x86-64's, each with those before it.
 enum class InstructionSet : uint8_t { OfTheBuild, Avx, Avx2, Avx512 };
-
-struct Offload;
+inline constexpr std::array kInstructionSetNames = {"build", "avx", "avx2", "avx512"};
 
 /// What a recipe makes of one region, and all that code generation needs.
 struct Plan {
   std::shared_ptr<const Scop> scop;
   Schedule schedule;
-  std::vector<Pack> packs;
-  std::vector<Stage> stages;
+  std::vector<Copy> copies;
+  std::vector<Launch> launches;
   std::map<int, Hints> hints;  ///< By statement.
   int64_t leastWork = 0;       ///< Below this many instances, the original runs.
   InstructionSet target = InstructionSet::OfTheBuild;
-  bool isWrittenAsXfor = false;
-  std::shared_ptr<const Offload> offload;  ///< Null where the loops work on the arrays themselves.
 };
 
 /// { instance -> the values of its first `depth` loops }
-inline isl::map prefixOf(const Plan& plan, int statement, size_t depth) {
-  std::vector<isl::aff> values;
-  for (const Schedule* loop : loopsAround(plan.schedule, statement)) {
-    if (values.size() < depth) values.push_back(loop->rows.at(statement).value);
-  }
-  return poly::tuple(plan.scop->statements[statement].depth(), values).as_map();
-}
+isl::map prefixOf(const Plan& plan, int statement, size_t depth);
+
+/// The counter of a loop at some depth, from 0. Distinct from every other name around it.
+std::string counterOf(const Schedule& loop, size_t depth);
+Names countersAround(const Schedule& root, int statement);
+
+/// The counters of the loops around one statement.
+class Counters {
+ public:
+  Counters(const Plan& plan, int statement);
+
+  /// An expression of the statement, with these in place of its iterators.
+  ir::Expr restate(const ir::Expr& expr) const;
+  /// The depths, from `first` on, of those that an expression names.
+  std::vector<int> loopsIn(const ir::Expr& restated, int first = 0) const;
+
+  Names names;
+
+ private:
+  std::map<std::string, ir::Expr> iterators_;
+};
 
 inline Plan originalPlan(const std::shared_ptr<const Scop>& scop) {
   return {scop, scop->original, {}};

@@ -117,6 +117,10 @@ bool same(const isl::aff& a, const isl::aff& b) {
   return checked(isl_aff_plain_is_equal(a.get(), b.get())) != 0;
 }
 
+bool covers(const isl::map& whole, const isl::map& part) {
+  return checked(isl_map_plain_is_equal(whole.get(), part.get())) != 0 || part.is_subset(whole);
+}
+
 std::vector<std::string> parameterNames(const isl::set& set) {
   std::vector<std::string> names(checked(isl_set_dim(set.get(), isl_dim_param)));
   for (size_t i = 0; i < names.size(); ++i) {

@@ -113,6 +113,8 @@ std::optional<isl::set> avoid(const isl::set& set, const isl::basic_set& obstacl
 isl::pw_aff minimum(const isl::set& set, int position);
 isl::pw_aff maximum(const isl::set& set, int position);
 bool isBounded(const isl::set& set);
+/// A test for a subset that is quick where the two were computed alike.
+bool covers(const isl::map& whole, const isl::map& part);
 
 /// { x -> [f(x) for each f] }
 isl::multi_aff tuple(int dimensions, const std::vector<isl::aff>& affs);

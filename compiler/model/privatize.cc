@@ -153,7 +153,7 @@ class Privatizer {
     Body copies;
     for (const std::string& name : whole.written) {
       const ir::Array scalar = *std::ranges::find(region_.arrays, name, &ir::Array::name);
-      const bool kept = !scalar.base.empty() && scalar.liveOut;
+      const bool kept = !scalar.isTemporary && scalar.liveOut;
       if (whole.exposed.contains(name) || live.contains(name)) continue;
       if (kept && !whole.assigned.contains(name)) continue;
 
@@ -173,12 +173,16 @@ class Privatizer {
       }
       const Expr expanded = ir::element(fresh, scalar.element, iterators_);
       replaceScalar(users, name, expanded);
-      region_.arrays.push_back({.name = fresh, .element = scalar.element, .liveOut = false});
+      region_.arrays.push_back({.name = fresh,
+                                .element = scalar.element,
+                                .liveOut = false,
+                                .origin = ir::Array::Origin::Privatized,
+                                .standsFor = name});
       if (!kept) continue;
       copies.push_back({.kind = Control::Kind::Statement,
-                        .name = std::string(kLastInstanceOnly),
                         .location = users.back().location,
-                        .code = {ir::assign(ir::element(name, scalar.element, {}), expanded)}});
+                        .code = {ir::assign(ir::element(name, scalar.element, {}), expanded)},
+                        .runsLastOnly = true});
     }
     mergeRuns(body, runs);
     std::ranges::move(copies, std::back_inserter(body));
@@ -188,8 +192,7 @@ class Privatizer {
 
   /// A copy runs on its last instance only, so it assigns nothing for certain in an outer loop.
   static bool holdsCopy(const Control& node) {
-    return (isStatement(node) && node.name == kLastInstanceOnly) ||
-           std::ranges::any_of(node.body, holdsCopy) ||
+    return node.runsLastOnly || std::ranges::any_of(node.body, holdsCopy) ||
            std::ranges::any_of(node.otherwise, holdsCopy);
   }
 
@@ -204,7 +207,5 @@ ir::Region privatizeScalars(ir::Region region) {
   Privatizer(region).run(region.body, {});
   return region;
 }
-
-std::string sourceName(const std::string& array) { return array.substr(0, array.find('#')); }
 
 }  // namespace tunectl::model

@@ -16,7 +16,7 @@ constexpr int64_t kGuessedSize = 256;
 void requireKnownExtents(const Scop& scop) {
   for (const Statement& statement : scop.statements) {
     for (const Access& access : statement.accesses) {
-      if (!scop.array(access.array()).base.empty() || hasKnownExtent(access)) continue;
+      if (!scop.array(access.array()).isTemporary || hasKnownExtent(access)) continue;
       throw InputError(Diagnostic{
           statement.location,
           fmt::format("'{}' is declared in the loops and indexed by data", access.array()),
@@ -70,11 +70,11 @@ bool isWritten(const Scop& scop, const std::string& array) {
 std::vector<std::pair<std::string, std::string>> pairsThatMayOverlap(const Scop& scop) {
   std::map<std::string, bool> used;
   for (const ir::Array& array : scop.arrays) {
-    if (!array.base.empty() && isWritten(scop, array.name)) used[array.name] = true;
+    if (!array.isTemporary && isWritten(scop, array.name)) used[array.name] = true;
   }
   for (const Statement& statement : scop.statements) {
     for (const Access& access : statement.accesses) {
-      if (!scop.array(access.array()).base.empty()) used.try_emplace(access.array(), false);
+      if (!scop.array(access.array()).isTemporary) used.try_emplace(access.array(), false);
     }
   }
   std::vector<std::pair<std::string, std::string>> pairs;

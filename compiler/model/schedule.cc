@@ -39,7 +39,7 @@ std::vector<Schedule*> loopsAround(Schedule& root, int statement) {
 }
 
 Schedule restrictTo(const Schedule& node, const std::set<int>& statements) {
-  Schedule result{node.statement, {}, node.mark, node.count, node.width, {}};
+  Schedule result{node.statement, {}, node.role, node.count, node.width, {}, node.isThreaded};
   for (const auto& [statement, row] : node.rows) {
     if (statements.contains(statement)) result.rows.emplace(statement, row);
   }

@@ -12,14 +12,16 @@ namespace tunectl::model {
 /// A loop as one statement sees it.
 struct Row {
   std::string name;
-  isl::aff value;  ///< Of the statement's iterators, with no parameters.
+  isl::aff value;       ///< Of the statement's iterators, with no parameters.
+  std::string cutFrom;  ///< The loop that a step cut it from, if any.
 };
 
-enum class Mark {
-  Sequential,
-  Parallel,  ///< `count` threads, or as many as OpenMP likes where that is 0.
-  Unrolled,  ///< Takes values from 0 to `count - 1`, and holds no sequential or parallel loop.
-  Vector,    ///< `count` lanes, `width` at a time, around one statement.
+/// What a loop is for. Nothing may be read from its name.
+enum class Role : uint8_t {
+  Point,  ///< Runs over the source's iterations, or over strips of them that fill a register tile.
+  Tile,   ///< Runs over cache tiles.
+  Jam,    ///< Takes values from 0 to `count - 1`, and holds only more of a register tile.
+  Lane,   ///< `count` lanes, `width` at a time, around one statement.
 };
 
 /// An order of a region's statement instances. The root and the loops run their children in
@@ -27,15 +29,17 @@ enum class Mark {
 struct Schedule {
   int statement = -1;
   std::map<int, Row> rows;  ///< For each statement inside the loop.
-  Mark mark = Mark::Sequential;
+  Role role = Role::Point;
   int count = 0;
   int width = 0;
   std::vector<Schedule> children;
+  /// Its points or tiles are shared among `count` threads, or as many as OpenMP likes for 0.
+  bool isThreaded = false;
 
   bool isLeaf() const { return statement >= 0; }
   bool isLoop() const { return !rows.empty(); }
   /// One of the innermost loops that make up a register tile.
-  bool isPoint() const { return mark == Mark::Unrolled || mark == Mark::Vector; }
+  bool isInRegisterTile() const { return role == Role::Jam || role == Role::Lane; }
   bool holds(int wanted) const { return statement == wanted || rows.contains(wanted); }
 };
 

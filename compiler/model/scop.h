@@ -25,6 +25,19 @@ struct Lap {
   ir::Expr total;
 };
 
+/// Where a statement comes from. Nothing may be read from its name.
+struct Origin {
+  enum class Kind : uint8_t {
+    Source,
+    Part,     ///< The instances of `statement` on one side of a cut.
+    Border,   ///< What was peeled off `statement`.
+    Term,     ///< Adds one term of the sum in `statement`.
+    CopyOut,  ///< Stores what outlasts the region, of an array expanded around `statement`.
+  };
+  Kind kind = Kind::Source;
+  int statement = -1;
+};
+
 struct Statement {
   std::string name;
   Location location;
@@ -36,6 +49,7 @@ struct Statement {
   std::shared_ptr<const ir::Placement> placement;
   /// Set where its rounding changes towards the end of a loop; see compiler/model/fusing.h.
   std::optional<Lap> lap;
+  Origin origin;
 
   int depth() const { return static_cast<int>(iterators.size()); }
 };

@@ -151,30 +151,30 @@ void TunedFile::addHead() {
                           Addition{label, head});
 }
 
-void TunedFile::tune(const ir::Kernel& kernel, const ir::TunedCode& code,
+void TunedFile::tune(const host::Binding& binding, const host::TunedCode& code,
                      const Provenance& provenance) {
-  if (code.wrappers.size() != kernel.regions.size()) {
+  if (code.wrappers.size() != binding.sites.size()) {
     throw InternalError(fmt::format("code for {} regions cannot go into the {} of '{}'",
-                                    code.wrappers.size(), kernel.regions.size(), kernel.function));
+                                    code.wrappers.size(), binding.sites.size(), binding.function));
   }
-  untune(kernel.function);
-  for (const ir::Region& region : kernel.regions) dropWrappersAround(region);
+  untune(binding.function);
+  for (const host::CallSite& site : binding.sites) dropWrappersAround(site);
 
   if (!code.helpers.empty()) {
-    const ir::Region& first = kernel.regions.front();
-    insert({kernel.function, Label::Part::Helpers}, kernel.helpersAt, code.helpers,
+    const host::CallSite& first = binding.sites.front();
+    insert({binding.function, Label::Part::Helpers}, binding.helpersAt, code.helpers,
            {"", indentationOf(original(), first.begin, first.end).unit});
   }
-  for (size_t k = 0; k < kernel.regions.size(); ++k) {
-    const ir::Region& region = kernel.regions[k];
+  for (size_t k = 0; k < binding.sites.size(); ++k) {
+    const host::CallSite& site = binding.sites[k];
     const auto& [before, after] = code.wrappers[k];
     if (before.empty() && after.empty()) continue;
-    const Indentation indentation = indentationOf(original(), region.begin, region.end);
+    const Indentation indentation = indentationOf(original(), site.begin, site.end);
     const int number = static_cast<int>(k) + 1;
-    insert({kernel.function, Label::Part::Guard, number}, region.begin,
+    insert({binding.function, Label::Part::Guard, number}, site.begin,
            commentsOf(provenance) + before, indentation);
-    insert({kernel.function, Label::Part::Close, number},
-           noCodeUpToNextLine(original(), region.end).value_or(region.end), after, indentation);
+    insert({binding.function, Label::Part::Close, number},
+           noCodeUpToNextLine(original(), site.end).value_or(site.end), after, indentation);
   }
 }
 
@@ -190,10 +190,10 @@ void TunedFile::insert(Label label, size_t offset, const std::string& code,
 }
 
 // A function that was renamed or copied since it was tuned has markers with its old name.
-void TunedFile::dropWrappersAround(const ir::Region& region) {
-  const size_t begin = blankBackToLineStart(original(), region.begin).value_or(region.begin);
+void TunedFile::dropWrappersAround(const host::CallSite& site) {
+  const size_t begin = blankBackToLineStart(original(), site.begin).value_or(site.begin);
   std::set<std::string> oldNames;
-  for (auto guard = additions_.begin(); guard != additions_.end() && guard->first < region.end;) {
+  for (auto guard = additions_.begin(); guard != additions_.end() && guard->first < site.end;) {
     const auto close = std::next(guard);
     if (guard->second.label.part == Label::Part::Guard && close->first > begin) {
       oldNames.insert(guard->second.label.function);
@@ -219,10 +219,10 @@ Location TunedFile::placeAsRead(const Location& location) const {
   return asRead_->textLines.locate(path(), offset);
 }
 
-std::string spliced(std::string original, const ir::Kernel& kernel, const ir::TunedCode& code,
+std::string spliced(std::string original, const host::Binding& binding, const host::TunedCode& code,
                     const Provenance& provenance) {
-  TunedFile file(kernel.location.file, std::move(original));
-  file.tune(kernel, code, provenance);
+  TunedFile file(/*path=*/"", std::move(original));
+  file.tune(binding, code, provenance);
   return file.text();
 }
 

@@ -5,8 +5,8 @@
 #include <set>
 #include <string>
 
-#include "compiler/ir/kernel.h"
-#include "compiler/ir/tuned_code.h"
+#include "compiler/host/binding.h"
+#include "compiler/host/tuned_code.h"
 #include "compiler/splice/layout.h"
 #include "compiler/splice/markers.h"
 
@@ -29,7 +29,7 @@ class TunedFile {
   const std::string& path() const { return asRead_->path; }
   /// The text as it was given.
   const std::string& textAsRead() const { return asRead_->text; }
-  /// The text without any additions: what is parsed, and what a kernel's offsets refer to.
+  /// The text without any additions: what is parsed, and what a binding's offsets refer to.
   const std::string& original() const { return asRead_->original; }
   /// The text with the additions that it has now.
   std::string text() const;
@@ -41,7 +41,8 @@ class TunedFile {
   bool restsOn(const std::string& function, const std::string& basis) const;
 
   /// Replaces whatever tuning the function had.
-  void tune(const ir::Kernel& kernel, const ir::TunedCode& code, const Provenance& provenance);
+  void tune(const host::Binding& binding, const host::TunedCode& code,
+            const Provenance& provenance);
   void untune(const std::string& function);
   /// Heads a file that has tuning with the name of its source, and a checksum that shows an edit.
   /// One that was read with a head that still holds keeps it.
@@ -67,7 +68,7 @@ class TunedFile {
   };
 
   void insert(Label label, size_t offset, const std::string& code, const Indentation& indentation);
-  void dropWrappersAround(const ir::Region& region);
+  void dropWrappersAround(const host::CallSite& site);
 
   std::shared_ptr<const AsRead> asRead_;
   std::multimap<size_t, Addition> additions_;  ///< By offset in the original.
@@ -85,8 +86,8 @@ auto withPlacesAsRead(const TunedFile& file, const Work& work) {
   }
 }
 
-/// `original`, from which the kernel was parsed, with the code in it.
-std::string spliced(std::string original, const ir::Kernel& kernel, const ir::TunedCode& code,
+/// `original`, from which the binding was made, with the code in it.
+std::string spliced(std::string original, const host::Binding& binding, const host::TunedCode& code,
                     const Provenance& provenance = {});
 
 }  // namespace tunectl::splice

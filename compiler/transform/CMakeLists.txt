@@ -1,7 +1,6 @@
-tunectl_library(transform
-  SOURCES affine_steps.cc band_steps.cc collapse.cc contract.cc distribute.cc expand.cc fuse.cc
-          fusing_survey.cc hints.cc offload.cc offsets.cc operands.cc
-          pack.cc parallel.cc permute.cc recipe.cc register_tile.cc relax.cc replay.cc rewrite.cc
-          routes.cc schedule.cc split.cc stage.cc store.cc tile.cc unsum.cc
-  PUBLIC analysis)
-target_precompile_headers(transform REUSE_FROM model)
+# The grammar alone needs no isl, so the server can have it too.
+tunectl_library(recipe_syntax SOURCES syntax.cc PUBLIC base)
+
+tunectl_library(transform EXCEPT syntax.cc
+  PUBLIC analysis recipe_syntax
+  PRECOMPILED isl)

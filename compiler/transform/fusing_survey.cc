@@ -193,9 +193,6 @@ model::Scop FusingSurvey::instrumented(size_t region) const {
 Recipe FusingSurvey::stepsFor(const FusingTable& table) const {
   if (table.size() != count_ * kFusingLevels)
     throw InputError("the choices of fusing were made for another kernel");
-  const auto word = [](std::string key, std::string_view name) {
-    return Argument{std::move(key), {{1, std::string(name)}}};
-  };
   Recipe steps;
   for (const Entry& entry : entries_) {
     const model::Statement& statement = statementOf(entry);
@@ -207,16 +204,13 @@ Recipe FusingSurvey::stepsFor(const FusingTable& table) const {
         sides.push_back(
             sideOf(sum, table[(entry.firstRow + sides.size()) * kFusingLevels + level]));
       if (std::exchange(above, sides) == sides) continue;
-      Clause clause{statement.name};
-      for (const Fuses side : sides)
-        clause.arguments.push_back(word("", kFusingWords.at(static_cast<size_t>(side))));
+      Contract step{statement.name, sides};
       if (level < kFusingLevels - 1) {
-        clause.arguments.push_back({.key = "last", .constant = int64_t{2} << level});
-        clause.arguments.push_back(word("at", statement.iterators[entry.loop]));
-        if (table[entry.placeOfSpare()] != 0)
-          clause.arguments.push_back({.key = "spare", .constant = 1});
+        step.last = int64_t{2} << level;
+        step.at = statement.iterators[entry.loop];
+        if (table[entry.placeOfSpare()] != 0) step.spare = 1;
       }
-      steps.push_back({"contract", {std::move(clause)}});
+      steps.push_back(std::move(step));
     }
   }
   return steps;

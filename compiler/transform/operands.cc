@@ -24,106 +24,86 @@ double slopeOf(const isl::aff& value) {
 
 }  // namespace
 
-void Operands::fail(const std::string& cause) const {
-  throw InputError(Diagnostic{step.location, fmt::format("{}: {}", step.name, cause),
-                              fmt::format("the step is written {}", usage_)});
+void refuse(const std::string& cause) { throw Misfit(cause); }
+
+int checked(int64_t number, int64_t least, int64_t most) {
+  if (number < least || number > most)
+    refuse(fmt::format("expected a number from {} to {}, not '{}'", least, most, number));
+  return static_cast<int>(number);
 }
 
-std::vector<Argument> Operands::positional(size_t fewest, size_t most,
-                                           const std::set<std::string>& keys) const {
-  if (step.clauses.size() != 1 || !step.clauses[0].subject.empty()) fail("unexpected ':' or '|'");
-  std::vector<Argument> plain;
-  for (const Argument& argument : arguments()) {
-    if (argument.key.empty()) {
-      plain.push_back(argument);
-    } else if (!keys.contains(argument.key)) {
-      fail(fmt::format("there is no option '{}'", argument.key));
-    }
-  }
-  if (plain.size() < fewest) fail("too few arguments");
-  if (plain.size() > most) fail("too many arguments");
-  return plain;
-}
-
-std::optional<Argument> Operands::option(const std::string& key) const {
-  const auto found = std::ranges::find(arguments(), key, &Argument::key);
-  return found == arguments().end() ? std::nullopt : std::optional(*found);
-}
-
-int Operands::subject() const {
-  if (step.clauses.size() != 1 || step.clauses[0].subject.empty() || arguments().empty()) {
-    fail("expected one statement, a colon and a list");
-  }
-  return statement(step.clauses[0].subject);
-}
-
-std::string Operands::word(const Argument& argument) const {
-  if (argument.terms.size() != 1 || argument.terms[0].factor != 1 || argument.constant != 0) {
-    fail(fmt::format("expected a name, not '{}'", toString(argument)));
-  }
-  return argument.terms[0].word;
-}
-
-int64_t Operands::number(const Argument& argument, int64_t least, int64_t most) const {
-  if (!argument.terms.empty() || argument.isPlace || argument.constant < least ||
-      argument.constant > most) {
-    fail(fmt::format("expected a number from {} to {}, not '{}'", least, most, toString(argument)));
-  }
-  return argument.constant;
-}
-
-int Operands::statement(const std::string& name) const {
+int findStatement(const model::Plan& plan, const std::string& name) {
   for (const int index : model::statementsOf(plan.schedule)) {
-    if (statementAt(index).name == name) return index;
+    if (statementAt(plan, index).name == name) return index;
   }
-  fail(fmt::format("no statement {} runs in this region", name));
+  refuse(fmt::format("no statement {} runs in this region", name));
 }
 
-LoopRef Operands::loop(int statement, const std::string& name, bool orPoint) const {
-  LoopRef found{statement, {&plan.schedule}};
+LoopRef findLoop(model::Plan& plan, const LoopName& name, bool orRegisterTile) {
+  if (name.loop.empty()) refuse("expected a loop such as S0.i, not '" + name.statement + "'");
+  LoopRef found{findStatement(plan, name.statement), {&plan.schedule}};
   std::vector<std::string> names;
-  for (Schedule* loop : model::loopsAround(plan.schedule, statement)) {
+  for (Schedule* loop : model::loopsAround(plan.schedule, found.statement)) {
     found.path.push_back(loop);
-    if (names.emplace_back(loop->rows.at(statement).name) != name) continue;
-    if (loop->isPoint() && !orPoint) fail(fmt::format("loop {} is part of a register tile", name));
+    if (names.emplace_back(loop->rows.at(found.statement).name) != name.loop) continue;
+    if (loop->isInRegisterTile() && !orRegisterTile)
+      refuse(fmt::format("loop {} is part of a register tile", name.loop));
     return found;
   }
-  fail(fmt::format("{} has no loop '{}'; its loops are: {}", statementAt(statement).name, name,
-                   fmt::join(names, ", ")));
+  refuse(fmt::format("{} has no loop '{}'; its loops are: {}", name.statement, name.loop,
+                     fmt::join(names, ", ")));
 }
 
-LoopRef Operands::loop(const Argument& argument, bool orPoint) const {
-  const std::string name = word(argument);
-  const size_t dot = name.find('.');
-  if (dot == std::string::npos) fail(fmt::format("expected a loop such as S0.i, not '{}'", name));
-  return loop(statement(name.substr(0, dot)), name.substr(dot + 1), orPoint);
-}
-
-Operands::Site Operands::site() const {
-  if (plan.offload) fail("an offloaded tile has its buffers already");
-  const auto at = option("at");
-  if (!at) fail("expected at=");
-  const bool inLoop = word(*at).find('.') != std::string::npos;
-  const Site found =
-      inLoop ? Site{loop(*at).statement, loop(*at).depth()} : Site{statement(word(*at)), 0};
+Site findSite(model::Plan& plan, const LoopName& at) {
+  if (!plan.launches.empty()) refuse("an offloaded tile has its buffers already");
+  const Site found = {findStatement(plan, at.statement),
+                      at.loop.empty() ? 0 : findLoop(plan, at).depth()};
   const auto loops = model::loopsAround(plan.schedule, found.statement);
-  if (found.depth >= std::ssize(loops) || loops[found.depth]->isPoint())
-    fail("there is no loop inside " + word(*at) + " to use the copy");
+  if (found.depth >= std::ssize(loops) || loops[found.depth]->isInRegisterTile()) {
+    refuse(fmt::format("there is no loop inside {}{}{} to use the copy", at.statement,
+                       at.loop.empty() ? "" : ".", at.loop));
+  }
   return found;
 }
 
-void Operands::requirePerfect(const LoopRef& outer, const LoopRef& inner) const {
+int perfectDepthOf(const model::Schedule& loop) {
+  if (!loop.isLoop() || loop.isInRegisterTile()) return 0;
+  return 1 + (loop.children.size() == 1 ? perfectDepthOf(loop.children[0]) : 0);
+}
+
+void requirePerfect(const LoopRef& outer, const LoopRef& inner) {
   for (int depth = outer.depth(); depth < inner.depth(); ++depth) {
     if (inner.path[depth]->children.size() == 1) continue;
-    fail(fmt::format("loop {} holds more than loop {}; distribute it first",
-                     inner.path[depth]->rows.at(inner.statement).name,
-                     inner.path[depth + 1]->rows.at(inner.statement).name));
+    refuse(fmt::format("loop {} holds more than loop {}; distribute it first",
+                       inner.path[depth]->rows.at(inner.statement).name,
+                       inner.path[depth + 1]->rows.at(inner.statement).name));
   }
 }
 
-void Operands::requireGentle(const isl::aff& value) const {
+void sortIntoBand(std::vector<LoopRef>& loops) {
+  std::ranges::sort(loops, {}, &LoopRef::depth);
+  if (std::ranges::adjacent_find(loops, {}, &LoopRef::depth) != loops.end())
+    refuse("a loop is named twice");
+  requirePerfect(loops.at(0), loops.back());
+}
+
+void requireGentle(const isl::aff& value) {
   if (slopeOf(value) <= kSteepestLoop) return;
-  fail(fmt::format("the factors of a loop's iterators add up to more than {}", kSteepestLoop));
+  refuse(fmt::format("the factors of a loop's iterators add up to more than {}", kSteepestLoop));
+}
+
+std::optional<Span> constantSpan(const model::Plan& plan, const Schedule& loop) {
+  isl::val lowest = isl::val::infty(poly::context());
+  isl::val highest = lowest.neg();
+  for (const auto& [statement, row] : loop.rows) {
+    const isl::set values = statementAt(plan, statement).domain.apply(row.value.as_map());
+    lowest = lowest.min(values.dim_min_val(0));
+    highest = highest.max(values.dim_max_val(0));
+  }
+  const auto first = poly::integer(lowest);
+  const auto reach = poly::integer(highest.sub(lowest));
+  return first && reach && *reach < INT64_MAX ? std::optional(Span{*first, *reach + 1})
+                                              : std::nullopt;
 }
 
 std::string freshLoopName(const model::Plan& plan, int statement, const std::string& base,

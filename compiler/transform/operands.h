@@ -1,7 +1,8 @@
 #pragma once
 
-#include "compiler/model/plan.h"
-#include "compiler/transform/recipe.h"
+// Finds in a plan what a step names. Whatever does not fit throws Misfit.
+
+#include "compiler/transform/spelling.h"
 
 namespace tunectl::transform {
 
@@ -19,50 +20,42 @@ struct LoopRef {
   }
 };
 
-/// Resolves a step's arguments against a plan. Whatever does not fit throws InputError at the step.
-class Operands {
- public:
-  Operands(model::Plan& plan, const Step& step, std::string_view usage)
-      : plan(plan), step(step), usage_(usage) {}
+[[noreturn]] void refuse(const std::string& cause);
 
-  model::Plan& plan;
-  const Step& step;
+/// Returns the number, once it is known to lie in that range.
+int checked(int64_t number, int64_t least, int64_t most);
 
-  [[noreturn]] void fail(const std::string& cause) const;
+int findStatement(const model::Plan& plan, const std::string& name);
+inline const model::Statement& statementAt(const model::Plan& plan, int index) {
+  return plan.scop->statements[index];
+}
 
-  /// For `step(a, b, key=c)`: checks the count of plain arguments and the keys, and returns the
-  /// former.
-  std::vector<Argument> positional(size_t fewest, size_t most,
-                                   const std::set<std::string>& keys = {}) const;
-  std::optional<Argument> option(const std::string& key) const;
-  /// For `step(S1: a, b)`: the statement.
-  int subject() const;
-  const std::vector<Argument>& arguments() const { return step.clauses[0].arguments; }
+/// Loops of a register tile are refused, unless `orRegisterTile`.
+LoopRef findLoop(model::Plan& plan, const LoopName& name, bool orRegisterTile = false);
 
-  std::string word(const Argument& argument) const;
-  int64_t number(const Argument& argument, int64_t least, int64_t most) const;
-  int statement(const std::string& name) const;
-  const model::Statement& statementAt(int index) const { return plan.scop->statements[index]; }
-  /// Loops of a register tile are refused, unless `orPoint`.
-  LoopRef loop(int statement, const std::string& name, bool orPoint = false) const;
-  /// For `S1.i`.
-  LoopRef loop(const Argument& argument, bool orPoint = false) const;
-  /// For `at=S1.i` or `at=S1`: the statement, and how many of its loops are outside a copy.
-  struct Site {
-    int statement;
-    int depth;
-  };
-  Site site() const;
-
-  /// Requires each loop from `outer` down to `inner` to hold nothing but the next.
-  void requirePerfect(const LoopRef& outer, const LoopRef& inner) const;
-  /// Requires a loop's values to stay within a modest multiple of the iterators, so that the bounds
-  /// in generated code cannot overflow.
-  void requireGentle(const isl::aff& value) const;
-
- private:
-  std::string_view usage_;
+/// Where a copy is made: inside this many of the statement's loops.
+struct Site {
+  int statement;
+  int depth;
 };
+Site findSite(model::Plan& plan, const LoopName& at);
+
+/// How many perfectly nested loops start with this one, other than those of a register tile.
+int perfectDepthOf(const model::Schedule& loop);
+/// Requires each loop from `outer` down to `inner` to hold nothing but the next.
+void requirePerfect(const LoopRef& outer, const LoopRef& inner);
+/// Sorts the loops outermost first, and requires them to differ and to be perfectly nested.
+void sortIntoBand(std::vector<LoopRef>& loops);
+/// Requires a loop's values to stay within a modest multiple of the iterators, so that the bounds
+/// in generated code cannot overflow.
+void requireGentle(const isl::aff& value);
+
+/// The least value of a loop and the count of its values, where constants bound it.
+struct Span {
+  int64_t first;
+  int64_t count;
+};
+std::optional<Span> constantSpan(const model::Plan& plan, const model::Schedule& loop);
 
 /// `base.suffix`, numbered where the statement already has such a loop.
 std::string freshLoopName(const model::Plan& plan, int statement, const std::string& base,

@@ -1,46 +1,29 @@
 #pragma once
 
-// The syntax of recipes; docs/recipes.md has the grammar.
-
-#include <cstdint>
-#include <string>
-#include <vector>
-
-#include "base/error.h"
+#include "compiler/transform/steps.h"
 
 namespace tunectl::transform {
-
-struct Term {
-  int64_t factor;
-  std::string word;
-};
-
-/// `key=2t + i + 1`, or `[1]`: a sum of words and a constant, with an optional key.
-struct Argument {
-  std::string key;
-  std::vector<Term> terms;
-  int64_t constant = 0;
-  bool isPlace = false;
-};
-
-/// `S1: i, j`, or `i, j` with no subject.
-struct Clause {
-  std::string subject;
-  std::vector<Argument> arguments;
-};
-
-struct Step {
-  std::string name;
-  std::vector<Clause> clauses;  ///< At least one.
-  Location location;
-};
 
 using Recipe = std::vector<Step>;
 
 /// Throws InputError.
 Recipe parseRecipe(const std::string& text);
 
-std::string toString(const Argument& argument);
+std::string toString(const Step& step);
 std::string toString(const Recipe& recipe);
+
+const StepKind& kindOf(const Step& step);
+
+/// For `std::ranges::any_of(recipe, is<Vector>)`.
+template <typename... Wanted>
+bool is(const Step& step) {
+  return (std::holds_alternative<Wanted>(step) || ...);
+}
+
+/// The statement by which a step finds its region.
+std::string statementOf(const Step& step);
+
+/// Says of one step what is wrong with it, with a caret under it in the recipe's text.
+Diagnostic diagnose(const Recipe& recipe, size_t step, const std::string& cause);
 
 }  // namespace tunectl::transform

@@ -6,8 +6,8 @@
 
 namespace tunectl::transform {
 
-/// Applies one step, whether or not the result is legal. Throws InputError, and the plan is then
-/// unusable.
+/// Applies one step, whether or not the result is legal. Throws Misfit, or another InputError where
+/// the source is at fault, and the plan is then unusable.
 void applyStep(model::Plan& plan, const Step& step);
 
 /// Whether the step only suits code to a compiler or a processor. Such a step names no region.

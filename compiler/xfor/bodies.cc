@@ -1,4 +1,4 @@
-#include "compiler/xfor/bodies.h"
+#include "compiler/xfor/parse.h"
 
 #include <fmt/core.h>
 

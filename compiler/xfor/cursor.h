@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "compiler/frontend/expansion.h"
+#include "compiler/frontend/source/expansion.h"
 #include "compiler/splice/layout.h"
 
 namespace tunectl::xfor {

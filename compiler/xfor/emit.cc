@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "compiler/codegen/bounds.h"
-#include "compiler/codegen/c_printer.h"
-#include "compiler/codegen/scan.h"
+#include "compiler/codegen/c/c_printer.h"
+#include "compiler/codegen/loops/scan.h"
+#include "compiler/codegen/nest/bounds.h"
 #include "compiler/ir/linear.h"
+#include "compiler/ir/syntax.h"
 #include "compiler/model/program.h"
 #include "compiler/xfor/instances.h"
 
@@ -51,11 +52,11 @@ Expr spelledOut(const Expr& expr) {
   if (node->op != Op::FloorDivide && node->op != Op::Modulo) return node;
   const Expr& value = node->operands[0];
   const Expr& divisor = node->operands[1];
-  const Expr lowered = ir::binary(Op::Subtract, value, ir::integer(divisor->value - 1));
+  const Expr lowered = ir::minus(value, ir::integer(divisor->value - 1));
   const Expr quotient = ir::binary(
       Op::Divide, ir::select(ir::binary(Op::Less, value, ir::integer(0)), lowered, value), divisor);
   if (node->op == Op::FloorDivide) return quotient;
-  return ir::binary(Op::Subtract, value, ir::binary(Op::Multiply, quotient, divisor));
+  return ir::minus(value, ir::times(quotient, divisor));
 }
 
 /// Like the first nest's indices, without their numbers, and unlike any name that the xfor uses.
@@ -72,14 +73,21 @@ void nameCounters(const Level& level, size_t depth, std::set<std::string>& taken
   }
 }
 
+std::set<std::string> namesAround(const Xfor& xfor, const Context& context) {
+  std::set<std::string> names = context.macros;
+  names.insert(xfor.words.begin(), xfor.words.end());
+  return names;
+}
+
 class Emitter {
  public:
   Emitter(const Xfor& xfor, Form form, const Context& context)
-      : xfor_(xfor), form_(form), context_(context), printer_(storage_, reserved_) {
+      : xfor_(xfor),
+        form_(form),
+        context_(context),
+        printer_(storage_, namesAround(xfor, context)) {
     form_.isInSequence = form.isInSequence || hasBareHole(xfor);
-    reserved_ = context.macros;
-    reserved_.insert(xfor.words.begin(), xfor.words.end());
-    std::set<std::string> taken = reserved_;
+    std::set<std::string> taken = namesAround(xfor, context);
     nameCounters(xfor.top, 0, taken, counters_);
     for (const std::string& counter : counters_) printer_.identifier(counter);
     for (const Instances& instances : instancesOf(xfor, counters_, context.locator)) {
@@ -122,7 +130,7 @@ class Emitter {
   std::vector<GuardedPlacement> placements() {
     std::vector<GuardedPlacement> all;
     for (const Instances& instances : bodies_) {
-      ir::Placement placement = {.xfor = xfor_.top.at,
+      ir::Placement placement = {.group = xfor_.top.at,
                                  .body = instances.body->labelAt,
                                  .nest = instances.body->label,
                                  .firstLoop = counters_.front(),
@@ -157,11 +165,11 @@ class Emitter {
       offset = ir::variable(standIn);
     }
     if (!form_.isInSequence) {
-      const Expr travelled = ir::binary(Op::Subtract, iteration, withGivenValues(offset, xfor_));
-      if (grain->op == Op::Integer) return ir::simplify(ir::binary(Op::Add, offset, travelled));
+      const Expr travelled = ir::minus(iteration, withGivenValues(offset, xfor_));
+      if (grain->op == Op::Integer) return ir::simplify(ir::plus(offset, travelled));
       iteration = ir::binary(Op::FloorDivide, travelled, withGivenValues(grain, xfor_));
     }
-    return ir::binary(Op::Add, offset, ir::binary(Op::Multiply, iteration, grain));
+    return ir::plus(offset, ir::times(iteration, grain));
   }
 
   Expr forPrinting(const Expr& expr) {
@@ -281,7 +289,6 @@ class Emitter {
   std::vector<Instances> bodies_;
   std::map<const codegen::Piece*, const Body*> bodyOf_;
   std::set<std::string> usedParameters_;
-  std::set<std::string> reserved_;
   codegen::Storage storage_;
   codegen::CPrinter printer_;
 };
@@ -307,7 +314,7 @@ bool hasBareHole(const Xfor& xfor) {
 
 std::string resumingAt(const Location& place) {
   constexpr int kWidestMargin = 400;
-  return fmt::format("#line {} {}\n{:{}}", place.line, codegen::quoted(place.file), "",
+  return fmt::format("#line {} {}\n{:{}}", place.line, ir::stringLiteral(place.file), "",
                      std::min(place.column - 1, kWidestMargin));
 }
 

@@ -84,8 +84,7 @@ void File::annotate(ir::Kernel& kernel, bool isInSequence) const {
       if (guards.empty() || place(body, guards, nullptr) != guards.size()) continue;
       region.body = std::move(body);
       for (const auto& [number, hole] : xfor.holes) {
-        region.holes.push_back(
-            {number, hole.isGrain, hole.given, hole.level, locate(hole.span.begin)});
+        region.holes.push_back({number, hole.isGrain, hole.given, hole.level});
       }
     }
   }

@@ -7,7 +7,7 @@ namespace tunectl::xfor {
 /// A C file with its xfor statements.
 class File {
  public:
-  /// The source is as `frontend::gatherSource` gave it. Throws InputError.
+  /// The source is as `frontend::gather` gave it. Throws InputError.
   explicit File(const v1::Source& source);
   File(std::string path, std::string text, frontend::ExpandedFile expanded);
   File(const File&) = delete;

@@ -1,10 +1,11 @@
-#include "compiler/xfor/formula.h"
+#include "compiler/xfor/parse.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <regex>
+
+#include "base/pattern.h"
 
 namespace tunectl::xfor {
 namespace {
@@ -173,8 +174,8 @@ class Reader {
   }
 
   Value number(const Token& token) const {
-    static const std::regex whole("(0[xX][0-9a-fA-F]{1,15}|[0-9]{1,18})[uUlL]{0,3}");
-    if (!std::regex_match(token.spelling, whole)) return {.isFloating = true};
+    static const Pattern whole("(0[xX][0-9a-fA-F]{1,15}|[0-9]{1,18})[uUlL]{0,3}");
+    if (!whole.matches(token.spelling)) return {.isFloating = true};
     const int64_t value = std::strtoll(token.spelling.c_str(), nullptr, 0);
     return {.expr = ir::integer(value), .constant = value, .scale = static_cast<double>(value)};
   }

@@ -69,10 +69,9 @@ class Walker {
     made.points = poly::universe(0);
     for (int level = 0; level < made.depth(); ++level) {
       const Loop& loop = made.loopAt(level);
-      const Expr travelled =
-          ir::binary(Op::Multiply, ir::variable(counters_[level]), ir::integer(loop.step));
+      const Expr travelled = ir::times(ir::variable(counters_[level]), ir::integer(loop.step));
       indices[loop.index] = made.indices.emplace_back(
-          ir::simplify(ir::binary(Op::Add, ir::substitute(loop.start, indices), travelled)));
+          ir::simplify(ir::plus(ir::substitute(loop.start, indices), travelled)));
       made.points = within(made.points, loop, indices);
     }
     for (int level = 0; level < made.depth(); ++level) {
@@ -122,8 +121,8 @@ Instances onAxes(Instances instances, const Xfor& xfor, const model::Names& coun
   std::vector<Expr> positions;
   for (int level = 0; level < depth; ++level) {
     const Expr grain = withGivenValues(instances.grains[level], xfor);
-    positions.push_back(ir::binary(Op::Add, withGivenValues(instances.offsets[level], xfor),
-                                   ir::binary(Op::Multiply, ir::variable(names[level]), grain)));
+    positions.push_back(ir::plus(withGivenValues(instances.offsets[level], xfor),
+                                 ir::times(ir::variable(names[level]), grain)));
   }
   // { iteration -> point }. Where it can be undone without the bounds, the indices are simpler.
   isl::map placing = model::AffineReader(names).relation(

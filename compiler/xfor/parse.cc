@@ -4,12 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <regex>
 #include <utility>
 
+#include "base/pattern.h"
 #include "compiler/ir/kernel.h"
-#include "compiler/xfor/bodies.h"
-#include "compiler/xfor/formula.h"
 
 namespace tunectl::xfor {
 namespace {
@@ -230,8 +228,8 @@ class Parser {
     Body body{.labelAt = cursor.place(), .text = {cursor.place()}};
     if (atLabel(cursor)) {
       const std::string label = cursor.take().spelling;
-      static const std::regex number("[0-9]{1,3}");
-      if (!std::regex_match(label, number) || std::stoul(label) >= outer.size()) {
+      static const Pattern number("[0-9]{1,3}");
+      if (!number.matches(label) || std::stoul(label) >= outer.size()) {
         cursor.failAt(body.labelAt, fmt::format("unknown label {}: this xfor has loops 0 to {}",
                                                 label, outer.size() - 1));
       }

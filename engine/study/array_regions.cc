@@ -6,7 +6,6 @@
 
 #include "compiler/analysis/counting.h"
 #include "compiler/analysis/regions.h"
-#include "compiler/model/privatize.h"
 #include "engine/study/study.h"
 
 namespace tunectl::engine {
@@ -22,10 +21,10 @@ model::Names subscriptNames(int rank, const ir::Sizes& values) {
 }
 
 /// `elements` is what the region holds in one iteration, or in all.
-v1::ArrayRegion messageOf(const analysis::ArrayRegion& region, const isl::set& elements,
-                          const ir::Sizes& values) {
+v1::ArrayRegion messageOf(const model::Scop& scop, const analysis::ArrayRegion& region,
+                          const isl::set& elements, const ir::Sizes& values) {
   v1::ArrayRegion message;
-  message.set_array(model::sourceName(region.array));
+  message.set_array(scop.array(region.array).sourceName());
   message.set_written(region.isWrite);
   message.set_exact(region.isExact());
   const model::Names names = subscriptNames(poly::dimensions(elements), values);
@@ -33,8 +32,8 @@ v1::ArrayRegion messageOf(const analysis::ArrayRegion& region, const isl::set& e
   const isl::set actual = poly::fixParameters(elements, values);
   if (!poly::isBounded(actual)) return message;
   const analysis::Polynomial words = analysis::count(elements, values);
-  message.mutable_words()->set_formula(words.toString());
-  message.mutable_words()->set_value(words.at(values));
+  message.mutable_words()->set_formula(analysis::textOf(words));
+  message.mutable_words()->set_value(analysis::valueAt(words, values));
   for (int i = 0; !actual.is_empty() && i < std::ssize(names); ++i)
     message.add_box(actual.dim_max_val(i).num_si() - actual.dim_min_val(i).num_si() + 1);
   return message;
@@ -90,7 +89,7 @@ void setCondition(v1::ArrayRegion& message, const isl::set& elements) {
 }
 
 bool isStored(const model::Plan& plan, const analysis::ArrayRegion& region) {
-  return !plan.scop->array(region.array).base.empty();
+  return !plan.scop->array(region.array).isTemporary;
 }
 
 void addWhole(const StudiedRegion& studied, v1::Analysis& report) {
@@ -98,7 +97,8 @@ void addWhole(const StudiedRegion& studied, v1::Analysis& report) {
   for (const auto& region : analysis::regionsOf(plan, model::statementsOf(plan.schedule), 0)) {
     if (!isStored(plan, region)) continue;
     const isl::set elements = region.may.range().coalesce();
-    v1::ArrayRegion& message = *report.add_regions() = messageOf(region, elements, studied.values);
+    v1::ArrayRegion& message = *report.add_regions() =
+        messageOf(*plan.scop, region, elements, studied.values);
     setCondition(message, elements.gist_params(elements.params()).coalesce());
   }
 }
@@ -119,7 +119,7 @@ void addTile(const model::Plan& plan, const model::Schedule& loop, size_t depth,
     std::optional<v1::ArrayRegion> largest;
     for (const isl::set& tile : tiles) {
       const isl::set elements = poly::fixParameters(tile.apply(region.may), values).coalesce();
-      v1::ArrayRegion message = messageOf(region, elements, values);
+      v1::ArrayRegion message = messageOf(*plan.scop, region, elements, values);
       if (largest && message.words().value() <= largest->words().value()) continue;
       setCondition(message, elements);
       largest = message;

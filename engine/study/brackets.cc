@@ -9,7 +9,7 @@
 #include "compiler/analysis/operations.h"
 #include "compiler/analysis/regions.h"
 #include "engine/study/study.h"
-#include "search/least_loads.h"
+#include "search/space/least_loads.h"
 
 namespace tunectl::engine {
 namespace {
@@ -23,11 +23,11 @@ struct Total {
 
   void add(const Polynomial& part, const StudiedRegion& region) {
     formula += part;
-    value += part.at(region.values);
+    value += analysis::valueAt(part, region.values);
   }
   v1::Quantity message() const {
     v1::Quantity quantity;
-    quantity.set_formula(formula.toString());
+    quantity.set_formula(analysis::textOf(formula));
     quantity.set_value(value);
     return quantity;
   }
@@ -46,7 +46,7 @@ void addLowerBound(Study& study, v1::Bracket& bracket) {
   std::vector<std::string> parts;
   for (StudiedRegion& region : study.regions) {
     const analysis::LowerBounds& bounds = region.bounds(study.patience);
-    std::string formula = bounds.inputs().toString();
+    std::string formula = analysis::textOf(bounds.inputs());
     for (const analysis::Argument* argument : bounds.argumentsFor(words)) {
       v1::Bracket::Proof& proof = *bracket.add_proofs();
       proof.set_kind(argument->kind);
@@ -86,11 +86,11 @@ std::optional<std::pair<analysis::Loads, double>> loadsIfAllFits(const StudiedRe
     all = all.unite(elements);
     if (part.isWrite) continue;
     const Polynomial words = analysis::count(elements, region.values);
-    reads += {words.at(region.values), words};
+    reads += {analysis::valueAt(words, region.values), words};
   }
   double room = 0;
   for (const auto& [array, elements] : touched)
-    room += analysis::count(elements, region.values).at(region.values);
+    room += analysis::valueAt(analysis::count(elements, region.values), region.values);
   return std::pair(reads, room);
 }
 
@@ -116,9 +116,9 @@ void addUpperBounds(const Study& study) {
     }
   }
   for (int i = 0; i < brackets.size(); ++i) {
-    brackets[i].mutable_upper()->set_formula(totals[i].loads.formula.toString());
+    brackets[i].mutable_upper()->set_formula(analysis::textOf(totals[i].loads.formula));
     brackets[i].mutable_upper()->set_value(totals[i].loads.value);
-    brackets[i].set_recipe(fmt::to_string(fmt::join(totals[i].steps, "; ")));
+    brackets[i].set_recipe(transform::toString(totals[i].steps));
   }
 }
 
@@ -156,8 +156,8 @@ void addBrackets(Study& study, int64_t words) {
     bracket.set_words(size);
   };
   if (words > 0) add("cache", words);
-  for (size_t i = 0; words == 0 && i < study.target.cacheBytes.size(); ++i)
-    add(fmt::format("L{}", i + 1), study.target.cacheBytes[i] / report.word_bytes());
+  for (size_t i = 0; words == 0 && i < study.target.machine.cacheBytes.size(); ++i)
+    add(fmt::format("L{}", i + 1), study.target.machine.cacheBytes[i] / report.word_bytes());
   if (report.brackets().empty())
     throw InputError("this machine does not say how large its caches are", "give --cache-words");
 

@@ -13,7 +13,8 @@ using Order = v1::Demands::Order;
 
 int threadsOf(const Study& study) {
   const bool isParallel = study.findStatement(&model::Statement::parallelInSource) != nullptr;
-  return isParallel && study.target.threads == 1 ? study.target.cores : study.target.threads;
+  return isParallel && study.target.threads == 1 ? study.target.machine.cores
+                                                 : study.target.threads;
 }
 
 void addChain(Order& order, const analysis::Chain& chain) {
@@ -26,8 +27,8 @@ Order leastOrder(Study& study) {
   const search::Target& target = study.target;
   const int narrowest = study.elementSizes().first;
   Order order;
-  int64_t bytes = int64_t{target.vectorBytes} * target.vectorRegisters;
-  for (const int64_t cache : target.cacheBytes) {
+  int64_t bytes = int64_t{target.machine.vectorBytes} * target.machine.vectorRegisters;
+  for (const int64_t cache : target.machine.cacheBytes) {
     bytes += cache;
     const double words = static_cast<double>(bytes) * threadsOf(study) / narrowest;
     order.add_bytes(std::max(0.0, study.leastLoads(words) - words) * narrowest);
@@ -38,12 +39,12 @@ Order leastOrder(Study& study) {
 }
 
 bool hasParallelLoop(const model::Schedule& node) {
-  return node.mark == model::Mark::Parallel || std::ranges::any_of(node.children, hasParallelLoop);
+  return node.isThreaded || std::ranges::any_of(node.children, hasParallelLoop);
 }
 
 /// A cache that holds all the data keeps them from one call to the next.
 Order orderOf(const Study& study, const std::string& recipe) {
-  const std::vector<int64_t>& caches = study.target.cacheBytes;
+  const std::vector<int64_t>& caches = study.target.machine.cacheBytes;
   Order order;
   order.mutable_bytes()->Resize(static_cast<int>(caches.size()), 0);
   auto region = study.regions.begin();

@@ -10,7 +10,7 @@
 #include "compiler/transform/recipe.h"
 #include "engine/study/study.h"
 #include "proto/roofline.h"
-#include "search/least_loads.h"
+#include "search/space/least_loads.h"
 
 namespace tunectl::engine {
 namespace {
@@ -30,10 +30,11 @@ v1::Offloading predict(const Study& study, const std::vector<model::Plan>& plans
   v1::Offloading total;
   auto plan = plans.begin();
   for (const StudiedRegion& region : study.regions) {
-    const double operations = analysis::operationsOf(*region.scop, region.values).at(region.values);
+    const double operations =
+        analysis::valueAt(analysis::operationsOf(*region.scop, region.values), region.values);
     double seconds = operations / speeds.host;
     total.set_host_seconds(total.host_seconds() + seconds);
-    if (plan->offload) {
+    if (!plan->launches.empty()) {
       const auto [all, overlapped] = analysis::transfersOf(*plan, region.values);
       seconds =
           secondsFor(all) + std::max(0.0, operations / speeds.accelerator - secondsFor(overlapped));
@@ -71,17 +72,18 @@ std::string preparationFor(const Study& study, int64_t memory) {
     const auto bounds =
         search::upperBounds(region.scop, study.target.sizes, {memory / study.report.word_bytes()});
     bool followsTile = false;
-    for (const std::string& text : bounds[0].steps) {
-      const transform::Step step = transform::parseRecipe(text).at(0);
-      if (step.name != "tile" && !(followsTile && step.name == "permute")) steps.push_back(step);
-      followsTile = step.name == "tile";
+    for (const transform::Step& step : bounds[0].steps) {
+      const bool isTile = transform::is<transform::Tile>(step);
+      if (!isTile && !(followsTile && transform::is<transform::Permute>(step)))
+        steps.push_back(step);
+      followsTile = isTile;
     }
   }
   return transform::toString(steps);
 }
 
 std::vector<std::string> recipesFor(const Study& study, const std::string& given, int64_t memory) {
-  const auto isOffloaded = [](const model::Plan& plan) { return plan.offload != nullptr; };
+  const auto isOffloaded = [](const model::Plan& plan) { return !plan.launches.empty(); };
   if (std::ranges::any_of(study.plansFor(given), isOffloaded)) return {given};
   std::vector<std::string> recipes;
   for (const std::string& start :

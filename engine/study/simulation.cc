@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "compiler/analysis/counting.h"
-#include "compiler/analysis/pebbles.h"
+#include "compiler/analysis/iolb/pebbles.h"
 #include "engine/study/study.h"
 
 namespace tunectl::engine {
@@ -20,8 +20,9 @@ double accessesIn(const Study& study) {
   for (const StudiedRegion& region : study.regions) {
     for (const int index : model::statementsOf(region.scop->original)) {
       const model::Statement& statement = region.scop->statements[index];
-      accesses += analysis::count(statement.domain, region.values).at(region.values) *
-                  static_cast<double>(statement.accesses.size());
+      accesses +=
+          analysis::valueAt(analysis::count(statement.domain, region.values), region.values) *
+          static_cast<double>(statement.accesses.size());
     }
   }
   return accesses;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/transform/replay.h"
+#include "search/offload_planner.h"
 
 namespace tunectl::engine {
 namespace {
@@ -92,7 +93,8 @@ void Study::addGap(const std::string& part, const std::string& reason) const {
 }
 
 std::vector<model::Plan> Study::plansFor(const std::string& recipe) const {
-  const auto named = transform::replay(program, transform::parseRecipe(recipe));
+  const auto named = transform::replay(
+      program, search::withOffloadPlanned(program, transform::parseRecipe(recipe)));
   std::vector<model::Plan> plans;
   for (const StudiedRegion& region : regions)
     plans.push_back(named[region.number].value_or(model::originalPlan(region.scop)));
@@ -113,7 +115,7 @@ std::pair<int, int> Study::elementSizes() const {
   std::set<int> ofScalars;
   for (const StudiedRegion& region : regions) {
     for (const ir::Array& array : region.scop->arrays) {
-      const bool isScalar = array.base.empty() || array.strides.empty();
+      const bool isScalar = array.isTemporary || array.strides.empty();
       (isScalar ? ofScalars : ofArrays).insert(ir::sizeOf(array.element));
     }
   }

@@ -5,7 +5,7 @@
 #include <functional>
 #include <list>
 
-#include "compiler/analysis/iolb.h"
+#include "compiler/analysis/iolb/iolb.h"
 #include "compiler/model/plan.h"
 #include "compiler/model/program.h"
 #include "proto/analysis.pb.h"

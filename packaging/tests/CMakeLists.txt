@@ -1,6 +1,6 @@
 function(packaging_test name)
   add_test(NAME Packaging.${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(Packaging.${name} PROPERTIES LABELS packaging)
+  set_tests_properties(Packaging.${name} PROPERTIES LABELS packaging COST 40)
 endfunction()
 
 packaging_test(MovedInstallationTunesAndNamesMissingParts ./installation ${PROJECT_BINARY_DIR})

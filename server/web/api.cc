@@ -134,7 +134,9 @@ Reply Api::best(const Query& query) {
                     [](dashboard::JobKernel& kernel) { return fileReply(kernel.bestFile()); });
 }
 
-Reply Api::trial(const Query& query) { return jsonReply(trialJson(trialOf(query))); }
+Reply Api::trial(const Query& query) {
+  return jsonReply(dashboard::detailedTrialJson(trialOf(query)));
+}
 
 Reply Api::code(const Query& query) {
   const v1::Trial trial = trialOf(query);

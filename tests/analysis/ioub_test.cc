@@ -1,4 +1,4 @@
-#include "compiler/analysis/ioub.h"
+#include "compiler/analysis/ioub/ioub.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

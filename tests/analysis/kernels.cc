@@ -80,8 +80,8 @@ v1::Analysis analysisOf(const std::string& source, const Question& question) {
   request.set_patience_seconds(100);
   if (question.accelerator.memory_bytes() > 0)
     *request.mutable_accelerator() = question.accelerator;
-  return engine::analyze(compiler, {.sizes = question.sizes, .cacheBytes = {32 << 10, 1 << 20}},
-                         request);
+  return engine::analyze(
+      compiler, {.sizes = question.sizes, .machine = {.cacheBytes = {32 << 10, 1 << 20}}}, request);
 }
 
 SmallKernel::Statement SmallKernel::randomStatement(random::Dice& dice, int depth) {

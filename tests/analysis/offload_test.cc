@@ -10,8 +10,7 @@
 #include "compiler/analysis/transfers.h"
 #include "compiler/codegen/compiler.h"
 #include "compiler/splice/tuned_file.h"
-#include "compiler/transform/replay.h"
-#include "tests/compiler/outcome.h"
+#include "search/offload_planner.h"
 #include "tests/random/blind_recipe.h"
 #include "tests/random/campaign.h"
 #include "tests/random/comparison.h"
@@ -56,6 +55,20 @@ std::string offloading(const std::string& before, int buffers) {
                      kMemory, buffers);
 }
 
+std::string planned(const Compiler& compiler, const std::string& recipe) {
+  return search::withOffloadPlanned(compiler.program(), recipe);
+}
+
+std::string refusalOf(const Nest& nest, const std::string& recipe) {
+  try {
+    const Compiler compiler(random::kernelOf(nest));
+    compiler.lower(planned(compiler, recipe));
+    return "";
+  } catch (const InputError& error) {
+    return error.diagnostic().cause;
+  }
+}
+
 /// Returns how many of them ran their offloaded loops.
 int expectSameBits(Nest nest, const std::vector<std::string>& recipes, bool copiesLate) {
   // Copies take in all that a branch might use.
@@ -64,7 +77,8 @@ int expectSameBits(Nest nest, const std::vector<std::string>& recipes, bool copi
   const Compiler compiler(random::kernelOf(nest));
   std::vector<random::Variant> files;
   for (const std::string& recipe : recipes)
-    files.push_back({splice::spliced(nest.text, compiler.kernel(), compiler.lower(recipe))});
+    files.push_back({splice::spliced(nest.text, compiler.binding(),
+                                     compiler.lower(planned(compiler, recipe)))});
   random::Dice dice(1);
   int same = 0;
   auto recipe = recipes.begin();
@@ -86,17 +100,17 @@ Counts countsOf(const Nest& nest, const std::string& recipe) {
   const Compiler compiler(random::kernelOf(nest));
   const Scratch scratch;
   std::vector<std::string> command = compilerWith(true);
-  command.insert(
-      command.end(),
-      {scratch.write("a.c",
-                     splice::spliced(nest.text, compiler.kernel(), compiler.lower(recipe)) + R"(
+  command.insert(command.end(),
+                 {scratch.write("a.c", splice::spliced(nest.text, compiler.binding(),
+                                                       compiler.lower(planned(compiler, recipe))) +
+                                           R"(
     #include <stdio.h>
     static double a[120][120], b[120][120], c[120][120], results[99];
     int main(void) {
       kernel(45, 37, 5, 60, 120, a, b, c, results);
       printf("%ld %ld %ld %ld", bytesIn, bytesOut, copyCount, launchesBesideCopies);
     })"),
-       "-o", scratch.path("a")});
+                  "-fuse-ld=mold", "-o", scratch.path("a")});
   const ProgramResult built = runProgram({.arguments = command});
   EXPECT_TRUE(built.status.succeeded()) << built.errors;
   std::istringstream output(runProgram({.arguments = {scratch.path("a")}}).output);
@@ -129,9 +143,9 @@ TEST(Offload, MovesWhatItPredicts) {
       const std::string recipe = offloading(before, buffers);
       SCOPED_TRACE(nest.text + recipe);
       const Compiler compiler(random::kernelOf(nest));
-      const auto [predicted, overlapped] = transfersOf(
-          transform::replay(compiler.program(), transform::parseRecipe(recipe))[0].value(),
-          {{"n", 45}, {"m", 37}, {"steps", 5}});
+      const auto [predicted, overlapped] =
+          transfersOf(compiler.replay(planned(compiler, recipe))[0].value(),
+                      {{"n", 45}, {"m", 37}, {"steps", 5}});
       const Counts counted = countsOf(nest, recipe);
       EXPECT_GT(counted.transfers.copies, 0);
       EXPECT_EQ(counted.transfers.bytesIn, predicted.bytesIn);
@@ -155,27 +169,42 @@ TEST(Offload, KeepsEveryBitOfRandomNests) {
   for (int same = 0; same < 30;) {
     const Nest nest = random::randomNest(++seed);
     SCOPED_TRACE(seed);
-    if (!outcome::refusalOf(nest, "").empty()) continue;
+    if (!refusalOf(nest, "").empty()) continue;
     const Compiler compiler(random::kernelOf(nest));
     random::Dice dice(seed);
     std::vector<std::string> recipes;
     for (int i = 0; i < 4; ++i) {
       const std::string recipe =
           offloading(i < 2 ? "" : random::blindRecipe(compiler.program(), dice), 1 + i % 2);
-      if (outcome::refusalOf(nest, recipe).empty()) recipes.push_back(recipe);
+      if (refusalOf(nest, recipe).empty()) recipes.push_back(recipe);
     }
     same += expectSameBits(nest, recipes, true);
     if (HasFailure()) return;
   }
 }
 
+TEST(Offload, WritesEachChoiceIntoTheRecipe) {
+  EXPECT_EQ(planned(Compiler(random::kernelOf(kProduct)), "offload(memory=2K, buffers=2)"),
+            "tile(S0: i=10, j=8, k=2); offload(memory=2K, at=S0.i.1, tiles=3); "
+            "local(a, at=S0.k.1, buffers=2, keep=1); local(b, at=S0.k.1, buffers=2, keep=1); "
+            "local(c, at=S0.j.1, buffers=2, keep=1)");
+  // Each tile needs results of the one before, so it cannot be fetched ahead.
+  EXPECT_EQ(planned(Compiler(random::kernelOf(kSweeps)), "offload(memory=2K, buffers=2)"),
+            "tile(S0: i=30, j=2); offload(memory=2K, at=S0.i.1, tiles=2); "
+            "local(a, at=S0.j.1, keep=1)");
+}
+
 TEST(Offload, RefusesWhatItCannotDo) {
-  EXPECT_THAT(outcome::refusalOf(kProduct, "offload(memory=16)"), HasSubstr("the smallest needs"));
-  EXPECT_THAT(outcome::refusalOf(kProduct, "offload(buffers=2)"), HasSubstr("memory is missing"));
-  EXPECT_THAT(outcome::refusalOf(kProduct, "parallel(S0.i); offload(memory=1M)"),
+  EXPECT_THAT(refusalOf(kProduct, "offload(memory=4K); offload(memory=4K)"), HasSubstr("already"));
+  EXPECT_THAT(refusalOf(kProduct, "offload(memory=4K); pack(b, at=S0)"), HasSubstr("its buffers"));
+  EXPECT_THAT(refusalOf(kProduct, "offload(memory=4K, tiles=1)"), HasSubstr("needs at="));
+  EXPECT_THAT(refusalOf(kProduct, "reverse(S0.k); offload(memory=4K)"), HasSubstr("dependence"));
+  EXPECT_THAT(refusalOf(kProduct, "offload(memory=16)"), HasSubstr("the smallest needs"));
+  EXPECT_THAT(refusalOf(kProduct, "offload(buffers=2)"), HasSubstr("expected memory="));
+  EXPECT_THAT(refusalOf(kProduct, "parallel(S0.i); offload(memory=1M)"),
               HasSubstr("no loop may be parallel"));
-  EXPECT_THAT(outcome::refusalOf(nestWith("for (int i = 0; i < n; i++) a[0][(int)b[0][i]] = 1;"),
-                                 "offload(memory=1M)"),
+  EXPECT_THAT(refusalOf(nestWith("for (int i = 0; i < n; i++) a[0][(int)b[0][i]] = 1;"),
+                        "offload(memory=1M)"),
               HasSubstr("data choose"));
 }
 

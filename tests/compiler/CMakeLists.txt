@@ -1,9 +1,11 @@
 tunectl_library(compiler_support SOURCES outcome.cc
   PUBLIC random_nests
   PRIVATE base codegen splice)
-target_precompile_headers(compiler_support REUSE_FROM model)
+tunectl_use_precompiled(compiler_support isl)
 
-tunectl_test(steps_test LABEL golden SOURCES c_printer_test.cc steps_test.cc
+tunectl_test(steps_test LABEL golden SOURCES c_printer_test.cc recipe_test.cc copies_test.cc stages_test.cc steps_test.cc
+  LIBRARIES base codegen compiler_support)
+tunectl_test(refusals_test LABEL diagnostics SOURCES refusals_test.cc
   LIBRARIES codegen compiler_support)
 tunectl_test(hazards_test LABEL correctness SOURCES hazards_test.cc LIBRARIES compiler_support)
 tunectl_test(builds_test LABEL correctness SOURCES builds_test.cc

@@ -91,7 +91,7 @@ Behaviour tunedBehaviourOf(const Program& program) {
   const Scratch scratch;
   const Behaviour original = behaviourOf(text, program, scratch);
   Behaviour tuned = behaviourOf(
-      splice::spliced(text, compiler.kernel(), compiler.lower(program.recipe)), program, scratch);
+      splice::spliced(text, compiler.binding(), compiler.lower(program.recipe)), program, scratch);
   EXPECT_EQ(tuned.ending, original.ending);
   EXPECT_TRUE(tuned.output == original.output) << "the results differ";
   EXPECT_FALSE(original.output.empty());

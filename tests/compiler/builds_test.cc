@@ -60,7 +60,7 @@ std::string fileOf(const std::string& loops) {
 
 std::string tunedFileOf(const std::string& file, const std::string& recipe) {
   const Compiler compiler(random::kernelOf({file}));
-  return splice::spliced(file, compiler.kernel(), compiler.lower(recipe));
+  return splice::spliced(file, compiler.binding(), compiler.lower(recipe));
 }
 
 class Builds : public testing::Test {
@@ -134,6 +134,16 @@ TEST_F(Builds, BitsFollowTheCommand) {
         std::string("gcc -O3 -march=native -ffp-contract=off"), kClang + " -O2 -march=native",
         kClang + " -O2 -march=native -ffp-contract=off"}) {
     EXPECT_EQ(traceUnder(command, kProduct, withTarget(kBlocked, targets.back()),
+                         "call(37, a, b); show();"),
+              kTuned);
+  }
+}
+
+TEST_F(Builds, GccKeepsLoopsThatReadOneArrayAtTwoStrides) {
+  const std::string loops =
+      "for (int i = 1; i < n; i++) a[i + 2] -= 0.3 * (fabs(a[i + i]) + a[i + 1]) + 0.04;";
+  for (const char* command : {"gcc -O1", "gcc -O2"}) {
+    EXPECT_EQ(traceUnder(command, loops, withTarget("tile(S0: i=32)", targets.back()),
                          "call(37, a, b); show();"),
               kTuned);
   }
@@ -232,7 +242,7 @@ TEST(Contract, RefusesChoicesThatDoNotFitTheStatement) {
   EXPECT_EQ(refusalOf(nest, "contract(S0: none, spare=1)"),
             "contract: 'spare' needs 'last' and 'at'");
   EXPECT_EQ(refusalOf(nest, "target(z80)"),
-            "target: expected avx512, avx2, avx or build, not 'z80'");
+            "target: expected build, avx, avx2 or avx512, not 'z80'");
 }
 
 TEST_F(Builds, ABranchThatIsNotTakenStoresNothing) {
@@ -252,7 +262,9 @@ TEST_F(Builds, ABranchThatIsNotTakenStoresNothing) {
     EXPECT_EQ(traceUnder(kClang + " -O2 -fopenmp", clamp, withTarget(recipe, target), calls),
               kTuned);
   }
-  for (const char* portable : {"vector(S0.i, 2)", "offload(memory=2048)"})
+  for (const char* portable :
+       {"vector(S0.i, 2)",
+        "tile(S0: i=64); offload(memory=2K, at=S0.i.1, tiles=1); local(a, at=S0.i.1)"})
     EXPECT_EQ(traceUnder("gcc -O2", clamp, portable, calls), kTuned);
 }
 

@@ -1,4 +1,4 @@
-#include "compiler/codegen/c_printer.h"
+#include "compiler/codegen/c/c_printer.h"
 
 #include <gmock/gmock.h>
 

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "compiler/frontend/input_limits.h"
+#include "compiler/frontend/source/input_limits.h"
 #include "tests/compiler/outcome.h"
 
 namespace tunectl::outcome {

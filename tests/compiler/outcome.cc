@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/process.h"
 #include "compiler/codegen/compiler.h"
-#include "compiler/ir/linear.h"
+#include "compiler/model/plan_text.h"
 #include "compiler/splice/tuned_file.h"
 #include "compiler/transform/replay.h"
 #include "tests/random/campaign.h"
@@ -16,50 +14,12 @@
 namespace tunectl::outcome {
 namespace {
 
-using model::Mark;
-using model::Schedule;
-
 /// The rewritten loops run even though they are not optimised.
 const random::Build kQuickBuild = {"clang-19", "-O0", "-ffp-contract=off", "-DTUNECTL_AVAILABLE=1"};
 
-std::string markOf(const Schedule& loop) {
-  switch (loop.mark) {
-    case Mark::Parallel: return "parallel";
-    case Mark::Unrolled: return "unrolled";
-    case Mark::Vector: return fmt::format("vector{}", loop.width);
-    case Mark::Sequential: break;
-  }
-  return "for";
-}
-
-std::string headOf(const Schedule& loop, const model::Scop& scop) {
-  std::vector<std::string> values;
-  for (const auto& [index, row] : loop.rows) {
-    const std::string value =
-        ir::toString(model::toExpr(row.value, scop.statements[index].iterators));
-    const std::string text = value == row.name ? value : row.name + " = " + value;
-    if (std::ranges::count(values, text) == 0) values.push_back(text);
-  }
-  return fmt::format("{} {}", markOf(loop), fmt::join(values, " | "));
-}
-
-std::string linesOf(const Schedule& parent, const model::Scop& scop, int indent) {
-  std::string text;
-  for (const Schedule& child : parent.children) {
-    text += std::string(indent, ' ');
-    if (child.isLoop()) {
-      text += headOf(child, scop) + '\n' + linesOf(child, scop, indent + 1);
-      continue;
-    }
-    const model::Statement& statement = scop.statements[child.statement];
-    text += statement.name + ": " + ir::toString(ir::mapExpressions(statement.code, ir::simplify));
-  }
-  return text;
-}
-
 std::string tunedFile(const random::Nest& nest, const std::string& recipe) {
   const Compiler compiler(random::kernelOf(nest));
-  return splice::spliced(nest.text, compiler.kernel(), compiler.lower(recipe));
+  return splice::spliced(nest.text, compiler.binding(), compiler.lower(recipe));
 }
 
 }  // namespace
@@ -68,18 +28,7 @@ std::string loopsAfter(const random::Nest& nest, const std::string& recipe) {
   const Compiler compiler(random::kernelOf(nest));
   std::string text = "\n";
   for (const auto& plan : transform::replay(compiler.program(), transform::parseRecipe(recipe))) {
-    if (!plan) continue;
-    text += linesOf(plan->schedule, *plan->scop, 0);
-    for (const model::Pack& pack : plan->packs) {
-      text += fmt::format("pack {} inside {} loops\n", ir::toString(ir::simplify(pack.element)),
-                          pack.depth);
-    }
-    for (const model::Stage& stage : plan->stages)
-      text += fmt::format("stage {} inside {} loops\n", stage.array, stage.depth);
-    for (const auto& [statement, hints] : plan->hints) {
-      text += fmt::format("{}: prefetch {}, unroll {}\n", plan->scop->statements[statement].name,
-                          hints.prefetch, hints.unroll);
-    }
+    if (plan) text += model::treeOf(*plan);
   }
   return text;
 }

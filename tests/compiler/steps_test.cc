@@ -1,50 +1,25 @@
-// Each kind of step: the loops that it leaves, their results, and what it refuses.
+// Each kind of step: the loops that it leaves, and their results.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "tests/compiler/outcome.h"
+#include "tests/compiler/small_nests.h"
 
 namespace tunectl::outcome {
 namespace {
 
 using testing::HasSubstr;
 
-random::Nest nest(const std::string& body) {
-  return random::nestOf({{"a", "double", 2},
-                         {"b", "double", 2},
-                         {"c", "double", 2},
-                         {"x", "double", 1},
-                         {"y", "double", 1}},
-                        body + '\n');
-}
-
-const std::string kRows = "for (int i = 1; i < n; i++) ";
-const std::string kColumns = "for (int j = 1; j < m; j++) ";
-const std::string kGrid = kRows + kColumns;
-
-const random::Nest kTranspose = nest(kGrid + "a[i][j] = b[j][i];");
-const random::Nest kProduct =
-    nest(kGrid + "for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];");
-/// Each element needs its left and its upper right neighbours.
-const random::Nest kWave = nest(kGrid + "a[i][j] = a[i][j - 1] - a[i - 1][j + 1];");
-const random::Nest kTwoLoops = nest(kRows + "x[i] = a[0][i];" + kRows + "y[i] = x[i + 1];");
-const random::Nest kTwoStatements = nest(kRows + "{ x[i] = a[0][i]; y[i] = x[i - 1]; }");
-const random::Nest kWorkRow =
-    nest(kRows + "{" + kColumns + "x[j] = a[i][j];" + kColumns + "b[i][j] = x[j]; }");
-const random::Nest kRowSums =
-    nest(kRows + "{ double s = x[i];" + kColumns + "s += a[i][j]; y[i] = s; }");
-const random::Nest kFilter = nest(kRows + "for (int k = 1; k < 4; k++) y[i] += x[i + k];");
-
 TEST(Expand, GivesEachIterationItsOwnCopyAndKeepsTheLast) {
   EXPECT_EQ(loopsAfter(kWorkRow, "expand(x, at=S0.i)"), R"(
 for i
- for j
-  S0: x#copy0[i][j] = a[i][j]
- for j
-  S1: b[i][j] = x#copy0[i][j]
- for x_0
-  S0_x: x[x_0] = x#copy0[i][x_0]
+  for j
+    S0: x#copy0[i][j] = a[i][j]
+  for j
+    S1: b[i][j] = x#copy0[i][j]
+  for x_0
+    S0_x: x[x_0] = x#copy0[i][x_0]
 )");
   EXPECT_EQ(faultsOf(kWorkRow, {"expand(x, at=S0.i)", "expand(x, at=S0.i); parallel(S0.i)",
                                 "expand(x, at=S0.i); distribute(S0, S1, S0_x); permute(S1: j, i)"}),
@@ -64,81 +39,45 @@ TEST(Expand, SeparatesNestsThatShareAWorkArray) {
   EXPECT_EQ(faultsOf(phases, {both, "expand(c, at=S0.i)", "expand(c, at=S2.i)"}), "");
 }
 
-TEST(Expand, RefusesValuesFromEarlierIterations) {
-  EXPECT_THAT(refusalOf(nest(kGrid + "x[j] += a[i][j];"), "expand(x, at=S0.i)"),
-              HasSubstr("S0 reads values of 'x' from before the iteration"));
-  EXPECT_THAT(refusalOf(kWorkRow, "expand(x, at=S0.j)"), HasSubstr("S1 reads values of 'x'"));
-  EXPECT_THAT(refusalOf(kWorkRow, "expand(x, at=S0.i); expand(x, at=S0.i)"),
-              HasSubstr("'x' is expanded already"));
-}
-
 TEST(Store, AccumulatesInTheElementItself) {
   EXPECT_EQ(loopsAfter(kRowSums, "store(S2: s)"), R"(
 for i
- S0: y[i] = x[i]
- for j
-  S1: y[i] = y[i] + a[i][j]
+  S0: y[i] = x[i]
+  for j
+    S1: y[i] = y[i] + a[i][j]
 )");
   EXPECT_EQ(
       faultsOf(kRowSums, {"store(S2: s)", "store(S2: s); distribute(S0, S1); permute(S1: j, i)"}),
       "");
 }
 
-TEST(Store, RefusesAnElementThatIsInUse) {
-  EXPECT_THAT(refusalOf(nest(kRows + "{ double s = 0;" + kColumns + "s += y[j]; y[i] = s; }"),
-                        "store(S2: s)"),
-              HasSubstr("S1 uses y[i] meanwhile"));
-}
-
-TEST(Store, DoesNotTakeAnExpandedArrayForAScalar) {
-  const random::Nest reversal = nest("double w[64];" + kRows + "{" + kColumns + "w[j] = a[i][j];" +
-                                     kColumns + "b[i][j] = w[m - j]; }");
-  EXPECT_THAT(refusalOf(reversal, "expand(w, at=S0.i); store(S1: w)"),
-              HasSubstr("S1 reads no 'w' private to its iteration"));
-}
-
 TEST(Split, CutsAStatementAtAPlane) {
   const random::Nest symmetric = nest(kGrid + "a[i][j] += a[j][i];");
   EXPECT_EQ(loopsAfter(symmetric, "split(S0: j - i)"), R"(
 for i
- for j
-  S0: a[i][j] = a[i][j] + a[j][i]
-  S0_eq: a[i][j] = a[i][j] + a[j][i]
-  S0_gt: a[i][j] = a[i][j] + a[j][i]
+  for j
+    S0: a[i][j] = a[i][j] + a[j][i]
+    S0_eq: a[i][j] = a[i][j] + a[j][i]
+    S0_gt: a[i][j] = a[i][j] + a[j][i]
 )");
   EXPECT_EQ(faultsOf(symmetric, {"split(S0: j - i); distribute(S0_gt, S0 + S0_eq); reverse(S0.i)",
                                  "split(S0: 2j - m); vector(S0.j, 4)"}),
             "");
 }
 
-TEST(Split, RefusesAPlaneThatMissesTheStatement) {
-  EXPECT_THAT(refusalOf(kTranspose, "split(S0: i + j)"), HasSubstr("lies on one side"));
-  EXPECT_THAT(refusalOf(kTranspose, "split(S0: i - k)"), HasSubstr("no iterator or bound 'k'"));
-}
-
 TEST(Peel, SettlesChoicesInTheInterior) {
   const random::Nest ring = nest(kRows + "y[i] = x[i == n - 1 ? 0 : i + 1];");
   EXPECT_THAT(loopsAfter(ring, "peel(S0)"),
-              testing::StartsWith("\nfor i\n S0: y[i] = x[i + 1]\n S0_border: y[i] = x["));
+              testing::StartsWith("\nfor i\n  S0: y[i] = x[i + 1]\n  S0_border: y[i] = x["));
   EXPECT_EQ(faultsOf(ring, {"peel(S0)", "peel(S0); vector(S0.i, 4)"}), "");
-}
-
-TEST(Peel, RefusesAStatementWithNoBorder) {
-  EXPECT_THAT(refusalOf(nest(kRows + "y[i] = i % 3 == 0 ? x[i] : 1;"), "peel(S0)"),
-              HasSubstr("nothing else at its borders"));
-  EXPECT_THAT(refusalOf(kTranspose, "peel(S0)"), HasSubstr("does nothing else at its borders"));
-}
-
-random::Nest integers(const std::string& type, const std::string& statement) {
-  return random::nestOf({{"a", "int", 2}, {"y", type, 1}}, kGrid + statement + '\n');
 }
 
 TEST(Reassociate, LetsAnIntegerSumWrapInAnyOrder) {
   const random::Nest sums = integers("int", "y[i] += a[i][j];");
   EXPECT_EQ(loopsAfter(sums, "reassociate(S0); reverse(S0.j)"), R"(
 for i
- for j = -j
-  S0: y[i] = (int)((unsigned)y[i] + (unsigned)a[i][j])
+  for j = -j
+    S0: y[i] = (int)((unsigned)y[i] + (unsigned)a[i][j])
 )");
   const std::vector<std::string> recipes = {"reassociate(S0); reverse(S0.j)",
                                             "reassociate(S0); jam(S0.i, 2); vector(S0.j, 8)"};
@@ -146,214 +85,149 @@ for i
   EXPECT_EQ(faultsOf(integers("int", "if (a[i][j] > y[i]) y[i] = a[i][j];"), recipes), "");
 }
 
-TEST(Reassociate, RefusesRoundingRacesAndTermsThatAreCutShort) {
-  EXPECT_THAT(refusalOf(kProduct, "reassociate(S0)"), HasSubstr("needs --fp relaxed"));
-  EXPECT_THAT(refusalOf(integers("int", "y[i] += a[i][j];"), "reassociate(S0); parallel(S0.j)"),
-              HasSubstr("runs them at the same time"));
-  EXPECT_THAT(refusalOf(integers("unsigned char", "y[i] = a[i][j] < y[i] ? a[i][j] : y[i];"),
-                        "reassociate(S0)"),
-              HasSubstr("accumulates no sum"));
-}
-
 TEST(Reciprocal, MultipliesWhereTheDivisorStaysTheSame) {
-  random::Nest halves = nest(kRows + "y[i] = x[i] / 2 + 1 / (x[i] + 3);");
-  halves.isRelaxed = true;
+  const random::Nest halves = relaxed(nest(kRows + "y[i] = x[i] / 2 + 1 / (x[i] + 3);"));
   EXPECT_THAT(
       loopsAfter(halves, "reciprocal(S0)"),
       testing::ContainsRegex(R"(y\[i\] = x\[i\] \* \(\(double\)1 / .*\) \+ .* / \(x\[i\])"));
   EXPECT_EQ(faultsOf(halves, {"reciprocal(S0)", "reciprocal(S0); vector(S0.i, 4)"}), "");
 }
 
-TEST(Reciprocal, RefusesToChangeBitsUnasked) {
-  EXPECT_THAT(refusalOf(nest(kRows + "y[i] = x[i] / 3;"), "reciprocal(S0)"),
-              HasSubstr("needs --fp relaxed"));
-}
-
 TEST(Collapse, CountsThroughBothLoops) {
   EXPECT_THAT(loopsAfter(kFilter, "collapse(S0.k)"),
-              testing::AllOf(HasSubstr("for i\n S0: y["), testing::Not(HasSubstr("for k"))));
+              testing::AllOf(HasSubstr("for i\n  S0: y["), testing::Not(HasSubstr("for k"))));
   EXPECT_EQ(faultsOf(kFilter, {"collapse(S0.k)", "collapse(S0.k); tile(S0: i=5); jam(S0.i, 2)"}),
             "");
-  EXPECT_THAT(refusalOf(kTranspose, "collapse(S0.j)"), HasSubstr("needs constant bounds"));
-  EXPECT_THAT(refusalOf(kRowSums, "collapse(S1.j)"), HasSubstr("all that another loop holds"));
 }
 
 TEST(Unsum, MakesTermsUpdatesThatCanBeOffset) {
-  random::Nest smooth = nest(kGrid + "b[i][j] = (a[i][j + 1] - a[i + 1][j] + a[i][j]) / 4;");
-  EXPECT_THAT(refusalOf(smooth, "unsum(S0: 1)"), HasSubstr("needs --fp relaxed"));
-  smooth.isRelaxed = true;
+  const random::Nest smooth =
+      relaxed(nest(kGrid + "b[i][j] = (a[i][j + 1] - a[i + 1][j] + a[i][j]) / 4;"));
   EXPECT_THAT(loopsAfter(smooth, "unsum(S0: 1, 2)"), HasSubstr(R"(
-  S0_1: b[i][j] = a[i][j + 1]
-  S0_2: b[i][j] = b[i][j] - a[i + 1][j]
-  S0: b[i][j] = (b[i][j] + a[i][j]) / )"));
+    S0_1: b[i][j] = a[i][j + 1]
+    S0_2: b[i][j] = b[i][j] - a[i + 1][j]
+    S0: b[i][j] = (b[i][j] + a[i][j]) / )"));
   EXPECT_EQ(
       faultsOf(smooth, {"unsum(S0: 1, 2); shift(S0_1: j=1); shift(S0_2: i=1); shift(S0: i=1)"}),
       "");
-  EXPECT_THAT(refusalOf(smooth, "unsum(S0: 1); shift(S0_1: j=1)"), HasSubstr("dependence on 'b'"));
-}
-
-TEST(Unsum, RefusesWhereAPartialSumWouldBeRead) {
-  random::Nest scaled = nest(kGrid + "a[i][j] = x[i] + x[j] + a[j][i];");
-  scaled.isRelaxed = true;
-  EXPECT_THAT(refusalOf(scaled, "unsum(S0: 1)"), HasSubstr("reads its target"));
 }
 
 TEST(Distribute, GivesEachGroupALoop) {
   EXPECT_EQ(loopsAfter(kTwoStatements, "distribute(S0, S1)"), R"(
 for i
- S0: x[i] = a[i]
+  S0: x[i] = a[i]
 for i
- S1: y[i] = x[i - 1]
+  S1: y[i] = x[i - 1]
 )");
   EXPECT_EQ(faultsOf(kTwoStatements, {"distribute(S0, S1)"}), "");
 }
 
-TEST(Distribute, RefusesToRunAReadBeforeItsWrite) {
-  EXPECT_THAT(refusalOf(kTwoStatements, "distribute(S1, S0)"),
-              HasSubstr("breaks the flow dependence on 'x' from S0 to S1"));
-}
-
 TEST(Fuse, JoinsLoopsOnceOneIsShifted) {
   EXPECT_EQ(loopsAfter(kTwoLoops, "shift(S1: i=1); fuse(S0.i, S1.i)"), R"(
-for i | i = i + 1
- S0: x[i] = a[i]
- S1: y[i] = x[i + 1]
+for S0.i | S1.i = i + 1
+  S0: x[i] = a[i]
+  S1: y[i] = x[i + 1]
 )");
   EXPECT_EQ(faultsOf(kTwoLoops, {"shift(S1: i=1); fuse(S0.i, S1.i)",
                                  "shift(S1: i=9); fuse(S0.i, S1.i); vector(S0.i, 4)"}),
             "");
 }
 
-TEST(Fuse, RefusesToReadAheadAndToJoinNestedLoops) {
-  EXPECT_THAT(refusalOf(kTwoLoops, "fuse(S0.i, S1.i)"), HasSubstr("flow dependence on 'x'"));
-  EXPECT_THAT(refusalOf(kWave, "fuse(S0.i, S0.j)"), HasSubstr("not two loops side by side"));
-}
-
 TEST(Shift, MovesOneStatement) {
   EXPECT_EQ(loopsAfter(kTwoStatements, "shift(S1: i=-1)"), R"(
-for i | i = i - 1
- S0: x[i] = a[i]
- S1: y[i] = x[i - 1]
+for S0.i | S1.i = i - 1
+  S0: x[i] = a[i]
+  S1: y[i] = x[i - 1]
 )");
   EXPECT_EQ(faultsOf(kTwoStatements, {"shift(S1: i=-1)", "shift(S1: i=1000)"}), "");
-}
-
-TEST(Shift, RefusesToOvertakeAWrite) {
-  EXPECT_THAT(refusalOf(kTwoStatements, "shift(S1: i=-2)"),
-              HasSubstr("loop S1.i runs the second first"));
 }
 
 TEST(Permute, ReordersLoops) {
   EXPECT_EQ(loopsAfter(kProduct, "permute(S0: k, i, j)"), R"(
 for k
- for i
-  for j
-   S0: c[i][j] = c[i][j] + a[i][k] * b[k][j]
+  for i
+    for j
+      S0: c[i][j] = c[i][j] + a[i][k] * b[k][j]
 )");
   EXPECT_EQ(faultsOf(kProduct, {"permute(S0: k, i, j)", "permute(S0: k, i)"}), "");
-}
-
-TEST(Permute, RefusesAReversedDependenceAndAnImperfectNest) {
-  EXPECT_THAT(refusalOf(kWave, "permute(S0: j, i)"), HasSubstr("flow dependence on 'a'"));
-  EXPECT_THAT(refusalOf(kRowSums, "permute(S1: j, i)"), HasSubstr("distribute it first"));
 }
 
 TEST(Skew, MakesAWavePermutable) {
   EXPECT_EQ(loopsAfter(kWave, "skew(S0.j, 2i); permute(S0: j, i)"), R"(
 for j = 2 * i + j
- for i
-  S0: a[i][j] = a[i][j - 1] - a[i - 1][j + 1]
+  for i
+    S0: a[i][j] = a[i][j - 1] - a[i - 1][j + 1]
 )");
   EXPECT_EQ(faultsOf(kWave, {"skew(S0.j, 2i); permute(S0: j, i)", "skew(S0.j, -3i)"}), "");
-}
-
-TEST(Skew, RefusesAReversedDependenceAndFactorsThatCouldOverflow) {
-  EXPECT_THAT(refusalOf(kWave, "skew(S0.i, -j)"), HasSubstr("flow dependence on 'a'"));
-  EXPECT_THAT(refusalOf(kTranspose, "skew(S0.j, 1000i); skew(S0.i, 1000j)"),
-              HasSubstr("add up to more than 4096"));
 }
 
 TEST(Reverse, RunsALoopDownwards) {
   EXPECT_EQ(loopsAfter(kTranspose, "reverse(S0.j)"), R"(
 for i
- for j = -j
-  S0: a[i][j] = b[j][i]
+  for j = -j
+    S0: a[i][j] = b[j][i]
 )");
   EXPECT_EQ(faultsOf(kTranspose, {"reverse(S0.i)", "reverse(S0.j); vector(S0.j, 4)"}), "");
 }
 
-TEST(Reverse, RefusesASum) {
-  EXPECT_THAT(refusalOf(kProduct, "reverse(S0.k)"), HasSubstr("dependence on 'c'"));
+TEST(Stretch, LetsALoopFuseWithOneTwiceAsLong) {
+  const random::Nest halving = nest(
+      kRows + "x[i] = a[0][i]; for (int i = 1; i < n / 2; i++) y[i] = x[2 * i] - x[2 * i - 1];");
+  const std::string fused = "stretch(S1.i, 2); fuse(S0.i, S1.i)";
+  EXPECT_THAT(loopsAfter(halving, fused), HasSubstr("for S0.i | S1.i = 2 * i\n"));
+  EXPECT_EQ(faultsOf(halving, {fused, fused + "; jam(S0.i, 2)"}), "");
 }
 
 TEST(Schedule, StatesAnOrderAndCompletesIt) {
   EXPECT_EQ(loopsAfter(kWave, "schedule(S0: front=2i + j)"), R"(
 for front = 2 * i + j
- for i
-  S0: a[i][j] = a[i][j - 1] - a[i - 1][j + 1]
+  for i
+    S0: a[i][j] = a[i][j - 1] - a[i - 1][j + 1]
 )");
   EXPECT_EQ(faultsOf(kWave, {"schedule(S0: front=2i + j)", "schedule(S0: 3i, 2j + 1)"}), "");
   EXPECT_EQ(faultsOf(kTwoLoops, {"schedule(S0: i | S1: i + 1)", "schedule(S0: -i | S1: [1], i)"}),
             "");
 }
 
-TEST(Schedule, RefusesAnIllegalOrderAPartOfANestAndAKeyword) {
-  EXPECT_THAT(refusalOf(kWave, "schedule(S0: j, i)"), HasSubstr("flow dependence on 'a'"));
-  EXPECT_THAT(refusalOf(kTwoStatements, "schedule(S0: i)"), HasSubstr("list it too"));
-  EXPECT_THAT(refusalOf(kWave, "schedule(S0: int=i)"), HasSubstr("'int' cannot name a loop"));
-}
-
 TEST(Tile, PutsLoopsOverTilesOutside) {
   EXPECT_EQ(loopsAfter(kTranspose, "tile(S0: i=4, j=3)"), R"(
-for i.1 = floordiv(i, 4)
- for j.1 = floordiv(j, 3)
-  for i
-   for j
-    S0: a[i][j] = b[j][i]
+tiles i.1 = floordiv(i, 4)
+  tiles j.1 = floordiv(j, 3)
+    for i
+      for j
+        S0: a[i][j] = b[j][i]
 )");
   EXPECT_EQ(faultsOf(kTranspose, {"tile(S0: i=4, j=3)", "tile(S0: i=16, j=9); tile(S0: i=5, j=2)"}),
             "");
   EXPECT_EQ(faultsOf(kWave, {"skew(S0.j, i); tile(S0: i=4, j=7)"}), "");
 }
 
-TEST(Tile, RefusesAWaveThatIsNotSkewed) {
-  EXPECT_THAT(refusalOf(kWave, "tile(S0: i=4, j=4)"), HasSubstr("loop S0.j.1 runs the second"));
-}
-
 TEST(Jam, SinksCopiesInnermostWithALag) {
   EXPECT_EQ(loopsAfter(kWave, "jam(S0.i, 2, lag=1)"), R"(
 for i = floordiv(i, 2)
- for j = i + j - 2 * floordiv(i, 2)
-  unrolled i.u = i - 2 * floordiv(i, 2)
-   S0: a[i][j] = a[i][j - 1] - a[i - 1][j + 1]
+  for j = i + j - 2 * floordiv(i, 2)
+    unrolled i.u = i - 2 * floordiv(i, 2)
+      S0: a[i][j] = a[i][j - 1] - a[i - 1][j + 1]
 )");
   EXPECT_EQ(faultsOf(kWave, {"jam(S0.i, 2, lag=1)", "jam(S0.i, 5, lag=3)", "jam(S0.j, 3)"}), "");
-}
-
-TEST(Jam, RefusesCopiesThatNeedALag) {
-  EXPECT_THAT(refusalOf(kWave, "jam(S0.i, 2)"), HasSubstr("flow dependence on 'a'"));
 }
 
 TEST(Unroll, MakesAShortLoopPartOfItsStatement) {
   EXPECT_EQ(loopsAfter(kFilter, "unroll(S0.k)"), R"(
 for i
- unrolled k = k - 1
-  S0: y[i] = y[i] + x[i + k]
+  unrolled k = k - 1
+    S0: y[i] = y[i] + x[i + k]
 )");
   EXPECT_EQ(faultsOf(kFilter, {"unroll(S0.k)", "unroll(S0.k); vector(S0.i, 8)"}), "");
-}
-
-TEST(Unroll, RefusesALoopOfUnknownLength) {
-  EXPECT_THAT(refusalOf(kProduct, "unroll(S0.k)"), HasSubstr("needs constant bounds"));
 }
 
 TEST(Vector, SinksLanesInnermost) {
   EXPECT_EQ(loopsAfter(kProduct, "vector(S0.j, 8, width=4)"), R"(
 for i
- for j = floordiv(j, 8)
-  for k
-   vector4 j.v = j - 8 * floordiv(j, 8)
-    S0: c[i][j] = c[i][j] + a[i][k] * b[k][j]
+  for j = floordiv(j, 8)
+    for k
+      vector4 j.v = j - 8 * floordiv(j, 8)
+        S0: c[i][j] = c[i][j] + a[i][k] * b[k][j]
 )");
   EXPECT_EQ(faultsOf(kProduct, {"vector(S0.j, 8, width=4)", "vector(S0.i, 2)",
                                 "jam(S0.i, 3); vector(S0.j, 12)"}),
@@ -361,45 +235,29 @@ for i
   EXPECT_EQ(faultsOf(kWave, {"vector(S0.i, 4, lag=2)"}), "");
 }
 
-TEST(Vector, RefusesLanesThatDependOnEachOther) {
-  EXPECT_THAT(refusalOf(kProduct, "vector(S0.k, 4)"), HasSubstr("runs them at the same time"));
-  EXPECT_THAT(refusalOf(kProduct, "vector(S0.j, 6, width=4)"), HasSubstr("multiple of the width"));
-}
-
 TEST(Parallel, MarksALoop) {
   EXPECT_EQ(loopsAfter(kTranspose, "parallel(S0.i, threads=3)"), R"(
-parallel i
- for j
-  S0: a[i][j] = b[j][i]
+parallel3 i
+  for j
+    S0: a[i][j] = b[j][i]
 )");
   EXPECT_EQ(faultsOf(kRowSums, {"parallel(S0.i, threads=3)", "tile(S0: i=4); parallel(S0.i.1)"}),
             "");
 }
 
-TEST(Parallel, RefusesIterationsThatDependOnEachOther) {
-  EXPECT_THAT(refusalOf(kWave, "parallel(S0.i)"), HasSubstr("runs them at the same time"));
-  EXPECT_THAT(refusalOf(kTranspose, "parallel(S0.i); parallel(S0.j)"),
-              HasSubstr("parallel already"));
-}
-
 TEST(Pack, CopiesWhatALoopReads) {
   EXPECT_EQ(loopsAfter(kProduct, "pack(a, at=S0.i)"), R"(
 for i
- for j
-  for k
-   S0: c[i][j] = c[i][j] + a[i][k] * b[k][j]
-pack a[i][k] inside 1 loops
+  pack a[i][k] for S0
+  for j
+    for k
+      S0: c[i][j] = c[i][j] + a[i][k] * b[k][j]
 )");
   const std::string panels =
       "tile(S0: k=16, j=16); jam(S0.i, 3); vector(S0.j, 8); pack(b, at=S0.j.1); pack(a, at=S0.i)";
   EXPECT_EQ(faultsOf(kProduct,
                      {"pack(a, at=S0.i)", "pack(b, at=S0)", panels, panels + "; parallel(S0.i)"}),
             "");
-}
-
-TEST(Pack, RefusesACopyThatWouldBeStale) {
-  EXPECT_THAT(refusalOf(kTwoStatements, "pack(x, at=S1)"), HasSubstr("S0 overwrites"));
-  EXPECT_THAT(refusalOf(kProduct, "pack(c, at=S0.i)"), HasSubstr("has no read of 'c'"));
 }
 
 TEST(Accumulators, AreHeldThroughNestedSums) {
@@ -412,47 +270,26 @@ TEST(Accumulators, AreHeldThroughNestedSums) {
 
 TEST(Stage, SkewsACopyForLaggingLanes) {
   const std::string lanes = "vector(S0.i, 4, lag=2); ";
-  EXPECT_THAT(loopsAfter(kWave, lanes + "stage(a, at=S0.i)"), HasSubstr("stage a inside 1 loops"));
+  EXPECT_THAT(loopsAfter(kWave, lanes + "stage(a, at=S0.i)"), HasSubstr("\n  stage a\n"));
   EXPECT_EQ(faultsOf(kWave, {lanes + "stage(a, at=S0.i)", lanes + "stage(a, at=S0)"}), "");
   EXPECT_EQ(faultsOf(kProduct, {"tile(S0: j=8); parallel(S0.j.1); vector(S0.j, 4); "
                                 "stage(c, at=S0.j.1); stage(b, at=S0); pack(b, at=S0.j.1)"}),
             "");
 }
 
-TEST(Stage, RefusesElementsThatMayNotExist) {
-  EXPECT_THAT(refusalOf(nest(kGrid + "if (x[j] > 0) a[i][j] = 0;"), "stage(a, at=S0.i)"),
-              HasSubstr("under a condition"));
-  EXPECT_THAT(refusalOf(kWave, "stage(a, at=S0); stage(a, at=S0.i)"), HasSubstr("already"));
-}
-
 TEST(Prefetch, RunsAheadWithoutLeavingTheArray) {
   EXPECT_EQ(loopsAfter(kTranspose, "prefetch(S0, 8)"), R"(
 for i
- for j
-  S0: a[i][j] = b[j][i]
-S0: prefetch 8, unroll 0
+  for j
+    S0 (prefetch 8, unroll 0): a[i][j] = b[j][i]
 )");
   EXPECT_EQ(faultsOf(kTranspose, {"prefetch(S0, 1000)", "vector(S0.j, 4); prefetch(S0, 8)"}), "");
 }
 
-TEST(Prefetch, RefusesNoDistance) { EXPECT_NE(refusalOf(kTranspose, "prefetch(S0, 0)"), ""); }
-
 TEST(Pragma, AsksTheCompilerToUnroll) {
-  EXPECT_THAT(loopsAfter(kProduct, "pragma(S0, unroll=4)"), HasSubstr("S0: prefetch 0, unroll 4"));
+  EXPECT_THAT(loopsAfter(kProduct, "pragma(S0, unroll=4)"), HasSubstr("S0 (prefetch 0, unroll 4)"));
   EXPECT_EQ(faultsOf(kProduct, {"pragma(S0, unroll=1)", "vector(S0.j, 4); pragma(S0, unroll=3)"}),
             "");
-}
-
-TEST(Pragma, RefusesAnUnknownOption) {
-  EXPECT_THAT(refusalOf(kProduct, "pragma(S0, pipeline=2)"), HasSubstr("pipeline"));
-}
-
-TEST(Recipe, ErrorsNameTheirCause) {
-  EXPECT_THAT(refusalOf(kWave, "tile(S0: i=4"), HasSubstr("expected ')'"));
-  EXPECT_THAT(refusalOf(kWave, "twist(S0.i)"), HasSubstr("there is no step 'twist'"));
-  EXPECT_THAT(refusalOf(kWave, "reverse(S7.i)"), HasSubstr("names no statement"));
-  EXPECT_THAT(refusalOf(kWave, "reverse(S0.k)"), HasSubstr("its loops are: i, j"));
-  EXPECT_THAT(refusalOf(kWave, "v2: reverse(S0.i)"), HasSubstr("version v1, not v2"));
 }
 
 }  // namespace

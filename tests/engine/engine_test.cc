@@ -5,12 +5,14 @@
 #include <gtest/gtest.h>
 
 #include "base/child.h"
+#include "base/process.h"
 #include "proto/engine.pb.h"
 #include "tests/support/scratch.h"
 
 namespace tunectl {
 namespace {
 
+using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -139,6 +141,52 @@ TEST_F(EngineTest, StoredCodeGoesIntoAFileWithTheSameMeaning) {
   const std::string moved = "#define UNRELATED 1\n" + kScale + kTranspose;
   const std::string expected = tune(moved, "transpose");
   EXPECT_EQ(splice("transpose", code).file_text(), expected);
+}
+
+TEST_F(EngineTest, FormsKeepTheirStoredTextAndRunByProcessorAndSize) {
+#ifdef __x86_64__
+  constexpr const char *kOwnSet = "sse2", *kForeignSet = "neon";
+#else
+  constexpr const char *kOwnSet = "neon", *kForeignSet = "avx2";
+#endif
+  open(inspectOne(kScale, "scale").spec());
+  v1::EngineRequest request;
+  const auto addForm = [&](int size, const std::string& recipe) {
+    v1::SpliceRequest::Function& form = *request.mutable_splice()->add_functions();
+    form.set_name("scale");
+    form.set_recipe(recipe);
+    form.mutable_machine()->set_machine_class(fmt::format("class-{}", size));
+    form.mutable_machine()->set_isa(size > 64 ? kForeignSet : kOwnSet);
+    form.add_sizes()->set_name("m");
+    form.mutable_sizes(0)->set_value(size);
+    *form.mutable_code() = lower(recipe).lowered().code();
+    form.mutable_code()->mutable_helpers()->append(fmt::format("/* stored {} */\n", size));
+    return form.mutable_code();
+  };
+  addForm(4, "parallel(S0.i)");
+  addForm(16, "parallel(S0.j)");
+  addForm(64, kSwap)->clear_functions();
+  addForm(65, kSwap);
+  const std::string text = call(request).file_text();
+  EXPECT_THAT(text, AllOf(HasSubstr("stored 4"), HasSubstr("stored 16")));
+  EXPECT_THAT(text, Not(HasSubstr("stored 64"))) << "it lists no functions, so it is made again";
+
+  const std::string program = scratch.write("main.c", R"(#include <stdio.h>
+#define TUNECTL_RAN(region) puts(__func__)
+)" + text + R"(int main(void) {
+  static float c[65 * 65];
+  scale(4, (void *)c), scale(16, (void *)c), scale(65, (void *)c);
+}
+)");
+  for (const char* compiler : {"gcc -fopenmp", "clang-19"}) {
+    const std::string command =
+        fmt::format("{0} -O1 -Wall -Wextra -Wunused-macros -Werror {1} -o {1}.out && {1}.out",
+                    compiler, program);
+    const ProgramResult result = runProgram({.arguments = {"sh", "-c", command}});
+    EXPECT_EQ(result.output,
+              "tunectl_scale_0_form1\ntunectl_scale_0_form2\ntunectl_scale_0_form3\n")
+        << result.errors;
+  }
 }
 
 TEST_F(EngineTest, StoredCodeIsRefusedWhereItsNamesOrLoopsAreOthers) {

@@ -5,7 +5,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "compiler/frontend/input_limits.h"
+#include "compiler/frontend/source/gather.h"
+#include "compiler/frontend/source/input_limits.h"
 #include "compiler/frontend/unit.h"
 #include "proto/kernel.pb.h"
 
@@ -17,7 +18,7 @@ using testing::HasSubstr;
 std::string errorOf(const std::string& path, const std::string& text,
                     const std::vector<std::string>& flags = {}) {
   try {
-    const Unit unit(gatherSource(path, text, flags));
+    const Unit unit(gather(path, text, flags).source);
   } catch (const InputError& error) {
     return error.what();
   }
@@ -41,13 +42,21 @@ class Headers : public testing::Test {
   std::string folder;
 };
 
+TEST_F(Headers, OfTheSystemAreFoundByARelativePath) {
+  const std::string searched = std::filesystem::relative("/usr/include/linux");
+  EXPECT_EQ(errorOf("k.c", "#include <magic.h>\nint m = PROC_SUPER_MAGIC;", {"-I" + searched}),
+            "no error");
+}
+
 TEST_F(Headers, TravelWithTheSourceUnlessTheyAreTheSystems) {
   write("src/near.h", "#include \"../common/real.h\"\n");
   write("common/real.h", "#pragma once\ntypedef double real;\n");
   write("include/far.h", "#include <math.h>\n#include <stddef.h>\n#define N 4\n");
-  const v1::Source source = gatherSource(
-      folder + "/src/k.c", "#include \"near.h\"\n#include <far.h>\nreal a[N];\nvoid f(void) {}\n",
-      {"-I", folder + "/include"});
+  const v1::Source source =
+      gather(folder + "/src/k.c",
+             "#include \"near.h\"\n#include <far.h>\nreal a[N];\nvoid f(void) {}\n",
+             {"-I", folder + "/include"})
+          .source;
   EXPECT_EQ(source.headers_size(), 3);
   std::filesystem::remove_all(folder);
   EXPECT_NO_THROW(Unit(source).definition("f"));
@@ -55,7 +64,7 @@ TEST_F(Headers, TravelWithTheSourceUnlessTheyAreTheSystems) {
 
 TEST_F(Headers, OnDiskAreInvisibleToAUnit) {
   write("a.h", "int x;\n");
-  v1::Source source = gatherSource(folder + "/k.c", "#include \"a.h\"\n", {});
+  v1::Source source = gather(folder + "/k.c", "#include \"a.h\"\n", {}).source;
   source.clear_headers();
   EXPECT_THROW(Unit{source}, InputError);
 }
@@ -63,7 +72,7 @@ TEST_F(Headers, OnDiskAreInvisibleToAUnit) {
 TEST_F(Headers, IncludeThoseThatOnlyOpenMpNeeds) {
   write("threads.h", "#include <omp.h>\n");
   const std::string text = "#ifdef _OPENMP\n#include \"threads.h\"\n#endif\n";
-  EXPECT_EQ(gatherSource(folder + "/k.c", text, {}).headers_size(), 1);
+  EXPECT_EQ(gather(folder + "/k.c", text, {}).source.headers_size(), 1);
   EXPECT_EQ(errorOf(folder + "/k.c", text, {"-fopenmp"}), "no error");
 }
 

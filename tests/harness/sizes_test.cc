@@ -38,9 +38,9 @@ std::vector<std::string> settled(const std::string& text, const Flags& flags = {
     setting.set_value(value);
   }
   const frontend::Unit unit(spec.source());
-  const ir::Kernel kernel = unit.kernel("kernel");
+  const host::BoundKernel bound = unit.kernel("kernel");
   settleSizes(
-      unit, kernel, [&](const ir::Sizes& at) { return survey(kernel, at).statements; }, spec);
+      unit, bound, [&](const ir::Sizes& at) { return survey(bound.kernel, at).statements; }, spec);
 
   std::vector<std::string> lines;
   for (const v1::Size& size : spec.sizes()) {

@@ -9,5 +9,10 @@ tunectl_test(fusing_test LABEL correctness
   SOURCES fusing_test.cc
   LIBRARIES engine_child
   PROGRAMS tune-engine tune-runner)
+tunectl_test(capture_test LABEL correctness
+  SOURCES capture_test.cc
+  LIBRARIES engine_child preload
+  PROGRAMS tune-engine tune-runner)
 # A program looks for its children beside itself.
-set_target_properties(fusing_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set_target_properties(capture_test fusing_test PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -1,4 +1,4 @@
-#include "jit/machine_code.h"
+#include "jit/code/machine_code.h"
 
 #include <gmock/gmock.h>
 

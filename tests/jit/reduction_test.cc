@@ -1,4 +1,4 @@
-#include "jit/reduction.h"
+#include "jit/data/reduction.h"
 
 #include <gmock/gmock.h>
 
@@ -26,7 +26,7 @@ ir::Sizes standIn(const char* text, const ir::Sizes& sizes, double fullSeconds) 
   v1::Source source;
   source.mutable_main()->set_path("k.c");
   source.mutable_main()->set_text(text);
-  const ir::Kernel kernel = frontend::Unit(source).kernel("kernel");
+  const ir::Kernel kernel = frontend::Unit(source).kernel("kernel").kernel;
   return Reduction(kernel, sizes, {32 << 10, 1 << 20, 32 << 20}).standIn(fullSeconds);
 }
 

@@ -1,4 +1,4 @@
-#include "jit/rotation.h"
+#include "jit/run/rotation.h"
 
 #include <gmock/gmock.h>
 

@@ -1,10 +1,10 @@
-#include "jit/timing.h"
+#include "jit/run/timing.h"
 
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "jit/other_sizes.h"
+#include "jit/data/other_sizes.h"
 
 namespace tunectl::jit {
 namespace {

@@ -3,8 +3,8 @@ target_compile_options(random_driver PRIVATE -O2 -Wall -Wextra -fPIC)
 
 tunectl_library(random_nests
   SOURCES blind_recipe.cc build.cc campaign.cc comparison.cc nest.cc program.cc values.cc
-  PRIVATE base codegen frontend model search splice transform)
-target_compile_options(random_nests PRIVATE -O0)
+  PRIVATE base codegen frontend model search splice transform
+  PRECOMPILED tests)
 target_compile_definitions(random_nests
   PRIVATE TUNECTL_DRIVER_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
           TUNECTL_DRIVER_LIBRARY="$<TARGET_FILE:random_driver>")
@@ -15,4 +15,5 @@ target_compile_options(random-nests PRIVATE -O0)
 target_link_libraries(random-nests PRIVATE base random_nests)
 set_target_properties(random-nests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-tunectl_test(random_test LABEL correctness SOURCES random_test.cc LIBRARIES random_nests)
+tunectl_test(random_test LABEL correctness SOURCES random_test.cc LIBRARIES random_nests
+  LONG RandomNests.AgreeWithTheirOriginalsUnderEveryKindOfStep=75)

@@ -8,7 +8,6 @@
 #include "compiler/ir/linear.h"
 #include "compiler/ir/sums.h"
 #include "compiler/model/legality.h"
-#include "compiler/model/privatize.h"
 #include "compiler/transform/replay.h"
 
 namespace tunectl::random {
@@ -37,6 +36,7 @@ class StepWriter {
   std::string store() { return fmt::format("{}: {}", statement_.name, someArray()); }
   std::string name() { return statement_.name; }
   std::string reverse() { return loop(); }
+  std::string stretch() { return loop() + dice_.pick({", 2", ", 3"}); }
   std::string unroll() { return fmt::format("{}.{}", statement_.name, loops_.back()); }
   std::string parallel() { return loop() + dice_.pick({"", ", threads=2", ", threads=3"}); }
   std::string jam() { return fmt::format("{}, {}{}", loop(), dice_.pick({2, 2, 3, 4}), lag()); }
@@ -154,13 +154,13 @@ class StepWriter {
   }
   std::string someArray() {
     const auto& accesses = statement_.accesses;
-    return accesses.empty() ? "none" : model::sourceName(dice_.pick(accesses).array());
+    return accesses.empty() ? "none" : plan_.scop->array(dice_.pick(accesses).array()).sourceName();
   }
 
   Words loopsOf(int index) const {
     Words names;
     for (const model::Schedule* loop : model::loopsAround(plan_.schedule, index)) {
-      if (!loop->isPoint()) names.push_back(loop->rows.at(index).name);
+      if (!loop->isInRegisterTile()) names.push_back(loop->rows.at(index).name);
     }
     return names;
   }
@@ -188,6 +188,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"shift", &StepWriter::shift},
     {"skew", &StepWriter::skew},
     {"reverse", &StepWriter::reverse},
+    {"stretch", &StepWriter::stretch},
     {"schedule", &StepWriter::schedule},
     {"tile", &StepWriter::tile},
     {"jam", &StepWriter::jam},
@@ -213,7 +214,7 @@ class RecipeWriter {
     }
     for (int count = dice_.pick({0, 1, 1, 2, 2, 3}); count > 0; --count) {
       maybeAdd(dice_.pick({"distribute", "distribute", "fuse", "fuse", "permute", "permute",
-                           "shift", "skew", "reverse", "schedule", "tile", "tile"}),
+                           "shift", "skew", "reverse", "stretch", "schedule", "tile", "tile"}),
                100);
     }
     maybeAdd("fuse", 15, 12);
@@ -240,10 +241,9 @@ class RecipeWriter {
     const std::string arguments = writer.hasLoop() ? (writer.*kWriters.at(kind))() : "";
     if (arguments.empty()) return false;
     const std::string step = fmt::format("{}({})", kind, arguments);
-    const transform::Recipe parsed = transform::parseRecipe(step);
     model::Plan next = plan_;
     try {
-      transform::applyStep(next, parsed.front());
+      transform::applyStep(next, transform::parseRecipe(step).front());
     } catch (const InputError&) {
       return false;
     }

@@ -18,15 +18,15 @@
 namespace tunectl::random {
 namespace {
 
-search::Target randomTarget(Dice& dice) {
+search::Target randomMachine(Dice& dice) {
   const int64_t size = dice.pick({40, 200, 1000});
   const int64_t side = size + Nest::kHalo;
   return {.sizes = {{"n", size}, {"m", size}, {"steps", 20}, {"side", side}, {"wide", 2 * side}},
-          .cacheBytes = {dice.pick({2 << 10, 32 << 10}), 256 << 10},
-          .vectorBytes = dice.pick({16, 32, 64}),
-          .vectorRegisters = dice.pick({16, 32}),
-          .threads = dice.pick({1, 1, 1, 2}),
-          .cores = 2};
+          .machine = {.cacheBytes = {dice.pick({2 << 10, 32 << 10}), 256 << 10},
+                      .vectorBytes = dice.pick({16, 32, 64}),
+                      .vectorRegisters = dice.pick({16, 32}),
+                      .cores = 2},
+          .threads = dice.pick({1, 1, 1, 2})};
 }
 
 /// One that this processor has, or none.
@@ -71,6 +71,7 @@ class NestTrial {
       for (const auto& scop : compiler.program().scops()) {
         if (scop && settings_.dropsDependence) dropOneDependence(*scop, dice_);
       }
+      if (settings_.dropsDependence) honest_.emplace(kernelOf(nest_));
       addBlindRecipes(compiler);
       addSampledRecipes(compiler);
     } catch (const InputError& refusal) {
@@ -97,21 +98,21 @@ class NestTrial {
 
   void addSampledRecipes(const Compiler& compiler) {
     if (settings_.sampledRecipes == 0 || nest_.isRelaxed) return;
-    for (const search::Candidate& candidate :
-         search::sample(compiler, randomTarget(dice_), settings_.sampledRecipes, seed_)) {
+    for (const search::Candidate& candidate : search::sample(
+             compiler.program(), randomMachine(dice_), settings_.sampledRecipes, seed_)) {
       add(compiler, candidate.recipe, /*mustBeLegal=*/true);
     }
   }
 
   void add(const Compiler& compiler, std::string recipe, bool mustBeLegal) {
     if (!tried_.insert(recipe).second ||
-        recipe.find(settings_.wantedStep + '(') == std::string::npos)
+        recipe.find(settings_.wantedStep + '(') == std::string::npos || isLegalAnyway(recipe))
       return;
     try {
       recipe = withTarget(recipe, randomInstructionSet(dice_));
       // The original loops are the same in all, and take as long to compile as the rewritten ones.
       constexpr size_t kVariantsToOneWhole = 6;
-      variants_.push_back({splice::spliced(nest_.text, compiler.kernel(), compiler.lower(recipe)),
+      variants_.push_back({splice::spliced(nest_.text, compiler.binding(), compiler.lower(recipe)),
                            variants_.size() % kVariantsToOneWhole == 0});
       recipes_.push_back(recipe);
     } catch (const InputError& refusal) {
@@ -122,6 +123,13 @@ class NestTrial {
     }
   }
 
+  /// Such a recipe can show nothing of a dependence that is hidden.
+  bool isLegalAnyway(const std::string& recipe) const try {
+    return honest_ && !honest_->replay(recipe).empty();
+  } catch (const InputError&) {
+    return false;
+  }
+
   void count(const std::string& recipe, const Verdict& verdict) {
     using Kind = Verdict::Kind;
     if (verdict.kind == Kind::Unproven) {
@@ -129,7 +137,8 @@ class NestTrial {
     } else if (verdict.kind == Kind::Same) {
       ++tally_.cases;
       std::set<std::string> kinds;
-      for (const transform::Step& step : transform::parseRecipe(recipe)) kinds.insert(step.name);
+      for (const transform::Step& step : transform::parseRecipe(recipe))
+        kinds.emplace(transform::kindOf(step).name);
       for (const std::string& kind : kinds) ++tally_.casesByStep[kind];
       for (const std::string& word : build_) ++tally_.casesByFlag[word];
     } else {
@@ -144,6 +153,7 @@ class NestTrial {
   Nest nest_;
   Dice dice_;
   Build build_;
+  std::optional<Compiler> honest_;  ///< Where the other has lost a dependence.
   std::set<std::string> tried_;
   std::vector<std::string> recipes_;
   std::vector<Variant> variants_;  ///< One for each of `recipes_`.
@@ -152,13 +162,13 @@ class NestTrial {
 
 }  // namespace
 
-ir::Kernel kernelOf(const Nest& nest) {
+host::BoundKernel kernelOf(const Nest& nest) {
   v1::Source source;
   source.mutable_main()->set_path("nest.c");
   source.mutable_main()->set_text(nest.text);
-  ir::Kernel kernel = frontend::Unit(source).kernel("kernel");
-  kernel.relaxed = nest.isRelaxed;
-  return kernel;
+  host::BoundKernel bound = frontend::Unit(source).kernel("kernel");
+  bound.kernel.relaxed = nest.isRelaxed;
+  return bound;
 }
 
 void Tally::add(const Tally& other) {

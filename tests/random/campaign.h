@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/ir/kernel.h"
+#include "compiler/host/binding.h"
 #include "tests/random/build.h"
 #include "tests/random/nest.h"
 
@@ -44,7 +44,7 @@ struct Tally {
 };
 
 /// Throws InputError.
-ir::Kernel kernelOf(const Nest& nest);
+host::BoundKernel kernelOf(const Nest& nest);
 
 /// The seed fixes the nest, its recipes, its sizes and its build.
 Tally tryNest(uint64_t seed, const Settings& settings);

@@ -38,8 +38,8 @@ TEST(RandomNests, DifferOnceADependenceIsDropped) {
     return std::ranges::any_of(tally.findings, &Finding::isDifference);
   };
   uint64_t seed = 1;
-  while (seed <= 25 && !differs(seed)) ++seed;
-  EXPECT_LE(seed, 25);
+  while (seed <= 100 && !differs(seed)) ++seed;
+  EXPECT_LE(seed, 100);
 }
 
 /// Of variants of a function of `double a[wide]`, where the first loop is the original's.

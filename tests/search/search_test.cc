@@ -3,35 +3,15 @@
 
 #include "search/search.h"
 
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
 #include <set>
 
-#include "compiler/codegen/compiler.h"
-#include "search/cache_tiles.h"
-#include "search/surrogate.h"
-#include "tests/compiler/outcome.h"
-#include "tests/random/campaign.h"
+#include "search/cost/cache_tiles.h"
+#include "search/strategy/surrogate.h"
+#include "tests/search/examples.h"
 
 namespace tunectl::search {
 namespace {
 
-using testing::AllOf;
-using testing::ContainsRegex;
-using testing::HasSubstr;
-using testing::Not;
-
-random::Nest nest(const std::string& body) {
-  return random::nestOf(
-      {{"a", "double", 2}, {"b", "double", 2}, {"c", "double", 2}, {"x", "double", 1}},
-      body + '\n');
-}
-
-const std::string kGrid = "for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) ";
-const std::string kSteps = "for (int t = 0; t < steps; t++) ";
-const random::Nest kProduct =
-    nest(kGrid + "for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];");
 const random::Nest kSweeps =
     nest(kSteps + "{" + kGrid + "b[i][j] = a[i - 1][j] + a[i + 1][j] - a[i][j + 1];" + kGrid +
          "a[i][j] = b[i][j]; }");
@@ -39,17 +19,6 @@ const random::Nest kFactorisation = nest(R"(
     for (int i = 0; i < n; i++)
       for (int j = i; j < n; j++)
         for (int k = 0; k < i; k++) a[i][j] -= a[k][i] * a[k][j];)");
-
-Target target(int vectorBytes = 64) {
-  return {.sizes = {{"n", 2000}, {"m", 2000}, {"steps", 50}, {"side", 2008}, {"wide", 4016}},
-          .cacheBytes = {32 << 10, 1 << 20, 16 << 20},
-          .vectorBytes = vectorBytes,
-          .vectorRegisters = vectorBytes == 64 ? 32 : 16};
-}
-
-Candidate first(const random::Nest& kernel, const Target& on = target()) {
-  return rank(Compiler(random::kernelOf(kernel)), on, 1).at(0);
-}
 
 TEST(Model, GivesAProductTilesPacksAndAccumulators) {
   EXPECT_THAT(first(kProduct).recipe, AllOf(HasSubstr("tile(S0"), HasSubstr("jam(S0."),
@@ -59,6 +28,18 @@ TEST(Model, GivesAProductTilesPacksAndAccumulators) {
 TEST(Model, TakesTheWidthOfVectorsFromTheMachine) {
   const std::string loops = outcome::loopsAfter(kProduct, first(kProduct, target(32)).recipe);
   EXPECT_THAT(loops, AllOf(HasSubstr("vector4 "), Not(HasSubstr("vector8 "))));
+}
+
+TEST(Model, HidesALongerLatencyWithMoreSums) {
+  const random::Nest sums = nest(kGrid + "x[i] += a[i][j];");
+  const auto sumsAtOnce = [&](double latency) {
+    Target scalar = target(8);
+    scalar.machine.operationLatency = latency;
+    const transform::Recipe recipe = transform::parseRecipe(first(sums, scalar).recipe);
+    const auto jam = std::ranges::find_if(recipe, transform::is<transform::Jam>);
+    return jam == recipe.end() ? 1 : std::get<transform::Jam>(*jam).copies;
+  };
+  EXPECT_GT(sumsAtOnce(12), sumsAtOnce(1));
 }
 
 TEST(Model, LeavesARegisterForIntermediateValues) {
@@ -100,8 +81,8 @@ TEST(Strategy, TriesTilesAroundWholeRowsOfASweptVolume) {
           "u[i][j][k] = v[i + 1][j][k] + v[i][j - 1][k + 1] - v[i][j + 1][k]; }\n");
   Target cube = target();
   cube.sizes = {{"n", 120}, {"m", 120}, {"steps", 50}, {"side", 128}, {"wide", 256}};
-  const Compiler compiler(random::kernelOf(sweeps));
-  Strategy strategy(compiler, cube, 1);
+  const model::Program program = programOf(sweeps);
+  Strategy strategy(program, cube, 1);
   std::vector<std::string> found;
   for (int trial = 0; trial < 6 && found.empty(); ++trial) {
     const std::string recipe = strategy.propose().value().recipe;
@@ -129,10 +110,10 @@ TEST(Model, ChoicesAgreeWithTheOriginal) {
 }
 
 TEST(Sample, IsDistinctAndFollowsItsSeed) {
-  const Compiler compiler(random::kernelOf(kProduct));
+  const model::Program program = programOf(kProduct);
   const auto recipes = [&](uint64_t seed) {
     std::set<std::string> all;
-    for (const Candidate& one : sample(compiler, target(), 10, seed)) all.insert(one.recipe);
+    for (const Candidate& one : sample(program, target(), 10, seed)) all.insert(one.recipe);
     return all;
   };
   EXPECT_EQ(recipes(1).size(), 10);
@@ -141,8 +122,8 @@ TEST(Sample, IsDistinctAndFollowsItsSeed) {
 }
 
 TEST(Strategy, KeepsWhatMeasuresWellAgainstTheModel) {
-  const Compiler compiler(random::kernelOf(kProduct));
-  Strategy strategy(compiler, target(), 1);
+  const model::Program program = programOf(kProduct);
+  Strategy strategy(program, target(), 1);
   int latePacks = 0;
   for (int trial = 0; trial < 80; ++trial) {
     const std::string recipe = strategy.propose().value().recipe;
@@ -155,17 +136,17 @@ TEST(Strategy, KeepsWhatMeasuresWellAgainstTheModel) {
 }
 
 TEST(Strategy, GoesOnFromAnothersChoices) {
-  const Compiler compiler(random::kernelOf(kProduct));
+  const model::Program program = programOf(kProduct);
   const auto prefetches = [](const Candidate& one) {
     return one.recipe.find("prefetch(") != std::string::npos;
   };
-  Strategy earlier(compiler, target(), 1);
+  Strategy earlier(program, target(), 1);
   Candidate found = earlier.propose().value();
   for (; !prefetches(found); found = earlier.propose().value()) {
     earlier.observe({.recipe = found.recipe, .score = 1});
   }
 
-  Strategy later(compiler, target(), 2);
+  Strategy later(program, target(), 2);
   later.observe({.recipe = found.recipe, .choices = found.choices, .score = 1});
   int kept = 0;
   for (int trial = 0; trial < 20; ++trial) {
@@ -177,17 +158,43 @@ TEST(Strategy, GoesOnFromAnothersChoices) {
 
   Target smaller = target();
   smaller.sizes["n"] = 500;
-  Strategy elsewhere(compiler, smaller, 3);
+  Strategy elsewhere(program, smaller, 3);
   elsewhere.suggest(found.choices);
   EXPECT_TRUE(prefetches(elsewhere.propose().value()));
 }
 
+TEST(Strategy, FindsAShapeByItsNameAndDropsOneThatItDoesNotKnow) {
+  const model::Program program = programOf(kSweeps);
+  const auto firstAfter = [&](const Genome& suggestion) {
+    Strategy strategy(program, target(), 1);
+    strategy.suggest({{"rewritten", {suggestion}}});
+    return strategy.propose().value().choices.at(0).units.at(0).shape;
+  };
+  EXPECT_EQ(firstAfter({"fused"}), "fused");
+  EXPECT_EQ(firstAfter({"as laid out"}), "as laid out");
+  EXPECT_EQ(firstAfter({"", {{"shape", 0}}}), "skewed");
+}
+
+TEST(Strategy, GoesOnFromTrialsWhoseChoicesItCannotRead) {
+  const model::Program program = programOf(kProduct);
+  Strategy earlier(program, target(), 1);
+  Strategy later(program, target(), 1);
+  for (int trial = 0; trial < 30; ++trial) {
+    const std::string recipe = earlier.propose().value().recipe;
+    const double seconds = 2 - 0.01 * static_cast<double>(recipe.size() % 50);
+    earlier.observe({.recipe = recipe, .score = seconds});
+    // As database schema 4 has them: a layout by its steps, and a shape by its number.
+    later.observe({recipe, {{"", {{"", {{"shape", 0}}}}}}, seconds});
+  }
+  EXPECT_EQ(later.propose().value().recipe, earlier.propose().value().recipe);
+}
+
 TEST(Surrogate, HopesForLessFromAHintThanFromAnotherFormThatLooksWorse) {
   const auto point = [](int64_t form, int64_t hint, double cycles) {
-    return Point{
-        {{"form", Decision::Kind::Structure, {}, form}, {"hint", Decision::Kind::Hint, {}, hint}},
-        0,
-        cycles};
+    return Point{{{{"", "form"}, Decision::Kind::Structure, {}, form},
+                  {{"", "hint"}, Decision::Kind::Hint, {}, hint}},
+                 0,
+                 cycles};
   };
   const Surrogate fitted({{point(0, 0, 100), 1.0}});
   EXPECT_GT(fitted.forecast(point(1, 0, 130)).expectedGain(0),
@@ -204,7 +211,9 @@ TEST(Forecast, ExpectsTheGainOfANormalDistribution) {
 TEST(Surrogate, AddsUpWhatDecisionsGainApartAndLearnsToDoubtTheModel) {
   const auto point = [](int64_t a, int64_t b, double cycles = 100) {
     return Point{
-        {{"a", Decision::Kind::Form, {}, a}, {"b", Decision::Kind::Size, {}, b}}, 0, cycles};
+        {{{"", "a"}, Decision::Kind::Form, {}, a}, {{"", "b"}, Decision::Kind::Size, {}, b}},
+        0,
+        cycles};
   };
   const Surrogate sums({{point(0, 8), 1.0}, {point(1, 8), 0.7}, {point(0, 64), 0.7}});
   EXPECT_LT(sums.forecast(point(1, 64)).mean, sums.forecast(point(1, 8)).mean);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "base/child.h"
 #include "base/host.h"
 #include "proto/generator.h"
@@ -86,7 +88,7 @@ class ScriptedWorker {
     result.mutable_ran()->set_compiler(compiler);
     result.set_prepared(true);
     if (task.kind() == v1::Task::KIND_CONFIRM) {
-      result.set_recipe(task.recipe() + addedSteps);
+      result.set_recipe(confirmedRecipe.value_or(task.recipe()) + addedSteps);
       *result.mutable_code() = codeOf(result.recipe());
     }
     send(result);
@@ -106,8 +108,9 @@ class ScriptedWorker {
     return task;
   }
 
-  std::string compiler;    ///< That it claims to build with.
-  std::string addedSteps;  ///< To each recipe that it confirms.
+  std::string compiler;                        ///< That it claims to build with.
+  std::string addedSteps;                      ///< To each recipe that it confirms.
+  std::optional<std::string> confirmedRecipe;  ///< In place of the one that it is asked to confirm.
 
  private:
   void send(const v1::TaskResult& result) {

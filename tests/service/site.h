@@ -24,6 +24,10 @@ void matmul(int n, double c[n][n], double a[n][n], double b[n][n]) {
 }
 )";
 
+/// For a job of one trial whose gain is beside the point. Under five seconds, a worker does not
+/// measure its roof, and it takes the fewest samples.
+inline const std::string kHurried = "--budget=4s";
+
 /// A folder with its own TUNECTL_HOME and `matmul.c`, in which a test runs the real programs.
 class Site : public testing::Test {
  protected:

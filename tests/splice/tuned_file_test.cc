@@ -23,12 +23,12 @@ struct Sample {
   explicit Sample(const std::string& annotated) {
     for (const char c : annotated) {
       if (c == '@') {
-        const std::string name(1, static_cast<char>('f' + kernels.size()));
-        kernels.push_back({.function = name, .helpersAt = text.size()});
+        const std::string name(1, static_cast<char>('f' + bindings.size()));
+        bindings.push_back({.function = name, .helpersAt = text.size()});
       } else if (c == '<') {
-        kernels.back().regions.push_back({.begin = text.size()});
+        bindings.back().sites.push_back({.begin = text.size()});
       } else if (c == '>') {
-        kernels.back().regions.back().end = text.size();
+        bindings.back().sites.back().end = text.size();
       } else {
         text += c;
       }
@@ -36,18 +36,17 @@ struct Sample {
   }
 
   std::string text;
-  std::vector<ir::Kernel> kernels;
+  std::vector<host::Binding> bindings;
 };
 
-ir::TunedCode codeFor(const ir::Kernel& kernel, const std::string& call = "fast") {
-  return {
-      "void " + call + "() {\n  work();\n}\n",
-      {kernel.regions.size(), {"#if OK\nif (ok)\n  " + call + "();\nelse\n#endif\n{\n", "}\n"}}};
+host::TunedCode codeFor(const host::Binding& binding, const std::string& call = "fast") {
+  return {"void " + call + "() {\n  work();\n}\n",
+          {binding.sites.size(), {"#if OK\nif (ok)\n  " + call + "();\nelse\n#endif\n{\n", "}\n"}}};
 }
 
-std::string tuned(const std::string& text, const ir::Kernel& kernel,
+std::string tuned(const std::string& text, const host::Binding& binding,
                   const std::string& call = "fast") {
-  return spliced(text, kernel, codeFor(kernel, call), {"tile(S0: i=4)", "tunectl submit a.c"});
+  return spliced(text, binding, codeFor(binding, call), {"tile(S0: i=4)", "tunectl submit a.c"});
 }
 
 std::string headed(const std::string& text, const std::string& path = "/some/where/a.c") {
@@ -81,7 +80,7 @@ const char* const kTwoFunctions =
 
 TEST(Splice, LaysCodeOutAsTheUserDoes) {
   const Sample sample("@void f() {\n<#pragma omp for\n\tfor (;;)\n\t\ta();> // why\n}\n");
-  EXPECT_EQ(tuned(sample.text, sample.kernels[0]),
+  EXPECT_EQ(tuned(sample.text, sample.bindings[0]),
             "/* tunectl begin: f helpers */\n"
             "void fast() {\n"
             "\twork();\n"
@@ -112,8 +111,8 @@ TEST(Splice, KeepsTheLineEndingsAndTheByteOrderMark) {
   const Sample plain(kTwoFunctions);
   for (const char* ending : {"\r\n", "\r"}) {
     const Sample sample("\xEF\xBB\xBF" + withEndings(kTwoFunctions, ending));
-    EXPECT_EQ(tuned(sample.text, sample.kernels[0]),
-              "\xEF\xBB\xBF" + withEndings(tuned(plain.text, plain.kernels[0]), ending));
+    EXPECT_EQ(tuned(sample.text, sample.bindings[0]),
+              "\xEF\xBB\xBF" + withEndings(tuned(plain.text, plain.bindings[0]), ending));
   }
 }
 
@@ -140,7 +139,7 @@ TEST(Splice, AnyLayoutGivesTheSameCodeAndComesBackByteForByte) {
     }
     const Sample sample(annotated);
     SCOPED_TRACE(annotated);
-    const std::string text = tuned(tuned(sample.text, sample.kernels[1]), sample.kernels[0]);
+    const std::string text = tuned(tuned(sample.text, sample.bindings[1]), sample.bindings[0]);
     const std::string helpers = "voidfast(){work();}";
     const std::string guard = "[#ifOK]if(ok)fast();else[#endif]{";
     ASSERT_EQ(codeOf(text), helpers + "f(){" + guard + "a;}" + guard + "b;}}" + helpers + "g(){x;" +
@@ -157,7 +156,7 @@ TEST(Splice, AnyLayoutGivesTheSameCodeAndComesBackByteForByte) {
 
 TEST(Splice, TuningAgainReplacesAndLeavesOtherFunctions) {
   const Sample sample(kTwoFunctions);
-  const auto &f = sample.kernels[0], &g = sample.kernels[1];
+  const auto &f = sample.bindings[0], &g = sample.bindings[1];
   const std::string both = tuned(tuned(sample.text, f, "first"), g);
   EXPECT_EQ(tuned(both, f, "second"), tuned(tuned(sample.text, f, "second"), g));
 
@@ -169,7 +168,7 @@ TEST(Splice, TuningAgainReplacesAndLeavesOtherFunctions) {
 
 TEST(Splice, AHeadNamesTheSourceAndShowsAnEditOutsideTheMarkers) {
   const Sample sample(kTwoFunctions);
-  const std::string bare = tuned(sample.text, sample.kernels[0]);
+  const std::string bare = tuned(sample.text, sample.bindings[0]);
   const std::string product = headed(bare);
   EXPECT_THAT(
       product,
@@ -197,19 +196,19 @@ TEST(Splice, AHeadNamesTheSourceAndShowsAnEditOutsideTheMarkers) {
 
 TEST(Splice, ARenamedFunctionLosesItsOldTuning) {
   const Sample sample(kTwoFunctions);
-  ir::Kernel renamed = sample.kernels[0];
+  host::Binding renamed = sample.bindings[0];
   renamed.function = "h";
-  EXPECT_EQ(tuned(tuned(sample.text, sample.kernels[0]), renamed), tuned(sample.text, renamed));
+  EXPECT_EQ(tuned(tuned(sample.text, sample.bindings[0]), renamed), tuned(sample.text, renamed));
 }
 
 TEST(Splice, ARegionWithoutCodeIsLeftAlone) {
   const Sample sample(kTwoFunctions);
-  EXPECT_EQ(spliced(sample.text, sample.kernels[0], {"", {{}}}), sample.text);
+  EXPECT_EQ(spliced(sample.text, sample.bindings[0], {"", {{}}}), sample.text);
 }
 
 TEST(Splice, TheUsersTextStaysText) {
   const Sample sample(kTwoFunctions);
-  const ir::Kernel& f = sample.kernels[0];
+  const host::Binding& f = sample.bindings[0];
   for (const std::string hostile :
        {"*/ evil(); /*", "a*\\\n/ evil();", "*?\?/\n/ evil();", "\\", "*/*/", "\r#evil",
         "\xE2\x80\xAE", "/* tunectl end: f guard 1 */"}) {
@@ -260,7 +259,7 @@ TEST(Splice, DamagedMarkersAreALocatedError) {
 
 TEST(Splice, PlacesAreNamedAsTheyAreOnDisk) {
   const Sample sample(kTwoFunctions);
-  const std::string text = tuned(tuned(sample.text, sample.kernels[0]), sample.kernels[1]);
+  const std::string text = tuned(tuned(sample.text, sample.bindings[0]), sample.bindings[1]);
   const TunedFile file("a.c", text);
   const Location place = file.placeAsRead({"a.c", 6, 3});
   const std::string before = text.substr(0, text.find("oops;"));

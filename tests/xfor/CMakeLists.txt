@@ -4,7 +4,6 @@ tunectl_test(xfor_test LABEL correctness
   SOURCES language_test.cc program.cc property_test.cc tuning_test.cc ../service/site.cc
   LIBRARIES base nlohmann_json::nlohmann_json
   PROGRAMS tunectl tune-server tune-worker tune-engine tune-runner)
-target_precompile_headers(xfor_test PRIVATE <gmock/gmock.h> <nlohmann/json.hpp>)
 target_compile_definitions(xfor_test PRIVATE TUNECTL_C_COMPILER="${CMAKE_C_COMPILER}")
 
 # The translator is compiled again, with coverage and sanitizers. See fuzz.cc for its use.

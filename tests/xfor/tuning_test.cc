@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <filesystem>
 
 #include "tests/xfor/xfor_site.h"
@@ -152,6 +153,31 @@ TEST_F(XforTuning, OffsetsAreFilledInWhereTheyWereAskedFor) {
   EXPECT_EQ(applied("offsets(S0: 1, 6)").output, expected);
   EXPECT_EQ(applied("offsets(S0: 1, 6); vector(S0.j, 4)").output, expected);
   EXPECT_THAT(applied("offsets(S0: 0, 6)").errors, HasSubstr("anti dependence on 'a'"));
+}
+
+TEST_F(XforTuning, OffsetsAreRefusedWithTheirCause) {
+  const std::string head = "xfor (int i0 = 0, i1 = 0; i0 < n, i1 < n; i0++, i1++; ";
+  const std::string bodies = ") { 0: b[i0] = a[i0]; 1: c[i1] = a[i1]; }";
+  const std::vector<std::array<std::string, 3>> cases = {
+      {head + "1, 1; 0, ?" + bodies, "1, 2", "a number for each '?', of which these loops have 1"},
+      {head + "1, ?; 0, 0" + bodies, "0", "expected a number from 1 to"},
+      {head + "1, ?; 0, -i1" + bodies, "1", "several iterations of S1 on one point"},
+      {head + "1, ?=2; 0, n" + bodies, "1", "this offset is too intricate"},
+      {"for (int t = 0; t < n; t++) { double s = 0; " + head +
+           "1, 1; 0, ?=0) { 0: s += a[i0]; 1: c[i1] = s; } }",
+       "0", "while bodies share the scalar 's'"},
+      {"double s = 0; " + head + "1, 1; 0, ?) { 0: b[i0] = s = a[i0]; 1: c[i1] = 1; } a[0] = s;",
+       "1", "sets a scalar that outlasts its loops"},
+      {head + "1, 1; 0, ?) xfor (int j0 = 0, j1 = 0; j0 < 1, j1 < 1; j0++, j1++; 1, 1; 0, ?" +
+           bodies,
+       "1, 1", "the loops that this statement shares are not regular"}};
+  for (const auto& [loops, values, cause] : cases) {
+    scratch.write("f.c", "void f(int n, double *a, double *b, double *c) {\n" + loops + "\n}\n");
+    const ProgramResult result =
+        tunectl({"apply", "f.c", "--recipe", "offsets(S0: " + values + ")"});
+    EXPECT_EQ(result.status.code, 2) << loops;
+    EXPECT_THAT(result.errors, HasSubstr(cause));
+  }
 }
 
 TEST_F(XforTuning, ABareGrainSlowsANestThatReadsAhead) {

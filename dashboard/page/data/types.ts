@@ -27,6 +27,15 @@ export interface Machine {
   cores: number;
 }
 
+export interface Step {
+  text: string;
+  /** A step of a later release has none. */
+  words?: string;
+}
+
+/** From a name, such as "tile of S0.k", to its value. */
+export type Knobs = Record<string, number>;
+
 export interface Result {
   speedup: number | null;
   speedup_interval?: [number, number] | null;
@@ -95,6 +104,7 @@ export interface ListedJob extends Result {
 }
 
 export interface Job extends ListedJob {
+  best: (NonNullable<Result["best"]> & { steps: Step[] }) | null;
   revision: number;
   command: string;
   search_baseline: Measurement | null;
@@ -114,6 +124,7 @@ export interface Page<Item> {
 export interface Trial extends Readings {
   number: number;
   recipe: string;
+  knobs: Knobs;
   outcome: string;
   seconds: number | null;
   drift?: number;
@@ -122,6 +133,7 @@ export interface Trial extends Readings {
 }
 
 export interface FullTrial extends Trial {
+  steps: Step[];
   samples?: number[];
   rival_samples?: number[];
   metrics?: Measurement["metrics"];

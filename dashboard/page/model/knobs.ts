@@ -1,71 +1,12 @@
 // The numbers in recipes that a heat map can take as its axes.
 
-import type { Trial } from "../data/types";
-import { option, parseStep, positional, type Step } from "./recipe";
-
-/** From a knob's name, such as "tile of S0.k", to its value. */
-export type Settings = Map<string, number>;
-type Setting = [name: string, value: number];
-
-const STEPS_WITH_KNOBS = /\b(?:tile|shift|jam|vector|offsets)\([^;]*\)/g;
-
-function settingsOfStep(step: Step): Setting[] {
-  const [target = "", count] = positional(step);
-  const named = (kind: string) =>
-    step.arguments.map(({ name, value }): Setting => [
-      `${kind} of ${step.subject}.${name}`,
-      Number(value),
-    ]);
-  const strip = (kind: string): Setting[] => [
-    [`${kind} of ${target}`, Number(count)],
-    [`lag of ${target}`, Number(option(step, "lag"))],
-  ];
-  switch (step.name) {
-    case "tile":
-      return named("tile");
-    case "shift":
-      return named("offset");
-    case "jam":
-      return strip("copies");
-    case "vector":
-      return strip("lanes");
-    case "offsets":
-      return positional(step).map((value, index) => [
-        `hole ${index + 1} of ${step.subject}`,
-        Number(value),
-      ]);
-    default:
-      return [];
-  }
-}
-
-/** Each trial's settings. A loop that is tiled twice has two knobs. */
-export function settingsOf(trials: Trial[]): Settings[] {
-  // Recipes are mutations of each other, and so share most of their steps.
-  const known = new Map<string, Setting[]>();
-  return trials.map(({ recipe }) => {
-    const settings: Settings = new Map();
-    for (const text of recipe.match(STEPS_WITH_KNOBS) ?? []) {
-      let found = known.get(text);
-      if (!found) {
-        found = settingsOfStep(parseStep(text)).filter(([, value]) => Number.isFinite(value));
-        known.set(text, found);
-      }
-      for (const [name, value] of found) {
-        let free = name;
-        for (let level = 2; settings.has(free); level++) free = `${name}, level ${level}`;
-        settings.set(free, value);
-      }
-    }
-    return settings;
-  });
-}
+import type { Knobs } from "../data/types";
 
 /** Those with most values come first. */
-export function knobsOf(all: Settings[]): string[] {
+export function knobsOf(all: Knobs[]): string[] {
   const values = new Map<string, Set<number>>();
-  for (const settings of all) {
-    for (const [name, value] of settings)
+  for (const knobs of all) {
+    for (const [name, value] of Object.entries(knobs))
       values.set(name, (values.get(name) ?? new Set<number>()).add(value));
   }
   return [...values]

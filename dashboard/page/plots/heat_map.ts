@@ -3,7 +3,7 @@ import * as Plot from "@observablehq/plot";
 import { trialHref } from "../address";
 import type { Job, Trial } from "../data/types";
 import { counted, plain, times } from "../model/format";
-import { binsOf, type Settings } from "../model/knobs";
+import { binsOf } from "../model/knobs";
 import { gainName } from "../model/scores";
 import type { Drawing } from "./chart";
 import { COLOURS, extentOf } from "./marks";
@@ -14,7 +14,6 @@ const CELL_WIDTH = 46;
 export interface Sample {
   trial: Trial;
   gain: number;
-  settings: Settings;
 }
 
 interface Cell extends Sample {
@@ -25,7 +24,7 @@ interface Cell extends Sample {
 
 /** Other choices vary too, so a cell shows the best trial that had its two values. */
 export function heatMap(job: Job, samples: Sample[], across: string, up: string): Drawing {
-  const valuesOf = (knob: string) => samples.map(({ settings }) => settings.get(knob));
+  const valuesOf = (knob: string) => samples.map(({ trial }) => trial.knobs[knob]);
   const unitOf = (knob: string) =>
     `${knob}${knob.startsWith("lanes") || knob.startsWith("copies") ? "" : ", in iterations"}`;
   return {
@@ -37,8 +36,8 @@ export function heatMap(job: Job, samples: Sample[], across: string, up: string)
       const byPlace = new Map<string, Cell>();
       for (const sample of samples) {
         const [x, y] = [
-          columns.labelOf(sample.settings.get(across)),
-          rows.labelOf(sample.settings.get(up)),
+          columns.labelOf(sample.trial.knobs[across]),
+          rows.labelOf(sample.trial.knobs[up]),
         ];
         const known = byPlace.get(`${x} ${y}`);
         if (known && known.gain >= sample.gain) known.count++;

@@ -180,7 +180,7 @@ export function Winner({ job, isLive }: { job: Job; isLive: boolean }): JSX.Elem
     <Card title={title} controls={link} isWide>
       <div class="pair">
         {job.best && job.tuned !== false ? (
-          <Recipe recipe={job.best.recipe} />
+          <Recipe steps={job.best.steps} />
         ) : (
           <Absent reason={job.why_original ? sentence(job.why_original) : whyNoTrials(job)} />
         )}

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 
 import { adjust } from "../address";
 import { hasEnded } from "../data/follow_job";
-import { knobsOf, settingsOf } from "../model/knobs";
+import { knobsOf } from "../model/knobs";
 import { gainName, gainOf } from "../model/scores";
 import { Absent, Card, Choice, Figure } from "../parts/layout";
 import { heatMap, type Sample } from "../plots/heat_map";
@@ -14,14 +14,13 @@ import { JobHeading, JobStats, Winner } from "./job_summary";
 import { TrialTable } from "./trial_table";
 
 function HeatMap({ snapshot: { job, trials }, options }: JobProps): JSX.Element {
-  const settings = useMemo(() => settingsOf(trials), [trials]);
   const { samples, knobs } = useMemo(() => {
-    const measured = trials.flatMap((trial, at): Sample | [] => {
-      const [gain, own] = [gainOf(trial, job), settings[at]];
-      return gain && own ? { trial, gain, settings: own } : [];
+    const measured = trials.flatMap((trial): Sample | [] => {
+      const gain = gainOf(trial, job);
+      return gain ? { trial, gain } : [];
     });
-    return { samples: measured, knobs: knobsOf(measured.map((sample) => sample.settings)) };
-  }, [trials, job, settings]);
+    return { samples: measured, knobs: knobsOf(measured.map(({ trial }) => trial.knobs)) };
+  }, [trials, job]);
   const chosen = (axis: string, other?: string) =>
     knobs.find((knob) => knob === options.get(axis)) ?? knobs.find((knob) => knob !== other);
   const across = chosen("x", options.get("y") ?? undefined);

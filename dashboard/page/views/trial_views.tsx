@@ -189,7 +189,7 @@ export function TrialView(props: JobProps & { number: number }): JSX.Element {
           <TrialStats job={job} trial={trial} />
           <div class="cards">
             <Card title="Recipe" controls={<CompareWith job={job} trial={number} />} isWide>
-              <Recipe recipe={trial.recipe} />
+              <Recipe steps={trial.steps} />
             </Card>
             <Readings job={job} trials={trials} />
             <Card title="Iteration space" isWide>
@@ -235,7 +235,7 @@ export function ComparisonView(props: JobProps & { left: number; right: number }
               }
             >
               <TrialStats job={job} trial={trial} />
-              <Recipe recipe={trial.recipe} other={trials[1 - at]?.recipe} />
+              <Recipe steps={trial.steps} other={trials[1 - at]?.steps} />
             </Card>
           ))}
           <Readings job={job} trials={trials} />

@@ -41,9 +41,13 @@ test("routes give what --json prints", async ({ request, stocked }) => {
   });
   expect(await get(JOB)).toMatchObject(await stocked.json("show", "1"));
   const { trials } = await stocked.json("export", "2");
-  expect(trials).toMatchObject((await get("/api/jobs/2/trials")).trials);
-  expect(trials.slice(290)).toMatchObject((await get("/api/jobs/2/trials?after=290")).trials);
-  expect(await get("/api/jobs/2/trials/10")).toEqual(trials[9]);
+  const exported = (trial: object) =>
+    Object.fromEntries(Object.entries(trial).filter(([key]) => key !== "knobs" && key !== "steps"));
+  expect(trials).toMatchObject((await get("/api/jobs/2/trials")).trials.map(exported));
+  expect(trials.slice(290)).toMatchObject(
+    (await get("/api/jobs/2/trials?after=290")).trials.map(exported),
+  );
+  expect(exported(await get("/api/jobs/2/trials/10"))).toEqual(trials[9]);
 });
 
 test("a bad request is told its fault", async ({ request, stocked }) => {

@@ -1,60 +1,17 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 
 import { expect, test } from "@playwright/test";
 
-import type { Trial } from "../../page/data/types";
 import { applyCommand } from "../../page/model/apply_command";
-import { binsOf, knobsOf, settingsOf } from "../../page/model/knobs";
-import { parseStep } from "../../page/model/recipe";
-import { inWords } from "../../page/model/recipe_words";
+import { binsOf, knobsOf } from "../../page/model/knobs";
 
-const words = (step: string) => inWords(parseStep(step));
-
-test("every step in the manual has words, which keep its numbers", () => {
-  const manual = readFileSync("../docs/recipes.md", "utf8");
-  const steps = [...manual.matchAll(/^\| `(\w+\(.*?\))` \|/gm)].map(([, step]) =>
-    step.replace("\\|", "|"),
-  );
-  expect(steps.length).toBeGreaterThan(20);
-  for (const step of steps) {
-    expect(words(step), step).not.toMatch(/undefined|\s\s|\s$/);
-    for (const number of step.replace(/\[\d+\]/g, "").match(/\b\d+/g) ?? []) {
-      expect(words(step), step).toContain(number);
-    }
-  }
-});
-
-test("steps read as sentences", () => {
-  expect(words("tile(S1: k=256, i=96)")).toBe(
-    "Cut S1's loops into tiles of 256 along k and 96 along i",
-  );
-  expect(words("schedule(S0: t, [0], i | S1: t, [1], i + 1)")).toBe(
-    "Order S0 by (t, i) and S1 by (t, i + 1)",
-  );
-  expect(words("stage(a, at=S0.j.1)")).toBe(
-    "Work on a dense copy of a, made in each iteration of S0's tile loop j.1",
-  );
-  expect(words("constructor(S0)")).toBeUndefined();
-});
-
-test("tile sizes and offsets are knobs", () => {
-  const recipes = [
-    "v1:shift(S1: j=-2); tile(S0: i=64); tile(S0: i=8); jam(S0.i, 4, lag=2); offsets(S0: 1, 6)",
-    "tile(S0: i=32); vector(S0.j, 8); pack(a, at=S0)",
-  ];
-  const settings = settingsOf(recipes.map((recipe) => ({ recipe }) as Trial));
-  expect(Object.fromEntries(settings[0])).toEqual({
-    "offset of S1.j": -2,
-    "tile of S0.i": 64,
-    "tile of S0.i, level 2": 8,
-    "copies of S0.i": 4,
-    "lag of S0.i": 2,
-    "hole 1 of S0": 1,
-    "hole 2 of S0": 6,
-  });
-  expect(Object.fromEntries(settings[1])).toEqual({ "tile of S0.i": 32, "lanes of S0.j": 8 });
-  expect(knobsOf(settings)[0]).toBe("tile of S0.i");
+test("the knobs with most values come first", () => {
+  expect(
+    knobsOf([
+      { lanes: 8, tile: 64 },
+      { lag: 1, lanes: 8, tile: 32 },
+    ]),
+  ).toEqual(["tile", "lag", "lanes"]);
 });
 
 test("values share bins only where there are too many", () => {

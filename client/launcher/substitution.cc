@@ -1,0 +1,92 @@
+#include "client/launcher/substitution.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <list>
+#include <optional>
+
+#include "base/descriptor.h"
+#include "client/launcher/compiler_words.h"
+#include "client/output.h"
+
+namespace tunectl::client {
+namespace {
+
+using Words = std::vector<std::string>;
+
+void redirectSearch(Words& command, StandIn& standIn) {
+  for (size_t k = 1; k < command.size(); ++k) {
+    for (const std::string option : {"-I", "-iquote", "-isystem", "-idirafter", "-include"}) {
+      if (command[k - 1] == option) {
+        command[k] = standIn.redirect(command[k]);
+      } else if (command[k].starts_with(option)) {
+        command[k] = option + standIn.redirect(command[k].substr(option.size()));
+      }
+    }
+  }
+}
+
+void relay(const ProgramResult& result) {
+  writeAll(STDERR_FILENO, result.errors);
+  printBytes(result.output);
+}
+
+}  // namespace
+
+ProgramResult compileWith(const Words& command, const Substitutes& substitutes,
+                          const Words& moreFlags) {
+  Words words = withResponsesRead(command);
+  const Words depfiles = depfilesOf(words, inputsOf(words));
+  const std::vector<PrefixMap> maps = prefixMapsOf(words);
+  const auto firstResponse = std::ranges::mismatch(command, words).in1 - command.begin();
+
+  const HeldSignals signals;
+  std::list<StandIn> standIns;
+  for (const auto& [k, substitute] : substitutes)
+    words[k] = standIns.emplace_back(words[k], substitute).path();
+  for (StandIn& standIn : standIns) {
+    redirectSearch(words, standIn);
+    addFlags(words, standIn.prefixMaps(maps));
+  }
+  addFlags(words, moreFlags);
+  // A build that uses a response file may have more words than a command can take.
+  std::optional<SweptFolder> folder;
+  if (firstResponse < std::ssize(command)) {
+    const std::string response = folder.emplace().path() / "words";
+    writeFileAtomically(response, responseWith(std::span(words).subspan(firstResponse)));
+    words.resize(firstResponse);
+    words.push_back('@' + response);
+  }
+
+  ProgramResult result = HeldSignals::run(words);
+  for (const StandIn& standIn : standIns) {
+    for (const std::string& depfile : depfiles) standIn.mendDepfile(depfile);
+    result.errors = standIn.mendMessages(result.errors);
+  }
+  return result;
+}
+
+bool compileOrFallBack(const Words& command, const Substitutes& substitutes,
+                       const std::function<void(const ProgramResult&)>& onFailure,
+                       const Words& moreFlags) {
+  ProgramResult result = compileWith(command, substitutes, moreFlags);
+  if (!result.status.succeeded()) {
+    const HeldSignals signals;
+    ProgramResult original = HeldSignals::run(command);
+    if (!original.status.succeeded()) return false;
+    onFailure(std::exchange(result, std::move(original)));
+  }
+  relay(result);
+  return true;
+}
+
+void becomeCompiler(Words command) {
+  std::vector<char*> words;
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  execvp(words.front(), words.data());
+  throwErrno("cannot run " + command.front());
+}
+
+}  // namespace tunectl::client

@@ -1,0 +1,134 @@
+#include "compiler/codegen/c/instructions.h"
+#include "compiler/codegen/c/macros.h"
+
+namespace tunectl::codegen {
+namespace {
+
+// The rounding mode, the exception flags and the traps, as one number.
+constexpr const char* kFpState = R"(#if TUNECTL_X86
+#define TUNECTL_FP_STATE() ((unsigned long)__builtin_ia32_stmxcsr())
+#define TUNECTL_SET_FP_STATE(state) __builtin_ia32_ldmxcsr((unsigned)(state))
+#define TUNECTL_FP_TRAPS(state) (~(state) & 0x1f80)
+#define TUNECTL_FP_DEFAULT 0x1f80ul
+#elif defined(__aarch64__)
+#define TUNECTL_FP_STATE() __extension__({ unsigned long tunectl_c, tunectl_s; \
+  __asm__ __volatile__("mrs %0, fpcr\n\tmrs %1, fpsr" : "=r"(tunectl_c), "=r"(tunectl_s)); \
+  tunectl_c << 32 | tunectl_s; })
+#define TUNECTL_SET_FP_STATE(state) __asm__ __volatile__("msr fpcr, %0\n\tmsr fpsr, %1" \
+  : : "r"((state) >> 32), "r"((state) & 0xffffffff))
+#define TUNECTL_FP_TRAPS(state) ((state) >> 32 & 0x9f00)
+#define TUNECTL_FP_DEFAULT 0ul
+#else
+#define TUNECTL_FP_STATE() 0ul
+#define TUNECTL_SET_FP_STATE(state) ((void)(state))
+#define TUNECTL_FP_TRAPS(state) 0
+#define TUNECTL_FP_DEFAULT 0ul
+#endif
+)";
+
+// 0 where the build cannot fuse a multiply-add, and 2 where only a trial can tell, since no macro
+// shows -ffp-contract. Whoever knows that it does may define 1.
+constexpr const char* kFusing =
+    R"(#if defined(__FMA__) || defined(__AVX512F__) || defined(__ARM_FEATURE_FMA) || \
+    (defined(__FP_FAST_FMA) && !TUNECTL_X86)
+#define TUNECTL_FUSING 2
+#else
+#define TUNECTL_FUSING 0
+#endif
+)";
+
+// The trial is built as the user's loops are. Where those cannot fuse, it is built as ours are:
+// under -ffp-contract=fast, Clang fuses whatever a pragma says. It leaves no flag raised.
+constexpr const char* kFuses = R"(#define TUNECTL_FUSES() tunectl_fuses()
+#if TUNECTL_FUSING == 0 && TUNECTL_X86
+__attribute__((__target__("fma")))
+#endif
+__attribute__((__unused__, __noinline__)) static int tunectl_fuses(void) {
+#if TUNECTL_FUSING == 0
+  TUNECTL_UNFUSED_BODY
+#endif
+  volatile float tunectl_a = 0x1.0008p0f, tunectl_b = 0x1.fffp-1f, tunectl_c = -1, tunectl_sum;
+  const unsigned long tunectl_state = TUNECTL_FP_STATE();
+  if (TUNECTL_FP_TRAPS(tunectl_state)) TUNECTL_SET_FP_STATE(TUNECTL_FP_DEFAULT);
+  tunectl_sum = tunectl_a * tunectl_b + tunectl_c;
+  if (TUNECTL_FP_STATE() != tunectl_state) TUNECTL_SET_FP_STATE(tunectl_state);
+  return tunectl_sum == -0x1p-26f;
+}
+)";
+
+// Each thread takes the caller's rounding mode, and hands back its exception flags and errno.
+constexpr const char* kTeam = R"(#ifndef _OPENMP
+#define TUNECTL_TEAM(threads, function, ...) function(__VA_ARGS__)
+#else
+#if defined(__linux__) && !defined(__ANDROID__)
+extern int *tunectl_errno(void) __asm__("__errno_location");
+#else
+#include <errno.h>
+#define tunectl_errno() (&errno)
+#endif
+#define TUNECTL_TEAM(threads, function, ...) do { \
+  unsigned long tunectl_given = TUNECTL_FP_STATE(), tunectl_raised = 0; \
+  int tunectl_error = *tunectl_errno(); \
+  TUNECTL_OPENMP(parallel num_threads(threads) reduction(|: tunectl_raised)) { \
+    const unsigned long tunectl_own = TUNECTL_FP_STATE(); \
+    TUNECTL_SET_FP_STATE(tunectl_given); \
+    *tunectl_errno() = 0; \
+    function(__VA_ARGS__); \
+    if (*tunectl_errno()) __atomic_store_n(&tunectl_error, *tunectl_errno(), __ATOMIC_RELAXED); \
+    tunectl_raised = TUNECTL_FP_STATE(); \
+    TUNECTL_SET_FP_STATE(tunectl_own); \
+  } \
+  TUNECTL_SET_FP_STATE(tunectl_raised); \
+  *tunectl_errno() = tunectl_error; \
+} while (0)
+#endif
+)";
+
+}  // namespace
+
+std::vector<Macro> buildMacros() {
+  std::vector<Macro> macros = {
+      {"TUNECTL_X86", R"(#if defined(__x86_64__) && defined(__SSE2__)
+#define TUNECTL_X86 1
+#else
+#define TUNECTL_X86 0
+#endif
+)"},
+      {"TUNECTL_REARRANGES",
+       R"(#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+    defined(__NO_SIGNED_ZEROS__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || \
+    (defined(__FLT_EVAL_METHOD__) && __FLT_EVAL_METHOD__ != 0 && __FLT_EVAL_METHOD__ != 16)
+#define TUNECTL_REARRANGES 1
+#else
+#define TUNECTL_REARRANGES 0
+#endif
+)"},
+      // Under a sanitizer, -O3 would take gcc ten times as long.
+      {"TUNECTL_LEVEL", R"(#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define TUNECTL_LEVEL "O1"
+#else
+#define TUNECTL_LEVEL "O3"
+#endif
+)"},
+      // gcc's options for one function. Clang optimises enough at any level.
+      {"TUNECTL_OPTIMISE", R"(#ifdef __clang__
+#define TUNECTL_OPTIMISE(...) __attribute__((__noinline__))
+#else
+#define TUNECTL_OPTIMISE(...) __attribute__((__noinline__, __optimize__(__VA_ARGS__)))
+#endif
+)"},
+      {"TUNECTL_UNFUSED_BODY", R"-(#ifdef __clang__
+#define TUNECTL_UNFUSED_BODY _Pragma("clang fp contract(off)")
+#else
+#define TUNECTL_UNFUSED_BODY
+#endif
+)-"},
+      {"TUNECTL_FP_STATE", kFpState},
+      {"TUNECTL_FUSING", kFusing},
+      {"TUNECTL_FUSES", kFuses},
+      {"TUNECTL_TEAM", kTeam}};
+  for (Macro& macro : instructionSetMacros()) macros.push_back(std::move(macro));
+  return macros;
+}
+
+}  // namespace tunectl::codegen

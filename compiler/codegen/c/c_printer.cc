@@ -1,0 +1,345 @@
+#include "compiler/codegen/c/c_printer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/codegen/c/instructions.h"
+#include "compiler/ir/linear.h"
+#include "compiler/ir/syntax.h"
+#include "compiler/model/inspector.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using ir::Scalar;
+
+void collectTerms(const Expr& expr, const ir::Node& chain, std::vector<Expr>& terms) {
+  if (expr->op != chain.op || expr->type != chain.type) return terms.push_back(expr);
+  for (const Expr& operand : expr->operands) collectTerms(operand, chain, terms);
+}
+
+std::string integerLiteral(const ir::Node& node) {
+  const auto bits = static_cast<uint64_t>(node.value);
+  switch (node.type) {
+    case Scalar::Index:
+    case Scalar::Int:
+      if (node.value > INT32_MIN || node.type == Scalar::Index) return std::to_string(node.value);
+      return "(-2147483647 - 1)";
+    case Scalar::UnsignedInt: return fmt::format("{}u", static_cast<uint32_t>(bits));
+    case Scalar::UnsignedLong: return fmt::format("{}ul", bits);
+    case Scalar::UnsignedLongLong: return fmt::format("{}ull", bits);
+    default: break;
+  }
+  if (node.value == INT64_MIN) return fmt::format("(({}){}ull)", ir::spelling(node.type), bits);
+  return fmt::format("(({}){})", ir::spelling(node.type), node.value);
+}
+
+bool isArithmetic(Op op) { return op >= Op::Add && op <= Op::Remainder; }
+
+}  // namespace
+
+void CPrinter::printFor(Dialect dialect) {
+  dialect_ = dialect;
+  vectors_.clear();
+  domainErrors_.clear();
+}
+
+void CPrinter::spell(const std::string& name, const std::string& identifier) {
+  identifiers_[name] = identifier;
+}
+
+std::string CPrinter::stemOf(const std::string& name) {
+  std::string stem = name.substr(0, name.find('#'));
+  std::ranges::replace_if(stem, [](char c) { return c == '.' || c == ' '; }, '_');
+  return stem;
+}
+
+const std::string& CPrinter::identifier(const std::string& name) {
+  if (const auto found = identifiers_.find(name); found != identifiers_.end()) return found->second;
+  const std::string stem = stemOf(name);
+  std::string chosen = stem;
+  while (reserved_.contains(chosen) || !taken_.insert(chosen).second) {
+    chosen = fmt::format("{}_{}", stem, ++nextNumber_[stem]);
+  }
+  return identifiers_[name] = chosen;
+}
+
+std::string CPrinter::type(Scalar scalar, int lanes) {
+  if (lanes == 1) return std::string(ir::spelling(scalar));
+  vectors_.emplace(scalar, lanes);
+  return identifier(fmt::format("{}{}#type", ir::spelling(scalar), lanes));
+}
+
+std::string CPrinter::functionBody(const ir::Block& code) {
+  std::string body = block(code, 2);
+  for (const auto& [noted, mask] : domainErrors_)
+    body = fmt::format("  {0} {1} = {{0}};\n{2}  TUNECTL_REPORT_DOMAIN({1})\n", mask, noted, body);
+  std::string types;
+  for (const auto& [scalar, lanes] : vectors_) {
+    types += fmt::format(
+        "  typedef {} {} __attribute__((__vector_size__({}), __aligned__({}), __unused__));\n",
+        ir::spelling(scalar), type(scalar, lanes), lanes * ir::sizeOf(scalar), ir::sizeOf(scalar));
+  }
+  return types + body;
+}
+
+int CPrinter::widestVectorBits() const {
+  int bits = 0;
+  for (const auto& [scalar, lanes] : vectors_)
+    bits = std::max(bits, 8 * lanes * ir::sizeOf(scalar));
+  return bits;
+}
+
+std::string CPrinter::list(const std::vector<Expr>& exprs) {
+  std::vector<std::string> items;
+  for (const Expr& expr : exprs) items.push_back(expression(expr));
+  return fmt::format("{}", fmt::join(items, ", "));
+}
+
+std::string CPrinter::offsetOf(const Expr& element) {
+  const ir::Array& array = storage_.arrays.at(element->name);
+  ir::Linear offset;
+  for (size_t i = 0; i < element->operands.size(); ++i) {
+    if (array.strides[i])
+      offset.add(ir::linearize(ir::times(element->operands[i], array.strides[i])));
+  }
+  return expression(offset.toExpr());
+}
+
+/// With no more subscripts than tables of pointers, this is a pointer.
+std::string CPrinter::element(const Expr& expr) {
+  const ir::Array& array = storage_.arrays.at(expr->name);
+  std::string text = identifier(array.name);
+  for (size_t i = 0; i < expr->operands.size(); ++i) {
+    if (!array.strides[i]) text += "[" + expression(expr->operands[i]) + "]";
+  }
+  if (expr->type != array.element) return text;
+  text += "[" + offsetOf(expr) + "]";
+  return expr->lanes == 1 ? text : fmt::format("*({} *)&{}", type(expr->type, expr->lanes), text);
+}
+
+/// Has the parentheses that C needs, and those that compilers ask for.
+std::string CPrinter::operand(const Expr& parent, size_t index) {
+  const Expr& child = parent->operands[index];
+  const bool reads =
+      isArithmetic(parent->op) || (ir::isComparison(parent->op) && isArithmetic(child->op)) ||
+      (parent->op >= Op::And && (ir::isComparison(child->op) || child->op == parent->op));
+  if (!reads)
+    return print(child, child->op == Op::Not ? ir::kPrimaryPrecedence : ir::kUnaryPrecedence);
+  return print(child, ir::syntaxOf(parent->op)->precedence + static_cast<int>(index));
+}
+
+/// A long chain becomes a balanced tree, since Clang nests brackets only 256 deep.
+std::string CPrinter::extreme(const Expr& expr) {
+  constexpr size_t kLongestChain = 8;
+  const char* macro = expr->op == Op::Min ? "TUNECTL_MIN" : "TUNECTL_MAX";
+  std::vector<Expr> terms;
+  collectTerms(expr, *expr, terms);
+  if (terms.size() <= kLongestChain) return fmt::format("{}({})", macro, list(expr->operands));
+  std::vector<std::string> level;
+  level.reserve(terms.size());
+  for (const Expr& term : terms) level.push_back(list({term}));
+  while (level.size() > 1) {
+    std::vector<std::string> pairs;
+    for (size_t i = 0; i < level.size(); i += 2) {
+      pairs.push_back(i + 1 == level.size()
+                          ? level[i]
+                          : fmt::format("{}({}, {})", macro, level[i], level[i + 1]));
+    }
+    level = std::move(pairs);
+  }
+  return level.front();
+}
+
+std::string CPrinter::fused(const Expr& expr, int context) {
+  const auto& operands = expr->operands;
+  const bool negatesProduct = (expr->value & 1) != 0;
+  const bool negatesAddend = (expr->value & 2) != 0;
+  const auto negatedIf = [](bool negates, const Expr& value) {
+    return negates ? ir::unary(Op::Negate, value) : value;
+  };
+  if (!dialect_.fuses) {
+    // The product keeps its sign while it is rounded, which matters unless that is to nearest.
+    const Expr product = ir::times(operands[0], operands[1]);
+    if (negatesProduct && !negatesAddend) return print(ir::minus(operands[2], product), context);
+    return print(ir::binary(negatesAddend ? Op::Subtract : Op::Add,
+                            negatedIf(negatesProduct, product), operands[2]),
+                 context);
+  }
+  const std::string arguments = list(
+      {negatedIf(negatesProduct, operands[0]), operands[1], negatedIf(negatesAddend, operands[2])});
+  const char* scalar = expr->type == Scalar::Float ? "__builtin_fmaf" : "__builtin_fma";
+  if (expr->lanes == 1) return fmt::format("{}({})", scalar, arguments);
+  const std::string registers = registersFor(dialect_.target, expr->type, expr->lanes);
+  if (hasFusedMultiplyAdd(dialect_.target) && !registers.empty())
+    return fmt::format("TUNECTL_FMA_{}({})", registers, arguments);
+  return fmt::format("TUNECTL_VECTOR_FMA({}, {}, {})", type(expr->type, expr->lanes), scalar,
+                     arguments);
+}
+
+/// The square root of a vector that is in a variable.
+std::string CPrinter::root(const Expr& expr) {
+  const bool isFloat = expr->type == Scalar::Float;
+  const std::string own = type(expr->type, expr->lanes);
+  const std::string operand = list(expr->operands);
+  const std::string value =
+      registersFor(dialect_.target, expr->type, expr->lanes).empty()
+          ? fmt::format("TUNECTL_VECTOR_ROOT({}, {}, {})", own, expr->name, operand)
+          : fmt::format("TUNECTL_AVX_ROOT({}, {}, \"vsqrtp{}\", {})", own, expr->name,
+                        isFloat ? 's' : 'd', operand);
+  const std::string noted = identifier("negative_" + own + "#");
+  domainErrors_[noted] = type(isFloat ? Scalar::Int : Scalar::Long, expr->lanes);
+  return fmt::format("TUNECTL_NOTE_DOMAIN({}, {}, {}, {})", own, noted, operand, value);
+}
+
+/// An assignment that leaves alone the elements that it does not change.
+std::string CPrinter::update(const ir::Stmt& stmt) {
+  const Expr& target = stmt.target;
+  const std::string own = type(target->type, target->lanes);
+  const std::string arguments = list({target, stmt.value});
+  const int size = ir::sizeOf(target->type);
+  if (!registersFor(dialect_.target, target->type, target->lanes).empty()) {
+    if (dialect_.target == InstructionSet::Avx512)
+      return fmt::format("TUNECTL_UPDATE_BYTES{}({}, {});", size * target->lanes, own, arguments);
+    if (dialect_.target == InstructionSet::Avx2 && size >= 4)
+      return fmt::format("TUNECTL_UPDATE_WORDS{}({}, {});", size * target->lanes, own, arguments);
+  }
+  return fmt::format("TUNECTL_UPDATE_LANES({}, {}, {});", own, size, arguments);
+}
+
+std::string CPrinter::print(const Expr& expr, int context) {
+  const auto& operands = expr->operands;
+  const auto grouped = [&](int precedence, const std::string& text) {
+    return precedence < context ? "(" + text + ")" : text;
+  };
+  const auto prefixed = [&](const std::string& prefix) {
+    return grouped(ir::kUnaryPrecedence, prefix + print(operands[0], ir::kPrimaryPrecedence));
+  };
+  if (const auto syntax = ir::syntaxOf(expr->op)) {
+    if (operands.size() == 1) return prefixed(std::string(syntax->token));
+    const std::string left = operand(expr, 0);
+    return grouped(syntax->precedence,
+                   fmt::format("{} {} {}", left, syntax->token, operand(expr, 1)));
+  }
+  switch (expr->op) {
+    case Op::Integer:
+      return grouped(expr->value < 0 ? ir::kUnaryPrecedence : context, integerLiteral(*expr));
+    case Op::Literal:
+      return grouped(expr->name.starts_with('-') ? ir::kUnaryPrecedence : context, expr->name);
+    case Op::Variable: return identifier(expr->name);
+    case Op::Element:
+      return grouped(expr->lanes > 1 ? ir::kUnaryPrecedence : context, element(expr));
+    case Op::Call:
+      return expr->lanes > 1 ? root(expr) : fmt::format("{}({})", expr->name, list(operands));
+    case Op::Fused: return fused(expr, context);
+    case Op::Cast:
+      if (expr->lanes == 1) return prefixed("(" + type(expr->type, 1) + ")");
+      return fmt::format("__builtin_convertvector({}, {})", list(operands),
+                         type(expr->type, expr->lanes));
+    case Op::Reinterpret:
+      if (expr->lanes > 1) return prefixed("(" + type(expr->type, expr->lanes) + ")");
+      return fmt::format("((union {{ {} tunectl_from; {} tunectl_to; }}){{{}}}).tunectl_to",
+                         type(operands[0]->type, 1), type(expr->type, 1), list(operands));
+    case Op::Select: {
+      const std::string condition = print(operands[0], ir::syntaxOf(Op::Less)->precedence);
+      const std::string whenTrue = print(operands[1], ir::kSelectPrecedence + 1);
+      return grouped(ir::kSelectPrecedence, fmt::format("{} ? {} : {}", condition, whenTrue,
+                                                        print(operands[2], ir::kSelectPrecedence)));
+    }
+    case Op::Min:
+    case Op::Max: return extreme(expr);
+    case Op::FloorDivide:
+    case Op::Modulo: {
+      const bool divides = expr->op == Op::FloorDivide;
+      const auto divisor = static_cast<uint64_t>(operands[1]->value);
+      if (!std::has_single_bit(divisor)) {
+        return fmt::format("TUNECTL_{}({})", divides ? "FLOOR" : "MOD", list(operands));
+      }
+      const auto mask = static_cast<int64_t>(divides ? std::countr_zero(divisor) : divisor - 1);
+      return print(
+          ir::binary(divides ? Op::ShiftRight : Op::BitAnd, operands[0], ir::integer(mask)),
+          context);
+    }
+    case Op::Within: return print(operands[0], context);
+    case Op::Broadcast:
+      return fmt::format("(({}){{TUNECTL_{}_OF({})}})", type(expr->type, expr->lanes), expr->lanes,
+                         list(operands));
+    case Op::Compose:
+      if (ir::sizeOf(expr->type) < 4 && expr->lanes >= 8) {
+        return fmt::format("TUNECTL_GATHER({}, {}, {})", type(expr->type, expr->lanes),
+                           type(expr->type, 1), list(operands));
+      }
+      return fmt::format("(({}){{{}}})", type(expr->type, expr->lanes), list(operands));
+    case Op::Lane:
+      return fmt::format("{}[{}]", print(operands[0], ir::kPrimaryPrecedence), expr->value);
+    case Op::Shuffle: return fmt::format("TUNECTL_SHUFFLE({})", list(operands));
+    default: throw InternalError("no C for " + ir::toString(expr));
+  }
+}
+
+std::string CPrinter::statement(const ir::Stmt& stmt, int indent) {
+  using Kind = ir::Stmt::Kind;
+  const auto braced = [&](const ir::Block& body) {
+    return fmt::format("{{\n{}{:{}}}}", block(body, indent + 2), "", indent);
+  };
+  const auto assignment = [&](const ir::Stmt& one) {
+    const std::string target = expression(one.target);
+    return target + " = " + expression(one.value);
+  };
+  switch (stmt.kind) {
+    case Kind::Assign:
+      if (stmt.target->op == Op::Element && storage_.spared.contains(stmt.target->name))
+        return update(stmt);
+      return assignment(stmt) + ";";
+    case Kind::Declare: {
+      const std::string head = type(stmt.target->type, stmt.target->lanes) + " ";
+      if (stmt.value) return head + assignment(stmt) + ";";
+      if (stmt.target->op == Op::Variable) return head + expression(stmt.target) + " = 0;";
+      return fmt::format("{}{}[{}] __attribute__((__aligned__(64))) = {{0}};", head,
+                         identifier(stmt.target->name), list(stmt.target->operands));
+    }
+    case Kind::If: {
+      std::string text = "if (" + expression(stmt.value) + ") ";
+      text += braced(stmt.body);
+      return stmt.otherwise.empty() ? text : text + " else " + braced(stmt.otherwise);
+    }
+    case Kind::While: {
+      std::vector<std::string> advances;
+      for (const ir::Stmt& one : stmt.otherwise) advances.push_back(assignment(one));
+      const std::string head =
+          fmt::format("for (; {}; {}) ", expression(stmt.value), fmt::join(advances, ", "));
+      return head + braced(stmt.body);
+    }
+    case Kind::For: {
+      const std::string counter = expression(stmt.target);
+      const std::string first = expression(stmt.value);
+      const std::string last = print(stmt.last, ir::syntaxOf(Op::Add)->precedence);
+      return fmt::format("for (long {0} = {1}; {0} <= {2}; {0}{3}) ", counter, first, last,
+                         stmt.step == 1 ? "++" : fmt::format(" += {}", stmt.step)) +
+             braced(stmt.body);
+    }
+    case Kind::Break: return "break;";
+    case Kind::Continue: return "continue;";
+    case Kind::Outlined:
+    case Kind::Scope: return braced(stmt.body);
+    case Kind::Prefetch:
+      return fmt::format("TUNECTL_PREFETCH({}, {});", identifier(stmt.value->name),
+                         offsetOf(stmt.value));
+    case Kind::Evaluate: return expression(stmt.value) + ";";
+    case Kind::Line: break;
+  }
+  return stmt.text;
+}
+
+std::string CPrinter::block(const ir::Block& code, int indent) {
+  std::string text;
+  for (const ir::Stmt& stmt : code)
+    text += std::string(indent, ' ') + statement(stmt, indent) + "\n";
+  return text;
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,127 @@
+#include "compiler/codegen/c/demands.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/codegen/c/instructions.h"
+#include "compiler/ir/linear.h"
+#include "compiler/model/fusing.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Op;
+
+/// Whether an innermost loop goes down through single elements with gaps between them.
+bool stridesBackwards(const ir::Block& code, const Storage& storage) {
+  const auto isLoop = [](const ir::Stmt& stmt) { return stmt.kind == ir::Stmt::Kind::For; };
+  bool found = false;
+  ir::visitStatements(code, [&](const ir::Stmt& loop) {
+    bool isInnermost = isLoop(loop);
+    if (isInnermost)
+      ir::visitStatements(loop.body, [&](const ir::Stmt& stmt) { isInnermost &= !isLoop(stmt); });
+    if (!isInnermost) return;
+    ir::visitExpressions(loop.body, [&](const ir::Expr& node) {
+      if (node->op != Op::Element || node->lanes > 1) return;
+      const std::vector<ir::Expr>& strides = storage.arrays.at(node->name).strides;
+      int64_t step = 0;
+      for (size_t i = 0; i < std::min(strides.size(), node->operands.size()); ++i) {
+        if (strides[i] && strides[i]->op == Op::Integer)
+          step +=
+              strides[i]->value * ir::linearize(node->operands[i]).coefficient(loop.target->name);
+      }
+      found = found || step < -1;
+    });
+  });
+  return found;
+}
+
+}  // namespace
+
+Demands::Demands(const Context& context, const Loops& loops)
+    : target_(loops.isPlain ? InstructionSet::OfTheBuild : context.plan.target),
+      isFastMath_(context.kernel.isFastMath),
+      computesOnPadding_(context.storage.computesOnPadding),
+      leavesFusing_(loops.isPlain),
+      stridesBackwards_(stridesBackwards(loops.body, context.storage)) {
+  for (const Outlined& function : loops.functions)
+    stridesBackwards_ = stridesBackwards_ || stridesBackwards(function.body, context.storage);
+  const model::Scop& scop = *context.plan.scop;
+  std::set<Op> sums;
+  std::map<std::string, std::set<ir::Expr, ir::ExprLess>> targets;
+  bool fuses = false;
+  for (const model::Statement& statement : scop.statements) {
+    ir::visitExpressions(statement.code, [&](const ir::Expr& node) {
+      hasFloatingPoint_ = hasFloatingPoint_ || !ir::isInteger(node->type);
+      hasComplex_ = hasComplex_ || ir::isComplex(node->type);
+    });
+    const std::vector<model::MultiplyAdd> own = model::multiplyAddsIn(statement.code);
+    for (const model::MultiplyAdd& one : own) {
+      sums.insert(one.sum->op);
+      fuses = fuses || one.fusing() != model::Fusing{};
+    }
+    for (const model::Access& access : statement.accesses) {
+      if (!access.isWrite || own.empty()) continue;
+      const ir::Array& array = scop.array(access.array());
+      targets[array.group.empty() ? array.name : array.group].insert(access.element);
+    }
+  }
+  keepsBits_ = hasFloatingPoint_ && !scop.relaxed;
+  hasFusedVersion_ = keepsBits_ && !leavesFusing_ && (fuses || hasComplex_);
+  const auto isInterleaved = [](const auto& memory) { return memory.second.size() > 1; };
+  looksComplex_ = hasComplex_ || (sums.size() > 1 && std::ranges::any_of(targets, isInterleaved));
+}
+
+std::vector<host::Check> Demands::ofTheBuild() const {
+  std::vector<host::Check> checks;
+  if (target_ != InstructionSet::OfTheBuild)
+    checks.push_back({"TUNECTL_X86", "it was tuned for x86-64"});
+  if (keepsBits_ && !isFastMath_)
+    checks.push_back({"!TUNECTL_REARRANGES", "this build may rearrange floating point"});
+  return checks;
+}
+
+std::string Demands::ofTheProcessor() const {
+  std::string text;
+  if (target_ != InstructionSet::OfTheBuild) {
+    text += fmt::format("  if (!{}) return \"the processor lacks {}\";\n", presenceOf(target_),
+                        titleOf(target_));
+  }
+  if (!hasFloatingPoint_) return text;
+  // Clang takes it that nothing traps, and may compute what a test guards.
+  const std::string traps =
+      "  if (TUNECTL_FP_TRAPS(TUNECTL_FP_STATE())) return \"floating-point exceptions trap\";\n";
+  text += computesOnPadding_ ? traps : "#ifdef __clang__\n" + traps + "#endif\n";
+  if (keepsBits_ && hasFusedMultiplyAdd(target_)) {
+    text +=
+        "#if TUNECTL_FUSING == 0 && defined(__clang__)\n"
+        "  if (TUNECTL_FUSES()) return \"this build would fuse what the original does not\";\n"
+        "#endif\n";
+  }
+  return text;
+}
+
+/// The parts of a complex product are beyond our reach, so where the build fuses, it decides.
+bool Demands::forbidsFusing(bool isFused) const {
+  return keepsBits_ && !leavesFusing_ && !(isFused && hasComplex_);
+}
+
+std::string Demands::attributes(bool isFused) const {
+  // gcc 12 may address `a[2 * i]` from a null base, then take that for a null pointer, conclude
+  // that the loops have no effect, and drop the call.
+  std::string options = R"(TUNECTL_LEVEL, "no-delete-null-pointer-checks")";
+  if (forbidsFusing(isFused)) options += ", \"fp-contract=off\"";
+  // gcc 12's vectoriser fuses a sum beside a difference, whatever it is told. Going backwards with
+  // gaps, it reads before the first element.
+  if ((forbidsFusing(isFused) && looksComplex_) || stridesBackwards_)
+    options += ", \"no-tree-vectorize\"";
+  const std::string set = attributeOf(target_);
+  return fmt::format("TUNECTL_OPTIMISE({}){}{}", options, set.empty() ? "" : " ", set);
+}
+
+std::string Demands::opening(bool isFused) const {
+  return forbidsFusing(isFused) ? "  TUNECTL_UNFUSED_BODY\n" : "";
+}
+
+}  // namespace tunectl::codegen

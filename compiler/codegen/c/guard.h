@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/codegen/c/context.h"
+
+namespace tunectl::codegen {
+
+/// Code that returns a reason from its function where the loops are too short to gain. It names
+/// sizes only, and is empty where the plan has no threshold.
+ir::Block shortcutOf(const model::Plan& plan);
+
+struct Guard {
+  /// Returns a reason from its function where an assumption of the region does not hold: of the
+  /// sizes, of subscripts, or that arrays do not overlap.
+  ir::Block code;
+  std::string functions;  ///< The C of those that it calls.
+};
+
+Guard guardOf(Context& context);
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,108 @@
+#include "compiler/codegen/loops/build_nest.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/codegen/loops/selects.h"
+#include "compiler/codegen/storage/copies.h"
+#include "compiler/codegen/vectors/rounding.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using model::Schedule;
+
+class Builder {
+ public:
+  Builder(const model::Plan& plan, Statements style, Storage& storage) : plan_(plan) {
+    for (const int index : model::statementsOf(plan.schedule)) place(index, style, storage);
+    const bool holdsAccumulators = style != Statements::Plain && plan.launches.empty();
+    transfers_ = makeCopies(plan, statements_, holdsAccumulators, storage);
+    for (const auto& [index, hints] : plan.hints) {
+      for (const auto& piece : statements_.at(index).pieces) piece->hints = hints;
+    }
+  }
+
+  std::vector<Nest> children(const Schedule& parent, int depth) const {
+    std::vector<Nest> nests;
+    ptrdiff_t tileStart = 0;
+    for (const Schedule& child : parent.children) {
+      const std::vector<int> inside = model::statementsOf(child);
+      const auto starts = [&](const model::Scope& scope) {
+        return scope.depth == depth && scope.statements.front() == inside.front();
+      };
+      const auto ends = [&](const model::Scope& scope) {
+        return scope.depth == depth && scope.statements.back() == inside.back();
+      };
+      const ptrdiff_t start = std::ssize(nests);
+      for (const auto& [scope, moment, nest] : transfers_) {
+        if (moment < Transfer::Moment::Work && starts(scope)) nests.push_back(nest);
+      }
+      if (std::ranges::any_of(plan_.launches, starts, &model::Launch::tile))
+        tileStart = std::ssize(nests);
+      add(child, depth, nests);
+      if (std::ranges::any_of(plan_.launches, ends, &model::Launch::tile))
+        join(nests, tileStart).isOutlined = true;
+      for (const auto& [scope, moment, nest] : transfers_) {
+        if (moment > Transfer::Moment::Work && ends(scope)) nests.push_back(nest);
+      }
+      // An outermost nest is timed as one with its transfers.
+      if (depth == 0 && std::ssize(nests) > start + 1) join(nests, start);
+    }
+    return nests;
+  }
+
+ private:
+  void place(int index, Statements style, Storage& storage) {
+    const model::Statement& statement = plan_.scop->statements[index];
+    const model::Counters counters(plan_, index);
+    const ir::Block written = ir::mapExpressions(
+        style == Statements::Plain ? statement.code : withExplicitRounding(statement, *plan_.scop),
+        [&](const ir::Expr& expr) { return counters.restate(expr); });
+    const auto loops = model::loopsAround(plan_.schedule, index);
+    const bool inLanes = !loops.empty() && loops.back()->role == Role::Lane;
+    ir::Block code = inLanes ? withoutBranches(written) : written;
+    for (const std::string& array : arraysWithIdleStores(written, code)) {
+      if (!plan_.scop->array(array).isTemporary) storage.spared.insert(array);
+    }
+    const Piece whole(counters.names, statement.domain.apply(prefixOf(plan_, index, SIZE_MAX)),
+                      std::move(code));
+    statements_.emplace(index, Placed{counters, whole, {std::make_shared<Piece>(whole)}});
+  }
+
+  void add(const Schedule& node, int depth, std::vector<Nest>& nests) const {
+    if (node.isLeaf()) {
+      for (const auto& piece : statements_.at(node.statement).pieces)
+        nests.push_back({.piece = piece});
+    } else if (node.role == Role::Lane) {
+      for (const Nest& piece : children(node, depth + 1))
+        nests.emplace_back(headOf(node, depth)).children = {piece};
+    } else {
+      nests.emplace_back(headOf(node, depth)).children = children(node, depth + 1);
+    }
+  }
+
+  /// Makes one sequence of the nests from `first` on.
+  static Nest& join(std::vector<Nest>& nests, ptrdiff_t first) {
+    Nest sequence{.children = {nests.begin() + first, nests.end()}};
+    nests.resize(first);
+    return nests.emplace_back(std::move(sequence));
+  }
+
+  const model::Plan& plan_;
+  std::map<int, Placed> statements_;
+  std::vector<Transfer> transfers_;
+};
+
+}  // namespace
+
+Nest buildNest(const model::Plan& plan, Storage& storage, Statements style) {
+  for (const ir::Array& array : plan.scop->arrays) {
+    if (!array.isTemporary) storage.arrays.emplace(array.name, array);
+  }
+  for (const model::Launch& launch : plan.launches)
+    storage.localBytes = std::max(storage.localBytes, launch.bytes);
+  return {.children = Builder(plan, style, storage).children(plan.schedule, 0)};
+}
+
+}  // namespace tunectl::codegen

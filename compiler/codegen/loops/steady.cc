@@ -1,0 +1,93 @@
+#include "compiler/codegen/loops/steady.h"
+
+#include <algorithm>
+
+namespace tunectl::codegen {
+namespace {
+
+/// Each costs a copy of the loop's body.
+constexpr size_t kMostSteadyStates = 6;
+
+/// Tells sets that fill their context from those that are just a row or a diagonal of it. A
+/// diagonal of whole cache tiles is no small part.
+class Thickness {
+ public:
+  Thickness(const isl::set& context, int tileDepth)
+      : context_(context), tileDepth_(tileDepth), equalities_(equalitiesInTiles(context)) {}
+
+  bool isThick(const isl::set& set) const {
+    const isl::set reached = set.intersect(context_);
+    return !reached.is_empty() && equalitiesInTiles(reached) <= equalities_;
+  }
+
+ private:
+  int equalitiesInTiles(const isl::set& set) const {
+    const int all = poly::equalityCount(set);
+    if (all == 0 || tileDepth_ == 0) return all;
+    return all - poly::equalityCount(poly::keepFirst(set, tileDepth_));
+  }
+
+  isl::set context_;
+  int tileDepth_;
+  int equalities_;
+};
+
+struct Group {
+  std::vector<Descent> members;
+  isl::set where;
+  std::optional<Padding> padding;
+};
+
+/// Narrows a group to where no other piece runs.
+bool excludeOthers(Group& group, const std::vector<Descent>& pieces, const isl::set& known) {
+  for (const Descent& other : pieces) {
+    if (std::ranges::count(group.members, other.piece, &Descent::piece) > 0) continue;
+    for (const isl::basic_set& shadow : other.piece->shadows(poly::dimensions(known))) {
+      const auto side = poly::avoid(group.where.intersect(known), shadow);
+      if (!side) return false;
+      group.where = group.where.intersect(*side);
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known, int tileDepth,
+                                     const Storage& storage) {
+  const std::vector<Descent> pieces = piecesIn(loop);
+  const Thickness context(known, tileDepth);
+  std::vector<Group> groups;
+  for (const Descent& descent : pieces) {
+    for (const isl::basic_set& part : poly::parts(descent.piece->points())) {
+      const auto whole = wholeTiles(part, descent);
+      if (!whole || !context.isThick(*whole)) continue;
+      const auto joined = std::ranges::find_if(groups, [&](const Group& group) {
+        return context.isThick(group.where.intersect(*whole));
+      });
+      if (joined == groups.end()) {
+        groups.push_back({{descent}, *whole});
+      } else if (joined->members.back().piece != descent.piece) {
+        joined->members.push_back(descent);
+        joined->where = joined->where.intersect(*whole);
+      }
+    }
+  }
+
+  std::vector<Steady> states;
+  for (Group& group : groups) {
+    if (group.members.size() == 1) {
+      if (auto padded = paddingOf(group.members[0], storage)) {
+        group.padding = padded->first;
+        group.where = padded->second;
+      }
+    }
+    if (states.size() == kMostSteadyStates || !excludeOthers(group, pieces, known)) continue;
+    const auto parts = poly::parts(group.where.gist(known));
+    if (parts.size() != 1 || poly::hasFloorsOf(parts[0], poly::dimensions(known) - 1, 1)) continue;
+    states.push_back({group.members, parts[0], group.padding});
+  }
+  return states;
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,22 @@
+#pragma once
+
+// The steady state of an innermost loop: the iterations in which some pieces run whole register
+// tiles and the others do not run at all. It needs no tests, and is where the time goes. The rest
+// of the loop is its edge.
+
+#include "compiler/codegen/storage/padding.h"
+
+namespace tunectl::codegen {
+
+struct Steady {
+  std::vector<Descent> members;
+  isl::basic_set where;  ///< Over the counters down to the loop's own.
+  std::optional<Padding> padding;
+};
+
+/// `known` holds in the loop's body, and `tileDepth` of the loops around it go down to the last
+/// over cache tiles. The results are disjoint.
+std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known, int tileDepth,
+                                     const Storage& storage);
+
+}  // namespace tunectl::codegen

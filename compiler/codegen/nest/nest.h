@@ -1,0 +1,92 @@
+#pragma once
+
+// A plan restated in the counters of the loops that will be generated.
+
+#include "compiler/model/plan.h"
+
+namespace tunectl::codegen {
+
+using model::Names;
+using model::Role;
+
+/// Code, and the values of the counters around it for which it runs.
+class Piece {
+ public:
+  Piece(Names counters, const isl::set& points, ir::Block code);
+
+  const Names& counters() const { return counters_; }
+  const isl::set& points() const { return points_; }
+  int depth() const { return static_cast<int>(counters_.size()); }
+  /// Polyhedra that cover its projection on the first `count` counters.
+  const std::vector<isl::basic_set>& shadows(int count) const { return shadows_[count]; }
+
+  ir::Block code;
+  model::Hints hints;
+  /// The depth from which its target is a scratch tile that has room for padding.
+  std::optional<int> heldFrom;
+
+ private:
+  Names counters_;
+  isl::set points_;
+  std::vector<std::vector<isl::basic_set>> shadows_;
+};
+
+/// A loop, or a piece, or a sequence such as the root.
+struct Nest {
+  std::string counter;
+  Role role = Role::Point;
+  int count = 0;
+  int width = 0;
+  std::vector<Nest> children;
+  std::shared_ptr<Piece> piece;
+  bool isOutlined = false;
+  std::string directive;  ///< A pragma of the user's, which needs the loop to be a plain one.
+  bool isThreaded = false;
+
+  bool isInRegisterTile() const { return role == Role::Jam || role == Role::Lane; }
+  /// A loop around nothing but register tiles and pieces.
+  bool isInnermost() const;
+};
+
+/// A loop of the plan, at some depth, with nothing in it yet.
+Nest headOf(const model::Schedule& loop, int depth);
+
+/// These loops around one piece, which lies inside the counters `outer`.
+Nest nestOver(Names outer, std::vector<Nest> loops, const isl::set& points, ir::Block code);
+
+/// A piece with the loops between it and some ancestor.
+struct Descent {
+  Piece* piece;
+  std::vector<const Nest*> loops;
+};
+std::vector<Descent> piecesIn(const Nest& nest);
+
+/// Memory that the generated code owns.
+struct Buffer {
+  std::string name;
+  ir::Expr size;  ///< In elements, for one thread.
+  bool perThread;
+  bool onStack;
+  std::string sizeVariable;                               ///< If it is on the heap.
+  std::vector<std::pair<std::string, ir::Expr>> strides;  ///< Those that have a variable.
+};
+
+/// Every array that generated code may name.
+struct Storage {
+  std::map<std::string, ir::Array> arrays;
+  std::vector<Buffer> buffers;
+  std::set<std::string> packs;  ///< The buffers that are padded to whole register tiles.
+  /// The user's arrays in which a store may stand for none. Only what changes is written there.
+  std::set<std::string> spared;
+  bool computesOnPadding = false;
+  std::map<std::string, int64_t> localOffsets;  ///< Of the buffers in a separate memory.
+  int64_t localBytes = 0;
+};
+
+/// The lowest and highest value that a piece gives one of its register tile's counters.
+std::pair<int64_t, int64_t> spanOf(const Piece& piece, const Nest& loop, int position);
+
+/// Where the set holds the piece's whole register tile; nothing if floors hide that.
+std::optional<isl::set> wholeTiles(const isl::basic_set& set, const Descent& descent);
+
+}  // namespace tunectl::codegen

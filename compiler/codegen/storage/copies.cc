@@ -1,0 +1,284 @@
+#include "compiler/codegen/storage/copies.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "compiler/codegen/storage/buffers.h"
+#include "compiler/codegen/storage/dma.h"
+#include "compiler/codegen/storage/padding.h"
+#include "compiler/model/value_flow.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using model::Copy;
+using model::Memory;
+using Moment = Transfer::Moment;
+
+constexpr int kWidestVectorBytes = 64;
+
+/// The largest floating-point expression that is made of the element and constants, and that every
+/// use of the element is part of. Packing `alpha * a[i][k]` takes a product out of the inner loop.
+Expr largestAround(const ir::Block& code, const Expr& element, const model::Scop& scop) {
+  const auto isConstant = [&](const Expr& expr) {
+    return !ir::anyOf(expr, [&](const Expr& node) {
+      if (node->op == Op::Variable)
+        return std::ranges::count(scop.symbols, node->name, &ir::Symbol::name) == 0;
+      return node->op == Op::Element || (ir::isInteger(node->type) && node->op != Op::Integer);
+    });
+  };
+  for (Expr found = element;;) {
+    int uses = 0;
+    std::vector<Expr> parents;
+    ir::visitExpressions(code, [&](const Expr& node) {
+      uses += ir::same(node, found) ? 1 : 0;
+      if (node->op < Op::Add || node->op > Op::Divide || ir::isInteger(node->type)) return;
+      for (const size_t i : {0, 1}) {
+        if (ir::same(node->operands[i], found) && isConstant(node->operands[1 - i]))
+          parents.push_back(node);
+      }
+    });
+    const auto differs = [&](const Expr& parent) { return !ir::same(parent, parents[0]); };
+    if (std::ssize(parents) != uses || parents.empty() || std::ranges::any_of(parents, differs)) {
+      return found;
+    }
+    found = parents[0];
+  }
+}
+
+/// Where a register tile accumulates over several nested loops, a copy of its elements for all of
+/// them. Compilers keep that in registers, however short the innermost loop is.
+std::optional<Copy> accumulatorOf(const model::Plan& plan, int statement, const Placed& placed) {
+  const auto loops = model::loopsAround(plan.schedule, statement);
+  const auto tile = std::ranges::find_if(loops, &model::Schedule::isInRegisterTile) - loops.begin();
+  if (tile == std::ssize(loops) || placed.pieces.size() != 1) return std::nullopt;
+  const ir::Block& code = placed.pieces[0]->code;
+  const auto accumulates = [&](int loop) {
+    const auto isMadeInside = [&](const Copy& other) {
+      return other.scope.depth > loop && other.scope.holds(statement);
+    };
+    return loops[loop]->rows.size() == 1 && !loops[loop]->isInRegisterTile() &&
+           !loops[loop]->isThreaded && isAccumulation(code, placed.counters.names[loop]) &&
+           std::ranges::none_of(plan.copies, isMadeInside);
+  };
+  int depth = static_cast<int>(tile);
+  while (depth > 1 && accumulates(depth - 1)) --depth;
+  if (tile - depth < 2) return std::nullopt;
+
+  const Expr& target = code[0].target;
+  std::vector<model::Use> uses = model::usesOf(*plan.scop, {statement}, target->name);
+  std::erase_if(uses, [&](const model::Use& use) {
+    return !ir::same(placed.counters.restate(use.access.element), target);
+  });
+  const std::vector<int> keys = placed.counters.loopsIn(target, depth);
+  if (keys.empty()) return std::nullopt;
+  Copy copy = withRegions(plan, {target->name, nestAt(plan.schedule, statement, depth), uses,
+                                 model::Layout::byLoops(keys), Memory::Registers});
+  copy.in = copy.region;
+  return findFault(plan, copy) ? std::nullopt : std::optional(copy);
+}
+
+/// Returns the pieces that lie in `where`, once each lies wholly on one side of it.
+std::vector<Piece*> cut(Placed& placed, const std::optional<isl::set>& where) {
+  std::vector<Piece*> inside;
+  for (auto piece = placed.pieces.begin(); piece != placed.pieces.end(); ++piece) {
+    const isl::set points = (*piece)->points();
+    if (where && points.is_disjoint(*where)) continue;
+    const auto part = [&](const isl::set& own) {
+      return std::make_shared<Piece>(placed.counters.names, own, (*piece)->code);
+    };
+    const bool isCut = where && !points.is_subset(*where);
+    if (isCut) *piece = part(points.intersect(*where));
+    inside.push_back(piece->get());
+    if (isCut) piece = placed.pieces.insert(piece + 1, part(points.subtract(*where)));
+  }
+  return inside;
+}
+
+class CopyMaker {
+ public:
+  CopyMaker(const model::Plan& plan, std::map<int, Placed>& statements, Storage& storage)
+      : plan_(plan), statements_(statements), storage_(storage) {}
+
+  /// Inner copies come first, so that an outer one can serve their transfers.
+  void make(const Copy& copy) {
+    copy.isKeyedByLoops() ? makeByLoops(copy) : makeBySubscripts(copy);
+  }
+
+  std::vector<Transfer> finish() {
+    std::ranges::stable_sort(transfers_, {}, &Transfer::moment);
+    return std::move(transfers_);
+  }
+
+ private:
+  void makeByLoops(const Copy& copy) {
+    const auto& [statement, access] = copy.uses[0];
+    Placed& placed = statements_.at(statement);
+    const std::vector<Piece*> served = cut(placed, copy.onlyAt);
+    const Expr element = placed.counters.restate(access.element);
+    const Expr value =
+        copy.out.is_empty() ? largestAround(served.at(0)->code, element, *plan_.scop) : element;
+    std::vector<Expr> key;
+    for (const int loop : *copy.layout.loops)
+      key.push_back(ir::variable(placed.counters.names[loop]));
+    const Expr place = addBuffer(plan_, copy, value->type, storage_)(key);
+    for (Piece* piece : served) {
+      piece->code = redirected(piece->code, value, place);
+      if (copy.memory == Memory::Registers) piece->heldFrom = copy.scope.depth;
+    }
+
+    const Nest fill = overLoops(copy, copy.in, element, ir::assign(place, value));
+    if (copy.memory == Memory::Main) {
+      storage_.packs.insert(place->name);
+      const auto loops = model::loopsAround(plan_.schedule, statement);
+      if (const auto padding = paddingNest(fill, placed.whole, loops))
+        add(copy, Moment::FillTile, *padding);
+    }
+    add(copy, Moment::FillTile, fill);
+    if (!copy.out.is_empty())
+      add(copy, Moment::DrainTile, overLoops(copy, copy.out, element, ir::assign(element, place)));
+  }
+
+  /// Follows the array's own layout as far as it can, and ends with the register tile.
+  Nest overLoops(const Copy& copy, const isl::map& keys, const Expr& element, ir::Stmt move) const {
+    const int statement = copy.uses[0].statement;
+    const auto around = model::loopsAround(plan_.schedule, statement);
+    const std::vector<int>& own = *copy.layout.loops;
+    std::vector<int> order(own.size());
+    std::iota(order.begin(), order.end(), 0);
+    const auto loopOf = [&](int key) { return headOf(*around[own[key]], own[key]); };
+    std::ranges::stable_sort(order, {}, [&](int key) {
+      const auto follows = [&](const Expr& index) {
+        return ir::mentions(index, loopOf(key).counter);
+      };
+      const auto& subscripts = element->operands;
+      return loopOf(key).isInRegisterTile()
+                 ? INT_MAX
+                 : std::ranges::find_if(subscripts, follows) - subscripts.begin();
+    });
+    std::vector<Nest> loops;
+    std::vector<isl::aff> reordered;
+    for (const int key : order) {
+      Nest& loop = loops.emplace_back(loopOf(key));
+      loop.isThreaded = false;
+      reordered.push_back(copy.layout.axes[key]);
+    }
+    if (copy.memory == Memory::Main && !loops.empty() && loops.back().role == Role::Jam) {
+      Nest& last = loops.back();
+      const int widest = std::max(ir::sizeOf(element->type), ir::sizeOf(move.target->type));
+      const int width = std::min(last.count & -last.count, kWidestVectorBytes / widest);
+      if (width > 1) last = {last.counter, Role::Lane, last.count, width};
+    }
+    const isl::map inOrder = poly::tuple(static_cast<int>(own.size()), reordered).as_map();
+    return nestOver(countersOf(copy), loops, poly::flatten(keys.apply_range(inOrder)),
+                    {std::move(move)});
+  }
+
+  void makeBySubscripts(const Copy& copy) {
+    const ir::Array& array = plan_.scop->array(copy.array);
+    const Locator locate = addBuffer(plan_, copy, array.element, storage_);
+    redirectAll(copy, locate);
+    if (copy.memory == Memory::Separate) {
+      std::ranges::move(dmaTransfers(plan_, copy, locate, storage_),
+                        std::back_inserter(transfers_));
+      return;
+    }
+    const Names around = countersOf(copy);
+    std::vector<Nest> loops;
+    std::vector<Expr> key;
+    for (size_t i = 0; i < copy.layout.axes.size(); ++i) {
+      loops.push_back({fmt::format("{}_{}#at{}", array.sourceName(), i, around.size() + i)});
+      key.push_back(ir::variable(loops.back().counter));
+    }
+    const Expr element = ir::element(array.name, array.element, key);
+    const auto move = [&](const isl::map& keys, Moment moment, const Expr& to, const Expr& from) {
+      if (keys.is_empty()) return;
+      add(copy, moment, nestOver(around, loops, poly::flatten(keys), {ir::assign(to, from)}));
+    };
+    move(copy.in, Moment::Fetch, locate(key), element);
+    move(copy.out, Moment::Store, element, locate(key));
+  }
+
+  /// In its statements, and in the transfers of the copies that live within it.
+  void redirectAll(const Copy& copy, const Locator& locate) {
+    const auto redirect = [&](Piece& piece, const std::set<Expr, ir::ExprLess>& spared) {
+      const auto relocate = [&](const Expr& node) {
+        const bool isServed =
+            node->op == Op::Element && node->name == copy.array && !spared.contains(node);
+        return isServed ? locate(node->operands) : node;
+      };
+      piece.code = ir::mapExpressions(
+          piece.code, [&](const Expr& expr) { return ir::rewrite(expr, relocate); });
+    };
+    for (const auto& [statement, placed] : statements_) {
+      if (!copy.serves(statement)) continue;
+      std::set<Expr, ir::ExprLess> spared;
+      for (const model::Use& use : model::usesOf(*plan_.scop, {statement}, copy.array)) {
+        if (!copy.serves(statement, use.access.element))
+          spared.insert(placed.counters.restate(use.access.element));
+      }
+      for (const auto& piece : placed.pieces) redirect(*piece, spared);
+    }
+    if (copy.memory == Memory::Separate) return;
+    for (const Transfer& inner : transfers_) {
+      if (inner.scope.depth < copy.scope.depth || !copy.scope.holds(inner.scope.statements[0]))
+        continue;
+      const Nest root{.children = {inner.nest}};
+      for (const Descent& descent : piecesIn(root)) redirect(*descent.piece, {});
+    }
+  }
+
+  Names countersOf(const Copy& copy) const {
+    Names counters = countersAround(plan_.schedule, copy.uses[0].statement);
+    counters.resize(copy.scope.depth);
+    return counters;
+  }
+
+  void add(const Copy& copy, Moment moment, Nest nest) {
+    transfers_.push_back({copy.scope, moment, std::move(nest)});
+  }
+
+  const model::Plan& plan_;
+  std::map<int, Placed>& statements_;
+  Storage& storage_;
+  std::vector<Transfer> transfers_;
+};
+
+}  // namespace
+
+std::vector<Transfer> makeCopies(model::Plan plan, std::map<int, Placed>& statements,
+                                 bool holdsAccumulators, Storage& storage) {
+  CopyMaker maker(plan, statements, storage);
+  for (const Copy& copy : plan.copies) {
+    if (copy.isKeyedByLoops()) maker.make(copy);
+  }
+  for (const auto& [statement, placed] : statements) {
+    // What a statement accumulates into is known only once its other operands come from packs.
+    const auto accumulator =
+        holdsAccumulators ? accumulatorOf(plan, statement, placed) : std::nullopt;
+    if (accumulator) maker.make(plan.copies.emplace_back(*accumulator));
+  }
+  for (const Copy& copy : plan.copies) {
+    if (!copy.isKeyedByLoops()) maker.make(copy);
+  }
+  for (const ir::Array& array : plan.scop->arrays) {
+    const auto uses = model::usesOf(*plan.scop, statementsOf(plan.schedule), array.name);
+    if (!array.isTemporary || uses.empty()) continue;
+    const Copy home = contractionOf(plan, uses);
+    if (const auto fault = findFault(plan, home)) throw InternalError(fault->cause);
+    maker.make(home);
+  }
+  return maker.finish();
+}
+
+ir::Block redirected(const ir::Block& code, const Expr& from, const Expr& to) {
+  return ir::mapExpressions(code, [&](const Expr& expr) {
+    return ir::rewrite(expr, [&](const Expr& node) { return ir::same(node, from) ? to : node; });
+  });
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,42 @@
+#pragma once
+
+// Makes every copy: gives it a buffer, redirects its uses there, fills it and drains it.
+
+#include "compiler/codegen/nest/nest.h"
+
+namespace tunectl::codegen {
+
+/// A statement in the counters of its loops.
+struct Placed {
+  model::Counters counters;
+  Piece whole;
+  std::vector<std::shared_ptr<Piece>> pieces;  ///< It is cut where a copy serves only a part.
+};
+
+/// Code that moves elements at one end of a copy's scope.
+struct Transfer {
+  /// In their order, where several scopes start or end together.
+  enum class Moment : uint8_t {
+    Fetch,
+    AwaitFetch,
+    FetchAhead,
+    FillTile,
+    Work,  ///< Of the scope itself.
+    DrainTile,
+    AwaitLastStores,
+    Store,
+    AwaitStore,
+  };
+  model::Scope scope;
+  Moment moment;
+  Nest nest;
+};
+
+/// For the plan's own copies, and for those that follow from its order: contracted temporaries and,
+/// if `holdsAccumulators`, accumulators. The transfers come in the order of their moments.
+std::vector<Transfer> makeCopies(model::Plan plan, std::map<int, Placed>& statements,
+                                 bool holdsAccumulators, Storage& storage);
+
+ir::Block redirected(const ir::Block& code, const ir::Expr& from, const ir::Expr& to);
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,123 @@
+#include "compiler/codegen/vectors/lanes.h"
+
+#include <algorithm>
+
+#include "compiler/ir/linear.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Expr;
+
+/// Fewer lanes are gathered as cheaply as they are transposed.
+constexpr size_t kSmallestSquare = 4;
+
+bool hasDenseRows(const Expr& element, const Storage& storage) {
+  const auto& strides = storage.arrays.at(element->name).strides;
+  return !strides.empty() && strides.back() && ir::isConstant(strides.back(), 1);
+}
+
+/// Whether no two lanes of a square that starts here would share an element.
+bool hasRowsApart(const Lanes& lanes) {
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    for (size_t other = 0; other < i; ++other) {
+      const auto gap = offsetBetween(lanes[other], lanes[i]);
+      if (!gap) return false;
+      const bool sameRow = std::all_of(gap->begin(), gap->end() - 1, std::logical_not());
+      if (sameRow && std::abs(gap->back()) < std::ssize(lanes)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+bool LanesLess::operator()(const Lanes& a, const Lanes& b) const {
+  return std::ranges::lexicographical_compare(a, b, ir::ExprLess());
+}
+
+std::optional<std::vector<int64_t>> offsetBetween(const Expr& from, const Expr& to) {
+  std::vector<int64_t> offsets;
+  for (size_t i = 0; i < from->operands.size(); ++i) {
+    ir::Linear gap = ir::linearize(to->operands[i]);
+    gap.add(ir::linearize(from->operands[i]), -1);
+    if (!gap.terms.empty()) return std::nullopt;
+    offsets.push_back(gap.constant);
+  }
+  return offsets;
+}
+
+int directionOf(const Lanes& lanes, const Storage& storage) {
+  if (lanes.size() < 2 || !hasDenseRows(lanes[0], storage)) return 0;
+  for (const int direction : {1, -1}) {
+    std::vector<int64_t> step(lanes[0]->operands.size());
+    step.back() = direction;
+    const auto apart = [&](const Expr& a, const Expr& b) { return offsetBetween(a, b) != step; };
+    if (std::ranges::adjacent_find(lanes, apart) == lanes.end()) return direction;
+  }
+  return 0;
+}
+
+Lanes furtherAlong(const Lanes& lanes, int64_t count) {
+  Lanes result;
+  for (const Expr& element : lanes) {
+    ir::Node node = *element;
+    node.operands.back() = ir::binary(ir::Op::Add, node.operands.back(), ir::integer(count));
+    result.push_back(ir::simplify(ir::make(std::move(node))));
+  }
+  return result;
+}
+
+std::map<Lanes, Square, LanesLess> squaresAmong(const LanesSet& accesses, const Storage& storage) {
+  std::map<Lanes, Square, LanesLess> squares;
+  for (const Lanes& first : accesses) {
+    if (first.size() < kSmallestSquare || !hasDenseRows(first[0], storage) ||
+        accesses.contains(furtherAlong(first, -1)) || !hasRowsApart(first)) {
+      continue;
+    }
+    Square square;
+    for (Lanes column = first; accesses.contains(column); column = furtherAlong(column, 1)) {
+      square.push_back(column);
+      if (square.size() < first.size()) continue;
+      for (const Lanes& member : square) squares.emplace(member, square);
+      square.clear();
+    }
+  }
+  return squares;
+}
+
+Lanes rowOf(const Square& square, size_t lane) {
+  Lanes row;
+  for (const Lanes& column : square) row.push_back(column[lane]);
+  return row;
+}
+
+Expr permutation(const Expr& a, const Expr& b, const std::vector<int>& picks) {
+  ir::Node node{.op = ir::Op::Shuffle, .type = a->type, .lanes = a->lanes, .operands = {a, b}};
+  for (const int pick : picks) node.operands.push_back(ir::integer(pick));
+  return ir::make(std::move(node));
+}
+
+std::vector<Expr> transposed(std::vector<Expr> vectors,
+                             const std::function<Expr(const Expr&)>& bind) {
+  const int count = static_cast<int>(vectors.size());
+  // Each round swaps one bit of a vector's number with that bit of a lane's.
+  for (int bit = count / 2; bit >= 1; bit /= 2) {
+    std::vector<int> lower;
+    std::vector<int> upper;
+    for (int lane = 0; lane < count; ++lane) {
+      lower.push_back((lane & bit) == 0 ? lane : count + lane - bit);
+      upper.push_back(lower.back() + bit);
+    }
+    for (int i = 0; i < count; ++i) {
+      if ((i & bit) != 0) continue;
+      const Expr a = vectors[i];
+      const Expr b = vectors[i + bit];
+      vectors[i] = bind(permutation(a, b, lower));
+      vectors[i + bit] = bind(permutation(a, b, upper));
+    }
+  }
+  return vectors;
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,42 @@
+#pragma once
+
+// Vectors of array elements, and the shuffles between them.
+
+#include "compiler/codegen/nest/nest.h"
+
+namespace tunectl::codegen {
+
+/// One element for each lane; a single one for a scalar.
+using Lanes = std::vector<ir::Expr>;
+
+struct LanesLess {
+  bool operator()(const Lanes& a, const Lanes& b) const;
+};
+using LanesSet = std::set<Lanes, LanesLess>;
+
+/// Whether lanes lie next to each other in memory, upwards (1) or downwards (-1); else 0.
+int directionOf(const Lanes& lanes, const Storage& storage);
+
+/// The constants by which two elements' subscripts differ, if that is all they differ by.
+std::optional<std::vector<int64_t>> offsetBetween(const ir::Expr& from, const ir::Expr& to);
+
+/// The same lanes, each `count` elements further along its row.
+Lanes furtherAlong(const Lanes& lanes, int64_t count);
+
+/// As many columns as they have lanes, each one element further along the rows than the last. They
+/// can be loaded or stored as whole rows, and transposed.
+using Square = std::vector<Lanes>;
+
+/// Disjoint squares among accesses, each under every one of its columns.
+std::map<Lanes, Square, LanesLess> squaresAmong(const LanesSet& accesses, const Storage& storage);
+
+Lanes rowOf(const Square& square, size_t lane);
+
+/// Picks lanes from the concatenation of two vectors.
+ir::Expr permutation(const ir::Expr& a, const ir::Expr& b, const std::vector<int>& picks);
+
+/// Lane `l` of result `v` is lane `v` of vector `l`. `bind` gives each step a variable.
+std::vector<ir::Expr> transposed(std::vector<ir::Expr> vectors,
+                                 const std::function<ir::Expr(const ir::Expr&)>& bind);
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,391 @@
+#include "compiler/codegen/vectors/registers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "compiler/ir/linear.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+
+/// Narrower unaligned loads seldom straddle cache lines, and beat a shuffle.
+constexpr int kShuffleFromBytes = 64;
+
+int countOf(const Lanes& lanes) { return static_cast<int>(lanes.size()); }
+
+Expr vectorAt(const Expr& element, int lanes) {
+  ir::Node node = *element;
+  node.lanes = lanes;
+  return ir::make(std::move(node));
+}
+
+Expr reversed(const Expr& vector) {
+  std::vector<int> picks;
+  for (int lane = vector->lanes; lane-- > 0;) picks.push_back(lane);
+  return permutation(vector, vector, picks);
+}
+
+Expr laneOf(const Expr& vector, int lane) {
+  if (vector->lanes == 1) return vector;
+  return ir::make({.op = Op::Lane, .type = vector->type, .value = lane, .operands = {vector}});
+}
+
+Lanes oneIterationOn(const Lanes& lanes, const std::string& counter) {
+  const Expr next = ir::binary(Op::Add, ir::variable(counter), ir::integer(1));
+  Lanes result;
+  for (const Expr& element : lanes) {
+    result.push_back(ir::simplify(ir::substitute(element, {{counter, next}})));
+  }
+  return result;
+}
+
+}  // namespace
+
+Expr Registers::bind(const Expr& value, const std::string& hint) {
+  if (value->operands.empty() && value->op != Op::Element) return value;
+  const Expr variable =
+      ir::variable(fmt::format("{}#{}", hint.substr(0, hint.find('#')) + "_v", variables_++),
+                   value->type, value->lanes);
+  code_.push_back(ir::declare(variable, value));
+  return variable;
+}
+
+void Registers::remember(const Lanes& lanes, const Expr& variable, bool stored) {
+  for (int lane = 0; lane < countOf(lanes); ++lane) {
+    const Slot slot{registers_.size(), lane};
+    // A scalar copy must not displace the vector that later shuffles need.
+    if (stored || lanes.size() > 1) {
+      known_.insert_or_assign(lanes[lane], slot);
+    } else {
+      known_.try_emplace(lanes[lane], slot);
+    }
+  }
+  if (stored) {
+    for (Register& other : registers_) {
+      const auto overwritten = [&](const Expr& element) {
+        const auto slot = known_.find(element);
+        return slot != known_.end() && slot->second.holder == registers_.size();
+      };
+      if (!other.lanes.empty() && other.lanes[0]->name == lanes[0]->name &&
+          std::ranges::any_of(other.lanes, overwritten)) {
+        other.lanes.clear();
+      }
+    }
+  }
+  registers_.push_back({variable, lanes, stored});
+}
+
+const Registers::Register* Registers::exactly(const Lanes& lanes) const {
+  if (!std::ranges::all_of(lanes, [&](const Expr& element) { return known_.contains(element); })) {
+    return nullptr;
+  }
+  const auto found = std::find_if(
+      registers_.rbegin(), registers_.rend(),
+      [&](const Register& held) { return std::ranges::equal(held.lanes, lanes, ir::same); });
+  return found == registers_.rend() ? nullptr : &*found;
+}
+
+Expr Registers::shuffled(const Lanes& lanes, bool contiguous) {
+  const int count = countOf(lanes);
+  std::vector<size_t> sources;
+  std::vector<int> picks;
+  Expr missing;
+  bool anyStored = false;
+  for (const Expr& element : lanes) {
+    const auto slot = known_.find(element);
+    if (slot == known_.end() || registers_[slot->second.holder].variable->lanes != count) {
+      if (missing || contiguous) return nullptr;
+      missing = element;
+      picks.push_back(count);
+      continue;
+    }
+    const auto [holder, lane] = slot->second;
+    anyStored = anyStored || registers_[holder].stored;
+    if (std::ranges::count(sources, holder) == 0) sources.push_back(holder);
+    picks.push_back(lane + (holder == sources[0] ? 0 : count));
+  }
+  if (sources.empty() || sources.size() + (missing ? 1 : 0) > 2) return nullptr;
+  // Loading across two recent stores would stall until both have left the store buffer.
+  if (contiguous && !anyStored && count * ir::sizeOf(lanes[0]->type) < kShuffleFromBytes)
+    return nullptr;
+  const Expr first = registers_[sources[0]].variable;
+  if (!missing) return permutation(first, registers_[sources.back()].variable, picks);
+  exposed_.push_back(lanes);
+  const Expr rest = ir::make({.op = Op::Broadcast,
+                              .type = first->type,
+                              .lanes = count,
+                              .operands = {bind(fromMemory({missing}), missing->name)}});
+  return permutation(first, rest, picks);
+}
+
+void Registers::flush(const Lanes& lanes) {
+  const auto isAmongLanes = [&](const Expr& element) {
+    return std::ranges::any_of(lanes, [&](const Expr& own) { return ir::same(own, element); });
+  };
+  std::erase_if(waiting_, [&](const auto& store) {
+    const auto& [column, value] = store;
+    if (column[0]->name != lanes[0]->name || std::ranges::none_of(column, isAmongLanes))
+      return false;
+    toMemory(column, value);
+    return true;
+  });
+}
+
+Expr Registers::loadSquare(const Lanes& column) {
+  const Square square = loadedSquares_.at(column);
+  const auto bound = [&](const Expr& value) { return bind(value, column[0]->name); };
+  std::vector<Expr> rows;
+  for (size_t lane = 0; lane < square.size(); ++lane)
+    rows.push_back(bound(fromMemory(rowOf(square, lane))));
+  const std::vector<Expr> columns = transposed(rows, bound);
+  for (size_t i = 0; i < square.size(); ++i) {
+    loadedSquares_.erase(square[i]);
+    remember(square[i], columns[i], false);
+  }
+  return exactly(column)->variable;
+}
+
+void Registers::storeInSquare(const Lanes& column, const Expr& value) {
+  waiting_[column] = value;
+  const Square& square = storedSquares_.at(column);
+  if (!std::ranges::all_of(square, [&](const Lanes& one) { return waiting_.contains(one); }))
+    return;
+  std::vector<Expr> columns;
+  for (const Lanes& one : square) columns.push_back(waiting_.extract(one).mapped());
+  const std::vector<Expr> rows =
+      transposed(columns, [&](const Expr& step) { return bind(step, column[0]->name); });
+  for (size_t lane = 0; lane < rows.size(); ++lane) toMemory(rowOf(square, lane), rows[lane]);
+}
+
+Expr Registers::fromMemory(const Lanes& lanes) {
+  flush(lanes);
+  std::erase_if(unread_, [&](const auto& store) { return store.first[0]->name == lanes[0]->name; });
+  if (lanes.size() == 1) return lanes[0];
+  switch (directionOf(lanes, storage_)) {
+    case 1: return vectorAt(lanes.front(), countOf(lanes));
+    case -1: return reversed(bind(vectorAt(lanes.back(), countOf(lanes)), lanes[0]->name));
+    default:
+      return ir::make(
+          {.op = Op::Compose, .type = lanes[0]->type, .lanes = countOf(lanes), .operands = lanes});
+  }
+}
+
+void Registers::toMemory(const Lanes& lanes, const Expr& value) {
+  const int direction = directionOf(lanes, storage_);
+  if (direction != 0) {
+    code_.push_back(
+        ir::assign(vectorAt(direction > 0 ? lanes.front() : lanes.back(), countOf(lanes)),
+                   direction > 0 ? value : reversed(value)));
+    return;
+  }
+  for (int lane = 0; lane < countOf(lanes); ++lane) {
+    code_.push_back(ir::assign(lanes[lane], laneOf(value, lane)));
+  }
+}
+
+Expr Registers::load(const Lanes& lanes) {
+  accessed_.insert(lanes);
+  if (const Register* held = exactly(lanes)) return held->variable;
+  if (loadedSquares_.contains(lanes)) return loadSquare(lanes);
+  Expr value;
+  if (const auto sources = sources_.find(lanes); sources != sources_.end()) {
+    const Expr first = load(sources->second[0]);
+    const Expr second = load(sources->second[1]);
+    std::vector<int> picks(lanes.size());
+    std::iota(picks.begin(), picks.end(), offsetBetween(sources->second[0][0], lanes[0])->back());
+    value = permutation(first, second, picks);
+  } else if (lanes.size() > 1) {
+    value = shuffled(lanes, directionOf(lanes, storage_) != 0);
+  }
+  if (!value) {
+    exposed_.push_back(lanes);
+    value = fromMemory(lanes);
+  }
+  const Expr variable = bind(value, lanes[0]->name);
+  remember(lanes, variable, false);
+  return variable;
+}
+
+void Registers::store(const Lanes& lanes, const Expr& value) {
+  const std::string& array = lanes[0]->name;
+  const Expr variable = bind(value, array);
+  accessed_.insert(lanes);
+  stored_.insert(lanes);
+  if (!unaliased_.contains(array)) {
+    std::erase_if(known_, [&](const auto& slot) { return slot.first->name == array; });
+    for (Register& other : registers_) {
+      if (!other.lanes.empty() && other.lanes[0]->name == array) other.lanes.clear();
+    }
+  }
+  remember(lanes, variable, true);
+  if (deferred_.contains(lanes)) return;
+  waiting_.erase(lanes);
+  flush(lanes);
+  if (storedSquares_.contains(lanes)) {
+    storeInSquare(lanes, variable);
+    return;
+  }
+  if (const auto earlier = unread_.find(lanes); earlier != unread_.end()) {
+    std::fill(code_.begin() + earlier->second.first, code_.begin() + earlier->second.second,
+              ir::scope({}));
+  }
+  const size_t begin = code_.size();
+  toMemory(lanes, variable);
+  unread_[lanes] = {begin, code_.size()};
+}
+
+void Registers::emitOpaque(ir::Stmt stmt) {
+  std::set<std::string> touched;
+  code_.push_back(std::move(stmt));
+  ir::visitExpressions({code_.back()}, [&](const Expr& node) {
+    if (node->op == Op::Element && !unaliased_.contains(node->name)) touched.insert(node->name);
+  });
+  unread_.clear();
+  std::erase_if(known_, [&](const auto& slot) { return touched.contains(slot.first->name); });
+  for (Register& other : registers_) {
+    if (!other.lanes.empty() && touched.contains(other.lanes[0]->name)) other.lanes.clear();
+  }
+}
+
+ir::Block Registers::finish() {
+  for (const auto& [column, value] : std::exchange(waiting_, {})) toMemory(column, value);
+  unread_.clear();
+  return std::exchange(code_, {});
+}
+
+/// The grid ends with the foremost load, so that nothing is read beyond what the loop reads.
+std::vector<Registers::Window> Registers::windowsAlong(const std::string& counter) const {
+  std::map<Expr, std::map<int64_t, Lanes>, ir::ExprLess> rows;
+  std::set<Expr, ir::ExprLess> unsuitable;
+  for (const Lanes& lanes : accessed_) {
+    for (const Expr& element : lanes) {
+      if (element->operands.empty()) continue;
+      const int64_t offset = ir::linearize(element->operands.back()).constant;
+      const Expr row = furtherAlong({element}, -offset)[0];
+      if (stored_.contains(lanes) || directionOf(lanes, storage_) != 1) {
+        unsuitable.insert(row);
+        continue;
+      }
+      if (!rows[row].try_emplace(offset, lanes).second) unsuitable.insert(row);
+      break;
+    }
+  }
+  std::vector<Window> windows;
+  for (const auto& [row, loads] : rows) {
+    const auto& [front, foremost] = *loads.rbegin();
+    const auto& [rear, rearmost] = *loads.begin();
+    const int width = countOf(foremost);
+    const auto step = offsetBetween(foremost[0], oneIterationOn(foremost, counter)[0]);
+    const auto isAsWide = [&](const auto& load) { return countOf(load.second) == width; };
+    if (unsuitable.contains(row) || !unaliased_.contains(row->name) || !step ||
+        width * ir::sizeOf(row->type) < kShuffleFromBytes ||
+        !std::ranges::all_of(loads, isAsWide) ||
+        !std::all_of(step->begin(), step->end() - 1, std::logical_not())) {
+      continue;
+    }
+    const int64_t lead = rear - (front - step->back());
+    if (step->back() % width != 0 || lead <= 0 || lead >= width) continue;
+    Window& window = windows.emplace_back(Window{rearmost, {}, static_cast<int>(lead)});
+    for (int64_t behind = step->back(); behind >= 0; behind -= width)
+      window.grid.push_back(furtherAlong(foremost, -behind));
+  }
+  return windows;
+}
+
+bool Registers::worthCarrying(const Lanes& next) const {
+  bool anyStored = false;
+  for (const Expr& element : next) {
+    const auto slot = known_.find(element);
+    if (slot == known_.end()) return false;
+    anyStored = anyStored || registers_[slot->second.holder].stored;
+  }
+  return exactly(next) != nullptr ||
+         (next.size() > 1 && (anyStored || directionOf(next, storage_) == 0));
+}
+
+bool Registers::isApartFromOthers(const Lanes& lanes) const {
+  const std::set<Expr, ir::ExprLess> own(lanes.begin(), lanes.end());
+  return std::ranges::all_of(accessed_, [&](const Lanes& other) {
+    if (other[0]->name != lanes[0]->name || std::ranges::equal(other, lanes, ir::same)) return true;
+    return std::ranges::none_of(other, [&](const Expr& element) { return own.contains(element); });
+  });
+}
+
+ir::Block Registers::loop(const Storage& storage, const std::set<std::string>& unaliased,
+                          const std::string& counter, const Expr& first, const Expr& last,
+                          const std::function<void(Registers&)>& body) {
+  Registers trial(storage, unaliased);
+  body(trial);
+
+  // What an iteration loads and the one before held is loaded once, before the loop. The first
+  // iteration would have loaded it anyway, so that is safe.
+  Registers real(storage, unaliased);
+  std::vector<Register> carried;
+  LanesSet seen;
+  for (const Window& window : trial.windowsAlong(counter)) {
+    // The lanes before the rearmost load are never used, and must not be read.
+    const Expr rearmost = real.bind(real.fromMemory(window.rearmost), window.rearmost[0]->name);
+    std::vector<int> picks;
+    for (int lane = 0; lane < rearmost->lanes; ++lane)
+      picks.push_back(std::max(lane - window.lead, 0));
+    carried.push_back({real.bind(permutation(rearmost, rearmost, picks)), window.grid[0], false});
+    for (size_t i = 0; i + 1 < window.grid.size(); ++i) {
+      for (int offset = 1; offset < rearmost->lanes; ++offset) {
+        const Lanes between = *seen.insert(furtherAlong(window.grid[i], offset)).first;
+        real.sources_[between] = {window.grid[i], window.grid[i + 1]};
+      }
+    }
+  }
+  LanesSet fetched;
+  for (const Lanes& lanes : trial.exposed_) {
+    if (!unaliased.contains(lanes[0]->name) || !seen.insert(lanes).second) continue;
+    const Lanes next = oneIterationOn(lanes, counter);
+    if (!trial.worthCarrying(next)) {
+      fetched.insert(lanes);
+      continue;
+    }
+    carried.push_back({real.bind(real.fromMemory(lanes), lanes[0]->name), lanes, false});
+    if (std::ranges::equal(next, lanes, ir::same) && trial.stored_.contains(lanes) &&
+        trial.isApartFromOthers(lanes)) {
+      real.deferred_.insert(lanes);
+    }
+  }
+  ir::Block code = real.finish();
+  LanesSet written = trial.stored_;
+  std::erase_if(written, [&](const Lanes& lanes) {
+    return !unaliased.contains(lanes[0]->name) || real.deferred_.contains(lanes);
+  });
+  real.loadedSquares_ = squaresAmong(fetched, storage);
+  real.storedSquares_ = squaresAmong(written, storage);
+
+  for (const Register& kept : carried) real.remember(kept.lanes, kept.variable, false);
+  body(real);
+  ir::Block handOver;
+  for (const Register& kept : carried) {
+    Expr next = real.load(oneIterationOn(kept.lanes, counter));
+    if (next == kept.variable) continue;
+    // All are read before any is assigned, since one may pass to another.
+    if (std::ranges::count(carried, next, &Register::variable) > 0) {
+      const Expr copy =
+          ir::variable(fmt::format("next#{}", real.variables_++), next->type, next->lanes);
+      real.code_.push_back(ir::declare(copy, std::exchange(next, copy)));
+    }
+    handOver.push_back(ir::assign(kept.variable, next));
+  }
+  ir::Block iteration = real.finish();
+  ir::append(iteration, std::move(handOver));
+  code.push_back(ir::forLoop(ir::variable(counter), first, last, std::move(iteration)));
+
+  for (const Register& kept : carried) {
+    if (real.deferred_.contains(kept.lanes)) real.toMemory(kept.lanes, kept.variable);
+  }
+  ir::append(code, real.finish());
+  return code;
+}
+
+}  // namespace tunectl::codegen

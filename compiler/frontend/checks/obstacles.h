@@ -1,0 +1,43 @@
+#pragma once
+
+// What keeps statements from being a region, though they translate.
+
+#include "compiler/frontend/facts/reach.h"
+#include "compiler/ir/kernel.h"
+
+namespace tunectl::frontend {
+
+// Attributes and pragmas that change what code means, and that tuned code would not carry.
+
+/// Throws Refusal where one applies to the function or to anything in the reach.
+void requireOrdinaryAttributes(Program& program, const clang::FunctionDecl& function,
+                               const Reach& reach);
+
+/// Whether the pragma, once in force, may change what the code in the reach computes.
+bool changesMeaning(const Directive& pragma, const Reach& reach);
+
+// The clauses of OpenMP, since a region runs its loops in an order of its own.
+
+/// Throws Refusal where a loop under `omp parallel for` or `omp simd` may compute something else
+/// than it does without the pragma.
+void requireSequentialMeaning(Program& program, const Reach& reach);
+
+/// Throws Refusal where a construct around the site has its own copy of a global that a helper
+/// uses.
+void requireUncopiedGlobals(Program& program, const Site& site, const Reach& reach);
+
+/// C text that names the variable just before the site. A construct around the site may forbid the
+/// plain name of a global that only helpers use.
+std::string textOfVariable(Program& program, const Site& site, const clang::VarDecl& variable);
+
+// What else C lets a program notice of that order.
+
+/// Throws Refusal where a result may depend on the order in which the arguments of a call or the
+/// operands of an operator are evaluated. C leaves that open, and gcc and clang differ.
+void requireDefiniteOrder(const clang::Stmt& stmt);
+
+/// Where the site's function or one that it calls uses `errno`, throws Refusal unless the region's
+/// calls of libm leave the same value there in any order.
+void requireSameErrno(Program& program, const Site& site, const ir::Region& region);
+
+}  // namespace tunectl::frontend

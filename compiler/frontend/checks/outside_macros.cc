@@ -1,0 +1,130 @@
+#include "compiler/frontend/checks/build_checks.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tunectl::frontend {
+namespace {
+
+using Names = std::set<std::string>;
+
+/// The locals that tuned code may leave without their last values, or knows by their initialisers.
+Names assumedLocalsOf(Program& program, const Site& site, const Reach& reach) {
+  const auto isAssigned = [&](const clang::VarDecl* variable) {
+    return std::ranges::any_of(site.statements, [&](const clang::Stmt* stmt) {
+      return program.effectsOf(stmt).assigned.contains(variable);
+    });
+  };
+  Names names;
+  std::vector<const clang::VarDecl*> pending = reach.all<clang::VarDecl>();
+  while (!pending.empty()) {
+    const clang::VarDecl* variable = pending.back();
+    pending.pop_back();
+    if (!variable->hasLocalStorage() || !isVisible(program, site, *variable)) continue;
+    const bool isDead =
+        variable->getType()->isScalarType()
+            ? isAssigned(variable) &&
+                  !program.isLiveAfter(*site.function, *site.statements.back(), *variable)
+            : isConfinedTo(program, site, *variable);
+    const clang::Stmt* initializer = variable->getInit();
+    const bool isFollowed = initializer && variable->getType()->isIntegerType();
+    const bool isNew = (isDead || isFollowed) && names.insert(variable->getNameAsString()).second;
+    if (!isNew || !isFollowed) continue;
+    for (const auto* source : reachOf(*site.function, {&initializer, 1}).all<clang::VarDecl>()) {
+      if (source->hasInit()) {
+        pending.push_back(source);
+      } else {
+        names.insert(source->getNameAsString());
+      }
+    }
+  }
+  return names;
+}
+
+/// What a local declaration could hide.
+Names outerNamesOf(const Reach& reach) {
+  Names names;
+  for (const clang::NamedDecl* decl : reach.declarations) {
+    if (!llvm::isa<clang::FieldDecl, clang::TagDecl>(decl) && !decl->getParentFunctionOrMethod()) {
+      names.insert(decl->getNameAsString());
+    }
+  }
+  return names;
+}
+
+/// Whether a value may be dead only because of what this macro does.
+bool storesOrJumps(const clang::MacroInfo& macro) {
+  namespace tok = clang::tok;
+  return std::ranges::any_of(macro.tokens(), [](const clang::Token& token) {
+    return token.isOneOf(tok::equal, tok::kw_return, tok::kw_break, tok::kw_continue, tok::kw_goto);
+  });
+}
+
+bool isNumber(const clang::MacroInfo& macro) {
+  return !macro.tokens_empty() &&
+         std::ranges::none_of(macro.tokens(), [](const clang::Token& token) {
+           return token.getIdentifierInfo() != nullptr;
+         });
+}
+
+void checkMacro(BuildChecks& checks, const MacroUse& use, const Names& watched) {
+  constexpr size_t kMostSought = 12;
+  if (watched.empty()) return;
+  if (!checks.canTest(use)) {
+    for (const Directive* line : checks.program.userFiles().linesOfMacro(use.name)) {
+      if (line->skipped) checks.keepSkipped(line->place);
+    }
+    return;
+  }
+  std::string condition = checks.isUnchanged(use);
+  if (!storesOrJumps(*use.definition) &&
+      (watched.size() <= kMostSought || isNumber(*use.definition))) {
+    std::vector<std::string> absences;
+    for (const std::string& name : watched) absences.push_back(checks.lacks(use, name));
+    condition += fmt::format(" || ({})", fmt::join(absences, " && "));
+  }
+  checks.require(condition, fmt::format("the macro {} has changed", use.name));
+}
+
+}  // namespace
+
+void checkOutsideMacros(BuildChecks& checks, const Reach& reach) {
+  Program& program = checks.program;
+  const Site& site = checks.site;
+  const SourceText& text = program.textAt(site.place);
+  const Span body = program.spanOf(site.function->getBody()->getSourceRange());
+  const Names locals = assumedLocalsOf(program, site, reach);
+  Names all = outerNamesOf(reach);
+  all.insert(locals.begin(), locals.end());
+
+  std::set<const clang::MacroInfo*> done;
+  for (const MacroUse* use : text.macroUsesIn(body)) {
+    const unsigned offset = program.offsetOf(use->outermost);
+    if (site.span.contains(offset) || program.isSystemMacro(*use->definition) ||
+        !done.insert(use->definition).second) {
+      continue;
+    }
+    const RawToken* previous = text.tokenBefore(offset);
+    const bool mayDeclare =
+        offset < site.span.begin && !isNumber(*use->definition) &&
+        (!previous || previous->text == ";" || previous->text == "{" || previous->text == "}");
+    checkMacro(checks, *use, mayDeclare ? all : locals);
+  }
+
+  // A name that the user's files make a macro of in other builds only.
+  Names latent;
+  std::set<llvm::StringRef> met;
+  for (const RawToken& token : text.tokensIn(body)) {
+    if (site.span.contains(token.begin) || !met.insert(token.text).second) {
+      continue;
+    }
+    const auto isWatched = [&](const std::string& name) { return locals.contains(name); };
+    if (std::ranges::any_of(program.userFiles().namesBehind({token.text.str()}), isWatched)) {
+      latent.insert(token.text.str());
+    }
+  }
+  checks.requireNoMacros(latent);
+}
+
+}  // namespace tunectl::frontend

@@ -1,0 +1,56 @@
+#pragma once
+
+// What a statement may do, as far as its syntax tells.
+
+#include <clang/AST/Decl.h>
+#include <clang/AST/Expr.h>
+
+#include <map>
+#include <set>
+
+#include "compiler/frontend/facts/syntax.h"
+
+namespace tunectl::frontend {
+
+/// Keeps output independent of where the AST was allocated.
+struct ByPlace {
+  bool operator()(const clang::Decl* a, const clang::Decl* b) const {
+    return std::pair(a->getLocation(), a) < std::pair(b->getLocation(), b);
+  }
+};
+
+/// Of canonical declarations.
+using Variables = std::set<const clang::VarDecl*, ByPlace>;
+
+using Labels = std::set<const clang::LabelDecl*, ByPlace>;
+
+/// Includes the functions that it calls, where the file defines them.
+struct Effects {
+  Variables assigned;  ///< By name, and declared outside the statement.
+  bool writesThroughPointers = false;
+  int loopDepth = 0;
+  // Jumps that leave the statement.
+  bool breaks = false;
+  bool continues = false;
+  bool returns = false;
+  Labels gotos;
+  Labels labels;      ///< Those inside it.
+  bool ends = false;  ///< It is sure to reach a call that never returns, such as `abort()`.
+
+  bool jumps() const { return breaks || continues || returns || !gotos.empty(); }
+};
+
+class EffectTable {
+ public:
+  /// The statement may be null.
+  const Effects& of(const clang::Stmt* stmt);
+
+ private:
+  void gather(const clang::Stmt& stmt, Effects& effects);
+  bool ends(const clang::Stmt& stmt);
+  void gatherCall(const clang::CallExpr& call, Effects& effects);
+
+  std::map<const clang::Stmt*, Effects> known_;
+};
+
+}  // namespace tunectl::frontend

@@ -1,0 +1,162 @@
+#include "compiler/frontend/facts/liveness.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace tunectl::frontend {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+Liveness::Liveness(const clang::Stmt& body, std::function<bool(const clang::Stmt&)> mayBeSkipped)
+    : mayBeSkipped_(std::move(mayBeSkipped)) {
+  addReads(body, everything_);
+  onEntry_ = before(&body, {}, {.records = true});
+}
+
+unsigned Liveness::bitOf(const clang::VarDecl& variable) {
+  return bits_.try_emplace(&variable, bits_.size()).first->second;
+}
+
+void Liveness::addReads(const clang::Stmt& stmt, Set& live) {
+  const auto* assignment = dyn_cast<clang::BinaryOperator>(&stmt);
+  if (assignment && assignment->getOpcode() == clang::BO_Assign &&
+      variableOf(assignment->getLHS())) {
+    return addReads(*assignment->getRHS(), live);
+  }
+  if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&stmt)) {
+    if (const clang::VarDecl* variable = variableOf(reference)) live.set(bitOf(*variable));
+  } else if (const auto* cast = dyn_cast<clang::ExplicitCastExpr>(&stmt)) {
+    addReads(cast->getType(), live);
+  } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
+    for (const clang::Decl* decl : declarations->decls()) {
+      if (const auto* variable = dyn_cast<clang::VarDecl>(decl))
+        addReads(variable->getType(), live);
+    }
+  }
+  for (const clang::Stmt* child : stmt.children()) {
+    if (child) addReads(*child, live);
+  }
+}
+
+void Liveness::addReads(clang::QualType type, Set& live) {
+  while (!type.isNull() && type->isVariablyModifiedType()) {
+    const clang::ArrayType* array = type->getAsArrayTypeUnsafe();
+    const auto* variable = llvm::dyn_cast_or_null<clang::VariableArrayType>(array);
+    if (variable && variable->getSizeExpr()) addReads(*variable->getSizeExpr(), live);
+    type = array ? array->getElementType() : type->getPointeeType();
+  }
+}
+
+Liveness::Set Liveness::beforeExpression(const clang::Expr& expr, Set live) {
+  const auto* binary = dyn_cast<clang::BinaryOperator>(expr.IgnoreParenImpCasts());
+  if (binary && binary->isCommaOp()) {
+    return beforeExpression(*binary->getLHS(), beforeExpression(*binary->getRHS(), live));
+  }
+  if (binary && binary->getOpcode() == clang::BO_Assign && variableOf(binary->getLHS())) {
+    live.reset(bitOf(*variableOf(binary->getLHS())));
+    return beforeExpression(*binary->getRHS(), live);
+  }
+  addReads(expr, live);
+  return live;
+}
+
+Liveness::Set Liveness::before(const clang::Stmt* stmt, const Set& after, const Targets& targets) {
+  if (!stmt) return after;
+  Set live = transfer(*stmt, after, targets);
+  if (mayBeSkipped_(*stmt)) live |= after;
+  if (targets.records) {
+    before_[stmt] = live;
+    after_[stmt] = after;
+  }
+  return live;
+}
+
+Liveness::Set Liveness::transfer(const clang::Stmt& stmt, Set live, const Targets& targets) {
+  if (const auto* expr = dyn_cast<clang::Expr>(&stmt)) return beforeExpression(*expr, live);
+  if (const auto loop = loopPartsOf(stmt)) return beforeLoop(*loop, live, targets);
+  if (isa<clang::BreakStmt>(stmt)) return targets.afterBreak;
+  if (isa<clang::ContinueStmt>(stmt)) return targets.afterContinue;
+  if (isa<clang::GotoStmt, clang::IndirectGotoStmt, clang::GCCAsmStmt>(stmt)) return everything_;
+  if (const auto* block = dyn_cast<clang::CompoundStmt>(&stmt)) {
+    for (const clang::Stmt* child : llvm::reverse(block->body())) {
+      live = before(child, live, targets);
+    }
+    return live;
+  }
+  if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {
+    return beforeExpression(*branch->getCond(), before(branch->getThen(), live, targets) |
+                                                    before(branch->getElse(), live, targets));
+  }
+  if (const auto* choice = dyn_cast<clang::SwitchStmt>(&stmt)) {
+    Set cases = live;
+    before(choice->getBody(), live, {live, targets.afterContinue, &cases, targets.records});
+    return beforeExpression(*choice->getCond(), cases);
+  }
+  if (const auto* label = dyn_cast<clang::SwitchCase>(&stmt)) {
+    live = before(label->getSubStmt(), live, targets);
+    if (targets.cases) *targets.cases |= live;
+    return live;
+  }
+  if (isa<clang::LabelStmt, clang::AttributedStmt>(stmt)) {
+    return before(*stmt.child_begin(), live, targets);
+  }
+  if (isa<clang::ReturnStmt>(stmt)) live.clear();
+  addReads(stmt, live);
+  if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
+    for (const clang::Decl* decl : declarations->decls()) {
+      const auto* variable = dyn_cast<clang::VarDecl>(decl);
+      if (variable && variable->hasLocalStorage()) live.reset(bitOf(*variable));
+    }
+  }
+  return live;
+}
+
+Liveness::Set Liveness::beforeIteration(const LoopParts& loop, const Set& next, const Set& after,
+                                        bool records) {
+  const auto test = [&](const Set& entered) {
+    return loop.condition ? beforeExpression(*loop.condition, entered | after) : entered;
+  };
+  if (isa<clang::DoStmt>(loop.loop)) {
+    const Set tail = test(next);
+    return before(loop.body, tail, {after, tail, nullptr, records});
+  }
+  const Set tail = loop.advance ? beforeExpression(*loop.advance, next) : next;
+  return test(before(loop.body, tail, {after, tail, nullptr, records}));
+}
+
+/// What one iteration exposes, together with what is live afterwards, is already a fixed point. So
+/// each loop is walked twice, however deep it lies.
+Liveness::Set Liveness::beforeLoop(const LoopParts& loop, const Set& after,
+                                   const Targets& targets) {
+  if (!carried_.contains(loop.loop)) carried_[loop.loop] = beforeIteration(loop, {}, {}, false);
+  const Set head = carried_[loop.loop] | after;
+  if (targets.records) beforeIteration(loop, head, after, true);
+  return loop.init ? transfer(*loop.init, head, targets) : head;
+}
+
+bool Liveness::holds(const Table& table, const clang::Stmt& stmt,
+                     const clang::VarDecl& variable) const {
+  const auto entry = table.find(&stmt);
+  if (entry == table.end() || !variable.hasLocalStorage()) return true;
+  const auto bit = bits_.find(&variable);
+  return bit != bits_.end() && entry->second.test(bit->second);
+}
+
+bool Liveness::isLiveBefore(const clang::Stmt& stmt, const clang::VarDecl& variable) const {
+  return holds(before_, stmt, variable);
+}
+
+bool Liveness::isLiveAfter(const clang::Stmt& stmt, const clang::VarDecl& variable) const {
+  return holds(after_, stmt, variable);
+}
+
+bool Liveness::isLiveOnEntry(const clang::VarDecl& variable) const {
+  const auto bit = bits_.find(&variable);
+  return bit != bits_.end() && onEntry_.test(bit->second);
+}
+
+bool Liveness::isCarriedBy(const clang::Stmt& loop, const clang::VarDecl& variable) const {
+  return holds(carried_, loop, variable);
+}
+
+}  // namespace tunectl::frontend

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <clang/AST/Decl.h>
+
+#include <optional>
+#include <vector>
+
+#include "compiler/ir/expr.h"
+
+namespace tunectl::frontend {
+
+/// Nothing for a type that is not one of C's standard arithmetic types.
+std::optional<ir::Scalar> findScalar(clang::QualType type);
+/// Refuses where there is none.
+ir::Scalar scalarOf(clang::QualType type, clang::SourceLocation place);
+
+/// The extents as they are written in a declaration, through typedefs and pointers, outermost
+/// first; null for `[]`.
+std::vector<const clang::Expr*> writtenExtentsOf(const clang::DeclaratorDecl& decl);
+std::vector<const clang::Expr*> writtenExtentsOf(const clang::TypeSourceInfo* written);
+
+/// A C condition: `expression` has that type, qualifiers aside.
+std::string hasType(const std::string& expression, std::string_view type);
+
+/// The range of an integer type, as far as an Index can hold it. Plain `char` has the values that
+/// it has on every target.
+int64_t lowestOf(ir::Scalar type);
+int64_t highestOf(ir::Scalar type);
+
+ir::Scalar realPartOf(ir::Scalar complex);
+
+}  // namespace tunectl::frontend

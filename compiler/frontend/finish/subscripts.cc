@@ -1,0 +1,197 @@
+#include "compiler/frontend/finish/passes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/frontend/facts/refusal.h"
+#include "compiler/frontend/finish/strides.h"
+
+namespace tunectl::frontend {
+namespace {
+
+using ir::Expr;
+using ir::integer;
+using ir::Op;
+
+constexpr int64_t kUnlimited = int64_t{1} << 40;
+
+/// Whether it is the same in every access, and so tells none apart.
+bool isUniform(const Level& level) {
+  return std::ranges::all_of(level.parts, [&](const Subscript& part) {
+    return !part.varies() && part.value == level.parts[0].value;
+  });
+}
+
+Polynomial positiveInvariantsOf(const Polynomial& sum) {
+  Polynomial kept;
+  for (const auto& [monomial, factor] : sum.terms()) {
+    if (factor > 0 && std::ranges::all_of(monomial, isInvariant))
+      kept = kept + Polynomial(monomial, factor);
+  }
+  return kept;
+}
+
+/// Subscripts are distinct elements if they lie in any one window as wide as a row, and the best
+/// starts at the lowest of them. That is not 0 with an offset, a halo, or indices that start at 1.
+Expr windowStartOf(const Level& level, bool isDeclared) {
+  constexpr size_t kMostOffsets = 3;
+  std::vector<Polynomial> lows;
+  for (const Subscript& part : level.parts) {
+    const auto exact = part.lowest();
+    Polynomial low = exact ? *exact : positiveInvariantsOf(withoutConstant(part.value));
+    if (part.access->isGuarded) low = positiveInvariantsOf(low);
+    const auto alike = std::ranges::find_if(
+        lows, [&](const Polynomial& p) { return (p - low).constant().has_value(); });
+    if (alike == lows.end()) {
+      lows.push_back(low);
+    } else if (isNegative(low - *alike)) {
+      *alike = low;
+    }
+  }
+  if (isDeclared) std::erase_if(lows, [](const Polynomial& low) { return !isNegative(low); });
+  if (lows.size() > 1 &&
+      std::ranges::any_of(lows, [](const Polynomial& p) { return p.constant().has_value(); })) {
+    std::erase_if(lows, [](const Polynomial& low) { return low == positiveInvariantsOf(low); });
+    lows.emplace_back(0);
+  }
+  if (lows.empty() || lows.size() > kMostOffsets) return integer(0);
+  Expr start = lows[0].toExpr();
+  for (const Polynomial& low : lows) start = ir::binary(Op::Min, start, low.toExpr());
+  return start;
+}
+
+class Layout {
+ public:
+  Layout(Family& family, const std::vector<Access>& accesses, Symbols& symbols)
+      : family_(family), accesses_(accesses), symbols_(symbols), subscripts_(accesses.size()) {}
+
+  /// The subscripts of each access.
+  std::vector<std::vector<Expr>> run() {
+    family_.array.strides.clear();
+    for (size_t i = 0; i < family_.dimensions.size(); ++i) {
+      const Family::Dimension& dimension = family_.dimensions[i];
+      for (const host::Check& check : dimension.checks)
+        symbols_.require(check.condition, check.reason);
+      if (dimension.stride) {
+        addStrided(i);
+        continue;
+      }
+      family_.array.strides.emplace_back();
+      for (size_t a = 0; a < accesses_.size(); ++a) {
+        subscripts_[a].push_back(normalized(accesses_[a].element->operands[i]));
+      }
+    }
+    return std::move(subscripts_);
+  }
+
+ private:
+  bool isWritten() const { return std::ranges::any_of(accesses_, &Access::isWrite); }
+
+  void addStrided(size_t index) {
+    const Family::Dimension& dimension = family_.dimensions[index];
+    const std::vector<Level> levels = levelsOf(subscriptsAt(accesses_, index));
+    const Expr extent = hasRows_ ? dimension.extent : nullptr;
+    for (size_t k = 0; k < levels.size(); ++k) {
+      const Level& level = levels[k];
+      const Expr width = isWritten() && !isUniform(level) ? widthOf(levels, k, extent) : nullptr;
+      const Expr start = width ? windowStartOf(level, extent && levels.size() == 1) : nullptr;
+      if (width && k > 0) requirePlausible(levels[k - 1], level, width);
+      std::vector<Expr> column;
+      for (size_t a = 0; a < accesses_.size(); ++a) {
+        Expr subscript = level.parts[a].value.toExpr();
+        if (k + 1 == levels.size()) {
+          subscript = assuming(subscript, assumptionsOf(accesses_[a].element->operands[index]));
+        }
+        if (width)
+          subscript =
+              ir::within(subscript, start, normalized(minus(plus(start, width), integer(1))));
+        column.push_back(subscript);
+      }
+      add(times(level.stride.toExpr(), dimension.stride), column);
+    }
+    hasRows_ = hasRows_ || !std::ranges::all_of(levels, isUniform);
+  }
+
+  void add(const Expr& stride, const std::vector<Expr>& column) {
+    const bool isZero =
+        std::ranges::all_of(column, [](const Expr& e) { return ir::isConstant(e, 0); });
+    if (isZero && family_.dimensions[0].stride) return;
+    // The model tests no assumption in a stride; its text does.
+    if (ir::anyOf(stride, [](const Expr& node) { return node->op == Op::Within; }))
+      symbols_.textOf(stride);
+    family_.array.strides.push_back(stride);
+    for (size_t a = 0; a < column.size(); ++a) subscripts_[a].push_back(column[a]);
+  }
+
+  /// How many values level `k` can take before it reaches the next larger stride; null for any
+  /// number. Which of two unrelated strides is larger is decided at run time.
+  Expr widthOf(const std::vector<Level>& levels, size_t k, const Expr& extent) const {
+    const Polynomial& stride = levels[k].stride;
+    const Expr own = stride.toExpr();
+    std::vector<std::pair<Polynomial, Op>> others;
+    for (size_t j = 0; j < levels.size(); ++j) {
+      if (j == k || isUniform(levels[j]) || stride.over(levels[j].stride)) continue;
+      others.emplace_back(levels[j].stride, j < k ? Op::GreaterEqual : Op::Greater);
+    }
+    const auto divides = [&](const Polynomial& larger) {
+      return std::ranges::any_of(others, [&](const auto& other) {
+        return other.first != larger && other.first.over(stride) && larger.over(other.first);
+      });
+    };
+    Expr width = extent ? ir::binary(Op::Divide, extent, own) : nullptr;
+    for (const auto& [other, isLarger] : others) {
+      if (divides(other)) continue;
+      const auto exact = other.over(stride);
+      const Expr limit =
+          exact ? exact->toExpr()
+                : ir::select(ir::binary(isLarger, other.toExpr(), own),
+                             ir::binary(Op::Divide, other.toExpr(), own), integer(kUnlimited));
+      width = width ? ir::binary(Op::Min, width, limit) : limit;
+    }
+    const bool isPiecewise = width && (width->op == Op::Min || width->op == Op::Select);
+    return isPiecewise ? symbols_.named(width) : width;
+  }
+
+  /// A loop that stays in row 0, up to a bound of its own, probably runs over all the rows.
+  void requirePlausible(const Level& rows, const Level& level, const Expr& width) const {
+    std::vector<Polynomial> lengths = {withoutConstant(Polynomial(width))};
+    for (size_t a = 0; a < accesses_.size(); ++a) {
+      const auto high = level.parts[a].highest();
+      if (high && rows.parts[a].varies()) lengths.push_back(withoutConstant(*high));
+    }
+    for (size_t a = 0; a < accesses_.size(); ++a) {
+      const auto high = level.parts[a].highest();
+      if (!high || high->constant() || !level.parts[a].varies() || !rows.parts[a].value.isZero())
+        continue;
+      if (std::ranges::count(lengths, withoutConstant(*high)) > 0 || level.stride != 1) continue;
+      refuse(family_.firstUse,
+             fmt::format("'{}' is used both by rows and as one long row",
+                         shownNameOf(family_.array.name)),
+             "write the length of the long row as rows times columns");
+    }
+  }
+
+  Family& family_;
+  const std::vector<Access>& accesses_;
+  Symbols& symbols_;
+  std::vector<std::vector<Expr>> subscripts_;
+  bool hasRows_ = false;  ///< Whether an outer subscript tells accesses apart.
+};
+
+}  // namespace
+
+void settleSubscripts(Body& body, Families& families, Symbols& symbols) {
+  std::map<const ir::Control*, std::map<Expr, std::vector<Expr>, ir::ExprLess>> settled;
+  for (const auto& [name, accesses] : accessesIn(body)) {
+    auto subscripts = Layout(families.at(name), accesses, symbols).run();
+    for (size_t a = 0; a < accesses.size(); ++a) {
+      settled[accesses[a].statement][accesses[a].element] = std::move(subscripts[a]);
+    }
+  }
+  replaceSubscripts(body, [&](const ir::Control& statement, const Expr& element) {
+    return settled.at(&statement).at(element);
+  });
+}
+
+}  // namespace tunectl::frontend

@@ -1,0 +1,496 @@
+#include "compiler/frontend/memory/storage.h"
+
+#include <clang/AST/Attr.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/frontend/checks/obstacles.h"
+#include "compiler/frontend/facts/estimates.h"
+#include "compiler/frontend/facts/refusal.h"
+#include "compiler/frontend/facts/types.h"
+#include "compiler/frontend/facts/variable_reads.h"
+#include "compiler/frontend/values/normal_form.h"
+
+namespace tunectl::frontend {
+namespace {
+
+using ir::Expr;
+using Kind = Place::Step::Kind;
+
+clang::QualType typeAt(const Place& place, size_t length) {
+  return length == 0 ? place.root.type : place.steps[length - 1].type;
+}
+
+/// The variable or field that the first `length` steps end in.
+const clang::DeclaratorDecl* declarationAt(const Place& place, size_t length) {
+  while (length > 0) {
+    if (const clang::FieldDecl* field = place.steps[--length].field) return field;
+  }
+  return place.root.variable;
+}
+
+std::string shownNameAt(const Place& place, size_t length) {
+  const clang::DeclaratorDecl* decl = declarationAt(place, length);
+  return decl && !decl->getName().empty() ? decl->getNameAsString() : "value";
+}
+
+/// With the root's name before a field's, which tells `in->x` from `out->x`.
+std::string arrayNameOf(const Place& place) {
+  const std::string root = place.root.variable ? shownNameAt(place, 0) : place.root.text;
+  const bool hasField = declarationAt(place, place.steps.size()) != place.root.variable;
+  const bool endsInField = !place.steps.empty() && place.steps.back().field;
+  if (!hasField) return root;
+  const std::string field = shownNameAt(place, place.steps.size());
+  return endsInField ? root + "_" + field : field;
+}
+
+/// Where the last row starts, in a path that goes through tables of pointers; otherwise `cut`.
+size_t rowStartOf(const Place& place, size_t cut) {
+  size_t start = cut;
+  for (size_t i = cut; i < place.steps.size(); ++i) {
+    if (place.steps[i].kind == Kind::Pointee) start = i;
+  }
+  return start;
+}
+
+bool hasFields(const Place& place, size_t begin, size_t end) {
+  return std::ranges::any_of(std::span(place.steps).subspan(begin, end - begin),
+                             [](const Place::Step& step) { return step.field != nullptr; });
+}
+
+bool isInBounds(const Place& place, size_t step, const clang::ASTContext& context) {
+  const auto* array = context.getAsConstantArrayType(typeAt(place, step));
+  const Expr& index = place.steps[step].index;
+  return array && index->op == ir::Op::Integer && index->value >= 0 &&
+         index->value < array->getSize().getSExtValue();
+}
+
+}  // namespace
+
+std::string Storage::textOf(const Place& place, size_t length, size_t zeroFrom) {
+  std::string text = place.root.text;
+  for (size_t i = 0; i < length; ++i) {
+    const Place::Step& step = place.steps[i];
+    if (step.field) {
+      if (step.field->isAnonymousStructOrUnion()) continue;
+      const bool isArrow = text.ends_with("[0]") && place.steps[i - 1].kind == Kind::Pointee;
+      text = (isArrow ? text.substr(0, text.size() - 3) + "->" : text + ".") +
+             step.field->getNameAsString();
+    } else {
+      text += fmt::format("[{}]", i < zeroFrom ? symbols_.textOf(normalized(step.index)) : "0");
+    }
+  }
+  return text;
+}
+
+void Storage::noteAccess(const Place& place) {
+  if (place.isNull() || place.isTemporary()) return;
+  for (size_t i = 0; i < place.steps.size(); ++i) {
+    const Place::Step& step = place.steps[i];
+    const bool isPointee = step.kind == Kind::Pointee;
+    if (step.index && (step.index->op != ir::Op::Integer || (isPointee && step.index->value != 0)))
+      return;
+    if (isPointee) presence_.noteAccess(textOf(place, i, i));
+  }
+}
+
+/// Whether the pointer after `length` steps points to an object.
+bool Storage::isPresent(const Place& place, size_t length) {
+  const std::string object = textOf(place, length, length);
+  if (length == 0 && !place.root.isCast && isReadBefore(program_, site_, *place.root.variable))
+    presence_.noteReadBefore(object);
+  return presence_.isPresent(object);
+}
+
+bool Storage::makeReadable(const Place& place, size_t length) {
+  if (place.isTemporary()) return false;
+  bool needsReach = false;
+  for (size_t i = 0; i < length; ++i) {
+    const Place::Step& step = place.steps[i];
+    if (!step.index) continue;
+    if (!isInvariant(step.index)) return false;
+    needsReach |=
+        step.kind == Kind::Pointee ? step.isSubscripted : !isInBounds(place, i, program_.context);
+  }
+  const std::string text = textOf(place, length, length);
+  if (readable_.contains(text)) return true;
+  if (needsReach && !presence_.requireFirstIteration()) return false;
+  const bool isNonNull = site_.function->hasAttr<clang::NonNullAttr>();
+  for (size_t i = 0; i < length; ++i) {
+    if (place.steps[i].kind != Kind::Pointee) continue;
+    if (!needsReach && !isPresent(place, i)) return false;
+    if (i == 0 && isNonNull) continue;
+    const std::string pointer = textOf(place, i, i);
+    symbols_.require(pointer + " != 0", pointer + " is null");
+  }
+  readable_.insert(text);
+  return true;
+}
+
+Storage::Path Storage::pathOf(const Place& place) {
+  const auto keyOf = [&](size_t cut, size_t length) {
+    std::string key = textOf(place, cut, cut);
+    if (place.isTemporary()) key += fmt::format(" {}", place.root.instance);
+    for (size_t i = cut; i < length; ++i) {
+      const clang::FieldDecl* field = place.steps[i].field;
+      key += field ? fmt::format(".{}", field->getFieldIndex()) : "[]";
+    }
+    return key;
+  };
+  size_t cut = 0;
+  for (size_t i = 0; i < place.steps.size(); ++i) {
+    if (place.steps[i].kind != Kind::Pointee) continue;
+    const std::string table = keyOf(cut, i);
+    if (i > 0 && (lessons_.tables.contains(table) || !makeReadable(place, i))) {
+      lessons_.learn(lessons_.tables, table);
+      break;
+    }
+    watch(place, i, table);
+    cut = i;
+  }
+  return {cut, keyOf(cut, cut), keyOf(cut, place.steps.size())};
+}
+
+bool Storage::escapes(const clang::VarDecl& variable) {
+  if (!variable.hasLocalStorage()) return true;
+  if (ownerOf(variable) != site_.function) return false;
+  return std::ranges::any_of(program_.usageOf(*site_.function).of(variable).addresses,
+                             [&](unsigned offset) { return !site_.span.contains(offset); });
+}
+
+void Storage::watch(const Place& place, size_t length, const std::string& key) {
+  const bool isInVariable =
+      std::none_of(place.steps.begin(), place.steps.begin() + static_cast<long>(length),
+                   [](const Place::Step& step) { return step.kind == Kind::Pointee; });
+  const clang::VarDecl* variable = place.root.variable;
+  if (isInVariable && (!escapes(*variable) || variable->getType().isConstant(program_.context))) {
+    return;
+  }
+  const clang::QualType type = typeAt(place, length);
+  const std::string text =
+      length == 0 ? textOfVariable(program_, site_, *variable) : textOf(place, length, length);
+  const std::string size = type->isPointerType() ? "sizeof(void *)" : "sizeof " + text;
+  watched_.try_emplace(key + '\n' + text, Watched{"&" + text, size});
+}
+
+std::vector<Watched> Storage::watched() const {
+  std::vector<Watched> result;
+  for (const auto& [key, watched] : watched_) {
+    if (unwatched_.contains(watched.address)) continue;
+    // What the region writes is an array, and is tested as one.
+    if (!lessons_.written.contains(key.substr(0, key.find('\n')))) result.push_back(watched);
+  }
+  return result;
+}
+
+void Storage::checkTypes(const Place& place, size_t firstStep, bool always) {
+  const size_t length = place.steps.size();
+  const auto isFixed = [&](size_t steps) {
+    const clang::DeclaratorDecl* decl = declarationAt(place, steps);
+    return decl == place.root.variable && reliance_.isFixed(*decl);
+  };
+  for (size_t i = firstStep + 1; i < length; ++i) {
+    if (!place.steps[i].index || isFixed(i)) continue;
+    const bool isPointer = place.steps[i].kind == Kind::Pointee;
+    const std::string row = textOf(place, i, 0);
+    symbols_.require((isPointer ? "" : "!") + hasType(row, fmt::format("__typeof__(&{}[0])", row)),
+                     fmt::format("{} is not {}", row, isPointer ? "a pointer" : "an array"));
+  }
+  if (!always && isFixed(length)) return;
+  const std::string_view type = ir::spelling(*findScalar(place.type()));
+  symbols_.require(hasType(specimenOf(place), type),
+                   fmt::format("{} is not of type {}", specimenOf(place), type));
+}
+
+Expr Storage::extentOf(const Place& array, clang::SourceLocation where) {
+  if (!array.view.empty()) return array.view[0];
+  if (array.type()->isIncompleteArrayType()) refuse(where, "the length of this array is unknown");
+  std::vector<host::Check> checks;
+  Expr extent = extentAt(array, array.steps.size(), checks);
+  for (const host::Check& check : checks) symbols_.require(check.condition, check.reason);
+  return extent;
+}
+
+/// Of the array after `length` steps. A symbol, unless the declaration gives plain numbers.
+Expr Storage::extentAt(const Place& place, size_t length, std::vector<host::Check>& checks) {
+  const clang::QualType type = typeAt(place, length);
+  const auto* fixed = program_.context.getAsConstantArrayType(type);
+  const Expr present = fixed ? ir::integer(fixed->getSize().getSExtValue()) : nullptr;
+  if (place.isTemporary()) {
+    return length < place.root.extents.size() ? place.root.extents[length] : present;
+  }
+  const std::string row = textOf(place, length, 0);
+  const std::vector<const clang::Expr*> written = writtenExtentsOf(*declarationAt(place, length));
+  size_t inner = 0;
+  for (auto rest = type; rest->isArrayType();
+       rest = rest->getAsArrayTypeUnsafe()->getElementType()) {
+    ++inner;
+  }
+  const clang::Expr* size = inner <= written.size() ? written[written.size() - inner] : nullptr;
+  if (present && size && llvm::isa<clang::IntegerLiteral>(size->IgnoreParenImpCasts()) &&
+      size->getExprLoc().isFileID()) {
+    checks.push_back({fmt::format("sizeof {0} == {1} * sizeof {0}[0]", row, present->value),
+                      fmt::format("{} does not have {} elements", row, present->value)});
+    return present;
+  }
+  std::string argument = fmt::format("(long)sizeof {0} / (long)sizeof {0}[0]", row);
+  if (type->getAsArrayTypeUnsafe()->getElementType()->isVariableArrayType()) {
+    argument = fmt::format("sizeof {}[0] != 0 ? {} : 0", row, argument);
+  }
+  const auto* variable = program_.context.getAsVariableArrayType(type);
+  const Expr estimate = variable && variable->getSizeExpr()
+                            ? estimateOf(program_, *variable->getSizeExpr())
+                            : present;
+  const std::string shown = fmt::format("{}_extent{}", shownNameAt(place, length), length);
+  return ir::variable(symbols_.add(argument, shown, ir::Scalar::Long, estimate)->name);
+}
+
+void Storage::layOutTemporary(const Place& place, Family& family) {
+  Expr stride = ir::integer(1);
+  for (size_t i = place.steps.size(); i-- > 0;) {
+    if (place.steps[i].field) continue;
+    Family::Dimension dimension{stride};
+    dimension.extent = extentAt(place, i, dimension.checks);
+    stride = times(stride, dimension.extent);
+    family.dimensions.insert(family.dimensions.begin(), std::move(dimension));
+  }
+}
+
+void Storage::layOut(const Place& place, const Path& path, Family& family) {
+  constexpr int64_t kLargestFixedStruct = 512;
+  const std::string leaf = specimenOf(place);
+  Family::Dimension next{ir::integer(1)};
+  const size_t row = rowStartOf(place, path.cut);
+  for (size_t i = place.steps.size(); i-- > row;) {
+    const Place::Step& step = place.steps[i];
+    if (step.field) {
+      if (i == row || place.steps[i - 1].field) continue;
+      const std::string whole = textOf(place, i, 0);
+      const int64_t bytes = program_.context.getTypeSizeInChars(typeAt(place, i)).getQuantity();
+      const int64_t count = bytes / ir::sizeOf(family.array.element);
+      next = {ir::integer(count),
+              nullptr,
+              {{fmt::format("sizeof {} == {} * sizeof {}", whole, count, leaf),
+                fmt::format("the size of {} has changed", whole)}}};
+      if (bytes <= kLargestFixedStruct) continue;
+      next.checks[0].condition = fmt::format("sizeof {} % sizeof {} == 0", whole, leaf);
+      next.stride =
+          ir::variable(symbols_
+                           .add(fmt::format("(long)sizeof {} / (long)sizeof {}", whole, leaf),
+                                shownNameAt(place, i) + "_stride", ir::Scalar::Long, next.stride)
+                           ->name);
+      continue;
+    }
+    Family::Dimension dimension = next;
+    if (step.kind != Kind::Pointee && i > path.cut && !typeAt(place, i)->isIncompleteArrayType()) {
+      dimension.extent = extentAt(place, i, next.checks);
+      next.stride = times(dimension.extent, next.stride);
+    }
+    family.dimensions.insert(family.dimensions.begin(), std::move(dimension));
+  }
+  // A table has no base address to hold the offset of a field, so that is a row's first subscript.
+  if (row > path.cut && hasFields(place, row, place.steps.size()))
+    family.dimensions.insert(family.dimensions.begin(), Family::Dimension{ir::integer(1)});
+  for (size_t i = path.cut + 1; i <= row; ++i) {
+    if (place.steps[i].kind == Kind::Pointee) family.dimensions.emplace(family.dimensions.begin());
+  }
+}
+
+/// How far some steps lead by their fields or their indices, in units of so many bytes.
+Expr Storage::offsetAlong(const Place& place, size_t begin, size_t end, int64_t unit,
+                          bool withFields, bool withIndices) {
+  const clang::ASTContext& context = program_.context;
+  const auto inUnits = [&](int64_t bytes, const std::string& text, const std::string& what) {
+    if (bytes % unit != 0) refuse({}, fmt::format("{} is no whole number of elements", what));
+    symbols_.require(fmt::format("{} == {}", text, bytes), what + " has changed");
+    return ir::integer(bytes / unit);
+  };
+  Expr offset = ir::integer(0);
+  for (size_t i = begin; i < end; ++i) {
+    const Place::Step& step = place.steps[i];
+    const std::string part = textOf(place, i + 1, 0);
+    if (step.field && withFields) {
+      if (step.field->getName().empty())
+        refuse({}, "anonymous structs behind a table of pointers are not supported");
+      const std::string text = fmt::format("__builtin_offsetof(__typeof__({}), {})",
+                                           textOf(place, i, 0), step.field->getNameAsString());
+      const auto bytes = static_cast<int64_t>(context.getFieldOffset(step.field) / 8);
+      offset = plus(offset, inUnits(bytes, text, "the offset of " + part));
+    } else if (step.index && withIndices && !ir::isConstant(step.index, 0)) {
+      if (step.type->isVariablyModifiedType() && !step.type->isPointerType())
+        refuse({}, "a table of pointers has rows of variable length");
+      const int64_t bytes = context.getTypeSizeInChars(step.type).getQuantity();
+      const Expr stride = step.type->isPointerType()
+                              ? ir::integer(1)
+                              : inUnits(bytes, "sizeof " + part, "the size of " + part);
+      offset = plus(offset, times(step.index, stride));
+    }
+  }
+  return offset;
+}
+
+/// The way from one pointer of a table to the next is a single subscript, whatever lies between.
+std::vector<Expr> Storage::subscriptsOf(const Place& place, const Path& path) {
+  constexpr int64_t kPointerBytes = 8;
+  const size_t length = place.steps.size();
+  std::vector<Expr> subscripts;
+  size_t begin = path.cut;
+  for (size_t i = path.cut + 1; i < length; ++i) {
+    if (place.steps[i].kind != Kind::Pointee) continue;
+    subscripts.push_back(offsetAlong(place, begin, i, kPointerBytes, begin > path.cut, true));
+    begin = i;
+  }
+  if (begin > path.cut && hasFields(place, begin, length)) {
+    const int64_t unit = ir::sizeOf(*findScalar(place.type()));
+    subscripts.push_back(offsetAlong(place, begin, length, unit, true, false));
+  }
+  for (const Place::Step& step : std::span(place.steps).subspan(begin)) {
+    if (step.index) subscripts.push_back(step.index);
+  }
+  return subscripts;
+}
+
+Family Storage::describeFamily(const Place& place, const Path& path, clang::SourceLocation where) {
+  Family family{.firstUse = where};
+  family.array.element = scalarOf(place.type(), where);
+  const auto rest = std::span(place.steps).subspan(path.cut);
+  const auto pointers = std::ranges::count(rest, Kind::Pointee, &Place::Step::kind);
+  if (place.isTemporary()) {
+    if (pointers > 0) {
+      refuse(where, "this goes through a pointer that is stored inside the loops",
+             "keep the pointer in a variable of its own");
+    }
+    family.array.separate = true;
+    family.array.liveOut = false;
+    family.loopsAround = place.root.loopsAround;
+    family.isScratch = place.root.instance < 0;
+    layOutTemporary(place, family);
+    return family;
+  }
+  checkTypes(place, path.cut, !place.steps.empty());
+  layOut(place, path, family);
+
+  const clang::VarDecl& variable = *place.root.variable;
+  size_t end = std::min(path.cut + 1, place.steps.size());  // Of what its address points to.
+  while (end < place.steps.size() && place.steps[end].kind != Kind::Pointee) ++end;
+  const bool hasField = hasFields(place, path.cut, end);
+  const bool isTable = !family.dimensions.empty() && !family.dimensions[0].stride;
+  const std::string start = textOf(place, path.cut, path.cut);
+  family.array.isTemporary = false;
+  family.address = hasField || rest.empty() ? "&" + textOf(place, end, path.cut) : start;
+  if (const size_t row = rowStartOf(place, path.cut);
+      isTable && hasFields(place, row, place.steps.size())) {
+    family.array.group = "rows of " + textOf(place, row, path.cut);
+  }
+  if (hasField) {
+    (isTable ? family.interleavedWith : family.array.group) = start;
+    if (rest[0].kind == Kind::Pointee && !site_.function->hasAttr<clang::NonNullAttr>()) {
+      symbols_.require(start + " != 0", start + " is null");
+    }
+  }
+  if (path.cut == 0 && pointers == 0) family.variable = &variable;
+  if (family.variable && family.dimensions.size() == 1 && rest[0].index &&
+      variable.getType()->isConstantArrayType() &&
+      variable.getType().isConstant(program_.context)) {
+    family.isTable = true;
+    family.dimensions[0].extent = extentAt(place, 0, family.dimensions[0].checks);
+  }
+  const Usage::OfVariable& usage = program_.usageOf(*site_.function).of(variable);
+  const bool isRestrict = llvm::isa<clang::ParmVarDecl>(variable) &&
+                          variable.getType().isRestrictQualified() && reliance_.isFixed(variable) &&
+                          usage.changes.empty() && usage.addresses.empty();
+  family.array.separate =
+      !place.root.isCast && path.cut == 0 && !isTable && (pointers == 0 || isRestrict);
+  return family;
+}
+
+Expr Storage::element(const Place& place, clang::SourceLocation where) {
+  if (place.isNull()) refuse(where, "this goes through a null pointer");
+  const Path path = pathOf(place);
+  const std::string name = makeName(kArraySigil, path.key, arrayNameOf(place));
+  if (!families_.contains(name)) {
+    families_.emplace(name, describeFamily(place, path, where)).first->second.array.name = name;
+  }
+  return ir::element(name, families_.at(name).array.element, subscriptsOf(place, path));
+}
+
+void Storage::setContents(const std::string& array, const std::string& address) {
+  Family& family = families_.at(array);
+  family.array.isTemporary = false;
+  family.address = address;
+  family.isTable = true;
+}
+
+Expr Storage::addScalar(const std::string& shown, ir::Scalar type, int instance) {
+  const std::string name = makeName(kArraySigil, fmt::format("{} {}", shown, instance), shown);
+  families_[name].array = {.name = name, .element = type, .liveOut = false, .separate = true};
+  return ir::element(name, type, {});
+}
+
+Expr Storage::target(const Place& place, clang::SourceLocation where) {
+  Expr result = element(place, where);
+  if (!place.isTemporary()) {
+    const Path path = pathOf(place);
+    lessons_.learn(lessons_.written, path.key);
+    lessons_.learn(lessons_.written, "in " + path.object);
+  }
+  return result;
+}
+
+bool Storage::isWritten(const Place& aggregate, clang::SourceLocation where) {
+  if (aggregate.isNull()) refuse(where, "this goes through a null pointer");
+  return aggregate.isTemporary() || lessons_.written.contains("in " + pathOf(aggregate).object);
+}
+
+Expr Storage::entryValue(const Place& variable, clang::SourceLocation where) {
+  const ir::Scalar type = scalarOf(variable.type(), where);
+  checkTypes(variable, 0, false);
+  watch(variable, 0, variable.root.text);
+  return symbols_.add(variable.root.text, shownNameAt(variable, 0), type,
+                      estimateOf(program_, *variable.root.variable));
+}
+
+Expr Storage::load(const Place& place, bool eagerly, clang::SourceLocation where) {
+  if (place.isNull() || place.isTemporary()) return element(place, where);
+  const Path path = pathOf(place);
+  if (lessons_.written.contains(path.key)) return element(place, where);
+  if (place.steps.empty()) return entryValue(place, where);
+
+  const ir::Scalar type = scalarOf(place.type(), where);
+  const size_t length = place.steps.size();
+  const auto rest = std::span(place.steps).subspan(path.cut);
+  const bool isField = rest.back().field && std::ranges::none_of(rest, &Place::Step::isSubscripted);
+  const bool isInTable = std::ranges::count(rest.subspan(1), Kind::Pointee, &Place::Step::kind) > 0;
+  if (isInTable || !(isField || (eagerly && ir::isInteger(type))) || !makeReadable(place, length)) {
+    return element(place, where);
+  }
+  checkTypes(place, length, false);
+  watch(place, length, path.key);
+  const std::string text = textOf(place, length, length);
+  const std::string shown = shownNameAt(place, length);
+  const bool hasOwnName = rest.back().field || (length == 1 && !rest.back().isSubscripted);
+  Expr estimate;
+  if (ir::isInteger(type) &&
+      (hasOwnName || (length == 1 && rest.back().index->op == ir::Op::Integer))) {
+    estimate = ir::variable(hasOwnName ? shown : text);
+  }
+  return symbols_.add(text, shown, type, estimate);
+}
+
+std::optional<std::string> Storage::textOfPointer(const Place& pointer) {
+  if (pointer.isNull()) return "0";
+  if (!pointer.hasIndex() || pointer.isTemporary() || !isInvariant(pointer.steps.back().index)) {
+    return std::nullopt;
+  }
+  const size_t length = pointer.steps.size() - 1;
+  if (!makeReadable(pointer, length)) return std::nullopt;
+  if (pathOf(pointer).cut < length && pointer.steps.back().kind == Kind::Pointee)
+    return std::nullopt;
+  const std::string start = textOf(pointer, length, length);
+  const Expr offset = normalized(pointer.steps.back().index);
+  return ir::isConstant(offset, 0) ? start
+                                   : fmt::format("({} + {})", start, symbols_.textOf(offset));
+}
+
+}  // namespace tunectl::frontend

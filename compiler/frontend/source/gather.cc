@@ -1,0 +1,205 @@
+// Finds the files that a source needs, by preprocessing it.
+
+#include "compiler/frontend/source/gather.h"
+
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
+#include <clang/Lex/Preprocessor.h>
+#include <fmt/core.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "compiler/frontend/source/compiler_macros.h"
+#include "compiler/frontend/source/diagnostics.h"
+#include "compiler/frontend/source/input_limits.h"
+#include "compiler/frontend/source/invocation.h"
+
+namespace tunectl::frontend {
+namespace {
+
+std::string normalPath(const std::string& path) {
+  return std::filesystem::absolute(path).lexically_normal().string();
+}
+
+void requireC(const std::string& path) {
+  static const std::set<std::string> cxx = {".cc", ".cpp", ".cxx", ".c++", ".cp",
+                                            ".hh", ".hpp", ".hxx", ".cu"};
+  static const std::set<std::string> fortran = {".f",   ".for", ".ftn", ".f77",
+                                                ".f90", ".f95", ".f03", ".f08"};
+  const std::string extension = std::filesystem::path(path).extension().string();
+  const std::string lower = llvm::StringRef(extension).lower();
+  const char* language = nullptr;
+  // A .C file may be either language, so it is left to the parser.
+  if (cxx.contains(lower)) language = "C++";
+  if (fortran.contains(lower)) language = "Fortran";
+  if (!language) return;
+  throw InputError({{path},
+                    fmt::format("{} is not supported: tunectl reads C", language),
+                    "move the loop nest into a function in a .c file, and call that"});
+}
+
+/// The real files, with a copy kept of each one read that is not the system's.
+class Recorder : public llvm::vfs::ProxyFileSystem {
+ public:
+  Recorder() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
+    llvm::ErrorOr<llvm::vfs::Status> found = ProxyFileSystem::status(path);
+    if (!found && !isSystemPath(normalPath(path.str()))) absent.insert(path.str());
+    return found;
+  }
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
+      const llvm::Twine& path) override {
+    const std::string normal = normalPath(path.str());
+    const llvm::ErrorOr<llvm::vfs::Status> found = status(path);
+    if (!found) return found.getError();
+    if (found->isDirectory()) return std::make_error_code(std::errc::is_a_directory);
+    if (!found->isRegularFile()) return std::make_error_code(std::errc::not_supported);
+    if (!isSystemPath(normal) && !headers.contains(normal)) {
+      bytes_ += found->getSize();
+      if (bytes_ > kMaxSourceBytes) return std::make_error_code(std::errc::file_too_large);
+      const auto buffer = getUnderlyingFS().getBufferForFile(path);
+      if (!buffer) return buffer.getError();
+      headers[normal] = (*buffer)->getBuffer().str();
+    }
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+  bool overflowed() const { return bytes_ > kMaxSourceBytes; }
+
+  std::map<std::string, std::string> headers;
+  std::set<std::string> absent;
+
+ private:
+  size_t bytes_ = 0;
+};
+
+/// How deep statements nest, judged from tokens. Clang's time grows with the square of that.
+class NestingGauge {
+ public:
+  size_t depthAfter(const clang::Token& token) {
+    namespace tok = clang::tok;
+    if (std::exchange(statementEnded_, false) && token.isNot(tok::kw_else))
+      depth_ = blocks_.empty() ? 0 : blocks_.back() + 1;
+    if (token.isOneOf(tok::kw_if, tok::kw_for, tok::kw_while, tok::kw_do, tok::kw_switch)) ++depth_;
+    if (token.is(tok::l_brace)) blocks_.push_back(depth_++);
+    if (token.is(tok::r_brace) && !blocks_.empty()) {
+      depth_ = blocks_.back();
+      blocks_.pop_back();
+    }
+    parentheses_ += (token.is(tok::l_paren) ? 1 : 0) - (token.is(tok::r_paren) ? 1 : 0);
+    statementEnded_ = token.is(tok::r_brace) || (token.is(tok::semi) && parentheses_ <= 0);
+    return depth_;
+  }
+
+ private:
+  std::vector<size_t> blocks_;  ///< The depth before each open brace.
+  size_t depth_ = 0;
+  int parentheses_ = 0;
+  bool statementEnded_ = false;
+};
+
+/// Stops at input that would exhaust the parser's time or stack.
+class BoundedPreprocessing : public clang::PreprocessorFrontendAction {
+ public:
+  std::optional<Diagnostic> excess;
+
+ private:
+  void ExecuteAction() override {
+    clang::Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
+    preprocessor.IgnorePragmas();
+    preprocessor.EnterMainSourceFile();
+    clang::Token token;
+    const auto limit = [&](size_t count, size_t most, fmt::format_string<size_t&> cause) {
+      if (count <= most) return;
+      excess = {locate(preprocessor.getSourceManager(), token.getLocation()),
+                fmt::format(cause, most), "split it"};
+    };
+    NestingGauge nesting;
+    size_t total = 0;
+    size_t run = 0;
+    do {
+      preprocessor.Lex(token);
+      run = token.isOneOf(clang::tok::semi, clang::tok::comma, clang::tok::l_brace) ? 0 : run + 1;
+      limit(++total, kMaxTokens, "the file expands to more than the limit of {} tokens");
+      limit(run, kMaxStatementTokens, "this expression is longer than the limit of {} tokens");
+      limit(nesting.depthAfter(token), kMaxParsedDepth,
+            "statements nest deeper here than the limit of {}");
+    } while (!excess && token.isNot(clang::tok::eof));
+  }
+};
+
+void preprocess(const v1::Source& source, std::vector<std::string> flags, const FileSystem& files,
+                FirstError& errors) {
+  flags.emplace_back("-fsyntax-only");
+  // The driver reads files of its own, which are no part of the source.
+  const auto invocation = invocationOf(source, flags, fileSystemOf(source), errors.engine());
+  if (!invocation) return;
+  clang::CompilerInstance compiler;
+  compiler.setInvocation(invocation);
+  compiler.setDiagnostics(&errors.engine());
+  compiler.createFileManager(files);
+  showCompilerMacros(compiler, source);
+  BoundedPreprocessing action;
+  compiler.ExecuteAction(action);
+  if (action.excess) throw InputError(*action.excess);
+}
+
+}  // namespace
+
+Gathered gather(const std::string& path, const std::string& text,
+                const std::vector<std::string>& flags, const std::vector<std::string>& predefined) {
+  requireC(path);
+  if (text.size() > kMaxFileBytes) {
+    throw InputError({{path},
+                      fmt::format("the file has {} bytes, more than the limit of {} MiB",
+                                  text.size(), kMaxFileBytes >> 20),
+                      "move the function to tune into a file of its own"});
+  }
+  v1::Source source;
+  source.mutable_main()->set_path(path);
+  source.mutable_main()->set_text(text);
+  source.set_directory(std::filesystem::current_path().string());
+  for (const std::string& flag : flags) source.add_flags(flag);
+  for (const std::string& macro : predefined) source.add_predefined(macro);
+
+  const auto recorder = llvm::makeIntrusiveRefCnt<Recorder>();
+  const auto mainFile = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(recorder);
+  files->pushOverlay(mainFile);
+  mainFile->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text, path));
+
+  FirstError errors;
+  preprocess(source, {}, files, errors);
+  if (recorder->overflowed()) {
+    throw InputError(
+        {{path},
+         fmt::format("its headers come to more than the limit of {} MiB", kMaxSourceBytes >> 20),
+         "move the function to tune into a file of its own"});
+  }
+  errors.raise();
+
+  // A comparison may be built with OpenMP or without, whatever the flags say.
+  const auto testsOpenMp = [](const auto& header) {
+    return header.second.find("_OPENMP") != std::string::npos;
+  };
+  if (testsOpenMp(std::pair(path, text)) || std::ranges::any_of(recorder->headers, testsOpenMp)) {
+    for (const char* flag : {"-D_OPENMP=201511", "-U_OPENMP"}) {
+      FirstError ignored;
+      preprocess(source, {flag}, files, ignored);
+    }
+  }
+
+  for (auto& [name, content] : recorder->headers) {
+    v1::SourceFile& header = *source.add_headers();
+    header.set_path(name);
+    header.set_text(std::move(content));
+  }
+  return {std::move(source), std::move(recorder->absent)};
+}
+
+}  // namespace tunectl::frontend

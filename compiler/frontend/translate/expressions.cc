@@ -1,0 +1,287 @@
+// Translator: expressions.
+
+#include <fmt/core.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include "compiler/frontend/facts/refusal.h"
+#include "compiler/frontend/facts/types.h"
+#include "compiler/frontend/source/input_limits.h"
+#include "compiler/frontend/translate/translator.h"
+#include "compiler/frontend/values/arithmetic.h"
+
+namespace tunectl::frontend {
+
+using ir::Expr;
+using ir::Op;
+using ir::Scalar;
+using llvm::dyn_cast;
+using llvm::isa;
+
+namespace {
+
+Scalar typeOf(const clang::Expr& expr) { return scalarOf(expr.getType(), expr.getExprLoc()); }
+
+bool isPointer(const clang::Expr& expr) { return expr.getType()->isPointerType(); }
+
+}  // namespace
+
+Translator::Value Translator::value(const clang::Expr& expr) {
+  countWork(expr.getExprLoc());
+  const llvm::SaveAndRestore deeper(depth_, depth_ + 1);
+  if (depth_ > kMaxExpressionDepth) {
+    refuse(
+        expr.getExprLoc(),
+        fmt::format("this expression is nested deeper than the limit of {}", kMaxExpressionDepth),
+        "split it into several statements");
+  }
+  if (Expr constant = pass_.reliance.constantFor(expr)) {
+    noteConstant(constant, expr);
+    return {constant};
+  }
+  Value result = evaluate(expr);
+  // Macros and complex arithmetic repeat their operands, and a tree can double at every level.
+  if (result.number && ir::isComplex(result.number->type) && !hasAtMost(200, result.number)) {
+    result.number = spilled(result.number, "value", expr.getExprLoc());
+  }
+  return result;
+}
+
+Translator::Value Translator::evaluate(const clang::Expr& expr) {
+  if (const clang::Expr* inner = expr.IgnoreParens(); inner != &expr) {
+    const auto* parentheses = dyn_cast<clang::ParenExpr>(&expr);
+    return value(parentheses ? *parentheses->getSubExpr() : *inner);
+  }
+  if (const auto* wrapper = dyn_cast<clang::ConstantExpr>(&expr))
+    return value(*wrapper->getSubExpr());
+  if (isa<clang::IntegerLiteral, clang::CharacterLiteral>(expr)) {
+    const llvm::APSInt bits = expr.EvaluateKnownConstInt(program_.context);
+    const Scalar type = typeOf(expr);
+    return {ir::integer(
+        bits.isSigned() ? bits.getSExtValue() : static_cast<int64_t>(bits.getZExtValue()), type)};
+  }
+  if (const auto* literal = dyn_cast<clang::FloatingLiteral>(&expr)) {
+    return {floatingLiteral(literal->getValue(), typeOf(expr))};
+  }
+  if (const auto* literal = dyn_cast<clang::ImaginaryLiteral>(&expr)) {
+    return {complexOf(zeroOf(realPartOf(typeOf(expr))), number(*literal->getSubExpr()))};
+  }
+  if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&expr)) {
+    if (const auto* enumerator = dyn_cast<clang::EnumConstantDecl>(reference->getDecl())) {
+      const Expr constant = pass_.reliance.constantFor(*enumerator, typeOf(expr));
+      noteConstant(constant, expr);
+      return {constant};
+    }
+  }
+  if (const auto* conversion = dyn_cast<clang::CastExpr>(&expr)) return cast(*conversion);
+  if (expr.isLValue() || isa<clang::MemberExpr>(expr)) return load(lvalue(expr), expr.getExprLoc());
+  if (const auto* operation = dyn_cast<clang::UnaryOperator>(&expr)) return unary(*operation);
+  if (const auto* operation = dyn_cast<clang::BinaryOperator>(&expr)) return binary(*operation);
+  if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr)) return call(*invocation);
+  if (const auto* trait = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(&expr)) return {size(*trait)};
+  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(&expr)) {
+    return choose(
+        truth(*choice->getCond()), expr.getExprLoc(), [&] { return value(*choice->getTrueExpr()); },
+        [&] { return value(*choice->getFalseExpr()); });
+  }
+  if (const auto* block = dyn_cast<clang::StmtExpr>(&expr)) {
+    if (program_.effectsOf(block->getSubStmt()).jumps()) {
+      refuse(expr.getExprLoc(), "this jumps out of an expression");
+    }
+    for (const clang::Stmt* stmt : block->getSubStmt()->body()) {
+      const auto* last =
+          stmt == block->getSubStmt()->body_back() ? dyn_cast<clang::Expr>(stmt) : nullptr;
+      if (last) return value(*last);
+      statement(*stmt);
+    }
+    return {};
+  }
+  if (isa<clang::AtomicExpr>(expr))
+    refuse(expr.getExprLoc(), "atomic accesses cannot be reordered");
+  refuse(expr.getExprLoc(), "this kind of expression is not supported",
+         "compute it into a variable before the loops");
+}
+
+Expr Translator::number(const clang::Expr& expr) {
+  typeOf(expr);
+  const Expr result = value(expr).number;
+  if (!result) refuse(expr.getExprLoc(), "this gives no value");
+  return result;
+}
+
+Expr Translator::eagerNumber(const clang::Expr& expr) {
+  const llvm::SaveAndRestore eager(eager_, true);
+  return number(expr);
+}
+
+Expr Translator::index(const clang::Expr& expr) {
+  const Expr typed = eagerNumber(expr);
+  unrollAroundTables(typed);
+  return withRanges(pass_.indexer.offsetOf(typed));
+}
+
+Expr Translator::truth(const clang::Expr& expr) {
+  if (isa<clang::StringLiteral>(expr.IgnoreParenImpCasts())) return ir::integer(1, Scalar::Int);
+  if (isPointer(expr)) return comparePointers(Op::NotEqual, pointer(expr), {}, expr.getExprLoc());
+  return isNonzero(number(expr));
+}
+
+Translator::Value Translator::cast(const clang::CastExpr& expr) {
+  const clang::Expr& operand = *expr.getSubExpr();
+  const Where where = expr.getExprLoc();
+  const bool isWritten = isa<clang::ExplicitCastExpr>(expr);
+  if (isWritten) pass_.reliance.onType(expr.getType(), where);
+  switch (expr.getCastKind()) {
+    case clang::CK_LValueToRValue: return load(lvalue(operand), where);
+    case clang::CK_ArrayToPointerDecay: return {nullptr, lvalue(operand).firstElement()};
+    case clang::CK_NullToPointer: return {nullptr, Place()};
+    case clang::CK_PointerToBoolean: return {convert(Scalar::Bool, truth(operand))};
+    case clang::CK_ToVoid: discard(operand); return {};
+    case clang::CK_FunctionToPointerDecay: refuse(where, "pointers to functions are not supported");
+    case clang::CK_PointerToIntegral:
+    case clang::CK_IntegralToPointer:
+      refuse(where, "this converts between a pointer and an integer");
+    default: break;
+  }
+  if (isPointer(expr)) {
+    // An implicit conversion takes effect where the pointer is bound to a variable.
+    const Place place = pointer(operand);
+    return {nullptr, isWritten ? converted(place, expr.getType()->getPointeeType(), where) : place};
+  }
+  if (expr.getCastKind() == clang::CK_NoOp) return value(operand);
+  const Scalar type = typeOf(expr);
+  return {convert(type, number(operand))};
+}
+
+Translator::Value Translator::unary(const clang::UnaryOperator& expr) {
+  const clang::Expr& operand = *expr.getSubExpr();
+  if (expr.isIncrementDecrementOp()) return increment(expr);
+  if (expr.getOpcode() == clang::UO_AddrOf) return {nullptr, lvalue(operand)};
+  if (expr.getOpcode() == clang::UO_LNot) return {ir::unary(Op::Not, truth(operand))};
+  const Expr inner = number(operand);
+  switch (expr.getOpcode()) {
+    case clang::UO_Plus: return {inner};
+    case clang::UO_Minus:
+      if (inner->op == Op::Integer && inner->value > 0 && !ir::isUnsigned(inner->type)) {
+        return {ir::integer(-inner->value, inner->type)};
+      }
+      return {ir::unary(Op::Negate, inner)};
+    case clang::UO_Not:
+      if (!ir::isComplex(inner->type)) return {ir::unary(Op::Complement, inner)};
+      return {complexOf(partOf(inner, false), ir::unary(Op::Negate, partOf(inner, true)))};
+    default: refuse(expr.getExprLoc(), "this operator is not supported", "use creal() and cimag()");
+  }
+}
+
+Translator::Value Translator::binary(const clang::BinaryOperator& expr) {
+  const clang::Expr& left = *expr.getLHS();
+  const clang::Expr& right = *expr.getRHS();
+  const Where where = expr.getExprLoc();
+  if (expr.isAssignmentOp()) return assignment(expr, true);
+  if (expr.isLogicalOp()) return {logical(expr)};
+  if (expr.isCommaOp()) {
+    discard(left);
+    return value(right);
+  }
+  const Op op = operatorOf(expr.getOpcode());
+  if (isPointer(left) && isPointer(right)) {
+    const Place a = pointer(left);
+    const Place b = pointer(right);
+    if (op != Op::Subtract) return {comparePointers(op, a, b, where)};
+    if (left.getType()->isVoidPointerType()) refuse(where, "this subtracts pointers to void");
+    return {ir::cast(typeOf(expr), distance(a, b, where))};
+  }
+  if (isPointer(left)) return {nullptr, advanced(left, pointer(left), right, op == Op::Subtract)};
+  if (isPointer(right)) return {nullptr, advanced(right, pointer(right), left, false)};
+  const Expr a = number(left);
+  const Expr result = applyOperator(op, a, number(right));
+  return {op == Op::Multiply ? foldableProduct(result) : result};
+}
+
+Expr Translator::logical(const clang::BinaryOperator& expr) {
+  const bool isAnd = expr.getOpcode() == clang::BO_LAnd;
+  const Expr left = truth(*expr.getLHS());
+  Expr right;
+  const Arm evaluated = [&] { return Value{right = truth(*expr.getRHS())}; };
+  const Arm cutShort = [&] { return Value{ir::integer(isAnd ? 0 : 1, Scalar::Int)}; };
+  const Expr result =
+      choose(left, expr.getExprLoc(), isAnd ? evaluated : cutShort, isAnd ? cutShort : evaluated)
+          .number;
+  if (result == right || result->op != Op::Select) return result;
+  return ir::binary(isAnd ? Op::And : Op::Or, result->operands[0], right);
+}
+
+Translator::Value Translator::assignment(const clang::BinaryOperator& expr, bool isUsed) {
+  const clang::Expr& right = *expr.getRHS();
+  const Where where = expr.getLHS()->getExprLoc();
+  Place place = lvalue(*expr.getLHS());
+  if (isUsed) place = withSpilledIndices(place, where);
+  const auto* compound = dyn_cast<clang::CompoundAssignOperator>(&expr);
+  if (!compound) {
+    const llvm::SaveAndRestore eager(eager_, place.isVariable() && place.type()->isIntegerType());
+    return store(place, value(right), where);
+  }
+  const Op op = operatorOf(expr.getOpcode());
+  if (isPointer(expr)) {
+    return store(place,
+                 {nullptr, advanced(expr, *load(place, where).place, right, op == Op::Subtract)},
+                 where);
+  }
+  const Expr operand = number(right);
+  Expr old = load(place, where).number;
+  const Scalar type = scalarOf(compound->getComputationLHSType(), where);
+  old = convert(ir::isComplex(type) && !ir::isComplex(old->type) ? realPartOf(type) : type, old);
+  return store(place, {applyOperator(op, old, operand)}, where);
+}
+
+Translator::Value Translator::increment(const clang::UnaryOperator& expr) {
+  const Where where = expr.getExprLoc();
+  const Place place = withSpilledIndices(lvalue(*expr.getSubExpr()), where);
+  Value old = load(place, where);
+  Value changed;
+  if (old.place) {
+    if (expr.getType()->isVoidPointerType()) refuse(where, "this steps a pointer to void");
+    changed.place = old.place->advanced(ir::integer(expr.isIncrementOp() ? 1 : -1), where);
+  } else {
+    const Scalar type = ir::sizeOf(old.number->type) < 4 ? Scalar::Int : old.number->type;
+    changed.number = applyOperator(expr.isIncrementOp() ? Op::Add : Op::Subtract,
+                                   convert(type, old.number), ir::integer(1, Scalar::Int));
+    if (expr.isPostfix() && readsMemory(old.number)) old.number = spilled(old.number, "old", where);
+  }
+  const Value stored = store(place, changed, where);
+  return expr.isPostfix() ? old : stored;
+}
+
+Expr Translator::size(const clang::UnaryExprOrTypeTraitExpr& expr) {
+  const Where where = expr.getExprLoc();
+  if (expr.getKind() != clang::UETT_SizeOf) refuse(where, "this operator is not supported");
+  clang::QualType type = expr.getTypeOfArgument();
+  Expr bytes = ir::integer(1);
+  if (!expr.isArgumentType() && expr.getArgumentExpr()->isLValue()) {
+    if (expr.getArgumentExpr()->HasSideEffects(program_.context)) {
+      refuse(where, "the operand of sizeof has side effects");
+    }
+    // The operand is not evaluated, so it shows nothing to be readable.
+    const llvm::SaveAndRestore unreached(pass_.nest.branches, pass_.nest.branches + 2);
+    bytes = bytesOf(lvalue(*expr.getArgumentExpr()), where);
+  } else {
+    pass_.reliance.onType(type, where);
+    while (const clang::ArrayType* array = program_.context.getAsArrayType(type)) {
+      bytes = times(bytes, invariantExtent(*array, where));
+      type = array->getElementType();
+    }
+    const int64_t each = program_.context.getTypeSizeInChars(type).getQuantity();
+    if (type->isRecordType()) {
+      const std::string name = type.getAsString();
+      if (!expr.isArgumentType() || name.find('(') != std::string::npos ||
+          type->getAsRecordDecl()->getParentFunctionOrMethod()) {
+        refuse(where, "the size of this struct cannot be tested before the loops");
+      }
+      pass_.symbols.require(fmt::format("sizeof({}) == {}", name, each),
+                            fmt::format("the size of {} has changed", name));
+    }
+    bytes = times(bytes, ir::integer(each));
+  }
+  return convert(typeOf(expr), bytes);
+}
+
+}  // namespace tunectl::frontend

@@ -1,0 +1,293 @@
+#pragma once
+
+// One pass over a site, by symbolic execution. Integers and pointers are followed as expressions
+// of the iterators, so that subscripts and bounds come out in closed form. Every store is emitted
+// all the same, and those that nothing reads are removed afterwards.
+
+#include <functional>
+#include <span>
+
+#include "compiler/frontend/memory/storage.h"
+#include "compiler/frontend/values/body.h"
+#include "compiler/frontend/values/indexer.h"
+#include "compiler/frontend/values/normal_form.h"
+
+namespace tunectl::frontend {
+
+/// The name of a Statement by which a loop's header sets its iterator.
+inline constexpr std::string_view kHeaderStore = "header";
+
+struct Translation {
+  Body body;
+  std::map<std::string, ir::Expr>
+      finalValues;  ///< Of scalar arrays, where they have a closed form.
+  std::string epilogue;
+  clang::SourceLocation failureOnData;  ///< The first place where data may end the program.
+};
+
+/// What the parts of one pass share.
+struct Pass {
+  Pass(Program& program, const Site& site, Lessons& lessons)
+      : program(program), site(site), lessons(lessons) {}
+
+  Program& program;
+  const Site& site;
+  Lessons& lessons;
+  Nest nest;
+  Symbols symbols{lessons};
+  Reliance reliance{program, site, symbols};
+  Presence presence{lessons, symbols, nest};
+  Storage storage{program, site, lessons, symbols, reliance, presence};
+  Indexer indexer{symbols, nest, program.context.getLangOpts().isSignedOverflowDefined()};
+};
+
+class Translator {
+ public:
+  /// `expands` allows it to unroll short loops, so that small arrays become scalars.
+  Translator(Pass& pass, bool expands) : pass_(pass), program_(pass.program), expands_(expands) {}
+
+  /// Throws Refusal.
+  Translation run();
+
+ private:
+  using Where = clang::SourceLocation;
+
+  /// A number, the place that a pointer points to, the place of a struct, or nothing.
+  struct Value {
+    ir::Expr number;
+    std::optional<Place> place;
+  };
+
+  /// Bounds on an integer that only memory has.
+  struct Range {
+    ir::Expr element;
+    ir::Expr least;
+    ir::Expr most;
+    bool operator==(const Range&) const = default;  ///< By identity.
+  };
+
+  struct Binding {
+    Place home;
+    Value known;  ///< Empty where only memory has the value, which a pointer never is in.
+    /// After a loop that swaps pointers: each place, and the condition under which it is the one.
+    std::vector<std::pair<ir::Expr, Place>> outcomes;
+    std::optional<Range> range;
+  };
+  using Bindings = std::map<const clang::VarDecl*, Binding, ByPlace>;
+
+  // variables.cc
+  Binding& bindingOf(const clang::VarDecl& variable, Where where);
+  Binding bindingOnEntry(const clang::VarDecl& variable, Where where);
+  bool isScratch(const clang::VarDecl& variable);
+  bool isAsGoodAsLocal(const clang::VarDecl& variable);
+  bool keepsInitialValue(const clang::VarDecl& variable);
+  bool isStillValid(const clang::Stmt& definition, Span since);
+  void declaration(const clang::VarDecl& variable);
+  void declare(const clang::VarDecl& variable);
+  void declare(const clang::VarDecl& variable, Value value, bool staysValid);
+  Place temporary(const std::string& name, clang::QualType type);
+  Value load(const Place& place, Where where);
+  ir::Expr loadFromTable(const Place& place, Where where);
+  Value store(const Place& place, Value value, Where where);
+  ir::Expr spilled(const ir::Expr& value, const std::string& name, Where where);
+  Place withSpilledIndices(Place place, Where where);
+  void unrollAround(const ir::Expr& index);
+  void unrollAroundTables(const ir::Expr& value);
+  bool isLiveAfter(const clang::Stmt& stmt, const clang::VarDecl& variable);
+  void finishVariables(Translation& translation);
+  std::string textOfOutcome(const clang::VarDecl& variable, const Binding& binding);
+
+  // expressions.cc
+  Value value(const clang::Expr& expr);
+  Value evaluate(const clang::Expr& expr);
+  ir::Expr number(const clang::Expr& expr);
+  /// Reads sizes from memory before the region, where it can.
+  ir::Expr eagerNumber(const clang::Expr& expr);
+  ir::Expr index(const clang::Expr& expr);
+  ir::Expr truth(const clang::Expr& expr);
+  Value cast(const clang::CastExpr& expr);
+  Value unary(const clang::UnaryOperator& expr);
+  Value binary(const clang::BinaryOperator& expr);
+  ir::Expr logical(const clang::BinaryOperator& expr);
+  Value assignment(const clang::BinaryOperator& expr, bool isUsed);
+  Value increment(const clang::UnaryOperator& expr);
+  ir::Expr size(const clang::UnaryExprOrTypeTraitExpr& expr);
+
+  // pointers.cc
+  Place lvalue(const clang::Expr& expr);
+  Place pointer(const clang::Expr& expr);
+  Place advanced(const clang::Expr& pointerExpr, const Place& place, const clang::Expr& count,
+                 bool backwards);
+  Place converted(Place place, clang::QualType pointee, Where where);
+  bool hasShape(const Place& place, clang::QualType type, Where where);
+  ir::Expr invariantExtent(const clang::ArrayType& array, Where where);
+  ir::Expr distance(const Place& a, const Place& b, Where where);
+  ir::Expr comparePointers(ir::Op op, const Place& a, const Place& b, Where where);
+
+  // aggregates.cc
+  using LeafVisitor = std::function<void(const Place& to, const Place& from)>;
+  void forEachLeaf(const Place& to, const Place& from, Where where, const LeafVisitor& visit);
+  void repeat(const ir::Expr& count, bool unrolls, Where where,
+              const std::function<void(const ir::Expr&)>& body);
+  void copy(const Place& to, const Place& from, Where where);
+  void initialize(const Place& place, const clang::Expr& initializer);
+  ir::Expr bytesOf(const Place& place, Where where);
+  void fillOrCopy(const clang::CallExpr& call, bool copies);
+
+  // bits.cc
+  /// The size of the wider of their elements; 0 unless both are plain numbers.
+  static int bytesPerBitCopy(const Place& to, const Place& from);
+  void copyBits(const Place& to, const Place& from, const ir::Expr& piece, Where where);
+  static bool isPun(const Place& whole);
+  std::optional<Place> firstMemberFor(const Place& member, Where where);
+  static ir::Expr punned(clang::QualType type, const ir::Expr& value, Where where);
+
+  // tables.cc
+  bool keepsItsValue(const clang::VarDecl& variable);
+  bool isConstantTable(const clang::VarDecl& variable);
+  bool declareTable(const clang::VarDecl& variable);
+  ir::Expr loadFromTemporary(const Place& place, Where where);
+  void gatherEntries(const clang::Expr* initializer, clang::QualType type,
+                     std::span<const Place::Step> steps, std::vector<std::string>& entries);
+
+  // constants.cc
+  struct Constant {
+    /// When a compiler knows it: a macro, a const, a local, and a static that nothing may write.
+    enum class Known : uint8_t { Always, WhenOptimizing, OutsideThreads, Perhaps };
+    ir::Expr value;
+    std::string text;
+    Known known;
+    const clang::VarDecl* variable = nullptr;
+  };
+  void noteConstant(const ir::Expr& symbol, const clang::Expr& written);
+  void noteConstant(const ir::Expr& loaded, const Place& place);
+  void noteDefinition(const Place& place, const ir::Expr& target, const ir::Expr& value);
+  ir::Expr asConstant(const ir::Expr& expr, std::vector<const Constant*>& sources);
+  ir::Expr foldableCall(const ir::Expr& call, llvm::StringRef name);
+  ir::Expr foldableProduct(const ir::Expr& product);
+
+  // calls.cc
+  Value call(const clang::CallExpr& expr);
+  Value libraryCall(const clang::CallExpr& expr, llvm::StringRef name);
+  Value inlined(const clang::CallExpr& expr, const clang::FunctionDecl& helper);
+
+  // statements.cc
+  /// Statements still to run, and those after them.
+  struct Rest {
+    std::span<const clang::Stmt* const> statements;
+    const Rest* next = nullptr;
+    bool catchesBreak = false;
+    bool catchesContinue = false;
+  };
+  using Arm = std::function<Value()>;
+  void statement(const clang::Stmt& written);
+  void discard(const clang::Expr& expr);
+  /// Runs to a `return` or the end, and turns jumps into branches around what they skip.
+  Value proceed(Rest rest, bool inIrregularLoop);
+  Value proceedThrough(const clang::Stmt& stmt, const Rest* rest, bool inIrregularLoop);
+  Value cases(const clang::SwitchStmt& stmt, const Rest* rest, bool inIrregularLoop);
+  Value choose(const ir::Expr& condition, Where where, const Arm& whenTrue, const Arm& whenFalse);
+  void merge(const ir::Expr& condition, const ir::Expr& regular, Bindings whenTrue, Where where);
+  std::optional<Place> merge(const ir::Expr& regular, const Place& a, const Place& b);
+  Body collect(const std::function<void()>& translate);
+  void emit(ir::Control control, Where where);
+  void emit(ir::Stmt code, Where where);
+  void countWork(Where where);
+  static ir::Block flattened(Body body);
+
+  // jumps.cc
+  /// The ways out of a loop other than its end and `break`.
+  struct Exits {
+    const clang::Stmt* loop;
+    ir::Expr way;  ///< A scalar that numbers the jump taken, from 1.
+    ir::Expr result;
+    std::vector<const clang::Stmt*> jumps;  ///< One for each place that they lead to.
+  };
+  void block(std::span<const clang::Stmt* const> statements);
+  static std::optional<Rest> restAt(const clang::LabelDecl& label, const Rest* rest);
+  bool canBeLeft(const clang::Stmt& stmt);
+  Value loopWithExits(const LoopParts& parts, const Rest* rest, bool inIrregularLoop);
+  void jumpFromLoop(const clang::Stmt& jump);
+  void leave(const clang::Stmt& jump, const Value& result);
+  bool failsSoon(std::span<const clang::Stmt* const> statements);
+  void fail(Where where);
+  /// False, with nothing done, unless the expression is an `assert`.
+  bool assertion(const clang::Expr& expr);
+
+  // counters.cc
+  struct Counter {
+    const clang::VarDecl* variable;
+    Range inCondition;
+    Range inBody;
+    Range afterwards;
+  };
+  std::vector<Counter> countersOf(const LoopParts& parts);
+  ir::Expr mostTrips(const LoopParts& parts, const clang::Expr& test, bool isFirst,
+                     const clang::VarDecl& variable, const ir::Expr& start, int64_t step);
+  void narrowRanges(const ir::Expr& condition, bool outcome);
+  Value withNarrowedRanges(const ir::Expr& condition, bool outcome, const Arm& arm);
+  ir::Expr withRanges(const ir::Expr& offset);
+
+  // recurrences.cc
+  /// A variable that gains the same amount in every iteration.
+  struct Induction {
+    const clang::VarDecl* variable;
+    Value start;
+    ir::Expr step;
+    bool mayWrap;
+    bool isTested;  ///< By the loop's condition.
+  };
+  struct Recurrences {
+    Variables changed;
+    std::vector<Induction> inductions;
+    Bindings periodic;  ///< With the values that they return to after each `period` iterations.
+    int period = 1;
+  };
+  Variables changedBy(const LoopParts& loop);
+  void forget(const Variables& variables, Where where);
+  Recurrences recurrencesOf(const LoopParts& loop);
+  bool tryOut(const LoopParts& loop, const std::function<void()>& iterations);
+  ir::Expr entryConditionOf(const LoopParts& loop);
+  ir::Expr iterateOnTrial(const LoopParts& loop, const Variables& candidates);
+  void findPeriod(const LoopParts& loop, const Bindings& markers, Recurrences& found);
+  static bool isSameValue(const Value& a, const Value& b, Indexer& indexer);
+  static Value valueAfter(const Induction& induction, const ir::Expr& iterations);
+
+  // loops.cc
+  struct Counted;
+  void loop(const LoopParts& parts, const Prefix& prefix);
+  void requirePrivatesDead(const LoopParts& parts, const Prefix& prefix);
+  std::optional<Counted> countedForm(const LoopParts& parts, std::string& whyNot);
+  void enterIteration(const Counted& counted, const ir::Expr& position);
+  void iteration(const LoopParts& parts, const std::string& headerStore);
+  void bodyByCases(const LoopParts& parts, std::span<const ir::Expr> conditions);
+  bool unrolled(const LoopParts& parts, const Counted& counted);
+  void countedLoop(const LoopParts& parts, const Counted& counted, bool parallel);
+  void leaveLoop(const LoopParts& parts, const Counted& counted,
+                 const std::vector<Bindings>& phases);
+  void irregularLoop(const LoopParts& parts, const std::string& why);
+
+  Pass& pass_;
+  Program& program_;
+  const bool expands_;
+  Bindings bindings_;
+  Body* sink_ = nullptr;
+  std::vector<const clang::FunctionDecl*> functions_;  ///< The site's, then the helpers entered.
+  std::map<ir::Expr, bool, ir::ExprLess> decided_;     ///< Conditions of the branches around.
+  std::vector<Place::Root> changes_;                   ///< Every store to a variable, in order.
+  std::set<std::string> tables_;                       ///< Arrays of constant integers.
+  std::map<const clang::VarDecl*, int> copiedTables_;  ///< With the instance that all calls share.
+  std::map<std::string, Constant> constants_;
+  std::map<const clang::VarDecl*, bool> onlyRead_;
+  std::map<std::string, ir::Expr> definitions_;  ///< Of scalars that are computed from constants.
+  Exits* exits_ = nullptr;
+  Where failureOnData_;
+  bool inAssertion_ = false;
+  bool eager_ = false;
+  int line_ = 0;
+  int instances_ = 0;
+  int depth_ = 0;
+  int work_ = 0;
+};
+
+}  // namespace tunectl::frontend

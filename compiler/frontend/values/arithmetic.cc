@@ -1,0 +1,121 @@
+#include "compiler/frontend/values/arithmetic.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "compiler/frontend/facts/types.h"
+
+namespace tunectl::frontend {
+
+using ir::Expr;
+using ir::Op;
+using ir::Scalar;
+
+namespace {
+
+std::string_view suffixOf(Scalar real) {
+  if (real == Scalar::Float) return "f";
+  return real == Scalar::Double ? "" : "l";
+}
+
+/// C does not give the real operand an imaginary part, which would turn infinities into NaNs and
+/// change the signs of zeros.
+Expr mixed(Op op, const Expr& left, const Expr& right) {
+  const bool complexFirst = ir::isComplex(left->type);
+  const Expr& complex = complexFirst ? left : right;
+  const Expr real = convert(realPartOf(complex->type), complexFirst ? right : left);
+  const auto with = [&](const Expr& part) {
+    return complexFirst ? ir::binary(op, part, real) : ir::binary(op, real, part);
+  };
+  if (ir::isComparison(op) || (op == Op::Divide && !complexFirst)) {
+    return ir::binary(op, convert(complex->type, left), convert(complex->type, right));
+  }
+  Expr imaginary = partOf(complex, true);
+  if (op == Op::Multiply || op == Op::Divide) imaginary = with(imaginary);
+  if (op == Op::Subtract && !complexFirst) imaginary = ir::unary(Op::Negate, imaginary);
+  return complexOf(with(partOf(complex, false)), imaginary);
+}
+
+}  // namespace
+
+Expr convert(Scalar type, const Expr& value) {
+  const bool folds = value->op == Op::Integer && ir::isInteger(type) && type != Scalar::Index &&
+                     value->value >= lowestOf(type) && value->value <= highestOf(type);
+  return folds ? ir::integer(value->value, type) : ir::cast(type, value);
+}
+
+Expr zeroOf(Scalar type) { return convert(type, ir::integer(0, Scalar::Int)); }
+
+Expr isNonzero(const Expr& value) {
+  if (value->op == Op::Integer) return ir::integer(value->value != 0 ? 1 : 0, Scalar::Int);
+  const bool isTruth = ir::isComparison(value->op) || value->op == Op::And || value->op == Op::Or ||
+                       value->op == Op::Not;
+  if (isTruth) return convert(Scalar::Int, value);
+  const Expr promoted = ir::sizeOf(value->type) < 4 ? convert(Scalar::Int, value) : value;
+  return ir::binary(Op::NotEqual, promoted, zeroOf(promoted->type));
+}
+
+Expr applyOperator(Op op, const Expr& left, const Expr& right) {
+  if (ir::isComplex(left->type) != ir::isComplex(right->type)) return mixed(op, left, right);
+  const bool shifts = op == Op::ShiftLeft || op == Op::ShiftRight;
+  return ir::binary(op, left, shifts ? right : convert(left->type, right));
+}
+
+Op operatorOf(clang::BinaryOperatorKind kind) {
+  if (clang::BinaryOperator::isCompoundAssignmentOp(kind)) {
+    kind = clang::BinaryOperator::getOpForCompoundAssignment(kind);
+  }
+  switch (kind) {
+    case clang::BO_Mul: return Op::Multiply;
+    case clang::BO_Div: return Op::Divide;
+    case clang::BO_Rem: return Op::Remainder;
+    case clang::BO_Add: return Op::Add;
+    case clang::BO_Sub: return Op::Subtract;
+    case clang::BO_Shl: return Op::ShiftLeft;
+    case clang::BO_Shr: return Op::ShiftRight;
+    case clang::BO_LT: return Op::Less;
+    case clang::BO_GT: return Op::Greater;
+    case clang::BO_LE: return Op::LessEqual;
+    case clang::BO_GE: return Op::GreaterEqual;
+    case clang::BO_EQ: return Op::Equal;
+    case clang::BO_NE: return Op::NotEqual;
+    case clang::BO_And: return Op::BitAnd;
+    case clang::BO_Xor: return Op::BitXor;
+    case clang::BO_Or: return Op::BitOr;
+    default: throw InternalError("not an arithmetic operator");
+  }
+}
+
+Expr floatingLiteral(const llvm::APFloat& value, Scalar type) {
+  if (value.isInfinity())
+    return ir::literal(fmt::format("__builtin_inf{}()", suffixOf(type)), type);
+  if (type == Scalar::LongDouble) {
+    std::array<char, 64> hex{};
+    value.convertToHexString(hex.data(), 0, false, llvm::APFloat::rmNearestTiesToEven);
+    return ir::literal(std::string(hex.data()) + "L", type);
+  }
+  std::string text = type == Scalar::Float ? fmt::format("{}", value.convertToFloat())
+                                           : fmt::format("{}", value.convertToDouble());
+  if (text.find_first_of(".e") == std::string::npos) text += ".0";
+  return ir::literal(text.append(suffixOf(type)), type);
+}
+
+Expr complexOf(const Expr& real, const Expr& imaginary) {
+  const Scalar type = real->type == Scalar::Float    ? Scalar::ComplexFloat
+                      : real->type == Scalar::Double ? Scalar::ComplexDouble
+                                                     : Scalar::ComplexLongDouble;
+  return ir::call("__builtin_complex", type, {real, imaginary});
+}
+
+Expr partOf(const Expr& complex, bool imaginary) {
+  if (complex->name == "__builtin_complex") return complex->operands[imaginary ? 1 : 0];
+  const Scalar type = realPartOf(complex->type);
+  return ir::call(fmt::format("__builtin_{}{}", imaginary ? "cimag" : "creal", suffixOf(type)),
+                  type, {complex});
+}
+
+bool hasAtMost(int nodes, const Expr& expr) {
+  return !ir::anyOf(expr, [&](const Expr& /*node*/) { return --nodes < 0; });
+}
+
+}  // namespace tunectl::frontend

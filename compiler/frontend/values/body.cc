@@ -1,0 +1,106 @@
+#include "compiler/frontend/values/body.h"
+
+#include <algorithm>
+
+#include "compiler/frontend/values/nest.h"
+
+namespace tunectl::frontend {
+namespace {
+
+using ir::Control;
+using ir::Expr;
+using ir::Op;
+
+/// Other than in a subscript.
+bool namesIterator(const Expr& expr) {
+  return isIterator(expr) ||
+         (expr->op != Op::Element && std::ranges::any_of(expr->operands, namesIterator));
+}
+
+bool testsIterator(const ir::Block& code) {
+  bool tests = false;
+  ir::visitExpressions(code, [&](const Expr& node) {
+    tests = tests || (ir::isComparison(node->op) && namesIterator(node));
+  });
+  return tests;
+}
+
+void gather(const Body& body, Access context, std::map<std::string, std::vector<Access>>& found) {
+  for (const Control& control : body) {
+    Access inner = context;
+    if (control.kind == Control::Kind::Loop) inner.loops.push_back(&control);
+    inner.isGuarded |= control.kind == Control::Kind::Branch ? namesIterator(control.condition)
+                                                             : testsIterator(control.code);
+    gather(control.body, inner, found);
+    gather(control.otherwise, inner, found);
+
+    std::map<Expr, bool, ir::ExprLess> written;
+    ir::visitExpressions(control.code, [&](const Expr& node) {
+      if (node->op == Op::Element) written.try_emplace(node, false);
+    });
+    ir::visitStatements(control.code, [&](const ir::Stmt& stmt) {
+      if (stmt.target) written[stmt.target] = true;
+    });
+    for (const auto& [element, isWrite] : written) {
+      found[element->name].push_back({element, &control, inner.loops, inner.isGuarded, isWrite});
+    }
+  }
+}
+
+}  // namespace
+
+void forEachControl(Body& body, const std::function<void(Control&)>& visitor) {
+  for (Control& control : body) {
+    visitor(control);
+    forEachControl(control.body, visitor);
+    forEachControl(control.otherwise, visitor);
+  }
+}
+
+void forEachControl(const Body& body, const std::function<void(const Control&)>& visitor) {
+  for (const Control& control : body) {
+    visitor(control);
+    forEachControl(control.body, visitor);
+    forEachControl(control.otherwise, visitor);
+  }
+}
+
+void forEachNode(const Body& body, const std::function<void(const Expr&)>& visitor) {
+  forEachControl(body, [&](const Control& control) {
+    if (control.start) ir::visit(control.start, visitor);
+    if (control.condition) ir::visit(control.condition, visitor);
+    ir::visitExpressions(control.code, visitor);
+  });
+}
+
+void replaceExpressions(Body& body, const Rewriter& replace) {
+  forEachControl(body, [&](Control& control) {
+    if (control.start) control.start = replace(control.start);
+    if (control.condition) control.condition = replace(control.condition);
+    control.code = ir::mapExpressions(control.code, replace);
+  });
+}
+
+void replaceNodes(Body& body, const Rewriter& replace) {
+  replaceExpressions(body, [&](const Expr& expr) { return ir::rewrite(expr, replace); });
+}
+
+std::map<std::string, std::vector<Access>> accessesIn(const Body& body) {
+  std::map<std::string, std::vector<Access>> found;
+  gather(body, {}, found);
+  return found;
+}
+
+void replaceSubscripts(Body& body, const Subscripter& subscriptsOf) {
+  forEachControl(body, [&](Control& control) {
+    const Rewriter replace = [&](const Expr& node) {
+      const bool isElement = node->op == Op::Element;
+      return ir::mapOperands(
+          isElement ? ir::element(node->name, node->type, subscriptsOf(control, node)) : node,
+          replace);
+    };
+    control.code = ir::mapExpressions(control.code, replace);
+  });
+}
+
+}  // namespace tunectl::frontend

@@ -1,0 +1,1 @@
+tunectl_library(host PUBLIC ir)

@@ -1,0 +1,119 @@
+#pragma once
+
+// The one way of giving an array other storage. Packs, stages, contracted temporaries, accumulators
+// and the buffers of offloaded tiles are all copies. value_flow.h says when one is right.
+
+#include <algorithm>
+
+#include "compiler/model/scop.h"
+
+namespace tunectl::model {
+
+struct Plan;
+
+struct Use {
+  int statement;
+  Access access;
+};
+
+/// All the accesses that these statements make to an array.
+std::vector<Use> usesOf(const Scop& scop, const std::vector<int>& statements,
+                        const std::string& array);
+
+/// Some neighbours in a schedule, inside `depth` loops. A *visit* is one run of them, and is named
+/// by the values of those loops.
+struct Scope {
+  int depth = 0;
+  std::vector<int> statements;  ///< In the order of the text.
+
+  bool holds(int statement) const { return std::ranges::count(statements, statement) > 0; }
+};
+
+/// All that lies inside a statement's first `depth` loops.
+Scope bodyAt(const Schedule& root, int statement, int depth);
+/// Of that, just the statement's next loop.
+Scope nestAt(const Schedule& root, int statement, int depth);
+
+/// A copy knows each of its elements by a *key*, and the axes say where that lies.
+struct Layout {
+  /// With these, a key is their values, so that one statement walks through the copy in order,
+  /// whatever its subscripts. Without, a key is the element's subscripts.
+  std::optional<std::vector<int>> loops;
+  std::vector<isl::aff> axes;  ///< Of the key, outermost first.
+
+  static Layout bySubscripts(int rank);
+  static Layout byLoops(std::vector<int> loops);
+};
+
+enum class Memory : uint8_t {
+  Main,
+  Registers,  ///< A small array, which compilers break up into variables.
+  Separate,   ///< Reached by transfers that run beside the processor.
+};
+
+/// For each visit to its scope, it is filled, stands in for the array, and is drained.
+struct Copy {
+  std::string array;
+  Scope scope;
+  std::vector<Use> uses;
+  Layout layout;
+  Memory memory = Memory::Main;
+  /// Values of all the loops around its one statement. At the others, that uses the array itself.
+  std::optional<isl::set> onlyAt;
+
+  // { visit -> key }
+  isl::map region;  ///< What it has room for.
+  isl::map in;
+  isl::map out;
+  isl::map kept;  ///< Taken over from the visit before, and not from the array.
+
+  // In a separate memory.
+  bool isDoubled = false;  ///< Visits take turns at two boxes, and fill them one visit ahead.
+  int64_t offset = 0;      ///< In bytes.
+
+  bool isKeyedByLoops() const { return layout.loops.has_value(); }
+  bool serves(int statement) const {
+    return std::ranges::count(uses, statement, &Use::statement) > 0;
+  }
+  bool serves(int statement, const ir::Expr& element) const;
+};
+
+/// Tiles that each run as a function, from a separate memory. One runs at a time.
+struct Launch {
+  Scope tile;
+  int outer;  ///< How many loops are around those over the tiles, which are perfectly nested.
+  int64_t capacity;
+  int64_t bytes = 0;  ///< That its copies take.
+};
+
+/// { instance -> [visit -> key] }, of the instances that the copy serves.
+isl::map placesOf(const Plan& plan, const Copy& copy, const Use& use);
+
+/// What a copy's uses do: { visit -> key }
+struct Touched {
+  isl::map read;
+  isl::map written;
+  isl::map surelyWritten;
+
+  isl::map all() const { return written.is_empty() ? read : read.unite(written).coalesce(); }
+};
+Touched touchedIn(const Plan& plan, const Copy& copy);
+
+/// The copy, with room for what its uses touch, filled with what they read, and drained of what
+/// they write.
+Copy withRegions(const Plan& plan, Copy copy);
+
+/// Where a temporary array lives, which has no other storage. It takes the room of one iteration,
+/// of the deepest loop whose iterations share none of its elements.
+Copy contractionOf(const Plan& plan, const std::vector<Use>& uses);
+
+/// Those that a tile uses, but for small temporaries whose values never leave it.
+std::set<std::string> arraysNeedingBuffers(const Plan& plan, const Launch& launch);
+
+/// Of the box that holds each visit's keys; infinite where that grows with the sizes.
+double volumeOf(const isl::map& keys);
+
+/// { x -> x, one later in its last dimension }
+isl::map nextVisit(int depth);
+
+}  // namespace tunectl::model

@@ -1,0 +1,249 @@
+#include "compiler/model/value_flow.h"
+
+#include <fmt/core.h>
+
+#include "compiler/model/dependences.h"
+
+namespace tunectl::model {
+namespace {
+
+/// { [an instance of `first`..., one of `second`...] : they meet at an element in one iteration }
+isl::set meetings(const Use& first, const Use& second, const Loops& loops) {
+  isl::set pairs =
+      poly::flatten(first.access.relation.apply_range(second.access.relation.reverse()));
+  for (const Schedule* loop : loops)
+    pairs = pairs.intersect(isZero(distance(*loop, first.statement, second.statement)));
+  return pairs;
+}
+
+/// Whether one run of the code may read the one element after it has assigned the other.
+bool readsAfterAssigning(const ir::Block& code, const ir::Expr& read, const ir::Expr& assigned) {
+  bool mayBeAssigned = false;
+  bool found = false;
+  ir::visitStatements(code, [&](const ir::Stmt& stmt) {
+    mayBeAssigned = mayBeAssigned || stmt.kind == ir::Stmt::Kind::While;
+    for (const ir::Expr& expr : {stmt.value, stmt.target}) {
+      found = found || (mayBeAssigned && expr && ir::anyOf(expr, [&](const ir::Expr& node) {
+                          return ir::same(node, read);
+                        }));
+    }
+    mayBeAssigned = mayBeAssigned || (stmt.target && ir::same(stmt.target, assigned));
+  });
+  return found;
+}
+
+/// What is amiss, as the end of a sentence about the copy.
+using Fault = std::optional<std::string>;
+
+class FlowCheck {
+ public:
+  FlowCheck(const Plan& plan, const Copy& copy)
+      : plan_(plan),
+        scop_(*plan.scop),
+        copy_(copy),
+        touched_(touchedIn(plan, copy)),
+        held_(copy.in.unite(copy.kept)),
+        around_(loopsAround(plan.schedule, copy.scope.statements.front())) {
+    around_.resize(copy.scope.depth);
+  }
+
+  Fault run() const {
+    if (const Fault fault = ofLayout()) return fault;
+    if (isOnlyStorage()) return std::nullopt;
+    for (const auto part : {&FlowCheck::ofFilling, &FlowCheck::ofDraining, &FlowCheck::ofReuse,
+                            &FlowCheck::ofOtherAccesses}) {
+      if (const Fault fault = (this->*part)()) return fault;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::string nameOf(const Use& use) const { return scop_.statements[use.statement].name; }
+  bool isWritten() const { return !touched_.written.is_empty(); }
+
+  /// A place stands for one element, and an element that is written has one place.
+  Fault ofLayout() const {
+    const auto isServed = [&](const Use& use) {
+      return copy_.serves(use.statement, use.access.element);
+    };
+    if (std::ranges::count_if(usesOf(scop_, copy_.scope.statements, copy_.array), isServed) !=
+        std::ssize(copy_.uses)) {
+      return "does not serve just the accesses to its elements that lie in its scope";
+    }
+    if (!poly::covers(copy_.region, touched_.all())) return "has no room for all that is used";
+    const auto& axes = copy_.layout.axes;
+    const bool areKeysApart =
+        poly::tuple(static_cast<int>(axes.size()), axes).as_map().is_injective();
+    if (!areKeysApart || (copy_.isKeyedByLoops() && !doLoopsChooseElement()))
+      return "has one place for two elements";
+    if (copy_.isKeyedByLoops() && isWritten() && !hasOnePlaceEach())
+      return "has two places for an element that is written";
+    return std::nullopt;
+  }
+
+  bool doLoopsChooseElement() const {
+    const Use& first = copy_.uses[0];
+    const Counters counters(plan_, first.statement);
+    const ir::Expr element = counters.restate(first.access.element);
+    const auto isAlike = [&](const Use& use) {
+      return use.statement == first.statement &&
+             ir::same(counters.restate(use.access.element), element);
+    };
+    const auto changes = [&](const ir::Expr& node) {
+      if (node == element || node->op != ir::Op::Element) return false;
+      return std::ranges::any_of(usesOf(scop_, copy_.scope.statements, node->name),
+                                 [](const Use& use) { return use.access.isWrite; });
+    };
+    return std::ranges::all_of(copy_.uses, isAlike) && !ir::anyOf(element, changes) &&
+           std::ranges::includes(*copy_.layout.loops, counters.loopsIn(element, copy_.scope.depth));
+  }
+
+  /// Of a temporary, all of whose values stay within a visit.
+  bool isOnlyStorage() const {
+    return scop_.array(copy_.array).isTemporary && !copy_.onlyAt && held_.is_empty() &&
+           copy_.out.is_empty() &&
+           usesOf(scop_, statementsOf(plan_.schedule), copy_.array).size() == copy_.uses.size() &&
+           !copy_.isKeyedByLoops() && copy_.region.is_injective();
+  }
+
+  /// A read finds what was filled in, or else what the visit itself has written.
+  Fault ofFilling() const {
+    if (copy_.memory != Memory::Separate && !poly::covers(touched_.read, copy_.in) &&
+        !poly::covers(touched_.all(), copy_.in)) {
+      return "is filled with elements that may not exist";
+    }
+    if (poly::covers(held_, touched_.read)) return std::nullopt;
+    for (const Use& use : copy_.uses) {
+      if (use.access.isWrite) continue;
+      const isl::set unfed = instancesUnfed(scop_, copy_.uses, use, around_);
+      if (!unfed.apply(placesOf(plan_, copy_, use)).unwrap().is_subset(held_))
+        return "is not filled with all that " + nameOf(use) + " reads";
+    }
+    return std::nullopt;
+  }
+
+  /// Every result reaches the array, and nothing else that differs from what is there.
+  Fault ofDraining() const {
+    if (!poly::covers(copy_.out, touched_.written)) return "is not drained of all that is written";
+    if (copy_.memory != Memory::Separate && !poly::covers(touched_.written, copy_.out))
+      return "stores to elements that the original leaves alone";
+    if (!poly::covers(touched_.surelyWritten, copy_.out) &&
+        !poly::covers(held_.unite(touched_.surelyWritten), copy_.out)) {
+      return "is drained of places that may hold no value";
+    }
+    return std::nullopt;
+  }
+
+  /// Of what passes from one visit to the next.
+  Fault ofReuse() const {
+    if (!spansVisits()) return std::nullopt;
+    const int depth = copy_.scope.depth;
+    const isl::map valid = held_.unite(copy_.out);
+    if (!copy_.kept.is_subset(valid.apply_domain(nextVisit(depth))))
+      return "keeps elements that the visit before did not have";
+    if (copy_.isDoubled && isWritten() &&
+        !valid.apply_range(valid.reverse()).is_disjoint(poly::laterInLast(depth, true))) {
+      return "is filled ahead with elements that are yet to be drained";
+    }
+    return std::nullopt;
+  }
+
+  bool spansVisits() const { return copy_.isDoubled || !copy_.kept.is_empty(); }
+
+  /// While the copy lives, no value passes between it and the accesses that it does not serve.
+  Fault ofOtherAccesses() const {
+    const int first = copy_.scope.statements.front();
+    const int depth = copy_.scope.depth - (spansVisits() ? 1 : 0);
+    const Loops life(around_.begin(), around_.begin() + depth);
+    const Scope scope = spansVisits() ? nestAt(plan_.schedule, first, depth) : copy_.scope;
+    for (Use other : usesOf(scop_, scope.statements, copy_.array)) {
+      if (!other.access.isWrite && !isWritten()) continue;
+      if (copy_.serves(other.statement, other.access.element)) {
+        if (!copy_.onlyAt) continue;
+        other.access.relation = other.access.relation.subtract(served(other).access.relation);
+      }
+      for (const Use& use : copy_.uses) {
+        if (use.access.isWrite == other.access.isWrite) continue;
+        if (other.access.isWrite && !instancesFedBy(scop_, other, served(use), life).is_empty())
+          return fmt::format("misses what {} writes for {}", nameOf(other), nameOf(use));
+        if (use.access.isWrite && !instancesFedBy(scop_, served(use), other, life).is_empty())
+          return fmt::format("holds back what {} writes for {}", nameOf(use), nameOf(other));
+      }
+      if (other.access.isWrite && isWritten() && isDrainedOver(other, depth))
+        return "is drained over what " + nameOf(other) + " writes";
+    }
+    return std::nullopt;
+  }
+
+  /// The use, at just the instances that the copy serves.
+  Use served(Use use) const {
+    use.access.relation =
+        use.access.relation.intersect_domain(placesOf(plan_, copy_, use).domain());
+    return use;
+  }
+
+  /// { [visit -> key] -> element }, of a copy that is keyed by loops.
+  isl::map elementsAtPlaces() const {
+    const Use& use = copy_.uses[0];
+    return use.access.relation.apply_domain(placesOf(plan_, copy_, use));
+  }
+
+  /// { [visit -> element] -> key } is a function.
+  bool hasOnePlaceEach() const {
+    return elementsAtPlaces().curry().range_reverse().uncurry().is_single_valued();
+  }
+
+  /// Within one iteration of `depth` loops.
+  bool isDrainedOver(const Use& write, int depth) const {
+    const isl::map drained =
+        copy_.isKeyedByLoops() ? elementsAtPlaces().domain_factor_domain() : copy_.out;
+    const isl::set pairs =
+        poly::projectOut(poly::flatten(drained), depth, copy_.scope.depth - depth);
+    const isl::map own =
+        write.access.relation.apply_domain(prefixOf(plan_, write.statement, depth));
+    return !pairs.is_disjoint(poly::flatten(own));
+  }
+
+  const Plan& plan_;
+  const Scop& scop_;
+  const Copy& copy_;
+  Touched touched_;
+  isl::map held_;  ///< What has a value at the start of a visit.
+  Loops around_;
+};
+
+}  // namespace
+
+isl::set instancesFedBy(const Scop& scop, const Use& write, const Use& read, const Loops& loops) {
+  const Statement& writer = scop.statements[write.statement];
+  isl::set ordered = orderedPairs(scop, scop.original, write.statement, read.statement);
+  if (write.statement == read.statement &&
+      readsAfterAssigning(writer.code, read.access.element, write.access.element)) {
+    ordered = ordered.unite(poly::flatten(writer.domain.identity()));
+  }
+  return poly::projectOut(meetings(write, read, loops).intersect(ordered), 0, writer.depth());
+}
+
+isl::set instancesUnfed(const Scop& scop, const std::vector<Use>& uses, const Use& read,
+                        const Loops& loops) {
+  isl::set unfed = scop.statements[read.statement].domain;
+  for (const Use& write : uses) {
+    if (!write.access.isWrite || !write.access.isCertain || !write.access.isRegular) continue;
+    const isl::set pairs =
+        meetings(write, read, loops)
+            .intersect(orderedPairs(scop, scop.original, write.statement, read.statement));
+    unfed = unfed.subtract(poly::projectOut(pairs, 0, scop.statements[write.statement].depth()));
+  }
+  return unfed;
+}
+
+std::optional<Diagnostic> findFault(const Plan& plan, const Copy& copy) {
+  const Fault fault = FlowCheck(plan, copy).run();
+  if (!fault) return std::nullopt;
+  return Diagnostic{
+      plan.scop->statements[copy.uses[0].statement].location,
+      fmt::format("the copy of '{}' {}", plan.scop->array(copy.array).sourceName(), *fault),
+      "make the copy further in"};
+}
+
+}  // namespace tunectl::model

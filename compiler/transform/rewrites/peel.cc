@@ -1,0 +1,162 @@
+// for i { a[max(i - 1, 0)] }  ->  for i { a[i - 1] where i >= 1; a[max(i - 1, 0)] elsewhere }
+
+#include "compiler/transform/rewrites/peel.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "compiler/model/affine.h"
+#include "compiler/model/program.h"
+#include "compiler/transform/operands.h"
+#include "compiler/transform/rewrites/rewrite.h"
+
+namespace tunectl::transform {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using model::Statement;
+using Way = Peel::Way;
+
+/// `peel(S0)` is short for the usual ways when every size has this value.
+constexpr int64_t kTypicalSize = 1000;
+/// A way is usual if clearly more than half of the instances take it.
+constexpr double kUsualShare = 0.55;
+
+/// Walks a statement's tests. Each that goes one way is dropped, and narrows the domain.
+class Interior {
+ public:
+  /// The instances that each way of a test would leave; nothing where they are no interior.
+  using Outcomes = std::array<std::optional<isl::set>, 2>;
+  using Choose = std::function<Way(const isl::set& domain, const Outcomes&)>;
+
+  Interior(const Statement& statement, Choose choose)
+      : reader_(statement.iterators), domain_(statement.domain), choose_(std::move(choose)) {}
+
+  const isl::set& domain() const { return domain_; }
+
+  ir::Block settle(const ir::Block& code) {
+    ir::Block result;
+    for (ir::Stmt stmt : code) {
+      if (stmt.target) stmt.target = settle(stmt.target);
+      if (stmt.value) stmt.value = settle(stmt.value);
+      const auto taken = stmt.kind == ir::Stmt::Kind::If ? decide(stmt.value) : std::nullopt;
+      if (taken) {
+        ir::append(result, settle(*taken ? stmt.body : stmt.otherwise));
+        continue;
+      }
+      stmt.body = settle(stmt.body);
+      stmt.otherwise = settle(stmt.otherwise);
+      result.push_back(std::move(stmt));
+    }
+    return result;
+  }
+
+ private:
+  Expr settle(const Expr& expr) {
+    const Expr node = ir::mapOperands(expr, [&](const Expr& operand) { return settle(operand); });
+    const auto& operands = node->operands;
+    if (node->op == Op::Select) {
+      const auto taken = decide(operands[0]);
+      return taken ? operands[*taken ? 1 : 2] : node;
+    }
+    if (node->op == Op::Min || node->op == Op::Max) {
+      const Op order = node->op == Op::Min ? Op::LessEqual : Op::GreaterEqual;
+      const auto taken = decide(ir::binary(order, operands[0], operands[1]));
+      return taken ? operands[*taken ? 0 : 1] : node;
+    }
+    const bool wraps = node->op == Op::Remainder || node->op == Op::Modulo;
+    if (!wraps || node->type != ir::Scalar::Index || operands[1]->op != Op::Integer) return node;
+    const std::array rests = {operands[0], ir::binary(Op::Subtract, operands[0], operands[1])};
+    const auto holds = [&](const Expr& rest) {
+      return reader_.truth(ir::binary(Op::And, ir::binary(Op::GreaterEqual, rest, ir::integer(0)),
+                                      ir::binary(Op::Less, rest, operands[1])));
+    };
+    const auto unwrapped = holds(rests[0]);
+    const auto taken = unwrapped ? narrow(*unwrapped, holds(rests[1]).value()) : std::nullopt;
+    return taken ? rests[*taken ? 0 : 1] : node;
+  }
+
+  std::optional<bool> decide(const Expr& condition) {
+    const auto where = reader_.truth(condition);
+    // A test of sizes alone, such as a mode switch, has no border.
+    if (!where || where->is_equal(
+                      poly::addDimensions(poly::keepFirst(*where, 0), poly::dimensions(*where)))) {
+      return std::nullopt;
+    }
+    return narrow(*where, where->complement());
+  }
+
+  /// Whether the first way is taken; nothing if the test stays.
+  std::optional<bool> narrow(const isl::set& first, const isl::set& second) {
+    const Outcomes outcomes = {within(first), within(second)};
+    const Way way = choose_(domain_, outcomes);
+    if (way == Way::Both) return std::nullopt;
+    domain_ = outcomes.at(static_cast<size_t>(way)).value();
+    return way == Way::First;
+  }
+
+  std::optional<isl::set> within(const isl::set& where) const {
+    const isl::set inside = domain_.intersect(where).coalesce();
+    // A pattern such as every third element is no interior.
+    const bool isScattered = inside.n_basic_set() > domain_.n_basic_set() ||
+                             (inside.involves_locals() && !domain_.involves_locals());
+    return isScattered || inside.is_empty() ? std::nullopt : std::optional(inside);
+  }
+
+  model::AffineReader reader_;
+  isl::set domain_;
+  Choose choose_;
+};
+
+void spell(Spelling& spelling, Peel& step) { spelling.subjectAndAny(step.statement, step.ways); }
+
+void apply(const Peel& step, model::Plan& plan) {
+  const int index = findStatement(plan, step.statement);
+  model::Scop scop = *plan.scop;
+  Statement border = scop.statements[index];
+  const std::vector<Way> ways = step.ways.empty() ? usualWays(border, {}) : step.ways;
+  size_t tests = 0;
+  Interior interior(border, [&](const isl::set&, const Interior::Outcomes& outcomes) {
+    const Way way = ++tests <= ways.size() ? ways[tests - 1] : Way::Both;
+    if (way != Way::Both && !outcomes.at(static_cast<size_t>(way)))
+      refuse(fmt::format("that way of test {} leaves no interior", tests));
+    return way;
+  });
+  Statement& inside = scop.statements[index];
+  inside.code = interior.settle(border.code);
+  if (tests != ways.size())
+    refuse(fmt::format("expected a way for each test, of which {} has {}", border.name, tests));
+  inside.domain = interior.domain();
+  inside.accesses = model::accessesOf(inside);
+  border.domain = border.domain.subtract(inside.domain).coalesce();
+  if (border.domain.is_empty()) refuse(border.name + " does nothing else at its borders");
+  addSibling(scop, index, Side::After, std::move(border), {model::Origin::Kind::Border, index},
+             "border");
+  adopt(plan, std::move(scop));
+}
+
+}  // namespace
+
+const Definition<Peel> Peel::kDefinition = {
+    {"peel", Phase::Rewrite, "peel(S0: first, both, second)"}, spell, apply};
+
+std::vector<Way> usualWays(const Statement& statement, const ir::Sizes& values) {
+  const auto volume = [&](isl::set set) {
+    for (const std::string& name : poly::parameterNames(set))
+      set = poly::fixParameter(set, name, values.contains(name) ? values.at(name) : kTypicalSize);
+    return model::estimateVolume(set);
+  };
+  std::vector<Way> ways;
+  Interior(statement, [&](const isl::set& domain, const Interior::Outcomes& outcomes) {
+    const auto isUsual = [&](const std::optional<isl::set>& part) {
+      return part && volume(*part) > kUsualShare * volume(domain);
+    };
+    return ways.emplace_back(
+        static_cast<Way>(std::ranges::find_if(outcomes, isUsual) - outcomes.begin()));
+  }).settle(statement.code);
+  return ways;
+}
+
+}  // namespace tunectl::transform

@@ -1,0 +1,141 @@
+#include "jit/code/builder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+#include <ranges>
+
+#include "compiler/frontend/unit.h"
+#include "compiler/splice/tuned_file.h"
+#include "proto/build_command.h"
+
+namespace tunectl::jit {
+namespace {
+
+constexpr double kShortestCompileLimit = 20;
+
+std::vector<harness::Assignment> settingsOf(const v1::KernelSpec& spec) {
+  std::vector<harness::Assignment> settings;
+  for (const v1::Setting& setting : spec.settings()) {
+    const auto selector = harness::Selector::parse(setting.name());
+    const auto value = harness::parseNumber(setting.value());
+    if (!selector || !value) {
+      throw InputError(fmt::format("cannot set '{}' to '{}'", setting.name(), setting.value()));
+    }
+    settings.push_back({*selector, *value});
+  }
+  return settings;
+}
+
+/// A value in double may have passed through float, so the narrowest type decides for all.
+double relaxedTolerance(const ir::Kernel& kernel) {
+  const bool hasFloats = std::ranges::any_of(kernel.regions, [](const ir::Region& region) {
+    return std::ranges::count(region.arrays, ir::Scalar::Float, &ir::Array::element) > 0;
+  });
+  return hasFloats ? 1e-3 : 1e-9;
+}
+
+std::string withInsertions(std::string text, const std::string& path,
+                           const std::vector<harness::Insertion>& insertions) {
+  if (insertions.empty()) return text;
+  const splice::TunedFile file(path, text);
+  const splice::LineTable before(file.original());
+  const splice::LineTable after(file.textAsRead());
+  for (const auto& [offset, inserted] : insertions | std::views::reverse) {
+    const Location place = file.placeAsRead(before.locate(path, offset));
+    text.insert(after.offsetOf(place.line, place.column), inserted);
+  }
+  return text;
+}
+
+}  // namespace
+
+Limits compileLimits(Limits limits) {
+  limits.seconds = std::max(limits.seconds, kShortestCompileLimit);
+  return limits;
+}
+
+Builder::Builder(v1::KernelSpec spec, const v1::UserCompiler& compiler) : spec_(std::move(spec)) {
+  const frontend::Unit unit(spec_.source());
+  const host::BoundKernel bound = unit.kernel(spec_.function());
+  kernel_ = bound.kernel;
+  harness_ = harness::makeHarness(unit, spec_);
+  // Insertions go into the text that was parsed, so an original that is another text gets none.
+  if (spec_.source().reference_text().empty()) {
+    insertions_ = harness::insertionsFor(unit, bound, spec_);
+  }
+  usesOpenMp_ = !lacksOpenMp(compiler, spec_.source()) &&
+                (!isDefault(compiler) || spec_.threads() > 1 ||
+                 std::ranges::count(spec_.source().flags(), "-fopenmp") > 0 ||
+                 harness::usesOpenMp(unit, spec_.function()));
+}
+
+const std::string& Builder::originalText() const {
+  const v1::Source& source = spec_.source();
+  return source.reference_text().empty() ? source.main().text() : source.reference_text();
+}
+
+ir::Sizes Builder::sizes() const {
+  ir::Sizes sizes;
+  for (const v1::Size& size : spec_.sizes()) sizes[size.name()] = size.value();
+  return sizes;
+}
+
+v1::Source Builder::sourceWith(const std::string& text) const {
+  v1::Source source = spec_.source();
+  source.mutable_main()->set_text(withInsertions(text, source.main().path(), insertions_) +
+                                  harness_.kernelEntry);
+  return source;
+}
+
+CompileOptions Builder::completed(CompileOptions options, const char* entry) const {
+  options.entry = entry;
+  options.openMp = usesOpenMp_;
+  for (const harness::Buffer& buffer : harness_.inputs.buffers) {
+    if (!buffer.symbol.empty()) options.sharedGlobals.insert(buffer.symbol);
+  }
+  return options;
+}
+
+CompileJob Builder::jobFor(const std::string& text, CompileOptions options) const {
+  return {sourceWith(text), completed(std::move(options), harness::kKernelEntry)};
+}
+
+Object Builder::compileKernel(const std::string& text, CompileOptions options,
+                              const Limits& limits) const {
+  const CompileJob job = jobFor(text, std::move(options));
+  return compile(job.source, job.options, compileLimits(limits));
+}
+
+Subject Builder::makeSubject(const Limits& limits, int cores) const {
+  Subject subject{.inputs = harness_.inputs,
+                  .settings = settingsOf(spec_),
+                  .original = compileKernel(originalText(), {}, limits),
+                  .limits = limits,
+                  .cold = spec_.cold(),
+                  .meters = meter::takeInventory()};
+  const auto pair = std::make_shared<std::optional<std::array<Object, 2>>>();
+  subject.originalsWithLocalsSet = [this, limits, pair]() -> const std::array<Object, 2>& {
+    const auto with = [&](Locals locals) {
+      return compileKernel(originalText(), {.contraction = false, .locals = locals}, limits);
+    };
+    if (!*pair) *pair = {with(Locals::Zeros), with(Locals::Pattern)};
+    return **pair;
+  };
+  const bool takesAllCores = subject.original.traits.parallel && spec_.threads() <= 1;
+  subject.threads = takesAllCores ? cores : std::max(spec_.threads(), 1);
+  if (spec_.floating_point() == v1::FLOATING_POINT_RELAXED) {
+    subject.tolerance = relaxedTolerance(kernel_);
+  }
+  if (!harness_.initEntry.empty()) {
+    v1::Source source = spec_.has_init_source() ? spec_.init_source() : spec_.source();
+    source.mutable_main()->mutable_text()->append(harness_.initEntry);
+    subject.initialiser =
+        compile(source, completed({.sharesStatics = !spec_.has_init_source()}, harness::kInitEntry),
+                limits);
+  }
+  return subject;
+}
+
+}  // namespace tunectl::jit

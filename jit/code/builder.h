@@ -1,0 +1,46 @@
+#pragma once
+
+#include "compiler/harness/harness.h"
+#include "compiler/ir/kernel.h"
+#include "jit/code/subject.h"
+
+namespace tunectl::jit {
+
+/// A compile gets some seconds, however short a call must be.
+Limits compileLimits(Limits limits);
+
+/// Compiles texts of one kernel's file, each with the harness's entry. Throws RunFailure.
+class Builder {
+ public:
+  /// Parses the file. Throws InputError where the kernel cannot be called. OpenMP is on
+  /// where the user's build has it.
+  Builder(v1::KernelSpec spec, const v1::UserCompiler& compiler);
+
+  const v1::KernelSpec& spec() const { return spec_; }
+  const ir::Kernel& kernel() const { return kernel_; }
+  const harness::Harness& harness() const { return harness_; }
+  const std::string& originalText() const;
+  ir::Sizes sizes() const;
+  bool usesOpenMp() const { return usesOpenMp_; }
+
+  /// The file with this text in place of its own, with the harness's insertions and its entry.
+  v1::Source sourceWith(const std::string& text) const;
+
+  /// `options` need not name the entry or the globals.
+  CompileJob jobFor(const std::string& text, CompileOptions options) const;
+  Object compileKernel(const std::string& text, CompileOptions options, const Limits& limits) const;
+
+  /// Compiles the original and the initialiser. The builder must outlive the subject.
+  Subject makeSubject(const Limits& limits, int cores) const;
+
+ private:
+  CompileOptions completed(CompileOptions options, const char* entry) const;
+
+  v1::KernelSpec spec_;
+  ir::Kernel kernel_;
+  harness::Harness harness_;
+  std::vector<harness::Insertion> insertions_;
+  bool usesOpenMp_;
+};
+
+}  // namespace tunectl::jit

@@ -1,0 +1,49 @@
+#include "jit/code/source_tree.h"
+
+#include <fmt/core.h>
+
+#include "base/pattern.h"
+#include "jit/child/child.h"
+#include "proto/build_command.h"
+
+namespace tunectl::jit {
+
+namespace fs = std::filesystem;
+
+SourceTree::SourceTree(const v1::Source& source, const TemporaryFolder& folder) {
+  const auto absolute = [&](const fs::path& path) {
+    return (fs::path("/") / source.directory() / path).lexically_normal().string();
+  };
+  const auto copyOf = [&](const fs::path& path) { return folder.path("tree" + absolute(path)); };
+  for (const v1::SourceFile& header : source.headers()) {
+    folder.write("tree" + absolute(header.path()), header.text());
+  }
+  // The real folders come last, for headers that only this compiler includes.
+  std::vector<std::string> fallbacks;
+  const auto addFolder = [&](const std::string& flag, const fs::path& path) {
+    fs::create_directories(copyOf(path));
+    flags_.push_back(flag + copyOf(path));
+    fallbacks.push_back("-idirafter" + absolute(path));
+  };
+  addFolder("-iquote", fs::path(source.main().path()).parent_path());
+
+  static const Pattern searchPath("(-I|-iquote|-idirafter)(.+)");
+  static const Pattern macro("-[DU][A-Za-z_]");
+  const auto& flags = source.flags();
+  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
+    if (const auto match = searchPath.groupsOf(*flag); !match.empty()) {
+      addFolder(match[1], match[2]);
+    } else if ((*flag == "-include" || *flag == "-imacros") && flag + 1 != flags.end()) {
+      flags_.push_back(*flag++);
+      flags_.back() += fs::exists(copyOf(*flag)) || flag->starts_with('@') ? copyOf(*flag) : *flag;
+    } else if (isPlainFlag(*flag) || macro.matches(flag->substr(0, 3))) {
+      flags_.push_back(*flag);
+    } else {
+      throw RunFailure(v1::OUTCOME_COMPILE_ERROR,
+                       fmt::format("has the flag '{}', which is not passed to compilers", *flag));
+    }
+  }
+  flags_.insert(flags_.end(), fallbacks.begin(), fallbacks.end());
+}
+
+}  // namespace tunectl::jit

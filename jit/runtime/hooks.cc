@@ -1,0 +1,140 @@
+#include "jit/runtime/hooks.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "base/deadline.h"
+#include "compiler/harness/harness.h"
+#include "jit/child/child.h"
+#include "jit/child/mapping.h"
+#include "jit/runtime/allocator.h"
+
+namespace tunectl::jit {
+namespace {
+
+Trace::Region& regionOf(size_t region) { return trace().regions[region % Trace::kMostRegions]; }
+
+void ran(int region) { regionOf(region).ran = true; }
+
+void fellBack(int number, const char* reason) {
+  Trace::Region& region = regionOf(number);
+  if (!region.fellBack) std::strncpy(region.reason.data(), reason, region.reason.size() - 1);
+  region.fellBack = true;
+}
+
+// Inside a parallel region every thread passes these hooks, and the first thread's time counts.
+thread_local const bool isFirstThread = gettid() == getpid();
+std::array<Clock::time_point, Trace::kMostNests> nestStarts;
+
+void beginNest(int nest) {
+  if (isFirstThread) nestStarts[nest] = Clock::now();
+}
+
+void endNest(int nest) {
+  if (isFirstThread) trace().nestSeconds[nest] += secondsSince(nestStarts[nest]);
+}
+
+void overflowed() { trace().overflowed = true; }
+
+void undefined(const char* name) {
+  failChild(v1::OUTCOME_CRASH, fmt::format("calls '{}', which its file does not define", name));
+}
+
+void exited(int status) { failChild(v1::OUTCOME_CRASH, fmt::format("calls exit({})", status)); }
+
+/// Confinement denies the file in any case. These only give that a name.
+void failIfDenied(bool isOpen, const char* path) {
+  if (isOpen || errno != EACCES) return;
+  failChild(v1::OUTCOME_CRASH, fmt::format("opens the file {:?}, which is forbidden", path));
+}
+
+FILE* openStream(const char* path, const char* mode) {
+  FILE* stream = std::fopen(path, mode);
+  failIfDenied(stream != nullptr, path);
+  return stream;
+}
+
+int openFile(const char* path, int flags, mode_t mode) {
+  const int file = open(path, flags, mode);
+  failIfDenied(file >= 0, path);
+  return file;
+}
+
+template <typename Function>
+void* addressOf(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
+}  // namespace
+
+Trace& trace() {
+  static const Mapping memory = Mapping::shared(sizeof(Trace));
+  return memory.as<Trace>().front();
+}
+
+std::array<int8_t, kMostFusingChoices>& fusingChoices() {
+  static std::array<int8_t, kMostFusingChoices> choices;
+  return choices;
+}
+
+std::vector<std::string> hookDefinitions(bool timesNests) {
+  const auto calling = [](const char* macro, const char* function) {
+    return fmt::format("-D{0}(n)=({{ void {1}(int); {1}(n); }})", macro, function);
+  };
+  std::vector<std::string> flags = {
+      calling("TUNECTL_RAN", "tunectl_hook_ran"),
+      "-DTUNECTL_FELL_BACK(n,why)="
+      "({ void tunectl_hook_fell_back(int, const char *); tunectl_hook_fell_back(n, why); })",
+      "-DTUNECTL_CHOICE(n)=({ extern const char tunectl_hook_choices[]; tunectl_hook_choices[n]; "
+      "})",
+      "-DTUNECTL_COUNT(n)=({ extern long tunectl_hook_counts[]; ++tunectl_hook_counts[n]; })"};
+  if (timesNests) {
+    flags.push_back(calling("TUNECTL_NEST_BEGIN", "tunectl_hook_begin_nest"));
+    flags.push_back(calling("TUNECTL_NEST_END", "tunectl_hook_end_nest"));
+  }
+  return flags;
+}
+
+const std::map<std::string, void*>& hookSymbols() {
+  static const std::map<std::string, void*> symbols = {
+      {"tunectl_hook_ran", addressOf(ran)},
+      {"tunectl_hook_fell_back", addressOf(fellBack)},
+      {"tunectl_hook_begin_nest", addressOf(beginNest)},
+      {"tunectl_hook_end_nest", addressOf(endNest)},
+      {"tunectl_hook_counts", trace().counts.data()},
+      {"tunectl_hook_choices", fusingChoices().data()},
+      {kUndefinedHook, addressOf(undefined)},
+      {"__ubsan_handle_add_overflow_minimal", addressOf(overflowed)},
+      {"__ubsan_handle_sub_overflow_minimal", addressOf(overflowed)},
+      {"__ubsan_handle_mul_overflow_minimal", addressOf(overflowed)},
+      {"__ubsan_handle_negate_overflow_minimal", addressOf(overflowed)},
+      {"__ubsan_handle_divrem_overflow_minimal", addressOf(overflowed)},
+      {harness::kNoteHook, addressOf(allocator::note)},
+      {harness::kNoteBlocksHook, addressOf(allocator::noteBlocks)},
+      {harness::kClearHook, addressOf(allocator::clear)},
+      {"exit", addressOf(exited)},
+      {"fopen", addressOf(openStream)},
+      {"fopen64", addressOf(openStream)},
+      {"open", addressOf(openFile)},
+      {"open64", addressOf(openFile)},
+      {"malloc", addressOf(allocator::allocate)},
+      {"calloc", addressOf(allocator::allocateZeros)},
+      {"realloc", addressOf(allocator::reallocate)},
+      {"aligned_alloc", addressOf(allocator::allocateAligned)},
+      {"memalign", addressOf(allocator::allocateAligned)},
+      {"posix_memalign", addressOf(allocator::allocateAlignedInto)},
+      {"free", addressOf(allocator::release)},
+  };
+  return symbols;
+}
+
+void missingCallback() {
+  failChild(v1::OUTCOME_CRASH, "calls a function pointer, for which tunectl has no function");
+}
+
+}  // namespace tunectl::jit

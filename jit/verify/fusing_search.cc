@@ -1,0 +1,203 @@
+#include "jit/verify/fusing_search.h"
+
+#include <algorithm>
+#include <cstring>
+#include <list>
+#include <numeric>
+
+#include "base/deadline.h"
+#include "jit/data/other_sizes.h"
+#include "jit/runtime/hooks.h"
+#include "jit/verify/expectation.h"
+
+namespace tunectl::jit {
+namespace {
+
+using Table = std::vector<int8_t>;
+
+/// An original that takes longer at some sizes is not surveyed at them.
+constexpr double kLongestCallSeconds = 0.02;
+constexpr double kSearchSeconds = 8;
+/// Changes are tried on so many of the problems that still differ, and then checked on all.
+constexpr size_t kProblemsForChanges = 3;
+
+/// The original's results at one set of sizes.
+struct Problem {
+  Problem(const Baseline& explored, const ir::Sizes& sizes, Fill fill, const Object& original)
+      : own(std::in_place, explored.workload.subject(), sizes, fill,
+            ExtentOptions{true, 10 * kLongestCallSeconds}),
+        expected(*own, original, kLongestCallSeconds) {}
+  Problem(const Baseline& explored, const Object& original)
+      : expected(explored.workload, original) {}
+
+  std::optional<Workload> own;
+  Expectation expected;
+};
+
+/// A product's rounding shows only where the sum is not much larger, as when terms cancel.
+std::vector<Fill> fillsFor(const Baseline& explored) {
+  if (explored.fill == Fill::Dominant) return {Fill::BarelyDominant};
+  if (explored.fill == Fill::Signed || explored.workload.subject().initialiser)
+    return {explored.fill};
+  return {explored.fill, Fill::Signed};
+}
+
+class Search {
+ public:
+  Search(const v1::FusingSurvey& survey, const Object& code, const Object& original,
+         const Baseline& explored)
+      : survey_(survey), code_(code) {
+    for (const ir::Sizes& sizes : surveySizes(explored.workload.sizes())) {
+      for (const Fill fill : fillsFor(explored)) addProblem(explored, sizes, fill, original);
+    }
+    const bool isQuick = explored.measurement.seconds() < kLongestCallSeconds / 20;
+    isSlow_ = problems_.empty() && !isQuick;
+    if (isSlow_ || isQuick) problems_.emplace_back(explored, original);
+  }
+
+  FusingFound run(const std::vector<Table>& guesses) {
+    for (const Table& guess : guesses) {
+      adoptIfCloser(guess);
+      if (distance() == 0 || (isSlow_ && !hasTime())) break;
+    }
+    while (distance() > 0 && !isSlow_ && hasTime()) {
+      if (!improve(/*byLevel=*/false) && !improve(/*byLevel=*/true)) break;
+    }
+    FusingFound found;
+    found.closest.mutable_choices()->Add(best_.begin(), best_.end());
+    if (distance() > 0) found.unmatchedAt = differing().front()->expected.workload().sizes();
+    return found;
+  }
+
+ private:
+  bool hasTime() const { return Clock::now() < deadline_; }
+
+  void addProblem(const Baseline& explored, const ir::Sizes& sizes, Fill fill,
+                  const Object& original) try {
+    const Health health =
+        problems_.emplace_back(explored, sizes, fill, original).expected.reference().health();
+    if (!health.outOfBounds.empty() || !health.changedAnything) problems_.pop_back();
+  } catch (const RunFailure&) {
+    return;  // The original does not take these inputs, or not quickly.
+  }
+
+  /// For each table, the share of the results that are not the original's.
+  std::vector<double> distancesOn(const Problem& problem, const std::vector<Table>& tables) const {
+    const Workload& workload = problem.expected.workload();
+    const Reference& reference = problem.expected.reference();
+    const Mapping shared = Mapping::shared(std::ssize(tables) * int64_t{sizeof(double)});
+    const std::span<double> distances = shared.as<double>().first(tables.size());
+    workload.inChild([&] {
+      Rig rig(workload, workload.subject().strictThreads());
+      const Callable kernel = rig.load(code_);
+      for (size_t i = 0; i < tables.size(); ++i) {
+        std::ranges::copy(tables[i], fusingChoices().begin());
+        if (i > 0) rig.restore(kernel, workload.layout().runs);
+        rig.callOnce(kernel, 0, 0);
+        // Where the user's own loops ran, the choices played no part.
+        const bool ran = std::ranges::any_of(trace().regions, &Trace::Region::ran);
+        distances[i] = ran ? reference.distanceFrom(rig) : 0;
+      }
+      return "";
+    });
+    return {distances.begin(), distances.end()};
+  }
+
+  double distance() const { return std::reduce(distances_.begin(), distances_.end()); }
+
+  bool adoptIfCloser(const Table& table) {
+    std::vector<double> distances;
+    double sum = 0;
+    for (const Problem& problem : problems_) {
+      sum += distances.emplace_back(distancesOn(problem, {table})[0]);
+      if (!best_.empty() && sum >= distance()) return false;
+    }
+    best_ = table;
+    distances_ = std::move(distances);
+    return true;
+  }
+
+  std::vector<const Problem*> differing() const {
+    std::vector<const Problem*> found;
+    auto distance = distances_.begin();
+    for (const Problem& problem : problems_) {
+      if (*distance++ > 0) found.push_back(&problem);
+    }
+    return found;
+  }
+
+  /// The best table with one multiply-add changed: at all levels, or at each run of them.
+  std::vector<Table> neighbours(bool byLevel) const {
+    const int levels = static_cast<int>(best_.size()) / survey_.choice_counts_size();
+    std::vector<Table> tables;
+    for (int sum = 0; sum < survey_.choice_counts_size(); ++sum) {
+      for (int choice = 0; choice < survey_.choice_counts(sum); ++choice) {
+        for (int count = byLevel ? levels - 1 : levels; count >= (byLevel ? 1 : levels); --count) {
+          for (int first = 0; first + count <= levels; ++first) {
+            Table table = best_;
+            std::fill_n(table.begin() + sum * levels + first, count, choice);
+            if (table != best_ && std::ranges::count(tables, table) == 0)
+              tables.push_back(std::move(table));
+          }
+        }
+      }
+    }
+    return tables;
+  }
+
+  bool improve(bool byLevel) {
+    std::vector<Table> tables = neighbours(byLevel);
+    tables.insert(tables.begin(), best_);
+    std::vector<double> scores(tables.size());
+    std::vector<const Problem*> problems = differing();
+    // Small problems tell the changes apart, and large ones reach the higher levels.
+    if (problems.size() > kProblemsForChanges)
+      problems = {problems.front(), problems[problems.size() / 2], problems.back()};
+    for (const Problem* problem : problems)
+      std::ranges::transform(scores, distancesOn(*problem, tables), scores.begin(), std::plus());
+
+    std::vector<size_t> better;
+    for (size_t i = 1; i < tables.size(); ++i) {
+      if (scores[i] < scores[0]) better.push_back(i);
+    }
+    std::ranges::sort(better, {}, [&](size_t i) { return std::pair(scores[i], i); });
+    // Most multiply-adds can be mended on their own, so one sweep may settle several.
+    bool improved = false;
+    std::set<size_t> changed;
+    const size_t levels = best_.size() / survey_.choice_counts_size();
+    for (const size_t i : better) {
+      const size_t sum =
+          (std::ranges::mismatch(tables[i], tables[0]).in1 - tables[i].begin()) / levels;
+      if (distance() == 0 || changed.contains(sum) || !hasTime()) continue;
+      Table table = best_;
+      std::copy_n(tables[i].begin() + sum * levels, levels, table.begin() + sum * levels);
+      if (!adoptIfCloser(table)) continue;
+      improved = true;
+      changed.insert(sum);
+    }
+    return improved;
+  }
+
+  const v1::FusingSurvey& survey_;
+  const Object& code_;
+  std::list<Problem> problems_;  ///< Roughly the smallest first.
+  bool isSlow_ = false;          ///< Its sizes are fixed, and only a few tables can be tried.
+  Deadline deadline_ = secondsFromNow(kSearchSeconds);
+  Table best_;
+  std::vector<double> distances_;  ///< Of the best, on each problem.
+};
+
+}  // namespace
+
+FusingFound findFusing(const v1::FusingSurvey& survey, const Object& surveyCode,
+                       const Object& original, const Baseline& explored) {
+  std::vector<Table> guesses;
+  for (const v1::Fusing& guess : survey.guesses())
+    guesses.emplace_back(guess.choices().begin(), guess.choices().end());
+  // The first guess that fits is kept, and results that are rounded further may fit several.
+  if (original.code.find("clang version") != std::string::npos)
+    std::rotate(guesses.begin(), guesses.end() - 1, guesses.end());
+  return Search(survey, surveyCode, original, explored).run(guesses);
+}
+
+}  // namespace tunectl::jit

@@ -1,0 +1,261 @@
+#include "search/cost/profile.h"
+
+#include <algorithm>
+
+#include "compiler/analysis/iolb/subspace.h"
+#include "compiler/codegen/loops/selects.h"
+#include "compiler/codegen/vectors/vectorize.h"
+#include "compiler/model/dependences.h"
+#include "search/nest/properties.h"
+
+namespace tunectl::search {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+
+/// Statements with less than this share of the busiest one's instances do not shape the nest.
+constexpr double kNegligibleWork = 0.1;
+/// Volumes are estimates, so the first statement stays the busiest unless another has this more.
+constexpr double kClearlyBusier = 1.5;
+/// A product with a loop-invariant scalar is mostly shared by copies, or made while packing.
+constexpr double kShareOfScaling = 0.2;
+
+bool isSlow(const Expr& node) {
+  return node->op == Op::Divide || node->op == Op::Remainder || node->op == Op::Call;
+}
+
+/// The longest chain of operations that starts at a read of an array that the nest writes.
+std::optional<double> latencyOf(const Expr& expr, const std::set<std::string>& written,
+                                const Machine& machine) {
+  if (expr->op == Op::Element)
+    return written.contains(expr->name) ? std::optional(0.0) : std::nullopt;
+  std::optional<double> longest;
+  for (const Expr& operand : expr->operands)
+    longest = std::max(longest, latencyOf(operand, written, machine));
+  if (!longest) return std::nullopt;
+  if (isSlow(expr)) return *longest + machine.divisionLatency;
+  return *longest + (ir::isInteger(expr->type) ? 1 : machine.operationLatency);
+}
+
+void countOperations(const ir::Block& code, double copies, Profile& profile) {
+  std::set<Expr, ir::ExprLess> seen;
+  ir::visitExpressions(code, [&](const Expr& node) {
+    if (node->type == ir::Scalar::Index || node->op == Op::Element || node->operands.empty() ||
+        !seen.insert(node).second) {
+      return;
+    }
+    const auto takes = [&](Op op) {
+      return std::ranges::any_of(node->operands, [&](const Expr& one) { return one->op == op; });
+    };
+    if ((node->op == Op::Add || node->op == Op::Subtract) && takes(Op::Multiply)) return;
+    const bool scales = node->op == Op::Multiply && takes(Op::Variable);
+    (isSlow(node) ? profile.divisions : profile.operations) +=
+        copies * (scales ? kShareOfScaling : 1);
+  });
+}
+
+/// The constants of the subscripts in each copy that unrolled loops make.
+std::set<Offsets> offsetsOf(const Motion& motion, const std::vector<const Schedule*>& loops) {
+  std::set<Offsets> all = {motion.constants};
+  for (size_t depth = 0; depth < loops.size(); ++depth) {
+    if (!loops[depth]->isInRegisterTile()) continue;
+    for (Offsets offsets : std::set(all)) {
+      for (int copy = 1; copy < loops[depth]->count; ++copy) {
+        for (size_t i = 0; i < offsets.size(); ++i) offsets[i] += motion.strides[i][depth];
+        all.insert(offsets);
+      }
+    }
+  }
+  return all;
+}
+
+/// A loop comes back to the same elements if the loops inside it can undo its step.
+std::vector<int> revisitsOf(const Family& family, int loops) {
+  std::vector<int> revisits;
+  analysis::Subspace reached(family.coefficients.size(), {});
+  for (int loop = loops; loop-- > 0;) {
+    analysis::Subspace::Vector step;
+    for (const auto& byLoop : family.coefficients) step.emplace_back(byLoop[loop]);
+    const int before = reached.rank();
+    reached = reached + analysis::Subspace(step.size(), {step});
+    if (reached.rank() == before) revisits.insert(revisits.begin(), loop);
+  }
+  return revisits;
+}
+
+bool isStaged(const Draft& draft, int statement, const std::string& array) {
+  return std::ranges::any_of(draft.plan().copies, [&](const model::Copy& copy) {
+    return copy.array == array && !copy.isKeyedByLoops() && copy.scope.holds(statement);
+  });
+}
+
+void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) {
+  const int loops = static_cast<int>(profile.loops.size());
+  std::map<std::string, int> reads;
+  for (const Motion& motion : motionsOf(draft, index)) {
+    const model::Access& access = *motion.access;
+    const ir::Array& array = draft.scop().array(access.array());
+    const bool dense =
+        array.strides.empty() || (array.strides.back() && ir::isConstant(array.strides.back(), 1));
+    Family family{array.name, ir::sizeOf(array.element),
+                  array.isTemporary || isStaged(draft, index, array.name), dense};
+    for (const std::vector<int64_t>& byLoop : motion.strides) {
+      const auto chain = byLoop.begin() + static_cast<ptrdiff_t>(outer);
+      family.coefficients.emplace_back(chain, chain + loops);
+      family.around.emplace_back(chain - std::ssize(profile.around), chain);
+    }
+    for (int loop = 0; access.fold && loop < loops; ++loop)
+      profile.loops[loop].folds = profile.loops[loop].folds || !family.dependsOn(loop);
+    auto known = std::ranges::find_if(profile.families, [&](const Family& other) {
+      return other.array == family.array && other.coefficients == family.coefficients;
+    });
+    if (known == profile.families.end()) {
+      family.revisitedBy = revisitsOf(family, loops);
+      known = profile.families.insert(known, std::move(family));
+    }
+    (access.isWrite ? known->writes : known->reads).merge(offsetsOf(motion, draft.around(index)));
+    if (access.isWrite) continue;
+    const std::string& name = array.sourceName();
+    const int number = ++reads[name];
+    const auto isOtherRead = [&](const model::Access& other) {
+      return &other != &access && !other.isWrite &&
+             draft.scop().array(other.array()).sourceName() == name;
+    };
+    if (!access.isRegular || !access.isCertain || motion.strides.empty()) continue;
+    const bool ambiguous = std::ranges::any_of(draft.statement(index).accesses, isOtherRead);
+    known->packable.emplace_back(index, ambiguous ? name + "." + std::to_string(number) : name);
+  }
+}
+
+/// Extents are taken through the middle of the domain, so that a skew does not stretch them.
+void addLoops(const Draft& draft, const Chain& chain, int busiest, Profile& profile) {
+  const model::Statement& statement = draft.statement(busiest);
+  const auto outer = draft.outside(chain[0]);
+  const isl::map time = model::timeOf(draft.plan().schedule, busiest, statement.depth()).as_map();
+  const isl::set exact = statement.domain.apply(time);
+  isl::set rest = model::likelyDomain(draft.scop(), busiest, draft.target().sizes).apply(time);
+  for (size_t depth = 0; depth < outer.size() + chain.size(); ++depth) {
+    const int64_t lowest = poly::integer(rest.dim_min_val(0)).value_or(0);
+    const int64_t highest = poly::integer(rest.dim_max_val(0)).value_or(0);
+    const isl::set middle = poly::slice(rest, 0, (lowest + highest) / 2);
+    rest = middle.is_empty() ? poly::slice(rest, 0, lowest) : middle;
+    if (depth >= outer.size()) {
+      profile.loops.push_back(
+          {highest - lowest + 1, poly::integer(exact.dim_min_val(static_cast<int>(depth)))});
+    } else if (outer[depth]->role == model::Role::Tile) {
+      profile.around.clear();
+    } else {
+      profile.around.push_back(highest - lowest + 1);
+    }
+  }
+}
+
+void addDependences(const Draft& draft, const Chain& chain, const std::set<int>& busy,
+                    Profile& profile) {
+  // From the inside, since the last band decides which loop may be innermost.
+  for (size_t end = chain.size(); end > 0;) {
+    const size_t begin = end - bandAtEnd(draft, {chain.begin(), chain.begin() + end});
+    for (; end > begin; --end) profile.loops[end - 1].band = begin;
+  }
+  for (const Pairs& pairs : pairsInside(draft, chain[0])) {
+    std::vector<isl::aff> gaps;
+    for (const Loop& loop : chain)
+      gaps.push_back(model::distance(draft.node(loop), pairs.source, pairs.sink));
+    const bool isBusy = busy.contains(pairs.source) && busy.contains(pairs.sink);
+    // A dependence that runs forwards through the text survives vectors.
+    const bool isForward = model::precedesInText(draft.plan().schedule, pairs.source, pairs.sink);
+    for (size_t i = 0; i < chain.size(); ++i) {
+      Profile::Loop& loop = profile.loops[i];
+      loop.isFree = loop.isFree && pairs.set.is_subset(model::isZero(gaps[i]));
+      if (isForward || loop.isFree || (isBusy ? loop.chains : loop.carries)) continue;
+      isl::set along = pairs.set.intersect(model::isNegative(gaps[i].neg()));
+      for (size_t other = 0; other < chain.size(); ++other) {
+        if (other != i) along = along.intersect(model::isZero(gaps[other]));
+      }
+      if (along.is_empty()) continue;
+      loop.carries = true;
+      loop.chains = loop.chains || isBusy;
+    }
+  }
+}
+
+}  // namespace
+
+bool Family::dependsOn(int64_t loop) const {
+  return loop != kNoLoop &&
+         std::ranges::any_of(coefficients, [&](const auto& row) { return row[loop] != 0; });
+}
+
+bool Family::staysInRowAlong(int64_t loop) const {
+  return unitStride && dependsOn(loop) &&
+         std::all_of(coefficients.begin(), coefficients.end() - 1,
+                     [&](const auto& row) { return row[loop] == 0; });
+}
+
+bool Family::isContiguousAlong(int64_t loop) const {
+  return staysInRowAlong(loop) && std::abs(coefficients.back()[loop]) == 1;
+}
+
+Offsets Family::moved(Offsets offsets, int64_t loop, int64_t steps) const {
+  for (size_t i = 0; loop != kNoLoop && i < offsets.size(); ++i)
+    offsets[i] += steps * coefficients[i][loop];
+  return offsets;
+}
+
+bool Profile::accumulatesOver(int64_t loop) const {
+  return std::ranges::none_of(families, [&](const Family& family) {
+    return !family.writes.empty() && family.dependsOn(loop);
+  });
+}
+
+std::pair<int, int> Profile::longestBand() const {
+  std::pair<int, int> best{0, 0};
+  for (int last = 0; last < std::ssize(loops); ++last) {
+    const int first = static_cast<int>(loops[last].band);
+    if (last - first >= best.second - best.first) best = {first, last};
+  }
+  return best;
+}
+
+Profile profileOf(const Draft& draft, const Chain& chain) {
+  Profile profile;
+  std::map<int, double> instances;
+  std::map<int, double> copies;
+  std::set<std::string> written;
+  int busiest = chain[0].statement;
+  for (const int index : draft.statementsIn(chain[0])) {
+    copies[index] = 1;
+    for (const Schedule* loop : draft.around(index)) {
+      if (loop->isInRegisterTile()) copies[index] *= loop->count;
+    }
+    instances[index] = draft.instancesOf(index) / copies[index];
+    if (instances[index] > kClearlyBusier * profile.instances) busiest = index;
+    profile.instances = std::max(profile.instances, instances[index]);
+    for (const model::Access& access : draft.statement(index).accesses) {
+      if (access.isWrite) written.insert(access.array());
+    }
+  }
+  addLoops(draft, chain, busiest, profile);
+  std::set<int> busy;
+  for (const auto& [index, count] : instances) {
+    if (count >= kNegligibleWork * profile.instances) busy.insert(index);
+  }
+  addDependences(draft, chain, busy, profile);
+  for (const int index : busy) {
+    const model::Statement& statement = draft.statement(index);
+    addAccesses(draft, index, draft.outside(chain[0]).size(), profile);
+    countOperations(statement.code, copies[index], profile);
+    ir::visitStatements(statement.code, [&](const ir::Stmt& stmt) {
+      const auto latency = stmt.value ? latencyOf(stmt.value, written, draft.target().machine) : 0;
+      profile.latency = std::max(profile.latency, latency.value_or(0));
+    });
+    profile.widestValue = std::max(profile.widestValue, model::widestValue(statement));
+    profile.hasRegularBody =
+        profile.hasRegularBody && codegen::isStraight(codegen::withoutBranches(statement.code));
+    profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);
+  }
+  return profile;
+}
+
+}  // namespace tunectl::search

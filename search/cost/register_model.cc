@@ -1,0 +1,199 @@
+// One iteration of a register tile takes as long as its busiest port, or its chain of dependent
+// operations if that is longer, and its share of what is done once in each run of the loop.
+
+#include <algorithm>
+#include <cmath>
+
+#include "search/cost/register_tile.h"
+
+namespace tunectl::search {
+namespace {
+
+/// Even off the busiest port an access takes a slot, so of two tiles the one with fewer wins.
+constexpr double kCyclesPerAccess = 0.15;
+constexpr double kCyclesPerSpill = 2;  ///< A store and a load.
+/// No scheduler starts each operation of a chain in the first cycle that it could.
+constexpr double kChainStretch = 1.3;
+/// Past the prefetcher's streams, time grows only slowly: out-of-order loads cover for it.
+constexpr double kStreamsExponent = 0.3;
+/// Masks and tests make an edge this much slower than whole tiles, where it keeps its vectors.
+constexpr double kEdgeSlowdown = 3;
+/// How far a copy or a lane usually trails the one before: the least lag, and one of slack.
+constexpr int64_t kUsualLag = 2;
+/// What cache tiles leave of an innermost loop. One that holds the lanes is cut for streaming.
+constexpr double kTypicalTrip = 192;
+constexpr double kTypicalVectorTrip = 512;
+
+/// What one iteration of a register tile does with its operands.
+struct Work {
+  double loads = 0;
+  double stores = 0;
+  double shuffles = 0;
+  double cyclesOutside = 0;  ///< Before and after the loop.
+  double registers = 2;      ///< Live at one time, starting with an operation's two operands.
+  double streams = 0;
+  bool gathers = false;
+  bool crossesRows = false;  ///< Of a large array, which no prefetcher follows.
+};
+
+class TileModel {
+ public:
+  TileModel(const Profile& profile, const RegisterTile& tile, const Machine& machine)
+      : profile_(profile), tile_(tile), machine_(machine) {}
+
+  void add(const Family& family, const Reach& reach) {
+    const std::set<Offsets> reads = spread(family.reads, family);
+    const std::set<Offsets> writes = spread(family.writes, family);
+    const double accesses =
+        reach.gathers && !reach.transposes ? machine_.loadsPerGatheredLane * lanes_ : 1;
+    const double shuffles = reach.transposes ? std::log2(lanes_) : reach.gathers ? lanes_ / 2 : 0;
+    if (!family.dependsOn(tile_.inner)) {
+      // It stays in registers. Moving it there and back overlaps with nothing, and so counts twice.
+      work_.registers += static_cast<double>(std::max(reads.size(), writes.size()));
+      work_.cyclesOutside +=
+          (accesses + shuffles) * static_cast<double>(reads.size() + writes.size()) * 2;
+      return;
+    }
+    // What the iteration before has loaded or stored is still in a register.
+    const auto loaded = static_cast<double>(std::ranges::count_if(reads, [&](const Offsets& one) {
+      const Offsets next = family.moved(one, tile_.inner, tile_.sizeAlong(tile_.inner));
+      return !reads.contains(next) && !writes.contains(next);
+    }));
+    const auto stored = static_cast<double>(writes.size());
+    const double forLines = reach.isDense ? 0 : walk(family, reach);
+    work_.loads += loaded * (accesses + forLines);
+    work_.stores += stored * (accesses + forLines);
+    work_.shuffles += (loaded + stored) * shuffles;
+    work_.gathers = work_.gathers || reach.gathers;
+    const bool isSharedByCopies =
+        tile_.copies > 1 && family.dependsOn(tile_.vector) && !family.dependsOn(tile_.jam);
+    if (isSharedByCopies) work_.registers += static_cast<double>(reads.size());
+  }
+
+  double cyclesPerInstance() const {
+    double cycles = std::max(portCycles(), chainCycles()) + loopCycles();
+    cycles *= std::pow(std::max(1.0, work_.streams / machine_.streams), kStreamsExponent) /
+              (bodies_ * lanes_);
+    // Lanes around a branch are a plain loop, which the compiler may or may not vectorise.
+    if (!profile_.hasRegularBody) cycles *= std::max(1.0, lanes_ / 2);
+    if (work_.crossesRows) cycles *= machine_.slowdownAcrossRows;
+
+    // An edge keeps its vectors only where they are contiguous. A scalar also loads and stores.
+    const double scalar =
+        profile_.operations + profile_.divisions * machine_.cyclesPerDivision / 2 + 2;
+    const double onEdge =
+        tile_.vector == kNoLoop || work_.gathers ? scalar : kEdgeSlowdown * cycles;
+    return cycles + edgeShare() * std::max(0.0, onEdge - cycles);
+  }
+
+ private:
+  /// The distinct vectors or scalars that the whole tile accesses.
+  std::set<Offsets> spread(const std::set<Offsets>& offsets, const Family& family) const {
+    const int64_t lag = copiesLag(profile_, tile_) ? kUsualLag : 0;
+    std::set<Offsets> all;
+    for (const Offsets& one : offsets) {
+      for (int64_t copy = 0; copy < tile_.copies; ++copy) {
+        const Offsets row =
+            family.moved(family.moved(one, tile_.jam, copy), tile_.inner, -copy * lag);
+        for (int64_t vector = 0; vector < tile_.vectors; ++vector)
+          all.insert(family.moved(row, tile_.vector, vector * tile_.lanes));
+      }
+    }
+    return all;
+  }
+
+  /// Notes how the loop walks through an array. Returns what new cache lines add to each access.
+  double walk(const Family& family, const Reach& reach) {
+    if (family.staysInRowAlong(tile_.inner)) {
+      const bool hasRowPerCopy = tile_.jam != tile_.inner && family.dependsOn(tile_.jam);
+      work_.streams += static_cast<double>((reach.gathers ? tile_.allLanes() : 1) *
+                                           (hasRowPerCopy ? tile_.copies : 1));
+      return 0;
+    }
+    work_.crossesRows =
+        work_.crossesRows || tile_.vector == kNoLoop || family.dependsOn(tile_.vector);
+    const int64_t sharingLine = family.isContiguousAlong(tile_.jam) ? tile_.copies : 1;
+    return machine_.loadsPerNewLine * (reach.gathers ? lanes_ : 1) /
+           static_cast<double>(sharingLine);
+  }
+
+  double portCycles() const {
+    const double arithmetic = (profile_.operations * bodies_ + work_.shuffles) / machine_.ports;
+    const double divisions =
+        profile_.divisions * bodies_ * machine_.cyclesPerDivision / (lanes_ > 1 ? 1 : 2);
+    // Anything but one multiply-add needs a register for what it has computed so far.
+    const double registers = work_.registers + (profile_.operations > 1 ? 1 : 0);
+    const double spills = std::max(0.0, registers - machine_.vectorRegisters);
+    return std::max({arithmetic, divisions, work_.loads / machine_.ports,
+                     work_.stores / machine_.storePorts}) +
+           (kCyclesPerAccess * (work_.loads + work_.stores) + kCyclesPerSpill * spills);
+  }
+
+  /// Copies along a chain wait for each other. Those of a fold have an accumulator each.
+  double chainCycles() const {
+    const int64_t inSeries = tile_.jam == tile_.inner ? tile_.copies : 1;
+    const int64_t links = inner_.chains ? inSeries : inner_.folds ? 1 : 0;
+    return kChainStretch * profile_.latency * static_cast<double>(links);
+  }
+
+  double loopCycles() const {
+    const double trips = std::min(static_cast<double>(inner_.extent),
+                                  tile_.vector == tile_.inner ? kTypicalVectorTrip : kTypicalTrip) /
+                         static_cast<double>(tile_.sizeAlong(tile_.inner));
+    // Each lane of a fold is taken out, and added to the total.
+    const bool foldsLanes =
+        inner_.folds && tile_.vector != kNoLoop && profile_.loops[tile_.vector].folds;
+    const double outside = work_.cyclesOutside + (foldsLanes ? 2 * bodies_ * lanes_ : 0);
+    return machine_.cyclesPerBranch + machine_.cyclesPerMispredict / trips +
+           outside / tripsHeld(trips);
+  }
+
+  /// How many iterations of the innermost loop share one load and store of the accumulators.
+  double tripsHeld(double trips) const {
+    if (!profile_.accumulatesOver(tile_.inner)) return trips;
+    for (int loop = 0; loop < std::ssize(profile_.loops); ++loop) {
+      const double longer = trips * static_cast<double>(profile_.loops[loop].extent);
+      if (loop != tile_.inner && profile_.accumulatesOver(loop))
+        trips = std::max(trips, std::min(kTypicalTrip, longer));
+    }
+    return trips;
+  }
+
+  /// The part of the instances that lie outside whole register tiles.
+  double edgeShare() const {
+    double whole = 1;
+    const auto leave = [&](const Profile::Loop& loop, int64_t count) {
+      whole *= std::max(0.0, 1 - static_cast<double>(count) / static_cast<double>(loop.extent));
+    };
+    for (const auto& [place, size] :
+         {std::pair(tile_.vector, tile_.allLanes()), std::pair(tile_.jam, tile_.copies)}) {
+      if (place == kNoLoop) continue;
+      // A loop whose start moves has a partial tile at each end.
+      const Profile::Loop& loop = profile_.loops[place];
+      leave(loop, loop.first ? loop.extent % size : size - 1);
+    }
+    leave(inner_, kUsualLag * ((lanesLag(profile_, tile_) ? tile_.allLanes() : 0) +
+                               (copiesLag(profile_, tile_) ? tile_.copies : 0)));
+    return 1 - whole;
+  }
+
+  const Profile& profile_;
+  const RegisterTile& tile_;
+  const Machine& machine_;
+  const Profile::Loop& inner_ = profile_.loops[tile_.inner];
+  const double lanes_ = static_cast<double>(tile_.lanes);
+  const double bodies_ = static_cast<double>(tile_.bodies());
+  Work work_;
+};
+
+}  // namespace
+
+double cyclesOf(const Profile& profile, const RegisterTile& tile, const Machine& machine,
+                const Family* unpacked) {
+  TileModel model(profile, tile, machine);
+  for (const Family& family : profile.families)
+    model.add(family, reachOf(profile, family, tile, /*mayPack=*/&family != unpacked));
+  return model.cyclesPerInstance();
+}
+
+}  // namespace tunectl::search

@@ -1,0 +1,147 @@
+#include "search/cost/register_tile.h"
+
+#include <algorithm>
+
+namespace tunectl::search {
+namespace {
+
+/// A stage is filled and drained an element at a time, at about the cost of a few sweeps.
+constexpr int64_t kLeastSweepsOfStage = 8;
+/// A pack is read once for each register tile, so this many iterations are just a few reads.
+constexpr int64_t kLeastUsesOfPack = 48;
+/// Larger tiles take compilers too long, and overflow the instruction cache.
+constexpr double kMostOperations = 400;
+constexpr int kMostReadableCopies = 8;  ///< In plain loops, each is a nest that someone may read.
+/// Four vectors fill the ports. More pay only to cover a short loop, or to hide the chain of a lag.
+constexpr int64_t kUsualVectors = 4;
+constexpr int64_t kMostVectors = 6;
+
+/// A lag makes up for the innermost loop's dependences, and for no other's.
+bool canSink(const Profile& profile, int64_t loop, int64_t inner) {
+  return loop == kNoLoop || !profile.isPinned(loop) ||
+         (loop + 1 == inner && inner + 1 == std::ssize(profile.loops));
+}
+
+bool suits(const Profile& profile, const RegisterTile& tile, const Target& target) {
+  const double work =
+      profile.operations + profile.divisions + static_cast<double>(profile.families.size());
+  const bool isSmall =
+      (tile.bodies() == 1 || work * static_cast<double>(tile.bodies()) <= kMostOperations) &&
+      tile.bodies() <=
+          (target.keepsLoopsPlain ? kMostReadableCopies : target.machine.vectorRegisters);
+  const bool isLegal = canSink(profile, tile.vector, tile.inner) &&
+                       canSink(profile, tile.jam, tile.inner) &&
+                       !(copiesLag(profile, tile) && lanesLag(profile, tile));
+  const bool isFilled =
+      (tile.vectors == 1 || tile.allLanes() <= profile.loops[tile.vector].extent) &&
+      (tile.copies == 1 || tile.copies <= profile.loops[tile.jam].extent);
+  return isSmall && isLegal && isFilled;
+}
+
+/// The tiles of one copy with that innermost loop.
+std::vector<RegisterTile> stripsAround(const Profile& profile, int64_t inner,
+                                       const Target& target) {
+  std::vector<RegisterTile> strips = {{inner}};
+  if (!profile.vectorizable || target.keepsLoopsPlain) return strips;
+  const int64_t mostLanes = target.machine.vectorBytes / profile.widestValue;
+  for (int64_t vector = 0; vector < std::ssize(profile.loops); ++vector) {
+    const Profile::Loop& loop = profile.loops[vector];
+    const bool lags = lanesLag(profile, {inner, vector});
+    if (loop.extent < 2 || (loop.folds && !profile.loops[inner].folds) || (loop.carries && !lags))
+      continue;
+    // Half-width vectors suit short loops, and cores that slow down for full ones.
+    for (const int64_t lanes : {mostLanes, mostLanes / 2}) {
+      const int64_t most =
+          lags || loop.extent <= kMostVectors * lanes ? kMostVectors : kUsualVectors;
+      for (int64_t vectors = 1; lanes > 1 && vectors <= most; ++vectors)
+        strips.push_back({inner, vector, lanes, vectors});
+    }
+  }
+  return strips;
+}
+
+}  // namespace
+
+bool copiesLag(const Profile& profile, const RegisterTile& tile) {
+  if (tile.jam == kNoLoop || tile.jam == tile.inner) return false;
+  return profile.isPinned(tile.jam) ||
+         (profile.loops[tile.jam].chains && profile.loops[tile.inner].chains);
+}
+
+bool lanesLag(const Profile& profile, const RegisterTile& tile) {
+  if (tile.vector == kNoLoop || tile.vector == tile.inner) return false;
+  return profile.isPinned(tile.vector) ||
+         (profile.loops[tile.vector].carries && profile.loops[tile.inner].carries);
+}
+
+std::optional<int> loopToStageFor(const Profile& profile, const Family& family,
+                                  const RegisterTile& tile) {
+  if (!lanesLag(profile, tile) || !family.canBeStaged() || !family.dependsOn(tile.vector))
+    return std::nullopt;
+  for (const int loop : family.revisitedBy) {
+    if (loop < std::min(tile.vector, tile.inner) &&
+        profile.loops[loop].extent >= kLeastSweepsOfStage &&
+        profile.loops[loop].band == profile.loops.back().band) {
+      return loop;
+    }
+  }
+  return std::nullopt;
+}
+
+bool isWorthPacking(const Profile& profile, const Family& family, const RegisterTile& tile) {
+  if (!family.canBePacked() || !family.dependsOn(tile.inner) ||
+      loopToStageFor(profile, family, tile))
+    return false;
+  // A pack would repeat what the windows of unrolled loops share.
+  const bool isWindow = family.reads.size() > Family::kMostPacks;
+  const bool isStreamOfVectors =
+      (tile.vector == tile.inner || isWindow) && family.isContiguousAlong(tile.vector);
+  const bool isStreamOfScalars = !family.dependsOn(tile.vector) &&
+                                 family.isContiguousAlong(tile.inner) &&
+                                 (tile.jam == tile.inner || !family.dependsOn(tile.jam));
+  if (isStreamOfVectors || isStreamOfScalars) return false;
+  for (int loop = 0; loop < std::ssize(profile.loops); ++loop) {
+    if (!family.dependsOn(loop) && profile.loops[loop].extent >= kLeastUsesOfPack &&
+        !profile.isPinned(loop))
+      return true;
+  }
+  return false;
+}
+
+Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& tile,
+              bool mayPack) {
+  const bool lags = lanesLag(profile, tile);
+  if (loopToStageFor(profile, family, tile) || (family.isBuffer && !lags)) return {.isDense = true};
+  const bool isPacked = mayPack && isWorthPacking(profile, family, tile);
+  const bool gathers =
+      (lags && family.dependsOn(tile.inner)) ||
+      (!isPacked && family.dependsOn(tile.vector) && !family.isContiguousAlong(tile.vector));
+  return {isPacked, gathers,
+          gathers && tile.copies % tile.lanes == 0 && family.isContiguousAlong(tile.jam)};
+}
+
+std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target) {
+  std::vector<RegisterTile> tiles;
+  const auto consider = [&](RegisterTile tile) {
+    if (!suits(profile, tile, target)) return;
+    tile.cycles = cyclesOf(profile, tile, target.machine);
+    tiles.push_back(tile);
+  };
+  for (int64_t inner = std::ssize(profile.loops); inner-- > 0;) {
+    if (profile.isPinned(inner)) continue;
+    for (RegisterTile tile : stripsAround(profile, inner, target)) {
+      consider(tile);
+      for (tile.jam = 0; tile.jam < std::ssize(profile.loops); ++tile.jam) {
+        if (tile.jam == tile.vector || (tile.jam == inner && tile.vector == kNoLoop)) continue;
+        for (const int64_t copies : {2, 3, 4, 6, 8, 12, 16}) {
+          tile.copies = copies;
+          consider(tile);
+        }
+      }
+    }
+  }
+  std::ranges::stable_sort(tiles, {}, &RegisterTile::cycles);
+  return tiles;
+}
+
+}  // namespace tunectl::search

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace tunectl::search {
+
+/// All that the search assumes of a processor. Times are in cycles of one core. The defaults are
+/// those of a recent x86 or Arm server; they have to rank candidates, not to predict their times.
+struct Machine {
+  // As it describes itself.
+  std::vector<int64_t> cacheBytes;  ///< Data caches, innermost first.
+  int vectorBytes = 16;
+  int vectorRegisters = 16;
+  int cores = 1;
+
+  // As its roof was measured, where a worker has done that.
+  double ports = 2;               ///< Vector operations begun in a cycle, and as many loads.
+  double operationLatency = 3;    ///< The mean of an addition's and a multiply-add's.
+  double cyclesPerDivision = 10;  ///< Of a vector. A scalar takes half.
+  double bytesPerCycleIntoFirst = 32;
+  double bytesPerCycleBetweenCaches = 14;
+  double bytesPerCycleFromMemory = 6;
+
+  // Not measured.
+  double storePorts = 1;
+  double divisionLatency = 14;
+  double cyclesPerBranch = 1;       ///< To count an iteration and go round.
+  double cyclesPerMispredict = 20;  ///< Paid once in each run of an innermost loop.
+  double loadsPerGatheredLane = 1.3;
+  double loadsPerNewLine = 2.5;        ///< Added to an access that starts a cache line every time.
+  double streams = 10;                 ///< The rows that its prefetcher follows at once.
+  int64_t shortestStreamBytes = 2048;  ///< A shorter row ends before prefetching has paid.
+  double slowdownAcrossRows = 2.5;     ///< Of a walk that no prefetcher follows.
+  int64_t lineBytes = 64;
+  double usableCacheShare = 0.55;  ///< Conflicts between sets leave a tile no more of a cache.
+
+  double bytesPerCycleInto(size_t cache) const {
+    if (cache + 1 == cacheBytes.size()) return bytesPerCycleFromMemory;
+    return cache == 0 ? bytesPerCycleIntoFirst : bytesPerCycleBetweenCaches;
+  }
+  /// Tiles are cut for the second cache, which is the largest that a core has to itself.
+  size_t cacheForTiles() const { return cacheBytes.size() > 1 ? 1 : 0; }
+};
+
+}  // namespace tunectl::search

@@ -1,0 +1,104 @@
+#include "search/nest/draft.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "compiler/model/legality.h"
+#include "compiler/transform/replay.h"
+
+namespace tunectl::search {
+namespace {
+
+/// Replay makes stages after all steps of order, so they must fit the order as it is now.
+void restage(model::Plan& plan, const Recipe& steps) {
+  std::erase_if(plan.copies, std::not_fn(&model::Copy::isKeyedByLoops));
+  for (const Step& step : steps) {
+    if (transform::is<transform::Stage>(step)) transform::applyStep(plan, step);
+  }
+}
+
+}  // namespace
+
+void Draft::apply(const Step& step) {
+  if (const Verdict verdict = tryApply({step}); !verdict)
+    throw InternalError("the search could not apply " + *verdict.refusal);
+}
+
+Verdict Draft::tryApply(const Recipe& steps, const std::vector<int>& reordered) {
+  const auto refusal = [&](const std::string& cause) {
+    return Verdict{transform::toString(steps) + ": " + cause};
+  };
+  model::Plan next = plan_;
+  try {
+    for (const Step& step : steps) transform::applyStep(next, step);
+    if (!model::keepsDependences(*next.scop, next.schedule, reordered))
+      return refusal("it breaks a dependence");
+    const auto reorders = [](const Step& step) {
+      return kindOf(step).phase == transform::Phase::Order;
+    };
+    if (std::ranges::any_of(steps, reorders)) restage(next, steps_);
+  } catch (const InputError& misfit) {
+    return refusal(misfit.diagnostic().cause);
+  }
+  plan_ = std::move(next);
+  steps_.insert(steps_.end(), steps.begin(), steps.end());
+  return {};
+}
+
+const Schedule& Draft::node(const Loop& loop) const {
+  if (loop.statement == kRoot.statement) return plan_.schedule;
+  for (const Schedule* one : around(loop.statement)) {
+    if (one->rows.at(loop.statement).name == loop.name) return *one;
+  }
+  throw InternalError("the search lost loop " + loop.name + " of " + nameOf(loop.statement));
+}
+
+int Draft::deepestIn(const Schedule& loop) const {
+  return std::ranges::max(model::statementsOf(loop), {},
+                          [&](int index) { return statement(index).depth(); });
+}
+
+std::vector<const Schedule*> Draft::outside(const Loop& loop) const {
+  auto loops = around(loop.statement);
+  loops.erase(std::ranges::find(loops, &node(loop)), loops.end());
+  return loops;
+}
+
+std::vector<Loop> Draft::loopsInside(const Loop& parent) const {
+  std::vector<Loop> loops;
+  for (const Schedule& child : node(parent).children) {
+    if (child.isLoop() && !child.isInRegisterTile())
+      loops.push_back(loopOf(child, deepestIn(child)));
+  }
+  return loops;
+}
+
+std::vector<Loop> Draft::nestsOf(const std::vector<int>& statements) const {
+  std::vector<Loop> nests = loopsInside(kRoot);
+  std::erase_if(
+      nests, [&](const Loop& nest) { return std::ranges::count(statements, nest.statement) == 0; });
+  return nests;
+}
+
+Chain Draft::chainFrom(const Loop& loop) const {
+  const int deepest = deepestIn(node(loop));
+  Chain chain;
+  for (const Schedule* at = &node(loop); at->isLoop() && !at->isInRegisterTile();
+       at = at->children.data()) {
+    chain.push_back(loopOf(*at, deepest));
+    if (at->children.size() != 1) break;
+  }
+  return chain;
+}
+
+double Draft::instancesOf(int index) const {
+  return model::estimateVolume(model::likelyDomain(scop(), index, target_->sizes));
+}
+
+int64_t Draft::extentOf(const Loop& loop) const {
+  const isl::set values = model::likelyDomain(scop(), loop.statement, target_->sizes)
+                              .apply(node(loop).rows.at(loop.statement).value.as_map());
+  return poly::integer(values.dim_max_val(0).sub(values.dim_min_val(0))).value_or(0) + 1;
+}
+
+}  // namespace tunectl::search

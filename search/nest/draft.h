@@ -1,0 +1,86 @@
+#pragma once
+
+#include "compiler/model/program.h"
+#include "compiler/transform/recipe.h"
+#include "search/search.h"
+
+namespace tunectl::search {
+
+using model::Schedule;
+using transform::Recipe;
+using transform::Step;
+
+/// A loop, as one of its statements calls it. That outlasts changes to the tree.
+struct Loop {
+  int statement;
+  std::string name;
+};
+inline const Loop kRoot = {-1, ""};
+
+/// Loops that are perfectly nested, outermost first, all named through one statement.
+using Chain = std::vector<Loop>;
+
+inline Loop loopOf(const Schedule& node, int statement) {
+  return {statement, node.rows.at(statement).name};
+}
+
+/// True where steps fit.
+struct [[nodiscard]] Verdict {
+  std::optional<std::string> refusal;  ///< The step that did not, and the cause.
+
+  explicit operator bool() const { return !refusal; }
+};
+
+/// A recipe in the making, with the plan that it gives so far. It is legal after every step.
+class Draft {
+ public:
+  /// The target must outlive it.
+  Draft(model::Plan plan, const Target& target) : plan_(std::move(plan)), target_(&target) {}
+
+  /// For a step that fits and is legal by construction. Throws InternalError if it does not fit.
+  void apply(const Step& step);
+  /// Takes all the steps if they fit and keep the dependences among `reordered`, and else none.
+  Verdict tryApply(const Recipe& steps, const std::vector<int>& reordered = {});
+  Verdict allows(const Recipe& steps, const std::vector<int>& reordered = {}) const {
+    return Draft(*this).tryApply(steps, reordered);
+  }
+  /// For steps whose own checks are the property that a rule needs, and on which nothing builds.
+  void offer(const Recipe& steps, const std::vector<int>& reordered = {}) {
+    std::ignore = tryApply(steps, reordered);
+  }
+
+  const Recipe& steps() const { return steps_; }
+  const model::Plan& plan() const { return plan_; }
+  const model::Scop& scop() const { return *plan_.scop; }
+  const Target& target() const { return *target_; }
+  const model::Statement& statement(int index) const { return scop().statements[index]; }
+  const std::string& nameOf(int index) const { return statement(index).name; }
+  transform::LoopName nameOf(const Loop& loop) const { return {nameOf(loop.statement), loop.name}; }
+
+  const Schedule& node(const Loop& loop) const;
+  std::vector<int> statementsIn(const Loop& loop) const { return model::statementsOf(node(loop)); }
+  /// The first of the loop's statements that have the most iterators.
+  int deepestIn(const Schedule& loop) const;
+  /// Both outermost first.
+  std::vector<const Schedule*> around(int index) const {
+    return loopsAround(plan_.schedule, index);
+  }
+  std::vector<const Schedule*> outside(const Loop& loop) const;
+  /// The loops directly inside, other than those of register tiles.
+  std::vector<Loop> loopsInside(const Loop& parent) const;
+  bool isInnermost(const Loop& loop) const { return loopsInside(loop).empty(); }
+  /// The outermost loops around these statements.
+  std::vector<Loop> nestsOf(const std::vector<int>& statements) const;
+  Chain chainFrom(const Loop& loop) const;
+
+  /// Both at the target's sizes.
+  double instancesOf(int index) const;
+  int64_t extentOf(const Loop& loop) const;
+
+ private:
+  model::Plan plan_;
+  const Target* target_;
+  Recipe steps_;
+};
+
+}  // namespace tunectl::search

@@ -1,0 +1,171 @@
+#include "search/nest/properties.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "compiler/ir/linear.h"
+#include "compiler/model/dependences.h"
+
+namespace tunectl::search {
+namespace {
+
+/// The strongly connected components of a graph, in an order that follows its edges and otherwise
+/// the order of its nodes.
+std::vector<std::vector<int>> orderedComponents(const std::vector<int>& nodes,
+                                                std::vector<std::vector<bool>> reaches) {
+  const size_t count = nodes.size();
+  for (size_t via = 0; via < count; ++via) {
+    for (size_t from = 0; from < count; ++from) {
+      for (size_t to = 0; reaches[from][via] && to < count; ++to) {
+        if (reaches[via][to]) reaches[from][to] = true;
+      }
+    }
+  }
+  std::vector<std::vector<int>> components;
+  std::vector<size_t> left(count);
+  std::iota(left.begin(), left.end(), 0);
+  while (!left.empty()) {
+    const size_t ready = *std::ranges::find_if(left, [&](size_t node) {
+      return std::ranges::none_of(
+          left, [&](size_t other) { return reaches[other][node] && !reaches[node][other]; });
+    });
+    const auto isMember = [&](size_t node) { return node == ready || reaches[node][ready]; };
+    components.emplace_back();
+    for (const size_t node : left) {
+      if (isMember(node)) components.back().push_back(nodes[node]);
+    }
+    std::erase_if(left, isMember);
+  }
+  return components;
+}
+
+bool shareTemporary(const model::Scop& scop, int a, int b, size_t aboveRank) {
+  return std::ranges::any_of(scop.statements[a].accesses, [&](const model::Access& access) {
+    return access.element->operands.size() > aboveRank && scop.array(access.array()).isTemporary &&
+           std::ranges::count(scop.statements[b].accesses, access.array(), &model::Access::array) >
+               0;
+  });
+}
+
+}  // namespace
+
+int depthOf(const Schedule& node) {
+  int deepest = 0;
+  for (const Schedule& child : node.children) deepest = std::max(deepest, depthOf(child));
+  return deepest + (node.isLoop() && !node.isInRegisterTile() ? 1 : 0);
+}
+
+bool isShort(const Draft& draft, const Loop& loop) {
+  constexpr int64_t kLongest = 9;  // A flat 3 x 3 window.
+  return draft.isInnermost(loop) && draft.extentOf(loop) <= kLongest &&
+         draft.allows({transform::Unroll{draft.nameOf(loop)}});
+}
+
+bool hasShortLoops(const Draft& draft, const Loop& parent) {
+  return std::ranges::any_of(draft.loopsInside(parent), [&](const Loop& loop) {
+    return isShort(draft, loop) || hasShortLoops(draft, loop);
+  });
+}
+
+std::vector<Pairs> pairsInside(const Draft& draft, const Loop& loop) {
+  const std::vector<int> statements = draft.statementsIn(loop);
+  const auto outer = draft.outside(loop);
+  std::vector<Pairs> all;
+  for (const int source : statements) {
+    for (const int sink : statements) {
+      if (const auto pairs = model::pairsWithin(draft.scop(), outer, source, sink))
+        all.push_back({source, sink, *pairs});
+    }
+  }
+  return all;
+}
+
+size_t permutableDepth(const Draft& draft, const Chain& chain) {
+  if (chain.size() == 1) return 1;
+  const std::vector<Pairs> all = pairsInside(draft, chain[0]);
+  const auto goesBack = [&](const Loop& loop) {
+    return std::ranges::any_of(all, [&](const Pairs& pairs) {
+      return !pairs.set.is_disjoint(
+          model::isNegative(model::distance(draft.node(loop), pairs.source, pairs.sink)));
+    });
+  };
+  return std::find_if(chain.begin() + 1, chain.end(), goesBack) - chain.begin();
+}
+
+size_t bandAtEnd(const Draft& draft, Chain chain) {
+  while (!isBand(draft, chain)) chain.erase(chain.begin());
+  return chain.size();
+}
+
+bool isFree(const Draft& draft, const Loop& nest, const Loop& loop) {
+  return std::ranges::all_of(pairsInside(draft, nest), [&](const Pairs& pairs) {
+    return pairs.set.is_subset(
+        model::isZero(model::distance(draft.node(loop), pairs.source, pairs.sink)));
+  });
+}
+
+bool shareSweep(const Draft& draft, int a, int b) {
+  const auto rolledDepth = [&](int index) {
+    return draft.statement(index).depth() -
+           std::ranges::count_if(draft.around(index), &Schedule::isInRegisterTile);
+  };
+  return std::ssize(model::commonLoops(draft.scop().original, a, b)) >=
+         std::max(rolledDepth(a), rolledDepth(b));
+}
+
+std::vector<std::vector<int>> cyclesInside(const Draft& draft, const Loop& loop, Bodies bodies,
+                                           const std::vector<const Schedule*>& fixed) {
+  const std::vector<int> statements = draft.statementsIn(loop);
+  const auto shareBody = [&](int a, int b) {
+    const Schedule* body = draft.around(a).back();
+    return body->holds(b) && std::ranges::all_of(body->children, &Schedule::isLeaf);
+  };
+  // In loops of its own, a border would be looked for at every point of the interior.
+  const auto isBorder = [&](int border, int interior) {
+    const model::Origin& origin = draft.statement(border).origin;
+    return origin.kind == model::Origin::Kind::Border && origin.statement == interior;
+  };
+  // Apart, they would need a buffer of more dimensions than any of the user's arrays.
+  size_t highestRank = 1;
+  for (const ir::Array& array : draft.scop().arrays)
+    highestRank = std::max(highestRank, array.strides.size());
+  std::vector<std::vector<bool>> reaches;
+  for (const int source : statements) {
+    std::vector<bool>& row = reaches.emplace_back();
+    for (const int sink : statements) {
+      const bool staysWhole =
+          bodies == Bodies::Keep || isBorder(source, sink) || isBorder(sink, source);
+      row.push_back((staysWhole && shareBody(source, sink)) ||
+                    (bodies == Bodies::KeepSweeps && shareSweep(draft, source, sink)) ||
+                    shareTemporary(draft.scop(), source, sink, highestRank + fixed.size()) ||
+                    (source != sink && model::pairsWithin(draft.scop(), fixed, source, sink)));
+    }
+  }
+  return orderedComponents(statements, std::move(reaches));
+}
+
+bool Motion::changesRowAlong(size_t loop) const {
+  return !strides.empty() && std::any_of(strides.begin(), strides.end() - 1,
+                                         [&](const auto& byLoop) { return byLoop[loop] != 0; });
+}
+
+std::vector<Motion> motionsOf(const Draft& draft, int index) {
+  const model::Statement& statement = draft.statement(index);
+  const model::Counters counters(draft.plan(), index);
+  std::vector<Motion> motions;
+  for (const model::Access& access : statement.accesses) {
+    Motion& motion = motions.emplace_back(Motion{&access});
+    for (const ir::Expr& subscript : access.element->operands) {
+      const ir::Linear linear = ir::linearize(counters.restate(subscript));
+      // Behind a clamp or a wrap-around, neighbouring iterations are not known to be contiguous.
+      const int64_t hidden = &subscript == &access.element->operands.back() ? 2 : 1;
+      motion.constants.push_back(linear.constant);
+      std::vector<int64_t>& byLoop = motion.strides.emplace_back();
+      for (const std::string& counter : counters.names)
+        byLoop.push_back(linear.hides(counter) ? hidden : linear.coefficient(counter));
+    }
+  }
+  return motions;
+}
+
+}  // namespace tunectl::search

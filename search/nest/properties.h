@@ -1,0 +1,62 @@
+#pragma once
+
+// What rules ask of a nest: its dependences, and how its accesses move.
+
+#include "search/nest/draft.h"
+
+namespace tunectl::search {
+
+/// The most loops, other than those of register tiles, on a way down from the node.
+int depthOf(const Schedule& node);
+
+/// Whether it is an innermost loop of constant length, no longer than a filter or a small tensor.
+bool isShort(const Draft& draft, const Loop& loop);
+bool hasShortLoops(const Draft& draft, const Loop& parent);
+
+/// The dependent pairs among a loop's statements, within one iteration of the loops around it.
+struct Pairs {
+  int source;
+  int sink;
+  isl::set set;
+};
+std::vector<Pairs> pairsInside(const Draft& draft, const Loop& loop);
+
+/// How many of the first loops of a chain can be permuted at will, and so form a *band*.
+size_t permutableDepth(const Draft& draft, const Chain& chain);
+inline bool isBand(const Draft& draft, const Chain& chain) {
+  return permutableDepth(draft, chain) == chain.size();
+}
+/// The same for its last loops.
+size_t bandAtEnd(const Draft& draft, Chain chain);
+
+/// Whether no dependence inside `nest` crosses a loop that holds all its statements.
+bool isFree(const Draft& draft, const Loop& nest, const Loop& loop);
+
+/// Whether the source has both statements in the same loops, unrolled ones aside.
+bool shareSweep(const Draft& draft, int a, int b);
+
+/// What becomes of statements that share an innermost loop.
+enum class Bodies {
+  Split,
+  KeepSweeps,  ///< Those stay together that shared it in the source.
+  Keep,
+};
+
+/// A loop's statements, grouped and ordered by their dependences within one iteration of `fixed`.
+std::vector<std::vector<int>> cyclesInside(const Draft& draft, const Loop& loop, Bodies bodies,
+                                           const std::vector<const Schedule*>& fixed);
+
+/// An access in terms of the loops that are now around its statement, which go by their depth.
+struct Motion {
+  const model::Access* access;
+  std::vector<int64_t> constants;             ///< By subscript.
+  std::vector<std::vector<int64_t>> strides;  ///< By subscript, then by loop.
+
+  bool changesRowAlong(size_t loop) const;
+  bool changesColumnAlong(size_t loop) const {
+    return !strides.empty() && strides.back()[loop] != 0;
+  }
+};
+std::vector<Motion> motionsOf(const Draft& draft, int index);
+
+}  // namespace tunectl::search

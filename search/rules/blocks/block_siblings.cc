@@ -1,0 +1,91 @@
+// Needs a loop around several nests or statements that distribution would part. It is tiled, and
+// each gets its own loop over the tile. They then pass their data through the cache, and each can
+// take its own order and vectors.
+
+#include <algorithm>
+
+#include "search/rules/rules.h"
+
+namespace tunectl::search {
+namespace {
+
+enum Way : int64_t { NoBlocks, BlocksOfNests, BlocksOfStatements };
+
+/// Enough for the lanes of a nest's register tile, and for the copies of a statement's.
+constexpr int64_t kUsualBlockOfNests = 32;
+constexpr int64_t kUsualBlockOfStatements = 8;
+
+/// Into how many loops it parts; 0 unless that leaves the busiest statement's with a single child.
+size_t partsOf(const Draft& draft, const Loop& loop, int busiest, Bodies bodies) {
+  const auto cycles = cyclesInside(draft, loop, bodies, draft.outside(loop));
+  const Schedule& child = *std::ranges::find_if(
+      draft.node(loop).children, [&](const Schedule& one) { return one.holds(busiest); });
+  const auto isMixed = [&](const std::vector<int>& cycle) {
+    return std::ranges::count(cycle, busiest) > 0 &&
+           !std::ranges::all_of(cycle, [&](int index) { return child.holds(index); });
+  };
+  return std::ranges::any_of(cycles, isMixed) ? 0 : cycles.size();
+}
+
+/// A block of columns that the chain's first loop updates over and over is best kept dense.
+void stagePanels(Tuning& tuning, const Chain& chain, const Loop& tiles) {
+  Draft& draft = tuning.draft;
+  const size_t repeats = draft.outside(chain.front()).size();
+  const size_t columns = draft.outside(chain.back()).size();
+  std::set<std::string> arrays;
+  for (const int index : draft.statementsIn(tiles)) {
+    for (const Motion& motion : motionsOf(draft, index)) {
+      if (motion.access->isWrite && motion.strides.size() > 1 &&
+          motion.changesColumnAlong(columns) && !motion.changesRowAlong(repeats) &&
+          !motion.changesColumnAlong(repeats)) {
+        arrays.insert(motion.access->array());
+      }
+    }
+  }
+  if (arrays.empty() || !tuning.chooser.flag(tuning.about(tiles, "stage"), true)) return;
+  for (const std::string& array : arrays)
+    draft.offer({transform::Stage{array, draft.nameOf(tiles)}});
+}
+
+}  // namespace
+
+std::optional<Loop> blockSiblings(Tuning& tuning, const Chain& whole) {
+  Draft& draft = tuning.draft;
+  const bool isInnermost = draft.isInnermost(whole.back());
+  const Chain chain(whole.begin(), whole.end() - (isInnermost ? 1 : 0));
+  const std::vector<int> statements = draft.statementsIn(whole.back());
+  if (chain.empty() || statements.size() < 2) return std::nullopt;
+  const Loop& last = chain.back();
+
+  const int busiest =
+      std::ranges::max(statements, {}, [&](int one) { return draft.instancesOf(one); });
+  const size_t nests = partsOf(draft, last, busiest, Bodies::Keep);
+  Options ways = {NoBlocks};
+  if (nests > 1) ways.insert(ways.begin(), BlocksOfNests);
+  if (partsOf(draft, last, busiest, Bodies::Split) > std::max<size_t>(nests, 1))
+    ways.push_back(BlocksOfStatements);
+  // One answer serves all the unit's loops.
+  const int64_t way = tuning.chooser.pick({"", "blocking"}, ways, Decision::Kind::Fork);
+  if (way == NoBlocks) return std::nullopt;
+  const bool canHoist = chain.size() > 1 && isBand(draft, chain);
+
+  const int64_t size =
+      tuning.chooser.size(tuning.about(last, "block size"),
+                          way == BlocksOfNests ? kUsualBlockOfNests : kUsualBlockOfStatements,
+                          {2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256});
+  draft.apply(transform::Tile{draft.nameOf(last.statement), {{last.name, size}}});
+  const Loop tiles = loopOf(*draft.outside(last).back(), last.statement);
+  Loop parent = tiles;
+  // Outermost, a tile stays in the cache through all the loops of the band.
+  if (canHoist && tuning.chooser.flag(tuning.about(last, "block outermost"), !isInnermost)) {
+    Chain order = {tiles};
+    order.insert(order.end(), chain.begin(), chain.end() - 1);
+    draft.apply(permutation(draft, order));
+    parent = order.back();
+    stagePanels(tuning, chain, tiles);
+  }
+  distributeInside(draft, parent, statements, way == BlocksOfNests ? Bodies::Keep : Bodies::Split);
+  return parent;
+}
+
+}  // namespace tunectl::search

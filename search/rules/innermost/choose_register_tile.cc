@@ -1,0 +1,27 @@
+// Needs nothing. Each decision defaults to that of the cheapest tile which agrees with those
+// before.
+
+#include "search/rules/innermost.h"
+
+namespace tunectl::search {
+
+void chooseRegisterTile(InnermostNest& nest) {
+  std::vector<RegisterTile> tiles = nest.analysis.suitableTiles;
+  const auto decide = [&](const char* what, int64_t RegisterTile::* field, bool isSize) {
+    Options options;
+    for (const RegisterTile& tile : tiles) options.push_back(tile.*field);
+    const int64_t chosen =
+        isSize ? nest.chooser.size(nest.about(what), options[0], options)
+               : nest.chooser.pick(nest.about(what), options, Decision::Kind::Structure);
+    std::erase_if(tiles, [&](const RegisterTile& tile) { return tile.*field != chosen; });
+  };
+  decide("inner", &RegisterTile::inner, false);
+  decide("vector", &RegisterTile::vector, false);
+  decide("jam", &RegisterTile::jam, false);
+  decide("lanes", &RegisterTile::lanes, true);
+  decide("vectors", &RegisterTile::vectors, true);
+  decide("copies", &RegisterTile::copies, true);
+  nest.tile = tiles.at(0);
+}
+
+}  // namespace tunectl::search

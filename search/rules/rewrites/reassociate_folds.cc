@@ -1,0 +1,28 @@
+// Needs a loop that folds terms into one element, of an integer type or under relaxed floating
+// point. All folds into that array may then run in any order.
+
+#include "compiler/ir/folds.h"
+#include "search/rules/rules.h"
+
+namespace tunectl::search {
+
+void reassociateFolds(Draft& draft) {
+  std::map<std::string, std::set<std::string>> folders;
+  std::set<std::string> accumulated;
+  for (const int index : draft.statementsIn(kRoot)) {
+    const model::Statement& statement = draft.statement(index);
+    ir::visitStatements(statement.code, [&](const ir::Stmt& stmt) {
+      const auto fold = ir::asFold(stmt);
+      if (!fold || !(draft.scop().relaxed || ir::isInteger(fold->target->type))) return;
+      folders[fold->target->name].insert(statement.name);
+      for (const std::string& iterator : statement.iterators) {
+        if (!ir::mentions(fold->target, iterator)) accumulated.insert(fold->target->name);
+      }
+    });
+  }
+  std::set<std::string> names;
+  for (const std::string& array : accumulated) names.merge(folders[array]);
+  if (!names.empty()) draft.offer({transform::Reassociate{{names.begin(), names.end()}}});
+}
+
+}  // namespace tunectl::search

@@ -1,0 +1,60 @@
+// Needs a loop in which one iteration writes an element that all of them read. The iterations on
+// either side of that one are independent, once the loop's statements are cut there.
+
+#include <algorithm>
+
+#include "search/rules/rules.h"
+
+namespace tunectl::search {
+namespace {
+
+/// What is zero at the one iteration of the last loop in which a write meets a read.
+std::optional<poly::Terms> meetingOf(const model::Access& write, const model::Access& read) {
+  if (!write.isWrite || write.array() != read.array() || !write.isRegular) return std::nullopt;
+  const isl::set meeting = write.relation.intersect(read.relation).domain();
+  if (meeting.is_empty()) return std::nullopt;
+  for (const auto& [aff, isEquality] : poly::constraints(meeting.affine_hull())) {
+    const int64_t sign =
+        poly::hasFloors(aff) ? 0 : poly::coefficient(aff, poly::dimensions(aff) - 1);
+    if (sign != 0) return poly::terms(sign > 0 ? aff : aff.neg());
+  }
+  return std::nullopt;
+}
+
+std::optional<poly::Terms> pivotOf(const std::vector<model::Statement>& body) {
+  for (const model::Statement& reader : body) {
+    for (const model::Access& read : reader.accesses) {
+      if (read.isWrite || !read.isRegular || ir::mentions(read.element, reader.iterators.back()))
+        continue;
+      for (const model::Statement& writer : body) {
+        for (const model::Access& write : writer.accesses) {
+          if (auto pivot = meetingOf(write, read)) return pivot;
+        }
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void splitInside(Draft& draft, const Loop& parent) {
+  for (const Loop& loop : draft.loopsInside(parent)) {
+    splitInside(draft, loop);
+    std::vector<model::Statement> body;
+    for (const Schedule& child : draft.node(loop).children) {
+      if (child.isLeaf()) body.push_back(draft.statement(child.statement));
+    }
+    const auto pivot = pivotOf(body);
+    if (!pivot) continue;
+    for (const model::Statement& statement : body) {
+      transform::Sum sum = sumOf(*pivot, statement);
+      std::reverse(sum.terms.begin(), sum.terms.end() - std::ssize(pivot->parameters));  // j - k
+      draft.offer({transform::Split{statement.name, sum}});
+    }
+  }
+}
+
+}  // namespace
+
+void splitAtPivots(Draft& draft) { splitInside(draft, kRoot); }
+
+}  // namespace tunectl::search

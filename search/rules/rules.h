@@ -1,0 +1,103 @@
+#pragma once
+
+// The stages of the search. Each runs its rules from list.def.
+
+#include <any>
+
+#include "search/cost/cache_tiles.h"
+#include "search/nest/moves.h"
+#include "search/rules/chooser.h"
+
+namespace tunectl::search {
+
+/// What a recipe may hold: any step; those that keep loops plain; or just values for holes.
+using Spaces = unsigned;
+inline constexpr Spaces kFull = 1;
+inline constexpr Spaces kPlain = 2;
+inline constexpr Spaces kHoles = 4;
+inline Spaces spaceFor(const model::Scop& scop, const Target& target) {
+  if (!target.keepsLoopsPlain) return kFull;
+  return scop.holes.empty() ? kPlain : kHoles;
+}
+
+/// What the variants of a unit work out only once.
+class Memo {
+ public:
+  template <typename Find>
+  const auto& operator()(const std::string& key, Find find) {
+    if (!known_.contains(key)) known_.emplace(key, find());
+    return std::any_cast<const decltype(find())&>(known_.at(key));
+  }
+
+ private:
+  std::map<std::string, std::any> known_;
+};
+
+/// One run of the rules on a shape of a unit, which makes a variant.
+struct Tuning {
+  Draft draft;
+  Chooser chooser;
+  std::vector<int> statements;
+  Memo& memo;
+  Cost cost;
+  bool isRejected = false;  ///< The chooser's answers leave no variant that may be used.
+
+  std::vector<Loop> nests() const { return draft.nestsOf(statements); }
+  Topic about(const Loop& loop, const std::string& what) const {
+    return {draft.nameOf(loop.statement) + "." + loop.name, what};
+  }
+};
+
+class InnermostNest;
+
+namespace stage {
+
+template <typename Function>
+struct Of {
+  using Signature = Function;
+};
+/// Frees the order of a region's statements, or simplifies their common case.
+struct Rewrite : Of<void(Draft&)> {};
+/// Cuts a rewritten region into outermost nests, its *units*. False where it does not apply.
+struct Layout : Of<bool(Draft&)> {};
+/// Gives a unit another tree of loops. False where it does not apply.
+struct Shape : Of<bool(Draft&, const Loop& nest)> {};
+/// A dearer shape, for a unit that no other has made into bands.
+struct Reordering : Shape {};
+struct Unit : Of<void(Tuning&)> {};
+/// Tiles a chain that holds several nests, and returns the loop that holds them then. The first
+/// that applies is taken.
+struct Blocking : Of<std::optional<Loop>(Tuning&, const Chain&)> {};
+struct Innermost : Of<void(InnermostNest&)> {};
+
+}  // namespace stage
+
+/// Of isl's, for one layout, shape or variant: some seconds. Beyond, the space is smaller by that.
+inline constexpr unsigned long kRuleOperations = 6'000'000;
+
+template <typename Stage>
+struct Rule {
+  typename Stage::Signature* apply;
+  std::string_view name;  ///< Of the layout or shape that it makes.
+  std::string_view from;  ///< The one that it starts from, if not the first.
+  unsigned long operations = kRuleOperations;
+  Spaces spaces = kFull;  ///< Where it runs, if its stage comes after the shapes.
+};
+
+#define RULE(Stage, function, ...) stage::Stage::Signature function;
+#include "search/rules/list.def"
+#undef RULE
+
+template <typename Wanted>
+std::vector<Rule<Wanted>> rulesOf(Spaces space = kFull) {
+  std::vector<Rule<Wanted>> rules;
+#define RULE(Stage, function, ...)                    \
+  if constexpr (std::is_same_v<stage::Stage, Wanted>) \
+    rules.push_back({.apply = function, __VA_ARGS__});
+#include "search/rules/list.def"
+#undef RULE
+  std::erase_if(rules, [&](const Rule<Wanted>& rule) { return (rule.spaces & space) == 0; });
+  return rules;
+}
+
+}  // namespace tunectl::search

@@ -1,0 +1,22 @@
+// Needs a short innermost loop, such as one over a filter. It becomes part of its statement.
+
+#include "search/rules/rules.h"
+
+namespace tunectl::search {
+namespace {
+
+void unrollInside(Tuning& tuning, const Loop& parent) {
+  for (const Loop& loop : tuning.draft.loopsInside(parent)) {
+    unrollInside(tuning, loop);
+    if (isShort(tuning.draft, loop) && tuning.chooser.flag(tuning.about(loop, "unroll"), true))
+      tuning.draft.apply(transform::Unroll{tuning.draft.nameOf(loop)});
+  }
+}
+
+}  // namespace
+
+void unrollShortLoops(Tuning& tuning) {
+  for (const Loop& nest : tuning.nests()) unrollInside(tuning, nest);
+}
+
+}  // namespace tunectl::search

@@ -1,0 +1,109 @@
+#include "search/space/forms.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "search/rules/rules.h"
+
+namespace tunectl::search {
+namespace {
+
+/// These rules compare each statement with each, so with more they would run into their limits.
+constexpr size_t kMostRestructured = 40;
+
+void describe(const Schedule& node, std::ostream& out) {
+  out << node.statement << '(';
+  for (const auto& [statement, row] : node.rows) out << row.value;
+  for (const Schedule& child : node.children) describe(child, out);
+  out << ')';
+}
+
+/// Adds a form unless an earlier one orders the same statements in the same way.
+void addDistinct(std::vector<Form>& forms, Form form) {
+  const auto orderOf = [](const Form& one) {
+    std::ostringstream out;
+    out << one.draft.plan().scop.get();
+    describe(one.draft.plan().schedule, out);
+    return out.str();
+  };
+  if (std::ranges::count(forms, orderOf(form), orderOf) == 0) forms.push_back(std::move(form));
+}
+
+template <typename Stage>
+void addForms(std::vector<Form>& forms, const auto&... arguments) {
+  std::map<std::string_view, Draft> made = {{"", forms.at(0).draft}};
+  for (const Rule<Stage>& rule : rulesOf<Stage>()) {
+    if (!made.contains(rule.from)) continue;
+    runWithin(rule.operations, [&] {
+      Draft draft = made.at(rule.from);
+      if (!rule.apply(draft, arguments...)) return;
+      made.emplace(rule.name, draft);
+      addDistinct(forms, {std::string(rule.name), std::move(draft)});
+    });
+  }
+}
+
+/// Whether its nests are perfect, and permutable or parallel from the top.
+bool isAllBands(const Draft& draft, const std::vector<int>& statements) {
+  return std::ranges::all_of(draft.nestsOf(statements), [&](const Loop& nest) {
+    const Chain chain = draft.chainFrom(nest);
+    return draft.isInnermost(chain.back()) && (isBand(draft, chain) || isFree(draft, nest, nest));
+  });
+}
+
+bool needsReordering(const std::vector<Form>& shapes, const Loop& nest) {
+  Draft apart = shapes[0].draft;
+  // A scheduler would skew short loops, or take them outside.
+  if (hasShortLoops(apart, nest)) return false;
+  const std::vector<int> statements = apart.statementsIn(nest);
+  distributeInside(apart, kRoot, statements);
+  return !isAllBands(apart, statements) && std::ranges::none_of(shapes, [&](const Form& shape) {
+    return isAllBands(shape.draft, statements);
+  });
+}
+
+}  // namespace
+
+bool runWithin(unsigned long operations, const std::function<void()>& work) {
+  try {
+    const poly::OperationLimit limit(operations);
+    // An operation takes well under a microsecond, unless its numbers are large.
+    const poly::TimeLimit time(std::chrono::milliseconds(operations / 1000));
+    work();
+    return true;
+  } catch (const isl::exception_quota&) {
+    return false;
+  } catch (const isl::exception_abort&) {
+    return false;
+  }
+}
+
+std::vector<Form> layoutsOf(const std::shared_ptr<const model::Scop>& scop, const Target& target) {
+  const Draft written(model::originalPlan(scop), target);
+  Draft rewritten = written;
+  const auto rewrite = [&] {
+    for (const auto& rule : rulesOf<stage::Rewrite>()) rule.apply(rewritten);
+  };
+  std::vector<Form> layouts;
+  if (scop->statements.size() <= kMostRestructured && spaceFor(*scop, target) != kHoles &&
+      runWithin(kRuleOperations, rewrite)) {
+    layouts.push_back({"rewritten", rewritten});
+    addForms<stage::Layout>(layouts);
+  }
+  addDistinct(layouts, {"as written", written});
+  return layouts;
+}
+
+std::vector<Form> shapesOf(const Draft& layout, const Loop& nest) {
+  std::vector<Form> shapes = {{"as laid out", layout}};
+  if (layout.statementsIn(nest).size() > kMostRestructured ||
+      spaceFor(layout.scop(), layout.target()) == kHoles)
+    return shapes;
+  addForms<stage::Shape>(shapes, nest);
+  bool reorders = true;
+  runWithin(kRuleOperations, [&] { reorders = needsReordering(shapes, nest); });
+  if (reorders) addForms<stage::Reordering>(shapes, nest);
+  return shapes;
+}
+
+}  // namespace tunectl::search

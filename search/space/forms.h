@@ -1,0 +1,26 @@
+#pragma once
+
+// Runs the rules that need no chooser: rewrites, layouts and shapes.
+
+#include <functional>
+
+#include "search/nest/draft.h"
+
+namespace tunectl::search {
+
+/// A layout or a shape.
+struct Form {
+  std::string name;
+  Draft draft;
+};
+
+/// The ways to cut a region into units, as written among them. No two order it alike.
+std::vector<Form> layoutsOf(const std::shared_ptr<const model::Scop>& scop, const Target& target);
+
+/// The same for the trees of loops that a nest may have. The first is the one that it has.
+std::vector<Form> shapesOf(const Draft& layout, const Loop& nest);
+
+/// False where isl has stopped the work, for taking more than that many of its operations.
+bool runWithin(unsigned long operations, const std::function<void()>& work);
+
+}  // namespace tunectl::search

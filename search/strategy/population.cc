@@ -1,0 +1,159 @@
+#include "search/strategy/population.h"
+
+#include <algorithm>
+
+namespace tunectl::search {
+namespace {
+
+/// Seeds that the model puts this far behind the best are not measured at the start.
+constexpr double kHopelessSeed = 4;
+/// Ideas cost next to nothing, but making one takes isl some milliseconds.
+constexpr int kIdeas = 96;
+constexpr int kMostMade = 4;
+constexpr size_t kMostInReserve = 16;
+constexpr size_t kMostFitted = 128;  ///< A fit takes time by the cube of this.
+/// Smaller gains than this are lost in the noise, and not worth a trial.
+constexpr double kLeastGain = 0.02;
+
+Point pointOf(const Variant& variant) {
+  const auto departs = [](const Decision& one) { return one.chosen != one.preferred; };
+  return {variant.trace, static_cast<int>(std::ranges::count_if(variant.trace, departs)),
+          variant.cost.cycles};
+}
+
+}  // namespace
+
+std::optional<Variant> Population::next() {
+  const std::vector<Variant>& seeds = unit_.seeds();
+  while (nextSeed_ < seeds.size()) {
+    const Variant& seed = seeds[nextSeed_++];
+    if (seed.cost.cycles <= kHopelessSeed * seeds[0].cost.cycles &&
+        seen_.insert(seed.identity).second)
+      return seed;
+  }
+  // Once the neighbours have all been tried, it looks further.
+  for (const int mostChanges : {2, 3, 5}) {
+    if (std::optional<Variant> variant = mostPromising(mostChanges)) return variant;
+  }
+  return std::nullopt;
+}
+
+void Population::record(const Variant& variant, double score) {
+  const auto known = std::ranges::find_if(
+      ranked_, [&](const auto& entry) { return entry.second.identity == variant.identity; });
+  if (known != ranked_.end()) {
+    score = (score + known->first) / 2;
+    ranked_.erase(known);
+  }
+  seen_.insert(variant.identity);
+  ranked_.emplace(std::max(score, std::numeric_limits<double>::min()), variant);
+}
+
+/// To the best trials, and to a sample of the others.
+Surrogate Population::fit() {
+  std::vector<std::pair<Point, double>> scores;
+  const double share = static_cast<double>(kMostFitted) / 2 / static_cast<double>(ranked_.size());
+  for (const auto& [score, variant] : ranked_) {
+    if (ranked_.size() <= kMostFitted || scores.size() < kMostFitted / 2 || chance() < share)
+      scores.emplace_back(pointOf(variant), score);
+  }
+  if (scores.empty()) scores.emplace_back(pointOf(best()), 1);
+  return Surrogate(scores);
+}
+
+std::optional<Variant> Population::mostPromising(int mostChanges) {
+  const Surrogate surrogate = fit();
+  const double goal = surrogate.forecast(pointOf(best())).mean - kLeastGain;
+  const auto hopeFor = [&](const Point& point) {
+    return surrogate.forecast(point).expectedGain(goal);
+  };
+  std::multimap<double, Genome, std::greater<>> ideas;
+  for (int count = 0; count < kIdeas; ++count) {
+    const Idea idea = mutated(pickParent(), 1 + static_cast<int>(random_() % mostChanges));
+    if (!made_.contains(idea.genome)) ideas.emplace(hopeFor(idea.guess), idea.genome);
+  }
+  std::multimap<double, Variant, std::greater<>> ready;
+  for (Variant& variant : std::exchange(reserve_, {})) {
+    if (!seen_.contains(variant.identity))
+      ready.emplace(hopeFor(pointOf(variant)), std::move(variant));
+  }
+  // Only making an idea tells what the cost model thinks of it.
+  int made = 0;
+  for (const auto& [hope, genome] : ideas) {
+    const bool hasEnough = !ready.empty() && (made >= kMostMade || ready.begin()->first >= hope);
+    if (hasEnough || made >= 2 * kMostMade) break;
+    if (!made_.insert(genome).second) continue;
+    ++made;
+    std::optional<Variant> variant = unit_.make(genome);
+    if (variant && !seen_.contains(variant->identity))
+      ready.emplace(hopeFor(pointOf(*variant)), *variant);
+  }
+  if (ready.empty()) return std::nullopt;
+  Variant chosen = std::move(ready.extract(ready.begin()).mapped());
+  for (auto& [hope, variant] : ready) {
+    if (reserve_.size() < kMostInReserve) reserve_.push_back(std::move(variant));
+  }
+  seen_.insert(chosen.identity);
+  return chosen;
+}
+
+/// Mostly the best; sometimes a runner-up, or the best of another shape, which may yet overtake it.
+const Variant& Population::pickParent() {
+  if (ranked_.empty()) return best();
+  constexpr double kShareOfBest = 0.6;
+  constexpr double kShareOfLeaders = 0.8;
+  constexpr size_t kLeaders = 4;
+  const double draw = chance();
+  if (draw < kShareOfBest) return best();
+  if (draw < kShareOfLeaders)
+    return std::next(ranked_.begin(), random_() % std::min(ranked_.size(), kLeaders))->second;
+  const Variant& seed = unit_.seeds()[random_() % unit_.seeds().size()];
+  for (const auto& [score, variant] : ranked_) {
+    if (variant.genome.shape == seed.genome.shape) return variant;
+  }
+  return seed;
+}
+
+Population::Idea Population::mutated(const Variant& parent, int changes) {
+  Idea idea = {parent.genome, pointOf(parent)};
+  std::vector<Decision>& trace = idea.guess.trace;
+  for (int change = 0; change < changes && !trace.empty(); ++change) {
+    const auto decision = trace.begin() + static_cast<int64_t>(random_() % trace.size());
+    // Sizes that suited one form mislead in another, so the model chooses them again.
+    const std::string& subject = decision->topic.subject;
+    for (auto later = decision + 1; Decision::isStructural(decision->kind) && later != trace.end();
+         ++later) {
+      if (later->kind == Decision::Kind::Hint ||
+          !(subject.empty() || later->topic.subject == subject))
+        continue;
+      idea.genome.answers.erase(later->topic.key());
+      later->chosen = later->preferred;
+    }
+    decision->chosen = another(*decision);
+    idea.genome = decision->answering(decision->chosen, idea.genome);
+  }
+  idea.guess = pointOf({.trace = trace, .cost = parent.cost});
+  return idea;
+}
+
+int64_t Population::another(const Decision& decision) {
+  Options options = decision.options;
+  if (!Decision::isLadder(decision.kind)) {
+    std::erase(options, decision.chosen);
+    size_t rank = 0;
+    while (chance() < 0.5) ++rank;
+    return options[rank % options.size()];
+  }
+  // No tiles at all is one rung above the largest. Offsets and hints, from 0 up, end by 64.
+  if (options.front() == 0 && options.back() > 64)
+    std::ranges::rotate(options, options.begin() + 1);
+  const int64_t count = std::ssize(options);
+  const int64_t at = std::ranges::find(options, decision.chosen) - options.begin();
+  // Long ladders take longer leaps.
+  int64_t step =
+      (chance() < 0.5 ? 1 : -1) * (1 + static_cast<int64_t>(random_() % (count > 8 ? 5 : 3)));
+  if (at == (step < 0 ? 0 : count - 1)) step = -step;
+  return options[std::clamp<int64_t>(at + step, 0, count - 1)];
+}
+
+}  // namespace tunectl::search

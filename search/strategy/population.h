@@ -1,0 +1,51 @@
+#pragma once
+
+#include <limits>
+#include <set>
+
+#include "search/space/space.h"
+#include "search/strategy/surrogate.h"
+
+namespace tunectl::search {
+
+inline constexpr double kUnmeasured = std::numeric_limits<double>::infinity();
+
+/// The variants of one unit that have been proposed, how they did, and which to try next.
+class Population {
+ public:
+  Population(Unit& unit, std::mt19937_64& random) : unit_(unit), random_(random) {}
+
+  double bestScore() const { return ranked_.empty() ? kUnmeasured : ranked_.begin()->first; }
+  const Variant& best() const {
+    return ranked_.empty() ? unit_.seeds().front() : ranked_.begin()->second;
+  }
+
+  /// A variant not proposed before, if one can be found: the models' own choices first.
+  std::optional<Variant> next();
+
+  void record(const Variant& variant, double score);
+
+ private:
+  /// A genome that has not been made yet, with a guess at what the rules will make of it.
+  struct Idea {
+    Genome genome;
+    Point guess;
+  };
+
+  double chance() { return std::uniform_real_distribution<>()(random_); }
+  Surrogate fit();
+  const Variant& pickParent();
+  Idea mutated(const Variant& parent, int changes);
+  int64_t another(const Decision& decision);
+  std::optional<Variant> mostPromising(int mostChanges);
+
+  Unit& unit_;
+  std::mt19937_64& random_;
+  size_t nextSeed_ = 0;
+  std::set<Genome> made_;
+  std::set<std::string> seen_;
+  std::multimap<double, Variant> ranked_;
+  std::vector<Variant> reserve_;  ///< Made, but not yet proposed.
+};
+
+}  // namespace tunectl::search

@@ -1,0 +1,146 @@
+#include "server/tuning/policy.h"
+
+#include <algorithm>
+
+#include "proto/records.h"
+
+namespace tunectl::server {
+namespace {
+
+/// However long preparing and confirming take, the search gets this much of the budget.
+constexpr double kLeastSearchShare = 0.4;
+
+/// Each of the final race and the duel with the original gets this much.
+constexpr double kSamplingShare = 0.035;
+constexpr double kShortestSampling = 0.1;
+/// Where the search ends before the budget does, the user is waiting.
+constexpr double kHurriedSampling = 0.6;
+
+double samplingSeconds(const v1::Job& job) {
+  return std::clamp(kSamplingShare * job.options().budget_seconds(), kShortestSampling, 20.0);
+}
+
+double originalSeconds(const v1::Job& job) { return isLong(job) ? 0 : job.baseline().seconds(); }
+
+bool hasCompiler(const v1::Job& job) { return !job.options().compiler().words().empty(); }
+
+/// The user's compiler is started afresh, links, and is often slower than the worker's.
+double secondsToBuild(const v1::Job& job) {
+  constexpr double kStartAndLinkSeconds = 0.2;
+  return hasCompiler(job) ? kStartAndLinkSeconds + 2 * job.leader().compile_seconds() : 0;
+}
+
+/// A worker builds as many at once as it has cores.
+double secondsToBuildFinalists(const v1::Job& job) {
+  const int cores = std::max(job.machine().cores(), 1);
+  const int turns = (kMostFinalists + cores - 1) / cores;
+  return turns * secondsToBuild(job);
+}
+
+/// The leader is checked at many sizes. The user's build of it is there from the race, while the
+/// worker's Clang builds it again, with contraction on and off.
+double secondsToCheck(const v1::Job& job, double trialSeconds) {
+  constexpr double kSmallSizesSeconds = 0.4;
+  return kSmallSizesSeconds + (hasCompiler(job) ? 0 : 2 * trialSeconds) + originalSeconds(job) +
+         3 * fullSecondsOf(job.leader().measurement());
+}
+
+double secondsToDuel(const v1::Job& job) {
+  return std::max(samplingSeconds(job),
+                  2 * (originalSeconds(job) + fullSecondsOf(job.leader().measurement())));
+}
+
+double secondsForFinals(const v1::Job& job, double trialSeconds) {
+  if (!job.has_leader()) return 0;
+  const double race =
+      std::max(samplingSeconds(job), 2 * kMostFinalists * job.leader().measurement().seconds());
+  return secondsToBuildFinalists(job) + race + secondsToCheck(job, trialSeconds) +
+         secondsToDuel(job);
+}
+
+bool hasTimeFor(const v1::Job& job, double seconds) {
+  return job.search_end() != v1::SEARCH_END_INTERRUPTED && seconds < secondsLeft(job);
+}
+
+}  // namespace
+
+double secondsLeft(const v1::Job& job) {
+  const bool preparedInFull = isLong(job) && !job.baseline().has_reduced();
+  return job.options().budget_seconds() - job.options().client_seconds() - job.used_seconds() +
+         (preparedInFull ? job.baseline_seconds() : 0);
+}
+
+std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSeconds) {
+  const v1::JobOptions& options = job.options();
+  if (options.max_trials() > 0 && job.trials() >= options.max_trials()) {
+    return v1::SEARCH_END_TRIALS;
+  }
+  const double searched = job.used_seconds() - job.baseline_seconds();
+  const bool hadItsShare = job.trials() > job.trials_when_resumed() &&
+                           searched >= kLeastSearchShare * options.budget_seconds();
+  if (hadItsShare && trialSeconds + secondsForFinals(job, trialSeconds) >= secondsLeft(job)) {
+    return v1::SEARCH_END_BUDGET;
+  }
+  return std::nullopt;
+}
+
+double spareSeconds(const v1::Job& job, v1::Task::Kind kind, double trialSeconds) {
+  if (kind == v1::Task::KIND_TRIAL) {
+    const double untilFinals = secondsLeft(job) - secondsForFinals(job, trialSeconds) / 2;
+    return job.has_leader() ? std::max(untilFinals, 3 * trialSeconds) : 0;
+  }
+  const double most = job.search_end() != v1::SEARCH_END_BUDGET ? kHurriedSampling
+                      : kind == v1::Task::KIND_RACE             ? samplingSeconds(job)
+                                                                : 3 * samplingSeconds(job);
+  const double left = secondsLeft(job) - secondsToCheck(job, trialSeconds);
+  if (kind != v1::Task::KIND_RACE) return std::clamp(left, kShortestSampling, most);
+  // Finalists that are not built in this time are left out.
+  const double builds = secondsToBuildFinalists(job);
+  const double sampling = std::clamp((left - builds) / 2, kShortestSampling, most);
+  return sampling + std::clamp(left - sampling - secondsToDuel(job), 0.0, 2 * builds);
+}
+
+bool hasTimeForSecondRound(const v1::Job& job) {
+  return hasTimeFor(job, secondsForFinals(job, job.leader().compile_seconds()));
+}
+
+bool hasTimeToConfirmAnother(const v1::Job& job) {
+  return hasTimeFor(job, secondsToBuild(job) + secondsToCheck(job, 0) + secondsToDuel(job));
+}
+
+bool canRaceInFull(const v1::Job& job) {
+  return 2 * kMostFinalists * fullSecondsOf(job.leader().measurement()) < 2 * samplingSeconds(job);
+}
+
+double timeLimit(const v1::Job& job, v1::Task::Kind kind) {
+  const double budget = job.options().budget_seconds();
+  constexpr double kFarSlower = 10;
+  switch (kind) {
+    case v1::Task::KIND_PREPARE: return std::max(120.0, budget);
+    case v1::Task::KIND_TRIAL:
+      return std::max(std::clamp(budget / 4, 10.0, 60.0), kFarSlower * job.baseline().seconds());
+    default: return std::max(120.0, kFarSlower * fullSecondsOf(job.baseline()));
+  }
+}
+
+double analysisSeconds(const v1::Job& job) {
+  constexpr double kShortestBudget = 5;
+  const double budget = job.options().budget_seconds();
+  return budget < kShortestBudget ? 0 : std::clamp(0.01 * budget, 0.15, 5.0);
+}
+
+bool improvesOn(const v1::Result& challenger, const v1::Result& stored) {
+  if (!isTuned(stored)) return true;
+  // The two were timed at different moments. A poor recipe on a quiet machine can take less time
+  // than a good one did on a busy machine, but then its speed-up gives it away.
+  constexpr double kSpeedupNoise = 0.9;
+  if (!isTuned(challenger)) return false;
+  const auto score = [&](const v1::Measurement& one) {
+    return scoreOf(one, stored.objective()).value_or(0);
+  };
+  return score(challenger.best()) < score(stored.best()) &&
+         score(challenger.baseline()) * score(stored.best()) >=
+             kSpeedupNoise * score(stored.baseline()) * score(challenger.best());
+}
+
+}  // namespace tunectl::server

@@ -1,0 +1,169 @@
+// Each rule finds its property in a kernel that looks unlike the textbook's, and what it makes of
+// that kernel agrees with the original.
+
+#include "search/space/space.h"
+#include "tests/search/examples.h"
+
+namespace tunectl::search {
+namespace {
+
+/// The recipe of one layout, with nothing tuned.
+std::string laidOut(const random::Nest& kernel, const std::string& name,
+                    const Target& on = target()) {
+  const model::Program program = programOf(kernel);
+  for (const Form& layout : layoutsOf(program.scops().at(0), on)) {
+    if (layout.name == name) return toString(layout.draft.steps());
+  }
+  return "no such layout";
+}
+
+/// The models' recipe for a kernel of one unit, given its shape and some answers.
+std::string tuned(const random::Nest& kernel, const Genome& genome, const Target& on = target()) {
+  const model::Program program = programOf(kernel);
+  Space space = spaceOf(program, on);
+  return candidateOf(selectionsOf(space, {{"rewritten", {genome}}}).value()).recipe;
+}
+
+Target ofSide(int64_t side) {
+  Target small = target();
+  small.sizes = {
+      {"n", side}, {"m", side}, {"steps", 50}, {"side", side + 8}, {"wide", 2 * side + 16}};
+  return small;
+}
+
+TEST(Draft, SaysWhichStepDoesNotFitAndWhy) {
+  const model::Program program = programOf(kProduct);
+  const Target on = target();
+  Draft draft(model::originalPlan(program.scops().at(0)), on);
+  EXPECT_THAT([&] { draft.apply(transform::Jam{{"S0", "q"}, 4}); },
+              testing::ThrowsMessage<InternalError>(
+                  AllOf(HasSubstr("jam(S0.q, 4): "), HasSubstr("no loop"))));
+  EXPECT_EQ(draft.tryApply({transform::Reverse{{"S0", "i"}}, transform::Reverse{{"S0", "k"}}}, {0})
+                .refusal,
+            "reverse(S0.i); reverse(S0.k): it breaks a dependence");
+  EXPECT_THAT(draft.steps(), testing::IsEmpty());
+}
+
+TEST(ExpandPrivateArrays, TakesARowOfScratchThatSeparateNestsShare) {
+  const std::string fill = "for (int i = 0; i < n; i++) { for (int j = 0; j < m; j++) x[j] = ";
+  const std::string use = "; for (int j = 1; j < m; j++) ";
+  const random::Nest passes =
+      nest(fill + "a[i][j] * a[i][j]" + use + "b[i][j] = x[j] - x[j - 1]; }" + fill +
+           "b[j][i] + 1" + use + "c[i][j] = x[j] * x[j - 1]; }");
+  const std::string recipe = laidOut(passes, "rewritten");
+  EXPECT_EQ(recipe, "expand(x, at=S0.i); expand(x, at=S2.i)");
+  EXPECT_EQ(outcome::faultsOf(passes, {recipe}), "");
+}
+
+TEST(ExpandPrivateArrays, TakesRowsThatAnInnerLoopFillsAgain) {
+  const random::Nest rounds = nest("for (int i = 0; i < n; i++)" + kSteps + R"({
+      for (int j = 0; j < m; j++) b[i][j] = a[i][j] + t;
+      for (int j = 1; j < m; j++) c[i][j] += b[i][j] * b[i][j - 1]; })");
+  const std::string recipe = laidOut(rounds, "rewritten");
+  EXPECT_EQ(recipe, "expand(b, at=S0.t)");
+  EXPECT_EQ(outcome::faultsOf(rounds, {recipe}), "");
+}
+
+TEST(ExpandPrivateArrays, LeavesAFieldThatTimeStepsPassOn) {
+  EXPECT_EQ(laidOut(nest(kSteps + "{" + kGrid + "b[i][j] = a[i][j] + a[i - 1][j];" + kGrid +
+                         "a[i][j] = b[i][j]; }"),
+                    "rewritten"),
+            "");
+}
+
+TEST(SplitAtPivots, CutsAllOfABodyInWhichOneStatementReadsWhatAnotherWrites) {
+  const random::Nest spread =
+      nest(kGrid + "{ b[i][j] += a[i][i] * x[j]; a[i][j] = c[i][j] - b[i][j]; }");
+  EXPECT_EQ(laidOut(spread, "rewritten"), "split(S0: j - i); split(S1: j - i)");
+  const std::string recipe = first(spread).recipe;
+  EXPECT_THAT(recipe, HasSubstr("vector("));
+  EXPECT_EQ(outcome::faultsOf(spread, {recipe}), "");
+}
+
+TEST(PeelBorders, WritesTheWayThatIsUsualAtTheTargetsSizes) {
+  const random::Nest ramp = nest(kGrid + "a[i][j] = j < 100 ? b[i][j] : c[i][j];");
+  EXPECT_EQ(laidOut(ramp, "rewritten", ofSide(2000)), "peel(S0: second)");
+  EXPECT_EQ(laidOut(ramp, "rewritten", ofSide(110)), "peel(S0: first)");
+}
+
+TEST(FuseStreams, MakesOnePassOfLoopsThatShareAVector) {
+  const std::string each = "for (int i = 0; i < n; i++) ";
+  const random::Nest passes = random::nestOf(
+      {{"x", "double", 1}, {"y", "double", 1}, {"z", "double", 1}, {"w", "double", 1}},
+      each + "y[i] += 2 * x[i];" + each + "z[i] = y[i + 1] - x[i];" + each + "w[i] *= 3;\n");
+  const std::string recipe = first(passes, ofSide(10'000'000)).recipe;
+  EXPECT_THAT(recipe, AllOf(testing::StartsWith("shift(S1: i=1); fuse(S0.i, S1.i); "),
+                            HasSubstr("vector(S0.i"), Not(HasSubstr("distribute(")),
+                            Not(HasSubstr(", S2.i)"))));
+  EXPECT_EQ(outcome::faultsOf(passes, {recipe}), "");
+}
+
+TEST(BlockSweeps, CutsEveryLoopOfALatticeButItsRows) {
+  const std::string sites = kGrid + "for (int k = 1; k < n; k++) for (int l = 1; l < m; l++) ";
+  const random::Nest lattice = {
+      "void kernel(int n, int m, int steps, int side, double u[side][side][side][side], double "
+      "v[side][side][side][side]) {" +
+      kSteps + "{" + sites +
+      "v[i][j][k][l] = u[i + 1][j][k][l] + u[i][j + 1][k][l] - u[i][j][k + 1][l + 1];" + sites +
+      "u[i][j][k][l] = v[i][j][k][l]; }}\n"};
+  const std::string recipe = tuned(lattice, {"skewed around rows"}, ofSide(32));
+  EXPECT_THAT(recipe,
+              ContainsRegex(
+                  R"(tile\(S0: t=[0-9]+, j=[0-9]+, k=[0-9]+, i=4\); distribute\(S0, S1, at=i\))"));
+  EXPECT_EQ(outcome::refusalOf(lattice, recipe), "");
+}
+
+TEST(BlockSweeps, LeavesALoopOverIndependentVolumesOutside) {
+  const std::string cells =
+      "for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) for (int k = 0; k < m; k++) ";
+  const random::Nest ensemble = {
+      "void kernel(int n, int m, int steps, int side, double u[side][side][side][side], double "
+      "v[side][side][side][side]) {"
+      "for (int e = 0; e < n; e++)" +
+      kSteps + "{" + cells + "v[e][i][j][k] = u[e][i + 1][j][k] - u[e][i][j + 1][k];" + cells +
+      "u[e][i][j][k] = v[e][i][j][k]; }}\n"};
+  const std::string recipe = tuned(ensemble, {"skewed around rows"}, ofSide(100));
+  EXPECT_THAT(recipe,
+              ContainsRegex(R"(tile\(S0: t=[0-9]+, j=[0-9]+, i=4\); distribute\(S0, S1, at=i\))"));
+  EXPECT_EQ(outcome::refusalOf(ensemble, recipe), "");
+}
+
+TEST(TileForStages, StagesEachOfAFewPlanesThatAnInnerLoopRelaxes) {
+  const random::Nest planes = random::nestOf(
+      {{"u", "double", 3}},
+      "for (int p = 0; p < n / 500 + 1; p++)" + kSteps + kGrid +
+          "u[p][i][j] = u[p][i - 1][j] + u[p][i][j - 1] - u[p][i + 1][j] * u[p][i][j + 1];\n");
+  const std::string recipe = tuned(planes, {"skewed"});
+  EXPECT_THAT(recipe, AllOf(HasSubstr("tile(S0: t=32, i="), HasSubstr("stage(u, at=S0.j.1)"),
+                            Not(HasSubstr(" p="))));
+  EXPECT_EQ(outcome::faultsOf(planes, {recipe}), "");
+}
+
+TEST(FillRegisterTile, KeepsLanesThatPassOnOneRowAStripApart) {
+  const random::Nest row = nest(kGrid + "x[j] = x[j - 1] * a[i][j] + x[j];");
+  const Genome transposing = {"as laid out",
+                              {{"S0 inner", 1},
+                               {"S0 vector", 0},
+                               {"S0 jam", 1},
+                               {"S0 lanes", 4},
+                               {"S0 vectors", 1},
+                               {"S0 copies", 4}}};
+  const std::string recipe = tuned(row, transposing, target(32));
+  EXPECT_THAT(recipe, HasSubstr("lag=6); jam(S0.j, 4)"));  // Two are needed.
+  EXPECT_EQ(outcome::faultsOf(row, {recipe}), "");
+}
+
+TEST(TileInCubes, LeavesALoopOverIndependentMatricesOutside) {
+  const random::Nest solves = random::nestOf({{"u", "double", 3}, {"l", "double", 3}}, R"(
+      for (int p = 0; p < n; p++)
+        for (int i = 0; i < n; i++)
+          for (int k = 0; k < i; k++)
+            for (int j = 0; j < m; j++) u[p][i][j] -= l[p][i][k] * u[p][k][j];
+  )");
+  const std::string recipe = tuned(solves, {"as laid out", {{"S0 cubes", 1}}}, ofSide(500));
+  EXPECT_THAT(recipe, HasSubstr("tile(S0: i=96, k=96, j=96)"));
+  EXPECT_EQ(outcome::faultsOf(solves, {recipe}), "");
+}
+
+}  // namespace
+}  // namespace tunectl::search
