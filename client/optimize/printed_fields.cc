@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 #include <set>
 #include <string>
+
+#include "base/pattern.h"
 
 namespace tunectl::client {
 namespace {
@@ -22,7 +25,7 @@ std::string wordIn(std::string_view field) {
 
 bool isRate(const std::string& word) {
   return word.ends_with("/s") || word.ends_with("/sec") || word.find("flop") < word.size() ||
-         word.ends_with("lups") || word == "fps";
+         word.ends_with("lups") || word == "fps" || word == "hz";
 }
 
 bool isUnitOfTiming(std::string_view field) {
@@ -31,7 +34,7 @@ bool isUnitOfTiming(std::string_view field) {
                                    "seconds", "min",  "milliseconds", "microseconds", "minutes",
                                    "cycles",  "ticks"};
   const std::string word = wordIn(field);
-  return units.contains(word) || isRate(word);
+  return units.contains(word.substr(0, word.find('/'))) || isRate(word);  // As in sec/step.
 }
 
 bool isLabelOfTiming(std::string_view field) {
@@ -81,6 +84,18 @@ bool isTiming(const Fields& fields, size_t k) {
     if (isLabelOfTiming(fields[label])) return true;
   }
   return false;
+}
+
+bool isQuantity(const Fields& fields, size_t k) {
+  static const Vocabulary editions = {"version", "release", "revision", "rev", "ver", "v"};
+  const auto isCopyright = [](std::string_view field) { return wordIn(field) == "copyright"; };
+  static const Pattern number(R"((.*:)?[-+$]?\.?\d.*|[0-9a-f]{6,})");
+  static const Pattern name(R"(\dd|\d+(\.\d+){2,}.*)");  // As in 3D and 1.4.2.
+  constexpr size_t kLongestNumber = 200;
+  const std::string word = wordIn(fields[k].substr(0, kLongestNumber));
+  return number.matches(word) && !name.matches(word) &&
+         (k == 0 || !editions.contains(wordIn(fields[k - 1]))) &&
+         std::ranges::none_of(fields | std::views::take(k), isCopyright);
 }
 
 bool isPrecise(std::string_view field) {

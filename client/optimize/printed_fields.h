@@ -14,6 +14,9 @@ bool hasDigit(std::string_view field);
 /// Whether its form, its unit or the words before it make it a time, a date or a rate.
 bool isTiming(const Fields& fields, size_t k);
 
+/// Whether its digits are a number or a checksum, and no part of a name, a version or a copyright.
+bool isQuantity(const Fields& fields, size_t k);
+
 /// Whether it has more digits than people give to a size or a setting.
 bool isPrecise(std::string_view field);
 

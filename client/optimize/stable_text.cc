@@ -261,24 +261,25 @@ bool StableText::hasSubstance() const {
   }
 
   const bool isSteady = pattern_.varying.empty() && pattern_.uncounted.empty();
-  const auto isWordy = [](unsigned char c) { return std::isalnum(c) != 0; };
+  constexpr size_t kLongestBanner = 2000;
+  size_t steadyBytes = 0;
   for (size_t k = 0; k < pattern_.lines.size(); ++k) {
     const Fields fields = fieldsOf(pattern_.lines[k]);
     const bool isWhole = !pattern_.varying.contains(k);
+    steadyBytes += isWhole ? pattern_.lines[k].size() : 0;
     // A round number before or beside a result that varies is likely a setting or a count.
     const bool anyNumberCounts =
         !firstResult || (isWhole && k > *firstResult && !pattern_.isUnordered);
     for (size_t field = 0; field < fields.size(); ++field) {
       const std::string_view text = fields[field];
       if (pattern_.varies(k, field)) continue;
-      if (isSteady || isVerdict(text) ||
-          (isWhole && !resultsVary && std::ranges::any_of(text, isWordy)))
-        return true;
-      if ((anyNumberCounts ? hasDigit(text) : isPrecise(text)) && !isTiming(fields, field))
+      if (isSteady || isVerdict(text)) return true;
+      if ((anyNumberCounts ? hasDigit(text) : isPrecise(text)) && !isTiming(fields, field) &&
+          isQuantity(fields, field))
         return true;
     }
   }
-  return false;
+  return !resultsVary && steadyBytes > kLongestBanner;
 }
 
 std::vector<std::string> StableText::leftOut() const {

@@ -20,8 +20,9 @@ class StableText {
   /// differ by this relative error. Something must have been learnt.
   std::optional<std::string> differenceOf(const std::string& text, double tolerance = 0) const;
 
-  /// Whether what remains could show a wrong result. Where only timings vary, a steady line will
-  /// do. Where other numbers do, it takes a verdict, or a number that seems more than a setting.
+  /// Whether what remains could show a wrong result. Where only timings vary, that takes a verdict,
+  /// a number, or more text than a banner has. Where other numbers do, it takes a verdict, or a
+  /// number that seems more than a setting.
   bool hasSubstance() const;
 
   size_t samplesKept() const { return samples_.size(); }

@@ -55,6 +55,24 @@ TEST(StableText, HasNoSubstanceInTheWordsAroundATime) {
   EXPECT_TRUE(learnt({"passed\n1.2 s\n", "passed\n1.3 s\n"}).hasSubstance());
 }
 
+TEST(StableText, HasNoSubstanceInABannerBesideTimings) {
+  const auto hasSubstance = [](const std::string& steady) {
+    return learnt({steady + "\ntime 1.2 s\n", steady + "\ntime 1.3 s\n"}).hasSubstance();
+  };
+  for (const char* banner : {"Heat solver\ndone", "3D solver v1.2 for x86_64", "GPT-2, version 4.1",
+                             "solver 1.4.2", "Copyright (C) 2019 The lab"})
+    EXPECT_FALSE(hasSubstance(banner)) << banner;
+  for (const char* result : {"Solver\nn = 200", "grid 64x64", "checksum ab12cd34", "sum:7",
+                             "residual -1e-9", "Solver\nPASSED", "0x1.8p+3"})
+    EXPECT_TRUE(hasSubstance(result)) << result;
+  EXPECT_TRUE(hasSubstance(std::string(3000, 'g')));
+
+  const auto speeds = [](const std::string& time) {
+    return "10 evals, " + time + " Seconds\nSpeed: " + time + " sec/eval\nSpeed: " + time + " Hz\n";
+  };
+  EXPECT_TRUE(learnt({speeds("1.5"), speeds("1.7")}).hasSubstance());
+}
+
 TEST(StableText, HasNoSubstanceInABannerWhereTheResultVaries) {
   const auto hasSubstance = [](const std::string& before, const std::string& after) {
     return learnt({before + "81.3" + after, before + "17.9" + after}).hasSubstance();
@@ -64,10 +82,10 @@ TEST(StableText, HasNoSubstanceInABannerWhereTheResultVaries) {
   EXPECT_FALSE(hasSubstance("Solver\ntook 2 s, checksum ", "\n"));
   EXPECT_TRUE(hasSubstance("Verification = SUCCESSFUL\nTime in seconds = ", "\n"));
   EXPECT_TRUE(hasSubstance("Verification = SUCCESSFUL\nkernel ", "\n"));
-  EXPECT_TRUE(hasSubstance("no path\nMop/s total = ", "\n"));
+  EXPECT_TRUE(hasSubstance("0 paths\nMop/s total = ", "\n"));
   EXPECT_TRUE(hasSubstance("load ", "\nsum 7\n"));
   EXPECT_TRUE(hasSubstance("norm 1.23456e-3\nkernel ", "\n"));
-  EXPECT_TRUE(learnt({"Thu Dec 31 10:57:42 UTC 2026\nyes\n", "Wed Nov 26 05:40:19 UTC 2025\nyes\n"})
+  EXPECT_TRUE(learnt({"Thu Dec 31 10:57:42 UTC 2026\n7\n", "Wed Nov 26 05:40:19 UTC 2025\n7\n"})
                   .hasSubstance());
 }
 
