@@ -96,6 +96,7 @@ struct Arguments {
   int slurmJobs = 0;
   std::string idle = "5m";
   bool noBrowser = false;
+  int64_t program = 0;
 };
 
 }  // namespace tunectl::client

@@ -368,6 +368,10 @@ void pruneFlags(CLI::App& app, Arguments& arguments) {
 
 void dashboardFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("JOB", arguments.job, "Open at this job")->type_name("");
+  app.add_option("--program", arguments.program, "Open at this report of `optimize`")
+      ->type_name("N")
+      ->check(CLI::Validator(CLI::PositiveNumber).description(""))
+      ->excludes("JOB");
   app.add_flag("--no-browser", arguments.noBrowser, "Only print the address");
 }
 
@@ -390,7 +394,10 @@ std::vector<Entry> commandTable() {
        optimize,
        "Make a whole program faster, with its own build and run",
        {program, optimizeFlags, objective, threadsAndRounding, seed, server}},
-      {"build", build, "Run any build, with its loops from tunectl.lock", {buildFlags}},
+      {"build",
+       build,
+       "Run any build, with its loops from tunectl.lock",
+       {buildFlags, objective, threadsAndRounding}},
       {"submit",
        submit,
        "Tune a file's loops",
@@ -450,7 +457,7 @@ std::vector<Entry> commandTable() {
        "End a token's access and its jobs at once",
        {tokenName, server}},
       {"backup", backup, "Copy the database while the server runs", {backupFlags, server}},
-      {"prune", prune, "Remove old trials, keeping every result", {pruneFlags, server}},
+      {"prune", prune, "Remove old trials and reports, keeping every result", {pruneFlags, server}},
   };
 }
 

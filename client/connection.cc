@@ -287,6 +287,12 @@ v1::GrantList Connection::grants() {
   return call(&Stub::ListGrants, v1::Nothing(), v1::GrantList(), kBriefly);
 }
 
+int64_t Connection::saveProgram(v1::ProgramRecord record) {
+  constexpr double kCallSeconds = 5;
+  record.set_session(session_);
+  return call(&Stub::SaveProgram, record, v1::SaveProgramReply(), kBriefly, kCallSeconds).id();
+}
+
 v1::Token Connection::addToken(const std::string& name, v1::Role role, bool inherits) {
   v1::Token token;
   token.set_name(name);

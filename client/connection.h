@@ -51,6 +51,8 @@ class Connection {
   std::string dashboard();
   v1::GrantList share(const v1::ShareRequest& request);
   v1::GrantList grants();
+  /// Under this session. Returns its number.
+  int64_t saveProgram(v1::ProgramRecord record);
 
   // For admins.
   v1::Token addToken(const std::string& name, v1::Role role, bool inherits);

@@ -4,6 +4,7 @@
 
 #include "dashboard/recipe_steps.h"
 #include "proto/records.h"
+#include "report/program.h"
 #include "report/roofline.h"
 #include "report/summary.h"
 
@@ -21,6 +22,16 @@ std::optional<Roofline> rooflineSoFar(const v1::Job& job) {
 Json bestTrialOf(const v1::Job& job) {
   if (job.has_result()) return isTuned(job.result()) ? Json(job.result().trial()) : Json();
   return job.has_leader() && !job.pruned() ? Json(job.leader().number()) : Json();
+}
+
+const char* stateOf(const v1::ProgramRecord& record) {
+  switch (record.state()) {
+    case v1::ProgramRecord::STATE_RUNNING: return "running";
+    case v1::ProgramRecord::STATE_DONE: return "done";
+    case v1::ProgramRecord::STATE_FAILED: return "failed";
+    case v1::ProgramRecord::STATE_INTERRUPTED: return "interrupted";
+    default: return "lost";
+  }
 }
 
 }  // namespace
@@ -90,6 +101,48 @@ Json workerJson(const v1::WorkerList::Entry& entry) {
                  {"draining", worker.draining()}};
   if (!entry.obstacle().empty()) object["obstacle"] = entry.obstacle();
   object.update(checkupJson(worker.checkup()));
+  return object;
+}
+
+Json briefProgramJson(const v1::ProgramRecord& record) {
+  const v1::ProgramReport& report = record.report();
+  Json object = {{"program_id", record.id()},
+                 {"state", stateOf(record)},
+                 {"folder", record.folder()},
+                 {"build", record.withheld() ? Json() : Json(record.build())},
+                 {"run", record.withheld() ? Json() : Json(record.run())},
+                 {"submitter", record.submitter()},
+                 {"started_unix_seconds", record.started_unix_seconds()},
+                 {"budget_seconds", record.budget_seconds()},
+                 {"used_seconds", record.used_seconds()},
+                 {"step", record.steps().empty() ? "" : record.steps().rbegin()->text()},
+                 {"speedup", Json()}};
+  if (record.has_report()) {
+    object["speedup"] = speedupOf(report);
+    object["tuned"] = report.has_gain();
+    object["flag_gains_as_much"] = report.flags_alone().gains_as_much();
+  }
+  return object;
+}
+
+Json detailedProgramJson(const v1::ProgramRecord& record) {
+  Json object = briefProgramJson(record);
+  object["steps"] = Json::array();
+  for (const v1::ProgramRecord::Step& step : record.steps()) {
+    object["steps"].push_back({{"text", step.text()},
+                               {"began_seconds", step.began_seconds()},
+                               {"job_id", step.job_id() == 0 ? Json() : Json(step.job_id())}});
+  }
+  if (!record.error().empty()) object["error"] = record.error();
+  if (!record.has_report()) return object;
+
+  const v1::ProgramReport& report = record.report();
+  object.update(programJson(record));
+  object["verdicts"] = verdictsOf(report);
+  object["rest_share"] = restOf(report);
+  object["more_left_out"] = report.more_left_out();
+  for (int k = 0; k < report.nests_size(); ++k)
+    object["kernels"][k]["notes"] = notesOn(report.nests(k));
   return object;
 }
 

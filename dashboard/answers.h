@@ -17,4 +17,10 @@ Json briefTrialJson(const v1::Trial& trial);
 
 Json workerJson(const v1::WorkerList::Entry& entry);
 
+/// What a list needs of a program.
+Json briefProgramJson(const v1::ProgramRecord& record);
+
+/// All of that, its steps, and once it is done all of `programJson` with the terminal's sentences.
+Json detailedProgramJson(const v1::ProgramRecord& record);
+
 }  // namespace tunectl::dashboard

@@ -132,6 +132,15 @@ constexpr std::array kMigrations = {
       name TEXT PRIMARY KEY,
       user TEXT NOT NULL) WITHOUT ROWID;
     )",
+    R"(
+    -- Each run of `tunectl optimize`.
+    CREATE TABLE programs (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      owner TEXT NOT NULL,
+      words TEXT NOT NULL,
+      record BLOB NOT NULL);
+    CREATE INDEX programs_by_owner ON programs (owner);
+    )",
 };
 
 }  // namespace

@@ -5,11 +5,10 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include <sstream>
-
 #include "base/descriptor.h"
 #include "db/migrations.h"
 #include "db/owners.h"
+#include "db/statements.h"
 #include "proto/records.h"
 
 namespace tunectl::db {
@@ -23,59 +22,6 @@ bool isOnLocalDisk(const std::filesystem::path& path) {
   struct statfs status{};
   if (statfs(path.c_str(), &status) != 0) throwErrno("cannot inspect its file system");
   return local.contains(static_cast<uint32_t>(status.f_type));
-}
-
-template <typename Value>
-void bindValue(SQLite::Statement& statement, int index, const Value& value) {
-  if constexpr (std::is_base_of_v<google::protobuf::MessageLite, Value>) {
-    const std::string bytes = value.SerializeAsString();
-    statement.bind(index, bytes.data(), static_cast<int>(bytes.size()));
-  } else {
-    statement.bind(index, value);
-  }
-}
-
-template <typename Value>
-void bindValue(SQLite::Statement& statement, int index, const std::optional<Value>& value) {
-  if (value) bindValue(statement, index, *value);  // What is left unbound is NULL.
-}
-
-template <typename... Values>
-SQLite::Statement prepare(SQLite::Database& database, const char* sql, const Values&... values) {
-  SQLite::Statement statement(database, sql);
-  [[maybe_unused]] int index = 0;
-  (bindValue(statement, ++index, values), ...);
-  return statement;
-}
-
-/// For what runs with every trial, where compiling the statement would cost more than running it.
-template <typename... Values>
-void execute(std::unique_ptr<SQLite::Statement>& kept, SQLite::Database& database, const char* sql,
-             const Values&... values) {
-  if (!kept) kept = std::make_unique<SQLite::Statement>(database, sql);
-  kept->tryReset();  // Its result is that of the last run.
-  kept->clearBindings();
-  int index = 0;
-  (bindValue(*kept, ++index, values), ...);
-  kept->exec();
-}
-
-template <typename Record>
-std::vector<Record> recordsOf(SQLite::Statement query) {
-  std::vector<Record> records;
-  while (query.executeStep()) {
-    if (!records.emplace_back().ParseFromString(query.getColumn(0).getString())) {
-      throw SystemError("the database holds a damaged " + records.back().GetTypeName());
-    }
-  }
-  return records;
-}
-
-template <typename Record>
-std::optional<Record> recordOf(SQLite::Statement query) {
-  std::vector<Record> records = recordsOf<Record>(std::move(query));
-  if (records.empty()) return std::nullopt;
-  return std::move(records.front());
 }
 
 }  // namespace
@@ -274,29 +220,16 @@ std::optional<v1::Job> Store::job(int64_t id) {
 
 std::vector<v1::Job> Store::jobs(const v1::ListJobsRequest& request,
                                  const std::optional<Reader>& reader) {
-  constexpr size_t kMostWords = 32;
-  std::string sql =
-      "SELECT record FROM catalogue AS c CROSS JOIN jobs ON id = c.job_id WHERE c.job_id < ?";
-  std::vector<std::string> texts;
-  std::istringstream search(request.search());
-  for (std::string word; search >> word; texts.push_back(word)) {
-    if (texts.size() == kMostWords)
-      throw InputError(fmt::format("a search takes up to {} words", kMostWords));
-    sql += " AND instr(words, lower(?))";
-  }
-  if (request.only_bests()) sql += " AND c.job_id IN (SELECT job_id FROM bests)";
+  PageQuery query("SELECT record FROM catalogue AS c CROSS JOIN jobs ON id = c.job_id", "c.job_id",
+                  request);
+  if (request.only_bests()) query.require("c.job_id IN (SELECT job_id FROM bests)");
   if (reader) {
-    sql +=
-        " AND (c.owner = ? OR EXISTS (SELECT 1 FROM grants AS g "
-        "WHERE reader = ? AND g.owner = c.owner AND g.job_id IN (0, c.job_id)))";
-    texts.insert(texts.end(), {reader->user, reader->name});
+    query.require(
+        "c.owner = ? OR EXISTS (SELECT 1 FROM grants AS g "
+        "WHERE reader = ? AND g.owner = c.owner AND g.job_id IN (0, c.job_id))",
+        {reader->user, reader->name});
   }
-  SQLite::Statement query(*database_, sql + " ORDER BY c.job_id DESC LIMIT ?");
-  int index = 0;
-  query.bind(++index, request.before_id() > 0 ? request.before_id() : INT64_MAX);
-  for (const std::string& text : texts) query.bind(++index, text);
-  query.bind(++index, request.limit());
-  return recordsOf<v1::Job>(std::move(query));
+  return recordsOf<v1::Job>(query.statement(*database_));
 }
 
 std::vector<v1::Job> Store::jobsWithMeaning(const std::string& meaning) {

@@ -82,6 +82,15 @@ class Store {
   void saveRoof(const std::string& machineClass, const v1::Roof& roof);
   std::map<int, v1::Roof> roofsByThreads(const std::string& machineClass);
 
+  // In programs.cc.
+  /// Returns its number. One that has none is added, and its owner keeps only so many.
+  int64_t saveProgram(v1::ProgramRecord record, int mostOfOwner);
+  void deleteProgram(int64_t id);
+  std::optional<v1::ProgramRecord> program(int64_t id);
+  /// The reader's own, or everyone's where there is none.
+  std::vector<v1::ProgramRecord> programs(const v1::ListJobsRequest& request,
+                                          const std::optional<Reader>& reader);
+
   void addToken(const v1::Token& token, const std::string& hash);
   /// What was granted to it goes too.
   void deleteToken(const v1::Token& token);

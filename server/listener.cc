@@ -10,6 +10,7 @@
 #include "proto/refusal.h"
 #include "proto/service.grpc.pb.h"
 #include "proto/transport.h"
+#include "server/programs.h"
 #include "server/sharing.h"
 #include "server/web/web.h"
 
@@ -71,7 +72,8 @@ void receive(grpc::ServerReader<v1::SubmitPart>& parts, Upload& upload) {
 class TunerService final : public v1::Tuner::Service {
  public:
   TunerService(const server::Service& service, Web& web)
-      : ledger_(service.ledger),
+      : service_(service),
+        ledger_(service.ledger),
         gate_(service.gate),
         scheduler_(service.scheduler),
         archive_(service.archive),
@@ -152,6 +154,13 @@ class TunerService final : public v1::Tuner::Service {
                   [&](const Caller& caller) { *reply = grantsOf(ledger_, caller); });
   }
 
+  Status SaveProgram(ServerContext* context, const v1::ProgramRecord* request,
+                     v1::SaveProgramReply* reply) override {
+    return answer(gate_, *context, v1::ROLE_SUBMIT, [&](const Caller& caller) {
+      reply->set_id(saveProgram(service_, caller, *request));
+    });
+  }
+
   Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request,
                   v1::JobList* reply) override {
     return answer(gate_, *context, v1::ROLE_READ,
@@ -213,8 +222,10 @@ class TunerService final : public v1::Tuner::Service {
 
   Status Prune(ServerContext* context, const v1::PruneRequest* request,
                v1::PruneReply* reply) override {
-    return answer(gate_, *context, v1::ROLE_ADMIN,
-                  [&](const Caller&) { *reply = archive_.prune(*request); });
+    return answer(gate_, *context, v1::ROLE_ADMIN, [&](const Caller&) {
+      *reply = archive_.prune(*request);
+      reply->set_programs(prunePrograms(service_, request->older_than_seconds()));
+    });
   }
 
   Status Import(ServerContext* context, const v1::ExportedResult* request,
@@ -235,6 +246,7 @@ class TunerService final : public v1::Tuner::Service {
   }
 
  private:
+  const server::Service& service_;
   Ledger& ledger_;
   Gate& gate_;
   Scheduler& scheduler_;

@@ -69,6 +69,12 @@ void Scheduler::requireSession(const std::string& key) const {
   if (!key.empty() && !sessions_.contains(key)) throw Unavailable("the session is not attached");
 }
 
+std::string Scheduler::attachedSession(const Caller& caller, const std::string& session) const {
+  std::string key = sessionKey(caller, session);
+  requireSession(key);
+  return key;
+}
+
 void Scheduler::requireRoomFor(const Caller& caller) const {
   const auto own = std::ranges::count(tunings_, caller.user,
                                       [](const auto& one) { return one.second.job().owner(); });

@@ -55,8 +55,12 @@ class Scheduler {
   v1::WorkerList listWorkers(const Caller& caller);
   /// Its unfinished jobs are those that the caller may see.
   Statistics statistics(const Caller& caller);
-  /// From inside an action of the ledger.
+
+  // From inside an action of the ledger.
   void cancelJobsOf(const std::string& owner, Ledger::Lock& held);
+  /// The key by which a record names it. Throws Unavailable unless it is attached.
+  std::string attachedSession(const Caller& caller, const std::string& session) const;
+  bool hasSession(const std::string& key) const { return sessions_.contains(key); }
 
   // For workers, in dispatch.cc.
   int64_t join(const v1::Worker& worker);

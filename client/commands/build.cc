@@ -8,6 +8,7 @@
 
 #include "client/commands.h"
 #include "client/intercept/interception.h"
+#include "client/intercept/locked_forms.h"
 #include "client/lock/lock_file.h"
 #include "client/output.h"
 #include "client/program/shell.h"
@@ -87,6 +88,7 @@ Exit build(const Arguments& arguments) {
   v1::Interception plan;
   plan.set_treatment(v1::Interception::TREATMENT_FORMS);
   plan.set_frozen(arguments.frozen);
+  *plan.mutable_wanted() = formsWantedBy(arguments);
   plan.set_keeps_to_lock(!arguments.lock.empty());
   if (const auto lock = LockFile::find(arguments)) {
     plan.set_lock(LockFile(*lock).path());  // One that cannot be read stops us before the build.

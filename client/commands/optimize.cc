@@ -11,12 +11,15 @@
 #include "client/kernel_flags.h"
 #include "client/optimize/confirmation.h"
 #include "client/optimize/locking.h"
+#include "client/optimize/program_log.h"
 #include "client/optimize/program_report.h"
+#include "client/optimize/program_text.h"
 #include "client/optimize/tuning.h"
 #include "client/output.h"
 #include "client/output_file.h"
 #include "client/profile/profiled_program.h"
 #include "meter/instruments.h"
+#include "report/program.h"
 
 namespace tunectl::client {
 namespace {
@@ -75,9 +78,47 @@ std::string saveLock(const Arguments& arguments, const Prospects& prospects,
 
 std::string buildCommandOf(const Arguments& arguments) {
   const bool isPlain = arguments.build.find_first_of("|&;<>()`#\n") == std::string::npos;
-  return fmt::format("tunectl build{} -- {}",
-                     arguments.lock.empty() ? "" : " --lock " + shellWord(arguments.lock),
+  std::string flags;
+  if (!arguments.lock.empty()) flags += " --lock " + shellWord(arguments.lock);
+  if (arguments.kernel.floatingPoint != "strict")
+    flags += " --fp " + arguments.kernel.floatingPoint;
+  if (arguments.kernel.threads != 1)
+    flags += fmt::format(" --threads {}", arguments.kernel.threads);
+  if (objectiveOf(arguments) != v1::OBJECTIVE_TIME) flags += " --objective " + arguments.objective;
+  return fmt::format("tunectl build{} -- {}", flags,
                      isPlain ? arguments.build : "sh -c " + shellWord(arguments.build));
+}
+
+v1::ProgramReport makeFaster(const Arguments& arguments, const LockFile& lock,
+                             Timetable& timetable) {
+  UserProgram program(arguments, [&] { timetable.tick(); });
+  Referee referee(arguments, program, timetable);
+  Profile profile = takeProfile(program, referee, timetable);
+  const std::optional<FlagTrial> flags = tryFlagsAlone(profile, program, referee, timetable);
+  program.install(referee.original());
+
+  timetable.begin("reading the hot functions");
+  Prospects prospects = findTargets(std::move(profile), arguments.kernel, Interruptions::heed);
+  if (!prospects.targets.empty()) {
+    constexpr size_t kLikelyForms = 4;
+    Connection connection(arguments);
+    const double after =
+        timetable.secondsToConfirm(std::min(prospects.targets.size(), kLikelyForms));
+    tuneTargets(arguments, connection, lock, prospects,
+                {program, referee.original(), connection.isPrivate() || arguments.uploadsData},
+                timetable, timetable.left() - after);
+  }
+
+  const std::optional<Confirmed> confirmed =
+      confirm(arguments, lock.path(), prospects, program, referee, timetable);
+  referee.leaveOutputOf(confirmed ? confirmed->built : referee.original());
+  v1::ProgramReport report = reportOf(
+      prospects, confirmed ? std::optional(confirmed->gain) : std::nullopt, flags, referee);
+  report.set_lock(saveLock(arguments, prospects, lock.path()));
+  report.set_build_command(buildCommandOf(arguments));
+  if (confirmed) program.leave(confirmed->built);
+  timetable.finish();
+  return report;
 }
 
 }  // namespace
@@ -92,41 +133,25 @@ Exit optimize(const Arguments& arguments) {
   if (!namedServer(arguments).empty())
     Connection(arguments).workers();  // It is better to fail now.
 
-  UserProgram program(arguments, [&] { timetable.tick(); });
-  Referee referee(arguments, program, timetable);
-  ProgramReport report;
-  Profile profile = takeProfile(program, referee, timetable);
-  report.flags = tryFlagsAlone(profile, program, referee, timetable);
-  program.install(referee.original());
-
-  timetable.begin("reading the hot functions");
-  Prospects& prospects = report.prospects =
-      findTargets(std::move(profile), arguments.kernel, Interruptions::heed);
-  if (!prospects.targets.empty()) {
-    constexpr size_t kLikelyForms = 4;
-    Connection connection(arguments);
-    const double after =
-        timetable.secondsToConfirm(std::min(prospects.targets.size(), kLikelyForms));
-    tuneTargets(arguments, connection, lock, prospects,
-                {program, referee.original(), connection.isPrivate() || arguments.uploadsData},
-                timetable, timetable.left() - after);
+  ProgramLog log(arguments, timetable);
+  v1::ProgramRecord record;
+  try {
+    record = log.finish(makeFaster(arguments, lock, timetable));
+  } catch (const Interrupted&) {
+    log.interrupt();
+    throw;
+  } catch (const std::exception& error) {
+    log.fail(error);
+    throw;
   }
-
-  const std::optional<Confirmed> confirmed =
-      confirm(arguments, lock.path(), prospects, program, referee, timetable);
-  referee.leaveOutputOf(confirmed ? confirmed->built : referee.original());
-  report.lock = saveLock(arguments, prospects, lock.path());
-  if (confirmed) {
-    program.leave(confirmed->built);
-    report.gain = confirmed->gain;
+  if (arguments.json) {
+    printJson(programJson(record));
+  } else {
+    printResult(programText(record.report()));
+    if (record.id() != 0)
+      printResult(
+          fmt::format("\nTo see this report and its jobs:\n  {}\n", log.dashboardCommand()));
   }
-  timetable.finish();
-
-  report.leftOut = referee.leftOut();
-  report.tolerance = referee.tolerance();
-  report.buildCommand = buildCommandOf(arguments);
-  report.spentSeconds = timetable.spent();
-  arguments.json ? printJson(programJson(report)) : printResult(programText(report));
   return Exit::Done;
 }
 

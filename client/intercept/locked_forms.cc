@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "client/goal.h"
 #include "client/intercept/probes.h"
 #include "client/lock/lock_file.h"
 #include "client/lock/lock_options.h"
@@ -26,11 +27,19 @@ std::optional<LockFile> lockFor(const std::string& file, const v1::Interception&
   return lock;
 }
 
-/// A file is read once for all entries that agree in these. Strict ones come first.
-std::vector<Entries> byReading(const Entries& entries) {
-  std::map<std::tuple<int, int, int, std::string>, Entries> groups;
+bool isAllowed(const v1::Lock::Entry& entry, const v1::Interception::Wanted& wanted) {
+  return entry.key().floating_point() == v1::FLOATING_POINT_STRICT ||
+         wanted.floating_point() == v1::FLOATING_POINT_RELAXED;
+}
+
+/// A file is read once for all entries that agree in these. Those that are wanted come first.
+std::vector<Entries> byReading(const Entries& entries, const v1::Interception::Wanted& wanted) {
+  std::map<std::tuple<bool, bool, int, bool, int, std::string>, Entries> groups;
   for (const v1::Lock::Entry& entry : entries) {
-    groups[{entry.key().floating_point(), entry.options().objective(), entry.key().threads(),
+    const v1::Objective objective = entry.options().objective();
+    const int threads = entry.key().threads();
+    groups[{entry.key().floating_point() != wanted.floating_point(),
+            objective != wanted.objective(), objective, threads != wanted.threads(), threads,
             entry.options().init()}]
         .push_back(entry);
   }
@@ -102,22 +111,13 @@ void requireCurrent(const LockFile& lock, const Entries& entries, const StoredRe
   }
 }
 
-}  // namespace
-
-std::optional<std::string> lockedTextOf(const std::string& file,
-                                        const std::vector<std::string>& command,
-                                        const v1::Interception& plan, v1::Compile::File& record) {
-  const std::optional<LockFile> lock = lockFor(file, plan);
-  if (!lock) return std::nullopt;
-  record.set_lock(lock->path());
-  const Entries entries = lock->entriesOf(file);
-  for (const v1::Lock::Entry& entry : entries) {
-    if (!entry.region().empty()) record.add_unserved(entry.function());
-  }
-
-  const std::vector<Entries> groups = byReading(entries);
+std::optional<std::string> textWith(const Entries& entries, const LockFile& lock,
+                                    const std::string& file,
+                                    const std::vector<std::string>& command,
+                                    const v1::Interception& plan, v1::Compile::File& record) {
+  const std::vector<Entries> groups = byReading(entries, plan.wanted());
   for (const Entries& group : groups) {
-    Arguments arguments = argumentsFor(*lock, group.front(), {.keepsLines = true});
+    Arguments arguments = argumentsFor(lock, group.front(), {.keepsLines = true});
     arguments.file = file;
     arguments.kernel.command = command;
     arguments.kernel.functions = arguments.kernel.sizes = arguments.kernel.settings = {};
@@ -126,8 +126,8 @@ std::optional<std::string> lockedTextOf(const std::string& file,
     StoredResults forms = formsAmong(group, *read);
     if (forms.jobs.empty() && &group != &groups.back()) continue;
     if (plan.frozen())
-      requireCurrent(*lock, entries, forms,
-                     optionsOf(*lock, arguments, read->source(), read->compiler()));
+      requireCurrent(lock, entries, forms,
+                     optionsOf(lock, arguments, read->source(), read->compiler()));
     if (forms.jobs.empty()) break;
 
     std::string text = plan.treatment() == v1::Interception::TREATMENT_FORMS_IN_TURNS
@@ -149,6 +149,38 @@ std::optional<std::string> lockedTextOf(const std::string& file,
     return record.forms().empty() ? std::nullopt : std::optional(std::move(text));
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+v1::Interception::Wanted formsWantedBy(const Arguments& arguments) {
+  v1::Interception::Wanted wanted;
+  if (arguments.kernel.floatingPoint == "relaxed")
+    wanted.set_floating_point(v1::FLOATING_POINT_RELAXED);
+  wanted.set_objective(objectiveOf(arguments));
+  wanted.set_threads(arguments.kernel.threads);
+  return wanted;
+}
+
+std::optional<std::string> lockedTextOf(const std::string& file,
+                                        const std::vector<std::string>& command,
+                                        const v1::Interception& plan, v1::Compile::File& record) {
+  const std::optional<LockFile> lock = lockFor(file, plan);
+  if (!lock) return std::nullopt;
+  record.set_lock(lock->path());
+  Entries allowed;
+  for (const v1::Lock::Entry& entry : lock->entriesOf(file)) {
+    if (!entry.region().empty()) record.add_unserved(entry.function());
+    if (isAllowed(entry, plan.wanted())) allowed.push_back(entry);
+  }
+  std::optional<std::string> text = textWith(allowed, *lock, file, command, plan, record);
+  const auto isOnlyRelaxed = [&](const std::string& function) {
+    return std::ranges::count(allowed, function, &v1::Lock::Entry::function) == 0;
+  };
+  if (!record.unserved().empty() && std::ranges::all_of(record.unserved(), isOnlyRelaxed))
+    record.set_obstacle(
+        "its form may round differently, and so needs `tunectl build --fp relaxed`");
+  return text;
 }
 
 }  // namespace tunectl::client

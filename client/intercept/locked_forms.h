@@ -4,12 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "client/arguments.h"
 #include "proto/build.pb.h"
 
 namespace tunectl::client {
 
-/// The file with all the forms that a lock has for it as this command reads it, whatever options
-/// they were tuned with; nothing if there is none. The record gets what was found and what was not.
+v1::Interception::Wanted formsWantedBy(const Arguments& arguments);
+
+/// The file with the forms that a lock has for it as this command reads it, and that the plan
+/// allows; nothing if there is none. The record gets what was found and what was not.
 /// Throws NoResult where the plan is frozen and a function has changed.
 std::optional<std::string> lockedTextOf(const std::string& file,
                                         const std::vector<std::string>& command,

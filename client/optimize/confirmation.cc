@@ -6,6 +6,7 @@
 #include <span>
 
 #include "client/goal.h"
+#include "client/intercept/locked_forms.h"
 #include "client/lock/old_results.h"
 #include "client/optimize/locking.h"
 #include "client/profile/sampler.h"
@@ -14,6 +15,8 @@ namespace tunectl::client {
 namespace {
 
 using Numbers = std::vector<size_t>;
+
+std::string blame(const std::string& fault) { return kFormIsAtFault + fault; }
 
 class Confirmation {
  public:
@@ -36,8 +39,7 @@ class Confirmation {
 
     timetable_.begin("timing the program against the original");
     const auto [gain, fault] = referee_.race(*sound_, 3, timetable_.secondsToRace());
-    const std::string objection =
-        fault ? "with its form, the program " + *fault : objectionTo(gain);
+    const std::string objection = fault ? blame("the program " + *fault) : objectionTo(gain);
     if (objection.empty()) return Confirmed{*sound_, gain};
     drop(running(), objection);
     return std::nullopt;
@@ -71,6 +73,7 @@ class Confirmation {
   Built buildWithForms(v1::Interception plan) {
     plan.set_lock(folder_.path() / LockFile::kName);
     plan.set_keeps_to_lock(true);
+    *plan.mutable_wanted() = formsWantedBy(arguments_);
     writeTrialLock(arguments_, prospects_, lock_, plan.lock());
     return program_.build(plan, timetable_.end());
   }
@@ -128,13 +131,13 @@ class Confirmation {
     plan.set_treatment(v1::Interception::TREATMENT_FORMS);
     Built built = buildWithForms(plan);
     for (const size_t hotspot : running()) requireTaken(hotspot, built);
-    if (const auto fault = referee_.faultOf(built)) return "with its form, the program " + *fault;
+    if (const auto fault = referee_.faultOf(built)) return blame("the program " + *fault);
     sound_ = std::move(built);
     return "";
   } catch (const Overdue&) {
     return kNoTimeToConfirm;
   } catch (const BuildFailed& failure) {
-    return "with its form, " + reasonIn(failure.what());
+    return blame(reasonIn(failure.what()));
   }
 
   void requireTaken(size_t hotspot, const Built& built) {
@@ -170,7 +173,7 @@ class Confirmation {
         running(), [&](size_t k) { return prospects_.hotspots[k].speedupInProgram.has_value(); });
     if (seeksTime() ? gain.isProven() || (gain.ratio() > 1 && isEachShown) : !gain.isDisproven())
       return "";
-    return fmt::format("with its form, the whole program has {:.2f}x, which is {}", gain.ratio(),
+    return fmt::format("its form gives the whole program {:.2f}x, which is {}", gain.ratio(),
                        gain.ratio() > 1 ? "within its noise" : "no gain");
   }
 

@@ -26,6 +26,9 @@ struct Target {
   const v1::InspectedKernel& kernel() const { return call.inspected.kernels(0); }
 };
 
+/// A reason that could quote what the program or its build printed has these words, and no other.
+inline constexpr const char* kFormIsAtFault = "with its form, ";
+
 /// What becomes of one of a profile's kernels.
 struct Hotspot {
   std::string reason;  ///< Why it keeps its own loops; empty while it is in the running.

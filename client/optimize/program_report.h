@@ -2,11 +2,9 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "client/optimize/hotspot.h"
 #include "client/optimize/referee.h"
-#include "report/json.h"
 
 namespace tunectl::client {
 
@@ -16,19 +14,8 @@ struct FlagTrial {
   Referee::Race race;
 };
 
-/// What `optimize` found and did.
-struct ProgramReport {
-  Prospects prospects;
-  std::optional<Gain> gain;  ///< Nothing where the original stays.
-  std::optional<FlagTrial> flags;
-  std::vector<std::string> leftOut;
-  double tolerance = 0;
-  std::string lock;  ///< Empty where none was written.
-  std::string buildCommand;
-  double spentSeconds = 0;
-};
-
-std::string programText(const ProgramReport& report);
-Json programJson(const ProgramReport& report);
+/// All but the lock and the command that builds with it. There is no gain where the original stays.
+v1::ProgramReport reportOf(const Prospects& prospects, const std::optional<Gain>& gain,
+                           const std::optional<FlagTrial>& flags, const Referee& referee);
 
 }  // namespace tunectl::client

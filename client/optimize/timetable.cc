@@ -50,8 +50,9 @@ double Timetable::secondsToConfirm(size_t functions) const {
   return 2 * secondsToBuild(functions) + secondsForTurns() + run_ + secondsToRace();
 }
 
-void Timetable::begin(const std::string& step) {
+void Timetable::begin(const std::string& step, int64_t job) {
   step_ = step;
+  if (listener_) listener_(step, job);
   tick();
 }
 

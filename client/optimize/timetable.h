@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "base/deadline.h"
@@ -31,7 +32,11 @@ class Timetable {
   double secondsToRace() const;
   double secondsToConfirm(size_t functions) const;
 
-  void begin(const std::string& step);
+  using Listener = std::function<void(const std::string& step, int64_t job)>;
+  void onStep(Listener listener) { listener_ = std::move(listener); }
+
+  /// With the job that it waits for, if any.
+  void begin(const std::string& step, int64_t job = 0);
   void tick(const std::string& detail = "");
   void say(const std::string& line) { progress_.say(line); }
   void finish() { progress_.erase(); }
@@ -42,6 +47,7 @@ class Timetable {
   double build_ = 0;
   double run_ = 0;
   std::string step_;
+  Listener listener_;
   Progress progress_;
 };
 

@@ -216,7 +216,8 @@ class Tuner {
   /// A job that outlasts its own time gives way to the next, and none outlasts that of all.
   void await(Target& target, v1::Job job, double seconds) {
     timetable_.begin(fmt::format("tuning {} in {} with {}, as job {}", job.key().function(),
-                                 fileOf(target), describeKey(job.key()), job.id()));
+                                 fileOf(target), describeKey(job.key()), job.id()),
+                     job.id());
     const Clock::time_point start = Clock::now();
     const double ofOthers = secondsLeft() - seconds;
     bool isStopping = false;

@@ -49,6 +49,10 @@ export function jobHref(job: number): string {
   return `#/jobs/${job}`;
 }
 
+export function programHref(program: number): string {
+  return `#/programs/${program}`;
+}
+
 export function trialHref(job: number, trial: number, other?: number): string {
   return `${jobHref(job)}/trials/${trial}${other === undefined ? "" : `/versus/${other}`}`;
 }

@@ -13,11 +13,15 @@ import { Absent, Heading, Pending, Prose } from "./parts/layout";
 import { asLastSeen, usePlace } from "./place";
 import { JobView } from "./views/job_view";
 import { JobsView, KernelsView, WorkersView } from "./views/overview";
+import { ProgramView } from "./views/program_view";
+import { ProgramsView } from "./views/programs";
 import { ComparisonView, TrialView } from "./views/trial_views";
 
 const JOB_PATH = /^\/jobs\/(\d{1,15})(?:\/trials\/(\d{1,9})(?:\/versus\/(\d{1,9}))?)?$/;
+const PROGRAM_PATH = /^\/programs\/(\d{1,15})$/;
 
 const LISTS = [
+  { path: "/programs", name: "Programs", View: ProgramsView },
   { path: "/jobs", name: "Jobs", View: JobsView },
   { path: "/kernels", name: "Kernels", View: KernelsView },
   { path: "/workers", name: "Workers", View: WorkersView },
@@ -90,6 +94,7 @@ export function Dashboard({ server }: { server: Server }): JSX.Element {
   const path = address.path === "/" ? "/jobs" : address.path;
   const job = JOB_PATH.exec(path)?.[1];
   const source = useMemo(() => (job ? server.sourceOf(Number(job)) : undefined), [server, job]);
+  const program = PROGRAM_PATH.exec(path)?.[1];
   const View = LISTS.find((list) => list.path === path)?.View;
   const tabs = LISTS.map((list) => (
     <a
@@ -109,6 +114,8 @@ export function Dashboard({ server }: { server: Server }): JSX.Element {
     >
       {source ? (
         <JobPages source={source} address={address} />
+      ) : program ? (
+        <ProgramView server={server} id={Number(program)} />
       ) : View ? (
         <View server={server} options={address.options} />
       ) : (

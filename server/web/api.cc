@@ -11,6 +11,7 @@
 #include "meter/machine.h"
 #include "proto/records.h"
 #include "report/summary.h"
+#include "server/programs.h"
 
 namespace tunectl::server {
 namespace {
@@ -46,26 +47,35 @@ Json identified(Json object, const v1::Job& job, Archive& archive) {
   return object;
 }
 
-Reply pageOfJobs(const Service& service, const Query& query, bool onlyBests,
-                 const std::function<Json(const v1::Job&)>& describe) {
+/// `find` answers a request with records, which `describe` turns into the list of that name.
+Reply pageOf(const std::string& name, const Query& query, const auto& find, const auto& describe) {
   const int limit = static_cast<int>(numberOf(query, "limit", kUsualPage, 1, kLargestPage));
   v1::ListJobsRequest request;
   request.set_limit(limit + 1);  // One more tells whether another page follows.
   request.set_before_id(numberOf(query, "before", 0, 1, INT64_MAX));
   request.set_search(textOf(query, "search"));
-  request.set_only_bests(onlyBests);
-  v1::JobList found;
+  decltype(find(request)) found;
   try {
-    found = service.scheduler.listJobs(query.caller, request);
+    found = find(request);
   } catch (const InputError& error) {
     throw BadQuery(error.diagnostic());
   }
-  Json jobs = Json::array();
-  for (int i = 0; i < std::min(limit, found.jobs_size()); ++i)
-    jobs.push_back(identified(describe(found.jobs(i)), found.jobs(i), service.archive));
-  const bool hasMore = found.jobs_size() > limit;
-  return jsonReply({{"jobs", std::move(jobs)},
-                    {"next_before", hasMore ? Json(found.jobs(limit - 1).id()) : Json()}});
+  const int count = static_cast<int>(found.size());
+  Json list = Json::array();
+  for (int i = 0; i < std::min(limit, count); ++i) list.push_back(describe(found[i]));
+  return jsonReply({{name, std::move(list)},
+                    {"next_before", count > limit ? Json(found[limit - 1].id()) : Json()}});
+}
+
+Reply pageOfJobs(const Service& service, const Query& query, bool onlyBests,
+                 const std::function<Json(const v1::Job&)>& describe) {
+  const auto find = [&](v1::ListJobsRequest request) {
+    request.set_only_bests(onlyBests);
+    return std::move(*service.scheduler.listJobs(query.caller, request).mutable_jobs());
+  };
+  return pageOf("jobs", query, find, [&](const v1::Job& job) {
+    return identified(describe(job), job, service.archive);
+  });
 }
 
 }  // namespace
@@ -97,6 +107,18 @@ Reply Api::workers(const Query& query) {
     reply["own_machine"] = own;
   }
   return jsonReply(reply);
+}
+
+Reply Api::programs(const Query& query) {
+  const auto find = [&](const v1::ListJobsRequest& request) {
+    return listPrograms(service_, query.caller, request);
+  };
+  return pageOf("programs", query, find, dashboard::briefProgramJson);
+}
+
+Reply Api::program(const Query& query) {
+  return jsonReply(dashboard::detailedProgramJson(
+      visibleProgram(service_, query.caller, std::stoll(query.captures.at(0)))));
 }
 
 Reply Api::job(const Query& query) {

@@ -17,6 +17,8 @@ class Api {
   Reply jobs(const Query& query);
   Reply bests(const Query& query);
   Reply workers(const Query& query);
+  Reply programs(const Query& query);
+  Reply program(const Query& query);
 
   // The first capture is a job's number.
   Reply job(const Query& query);

@@ -32,6 +32,8 @@ std::vector<Route> routesOf(const Service& service) {
                                {"/api/jobs", std::bind_front(&Api::jobs, api)},
                                {"/api/bests", std::bind_front(&Api::bests, api)},
                                {"/api/workers", std::bind_front(&Api::workers, api)},
+                               {"/api/programs", std::bind_front(&Api::programs, api)},
+                               {"/api/programs/N", std::bind_front(&Api::program, api)},
                                {job, std::bind_front(&Api::job, api)},
                                {job + "/trials", std::bind_front(&Api::trials, api)},
                                {job + "/original", std::bind_front(&Api::original, api)},

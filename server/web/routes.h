@@ -27,7 +27,7 @@ class BadQuery : public InputError {
 };
 
 struct Route {
-  std::string path;  ///< With N for a job's number, and K for a trial's.
+  std::string path;  ///< With N for a job's or a program's number, and K for a trial's.
   /// Throws BadQuery, or another InputError where there is no such thing.
   std::function<Reply(const Query&)> answer;
 };

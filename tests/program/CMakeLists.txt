@@ -1,6 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
-tunectl_test(program_unit_test LABEL unit SOURCES stable_text_test.cc LIBRARIES client)
+tunectl_test(program_unit_test LABEL unit SOURCES program_log_test.cc stable_text_test.cc
+  LIBRARIES client)
 
 tunectl_test(program_test LABEL end-to-end
   SOURCES ../service/site.cc build_test.cc optimize_test.cc own_data_test.cc profile_test.cc

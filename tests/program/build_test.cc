@@ -68,6 +68,22 @@ TEST_F(AnyBuild, TakesItsFormsHoweverTheCompilerIsCalled) {
   expectTuned(cached);
 }
 
+TEST_F(AnyBuild, TakesRelaxedFormsOnlyWhereTheyAreAskedFor) {
+  const std::string build = " -- gcc $F src/*.c";
+  const std::string relaxed = " src/product.c --fp relaxed --size n=96 --cc \"gcc $F\"";
+  run("tunectl submit --trials 2 --budget 1h" + relaxed + "; tunectl lock" + relaxed);
+  const auto sizeTaken = [&](const std::string& flags) {
+    return report("tunectl build --json" + flags + build)["used"].at(0)["sizes"]["n"];
+  };
+  EXPECT_EQ(sizeTaken(""), 160);
+  EXPECT_EQ(sizeTaken(" --fp relaxed"), 96);
+
+  run("rm tunectl.lock; tunectl lock" + relaxed);
+  EXPECT_THAT(refusal("tunectl build" + build, 0), HasSubstr("needs `tunectl build --fp relaxed`"));
+  EXPECT_FALSE(runsTuned());
+  refusal("tunectl build --frozen" + build, 3);
+}
+
 TEST_F(AnyBuild, IsNeverStaleAndSaysWhatItUsed) {
   const std::string build = " -- sh -c 'gcc $F src/*.c && gcc -O2 -DREAL=float -c src/product.c'";
   const Json used = report("tunectl build --frozen --json" + build);

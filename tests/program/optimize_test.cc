@@ -70,16 +70,24 @@ TEST_F(Solver, GetsFasterUnderMakeCMakeAndAShellLineWithOneJob) {
   EXPECT_EQ(expectFaster("gcc -O2 *.c -o x && mv x line", "./line")["jobs"][0]["reused"], true);
 }
 
-TEST_F(Solver, KeepsNoFormThatChangesItsOutput) {
-  const Json found =
-      report(kOptimize +
-             "--json --build 'gcc -O3 -march=native *.c' --check result "
-             "--run '(./a.out 256 2; nm a.out | grep -c tunectl_multiply; true) >result'");
+TEST_F(Solver, KeepsNoFormThatChangesItsOutputAndTellsANamedServerNoneOfIt) {
+  const auto server = startServer();
+  const auto worker = startWorker("node");
+  ASSERT_TRUE(awaitWorkers(1));
+  const Json found = report(kOptimize +
+                            "--json --build 'gcc -O3 -march=native *.c' --check result --run "
+                            "'(./a.out 256 2; echo unsaid$(nm a.out | grep -c tunectl_multiply)) "
+                            ">result'");
+  refusal(kOptimize + "--build 'echo unsaid; false' --run true");
+  EXPECT_EQ(found["program_id"], 1);
+  EXPECT_EQ(run("tunectl backup -o ../copy >&2; grep -aoE 'unsaid|time: |output differs' ../copy | "
+                "sort -u"),
+            "output differs\n");
   EXPECT_EQ(found["speedup"], 1);
   EXPECT_EQ(found["flags_alone"], nullptr);
-  EXPECT_THAT(nestIn(found, "multiply")["reason"], HasSubstr("in place of `0` in result"));
+  EXPECT_THAT(nestIn(found, "multiply")["reason"], HasSubstr("in place of `unsaid0` in result"));
   EXPECT_FALSE(isTuned("a.out"));
-  EXPECT_EQ(run("tail -1 result"), "0\n");
+  EXPECT_EQ(run("tail -1 result"), "unsaid0\n");
   EXPECT_EQ(report("tunectl build --json -- gcc -O3 -march=native *.c")["used"], Json::array());
 }
 
@@ -105,6 +113,9 @@ TEST_F(Solver, IsLeftAsItWasByAnInterruptOrAnError) {
               AllOf(HasSubstr("nothing of"), HasSubstr("--check")));
   EXPECT_THAT(refusal(quick + "--run true --check Makefile"),
               HasSubstr("does not write that file"));
+  EXPECT_THAT(refusal(quick + "--run 'echo Solver v1.2; echo took $$ ms'"), HasSubstr("--check"));
+  EXPECT_THAT(refusal("TUNECTL_SYSFS=/nowhere " + quick + "--run 'echo 1' --objective energy"),
+              AllOf(HasSubstr("this machine"), HasSubstr("energy")));
   EXPECT_EQ(run(tree), before);
 }
 
@@ -135,6 +146,16 @@ TEST_F(Refereed, AWrongOutputIsRememberedWhenTheBudgetEnds) {
           "echo half >result; sleep 99; fi'");
   EXPECT_THAT(printed, HasSubstr("has `8` in place of `7` in result"));
   EXPECT_EQ(run("cat result"), "7\n");
+}
+
+TEST_F(Refereed, IsReportedOnWhereNoReportCanBeStored) {
+  write("bare.c", "int puts(const char *); int main(void) { puts(\"7\"); }");
+  const ProgramResult result =
+      attempt("TUNECTL_HOME=/dev/null/home " + kOptimize +
+              "--json --build 'gcc -O3 -march=native bare.c' --run ./a.out");
+  ASSERT_TRUE(result.status.succeeded()) << result.errors;
+  EXPECT_THAT(result.errors, HasSubstr("the report is not on the dashboard: cannot keep results"));
+  EXPECT_EQ(Json::parse(result.output)["program_id"], nullptr);
 }
 
 TEST_F(Refereed, AnySignalLeavesTheOriginalAndItsResults) {

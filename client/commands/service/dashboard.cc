@@ -19,7 +19,7 @@ namespace {
 
 std::atomic<bool> isEnding = false;
 
-std::string addressOf(Connection& connection, int64_t job) {
+std::string addressOf(Connection& connection, const Arguments& arguments) {
   const std::string url = connection.dashboard();
   if (url.empty()) {
     throw SystemError("the server has no dashboard; its admin can start it with --http HOST:PORT");
@@ -28,7 +28,9 @@ std::string addressOf(Connection& connection, int64_t job) {
   if (!Pattern(R"(https?://[-\w.:/?=%\[\]]+)").matches(url.substr(0, 2000))) {
     throw SystemError("what the server gave as its dashboard is no web address");
   }
-  return job == 0 ? url : fmt::format("{}#/jobs/{}", url, connection.job(job).id());
+  if (arguments.program != 0) return fmt::format("{}#/programs/{}", url, arguments.program);
+  if (arguments.job == 0) return url;
+  return fmt::format("{}#/jobs/{}", url, connection.job(arguments.job).id());
 }
 
 /// Other users can read a command line, so the browser is given a file of ours that leads on.
@@ -53,9 +55,9 @@ void waitUntil(Deadline deadline) {
 }
 
 /// Asking starts the server again if it has died.
-void keepServing(Connection& connection, int64_t job, std::string url) {
+void keepServing(Connection& connection, const Arguments& arguments, std::string url) {
   for (waitUntil(secondsFromNow(1)); !isEnding; waitUntil(secondsFromNow(1))) {
-    const std::string now = addressOf(connection, job);
+    const std::string now = addressOf(connection, arguments);
     if (now != std::exchange(url, now)) printLine("The dashboard has moved to " + now);
   }
 }
@@ -67,13 +69,13 @@ Exit dashboard(const Arguments& arguments) {
   for (const int number : {SIGINT, SIGTERM, SIGHUP})
     std::signal(number, [](int) { isEnding = true; });
   Connection connection(arguments);
-  const std::string url = addressOf(connection, arguments.job);
+  const std::string url = addressOf(connection, arguments);
   arguments.json ? printJson({{"url", url}}) : printResult(url + '\n');
   const TemporaryFolder folder;
   const bool opened = !arguments.json && !arguments.noBrowser && openInBrowser(url, folder);
   if (connection.isPrivate()) {
     printLine("The dashboard is served until you press Ctrl-C.");
-    keepServing(connection, arguments.job, url);
+    keepServing(connection, arguments, url);
   } else if (opened) {
     waitUntil(secondsFromNow(kBrowserStartSeconds));
   }

@@ -1,5 +1,5 @@
 import { type Bytes, Interruption, type JobSource } from "./source";
-import type { BestJob, ListedJob, Page, Trial, Workers } from "./types";
+import type { BestJob, ListedJob, ListedProgram, Page, Program, Trial, Workers } from "./types";
 
 export type Link = "up" | "lost" | "refused";
 
@@ -25,11 +25,19 @@ export class Server {
   constructor(private readonly token: string | null) {}
 
   jobs(listing: Listing): Promise<Page<ListedJob>> {
-    return this.json(`jobs?${new URLSearchParams({ ...listing, limit: "25" }).toString()}`);
+    return this.page("jobs", "jobs", listing, 25);
   }
 
   bests(listing: Listing): Promise<Page<BestJob>> {
-    return this.json(`bests?${new URLSearchParams({ ...listing, limit: "100" }).toString()}`);
+    return this.page("bests", "jobs", listing, 100);
+  }
+
+  programs(listing: Listing): Promise<Page<ListedProgram>> {
+    return this.page("programs", "programs", listing, 25);
+  }
+
+  program(id: number): Promise<Program> {
+    return this.json(`programs/${id}`);
   }
 
   workers(): Promise<Workers> {
@@ -63,6 +71,19 @@ export class Server {
       code: (number) => this.bytes(`${job}/trials/${number}/code`, GENERATING_PATIENCE_MS),
       space: (number) => this.json(`${job}/trials/${number}/space`, GENERATING_PATIENCE_MS),
     };
+  }
+
+  private async page<Item>(
+    path: string,
+    field: "jobs" | "programs",
+    listing: Listing,
+    limit: number,
+  ): Promise<Page<Item>> {
+    const query = new URLSearchParams({ ...listing, limit: String(limit) }).toString();
+    const answer = await this.json<Record<typeof field, Item[]> & Pick<Page<Item>, "next_before">>(
+      `${path}?${query}`,
+    );
+    return { items: answer[field], next_before: answer.next_before };
   }
 
   private async json<Value>(path: string, patience = USUAL_PATIENCE_MS): Promise<Value> {

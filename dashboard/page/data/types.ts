@@ -117,8 +117,62 @@ export interface BestJob extends ListedJob {
 }
 
 export interface Page<Item> {
-  jobs: Item[];
+  items: Item[];
   next_before: number | null;
+}
+
+export interface ListedProgram {
+  program_id: number;
+  state: "running" | "done" | "failed" | "interrupted" | "lost";
+  folder: string;
+  /** Null on a named server, as is the next. */
+  build: string | null;
+  run: string | null;
+  submitter: string;
+  started_unix_seconds: number;
+  budget_seconds: number;
+  used_seconds: number;
+  step: string;
+  speedup: number | null;
+  tuned?: boolean;
+  flag_gains_as_much?: boolean;
+}
+
+export interface Program extends ListedProgram {
+  steps: { text: string; began_seconds: number; job_id: number | null }[];
+  error?: string;
+}
+
+export interface Nest {
+  file: string;
+  line: number;
+  function: string;
+  share: number;
+  calls: number;
+  sizes: Sizes;
+  speedup?: number;
+  measured_in_program?: boolean;
+  tuned_with?: string;
+  notes: string[];
+  jobs: { job_id: number; sizes: Sizes; reused: boolean; captured?: boolean }[];
+}
+
+interface Gain {
+  speedup: number;
+  speedup_interval: [number, number] | null;
+}
+
+/** What a program has besides, once it is done. */
+export interface ProgramReport extends Gain {
+  verdicts: string[];
+  original_seconds: number;
+  flags_alone: (Gain & { same_output: boolean }) | null;
+  kernels: Nest[];
+  rest_share: number;
+  left_out: string[];
+  more_left_out: number;
+  lock: string | null;
+  build_command: string;
 }
 
 export interface Trial extends Readings {

@@ -3,7 +3,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
 
-import type { ListedJob } from "../data/types";
+import type { ListedJob, ListedProgram } from "../data/types";
 import type { Answer } from "../data/use_answer";
 import { Chart, type Drawing } from "../plots/chart";
 
@@ -98,6 +98,10 @@ const PHASES = { baseline: "timing the original", search: "searching", confirm: 
 
 export function State({ job }: { job: ListedJob }): JSX.Element {
   return <Badge tone={job.state}>{job.phase ? PHASES[job.phase] : job.state}</Badge>;
+}
+
+export function ProgramState({ program }: { program: ListedProgram }): JSX.Element {
+  return <Badge tone={program.state}>{program.state}</Badge>;
 }
 
 export function Stat({

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 
 import { adjust, hrefWith } from "../address";
-import type { Listing as Query } from "../data/server";
+import type { Listing as Query, Server } from "../data/server";
 import type { Page } from "../data/types";
 import { useAnswer } from "../data/use_answer";
 import { Absent, Heading, Pending } from "../parts/layout";
@@ -10,7 +10,12 @@ import { Absent, Heading, Pending } from "../parts/layout";
 const REFRESH_MS = 2000;
 const TYPING_MS = 150;
 
-function SearchBox({ search }: { search: string }): JSX.Element {
+export interface ListProps {
+  server: Server;
+  options: URLSearchParams;
+}
+
+function SearchBox({ search, by }: { search: string; by: string }): JSX.Element {
   const input = useRef<HTMLInputElement>(null);
   const timer = useRef<number | undefined>(undefined);
   useEffect(() => {
@@ -42,33 +47,48 @@ function SearchBox({ search }: { search: string }): JSX.Element {
       type="search"
       aria-label="Search"
       aria-keyshortcuts="/"
-      placeholder="Search by file, function, machine, state…"
+      placeholder={`Search by ${by}…`}
       onInput={searchSoon}
     />
   );
 }
 
-function HowToSubmit({ lack }: { lack: string }): JSX.Element {
+interface WelcomeProps {
+  lack: string;
+  command: string;
+  children: ComponentChildren;
+}
+
+/** Stands for an empty list, and says how to fill it. */
+export function Welcome({ lack, command, children }: WelcomeProps): JSX.Element {
   return (
     <div class="card welcome">
       <h2>{lack}</h2>
-      <p>Submit a C file with a slow loop nest, and it appears here as it is tuned.</p>
-      <pre>tunectl submit solver.c --function step --size n=2000</pre>
+      <p>{children}</p>
+      <pre>{command}</pre>
     </div>
   );
 }
 
 interface Props<Item> {
   title: string;
-  /** What to say where there is nothing at all. */
-  lack: string;
+  searchesBy: string;
+  /** What to show where there is nothing at all. */
+  welcome: JSX.Element;
   options: URLSearchParams;
   load: (query: Query) => Promise<Page<Item>>;
   children: (items: Item[]) => ComponentChildren;
 }
 
-/** A list of jobs that can be searched and paged, and that keeps itself up to date. */
-export function Listing<Item>({ title, lack, options, load, children }: Props<Item>): JSX.Element {
+/** A list that can be searched and paged, and that keeps itself up to date. */
+export function Listing<Item>({
+  title,
+  searchesBy,
+  welcome,
+  options,
+  load,
+  children,
+}: Props<Item>): JSX.Element {
   const [search, before] = [options.get("search") ?? "", options.get("before") ?? ""];
   const answer = useAnswer(
     useMemo(
@@ -77,14 +97,19 @@ export function Listing<Item>({ title, lack, options, load, children }: Props<It
     ),
   );
   const page = answer.value;
-  const nothing =
-    search || before ? <Absent reason="Nothing matches." /> : <HowToSubmit lack={lack} />;
+  const nothing = search || before ? <Absent reason="Nothing matches." /> : welcome;
   return (
     <>
       <Heading title={title}>
-        <SearchBox search={search} />
+        <SearchBox search={search} by={searchesBy} />
       </Heading>
-      {!page ? <Pending answer={answer} /> : page.jobs.length === 0 ? nothing : children(page.jobs)}
+      {!page ? (
+        <Pending answer={answer} />
+      ) : page.items.length === 0 ? (
+        nothing
+      ) : (
+        children(page.items)
+      )}
       <nav class="pager" aria-label="Pages">
         {before && <a href={hrefWith({ before: "" })}>← Newest</a>}
         {page?.next_before != null && <a href={hrefWith({ before: page.next_before })}>Older →</a>}

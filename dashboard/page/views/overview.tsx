@@ -1,21 +1,26 @@
-// The three lists: jobs, the best results of each kernel, and workers.
+// Three lists: jobs, the best results of each kernel, and workers.
 
 import type { JSX } from "preact";
 import { useCallback, useMemo } from "preact/hooks";
 
 import { jobHref } from "../address";
-import type { Listing as Query, Server } from "../data/server";
+import type { Listing as Query } from "../data/server";
 import type { BestJob, ListedJob, Machine, Objective, Result, Worker } from "../data/types";
 import { useAnswer } from "../data/use_answer";
 import { counted, keyOf, moment, pathOf, spaced, times, versionOf, whole } from "../model/format";
 import { QUANTITIES, scoreOf } from "../model/scores";
 import { isFaster, whyNoResult } from "../model/standing";
 import { Badge, Heading, Pending, Prose, State, Table } from "../parts/layout";
-import { Listing } from "./listing";
+import { Listing, type ListProps, Welcome } from "./listing";
 
-interface Props {
-  server: Server;
-  options: URLSearchParams;
+const JOB_WORDS = "file, function, machine, state";
+
+function howToSubmit(lack: string): JSX.Element {
+  return (
+    <Welcome lack={lack} command="tunectl submit solver.c --function step --size n=2000">
+      Submit a C file with a slow loop nest, and it appears here as it is tuned.
+    </Welcome>
+  );
 }
 
 function Speedup({ result, lack }: { result: Result; lack?: string }): JSX.Element {
@@ -68,7 +73,7 @@ function JobRow({ job }: { job: ListedJob }): JSX.Element {
   );
 }
 
-export function JobsView({ server, options }: Props): JSX.Element {
+export function JobsView({ server, options }: ListProps): JSX.Element {
   const load = useCallback((query: Query) => server.jobs(query), [server]);
   const columns = [
     ">Job",
@@ -80,7 +85,13 @@ export function JobsView({ server, options }: Props): JSX.Element {
     "?Submitted",
   ];
   return (
-    <Listing title="Jobs" lack="No jobs yet" options={options} load={load}>
+    <Listing
+      title="Jobs"
+      searchesBy={JOB_WORDS}
+      welcome={howToSubmit("No jobs yet")}
+      options={options}
+      load={load}
+    >
       {(jobs) => (
         <div class="card">
           <Table label="Jobs" columns={columns}>
@@ -150,10 +161,16 @@ function Kernel({ jobs }: { jobs: BestJob[] }): JSX.Element {
   );
 }
 
-export function KernelsView({ server, options }: Props): JSX.Element {
+export function KernelsView({ server, options }: ListProps): JSX.Element {
   const load = useCallback((query: Query) => server.bests(query), [server]);
   return (
-    <Listing title="Kernels" lack="No results yet" options={options} load={load}>
+    <Listing
+      title="Kernels"
+      searchesBy={JOB_WORDS}
+      welcome={howToSubmit("No results yet")}
+      options={options}
+      load={load}
+    >
       {(jobs) =>
         [...new Set(jobs.map(({ meaning }) => meaning))].map((meaning) => (
           <Kernel key={meaning} jobs={jobs.filter((job) => job.meaning === meaning)} />
@@ -246,7 +263,7 @@ function WorkerRow({ worker }: { worker: Worker }): JSX.Element {
   );
 }
 
-export function WorkersView({ server }: Props): JSX.Element {
+export function WorkersView({ server }: ListProps): JSX.Element {
   const answer = useAnswer(
     useMemo(() => ({ ask: () => server.workers(), repeatMs: () => 2000 }), [server]),
   );
@@ -257,11 +274,9 @@ export function WorkersView({ server }: Props): JSX.Element {
       {!workers ? (
         <Pending answer={answer} />
       ) : workers.length === 0 && !own ? (
-        <div class="card welcome">
-          <h2>No worker has joined</h2>
-          <p>To give this server one:</p>
-          <pre>tune-worker --server ADDRESS</pre>
-        </div>
+        <Welcome lack="No worker has joined" command="tune-worker --server ADDRESS">
+          To give this server one:
+        </Welcome>
       ) : (
         <div class="card">
           <Table label="Workers" columns={["Worker", "Class", "State", "?>Trials", "Measures"]}>

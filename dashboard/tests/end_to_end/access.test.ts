@@ -7,7 +7,7 @@ import { test } from "./fixtures";
 
 const JOB = "/api/jobs/1";
 const ROUTES = [
-  ...["/", "/api/jobs", "/api/bests", "/api/workers"],
+  ...["/", "/api/jobs", "/api/bests", "/api/workers", "/api/programs"],
   ...["", "/trials", "/original", "/best"].map((rest) => JOB + rest),
   ...["", "/code", "/space"].map((rest) => `${JOB}/trials/1${rest}`),
 ];

@@ -19,6 +19,7 @@ enum class Effect {
   None,
   Shows,
   Changes,
+  ShowsOwn,   ///< To its owner and admins, whatever is shared.
   ShowsLoad,  ///< That workers are busy, which anyone may know.
 };
 
@@ -29,7 +30,7 @@ struct Row {
   std::string request;  ///< A message, or a query.
 };
 
-/// Job 1 is done, and job 2 is running.
+/// Job 1 is done, job 2 is running, and program 1 has failed.
 std::vector<Row> everyCall(const std::string& meaning) {
   using enum Effect;
   const std::set<std::string> readers = {"read", "submit", "admin"};
@@ -53,6 +54,9 @@ std::vector<Row> everyCall(const std::string& meaning) {
       {"/api/jobs/N/trials/K", readers, Shows},
       {"/api/jobs/N/trials/K/code", readers, Shows},
       {"/api/jobs/N/trials/K/space", readers, Shows},
+      {"/api/programs", readers, ShowsOwn},
+      {"/api/programs", readers, ShowsOwn, "?search=lovelace"},
+      {"/api/programs/N", readers, ShowsOwn},
       {"Attach", readers},
       {"GetRoof", readers},
       {"GetDashboard", readers},
@@ -67,6 +71,7 @@ std::vector<Row> everyCall(const std::string& meaning) {
       {"Submit", submitters},
       {"SubmitCaptured", submitters},
       {"ListGrants", submitters},
+      {"SaveProgram", submitters, None, bytesOf<v1::ProgramRecord>("id: 1 session: 'any'")},
       {"Share", submitters, Changes, bytesOf<v1::ShareRequest>("grant { job_id: 1 reader: 'bo' }")},
       {"StopJob", submitters, Changes, bytesOf<v1::StopJobRequest>("id: 2")},
       {"ForgetJob", submitters, Changes, bytesOf<v1::ForgetJobRequest>("id: 1")},
@@ -141,6 +146,7 @@ TEST_F(EveryCall, IsCrossedWithEveryRoleAndWithAnotherUsersJob) {
   tuneAdas();
   submitAs(ada, {kAdasFile, "--size", "n=64"});
   worker.take(kPrepare);
+  as(ada, {"optimize", "--build", "false", "--run", "true"});
   const std::string grant = bytesOf<v1::ShareRequest>("grant { reader: 'colleague' }");
   ASSERT_EQ(callAny(with(ada), everyMethod().at("Share"), grant).code, StatusCode::OK);
 
@@ -164,11 +170,12 @@ TEST_F(EveryCall, IsCrossedWithEveryRoleAndWithAnotherUsersJob) {
         EXPECT_EQ(answer.bytes, whileEmpty[token][k].bytes);
       }
     }
-    if (row.effect == Effect::Shows) {
+    if (row.effect == Effect::Shows || row.effect == Effect::ShowsOwn) {
       for (const std::string& token : {ada, colleague, admin}) {
         const Answer answer = ask(token, row);
-        EXPECT_EQ(answer.code, StatusCode::OK) << token;
-        EXPECT_NE(answer.bytes, whileEmpty[colleague][k].bytes) << token;
+        const bool sees = row.effect == Effect::Shows || token != colleague;
+        EXPECT_EQ(answer.code, sees ? StatusCode::OK : whileEmpty[colleague][k].code) << token;
+        EXPECT_EQ(answer.bytes != whileEmpty[colleague][k].bytes, sees) << token;
       }
     } else if (row.effect == Effect::Changes) {
       EXPECT_EQ(ask(colleague, row).code, StatusCode::PERMISSION_DENIED);
