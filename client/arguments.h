@@ -10,6 +10,7 @@ namespace tunectl::client {
 /// The flags that say which kernel of a file is meant, as typed.
 struct KernelFlags {
   std::vector<std::string> functions;
+  std::vector<int> lines;
   std::vector<std::string> sizes;
   std::vector<std::string> settings;
   std::string init;

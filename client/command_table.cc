@@ -16,7 +16,8 @@ using Flags = void (*)(CLI::App&, Arguments&);
 
 CLI::Validator between(int low, int high) { return CLI::Range(low, high).description(""); }
 
-void repeatable(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+template <typename Value>
+void repeatable(CLI::App& app, const std::string& name, std::vector<Value>& values,
                 const std::string& valueName, const std::string& help) {
   app.add_option(name, values, help)
       ->type_name(valueName)
@@ -78,6 +79,7 @@ void modes(CLI::App& app, Arguments& arguments) {
 void kernel(CLI::App& app, Arguments& arguments) {
   KernelFlags& flags = arguments.kernel;
   functions(app, arguments);
+  repeatable(app, "--line", flags.lines, "N", "Tune only the nest here; the hottest goes first");
   repeatable(app, "--size", flags.sizes, "NAME=VALUE", "A size to tune for");
   repeatable(app, "--set", flags.settings, "NAME=VALUE", "Fix any other scalar or element");
   once(app, "--init", flags.init, "[FILE.c:]FUNCTION", "Call this to set up the inputs");

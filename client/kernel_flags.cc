@@ -81,6 +81,7 @@ v1::InspectRequest inspectRequest(const std::string& file, const KernelFlags& fl
     checkUtf8("--function", function);
     if (std::ranges::count(request.functions(), function) == 0) request.add_functions(function);
   }
+  request.mutable_lines()->Assign(flags.lines.begin(), flags.lines.end());
   for (const v1::Size& size : parseSizes(flags)) *request.add_sizes() = size;
   for (const auto& [name, value] : parseAssignments("--set", flags.settings)) {
     v1::Setting& setting = *request.add_settings();
@@ -116,6 +117,7 @@ std::string commandLine(const std::string& command, const std::string& file,
     }
   };
   add("--function", flags.functions);
+  for (const int number : flags.lines) add("--line", {std::to_string(number)});
   add("--size", flags.sizes);
   add("--set", flags.settings);
   add("--init", {flags.init});

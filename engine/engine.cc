@@ -12,6 +12,7 @@
 #include "engine/inspect.h"
 #include "engine/instrument.h"
 #include "engine/iteration_space.h"
+#include "engine/lifted_loops.h"
 #include "engine/parsed_source.h"
 #include "engine/probing/turns.h"
 #include "engine/search_messages.h"
@@ -74,11 +75,12 @@ std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
   return file.text();
 }
 
-v1::FusingSurvey surveyOf(const Compiler& compiler, const std::string& original) {
+v1::FusingSurvey surveyOf(const Compiler& compiler,
+                          const std::function<std::string(const host::TunedCode&)>& textWith) {
   const Compiler::Survey made = compiler.lowerSurvey();
   v1::FusingSurvey survey;
   if (made.choiceCounts.empty()) return survey;
-  survey.set_file_text(splice::spliced(original, compiler.binding(), made.code));
+  survey.set_file_text(textWith(made.code));
   survey.mutable_choice_counts()->Add(made.choiceCounts.begin(), made.choiceCounts.end());
   for (const std::vector<int>& guess : made.guesses)
     survey.add_guesses()->mutable_choices()->Add(guess.begin(), guess.end());
@@ -103,6 +105,7 @@ struct Engine::OpenKernel {
   v1::KernelSpec spec;
   std::string instructionSet;
   std::unique_ptr<search::Strategy> strategy;
+  std::optional<LiftedLoops> lifted;  ///< Once code is asked for.
 };
 
 Engine::Engine() = default;
@@ -216,9 +219,15 @@ v1::CandidatesReply Engine::propose(const v1::ProposeRequest& request) {
 v1::LowerReply Engine::lower(const v1::LowerRequest& request) {
   const Compiler& compiler = opened().compiler;
   const std::string& original = opened().source->file().original();
+  std::optional<LiftedLoops>& lifted = opened().lifted;
+  if (opened().spec.is_lifted() && !lifted) lifted.emplace(*opened().source, opened().spec);
   v1::LowerReply reply;
+  const auto textWith = [&](const host::TunedCode& code) {
+    return lifted ? lifted->textWith(code, {reply.recipe()})
+                  : splice::spliced(original, compiler.binding(), code, {reply.recipe()});
+  };
   if (request.survey()) {
-    *reply.mutable_survey() = surveyOf(compiler, original);
+    *reply.mutable_survey() = surveyOf(compiler, textWith);
     return reply;
   }
   if (!request.counting()) {
@@ -229,10 +238,11 @@ v1::LowerReply Engine::lower(const v1::LowerRequest& request) {
   }
   const host::TunedCode code =
       request.counting()
-          ? compiler.lowerCounting()
+          ? compiler.lowerCounting(opened().target.regions)
           : compiler.lower(search::withOffloadPlanned(compiler.program(), reply.recipe()));
   *reply.mutable_code() = store(code, compiler.binding(), original);
-  reply.set_file_text(splice::spliced(original, compiler.binding(), code, {reply.recipe()}));
+  reply.set_file_text(textWith(code));
+  if (lifted && request.counting()) *reply.mutable_lifted() = lifted->call();
   return reply;
 }
 

@@ -1,11 +1,14 @@
 #include "engine/inspect.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <optional>
 
 #include "base/hash.h"
 #include "compiler/harness/sizes.h"
+#include "engine/lifted_loops.h"
 #include "engine/meaning.h"
 #include "engine/parsed_source.h"
 #include "engine/user_files.h"
@@ -56,6 +59,7 @@ class Inspection {
     for (v1::KernelSpec& spec : callsOf(functions)) {
       v1::InspectedKernel& kernel = *reply.add_kernels();
       if (!takesAll) describe(spec.function(), kernel);
+      if (!request_.lines().empty()) keepToLines(spec, kernel);
       spec.set_keeps_to_xfor(request_.has_keeps_to_xfor() ? request_.keeps_to_xfor()
                                                           : hasHoles(spec.function()));
       kernel.set_proof(proofOfCall(source_, spec));
@@ -71,6 +75,41 @@ class Inspection {
   bool hasHoles(const std::string& function) {
     return std::ranges::any_of(source_.kernel(function).regions,
                                [](const ir::Region& region) { return !region.holes.empty(); });
+  }
+
+  int regionAt(int line, const std::string& function) {
+    const splice::TunedFile& file = source_.file();
+    const splice::LineTable lines(file.original());
+    const auto lineAt = [&](size_t offset) {
+      return file.placeAsRead(lines.locate(file.path(), offset)).line;
+    };
+    const std::vector<host::CallSite>& sites = source_.binding(function).sites;
+    for (int region = 0; region < std::ssize(sites); ++region) {
+      if (lineAt(sites[region].begin) <= line && line <= lineAt(sites[region].end - 1))
+        return region;
+    }
+    throw InputError({{request_.path(), line},
+                      fmt::format("'{}' has no nest on this line that can be tuned", function),
+                      "give --line the line of a loop; `tunectl candidates` lists them"});
+  }
+
+  void keepToLines(v1::KernelSpec& spec, v1::InspectedKernel& kernel) {
+    for (const int line : request_.lines()) {
+      const int region = regionAt(line, spec.function());
+      if (std::ranges::count(spec.regions(), region) == 0) spec.add_regions(region);
+    }
+    if (!spec.init_function().empty() || !LiftedLoops::areNeededFor(source_, spec.function()))
+      return;
+    // Where they cannot be lifted, the whole function may still run.
+    refusalOf([&] {
+      const LiftedLoops lifted(source_, spec);
+      spec.mutable_regions()->Assign(lifted.regions().begin(), lifted.regions().end());
+      spec.set_is_lifted(true);
+    });
+    for (const int line : request_.lines()) {
+      if (std::ranges::count(spec.regions(), regionAt(line, spec.function())) == 0)
+        kernel.add_left_lines(line);
+    }
   }
 
   void requireWidePointers() const {

@@ -1,6 +1,5 @@
 #include "engine/instrument.h"
 
-#include <clang/Frontend/ASTUnit.h>
 #include <fmt/format.h>
 
 #include "base/byte_order_mark.h"
@@ -117,10 +116,7 @@ std::string recordSizes(const std::set<std::string>& sizes, const ir::Region& re
 class Instrumenter {
  public:
   explicit Instrumenter(ParsedSource& source)
-      : source_(source),
-        program_(source.unit().ast().getASTContext(), source.unit().ast().getPreprocessor(),
-                 source.unit().preprocessing()),
-        main_(source.file()) {}
+      : source_(source), program_(source.unit().program()), main_(source.file()) {}
 
   v1::InstrumentReply run() {
     for (const std::string& function : source_.unit().definedFunctions())
@@ -197,7 +193,7 @@ class Instrumenter {
   }
 
   ParsedSource& source_;
-  frontend::Program program_;
+  frontend::Program& program_;
   ProbedText main_;
   v1::InstrumentReply reply_;
 };

@@ -45,6 +45,7 @@ search::Target targetOf(const v1::OpenRequest& request) {
   target.threads = std::max(1, request.spec().threads());
   target.usesIoub = request.strategy() != v1::STRATEGY_WITHOUT_IOUB;
   target.keepsLoopsPlain = request.spec().keeps_to_xfor();
+  target.regions.assign(request.spec().regions().begin(), request.spec().regions().end());
   return target;
 }
 

@@ -76,7 +76,7 @@ v1::Roof RunnerChild::measureRoof(int threads) {
 
 v1::PrepareRequest preparationOf(const v1::KernelSpec& spec, const v1::LowerReply& counting) {
   v1::PrepareRequest request;
-  *request.mutable_spec() = spec;
+  *request.mutable_spec() = counting.has_lifted() ? counting.lifted() : spec;
   request.set_counting_text(counting.file_text());
   *request.mutable_counted_lines() = counting.code().counted_lines();
   return request;

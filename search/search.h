@@ -25,6 +25,7 @@ struct Target {
   /// Only steps that reorder, unroll and thread plain loops, for people to read. Where the source's
   /// order has holes, only values for those.
   bool keepsLoopsPlain = false;
+  std::vector<int> regions;  ///< The only ones to search, if any are named.
 };
 
 /// A unit's shape, and the decisions in which it departs from what the models would choose.

@@ -59,7 +59,8 @@ class Adviser {
     if (!std::filesystem::exists(kernel.file)) return {.obstacle = "the build removes its file"};
     KernelFlags flags = arguments_.kernel;
     if (!arguments_.build.empty()) takeCommand(kernel.command, flags);
-    const KernelCall call = callOf(kernel, kernel.shapes.front().sizes, flags, engine_);
+    KernelCall call = callOf(kernel, kernel.shapes.front().sizes, flags, engine_);
+    if (!call.inspected.kernels(0).spec().is_lifted()) call.flags.lines.clear();
     std::string command = commandLine("submit", kernel.file, call.flags);
     if (arguments_.compiler) command += " --cc " + shellWord(*arguments_.compiler);
     return {.command = command};

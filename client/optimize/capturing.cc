@@ -14,6 +14,8 @@ constexpr const char* kNotUploaded = "a named server gets your data only with --
 v1::KernelSpec wantedCallOf(const Target& target) {
   v1::KernelSpec call;
   call.set_function(target.kernel().spec().function());
+  *call.mutable_regions() = target.kernel().spec().regions();
+  call.set_is_lifted(target.kernel().spec().is_lifted());
   for (const v1::Size& size : target.kernel().spec().sizes()) {
     if (size.origin() == "--size") *call.add_sizes() = size;
   }

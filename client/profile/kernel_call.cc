@@ -11,6 +11,7 @@ KernelCall callOf(const Profile::Kernel& kernel, const Profile::Values& sizes, K
                   EngineChild& engine) {
   const auto callWith = [&](const Profile::Values& values) {
     flags.functions = {kernel.function};
+    flags.lines = kernel.lines;
     flags.sizes.clear();
     for (const auto& [name, value] : values)
       flags.sizes.push_back(fmt::format("{}={}", name, value));

@@ -12,6 +12,8 @@ namespace {
 
 /// A region whose calls are shorter is tuned with its caller's loops, where those are a region too.
 constexpr double kShortCallSeconds = 20e-6;
+/// Of its function's time.
+constexpr double kLeastRegionShare = 0.02;
 constexpr size_t kMostShapes = 256;
 /// So that of two values in turns, one counts.
 constexpr double kLeastSwitchShare = 0.3;
@@ -159,6 +161,12 @@ class Attribution {
       addSizes(region, seen);
     }
     kernel.secondsPerCall /= kernel.seconds;
+    std::multimap<double, int, std::greater<>> lines;
+    for (const auto& [region, seconds] : regions) {
+      if (seconds >= kLeastRegionShare * kernel.seconds)
+        lines.emplace(seconds, probes_[region].place->line());
+    }
+    std::ranges::copy(lines | std::views::values, std::back_inserter(kernel.lines));
     kernel.shapes = merged(seen);
     kernel.switches = switchesOf(regions);
     return kernel;
@@ -172,6 +180,7 @@ class Attribution {
     std::map<Profile::Values, double> seen;
     addSizes(place->obstacle().empty() ? probe : carrier, seen);
     nest.sizes = longestOf(seen);
+    nest.regionLine = probes_[carrier].place->line();
     nest.kernel =
         std::ranges::find(kernels, nameOf(carrier),
                           [](const Profile::Kernel& kernel) {

@@ -29,6 +29,7 @@ struct Profile {
     double seconds = 0;                ///< Of the nests that are tuned with it.
     double secondsPerCall = 0;         ///< Of its regions, weighted by their time.
     std::vector<Shape> shapes;         ///< Longest first.
+    std::vector<int> lines;            ///< Of the regions that are worth tuning, longest first.
     Values switches;                   ///< Those that have one value for much of the time.
   };
 
@@ -39,6 +40,7 @@ struct Profile {
     long calls = 0;
     Values sizes;                  ///< At which most of its time was spent.
     std::optional<size_t> kernel;  ///< That tunes it: its own function, or else a caller.
+    int regionLine = 0;            ///< Of the region there that holds or calls it.
   };
 
   std::vector<Nest> nests;                      ///< Those that took any time, longest first.

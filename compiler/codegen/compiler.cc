@@ -104,10 +104,11 @@ std::string Compiler::print(Stage stage, const std::string& recipe) const {
   return all;
 }
 
-host::TunedCode Compiler::lowerCounting() const {
+host::TunedCode Compiler::lowerCounting(const std::vector<int>& regions) const {
   Plans plans = transform::replay(*program_, {});
   std::vector<int> lines;
   for (std::optional<model::Plan>& plan : plans) {
+    if (!regions.empty() && std::ranges::count(regions, &plan - plans.data()) == 0) plan.reset();
     if (!plan) continue;
     model::Scop scop = *plan->scop;
     for (const int index : model::statementsOf(scop.original)) {

@@ -51,7 +51,7 @@ class Compiler {
   std::string print(Stage stage, const std::string& recipe) const;
 
   /// The original order, with a TUNECTL_COUNT before each assignment.
-  host::TunedCode lowerCounting() const;
+  host::TunedCode lowerCounting(const std::vector<int>& regions = {}) const;  ///< Of all, if none.
 
   /// For compiler/transform/fusing_survey.h.
   struct Survey {

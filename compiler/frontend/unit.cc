@@ -119,6 +119,8 @@ clang::ASTUnit& Unit::ast() const { return *state_->parse.ast; }
 
 const Preprocessing& Unit::preprocessing() const { return state_->parse.preprocessing; }
 
+Program& Unit::program() const { return state_->program; }
+
 std::vector<std::string> Unit::definedFunctions() const { return namesOf(state_->functions); }
 
 const clang::FunctionDecl& Unit::definition(const std::string& function) const {

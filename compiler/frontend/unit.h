@@ -17,6 +17,7 @@ class Source;
 
 namespace tunectl::frontend {
 
+class Program;
 struct Preprocessing;
 
 /// A nest that is in no region, though some of its loops may be. Braces can go around it.
@@ -49,6 +50,7 @@ class Unit {
 
   clang::ASTUnit& ast() const;
   const Preprocessing& preprocessing() const;
+  Program& program() const;
   /// Throws InputError where the main file defines no such function.
   const clang::FunctionDecl& definition(const std::string& function) const;
 

@@ -11,6 +11,7 @@
 #include "compiler/harness/insertions.h"
 #include "compiler/harness/usage.h"
 #include "compiler/ir/syntax.h"
+#include "engine/lifted_loops.h"
 #include "engine/parsed_source.h"
 #include "proto/capture.h"
 #include "proto/kernel.pb.h"
@@ -222,10 +223,31 @@ class HookWriter {
   std::span<const Buffer> roots_;
 };
 
-}  // namespace
+std::string withAdditions(std::string text, const std::map<size_t, std::string>& additions) {
+  for (const auto& [offset, addition] : additions | std::views::reverse)
+    text.insert(offset, addition);
+  return text;
+}
 
-v1::InstrumentReply withCaptureHooks(const ParsedSource& source,
-                                     const v1::InstrumentRequest& request) {
+/// Turns each call whose loops are lifted into one of the function that then holds them.
+ParsedSource withLiftedLoops(ParsedSource& source, v1::InstrumentRequest& request) {
+  std::map<size_t, std::string> additions;
+  std::set<std::string> announced;
+  for (auto& [slot, call] : *request.mutable_captures()) {
+    if (!call.is_lifted()) continue;
+    const LiftedLoops lifted(source, call);
+    if (announced.insert(call.function()).second) {
+      for (const auto& [offset, text] : lifted.announcement()) additions[offset] += text;
+    }
+    call.set_function(lifted.call().function());
+  }
+  v1::Source changed = source.source();
+  changed.clear_text_on_disk();
+  changed.mutable_main()->set_text(withAdditions(source.file().original(), additions));
+  return {std::move(changed), source.mode()};
+}
+
+v1::InstrumentReply hooked(const ParsedSource& source, const v1::InstrumentRequest& request) {
   v1::InstrumentReply reply;
   Hooks hooks;
   for (const auto& [slot, call] : request.captures()) {
@@ -235,13 +257,20 @@ v1::InstrumentReply withCaptureHooks(const ParsedSource& source,
       (*reply.mutable_uncaptured())[slot] = error.diagnostic().cause;
     }
   }
-  std::string text = source.file().original();
-  for (const auto& [offset, addition] : hooks.inside | std::views::reverse)
-    text.insert(offset, addition);
+  const std::string text = withAdditions(source.file().original(), hooks.inside);
   reply.set_text(fmt::format("{}#line 1 {}\n{}\n{}", hooks.head,
                              ir::stringLiteral(source.file().path()),
                              text.substr(byteOrderMarkLength(text)), hooks.tail));
   return reply;
+}
+
+}  // namespace
+
+v1::InstrumentReply withCaptureHooks(ParsedSource& source, v1::InstrumentRequest request) {
+  const auto isLifted = [](const auto& entry) { return entry.second.is_lifted(); };
+  if (std::ranges::none_of(request.captures(), isLifted)) return hooked(source, request);
+  const ParsedSource lifted = withLiftedLoops(source, request);
+  return hooked(lifted, request);
 }
 
 }  // namespace tunectl::engine

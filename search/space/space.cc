@@ -13,6 +13,9 @@ constexpr size_t kMostSearched = 48;
 std::vector<std::shared_ptr<const model::Scop>> heaviestRegions(const model::Program& program,
                                                                 const Target& target) {
   auto scops = program.scops();
+  for (int region = 0; region < std::ssize(scops) && !target.regions.empty(); ++region) {
+    if (std::ranges::count(target.regions, region) == 0) scops[region] = nullptr;
+  }
   std::erase(scops, nullptr);
   std::multimap<double, const model::Scop*, std::greater<>> byWork;
   for (const auto& scop : scops) {
