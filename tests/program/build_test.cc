@@ -68,15 +68,18 @@ TEST_F(AnyBuild, TakesItsFormsHoweverTheCompilerIsCalled) {
   expectTuned(cached);
 }
 
-TEST_F(AnyBuild, TakesRelaxedFormsOnlyWhereTheyAreAskedFor) {
-  const std::string build = " -- gcc $F src/*.c";
-  const std::string relaxed = " src/product.c --fp relaxed --size n=96 --cc \"gcc $F\"";
-  run("tunectl submit --trials 2 --budget 1h" + relaxed + "; tunectl lock" + relaxed);
+TEST_F(AnyBuild, TakesTheFormsThatAreAskedForAndRelaxedOnesOnlyThen) {
+  const std::string build = " -- gcc -fopenmp $F src/*.c";
+  const std::string kernel = " src/product.c --cc \"gcc -fopenmp $F\"";
+  const std::string relaxed = kernel + " --fp relaxed --size n=96";
+  for (const std::string& flags : {relaxed, kernel + " --threads 2 --size n=200"})
+    run("tunectl submit --trials 2 --budget 1h" + flags + "; tunectl lock" + flags);
   const auto sizeTaken = [&](const std::string& flags) {
     return report("tunectl build --json" + flags + build)["used"].at(0)["sizes"]["n"];
   };
   EXPECT_EQ(sizeTaken(""), 160);
   EXPECT_EQ(sizeTaken(" --fp relaxed"), 96);
+  EXPECT_EQ(sizeTaken(" --threads 2"), 200);
 
   run("rm tunectl.lock; tunectl lock" + relaxed);
   EXPECT_THAT(refusal("tunectl build" + build, 0), HasSubstr("needs `tunectl build --fp relaxed`"));

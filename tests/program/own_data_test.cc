@@ -1,5 +1,7 @@
 // `tunectl optimize`, on calls that it captures from the program.
 
+#include <csignal>
+
 #include "tests/program/project.h"
 
 namespace tunectl {
@@ -36,11 +38,11 @@ TEST_F(OwnData, ReachANamedServerOnlyOnRequestAndStayInNoFile) {
   const auto server = startServer();
   const auto worker = startWorker("node");
   ASSERT_TRUE(awaitWorkers(1));
+  const std::string optimize =
+      "tunectl optimize --json --trials 1 --budget 1h --run ./a.out "
+      "--build 'gcc -O3 -march=native layers.c' ";
   const auto jobsWith = [&](const std::string& flags) {
-    const std::string printed =
-        run("tunectl optimize --json --trials 1 --budget 1h --run ./a.out "
-            "--build 'gcc -O3 -march=native layers.c' " +
-            flags);
+    const std::string printed = run(optimize + flags);
     EXPECT_THAT(printed, Not(HasSubstr(weights)));
     return Json::parse(printed)["kernels"][0]["jobs"];
   };
@@ -52,11 +54,20 @@ TEST_F(OwnData, ReachANamedServerOnlyOnRequestAndStayInNoFile) {
     EXPECT_THAT(job["why_seeded"].get<std::string>(), HasSubstr("--upload-data"));
   }
 
+  // Ctrl-C comes once job 3 has ended. The same command then goes on from it.
+  const auto interrupted = startScript("exec " + optimize + "--upload-data");
+  ASSERT_TRUE(awaitJob(4, [](const Json&) { return true; }));
+  interrupted->signal(SIGINT);
+  EXPECT_EQ(finish(*interrupted).status.code, 130);
+
   std::vector<int> sizes;
+  std::vector<int> reused;
   for (const Json& job : jobsWith("--upload-data")) {
+    if (job["reused"] == true) reused.push_back(job["job_id"]);
     EXPECT_EQ(job.value("captured", false), true) << job;
     sizes.push_back(job["sizes"]["n"]);
   }
+  EXPECT_THAT(reused, testing::Contains(3));
   EXPECT_THAT(sizes, UnorderedElementsAre(50, 250));
   EXPECT_EQ(run("cd ..; grep -rlF '" + weights + "' ."), "./weights\n");
 }

@@ -7,7 +7,7 @@ import { jobHref } from "../address";
 import type { Server } from "../data/server";
 import type { Nest, Program, ProgramReport } from "../data/types";
 import { useAnswer } from "../data/use_answer";
-import { assignments, counted, duration, moment, seconds, sentence, times } from "../model/format";
+import { assignments, counted, duration, moment, seconds, times } from "../model/format";
 import { nameOf, percent, secondsLeft } from "../model/program";
 import { Card, Heading, Notice, Pending, ProgramState, Stat, Table } from "../parts/layout";
 
@@ -91,7 +91,7 @@ function NestRow({ nest }: { nest: Nest }): JSX.Element {
             .join(" · ")}
         </small>
         {nest.notes.map((note) => (
-          <p key={note}>{sentence(note)}</p>
+          <p key={note}>{note}</p>
         ))}
       </td>
       <td class="names">

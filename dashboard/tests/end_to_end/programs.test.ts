@@ -17,7 +17,7 @@ int main(void) {
 `;
 
 function optimizing(run: string) {
-  return ["optimize", "--build", "gcc -O2 main.c", "--run", run, "--trials", "2", "--budget", "1h"];
+  return ["optimize", "--build", "sh build.sh", "--run", run, "--trials", "2", "--budget", "1h"];
 }
 
 /** The address of a private server's dashboard, which serves until the site closes. */
@@ -31,15 +31,16 @@ test("a program is followed as it runs, and then has the terminal's report", asy
   site,
 }) => {
   site.write("main.c", PROGRAM);
+  site.write("build.sh", "until [ -e go ]; do sleep .1; done; gcc -O2 main.c");
   await page.goto(await dashboardOf(site));
   await page.getByRole("link", { name: "Programs" }).click();
   await expect(page.getByText("No programs yet")).toBeVisible();
 
-  const printed = site.run("tunectl", ...optimizing("until [ -e go ]; do sleep .1; done; ./a.out"));
+  const printed = site.run("tunectl", ...optimizing("./a.out first"));
   const row = page.locator("tbody tr");
   await expect(row).toContainText(/runningat most (59|60) min \d+ s left/);
   await row.getByRole("link").click();
-  await expect(page.locator(".notice")).toHaveText("Now running the original.");
+  await expect(page.locator(".notice")).toHaveText("Now building the original.");
   site.write("go", "");
 
   const text = String(await printed);
@@ -53,7 +54,7 @@ test("a program is followed as it runs, and then has the terminal's report", asy
   );
   await expect(nest).toContainText("main.c:5 · 6 calls · n=256");
   await expect(page.locator(".printed").first()).toContainText("<img src=x onerror=alert(1)>");
-  await expect(card(page, "To build it so again")).toContainText("tunectl build -- gcc -O2 main.c");
+  await expect(card(page, "To build it so again")).toContainText("tunectl build -- sh build.sh");
   await nest.getByRole("link", { name: "job 1" }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Job 1: matmul");
 
@@ -68,7 +69,7 @@ test("a program is followed as it runs, and then has the terminal's report", asy
   await page.getByRole("link", { name: "Programs" }).click();
   await expect(row).toHaveCount(2);
   expect(await width()).toBe(360);
-  await page.getByRole("searchbox").fill("until");
+  await page.getByRole("searchbox").fill("first");
   await expect(row).toHaveCount(1);
 });
 
@@ -77,6 +78,7 @@ test("a command that fails, is interrupted or dies does not seem to run", async 
   site,
 }) => {
   site.write("main.c", PROGRAM);
+  site.write("build.sh", "gcc main.c");
   const url = await dashboardOf(site);
   await expect(site.run("tunectl", ...optimizing("echo no $((6 * 7)); false"))).rejects.toThrow();
   await page.goto(`${url}#/programs/1`);
