@@ -14,14 +14,16 @@ namespace {
 Unmeasurable refusal(const Event& event, bool wholeCpu, int error) {
   switch (error) {
     case EACCES:
+      return {
+          "this user may not open perf events",
+          fmt::format("on the host, sudo sysctl kernel.perf_event_paranoid={}", wholeCpu ? 0 : 2)};
     case EPERM:
-      return {"this user may not open perf events",
-              fmt::format("sudo sysctl kernel.perf_event_paranoid={}; a container also needs "
-                          "--cap-add PERFMON",
-                          wholeCpu ? 0 : 2)};
+    case ENOSYS:
+      return {"a filter of system calls, as a container has, forbids perf events",
+              "add PERFMON to the container's capabilities, as kubernetes/workers.yaml does, or "
+              "allow perf_event_open in its seccomp profile"};
     case ENOENT:
     case ENODEV:
-    case ENOSYS:
     case EOPNOTSUPP:
       return {"the kernel has no hardware counter for it",
               "run a worker on a physical machine, or give the virtual one a PMU"};

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <set>
 
@@ -29,28 +31,36 @@ Zone powercapZone(const Sysfs& sysfs, const std::string& folder, std::string nam
   try {
     read();
   } catch (const SystemError& error) {
-    throw Unmeasurable(error.what(),
-                       "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj, which lets "
-                       "every user see the machine's power draw; for one group alone, see "
-                       "90-tunectl-rapl.rules");
+    throw Unmeasurable(
+        error.what(),
+        "on the host, sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj, which lets "
+        "every user see the machine's power draw; for one group alone, see "
+        "90-tunectl-rapl.rules");
   }
   return {std::move(name), isDram, read, 1e-6,
           numberIn(sysfs.line(kPowercap / folder / "max_energy_range_uj").value_or(""))};
 }
 
+/// Some kernels list an AMD socket's one counter under each of its dies.
+bool diesShareCounter(const Sysfs& sysfs) { return sysfs.cpu().maker == Cpu::Maker::Amd; }
+
 /// A package holds its core and uncore zones, but not its dram. psys and the mmio zones count the
 /// same energy again.
 std::vector<Zone> powercapZones(const Sysfs& sysfs) {
   const Pattern packageName(R"(package-(\d+)(-die-\d+)?)");
-  // Some kernels list an AMD socket's one counter under each of its dies.
-  const bool diesShareCounter = sysfs.cpu().maker == Cpu::Maker::Amd;
   std::set<std::string> sockets;
   std::vector<Zone> zones;
   for (const std::string& folder : sysfs.entries(kPowercap, "intel-rapl:[0-9a-f]+")) {
+    // Container runtimes mount an empty folder over where these links lead.
+    if (std::error_code hidden; !fs::exists(sysfs.path(kPowercap / folder), hidden)) {
+      throw Unmeasurable("this container hides the RAPL zones",
+                         "mount the host's /sys elsewhere and name that place in TUNECTL_SYSFS, as "
+                         "kubernetes/workers.yaml does");
+    }
     const std::string name = sysfs.line(kPowercap / folder / "name").value_or("");
     const std::vector<std::string> match = packageName.groupsOf(name);
     if (match.empty()) continue;
-    if (!sockets.insert(match[1]).second && diesShareCounter) continue;
+    if (!sockets.insert(match[1]).second && diesShareCounter(sysfs)) continue;
     zones.push_back(powercapZone(sysfs, folder, name, false));
     for (const std::string& part : sysfs.entries(kPowercap, folder + ":[0-9a-f]+")) {
       if (sysfs.line(kPowercap / part / "name") != "dram") continue;
@@ -60,7 +70,21 @@ std::vector<Zone> powercapZones(const Sysfs& sysfs) {
   return zones;
 }
 
-/// The kernel names one CPU of each package, on which its events must be opened.
+/// One for each counter: the events must be opened on the CPUs that the kernel names.
+std::vector<int> cpusWithCounters(const Sysfs& sysfs) {
+  std::vector<int> cpus = parseCpuList(sysfs.line(kPowerEvents / "cpumask").value_or(""));
+  if (!diesShareCounter(sysfs)) return cpus;
+  std::map<std::string, int> bySocket;
+  for (const int cpu : cpus) {
+    const auto socket =
+        sysfs.line(fmt::format("devices/system/cpu/cpu{}/topology/physical_package_id", cpu));
+    bySocket.try_emplace(socket.value_or(""), cpu);
+  }
+  cpus.clear();
+  for (const auto& [socket, cpu] : bySocket) cpus.push_back(cpu);
+  return cpus;
+}
+
 std::vector<Zone> perfZones(const Sysfs& sysfs) {
   std::vector<Zone> zones;
   for (const std::string name : {"energy-pkg", "energy-ram"}) {
@@ -71,7 +95,7 @@ std::vector<Zone> perfZones(const Sysfs& sysfs) {
     const Event encoded = {.name = name,
                            .type = static_cast<uint32_t>(numberIn(*type)),
                            .config = numberIn(event->substr(event->find('=') + 1))};
-    for (const int cpu : parseCpuList(sysfs.line(kPowerEvents / "cpumask").value_or(""))) {
+    for (const int cpu : cpusWithCounters(sysfs)) {
       const auto counter = std::make_shared<Counter>(encoded, cpu);
       zones.push_back({fmt::format("{} on cpu {}", name, cpu), name == "energy-ram",
                        [counter] { return counter->read().count; },
@@ -128,6 +152,17 @@ void EnergyMeter::poll() {
   }
 }
 
+void EnergyMeter::requireLife() const {
+  constexpr int kMostLooks = 20;
+  for (int looks = 0; looks < kMostLooks; ++looks) {
+    const auto isStuck = [](const Zone& zone) { return !zone.isDram && zone.read() == 0; };
+    if (std::ranges::none_of(zones_, isStuck)) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  throw Unmeasurable("a package's RAPL counter stays at zero",
+                     "run a worker on a physical machine");
+}
+
 Energy EnergyMeter::take() {
   const std::lock_guard lock(mutex_);
   poll();
@@ -135,7 +170,7 @@ Energy EnergyMeter::take() {
   for (Zone& zone : zones_) {
     const double joules = static_cast<double>(std::exchange(zone.untaken, 0)) * zone.joulesPerUnit;
     energy.joules += joules;
-    if (zone.isDram) energy.dramJoules = energy.dramJoules.value_or(0) + joules;
+    if (zone.isDram && joules > 0) energy.dramJoules = energy.dramJoules.value_or(0) + joules;
   }
   return energy;
 }

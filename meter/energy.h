@@ -16,7 +16,7 @@ inline constexpr double kEnergyWindowSeconds = 0.1;
 
 struct Energy {
   double joules = 0;                 ///< Of every package and its memory.
-  std::optional<double> dramJoules;  ///< The memory's part, where it has a counter.
+  std::optional<double> dramJoules;  ///< The memory's part, where it has a counter that moves.
 };
 
 /// The machine's energy by RAPL: through powercap, or else the perf power events. It runs a thread,
@@ -25,6 +25,9 @@ class EnergyMeter {
  public:
   /// Throws Unmeasurable.
   explicit EnergyMeter(const Sysfs& sysfs, double pollSeconds = 30);
+
+  /// Throws Unmeasurable for a counter that is only for show, as some hypervisors have.
+  void requireLife() const;
 
   /// What was used since the last call, or since the meter was made.
   Energy take();

@@ -81,6 +81,7 @@ void addAmd(Table& table, const Cpu& cpu) {
     table.addNamed(kStallCycles,
                    "DISPATCH_RESOURCE_STALL_CYCLES_1:LOAD_QUEUE_RSRC_STALL:STORE_QUEUE_RSRC_STALL",
                    0x6ae);
+    table.events.back().name += " (only part of the stalls: those on a full load or store queue)";
   } else {
     const double slotsPerCycle = zen == 4 ? 6 : 8;
     table.addNamed(kStallCycles, "DISPATCH_STALLS_1:BE_STALLS", 0x100001ea0, 1 / slotsPerCycle);

@@ -23,12 +23,33 @@ bool tryMetric(Findings& findings, const char* metric,
   return finding.good();
 }
 
+/// A hypervisor may take an event and never count it. Any long copy has cycles, instructions and
+/// stalls. It need not miss a cache, so those counters are judged as they are used.
+void requireLife(const Event& event) {
+  const Counter counter(event);
+  if (event.metric != kCycles && event.metric != kInstructions && event.metric != kStallCycles)
+    return;
+  constexpr size_t kMostBytes = 32 << 20;
+  for (size_t bytes = 1 << 16; counter.read().count == 0; bytes *= 2) {
+    if (bytes > kMostBytes) {
+      throw Unmeasurable("its counter stays at zero",
+                         "run a worker on a physical machine, or give the virtual one a PMU");
+    }
+    std::vector<char> memory(bytes);
+    volatile char* const cells = memory.data();
+    for (size_t k = 0; k < bytes; k += 64) cells[k] = cells[bytes - 1 - k];
+  }
+}
+
 }  // namespace
 
 Inventory takeInventory(const Sysfs& sysfs, const std::vector<Event>& events) {
   Inventory inventory{sysfs};
-  inventory.hasEnergy =
-      tryMetric(inventory.findings, kJoules, [&] { return EnergyMeter(sysfs).source(); });
+  inventory.hasEnergy = tryMetric(inventory.findings, kJoules, [&] {
+    const EnergyMeter meter(sysfs);
+    meter.requireLife();
+    return meter.source();
+  });
   for (const char* metric : kCounters) {
     tryMetric(inventory.findings, metric, [&] {
       const auto event = std::ranges::find(events, metric, &Event::metric);
@@ -36,7 +57,7 @@ Inventory takeInventory(const Sysfs& sysfs, const std::vector<Event>& events) {
         throw Unmeasurable("tunectl knows no event for it on this processor",
                            "run a worker on a recent Intel, AMD or Arm core");
       }
-      const Counter opens(*event);
+      requireLife(*event);
       return inventory.events.emplace_back(*event).name;
     });
   }
@@ -75,7 +96,9 @@ Values Instruments::closeWindow(const std::function<void()>& between) {
   if (seconds < windowSeconds()) return values;
   const Energy energy = energy_ ? energy_->take() : Energy();
   for (const Tally& tally : tallies_) {
-    if (const std::optional<double> count = tally.sum.estimate()) {
+    // No miss in a call is a measurement only from a counter that has been seen to move.
+    if (const std::optional<double> count = tally.sum.estimate();
+        count && tally.counter.read().count > 0) {
       values[tally.event.metric] = {*count * tally.event.scale / calls_, tally.event.name};
     }
   }

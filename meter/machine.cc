@@ -5,12 +5,14 @@
 #include <sched.h>
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <cctype>
 #include <memory>
 #include <string>
 
 #include "base/error.h"
 #include "base/pattern.h"
+#include "meter/control_group.h"
 #include "meter/sysfs.h"
 
 namespace tunectl::meter {
@@ -26,6 +28,14 @@ Topology loadTopology() {
   hwloc_topology_set_flags(
       raw, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
   if (hwloc_topology_load(raw) != 0) throw SystemError("cannot read this machine's topology");
+  // hwloc finds a process's binding through /proc, which a confined one cannot read, and then keeps
+  // the whole machine without a word. A thread's binding takes only a system call.
+  const std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> bound(hwloc_bitmap_alloc(),
+                                                                            hwloc_bitmap_free);
+  if (hwloc_get_cpubind(raw, bound.get(), HWLOC_CPUBIND_THREAD) != 0 ||
+      hwloc_topology_restrict(raw, bound.get(), 0) != 0) {
+    throw SystemError("cannot read which processors this process may use");
+  }
   return topology;
 }
 
@@ -111,7 +121,8 @@ v1::Machine describeMachine() {
   }
   const int coreDepth = hwloc_get_type_or_below_depth(topology.get(), HWLOC_OBJ_CORE);
   machine.set_cores(static_cast<int>(hwloc_get_nbobjs_by_depth(topology.get(), coreDepth)));
-  machine.set_memory_bytes(static_cast<int64_t>(hwloc_get_root_obj(topology.get())->total_memory));
+  const auto installed = static_cast<int64_t>(hwloc_get_root_obj(topology.get())->total_memory);
+  machine.set_memory_bytes(std::min(installed, memoryOfControlGroup().value_or(installed)));
   machine.set_machine_class(className(machine));
   return machine;
 }

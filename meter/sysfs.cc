@@ -45,8 +45,9 @@ Cpu Sysfs::cpu() const {
                   &cpu.model) != 3) {
     return {};
   }
-  // The numbers of Linux's X86_VENDOR_INTEL, X86_VENDOR_AMD and X86_FEATURE_HYPERVISOR.
-  cpu.maker = vendor == 0 ? Cpu::Maker::Intel : vendor == 2 ? Cpu::Maker::Amd : Cpu::Maker::Other;
+  // The numbers of Linux's X86_VENDOR_INTEL, _AMD and _HYGON, and of X86_FEATURE_HYPERVISOR.
+  if (vendor == 0) cpu.maker = Cpu::Maker::Intel;
+  if (vendor == 2 || vendor == 9) cpu.maker = Cpu::Maker::Amd;
   cpu.isVirtual = alias.find(",009F") != std::string::npos;
   return cpu;
 }

@@ -1,3 +1,3 @@
 tunectl_test(meter_test LABEL unit
   SOURCES checkup_test.cc counters_test.cc energy_test.cc
-  LIBRARIES meter)
+  LIBRARIES meter seccomp)

@@ -1,7 +1,12 @@
 #include "meter/checkup.h"
 
 #include <gmock/gmock.h>
+#include <sched.h>
 
+#include <thread>
+
+#include "base/confinement.h"
+#include "meter/control_group.h"
 #include "meter/machine.h"
 #include "tests/support/fake_sysfs.h"
 
@@ -52,6 +57,40 @@ TEST(Machine, HasAClassThatIsOneWord) {
   EXPECT_THAT(machine.machine_class(), HasSubstr(machine.isa()));
   EXPECT_GE(machine.cores(), 1);
   EXPECT_GT(machine.memory_bytes(), 0);
+}
+
+TEST(Machine, HasOnlyTheCoresThatAConfinedProcessIsBoundTo) {
+  if (const auto obstacle = obstacleToConfinement()) GTEST_SKIP() << *obstacle;
+  if (describeMachine().cores() < 2) GTEST_SKIP() << "it takes two cores";
+  std::thread([] {  // The binding and the confinement are this thread's alone.
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    confineToBuilding({}, "");
+    EXPECT_EQ(describeMachine().cores(), 1);
+  })
+      .join();
+}
+
+TEST(ControlGroup, HasTheLeastLimitAboveItInEitherVersion) {
+  const FakeSysfs tree;
+  const auto limitOf = [&](const std::string& membership) {
+    return memoryOfControlGroup(tree.write("cgroup", membership), tree.path("fs"));
+  };
+  tree.set("fs/slurm/job/step/memory.max", "max");
+  tree.set("fs/slurm/job/memory.max", "4000");
+  tree.set("fs/slurm/memory.max", "9000");
+  tree.set("fs/throttled/memory.high", "700");
+  EXPECT_EQ(limitOf("0::/slurm/job/step\n"), 4000);
+  EXPECT_EQ(limitOf("0::/throttled\n"), 700);
+  EXPECT_EQ(limitOf("0::/\n"), std::nullopt);
+
+  tree.set("fs/memory/job/memory.limit_in_bytes", "3000");
+  tree.set("fs/memory/job/step/memory.limit_in_bytes", "9223372036854771712");
+  EXPECT_EQ(limitOf("5:cpu,cpuacct:/slurm\n4:memory:/job/step\n0::/\n"), 3000);
+  tree.set("fs/memory/memory.limit_in_bytes", "5000");
+  EXPECT_EQ(limitOf("4:memory:/kubepods/pod7\n"), 5000) << "a container sees its own as the top";
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <linux/perf_event.h>
+#include <seccomp.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -70,6 +71,44 @@ TEST(Counters, ThatCannotBeOpenedHaveAReason) {
   EXPECT_NE(obstacleTo(v1::OBJECTIVE_STALLS, inventory.findings)->remedy(), "");
 }
 
+TEST(Counters, ThatStayAtZeroAreNoMeasurement) {
+  const Inventory inventory = takeInventory(
+      Sysfs("/none"), {{kStallCycles, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
+                       {kL2Misses, "dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
+                       {kCycles, "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK},
+                       kPageFaults});
+  if (inventory.events.empty()) GTEST_SKIP() << "perf events cannot be opened";
+  ASSERT_NE(obstacleTo(v1::OBJECTIVE_STALLS, inventory.findings), nullptr);
+  EXPECT_EQ(obstacleTo(v1::OBJECTIVE_STALLS, inventory.findings)->detail(),
+            "its counter stays at zero");
+  Instruments instruments(inventory);
+  touchPages(1);
+  instruments.openWindow();
+  instruments.beforeCall();
+  instruments.afterCall(1);
+  usleep(30'000);
+  EXPECT_THAT(instruments.closeWindow([] {}),
+              testing::UnorderedElementsAre(testing::Key(kCycles), testing::Key(kL1Misses)));
+}
+
+TEST(Counters, ThatAContainerForbidsHaveAnotherRemedyThanThoseOfAWaryKernel) {
+  const auto remedyFor = [](int error) {
+    std::string remedy;
+    std::thread([&] {  // The filter is this thread's alone.
+      scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+      seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), SCMP_SYS(perf_event_open), 0);
+      EXPECT_EQ(seccomp_load(filter), 0);
+      seccomp_release(filter);
+      const Inventory inventory = takeInventory(Sysfs("/none"), {{kStallCycles, "any"}});
+      remedy = obstacleTo(v1::OBJECTIVE_STALLS, inventory.findings)->remedy();
+    })
+        .join();
+    return remedy;
+  };
+  EXPECT_THAT(remedyFor(EPERM), testing::StartsWith("add PERFMON to the container's"));
+  EXPECT_EQ(remedyFor(EACCES), "on the host, sudo sysctl kernel.perf_event_paranoid=2");
+}
+
 #if defined(__x86_64__)
 TEST(Events, OfIntelComeFromLibpfm) {
   for (const char* pmu : {"ivb", "skx", "icx", "spr"}) {
@@ -101,6 +140,9 @@ TEST(Events, OfZenTurnSlotsIntoCyclesAndAvoidTheGenericStalls) {
   };
   EXPECT_EQ(stalls(0x17, 0x01).type, PERF_TYPE_HARDWARE);
   EXPECT_EQ(stalls(0x19, 0x21).config, 0x6aeU);
+  for (const Event& zen2Or3 : {stalls(0x17, 0x31), stalls(0x19, 0x21)})
+    EXPECT_THAT(zen2Or3.name, testing::HasSubstr("only part of the stalls"));
+  EXPECT_EQ(stalls(0x19, 0x11).name, "DISPATCH_STALLS_1:BE_STALLS");
   EXPECT_EQ(stalls(0x19, 0x11).config, 0x100001ea0U);
   EXPECT_DOUBLE_EQ(stalls(0x19, 0x11).scale, 1.0 / 6);
   EXPECT_DOUBLE_EQ(stalls(0x1a, 0x02).scale, 1.0 / 8);

@@ -95,15 +95,19 @@ TEST(Energy, ADeniedReadIsAReasonAndARemedy) {
 }
 
 /// The software clock stands in for the power event, as a package that draws 50 W.
-TEST(Energy, ComesFromPerfWhereThereIsNoPowercap) {
-  const FakeSysfs tree;
+void addPowerEvent(const FakeSysfs& tree, const std::string& cpus) {
   for (const auto& [file, line] :
        std::map<std::string, std::string>{{"type", "1"},
-                                          {"cpumask", std::to_string(sched_getcpu())},
+                                          {"cpumask", cpus},
                                           {"events/energy-pkg", "event=0x00"},
                                           {"events/energy-pkg.scale", "5e-8"}}) {
     tree.set("bus/event_source/devices/power/" + file, line);
   }
+}
+
+TEST(Energy, ComesFromPerfWhereThereIsNoPowercap) {
+  const FakeSysfs tree;
+  addPowerEvent(tree, std::to_string(sched_getcpu()));
   const Inventory inventory = takeInventory(Sysfs(tree.path()), {});
   if (!inventory.hasEnergy) GTEST_SKIP() << inventory.findings[0].detail();
   const auto watts = Instruments(inventory).wattsOf([] { usleep(500'000); });
@@ -111,9 +115,49 @@ TEST(Energy, ComesFromPerfWhereThereIsNoPowercap) {
   EXPECT_THAT(watts->source, HasSubstr("perf: energy-pkg on cpu"));
 }
 
+TEST(Energy, FromPerfCountsAnAmdSocketOnceForAllItsDies) {
+  if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "it takes two CPUs";
+  for (const auto& [vendor, socket, source] :
+       {std::tuple(FakeSysfs::kAmd, "0", "perf: energy-pkg on cpu 0"),
+        {FakeSysfs::kAmd, "1", "perf: energy-pkg on cpu 0, energy-pkg on cpu 1"},
+        {FakeSysfs::kIntel, "0", "perf: energy-pkg on cpu 0, energy-pkg on cpu 1"}}) {
+    const FakeSysfs tree(vendor);
+    addPowerEvent(tree, "0-1");
+    tree.set("devices/system/cpu/cpu0/topology/physical_package_id", "0");
+    tree.set("devices/system/cpu/cpu1/topology/physical_package_id", socket);
+    const v1::Checkup::Finding found = takeInventory(Sysfs(tree.path()), {}).findings[0];
+    if (!found.good()) GTEST_SKIP() << found.detail();
+    EXPECT_EQ(found.detail(), source);
+  }
+}
+
+TEST(Energy, ThatAContainerHidesHasItsOwnRemedy) {
+  const FakeSysfs tree;
+  fs::create_directories(tree.path("class/powercap"));
+  fs::create_directories(tree.path("devices/virtual/powercap"));
+  fs::create_symlink("../../devices/virtual/powercap/intel-rapl/intel-rapl:0",
+                     tree.path("class/powercap/intel-rapl:0"));
+  const v1::Checkup::Finding found = takeInventory(Sysfs(tree.path()), {}).findings[0];
+  EXPECT_EQ(found.detail(), "this container hides the RAPL zones");
+  EXPECT_THAT(found.remedy(), HasSubstr("TUNECTL_SYSFS"));
+}
+
+TEST(Energy, OfACounterThatStaysAtZeroIsNoMeasurement) {
+  const FakeSysfs tree;
+  tree.addZone("intel-rapl:0", "package-0");
+  tree.addZone("intel-rapl:0:0", "dram");
+  EXPECT_THAT(takeInventory(Sysfs(tree.path()), {}).findings[0].detail(),
+              HasSubstr("stays at zero"));
+  EnergyMeter meter{Sysfs(tree.path())};
+  tree.setEnergy("intel-rapl:0", kJoule);
+  EXPECT_TRUE(takeInventory(Sysfs(tree.path()), {}).hasEnergy);
+  EXPECT_FALSE(meter.take().dramJoules);
+}
+
 TEST(Energy, OfWorkBetweenCallsIsTakenOff) {
   const FakeSysfs tree;
   tree.addZone("intel-rapl:0", "package-0");
+  tree.setEnergy("intel-rapl:0", 1);
   Instruments instruments(takeInventory(Sysfs(tree.path()), {}));
   double joules = 0;
   const auto draw = [&](double watts) {
@@ -137,6 +181,7 @@ TEST(Energy, OfWorkBetweenCallsIsTakenOff) {
 TEST(Energy, IsMissingRatherThanZeroOrTooBrief) {
   const FakeSysfs tree;
   tree.addZone("intel-rapl:0", "package-0");
+  tree.setEnergy("intel-rapl:0", 1);
   Instruments instruments(takeInventory(Sysfs(tree.path()), {}));
   EXPECT_EQ(instruments.windowSeconds(), kEnergyWindowSeconds);
   instruments.openWindow();

@@ -53,6 +53,7 @@ class Objectives : public Site {
 TEST_F(Objectives, EnergyAndTimePickDifferentWinnersFromOneJob) {
   launcher = {TUNECTL_BIN_DIR "/../tests/without_landlock"};  // Confined, it could write no file.
   sysfs.addZone("intel-rapl:0", "package-0");
+  sysfs.setEnergy("intel-rapl:0", 1);
   scratch.write("chip.c", "#define COUNTER \"" + sysfs.path(FakeSysfs::counterOf("intel-rapl:0")) +
                               "\"\n" + kSimulatedChip);
   const Json job = json({"submit", "chip.c", "--objective", "energy", "--trials", "6", "--budget",
@@ -97,6 +98,7 @@ TEST_F(Objectives, AMissingMetricExitsTwoWithItsRemedy) {
 
 TEST_F(Objectives, ACounterThatNeverMovesIsNoMeasurement) {
   sysfs.addZone("intel-rapl:0", "package-0");
+  sysfs.setEnergy("intel-rapl:0", 1);
   const ProgramResult result = tunectl({"submit", "matmul.c", "--objective", "energy"});
   EXPECT_EQ(result.status.code, 2);
   EXPECT_THAT(result.errors, HasSubstr("did not move"));
@@ -112,6 +114,7 @@ TEST_F(Objectives, TheDoctorExaminesThisMachineOrEachWorker) {
   const auto worker = joinWorker({"--node", "rack7"});
   EXPECT_THAT(json({"doctor"})["workers"].at(0)["name"].get<std::string>(), HasSubstr("rack7"));
   sysfs.addZone("intel-rapl:0", "package-0");
+  sysfs.setEnergy("intel-rapl:0", 1);
   EXPECT_TRUE(
       eventually([&] { return json({"doctor"})["metrics"]["joules"]["available"] == true; }));
 }
