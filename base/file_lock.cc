@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,8 +18,12 @@ FileLock::FileLock(const std::filesystem::path& path)
 }
 
 bool FileLock::acquire(Deadline deadline) {
-  while (flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK && errno != EINTR) throwErrno("cannot lock " + path_.string());
+  // A record lock holds across the nodes of GPFS, where flock does not. This kind belongs to the
+  // descriptor, so closing another of the same file does not let it go.
+  struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  while (fcntl(file_.get(), F_OFD_SETLK, &whole) != 0) {
+    if (errno != EAGAIN && errno != EACCES && errno != EINTR)
+      throwErrno("cannot lock " + path_.string());
     if (Clock::now() >= deadline) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }

@@ -11,6 +11,7 @@
 #include "client/lock/lock_file.h"
 #include "client/lock/lock_options.h"
 #include "client/lock/old_results.h"
+#include "client/lock/turn.h"
 #include "client/lock/vendor.h"
 #include "client/output.h"
 #include "client/output_file.h"
@@ -172,7 +173,8 @@ Exit lock(const Arguments& arguments) {
   }
   const fs::path place = placeOfLock(arguments);
   if (!arguments.frozen) OutputFile(place, OutputFile::Kind::Lock, arguments).check();
-  const Descriptor turn = arguments.frozen ? Descriptor() : LockFile::awaitTurn(place);
+  std::optional<TurnAtLock> turn;
+  if (!arguments.frozen) turn.emplace(place);
   LockFile lock(place);
   if (arguments.frozen) {
     refresh(lock, arguments, nullptr);

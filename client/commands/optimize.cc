@@ -9,6 +9,7 @@
 #include "client/commands.h"
 #include "client/goal.h"
 #include "client/kernel_flags.h"
+#include "client/lock/turn.h"
 #include "client/optimize/confirmation.h"
 #include "client/optimize/locking.h"
 #include "client/optimize/program_log.h"
@@ -68,7 +69,7 @@ std::optional<FlagTrial> tryFlagsAlone(const Profile& profile, UserProgram& prog
 /// Returns its path as the user would write it; empty where there is nothing to keep.
 std::string saveLock(const Arguments& arguments, const Prospects& prospects,
                      const std::filesystem::path& path) {
-  const Descriptor turn = LockFile::awaitTurn(path);
+  const TurnAtLock turn(path);
   LockFile lock(path);
   putResults(arguments, prospects, lock);
   if (lock.entries().empty()) return "";

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -191,15 +190,6 @@ std::vector<v1::Lock::Entry> LockFile::entriesOf(const fs::path& file) const {
     requireUnmixed(found.emplace_back(text_->entry(k)));
   }
   return found;
-}
-
-// They queue on its folder, since the file is replaced, and another would be litter among the
-// user's sources.
-Descriptor LockFile::awaitTurn(const fs::path& lock) {
-  const fs::path folder = fs::weakly_canonical(fs::absolute(lock)).parent_path();
-  Descriptor turn(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!turn || flock(turn.get(), LOCK_EX) != 0) throwErrno("cannot lock " + folder.string());
-  return turn;
 }
 
 void LockFile::put(v1::Lock::Entry fresh) {

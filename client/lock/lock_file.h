@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 
-#include "base/descriptor.h"
 #include "client/lock/lock_text.h"
 #include "client/lookup.h"
 
@@ -49,8 +48,6 @@ class LockFile {
   /// With their C, under whatever name leads to the file. Throws as the last does.
   std::vector<v1::Lock::Entry> entriesOf(const std::filesystem::path& file) const;
 
-  /// Commands that change one lock take turns, from reading it to writing it.
-  static Descriptor awaitTurn(const std::filesystem::path& lock);
   /// In place of an entry that answers the same question, whatever the code then was.
   void put(v1::Lock::Entry fresh);
   /// Sorts the entries. Leaves the file alone if it would not change.

@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
@@ -43,6 +44,16 @@ TEST(FileLock, HasOneHolderAtATime) {
   EXPECT_THAT(second.holder(), testing::StartsWith("process " + std::to_string(getpid()) + " on "));
   first.reset();
   EXPECT_TRUE(second.acquire(Clock::now()));
+}
+
+/// Record locks are the kind that cluster file systems share among their nodes.
+TEST(FileLock, IsARecordLockThatOutlastsOtherDescriptors) {
+  const Scratch scratch;
+  FileLock held(scratch.path("lock"));
+  ASSERT_TRUE(held.acquire(Clock::now()));
+  readFile(scratch.path("lock"));
+  const Descriptor other(open(scratch.path("lock").c_str(), O_RDWR | O_CLOEXEC));
+  EXPECT_EQ(lockf(other.get(), F_TLOCK, 0), -1);
 }
 
 TEST(FileLock, AFileMadeAgainIsAnotherLock) {
