@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "compiler/frontend/source/compiler_macros.h"
 #include "compiler/frontend/source/input_limits.h"
+#include "engine/library_headers.h"
 
 namespace tunectl::engine {
 
@@ -37,6 +38,12 @@ splice::TunedFile readUserFile(const std::string& path) {
 frontend::Gathered gatherText(const std::string& path, const std::string& text,
                               const Build& build) {
   frontend::Gathered gathered = frontend::gather(path, text, build.flags, build.predefined);
+  for (const std::string& name : gathered.ofTheSystem) {
+    if (!isLibraryHeader(name)) continue;
+    v1::SourceFile& header = *gathered.source.add_headers();
+    header.set_path(name);
+    header.set_text(readFile(name));
+  }
   // Most of what the environment names is of no use to this file, nor to a server or a lock.
   const auto isIdle = [&](const std::string& flag) {
     const std::string folder =

@@ -48,7 +48,7 @@ std::string compilerName(const std::string& program) {
 Flags flagsOf(const v1::Source& source, const std::vector<std::string>& compiler,
               const Move& move) {
   const auto mayUseMacros = [](const v1::SourceFile& file) {
-    return file.text().find("__") != std::string::npos;
+    return !file.path().starts_with("/usr/include/") && file.text().find("__") != std::string::npos;
   };
   Flags flags;
   if (!compiler.empty() &&

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/pattern.h"
 #include "jit/child/child.h"
 #include "proto/build_command.h"
@@ -15,8 +17,13 @@ SourceTree::SourceTree(const v1::Source& source, const TemporaryFolder& folder) 
     return (fs::path("/") / source.directory() / path).lexically_normal().string();
   };
   const auto copyOf = [&](const fs::path& path) { return folder.path("tree" + absolute(path)); };
+  // Libraries' headers that came with the source go before this machine's, in the usual order.
+  static const Pattern installed(R"((/usr/include(?:/\w+-linux-\w+)?)/.*)");
+  std::set<std::string, std::greater<>> systemFolders;
   for (const v1::SourceFile& header : source.headers()) {
     folder.write("tree" + absolute(header.path()), header.text());
+    if (const auto match = installed.groupsOf(header.path()); !match.empty())
+      systemFolders.insert(match[1]);
   }
   // The real folders come last, for headers that only this compiler includes.
   std::vector<std::string> fallbacks;
@@ -43,6 +50,7 @@ SourceTree::SourceTree(const v1::Source& source, const TemporaryFolder& folder) 
                        fmt::format("has the flag '{}', which is not passed to compilers", *flag));
     }
   }
+  for (const std::string& path : systemFolders) flags_.push_back("-isystem" + copyOf(path));
   flags_.insert(flags_.end(), fallbacks.begin(), fallbacks.end());
 }
 

@@ -235,6 +235,16 @@ TEST_F(BuildTest, HeadersFromTheEnvironmentTravelWithTheSource) {
             kernel.meaning());
 }
 
+TEST_F(BuildTest, SoDoThoseOfInstalledLibrariesButNotTheCLibrarys) {
+  const v1::InspectedKernel kernel =
+      inspect("1", "", "#include <gmp.h>\n#include <isl/version.h>\n#include <pthread.h>");
+  Words sent;
+  for (const v1::SourceFile& header : kernel.spec().source().headers())
+    sent.push_back(std::filesystem::path(header.path()).filename());
+  EXPECT_THAT(sent, testing::UnorderedElementsAre("gmp.h", "version.h"));
+  EXPECT_EQ(kernel.meaning(), inspect("1", "").meaning());
+}
+
 TEST_F(BuildTest, ANarrowTargetIsRefused) {
   EXPECT_THAT([&] { inspect("1", "gcc -m32"); }, ThrowsMessage<InputError>(HasSubstr("-m32")));
 }

@@ -59,7 +59,9 @@ class Recorder : public llvm::vfs::ProxyFileSystem {
     if (!found) return found.getError();
     if (found->isDirectory()) return std::make_error_code(std::errc::is_a_directory);
     if (!found->isRegularFile()) return std::make_error_code(std::errc::not_supported);
-    if (!isSystemPath(normal) && !headers.contains(normal)) {
+    if (isSystemPath(normal)) {
+      ofTheSystem.insert(normal);
+    } else if (!headers.contains(normal)) {
       bytes_ += found->getSize();
       if (bytes_ > kMaxSourceBytes) return std::make_error_code(std::errc::file_too_large);
       const auto buffer = getUnderlyingFS().getBufferForFile(path);
@@ -73,6 +75,7 @@ class Recorder : public llvm::vfs::ProxyFileSystem {
 
   std::map<std::string, std::string> headers;
   std::set<std::string> absent;
+  std::set<std::string> ofTheSystem;
 
  private:
   size_t bytes_ = 0;
@@ -199,7 +202,7 @@ Gathered gather(const std::string& path, const std::string& text,
     header.set_path(name);
     header.set_text(std::move(content));
   }
-  return {std::move(source), std::move(recorder->absent)};
+  return {std::move(source), std::move(recorder->absent), std::move(recorder->ofTheSystem)};
 }
 
 }  // namespace tunectl::frontend

@@ -11,6 +11,7 @@ namespace tunectl::frontend {
 struct Gathered {
   v1::Source source;
   std::set<std::string> absent;  ///< A file that appeared at one of these could change the source.
+  std::set<std::string> ofTheSystem;  ///< The headers that were read, and are not in the source.
 };
 
 /// Reads a C file and the headers that it includes, other than the system's, so that the result
