@@ -141,6 +141,22 @@ TEST_F(DropIn, CompilesForOtherTargets) {
   }
 }
 
+TEST_F(DropIn, ACompilerThatGetsTheOriginalLoopsSaysSoAndDrawsNoWarning) {
+  scratch.write("a.c", library("entry"));
+  tune("a.c", 1);
+  const auto posingAs = [&](const char* version, const char* macro) {
+    const ProgramResult built = run({"gcc", "-O2", "-Wall", "-Wextra", "-Wno-unknown-pragmas",
+                                     "-Werror", "-U__GNUC__", version, macro, "-S", "a.c"});
+    EXPECT_TRUE(built.status.succeeded()) << built.errors;
+    return built.errors;
+  };
+  const auto saysSo = HasSubstr("tunectl: the original loops will run");
+  EXPECT_EQ(posingAs("-D__GNUC__=12", "-DNDEBUG"), "");
+  EXPECT_THAT(posingAs("-D__GNUC__=8", "-DNDEBUG"), saysSo);
+  for (const char* maker : {"-D__INTEL_COMPILER=2021", "-D__NVCOMPILER", "-D__PGI"})
+    EXPECT_THAT(posingAs("-D__GNUC__=12", maker), saysSo) << maker;
+}
+
 TEST_F(DropIn, KeepsEveryByteOfTheUsersFile) {
   const std::string saved = "\xEF\xBB\xBF/* M\xFCller */" +
                             std::regex_replace(library("entry"), std::regex("\n"), "\r\n");

@@ -10,11 +10,14 @@ namespace tunectl::codegen {
 namespace {
 
 // Unoptimised, the rewritten loops would lose to the user's. The compilers of Intel and NVIDIA
-// claim to be gcc.
+// claim to be gcc. A message is no warning, and so stops no build.
 constexpr std::string_view kAvailability = R"(#ifndef TUNECTL_AVAILABLE
-#if (defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 9)) && defined(__LP64__) && \
-    defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L && defined(__OPTIMIZE__) && \
-    !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER)
+#if !(defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 9)) || defined(__INTEL_COMPILER) || \
+    defined(__NVCOMPILER) || defined(__PGI)
+#pragma message("tunectl: the original loops will run, since the tuned ones need gcc 9 or clang")
+#define TUNECTL_AVAILABLE 0
+#elif defined(__LP64__) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L && \
+    defined(__OPTIMIZE__)
 #define TUNECTL_AVAILABLE 1
 #else
 #define TUNECTL_AVAILABLE 0
@@ -56,7 +59,8 @@ std::string quietMacros() {
 #if defined(__clang__)
 #define TUNECTL_QUIET _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"")
 #define TUNECTL_LOUD _Pragma("clang diagnostic pop")
-#elif defined(__GNUC__) && __GNUC__ >= 5 && !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER)
+#elif defined(__GNUC__) && __GNUC__ >= 5 && !defined(__INTEL_COMPILER) && \
+    !defined(__NVCOMPILER) && !defined(__PGI)
 #define TUNECTL_TELL(words) _Pragma(#words)
 #define TUNECTL_HUSH(warning) TUNECTL_TELL(GCC diagnostic ignored warning)
 #define TUNECTL_QUIET _Pragma("GCC diagnostic push"){}
