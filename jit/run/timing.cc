@@ -13,6 +13,9 @@ constexpr double kMostTurns = 10;
 constexpr int kMostRounds = 41;
 constexpr int kMostPairs = 401;
 constexpr double kSmallestWin = 1.03;
+/// A gain of this size is worth more than the budget, and gets the pairs that a sign test needs.
+constexpr double kLargeWin = 2;
+constexpr int kPairsForLargeWin = 24;
 /// So that an interval does not read as starting at 1.00.
 constexpr double kLeastLowEnd = 1.005;
 /// The standard error of a normal sample's quartile, over that of its mean.
@@ -109,7 +112,9 @@ bool wantsAnotherPair(Samples candidate, Samples original, double spentSeconds,
       typical(original) > kSmallestWin * typical(candidate) && !isProvenGain(candidate, original);
   // A few long delays widen the interval of a win that is otherwise plain.
   const int mostPairs = winsBeyondNoise(candidate, original) ? kMostPairs : kMostRounds;
-  return isUndecided && pairs < mostPairs && (pairs < 4 || spentSeconds < 2 * spareSeconds + 0.5);
+  const int leastPairs = typical(original) > kLargeWin * typical(candidate) ? kPairsForLargeWin : 4;
+  return isUndecided && pairs < mostPairs &&
+         (pairs < leastPairs || spentSeconds < 2 * spareSeconds + 0.5);
 }
 
 std::optional<Interval> gainInterval(Samples candidate, Samples original) {

@@ -39,6 +39,31 @@ TEST(Timing, NoiseIsNotAWinAndARealGainIs) {
   EXPECT_GE(winsOf(0.01, 0.011), 900);
 }
 
+/// Each call may wait for a processor, for far longer than the candidate takes.
+TEST(Timing, ALargeGainIsProvenOnABusyMachine) {
+  std::mt19937_64 random(1);
+  std::exponential_distribution<> wait(1 / 0.4);
+  const auto winsAgainst = [&](double originalSeconds) {
+    const auto delayed = [&](double seconds) {
+      return seconds + (random() % 2 ? wait(random) : 0);
+    };
+    int wins = 0;
+    for (int race = 0; race < 1000; ++race) {
+      std::vector<double> candidate;
+      std::vector<double> original;
+      double spent = 0;
+      do {
+        spent += candidate.emplace_back(delayed(0.02));
+        spent += original.emplace_back(delayed(originalSeconds));
+      } while (wantsAnotherPair(candidate, original, spent, 0.3));
+      wins += isProvenGain(candidate, original) ? 1 : 0;
+    }
+    return wins;
+  };
+  EXPECT_GE(winsAgainst(0.3), 950);
+  EXPECT_LE(winsAgainst(0.02), 50);
+}
+
 TEST(Timing, AGainWhoseIntervalHoldsOneIsMeasuredOnAndNotServed) {
   std::vector<double> candidate(12, 0.8);
   std::vector<double> original(12, 1);
