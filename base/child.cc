@@ -1,8 +1,12 @@
 #include "base/child.h"
 
 #include <fmt/core.h>
+#include <sys/wait.h>
 
+#include <atomic>
+#include <condition_variable>
 #include <csignal>
+#include <thread>
 
 namespace tunectl {
 namespace {
@@ -15,6 +19,37 @@ std::string lastWords(const std::string& errors) {
   return end == 0 ? "" : ":\n" + errors.substr(end - length, length);
 }
 
+constexpr int kStoppedSeconds = 5;
+
+/// Kills a child that stays stopped. It counts looks and not time, since a batch scheduler suspends
+/// and resumes this process with its children.
+class StopWatcher {
+ public:
+  explicit StopWatcher(const Process& process)
+      : thread_([this, &process](const std::stop_token& stop) { watch(process, stop); }) {}
+
+  bool hasKilled() const { return hasKilled_; }
+
+ private:
+  void watch(const Process& process, const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any never;
+    for (int looks = 0; looks < kStoppedSeconds;) {
+      if (never.wait_until(lock, stop, secondsFromNow(1), [&] { return stop.stop_requested(); }))
+        return;
+      siginfo_t stopped{};
+      waitid(P_PID, process.pid(), &stopped, WSTOPPED | WNOHANG | WNOWAIT);
+      looks = stopped.si_pid == 0 ? 0 : looks + 1;
+    }
+    hasKilled_ = true;
+    process.kill();
+  }
+
+  std::atomic<bool> hasKilled_ = false;
+  std::jthread thread_;
+};
+
 }  // namespace
 
 Child::Child(const ProcessOptions& options)
@@ -23,6 +58,7 @@ Child::Child(const ProcessOptions& options)
 void Child::call(const google::protobuf::MessageLite& request, google::protobuf::MessageLite& reply,
                  double limitSeconds) {
   const Deadline deadline = secondsFromNow(limitSeconds);
+  const StopWatcher watcher(process_);
   bool answered = false;
   try {
     writeMessage(process_.input(), request, deadline);
@@ -33,6 +69,10 @@ void Child::call(const google::protobuf::MessageLite& request, google::protobuf:
                     fmt::format("{} gave no answer within {:.0f} s", name_, limitSeconds));
   } catch (const SystemError&) {
     answered = false;  // How the child ended says more than the broken pipe does.
+  }
+  if (watcher.hasKilled()) {
+    throw ChildLost(ChildLost::Cause::Timeout,
+                    fmt::format("{} was stopped by a signal for {} s", name_, kStoppedSeconds));
   }
   if (!answered) throw explainLoss();
   process_.takeErrors();

@@ -96,6 +96,9 @@ struct Arguments {
   std::string olderThan;
   int slurmJobs = 0;
   std::string idle = "5m";
+  int workerMebibytes = 0;
+  std::vector<std::string> readable;
+  bool unconfined = false;
   bool noBrowser = false;
   int64_t program = 0;
 };

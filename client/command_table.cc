@@ -330,6 +330,13 @@ void startFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--allow-cc", arguments.compilers, "As for tune-worker; repeat it")
       ->type_name("COMMAND")
       ->allow_extra_args(false);
+  app.add_option("--readable", arguments.readable, "As for tune-worker; repeat it")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+  app.add_option("--memory", arguments.workerMebibytes, "As for tune-worker")
+      ->type_name("MIB")
+      ->check(between(1, 1'000'000'000));
+  app.add_flag("--unconfined", arguments.unconfined, "As for tune-worker");
 }
 
 void tokenName(CLI::App& app, Arguments& arguments) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <future>
+#include <optional>
 #include <thread>
 
 #include "base/deadline.h"
@@ -134,19 +135,22 @@ void Connection::connect(double patienceSeconds) {
 template <typename Method, typename Request, typename Reply>
 Reply Connection::call(Method method, const Request& request, Reply reply, double patienceSeconds,
                        double callSeconds) {
-  const Deadline deadline = deadlineFor(patienceSeconds);
+  // A follower's patience runs from the first failure, since it may have been suspended meanwhile.
+  std::optional<Deadline> deadline;
+  if (patienceSeconds < kPatiently) deadline = deadlineFor(patienceSeconds);
   while (true) {
     grpc::ClientContext context;
     context.set_deadline(callDeadline(isHurried_ ? kBriefly : callSeconds));
     const grpc::Status status = (link_->stub().*method)(&context, request, &reply);
     if (status.ok()) return reply;
+    if (!deadline) deadline = deadlineFor(patienceSeconds);
     const grpc::StatusCode code = status.error_code();
     const bool serverLeft = code == grpc::StatusCode::UNAVAILABLE ||
                             code == grpc::StatusCode::CANCELLED ||
                             code == grpc::StatusCode::DEADLINE_EXCEEDED;
     // Many builds may share one token, and with it a limit on their rate.
     const bool isBusy = code == grpc::StatusCode::RESOURCE_EXHAUSTED;
-    if (!(serverLeft || isBusy) || patienceSeconds == kNoRetry || Clock::now() >= deadline) {
+    if (!(serverLeft || isBusy) || patienceSeconds == kNoRetry || Clock::now() >= *deadline) {
       throwStatus(status, link_->serverVersion());
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(20));

@@ -4,8 +4,12 @@
 #include <grpc/support/log.h>
 
 #include <mutex>
+#include <thread>
 
 #include "base/host.h"
+
+/// Makes gRPC look at its timers. It is exported, though no installed header has it.
+void grpc_kick_poller();  // NOLINT(readability-identifier-naming)
 
 namespace tunectl {
 namespace {
@@ -19,15 +23,30 @@ constexpr int kPingTimeoutMs = 10'000;
 std::mutex logMutex;
 std::string lastLogged;
 
+/// gRPC's timers are monotonic, but Abseil waits for the next one by the calendar. With that set
+/// back by an hour, no deadline would pass and no ping be sent for an hour.
+void keepTimersAwake() {
+  grpc_init();  // For as long as the thread runs.
+  std::thread([] {
+    while (true) {
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+      grpc_kick_poller();
+    }
+  }).detach();
+}
+
 void setUpLibrary() {
   // Debian's Abseil checks every lock for deadlock, which slows a busy server.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   // gRPC would print several lines for each failed handshake. Its own variable brings them back.
-  if (!environmentVariable("GRPC_VERBOSITY").empty()) return;
-  gpr_set_log_function([](gpr_log_func_args* entry) {
-    const std::lock_guard lock(logMutex);
-    lastLogged = entry->message;
-  });
+  if (environmentVariable("GRPC_VERBOSITY").empty()) {
+    gpr_set_log_function([](gpr_log_func_args* entry) {
+      const std::lock_guard lock(logMutex);
+      lastLogged = entry->message;
+    });
+  }
+  static std::once_flag once;
+  std::call_once(once, keepTimersAwake);
 }
 
 std::shared_ptr<grpc::ChannelCredentials> credentialsFor(const Endpoint& endpoint) {

@@ -73,6 +73,35 @@ void Scheduler::release(Slot& slot) {
   send(slot, order);
 }
 
+/// A worker that is released stays busy until it has reported the task that it stopped.
+bool Scheduler::freeWorkers() {
+  const std::vector<Slot*> inTheWay = pool_.passTime(tunings_);
+  for (Slot* slot : inTheWay) {
+    spdlog::info("job {}: worker {} stops its task, for another user's turn",
+                 slot->tuning->job().id(), slot->worker.name());
+    slot->tuning->preempt(*slot->lease);
+    release(*slot);
+  }
+  bool anyFreed = !inTheWay.empty();
+  for (auto& [id, slot] : pool_.slots()) {
+    if (slot.tuning == nullptr || !slot.tuning->isOrphaned() || slot.isBusy()) continue;
+    release(slot);
+    anyFreed = true;
+  }
+  return anyFreed;
+}
+
+/// A few are kept, since a new engine knows less than one that has seen every trial.
+void Scheduler::dropIdleEngines() {
+  constexpr size_t kMostIdle = 8;
+  std::vector<Tuning*> idle;
+  for (auto& [id, tuning] : tunings_) {
+    if (tuning.hasIdleEngine() && pool_.staffOf(tuning) == 0) idle.push_back(&tuning);
+  }
+  std::ranges::sort(idle, std::greater(), &Tuning::lastServed);
+  for (size_t k = kMostIdle; k < idle.size(); ++k) idle[k]->dropEngine();
+}
+
 void Scheduler::serve(Slot& slot, Tuning& tuning) {
   if (slot.tuning != &tuning) pool_.assign(slot, &tuning);
   if (slot.prepared && tuning.needsProposal()) {
@@ -91,9 +120,12 @@ void Scheduler::serve(Slot& slot, Tuning& tuning) {
     spdlog::info("job {}: worker {} takes it up", task.job_id(), slot.worker.name());
   }
   task.set_lease(leaseNumbers_());
-  slot.lease = Lease{.task = task, .worker = slot.worker.name(), .version = slot.worker.version()};
+  slot.lease = Lease{.task = task,
+                     .worker = slot.worker.name(),
+                     .version = slot.worker.version(),
+                     .memoryBytes = slot.worker.machine().memory_bytes()};
   slot.lease->task.clear_spec();
-  pool_.noteService(slot);
+  slot.lastServed = Clock::now();
   send(slot, std::move(order));
 }
 
@@ -199,7 +231,7 @@ bool Scheduler::report(const v1::TaskResult& result) {
       tuning.complete(lease, result);
       if (const v1::Failure* failure = tuning.failureOn(lease.worker)) {
         release(*slot);
-        if (!pool_.hasWorkerFor(tuning)) tuning.fail(*failure);
+        if (!hasEnded(tuning.job()) && !pool_.hasWorkerFor(tuning)) tuning.fail(*failure);
       }
     }
     if (slot->worker.draining()) slot->woken.notify_one();

@@ -18,6 +18,10 @@ constexpr size_t kMaxUnfinishedJobs = 1000;
 constexpr int kMaxUnfinishedJobsOfAUser = 250;
 constexpr double kMaxWaitSeconds = 10;
 constexpr int kMaxJobsListed = 10'000;
+/// A client asks after its jobs several times a second. The stream of one that dies ends at once,
+/// and that of one that is suspended only when a ping has gone unanswered for longer than this.
+constexpr double kSilentSeconds = 8;
+constexpr double kSuspensionSeconds = 3600;
 
 /// What a job's record holds, which others may be shown, must not let them act as that session.
 std::string sessionKey(const Caller& caller, const std::string& session) {
@@ -65,8 +69,11 @@ void Scheduler::requireUnrevoked(const Caller& caller) const {
   throw Denied(Denied::Cause::NoToken, "the token was revoked", "ask an admin for another");
 }
 
-void Scheduler::requireSession(const std::string& key) const {
-  if (!key.empty() && !sessions_.contains(key)) throw Unavailable("the session is not attached");
+void Scheduler::hearFrom(const std::string& session) {
+  if (session.empty()) return;
+  const auto found = sessions_.find(session);
+  if (found == sessions_.end()) throw Unavailable("the session is not attached");
+  found->second.lastHeard = Clock::now();
 }
 
 std::string Scheduler::attachedSession(const Caller& caller, const std::string& session) const {
@@ -89,7 +96,8 @@ void Scheduler::requireRoomFor(const Caller& caller) const {
 void Scheduler::attach(const Caller& caller, const std::string& session) {
   const std::string key = sessionKey(caller, session);
   ledger_.change([&](Lock&) {
-    sessions_.insert(key);
+    ++sessions_[key].streams;
+    hearFrom(key);
     hadClients_ = true;
     for (auto& [id, tuning] : tunings_) {
       if (tuning.job().options().session() == key) tuning.adopt();
@@ -101,10 +109,14 @@ void Scheduler::attach(const Caller& caller, const std::string& session) {
 void Scheduler::detach(const Caller& caller, const std::string& session, bool mayReturn) {
   const std::string key = sessionKey(caller, session);
   ledger_.change([&](Lock&) {
-    sessions_.erase(sessions_.find(key));
+    if (--sessions_.at(key).streams > 0) return;
+    const bool fellSilent = secondsSince(sessions_.at(key).lastHeard) > kSilentSeconds;
+    const double grace = mayReturn ? settings_.graceSeconds : 0;
+    sessions_.erase(key);
     for (auto& [id, tuning] : tunings_) {
-      if (tuning.job().options().session() != key || sessions_.contains(key)) continue;
-      tuning.orphan(secondsFromNow(mayReturn ? settings_.graceSeconds : 0));
+      if (tuning.job().options().session() != key) continue;
+      if (fellSilent) spdlog::info("job {}: its client is silent, and is waited for", id);
+      tuning.orphan(secondsFromNow(fellSilent ? kSuspensionSeconds : grace));
       tuning.tick();
     }
     cameOrWent_.notify_all();
@@ -120,7 +132,7 @@ v1::Job Scheduler::submit(const Caller& caller, const v1::SubmitRequest& request
   v1::JobOptions& options = *job.mutable_options();
   options.set_session(sessionKey(caller, options.session()));
   return ledger_.change([&](Lock&) {
-    requireSession(options.session());
+    hearFrom(options.session());
     requireUnrevoked(caller);
     requireRoomFor(caller);
     if (options.machine_class().empty() && pool_.hasClass(request.preferred_class())) {
@@ -143,7 +155,7 @@ v1::Job Scheduler::resume(const Caller& caller, const v1::ResumeJobRequest& requ
   return ledger_.change([&](Lock&) {
     v1::Job job = resumed(changeableJob(ledger_.store(), caller, request.id()), request);
     job.mutable_options()->set_session(sessionKey(caller, request.session()));
-    requireSession(job.options().session());
+    hearFrom(job.options().session());
     requireUnrevoked(caller);
     requireRoomFor(caller);
     if (!pool_.requireCapableWorker(job)) unvetted_.insert(job.id());
@@ -157,7 +169,7 @@ v1::Job Scheduler::resume(const Caller& caller, const v1::ResumeJobRequest& requ
 
 v1::Job Scheduler::awaitJob(const Caller& caller, const v1::GetJobRequest& request) {
   return ledger_.read([&](Lock& lock) {
-    requireSession(sessionKey(caller, request.session()));
+    hearFrom(sessionKey(caller, request.session()));
     visibleJob(ledger_.store(), caller, request.id());  // The wait would tell that it is running.
     const double wait = request.wait_seconds() > 0 ? request.wait_seconds() : 0;
     jobChanged_.wait_until(lock, secondsFromNow(std::min(wait, kMaxWaitSeconds)), [&] {
@@ -232,7 +244,8 @@ Scheduler::Activity Scheduler::tick(Deadline deadline) {
   return ledger_.change([&](Lock& lock) {
     cameOrWent_.wait_until(lock, deadline);
     ledger_.checkRunning();
-    bool anyChanged = false;
+    bool anyChanged = freeWorkers();
+    dropIdleEngines();
     for (auto& [id, tuning] : tunings_) {
       const uint64_t revision = tuning.job().revision();
       try {

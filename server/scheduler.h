@@ -43,7 +43,8 @@ class Scheduler {
 
   // For clients. A session's name is its caller's own.
   void attach(const Caller& caller, const std::string& session);
-  /// Cancels the session's jobs; where it `mayReturn`, only once the grace has passed.
+  /// Cancels the session's jobs; where it `mayReturn`, only once the grace has passed. Those of a
+  /// client that had fallen silent wait far longer.
   void detach(const Caller& caller, const std::string& session, bool mayReturn);
   v1::Job submit(const Caller& caller, const v1::SubmitRequest& request,
                  std::shared_ptr<const Upload> captured = nullptr);
@@ -88,7 +89,12 @@ class Scheduler {
  private:
   using Lock = Ledger::Lock;
 
-  void requireSession(const std::string& key) const;
+  struct Session {
+    int streams = 0;  ///< A client may connect again before its last stream is seen to have ended.
+    Clock::time_point lastHeard;
+  };
+
+  void hearFrom(const std::string& session);
   void requireUnrevoked(const Caller& caller) const;
   void requireRoomFor(const Caller& caller) const;
   void takeUp(const v1::Job& job, std::shared_ptr<const Upload> captured = nullptr);
@@ -99,6 +105,8 @@ class Scheduler {
   void settle(Slot* first = nullptr);
   void retireEndedJobs();
   void release(Slot& slot);
+  bool freeWorkers();
+  void dropIdleEngines();
   void serve(Slot& slot, Tuning& tuning);
   void awaitProposal(Slot& slot, Lock& lock);
 
@@ -112,7 +120,7 @@ class Scheduler {
   /// other waits for a capable worker to return.
   std::set<int64_t> unvetted_;
   WorkerPool pool_;
-  std::multiset<std::string> sessions_;
+  std::map<std::string, Session> sessions_;
   std::mt19937_64 leaseNumbers_{std::random_device()()};  ///< Unlike those before a restart.
   Statistics counts_;
   bool hadClients_ = false;

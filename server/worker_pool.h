@@ -5,6 +5,7 @@
 #include <optional>
 #include <tuple>
 
+#include "server/standings.h"
 #include "server/tuning/tuning.h"
 
 namespace tunectl::server {
@@ -42,7 +43,10 @@ class WorkerPool {
 
   /// Null for none.
   void assign(Slot& slot, Tuning* tuning);
-  void noteService(Slot& slot);
+
+  /// Counts the time since the last call. Returns the workers whose tasks must stop, since they
+  /// keep another user waiting.
+  std::vector<Slot*> passTime(const Tunings& tunings);
 
   /// The job that this worker should work for now; null if it should wait. `wanting` has every job
   /// with work.
@@ -61,23 +65,28 @@ class WorkerPool {
   v1::WorkerList list() const;
 
  private:
-  /// What one user has of one machine class.
-  struct Share {
-    int workers = 0;
-    Clock::time_point lastServed;
-  };
-  using ShareKey = std::pair<std::string, std::string>;
-  /// The least goes first.
-  using Claim = std::tuple<bool, int, Clock::time_point, int, Clock::time_point>;
+  /// A user and a machine class.
+  using Share = std::pair<std::string, std::string>;
 
-  Claim claimOf(const Tuning& tuning, const Slot& slot) const;
+  double standingOf(const Tuning& tuning, const Slot& slot) const;
+  // The least goes first.
+  std::tuple<bool, int, Clock::time_point> claimOfJob(const Tuning& tuning, const Slot& slot) const;
+  std::pair<int, double> claimOfUser(const Tuning& tuning, const Slot& slot) const;
+  int workersOfOwner(const Tuning& tuning, const Slot& slot) const;
+  bool mayTake(const Slot& slot, const Tuning& tuning) const;
+  bool mayMove(const Slot& slot, const Tuning& other) const;
+  Slot* slotToFree(const Tuning& waiting, const std::string& machineClass,
+                   const Standings::Present& present);
   bool leavesToAnother(const v1::Worker& worker, const Tuning& tuning) const;
   Tuning* preferredJob(const Slot& slot, const std::vector<Tuning*>& wanting) const;
 
   std::map<int64_t, Slot> slots_;
   std::multimap<std::string, const Slot*> byNode_;
   std::map<const Tuning*, int> staff_;
-  std::map<ShareKey, Share> shares_;
+  std::map<Share, int> workersByShare_;
+  std::map<std::string, Standings> standings_;  ///< By class.
+  std::map<Share, double> waitedSeconds_;       ///< Of those with work, and no busy worker.
+  Clock::time_point counted_ = Clock::now();
   int64_t lastId_ = 0;
 };
 

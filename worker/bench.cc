@@ -74,7 +74,7 @@ v1::TaskResult Bench::prepare(const v1::Task& task) try {
   startEngine();
   engine_->requireMeaning(task.meaning());
   v1::PrepareRequest request = preparationOf(spec_, engine_->lowerCounting());
-  request.set_memory_limit_bytes(settings_.memoryLimitBytes);
+  request.set_memory_limit_bytes(settings_.worker.machine().memory_bytes());
   request.set_time_limit_seconds(task.time_limit_seconds());
   request.set_objective(task.objective());
   if (task.has_earlier_baseline()) *request.mutable_earlier_baseline() = task.earlier_baseline();

@@ -14,8 +14,7 @@ namespace tunectl::worker {
 struct BenchSettings {
   bool isConfined;
   bool trustsCompilers;  ///< They then have the worker's files and environment.
-  v1::Worker worker;
-  int64_t memoryLimitBytes;
+  v1::Worker worker;     ///< Its machine's memory is what a kernel may use.
   std::vector<std::string> readable;
 };
 

@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
                  {"--node", &options.node, "NAME",
                   "Workers of one node take turns (default: the host's name)"},
                  {"--memory", &options.memoryMebibytes, "MIB",
-                  "What a kernel may use (default: 3/4 of the machine's)"},
+                  "What a kernel may use (default: 3/4 of what the worker may)"},
                  {"--idle-exit", &options.idleExit, "TIME", "Leave after so long without a job"},
                  {"--allow-cc", &options.allowedCompilers, "'COMPILER FLAG...'",
                   "Also lets jobs build with this compiler and flags that match these; repeat it"},

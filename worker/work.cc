@@ -69,7 +69,7 @@ int64_t memoryLimit(const std::string& mebibytes, const v1::Machine& machine) {
   if (error != std::errc() || *end != '\0' || value == 0) {
     throw InputError(fmt::format("--memory {}: expected a whole number of MiB", mebibytes));
   }
-  return int64_t{value} << 20;
+  return std::min(int64_t{value} << 20, machine.memory_bytes());
 }
 
 BenchSettings settingsFor(const WorkerOptions& options) {
@@ -77,7 +77,8 @@ BenchSettings settingsFor(const WorkerOptions& options) {
       .isConfined = chooseConfinement(options.unconfined || options.isPrivate),
       .trustsCompilers = options.isPrivate,
       .worker = describeWorker(options)};
-  settings.memoryLimitBytes = memoryLimit(options.memoryMebibytes, settings.worker.machine());
+  settings.worker.mutable_machine()->set_memory_bytes(
+      memoryLimit(options.memoryMebibytes, settings.worker.machine()));
   for (const std::string& folder : options.readable) {
     if (!std::filesystem::exists(folder)) {
       throw InputError(fmt::format("--readable {}: there is no such folder", folder));

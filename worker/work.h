@@ -11,7 +11,7 @@ namespace tunectl::worker {
 struct WorkerOptions {
   Endpoint server;              ///< With no address, `$TUNECTL_SERVER`.
   std::string node;             ///< Empty for the host's name.
-  std::string memoryMebibytes;  ///< Empty for three quarters of the machine's.
+  std::string memoryMebibytes;  ///< Empty for three quarters of what the worker may use.
   std::string idleExit;         ///< A duration; empty for never.
   std::vector<std::string> allowedCompilers;
   std::vector<std::string> readable;

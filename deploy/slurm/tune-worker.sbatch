@@ -6,10 +6,10 @@
 #SBATCH --job-name=tune-worker
 #SBATCH --nodes=1
 #SBATCH --exclusive
-#SBATCH --mem=0
 #SBATCH --requeue
 #SBATCH --signal=B:TERM@120
 
-# --exclusive grants every CPU but not the memory, which --mem=0 does. The warning of the time limit
-# goes to this process alone, so it must become the worker, which then finishes its trial.
+# It asks for no memory, since sites differ in how that must be done, and the worker keeps to what it
+# gets. The warning of the time limit goes to this process alone, so it must become the worker, which
+# then finishes its trial.
 exec "$@"

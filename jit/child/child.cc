@@ -28,6 +28,7 @@ namespace tunectl::jit {
 namespace {
 
 constexpr int kReportFd = 3;
+constexpr int kStillSeconds = 10;
 constexpr size_t kErrorTailBytes = 400;
 constexpr size_t kLargestReportBytes = size_t{1} << 30;
 constexpr rlim_t kLargestFileBytes = rlim_t{1} << 30;
@@ -141,19 +142,46 @@ struct Pipe {
   std::string received;
 };
 
-/// Reads until the child closes both pipes. False if it runs out of time first.
-bool listen(Pipe& report, Pipe& errors, const std::atomic<Clock::time_point>& start,
-            double seconds) {
+/// Sees a child that is stopped, asleep or deadlocked: a busy machine only slows one down. It
+/// counts looks and not time, since the runner may be suspended with its children.
+class Pulse {
+ public:
+  explicit Pulse(pid_t child) { clock_getcpuclockid(child, &clock_); }
+
+  bool hasCeased() {
+    if (Clock::now() < nextLook_) return false;
+    nextLook_ = secondsFromNow(1);
+    timespec used = {};
+    clock_gettime(clock_, &used);
+    stillLooks_ =
+        used.tv_sec == used_.tv_sec && used.tv_nsec == used_.tv_nsec ? stillLooks_ + 1 : 0;
+    used_ = used;
+    return stillLooks_ >= kStillSeconds;
+  }
+
+ private:
+  clockid_t clock_ = CLOCK_MONOTONIC;
+  timespec used_ = {};
+  int stillLooks_ = 0;
+  Deadline nextLook_;
+};
+
+/// Reads until the child closes both pipes. Says why not, if it had to give up first.
+std::optional<std::string> listen(Pipe& report, Pipe& errors,
+                                  const std::atomic<Clock::time_point>& start, double seconds,
+                                  std::optional<Pulse> pulse) {
   while (report.reader || errors.reader) {
     const double left = seconds - secondsSince(start.load());
-    if (left <= 0 || report.received.size() > kLargestReportBytes) return false;
+    if (left <= 0 || report.received.size() > kLargestReportBytes)
+      return fmt::format("takes more than {:.3g} s", seconds);
+    if (pulse && pulse->hasCeased()) return fmt::format("stands still for {} s", kStillSeconds);
     std::array<pollfd, 2> ready = {{{report.reader.get(), POLLIN}, {errors.reader.get(), POLLIN}}};
-    poll(ready.data(), ready.size(), static_cast<int>(std::min(left, 60.0) * 1000) + 1);
+    poll(ready.data(), ready.size(), static_cast<int>(std::min(left, 1.0) * 1000) + 1);
     if (ready[0].revents != 0) report.receive();
     if (ready[1].revents != 0) errors.receive();
     errors.received.erase(0, std::max(errors.received.size(), kErrorTailBytes) - kErrorTailBytes);
   }
-  return true;
+  return std::nullopt;
 }
 
 ExitStatus killAndReap(pid_t child) {
@@ -181,6 +209,9 @@ std::function<std::string()> confined(const std::function<std::string()>& work) 
   };
 }
 
+/// A child that waits for tools uses no processor time of its own.
+enum class Labour { Own, OfTools };
+
 class RunningChild {
  public:
   RunningChild(const Limits& limits, const std::function<std::string()>& work)
@@ -197,13 +228,13 @@ class RunningChild {
   }
 
   /// Its time runs from here, since it may have been waiting to be heard.
-  std::string finish() {
+  std::string finish(Labour labour) {
     start_ = Clock::now();
-    const bool ended = listen(report_, errors_, start_, seconds_);
+    const std::optional<std::string> delay =
+        listen(report_, errors_, start_, seconds_,
+               labour == Labour::Own ? std::optional(Pulse(pid_)) : std::nullopt);
     const ExitStatus status = killAndReap(pid_);
-    if (!ended) {
-      throw RunFailure(v1::OUTCOME_TIMEOUT, fmt::format("takes more than {:.3g} s", seconds_));
-    }
+    if (delay) throw RunFailure(v1::OUTCOME_TIMEOUT, *delay);
     if (report_.received.size() < sizeof(Report)) {
       if (status.signal == SIGKILL) {
         throw RunFailure(v1::OUTCOME_OUT_OF_MEMORY, "was killed by the system, short of memory");
@@ -227,6 +258,22 @@ class RunningChild {
   pid_t pid_;
 };
 
+std::vector<ChildResult> runTogether(const Limits& limits,
+                                     const std::vector<std::function<std::string()>>& works,
+                                     Labour labour) {
+  std::deque<RunningChild> children;
+  for (const auto& work : works) children.emplace_back(limits, work);
+  std::vector<ChildResult> results;
+  for (RunningChild& child : children) {
+    try {
+      results.emplace_back(child.finish(labour));
+    } catch (const RunFailure& failure) {
+      results.emplace_back(failure);
+    }
+  }
+  return results;
+}
+
 }  // namespace
 
 RunFailure RunFailure::withoutItsWords() const {
@@ -236,7 +283,7 @@ RunFailure RunFailure::withoutItsWords() const {
 }
 
 std::string runInChild(const Limits& limits, const std::function<std::string()>& work) {
-  return RunningChild(limits, confined(work)).finish();
+  return RunningChild(limits, confined(work)).finish(Labour::Own);
 }
 
 void confineChildren(std::vector<std::string> readable) {
@@ -247,22 +294,12 @@ std::vector<ChildResult> runInChildren(const Limits& limits,
                                        const std::vector<std::function<std::string()>>& works) {
   std::vector<std::function<std::string()>> confinedWorks;
   std::ranges::transform(works, std::back_inserter(confinedWorks), confined);
-  return runToolsInChildren(limits, confinedWorks);
+  return runTogether(limits, confinedWorks, Labour::Own);
 }
 
 std::vector<ChildResult> runToolsInChildren(
     const Limits& limits, const std::vector<std::function<std::string()>>& works) {
-  std::deque<RunningChild> children;
-  for (const auto& work : works) children.emplace_back(limits, work);
-  std::vector<ChildResult> results;
-  for (RunningChild& child : children) {
-    try {
-      results.emplace_back(child.finish());
-    } catch (const RunFailure& failure) {
-      results.emplace_back(failure);
-    }
-  }
-  return results;
+  return runTogether(limits, works, Labour::OfTools);
 }
 
 void failChild(v1::Outcome outcome, std::string_view detail) { endChild({outcome}, detail); }

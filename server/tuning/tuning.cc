@@ -72,9 +72,10 @@ v1::Task Tuning::newTask(v1::Task::Kind kind) {
 }
 
 v1::Task Tuning::leasePreparation(const v1::Worker& worker) {
-  if (job_.state() == v1::JOB_STATE_QUEUED) {
+  if (!job_.has_baseline()) {
     job_.set_state(v1::JOB_STATE_RUNNING);
     *job_.mutable_machine() = worker.machine();
+    job_.clear_unavailable();
     for (const v1::Checkup::Finding& finding : worker.checkup().metrics()) {
       if (!finding.good()) *job_.add_unavailable() = finding;
     }
@@ -196,6 +197,12 @@ void Tuning::refundSilence(const Lease& lease) {
     job_.clear_search_end();
 }
 
+void Tuning::preempt(const Lease& lease) {
+  preemptedSeconds_ = std::max(preemptedSeconds_, secondsSince(lease.since));
+  refundSilence(lease);
+  takeBack(lease);
+}
+
 void Tuning::lose(const Lease& lease) {
   refundSilence(lease);
   int lost = 0;
@@ -230,10 +237,7 @@ void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
   --(lease.task.kind() == v1::Task::KIND_PREPARE ? preparations_ : measurements_);
   for (const std::string& warning : result.ran().warnings()) warn(warning);
   lastAnswered_ = Clock::now();
-  if (result.has_failure()) {
-    return lease.task.kind() == v1::Task::KIND_PREPARE ? failPreparation(lease, result.failure())
-                                                       : fail(result.failure());
-  }
+  if (result.has_failure()) return failOriginal(lease, result.failure());
   switch (lease.task.kind()) {
     case v1::Task::KIND_PREPARE: completePreparation(lease, result); break;
     case v1::Task::KIND_TRIAL: completeTrial(lease, result.ran()); break;
@@ -243,18 +247,31 @@ void Tuning::complete(const Lease& lease, const v1::TaskResult& result) {
   advance();
 }
 
-/// Once the original has run somewhere, the fault is the worker's, such as too little memory.
-void Tuning::failPreparation(const Lease& lease, const v1::Failure& failure) {
-  failedPreparations_[lease.worker] = failure;
-  const bool isTheKernels = failure.bad_input() || failedPreparations_.size() >= kMaxWorkersLost;
-  if (isTheKernels && !job_.has_baseline()) return fail(failure);
+/// Want of memory also shows as a crash or a timeout, so whatever the original does is worth trying
+/// with more. Once a worker has prepared the job, another's failure to do so is that worker's own.
+void Tuning::failOriginal(const Lease& lease, const v1::Failure& failure) {
+  failures_[lease.worker] = failure;
+  if (lease.task.kind() == v1::Task::KIND_TRIAL) trials_.putBack(lease.task.trial());
+  if (lease.task.kind() != v1::Task::KIND_PREPARE ||
+      (failure.bad_input() && !job_.has_baseline())) {
+    tooLittleMemory_ = std::max(tooLittleMemory_.value_or(0), lease.memoryBytes);
+    return;
+  }
+  if (failures_.size() >= kMaxWorkersLost && !job_.has_baseline()) return fail(failure);
   warn(fmt::format("worker {} could not prepare the job:\n{}", lease.worker, failure.message()));
   save();
 }
 
 const v1::Failure* Tuning::failureOn(const std::string& worker) const {
-  const auto found = failedPreparations_.find(worker);
-  return found == failedPreparations_.end() ? nullptr : &found->second;
+  const auto found = failures_.find(worker);
+  return found == failures_.end() ? nullptr : &found->second;
+}
+
+bool Tuning::rulesOut(const v1::Worker& worker) const {
+  // Nodes of one build differ a little in what Linux leaves them.
+  return failures_.contains(worker.name()) ||
+         (tooLittleMemory_ &&
+          worker.machine().memory_bytes() <= *tooLittleMemory_ + *tooLittleMemory_ / 20);
 }
 
 /// Workers that have the call go on with it, but no result is then said to be from it. Once the

@@ -18,7 +18,8 @@ namespace tunectl::server {
 struct Lease {
   v1::Task task;
   std::string worker;
-  std::string version;  ///< The worker's.
+  std::string version;      ///< The worker's.
+  int64_t memoryBytes = 0;  ///< What the worker gives a kernel.
   Clock::time_point since = Clock::now();
 };
 
@@ -48,15 +49,25 @@ class Tuning {
   /// A worker that is the job's only one is also told what comes next, to compile ahead.
   v1::Task leaseTask(const std::string& worker, bool isOnlyWorker);
 
-  /// Why this worker could not prepare the job, and so gets no more of it; null if it has not
-  /// failed.
+  /// Why this worker could not run the original, and so gets no more of the job; null if it has not
+  /// failed. The job goes on until its caller fails it.
   const v1::Failure* failureOn(const std::string& worker) const;
+  /// It has failed, or has no more memory than one on which the original did.
+  bool rulesOut(const v1::Worker& worker) const;
 
   void complete(const Lease& lease, const v1::TaskResult& result);
   /// The worker has left in good order, so another will get the task.
   void takeBack(const Lease& lease);
   /// The same for one that died or fell silent, unless the task has now cost three workers.
   void lose(const Lease& lease);
+  /// The same for a task that was stopped for another user's sake.
+  void preempt(const Lease& lease);
+  /// The longest that such a task had run.
+  double preemptedSeconds() const { return preemptedSeconds_; }
+
+  bool hasIdleEngine() const { return proposer_ && !proposing_; }
+  /// The next proposal starts another.
+  void dropEngine() { proposer_.reset(); }
 
   /// Acts on the passing of time.
   void tick();
@@ -68,11 +79,12 @@ class Tuning {
   /// Its client is gone: it gets no worker, and is cancelled unless adopted by the deadline.
   void orphan(Deadline deadline) { orphanedUntil_ = deadline; }
   void adopt() { orphanedUntil_.reset(); }
+  bool isOrphaned() const { return orphanedUntil_.has_value(); }
 
  private:
   v1::Task newTask(v1::Task::Kind kind);
   int room() const;
-  void failPreparation(const Lease& lease, const v1::Failure& failure);
+  void failOriginal(const Lease& lease, const v1::Failure& failure);
   void giveUpCaptured(const std::string& reason);
   void refundSilence(const Lease& lease);
   void completePreparation(const Lease& lease, const v1::TaskResult& result);
@@ -104,7 +116,9 @@ class Tuning {
   /// Workers that other tasks than trials have cost, one after another, and when the last was lost.
   std::map<v1::Task::Kind, std::pair<int, Clock::time_point>> losses_;
 
-  std::map<std::string, v1::Failure> failedPreparations_;  ///< By worker.
+  std::map<std::string, v1::Failure> failures_;  ///< By worker.
+  std::optional<int64_t> tooLittleMemory_;
+  double preemptedSeconds_ = 0;
 
   bool confinesEngine_;
   std::shared_ptr<Proposer> proposer_;

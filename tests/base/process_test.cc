@@ -123,6 +123,12 @@ TEST(Framing, AClosedPipeIsAnErrorAndAFullOneTimesOut) {
   EXPECT_THROW(writeMessage(deaf.input(), messageOf(5'000'000), secondsFromNow(0.05)), TimedOut);
 }
 
+TEST(Child, ThatStaysStoppedIsNotWaitedFor) {
+  const ChildLost lost = lossOf("kill -STOP $$");
+  EXPECT_EQ(lost.cause(), ChildLost::Cause::Timeout);
+  EXPECT_STREQ(lost.what(), "sh was stopped by a signal for 5 s");
+}
+
 TEST(Child, NamesHowItWasLost) {
   const ChildLost crash = lossOf("echo last words >&2; kill -SEGV $$");
   EXPECT_EQ(crash.cause(), ChildLost::Cause::Crash);

@@ -48,6 +48,12 @@ class ScriptedWorker {
     return order.task();
   }
 
+  void awaitRelease() {
+    v1::Order order;
+    if (!orders_->Read(&order) || !order.has_release())
+      throw std::logic_error("unexpected: " + order.DebugString());
+  }
+
   /// The original always takes one second.
   void report(const v1::Task& task, double seconds, v1::Outcome outcome = v1::OUTCOME_OK) {
     v1::RunReply ran;

@@ -25,6 +25,11 @@ std::vector<std::string> workerCommand(const Arguments& arguments, const Endpoin
   }
   for (const std::string& compiler : arguments.compilers)
     words.insert(words.end(), {"--allow-cc", compiler});
+  for (const std::string& folder : arguments.readable)
+    words.insert(words.end(), {"--readable", std::filesystem::absolute(folder)});
+  if (arguments.workerMebibytes > 0)
+    words.insert(words.end(), {"--memory", std::to_string(arguments.workerMebibytes)});
+  if (arguments.unconfined) words.emplace_back("--unconfined");
   return words;
 }
 

@@ -154,7 +154,22 @@ TEST_F(Confinement, AKernelCannotTakeAllMemory) {
 TEST_F(Confinement, AKernelCannotRunForEver) {
   EXPECT_THAT(failureOf(kernelThat(
                   "signal(SIGALRM, SIG_IGN); signal(SIGTERM, SIG_IGN); for (;;) pause();")),
-              HasSubstr("more than 120 s"));
+              HasSubstr("stands still for 10 s"));
+}
+
+TEST_F(Confinement, AnInstalledLibraryNeedNotBeOnTheWorker) {
+  launcher = {"unshare", "--map-root-user",
+              "--mount", "sh",
+              "-c",      R"(mount -t tmpfs tmpfs /usr/include/isl && exec "$@")",
+              "sh"};
+  if (!finish(*startProgram({"true"})).status.succeeded())
+    GTEST_SKIP() << "this user cannot hide a folder";
+  worker.reset();
+  worker = startWorker("node");
+  launcher.clear();
+  scratch.write("uses.c", "#include <isl/ctx.h>\nisl_bool unused = isl_bool_true;\n" + kMatmul);
+  EXPECT_EQ(json({"submit", "uses.c", "--trials", "1", "--cc", "gcc -O2", kHurried})["cc"],
+            "gcc -O2");
 }
 
 using WithoutLandlock = Site;
