@@ -13,9 +13,8 @@ constexpr double kMostTurns = 10;
 constexpr int kMostRounds = 41;
 constexpr int kMostPairs = 401;
 constexpr double kSmallestWin = 1.03;
-/// A gain of this size is worth more than the budget, and gets the pairs that a sign test needs.
-constexpr double kLargeWin = 2;
-constexpr int kPairsForLargeWin = 24;
+/// While the noise could hide a gain of this size, finding out is worth more than the budget.
+constexpr double kLargeWin = 3;
 /// So that an interval does not read as starting at 1.00.
 constexpr double kLeastLowEnd = 1.005;
 /// The standard error of a normal sample's quartile, over that of its mean.
@@ -32,6 +31,21 @@ double binomialTail(size_t heads, size_t tosses) {
     term *= static_cast<double>(tosses - tails) / static_cast<double>(tails + 1);
   }
   return tail;
+}
+
+/// On a busy machine, a delay can lose any pair, but none makes a call quicker. This is the chance
+/// that so many calls, each far quicker than any of the original, would all be the candidate's.
+double chanceOfLead(Samples candidate, Samples original) {
+  const double least = std::ranges::min(original);
+  const auto theirs = static_cast<double>(original.size());
+  auto ours = static_cast<double>(candidate.size());
+  double chance = 1;
+  for (const double sample : candidate) {
+    if (kLargeWin * sample >= least) continue;
+    chance *= ours / (ours + theirs);
+    --ours;
+  }
+  return chance;
 }
 
 /// The sum of squared distances of the samples' logarithms from their mean.
@@ -93,6 +107,7 @@ bool winsBeyondNoise(Samples candidate, Samples original) {
     for (size_t i = 0; i < pairs; ++i) wins += candidate[i] < original[i] ? 1 : 0;
     if (binomialTail(wins, pairs) < kSignificance) return true;
   }
+  if (chanceOfLead(candidate, original) < kSignificance) return true;
   // Too few for the sign test must stand well apart, the more so the fewer they are.
   const double margin =
       kSmallestWin + 2 / static_cast<double>(candidate.size() * original.size() + 2);
@@ -112,9 +127,11 @@ bool wantsAnotherPair(Samples candidate, Samples original, double spentSeconds,
       typical(original) > kSmallestWin * typical(candidate) && !isProvenGain(candidate, original);
   // A few long delays widen the interval of a win that is otherwise plain.
   const int mostPairs = winsBeyondNoise(candidate, original) ? kMostPairs : kMostRounds;
-  const int leastPairs = typical(original) > kLargeWin * typical(candidate) ? kPairsForLargeWin : 4;
-  return isUndecided && pairs < mostPairs &&
-         (pairs < leastPairs || spentSeconds < 2 * spareSeconds + 0.5);
+  if (isUndecided && pairs < mostPairs && (pairs < 4 || spentSeconds < 2 * spareSeconds + 0.5))
+    return true;
+  const std::optional<Interval> gain = gainInterval(candidate, original);
+  return pairs < kMostRounds && gain && gain->high > kLargeWin &&
+         !isProvenGain(candidate, original);
 }
 
 std::optional<Interval> gainInterval(Samples candidate, Samples original) {
