@@ -155,6 +155,10 @@ TEST_F(DropIn, ACompilerThatGetsTheOriginalLoopsSaysSoAndDrawsNoWarning) {
   EXPECT_THAT(posingAs("-D__GNUC__=8", "-DNDEBUG"), saysSo);
   for (const char* maker : {"-D__INTEL_COMPILER=2021", "-D__NVCOMPILER", "-D__PGI"})
     EXPECT_THAT(posingAs("-D__GNUC__=12", maker), saysSo) << maker;
+  EXPECT_THAT(run({TUNECTL_C_COMPILER, "-O1", "-Werror", "-D__INTEL_LLVM_COMPILER",
+                   "-fno-math-errno", "-fsyntax-only", "a.c"})
+                  .errors,
+              HasSubstr("without -fp-model=precise"));
 }
 
 TEST_F(DropIn, KeepsEveryByteOfTheUsersFile) {

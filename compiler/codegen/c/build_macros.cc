@@ -94,8 +94,13 @@ std::vector<Macro> buildMacros() {
 #define TUNECTL_X86 0
 #endif
 )"},
+      // icx rearranges by default, and shows it by this macro alone.
       {"TUNECTL_REARRANGES",
-       R"(#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
+       R"(#if defined(__INTEL_LLVM_COMPILER) && defined(__NO_MATH_ERRNO__)
+#pragma clang diagnostic warning "-W#pragma-messages"
+#pragma message("tunectl: loops that keep their bits stay untuned without -fp-model=precise")
+#define TUNECTL_REARRANGES 1
+#elif defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
     defined(__NO_SIGNED_ZEROS__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || \
     (defined(__FLT_EVAL_METHOD__) && __FLT_EVAL_METHOD__ != 0 && __FLT_EVAL_METHOD__ != 16)
 #define TUNECTL_REARRANGES 1
