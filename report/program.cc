@@ -11,6 +11,12 @@ namespace {
 
 using Report = v1::ProgramReport;
 
+/// A roofline counts only work that is sure to run, and so none that is under a branch on data.
+bool isExplained(const Report::Nest& nest) {
+  constexpr double kFurthestLimit = 30;
+  return !nest.bound_by().empty() && nest.gain_left() <= kFurthestLimit;
+}
+
 std::string gainText(const Report::Gain& gain) {
   return fmt::format("{:.2f} times as fast ({})", gain.speedup(),
                      gain.pairs() > 1 ? fmt::format("{:.2f} to {:.2f}, from {} pairs of runs",
@@ -61,7 +67,7 @@ Json nestJson(const Report::Nest& nest) {
     entry["reason"] = nest.reason();
   }
   if (!nest.tuned_with().empty()) entry["tuned_with"] = nest.tuned_with();
-  if (!nest.bound_by().empty())
+  if (isExplained(nest))
     entry.update({{"bound_by", nest.bound_by()}, {"gain_left", nest.gain_left()}});
   entry["jobs"] = Json::array();
   for (const Report::Answer& answer : nest.answers()) {
@@ -94,9 +100,11 @@ std::vector<std::string> notesOn(const Report::Nest& nest) {
     const std::string note = "tuned on seeded data, since " + answer.why_seeded();
     if (!answer.why_seeded().empty() && std::ranges::count(notes, note) == 0) notes.push_back(note);
   }
-  if (!nest.bound_by().empty()) {
+  if (isExplained(nest)) {
     notes.push_back(fmt::format("bound by {}, by an estimate; at most {:.1f}x is left",
                                 nest.bound_by(), nest.gain_left()));
+  } else if (!nest.bound_by().empty()) {
+    notes.emplace_back("the roofline does not explain its time");
   }
   return notes;
 }

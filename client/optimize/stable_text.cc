@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <ranges>
+#include <sstream>
 #include <utility>
 
 #include "client/optimize/printed_fields.h"
@@ -60,6 +61,14 @@ bool areClose(std::string_view one, std::string_view other, double tolerance) {
 std::string excerptOf(std::string_view line) {
   constexpr size_t kLongest = 100;
   return std::string(line.substr(0, kLongest)) + (line.size() > kLongest ? "..." : "");
+}
+
+/// With each run of blanks as one space, and none at its ends.
+std::string squeezed(std::string_view line) {
+  std::string text;
+  std::istringstream words{std::string(line)};
+  for (std::string word; words >> word;) text += (text.empty() ? "" : " ") + word;
+  return text;
 }
 
 std::string inPlaceOf(std::string_view found, std::string_view expected) {
@@ -301,7 +310,7 @@ std::vector<std::string> StableText::leftOut() const {
     for (auto field = varying.rbegin(); field != varying.rend(); ++field)
       shown.replace(fields[*field].data() - line.data(), fields[*field].size(), "*");
     parts.push_back(
-        fmt::format("{} `{}`", varying.empty() ? "the line" : "* in", excerptOf(shown)));
+        fmt::format("{} `{}`", varying.empty() ? "the line" : "* in", excerptOf(squeezed(shown))));
   }
   return parts;
 }

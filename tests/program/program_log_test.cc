@@ -53,6 +53,18 @@ TEST(ProgramLog, CutsALargeRecordToWhatAServerTakes) {
   EXPECT_THAT(sent.steps().rbegin()->text(), testing::EndsWith("8999"));
 }
 
+TEST(ProgramText, NamesNoBoundThatIsFarFromTheTime) {
+  const v1::ProgramRecord record = recordWith(
+      "report { nests { bound_by: 'arithmetic' gain_left: 29 } "
+      "nests { bound_by: 'loads' gain_left: 537 } }");
+  EXPECT_THAT(notesOn(record.report().nests(0)), testing::ElementsAre(HasSubstr("29.0x is left")));
+  EXPECT_THAT(notesOn(record.report().nests(1)),
+              testing::ElementsAre("the roofline does not explain its time"));
+  const Json nests = programJson(record)["kernels"];
+  EXPECT_EQ(nests[0]["bound_by"], "arithmetic");
+  EXPECT_FALSE(nests[1].contains("bound_by") || nests[1].contains("gain_left"));
+}
+
 TEST(ProgramText, BeginsWithAFlagThatGainsAsMuch) {
   const auto textWith = [](const std::string& verdict) {
     return programText(recordWith("report { gain { speedup: 2 pairs: 5 low: 1.9 high: 2.1 } "

@@ -29,6 +29,11 @@ TEST(StableText, LeavesOutOnlyTheFieldsThatVary) {
   EXPECT_NE(text.differenceOf("step 1: loss 4.5 (took 1 ms)\nsum=7\nmore\n"), std::nullopt);
 }
 
+TEST(StableText, ShowsARunOfBlanksAsOneSpace) {
+  EXPECT_THAT(learnt({"  Time:\t\t1.2  s\r\n", "  Time:\t\t1.3  s\r\n"}).leftOut(),
+              ElementsAre("* in `Time: * s`"));
+}
+
 TEST(StableText, TellsATimeFromAResultThatLooksLikeIt) {
   const StableText text = learnt({"1.25\n0.52\n", "1.25\n0.61\n"});
   EXPECT_EQ(text.differenceOf("1.25\n0.07\n"), std::nullopt);
