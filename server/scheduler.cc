@@ -76,9 +76,9 @@ void Scheduler::hearFrom(const std::string& session) {
   found->second.lastHeard = Clock::now();
 }
 
-std::string Scheduler::attachedSession(const Caller& caller, const std::string& session) const {
+std::string Scheduler::attachedSession(const Caller& caller, const std::string& session) {
   std::string key = sessionKey(caller, session);
-  requireSession(key);
+  hearFrom(key);
   return key;
 }
 

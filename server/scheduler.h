@@ -60,7 +60,7 @@ class Scheduler {
   // From inside an action of the ledger.
   void cancelJobsOf(const std::string& owner, Ledger::Lock& held);
   /// The key by which a record names it. Throws Unavailable unless it is attached.
-  std::string attachedSession(const Caller& caller, const std::string& session) const;
+  std::string attachedSession(const Caller& caller, const std::string& session);
   bool hasSession(const std::string& key) const { return sessions_.contains(key); }
 
   // For workers, in dispatch.cc.
