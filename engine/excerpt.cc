@@ -1,18 +1,19 @@
 #include "engine/excerpt.h"
 
 #include <clang/AST/Decl.h>
-#include <clang/Frontend/ASTUnit.h>
 #include <clang/Lex/Lexer.h>
+
+#include "compiler/frontend/facts/program.h"
 
 namespace tunectl::engine {
 
 std::string excerptOf(const ParsedSource& source, const std::string& text,
                       const std::string& function) {
-  const clang::ASTUnit& ast = source.unit().ast();
-  const clang::SourceManager& sources = ast.getSourceManager();
+  const frontend::Program& program = source.unit().program();
+  const clang::SourceManager& sources = program.sources;
   const clang::CharSourceRange range = clang::Lexer::getAsCharRange(
       sources.getExpansionRange(source.unit().definition(function).getSourceRange()), sources,
-      ast.getLangOpts());
+      program.context.getLangOpts());
   size_t begin = sources.getFileOffset(range.getBegin());
   size_t end = sources.getFileOffset(range.getEnd());
 

@@ -10,7 +10,7 @@
 #include <csignal>
 #include "base/confinement.h"
 #include "base/framing.h"
-#include "compiler/frontend/source/parse.h"
+#include "compiler/frontend/unit.h"
 #include "engine/engine.h"
 
 namespace {

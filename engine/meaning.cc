@@ -2,7 +2,6 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/Builtins.h>
-#include <clang/Frontend/ASTUnit.h>
 #include <clang/Lex/Preprocessor.h>
 #include <fmt/core.h>
 
@@ -11,6 +10,7 @@
 #include <set>
 
 #include "base/hash.h"
+#include "compiler/frontend/facts/program.h"
 #include "compiler/frontend/source/compiler_macros.h"
 #include "compiler/frontend/source/invocation.h"
 #include "compiler/frontend/source/preprocessing.h"
@@ -28,10 +28,10 @@ using splice::Token;
 class Transcript {
  public:
   explicit Transcript(const frontend::Unit& unit)
-      : context_(unit.ast().getASTContext()),
-        sources_(unit.ast().getSourceManager()),
-        preprocessor_(unit.ast().getPreprocessor()),
-        record_(unit.preprocessing()) {}
+      : context_(unit.program().context),
+        sources_(unit.program().sources),
+        preprocessor_(unit.program().preprocessor),
+        record_(unit.program().preprocessing) {}
 
   std::string of(const clang::FunctionDecl& function) {
     writeDialect();

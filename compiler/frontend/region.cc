@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/facts/refusal.h"
+#include "compiler/frontend/checks/obstacles.h"
 #include "compiler/frontend/finish/passes.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/source/input_limits.h"
@@ -14,18 +14,13 @@
 namespace tunectl::frontend {
 namespace {
 
-using ir::Control;
-
 void requireTunable(const Body& body) {
-  int statements = 0;
+  const auto statements =
+      std::ranges::count(controlsOf(body), Control::Kind::Statement, &Control::kind);
   bool repeats = false;
   for (const auto& [name, accesses] : accessesIn(body)) {
-    repeats =
-        repeats || std::ranges::any_of(accesses, [](const Access& a) { return !a.loops.empty(); });
+    for (const Access& access : accesses) repeats |= !access.loops.empty();
   }
-  forEachControl(body, [&](const Control& control) {
-    statements += control.kind == Control::Kind::Statement ? 1 : 0;
-  });
   if (!repeats) refuse({}, "these loops store nothing that is used");
   if (statements > kMaxRegionStatements) {
     refuse({},
@@ -41,7 +36,7 @@ bool isInRegister(const Family& family) {
 }
 
 /// A `register` variable has no address, so tuned code works on a copy, whose address this returns.
-std::string copyRegister(const ir::Array& array, const clang::VarDecl& variable, Pass& pass,
+std::string copyRegister(const ir::Array& array, const VarDecl& variable, Pass& pass,
                          host::CallSite& site) {
   const std::string name = variable.getNameAsString();
   const std::string copy = "tunectl_copy_" + array.name;
@@ -55,7 +50,7 @@ std::string copyRegister(const ir::Array& array, const clang::VarDecl& variable,
 
 /// Gives the region its inputs, and the site C text for each.
 void bindInputs(BoundRegion& made, const Families& families, Pass& pass) {
-  auto& [region, site] = made;
+  auto& [region, site, helpers] = made;
   const auto formerNames = declareNames(region, families, pass.symbols);
   for (const ir::Symbol& symbol : region.symbols)
     site.arguments[symbol.name] = pass.symbols.argumentOf(formerNames.at(symbol.name));
@@ -65,7 +60,7 @@ void bindInputs(BoundRegion& made, const Families& families, Pass& pass) {
     site.arguments[array.name] =
         isInRegister(family) ? copyRegister(array, *family.variable, pass, site) : family.address;
   }
-  for (const Watched& text : pass.storage.watched()) {
+  for (const ir::Watched& text : pass.storage.watched()) {
     const size_t number = region.watched.size();
     region.watched.push_back(
         {fmt::format("watched#{}", number), fmt::format("watched_size#{}", number)});
@@ -121,7 +116,7 @@ BoundRegion assemble(Pass& pass, Translation translation) {
   // Before dead stores go, since those are sought among scalars only.
   splitSmallArrays(body, families);
   auto failures = takeFailures(body, families, translation.failureOnData);
-  settleLifetimes(translation, pass, families);
+  settleLifetimes(translation, pass.site, families);
   requireTunable(body);
   if (failures) body.push_back(std::move(*failures));
   boundLocalSubscripts(body, families);
@@ -144,14 +139,14 @@ BoundRegion assemble(Pass& pass, Translation translation) {
   return made;
 }
 
-BoundRegion translateUntilSettled(Program& program, const Site& site, bool expands) {
+BoundRegion translateUntilSettled(const Site& site, bool expands) {
   constexpr int kMostPasses = 24;
   Lessons lessons;
   for (int count = 0; count < kMostPasses; ++count) {
     lessons.grew = false;
-    Pass pass(program, site, lessons);
+    Translator pass(site, lessons, expands);
     try {
-      Translation translation = Translator(pass, expands).run();
+      Translation translation = pass.run();
       if (!lessons.grew) return assemble(pass, std::move(translation));
     } catch (const Refusal&) {
       if (!lessons.grew) throw;
@@ -162,12 +157,24 @@ BoundRegion translateUntilSettled(Program& program, const Site& site, bool expan
 
 }  // namespace
 
-BoundRegion translateSite(Program& program, const Site& site) {
+BoundRegion regionOf(const Site& site) {
+  // First, since its limits keep the walks below short.
+  BoundRegion made;
   try {
-    return translateUntilSettled(program, site, true);
+    made = translateUntilSettled(site, true);
   } catch (const Refusal&) {
-    return translateUntilSettled(program, site, false);
+    made = translateUntilSettled(site, false);
   }
+  site.forEachStatement([&](const clang::Stmt* stmt) {
+    const Reach reach = reachOf(*site.function, {&stmt, 1});
+    requireOrdinaryAttributes(site, reach);
+    requireSequentialMeaning(site.program, reach);
+    requireUncopiedGlobals(site, reach);
+    requireDefiniteOrder(*stmt);
+  });
+  requireSameErrno(site, made.region);
+  made.helpers = site.reach().helpers;
+  return made;
 }
 
 }  // namespace tunectl::frontend

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/frontend/facts/program.h"
+#include "compiler/frontend/facts/site.h"
 #include "compiler/host/binding.h"
 
 namespace tunectl::frontend {
@@ -8,9 +8,10 @@ namespace tunectl::frontend {
 struct BoundRegion {
   ir::Region region;
   host::CallSite site;
+  llvm::SetVector<const FunctionDecl*> helpers;  ///< That it takes in, directly or not.
 };
 
 /// Throws Refusal.
-BoundRegion translateSite(Program& program, const Site& site);
+BoundRegion regionOf(const Site& site);
 
 }  // namespace tunectl::frontend

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "compiler/frontend/checks/build_checks.h"
-#include "compiler/frontend/checks/obstacles.h"
 #include "compiler/frontend/facts/placement.h"
 #include "compiler/frontend/facts/refusal.h"
 #include "compiler/frontend/source/diagnostics.h"
@@ -15,44 +14,19 @@
 namespace tunectl::frontend {
 namespace {
 
-using llvm::dyn_cast;
-using llvm::isa;
-
 /// A statement of a block, with the pragmas before it.
 struct Item {
   const clang::Stmt* stmt;
   Span span;
   unsigned limit;  ///< Where the code after it starts: inside `span` if they share a macro.
+
+  SourceLocation place() const { return withoutAttributes(*stmt).getBeginLoc(); }
 };
 using Items = std::span<const Item>;
 
-/// Throws Refusal, also for what the translation cannot see in the statements themselves.
-BoundRegion regionOf(Program& program, const Site& site) {
-  // First, since its limits keep the walks below short.
-  BoundRegion made = translateSite(program, site);
-  for (const clang::Stmt* stmt : site.statements) {
-    try {
-      const Reach reach = reachOf(*site.function, {&stmt, 1});
-      requireOrdinaryAttributes(program, *site.function, reach);
-      requireSequentialMeaning(program, reach);
-      requireUncopiedGlobals(program, site, reach);
-      requireDefiniteOrder(*stmt);
-    } catch (Refusal& refusal) {
-      refusal.statement = stmt;
-      throw;
-    }
-  }
-  requireSameErrno(program, site, made.region);
-  return made;
-}
-
 class Finder {
  public:
-  Finder(Program& program, const clang::FunctionDecl& function)
-      : program_(program),
-        function_(function),
-        text_(program.textAt(function.getLocation())),
-        marked_(markedPartsOf(program, function)) {}
+  Finder(Program& program, const FunctionDecl& function) : program_(program), function_(function) {}
 
   Findings run() {
     descend(itemOf(*function_.getBody(), ~0U));
@@ -61,25 +35,21 @@ class Finder {
 
  private:
   Item itemOf(const clang::Stmt& stmt, unsigned limit) {
-    const clang::Stmt& plain = withoutAttributes(stmt);
-    return {&stmt, {program_.prefixOf(stmt).begin, endOf(program_, plain)}, limit};
+    return {
+        &stmt, {program_.prefixOf(stmt).begin, endOf(program_, withoutAttributes(stmt))}, limit};
   }
 
   bool isInMainFile(const clang::Stmt& stmt) const {
-    const clang::SourceManager& sources = program_.sources;
-    return sources.isWrittenInMainFile(sources.getExpansionLoc(stmt.getBeginLoc())) &&
-           sources.isWrittenInMainFile(sources.getExpansionLoc(stmt.getEndLoc()));
+    return program_.isInMainFile(stmt.getBeginLoc()) && program_.isInMainFile(stmt.getEndLoc());
   }
 
   bool hasLoop(const Item& item) { return program_.effectsOf(item.stmt).loopDepth > 0; }
 
-  /// The marked part that holds the whole span. An unmarked function is one part.
-  std::optional<size_t> partOf(Span span) const {
-    if (marked_.empty()) return 0;
-    for (size_t i = 0; i < marked_.size(); ++i) {
-      if (marked_[i].first.begin <= span.begin && span.end <= marked_[i].first.end) return i;
-    }
-    return std::nullopt;
+  /// Whether a marked part holds the whole span. An unmarked function is one part.
+  bool isMarked(Span span) const {
+    return marked_.empty() || llvm::any_of(marked_, [&](const MarkedPart& part) {
+             return part.first.begin <= span.begin && span.end <= part.first.end;
+           });
   }
 
   /// The arms of a branch get regions of their own, so that neither needs the other's sizes.
@@ -87,7 +57,7 @@ class Finder {
     const clang::Stmt& stmt = withoutAttributes(*item.stmt);
     const bool holdsNests = isa<clang::IfStmt, clang::SwitchStmt>(stmt) && hasLoop(item);
     return !holdsNests && !isa<clang::LabelStmt, clang::SwitchCase, clang::ReturnStmt>(stmt) &&
-           program_.prefixOf(stmt).role <= PragmaRole::ParallelFor && partOf(item.span);
+           program_.prefixOf(stmt).role <= PragmaRole::ParallelFor && isMarked(item.span);
   }
 
   /// Whether nothing between the two must stay between them.
@@ -105,9 +75,7 @@ class Finder {
   /// Whether another build puts an `if`, a loop or a brace just before it. Braces around this and
   /// a neighbour would then change even what the original loops do.
   bool mayBeSteered(const Item& item) const {
-    const RawToken* previous = text_.tokenBefore(item.span.begin);
-    return std::ranges::any_of(
-        text_.skippedRunsIn({previous ? previous->end() : 0, item.span.begin}), steersControl);
+    return llvm::any_of(text_.skippedRunsIn(text_.gapBefore(item.span.begin)), steersControl);
   }
 
   void search(Items items) {
@@ -133,13 +101,11 @@ class Finder {
     while (!items.empty() && !hasLoop(items.back())) items = items.first(items.size() - 1);
     if (items.empty() || isFull(items[0])) return;
     try {
-      found_.regions.push_back(regionOf(program_, siteOf(items)));
+      found_.regions.push_back(regionOf(siteOf(items)));
     } catch (const Refusal& refusal) {
       const size_t culprit =
           std::ranges::find(items, refusal.statement, &Item::stmt) - items.begin();
-      if (items.size() == 1) {
-        return descend(items[0], note(refusal, items[0]));
-      }
+      if (items.size() == 1) return descend(items[0], note(refusal, items[0]));
       const size_t cut = culprit == items.size() ? items.size() / 2 : std::max<size_t>(culprit, 1);
       searchRun(items.first(cut));
       searchRun(items.subspan(cut));
@@ -149,23 +115,17 @@ class Finder {
   bool isFull(const Item& item) {
     if (std::ssize(found_.regions) < kMaxFunctionRegions) return false;
     if (!std::exchange(overflowed_, true)) {
-      note({{},
-            fmt::format("the function has more than the limit of {} regions", kMaxFunctionRegions),
-            "mark those that matter with #pragma scop and #pragma endscop"},
-           item);
+      const auto cause =
+          fmt::format("the function has more than the limit of {} regions", kMaxFunctionRegions);
+      note({{}, cause, "mark those that matter with #pragma scop and #pragma endscop"}, item);
     }
     return true;
   }
 
   /// Throws Refusal unless braces can go around the statements.
   Site siteOf(Items items) {
-    const clang::SourceManager& sources = program_.sources;
     const Span span{items.front().span.begin, items.back().span.end};
-    const clang::SourceLocation begin = withoutAttributes(*items[0].stmt).getBeginLoc();
-    const bool startsInMacro =
-        begin.isMacroID() &&
-        !clang::Lexer::isAtStartOfMacroExpansion(begin, sources, program_.context.getLangOpts());
-    if (startsInMacro || span.end > items.back().limit) {
+    if (!program_.startsItsText(items[0].place()) || span.end > items.back().limit) {
       refuse({}, "these loops share a macro with other code",
              "give them a macro or a function of their own");
     }
@@ -177,11 +137,8 @@ class Finder {
       refuse(text_.placeOf(after[0].begin), "in another build, this else continues the loops",
              "put braces around their body");
     }
-    Site site{.function = &function_,
-              .span = span,
-              .place = text_.placeOf(span.begin),
-              .loopsAround = loopsAround_,
-              .constructBegin = constructBegin_};
+    Site site{program_,     &function_,     {}, span, text_.placeOf(span.begin),
+              loopsAround_, constructBegin_};
     for (const Item& item : items) {
       if (const auto* declarations = dyn_cast<clang::DeclStmt>(item.stmt))
         requireLocalTo(span, *declarations);
@@ -192,22 +149,16 @@ class Finder {
 
   /// The braces would end the scope of what the statement declares.
   void requireLocalTo(Span span, const clang::DeclStmt& declarations) {
-    const Usage& usage = program_.usageOf(function_);
     for (const clang::Decl* decl : declarations.decls()) {
-      const auto* variable = dyn_cast<clang::VarDecl>(decl);
-      const auto isInside = [&](unsigned offset) { return span.contains(offset); };
-      if (variable && !usage.isMentionedUnseen(*variable) &&
-          std::ranges::all_of(usage.of(*variable).mentions, isInside)) {
-        continue;
-      }
+      const auto* variable = dyn_cast<VarDecl>(decl);
+      if (variable && program_.usageOf(function_).isNamedOnlyIn(span, *variable)) continue;
       throw Refusal{decl->getLocation(), "the loops run inside this declaration",
                     "declare the variable first, and then assign it", &declarations};
     }
   }
 
   Diagnostic note(const Refusal& refusal, const Item& item) {
-    const clang::SourceLocation place =
-        refusal.place.isValid() ? refusal.place : withoutAttributes(*item.stmt).getBeginLoc();
+    const SourceLocation place = refusal.place.isValid() ? refusal.place : item.place();
     Diagnostic note{locate(program_.sources, place), refusal.cause, refusal.remedy};
     const bool isKnown = std::ranges::any_of(found_.notes, [&](const Diagnostic& known) {
       return known.cause == note.cause && known.location.line == note.location.line;
@@ -227,12 +178,10 @@ class Finder {
   }
 
   Diagnostic whyNotTried(const Item& loop, const Prefix& prefix) const {
-    if (partOf(loop.span) && prefix.strictest) {
-      return {locate(program_.sources, prefix.strictest->place),
-              fmt::format("'#pragma {}' must stay as it is", prefix.strictest->text)};
+    if (isMarked(loop.span) && prefix.strictest) {
+      return {locate(program_.sources, prefix.strictest->place), mustStay(*prefix.strictest)};
     }
-    return {locate(program_.sources, withoutAttributes(*loop.stmt).getBeginLoc()),
-            "it lies outside the function's #pragma scop"};
+    return {locate(program_.sources, loop.place()), "it lies outside the function's #pragma scop"};
   }
 
   void searchIn(const clang::Stmt* stmt, unsigned limit) {
@@ -248,9 +197,7 @@ class Finder {
     const Prefix prefix = program_.prefixOf(stmt);
     const llvm::SaveAndRestore depth(depth_, depth_ + 1);
     if (depth_ > kMaxStatementDepth) {
-      note({{},
-            fmt::format("statements are nested deeper than the limit of {}", kMaxStatementDepth)},
-           item);
+      note({{}, tooDeep("statements are", kMaxStatementDepth)}, item);
       return;
     }
     if (prefix.role == PragmaRole::Foreign) {
@@ -266,9 +213,8 @@ class Finder {
       leave(item, obstacle ? *obstacle : whyNotTried(item, prefix));
       descendLoop(*loop, item, prefix.collapsed);
       if (prefix.role == PragmaRole::Construct && found_.regions.size() == regions &&
-          partOf(item.span)) {
-        note({prefix.strictest->place,
-              fmt::format("'#pragma {}' must stay as it is", prefix.strictest->text),
+          isMarked(item.span)) {
+        note({prefix.strictest->place, mustStay(*prefix.strictest),
               "only the loops inside it can be tuned"},
              item);
       }
@@ -276,12 +222,8 @@ class Finder {
       searchIn(branch->getThen(),
                branch->getElse() ? program_.offsetOf(branch->getElseLoc()) : item.limit);
       searchIn(branch->getElse(), item.limit);
-    } else if (const auto* choice = dyn_cast<clang::SwitchStmt>(&stmt)) {
-      searchIn(choice->getBody(), item.limit);
-    } else if (const auto* label = dyn_cast<clang::SwitchCase>(&stmt)) {
-      searchIn(label->getSubStmt(), item.limit);
-    } else if (const auto* named = dyn_cast<clang::LabelStmt>(&stmt)) {
-      searchIn(named->getSubStmt(), item.limit);
+    } else if (isa<clang::SwitchStmt, clang::SwitchCase, clang::LabelStmt>(stmt)) {
+      searchIn(partsOf(stmt).back(), item.limit);
     }
   }
 
@@ -291,7 +233,7 @@ class Finder {
     for (const clang::Stmt* child : llvm::reverse(block.body())) {
       if (isa<clang::NullStmt>(child) || !isInMainFile(*child)) continue;
       items.push_back(itemOf(*child, limit));
-      limit = program_.offsetOf(withoutAttributes(*child).getBeginLoc());
+      limit = program_.offsetOf(items.back().place());
     }
     std::ranges::reverse(items);
     search(items);
@@ -314,9 +256,9 @@ class Finder {
   }
 
   Program& program_;
-  const clang::FunctionDecl& function_;
-  const SourceText& text_;
-  const std::vector<std::pair<Span, clang::SourceLocation>> marked_;
+  const FunctionDecl& function_;
+  const SourceText& text_ = program_.textAt(function_.getLocation());
+  const std::vector<MarkedPart> marked_ = markedPartsOf(program_, function_);
   Findings found_;
   std::vector<Span> loopsAround_;
   unsigned constructBegin_ = 0;
@@ -326,10 +268,9 @@ class Finder {
 
 }  // namespace
 
-std::vector<std::pair<Span, clang::SourceLocation>> markedPartsOf(
-    Program& program, const clang::FunctionDecl& function) {
+std::vector<MarkedPart> markedPartsOf(Program& program, const FunctionDecl& function) {
   const Span body = program.spanOf(function.getBody()->getSourceRange());
-  std::vector<std::pair<Span, clang::SourceLocation>> parts;
+  std::vector<MarkedPart> parts;
   const Directive* open = nullptr;
   const auto fail = [&](const Directive& marker, const char* cause) {
     throw InputError({locate(program.sources, marker.place), cause,
@@ -350,7 +291,7 @@ std::vector<std::pair<Span, clang::SourceLocation>> markedPartsOf(
   return parts;
 }
 
-Findings findRegions(Program& program, const clang::FunctionDecl& function) {
+Findings findRegions(Program& program, const FunctionDecl& function) {
   return Finder(program, function).run();
 }
 

@@ -1,24 +1,30 @@
 #include "compiler/frontend/unit.h"
 
-#include <clang/AST/Decl.h>
-#include <fmt/format.h>
+#include <clang/Frontend/ASTUnit.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
+#include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/Support/thread.h>
 
 #include <algorithm>
+#include <exception>
 
 #include "compiler/frontend/facts/placement.h"
 #include "compiler/frontend/sites.h"
-#include "compiler/frontend/source/parse.h"
+#include "compiler/frontend/source/compiler_macros.h"
+#include "compiler/frontend/source/diagnostics.h"
+#include "compiler/frontend/source/invocation.h"
+#include "compiler/frontend/values/body.h"
 #include "proto/kernel.pb.h"
 
 namespace tunectl::frontend {
 namespace {
 
-using Functions = std::vector<const clang::FunctionDecl*>;
+using Functions = std::vector<const FunctionDecl*>;
 
 std::vector<std::string> namesOf(const Functions& functions) {
   std::vector<std::string> names;
-  for (const clang::FunctionDecl* function : functions)
-    names.push_back(function->getNameAsString());
+  for (const FunctionDecl* function : functions) names.push_back(function->getNameAsString());
   return names;
 }
 
@@ -32,45 +38,77 @@ std::string listOf(const Functions& functions) {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
-int depthOf(const std::vector<ir::Control>& body) {
-  int depth = 0;
-  for (const ir::Control& control : body) {
-    const int own = control.kind == ir::Control::Kind::Loop ? 1 : 0;
-    depth = std::max({depth, own + depthOf(control.body), depthOf(control.otherwise)});
-  }
-  return depth;
+/// Whether a loop lies in another.
+bool hasNest(const BoundRegion& one) {
+  const auto isLoop = [](const Control* control) { return control->kind == Control::Kind::Loop; };
+  return llvm::any_of(controlsOf(one.region.body), [&](const Control* outer) {
+    return isLoop(outer) && llvm::any_of(controlsOf(outer->body), isLoop);
+  });
 }
 
 /// Keeps those with the property, unless none has it.
-void prefer(Functions& functions, const std::function<bool(const clang::FunctionDecl*)>& property) {
+void prefer(Functions& functions, const std::function<bool(const FunctionDecl*)>& property) {
   if (std::ranges::any_of(functions, property)) std::erase_if(functions, std::not_fn(property));
+}
+
+struct PreparedParse : clang::SyntaxOnlyAction {
+  std::function<void(clang::Preprocessor&)> prepare;
+
+  bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
+    prepare(compiler.getPreprocessor());
+    return true;
+  }
+};
+
+/// OpenMP directives are not in the AST, though `_OPENMP` is defined where the flags ask for
+/// OpenMP. Throws InputError at the first error in the source.
+std::unique_ptr<clang::ASTUnit> parse(const v1::Source& source, FirstError& errors,
+                                      Preprocessing& preprocessing) {
+  std::vector<std::string> flags = {"-fno-openmp", "-fno-openmp-simd", "-fno-spell-checking"};
+  // Nothing is then folded that would round.
+  if (std::ranges::count(source.flags(), "-frounding-math") > 0)
+    flags.emplace_back("-frounding-math");
+  if (source.predefined().empty() && isBuiltWithOpenMp(source)) {
+    flags.emplace_back("-D_OPENMP=201511");  // From 5.0 on, omp.h needs its directives obeyed.
+  }
+  const FileSystem files = fileSystemOf(source);
+  const auto invocation = invocationOf(source, flags, files, errors.engine());
+  errors.raise();
+  if (!invocation) throw InputError("the compiler's flags do not describe one C file");
+
+  auto ast = clang::ASTUnit::create(invocation, &errors.engine(), clang::CaptureDiagsKind::None,
+                                    /*UserFilesAreVolatile=*/false);
+  ast->getFileManager().setVirtualFileSystem(files);
+  PreparedParse action;
+  action.prepare = [&](clang::Preprocessor& preprocessor) {
+    showCompilerMacros(preprocessor, source);
+    recordPreprocessing(preprocessor, preprocessing);
+  };
+  bool parsed = false;
+  runOnDeepStack([&] {
+    parsed = clang::ASTUnit::LoadFromCompilerInvocationAction(
+                 invocation, std::make_shared<clang::PCHContainerOperations>(), &errors.engine(),
+                 &action, ast.get()) != nullptr;
+  });
+  errors.raise();
+  if (!parsed) throw InternalError("Clang failed without a diagnostic");
+  return ast;
 }
 
 }  // namespace
 
 struct Unit::State {
   explicit State(const v1::Source& source)
-      : path(source.main().path()),
-        parse(source),
-        program(parse.ast->getASTContext(), parse.ast->getPreprocessor(), parse.preprocessing) {
-    const clang::SourceManager& sources = program.sources;
-    for (const clang::Decl* decl : program.context.getTranslationUnitDecl()->decls()) {
-      const auto* function = llvm::dyn_cast<clang::FunctionDecl>(decl);
-      if (function && function->doesThisDeclarationHaveABody() &&
-          sources.isWrittenInMainFile(sources.getExpansionLoc(function->getLocation()))) {
-        functions.push_back(function);
-      }
-    }
-  }
+      : path(source.main().path()), ast(parse(source, errors, preprocessing)) {}
 
-  const Findings& findingsOf(const clang::FunctionDecl& function) {
+  const Findings& findingsOf(const FunctionDecl& function) {
     if (!findings.contains(&function)) {
       runOnDeepStack([&] { findings[&function] = findRegions(program, function); });
     }
     return findings.at(&function);
   }
 
-  [[noreturn]] void refuse(const clang::FunctionDecl& function) {
+  [[noreturn]] void refuse(const FunctionDecl& function) {
     const std::vector<Diagnostic>& notes = findingsOf(function).notes;
     if (!notes.empty()) throw InputError(notes.front());
     if (const auto marked = markedPartsOf(program, function); !marked.empty()) {
@@ -78,82 +116,57 @@ struct Unit::State {
                         "put #pragma scop before a whole nest, and #pragma endscop after it"});
     }
     throw InputError({locate(program.sources, function.getLocation()),
-                      fmt::format("'{}' has no loop to tune", function.getNameAsString()),
+                      fmt::format("'{}' has no loop to tune", function),
                       "name the function that holds the loops with --function"});
   }
 
-  /// The helpers that the function's regions take in, directly or not.
-  void addInlined(const clang::FunctionDecl& function,
-                  std::set<const clang::FunctionDecl*>& helpers) {
-    const std::function<void(const clang::Stmt&, bool)> walk = [&](const clang::Stmt& stmt,
-                                                                   bool isInside) {
-      const auto* call = llvm::dyn_cast<clang::CallExpr>(&stmt);
-      const clang::FunctionDecl* helper =
-          call && call->getDirectCallee() ? call->getDirectCallee()->getDefinition() : nullptr;
-      const auto holdsCall = [&](const BoundRegion& one) {
-        return one.site.holds(program.offsetOf(stmt.getBeginLoc()));
-      };
-      if (helper && helper->getBody() &&
-          (isInside || std::ranges::any_of(findingsOf(function).regions, holdsCall)) &&
-          helpers.insert(helper).second) {
-        walk(*helper->getBody(), true);
-      }
-      for (const clang::Stmt* child : stmt.children()) {
-        if (child) walk(*child, isInside);
-      }
-    };
-    runOnDeepStack([&] { walk(*function.getBody(), false); });
-  }
-
   std::string path;
-  Parse parse;
-  Program program;
-  Functions functions;
-  std::map<const clang::FunctionDecl*, Findings> findings;
+  FirstError errors;
+  Preprocessing preprocessing;
+  std::unique_ptr<clang::ASTUnit> ast;
+  Program program{ast->getASTContext(), ast->getPreprocessor(), preprocessing};
+  std::map<const FunctionDecl*, Findings> findings;
 };
 
 Unit::Unit(const v1::Source& source) : state_(std::make_unique<State>(source)) {}
 Unit::~Unit() = default;
 
-clang::ASTUnit& Unit::ast() const { return *state_->parse.ast; }
-
-const Preprocessing& Unit::preprocessing() const { return state_->parse.preprocessing; }
-
 Program& Unit::program() const { return state_->program; }
 
-std::vector<std::string> Unit::definedFunctions() const { return namesOf(state_->functions); }
+std::vector<std::string> Unit::definedFunctions() const { return namesOf(program().functions); }
 
-const clang::FunctionDecl& Unit::definition(const std::string& function) const {
-  for (const clang::FunctionDecl* candidate : state_->functions) {
+const FunctionDecl& Unit::definition(const std::string& function) const {
+  const Functions& all = program().functions;
+  for (const FunctionDecl* candidate : all) {
     if (candidate->getName() == function) return *candidate;
   }
   throw InputError({{state_->path},
                     fmt::format("the file defines no function '{}'", function),
-                    state_->functions.empty() ? "" : "it defines " + listOf(state_->functions)});
+                    all.empty() ? "" : "it defines " + listOf(all)});
 }
 
 std::vector<std::string> Unit::defaultFunctions() const {
   State& state = *state_;
-  Functions candidates;
-  std::ranges::copy_if(state.functions, std::back_inserter(candidates), [&](const auto* function) {
-    return !markedPartsOf(state.program, *function).empty();
-  });
+  Functions candidates = state.program.functions;
+  if (candidates.empty()) throw InputError({{state.path}, "the file defines no function"});
+  std::erase_if(candidates,
+                [&](const auto* f) { return markedPartsOf(state.program, *f).empty(); });
   if (!candidates.empty()) return namesOf(candidates);
 
-  candidates = state.functions;
-  if (candidates.empty()) throw InputError({{state.path}, "the file defines no function"});
+  candidates = state.program.functions;
   prefer(candidates, [&](const auto* f) {
     return !state.findingsOf(*f).notes.empty() || !state.findingsOf(*f).regions.empty();
   });
   prefer(candidates, [&](const auto* f) { return !f->isMain(); });
   prefer(candidates, [&](const auto* f) { return !state.findingsOf(*f).regions.empty(); });
   if (state.findingsOf(*candidates[0]).regions.empty()) state.refuse(*candidates[0]);
-  prefer(candidates, [&](const auto* f) {
-    return std::ranges::any_of(state.findingsOf(*f).regions,
-                               [](const BoundRegion& one) { return depthOf(one.region.body) > 1; });
-  });
-  std::set<const clang::FunctionDecl*> helpers;
-  for (const clang::FunctionDecl* function : candidates) state.addInlined(*function, helpers);
+  prefer(candidates,
+         [&](const auto* f) { return llvm::any_of(state.findingsOf(*f).regions, hasNest); });
+  llvm::SetVector<const FunctionDecl*> helpers;
+  for (const FunctionDecl* function : candidates) {
+    for (const BoundRegion& one : state.findingsOf(*function).regions)
+      helpers.set_union(one.helpers);
+  }
   prefer(candidates, [&](const auto* f) { return !helpers.contains(f); });
   if (candidates.size() == 1) return namesOf(candidates);
   throw InputError({locate(state.program.sources, candidates[0]->getLocation()),
@@ -170,21 +183,33 @@ bool Unit::hasRegions(const std::string& function) const {
 }
 
 host::BoundKernel Unit::kernel(const std::string& function) const {
-  const clang::FunctionDecl& decl = definition(function);
+  const FunctionDecl& decl = definition(function);
   const Findings& findings = state_->findingsOf(decl);
   if (findings.regions.empty()) state_->refuse(decl);
-  Program& program = state_->program;
   host::BoundKernel made = {{.function = function,
-                             .location = locate(program.sources, decl.getLocation()),
+                             .location = locate(program().sources, decl.getLocation()),
                              .notes = findings.notes},
                             {.function = function,
-                             .helpersAt = placeForHelpers(program, decl),
-                             .reservedNames = reservedNamesOf(program)}};
-  for (const auto& [region, site] : findings.regions) {
+                             .helpersAt = placeForHelpers(program(), decl),
+                             .reservedNames = reservedNamesOf(program())}};
+  for (const auto& [region, site, helpers] : findings.regions) {
     made.kernel.regions.push_back(region);
     made.binding.sites.push_back(site);
   }
   return made;
+}
+
+void runOnDeepStack(const std::function<void()>& work) {
+  constexpr unsigned kStackBytes = 256U << 20;
+  std::exception_ptr thrown;
+  llvm::thread(std::optional(kStackBytes), [&] {
+    try {
+      work();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  }).join();
+  if (thrown) std::rethrow_exception(thrown);
 }
 
 }  // namespace tunectl::frontend

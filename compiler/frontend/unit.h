@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -7,7 +8,6 @@
 #include "compiler/host/binding.h"
 
 namespace clang {
-class ASTUnit;
 class FunctionDecl;
 }  // namespace clang
 
@@ -18,7 +18,6 @@ class Source;
 namespace tunectl::frontend {
 
 class Program;
-struct Preprocessing;
 
 /// A nest that is in no region, though some of its loops may be. Braces can go around it.
 struct LeftLoop {
@@ -48,8 +47,6 @@ class Unit {
   std::vector<LeftLoop> leftLoops(const std::string& function) const;
   bool hasRegions(const std::string& function) const;
 
-  clang::ASTUnit& ast() const;
-  const Preprocessing& preprocessing() const;
   Program& program() const;
   /// Throws InputError where the main file defines no such function.
   const clang::FunctionDecl& definition(const std::string& function) const;
@@ -58,5 +55,8 @@ class Unit {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Runs `work` with room to recurse over any source within the limits, and rethrows what it throws.
+void runOnDeepStack(const std::function<void()>& work);
 
 }  // namespace tunectl::frontend

@@ -1,4 +1,4 @@
-#include "compiler/harness/size_sources.h"
+#include "compiler/harness/default_sizes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -64,52 +64,55 @@ bool staysInside(const Survey& found, const Inputs& inputs) {
 
 bool mayBeMode(const OpenSize& size) { return !size.boundsLoop && !size.inExtent; }
 
-class Chooser {
- public:
-  Chooser(const ir::Kernel& kernel, const Inputs& inputs, const WorkEstimate& work,
-          const ir::Sizes& known, const std::map<std::string, OpenSize>& open)
-      : kernel_(kernel), inputs_(inputs), work_(work), sizes_(known), open_(open) {
-    for (const auto& [name, size] : open_) sizes_[name] = mayBeMode(size) ? 1 : kProbe;
-  }
+struct Chooser {
+  const ir::Kernel& kernel;
+  const Inputs& inputs;
+  const WorkEstimate& work;
+  ir::Sizes sizes;
+  const std::map<std::string, OpenSize>& open;
+  std::map<std::string, ChosenSize> chosen;
+  std::vector<std::string> lengths;       // More of these is more data.
+  std::vector<std::string> repeats;       // More of these is more work on the same data.
+  std::vector<std::string> outerRepeats;  // These bound loops outside the regions only.
 
   std::map<std::string, ChosenSize> run() {
+    for (const auto& [name, size] : open) sizes[name] = mayBeMode(size) ? 1 : kProbe;
     fixOffsets();
     fixModes();
     fixByExtents();
     sortByRole();
     scale();
-    return std::move(chosen_);
+    return std::move(chosen);
   }
 
- private:
   Survey surveyWith(const std::string& name, int64_t value) const {
-    ir::Sizes changed = sizes_;
+    ir::Sizes changed = sizes;
     changed[name] = value;
-    return survey(kernel_, changed);
+    return survey(kernel, changed);
   }
 
   std::vector<std::string> remaining() const {
     std::vector<std::string> names;
-    for (const auto& [name, size] : open_) {
-      if (!chosen_.contains(name)) names.push_back(name);
+    for (const auto& [name, size] : open) {
+      if (!chosen.contains(name)) names.push_back(name);
     }
     return names;
   }
 
   void set(const std::vector<std::string>& names, int64_t value) {
-    for (const std::string& name : names) sizes_[name] = std::min(value, open_.at(name).largest);
+    for (const std::string& name : names) sizes[name] = std::min(value, open.at(name).largest);
   }
 
   void choose(const std::string& name, int64_t value, const std::string& origin) {
     set({name}, value);
-    chosen_[name] = {sizes_[name], origin};
+    chosen[name] = {sizes[name], origin};
   }
 
   /// A switch: some statements run at 1, and not at a large value.
   void fixModes() {
     for (const std::string& name : remaining()) {
-      if (mayBeMode(open_.at(name)) &&
-          surveyWith(name, kProbe).statements < survey(kernel_, sizes_).statements) {
+      if (mayBeMode(open.at(name)) &&
+          surveyWith(name, kProbe).statements < survey(kernel, sizes).statements) {
         choose(name, 1, "a default");
       }
     }
@@ -119,7 +122,7 @@ class Chooser {
   void fixOffsets() {
     for (const std::string& name : remaining()) {
       const double atThree = surveyWith(name, 3).statements;
-      if (!open_.at(name).boundsLoop || atThree <= survey(kernel_, sizes_).statements) continue;
+      if (!open.at(name).boundsLoop || atThree <= survey(kernel, sizes).statements) continue;
       choose(name, atThree > surveyWith(name, 1).statements ? 3 : 1, "a default");
     }
   }
@@ -129,13 +132,13 @@ class Chooser {
     set(names, 3);  // Small, but enough for the loops of a stencil to run.
     std::map<std::string, int64_t> limits;
     for (const std::string& name : names) {
-      const auto passes = [&](int64_t v) { return staysInside(surveyWith(name, v), inputs_); };
+      const auto passes = [&](int64_t v) { return staysInside(surveyWith(name, v), inputs); };
       if (passes(3) && !passes(kLargest)) limits[name] = largestThat(kLargest, passes);
     }
     // Sizes that share an extent, as in `a[i * n + j]`, give way together.
     const auto passesCappedAt = [&](int64_t cap) {
-      for (const auto& [name, limit] : limits) sizes_[name] = std::min(limit, cap);
-      return staysInside(survey(kernel_, sizes_), inputs_);
+      for (const auto& [name, limit] : limits) sizes[name] = std::min(limit, cap);
+      return staysInside(survey(kernel, sizes), inputs);
     };
     const int64_t cap = limits.empty() ? 0 : largestThat(kLargest, passesCappedAt);
     for (const auto& [name, limit] : limits) {
@@ -150,14 +153,14 @@ class Chooser {
       for (const auto& [name, array] : found.arrays) elements += array.elements;
       return elements;
     };
-    const Survey before = survey(kernel_, sizes_);
+    const Survey before = survey(kernel, sizes);
     for (const std::string& name : remaining()) {
       const Survey after = surveyWith(name, 2 * kProbe);
-      const OpenSize& size = open_.at(name);
+      const OpenSize& size = open.at(name);
       if (size.inExtent || span(after) > span(before)) {
-        lengths_.push_back(name);
+        lengths.push_back(name);
       } else if (size.boundsLoop) {
-        (after.statements > before.statements ? repeats_ : outerRepeats_).push_back(name);
+        (after.statements > before.statements ? repeats : outerRepeats).push_back(name);
       } else {
         choose(name, 1, "a default");
       }
@@ -165,38 +168,38 @@ class Chooser {
   }
 
   void scale() {
-    set(repeats_, kFewestRepeats);
-    set(outerRepeats_, kFewestRepeats);
+    set(repeats, kFewestRepeats);
+    set(outerRepeats, kFewestRepeats);
     // The estimate leaves out loops around the regions.
-    const double assignments = outerRepeats_.empty() ? kAssignments : kAssignments / kFewestRepeats;
-    const double bytes = repeats_.empty() ? kMostBytes : kMostBytesWhenRepeated;
+    const double assignments = outerRepeats.empty() ? kAssignments : kAssignments / kFewestRepeats;
+    const double bytes = repeats.empty() ? kMostBytes : kMostBytesWhenRepeated;
     const auto grow = [&](const std::vector<std::string>& names, int64_t fewest) {
       if (names.empty()) return;
       const int64_t value = largestThat(kLargest, [&](int64_t tried) {
         set(names, tried);
-        return std::max(survey(kernel_, sizes_).bytes, declaredBytes()) <= bytes &&
-               work_(sizes_) <= assignments;
+        return std::max(survey(kernel, sizes).bytes, declaredBytes()) <= bytes &&
+               work(sizes) <= assignments;
       });
       for (const std::string& name : names) {
         choose(name, std::max(rounded(value), fewest),
                "chosen to exceed the caches and run about 0.1 s");
       }
     };
-    grow(lengths_, 1);
-    grow(repeats_, kFewestRepeats);
-    for (const std::string& name : outerRepeats_) choose(name, kFewestRepeats, "a default");
+    grow(lengths, 1);
+    grow(repeats, kFewestRepeats);
+    for (const std::string& name : outerRepeats) choose(name, kFewestRepeats, "a default");
   }
 
   /// Of the arrays whose declarations name an open size.
   double declaredBytes() const {
     double total = 0;
-    for (const Buffer& buffer : inputs_.buffers) {
+    for (const Buffer& buffer : inputs.buffers) {
       auto bytes = static_cast<double>(buffer.elementBytes);
       bool varies = false;
       for (const ir::Expr& extent : buffer.extents) {
         if (!extent) continue;
-        bytes *= static_cast<double>(ir::evaluate(extent, sizes_).value_or(1));
-        varies = varies || std::ranges::any_of(lengths_, [&](const std::string& name) {
+        bytes *= static_cast<double>(ir::evaluate(extent, sizes).value_or(1));
+        varies = varies || std::ranges::any_of(lengths, [&](const std::string& name) {
                    return ir::mentions(extent, name);
                  });
       }
@@ -204,16 +207,6 @@ class Chooser {
     }
     return total;
   }
-
-  const ir::Kernel& kernel_;
-  const Inputs& inputs_;
-  const WorkEstimate& work_;
-  ir::Sizes sizes_;
-  const std::map<std::string, OpenSize>& open_;
-  std::map<std::string, ChosenSize> chosen_;
-  std::vector<std::string> lengths_;       // More of these is more data.
-  std::vector<std::string> repeats_;       // More of these is more work on the same data.
-  std::vector<std::string> outerRepeats_;  // These bound loops outside the regions only.
 };
 
 }  // namespace
@@ -222,7 +215,7 @@ std::map<std::string, ChosenSize> chooseSizes(const ir::Kernel& kernel, const In
                                               const WorkEstimate& work, const ir::Sizes& known,
                                               const std::map<std::string, OpenSize>& open) {
   if (open.empty()) return {};
-  return Chooser(kernel, inputs, work, known, open).run();
+  return Chooser{kernel, inputs, work, known, open}.run();
 }
 
 }  // namespace tunectl::harness

@@ -5,11 +5,7 @@
 
 #include <cmath>
 
-#include "compiler/harness/usage.h"
-
 namespace tunectl::harness {
-
-using llvm::dyn_cast;
 
 namespace {
 
@@ -55,7 +51,7 @@ bool isFieldOfElement(const clang::Expr& expr) {
   while (const auto* member = dyn_cast<clang::MemberExpr>(base)) {
     base = member->getBase()->IgnoreParenImpCasts();
   }
-  return llvm::isa<clang::ArraySubscriptExpr>(base);
+  return isa<clang::ArraySubscriptExpr>(base);
 }
 
 }  // namespace
@@ -91,11 +87,11 @@ void Definitions::noteCall(const clang::CallExpr& call) {
 }
 
 void Definitions::note(const clang::Stmt& stmt) {
-  if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
-    for (const clang::Decl* decl : declarations->decls()) {
-      const auto* variable = dyn_cast<clang::VarDecl>(decl);
-      if (variable && variable->hasInit()) values_[variable].push_back(variable->getInit());
-    }
+  for (const auto& [field, value] : fieldValuesOf(stmt)) {
+    if (!isa<clang::ImplicitValueInitExpr>(value)) values_[field].push_back(value);
+  }
+  if (isa<clang::DeclStmt>(stmt)) {
+    for (const auto& [variable, value] : valuesGivenBy(&stmt)) values_[variable].push_back(value);
   } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(&stmt)) {
     if (!binary->isAssignmentOp()) return;
     define(*binary->getLHS(), binary->isCompoundAssignmentOp() ? nullptr : binary->getRHS());
@@ -105,14 +101,6 @@ void Definitions::note(const clang::Stmt& stmt) {
     if (escapes || unary->isIncrementDecrementOp()) define(*unary->getSubExpr(), nullptr);
   } else if (const auto* call = dyn_cast<clang::CallExpr>(&stmt)) {
     noteCall(*call);
-  } else if (const auto* list = dyn_cast<clang::InitListExpr>(&stmt)) {
-    if (!list->getType()->isStructureType()) return;
-    unsigned next = 0;
-    for (const clang::FieldDecl* field : list->getType()->getAsRecordDecl()->fields()) {
-      if (field->isUnnamedBitField() || next == list->getNumInits()) continue;
-      const clang::Expr* value = list->getInit(next++);
-      if (!llvm::isa<clang::ImplicitValueInitExpr>(value)) values_[field].push_back(value);
-    }
   }
 }
 
@@ -124,7 +112,7 @@ std::optional<long double> Definitions::evaluate(const clang::Expr& expr, int& s
   if (const auto* cast = dyn_cast<clang::CastExpr>(bare)) {
     value = evaluate(*cast->getSubExpr(), steps);
   } else if (const clang::ValueDecl* declaration = declarationOf(*bare)) {
-    value = evaluate(*declaration, steps);
+    value = evaluate(values_.lookup(declaration), steps);
   } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(bare)) {
     if (!binary->getType()->isRealType()) return std::nullopt;
     const auto left = evaluate(*binary->getLHS(), steps);
@@ -139,10 +127,10 @@ std::optional<long double> Definitions::evaluate(const clang::Expr& expr, int& s
   return value && expr.getType()->isIntegerType() ? std::trunc(*value) : value;
 }
 
-std::optional<long double> Definitions::evaluate(const clang::ValueDecl& declaration,
+std::optional<long double> Definitions::evaluate(const std::vector<const clang::Expr*>& values,
                                                  int& steps) const {
   std::optional<long double> common;
-  for (const clang::Expr* definition : values_.lookup(&declaration)) {
+  for (const clang::Expr* definition : values) {
     const auto value = definition ? evaluate(*definition, steps) : std::nullopt;
     if (!value || (common && *common != *value)) return std::nullopt;
     common = value;
@@ -151,22 +139,17 @@ std::optional<long double> Definitions::evaluate(const clang::ValueDecl& declara
 }
 
 std::optional<long double> Definitions::constantOf(const clang::ValueDecl& declaration) const {
-  const auto* parameter = dyn_cast<clang::ParmVarDecl>(&declaration);
-  int steps = 0;
-  if (parameter == nullptr) return evaluate(declaration, steps);
-  // What the kernel does to its own parameter, as in `while (n--)`, does not change the call.
-  std::optional<long double> common;
+  std::vector<const clang::Expr*> values = values_.lookup(&declaration);
   const clang::SourceManager& sources = context_.getSourceManager();
   const clang::CharSourceRange body = sources.getExpansionRange(kernel_.getSourceRange());
-  for (const clang::Expr* argument : values_.lookup(parameter)) {
-    if (argument == nullptr) continue;
-    const clang::SourceLocation place = sources.getExpansionLoc(argument->getExprLoc());
-    if (sources.isPointWithin(place, body.getBegin(), body.getEnd())) continue;
-    const auto value = evaluate(*argument, steps);
-    if (!value || (common && *common != *value)) return std::nullopt;
-    common = value;
-  }
-  return common;
+  // What the kernel does to its own parameter, as in `while (n--)`, does not change the call.
+  const auto isOwn = [&](const clang::Expr* value) {
+    return !value || sources.isPointWithin(sources.getExpansionLoc(value->getExprLoc()),
+                                           body.getBegin(), body.getEnd());
+  };
+  if (isa<clang::ParmVarDecl>(declaration)) std::erase_if(values, isOwn);
+  int steps = 0;
+  return evaluate(values, steps);
 }
 
 std::optional<long double> Definitions::defaultOf(const clang::ValueDecl& declaration) const {
@@ -214,7 +197,7 @@ std::set<std::string> Definitions::inputsBehindLoops(const Usage& usage) const {
       }
     } else if (const auto name = sizeNameOf(*expr, context_)) {
       if (expr->getType()->isIntegerType()) names.insert(*name);
-    } else if (!llvm::isa<clang::ArraySubscriptExpr>(expr)) {
+    } else if (!isa<clang::ArraySubscriptExpr>(expr)) {
       for (const clang::Stmt* child : expr->children()) {
         expressions.push_back(llvm::dyn_cast_or_null<clang::Expr>(child));
       }

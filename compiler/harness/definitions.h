@@ -1,17 +1,13 @@
 #pragma once
 
-#include <clang/AST/Decl.h>
-#include <clang/AST/Expr.h>
-#include <llvm/ADT/DenseMap.h>
-
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-namespace tunectl::harness {
+#include "compiler/harness/usage.h"
 
-struct Usage;
+namespace tunectl::harness {
 
 /// Every value that a file gives to each variable, parameter and field, whatever the order.
 /// It only suggests values to tune for: nothing is proved with it.
@@ -37,7 +33,9 @@ class Definitions {
   /// A null value stands for any value.
   void define(const clang::Expr& target, const clang::Expr* value);
   std::optional<long double> evaluate(const clang::Expr& expr, int& steps) const;
-  std::optional<long double> evaluate(const clang::ValueDecl& declaration, int& steps) const;
+  /// Nothing unless they agree.
+  std::optional<long double> evaluate(const std::vector<const clang::Expr*>& values,
+                                      int& steps) const;
 
   const clang::FunctionDecl& kernel_;
   const clang::ASTContext& context_;

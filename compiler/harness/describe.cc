@@ -1,21 +1,19 @@
-#include "compiler/harness/describe.h"
+// The memory that a call of a kernel can see, from the types of its inputs.
 
 #include <clang/AST/ASTContext.h>
-#include <clang/AST/RecordLayout.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
 
+#include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/source/diagnostics.h"
-#include "compiler/harness/insertions.h"
 #include "compiler/harness/usage.h"
 
 namespace tunectl::harness {
 namespace {
 
 using clang::QualType;
-using llvm::dyn_cast;
 using Kind = Cell::Kind;
 using Role = Buffer::Role;
 
@@ -23,32 +21,11 @@ using Role = Buffer::Role;
 constexpr size_t kMostBuffers = 1000;
 constexpr int64_t kMostSwitches = 32;
 
+/// Of a real type. Plain `char` is the signed or the unsigned one.
 std::optional<ir::Scalar> scalarOf(QualType type) {
-  using Builtin = clang::BuiltinType;
-  if (const auto* enumeration = type->getAs<clang::EnumType>()) {
-    type = enumeration->getDecl()->getIntegerType();
-  }
-  const auto* builtin = type.isNull() ? nullptr : type->getAs<Builtin>();
-  if (builtin == nullptr) return std::nullopt;
-  switch (builtin->getKind()) {
-    case Builtin::Bool: return ir::Scalar::Bool;
-    case Builtin::Char_S:
-    case Builtin::SChar: return ir::Scalar::SignedChar;
-    case Builtin::Char_U:
-    case Builtin::UChar: return ir::Scalar::UnsignedChar;
-    case Builtin::Short: return ir::Scalar::Short;
-    case Builtin::UShort: return ir::Scalar::UnsignedShort;
-    case Builtin::Int: return ir::Scalar::Int;
-    case Builtin::UInt: return ir::Scalar::UnsignedInt;
-    case Builtin::Long: return ir::Scalar::Long;
-    case Builtin::ULong: return ir::Scalar::UnsignedLong;
-    case Builtin::LongLong: return ir::Scalar::LongLong;
-    case Builtin::ULongLong: return ir::Scalar::UnsignedLongLong;
-    case Builtin::Float: return ir::Scalar::Float;
-    case Builtin::Double: return ir::Scalar::Double;
-    case Builtin::LongDouble: return ir::Scalar::LongDouble;
-    default: return std::nullopt;
-  }
+  const auto scalar = type->isAnyComplexType() ? std::nullopt : frontend::findScalar(type);
+  if (scalar != ir::Scalar::Char) return scalar;
+  return type->isSignedIntegerType() ? ir::Scalar::SignedChar : ir::Scalar::UnsignedChar;
 }
 
 /// Null for anything but arithmetic on constants and sizes.
@@ -61,21 +38,17 @@ ir::Expr extentOf(const clang::Expr& expr, const clang::ASTContext& context) {
   if (!bare->getType()->isIntegerType()) return nullptr;
   if (const auto name = sizeNameOf(*bare, context)) return ir::variable(*name);
   const auto* binary = dyn_cast<clang::BinaryOperator>(bare);
-  if (binary == nullptr) return nullptr;
+  if (binary == nullptr || binary->getOpcode() == clang::BO_Rem ||
+      !(binary->isAdditiveOp() || binary->isMultiplicativeOp())) {
+    return nullptr;
+  }
   const ir::Expr left = extentOf(*binary->getLHS(), context);
   const ir::Expr right = extentOf(*binary->getRHS(), context);
-  if (!left || !right) return nullptr;
-  switch (binary->getOpcode()) {
-    case clang::BO_Add: return ir::plus(left, right);
-    case clang::BO_Sub: return ir::minus(left, right);
-    case clang::BO_Mul: return ir::times(left, right);
-    case clang::BO_Div: return ir::binary(ir::Op::Divide, left, right);
-    default: return nullptr;
-  }
+  return left && right ? ir::binary(frontend::operatorOf(*binary), left, right) : nullptr;
 }
 
 bool isZero(const clang::Expr& value, clang::ASTContext& context) {
-  if (llvm::isa<clang::ImplicitValueInitExpr>(value)) return true;
+  if (isa<clang::ImplicitValueInitExpr>(value)) return true;
   if (const auto* list = dyn_cast<clang::InitListExpr>(&value)) {
     return llvm::all_of(list->inits(), [&](const clang::Expr* e) { return isZero(*e, context); });
   }
@@ -92,71 +65,69 @@ bool holdsAddress(const clang::Expr& value, clang::ASTContext& context) {
   return value.getType()->isPointerType() && !isZero(value, context);
 }
 
-class Describer {
- public:
-  Describer(const clang::FunctionDecl& kernel, const Usage& usage, bool followEveryField)
-      : kernel_(kernel),
-        context_(kernel.getASTContext()),
-        usage_(usage),
-        followEveryField_(followEveryField) {}
+/// An object, with the way that leads to it.
+struct Place {
+  QualType type;
+  std::vector<std::string> names;
+  const clang::ValueDecl* declaration = nullptr;
+  std::vector<const clang::RecordDecl*> enclosing;  // To end lists and trees.
+  int64_t offset = 0;
+  std::vector<Dimension> dimensions;
+};
+
+struct Describer {
+  const clang::FunctionDecl& kernel;
+  const Usage& usage;
+  bool followEveryField;
+  clang::ASTContext& context = kernel.getASTContext();
+  Inputs inputs;
+  std::deque<Place> places;  // One for each buffer.
+  size_t current = 0;
 
   Inputs run() {
-    inputs_.location = frontend::locate(context_.getSourceManager(), kernel_.getLocation());
-    inputs_.arguments = static_cast<int>(kernel_.getNumParams());
-    for (const clang::ParmVarDecl* parameter : kernel_.parameters()) {
+    inputs.location = frontend::locate(context.getSourceManager(), kernel.getLocation());
+    inputs.arguments = static_cast<int>(kernel.getNumParams());
+    for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
       enqueue({Role::Argument}, {parameter->getType(), {parameter->getNameAsString()}, parameter});
     }
-    const QualType result = kernel_.getReturnType();
-    enqueue({Role::Result}, {result->isVoidType() ? context_.CharTy : result, {"the result"}});
-    for (const clang::VarDecl* global : usage_.globals) addGlobal(*global);
-    for (const frontend::Reading& reading : usage_.readings) addGiven(*reading.target);
-    for (; current_ < places_.size(); ++current_) describe(places_[current_]);
-    return std::move(inputs_);
+    const QualType result = kernel.getReturnType();
+    enqueue({Role::Result}, {result->isVoidType() ? context.CharTy : result, {"the result"}});
+    for (const clang::VarDecl* global : usage.globals) addGlobal(*global);
+    for (const frontend::Reading& reading : usage.readings) addGiven(*reading.target);
+    for (; current < places.size(); ++current) describe(places[current]);
+    return std::move(inputs);
   }
 
- private:
-  /// An object, with the way that leads to it.
-  struct Place {
-    QualType type;
-    std::vector<std::string> names;
-    const clang::ValueDecl* declaration = nullptr;
-    std::vector<const clang::RecordDecl*> enclosing;  // To end lists and trees.
-    int64_t offset = 0;
-    std::vector<Dimension> dimensions;
-  };
-
-  int64_t sizeOf(QualType type) const { return context_.getTypeSizeInChars(type).getQuantity(); }
-  Buffer& buffer() { return inputs_.buffers[current_]; }
+  int64_t sizeOf(QualType type) const { return context.getTypeSizeInChars(type).getQuantity(); }
+  Buffer& buffer() { return inputs.buffers[current]; }
 
   void enqueue(Buffer buffer, Place place) {
     buffer.name = fmt::format("{}", fmt::join(place.names, "."));
-    inputs_.buffers.push_back(std::move(buffer));
-    places_.push_back(std::move(place));
+    inputs.buffers.push_back(std::move(buffer));
+    places.push_back(std::move(place));
   }
 
   /// Globals that are left out stay in the compiled code, as the source defines them.
   void addGlobal(const clang::VarDecl& first) {
     const clang::VarDecl& global = *first.getMostRecentDecl();
     const clang::Expr* value = global.getAnyInitializer();
-    const QualType element = context_.getBaseElementType(global.getType());
+    const QualType element = context.getBaseElementType(global.getType());
     if (global.getTLSKind() != clang::VarDecl::TLS_None || element->isIncompleteType()) return;
-    if (context_.getSourceManager().isInSystemHeader(first.getLocation())) return;
-    if (value && (element.isConstQualified() || holdsAddress(*value, context_))) return;
+    if (context.getSourceManager().isInSystemHeader(first.getLocation())) return;
+    if (value && (element.isConstQualified() || holdsAddress(*value, context))) return;
 
-    Buffer added{Role::Global};
-    added.symbol = global.getNameAsString();
+    Buffer added{.role = Role::Global, .symbol = global.getNameAsString()};
     if (global.isStaticLocal()) {
       const auto* owner = llvm::cast<clang::FunctionDecl>(global.getParentFunctionOrMethod());
       added.symbol = owner->getNameAsString() + "." + added.symbol;
-      const auto isNamesake = [&](const Buffer& other) { return other.symbol == added.symbol; };
-      if (std::ranges::any_of(inputs_.buffers, isNamesake)) return;
+      if (std::ranges::count(inputs.buffers, added.symbol, &Buffer::symbol) > 0) return;
     }
-    added.initialised = global.isStaticLocal() || (value && !isZero(*value, context_));
+    added.initialised = global.isStaticLocal() || (value && !isZero(*value, context));
     added.definedElsewhere = global.hasDefinition() == clang::VarDecl::DeclarationOnly;
-    added.ofSwitches = usage_.testedArrays.contains(&first) && element->isIntegerType() &&
+    added.ofSwitches = usage.testedArrays.contains(&first) && element->isIntegerType() &&
                        global.getType()->isConstantArrayType() &&
                        sizeOf(global.getType()) <= kMostSwitches * sizeOf(element);
-    added.alignment = context_.getDeclAlign(&global).getQuantity();
+    added.alignment = context.getDeclAlign(&global).getQuantity();
     enqueue(std::move(added), {global.getType(), {global.getNameAsString()}, &first});
   }
 
@@ -164,21 +135,19 @@ class Describer {
   void addGiven(const clang::ValueDecl& target) {
     const std::string symbol = givenSymbol(target.getNameAsString());
     if (!target.getType()->isRealType() ||
-        std::ranges::count(inputs_.buffers, symbol, &Buffer::symbol) > 0)
+        std::ranges::count(inputs.buffers, symbol, &Buffer::symbol) > 0)
       return;
-    Buffer added{Role::Global};
-    added.symbol = symbol;
-    added.definedElsewhere = true;
-    enqueue(std::move(added), {givenType(target), {target.getNameAsString()}, &target});
+    enqueue({.role = Role::Global, .symbol = symbol, .definedElsewhere = true},
+            {givenType(target), {target.getNameAsString()}, &target});
   }
 
   void describe(Place place) {
-    while (const clang::ArrayType* array = context_.getAsArrayType(place.type)) {
+    while (const clang::ArrayType* array = context.getAsArrayType(place.type)) {
       ir::Expr extent;
       if (const auto* fixed = dyn_cast<clang::ConstantArrayType>(array)) {
         extent = ir::integer(fixed->getSExtSize());
       } else if (const auto* variable = dyn_cast<clang::VariableArrayType>(array)) {
-        if (variable->getSizeExpr()) extent = extentOf(*variable->getSizeExpr(), context_);
+        if (variable->getSizeExpr()) extent = extentOf(*variable->getSizeExpr(), context);
       }
       buffer().extents.push_back(extent);
       place.type = array->getElementType();
@@ -189,7 +158,7 @@ class Describer {
     buffer().ofStructs = record != nullptr;
     buffer().elementBytes = isOpenEnded ? kOpenEnded : std::max<int64_t>(sizeOf(place.type), 1);
     buffer().alignment =
-        std::max(buffer().alignment, context_.getTypeAlignInChars(place.type).getQuantity());
+        std::max(buffer().alignment, context.getTypeAlignInChars(place.type).getQuantity());
     addCells(std::move(place));
   }
 
@@ -210,9 +179,9 @@ class Describer {
     if (const auto scalar = scalarOf(type)) {
       addCell(ir::isInteger(*scalar) ? Kind::Integer : Kind::Floating, place, sizeOf(type)).type =
           *scalar;
-    } else if (const auto* fixed = context_.getAsConstantArrayType(type)) {
+    } else if (const auto* fixed = context.getAsConstantArrayType(type)) {
       addRepeated(place, fixed->getElementType(), fixed->getSExtSize());
-    } else if (const auto* flexible = context_.getAsIncompleteArrayType(type)) {
+    } else if (const auto* flexible = context.getAsIncompleteArrayType(type)) {
       const int64_t room = buffer().elementBytes - place.offset;
       const QualType element = flexible->getElementType();
       addRepeated(place, element, room / std::max<int64_t>(sizeOf(element), 1));
@@ -231,37 +200,35 @@ class Describer {
 
   void addFields(Place place, const clang::RecordDecl& record) {
     place.enclosing.push_back(&record);
-    const auto isUsed = [&](const clang::FieldDecl* field) {
-      return usage_.fields.contains(field);
-    };
+    const auto isUsed = [&](const clang::FieldDecl* field) { return usage.fields.contains(field); };
     const bool anyUsed = llvm::any_of(record.fields(), isUsed);
     for (const clang::FieldDecl* field : record.fields()) {
       if (record.isUnion() && anyUsed && !isUsed(field)) continue;
-      const auto bit = static_cast<int64_t>(context_.getFieldOffset(field));
+      const auto bit = static_cast<int64_t>(context.getFieldOffset(field));
       Place inner = place;
       inner.type = field->getType();
       inner.declaration = field;
       inner.offset += bit / 8;
       if (!field->getName().empty()) inner.names.push_back(field->getNameAsString());
       if (field->isBitField()) {
-        const int64_t bytes = (bit % 8 + field->getBitWidthValue(context_) + 7) / 8;
+        const int64_t bytes = (bit % 8 + field->getBitWidthValue(context) + 7) / 8;
         if (bytes > 0) addCell(Kind::Opaque, inner, bytes);
       } else {
         addCells(std::move(inner));
       }
       if (!record.isUnion()) continue;
       // One member gives a union its data; the bytes of the others are still compared.
-      addCell(Kind::Opaque, place, sizeOf(context_.getRecordType(&record)));
+      addCell(Kind::Opaque, place, sizeOf(context.getRecordType(&record)));
       return;
     }
   }
 
   void addPointer(const Place& place, QualType pointee) {
-    const int64_t bytes = sizeOf(context_.VoidPtrTy);
-    const QualType stream = context_.getFILEType();
+    const int64_t bytes = sizeOf(context.VoidPtrTy);
+    const QualType stream = context.getFILEType();
     if (pointee->isFunctionType()) {
       addCell(Kind::Function, place, bytes);
-    } else if (!stream.isNull() && context_.hasSameUnqualifiedType(pointee, stream)) {
+    } else if (!stream.isNull() && context.hasSameUnqualifiedType(pointee, stream)) {
       addCell(Kind::Stream, place, bytes);
     } else {
       const int target = addPointee(place, pointee);
@@ -272,43 +239,34 @@ class Describer {
   int addPointee(const Place& place, QualType pointee) {
     if (pointee->isVoidType()) {
       // Two floats also read as a harmless double, which is not so the other way round.
-      pointee = usage_.pointeeTypes.lookup(place.declaration);
-      if (pointee.isNull()) pointee = context_.FloatTy;
+      pointee = usage.pointeeTypes.lookup(place.declaration);
+      if (pointee.isNull()) pointee = context.FloatTy;
     }
-    const QualType element = context_.getBaseElementType(pointee);
+    const QualType element = context.getBaseElementType(pointee);
     const auto* field = llvm::dyn_cast_or_null<clang::FieldDecl>(place.declaration);
-    if (buffer().role == Role::Result || buffer().initialised || places_.size() >= kMostBuffers ||
+    if (buffer().role == Role::Result || buffer().initialised || places.size() >= kMostBuffers ||
         element->isIncompleteType() || element->isFunctionType() ||
         llvm::is_contained(place.enclosing, element->getAsRecordDecl()) ||
-        (field && !followEveryField_ && !usage_.fields.contains(field))) {
+        (field && !followEveryField && !usage.fields.contains(field))) {
       return -1;
     }
     // A parameter that is written as an array keeps its outermost extent.
     const auto* parameter = llvm::dyn_cast_or_null<clang::ParmVarDecl>(place.declaration);
     const bool isDeclaredArray = buffer().role == Role::Argument && parameter != nullptr &&
                                  parameter->getOriginalType()->isArrayType();
-    Buffer added{Role::Pointee};
-    added.parent = static_cast<int>(current_);
+    Buffer added{.role = Role::Pointee, .parent = static_cast<int>(current)};
     if (!isDeclaredArray) added.extents.emplace_back();
     enqueue(std::move(added), {isDeclaredArray ? parameter->getOriginalType() : pointee,
                                place.names, place.declaration, place.enclosing});
-    return static_cast<int>(places_.size()) - 1;
+    return static_cast<int>(places.size()) - 1;
   }
-
-  const clang::FunctionDecl& kernel_;
-  clang::ASTContext& context_;
-  const Usage& usage_;
-  bool followEveryField_;
-  Inputs inputs_;
-  std::deque<Place> places_;  // One for each buffer.
-  size_t current_ = 0;
 };
 
 }  // namespace
 
 Inputs describeInputs(const clang::FunctionDecl& kernel, const Usage& usage,
                       bool followEveryField) {
-  return Describer(kernel, usage, followEveryField).run();
+  return Describer{kernel, usage, followEveryField}.run();
 }
 
 }  // namespace tunectl::harness

@@ -1,14 +1,10 @@
 #include "compiler/harness/harness.h"
 
-#include <clang/AST/ASTContext.h>
-#include <clang/Frontend/ASTUnit.h>
 #include <fmt/format.h>
 
+#include "compiler/frontend/facts/program.h"
 #include "compiler/frontend/source/diagnostics.h"
-#include "compiler/frontend/source/source_text.h"
 #include "compiler/frontend/unit.h"
-#include "compiler/harness/describe.h"
-#include "compiler/harness/insertions.h"
 #include "compiler/harness/usage.h"
 #include "proto/kernel.pb.h"
 
@@ -50,7 +46,7 @@ std::string entry(const char* name, const clang::FunctionDecl& function,
       "  __typeof__({1}) *volatile tunectl_function = {1};\n"
       "  {2};\n"
       "}}\n",
-      name, function.getNameAsString(), call);
+      name, function, call);
 }
 
 /// The program has no arguments, but may look at some all the same.
@@ -78,43 +74,38 @@ int pointerDepth(QualType type) {
 
 /// What the type's pointers and arrays lead to, as text, so that two files' types compare.
 std::string innermost(QualType type) {
-  while (type->isPointerType() || type->isArrayType()) {
-    type = QualType(type->getPointeeOrArrayElementType(), 0);
-  }
+  while (type->isPointerType() || type->isArrayType()) type = frontend::innerTypeOf(type);
   return type.getCanonicalType().getUnqualifiedType().getAsString();
 }
 
 /// Matches an initialiser's parameters to the kernel's inputs. The two may be of different files.
-class InitArguments {
- public:
-  InitArguments(const clang::FunctionDecl& kernel, const Usage& usage, const Inputs& inputs,
-                const v1::KernelSpec& spec)
-      : kernel_(kernel), usage_(usage), inputs_(inputs), spec_(spec) {}
+struct InitArguments {
+  const clang::FunctionDecl& kernel;
+  const Usage& usage;
+  const Inputs& inputs;
+  const v1::KernelSpec& spec;
 
   /// C text; nothing where there is no input of that name whose type agrees.
   std::optional<std::string> match(const clang::ParmVarDecl& wanted) const {
-    for (const clang::ParmVarDecl* parameter : kernel_.parameters()) {
+    for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
       if (parameter->getName() != wanted.getName()) continue;
       return convert(parameter->getType(), addressOf(parameter->getFunctionScopeIndex()), wanted);
     }
-    for (const clang::VarDecl* global : usage_.globals) {
-      for (size_t i = 0; i < inputs_.buffers.size(); ++i) {
-        if (global->getName() != wanted.getName() ||
-            inputs_.buffers[i].symbol != global->getName()) {
-          continue;
-        }
-        if (!global->getType()->isArrayType())
-          return convert(global->getType(), addressOf(i), wanted);
-        if (wanted.getType()->isPointerType()) return addressOf(i);
-      }
+    for (const clang::VarDecl* global : usage.globals) {
+      if (global->getName() != wanted.getName()) continue;
+      const auto buffer =
+          std::ranges::find(inputs.buffers, wanted.getNameAsString(), &Buffer::symbol);
+      if (buffer == inputs.buffers.end()) continue;
+      const std::string address = addressOf(buffer - inputs.buffers.begin());
+      if (!global->getType()->isArrayType()) return convert(global->getType(), address, wanted);
+      if (wanted.getType()->isPointerType()) return address;
     }
     return wanted.getType()->isRealType() ? givenValue(wanted.getNameAsString()) : std::nullopt;
   }
 
- private:
   std::optional<std::string> convert(QualType held, const std::string& address,
                                      const clang::ParmVarDecl& parameter) const {
-    const clang::ASTContext& context = kernel_.getASTContext();
+    const clang::ASTContext& context = kernel.getASTContext();
     const QualType wanted = parameter.getType();
     if (held->isArithmeticType() && wanted->isArithmeticType()) return load(held, address, context);
     if (held->isPointerType() && wanted->isPointerType() &&
@@ -133,27 +124,22 @@ class InitArguments {
   /// A size that is a field has a buffer, and so changes with the sizes. Any other is a constant.
   std::optional<std::string> givenValue(const std::string& name) const {
     const Selector selector{{name}};
-    for (size_t i = 0; i < inputs_.buffers.size(); ++i) {
-      for (const Cell& cell : inputs_.buffers[i].cells) {
-        if (!selector.selects(inputs_.buffers[i], cell)) continue;
+    for (size_t i = 0; i < inputs.buffers.size(); ++i) {
+      for (const Cell& cell : inputs.buffers[i].cells) {
+        if (!selector.selects(inputs.buffers[i], cell)) continue;
         return fmt::format("*({} *)((char *){} + {})", ir::spelling(cell.type), addressOf(i),
                            cell.offset);
       }
     }
-    for (const v1::Size& size : spec_.sizes()) {
+    for (const v1::Size& size : spec.sizes()) {
       if (size.name() == name) return std::to_string(size.value());
     }
-    for (const v1::Setting& setting : spec_.settings()) {
+    for (const v1::Setting& setting : spec.settings()) {
       const auto value = setting.name() == name ? parseNumber(setting.value()) : std::nullopt;
       if (value) return fmt::format("{:a}L", *value);
     }
     return std::nullopt;
   }
-
-  const clang::FunctionDecl& kernel_;
-  const Usage& usage_;
-  const Inputs& inputs_;
-  const v1::KernelSpec& spec_;
 };
 
 std::string initEntry(const clang::FunctionDecl& init, const clang::FunctionDecl& kernel,
@@ -168,7 +154,7 @@ std::string initEntry(const clang::FunctionDecl& init, const clang::FunctionDecl
     throw InputError(
         {frontend::locate(init.getASTContext().getSourceManager(), parameter->getLocation()),
          fmt::format("'{}' has no parameter '{}' of a matching type to pass to the initialiser",
-                     kernel.getNameAsString(), name),
+                     kernel, name),
          parameter->getType()->isRealType()
              ? fmt::format("give it a value with --set {}=VALUE", name)
              : "an initialiser's parameters are matched to the kernel's by name"});
@@ -177,18 +163,15 @@ std::string initEntry(const clang::FunctionDecl& init, const clang::FunctionDecl
 }
 
 /// Functions that are not part of the kernel, can be called with its inputs, and may write them.
-std::vector<std::string> possibleInitialisers(const clang::FunctionDecl& kernel, const Usage& usage,
+std::vector<std::string> possibleInitialisers(const frontend::Program& program, const Usage& usage,
                                               const InitArguments& matcher) {
   const auto isMatched = [&](const clang::ParmVarDecl* p) { return matcher.match(*p).has_value(); };
   const auto isWritable = [](const clang::ParmVarDecl* p) {
     return p->getType()->isPointerType() && !p->getType()->getPointeeType().isConstQualified();
   };
   std::vector<std::string> names;
-  const clang::ASTContext& context = kernel.getASTContext();
-  for (const clang::Decl* decl : context.getTranslationUnitDecl()->decls()) {
-    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(decl);
-    if (function && function->doesThisDeclarationHaveABody() &&
-        context.getSourceManager().isInMainFile(function->getLocation()) &&
+  for (const clang::FunctionDecl* function : program.functions) {
+    if (program.sources.isInMainFile(function->getLocation()) &&
         !usage.functions.contains(function) && llvm::any_of(function->parameters(), isWritable) &&
         llvm::all_of(function->parameters(), isMatched)) {
       names.push_back(function->getNameAsString());
@@ -214,9 +197,9 @@ Harness makeHarness(const frontend::Unit& unit, const v1::KernelSpec& spec) {
   const Usage usage(roots);
   Harness harness{describeInputs(kernel, usage, /*followEveryField=*/initUnit.has_value()),
                   kernelEntry(kernel)};
-  const InitArguments matcher(kernel, usage, harness.inputs, spec);
+  const InitArguments matcher{kernel, usage, harness.inputs, spec};
   if (init == nullptr) {
-    harness.possibleInitialisers = possibleInitialisers(kernel, usage, matcher);
+    harness.possibleInitialisers = possibleInitialisers(unit.program(), usage, matcher);
     return harness;
   }
   harness.initEntry = initEntry(*init, kernel, matcher);
@@ -227,20 +210,8 @@ Harness makeHarness(const frontend::Unit& unit, const v1::KernelSpec& spec) {
   return harness;
 }
 
-std::vector<Insertion> insertionsFor(const frontend::Unit& unit, const host::BoundKernel& bound,
-                                     const v1::KernelSpec& spec) {
-  std::set<std::string> given;
-  for (const v1::Size& size : spec.sizes()) given.insert(size.name());
-  for (const v1::Setting& setting : spec.settings()) given.insert(setting.name());
-  Inserter inserter(unit.definition(spec.function()), bound);
-  exposeResults(inserter);
-  supplyReadings(Usage({&inserter.function()}), given, inserter);
-  return inserter.insertions();
-}
-
 bool usesOpenMp(const frontend::Unit& unit, const std::string& function) {
-  const clang::SourceManager& sources = unit.ast().getSourceManager();
-  std::map<clang::FileID, frontend::SourceText> texts;
+  frontend::Program& program = unit.program();
   const auto isPragma = [](const frontend::Directive& directive) {
     return !directive.words.empty() && directive.words[0] == "omp";
   };
@@ -248,14 +219,11 @@ bool usesOpenMp(const frontend::Unit& unit, const std::string& function) {
     return !token.skipped && token.text.starts_with("omp_");
   };
   return llvm::any_of(Usage({&unit.definition(function)}).functions, [&](const auto* used) {
-    const auto [file, begin] = sources.getDecomposedExpansionLoc(used->getBeginLoc());
-    const frontend::Span span = {begin,
-                                 sources.getDecomposedExpansionLoc(used->getEndLoc()).second};
-    const frontend::SourceText& text =
-        texts.try_emplace(file, unit.ast().getPreprocessor(), unit.preprocessing(), file)
-            .first->second;
-    return span.begin < span.end && (llvm::any_of(text.directivesIn(span), isPragma) ||
-                                     llvm::any_of(text.tokensIn(span), isRoutine));
+    const frontend::Span span{program.offsetOf(used->getBeginLoc()),
+                              program.offsetOf(used->getEndLoc())};
+    const frontend::SourceText& text = program.textAt(used->getBeginLoc());
+    return llvm::any_of(text.directivesIn(span), isPragma) ||
+           llvm::any_of(text.tokensIn(span), isRoutine);
   });
 }
 

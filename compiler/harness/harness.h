@@ -38,7 +38,7 @@ struct Harness {
   Inputs inputs;
   std::string kernelEntry;  ///< C to append to the kernel's file.
   std::string initEntry;    ///< C to append to the initialiser's file; empty if there is none.
-  /// The file's functions that look like initialisers for this kernel.
+                            /// The file's functions that look like initialisers for this kernel.
   std::vector<std::string> possibleInitialisers;
 };
 
@@ -46,7 +46,7 @@ struct Harness {
 /// parameters cannot be matched.
 Harness makeHarness(const frontend::Unit& unit, const v1::KernelSpec& spec);
 
-/// See compiler/harness/insertions.h. In the order of the text; none for most kernels.
+/// See compiler/harness/insertions.cc. In the order of the text; none for most kernels.
 std::vector<Insertion> insertionsFor(const frontend::Unit& unit, const host::BoundKernel& bound,
                                      const v1::KernelSpec& spec);
 

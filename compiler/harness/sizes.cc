@@ -1,20 +1,80 @@
 #include "compiler/harness/sizes.h"
 
-#include <clang/AST/ASTContext.h>
 #include <fmt/format.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 #include <set>
 
+#include "compiler/frontend/facts/program.h"
+#include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/unit.h"
+#include "compiler/harness/default_sizes.h"
 #include "compiler/harness/definitions.h"
 #include "compiler/harness/harness.h"
-#include "compiler/harness/size_sources.h"
-#include "compiler/harness/usage.h"
 #include "proto/kernel.pb.h"
 
 namespace tunectl::harness {
 namespace {
+
+struct CommentedSize {
+  std::string name;
+  int64_t value;
+  Location location;
+  bool isOwn;  ///< It stands in the function, or between it and the function before.
+};
+
+void parseComment(llvm::StringRef text, clang::SourceLocation start, bool isOwn,
+                  const clang::SourceManager& sources, std::vector<CommentedSize>& sizes) {
+  static const llvm::Regex clause("size[[:space:]]*\\(([^)]*)(\\)?)");
+  const auto placeOf = [&](llvm::StringRef part) {
+    const auto offset = static_cast<int>(part.data() - text.data());
+    return frontend::locate(sources, start.getLocWithOffset(offset));
+  };
+  llvm::StringRef rest = text.ltrim("/*!< \t\r\n");
+  if (!rest.consume_front("tune:")) return;
+  llvm::SmallVector<llvm::StringRef> groups;
+  for (; clause.match(rest, &groups); rest = rest.drop_front(groups[0].end() - rest.begin())) {
+    llvm::SmallVector<llvm::StringRef> items;
+    groups[1].split(items, ',');
+    for (const llvm::StringRef item : items) {
+      const auto [name, number] = item.split('=');
+      int64_t value = 0;
+      if (groups[2].empty() || name.trim().empty() || number.trim().getAsInteger(10, value)) {
+        throw InputError({placeOf(item.ltrim()), "expected NAME=INTEGER in this comment",
+                          "write it as // tune: size(n=2000, steps=50)"});
+      }
+      sizes.push_back({name.trim().str(), value, placeOf(name.trim()), isOwn});
+    }
+  }
+}
+
+/// The sizes that `// tune: size(n=2000, m=30)` comments give: the function's own first, then
+/// those before the file's first function. Throws InputError for one that is malformed.
+std::vector<CommentedSize> commentedSizes(const frontend::Program& program,
+                                          const clang::FunctionDecl& function) {
+  const clang::SourceManager& sources = program.sources;
+  const clang::FileID file = sources.getMainFileID();
+  const auto position = std::ranges::find(program.functions, &function);
+  const bool isFirst = position == program.functions.begin();
+  const unsigned ownEnd = program.offsetOf(function.getEndLoc());
+  const unsigned ownBegin = isFirst ? 0 : program.offsetOf(position[-1]->getEndLoc());
+  const unsigned preambleEnd = program.offsetOf(program.functions.front()->getBeginLoc());
+
+  std::vector<CommentedSize> own;
+  std::vector<CommentedSize> preamble;
+  clang::Lexer lexer(file, sources.getBufferOrFake(file), sources, program.context.getLangOpts());
+  lexer.SetCommentRetentionState(true);
+  clang::Token token;
+  while (!lexer.LexFromRawLexer(token) && program.offsetOf(token.getLocation()) < ownEnd) {
+    const unsigned offset = program.offsetOf(token.getLocation());
+    if (!token.is(clang::tok::comment) || (offset < ownBegin && offset >= preambleEnd)) continue;
+    parseComment(sources.getBufferData(file).substr(offset, token.getLength()), token.getLocation(),
+                 offset >= ownBegin, sources, offset >= ownBegin ? own : preamble);
+  }
+  llvm::append_range(own, preamble);
+  return own;
+}
 
 std::set<std::string> namesIn(const ir::Expr& expr) {
   std::set<std::string> names;
@@ -34,9 +94,8 @@ std::string listOf(const std::set<std::string>& names) {
 }
 
 std::optional<int64_t> enumeratorNamed(const std::string& name, const clang::ASTContext& context) {
-  for (const clang::Decl* decl : context.getTranslationUnitDecl()->decls()) {
-    const auto* enumeration = llvm::dyn_cast<clang::EnumDecl>(decl);
-    if (enumeration == nullptr) continue;
+  const auto declarations = context.getTranslationUnitDecl()->decls();
+  for (const auto* enumeration : frontend::allOfKind<clang::EnumDecl>(declarations)) {
     for (const clang::EnumConstantDecl* constant : enumeration->enumerators()) {
       if (constant->getName() == name) return constant->getInitVal().getExtValue();
     }
@@ -54,12 +113,10 @@ std::string spell(long double value) {
 class Settler {
  public:
   Settler(const frontend::Unit& unit, const host::BoundKernel& bound, const v1::KernelSpec& spec)
-      : kernel_(bound.kernel),
-        macros_(bound.binding.reservedNames),
+      : program_(unit.program()),
+        bound_(bound),
         function_(unit.definition(spec.function())),
-        inputs_(makeHarness(unit, spec).inputs),
-        usage_({&function_}),
-        definitions_(function_) {
+        inputs_(makeHarness(unit, spec).inputs) {
     if (spec.init_function().empty()) return;
     std::optional<frontend::Unit> other;
     if (spec.has_init_source()) other.emplace(spec.init_source());
@@ -79,16 +136,16 @@ class Settler {
     takeComments();
     takeConstants();
 
-    ir::Sizes known;
-    for (const auto& [name, size] : sizes_) {
-      known[name] = size.value;
-      needed_.erase(name);
-    }
-    sizes_.merge(chooseSizes(kernel_, inputs_, work, known, needed_));
+    std::erase_if(needed_, [&](const auto& entry) { return sizes_.contains(entry.first); });
+    sizes_.merge(chooseSizes(kernel_, inputs_, work, values(), needed_));
     store(spec);
   }
 
  private:
+  [[noreturn]] void refuse(const std::string& cause, const std::string& remedy = "") const {
+    throw InputError({inputs_.location, cause, remedy});
+  }
+
   std::vector<const Cell*> cellsNamed(const std::string& name) const {
     std::vector<const Cell*> cells;
     const auto selector = Selector::parse(name);
@@ -147,11 +204,12 @@ class Settler {
     if (isSizeName(name)) return checkValue(name, value, place);
     std::set<std::string> names;
     for (const auto& [known, size] : needed_) names.insert(known);
-    throw InputError(
-        {place, fmt::format("'{}' has no size named '{}'", kernel_.function, name),
-         !cellsNamed(name).empty() ? fmt::format("it is not an integer: use --set {}=VALUE", name)
-         : macros_.contains(name)  ? fmt::format("it is a macro: use -D {}={}", name, value)
-                                   : "its sizes are: " + listOf(names)});
+    const bool isMacro = bound_.binding.reservedNames.contains(name);
+    throw InputError({place, fmt::format("'{}' has no size named '{}'", kernel_.function, name),
+                      !cellsNamed(name).empty()
+                          ? fmt::format("it is not an integer: use --set {}=VALUE", name)
+                      : isMacro ? fmt::format("it is a macro: use -D {}={}", name, value)
+                                : "its sizes are: " + listOf(names)});
   }
 
   void checkSubscripts(const std::string& name) const {
@@ -166,9 +224,7 @@ class Settler {
           const auto count = *extent ? ir::evaluate(*extent, values()) : std::nullopt;
           ++extent;
           if (!count || subscript < *count) continue;
-          throw InputError(
-              {inputs_.location,
-               fmt::format("'{}' is outside its array, whose extent is {}", name, *count)});
+          refuse(fmt::format("'{}' is outside its array, whose extent is {}", name, *count));
         }
       }
     }
@@ -184,16 +240,14 @@ class Settler {
             names.insert(cell.names.back());
         }
       }
-      throw InputError({inputs_.location,
-                        fmt::format("'{}' has no input named '{}'", kernel_.function, name),
-                        "its inputs are: " + listOf(names)});
+      refuse(fmt::format("'{}' has no input named '{}'", kernel_.function, name),
+             "its inputs are: " + listOf(names));
     }
     auto value = parseNumber(setting.value());
     if (!value) value = enumeratorNamed(setting.value(), function_.getASTContext());
     if (!value) {
-      throw InputError(
-          {inputs_.location, fmt::format("the value '{}' for '{}' is not a number or an enumerator",
-                                         setting.value(), name)});
+      refuse(fmt::format("the value '{}' for '{}' is not a number or an enumerator",
+                         setting.value(), name));
     }
     checkValue(name, *value, inputs_.location);
     if (needed_.contains(name)) {
@@ -204,7 +258,7 @@ class Settler {
   }
 
   void takeComments() {
-    for (const CommentedSize& size : commentedSizes(function_)) {
+    for (const CommentedSize& size : commentedSizes(program_, function_)) {
       if (!size.isOwn && !needed_.contains(size.name)) continue;
       checkSize(size.name, size.value, size.location);
       sizes_.insert(
@@ -218,7 +272,7 @@ class Settler {
     if (!value || sizes_.contains(name) || cellsNamed(name).empty()) return;
     if (!declaration.getType()->isArithmeticType() && !needed_.contains(name)) return;
     // The one assignment to a global or a field may be a reset, or an option that is seldom taken.
-    const bool isCertain = llvm::isa<clang::ParmVarDecl>(declaration);
+    const bool isCertain = isa<clang::ParmVarDecl>(declaration);
     if (!isCertain && *value == 0) return;
     if (needed_.contains(name)) {
       sizes_.insert({name, {static_cast<int64_t>(*value), origin}});
@@ -273,12 +327,13 @@ class Settler {
     }
   }
 
-  const ir::Kernel& kernel_;
-  const std::set<std::string>& macros_;
+  const frontend::Program& program_;
+  const host::BoundKernel& bound_;
+  const ir::Kernel& kernel_ = bound_.kernel;
   const clang::FunctionDecl& function_;
   Inputs inputs_;
-  Usage usage_;
-  Definitions definitions_;
+  Usage usage_{{&function_}};
+  Definitions definitions_{function_};
   std::set<std::string> initParameters_;
   std::map<std::string, OpenSize> needed_;
   std::map<std::string, ChosenSize> sizes_;

@@ -17,6 +17,7 @@ using Range = std::optional<Interval>;  // Nothing where it is not known.
 
 constexpr Interval kEither = {0, 1};
 
+Interval exactly(auto value) { return {static_cast<double>(value), static_cast<double>(value)}; }
 Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 Interval truth(bool always, bool ever) { return {always ? 1.0 : 0.0, ever ? 1.0 : 0.0}; }
 bool canBeTrue(const Range& range) { return !range || range->low != 0 || range->high != 0; }
@@ -60,8 +61,7 @@ class Surveyor {
       : region_(region), result_(result) {
     for (const ir::Symbol& symbol : region.symbols) {
       const auto value = symbol.estimate ? ir::evaluate(symbol.estimate, sizes) : std::nullopt;
-      if (value)
-        variables_[symbol.name] = {static_cast<double>(*value), static_cast<double>(*value)};
+      if (value) variables_[symbol.name] = exactly(*value);
     }
   }
 
@@ -77,8 +77,7 @@ class Surveyor {
     if (expr->type != ir::Scalar::Index) return std::nullopt;
     const auto operand = [&](int i) { return rangeOf(expr->operands[i]); };
     switch (expr->op) {
-      case Op::Integer:
-        return Interval{static_cast<double>(expr->value), static_cast<double>(expr->value)};
+      case Op::Integer: return exactly(expr->value);
       case Op::Variable: {
         const auto found = variables_.find(expr->name);
         return found == variables_.end() ? Range() : found->second;
@@ -123,8 +122,7 @@ class Surveyor {
   std::optional<double> tripsOf(const ir::Control& loop, double first) {
     constexpr double kEndless = 0x1p50;
     const auto runs = [&](double trip) {
-      const double value = first + trip * static_cast<double>(loop.step);
-      variables_[loop.name] = {value, value};
+      variables_[loop.name] = exactly(first + trip * static_cast<double>(loop.step));
       return canBeTrue(rangeOf(loop.condition));
     };
     if (!runs(0)) return 0;

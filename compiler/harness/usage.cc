@@ -3,20 +3,26 @@
 #include <clang/AST/ASTContext.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-
 namespace tunectl::harness {
 
-using llvm::dyn_cast;
+frontend::GivenValues fieldValuesOf(const clang::Stmt& stmt) {
+  const auto* list = dyn_cast<clang::InitListExpr>(&stmt);
+  if (list == nullptr || !list->getType()->isStructureType()) return {};
+  frontend::GivenValues values;
+  for (const clang::FieldDecl* field : list->getType()->getAsRecordDecl()->fields()) {
+    if (field->isUnnamedBitField() || values.size() == list->getNumInits()) continue;
+    values.emplace_back(field, list->getInit(values.size()));
+  }
+  return values;
+}
 
 std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTContext& context) {
   const clang::Expr* bare = expr.IgnoreParenImpCasts();
   if (const clang::ValueDecl* declaration = declarationOf(*bare)) {
     return declaration->getNameAsString();
   }
-  if (const auto* unary = dyn_cast<clang::UnaryOperator>(bare)) {
-    if (unary->getOpcode() == clang::UO_Deref) return sizeNameOf(*unary->getSubExpr(), context);
-  }
+  if (const auto* pointer = frontend::operandOf(bare, clang::UO_Deref))
+    return sizeNameOf(*pointer, context);
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(bare)) {
     const auto array = sizeNameOf(*element->getBase(), context);
     const auto index = element->getIdx()->getIntegerConstantExpr(context);
@@ -25,19 +31,20 @@ std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTC
   return std::nullopt;
 }
 
+std::string givenSymbol(const std::string& name) { return "tunectl_given_" + name; }
+
+clang::QualType givenType(const clang::ValueDecl& target) {
+  const clang::ASTContext& context = target.getASTContext();
+  return target.getType()->isIntegerType() ? context.LongTy : context.DoubleTy;
+}
+
 Usage::Usage(const std::vector<const clang::FunctionDecl*>& roots) {
   std::vector<const clang::Stmt*> pending;
   for (const clang::FunctionDecl* root : roots) {
     if (functions.insert(root)) pending.push_back(root->getBody());
     // A size may be named nowhere but in a parameter's extents.
     for (const clang::ParmVarDecl* parameter : root->parameters()) {
-      clang::QualType type = parameter->getOriginalType();
-      while (type->isVariablyModifiedType() && (type->isArrayType() || type->isPointerType())) {
-        const auto* array = root->getASTContext().getAsVariableArrayType(type);
-        if (array != nullptr) pending.push_back(array->getSizeExpr());
-        type = type->isPointerType() ? type->getPointeeType()
-                                     : type->getAsArrayTypeUnsafe()->getElementType();
-      }
+      llvm::append_range(pending, frontend::variableExtentsOf(parameter->getOriginalType()));
     }
   }
   for (size_t next = 0; next < pending.size(); ++next) {
@@ -63,9 +70,7 @@ void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pendi
       }
     });
   } else if (const auto* member = dyn_cast<clang::MemberExpr>(&stmt)) {
-    if (const auto* field = dyn_cast<clang::FieldDecl>(member->getMemberDecl())) {
-      fields.insert(field);
-    }
+    fields.insert(llvm::cast<clang::FieldDecl>(member->getMemberDecl()));
   } else if (const auto* cast = dyn_cast<clang::CastExpr>(&stmt)) {
     const clang::ValueDecl* source = declarationOf(*cast->getSubExpr());
     const clang::QualType type = cast->getType();
@@ -73,14 +78,12 @@ void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pendi
         !type->isVoidPointerType()) {
       pointeeTypes.try_emplace(source, type->getPointeeType());
     }
-  } else if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&stmt)) {
-    if (const auto* function = dyn_cast<clang::FunctionDecl>(reference->getDecl())) {
-      const clang::FunctionDecl* definition = function->getDefinition();
-      if (definition && functions.insert(definition)) pending.push_back(definition->getBody());
-    } else if (const auto* variable = dyn_cast<clang::VarDecl>(reference->getDecl())) {
-      if (variable->hasGlobalStorage() && globals.insert(variable->getCanonicalDecl())) {
-        pending.push_back(variable->getAnyInitializer());
-      }
+  } else if (const auto* function = namedBy<clang::FunctionDecl>(&stmt)) {
+    const clang::FunctionDecl* definition = function->getDefinition();
+    if (definition && functions.insert(definition)) pending.push_back(definition->getBody());
+  } else if (const auto* variable = namedBy<clang::VarDecl>(&stmt)) {
+    if (variable->hasGlobalStorage() && globals.insert(variable->getCanonicalDecl())) {
+      pending.push_back(variable->getAnyInitializer());
     }
   }
 }

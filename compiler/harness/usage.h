@@ -1,7 +1,5 @@
 #pragma once
 
-#include <clang/AST/Decl.h>
-#include <clang/AST/Expr.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/SetVector.h>
 
@@ -11,11 +9,21 @@
 
 #include "compiler/frontend/facts/read_in.h"
 #include "compiler/frontend/facts/syntax.h"
+#include "compiler/harness/inputs.h"
 
 namespace tunectl::harness {
 
+using frontend::calleeOf;
 using frontend::declarationOf;
+using frontend::declaredBy;
+using frontend::namedBy;
+using frontend::valuesGivenBy;
 using frontend::walk;
+using llvm::dyn_cast;
+using llvm::isa;
+
+/// What the braces that initialise a struct give its fields; nothing for any other statement.
+frontend::GivenValues fieldValuesOf(const clang::Stmt& stmt);
 
 /// What `--size` calls the integer that `expr` reads: `n` for `n`, `*n` and `p->n`; `dims[1]`.
 std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTContext& context);
@@ -38,5 +46,13 @@ struct Usage {
  private:
   void note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pending);
 };
+
+/// The global through which the harness gives a value to variables of that name that are read in.
+std::string givenSymbol(const std::string& name);
+clang::QualType givenType(const clang::ValueDecl& target);
+
+/// The kernel's parameters and result, the globals in `usage`, and all that their pointers lead to.
+/// A field that `usage` does not have is left null, unless `followEveryField` is set.
+Inputs describeInputs(const clang::FunctionDecl& kernel, const Usage& usage, bool followEveryField);
 
 }  // namespace tunectl::harness

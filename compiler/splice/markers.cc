@@ -43,13 +43,16 @@ struct Marker {
   size_t end;
 };
 
-class Scanner {
- public:
-  Scanner(const std::string& path, std::string_view text) : path_(path), text_(text) {}
+struct Scanner {
+  const std::string& path;
+  std::string_view text;
 
   std::vector<MarkedSpan> spans() const {
     std::vector<MarkedSpan> spans;
-    const std::vector<Marker> all = markers();
+    std::vector<Marker> all;
+    for (const Token& token : tokensOf(text)) {
+      if (std::optional<Marker> marker = markerOf(token)) all.push_back(std::move(*marker));
+    }
     const Marker* unclosedGuard = nullptr;
     for (size_t k = 0; k < all.size(); k += 2) {
       const Marker& first = all[k];
@@ -72,13 +75,12 @@ class Scanner {
     return spans;
   }
 
- private:
   static Label closeOf(const Marker& guard) {
     return {guard.label.function, Label::Part::Close, guard.label.region};
   }
 
   [[noreturn]] void refuse(size_t offset, std::string cause) const {
-    throw InputError({LineTable(text_).locate(path_, offset), std::move(cause),
+    throw InputError({LineTable(text).locate(path, offset), std::move(cause),
                       "restore the marker, or delete tunectl's code and its markers by hand"});
   }
 
@@ -101,26 +103,15 @@ class Scanner {
     const std::optional<Label> label = labelOf(words);
     if (!label) refuse(token.begin, "this marker is damaged");
     // A token takes in any continuation of the line just before it, which is the user's.
-    return Marker{edge == "begin:", *label, text_.find('/', token.begin), token.end};
-  }
-
-  std::vector<Marker> markers() const {
-    std::vector<Marker> markers;
-    for (const Token& token : tokensOf(text_)) {
-      if (std::optional<Marker> marker = markerOf(token)) markers.push_back(std::move(*marker));
-    }
-    return markers;
+    return Marker{edge == "begin:", *label, text.find('/', token.begin), token.end};
   }
 
   MarkedSpan spanOf(const Marker& first, const Marker& last) const {
-    const std::optional<size_t> start = blankBackToLineStart(text_, first.begin);
-    const std::optional<size_t> next = blankUpToNextLine(text_, last.end);
+    const std::optional<size_t> start = blankBackToLineStart(text, first.begin);
+    const std::optional<size_t> next = blankUpToNextLine(text, last.end);
     if (start && next) return {first.label, *start, *next};
     return {first.label, first.begin, last.end};
   }
-
-  const std::string& path_;
-  std::string_view text_;
 };
 
 }  // namespace
@@ -149,7 +140,7 @@ std::string commentOf(std::string_view text) {
 
 std::vector<MarkedSpan> markedSpans(const std::string& path, std::string_view text) {
   if (text.find("tunectl") == std::string_view::npos) return {};
-  return Scanner(path, text).spans();
+  return Scanner{path, text}.spans();
 }
 
 }  // namespace tunectl::splice

@@ -1,6 +1,5 @@
 #include "compiler/splice/marks.h"
 
-#include <algorithm>
 #include <sstream>
 
 #include "base/byte_order_mark.h"

@@ -15,8 +15,6 @@ bool isOneOf(std::string_view spelling, std::string_view characters) {
 
 }  // namespace
 
-bool opensGroup(std::string_view spelling) { return isOneOf(spelling, kOpeners); }
-
 std::string_view Cursor::peek(size_t ahead) const {
   return ahead < rest_.size() ? std::string_view(rest_[ahead].spelling) : "";
 }
@@ -51,7 +49,7 @@ Cursor Cursor::takeGroup() {
     if (isOneOf(peek(), kClosers)) {
       if (peek()[0] != awaited.back()) fail(fmt::format("expected '{}'", awaited.back()));
       awaited.pop_back();
-    } else if (opensGroup(peek())) {
+    } else if (isOneOf(peek(), kOpeners)) {
       awaited += kClosers[kOpeners.find(peek()[0])];
     }
     take();
@@ -60,14 +58,14 @@ Cursor Cursor::takeGroup() {
   return {group.subspan(1, group.size() - 2), group.back().begin, *locator_};
 }
 
+void Cursor::skip() { isOneOf(peek(), kOpeners) ? void(takeGroup()) : void(take()); }
+
 std::vector<Cursor> Cursor::split(std::string_view separator) const {
   std::vector<Cursor> parts;
   Cursor reader = *this;
   do {
     const Tokens start = reader.rest_;
-    while (!reader.atEnd() && reader.peek() != separator) {
-      opensGroup(reader.peek()) ? void(reader.takeGroup()) : void(reader.take());
-    }
+    while (!reader.atEnd() && reader.peek() != separator) reader.skip();
     parts.emplace_back(reader.since(start), reader.place(), *locator_);
   } while (reader.accept(separator));
   return parts;

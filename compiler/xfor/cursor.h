@@ -37,6 +37,8 @@ class Cursor {
 
   /// At an opening bracket: moves past its partner, and returns what lies between them.
   Cursor takeGroup();
+  /// Moves past a group, or else a token.
+  void skip();
   /// The parts between separators that no bracket encloses.
   std::vector<Cursor> split(std::string_view separator) const;
 
@@ -51,8 +53,6 @@ class Cursor {
   size_t endAt_;
   const Locator* locator_;
 };
-
-bool opensGroup(std::string_view spelling);
 
 /// Counts how deep a parser is, and refuses input that would exhaust its stack.
 class Nesting {

@@ -1,8 +1,21 @@
 #pragma once
 
-#include "compiler/xfor/emit.h"
+#include "compiler/ir/kernel.h"
+#include "compiler/xfor/cursor.h"
+#include "compiler/xfor/syntax.h"
 
 namespace tunectl::xfor {
+
+/// The plain C that an xfor can become. One with a bare `?` is always in sequence.
+struct Form {
+  /// For the front end: each body appears once, under a test of its whole domain. Otherwise tests
+  /// are hoisted out of the innermost loops.
+  bool isForModel = false;
+  /// The nests run one after another, whatever their offsets.
+  bool isInSequence = false;
+};
+
+bool hasBareHole(const Xfor& xfor);
 
 /// A C file with its xfor statements.
 class File {
@@ -15,7 +28,7 @@ class File {
 
   /// The outermost ones.
   const std::vector<Xfor>& xfors() const { return xfors_; }
-  Location locate(size_t place) const { return locator_(place); }
+  Location locate(size_t place) const { return lines_.locate(path_, place); }
 
   /// With the user's own text for a place that was found in a translation.
   Location asWritten(const Location& place) const;
@@ -33,12 +46,16 @@ class File {
   std::string filled(const std::map<int, int64_t>& values) const;
 
  private:
-  Context context() const { return {text_, macros_, locator_}; }
+  class Emitter;
+
+  /// A part of the file with these xfors in it replaced.
+  std::string translate(Span part, const std::vector<Xfor>& xfors,
+                        const std::function<Form(const Xfor&)>& formOf) const;
 
   std::string path_;
   std::string text_;
-  splice::LineTable lines_;
-  Locator locator_;
+  splice::LineTable lines_{text_};
+  Locator locator_ = std::bind_front(&File::locate, this);
   std::set<std::string> macros_;
   std::vector<Xfor> xfors_;
 };

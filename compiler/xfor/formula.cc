@@ -142,14 +142,8 @@ class Reader {
                     .isFloating = left.isFloating || right.isFloating,
                     .scale = left.scale + right.scale};
     if (left.constant && right.constant) {
-      result.constant =
-          ir::evaluate(ir::make({op,
-                                 ir::Scalar::Index,
-                                 1,
-                                 0,
-                                 "",
-                                 {ir::integer(*left.constant), ir::integer(*right.constant)}}),
-                       {});
+      const Expr whole = ir::binary(op, ir::integer(*left.constant), ir::integer(*right.constant));
+      result.constant = ir::evaluate(whole, {});
     }
     if (result.isFloating || (op >= Op::BitAnd && op <= Op::BitXor)) return result;
     if (op == Op::Multiply && (right.hasIndex || left.expr->op == Op::Integer))

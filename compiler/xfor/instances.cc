@@ -25,10 +25,11 @@ Expr withoutInequality(const Expr& test, const Loop& loop) {
                     test->operands[1]);
 }
 
-class Walker {
- public:
-  Walker(const Xfor& xfor, const model::Names& counters, const Locator& locator)
-      : xfor_(xfor), counters_(counters), locator_(locator) {}
+struct Walker {
+  const Xfor& xfor;
+  const model::Names& counters;
+  const Locator& locator;
+  std::vector<Instances> found;
 
   void walk(const Level& level, Instances around) {
     around.levels.push_back(&level);
@@ -44,9 +45,36 @@ class Walker {
     }
   }
 
-  std::vector<Instances> found;
+  void moveOntoAxes(Instances& instances) const {
+    const int depth = instances.depth();
+    const model::Names names = firstOf(counters, depth);
+    std::vector<Expr> positions;
+    for (int level = 0; level < depth; ++level) {
+      const Expr grain = withGivenValues(instances.grains[level], xfor);
+      positions.push_back(ir::plus(withGivenValues(instances.offsets[level], xfor),
+                                   ir::times(ir::variable(names[level]), grain)));
+    }
+    // { iteration -> point }. Where it can be undone without the bounds, the indices are simpler.
+    isl::map placing = model::AffineReader(names).relation(
+        ir::element("", ir::Scalar::Index, positions), poly::universe(depth));
+    if (!placing.is_injective()) placing = placing.intersect_domain(instances.points);
+    if (!placing.is_injective()) {
+      throw InputError({locator(instances.loopAt(0).offsetAt),
+                        fmt::format("these offsets put several iterations of nest {} on one point",
+                                    instances.body->label),
+                        "an offset that cancels an index must bring in another"});
+    }
+    const isl::pw_multi_aff iteration = placing.reverse().as_pw_multi_aff();
+    Values iterations;
+    for (int level = 0; level < depth; ++level) {
+      iterations[names[level]] = model::toExpr(iteration.at(level), names);
+    }
+    for (std::vector<Expr>* exprs : {&instances.indices, &instances.offsets}) {
+      for (Expr& expr : *exprs) expr = ir::simplify(ir::substitute(expr, iterations));
+    }
+    instances.points = instances.points.apply(placing).coalesce();
+  }
 
- private:
   /// The iterations of one more loop, which stops where its test first fails.
   isl::set within(const isl::set& outer, const Loop& loop, const Values& indices) const {
     const int depth = poly::dimensions(outer) + 1;
@@ -54,10 +82,10 @@ class Walker {
     const isl::set reached = poly::addDimensions(outer, 1).intersect(
         poly::nonNegative(poly::variable(depth, depth - 1)));
     const isl::set failing =
-        reached.subtract(model::AffineReader(firstOf(counters_, depth)).truth(test).value());
+        reached.subtract(model::AffineReader(firstOf(counters, depth)).truth(test).value());
     isl::set points = reached.subtract(failing.apply(poly::laterInLast(depth, false))).coalesce();
     if (!poly::isBounded(points)) {
-      throw InputError({locator_(loop.testAt),
+      throw InputError({locator(loop.testAt),
                         fmt::format("the loop over '{}' may never end", loop.index),
                         "test it against a bound in the direction of its step"});
     }
@@ -69,7 +97,7 @@ class Walker {
     made.points = poly::universe(0);
     for (int level = 0; level < made.depth(); ++level) {
       const Loop& loop = made.loopAt(level);
-      const Expr travelled = ir::times(ir::variable(counters_[level]), ir::integer(loop.step));
+      const Expr travelled = ir::times(ir::variable(counters[level]), ir::integer(loop.step));
       indices[loop.index] = made.indices.emplace_back(
           ir::simplify(ir::plus(ir::substitute(loop.start, indices), travelled)));
       made.points = within(made.points, loop, indices);
@@ -77,32 +105,31 @@ class Walker {
     for (int level = 0; level < made.depth(); ++level) {
       const Loop& loop = made.loopAt(level);
       ir::visit(loop.offset, [&](const Expr& node) {
-        if (node->op != Op::Variable || !xfor_.words.contains(node->name) ||
+        if (node->op != Op::Variable || !xfor.words.contains(node->name) ||
             indices.contains(node->name)) {
           return;
         }
-        throw InputError({locator_(made.body->labelAt),
+        throw InputError({locator(made.body->labelAt),
                           fmt::format("this statement stands outside the loop over '{}', which its "
                                       "offset at line {} uses",
-                                      node->name, locator_(loop.offsetAt).line)});
+                                      node->name, locator(loop.offsetAt).line)});
       });
       made.offsets.push_back(ir::simplify(ir::substitute(loop.offset, indices)));
       made.grains.push_back(loop.grain);
     }
     return made;
   }
-
-  const Xfor& xfor_;
-  const model::Names& counters_;
-  const Locator& locator_;
 };
 
 }  // namespace
 
-std::vector<Instances> instancesOf(const Xfor& xfor, const model::Names& counters,
+std::vector<Instances> instancesOf(const Xfor& xfor, const model::Names& counters, bool onAxes,
                                    const Locator& locator) {
-  Walker walker(xfor, counters, locator);
+  Walker walker{xfor, counters, locator};
   walker.walk(xfor.top, {.points = poly::universe(0)});
+  if (onAxes) {
+    for (Instances& instances : walker.found) walker.moveOntoAxes(instances);
+  }
   return std::move(walker.found);
 }
 
@@ -112,38 +139,6 @@ Expr withGivenValues(const Expr& expr, const Xfor& xfor) {
     values[ir::holeVariable(number)->name] = ir::integer(hole.given.value());
   }
   return ir::substitute(expr, values);
-}
-
-Instances onAxes(Instances instances, const Xfor& xfor, const model::Names& counters,
-                 const Locator& locator) {
-  const int depth = instances.depth();
-  const model::Names names = firstOf(counters, depth);
-  std::vector<Expr> positions;
-  for (int level = 0; level < depth; ++level) {
-    const Expr grain = withGivenValues(instances.grains[level], xfor);
-    positions.push_back(ir::plus(withGivenValues(instances.offsets[level], xfor),
-                                 ir::times(ir::variable(names[level]), grain)));
-  }
-  // { iteration -> point }. Where it can be undone without the bounds, the indices are simpler.
-  isl::map placing = model::AffineReader(names).relation(
-      ir::element("", ir::Scalar::Index, positions), poly::universe(depth));
-  if (!placing.is_injective()) placing = placing.intersect_domain(instances.points);
-  if (!placing.is_injective()) {
-    throw InputError({locator(instances.loopAt(0).offsetAt),
-                      fmt::format("these offsets put several iterations of nest {} on one point",
-                                  instances.body->label),
-                      "an offset that cancels an index must bring in another"});
-  }
-  const isl::pw_multi_aff iteration = placing.reverse().as_pw_multi_aff();
-  Values iterations;
-  for (int level = 0; level < depth; ++level) {
-    iterations[names[level]] = model::toExpr(iteration.at(level), names);
-  }
-  for (std::vector<Expr>* exprs : {&instances.indices, &instances.offsets}) {
-    for (Expr& expr : *exprs) expr = ir::simplify(ir::substitute(expr, iterations));
-  }
-  instances.points = instances.points.apply(placing).coalesce();
-  return instances;
 }
 
 }  // namespace tunectl::xfor

@@ -22,13 +22,10 @@ struct Instances {
   const Loop& loopAt(int level) const { return levels[level]->loops[body->label]; }
 };
 
-/// For each body, in the order of the items. There is a counter for each level. Throws InputError.
-std::vector<Instances> instancesOf(const Xfor& xfor, const model::Names& counters,
+/// For each body, in the order of the items. There is a counter for each level. With `onAxes`, the
+/// counters are the reference axes, and holes have the values given for them. Throws InputError.
+std::vector<Instances> instancesOf(const Xfor& xfor, const model::Names& counters, bool onAxes,
                                    const Locator& locator);
-
-/// The same, where the counters are the reference axes and holes have the values given for them.
-Instances onAxes(Instances instances, const Xfor& xfor, const model::Names& counters,
-                 const Locator& locator);
 
 /// The expression with each hole's given value in its place.
 ir::Expr withGivenValues(const ir::Expr& expr, const Xfor& xfor);

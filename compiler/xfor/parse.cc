@@ -70,6 +70,58 @@ void addIndices(const Level& level, size_t nest, std::set<std::string>& indices)
   }
 }
 
+/// Whether the cursor is at an xfor statement, and not at some other use of the word.
+bool atXfor(Cursor cursor) {
+  if (!cursor.accept("xfor") || cursor.peek() != "(") return false;
+  return cursor.takeGroup().split(";").size() > 1;
+}
+
+/// What the statements around one would take a jump for.
+struct Enclosure {
+  bool takesBreak = false;
+  bool takesContinue = false;
+};
+
+void skipHead(Cursor& cursor) {
+  if (cursor.peek() != "(") cursor.fail("expected '('");
+  cursor.takeGroup();
+}
+
+void skipPast(Cursor& cursor, std::string_view end) {
+  while (!cursor.accept(end)) {
+    if (cursor.atEnd() || cursor.peek() == "}") cursor.expect(end);
+    cursor.skip();
+  }
+}
+
+bool isAssignment(std::string_view spelling) {
+  static const std::set<std::string_view> all = {
+      "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"};
+  return all.contains(spelling);
+}
+
+/// Throws InputError where the tokens assign to the index, unless they have declared their own.
+void requireUnwritten(const std::string& index, Tokens tokens, const Cursor& cursor) {
+  const auto at = [&](int64_t i) {
+    return i >= 0 && i < std::ssize(tokens) ? std::string_view(tokens[i].spelling) : "";
+  };
+  const auto isName = [&](int64_t i) {
+    return i >= 0 && tokens[i].isWord && at(i) != "else" && at(i) != "do" && at(i) != "return" &&
+           at(i) != "sizeof" && at(i) != "case";
+  };
+  for (int64_t i = 0; i < std::ssize(tokens); ++i) {
+    if (at(i) != index || at(i - 1) == "." || at(i - 1) == "->") continue;
+    if (isName(i - 1)) return;  // A type: the body has a variable of its own by that name.
+    int64_t reach = 1;
+    while (at(i - reach) == "(" && at(i + reach) == ")" && !isName(i - reach - 1)) ++reach;
+    const bool steps = (at(i - reach) == "++" || at(i - reach) == "--") && at(i + reach) != "[";
+    if (steps || isAssignment(at(i + reach))) {
+      cursor.failAt(tokens[i].begin, fmt::format("this body writes its index '{}'", index),
+                    "only the header may change it; copy it to another variable");
+    }
+  }
+}
+
 /// Reads one outermost xfor.
 class Parser {
  public:
@@ -116,8 +168,8 @@ class Parser {
   void requireNoStrayDirective(const Cursor& cursor) const {
     for (auto one = directivesFrom(xfor_.span.begin);
          one != shared_.directives.end() && one->span.begin < xfor_.span.end; ++one) {
-      const auto holds = [&](Span span) {
-        return span.begin <= one->span.begin && one->span.begin < span.end;
+      const auto holds = [at = one->span.begin](Span span) {
+        return span.begin <= at && at < span.end;
       };
       if (std::ranges::none_of(taken_, holds)) {
         cursor.failAt(one->span.begin, "a directive cannot stand between the parts of an xfor",
@@ -241,17 +293,52 @@ class Parser {
       cursor.fail("this statement has no label", "write '0:' before it, or its own loop's number");
     }
     const Tokens start = cursor.rest();
-    const auto readXfor = [&](Cursor& at) {
-      body.inside.push_back(Parser(shared_).read(at, at.rest().data()[-1].end));
-    };
     do {
-      readStatement(cursor, body, readXfor, shared_.depth);
+      readStatement(cursor, body, {});
     } while (inBraces && !cursor.atEnd() && !atLabel(cursor) && !atXfor(cursor));
+    body.mustStayOne |= std::ranges::count(cursor.since(start), "static", &Token::spelling) > 0;
     body.text.end = cursor.since(start).back().end;
     for (const std::string& index : outer[body.label])
       requireUnwritten(index, cursor.since(start), cursor);
     taken_.push_back(body.text);
     return body;
+  }
+
+  /// Moves past one statement of a body, and notes in the body what it holds.
+  void readStatement(Cursor& cursor, Body& body, Enclosure around) {
+    const Nesting nesting(shared_.depth, cursor);
+    while (cursor.peek() == "case" || (cursor.atWord() && cursor.peek(1) == ":")) {
+      body.mustStayOne |= cursor.peek() != "case" && cursor.peek() != "default";
+      skipPast(cursor, ":");
+    }
+    if (atXfor(cursor))
+      return body.inside.push_back(Parser(shared_).read(cursor, cursor.rest().data()[-1].end));
+    if (cursor.peek() == "{") {
+      for (Cursor inside = cursor.takeGroup(); !inside.atEnd();)
+        readStatement(inside, body, around);
+    } else if (cursor.accept("if")) {
+      do {
+        skipHead(cursor);
+        readStatement(cursor, body, around);
+        if (!cursor.accept("else")) return;
+      } while (cursor.accept("if"));
+      readStatement(cursor, body, around);
+    } else if (cursor.accept("for") || cursor.accept("while")) {
+      skipHead(cursor);
+      readStatement(cursor, body, {true, true});
+    } else if (cursor.accept("switch")) {
+      skipHead(cursor);
+      readStatement(cursor, body, {true, around.takesContinue});
+    } else if (cursor.accept("do")) {
+      readStatement(cursor, body, {true, true});
+      skipPast(cursor, ";");
+    } else {
+      if (cursor.peek() == "break" && !around.takesBreak) {
+        cursor.fail("an xfor has no one loop for 'break' to leave", "use goto, or return");
+      }
+      body.continues = body.continues || (cursor.peek() == "continue" && !around.takesContinue);
+      skipPast(cursor, ";");
+    }
   }
 
   int64_t stepOf(Cursor cursor, const std::string& index) {
@@ -313,7 +400,7 @@ class Parser {
       loop.test = readFormula(own[1], scopeOf(outer[nest], "bound"));
       loop.step = stepOf(own[2], loop.index);
       const Scope scope = scopeOf({}, "grain");
-      loop.grain = readHole(own[3], scope, {.isGrain = true, .level = depth, .nest = nest});
+      loop.grain = readHole(own[3], scope, {.isGrain = true, .level = depth});
       if (!loop.grain) loop.grain = ir::integer(grainOf(own[3], scope));
     }
     // Holes are numbered in the order of the text.
@@ -322,8 +409,7 @@ class Parser {
       Scope scope = scopeOf(outer[nest], "offset");
       addIndices(level, nest, scope.visible);
       loop.offsetAt = fields[nest][4].place();
-      loop.offset =
-          readHole(fields[nest][4], scope, {.isGrain = false, .level = depth, .nest = nest});
+      loop.offset = readHole(fields[nest][4], scope, {.isGrain = false, .level = depth});
       if (!loop.offset) loop.offset = readFormula(fields[nest][4], scope);
     }
     for (Item& item : level.items) {

@@ -11,19 +11,7 @@ namespace tunectl::xfor {
 std::vector<Xfor> parse(Tokens tokens, const std::vector<splice::Token>& raw,
                         const Locator& locator);
 
-// The parts of the parser.
-
-/// Whether the cursor is at an xfor statement, and not at some other use of the word.
-bool atXfor(Cursor cursor);
-
-/// Moves past one statement of a body, and notes in the body what it holds. `readXfor` must move
-/// past the xfor statement that it is called at.
-void readStatement(Cursor& cursor, Body& body, const std::function<void(Cursor&)>& readXfor,
-                   int& depth);
-
-/// Throws InputError where the tokens assign to the index, unless they have declared their own.
-void requireUnwritten(const std::string& index, Tokens tokens, const Cursor& cursor);
-
+/// What a formula in a header may name.
 struct Scope {
   const std::set<std::string>& indices;  ///< Of all nests at all levels.
   std::set<std::string> visible;         ///< Those that this expression may use.

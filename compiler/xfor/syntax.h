@@ -24,7 +24,6 @@ struct Hole {
   bool isGrain;
   std::optional<int64_t> given;
   int level;
-  int nest;
 };
 
 /// One nest's loop at one level.

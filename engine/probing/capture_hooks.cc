@@ -8,7 +8,7 @@
 #include <ranges>
 
 #include "base/byte_order_mark.h"
-#include "compiler/harness/insertions.h"
+#include "compiler/harness/harness.h"
 #include "compiler/harness/usage.h"
 #include "compiler/ir/syntax.h"
 #include "engine/lifted_loops.h"

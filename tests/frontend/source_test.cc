@@ -94,6 +94,15 @@ TEST(Source, OldCIsAccepted) {
   EXPECT_EQ(errorOf("-k.c", "f(n) { undeclared(n); }\n"), "no error");
 }
 
+TEST(Source, AnEnumerationNeedNotBeDefined) {
+  const std::string text =
+      "enum later;\n"
+      "void f(int n, double *a, enum later *tag) {\n"
+      "  for (int i = 0; i < n; i++) a[i] = tag ? 1 : 2;\n"
+      "}\n";
+  EXPECT_TRUE(Unit(gather("k.c", text, {}).source).hasRegions("f"));
+}
+
 TEST(Source, OtherLanguagesAreNamed) {
   EXPECT_THAT(errorOf("k.cpp", ""), HasSubstr("C++ is not supported"));
   EXPECT_THAT(errorOf("k.CPP", ""), HasSubstr("C++ is not supported"));

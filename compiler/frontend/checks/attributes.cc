@@ -7,12 +7,8 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/facts/refusal.h"
-
 namespace tunectl::frontend {
 namespace {
-
-using llvm::dyn_cast;
 
 /// Whether any of gcc's options here may change a result. Below -O2 it stops fusing.
 bool optionsChangeResults(llvm::StringRef options) {
@@ -45,13 +41,10 @@ bool targetChangesResults(llvm::StringRef target, const Reach& reach) {
                              [&](const char* word) { return target.contains(word); });
 }
 
-std::vector<const Directive*> pragmasBefore(Program& program, clang::SourceLocation place) {
+std::vector<const Directive*> pragmasBefore(Program& program, SourceLocation place) {
   std::vector<const Directive*> before;
   for (const Directive* pragma : program.userFiles().pragmas()) {
-    if (!program.sources.isBeforeInTranslationUnit(pragma->place,
-                                                   program.sources.getExpansionLoc(place))) {
-      break;
-    }
+    if (!program.precedes(pragma->place, place)) break;
     if (!pragma->skipped) before.push_back(pragma);
   }
   return before;
@@ -73,7 +66,7 @@ std::vector<const WrittenAttribute*> attributesOf(Program& program, const clang:
   return found;
 }
 
-[[noreturn]] void refuseAttribute(clang::SourceLocation place, const std::string& attribute,
+[[noreturn]] void refuseAttribute(SourceLocation place, const std::string& attribute,
                                   const clang::NamedDecl& decl) {
   const std::string name =
       decl.getName().empty() ? "this struct" : "'" + decl.getName().str() + "'";
@@ -86,8 +79,7 @@ std::vector<const WrittenAttribute*> attributesOf(Program& program, const clang:
          "give the compiler a flag instead, if there is one");
 }
 
-void requireOrdinaryOptions(Program& program, const clang::FunctionDecl& function,
-                            const Reach& reach) {
+void requireOrdinaryOptions(Program& program, const FunctionDecl& function, const Reach& reach) {
   for (const WrittenAttribute* attribute : attributesOf(program, function)) {
     const std::string& name = attribute->name;
     if ((name == "optimize" && optionsChangeResults(attribute->arguments)) ||
@@ -135,7 +127,7 @@ void requireOrdinaryArithmetic(Program& program, const clang::Expr& expr) {
 }
 
 void requireOrdinaryMemory(const clang::ASTContext& context, const clang::Expr& lvalue) {
-  const clang::QualType type = lvalue.getType();
+  const QualType type = lvalue.getType();
   if (type->isIncompleteType() || type->isFunctionType() || type->isVariablyModifiedType()) return;
   if (type.hasAddressSpace()) refuse(lvalue.getExprLoc(), "this lies in another address space");
   if (!variableOf(&lvalue) &&
@@ -154,7 +146,7 @@ void requireOrdinaryType(Program& program, const clang::TypeDecl& type) {
       refuseAttribute(attribute->outermost, attribute->name, type);
     }
   }
-  if (!llvm::isa<clang::RecordDecl>(type)) return;
+  if (!isa<clang::RecordDecl>(type)) return;
   const std::vector<const Directive*> pragmas = pragmasBefore(program, type.getLocation());
   for (const Directive* pragma : llvm::reverse(pragmas)) {
     if (pragma->words[0] != "scalar_storage_order") continue;
@@ -164,12 +156,11 @@ void requireOrdinaryType(Program& program, const clang::TypeDecl& type) {
 }
 
 /// Distinct variables are taken to be distinct memory.
-void requireOwnMemory(const clang::VarDecl& variable) {
-  const clang::VarDecl& last = *variable.getMostRecentDecl();
+void requireOwnMemory(const VarDecl& variable) {
+  const VarDecl& last = *variable.getMostRecentDecl();
   if (last.hasAttr<clang::AliasAttr>()) refuseAttribute(last.getLocation(), "alias", last);
   if (last.hasGlobalStorage() && last.hasAttr<clang::AsmLabelAttr>()) {
-    refuse(last.getLocation(),
-           fmt::format("'{}' may be another name for another variable", last.getNameAsString()));
+    refuse(last.getLocation(), fmt::format("'{}' may be another name for another variable", last));
   }
 }
 
@@ -183,12 +174,10 @@ bool changesMeaning(const Directive& pragma, const Reach& reach) {
   return reach.computesWithFloats && (setsFloatingPoint(pragma) || text == "clang optimize off");
 }
 
-void requireOrdinaryAttributes(Program& program, const clang::FunctionDecl& function,
-                               const Reach& reach) {
-  requireOrdinaryOptions(program, function, reach);
-  for (const clang::FunctionDecl* helper : reach.helpers) {
-    requireOrdinaryOptions(program, *helper, reach);
-  }
+void requireOrdinaryAttributes(const Site& site, const Reach& reach) {
+  Program& program = site.program;
+  requireOrdinaryOptions(program, *site.function, reach);
+  for (const auto* helper : reach.helpers) requireOrdinaryOptions(program, *helper, reach);
   for (const Reach::Node& node : reach.nodes) {
     const auto* expr = dyn_cast<clang::Expr>(node.stmt);
     if (!expr) continue;
@@ -196,7 +185,7 @@ void requireOrdinaryAttributes(Program& program, const clang::FunctionDecl& func
     if (expr->isLValue()) requireOrdinaryMemory(program.context, *expr);
   }
   for (const auto* type : reach.all<clang::TypeDecl>()) requireOrdinaryType(program, *type);
-  for (const auto* variable : reach.all<clang::VarDecl>()) requireOwnMemory(*variable);
+  for (const auto* variable : reach.all<VarDecl>()) requireOwnMemory(*variable);
 }
 
 }  // namespace tunectl::frontend

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/facts/refusal.h"
-
 namespace tunectl::frontend {
 namespace {
 
@@ -17,13 +15,13 @@ std::string bodyOf(const clang::MacroInfo& macro, const clang::Preprocessor& pre
   bool pastes = false;
   bool quotes = false;
   for (const clang::Token& token : macro.tokens()) {
-    if (token.is(clang::tok::hashhash)) {
+    if (token.is(tok::hashhash)) {
       pastes = true;
       continue;
     }
     if (token.hasLeadingSpace() && !pastes && !quotes && !body.empty()) body += ' ';
     pastes = false;
-    if (token.is(clang::tok::hash) && macro.isFunctionLike()) {
+    if (token.is(tok::hash) && macro.isFunctionLike()) {
       quotes = true;
       continue;
     }
@@ -39,8 +37,8 @@ std::string bodyOf(const clang::MacroInfo& macro, const clang::Preprocessor& pre
 bool isBalanced(const clang::MacroInfo& macro) {
   int depth = 0;
   for (const clang::Token& token : macro.tokens()) {
-    depth += token.is(clang::tok::l_paren) ? 1 : 0;
-    if (token.is(clang::tok::r_paren) && --depth < 0) return false;
+    depth += token.is(tok::l_paren) ? 1 : 0;
+    if (token.is(tok::r_paren) && --depth < 0) return false;
   }
   return depth == 0;
 }
@@ -77,13 +75,9 @@ bool isElifdef(const Directive& test) {
 
 }  // namespace
 
-void BuildChecks::require(const std::string& condition, const std::string& reason) {
-  symbols_.require(condition, reason);
-}
-
 void BuildChecks::requireOfPreprocessor(const std::string& condition, const std::string& reason) {
-  if (std::ranges::count(ofPreprocessor_, condition, &host::Check::condition) == 0) {
-    ofPreprocessor_.push_back({condition, reason});
+  if (std::ranges::count(ofPreprocessor, condition, &host::Check::condition) == 0) {
+    ofPreprocessor.push_back({condition, reason});
   }
 }
 
@@ -91,7 +85,7 @@ void BuildChecks::requireNoMacros(const std::set<std::string>& names) {
   constexpr size_t kNamesInLine = 5;
   std::vector<std::string> free;
   std::ranges::copy_if(names, std::back_inserter(free),
-                       [&](const std::string& name) { return !program.macroAt(name, site.place); });
+                       [&](const std::string& name) { return !site.macro(name); });
   for (size_t first = 0; first < free.size(); first += kNamesInLine) {
     const auto line = std::span(free).subspan(first, std::min(kNamesInLine, free.size() - first));
     requireOfPreprocessor(fmt::format("!defined({})", fmt::join(line, ") && !defined(")),
@@ -100,10 +94,10 @@ void BuildChecks::requireNoMacros(const std::set<std::string>& names) {
 }
 
 const std::string* BuildChecks::unstableWordOf(const Directive& test) const {
-  const auto found = std::ranges::find_if(test.words, [&](const std::string& word) {
-    return program.macroAt(word, test.place) != program.macroAt(word, site.place);
-  });
-  return found == test.words.end() ? nullptr : &*found;
+  for (const std::string& word : test.words) {
+    if (program.macroAt(word, test.place) != site.macro(word)) return &word;
+  }
+  return nullptr;
 }
 
 void BuildChecks::requireSameOutcome(const Directive& test) {
@@ -124,23 +118,21 @@ void BuildChecks::requireSameOutcome(const Directive& test) {
                         fmt::format("#{} {} has changed", test.keyword, test.text));
 }
 
-void BuildChecks::requireSameGroupsAround(clang::SourceLocation place) {
+void BuildChecks::requireSameGroupsAround(SourceLocation place) {
   for (place = program.sources.getExpansionLoc(place); place.isValid();
        place = program.sources.getIncludeLoc(program.sources.getFileID(place))) {
     const SourceText& text = program.textAt(place);
-    for (int group = text.groupAt(program.offsetOf(place)); group != Directive::kNoGroup;
-         group = text.groupAround(group)) {
+    for (const int group : text.groupsAt(program.offsetOf(place))) {
       if (isIncludeGuard(text, group)) continue;
       for (const Directive* test : testsOf(text, group)) requireSameOutcome(*test);
     }
   }
 }
 
-bool BuildChecks::keepSkipped(clang::SourceLocation place) {
+bool BuildChecks::keepSkipped(SourceLocation place) {
   const SourceText& text = program.textAt(place);
   const auto& outcomes = program.preprocessing.outcomes;
-  for (int group = text.groupAt(program.offsetOf(place)); group != Directive::kNoGroup;
-       group = text.groupAround(group)) {
+  for (const int group : text.groupsAt(program.offsetOf(place))) {
     std::vector<const Directive*> tests = testsOf(text, group);
     std::erase_if(tests, [&](const Directive* test) { return !outcomes.contains(test->place); });
     if (tests.empty()) continue;
@@ -153,8 +145,15 @@ bool BuildChecks::keepSkipped(clang::SourceLocation place) {
   return false;
 }
 
+void BuildChecks::keepLinesSkipped(llvm::StringRef macro,
+                                   llvm::function_ref<bool(const Directive&)> matters) {
+  for (const Directive* line : program.userFiles().linesOfMacro(macro)) {
+    if (line->skipped && (!matters || matters(*line))) keepSkipped(line->place);
+  }
+}
+
 bool BuildChecks::canTest(const MacroUse& use) const {
-  return program.macroAt(use.name, site.place) == use.definition && isBalanced(*use.definition);
+  return site.macro(use.name) == use.definition && isBalanced(*use.definition);
 }
 
 std::string BuildChecks::isUnchanged(const MacroUse& use) const {
@@ -165,10 +164,6 @@ std::string BuildChecks::isUnchanged(const MacroUse& use) const {
 std::string BuildChecks::lacks(const MacroUse& use, const std::string& word) const {
   // The compound literal keeps gcc from warning that a match is never null.
   return fmt::format("(const char *){{__builtin_strstr({}, \"{}\")}} == 0", expansionOf(use), word);
-}
-
-std::string isConstantInC(const std::string& expression) {
-  return fmt::format("__builtin_choose_expr(__builtin_constant_p({}), 1, 0)", expression);
 }
 
 }  // namespace tunectl::frontend

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/frontend/facts/program.h"
-#include "compiler/frontend/facts/reach.h"
+#include "compiler/frontend/facts/refusal.h"
+#include "compiler/frontend/facts/site.h"
 #include "compiler/frontend/values/symbols.h"
 
 namespace tunectl::frontend {
@@ -10,19 +10,20 @@ namespace tunectl::frontend {
 /// did. Compilers settle all of them as they compile.
 class BuildChecks {
  public:
-  BuildChecks(Program& program, const Site& site, Symbols& symbols)
-      : program(program), site(site), symbols_(symbols) {}
+  BuildChecks(const Site& site, Symbols& symbols) : site(site), symbols(symbols) {}
 
-  void require(const std::string& condition, const std::string& reason);
   void requireOfPreprocessor(const std::string& condition, const std::string& reason);
   void requireNoMacros(const std::set<std::string>& names);
 
   /// That an `#if` or its like comes out as it did. Throws Refusal if the site cannot tell.
   void requireSameOutcome(const Directive& test);
   /// The same, for all that choose the text at a place.
-  void requireSameGroupsAround(clang::SourceLocation place);
+  void requireSameGroupsAround(SourceLocation place);
   /// That skipped text is still skipped, as far as the site can tell. Returns whether it can.
-  bool keepSkipped(clang::SourceLocation place);
+  bool keepSkipped(SourceLocation place);
+  /// The same, for the skipped lines that define or undefine a macro, and that matter.
+  void keepLinesSkipped(llvm::StringRef macro,
+                        llvm::function_ref<bool(const Directive&)> matters = {});
 
   /// Whether the macro has this definition at the site too, and can be expanded by itself.
   bool canTest(const MacroUse& use) const;
@@ -32,31 +33,21 @@ class BuildChecks {
   std::string isUnchanged(const MacroUse& use) const;
   std::string lacks(const MacroUse& use, const std::string& word) const;
 
-  const std::vector<host::Check>& ofPreprocessor() const { return ofPreprocessor_; }
-
-  Program& program;
   const Site& site;
+  Program& program = site.program;
+  Symbols& symbols;
+  std::vector<host::Check> ofPreprocessor;
 
  private:
   /// A word of the test that means something else at the site; or null.
   const std::string* unstableWordOf(const Directive& test) const;
-
-  Symbols& symbols_;
-  std::vector<host::Check> ofPreprocessor_;
 };
-
-/// A C condition: the compiler's front end finds a value for the expression. By itself, the builtin
-/// would also accept what the optimiser knows of a variable at this one place.
-std::string isConstantInC(const std::string& expression);
 
 // The kinds of check, each in a file of its own.
 
-class Reliance;
-
 /// Requires the variables, fields and enumerations in the reach to have their present types and
 /// layout. Returns the structs that the site cannot name, for which only their text can vouch.
-std::vector<const clang::RecordDecl*> checkTypes(BuildChecks& checks, const Reach& reach,
-                                                 Reliance& reliance);
+std::vector<const clang::RecordDecl*> checkTypes(BuildChecks& checks, const Reach& reach);
 
 /// The macros in the rest of the site's function may expand to anything in another build. Requires
 /// them to leave alone what the translation assumed of that rest: that it does not read a local
@@ -75,6 +66,6 @@ void checkSkippedCode(BuildChecks& checks, const Reach& reach);
 /// compare a function's text, so only generating the file again covers every edit. For a function
 /// of numbers, this tests its type, and stops a build whose optimiser finds that it returns other
 /// values than it did. Comes after the checks of the helper's macros and types.
-void checkHeaderHelper(BuildChecks& checks, const clang::FunctionDecl& helper);
+void checkHeaderHelper(BuildChecks& checks, const FunctionDecl& helper);
 
 }  // namespace tunectl::frontend

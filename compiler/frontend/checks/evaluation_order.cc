@@ -1,26 +1,24 @@
-// Places with different roots count as different memory: where they overlap after all, the guard
-// sends the call to the original loops.
+// What C lets a program notice of the order in which things are evaluated.
 
 #include "compiler/frontend/checks/obstacles.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringSwitch.h>
 
 #include <algorithm>
 
-#include "compiler/frontend/facts/reach.h"
-#include "compiler/frontend/facts/refusal.h"
+#include "compiler/frontend/values/body.h"
 
 namespace tunectl::frontend {
 namespace {
 
-using llvm::dyn_cast;
-using llvm::isa;
-
 constexpr const clang::FieldDecl* kPointee = nullptr;
 
 /// A variable, and the fields and pointers that lead on from it. Subscripts are left out.
+/// Different roots count as different memory: where they overlap after all, the guard sends the
+/// call to the original loops.
 struct Path {
-  const clang::VarDecl* root;
+  const VarDecl* root;
   std::vector<const clang::FieldDecl*> steps;
 
   auto operator<=>(const Path&) const = default;
@@ -63,10 +61,10 @@ struct Accesses {
   std::set<Access> writes;
 };
 
-const clang::VarDecl* clashOf(const std::set<Access>& writes, const std::set<Access>& others) {
-  const clang::VarDecl* first = nullptr;
+const VarDecl* clashOf(const std::set<Access>& writes, const std::set<Access>& others) {
+  const VarDecl* first = nullptr;
   for (const Access& write : writes) {
-    const clang::VarDecl* root = write.path.root;
+    const VarDecl* root = write.path.root;
     for (auto other = others.lower_bound({{root, {}}, {}});
          other != others.end() && other->path.root == root; ++other) {
       const bool mayMeet = std::max(write.way, other->way) == Access::Way::InCall ||
@@ -80,14 +78,13 @@ const clang::VarDecl* clashOf(const std::set<Access>& writes, const std::set<Acc
 }
 
 void requireIndependent(const Accesses& a, const Accesses& b, const clang::Expr& whole) {
-  for (const clang::VarDecl* variable :
+  for (const VarDecl* variable :
        {clashOf(a.writes, b.writes), clashOf(a.writes, b.reads), clashOf(b.writes, a.reads)}) {
     if (!variable) continue;
     refuse(whole.getExprLoc(),
            fmt::format("one of these {} changes '{}' while another uses it, in an order that is up "
                        "to the compiler",
-                       isa<clang::CallExpr>(whole) ? "arguments" : "operands",
-                       variable->getNameAsString()),
+                       isa<clang::CallExpr>(whole) ? "arguments" : "operands", *variable),
            "compute them into variables first, one statement each");
   }
 }
@@ -100,16 +97,14 @@ class Tracer {
     const bool isUnordered = isa<clang::CallExpr, clang::ArraySubscriptExpr>(stmt) ||
                              (binary && !binary->isLogicalOp() && !binary->isCommaOp());
     Accesses all;
-    for (const clang::Stmt* child : stmt.children()) {
-      if (!child) continue;
+    for (const clang::Stmt* child : partsOf(stmt)) {
       Accesses part = accessesOf(*child);
       if (isUnordered) requireIndependent(all, part, llvm::cast<clang::Expr>(stmt));
       all.reads.merge(part.reads);
       all.writes.merge(part.writes);
     }
-    const auto* cast = dyn_cast<clang::CastExpr>(&stmt);
-    if (cast && cast->getCastKind() == clang::CK_LValueToRValue)
-      add(all.reads, *cast->getSubExpr());
+    if (const clang::Expr* loaded = operandOf(&stmt, clang::CK_LValueToRValue))
+      add(all.reads, *loaded);
     if (const clang::Expr* target = targetOf(stmt)) add(all.writes, *target);
     if (const auto* call = dyn_cast<clang::CallExpr>(&stmt)) addCall(all, *call);
     if (isa<clang::StmtExpr>(stmt)) {
@@ -135,7 +130,7 @@ class Tracer {
   }
 
   void addCall(Accesses& accesses, const clang::CallExpr& call) {
-    if (const clang::FunctionDecl* helper = helperCalledBy(call)) {
+    if (const FunctionDecl* helper = helperCalledBy(call)) {
       const Summary& summary = summaryOf(*helper);
       addInCall(accesses.reads, inCaller(summary.reads, call));
       addInCall(accesses.writes, inCaller(summary.writes, call));
@@ -145,7 +140,7 @@ class Tracer {
     }
   }
 
-  const Summary& summaryOf(const clang::FunctionDecl& helper) {
+  const Summary& summaryOf(const FunctionDecl& helper) {
     // The entry exists while it is being filled, which ends the walk of a recursive function.
     const auto [entry, isNew] = summaries_.try_emplace(&helper);
     if (!isNew) return entry->second;
@@ -189,9 +184,8 @@ class Tracer {
       const auto* field = llvm::cast<clang::FieldDecl>(member->getMemberDecl());
       return followedBy(member->isArrow() ? pointeesOf(base) : placesOf(base), {&field, 1});
     }
-    const auto* unary = dyn_cast<clang::UnaryOperator>(&lvalue);
-    return unary && unary->getOpcode() == clang::UO_Deref ? pointeesOf(*unary->getSubExpr())
-                                                          : Paths();
+    const clang::Expr* pointer = operandOf(&lvalue, clang::UO_Deref);
+    return pointer ? pointeesOf(*pointer) : Paths();
   }
 
   Paths pointeesOf(const clang::Expr& written) {
@@ -199,23 +193,19 @@ class Tracer {
     if (expr.getType()->isArrayType()) return placesOf(expr);
     if (!expr.getType()->isPointerType()) return {};
     if (expr.isLValue()) return pointeesOfStored(expr);
-    const auto* unary = dyn_cast<clang::UnaryOperator>(&expr);
-    if (unary && unary->getOpcode() == clang::UO_AddrOf) return placesOf(*unary->getSubExpr());
+    if (const clang::Expr* lvalue = operandOf(&expr, clang::UO_AddrOf)) return placesOf(*lvalue);
     if (const auto* call = dyn_cast<clang::CallExpr>(&expr); call && helperCalledBy(*call)) {
       return inCaller(summaryOf(*helperCalledBy(*call)).returned, *call);
     }
     Paths paths;
-    for (const clang::Stmt* child : expr.children()) {
-      if (const auto* operand = llvm::dyn_cast_or_null<clang::Expr>(child)) {
-        paths.merge(pointeesOf(*operand));
-      }
-    }
+    for (const auto* operand : allOfKind<clang::Expr>(partsOf(expr)))
+      paths.merge(pointeesOf(*operand));
     return paths;
   }
 
   /// A local pointer may hold any value that its function gives it.
   Paths pointeesOfStored(const clang::Expr& pointer) {
-    const clang::VarDecl* variable = variableOf(&pointer);
+    const VarDecl* variable = variableOf(&pointer);
     if (!variable || !ownerOf(*variable)) return followedBy(placesOf(pointer), {&kPointee, 1});
     if (const auto known = pointees_.find(variable); known != pointees_.end()) return known->second;
     readValuesIn(*ownerOf(*variable));
@@ -224,39 +214,77 @@ class Tracer {
     return paths;
   }
 
-  void readValuesIn(const clang::FunctionDecl& function) {
-    if (values_.try_emplace(&function).second) readValues(*function.getBody(), function);
-  }
-
-  void readValues(const clang::Stmt& stmt, const clang::FunctionDecl& function) {
+  void readValuesIn(const FunctionDecl& function) {
+    if (!values_.try_emplace(&function).second) return;
     const auto note = [&](const clang::Decl* holder, const clang::Expr* value) {
-      if (holder && value && value->getType()->isPointerType()) values_[holder].push_back(value);
+      if (value && value->getType()->isPointerType()) values_[holder].push_back(value);
     };
-    const auto* binary = dyn_cast<clang::BinaryOperator>(&stmt);
-    if (binary && binary->getOpcode() == clang::BO_Assign) {
-      note(variableOf(binary->getLHS()), binary->getRHS());
-    } else if (const auto* exit = dyn_cast<clang::ReturnStmt>(&stmt)) {
-      note(&function, exit->getRetValue());
-    } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
-      for (const clang::Decl* decl : declarations->decls()) {
-        if (const auto* variable = dyn_cast<clang::VarDecl>(decl)) {
-          note(variable, variable->getInit());
-        }
-      }
-    }
-    for (const clang::Stmt* child : stmt.children()) {
-      if (child) readValues(*child, function);
-    }
+    walk(function.getBody(), [&](const clang::Stmt& stmt) {
+      for (const auto& [holder, value] : valuesGivenBy(&stmt)) note(holder, value);
+      if (const auto* exit = dyn_cast<clang::ReturnStmt>(&stmt))
+        note(&function, exit->getRetValue());
+    });
   }
 
-  std::map<const clang::FunctionDecl*, Summary> summaries_;
+  std::map<const FunctionDecl*, Summary> summaries_;
   /// The pointers that a variable is given, or that a function returns.
   std::map<const clang::Decl*, std::vector<const clang::Expr*>> values_;
-  std::map<const clang::VarDecl*, Paths> pointees_;
+  std::map<const VarDecl*, Paths> pointees_;
 };
+
+constexpr unsigned kDomain = 1;
+constexpr unsigned kRange = 2;
+
+unsigned errorsInDouble(llvm::StringRef name) {
+  return llvm::StringSwitch<unsigned>(name)
+      .Cases("sqrt", "acos", "asin", "acosh", "cos", "sin", "tan", "fmod", kDomain)
+      .Cases("remainder", "ilogb", kDomain)
+      .Cases("exp", "exp2", "expm1", "cosh", "sinh", "erfc", "hypot", "cabs", "atan2", kRange)
+      .Cases("fdim", "ldexp", "scalbn", "nextafter", "carg", kRange)
+      .Cases("log", "log2", "log10", "log1p", "pow", "atanh", "tgamma", kDomain | kRange)
+      .Default(0);
+}
+
+/// The values that a library function may give `errno`.
+unsigned errorsOf(llvm::StringRef name) {
+  name.consume_front("__builtin_");
+  const bool hasSuffix = name.ends_with("f") || name.ends_with("l");
+  return errorsInDouble(name) | (hasSuffix ? errorsInDouble(name.drop_back()) : 0);
+}
+
+bool usesErrno(const Site& site) {
+  const clang::Stmt* body = site.function->getBody();
+  const auto readsErrno = [](const FunctionDecl* callee) {
+    return callee->getName() == "__errno_location" || callee->getName() == "perror";
+  };
+  return std::ranges::count(site.text.tokensIn(site.body), "errno", &RawToken::text) > 0 ||
+         std::ranges::any_of(reachOf(*site.function, {&body, 1}).all<FunctionDecl>(), readsErrno);
+}
 
 }  // namespace
 
 void requireDefiniteOrder(const clang::Stmt& stmt) { Tracer().accessesOf(stmt); }
+
+void requireSameErrno(const Site& site, const ir::Region& region) {
+  std::vector<const clang::CallExpr*> calls;
+  unsigned errors = 0;
+  for (const Reach::Node& node : site.reach().nodes) {
+    const auto* call = dyn_cast<clang::CallExpr>(node.stmt);
+    if (!call || errorsOf(libraryNameOf(*call)) == 0) continue;
+    calls.push_back(call);
+    errors |= errorsOf(libraryNameOf(*call));
+  }
+  // A call whose value goes unused is dropped, and its error with it.
+  const auto kept = llvm::count_if(nodesOf(region.body), [](const Expr& node) {
+    return node->op == Op::Call && errorsOf(node->name) != 0;
+  });
+  const bool keepsErrno = errors != (kDomain | kRange) && kept == std::ssize(calls);
+  if (calls.empty() || keepsErrno || !usesErrno(site)) return;
+  refuse(calls[0]->getExprLoc(),
+         fmt::format("'{}' uses errno, whose value depends on which calls like this one run, and "
+                     "in what order",
+                     *site.function),
+         "test the results with isfinite() instead");
+}
 
 }  // namespace tunectl::frontend

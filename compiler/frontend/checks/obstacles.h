@@ -2,16 +2,16 @@
 
 // What keeps statements from being a region, though they translate.
 
-#include "compiler/frontend/facts/reach.h"
+#include "compiler/frontend/facts/refusal.h"
+#include "compiler/frontend/facts/site.h"
 #include "compiler/ir/kernel.h"
 
 namespace tunectl::frontend {
 
 // Attributes and pragmas that change what code means, and that tuned code would not carry.
 
-/// Throws Refusal where one applies to the function or to anything in the reach.
-void requireOrdinaryAttributes(Program& program, const clang::FunctionDecl& function,
-                               const Reach& reach);
+/// Throws Refusal where one applies to the site's function or to anything in the reach.
+void requireOrdinaryAttributes(const Site& site, const Reach& reach);
 
 /// Whether the pragma, once in force, may change what the code in the reach computes.
 bool changesMeaning(const Directive& pragma, const Reach& reach);
@@ -24,11 +24,11 @@ void requireSequentialMeaning(Program& program, const Reach& reach);
 
 /// Throws Refusal where a construct around the site has its own copy of a global that a helper
 /// uses.
-void requireUncopiedGlobals(Program& program, const Site& site, const Reach& reach);
+void requireUncopiedGlobals(const Site& site, const Reach& reach);
 
 /// C text that names the variable just before the site. A construct around the site may forbid the
 /// plain name of a global that only helpers use.
-std::string textOfVariable(Program& program, const Site& site, const clang::VarDecl& variable);
+std::string textOfVariable(const Site& site, const VarDecl& variable);
 
 // What else C lets a program notice of that order.
 
@@ -38,6 +38,6 @@ void requireDefiniteOrder(const clang::Stmt& stmt);
 
 /// Where the site's function or one that it calls uses `errno`, throws Refusal unless the region's
 /// calls of libm leave the same value there in any order.
-void requireSameErrno(Program& program, const Site& site, const ir::Region& region);
+void requireSameErrno(const Site& site, const ir::Region& region);
 
 }  // namespace tunectl::frontend

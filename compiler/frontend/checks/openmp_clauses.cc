@@ -6,21 +6,19 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/facts/refusal.h"
-
 namespace tunectl::frontend {
 namespace {
 
-using llvm::dyn_cast;
-
 bool isOpenMp(const Directive& directive) {
-  return (directive.kind == Directive::Kind::Pragma ||
-          directive.kind == Directive::Kind::EmbeddedPragma) &&
-         !directive.words.empty() && directive.words[0] == "omp";
+  return directive.isPragma() && !directive.words.empty() && directive.words[0] == "omp";
 }
 
 bool names(const Clause& clause, llvm::StringRef name) {
   return std::ranges::count(clause.arguments, name.str()) > 0;
+}
+
+bool copiesAll(const Clause& clause) {
+  return clause.name == "default" && !names(clause, "none") && !names(clause, "shared");
 }
 
 bool makesCopies(const Clause& clause) {
@@ -28,46 +26,41 @@ bool makesCopies(const Clause& clause) {
          clause.name == "linear";
 }
 
-bool isPerThread(Program& program, const clang::VarDecl& variable) {
+bool isPerThread(Program& program, const VarDecl& variable) {
   const auto makesPerThread = [&](const Directive* pragma) {
     return pragma->text.starts_with("omp threadprivate") &&
            std::ranges::count(pragma->words, variable.getName().str()) > 0;
   };
-  return variable.getTLSKind() != clang::VarDecl::TLS_None ||
+  return variable.getTLSKind() != VarDecl::TLS_None ||
          (variable.hasGlobalStorage() &&
           std::ranges::any_of(program.userFiles().pragmas(), makesPerThread));
 }
 
-bool mentions(const clang::Stmt* stmt, const clang::VarDecl& variable) {
+bool mentions(const clang::Stmt* stmt, const VarDecl& variable) {
   return anyPart(stmt, [&](const clang::Stmt& part) {
-    const auto* reference = dyn_cast<clang::DeclRefExpr>(&part);
-    return reference && variableOf(reference) == variable.getCanonicalDecl();
+    const auto* named = namedBy<VarDecl>(&part);
+    return named && clang::declaresSameEntity(named, &variable);
   });
 }
 
 /// Whether the statement takes the variable's address, other than to subscript it.
-bool takesAddress(const clang::Stmt* stmt, const clang::VarDecl& variable) {
+bool takesAddress(const clang::Stmt* stmt, const VarDecl& variable) {
   if (!stmt) return false;
   if (const auto* subscript = dyn_cast<clang::ArraySubscriptExpr>(stmt)) {
     return takesAddress(subscript->getBase()->IgnoreImpCasts(), variable) ||
            takesAddress(subscript->getIdx(), variable);
   }
-  const auto* unary = dyn_cast<clang::UnaryOperator>(stmt);
-  const auto* cast = dyn_cast<clang::CastExpr>(stmt);
-  const bool isAddress = (unary && unary->getOpcode() == clang::UO_AddrOf) ||
-                         (cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay);
-  if (isAddress && holderOf(llvm::cast<clang::Expr>(*stmt->child_begin())) == &variable)
+  if (const clang::Expr* lvalue = addressedBy(stmt); lvalue && holderOf(lvalue) == &variable)
     return true;
   return std::ranges::any_of(
       stmt->children(), [&](const clang::Stmt* child) { return takesAddress(child, variable); });
 }
 
 /// Of the constructs that may lie around the site.
-std::vector<std::pair<const Directive*, Clause>> clausesAround(Program& program, const Site& site) {
+std::vector<std::pair<const Directive*, Clause>> clausesAround(const Site& site) {
   std::vector<std::pair<const Directive*, Clause>> clauses;
   if (site.constructBegin == 0) return clauses;
-  const Span before{program.offsetOf(site.function->getBody()->getBeginLoc()), site.span.begin};
-  for (const Directive& directive : program.textAt(site.place).directivesIn(before)) {
+  for (const Directive& directive : site.text.directivesIn({site.body.begin, site.span.begin})) {
     if (!isOpenMp(directive)) continue;
     for (Clause& clause : clausesOf(directive)) clauses.emplace_back(&directive, std::move(clause));
   }
@@ -75,36 +68,31 @@ std::vector<std::pair<const Directive*, Clause>> clausesAround(Program& program,
 }
 
 /// One loop under one pragma.
-class Review {
- public:
-  Review(Program& program, const Reach::Node& loop, const Directive& pragma)
-      : program_(program),
-        function_(*loop.function),
-        loop_(*loop.stmt),
-        pragma_(pragma),
-        reach_(reachOf(function_, {&loop.stmt, 1})) {}
+struct Review {
+  Program& program;
+  const FunctionDecl& function;
+  const clang::Stmt& loop;
+  const Directive& pragma;
+  const Reach reach = reachOf(function, std::array{&loop});
 
   void run() {
-    for (const Clause& clause : clausesOf(pragma_)) {
-      if (clause.name == "default" && !names(clause, "none") && !names(clause, "shared")) {
-        fail("it gives each thread its own copy of every variable");
-      }
-      if (clause.name == "if" || clause.name == "num_threads" || clause.name == "schedule") {
-        if (hasSideEffects(clause)) fail(fmt::format("its clause '{}' has effects", clause.name));
-      }
+    for (const Clause& clause : clausesOf(pragma)) {
+      if (copiesAll(clause)) fail("it gives each thread its own copy of every variable");
+      const bool isEvaluated =
+          clause.name == "if" || clause.name == "num_threads" || clause.name == "schedule";
+      if (isEvaluated && hasSideEffects(clause))
+        fail("its clause '" + clause.name + "' has effects");
       if (makesCopies(clause)) reviewCopies(clause);
     }
-    if (roleOf(pragma_) != PragmaRole::ParallelFor) return;
-    for (const auto* variable : reach_.all<clang::VarDecl>()) {
-      if (!isPerThread(program_, *variable)) continue;
-      fail(fmt::format("each thread has its own '{}'", variable->getNameAsString()));
+    if (roleOf(pragma) != PragmaRole::ParallelFor) return;
+    for (const auto* variable : reach.all<VarDecl>()) {
+      if (!isPerThread(program, *variable)) continue;
+      fail(fmt::format("each thread has its own '{}'", *variable));
     }
   }
 
- private:
   [[noreturn]] void fail(const std::string& why) const {
-    refuse(pragma_.place, fmt::format("'#pragma {}' must stay as it is: {}", pragma_.text, why),
-           "only the loops inside it can be tuned");
+    refuse(pragma.place, mustStay(pragma) + ": " + why, "only the loops inside it can be tuned");
   }
 
   bool hasSideEffects(const Clause& clause) const {
@@ -120,29 +108,26 @@ class Review {
 
   bool isQuery(const std::string& name) const {
     if (name == "sizeof" || name.starts_with("omp_get_") || name.starts_with("omp_in_") ||
-        program_.macroAt(name, pragma_.place)) {
+        program.macroAt(name, pragma.place)) {
       return true;
     }
-    const auto* callee = program_.context.getTranslationUnitDecl()
-                             ->lookup(&program_.context.Idents.get(name))
-                             .find_first<clang::FunctionDecl>();
-    if (!callee || !callee->getBody()) return false;
-    const Effects& effects = program_.effectsOf(callee->getBody());
-    return !effects.writesThroughPointers &&
-           std::ranges::all_of(effects.assigned, &clang::VarDecl::hasLocalStorage);
+    const auto* callee = program.context.getTranslationUnitDecl()
+                             ->lookup(&program.context.Idents.get(name))
+                             .find_first<FunctionDecl>();
+    return callee && callee->getBody() && program.effectsOf(callee->getBody()).isPure();
   }
 
   void reviewCopies(const Clause& clause) {
     const std::vector<std::string>& words = clause.arguments;
     const bool isReduction = clause.name == "reduction";
     const auto colon = isReduction ? std::ranges::find(words, ":") : words.begin();
-    const Usage& usage = program_.usageOf(function_);
+    const Usage& usage = program.usageOf(function);
     int sections = 0;  // The bounds of an array's section name no copies.
     for (auto word = colon; word != words.end(); ++word) {
       sections += (*word == "[" ? 1 : 0) - (*word == "]" ? 1 : 0);
       if (sections > 0 || !clang::isValidAsciiIdentifier(*word)) continue;
-      const clang::NamedDecl* local = usage.lookUp(*word, program_.offsetOf(loop_.getBeginLoc()));
-      for (const auto* variable : reach_.all<clang::VarDecl>()) {
+      const clang::NamedDecl* local = usage.lookUp(*word, program.offsetOf(loop.getBeginLoc()));
+      for (const auto* variable : reach.all<VarDecl>()) {
         if (local ? variable != local : ownerOf(*variable) || variable->getName() != *word)
           continue;
         if (isReduction) {
@@ -153,52 +138,50 @@ class Review {
     }
   }
 
-  void reviewCopy(const Clause& clause, const clang::VarDecl& variable) {
-    const std::string name = variable.getNameAsString();
-    const bool isAssigned = program_.effectsOf(&loop_).assigned.contains(&variable);
-    if (clause.name == "linear" && !isAssigned) fail(fmt::format("only it advances '{}'", name));
+  void reviewCopy(const Clause& clause, const VarDecl& variable) {
+    const bool isAssigned = program.effectsOf(&loop).assigned.contains(&variable);
+    if (clause.name == "linear" && !isAssigned)
+      fail(fmt::format("only it advances '{}'", variable));
     const bool isLent =
-        !variable.getType().isConstant(program_.context) && takesAddress(&loop_, variable);
+        !variable.getType().isConstant(program.context) && takesAddress(&loop, variable);
     if (!isAssigned && !isLent) return;
-    if (reach_.namedByHelpers.contains(&variable)) {
-      fail(fmt::format("a helper uses the '{}' of which the loop has a copy", name));
+    if (reach.namedByHelpers.contains(&variable)) {
+      fail(fmt::format("a helper uses the '{}' of which the loop has a copy", variable));
     }
-    if (clause.name == "firstprivate" &&
-        program_.livenessOf(function_).isCarriedBy(loop_, variable)) {
-      fail(fmt::format("each thread carries its own '{}' from one iteration to the next", name));
+    if (clause.name == "firstprivate" && program.livenessOf(function).isCarriedBy(loop, variable)) {
+      fail(
+          fmt::format("each thread carries its own '{}' from one iteration to the next", variable));
     }
-    const Span span = program_.spanOf(loop_.getSourceRange());
-    const auto isOutside = [&](unsigned offset) { return !span.contains(offset); };
+    const Span span = program.spanOf(loop.getSourceRange());
     const bool isDiscarded = clause.name == "private" || clause.name == "firstprivate";
-    if (isDiscarded && program_.livenessOf(function_).isLiveAfter(loop_, variable) &&
+    if (isDiscarded && program.livenessOf(function).isLiveAfter(loop, variable) &&
         (variable.hasGlobalStorage() ||
-         std::ranges::any_of(program_.usageOf(function_).of(variable).mentions, isOutside))) {
-      fail(fmt::format("'{}' is private to the loop, and may be read after it", name));
+         !span.containsAll(program.usageOf(function).of(variable).mentions))) {
+      fail(fmt::format("'{}' is private to the loop, and may be read after it", variable));
     }
   }
 
-  void reviewReduction(const std::string& operation, const clang::VarDecl& variable) {
+  void reviewReduction(const std::string& operation, const VarDecl& variable) {
     static const std::set<std::string> kArithmetic = {"+", "-", "*", "&", "|", "^"};
     static const std::set<std::string> kChoices = {"min", "max", "&&", "||"};
-    const std::string name = variable.getNameAsString();
     const bool chooses = kChoices.contains(operation);
     if (!chooses && !kArithmetic.contains(operation)) fail("its kind of reduction is unknown");
     const clang::Type* element = variable.getType()->getPointeeOrArrayElementType();
     if (!chooses && element->getBaseElementTypeUnsafe()->isFloatingType()) {
-      fail(fmt::format("it decides how the parts of '{}' are rounded", name));
+      fail(fmt::format("it decides how the parts of '{}' are rounded", variable));
     }
-    if (!onlyAccumulates(&loop_, variable, chooses ? "" : operation)) {
-      fail(fmt::format("the loop does more with its copy of '{}' than to reduce", name));
+    if (!onlyAccumulates(&loop, variable, chooses ? "" : operation)) {
+      fail(fmt::format("the loop does more with its copy of '{}' than to reduce", variable));
     }
   }
 
   /// `operation` is empty for a reduction that picks one of its values.
-  bool onlyAccumulates(const clang::Stmt* stmt, const clang::VarDecl& variable,
+  bool onlyAccumulates(const clang::Stmt* stmt, const VarDecl& variable,
                        const std::string& operation) {
     if (!mentions(stmt, variable)) return true;
     const auto* branch = dyn_cast<clang::IfStmt>(stmt);
     if (branch && mentions(branch->getCond(), variable)) {
-      const Effects& effects = program_.effectsOf(stmt);
+      const Effects& effects = program.effectsOf(stmt);
       return operation.empty() && !effects.writesThroughPointers && effects.assigned.size() == 1 &&
              effects.assigned.contains(variable.getCanonicalDecl());
     }
@@ -223,12 +206,6 @@ class Review {
     const auto* value = dyn_cast<clang::BinaryOperator>(store->getRHS()->IgnoreParenImpCasts());
     return value && isOperation(value->getOpcodeStr()) && mentions(value, variable);
   }
-
-  Program& program_;
-  const clang::FunctionDecl& function_;
-  const clang::Stmt& loop_;
-  const Directive& pragma_;
-  const Reach reach_;
 };
 
 }  // namespace
@@ -236,45 +213,40 @@ class Review {
 void requireSequentialMeaning(Program& program, const Reach& reach) {
   for (const Reach::Node& node : reach.nodes) {
     if (!loopPartsOf(*node.stmt)) continue;
-    const clang::SourceLocation place = node.stmt->getBeginLoc();
+    const SourceLocation place = node.stmt->getBeginLoc();
     const Prefix prefix = program.prefixOf(*node.stmt);
     if (!prefix.strictest) continue;
     for (const Directive& directive :
          program.textAt(place).directivesIn({prefix.begin, program.offsetOf(place) + 1})) {
-      if (isOpenMp(directive)) Review(program, node, directive).run();
+      if (isOpenMp(directive)) Review{program, *node.function, *node.stmt, directive}.run();
     }
   }
 }
 
-void requireUncopiedGlobals(Program& program, const Site& site, const Reach& reach) {
-  for (const auto& [pragma, clause] : clausesAround(program, site)) {
-    const bool copiesAll =
-        clause.name == "default" && !names(clause, "shared") && !names(clause, "none");
-    for (const clang::VarDecl* variable : reach.namedByHelpers) {
+void requireUncopiedGlobals(const Site& site, const Reach& reach) {
+  for (const auto& [pragma, clause] : clausesAround(site)) {
+    for (const VarDecl* variable : reach.namedByHelpers) {
       const bool isCopied =
-          copiesAll || (makesCopies(clause) && names(clause, variable->getName()));
+          copiesAll(clause) || (makesCopies(clause) && names(clause, variable->getName()));
       if (!isCopied || ownerOf(*variable)) continue;
-      refuse(pragma->place, fmt::format("a helper uses the '{}' of which this construct has a copy",
-                                        variable->getNameAsString()));
+      refuse(pragma->place,
+             fmt::format("a helper uses the '{}' of which this construct has a copy", *variable));
     }
   }
 }
 
-std::string textOfVariable(Program& program, const Site& site, const clang::VarDecl& variable) {
+std::string textOfVariable(const Site& site, const VarDecl& variable) {
   const std::string name = variable.getNameAsString();
   const auto isStrict = [](const auto& entry) {
     return entry.second.name == "default" && names(entry.second, "none");
   };
   const bool needsClause =
-      variable.hasGlobalStorage() && std::ranges::any_of(clausesAround(program, site), isStrict) &&
-      reachOf(*site.function, site.statements).namedByHelpers.contains(&variable) &&
-      !isPerThread(program, variable);
+      variable.hasGlobalStorage() && std::ranges::any_of(clausesAround(site), isStrict) &&
+      site.reach().namedByHelpers.contains(&variable) && !isPerThread(site.program, variable);
   // The initialiser of a static variable is no use inside the construct.
-  return needsClause ? fmt::format(
-                           "(*__extension__({{ static __typeof__({0}) *tunectl_global = "
-                           "&{0}; tunectl_global; }}))",
-                           name)
-                     : name;
+  constexpr auto kThroughStatic =
+      "(*__extension__({{ static __typeof__({0}) *tunectl_global = &{0}; tunectl_global; }}))";
+  return needsClause ? fmt::format(kThroughStatic, name) : name;
 }
 
 }  // namespace tunectl::frontend

@@ -1,6 +1,7 @@
 #include "compiler/frontend/checks/build_checks.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/SetOperations.h>
 
 #include <algorithm>
 
@@ -10,28 +11,21 @@ namespace {
 using Names = std::set<std::string>;
 
 /// The locals that tuned code may leave without their last values, or knows by their initialisers.
-Names assumedLocalsOf(Program& program, const Site& site, const Reach& reach) {
-  const auto isAssigned = [&](const clang::VarDecl* variable) {
-    return std::ranges::any_of(site.statements, [&](const clang::Stmt* stmt) {
-      return program.effectsOf(stmt).assigned.contains(variable);
-    });
-  };
+Names assumedLocalsOf(const Site& site, const Reach& reach) {
   Names names;
-  std::vector<const clang::VarDecl*> pending = reach.all<clang::VarDecl>();
+  std::vector<const VarDecl*> pending = reach.all<VarDecl>();
   while (!pending.empty()) {
-    const clang::VarDecl* variable = pending.back();
+    const VarDecl* variable = pending.back();
     pending.pop_back();
-    if (!variable->hasLocalStorage() || !isVisible(program, site, *variable)) continue;
-    const bool isDead =
-        variable->getType()->isScalarType()
-            ? isAssigned(variable) &&
-                  !program.isLiveAfter(*site.function, *site.statements.back(), *variable)
-            : isConfinedTo(program, site, *variable);
+    if (!variable->hasLocalStorage() || !site.sees(*variable)) continue;
+    const bool isDead = variable->getType()->isScalarType()
+                            ? site.assigns(*variable) && !site.leavesLive(*variable)
+                            : site.confines(*variable);
     const clang::Stmt* initializer = variable->getInit();
     const bool isFollowed = initializer && variable->getType()->isIntegerType();
     const bool isNew = (isDead || isFollowed) && names.insert(variable->getNameAsString()).second;
     if (!isNew || !isFollowed) continue;
-    for (const auto* source : reachOf(*site.function, {&initializer, 1}).all<clang::VarDecl>()) {
+    for (const auto* source : reachOf(*site.function, {&initializer, 1}).all<VarDecl>()) {
       if (source->hasInit()) {
         pending.push_back(source);
       } else {
@@ -46,7 +40,7 @@ Names assumedLocalsOf(Program& program, const Site& site, const Reach& reach) {
 Names outerNamesOf(const Reach& reach) {
   Names names;
   for (const clang::NamedDecl* decl : reach.declarations) {
-    if (!llvm::isa<clang::FieldDecl, clang::TagDecl>(decl) && !decl->getParentFunctionOrMethod()) {
+    if (!isa<clang::FieldDecl, clang::TagDecl>(decl) && !decl->getParentFunctionOrMethod()) {
       names.insert(decl->getNameAsString());
     }
   }
@@ -55,7 +49,6 @@ Names outerNamesOf(const Reach& reach) {
 
 /// Whether a value may be dead only because of what this macro does.
 bool storesOrJumps(const clang::MacroInfo& macro) {
-  namespace tok = clang::tok;
   return std::ranges::any_of(macro.tokens(), [](const clang::Token& token) {
     return token.isOneOf(tok::equal, tok::kw_return, tok::kw_break, tok::kw_continue, tok::kw_goto);
   });
@@ -63,20 +56,13 @@ bool storesOrJumps(const clang::MacroInfo& macro) {
 
 bool isNumber(const clang::MacroInfo& macro) {
   return !macro.tokens_empty() &&
-         std::ranges::none_of(macro.tokens(), [](const clang::Token& token) {
-           return token.getIdentifierInfo() != nullptr;
-         });
+         std::ranges::none_of(macro.tokens(), &clang::Token::getIdentifierInfo);
 }
 
 void checkMacro(BuildChecks& checks, const MacroUse& use, const Names& watched) {
   constexpr size_t kMostSought = 12;
   if (watched.empty()) return;
-  if (!checks.canTest(use)) {
-    for (const Directive* line : checks.program.userFiles().linesOfMacro(use.name)) {
-      if (line->skipped) checks.keepSkipped(line->place);
-    }
-    return;
-  }
+  if (!checks.canTest(use)) return checks.keepLinesSkipped(use.name);
   std::string condition = checks.isUnchanged(use);
   if (!storesOrJumps(*use.definition) &&
       (watched.size() <= kMostSought || isNumber(*use.definition))) {
@@ -84,7 +70,7 @@ void checkMacro(BuildChecks& checks, const MacroUse& use, const Names& watched) 
     for (const std::string& name : watched) absences.push_back(checks.lacks(use, name));
     condition += fmt::format(" || ({})", fmt::join(absences, " && "));
   }
-  checks.require(condition, fmt::format("the macro {} has changed", use.name));
+  checks.symbols.require(condition, fmt::format("the macro {} has changed", use.name));
 }
 
 }  // namespace
@@ -92,20 +78,18 @@ void checkMacro(BuildChecks& checks, const MacroUse& use, const Names& watched) 
 void checkOutsideMacros(BuildChecks& checks, const Reach& reach) {
   Program& program = checks.program;
   const Site& site = checks.site;
-  const SourceText& text = program.textAt(site.place);
-  const Span body = program.spanOf(site.function->getBody()->getSourceRange());
-  const Names locals = assumedLocalsOf(program, site, reach);
+  const Names locals = assumedLocalsOf(site, reach);
   Names all = outerNamesOf(reach);
   all.insert(locals.begin(), locals.end());
 
   std::set<const clang::MacroInfo*> done;
-  for (const MacroUse* use : text.macroUsesIn(body)) {
+  for (const MacroUse* use : site.text.macroUsesIn(site.body)) {
     const unsigned offset = program.offsetOf(use->outermost);
     if (site.span.contains(offset) || program.isSystemMacro(*use->definition) ||
         !done.insert(use->definition).second) {
       continue;
     }
-    const RawToken* previous = text.tokenBefore(offset);
+    const RawToken* previous = site.text.tokenBefore(offset);
     const bool mayDeclare =
         offset < site.span.begin && !isNumber(*use->definition) &&
         (!previous || previous->text == ";" || previous->text == "{" || previous->text == "}");
@@ -115,14 +99,10 @@ void checkOutsideMacros(BuildChecks& checks, const Reach& reach) {
   // A name that the user's files make a macro of in other builds only.
   Names latent;
   std::set<llvm::StringRef> met;
-  for (const RawToken& token : text.tokensIn(body)) {
-    if (site.span.contains(token.begin) || !met.insert(token.text).second) {
-      continue;
-    }
-    const auto isWatched = [&](const std::string& name) { return locals.contains(name); };
-    if (std::ranges::any_of(program.userFiles().namesBehind({token.text.str()}), isWatched)) {
-      latent.insert(token.text.str());
-    }
+  for (const RawToken& token : site.text.tokensIn(site.body)) {
+    if (site.span.contains(token.begin) || !met.insert(token.text).second) continue;
+    const Names behind = program.userFiles().namesBehind({token.text.str()});
+    if (!llvm::set_intersection(behind, locals).empty()) latent.insert(token.text.str());
   }
   checks.requireNoMacros(latent);
 }

@@ -6,21 +6,18 @@ namespace tunectl::frontend {
 
 /// Turns what a translation takes from macros, typedefs and `#if` into symbols and checks, so that
 /// a tuned file stays right when it is built with other flags.
-class Reliance {
+class Reliance : BuildChecks {
  public:
-  Reliance(Program& program, const Site& site, Symbols& symbols)
-      : program_(program), site_(site), symbols_(symbols), checks_(program, site, symbols) {}
+  using BuildChecks::BuildChecks;
 
   /// A symbol, if the expression is the whole of a constant macro; otherwise null.
-  ir::Expr constantFor(const clang::Expr& expr);
-  ir::Expr constantFor(const clang::EnumConstantDecl& enumerator, ir::Scalar type);
+  Expr constantFor(const clang::Expr& expr);
+  Expr constantFor(const clang::EnumConstantDecl& enumerator, Scalar type);
 
   /// On the typedefs in a type that the translated code spells out.
-  void onType(clang::QualType type, clang::SourceLocation place);
+  void onType(QualType type);
   void onText(clang::SourceRange range);
-  void onHelper(const clang::FunctionDecl& helper);
-  /// Whether no flag can change the type of a variable or a field.
-  bool isFixed(const clang::DeclaratorDecl& decl);
+  void onHelper(const FunctionDecl& helper);
 
   /// Checks the site's text, all other text relied on, and the declarations that they name. Comes
   /// last, when it is known which macros became symbols. Returns the conditions for `#if`.
@@ -35,16 +32,11 @@ class Reliance {
 
   void checkDirectives(const Passage& passage);
   void checkMacros(const Passage& passage);
-  void checkMacro(const MacroUse& use);
   std::set<std::string> checkNames(const Passage& passage);
-  void checkRedefinitions(llvm::StringRef name, clang::SourceLocation use);
-  bool isUnconditional(clang::SourceLocation place);
+  void checkRedefinitions(llvm::StringRef name, SourceLocation use);
+  bool isUnconditional(SourceLocation place);
   bool namesUserMacro(const clang::MacroInfo& macro) const;
 
-  Program& program_;
-  const Site& site_;
-  Symbols& symbols_;
-  BuildChecks checks_;
   std::map<std::pair<clang::FileID, unsigned>, Passage> passages_;
   std::set<const MacroUse*> symbolic_;
   std::set<const clang::MacroInfo*> checkedMacros_;

@@ -5,20 +5,16 @@
 #include <algorithm>
 
 #include "compiler/frontend/checks/obstacles.h"
-#include "compiler/frontend/facts/refusal.h"
 
 namespace tunectl::frontend {
 namespace {
 
-namespace tok = clang::tok;
-using llvm::dyn_cast;
-using llvm::isa;
 using Kind = Directive::Kind;
 using Tokens = std::span<const RawToken>;
 using Words = std::vector<std::string>;
 
 /// For text that would certainly be a problem.
-void requireSkipped(BuildChecks& checks, clang::SourceLocation place, const std::string& what) {
+void requireSkipped(BuildChecks& checks, SourceLocation place, const std::string& what) {
   if (checks.keepSkipped(place)) return;
   refuse(place, fmt::format("in another build {}, which cannot be tested before the loops", what),
          "put it under a macro that does not change after its #if");
@@ -27,32 +23,28 @@ void requireSkipped(BuildChecks& checks, clang::SourceLocation place, const std:
 void checkShadows(BuildChecks& checks, const clang::NamedDecl& decl) {
   Program& program = checks.program;
   const Site& site = checks.site;
-  const SourceText& text = program.textAt(site.place);
+  const SourceText& text = site.text;
   const Span before{program.offsetOf(site.function->getBeginLoc()), site.span.begin};
   const bool isLocal = decl.getParentFunctionOrMethod(/*LexicalParent=*/true) != nullptr;
   const unsigned declared = program.offsetOf(decl.getLocation());
-  if (isLocal && !isVisible(program, site, decl)) return;
+  if (isLocal && !site.sees(decl)) return;
 
   // A local that may be absent leaves its name to a variable that outlives the function.
-  const auto* variable = dyn_cast<clang::VarDecl>(&decl);
+  const auto* variable = dyn_cast<VarDecl>(&decl);
   const int group = isLocal ? text.groupAt(declared) : Directive::kNoGroup;
   const bool isOptional = group != Directive::kNoGroup && !text.chainOf(group).contains(before.end);
-  const auto changes = [&](const clang::Stmt* stmt) {
-    return program.effectsOf(stmt).assigned.contains(variable->getCanonicalDecl());
-  };
-  if (isOptional && variable && std::ranges::any_of(site.statements, changes)) {
+  if (isOptional && variable && site.assigns(*variable->getCanonicalDecl())) {
     checks.requireSameGroupsAround(decl.getLocation());
   }
 
-  const auto* function = dyn_cast<clang::FunctionDecl>(&decl);
+  const auto* function = dyn_cast<FunctionDecl>(&decl);
   const bool isOfLibrary = function && function->getBuiltinID() != 0;
-  for (const clang::SourceLocation place :
-       program.userFiles().skippedDeclarationsOf(decl.getName())) {
+  for (const SourceLocation place : program.userFiles().skippedDeclarationsOf(decl.getName())) {
     const unsigned offset = program.offsetOf(place);
     if (!program.sources.isWrittenInMainFile(place) || !before.contains(offset)) {
       if (isOfLibrary) checks.keepSkipped(place);
     } else if (!isOptional || !text.chainOf(group).contains(offset)) {
-      requireSkipped(checks, place, fmt::format("this declares '{}'", decl.getNameAsString()));
+      requireSkipped(checks, place, fmt::format("this declares '{}'", decl));
     }
   }
 }
@@ -65,33 +57,31 @@ bool lendsScalar(Tokens run, const std::set<llvm::StringRef>& scalars) {
 }
 
 void checkFunctionBody(BuildChecks& checks, const Reach& reach) {
-  Program& program = checks.program;
-  const SourceText& text = program.textAt(checks.site.place);
-  const Span body = program.spanOf(checks.site.function->getBody()->getSourceRange());
+  const Site& site = checks.site;
   std::set<llvm::StringRef> scalars;
-  for (const auto* variable : reach.all<clang::VarDecl>()) {
-    if (variable->getType()->isArithmeticType() && isVisible(program, checks.site, *variable)) {
+  for (const auto* variable : reach.all<VarDecl>()) {
+    if (variable->getType()->isArithmeticType() && site.sees(*variable)) {
       scalars.insert(variable->getName());
     }
   }
-  for (const Tokens run : text.skippedRunsIn(body)) {
-    const clang::SourceLocation place = text.placeOf(run[0].begin);
+  for (const Tokens run : site.text.skippedRunsIn(site.body)) {
+    const SourceLocation place = site.text.placeOf(run[0].begin);
     if (steersControl(run)) requireSkipped(checks, place, "this steers the function's control");
     if (lendsScalar(run, scalars)) checks.keepSkipped(place);
   }
-  for (const Directive& directive : text.directivesIn(body)) {
+  for (const Directive& directive : site.text.directivesIn(site.body)) {
     if (directive.kind == Kind::Include && directive.skipped) checks.keepSkipped(directive.place);
   }
 }
 
 /// The words that would make a declaration of this kind mean something else.
 Words hazardsOf(const clang::NamedDecl& decl, const Reach& reach) {
-  if (isa<clang::FunctionDecl>(decl)) {
+  if (isa<FunctionDecl>(decl)) {
     return reach.computesWithFloats ? Words{"optimize", "optnone", "target", "target_clones"}
                                     : Words{"optimize"};
   }
   if (isa<clang::TypeDecl>(decl)) return {"scalar_storage_order", "may_alias"};
-  const auto* variable = dyn_cast<clang::VarDecl>(&decl);
+  const auto* variable = dyn_cast<VarDecl>(&decl);
   if (!variable || isa<clang::ParmVarDecl>(decl)) return {};
   return variable->hasLocalStorage() ? Words{"cleanup", "static"}
                                      : Words{"alias", "_Thread_local", "__thread", "thread_local"};
@@ -124,50 +114,44 @@ void checkDeclaration(BuildChecks& checks, const clang::NamedDecl& decl, const R
     }
   }
   for (const MacroUse* use : text->macroUsesIn(span)) {
-    for (const Directive* line : program.userFiles().linesOfMacro(use->name)) {
-      const bool givesWidth = record && std::ranges::count(line->words, ":") > 0;
-      if (line->skipped && (givesWidth || std::ranges::any_of(freeNamesOf(*line), leadsToHazard))) {
-        checks.keepSkipped(line->place);
-      }
-    }
+    checks.keepLinesSkipped(use->name, [&](const Directive& line) {
+      const bool givesWidth = record && std::ranges::count(line.words, ":") > 0;
+      return givesWidth || std::ranges::any_of(freeNamesOf(line), leadsToHazard);
+    });
     // An empty macro is there for -D to fill.
     if (!use->definition->tokens_empty() || !checks.canTest(*use)) continue;
     for (const std::string& hazard : hazards) {
-      checks.require(checks.lacks(*use, hazard), fmt::format("{} says {}", use->name, hazard));
+      checks.symbols.require(checks.lacks(*use, hazard),
+                             fmt::format("{} says {}", use->name, hazard));
     }
   }
 }
 
 /// A macro that gives a pragma in the site may give any other that the loops can do without.
 void checkPragmaMacros(BuildChecks& checks) {
-  const auto isHarmless = [](const Directive& line) {
+  const auto mayHarm = [](const Directive& line) {
     const auto has = [&](const char* part) { return line.text.find(part) != std::string::npos; };
-    return std::ranges::none_of(std::array{"reduction", "private", "linear", "atomic", "critical",
-                                           "barrier", "STDC", "clang fp", "float_control", ";"},
-                                has);
+    return std::ranges::any_of(std::array{"reduction", "private", "linear", "atomic", "critical",
+                                          "barrier", "STDC", "clang fp", "float_control", ";"},
+                               has);
   };
-  Program& program = checks.program;
-  const SourceText& text = program.textAt(checks.site.place);
+  const SourceText& text = checks.site.text;
   for (const Directive& pragma : text.directivesIn(checks.site.span)) {
     if (pragma.kind != Kind::Pragma) continue;
     for (const MacroUse* use : text.macroUsesIn({pragma.span.begin, pragma.span.begin + 1})) {
-      for (const Directive* line : program.userFiles().linesOfMacro(use->name)) {
-        if (line->skipped && !isHarmless(*line)) checks.keepSkipped(line->place);
-      }
+      checks.keepLinesSkipped(use->name, mayHarm);
     }
   }
 }
 
 void checkPragmas(BuildChecks& checks, const Reach& reach) {
   Program& program = checks.program;
-  const clang::SourceManager& sources = program.sources;
-  clang::SourceLocation last = checks.site.place;
-  for (const clang::FunctionDecl* helper : reach.helpers) {
-    const clang::SourceLocation place = sources.getExpansionLoc(helper->getLocation());
-    if (sources.isBeforeInTranslationUnit(last, place)) last = place;
+  SourceLocation last = checks.site.place;
+  for (const FunctionDecl* helper : reach.helpers) {
+    if (program.precedes(last, helper->getLocation())) last = helper->getLocation();
   }
   for (const Directive* pragma : program.userFiles().pragmas()) {
-    if (!sources.isBeforeInTranslationUnit(pragma->place, last)) break;
+    if (!program.precedes(pragma->place, last)) break;
     if (pragma->skipped && changesMeaning(*pragma, reach)) checks.keepSkipped(pragma->place);
   }
 }

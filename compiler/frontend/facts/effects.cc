@@ -4,9 +4,6 @@
 
 namespace tunectl::frontend {
 
-using llvm::dyn_cast;
-using llvm::isa;
-
 bool EffectTable::ends(const clang::Stmt& stmt) {
   if (const auto* block = dyn_cast<clang::CompoundStmt>(&stmt)) {
     for (const clang::Stmt* child : block->body()) {
@@ -19,11 +16,10 @@ bool EffectTable::ends(const clang::Stmt& stmt) {
   if (runsOnce(stmt)) return of(loopPartsOf(stmt)->body).ends;
   const auto* written = dyn_cast<clang::Expr>(&stmt);
   const clang::Expr* expr = written ? written->IgnoreParenCasts() : nullptr;
-  if (const auto* pair = llvm::dyn_cast_or_null<clang::BinaryOperator>(expr))
-    return pair->isCommaOp() && (of(pair->getLHS()).ends || of(pair->getRHS()).ends);
-  const auto* call = llvm::dyn_cast_or_null<clang::CallExpr>(expr);
-  const clang::FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
-  return callee && !isUnreachable(*call) && (callee->isNoReturn() || of(callee->getBody()).ends);
+  if (const auto* pair = asBinary(expr, clang::BO_Comma))
+    return of(pair->getLHS()).ends || of(pair->getRHS()).ends;
+  const FunctionDecl* callee = calleeOf(expr);
+  return callee && !isUnreachable(*expr) && (callee->isNoReturn() || of(callee->getBody()).ends);
 }
 
 const Effects& EffectTable::of(const clang::Stmt* stmt) {
@@ -33,11 +29,8 @@ const Effects& EffectTable::of(const clang::Stmt* stmt) {
   Effects effects;
   gather(*stmt, effects);
   for (const clang::Stmt* child : stmt->children()) {
-    const auto* declarations = llvm::dyn_cast_or_null<clang::DeclStmt>(child);
-    if (!declarations) continue;
-    for (const clang::Decl* decl : declarations->decls()) {
-      const auto* variable = dyn_cast<clang::VarDecl>(decl);
-      if (variable && variable->hasLocalStorage()) effects.assigned.erase(variable);
+    for (const VarDecl* variable : declaredBy(child)) {
+      if (variable->hasLocalStorage()) effects.assigned.erase(variable);
     }
   }
   if (loopPartsOf(*stmt)) {
@@ -58,15 +51,14 @@ void EffectTable::gather(const clang::Stmt& stmt, Effects& effects) {
   if (const auto* named = dyn_cast<clang::LabelStmt>(&stmt))
     effects.labels.insert(named->getDecl());
   if (const clang::Expr* target = targetOf(stmt)) {
-    if (const clang::VarDecl* holder = holderOf(target)) {
+    if (const VarDecl* holder = holderOf(target)) {
       effects.assigned.insert(holder);
     } else {
       effects.writesThroughPointers = true;
     }
   }
   if (const auto* call = dyn_cast<clang::CallExpr>(&stmt)) gatherCall(*call, effects);
-  for (const clang::Stmt* child : stmt.children()) {
-    if (!child) continue;
+  for (const clang::Stmt* child : partsOf(stmt)) {
     if (isa<clang::Expr>(child)) {
       gather(*child, effects);
       continue;
@@ -88,9 +80,9 @@ void EffectTable::gatherCall(const clang::CallExpr& call, Effects& effects) {
     effects.writesThroughPointers |= name == "memset" || name == "memcpy";
     return;
   }
-  const clang::FunctionDecl* callee = call.getDirectCallee();
+  const FunctionDecl* callee = call.getDirectCallee();
   const Effects& inner = of(callee ? callee->getBody() : nullptr);
-  for (const clang::VarDecl* variable : inner.assigned) {
+  for (const VarDecl* variable : inner.assigned) {
     if (variable->hasGlobalStorage()) effects.assigned.insert(variable);
   }
   effects.writesThroughPointers |= inner.writesThroughPointers;

@@ -2,9 +2,7 @@
 
 // What a statement may do, as far as its syntax tells.
 
-#include <clang/AST/Decl.h>
-#include <clang/AST/Expr.h>
-
+#include <functional>
 #include <map>
 #include <set>
 
@@ -20,7 +18,7 @@ struct ByPlace {
 };
 
 /// Of canonical declarations.
-using Variables = std::set<const clang::VarDecl*, ByPlace>;
+using Variables = std::set<const VarDecl*, ByPlace>;
 
 using Labels = std::set<const clang::LabelDecl*, ByPlace>;
 
@@ -38,6 +36,10 @@ struct Effects {
   bool ends = false;  ///< It is sure to reach a call that never returns, such as `abort()`.
 
   bool jumps() const { return breaks || continues || returns || !gotos.empty(); }
+  /// Of a function's body: whether it stores to nothing but its own variables.
+  bool isPure() const {
+    return !writesThroughPointers && llvm::all_of(assigned, std::mem_fn(&VarDecl::hasLocalStorage));
+  }
 };
 
 class EffectTable {

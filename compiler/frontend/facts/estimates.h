@@ -8,6 +8,6 @@
 namespace tunectl::frontend {
 
 ir::Expr estimateOf(Program& program, const clang::Expr& expr);
-ir::Expr estimateOf(Program& program, const clang::VarDecl& variable);
+ir::Expr estimateOf(Program& program, const VarDecl& variable);
 
 }  // namespace tunectl::frontend

@@ -4,47 +4,27 @@
 
 namespace tunectl::frontend {
 
-using llvm::dyn_cast;
-using llvm::isa;
-
 Liveness::Liveness(const clang::Stmt& body, std::function<bool(const clang::Stmt&)> mayBeSkipped)
     : mayBeSkipped_(std::move(mayBeSkipped)) {
   addReads(body, everything_);
   onEntry_ = before(&body, {}, {.records = true});
 }
 
-unsigned Liveness::bitOf(const clang::VarDecl& variable) {
+unsigned Liveness::bitOf(const VarDecl& variable) {
   return bits_.try_emplace(&variable, bits_.size()).first->second;
 }
 
 void Liveness::addReads(const clang::Stmt& stmt, Set& live) {
-  const auto* assignment = dyn_cast<clang::BinaryOperator>(&stmt);
-  if (assignment && assignment->getOpcode() == clang::BO_Assign &&
-      variableOf(assignment->getLHS())) {
-    return addReads(*assignment->getRHS(), live);
-  }
-  if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&stmt)) {
-    if (const clang::VarDecl* variable = variableOf(reference)) live.set(bitOf(*variable));
-  } else if (const auto* cast = dyn_cast<clang::ExplicitCastExpr>(&stmt)) {
-    addReads(cast->getType(), live);
-  } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
-    for (const clang::Decl* decl : declarations->decls()) {
-      if (const auto* variable = dyn_cast<clang::VarDecl>(decl))
-        addReads(variable->getType(), live);
-    }
-  }
-  for (const clang::Stmt* child : stmt.children()) {
-    if (child) addReads(*child, live);
-  }
-}
-
-void Liveness::addReads(clang::QualType type, Set& live) {
-  while (!type.isNull() && type->isVariablyModifiedType()) {
-    const clang::ArrayType* array = type->getAsArrayTypeUnsafe();
-    const auto* variable = llvm::dyn_cast_or_null<clang::VariableArrayType>(array);
-    if (variable && variable->getSizeExpr()) addReads(*variable->getSizeExpr(), live);
-    type = array ? array->getElementType() : type->getPointeeType();
-  }
+  const auto* assignment = asBinary(&stmt, clang::BO_Assign);
+  if (assignment && variableOf(assignment->getLHS())) return addReads(*assignment->getRHS(), live);
+  if (const auto* variable = namedBy<VarDecl>(&stmt))
+    live.set(bitOf(*variable->getCanonicalDecl()));
+  const auto addExtents = [&](QualType type) {
+    for (const clang::Expr* extent : variableExtentsOf(type)) addReads(*extent, live);
+  };
+  if (const auto* cast = dyn_cast<clang::ExplicitCastExpr>(&stmt)) addExtents(cast->getType());
+  for (const VarDecl* variable : declaredBy(&stmt)) addExtents(variable->getType());
+  for (const clang::Stmt* child : partsOf(stmt)) addReads(*child, live);
 }
 
 Liveness::Set Liveness::beforeExpression(const clang::Expr& expr, Set live) {
@@ -102,11 +82,8 @@ Liveness::Set Liveness::transfer(const clang::Stmt& stmt, Set live, const Target
   }
   if (isa<clang::ReturnStmt>(stmt)) live.clear();
   addReads(stmt, live);
-  if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
-    for (const clang::Decl* decl : declarations->decls()) {
-      const auto* variable = dyn_cast<clang::VarDecl>(decl);
-      if (variable && variable->hasLocalStorage()) live.reset(bitOf(*variable));
-    }
+  for (const VarDecl* variable : declaredBy(&stmt)) {
+    if (variable->hasLocalStorage()) live.reset(bitOf(*variable));
   }
   return live;
 }
@@ -134,29 +111,16 @@ Liveness::Set Liveness::beforeLoop(const LoopParts& loop, const Set& after,
   return loop.init ? transfer(*loop.init, head, targets) : head;
 }
 
-bool Liveness::holds(const Table& table, const clang::Stmt& stmt,
-                     const clang::VarDecl& variable) const {
+bool Liveness::holds(const Table& table, const clang::Stmt& stmt, const VarDecl& variable) const {
   const auto entry = table.find(&stmt);
   if (entry == table.end() || !variable.hasLocalStorage()) return true;
   const auto bit = bits_.find(&variable);
   return bit != bits_.end() && entry->second.test(bit->second);
 }
 
-bool Liveness::isLiveBefore(const clang::Stmt& stmt, const clang::VarDecl& variable) const {
-  return holds(before_, stmt, variable);
-}
-
-bool Liveness::isLiveAfter(const clang::Stmt& stmt, const clang::VarDecl& variable) const {
-  return holds(after_, stmt, variable);
-}
-
-bool Liveness::isLiveOnEntry(const clang::VarDecl& variable) const {
+bool Liveness::isLiveOnEntry(const VarDecl& variable) const {
   const auto bit = bits_.find(&variable);
   return bit != bits_.end() && onEntry_.test(bit->second);
-}
-
-bool Liveness::isCarriedBy(const clang::Stmt& loop, const clang::VarDecl& variable) const {
-  return holds(carried_, loop, variable);
 }
 
 }  // namespace tunectl::frontend

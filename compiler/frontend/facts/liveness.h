@@ -16,12 +16,18 @@ class Liveness {
   /// `mayBeSkipped` picks statements whose assignments some builds or threads do not see.
   Liveness(const clang::Stmt& body, std::function<bool(const clang::Stmt&)> mayBeSkipped);
 
-  bool isLiveBefore(const clang::Stmt& stmt, const clang::VarDecl& variable) const;
-  bool isLiveAfter(const clang::Stmt& stmt, const clang::VarDecl& variable) const;
+  bool isLiveBefore(const clang::Stmt& stmt, const VarDecl& variable) const {
+    return holds(before_, stmt, variable);
+  }
+  bool isLiveAfter(const clang::Stmt& stmt, const VarDecl& variable) const {
+    return holds(after_, stmt, variable);
+  }
   /// Whether a call may read the value that an earlier call left in a static variable.
-  bool isLiveOnEntry(const clang::VarDecl& variable) const;
+  bool isLiveOnEntry(const VarDecl& variable) const;
   /// Whether an iteration of the loop may read the value that it starts with.
-  bool isCarriedBy(const clang::Stmt& loop, const clang::VarDecl& variable) const;
+  bool isCarriedBy(const clang::Stmt& loop, const VarDecl& variable) const {
+    return holds(carried_, loop, variable);
+  }
 
  private:
   using Set = llvm::SparseBitVector<>;
@@ -40,12 +46,11 @@ class Liveness {
   Set beforeIteration(const LoopParts& loop, const Set& next, const Set& after, bool records);
   Set beforeExpression(const clang::Expr& expr, Set live);
   void addReads(const clang::Stmt& stmt, Set& live);
-  void addReads(clang::QualType type, Set& live);
-  unsigned bitOf(const clang::VarDecl& variable);
-  bool holds(const Table& table, const clang::Stmt& stmt, const clang::VarDecl& variable) const;
+  unsigned bitOf(const VarDecl& variable);
+  bool holds(const Table& table, const clang::Stmt& stmt, const VarDecl& variable) const;
 
   std::function<bool(const clang::Stmt&)> mayBeSkipped_;
-  std::map<const clang::VarDecl*, unsigned> bits_;
+  std::map<const VarDecl*, unsigned> bits_;
   Set everything_;  ///< Every variable that is read at all: what is live at a `goto`.
   Set onEntry_;
   Table before_;

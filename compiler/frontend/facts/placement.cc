@@ -8,14 +8,10 @@ namespace {
 using Kind = Directive::Kind;
 
 bool includesItsEnd(const clang::Stmt& stmt) {
-  if (llvm::isa<clang::CompoundStmt, clang::NullStmt, clang::DeclStmt>(stmt)) return true;
-  if (!llvm::isa<clang::ForStmt, clang::WhileStmt, clang::IfStmt, clang::SwitchStmt,
-                 clang::AttributedStmt>(stmt)) {
-    return false;
-  }
-  const clang::Stmt* last = nullptr;
-  for (const clang::Stmt* child : stmt.children()) last = child ? child : last;
-  return includesItsEnd(*last);
+  if (isa<clang::CompoundStmt, clang::NullStmt, clang::DeclStmt>(stmt)) return true;
+  return isa<clang::ForStmt, clang::WhileStmt, clang::IfStmt, clang::SwitchStmt,
+             clang::AttributedStmt>(stmt) &&
+         includesItsEnd(*partsOf(stmt).back());
 }
 
 /// Whether it must stay next to the function that follows it.
@@ -42,7 +38,7 @@ unsigned startOfComments(const Program& program, Span gap) {
     const size_t lines = std::max(blank.count('\n'), blank.count('\r'));
     if (!isOpen || lines > 1) start = begin;
     isOpen = isOpen || lines > 0 || gap.begin == 0;
-    if (token.isNot(clang::tok::comment)) break;
+    if (token.isNot(tok::comment)) break;
     previous = begin + token.getLength();
   }
   return std::min(start, gap.end);
@@ -53,15 +49,15 @@ unsigned startOfComments(const Program& program, Span gap) {
 unsigned endOf(Program& program, const clang::Stmt& stmt) {
   const unsigned end = program.spanOf(stmt.getSourceRange()).end;
   const RawToken* next = program.textAt(stmt.getBeginLoc()).tokenFrom(end);
-  return !includesItsEnd(stmt) && next && next->kind == clang::tok::semi ? next->end() : end;
+  return !includesItsEnd(stmt) && next && next->kind == tok::semi ? next->end() : end;
 }
 
-unsigned placeForHelpers(Program& program, const clang::FunctionDecl& function) {
+unsigned placeForHelpers(Program& program, const FunctionDecl& function) {
   const SourceText& text = program.textAt(function.getLocation());
   // Attributes and macros may stand before what Clang takes for the function's start.
   unsigned first = program.offsetOf(function.getBeginLoc());
   const RawToken* previous = text.tokenBefore(first);
-  for (; previous && previous->kind != clang::tok::semi && previous->kind != clang::tok::r_brace;
+  for (; previous && previous->kind != tok::semi && previous->kind != tok::r_brace;
        previous = text.tokenBefore(first)) {
     first = previous->begin;
   }
@@ -70,8 +66,7 @@ unsigned placeForHelpers(Program& program, const clang::FunctionDecl& function) 
     if (isAttached(directive)) first = std::min(first, directive.span.begin);
   }
   const unsigned end = program.offsetOf(function.getEndLoc());
-  for (int group = text.groupAt(first); group != Directive::kNoGroup;
-       group = text.groupAround(group)) {
+  for (const int group : text.groupsAt(first)) {
     if (text.chainOf(group).end <= end) first = text.chainOf(group).begin;
   }
   const auto directives = text.directivesIn({after, first});

@@ -14,7 +14,7 @@ unsigned endOf(Program& program, const clang::Stmt& stmt);
 
 /// A place at file scope, before the function with its comment, that every build which compiles the
 /// function also compiles.
-unsigned placeForHelpers(Program& program, const clang::FunctionDecl& function);
+unsigned placeForHelpers(Program& program, const FunctionDecl& function);
 
 /// The names that added code must not declare.
 std::set<std::string> reservedNamesOf(Program& program);

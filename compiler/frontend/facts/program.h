@@ -19,60 +19,46 @@ class Program {
           const Preprocessing& preprocessing);
 
   /// Of the outermost macro expansion, for a place inside one.
-  unsigned offsetOf(clang::SourceLocation place) const;
-  const SourceText& textAt(clang::SourceLocation place);
+  unsigned offsetOf(SourceLocation place) const;
+  bool isInMainFile(SourceLocation place) const;
+  bool precedes(SourceLocation a, SourceLocation b) const;
+  /// False for a token of a macro's expansion other than the first.
+  bool startsItsText(SourceLocation token) const;
+  const SourceText& textAt(SourceLocation place);
   /// Whole macro invocations included.
   Span spanOf(clang::SourceRange range) const;
   Prefix prefixOf(const clang::Stmt& stmt);
   /// The use of a macro whose name stands at this very place, or null.
-  const MacroUse* macroUseAt(clang::SourceLocation token) const;
+  const MacroUse* macroUseAt(SourceLocation token) const { return macroUses_.lookup(token); }
   bool isSystemMacro(const clang::MacroInfo& macro) const;
   /// Null where the name is no macro there.
-  const clang::MacroInfo* macroAt(llvm::StringRef name, clang::SourceLocation place) const;
+  const clang::MacroInfo* macroAt(llvm::StringRef name, SourceLocation place) const;
   const UserFiles& userFiles();
+  int64_t bytesOf(QualType type) const { return context.getTypeSizeInChars(type).getQuantity(); }
 
   const Effects& effectsOf(const clang::Stmt* stmt) { return effects_.of(stmt); }
-  const Usage& usageOf(const clang::FunctionDecl& function);
-  const Liveness& livenessOf(const clang::FunctionDecl& function);
+  const Usage& usageOf(const FunctionDecl& function);
+  /// In the function that declares it.
+  const Usage::OfVariable& usesOf(const VarDecl& local) {
+    return usageOf(*ownerOf(local)).of(local);
+  }
+  const Liveness& livenessOf(const FunctionDecl& function);
   /// Whether anything, in any build, may read the value that a scalar has after the statement.
-  bool isLiveAfter(const clang::FunctionDecl& function, const clang::Stmt& stmt,
-                   const clang::VarDecl& variable);
+  bool isLiveAfter(const FunctionDecl& function, const clang::Stmt& stmt, const VarDecl& variable);
 
   clang::ASTContext& context;
   clang::Preprocessor& preprocessor;
-  const clang::SourceManager& sources;
+  const clang::SourceManager& sources = context.getSourceManager();
   const Preprocessing& preprocessing;
+  std::vector<const FunctionDecl*> functions;  ///< Those that the main file defines.
 
  private:
   EffectTable effects_;
-  std::map<clang::SourceLocation, const MacroUse*> macroUses_;
+  llvm::DenseMap<SourceLocation, const MacroUse*> macroUses_;
   std::map<clang::FileID, SourceText> texts_;
   std::optional<UserFiles> userFiles_;
-  std::map<const clang::FunctionDecl*, Usage> usages_;
-  std::map<const clang::FunctionDecl*, Liveness> livenesses_;
+  std::map<const FunctionDecl*, Usage> usages_;
+  std::map<const FunctionDecl*, Liveness> livenesses_;
 };
-
-/// The statement without the attributes that Clang makes of loop pragmas.
-const clang::Stmt& withoutAttributes(const clang::Stmt& stmt);
-
-/// Null for a variable at file scope.
-const clang::FunctionDecl* ownerOf(const clang::VarDecl& variable);
-
-/// Consecutive statements of a function of the main file, considered as a region.
-struct Site {
-  const clang::FunctionDecl* function;
-  std::vector<const clang::Stmt*> statements;
-  Span span;
-  clang::SourceLocation place;    ///< Of `span.begin`.
-  std::vector<Span> loopsAround;  ///< The part of each that repeats: not the start of a `for`.
-  /// Where the innermost OpenMP construct around it starts; 0 if there is none.
-  unsigned constructBegin = 0;
-};
-
-/// Whether it is an automatic variable that only the site names, and that each run finds new.
-bool isConfinedTo(Program& program, const Site& site, const clang::VarDecl& variable);
-
-/// Whether its name means this declaration just before the site.
-bool isVisible(Program& program, const Site& site, const clang::NamedDecl& decl);
 
 }  // namespace tunectl::frontend

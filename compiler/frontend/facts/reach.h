@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/SetVector.h>
+
 #include <span>
 #include <vector>
 
@@ -12,22 +14,18 @@ namespace tunectl::frontend {
 struct Reach {
   struct Node {
     const clang::Stmt* stmt;
-    const clang::FunctionDecl* function;  ///< The one whose text holds it.
+    const FunctionDecl* function;  ///< The one whose text holds it.
   };
 
   template <typename Decl>
   std::vector<const Decl*> all() const {
-    std::vector<const Decl*> found;
-    for (const clang::NamedDecl* decl : declarations) {
-      if (const auto* one = llvm::dyn_cast<Decl>(decl)) found.push_back(one);
-    }
-    return found;
+    return allOfKind<Decl>(declarations);
   }
 
   std::vector<Node> nodes;
   /// Variables, functions, fields, enumerators, typedefs and tags.
   std::vector<const clang::NamedDecl*> declarations;
-  std::vector<const clang::FunctionDecl*> helpers;
+  llvm::SetVector<const FunctionDecl*> helpers;
   Variables namedByHelpers;
   /// Structs that are copied or initialised as a whole. All their fields are among the
   /// declarations.
@@ -35,10 +33,10 @@ struct Reach {
   bool computesWithFloats = false;
 };
 
-Reach reachOf(const clang::FunctionDecl& function, std::span<const clang::Stmt* const> statements);
+Reach reachOf(const FunctionDecl& function, std::span<const clang::Stmt* const> statements);
 
 /// The definition of a function that is not the C library's; otherwise null.
-const clang::FunctionDecl* helperCalledBy(const clang::CallExpr& call);
+const FunctionDecl* helperCalledBy(const clang::CallExpr& call);
 
 /// A declaration's text with its attributes, and the skipped lines on both sides of it. That of a
 /// function ends where its body starts.

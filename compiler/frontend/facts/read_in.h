@@ -3,10 +3,7 @@
 // Values that a program gets from outside: from its command line, its environment, its standard
 // input, or a function of another file.
 
-#include <clang/AST/Decl.h>
-#include <clang/AST/Expr.h>
-
-#include <vector>
+#include "compiler/frontend/facts/syntax.h"
 
 namespace tunectl::frontend {
 
@@ -23,6 +20,6 @@ struct Reading {
   bool isAddress;
 };
 
-std::vector<Reading> readingsIn(const clang::FunctionDecl& function);
+std::vector<Reading> readingsIn(const FunctionDecl& function);
 
 }  // namespace tunectl::frontend

@@ -21,4 +21,8 @@ struct Refusal {
   throw Refusal{place, std::move(cause), std::move(remedy)};
 }
 
+inline std::string tooDeep(const std::string& thingsAre, int limit) {
+  return thingsAre + " nested deeper than the limit of " + std::to_string(limit);
+}
+
 }  // namespace tunectl::frontend

@@ -3,23 +3,20 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/SourceManager.h>
 
-#include <algorithm>
-#include <vector>
-
 namespace tunectl::frontend {
 
-using llvm::dyn_cast;
+llvm::SmallVector<const clang::Stmt*, 4> partsOf(const clang::Stmt& stmt) {
+  llvm::SmallVector<const clang::Stmt*, 4> parts(stmt.children());
+  llvm::erase(parts, nullptr);
+  return parts;
+}
 
 void walk(const clang::Stmt* root, llvm::function_ref<void(const clang::Stmt&)> visitor) {
-  std::vector<const clang::Stmt*> pending = {root};
-  while (!pending.empty()) {
-    const clang::Stmt* stmt = pending.back();
-    pending.pop_back();
-    if (stmt == nullptr) continue;
-    visitor(*stmt);
-    const auto first = static_cast<ptrdiff_t>(pending.size());
-    for (const clang::Stmt* child : stmt->children()) pending.push_back(child);
-    std::reverse(pending.begin() + first, pending.end());
+  if (!root) return;
+  for (llvm::SmallVector<const clang::Stmt*> pending = {root}; !pending.empty();) {
+    const clang::Stmt& stmt = *pending.pop_back_val();
+    visitor(stmt);
+    llvm::append_range(pending, llvm::reverse(partsOf(stmt)));
   }
 }
 
@@ -29,18 +26,64 @@ bool anyPart(const clang::Stmt* root, llvm::function_ref<bool(const clang::Stmt&
   return found;
 }
 
+const clang::Expr* operandOf(const clang::Stmt* stmt, clang::UnaryOperatorKind kind) {
+  const auto* unary = dyn_cast_or_null<clang::UnaryOperator>(stmt);
+  return unary && unary->getOpcode() == kind ? unary->getSubExpr() : nullptr;
+}
+
+const clang::Expr* operandOf(const clang::Stmt* stmt, clang::CastKind kind) {
+  const auto* cast = dyn_cast_or_null<clang::CastExpr>(stmt);
+  return cast && cast->getCastKind() == kind ? cast->getSubExpr() : nullptr;
+}
+
+const clang::BinaryOperator* asBinary(const clang::Stmt* stmt, clang::BinaryOperatorKind kind) {
+  const auto* binary = dyn_cast_or_null<clang::BinaryOperator>(stmt);
+  return binary && binary->getOpcode() == kind ? binary : nullptr;
+}
+
+const FunctionDecl* calleeOf(const clang::Stmt* stmt) {
+  const auto* call = dyn_cast_or_null<clang::CallExpr>(stmt);
+  return call ? call->getDirectCallee() : nullptr;
+}
+
+const clang::Expr* addressedBy(const clang::Stmt* stmt) {
+  const clang::Expr* operand = operandOf(stmt, clang::UO_AddrOf);
+  return operand ? operand : operandOf(stmt, clang::CK_ArrayToPointerDecay);
+}
+
+std::vector<const VarDecl*> declaredBy(const clang::Stmt* stmt) {
+  const auto* declarations = dyn_cast_or_null<clang::DeclStmt>(stmt);
+  if (!declarations) return {};
+  return allOfKind<VarDecl>(declarations->decls());
+}
+
+GivenValues valuesGivenBy(const clang::Stmt* stmt) {
+  const auto* store = asBinary(stmt, clang::BO_Assign);
+  if (store && declarationOf(*store->getLHS()))
+    return {{declarationOf(*store->getLHS()), store->getRHS()}};
+  GivenValues values;
+  for (const VarDecl* variable : declaredBy(stmt)) {
+    if (variable->hasInit()) values.emplace_back(variable, variable->getInit());
+  }
+  return values;
+}
+
+const clang::Stmt& withoutAttributes(const clang::Stmt& stmt) {
+  const auto* attributed = dyn_cast<clang::AttributedStmt>(&stmt);
+  return attributed ? withoutAttributes(*attributed->getSubStmt()) : stmt;
+}
+
 const clang::ValueDecl* declarationOf(const clang::Expr& expr) {
   const auto* member = dyn_cast<clang::MemberExpr>(expr.IgnoreParenImpCasts());
   return member ? member->getMemberDecl() : variableOf(&expr);
 }
 
-const clang::VarDecl* variableOf(const clang::Expr* expr) {
-  const auto* reference = dyn_cast<clang::DeclRefExpr>(expr->IgnoreParenImpCasts());
-  const auto* variable = reference ? dyn_cast<clang::VarDecl>(reference->getDecl()) : nullptr;
+const VarDecl* variableOf(const clang::Expr* expr) {
+  const auto* variable = namedBy<VarDecl>(expr->IgnoreParenImpCasts());
   return variable ? variable->getCanonicalDecl() : nullptr;
 }
 
-const clang::VarDecl* holderOf(const clang::Expr* lvalue) {
+const VarDecl* holderOf(const clang::Expr* lvalue) {
   lvalue = lvalue->IgnoreParenImpCasts();
   if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
     return member->isArrow() ? nullptr : holderOf(member->getBase());
@@ -58,6 +101,43 @@ const clang::Expr* targetOf(const clang::Stmt& stmt) {
   }
   const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt);
   return unary && unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
+}
+
+const FunctionDecl* ownerOf(const VarDecl& variable) {
+  return dyn_cast<FunctionDecl>(variable.getDeclContext());
+}
+
+bool isOnlyRead(const VarDecl& variable) {
+  int otherUses = 0;  // How many more times it is named than loaded from.
+  const auto count = [&](const clang::Stmt& part) {
+    if (isa<clang::DeclRefExpr>(part) && variableOf(llvm::cast<clang::Expr>(&part)) == &variable)
+      ++otherUses;
+    const clang::Expr* loaded = operandOf(&part, clang::CK_LValueToRValue);
+    if (loaded && holderOf(loaded) == &variable) --otherUses;
+  };
+  if (const FunctionDecl* owner = ownerOf(variable)) {
+    walk(owner->getBody(), count);
+  } else {
+    for (const clang::Decl* decl : variable.getTranslationUnitDecl()->decls()) {
+      const auto* global = dyn_cast<VarDecl>(decl);
+      walk(global ? global->getInit() : decl->getBody(), count);
+    }
+  }
+  return otherUses == 0;
+}
+
+QualType innerTypeOf(QualType type) {
+  const clang::ArrayType* array = type->getAsArrayTypeUnsafe();
+  return array ? array->getElementType() : type->getPointeeType();
+}
+
+std::vector<const clang::Expr*> variableExtentsOf(QualType type) {
+  std::vector<const clang::Expr*> extents;
+  for (; !type.isNull() && type->isVariablyModifiedType(); type = innerTypeOf(type)) {
+    const auto* array = dyn_cast_or_null<clang::VariableArrayType>(type->getAsArrayTypeUnsafe());
+    if (array && array->getSizeExpr()) extents.push_back(array->getSizeExpr());
+  }
+  return extents;
 }
 
 std::optional<LoopParts> loopPartsOf(const clang::Stmt& stmt) {
@@ -81,10 +161,10 @@ bool runsOnce(const clang::Stmt& stmt) {
 }
 
 llvm::StringRef libraryNameOf(const clang::CallExpr& call) {
-  const clang::FunctionDecl* callee = call.getDirectCallee();
+  const FunctionDecl* callee = call.getDirectCallee();
   if (!callee || callee->getBuiltinID() == 0) return "";
   // With _FORTIFY_SOURCE, the C library's headers give its own functions bodies.
-  const clang::FunctionDecl* definition = callee->getDefinition();
+  const FunctionDecl* definition = callee->getDefinition();
   if (definition &&
       !callee->getASTContext().getSourceManager().isInSystemHeader(definition->getLocation())) {
     return "";

@@ -4,25 +4,80 @@
 
 #include <clang/AST/Decl.h>
 #include <clang/AST/Expr.h>
+#include <fmt/format.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <optional>
+#include <vector>
 
 namespace tunectl::frontend {
 
+// Clang's Expr and Stmt keep their namespace, since the IR has its own.
+using clang::FunctionDecl;
+using clang::QualType;
+using clang::SourceLocation;
+using clang::VarDecl;
+using llvm::dyn_cast;
+using llvm::dyn_cast_or_null;
+using llvm::isa;
+
+using GivenValues = std::vector<std::pair<const clang::ValueDecl*, const clang::Expr*>>;
+
+template <typename Kind>
+std::vector<const Kind*> allOfKind(const auto& nodes) {
+  std::vector<const Kind*> found;
+  for (const auto* node : nodes) {
+    if (const auto* one = dyn_cast<Kind>(node)) found.push_back(one);
+  }
+  return found;
+}
+
+/// Its children, without the absent ones.
+llvm::SmallVector<const clang::Stmt*, 4> partsOf(const clang::Stmt& stmt);
 /// Calls `visitor` on a statement, which may be null, and on all that is inside it, parents first.
 /// It does not recurse, since expressions may be deep.
 void walk(const clang::Stmt* root, llvm::function_ref<void(const clang::Stmt&)> visitor);
 bool anyPart(const clang::Stmt* root, llvm::function_ref<bool(const clang::Stmt&)> predicate);
 
+// These take any statement or null, and give null or nothing unless it has the form.
+
+const clang::Expr* operandOf(const clang::Stmt* stmt, clang::UnaryOperatorKind kind);
+const clang::Expr* operandOf(const clang::Stmt* stmt, clang::CastKind kind);
+const clang::BinaryOperator* asBinary(const clang::Stmt* stmt, clang::BinaryOperatorKind kind);
+const FunctionDecl* calleeOf(const clang::Stmt* stmt);
+/// The lvalue whose address it gives.
+const clang::Expr* addressedBy(const clang::Stmt* stmt);
+std::vector<const VarDecl*> declaredBy(const clang::Stmt* stmt);
+/// What a declaration or an `=` gives to variables and fields.
+GivenValues valuesGivenBy(const clang::Stmt* stmt);
+
+template <typename Decl>
+const Decl* namedBy(const clang::Stmt* stmt) {
+  const auto* reference = dyn_cast_or_null<clang::DeclRefExpr>(stmt);
+  return reference ? dyn_cast<Decl>(reference->getDecl()) : nullptr;
+}
+
+/// The statement without the attributes that Clang makes of loop pragmas.
+const clang::Stmt& withoutAttributes(const clang::Stmt& stmt);
+
 /// The variable or the field that the expression names, or null.
 const clang::ValueDecl* declarationOf(const clang::Expr& expr);
 /// The variable that the expression names, or null.
-const clang::VarDecl* variableOf(const clang::Expr* expr);
+const VarDecl* variableOf(const clang::Expr* expr);
 /// The variable that holds the whole of an lvalue; null where a pointer leads to it.
-const clang::VarDecl* holderOf(const clang::Expr* lvalue);
+const VarDecl* holderOf(const clang::Expr* lvalue);
 /// What an assignment, `++` or `--` stores to; null for any other statement.
 const clang::Expr* targetOf(const clang::Stmt& stmt);
+
+/// Null for a variable at file scope.
+const FunctionDecl* ownerOf(const VarDecl& variable);
+/// Whether the file, as it was parsed, neither stores to the variable nor takes an address in it.
+bool isOnlyRead(const VarDecl& variable);
+
+/// What an array holds or a pointer points to; null for any other type.
+QualType innerTypeOf(QualType type);
+/// Through pointers too. The extents of a pointer to rows are no child of any statement.
+std::vector<const clang::Expr*> variableExtentsOf(QualType type);
 
 /// The parts of a `for`, `while` or `do`; any but the body may be null.
 struct LoopParts {
@@ -43,3 +98,11 @@ llvm::StringRef libraryNameOf(const clang::CallExpr& call);
 bool isUnreachable(const clang::Stmt& stmt);
 
 }  // namespace tunectl::frontend
+
+/// A declaration prints as its name.
+template <std::derived_from<clang::NamedDecl> Decl>
+struct fmt::formatter<Decl> : formatter<std::string> {
+  auto format(const Decl& decl, format_context& context) const {
+    return formatter<std::string>::format(decl.getNameAsString(), context);
+  }
+};

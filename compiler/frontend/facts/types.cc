@@ -3,15 +3,25 @@
 #include <clang/AST/TypeLoc.h>
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "compiler/frontend/facts/refusal.h"
+#include "compiler/ir/syntax.h"
 
 namespace tunectl::frontend {
 
 using ir::Scalar;
 
-std::optional<Scalar> findScalar(clang::QualType type) {
+std::optional<Scalar> findScalar(QualType type) {
+  using Builtin = clang::BuiltinType;
+  // In the order of Scalar.
+  static constexpr std::array kKinds = {
+      Builtin::Bool,     Builtin::Char_S,    Builtin::SChar, Builtin::UChar,  Builtin::Short,
+      Builtin::UShort,   Builtin::Int,       Builtin::UInt,  Builtin::Long,   Builtin::ULong,
+      Builtin::LongLong, Builtin::ULongLong, Builtin::Float, Builtin::Double, Builtin::LongDouble};
+  static_assert(kKinds.size() == llvm::to_underlying(Scalar::ComplexFloat));
   if (const auto* enumeration = type->getAs<clang::EnumType>()) {
-    return findScalar(enumeration->getDecl()->getIntegerType());
+    const QualType integer = enumeration->getDecl()->getIntegerType();
+    return integer.isNull() ? std::nullopt : findScalar(integer);  // `enum e;` has none.
   }
   if (const auto* complex = type->getAs<clang::ComplexType>()) {
     const auto part = findScalar(complex->getElementType());
@@ -19,34 +29,26 @@ std::optional<Scalar> findScalar(clang::QualType type) {
     if (part == Scalar::Double) return Scalar::ComplexDouble;
     return part == Scalar::LongDouble ? std::optional(Scalar::ComplexLongDouble) : std::nullopt;
   }
-  const auto* builtin = type->getAs<clang::BuiltinType>();
+  const auto* builtin = type->getAs<Builtin>();
   if (!builtin) return std::nullopt;
-  switch (builtin->getKind()) {
-    case clang::BuiltinType::Bool: return Scalar::Bool;
-    case clang::BuiltinType::Char_S:
-    case clang::BuiltinType::Char_U: return Scalar::Char;
-    case clang::BuiltinType::SChar: return Scalar::SignedChar;
-    case clang::BuiltinType::UChar: return Scalar::UnsignedChar;
-    case clang::BuiltinType::Short: return Scalar::Short;
-    case clang::BuiltinType::UShort: return Scalar::UnsignedShort;
-    case clang::BuiltinType::Int: return Scalar::Int;
-    case clang::BuiltinType::UInt: return Scalar::UnsignedInt;
-    case clang::BuiltinType::Long: return Scalar::Long;
-    case clang::BuiltinType::ULong: return Scalar::UnsignedLong;
-    case clang::BuiltinType::LongLong: return Scalar::LongLong;
-    case clang::BuiltinType::ULongLong: return Scalar::UnsignedLongLong;
-    case clang::BuiltinType::Float: return Scalar::Float;
-    case clang::BuiltinType::Double: return Scalar::Double;
-    case clang::BuiltinType::LongDouble: return Scalar::LongDouble;
-    default: return std::nullopt;
-  }
+  if (builtin->getKind() == Builtin::Char_U) return Scalar::Char;
+  const auto* found = std::ranges::find(kKinds, builtin->getKind());
+  return found == kKinds.end() ? std::nullopt : std::optional(Scalar(found - kKinds.begin()));
 }
 
-Scalar scalarOf(clang::QualType type, clang::SourceLocation place) {
+Scalar scalarOf(QualType type, SourceLocation place) {
   if (const auto scalar = findScalar(type)) return *scalar;
   if (type->isAtomicType()) refuse(place, "atomic accesses cannot be reordered");
   refuse(place, fmt::format("values of type '{}' are not supported", type.getAsString()),
          "use C's standard arithmetic types in the loops");
+}
+
+ir::Op operatorOf(const clang::BinaryOperator& expr) {
+  const std::string_view token = expr.getOpcodeStr().drop_back(expr.isAssignmentOp() ? 1 : 0);
+  for (ir::Op op = ir::Op::Add; ir::syntaxOf(op); op = ir::Op(llvm::to_underlying(op) + 1)) {
+    if (ir::syntaxOf(op)->token == token) return op;
+  }
+  throw InternalError("not an arithmetic operator");
 }
 
 std::vector<const clang::Expr*> writtenExtentsOf(const clang::DeclaratorDecl& decl) {
@@ -67,6 +69,10 @@ std::vector<const clang::Expr*> writtenExtentsOf(const clang::TypeSourceInfo* wr
 
 std::string hasType(const std::string& expression, std::string_view type) {
   return fmt::format("__builtin_types_compatible_p(__typeof__({}), {})", expression, type);
+}
+
+std::string isPointerInC(const std::string& expression) {
+  return hasType(expression, fmt::format("__typeof__(&{}[0])", expression));
 }
 
 int64_t lowestOf(Scalar type) {

@@ -9,33 +9,16 @@
 
 namespace tunectl::frontend {
 
-using llvm::dyn_cast;
-using llvm::isa;
-
-namespace {
-
-/// The lvalue whose address the expression gives, or null.
-const clang::Expr* addressedBy(const clang::Stmt& stmt) {
-  const auto* unary = dyn_cast<clang::UnaryOperator>(&stmt);
-  if (unary && unary->getOpcode() == clang::UO_AddrOf) return unary->getSubExpr();
-  const auto* cast = dyn_cast<clang::CastExpr>(&stmt);
-  return cast && cast->getCastKind() == clang::CK_ArrayToPointerDecay ? cast->getSubExpr()
-                                                                      : nullptr;
-}
-
-}  // namespace
-
-Usage::Usage(const clang::FunctionDecl& function, const SourceText& text, const UserFiles& files)
+Usage::Usage(const FunctionDecl& function, const SourceText& text, const UserFiles& files)
     : sources_(function.getASTContext().getSourceManager()) {
   const clang::Stmt& body = *function.getBody();
   const Span span{offsetOf(body.getBeginLoc()), offsetOf(body.getEndLoc()) + 1};
   for (const clang::ParmVarDecl* parameter : function.parameters()) declare(*parameter, span.end);
   walk(body, span.end);
-  findUnseen(text, span);
-  findUnseenInMacros(text, span, files);
+  findUnseen(text, span, files);
 }
 
-unsigned Usage::offsetOf(clang::SourceLocation place) const {
+unsigned Usage::offsetOf(SourceLocation place) const {
   return sources_.getDecomposedExpansionLoc(place).second;
 }
 
@@ -46,36 +29,22 @@ void Usage::walk(const clang::Stmt& stmt, unsigned scopeEnd) {
     for (const clang::Decl* decl : declarations->decls()) declare(*decl, scopeEnd);
   } else if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&stmt)) {
     seen_.insert(sources_.getFileOffset(sources_.getFileLoc(reference->getLocation())));
-    if (const clang::VarDecl* variable = variableOf(reference)) {
-      const clang::SourceLocation place = reference->getLocation();
+    if (const VarDecl* variable = variableOf(reference)) {
+      const SourceLocation place = reference->getLocation();
       variables_[variable].mentions.push_back(offsetOf(place));
       if (place.isMacroID()) seenInMacros_.emplace(offsetOf(place), variable->getName());
     }
   } else if (const clang::Expr* target = targetOf(stmt); target && holderOf(target)) {
     OfVariable& usage = variables_[holderOf(target)];
     usage.changes.push_back(offsetOf(target->getExprLoc()));
-    const auto* assignment = dyn_cast<clang::BinaryOperator>(&stmt);
-    if (!usage.firstValue && assignment && assignment->getOpcode() == clang::BO_Assign) {
-      usage.firstValue = assignment->getRHS();
-    }
-  } else if (const clang::Expr* lvalue = addressedBy(stmt); lvalue && holderOf(lvalue)) {
+    const auto* assignment = asBinary(&stmt, clang::BO_Assign);
+    if (!usage.firstValue && assignment) usage.firstValue = assignment->getRHS();
+  } else if (const clang::Expr* lvalue = addressedBy(&stmt); lvalue && holderOf(lvalue)) {
     variables_[holderOf(lvalue)].addresses.push_back(offsetOf(lvalue->getExprLoc()));
   } else if (const auto* cast = dyn_cast<clang::ExplicitCastExpr>(&stmt)) {
-    walkType(cast->getType(), scopeEnd);
+    for (const clang::Expr* extent : variableExtentsOf(cast->getType())) walk(*extent, scopeEnd);
   }
-  for (const clang::Stmt* child : stmt.children()) {
-    if (child) walk(*child, scopeEnd);
-  }
-}
-
-/// The extents of a pointer to rows are no child of any statement.
-void Usage::walkType(clang::QualType type, unsigned scopeEnd) {
-  while (!type.isNull() && type->isVariablyModifiedType()) {
-    const clang::ArrayType* array = type->getAsArrayTypeUnsafe();
-    const auto* variable = llvm::dyn_cast_or_null<clang::VariableArrayType>(array);
-    if (variable && variable->getSizeExpr()) walk(*variable->getSizeExpr(), scopeEnd);
-    type = array ? array->getElementType() : type->getPointeeType();
-  }
+  for (const clang::Stmt* child : partsOf(stmt)) walk(*child, scopeEnd);
 }
 
 void Usage::declare(const clang::Decl& decl, unsigned scopeEnd) {
@@ -86,7 +55,7 @@ void Usage::declare(const clang::Decl& decl, unsigned scopeEnd) {
   if (!named || isa<clang::TagDecl>(decl)) return;
   seen_.insert(sources_.getFileOffset(sources_.getFileLoc(decl.getLocation())));
   scopes_.emplace(named->getName(), Scoped{named, {offsetOf(decl.getLocation()) + 1, scopeEnd}});
-  if (const auto* variable = dyn_cast<clang::VarDecl>(&decl)) {
+  if (const auto* variable = dyn_cast<VarDecl>(&decl)) {
     OfVariable& usage = variables_[variable->getCanonicalDecl()];
     usage.firstValue = variable->getInit();
     if (variable->hasAttr<clang::CleanupAttr>()) {
@@ -94,17 +63,20 @@ void Usage::declare(const clang::Decl& decl, unsigned scopeEnd) {
       usage.addresses.push_back(scopeEnd);
       usage.mentions.push_back(scopeEnd);
     }
-    walkType(variable->getType(), scopeEnd);
+    for (const clang::Expr* extent : variableExtentsOf(variable->getType()))
+      walk(*extent, scopeEnd);
   }
 }
 
-void Usage::findUnseen(const SourceText& text, Span body) {
-  clang::tok::TokenKind previous = clang::tok::unknown;
+void Usage::findUnseen(const SourceText& text, Span body, const UserFiles& files) {
+  std::set<std::string> skipped;
+  tok::TokenKind previous = tok::unknown;
   for (const RawToken& token : text.tokensIn(body)) {
-    const bool isField = previous == clang::tok::period || previous == clang::tok::arrow;
-    if (token.kind == clang::tok::raw_identifier && !isField && !seen_.contains(token.begin)) {
+    const bool isField = previous == tok::period || previous == tok::arrow;
+    if (token.kind == tok::raw_identifier && !isField && !seen_.contains(token.begin)) {
       unseen_.insert(token.text.str());
     }
+    if (token.skipped && token.kind == tok::raw_identifier) skipped.insert(token.text.str());
     previous = token.kind;
   }
   for (const Directive& directive : text.directivesIn(body)) {
@@ -112,11 +84,11 @@ void Usage::findUnseen(const SourceText& text, Span body) {
       unseen_.insert(directive.words.begin(), directive.words.end());
     } else if (directive.kind == Directive::Kind::Pragma) {
       for (std::string& name : namesReadBy(directive)) unseen_.insert(std::move(name));
+    } else if (directive.skipped && directive.keyword == "define" && !directive.words.empty()) {
+      skipped.insert(directive.words[0]);
     }
   }
-}
-
-void Usage::findUnseenInMacros(const SourceText& text, Span body, const UserFiles& files) {
+  unseen_.merge(files.namesBehind(skipped));
   for (const MacroUse* use : text.macroUsesIn(body)) {
     if (sources_.isInSystemHeader(use->definition->getDefinitionLoc())) continue;
     const unsigned offset = offsetOf(use->outermost);
@@ -126,25 +98,15 @@ void Usage::findUnseenInMacros(const SourceText& text, Span body, const UserFile
       }
     }
   }
-  std::set<std::string> skipped;
-  for (const RawToken& token : text.tokensIn(body)) {
-    if (token.skipped && token.kind == clang::tok::raw_identifier) skipped.insert(token.text.str());
-  }
-  for (const Directive& directive : text.directivesIn(body)) {
-    if (directive.skipped && directive.keyword == "define" && !directive.words.empty()) {
-      skipped.insert(directive.words[0]);
-    }
-  }
-  unseen_.merge(files.namesBehind(skipped));
 }
 
-const Usage::OfVariable& Usage::of(const clang::VarDecl& variable) const {
+const Usage::OfVariable& Usage::of(const VarDecl& variable) const {
   static const OfVariable unused;
   const auto found = variables_.find(variable.getCanonicalDecl());
   return found == variables_.end() ? unused : found->second;
 }
 
-bool Usage::isMentionedUnseen(const clang::VarDecl& variable) const {
+bool Usage::isMentionedUnseen(const VarDecl& variable) const {
   return unseen_.contains(variable.getNameAsString());
 }
 

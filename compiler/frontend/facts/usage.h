@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "compiler/frontend/facts/effects.h"
-#include "compiler/frontend/source/source_text.h"
 #include "compiler/frontend/source/user_files.h"
 
 namespace tunectl::frontend {
@@ -23,13 +22,20 @@ class Usage {
     const clang::Expr* firstValue = nullptr;
   };
 
-  Usage(const clang::FunctionDecl& function, const SourceText& text, const UserFiles& files);
+  Usage(const FunctionDecl& function, const SourceText& text, const UserFiles& files);
 
-  const OfVariable& of(const clang::VarDecl& variable) const;
+  const OfVariable& of(const VarDecl& variable) const;
   /// Whether its name stands where the parser did not see it: in skipped code, in a pragma, or as
   /// an argument that a macro drops, be it inside another macro. Other flags may read or change it
   /// there.
-  bool isMentionedUnseen(const clang::VarDecl& variable) const;
+  bool isMentionedUnseen(const VarDecl& variable) const;
+  /// Whether nothing reaches it but the mentions that the parser saw.
+  bool isInPlainSight(const VarDecl& variable) const {
+    return of(variable).addresses.empty() && !isMentionedUnseen(variable);
+  }
+  bool isNamedOnlyIn(Span span, const VarDecl& variable) const {
+    return span.containsAll(of(variable).mentions) && !isMentionedUnseen(variable);
+  }
   bool hasGoto() const { return hasGoto_; }
   /// The function's own declaration that a name has at a place, or null.
   const clang::NamedDecl* lookUp(llvm::StringRef name, unsigned offset) const;
@@ -40,15 +46,13 @@ class Usage {
     Span scope;
   };
 
-  unsigned offsetOf(clang::SourceLocation place) const;
+  unsigned offsetOf(SourceLocation place) const;
   void walk(const clang::Stmt& stmt, unsigned scopeEnd);
-  void walkType(clang::QualType type, unsigned scopeEnd);
   void declare(const clang::Decl& decl, unsigned scopeEnd);
-  void findUnseen(const SourceText& text, Span body);
-  void findUnseenInMacros(const SourceText& text, Span body, const UserFiles& files);
+  void findUnseen(const SourceText& text, Span body, const UserFiles& files);
 
   const clang::SourceManager& sources_;
-  std::map<const clang::VarDecl*, OfVariable> variables_;
+  std::map<const VarDecl*, OfVariable> variables_;
   std::multimap<llvm::StringRef, Scoped> scopes_;
   std::set<unsigned> seen_;
   std::set<std::pair<unsigned, llvm::StringRef>> seenInMacros_;

@@ -1,4 +1,4 @@
-#include "compiler/frontend/finish/dead_stores.h"
+#include "compiler/frontend/finish/passes.h"
 
 #include <algorithm>
 #include <ranges>
@@ -8,11 +8,9 @@
 namespace tunectl::frontend {
 namespace {
 
-using ir::Control;
-using ir::Expr;
 using Kind = ir::Stmt::Kind;
 
-bool isScalar(const Expr& expr) { return expr->op == ir::Op::Element && expr->operands.empty(); }
+bool isScalar(const Expr& expr) { return expr->op == Op::Element && expr->operands.empty(); }
 
 void addReads(const Expr& expr, Names& live) {
   ir::visit(expr, [&](const Expr& node) {
@@ -27,10 +25,17 @@ bool matters(const ir::Stmt& stmt, const Names& live) {
          std::ranges::any_of(stmt.body, inner) || std::ranges::any_of(stmt.otherwise, inner);
 }
 
+/// What is live where each kind of jump lands.
+struct Targets {
+  const Names* afterBreak = nullptr;
+  const Names* afterContinue = nullptr;
+};
+
 /// A store is needed only for the sake of another that is, so that `i = i + 1` keeps nothing alive.
-class Sweep {
- public:
-  explicit Sweep(IdleLoops idle) : idle_(idle) {}
+struct Sweep {
+  IdleLoops idle;
+  std::map<const void*, Names> heads;
+  std::set<const ir::Stmt*> needed;
 
   Names before(const Body& body, Names live) {
     for (const Control& control : body | std::views::reverse) {
@@ -52,31 +57,22 @@ class Sweep {
     for (Control& control : body) {
       remove(control.body);
       remove(control.otherwise);
-      control.code = needed(control.code);
+      control.code = onlyNeeded(control.code);
     }
     std::erase_if(body, isIdle);
   }
 
- private:
-  /// What is live where each kind of jump lands.
-  struct Targets {
-    const Names* afterBreak = nullptr;
-    const Names* afterContinue = nullptr;
-  };
-
   /// An empty loop may still vouch, by its assumptions, for the values that it leaves behind.
   static bool isIdle(const Control& control) {
-    const auto assumes = [](const Expr& expr) {
-      return expr && ir::anyOf(expr, [](const Expr& node) { return node->op == ir::Op::Within; });
-    };
     return control.code.empty() && control.body.empty() && control.otherwise.empty() &&
-           control.exitValueTo.empty() && !assumes(control.start) && !assumes(control.condition);
+           control.exitValueTo.empty() && !hasAssumption(control.start) &&
+           !hasAssumption(control.condition);
   }
 
   /// Sets only grow, so an inner loop resumes from its last fixed point.
   Names atHead(const void* loop, const Names& after,
                const std::function<Names(const Names&)>& beforeIteration) {
-    Names& head = heads_[loop];
+    Names& head = heads[loop];
     head.insert(after.begin(), after.end());
     for (size_t size = SIZE_MAX; size != head.size();) {
       size = head.size();
@@ -88,7 +84,7 @@ class Sweep {
   Names before(const ir::Block& code, Names live, const Targets& targets) {
     for (const ir::Stmt& stmt : code | std::views::reverse) {
       if (!passBack(stmt, live, targets)) continue;
-      needed_.insert(&stmt);
+      needed.insert(&stmt);
       if (stmt.value) addReads(stmt.value, live);
       if (stmt.target && !isScalar(stmt.target)) addReads(stmt.target, live);
     }
@@ -105,12 +101,12 @@ class Sweep {
       Names other = before(stmt.otherwise, live, targets);
       live = before(stmt.body, std::move(live), targets);
       live.merge(other);
-      const auto isNeeded = [&](const ir::Stmt& inner) { return needed_.contains(&inner); };
+      const auto isNeeded = [&](const ir::Stmt& inner) { return needed.contains(&inner); };
       return std::ranges::any_of(stmt.body, isNeeded) ||
              std::ranges::any_of(stmt.otherwise, isNeeded);
     }
     if (stmt.kind == Kind::While) {
-      if (idle_ == IdleLoops::Go && !matters(stmt, live)) return false;
+      if (idle == IdleLoops::Go && !matters(stmt, live)) return false;
       Names tested = live;
       addReads(stmt.value, tested);
       live = atHead(&stmt, tested, [&](const Names& next) {
@@ -123,26 +119,22 @@ class Sweep {
     return true;
   }
 
-  ir::Block needed(const ir::Block& code) const {
+  ir::Block onlyNeeded(const ir::Block& code) const {
     ir::Block kept;
     for (const ir::Stmt& stmt : code) {
-      if (!needed_.contains(&stmt)) continue;
+      if (!needed.contains(&stmt)) continue;
       ir::Stmt& copy = kept.emplace_back(stmt);
-      copy.body = needed(stmt.body);
-      copy.otherwise = needed(stmt.otherwise);
+      copy.body = onlyNeeded(stmt.body);
+      copy.otherwise = onlyNeeded(stmt.otherwise);
     }
     return kept;
   }
-
-  IdleLoops idle_;
-  std::map<const void*, Names> heads_;
-  std::set<const ir::Stmt*> needed_;
 };
 
 }  // namespace
 
 Names removeDeadStores(Body& body, const Names& liveAfter, IdleLoops idle) {
-  Sweep sweep(idle);
+  Sweep sweep{idle};
   Names exposed = sweep.before(body, liveAfter);
   sweep.remove(body);
   return exposed;

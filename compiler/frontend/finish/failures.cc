@@ -1,20 +1,15 @@
 #include "compiler/frontend/finish/passes.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/SetOperations.h>
 
 #include <algorithm>
 
-#include "compiler/frontend/facts/refusal.h"
-#include "compiler/frontend/finish/dead_stores.h"
 #include "compiler/frontend/values/bounds.h"
 #include "compiler/ir/failures.h"
 
 namespace tunectl::frontend {
 namespace {
-
-using ir::Control;
-using ir::Expr;
-using ir::Op;
 
 void eraseStatements(ir::Block& code, const std::function<bool(const ir::Stmt&)>& isUnwanted) {
   std::erase_if(code, isUnwanted);
@@ -35,9 +30,9 @@ void eraseFailures(Body& body) {
 
 bool mayFail(const Body& body) {
   bool fails = false;
-  forEachControl(body, [&](const Control& control) {
-    ir::visitStatements(control.code, [&](const ir::Stmt& stmt) { fails |= ir::isFailure(stmt); });
-  });
+  for (const Control* control : controlsOf(body)) {
+    ir::visitStatements(control->code, [&](const ir::Stmt& stmt) { fails |= ir::isFailure(stmt); });
+  }
   return fails;
 }
 
@@ -56,7 +51,7 @@ bool isLinear(const Expr& typed, const std::string& iterator) {
   if (!ir::isInteger(typed->type) || bytes < (ir::isUnsigned(typed->type) ? 8 : 4)) return false;
   const auto& operands = typed->operands;
   const auto varies = [&](const Expr& operand) { return ir::mentions(operand, iterator); };
-  const bool widens = typed->op == Op::Cast && (operands[0]->type == ir::Scalar::Index ||
+  const bool widens = typed->op == Op::Cast && (operands[0]->type == Scalar::Index ||
                                                 ir::sizeOf(operands[0]->type) <= bytes);
   const bool scales = typed->op == Op::Multiply && !std::ranges::all_of(operands, varies);
   return (widens || scales || typed->op == Op::Add || typed->op == Op::Subtract) &&
@@ -95,21 +90,12 @@ bool failsAtEnds(const Body& body, const std::string& iterator) {
   });
 }
 
-/// The iterator's last value; null unless the loop goes in single steps towards one bound.
-Expr lastOf(const Control& loop) {
-  const auto slack = std::abs(loop.step) == 1 ? slackOf(loop.condition) : std::nullopt;
-  if (!slack) return nullptr;
-  const auto [factor, rest] = slack->dividedBy(Polynomial(ir::variable(loop.name)));
-  return factor == -loop.step ? (rest * loop.step).toExpr() : nullptr;
-}
-
 bool areIterationsAlike(const Control& loop) {
-  bool varies = false;
-  forEachNode(loop.body, [&](const Expr& node) { varies |= node->name == loop.name; });
+  if (llvm::any_of(nodesOf(loop.body), [&](const Expr& node) { return node->name == loop.name; }))
+    return false;
   const Names written = writtenIn(loop.body);
   Body once = loop.body;
-  for (const std::string& name : removeDeadStores(once, written)) varies |= written.contains(name);
-  return !varies;
+  return llvm::set_intersection(removeDeadStores(once, written), written).empty();
 }
 
 /// Keeps only the first iteration where all are alike, and the two ends where they decide, as they
@@ -121,15 +107,11 @@ void shortenLoops(Body& body) {
     if (control.kind != Control::Kind::Loop) continue;
     Body kept = control.body;
     if (!areIterationsAlike(control)) {
-      const Expr last = failsAtEnds(control.body, control.name) ? lastOf(control) : nullptr;
+      if (!failsAtEnds(control.body, control.name) || std::abs(control.step) != 1) continue;
+      const auto last = farBoundOf(control);
       if (!last) continue;
-      kept.clear();
-      for (const Expr& end : {control.start, last}) {
-        Body one = control.body;
-        replaceExpressions(
-            one, [&](const Expr& expr) { return ir::substitute(expr, {{control.name, end}}); });
-        std::ranges::move(one, std::back_inserter(kept));
-      }
+      kept = atIteration(control, control.start);
+      std::ranges::move(atIteration(control, last->toExpr()), std::back_inserter(kept));
     }
     control = {.kind = Control::Kind::Branch,
                .location = control.location,
@@ -140,20 +122,20 @@ void shortenLoops(Body& body) {
 
 }  // namespace
 
-std::optional<Control> takeFailures(Body& body, Families& families, clang::SourceLocation where) {
+std::optional<Control> takeFailures(Body& body, Families& families, SourceLocation where) {
   if (!mayFail(body)) return std::nullopt;
   Body tests = body;
   eraseFailures(body);
   const Names written = writtenIn(body);
 
-  forEachControl(tests, [](Control& control) {
-    control.exitValueTo.clear();
-    control.parallel = false;
-    if (control.kind == Control::Kind::Statement) control.name.clear();
-    eraseStatements(control.code, [](const ir::Stmt& stmt) {
+  for (Control* control : controlsOf(tests)) {
+    control->exitValueTo.clear();
+    control->parallel = false;
+    if (control->kind == Control::Kind::Statement) control->name.clear();
+    eraseStatements(control->code, [](const ir::Stmt& stmt) {
       return stmt.target && !stmt.target->operands.empty();
     });
-  });
+  }
   const Names exposed = removeDeadStores(tests, {}, IdleLoops::Go);
   shortenLoops(tests);
 
@@ -176,10 +158,9 @@ std::optional<Control> takeFailures(Body& body, Families& families, clang::Sourc
     families[name].array = {.name = name, .element = node->type, .liveOut = false};
     return ir::element(name, node->type, {});
   });
-  return Control{.kind = Control::Kind::Branch,
-                 .name = std::string(ir::kFailures),
-                 .condition = ir::integer(1),
-                 .body = std::move(tests)};
+  Control failures = branch(integer(1), std::move(tests));
+  failures.name = ir::kFailures;
+  return failures;
 }
 
 }  // namespace tunectl::frontend

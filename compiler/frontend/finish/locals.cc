@@ -1,21 +1,17 @@
 #include "compiler/frontend/finish/passes.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/SetOperations.h>
 
 #include <algorithm>
 
-#include "compiler/frontend/finish/dead_stores.h"
 #include "compiler/frontend/source/diagnostics.h"
 
 namespace tunectl::frontend {
 namespace {
 
-using ir::Control;
-using ir::Expr;
-using ir::Op;
-
 Expr offsetOf(const Expr& element, const Family& family) {
-  Expr offset = ir::integer(0);
+  Expr offset = integer(0);
   for (size_t i = 0; i < family.dimensions.size(); ++i)
     offset = plus(offset, times(element->operands[i], family.dimensions[i].stride));
   return normalized(offset);
@@ -29,33 +25,29 @@ Expr sizeOf(const Family& family) {
 Names countersIn(const Body& body) {
   Names counters;
   Names others;
-  forEachControl(body, [&](const Control& control) {
-    if (!control.exitValueTo.empty()) counters.insert(control.exitValueTo);
+  for (const Control* control : controlsOf(body)) {
+    if (!control->exitValueTo.empty()) counters.insert(control->exitValueTo);
     const auto note = [&](const Expr& node) {
       if (node->op == Op::Element) others.insert(node->name);
     };
-    if (control.kind == Control::Kind::Statement && control.name == kHeaderStore) {
-      ir::visit(control.code[0].value, note);
+    if (control->kind == Control::Kind::Statement && control->name == kHeaderStore) {
+      ir::visit(control->code[0].value, note);
     } else {
-      ir::visitExpressions(control.code, note);
+      ir::visitExpressions(control->code, note);
     }
-  });
-  std::erase_if(counters, [&](const std::string& name) { return others.contains(name); });
-  return counters;
+  }
+  return llvm::set_difference(counters, others);
 }
 
-bool isLiveAfterRegion(const Family& family, Pass& pass, const Translation& translation) {
+bool isLiveAfterRegion(const Family& family, const Site& site, const Translation& translation) {
   if (family.array.isTemporary || !family.variable) return !family.array.isTemporary;
-  const Site& site = pass.site;
-  if (family.variable->getType()->isScalarType()) {
-    return pass.program.isLiveAfter(*site.function, *site.statements.back(), *family.variable);
-  }
-  return !translation.epilogue.empty() || !isConfinedTo(pass.program, site, *family.variable);
+  if (family.variable->getType()->isScalarType()) return site.leavesLive(*family.variable);
+  return !translation.epilogue.empty() || !site.confines(*family.variable);
 }
 
 bool dependsOnData(const Expr& subscript) {
   return ir::anyOf(subscript, [](const Expr& node) {
-    return node->op == Op::Cast && node->type == ir::Scalar::Index && !isInvariant(node);
+    return node->op == Op::Cast && node->type == Scalar::Index && !isInvariant(node);
   });
 }
 
@@ -63,8 +55,7 @@ bool dependsOnData(const Expr& subscript) {
 size_t loopsThatFill(const Family& family, const std::vector<Access>& accesses) {
   const std::vector<const Control*>& loops = accesses[0].loops;
   const auto isInside = [&](const Access& access) {
-    return access.loops.size() >= loops.size() &&
-           std::equal(loops.begin(), loops.end(), access.loops.begin());
+    return std::ranges::mismatch(loops, access.loops).in1 == loops.end();
   };
   const Expr size = sizeOf(family);
   if (loops.empty() || size->op != Op::Integer || !std::ranges::all_of(accesses, isInside))
@@ -107,12 +98,12 @@ void boundLocalSubscripts(Body& body, Families& families) {
     Expr subscript = isFlat ? node->operands[0] : offsetOf(node, family);
     const Expr size = isFlat ? family.dimensions[0].extent : sizeOf(family);
     if (dependsOnData(subscript))
-      subscript = knownBetween(subscript, ir::integer(0), minus(size, ir::integer(1)));
+      subscript = knownBetween(subscript, integer(0), minus(size, integer(1)));
     return ir::element(node->name, node->type, {subscript});
   });
   for (auto& [name, family] : families) {
     if (family.isBounded && family.dimensions.size() > 1)
-      family.dimensions = {{ir::integer(1), sizeOf(family)}};
+      family.dimensions = {{integer(1), sizeOf(family)}};
   }
 }
 
@@ -143,12 +134,12 @@ void splitSmallArrays(Body& body, Families& families) {
   });
 }
 
-void settleLifetimes(Translation& translation, Pass& pass, Families& families) {
+void settleLifetimes(Translation& translation, const Site& site, Families& families) {
   Body& body = translation.body;
   Names counters = countersIn(body);
   Names live;
   for (auto& [name, family] : families) {
-    family.array.liveOut = isLiveAfterRegion(family, pass, translation);
+    family.array.liveOut = isLiveAfterRegion(family, site, translation);
     if (!family.array.liveOut) counters.erase(name);
     if (!family.array.liveOut || !family.dimensions.empty() || counters.contains(name)) continue;
     live.insert(name);
@@ -157,13 +148,13 @@ void settleLifetimes(Translation& translation, Pass& pass, Families& families) {
     if (last == translation.finalValues.end() || !isInvariant(last->second)) continue;
     body.push_back(
         {.kind = Control::Kind::Statement,
-         .location = locate(pass.program.sources, family.firstUse),
+         .location = locate(site.program.sources, family.firstUse),
          .code = {ir::assign(ir::element(name, family.array.element, {}), last->second)}});
   }
-  forEachControl(body, [&](Control& control) {
-    if (!counters.contains(control.exitValueTo)) control.exitValueTo.clear();
-    if (control.kind == Control::Kind::Statement) control.name.clear();
-  });
+  for (Control* control : controlsOf(body)) {
+    if (!counters.contains(control->exitValueTo)) control->exitValueTo.clear();
+    if (control->kind == Control::Kind::Statement) control->name.clear();
+  }
   const Names exposed = removeDeadStores(body, live);
   for (auto& [name, family] : families) {
     if (family.array.liveOut || !family.dimensions.empty() || exposed.contains(name)) continue;
@@ -178,22 +169,19 @@ void expandPrivateArrays(Body& body, Families& families) {
     const Family& family = families.at(name);
     return family.dimensions.empty() ? 0 : family.loopsAround;
   };
-  std::vector<std::string> expanded;
-  for (const auto& [name, accesses] : accessesIn(body)) {
-    if (ownersOf(name) == 0) continue;
-    expanded.push_back(name);
+  const auto arrays = accessesIn(body);
+  for (const auto& [name, accesses] : arrays) {
     for (const Access& access : accesses) loopsAround[access.statement] = access.loops;
   }
-  if (expanded.empty()) return;
   replaceSubscripts(body, [&](const Control& statement, const Expr& element) {
     std::vector<Expr> subscripts;
     for (size_t i = 0; i < ownersOf(element->name); ++i) {
       subscripts.push_back(ir::variable(loopsAround.at(&statement).at(i)->name));
     }
-    std::ranges::copy(element->operands, std::back_inserter(subscripts));
+    llvm::append_range(subscripts, element->operands);
     return subscripts;
   });
-  for (const std::string& name : expanded) {
+  for (const auto& [name, accesses] : arrays) {
     auto& dimensions = families.at(name).dimensions;
     dimensions.insert(dimensions.begin(), ownersOf(name), {});
   }

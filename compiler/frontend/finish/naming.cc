@@ -4,14 +4,9 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/values/body.h"
-
 namespace tunectl::frontend {
 namespace {
 
-using ir::Control;
-using ir::Expr;
-using ir::Op;
 using Renaming = std::map<std::string, std::string>;
 
 std::string freeName(const std::string& name, const std::set<std::string>& taken) {
@@ -21,12 +16,13 @@ std::string freeName(const std::string& name, const std::set<std::string>& taken
   return chosen;
 }
 
-Expr renamed(const Expr& node, const Renaming& names) {
-  const auto found = names.find(node->name);
-  if (found == names.end()) return node;
-  ir::Node copy = *node;
-  copy.name = found->second;
-  return ir::make(std::move(copy));
+/// The expression may be null.
+Expr renamed(const Expr& expr, const Renaming& names) {
+  if (!expr) return nullptr;
+  ir::Node copy = *expr;
+  if (const auto found = names.find(copy.name); found != names.end()) copy.name = found->second;
+  for (Expr& operand : copy.operands) operand = renamed(operand, names);
+  return copy.name == expr->name && copy.operands == expr->operands ? expr : ir::make(copy);
 }
 
 /// Loops that do not enclose each other may share a name.
@@ -40,13 +36,10 @@ void nameIterators(Body& body, const Renaming& outer, const std::set<std::string
       inner.insert(control.name);
       used.insert(control.name);
     }
-    const Rewriter rename = [&](const Expr& expr) {
-      return expr ? ir::rewrite(expr, [&](const Expr& node) { return renamed(node, names); })
-                  : expr;
-    };
-    control.start = rename(control.start);
-    control.condition = rename(control.condition);
-    control.code = ir::mapExpressions(control.code, rename);
+    control.start = renamed(control.start, names);
+    control.condition = renamed(control.condition, names);
+    control.code =
+        ir::mapExpressions(control.code, [&](const Expr& e) { return renamed(e, names); });
     nameIterators(control.body, names, inner, used);
     nameIterators(control.otherwise, names, inner, used);
   }
@@ -55,17 +48,16 @@ void nameIterators(Body& body, const Renaming& outer, const std::set<std::string
 void listArrays(ir::Region& region, const Families& families) {
   std::set<std::string> seen;
   const auto list = [&](const std::string& name) {
-    if (seen.insert(name).second) region.arrays.push_back(families.at(name).array);
+    if (!seen.insert(name).second) return;
+    ir::Array& array = region.arrays.emplace_back(families.at(name).array);
+    // Tuned code lays a temporary out for itself.
+    if (array.isTemporary) std::ranges::fill(array.strides, integer(1));
   };
-  forEachNode(region.body, [&](const Expr& node) {
+  for (const Expr& node : nodesOf(region.body)) {
     if (node->op == Op::Element) list(node->name);
-  });
-  forEachControl(region.body, [&](Control& control) {
-    if (!control.exitValueTo.empty()) list(control.exitValueTo);
-  });
-  // Tuned code lays a temporary out for itself.
-  for (ir::Array& array : region.arrays) {
-    if (array.isTemporary) std::ranges::fill(array.strides, ir::integer(1));
+  }
+  for (const Control* control : controlsOf(region.body)) {
+    if (!control->exitValueTo.empty()) list(control->exitValueTo);
   }
 }
 
@@ -84,7 +76,7 @@ void listSymbols(ir::Region& region, Symbols& symbols) {
       if (node->op != Op::Variable || node->name[0] != kSymbolSigil) return;
       const auto [entry, isNew] = positions.try_emplace(node->name, region.symbols.size());
       if (isNew) region.symbols.push_back(symbols.at(node->name));
-      if (node->type == ir::Scalar::Index) region.symbols[entry->second].type = node->type;
+      if (node->type == Scalar::Index) region.symbols[entry->second].type = node->type;
     });
     return expr;
   });
@@ -116,14 +108,12 @@ Renaming declareNames(ir::Region& region, const Families& families, Symbols& sym
   for (ir::Symbol& symbol : region.symbols) claim(symbol.name);
   for (ir::Array& array : region.arrays) claim(array.name);
 
-  replaceEverywhere(region, [&](const Expr& expr) {
-    return ir::rewrite(expr, [&](const Expr& node) { return renamed(node, names); });
-  });
+  replaceEverywhere(region, [&](const Expr& expr) { return renamed(expr, names); });
   for (ir::Symbol& symbol : region.symbols) symbol.name = names.at(symbol.name);
   for (ir::Array& array : region.arrays) array.name = names.at(array.name);
-  forEachControl(region.body, [&](Control& control) {
-    if (!control.exitValueTo.empty()) control.exitValueTo = names.at(control.exitValueTo);
-  });
+  for (Control* control : controlsOf(region.body)) {
+    if (!control->exitValueTo.empty()) control->exitValueTo = names.at(control->exitValueTo);
+  }
   Renaming formerNames;
   for (const auto& [former, name] : names) formerNames[name] = former;
   return formerNames;

@@ -9,7 +9,6 @@
 namespace tunectl::frontend {
 namespace {
 
-using ir::Expr;
 using Monomial = Polynomial::Monomial;
 
 /// A smaller constant is the size of a pixel or a vector rather than of a row.
@@ -27,20 +26,10 @@ std::map<Monomial, Polynomial, Polynomial::Order> coefficientsOf(const Polynomia
   return coefficients;
 }
 
-/// The bound that a loop's iterator runs towards.
-std::optional<Polynomial> farBoundOf(const ir::Control& loop) {
-  const std::vector<Expr> tests = conjunctsOf(loop.condition);
-  const auto slack = tests.size() == 1 ? slackOf(tests[0]) : std::nullopt;
-  if (!slack) return std::nullopt;
-  const auto [factor, rest] = slack->dividedBy(Polynomial(ir::variable(loop.name)));
-  const int64_t sign = factor.constant().value_or(0);
-  return std::abs(sign) == 1 ? std::optional(rest * -sign) : std::nullopt;
-}
-
 std::optional<Polynomial> extremeOf(const Subscript& subscript, bool highest) {
   Polynomial value = subscript.value;
-  for (const ir::Control* loop : subscript.access->loops | std::views::reverse) {
-    const auto [factor, rest] = value.dividedBy(Polynomial(ir::variable(loop->name)));
+  for (const Control* loop : subscript.access->loops | std::views::reverse) {
+    const auto [factor, rest] = value.dividedBy(Polynomial::variable(loop->name));
     if (factor.isZero()) continue;
     if (!factor.constant()) return std::nullopt;
     const bool rises = (*factor.constant() > 0) == (loop->step > 0);
@@ -66,7 +55,7 @@ struct Candidate {
 };
 
 size_t depthOf(const Expr& atom, const Access& access) {
-  const auto isNamed = [&](const ir::Control* loop) { return ir::mentions(atom, loop->name); };
+  const auto isNamed = [&](const Control* loop) { return ir::mentions(atom, loop->name); };
   return std::ranges::find_if(access.loops, isNamed) - access.loops.begin();
 }
 
@@ -82,8 +71,7 @@ std::vector<Candidate> candidatesOf(const std::vector<Subscript>& subscripts) {
       if (varying.size() != 1 || coefficient.constant()) continue;
       const int64_t content = contentOf(coefficient);
       const Polynomial shape = *coefficient.over(content);
-      auto known =
-          std::ranges::find_if(candidates, [&](const Candidate& c) { return c.shape == shape; });
+      auto known = std::ranges::find(candidates, shape, &Candidate::shape);
       if (known == candidates.end()) known = candidates.insert(known, {shape});
       known->content = std::gcd(known->content, content);
       known->votes += hasColumn ? 1 : 0;
@@ -99,14 +87,11 @@ std::vector<Candidate> bestOf(std::vector<Candidate> candidates) {
   std::ranges::sort(candidates, {}, [](const Candidate& c) {
     return std::tuple(-c.shape.degree(), -c.votes, c.shape.terms().size(), c.depth);
   });
-  std::vector<Candidate> best;
   std::set<Monomial, Polynomial::Order> seen;
-  for (const Candidate& candidate : candidates) {
-    if (seen.insert(leading(candidate)).second) best.push_back(candidate);
-  }
-  std::ranges::sort(best, {},
+  std::erase_if(candidates, [&](const Candidate& c) { return !seen.insert(leading(c)).second; });
+  std::ranges::sort(candidates, {},
                     [](const Candidate& c) { return std::pair(-c.shape.degree(), c.depth); });
-  return best;
+  return candidates;
 }
 
 std::vector<Level> split(std::vector<Subscript> rest, const std::vector<Polynomial>& strides) {
@@ -250,25 +235,18 @@ std::vector<Level> levelsOf(const std::vector<Subscript>& subscripts) {
   for (const Candidate& candidate : candidates) {
     int64_t content = candidate.content;
     coarse.push_back(candidate.shape * content);
-    for (const Subscript& subscript : subscripts) {
-      content =
-          std::gcd(content, subscript.value.coefficientOf(candidate.shape.terms().begin()->first) /
-                                candidate.shape.terms().begin()->second);
-    }
+    const auto& [leading, factor] = *candidate.shape.terms().begin();
+    for (const Subscript& subscript : subscripts)
+      content = std::gcd(content, subscript.value.coefficientOf(leading) / factor);
     fine.push_back(candidate.shape * content);
   }
-  const bool fineMayFit = everyPart(
-      levelsWith(subscripts, fine),
-      [](const auto& room, const Subscript& /*row*/) { return !room || !isNegative(*room); });
-  std::vector<Polynomial> strides = fineMayFit ? fine : coarse;
-  std::vector<Level> levels = levelsWith(subscripts, strides);
+  const auto mayFit = [](const auto& room, const auto& /*row*/) {
+    return !room || !isNegative(*room);
+  };
+  std::vector<Polynomial> strides = everyPart(levelsWith(subscripts, fine), mayFit) ? fine : coarse;
   const auto plane = planeOf(split(subscripts, strides).back());
-  if (!plane || std::ranges::any_of(strides, [&](const Polynomial& s) {
-        return !s.dividedBy(*plane).first.isZero();
-      })) {
-    return levels;
-  }
-  strides.insert(strides.begin(), *plane);
+  const auto hasPlane = [&](const Polynomial& s) { return !s.dividedBy(*plane).first.isZero(); };
+  if (plane && std::ranges::none_of(strides, hasPlane)) strides.insert(strides.begin(), *plane);
   return levelsWith(subscripts, strides);
 }
 

@@ -18,8 +18,8 @@ Place Place::field(const clang::FieldDecl& member) const {
 Place Place::firstElement() const {
   Place result = *this;
   if (view.empty()) {
-    const clang::QualType element = type()->getAsArrayTypeUnsafe()->getElementType();
-    result.steps.push_back({Kind::Element, element, ir::integer(0)});
+    const QualType element = type()->getAsArrayTypeUnsafe()->getElementType();
+    result.steps.push_back({Kind::Element, element, integer(0)});
   } else {
     result.view.erase(result.view.begin());
   }
@@ -28,21 +28,21 @@ Place Place::firstElement() const {
 
 Place Place::pointee() const {
   Place result = *this;
-  result.steps.push_back({Kind::Pointee, type()->getPointeeType(), ir::integer(0)});
+  result.steps.push_back({Kind::Pointee, type()->getPointeeType(), integer(0)});
   return result;
 }
 
-Place Place::advanced(const ir::Expr& count, clang::SourceLocation where) const {
+Place Place::advanced(const Expr& count, SourceLocation where) const {
   if (!hasIndex()) {
     if (ir::isConstant(count, 0)) return *this;
     refuse(where, "this steps from a pointer that points into no array");
   }
-  ir::Expr offset = count;
-  for (const ir::Expr& extent : view) offset = times(offset, extent);
+  Expr offset = count;
+  for (const Expr& extent : view) offset = times(offset, extent);
   return withLastIndex(plus(steps.back().index, offset));
 }
 
-Place Place::withLastIndex(ir::Expr index) const {
+Place Place::withLastIndex(Expr index) const {
   Place result = *this;
   result.steps.back().index = std::move(index);
   result.steps.back().isSubscripted = true;
@@ -58,18 +58,17 @@ bool haveSamePath(const Place& a, const Place& b) {
          std::ranges::equal(a.view, b.view, ir::same);
 }
 
-ir::Expr distanceBetween(const Place& a, const Place& b) {
+Expr distanceBetween(const Place& a, const Place& b) {
   if (!haveSamePath(a, b)) return nullptr;
   const size_t fixed = a.steps.size() - (a.hasIndex() ? 1 : 0);
   for (size_t i = 0; i < fixed; ++i) {
     if (a.steps[i].index && !ir::same(a.steps[i].index, b.steps[i].index)) return nullptr;
   }
-  return a.hasIndex() ? normalized(minus(a.steps.back().index, b.steps.back().index))
-                      : ir::integer(0);
+  return a.hasIndex() ? normalized(minus(a.steps.back().index, b.steps.back().index)) : integer(0);
 }
 
 bool isSamePlace(const Place& a, const Place& b) {
-  const ir::Expr distance = distanceBetween(a, b);
+  const Expr distance = distanceBetween(a, b);
   return distance && ir::isConstant(distance, 0);
 }
 

@@ -10,10 +10,6 @@
 namespace tunectl::frontend {
 namespace {
 
-using ir::Expr;
-using ir::integer;
-using ir::Op;
-
 constexpr int kLargestCondition = 400;  ///< Nodes.
 
 Expr both(const Expr& a, const Expr& b) { return ir::binary(Op::And, a, b); }
@@ -26,7 +22,7 @@ Expr folded(const Expr& condition) {
     if (node->op == Op::Not) return ir::unary(Op::Not, node->operands[0]);
     if (const auto slack = slackOf(node))
       return ir::binary(Op::Greater, (*slack + 1).toExpr(), integer(0));
-    if (node->type != ir::Scalar::Index || node->operands.size() != 2) return node;
+    if (node->type != Scalar::Index || node->operands.size() != 2) return node;
     for (const Expr& operand : node->operands) {
       if (node->op == Op::And && ir::isConstant(operand, 0)) return operand;
       if (node->op == Op::Or && ir::isConstant(operand, 1)) return operand;
@@ -95,26 +91,21 @@ void Presence::joinArms(size_t first, size_t second) {
   }
 }
 
-void Presence::ruleOutFailures() {
+void Presence::require(const Expr& reached) {
   for (const Expr& failure : std::exchange(failures_, {}))
     symbols_.require(ir::unary(Op::Not, failure), "a check in the loops fails");
-}
-
-void Presence::require(const Expr& reached) {
-  ruleOutFailures();
   for (const Expr& condition : conjunctsOf(reached)) symbols_.require(condition, "a loop is empty");
 }
 
 bool Presence::isPresent(const std::string& object) {
   if (present_.contains(object)) return true;
   Expr reached = reached_.contains(object) ? reached_.at(object) : nullptr;
-  if (const auto later = lessons_.reached.find(object);
-      !reached && later != lessons_.reached.end()) {
-    const auto isUnread = [&](const Expr& node) {
-      return node->op == Op::Variable && !symbols_.has(node->name);
-    };
-    if (!ir::anyOf(later->second, isUnread)) reached = later->second;
-  }
+  const auto isUnread = [&](const Expr& e) {
+    return e->op == Op::Variable && !symbols_.has(e->name);
+  };
+  const auto later = lessons_.reached.find(object);
+  if (!reached && later != lessons_.reached.end() && !ir::anyOf(later->second, isUnread))
+    reached = later->second;
   if (reached) {
     require(reached);
     present_.insert(object);

@@ -36,18 +36,17 @@ class Presence {
     size_t loops;
   };
 
-  ir::Expr whenReached(bool atFirstIteration) const;
-  void require(const ir::Expr& reached);
-  void ruleOutFailures();
+  Expr whenReached(bool atFirstIteration) const;
+  void require(const Expr& reached);
 
   Lessons& lessons_;
   Symbols& symbols_;
   const Nest& nest_;
   std::vector<Noted> accesses_;
-  std::map<std::string, ir::Expr> reached_;  ///< Sizes at which the original accesses each object.
+  std::map<std::string, Expr> reached_;  ///< Sizes at which the original accesses each object.
   std::set<std::string> present_;
   std::set<std::string> trusted_;
-  std::vector<ir::Expr> failures_;  ///< Sizes at which the original fails; not yet ruled out.
+  std::vector<Expr> failures_;  ///< Sizes at which the original fails; not yet ruled out.
 };
 
 }  // namespace tunectl::frontend

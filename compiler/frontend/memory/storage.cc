@@ -7,18 +7,15 @@
 
 #include "compiler/frontend/checks/obstacles.h"
 #include "compiler/frontend/facts/estimates.h"
-#include "compiler/frontend/facts/refusal.h"
 #include "compiler/frontend/facts/types.h"
-#include "compiler/frontend/facts/variable_reads.h"
 #include "compiler/frontend/values/normal_form.h"
 
 namespace tunectl::frontend {
 namespace {
 
-using ir::Expr;
 using Kind = Place::Step::Kind;
 
-clang::QualType typeAt(const Place& place, size_t length) {
+QualType typeAt(const Place& place, size_t length) {
   return length == 0 ? place.root.type : place.steps[length - 1].type;
 }
 
@@ -54,6 +51,13 @@ size_t rowStartOf(const Place& place, size_t cut) {
   return start;
 }
 
+/// Whether something other than its name may reach the variable.
+bool escapes(const VarDecl& variable, const Site& site) {
+  return !variable.hasLocalStorage() ||
+         (ownerOf(variable) == site.function &&
+          !site.span.containsAll(site.usage().of(variable).addresses));
+}
+
 bool hasFields(const Place& place, size_t begin, size_t end) {
   return std::ranges::any_of(std::span(place.steps).subspan(begin, end - begin),
                              [](const Place::Step& step) { return step.field != nullptr; });
@@ -62,7 +66,7 @@ bool hasFields(const Place& place, size_t begin, size_t end) {
 bool isInBounds(const Place& place, size_t step, const clang::ASTContext& context) {
   const auto* array = context.getAsConstantArrayType(typeAt(place, step));
   const Expr& index = place.steps[step].index;
-  return array && index->op == ir::Op::Integer && index->value >= 0 &&
+  return array && index->op == Op::Integer && index->value >= 0 &&
          index->value < array->getSize().getSExtValue();
 }
 
@@ -89,18 +93,10 @@ void Storage::noteAccess(const Place& place) {
   for (size_t i = 0; i < place.steps.size(); ++i) {
     const Place::Step& step = place.steps[i];
     const bool isPointee = step.kind == Kind::Pointee;
-    if (step.index && (step.index->op != ir::Op::Integer || (isPointee && step.index->value != 0)))
+    if (step.index && (step.index->op != Op::Integer || (isPointee && step.index->value != 0)))
       return;
     if (isPointee) presence_.noteAccess(textOf(place, i, i));
   }
-}
-
-/// Whether the pointer after `length` steps points to an object.
-bool Storage::isPresent(const Place& place, size_t length) {
-  const std::string object = textOf(place, length, length);
-  if (length == 0 && !place.root.isCast && isReadBefore(program_, site_, *place.root.variable))
-    presence_.noteReadBefore(object);
-  return presence_.isPresent(object);
 }
 
 bool Storage::makeReadable(const Place& place, size_t length) {
@@ -119,10 +115,11 @@ bool Storage::makeReadable(const Place& place, size_t length) {
   const bool isNonNull = site_.function->hasAttr<clang::NonNullAttr>();
   for (size_t i = 0; i < length; ++i) {
     if (place.steps[i].kind != Kind::Pointee) continue;
-    if (!needsReach && !isPresent(place, i)) return false;
-    if (i == 0 && isNonNull) continue;
     const std::string pointer = textOf(place, i, i);
-    symbols_.require(pointer + " != 0", pointer + " is null");
+    if (!needsReach && i == 0 && !place.root.isCast && site_.followsReadOf(*place.root.variable))
+      presence_.noteReadBefore(pointer);
+    if (!needsReach && !presence_.isPresent(pointer)) return false;
+    if (i > 0 || !isNonNull) symbols_.require(pointer + " != 0", pointer + " is null");
   }
   readable_.insert(text);
   return true;
@@ -152,30 +149,22 @@ Storage::Path Storage::pathOf(const Place& place) {
   return {cut, keyOf(cut, cut), keyOf(cut, place.steps.size())};
 }
 
-bool Storage::escapes(const clang::VarDecl& variable) {
-  if (!variable.hasLocalStorage()) return true;
-  if (ownerOf(variable) != site_.function) return false;
-  return std::ranges::any_of(program_.usageOf(*site_.function).of(variable).addresses,
-                             [&](unsigned offset) { return !site_.span.contains(offset); });
-}
-
 void Storage::watch(const Place& place, size_t length, const std::string& key) {
-  const bool isInVariable =
-      std::none_of(place.steps.begin(), place.steps.begin() + static_cast<long>(length),
-                   [](const Place::Step& step) { return step.kind == Kind::Pointee; });
-  const clang::VarDecl* variable = place.root.variable;
-  if (isInVariable && (!escapes(*variable) || variable->getType().isConstant(program_.context))) {
+  const auto steps = std::span(place.steps).first(length);
+  const VarDecl* variable = place.root.variable;
+  if (std::ranges::count(steps, Kind::Pointee, &Place::Step::kind) == 0 &&
+      (!escapes(*variable, site_) || variable->getType().isConstant(program_.context))) {
     return;
   }
-  const clang::QualType type = typeAt(place, length);
+  const QualType type = typeAt(place, length);
   const std::string text =
-      length == 0 ? textOfVariable(program_, site_, *variable) : textOf(place, length, length);
+      length == 0 ? textOfVariable(site_, *variable) : textOf(place, length, length);
   const std::string size = type->isPointerType() ? "sizeof(void *)" : "sizeof " + text;
-  watched_.try_emplace(key + '\n' + text, Watched{"&" + text, size});
+  watched_.try_emplace(key + '\n' + text, ir::Watched{"&" + text, size});
 }
 
-std::vector<Watched> Storage::watched() const {
-  std::vector<Watched> result;
+std::vector<ir::Watched> Storage::watched() const {
+  std::vector<ir::Watched> result;
   for (const auto& [key, watched] : watched_) {
     if (unwatched_.contains(watched.address)) continue;
     // What the region writes is an array, and is tested as one.
@@ -188,13 +177,13 @@ void Storage::checkTypes(const Place& place, size_t firstStep, bool always) {
   const size_t length = place.steps.size();
   const auto isFixed = [&](size_t steps) {
     const clang::DeclaratorDecl* decl = declarationAt(place, steps);
-    return decl == place.root.variable && reliance_.isFixed(*decl);
+    return decl == place.root.variable && site_.isFixed(*decl);
   };
   for (size_t i = firstStep + 1; i < length; ++i) {
     if (!place.steps[i].index || isFixed(i)) continue;
     const bool isPointer = place.steps[i].kind == Kind::Pointee;
     const std::string row = textOf(place, i, 0);
-    symbols_.require((isPointer ? "" : "!") + hasType(row, fmt::format("__typeof__(&{}[0])", row)),
+    symbols_.require((isPointer ? "" : "!") + isPointerInC(row),
                      fmt::format("{} is not {}", row, isPointer ? "a pointer" : "an array"));
   }
   if (!always && isFixed(length)) return;
@@ -203,7 +192,7 @@ void Storage::checkTypes(const Place& place, size_t firstStep, bool always) {
                    fmt::format("{} is not of type {}", specimenOf(place), type));
 }
 
-Expr Storage::extentOf(const Place& array, clang::SourceLocation where) {
+Expr Storage::extentOf(const Place& array, SourceLocation where) {
   if (!array.view.empty()) return array.view[0];
   if (array.type()->isIncompleteArrayType()) refuse(where, "the length of this array is unknown");
   std::vector<host::Check> checks;
@@ -214,28 +203,25 @@ Expr Storage::extentOf(const Place& array, clang::SourceLocation where) {
 
 /// Of the array after `length` steps. A symbol, unless the declaration gives plain numbers.
 Expr Storage::extentAt(const Place& place, size_t length, std::vector<host::Check>& checks) {
-  const clang::QualType type = typeAt(place, length);
+  const QualType type = typeAt(place, length);
   const auto* fixed = program_.context.getAsConstantArrayType(type);
-  const Expr present = fixed ? ir::integer(fixed->getSize().getSExtValue()) : nullptr;
+  const Expr present = fixed ? integer(fixed->getSize().getSExtValue()) : nullptr;
   if (place.isTemporary()) {
     return length < place.root.extents.size() ? place.root.extents[length] : present;
   }
   const std::string row = textOf(place, length, 0);
   const std::vector<const clang::Expr*> written = writtenExtentsOf(*declarationAt(place, length));
   size_t inner = 0;
-  for (auto rest = type; rest->isArrayType();
-       rest = rest->getAsArrayTypeUnsafe()->getElementType()) {
-    ++inner;
-  }
+  for (auto rest = type; rest->isArrayType(); rest = innerTypeOf(rest)) ++inner;
   const clang::Expr* size = inner <= written.size() ? written[written.size() - inner] : nullptr;
-  if (present && size && llvm::isa<clang::IntegerLiteral>(size->IgnoreParenImpCasts()) &&
+  if (present && size && isa<clang::IntegerLiteral>(size->IgnoreParenImpCasts()) &&
       size->getExprLoc().isFileID()) {
     checks.push_back({fmt::format("sizeof {0} == {1} * sizeof {0}[0]", row, present->value),
                       fmt::format("{} does not have {} elements", row, present->value)});
     return present;
   }
   std::string argument = fmt::format("(long)sizeof {0} / (long)sizeof {0}[0]", row);
-  if (type->getAsArrayTypeUnsafe()->getElementType()->isVariableArrayType()) {
+  if (innerTypeOf(type)->isVariableArrayType()) {
     argument = fmt::format("sizeof {}[0] != 0 ? {} : 0", row, argument);
   }
   const auto* variable = program_.context.getAsVariableArrayType(type);
@@ -243,11 +229,11 @@ Expr Storage::extentAt(const Place& place, size_t length, std::vector<host::Chec
                             ? estimateOf(program_, *variable->getSizeExpr())
                             : present;
   const std::string shown = fmt::format("{}_extent{}", shownNameAt(place, length), length);
-  return ir::variable(symbols_.add(argument, shown, ir::Scalar::Long, estimate)->name);
+  return symbols_.addIndex(argument, shown, estimate);
 }
 
 void Storage::layOutTemporary(const Place& place, Family& family) {
-  Expr stride = ir::integer(1);
+  Expr stride = integer(1);
   for (size_t i = place.steps.size(); i-- > 0;) {
     if (place.steps[i].field) continue;
     Family::Dimension dimension{stride};
@@ -260,26 +246,23 @@ void Storage::layOutTemporary(const Place& place, Family& family) {
 void Storage::layOut(const Place& place, const Path& path, Family& family) {
   constexpr int64_t kLargestFixedStruct = 512;
   const std::string leaf = specimenOf(place);
-  Family::Dimension next{ir::integer(1)};
+  Family::Dimension next{integer(1)};
   const size_t row = rowStartOf(place, path.cut);
   for (size_t i = place.steps.size(); i-- > row;) {
     const Place::Step& step = place.steps[i];
     if (step.field) {
       if (i == row || place.steps[i - 1].field) continue;
       const std::string whole = textOf(place, i, 0);
-      const int64_t bytes = program_.context.getTypeSizeInChars(typeAt(place, i)).getQuantity();
+      const int64_t bytes = program_.bytesOf(typeAt(place, i));
       const int64_t count = bytes / ir::sizeOf(family.array.element);
-      next = {ir::integer(count),
+      next = {integer(count),
               nullptr,
               {{fmt::format("sizeof {} == {} * sizeof {}", whole, count, leaf),
                 fmt::format("the size of {} has changed", whole)}}};
       if (bytes <= kLargestFixedStruct) continue;
       next.checks[0].condition = fmt::format("sizeof {} % sizeof {} == 0", whole, leaf);
-      next.stride =
-          ir::variable(symbols_
-                           .add(fmt::format("(long)sizeof {} / (long)sizeof {}", whole, leaf),
-                                shownNameAt(place, i) + "_stride", ir::Scalar::Long, next.stride)
-                           ->name);
+      next.stride = symbols_.addIndex(fmt::format("(long)sizeof {} / (long)sizeof {}", whole, leaf),
+                                      shownNameAt(place, i) + "_stride", next.stride);
       continue;
     }
     Family::Dimension dimension = next;
@@ -291,7 +274,7 @@ void Storage::layOut(const Place& place, const Path& path, Family& family) {
   }
   // A table has no base address to hold the offset of a field, so that is a row's first subscript.
   if (row > path.cut && hasFields(place, row, place.steps.size()))
-    family.dimensions.insert(family.dimensions.begin(), Family::Dimension{ir::integer(1)});
+    family.dimensions.insert(family.dimensions.begin(), Family::Dimension{integer(1)});
   for (size_t i = path.cut + 1; i <= row; ++i) {
     if (place.steps[i].kind == Kind::Pointee) family.dimensions.emplace(family.dimensions.begin());
   }
@@ -300,29 +283,28 @@ void Storage::layOut(const Place& place, const Path& path, Family& family) {
 /// How far some steps lead by their fields or their indices, in units of so many bytes.
 Expr Storage::offsetAlong(const Place& place, size_t begin, size_t end, int64_t unit,
                           bool withFields, bool withIndices) {
-  const clang::ASTContext& context = program_.context;
   const auto inUnits = [&](int64_t bytes, const std::string& text, const std::string& what) {
     if (bytes % unit != 0) refuse({}, fmt::format("{} is no whole number of elements", what));
     symbols_.require(fmt::format("{} == {}", text, bytes), what + " has changed");
-    return ir::integer(bytes / unit);
+    return integer(bytes / unit);
   };
-  Expr offset = ir::integer(0);
+  Expr offset = integer(0);
   for (size_t i = begin; i < end; ++i) {
     const Place::Step& step = place.steps[i];
     const std::string part = textOf(place, i + 1, 0);
     if (step.field && withFields) {
       if (step.field->getName().empty())
         refuse({}, "anonymous structs behind a table of pointers are not supported");
-      const std::string text = fmt::format("__builtin_offsetof(__typeof__({}), {})",
-                                           textOf(place, i, 0), step.field->getNameAsString());
-      const auto bytes = static_cast<int64_t>(context.getFieldOffset(step.field) / 8);
+      const std::string text =
+          fmt::format("__builtin_offsetof(__typeof__({}), {})", textOf(place, i, 0), *step.field);
+      const auto bytes = static_cast<int64_t>(program_.context.getFieldOffset(step.field) / 8);
       offset = plus(offset, inUnits(bytes, text, "the offset of " + part));
     } else if (step.index && withIndices && !ir::isConstant(step.index, 0)) {
       if (step.type->isVariablyModifiedType() && !step.type->isPointerType())
         refuse({}, "a table of pointers has rows of variable length");
-      const int64_t bytes = context.getTypeSizeInChars(step.type).getQuantity();
+      const int64_t bytes = program_.bytesOf(step.type);
       const Expr stride = step.type->isPointerType()
-                              ? ir::integer(1)
+                              ? integer(1)
                               : inUnits(bytes, "sizeof " + part, "the size of " + part);
       offset = plus(offset, times(step.index, stride));
     }
@@ -351,7 +333,7 @@ std::vector<Expr> Storage::subscriptsOf(const Place& place, const Path& path) {
   return subscripts;
 }
 
-Family Storage::describeFamily(const Place& place, const Path& path, clang::SourceLocation where) {
+Family Storage::describeFamily(const Place& place, const Path& path, SourceLocation where) {
   Family family{.firstUse = where};
   family.array.element = scalarOf(place.type(), where);
   const auto rest = std::span(place.steps).subspan(path.cut);
@@ -371,7 +353,7 @@ Family Storage::describeFamily(const Place& place, const Path& path, clang::Sour
   checkTypes(place, path.cut, !place.steps.empty());
   layOut(place, path, family);
 
-  const clang::VarDecl& variable = *place.root.variable;
+  const VarDecl& variable = *place.root.variable;
   size_t end = std::min(path.cut + 1, place.steps.size());  // Of what its address points to.
   while (end < place.steps.size() && place.steps[end].kind != Kind::Pointee) ++end;
   const bool hasField = hasFields(place, path.cut, end);
@@ -396,16 +378,16 @@ Family Storage::describeFamily(const Place& place, const Path& path, clang::Sour
     family.isTable = true;
     family.dimensions[0].extent = extentAt(place, 0, family.dimensions[0].checks);
   }
-  const Usage::OfVariable& usage = program_.usageOf(*site_.function).of(variable);
-  const bool isRestrict = llvm::isa<clang::ParmVarDecl>(variable) &&
-                          variable.getType().isRestrictQualified() && reliance_.isFixed(variable) &&
+  const Usage::OfVariable& usage = site_.usage().of(variable);
+  const bool isRestrict = isa<clang::ParmVarDecl>(variable) &&
+                          variable.getType().isRestrictQualified() && site_.isFixed(variable) &&
                           usage.changes.empty() && usage.addresses.empty();
   family.array.separate =
       !place.root.isCast && path.cut == 0 && !isTable && (pointers == 0 || isRestrict);
   return family;
 }
 
-Expr Storage::element(const Place& place, clang::SourceLocation where) {
+Expr Storage::element(const Place& place, SourceLocation where) {
   if (place.isNull()) refuse(where, "this goes through a null pointer");
   const Path path = pathOf(place);
   const std::string name = makeName(kArraySigil, path.key, arrayNameOf(place));
@@ -422,13 +404,13 @@ void Storage::setContents(const std::string& array, const std::string& address) 
   family.isTable = true;
 }
 
-Expr Storage::addScalar(const std::string& shown, ir::Scalar type, int instance) {
+Expr Storage::addScalar(const std::string& shown, Scalar type, int instance) {
   const std::string name = makeName(kArraySigil, fmt::format("{} {}", shown, instance), shown);
   families_[name].array = {.name = name, .element = type, .liveOut = false, .separate = true};
   return ir::element(name, type, {});
 }
 
-Expr Storage::target(const Place& place, clang::SourceLocation where) {
+Expr Storage::target(const Place& place, SourceLocation where) {
   Expr result = element(place, where);
   if (!place.isTemporary()) {
     const Path path = pathOf(place);
@@ -438,26 +420,26 @@ Expr Storage::target(const Place& place, clang::SourceLocation where) {
   return result;
 }
 
-bool Storage::isWritten(const Place& aggregate, clang::SourceLocation where) {
+bool Storage::isWritten(const Place& aggregate, SourceLocation where) {
   if (aggregate.isNull()) refuse(where, "this goes through a null pointer");
   return aggregate.isTemporary() || lessons_.written.contains("in " + pathOf(aggregate).object);
 }
 
-Expr Storage::entryValue(const Place& variable, clang::SourceLocation where) {
-  const ir::Scalar type = scalarOf(variable.type(), where);
+Expr Storage::entryValue(const Place& variable, SourceLocation where) {
+  const Scalar type = scalarOf(variable.type(), where);
   checkTypes(variable, 0, false);
   watch(variable, 0, variable.root.text);
   return symbols_.add(variable.root.text, shownNameAt(variable, 0), type,
                       estimateOf(program_, *variable.root.variable));
 }
 
-Expr Storage::load(const Place& place, bool eagerly, clang::SourceLocation where) {
+Expr Storage::load(const Place& place, bool eagerly, SourceLocation where) {
   if (place.isNull() || place.isTemporary()) return element(place, where);
   const Path path = pathOf(place);
   if (lessons_.written.contains(path.key)) return element(place, where);
   if (place.steps.empty()) return entryValue(place, where);
 
-  const ir::Scalar type = scalarOf(place.type(), where);
+  const Scalar type = scalarOf(place.type(), where);
   const size_t length = place.steps.size();
   const auto rest = std::span(place.steps).subspan(path.cut);
   const bool isField = rest.back().field && std::ranges::none_of(rest, &Place::Step::isSubscripted);
@@ -472,7 +454,7 @@ Expr Storage::load(const Place& place, bool eagerly, clang::SourceLocation where
   const bool hasOwnName = rest.back().field || (length == 1 && !rest.back().isSubscripted);
   Expr estimate;
   if (ir::isInteger(type) &&
-      (hasOwnName || (length == 1 && rest.back().index->op == ir::Op::Integer))) {
+      (hasOwnName || (length == 1 && rest.back().index->op == Op::Integer))) {
     estimate = ir::variable(hasOwnName ? shown : text);
   }
   return symbols_.add(text, shown, type, estimate);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/frontend/checks/reliance.h"
+#include "compiler/frontend/facts/site.h"
 #include "compiler/frontend/memory/place.h"
 #include "compiler/frontend/memory/presence.h"
 
@@ -9,16 +9,16 @@ namespace tunectl::frontend {
 /// The elements that one path reaches, such as `p[].x`: what becomes an ir::Array.
 struct Family {
   struct Dimension {
-    ir::Expr stride;                  ///< Null where it selects a pointer from a table.
-    ir::Expr extent;                  ///< Null where unknown.
+    Expr stride;                      ///< Null where it selects a pointer from a table.
+    Expr extent;                      ///< Null where unknown.
     std::vector<host::Check> checks;  ///< That the stride relies on.
   };
 
   ir::Array array;      ///< All but the strides.
   std::string address;  ///< C text, unless it is a temporary.
   std::vector<Dimension> dimensions;
-  const clang::VarDecl* variable = nullptr;  ///< Where it is a variable of its own, or part of one.
-  clang::SourceLocation firstUse;
+  const VarDecl* variable = nullptr;  ///< Where it is a variable of its own, or part of one.
+  SourceLocation firstUse;
   size_t loopsAround = 0;  ///< The declaration of a temporary.
   bool isScratch = false;  ///< A temporary that is declared before the region.
   bool isTable = false;    ///< Constant, and of known extents.
@@ -28,43 +28,31 @@ struct Family {
 };
 using Families = std::map<std::string, Family>;
 
-/// C text for the parts of an ir::Watched.
-struct Watched {
-  std::string address;
-  std::string bytes;
-};
-
 /// Maps places to arrays, and to symbols where they do not change.
 class Storage {
  public:
-  Storage(Program& program, const Site& site, Lessons& lessons, Symbols& symbols,
-          Reliance& reliance, Presence& presence)
-      : program_(program),
-        site_(site),
-        lessons_(lessons),
-        symbols_(symbols),
-        reliance_(reliance),
-        presence_(presence) {}
+  Storage(const Site& site, Lessons& lessons, Symbols& symbols, Presence& presence)
+      : site_(site), lessons_(lessons), symbols_(symbols), presence_(presence) {}
 
   /// Of a place of arithmetic type, with one subscript for each Dimension.
-  ir::Expr element(const Place& place, clang::SourceLocation where);
-  ir::Expr target(const Place& place, clang::SourceLocation where);
+  Expr element(const Place& place, SourceLocation where);
+  Expr target(const Place& place, SourceLocation where);
   /// A temporary that the source does not declare.
-  ir::Expr addScalar(const std::string& shown, ir::Scalar type, int instance);
+  Expr addScalar(const std::string& shown, Scalar type, int instance);
   /// Makes a temporary array constant, with C text for the address of its entries.
   void setContents(const std::string& array, const std::string& address);
   /// The present code reads or writes the place.
   void noteAccess(const Place& place);
   /// A symbol for a scalar or a field that the region leaves alone, and an element otherwise.
   /// `eagerly` makes a symbol of an array's element too, where that is safe.
-  ir::Expr load(const Place& place, bool eagerly, clang::SourceLocation where);
+  Expr load(const Place& place, bool eagerly, SourceLocation where);
   /// The value that a scalar variable has before the region.
-  ir::Expr entryValue(const Place& variable, clang::SourceLocation where);
+  Expr entryValue(const Place& variable, SourceLocation where);
   /// Whether the region stores to the struct or array, or to a neighbour of it.
-  bool isWritten(const Place& aggregate, clang::SourceLocation where);
+  bool isWritten(const Place& aggregate, SourceLocation where);
 
   /// Of a place of array type.
-  ir::Expr extentOf(const Place& array, clang::SourceLocation where);
+  Expr extentOf(const Place& array, SourceLocation where);
   /// C text for the pointer's value; nothing unless it is invariant and safe to compute.
   std::optional<std::string> textOfPointer(const Place& pointer);
   /// C text for an lvalue of the place's type, which must not be evaluated.
@@ -74,10 +62,9 @@ class Storage {
     return textOf(place, place.steps.size(), place.steps.size());
   }
 
-  /// Whether something other than its name may reach the variable.
-  bool escapes(const clang::VarDecl& variable);
   const Families& families() const { return families_; }
-  std::vector<Watched> watched() const;
+  /// With C text for each part.
+  std::vector<ir::Watched> watched() const;
   /// For an lvalue that no pointer reaches.
   void leaveUnwatched(const std::string& text) { unwatched_.insert("&" + text); }
 
@@ -91,28 +78,26 @@ class Storage {
 
   Path pathOf(const Place& place);
   bool makeReadable(const Place& place, size_t length);
-  bool isPresent(const Place& place, size_t length);
   void watch(const Place& place, size_t length, const std::string& key);
   /// The first `length` steps; indices from step `zeroFrom` on are written as 0.
   std::string textOf(const Place& place, size_t length, size_t zeroFrom);
-  Family describeFamily(const Place& place, const Path& path, clang::SourceLocation where);
+  Family describeFamily(const Place& place, const Path& path, SourceLocation where);
   void layOut(const Place& place, const Path& path, Family& family);
-  std::vector<ir::Expr> subscriptsOf(const Place& place, const Path& path);
-  ir::Expr offsetAlong(const Place& place, size_t begin, size_t end, int64_t unit, bool withFields,
-                       bool withIndices);
+  std::vector<Expr> subscriptsOf(const Place& place, const Path& path);
+  Expr offsetAlong(const Place& place, size_t begin, size_t end, int64_t unit, bool withFields,
+                   bool withIndices);
   void layOutTemporary(const Place& place, Family& family);
-  ir::Expr extentAt(const Place& place, size_t length, std::vector<host::Check>& checks);
+  Expr extentAt(const Place& place, size_t length, std::vector<host::Check>& checks);
   void checkTypes(const Place& place, size_t firstStep, bool always);
 
-  Program& program_;
   const Site& site_;
+  Program& program_ = site_.program;
   Lessons& lessons_;
   Symbols& symbols_;
-  Reliance& reliance_;
   Presence& presence_;
   std::set<std::string> readable_;  ///< Lvalues that are safe to read before the region.
   Families families_;
-  std::map<std::string, Watched> watched_;
+  std::map<std::string, ir::Watched> watched_;
   std::set<std::string> unwatched_;
 };
 

@@ -1,7 +1,6 @@
 #include "compiler/frontend/source/compiler_macros.h"
 
 #include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/Utils.h>
 #include <clang/Lex/Preprocessor.h>
 #include <fmt/core.h>
@@ -30,8 +29,7 @@ bool isInCompilerFile(const clang::SourceManager& sources, clang::SourceLocation
   return presumed.isValid() && presumed.getFilename() == kCompilerFile;
 }
 
-template <typename Definitions>
-std::map<std::string, std::string> byName(const Definitions& definitions) {
+std::map<std::string, std::string> byName(const auto& definitions) {
   std::map<std::string, std::string> named;
   for (const std::string& one : definitions) named[one.substr(0, one.find_first_of(" ("))] = one;
   return named;
@@ -118,16 +116,6 @@ class Attachment : public clang::DependencyCollector {
   const v1::Source& source_;
 };
 
-class Listing : public clang::PreprocessorFrontendAction {
- public:
-  std::vector<std::string> definitions;
-
- private:
-  void ExecuteAction() override {
-    definitions = ownDefinitionsOf(getCompilerInstance().getPreprocessor());
-  }
-};
-
 }  // namespace
 
 std::vector<std::string> definitionsIn(std::string_view text) {
@@ -142,18 +130,10 @@ std::vector<std::string> macrosOfClang(const std::vector<std::string>& flags) {
   v1::Source empty;
   empty.mutable_main()->set_path("empty.c");
   FirstError errors;
-  const FileSystem files = fileSystemOf(empty);
-  std::vector<std::string> words = flags;
-  words.emplace_back("-fsyntax-only");
-  const auto invocation = invocationOf(empty, words, files, errors.engine());
-  if (!invocation) return {};
-  clang::CompilerInstance compiler;
-  compiler.setInvocation(invocation);
-  compiler.setDiagnostics(&errors.engine());
-  compiler.createFileManager(files);
-  Listing listing;
-  compiler.ExecuteAction(listing);
-  return std::move(listing.definitions);
+  std::vector<std::string> definitions;
+  preprocess(empty, flags, fileSystemOf(empty), errors.engine(),
+             [&](clang::Preprocessor& own) { definitions = ownDefinitionsOf(own); });
+  return definitions;
 }
 
 bool isBuiltWithOpenMp(const v1::Source& source) {

@@ -2,8 +2,6 @@
 
 #include <clang/Basic/DiagnosticLex.h>
 
-#include <algorithm>
-
 #include "base/byte_order_mark.h"
 
 namespace tunectl::frontend {

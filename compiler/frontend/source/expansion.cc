@@ -1,7 +1,5 @@
 #include "compiler/frontend/source/expansion.h"
 
-#include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendActions.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -46,48 +44,33 @@ void findConstant(const clang::Preprocessor& preprocessor, clang::SourceLocation
   }
 }
 
-class Expansion : public clang::PreprocessorFrontendAction {
- public:
-  ExpandedFile file;
-
- private:
-  void ExecuteAction() override {
-    clang::Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
-    const clang::SourceManager& sources = preprocessor.getSourceManager();
-    preprocessor.IgnorePragmas();
-    preprocessor.EnterMainSourceFile();
-    for (clang::Token token; preprocessor.Lex(token), token.isNot(clang::tok::eof);) {
-      const clang::CharSourceRange range = sources.getExpansionRange(token.getLocation());
-      if (token.isAnnotation() || !sources.isWrittenInMainFile(range.getBegin())) continue;
-      const unsigned length =
-          clang::Lexer::MeasureTokenLength(range.getEnd(), sources, preprocessor.getLangOpts());
-      const char* punctuator = clang::tok::getPunctuatorSpelling(token.getKind());
-      file.tokens.push_back(
-          {punctuator != nullptr ? punctuator : preprocessor.getSpelling(token),
-           token.getIdentifierInfo() != nullptr, sources.getFileOffset(range.getBegin()),
-           sources.getFileOffset(range.getEnd()) + length, token.getLocation().isMacroID()});
-      findConstant(preprocessor, token.getLocation(), file.tokens.back());
-    }
-    for (const auto& macro : preprocessor.macros()) file.macros.emplace(macro.first->getName());
-  }
-};
-
 }  // namespace
 
 ExpandedFile expand(const v1::Source& source) {
+  ExpandedFile file;
   FirstError errors;
-  const FileSystem files = fileSystemOf(source);
-  const auto invocation = invocationOf(source, {"-fsyntax-only"}, files, errors.engine());
+  preprocess(
+      source, {}, fileSystemOf(source), errors.engine(), [&](clang::Preprocessor& preprocessor) {
+        showCompilerMacros(preprocessor, source);
+        const clang::SourceManager& sources = preprocessor.getSourceManager();
+        preprocessor.IgnorePragmas();
+        preprocessor.EnterMainSourceFile();
+        for (clang::Token token; preprocessor.Lex(token), token.isNot(clang::tok::eof);) {
+          const clang::CharSourceRange range = sources.getExpansionRange(token.getLocation());
+          if (token.isAnnotation() || !sources.isWrittenInMainFile(range.getBegin())) continue;
+          const unsigned length =
+              clang::Lexer::MeasureTokenLength(range.getEnd(), sources, preprocessor.getLangOpts());
+          const char* punctuator = clang::tok::getPunctuatorSpelling(token.getKind());
+          file.tokens.push_back(
+              {punctuator != nullptr ? punctuator : preprocessor.getSpelling(token),
+               token.getIdentifierInfo() != nullptr, sources.getFileOffset(range.getBegin()),
+               sources.getFileOffset(range.getEnd()) + length, token.getLocation().isMacroID()});
+          findConstant(preprocessor, token.getLocation(), file.tokens.back());
+        }
+        for (const auto& macro : preprocessor.macros()) file.macros.emplace(macro.first->getName());
+      });
   errors.raise();
-  clang::CompilerInstance compiler;
-  compiler.setInvocation(invocation);
-  compiler.setDiagnostics(&errors.engine());
-  compiler.createFileManager(files);
-  showCompilerMacros(compiler, source);
-  Expansion action;
-  compiler.ExecuteAction(action);
-  errors.raise();
-  return std::move(action.file);
+  return file;
 }
 
 }  // namespace tunectl::frontend

@@ -2,15 +2,12 @@
 
 #include "compiler/frontend/source/gather.h"
 
-#include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendActions.h>
 #include <clang/Lex/Preprocessor.h>
 #include <fmt/core.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include <filesystem>
 #include <map>
-#include <set>
 
 #include "compiler/frontend/source/compiler_macros.h"
 #include "compiler/frontend/source/diagnostics.h"
@@ -31,11 +28,9 @@ void requireC(const std::string& path) {
                                                 ".f90", ".f95", ".f03", ".f08"};
   const std::string extension = std::filesystem::path(path).extension().string();
   const std::string lower = llvm::StringRef(extension).lower();
-  const char* language = nullptr;
   // A .C file may be either language, so it is left to the parser.
-  if (cxx.contains(lower)) language = "C++";
-  if (fortran.contains(lower)) language = "Fortran";
-  if (!language) return;
+  const char* language = cxx.contains(lower) ? "C++" : "Fortran";
+  if (!cxx.contains(lower) && !fortran.contains(lower)) return;
   throw InputError({{path},
                     fmt::format("{} is not supported: tunectl reads C", language),
                     "move the loop nest into a function in a .c file, and call that"});
@@ -107,13 +102,11 @@ class NestingGauge {
 };
 
 /// Stops at input that would exhaust the parser's time or stack.
-class BoundedPreprocessing : public clang::PreprocessorFrontendAction {
- public:
+void preprocessWithinLimits(const v1::Source& source, const std::vector<std::string>& flags,
+                            const FileSystem& files, FirstError& errors) {
   std::optional<Diagnostic> excess;
-
- private:
-  void ExecuteAction() override {
-    clang::Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
+  preprocess(source, flags, files, errors.engine(), [&](clang::Preprocessor& preprocessor) {
+    showCompilerMacros(preprocessor, source);
     preprocessor.IgnorePragmas();
     preprocessor.EnterMainSourceFile();
     clang::Token token;
@@ -133,23 +126,8 @@ class BoundedPreprocessing : public clang::PreprocessorFrontendAction {
       limit(nesting.depthAfter(token), kMaxParsedDepth,
             "statements nest deeper here than the limit of {}");
     } while (!excess && token.isNot(clang::tok::eof));
-  }
-};
-
-void preprocess(const v1::Source& source, std::vector<std::string> flags, const FileSystem& files,
-                FirstError& errors) {
-  flags.emplace_back("-fsyntax-only");
-  // The driver reads files of its own, which are no part of the source.
-  const auto invocation = invocationOf(source, flags, fileSystemOf(source), errors.engine());
-  if (!invocation) return;
-  clang::CompilerInstance compiler;
-  compiler.setInvocation(invocation);
-  compiler.setDiagnostics(&errors.engine());
-  compiler.createFileManager(files);
-  showCompilerMacros(compiler, source);
-  BoundedPreprocessing action;
-  compiler.ExecuteAction(action);
-  if (action.excess) throw InputError(*action.excess);
+  });
+  if (excess) throw InputError(*excess);
 }
 
 }  // namespace
@@ -157,11 +135,12 @@ void preprocess(const v1::Source& source, std::vector<std::string> flags, const 
 Gathered gather(const std::string& path, const std::string& text,
                 const std::vector<std::string>& flags, const std::vector<std::string>& predefined) {
   requireC(path);
+  const auto refuseSize = [&](const std::string& cause) {
+    throw InputError({{path}, cause, "move the function to tune into a file of its own"});
+  };
   if (text.size() > kMaxFileBytes) {
-    throw InputError({{path},
-                      fmt::format("the file has {} bytes, more than the limit of {} MiB",
-                                  text.size(), kMaxFileBytes >> 20),
-                      "move the function to tune into a file of its own"});
+    refuseSize(fmt::format("the file has {} bytes, more than the limit of {} MiB", text.size(),
+                           kMaxFileBytes >> 20));
   }
   v1::Source source;
   source.mutable_main()->set_path(path);
@@ -177,23 +156,19 @@ Gathered gather(const std::string& path, const std::string& text,
   mainFile->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text, path));
 
   FirstError errors;
-  preprocess(source, {}, files, errors);
+  preprocessWithinLimits(source, {}, files, errors);
   if (recorder->overflowed()) {
-    throw InputError(
-        {{path},
-         fmt::format("its headers come to more than the limit of {} MiB", kMaxSourceBytes >> 20),
-         "move the function to tune into a file of its own"});
+    refuseSize(
+        fmt::format("its headers come to more than the limit of {} MiB", kMaxSourceBytes >> 20));
   }
   errors.raise();
 
   // A comparison may be built with OpenMP or without, whatever the flags say.
-  const auto testsOpenMp = [](const auto& header) {
-    return header.second.find("_OPENMP") != std::string::npos;
-  };
-  if (testsOpenMp(std::pair(path, text)) || std::ranges::any_of(recorder->headers, testsOpenMp)) {
+  const auto testsOpenMp = [](llvm::StringRef code) { return code.contains("_OPENMP"); };
+  if (testsOpenMp(text) || llvm::any_of(llvm::make_second_range(recorder->headers), testsOpenMp)) {
     for (const char* flag : {"-D_OPENMP=201511", "-U_OPENMP"}) {
       FirstError ignored;
-      preprocess(source, {flag}, files, ignored);
+      preprocessWithinLimits(source, {flag}, files, ignored);
     }
   }
 

@@ -1,6 +1,7 @@
 #include "compiler/frontend/source/invocation.h"
 
-#include <clang/Frontend/CompilerInvocation.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/Utils.h>
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <llvm/Support/VirtualFileSystem.h>
@@ -99,7 +100,10 @@ FileSystem fileSystemOf(const v1::Source& source) {
   return files;
 }
 
-std::vector<std::string> argumentsOf(const v1::Source& source) {
+std::shared_ptr<clang::CompilerInvocation> invocationOf(const v1::Source& source,
+                                                        const std::vector<std::string>& moreFlags,
+                                                        const FileSystem& files,
+                                                        clang::DiagnosticsEngine& diagnostics) {
   const SystemHeaders& headers = systemHeaders();
   // Unlike -w, -Wno-everything also admits the old C that gcc only warns about.
   std::vector<std::string> arguments = {"clang", "-resource-dir", headers.clangResources,
@@ -112,20 +116,10 @@ std::vector<std::string> argumentsOf(const v1::Source& source) {
       arguments.push_back(flag);
     }
   }
+  llvm::append_range(arguments, moreFlags);
   const std::string& path = source.main().path();
   arguments.push_back(path.starts_with('-') || path.starts_with('@') ? "./" + path : path);
-  return arguments;
-}
-
-std::shared_ptr<clang::CompilerInvocation> invocationOf(const v1::Source& source,
-                                                        const std::vector<std::string>& moreFlags,
-                                                        const FileSystem& files,
-                                                        clang::DiagnosticsEngine& diagnostics) {
-  std::vector<std::string> arguments = argumentsOf(source);
-  arguments.insert(arguments.end() - 1, moreFlags.begin(), moreFlags.end());
-  std::vector<const char*> words;
-  words.reserve(arguments.size());
-  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  const auto words = llvm::to_vector(llvm::map_range(arguments, std::mem_fn(&std::string::c_str)));
 
   clang::CreateInvocationOptions options;
   options.Diags = &diagnostics;
@@ -139,6 +133,26 @@ std::shared_ptr<clang::CompilerInvocation> invocationOf(const v1::Source& source
   invocation->getCodeGenOpts().DisableFree = false;
   invocation->getDiagnosticOpts().ShowCarets = false;  // Or Clang prints a count of errors.
   return invocation;
+}
+
+void preprocess(const v1::Source& source, std::vector<std::string> moreFlags,
+                const FileSystem& files, clang::DiagnosticsEngine& diagnostics,
+                llvm::function_ref<void(clang::Preprocessor&)> work) {
+  struct Action : clang::PreprocessorFrontendAction {
+    void ExecuteAction() override { work(getCompilerInstance().getPreprocessor()); }
+    llvm::function_ref<void(clang::Preprocessor&)> work;
+  };
+  moreFlags.emplace_back("-fsyntax-only");
+  // The driver reads files of its own, which are no part of the source.
+  const auto invocation = invocationOf(source, moreFlags, fileSystemOf(source), diagnostics);
+  if (!invocation) return;
+  clang::CompilerInstance compiler;
+  compiler.setInvocation(invocation);
+  compiler.setDiagnostics(&diagnostics);
+  compiler.createFileManager(files);
+  Action action;
+  action.work = work;
+  compiler.ExecuteAction(action);
 }
 
 }  // namespace tunectl::frontend

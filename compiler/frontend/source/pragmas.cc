@@ -82,12 +82,15 @@ PragmaRole roleOf(const Directive& pragma) {
              : role;
 }
 
+std::string mustStay(const Directive& pragma) {
+  return "'#pragma " + pragma.text + "' must stay as it is";
+}
+
 Prefix prefixOf(const SourceText& text, unsigned statement) {
   Prefix prefix{.begin = statement};
-  const RawToken* previous = text.tokenBefore(statement);
-  const Span gap{previous ? previous->end() : 0, statement + 1};
+  const Span gap{text.gapBefore(statement).begin, statement + 1};
   for (const Directive& directive : text.directivesIn(gap) | std::views::reverse) {
-    const bool isPragma = directive.kind == Kind::Pragma || directive.kind == Kind::EmbeddedPragma;
+    const bool isPragma = directive.isPragma();
     if (!isPragma && directive.kind != Kind::EmptyMacro) continue;
     // A skipped pragma with code of its own is not this statement's.
     if (directive.skipped &&
@@ -104,8 +107,7 @@ Prefix prefixOf(const SourceText& text, unsigned statement) {
       prefix.strictest = &directive;
     }
   }
-  for (int group = text.groupAt(prefix.begin); group != Directive::kNoGroup;
-       group = text.groupAround(group)) {
+  for (const int group : text.groupsAt(prefix.begin)) {
     const Span chain = text.chainOf(group);
     if (chain.begin >= gap.begin && chain.end <= statement) prefix.begin = chain.begin;
   }

@@ -31,6 +31,9 @@ bool setsFloatingPoint(const Directive& pragma);
 /// Of a Pragma or an EmbeddedPragma.
 PragmaRole roleOf(const Directive& pragma);
 
+/// As a cause, for messages.
+std::string mustStay(const Directive& pragma);
+
 /// The pragmas that apply to a statement.
 struct Prefix {
   PragmaRole role = PragmaRole::Hint;  ///< The strictest, up to Foreign.

@@ -3,6 +3,7 @@
 #include <clang/Lex/PPCallbacks.h>
 #include <clang/Lex/Preprocessor.h>
 
+#include <functional>
 #include <utility>
 
 namespace tunectl::frontend {
@@ -63,19 +64,16 @@ class Listener : public clang::PPCallbacks {
     record_.outcomes[place] = !definition;
   }
 
- private:
-  clang::Preprocessor& preprocessor_;
-  const clang::SourceManager& sources_;
-  Preprocessing& record_;
-};
-
-/// Picks the attributes out of the tokens that the parser gets.
-class AttributeReader {
- public:
-  AttributeReader(const clang::Preprocessor& preprocessor, Preprocessing& record)
-      : preprocessor_(preprocessor), record_(record) {}
-
+  /// One that the parser gets.
   void read(const clang::Token& token) {
+    if (token.isAnnotation()) return;
+    readAttribute(token);
+    const clang::SourceLocation place = token.getLocation();
+    if (place.isMacroID()) record_.productive.insert(sources_.getExpansionLoc(place));
+  }
+
+ private:
+  void readAttribute(const clang::Token& token) {
     namespace tok = clang::tok;
     constexpr int kDepthOfNames = 2;  // Both `__attribute__((` and `[[` open two brackets.
     const tok::TokenKind previous = std::exchange(previous_, token.getKind());
@@ -93,17 +91,16 @@ class AttributeReader {
     }
   }
 
- private:
   WrittenAttribute* add(const clang::Token& name) {
-    const clang::SourceManager& sources = preprocessor_.getSourceManager();
-    const clang::SourceLocation place = sources.getExpansionLoc(name.getLocation());
-    if (sources.isInSystemHeader(place)) return nullptr;
+    const clang::SourceLocation place = sources_.getExpansionLoc(name.getLocation());
+    if (sources_.isInSystemHeader(place)) return nullptr;
     WrittenAttribute attribute{plainAttributeName(name.getIdentifierInfo()->getName()).str(), "",
                                place};
     return &record_.attributes.emplace(place, std::move(attribute))->second;
   }
 
   const clang::Preprocessor& preprocessor_;
+  const clang::SourceManager& sources_;
   Preprocessing& record_;
   clang::tok::TokenKind previous_ = clang::tok::unknown;
   int depth_ = 0;
@@ -118,14 +115,9 @@ llvm::StringRef plainAttributeName(llvm::StringRef name) {
 }
 
 void recordPreprocessing(clang::Preprocessor& preprocessor, Preprocessing& record) {
-  preprocessor.addPPCallbacks(std::make_unique<Listener>(preprocessor, record));
-  AttributeReader attributes(preprocessor, record);
-  preprocessor.setTokenWatcher([&, attributes](const clang::Token& token) mutable {
-    if (token.isAnnotation()) return;
-    attributes.read(token);
-    if (token.getLocation().isFileID()) return;
-    record.productive.insert(preprocessor.getSourceManager().getExpansionLoc(token.getLocation()));
-  });
+  auto listener = std::make_unique<Listener>(preprocessor, record);
+  preprocessor.setTokenWatcher(std::bind_front(&Listener::read, listener.get()));
+  preprocessor.addPPCallbacks(std::move(listener));
 }
 
 }  // namespace tunectl::frontend

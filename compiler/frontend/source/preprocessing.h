@@ -11,7 +11,6 @@
 
 namespace clang {
 class MacroInfo;
-class PPCallbacks;
 class Preprocessor;
 }  // namespace clang
 

@@ -40,8 +40,6 @@ std::span<const Item> startingIn(const std::vector<Item>& items, Span span, Offs
           std::ranges::lower_bound(items, std::max(span.begin, span.end), {}, offset)};
 }
 
-unsigned startOf(const Directive& directive) { return directive.span.begin; }
-
 }  // namespace
 
 SourceText::SourceText(const clang::Preprocessor& preprocessor, const Preprocessing& record,
@@ -70,13 +68,13 @@ void SourceText::lex(const clang::Preprocessor& preprocessor, const std::vector<
   auto nextSkipped = skipped.begin();
   bool inDirective = false;
   clang::Token token;
-  for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof); lexer.LexFromRawLexer(token)) {
+  for (lexer.LexFromRawLexer(token); token.isNot(tok::eof); lexer.LexFromRawLexer(token)) {
     const unsigned begin = sources_.getFileOffset(token.getLocation());
     const unsigned end = begin + token.getLength();
     while (nextSkipped != skipped.end() && nextSkipped->end <= begin) ++nextSkipped;
     const bool isSkipped = nextSkipped != skipped.end() && nextSkipped->contains(begin);
     if (token.isAtStartOfLine()) {
-      inDirective = token.is(clang::tok::hash);
+      inDirective = token.is(tok::hash);
       if (inDirective) {
         directives_.push_back({.kind = Kind::Other, .span = {begin, end}, .skipped = isSkipped});
         continue;
@@ -105,7 +103,7 @@ void SourceText::absorbSilentMacros(const Preprocessing& record) {
   for (const PragmaOperator& pragma : record.pragmaOperators) {
     pragmas.emplace(pragma.outermost, &pragma);
   }
-  std::vector<bool> absorbed(tokens_.size());
+  std::set<unsigned> absorbed;
   for (const MacroUse* use : macroUses_) {
     const unsigned begin = sources_.getFileOffset(use->outermost);
     const RawToken* name = tokenFrom(begin);
@@ -115,11 +113,11 @@ void SourceText::absorbSilentMacros(const Preprocessing& record) {
     if (silent) {
       const bool takesArguments = use->definition->isFunctionLike() || use->name == "_Pragma";
       size_t i = name - tokens_.data();
-      absorbed[i] = true;
+      absorbed.insert(begin);
       for (int depth = 0; takesArguments && i + 1 < tokens_.size();) {
-        absorbed[++i] = true;
-        depth += tokens_[i].kind == clang::tok::l_paren ? 1 : 0;
-        if (tokens_[i].kind == clang::tok::r_paren && --depth == 0) break;
+        absorbed.insert(tokens_[++i].begin);
+        depth += tokens_[i].kind == tok::l_paren ? 1 : 0;
+        if (tokens_[i].kind == tok::r_paren && --depth == 0) break;
       }
       span.end = tokens_[i].end();
     }
@@ -136,11 +134,7 @@ void SourceText::absorbSilentMacros(const Preprocessing& record) {
   }
   std::ranges::sort(directives_, {},
                     [](const Directive& d) { return std::tie(d.span.begin, d.text); });
-  std::vector<RawToken> kept;
-  for (size_t i = 0; i < tokens_.size(); ++i) {
-    if (!absorbed[i]) kept.push_back(tokens_[i]);
-  }
-  tokens_ = std::move(kept);
+  std::erase_if(tokens_, [&](const RawToken& token) { return absorbed.contains(token.begin); });
 }
 
 void SourceText::linkConditionals() {
@@ -163,7 +157,7 @@ std::span<const RawToken> SourceText::tokensIn(Span span) const {
 }
 
 std::span<const Directive> SourceText::directivesIn(Span span) const {
-  return startingIn(directives_, span, startOf);
+  return startingIn(directives_, span, [](const Directive& one) { return one.span.begin; });
 }
 
 std::span<const MacroUse* const> SourceText::macroUsesIn(Span span) const {
@@ -202,9 +196,21 @@ const RawToken* SourceText::tokenFrom(unsigned offset) const {
   return found == after.end() ? nullptr : &*found;
 }
 
+Span SourceText::gapBefore(unsigned offset) const {
+  const RawToken* previous = tokenBefore(offset);
+  return {previous ? previous->end() : 0, offset};
+}
+
 int SourceText::groupAt(unsigned offset) const {
   const auto before = directivesIn({0, offset});
   return before.empty() ? Directive::kNoGroup : before.back().group;
+}
+
+std::vector<int> SourceText::groupsAt(unsigned offset) const {
+  std::vector<int> groups;
+  for (int group = groupAt(offset); group != Directive::kNoGroup; group = groupAround(group))
+    groups.push_back(group);
+  return groups;
 }
 
 int SourceText::groupAround(int group) const {

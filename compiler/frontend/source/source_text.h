@@ -3,6 +3,7 @@
 // A file as it is written, with the directives and the skipped code that the AST leaves out.
 
 #include <clang/Basic/TokenKinds.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <span>
@@ -13,12 +14,17 @@
 
 namespace tunectl::frontend {
 
+namespace tok = clang::tok;
+
 /// Byte offsets in one file, from `begin` to just before `end`.
 struct Span {
   unsigned begin = 0;
   unsigned end = 0;
 
   bool contains(unsigned offset) const { return begin <= offset && offset < end; }
+  bool containsAll(std::span<const unsigned> offsets) const {
+    return llvm::all_of(offsets, [&](unsigned offset) { return contains(offset); });
+  }
 };
 
 struct RawToken {
@@ -53,6 +59,8 @@ struct Directive {
   // A group of conditional lines is named by the index of the If or Else that opens it.
   int group = kNoGroup;    ///< In force after this directive.
   int opening = kNoGroup;  ///< For If, Else and EndIf: the If of their chain.
+
+  bool isPragma() const { return kind == Kind::Pragma || kind == Kind::EmbeddedPragma; }
 };
 
 class SourceText {
@@ -72,12 +80,14 @@ class SourceText {
   /// The nearest token that the parser saw, or null.
   const RawToken* tokenBefore(unsigned offset) const;
   const RawToken* tokenFrom(unsigned offset) const;
+  /// From the end of the token before.
+  Span gapBefore(unsigned offset) const;
 
   clang::SourceLocation placeOf(unsigned offset) const;
 
   int groupAt(unsigned offset) const;
-  /// The group that holds the whole chain of `group`.
-  int groupAround(int group) const;
+  /// From the innermost outwards.
+  std::vector<int> groupsAt(unsigned offset) const;
   /// From the `#if` of the chain to the end of its `#endif`.
   Span chainOf(int group) const;
 
@@ -85,6 +95,8 @@ class SourceText {
   void lex(const clang::Preprocessor& preprocessor, const std::vector<Span>& skipped);
   void absorbSilentMacros(const Preprocessing& record);
   void linkConditionals();
+  /// The group that holds the whole chain of `group`.
+  int groupAround(int group) const;
 
   const clang::SourceManager& sources_;
   clang::FileID file_;

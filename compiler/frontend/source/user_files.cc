@@ -11,7 +11,6 @@
 namespace tunectl::frontend {
 namespace {
 
-namespace tok = clang::tok;
 using Kind = Directive::Kind;
 using Tokens = std::span<const RawToken>;
 
@@ -81,7 +80,7 @@ UserFiles::UserFiles(const clang::SourceManager& sources,
 
 void UserFiles::readDirective(const Directive& directive) {
   if (directive.words.empty()) return;
-  if (directive.kind == Kind::Pragma || directive.kind == Kind::EmbeddedPragma) {
+  if (directive.isPragma()) {
     pragmas_.push_back(&directive);
   } else if (directive.keyword == "define" || directive.keyword == "undef") {
     macroLines_[directive.words[0]].push_back(&directive);
@@ -92,11 +91,6 @@ void UserFiles::readDirective(const Directive& directive) {
       if (clang::isValidAsciiIdentifier(word)) possibleMacros_.insert(word);
     }
   }
-}
-
-std::span<const Directive* const> UserFiles::linesOfMacro(llvm::StringRef name) const {
-  const auto found = macroLines_.find(name);
-  return found == macroLines_.end() ? std::span<const Directive* const>() : found->second;
 }
 
 std::set<std::string> UserFiles::namesBehind(const std::set<std::string>& macros) const {
@@ -112,13 +106,6 @@ std::set<std::string> UserFiles::namesBehind(const std::set<std::string>& macros
     }
   }
   return names;
-}
-
-std::span<const clang::SourceLocation> UserFiles::skippedDeclarationsOf(
-    llvm::StringRef name) const {
-  const auto found = skippedDeclarations_.find(name);
-  return found == skippedDeclarations_.end() ? std::span<const clang::SourceLocation>()
-                                             : found->second;
 }
 
 std::vector<llvm::StringRef> freeNamesOf(const clang::MacroInfo& macro) {

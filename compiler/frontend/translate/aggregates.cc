@@ -1,28 +1,15 @@
-// Translator: whole structs and arrays, memset and memcpy.
+// Translator: whole structs and arrays, memset and memcpy, and the bits of one type as another.
 
-#include <clang/AST/RecordLayout.h>
-#include <fmt/core.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include "compiler/frontend/facts/refusal.h"
-#include "compiler/frontend/facts/types.h"
-#include "compiler/frontend/source/input_limits.h"
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
 
 namespace tunectl::frontend {
 
-using ir::Expr;
-using ir::Op;
-using llvm::dyn_cast;
-
 namespace {
 
-bool isArray(const Place& place) { return !place.view.empty() || place.type()->isArrayType(); }
-
 /// Refuses a struct that is more than the values of its fields.
-void requireFieldsOnly(const clang::RecordDecl& record, bool mayHavePadding,
-                       clang::SourceLocation where) {
+void requireFieldsOnly(const clang::RecordDecl& record, bool mayHavePadding, SourceLocation where) {
   const clang::ASTContext& context = record.getASTContext();
   uint64_t bits = 0;
   for (const clang::FieldDecl* field : record.fields()) {
@@ -36,27 +23,63 @@ void requireFieldsOnly(const clang::RecordDecl& record, bool mayHavePadding,
   }
 }
 
+/// Whether every pattern of its bits is a value.
+bool isPlainBits(std::optional<Scalar> type) {
+  return type && type != Scalar::Bool && type <= Scalar::Double;
+}
+
+Scalar unsignedOfSize(int bytes) {
+  if (bytes <= 2) return bytes == 1 ? Scalar::UnsignedChar : Scalar::UnsignedShort;
+  return bytes == 4 ? Scalar::UnsignedInt : Scalar::UnsignedLong;
+}
+
+Expr reinterpreted(Scalar type, const Expr& value) {
+  return ir::make({.op = Op::Reinterpret, .type = type, .operands = {value}});
+}
+
+Expr bitsOf(const Expr& value) {
+  const Scalar type = unsignedOfSize(ir::sizeOf(value->type));
+  return ir::isInteger(value->type) ? convert(type, value) : reinterpreted(type, value);
+}
+
+/// Of the lowest bits, as many as the type has.
+Expr withBits(Scalar type, const Expr& bits) {
+  if (ir::isInteger(type)) return convert(type, bits);
+  return reinterpreted(type, convert(unsignedOfSize(ir::sizeOf(type)), bits));
+}
+
+Expr shifted(Op op, const Expr& bits, int bytes) {
+  return bytes == 0 ? bits : ir::binary(op, bits, integer(int64_t{8} * bytes, Scalar::Int));
+}
+
+/// The size of the wider of their elements; 0 unless both are plain numbers.
+int bytesPerBitCopy(const Place& to, const Place& from) {
+  const auto target = findScalar(to.type());
+  const auto source = findScalar(from.type());
+  if (!isPlainBits(target) || !isPlainBits(source)) return 0;
+  return std::max(ir::sizeOf(*target), ir::sizeOf(*source));
+}
+
 }  // namespace
 
 void Translator::repeat(const Expr& count, bool unrolls, Where where,
                         const std::function<void(const Expr&)>& body) {
-  Nest& nest = pass_.nest;
-  const auto present = pass_.symbols.presentValue(count);
+  const auto present = symbols.presentValue(count);
   const bool isShort = present && *present <= kMaxUnrolledTrips;
   if (ir::isConstant(count, 1) || (isShort && (unrolls || nest.irregular > 0))) {
-    pass_.symbols.pin(count);
-    for (int64_t i = 0; i < *present; ++i) body(ir::integer(i));
+    symbols.pin(count);
+    for (int64_t i = 0; i < *present; ++i) body(integer(i));
     return;
   }
-  pass_.indexer.pinCoefficients(count);
+  indexer.pinCoefficients(count);
   if (nest.irregular > 0 || !isAffine(count)) {
     refuse(where, "how much this stores depends on data", "write it as a loop");
   }
   const std::string name = makeName(kIteratorSigil, std::to_string(nest.loops.size()), "e");
-  ir::Control loop{.kind = ir::Control::Kind::Loop,
-                   .name = name,
-                   .start = ir::integer(0),
-                   .condition = ir::binary(Op::Less, ir::variable(name), count)};
+  Control loop{.kind = Control::Kind::Loop,
+               .name = name,
+               .start = integer(0),
+               .condition = ir::binary(Op::Less, ir::variable(name), count)};
   nest.loops.push_back({nullptr, name, loop.start, loop.condition, 1, count});
   loop.body = collect([&] { body(ir::variable(name)); });
   nest.loops.pop_back();
@@ -66,10 +89,10 @@ void Translator::repeat(const Expr& count, bool unrolls, Where where,
 void Translator::forEachLeaf(const Place& to, const Place& from, Where where,
                              const LeafVisitor& visit) {
   countWork(where);
-  if (isArray(to)) {
-    const Expr extent = pass_.storage.extentOf(to, where);
-    if (const Expr other = pass_.storage.extentOf(from, where); !ir::same(extent, other)) {
-      pass_.symbols.require(ir::binary(Op::Equal, extent, other), "rows differ in length");
+  if (to.isArray()) {
+    const Expr extent = storage.extentOf(to, where);
+    if (const Expr other = storage.extentOf(from, where); !ir::same(extent, other)) {
+      symbols.require(ir::binary(Op::Equal, extent, other), "rows differ in length");
     }
     return repeat(extent, to.isTemporary() || from.isTemporary(), where, [&](const Expr& i) {
       forEachLeaf(to.firstElement().advanced(i, where), from.firstElement().advanced(i, where),
@@ -96,7 +119,7 @@ void Translator::copy(const Place& to, const Place& from, Where where) {
 
 void Translator::initialize(const Place& place, const clang::Expr& initializer) {
   const Where where = initializer.getExprLoc();
-  if (llvm::isa<clang::ImplicitValueInitExpr>(initializer)) {
+  if (isa<clang::ImplicitValueInitExpr>(initializer)) {
     return forEachLeaf(place, place, where, [&](const Place& leaf, const Place& /*same*/) {
       store(leaf, {zeroOf(scalarOf(leaf.type(), where))}, where);
     });
@@ -111,10 +134,10 @@ void Translator::initialize(const Place& place, const clang::Expr& initializer) 
     initialize(inner,
                i < list->getNumInits() ? *list->getInit(i) : static_cast<const clang::Expr&>(zero));
   };
-  if (const auto* array = program_.context.getAsConstantArrayType(place.type())) {
-    pass_.symbols.pin(pass_.storage.extentOf(place, where));
+  if (const auto* array = context.getAsConstantArrayType(place.type())) {
+    symbols.pin(storage.extentOf(place, where));
     for (unsigned i = 0; i < array->getZExtSize(); ++i) {
-      part(i, place.firstElement().advanced(ir::integer(i), where));
+      part(i, place.firstElement().advanced(integer(i), where));
     }
   } else if (isPun(place) && list->getInitializedFieldInUnion()) {
     part(0, place.field(*list->getInitializedFieldInUnion()));
@@ -123,7 +146,7 @@ void Translator::initialize(const Place& place, const clang::Expr& initializer) 
     for (const clang::FieldDecl* field : record->fields()) {
       part(field->getFieldIndex(), place.field(*field));
     }
-  } else if (list->getNumInits() <= 1 && !isArray(place)) {
+  } else if (list->getNumInits() <= 1 && !place.isArray()) {
     part(0, place);
   } else {
     refuse(where, "this initialiser is not supported");
@@ -131,25 +154,22 @@ void Translator::initialize(const Place& place, const clang::Expr& initializer) 
 }
 
 Expr Translator::bytesOf(const Place& place, Where where) {
-  if (isArray(place)) {
-    return times(pass_.storage.extentOf(place, where), bytesOf(place.firstElement(), where));
+  if (place.isArray()) {
+    return times(storage.extentOf(place, where), bytesOf(place.firstElement(), where));
   }
   if (place.type()->isIncompleteType())
     refuse(where, "the type of this memory is unknown", "give the pointer a type");
-  const int64_t bytes = program_.context.getTypeSizeInChars(place.type()).getQuantity();
-  if (!place.isTemporary() && !place.type()->isPointerType()) {
-    const std::string text = pass_.storage.specimenOf(place);
-    pass_.symbols.require(fmt::format("sizeof {} == {}", text, bytes),
-                          fmt::format("the size of {} has changed", text));
-  }
-  return ir::integer(bytes);
+  const int64_t bytes = program.bytesOf(place.type());
+  if (!place.isTemporary() && !place.type()->isPointerType())
+    symbols.requireSize(storage.specimenOf(place), bytes);
+  return integer(bytes);
 }
 
 void Translator::fillOrCopy(const clang::CallExpr& call, bool copies) {
   const Where where = call.getExprLoc();
   Place to = withSpilledIndices(pointer(*call.getArg(0)), where);
   Place from = copies ? withSpilledIndices(pointer(*call.getArg(1)), where) : to;
-  const Expr byte = copies ? nullptr : pass_.indexer.valueOf(number(*call.getArg(1)));
+  const Expr byte = copies ? nullptr : indexer.valueOf(number(*call.getArg(1)));
   const Expr bytes = index(*call.getArg(2));
   if (to.isNull() || from.isNull()) refuse(where, "this goes through a null pointer");
 
@@ -169,39 +189,38 @@ void Translator::fillOrCopy(const clang::CallExpr& call, bool copies) {
   if (copies) {
     const auto rank = [](Place place) {
       int count = 0;
-      for (; isArray(place); place = place.firstElement()) ++count;
+      for (; place.isArray(); place = place.firstElement()) ++count;
       return std::pair(count, place.type().getCanonicalType().getUnqualifiedType());
     };
     if (rank(to) != rank(from)) {
       for (Place* side : {&to, &from}) {
-        if (isArray(*side)) *side = side->firstElement();
+        if (side->isArray()) *side = side->firstElement();
       }
     }
     if (rank(to) != rank(from)) {
-      bitCopy = isArray(to) || isArray(from) ? 0 : bytesPerBitCopy(to, from);
+      bitCopy = to.isArray() || from.isArray() ? 0 : bytesPerBitCopy(to, from);
       if (bitCopy == 0) refuse(where, "this copies between different types", "write it as a loop");
     }
   }
 
-  const Expr each = bitCopy > 0 ? ir::integer(bitCopy) : bytesOf(to, where);
+  const Expr each = bitCopy > 0 ? integer(bitCopy) : bytesOf(to, where);
   Expr count;
   if (const auto exact = Polynomial(bytes).over(Polynomial(each))) {
     count = assuming(exact->toExpr(), assumptionsOf(bytes));
   } else if (isInvariant(bytes)) {
     count = ir::binary(Op::Divide, bytes, each);
-    pass_.symbols.require(
-        ir::binary(Op::Equal, ir::binary(Op::Remainder, bytes, each), ir::integer(0)),
-        "a memset or memcpy covers part of an element or row");
+    symbols.require(ir::binary(Op::Equal, ir::binary(Op::Remainder, bytes, each), integer(0)),
+                    "a memset or memcpy covers part of an element or row");
   } else {
     refuse(where, "this may store part of an element", "write it as a loop");
   }
-  const auto filler = [&](ir::Scalar type) {
+  const auto filler = [&](Scalar type) {
     const int64_t bits = byte->op == Op::Integer ? byte->value & 0xff : 1;
     if (bits == 0) return zeroOf(type);
-    if (ir::isInteger(type) && type != ir::Scalar::Bool) {
+    if (ir::isInteger(type) && type != Scalar::Bool) {
       if (ir::sizeOf(type) == 1 && !readsMemory(byte))
-        return convert(type, convert(ir::Scalar::Long, byte));
-      if (bits == 0xff) return convert(type, ir::integer(-1, ir::Scalar::Int));
+        return convert(type, convert(Scalar::Long, byte));
+      if (bits == 0xff) return convert(type, integer(-1, Scalar::Int));
     }
     refuse(where, "this fills wide elements with a byte other than zero", "write it as a loop");
   };
@@ -215,6 +234,61 @@ void Translator::fillOrCopy(const clang::CallExpr& call, bool copies) {
                 where);
         });
   });
+}
+
+/// Copies the piece with this number, which is one of the wider elements.
+void Translator::copyBits(const Place& to, const Place& from, const Expr& piece, Where where) {
+  const int bytes = bytesPerBitCopy(to, from);
+  const Scalar target = scalarOf(to.type(), where);
+  const int read = ir::sizeOf(scalarOf(from.type(), where));
+  const int written = ir::sizeOf(target);
+  if (read != written) {
+    symbols.require("__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__",
+                    "the machine is not little-endian");
+  }
+  const auto at = [&](const Place& first, int size, int offset) {
+    const Expr index = plus(times(piece, integer(bytes / size)), integer(offset / size));
+    return first.advanced(index, where);
+  };
+  const Scalar wide = unsignedOfSize(std::max(bytes, 4));
+  Expr bits;
+  for (int offset = 0; offset < bytes; offset += read) {
+    const Expr part = bitsOf(load(at(from, read, offset), where).number);
+    const Expr placed = shifted(Op::ShiftLeft, convert(wide, part), offset);
+    bits = bits ? ir::binary(Op::BitOr, bits, placed) : placed;
+  }
+  if (written < bytes) bits = spilled(bits, "bits", where);
+  for (int offset = 0; offset < bytes; offset += written) {
+    store(at(to, written, offset), {withBits(target, shifted(Op::ShiftRight, bits, offset))},
+          where);
+  }
+}
+
+/// A local union of numbers of one size is its first member.
+bool Translator::isPun(const Place& whole) {
+  const clang::RecordDecl* record = whole.type()->getAsRecordDecl();
+  const bool isLocal =
+      whole.isTemporary() || (whole.isVariable() && whole.root.variable->hasLocalStorage());
+  if (!record || !record->isUnion() || record->field_empty() || !isLocal) return false;
+  const auto first = findScalar(record->field_begin()->getType());
+  return llvm::all_of(record->fields(), [&](const clang::FieldDecl* field) {
+    const auto type = findScalar(field->getType());
+    return !field->isBitField() && isPlainBits(type) && ir::sizeOf(*type) == ir::sizeOf(*first);
+  });
+}
+
+/// Nothing unless the place is a later member of a union.
+std::optional<Place> Translator::firstMemberFor(const Place& member, Where where) {
+  const clang::FieldDecl* field = member.steps.empty() ? nullptr : member.steps.back().field;
+  if (!field || !field->getParent()->isUnion() || field->getFieldIndex() == 0) return std::nullopt;
+  if (!member.isTemporary()) storage.element(member, where);  // For the check of its type.
+  Place whole = member;
+  whole.steps.pop_back();
+  return whole.field(**field->getParent()->field_begin());
+}
+
+Expr Translator::punned(QualType type, const Expr& value, Where where) {
+  return withBits(scalarOf(type, where), bitsOf(value));
 }
 
 }  // namespace tunectl::frontend

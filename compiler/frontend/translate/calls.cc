@@ -6,11 +6,7 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/facts/refusal.h"
-#include "compiler/frontend/facts/types.h"
-#include "compiler/frontend/source/input_limits.h"
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
 #include "compiler/ir/failures.h"
 
 namespace tunectl::frontend {
@@ -41,21 +37,20 @@ bool isPure(llvm::StringRef name) {
 }  // namespace
 
 Translator::Value Translator::call(const clang::CallExpr& expr) {
-  const clang::FunctionDecl* callee = expr.getDirectCallee();
+  const FunctionDecl* callee = expr.getDirectCallee();
   if (!callee)
     refuse(expr.getExprLoc(), "this calls through a pointer", "call the function by its name");
-  if (program_.effectsOf(&expr).ends) {
+  if (program.effectsOf(&expr).ends) {
     fail(expr.getExprLoc());
     const auto type = findScalar(expr.getType());
     return {type ? zeroOf(*type) : nullptr};
   }
   if (const llvm::StringRef name = libraryNameOf(expr); !name.empty())
     return libraryCall(expr, name);
-  const clang::FunctionDecl* helper = callee->getDefinition();
+  const FunctionDecl* helper = callee->getDefinition();
   if (!helper || !helper->getBody() || helper->isWeak()) {
     refuse(expr.getExprLoc(),
-           fmt::format("'{}' is not defined in this file, and may have side effects",
-                       callee->getNameAsString()),
+           fmt::format("'{}' is not defined in this file, and may have side effects", *callee),
            "move the call out of the loops, or its definition into the file or a header");
   }
   return inlined(expr, *helper);
@@ -73,10 +68,10 @@ Translator::Value Translator::libraryCall(const clang::CallExpr& expr, llvm::Str
     return value(*expr.getArg(0));
   }
   if (name == "unreachable" || name == "assume") return {};
-  if (name == "prefetch" && !expr.getArg(0)->HasSideEffects(program_.context)) return {};
+  if (name == "prefetch" && !expr.getArg(0)->HasSideEffects(context)) return {};
   if (llvm::APFloat constant(0.0);
       name.starts_with("inf") || name.starts_with("huge_val") || name.starts_with("nan")) {
-    if (expr.EvaluateAsFloat(constant, program_.context)) {
+    if (expr.EvaluateAsFloat(constant, context)) {
       const std::string text =
           fmt::format("__builtin_{}({})", name.str(), constant.isNaN() ? "\"\"" : "");
       return {ir::literal(text, scalarOf(expr.getType(), where))};
@@ -88,14 +83,13 @@ Translator::Value Translator::libraryCall(const clang::CallExpr& expr, llvm::Str
                        name.str()),
            "move the call out of the loops");
   }
-  std::vector<ir::Expr> arguments;
+  std::vector<Expr> arguments;
   for (const clang::Expr* argument : expr.arguments()) arguments.push_back(number(*argument));
-  const ir::Scalar type = scalarOf(expr.getType(), where);
+  const Scalar type = scalarOf(expr.getType(), where);
   return {foldableCall(ir::call("__builtin_" + name.str(), type, std::move(arguments)), name)};
 }
 
-Translator::Value Translator::inlined(const clang::CallExpr& expr,
-                                      const clang::FunctionDecl& helper) {
+Translator::Value Translator::inlined(const clang::CallExpr& expr, const FunctionDecl& helper) {
   const Where where = expr.getExprLoc();
   const std::string name = helper.getNameAsString();
   if (std::ranges::count(functions_, &helper) > 0)
@@ -103,29 +97,24 @@ Translator::Value Translator::inlined(const clang::CallExpr& expr,
   if (helper.isVariadic() || helper.getNumParams() != expr.getNumArgs()) {
     refuse(where, fmt::format("'{}' takes a varying number of arguments", name));
   }
-  if (std::ssize(functions_) > kMaxInliningDepth) {
-    refuse(where, fmt::format("calls are nested deeper than the limit of {}", kMaxInliningDepth));
-  }
-  pass_.reliance.onHelper(helper);
-  pass_.reliance.onType(helper.getReturnType(), where);
+  if (std::ssize(functions_) > kMaxInliningDepth)
+    refuse(where, tooDeep("calls are", kMaxInliningDepth));
+  reliance.onHelper(helper);
+  reliance.onType(helper.getReturnType());
 
+  const Effects& effects = program.effectsOf(helper.getBody());
   std::vector<Value> arguments;
   for (const clang::Expr* argument : expr.arguments()) {
-    const bool isSize =
-        argument->getType()->isIntegerType() && program_.effectsOf(helper.getBody()).loopDepth > 0;
+    const bool isSize = argument->getType()->isIntegerType() && effects.loopDepth > 0;
     const llvm::SaveAndRestore eager(eager_, eager_ || isSize);
     arguments.push_back(value(*argument));
   }
-  const Effects& effects = program_.effectsOf(helper.getBody());
-  const bool isPureHelper = !effects.writesThroughPointers &&
-                            std::ranges::all_of(effects.assigned, &clang::VarDecl::hasLocalStorage);
   functions_.push_back(&helper);
   for (unsigned i = 0; i < helper.getNumParams(); ++i) {
-    declare(*helper.getParamDecl(i), arguments[i], isPureHelper);
+    declare(*helper.getParamDecl(i), arguments[i], effects.isPure());
   }
   const size_t emitted = sink_->size();
-  const clang::Stmt* body = helper.getBody();
-  Value result = proceed({{&body, 1}}, false);
+  Value result = runBody(helper.getBody());
   if (result.place && helper.getReturnType()->isPointerType()) {
     result.place = converted(*result.place, helper.getReturnType()->getPointeeType(), where);
   }

@@ -1,18 +1,9 @@
 // Translator: values that the user's compiler knows. It computes exp(0.3) itself and pow(x, 2.0) as
 // a product, with other bits than libm's, so what is constant there must be constant in tuned code.
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
-#include "compiler/frontend/facts/variable_reads.h"
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
 
 namespace tunectl::frontend {
-
-using ir::Expr;
-using ir::Op;
 
 namespace {
 
@@ -21,11 +12,11 @@ std::string keyOf(const Expr& leaf) {
   return leaf->op == Op::Variable ? leaf->name : ir::toString(leaf);
 }
 
-Expr literalOf(const clang::APValue& value, ir::Scalar type) {
+Expr literalOf(const clang::APValue& value, Scalar type) {
   if (value.isFloat() && value.getFloat().isFinite() && !ir::isInteger(type))
     return floatingLiteral(value.getFloat(), type);
   const bool isSmall = value.isInt() && value.getInt().getSignificantBits() <= 32;
-  return isSmall && ir::isInteger(type) ? ir::integer(value.getInt().getExtValue(), type) : nullptr;
+  return isSmall && ir::isInteger(type) ? integer(value.getInt().getExtValue(), type) : nullptr;
 }
 
 /// Null where the steps do not lead to one part.
@@ -50,26 +41,25 @@ bool isExact(llvm::StringRef name) {
                               [&](llvm::StringRef stem) { return name.starts_with(stem); });
 }
 
-bool isDefinedOnce(const clang::VarDecl& variable, Program& program) {
+bool isDefinedOnce(const VarDecl& variable, Program& program) {
   if (!variable.isLocalVarDecl() || !variable.hasLocalStorage()) return false;
-  const Usage::OfVariable& uses = program.usageOf(*ownerOf(variable)).of(variable);
+  const Usage::OfVariable& uses = program.usesOf(variable);
   return uses.addresses.empty() && uses.changes.size() == (variable.hasInit() ? 0 : 1);
 }
 
 }  // namespace
 
-void Translator::noteConstant(const Expr& symbol, const clang::Expr& written) {
+Expr Translator::noteConstant(const Expr& symbol, const clang::Expr& written) {
   clang::Expr::EvalResult result;
-  if (symbol->op != Op::Variable || constants_.contains(symbol->name) ||
-      !written.EvaluateAsRValue(result, program_.context)) {
-    return;
-  }
+  const bool isNew = symbol->op == Op::Variable && !constants_.contains(symbol->name);
+  if (!isNew || !written.EvaluateAsRValue(result, context)) return symbol;
   if (Expr value = literalOf(result.Val, symbol->type))
-    constants_[symbol->name] = {value, pass_.symbols.textOf(symbol), Constant::Known::Always};
+    constants_[symbol->name] = {value, symbols.textOf(symbol), Constant::Known::Always};
+  return symbol;
 }
 
 void Translator::noteConstant(const Expr& loaded, const Place& place) {
-  const clang::VarDecl* variable = place.root.variable;
+  const VarDecl* variable = place.root.variable;
   const auto isFixed = [](const Place::Step& step) {
     return step.kind != Place::Step::Kind::Pointee && (step.field || step.index->op == Op::Integer);
   };
@@ -79,26 +69,26 @@ void Translator::noteConstant(const Expr& loaded, const Place& place) {
   }
   using Known = Constant::Known;
   Known known = Known::WhenOptimizing;
-  const clang::VarDecl* definition = nullptr;
+  const VarDecl* definition = nullptr;
   const clang::Expr* initializer = variable->getAnyInitializer(definition);
-  if (isDefinedOnce(*variable, program_)) {
-    initializer = program_.usageOf(*ownerOf(*variable)).of(*variable).firstValue;
+  if (isDefinedOnce(*variable, program)) {
+    initializer = program.usesOf(*variable).firstValue;
     if (!variable->getType().isConstQualified()) known = Known::OutsideThreads;
-  } else if (!variable->getType().isConstant(program_.context)) {
+  } else if (!variable->getType().isConstant(context)) {
     if (variable->hasLocalStorage() || variable->isExternallyVisible()) return;
     known = Known::Perhaps;
   }
   if (!initializer || (!definition && !place.steps.empty())) return;
   clang::Expr::EvalResult assigned;
-  if (!definition && !initializer->EvaluateAsRValue(assigned, program_.context)) return;
+  if (!definition && !initializer->EvaluateAsRValue(assigned, context)) return;
   const clang::APValue* part =
       partAt(definition ? definition->evaluateValue() : &assigned.Val, place.steps);
   if (Expr value = part ? literalOf(*part, loaded->type) : nullptr)
-    constants_[keyOf(loaded)] = {value, pass_.storage.textOf(place), known, variable};
+    constants_[keyOf(loaded)] = {value, storage.textOf(place), known, variable};
 }
 
 void Translator::noteDefinition(const Place& place, const Expr& target, const Expr& value) {
-  if (place.isVariable() && isDefinedOnce(*place.root.variable, program_) &&
+  if (place.isVariable() && isDefinedOnce(*place.root.variable, program) &&
       !ir::anyOf(value, [&](const Expr& node) { return node->name == target->name; })) {
     std::vector<const Constant*> sources;
     if (asConstant(value, sources)) definitions_[keyOf(target)] = value;
@@ -108,13 +98,7 @@ void Translator::noteDefinition(const Place& place, const Expr& target, const Ex
 /// The expression over literals, with the constants that gave them; null if it needs more.
 Expr Translator::asConstant(const Expr& expr, std::vector<const Constant*>& sources) {
   if (expr->op != Op::Variable && expr->op != Op::Element) {
-    bool isKnown = true;
-    const Expr whole = ir::mapOperands(expr, [&](const Expr& operand) {
-      const Expr part = isKnown ? asConstant(operand, sources) : nullptr;
-      isKnown = part != nullptr;
-      return part ? part : operand;
-    });
-    return isKnown ? whole : nullptr;
+    return mapIfKnown(expr, [&](const Expr& operand) { return asConstant(operand, sources); });
   }
   countWork({});
   const std::string key = keyOf(expr);
@@ -122,12 +106,12 @@ Expr Translator::asConstant(const Expr& expr, std::vector<const Constant*>& sour
   const auto found = constants_.find(key);
   if (found == constants_.end()) return nullptr;
   const auto isParallel = [&](const Nest::Loop& loop) {
-    return loop.source && program_.prefixOf(*loop.source).role == PragmaRole::ParallelFor;
+    return loop.source && program.prefixOf(*loop.source).role == PragmaRole::ParallelFor;
   };
   const Constant& constant = found->second;
   if (constant.known == Constant::Known::OutsideThreads &&
-      program_.preprocessor.isMacroDefined("_OPENMP") &&
-      std::ranges::any_of(pass_.nest.loops, isParallel)) {
+      program.preprocessor.isMacroDefined("_OPENMP") &&
+      std::ranges::any_of(nest.loops, isParallel)) {
     return nullptr;
   }
   if (constant.known == Constant::Known::Perhaps) {
@@ -135,10 +119,10 @@ Expr Translator::asConstant(const Expr& expr, std::vector<const Constant*>& sour
       onlyRead_[constant.variable] = isOnlyRead(*constant.variable);
     if (!onlyRead_.at(constant.variable) || expr->op == Op::Element) return nullptr;
     // Its address would keep a compiler from taking it for a constant.
-    pass_.storage.leaveUnwatched(constant.text);
+    storage.leaveUnwatched(constant.text);
   }
   sources.push_back(&constant);
-  return expr->type == ir::Scalar::Index ? ir::integer(constant.value->value) : constant.value;
+  return expr->type == Scalar::Index ? integer(constant.value->value) : constant.value;
 }
 
 Expr Translator::foldableCall(const Expr& call, llvm::StringRef name) {
@@ -153,22 +137,22 @@ Expr Translator::foldableCall(const Expr& call, llvm::StringRef name) {
   });
   if (!isWhole && !name.starts_with("pow") && !name.starts_with("cpow")) return call;
 
-  Expr isFolded = ir::integer(1, ir::Scalar::Int);
+  Expr isFolded = integer(1, Scalar::Int);
   for (const Constant* source : sources) {
-    const std::string value = pass_.symbols.textOf(source->value);
+    const std::string value = symbols.textOf(source->value);
     // Unlike ==, this draws no warning on floating-point values.
     const std::string isSame = fmt::format("{0} <= {1} && {0} >= {1}", source->text, value);
     const std::string isKnown = fmt::format("__builtin_constant_p({})", source->text);
     const std::string changed = fmt::format("{} is not {}", source->text, value);
     if (source->known == Constant::Known::Perhaps) {
-      pass_.symbols.require(fmt::format("!{} || ({})", isKnown, isSame), changed);
-      const Expr flag = pass_.symbols.add(isKnown, "is_folded", ir::Scalar::Int, nullptr);
+      symbols.require(fmt::format("!{} || ({})", isKnown, isSame), changed);
+      const Expr flag = symbols.add(isKnown, "is_folded", Scalar::Int, nullptr);
       isFolded = isFolded->op == Op::Integer ? flag : ir::binary(Op::And, isFolded, flag);
       continue;
     }
-    pass_.symbols.require(isSame, changed);
+    symbols.require(isSame, changed);
     if (source->known != Constant::Known::Always)
-      pass_.symbols.require(isKnown, source->text + " is no constant to this build");
+      symbols.require(isKnown, source->text + " is no constant to this build");
   }
   return ir::select(isNonzero(isFolded), folded, call);
 }
@@ -181,8 +165,7 @@ Expr Translator::foldableProduct(const Expr& product) {
       !isInvariant(product) || std::ranges::any_of(sources, isUnsure)) {
     return product;
   }
-  const Expr symbol =
-      pass_.symbols.add(pass_.symbols.textOf(product), "product", product->type, nullptr);
+  const Expr symbol = symbols.add(symbols.textOf(product), "product", product->type, nullptr);
   definitions_[symbol->name] = product;
   return symbol;
 }

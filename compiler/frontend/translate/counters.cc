@@ -6,22 +6,13 @@
 #include <algorithm>
 
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
-#include "compiler/frontend/values/bounds.h"
 
 namespace tunectl::frontend {
-
-using ir::Expr;
-using ir::integer;
-using ir::Op;
-using llvm::dyn_cast;
 
 namespace {
 
 /// What an iteration adds at most once to each variable; 0 where it changes in any other way.
-using Steps = std::map<const clang::VarDecl*, int64_t, ByPlace>;
-
-bool isAssumption(const Expr& node) { return node->op == Op::Within; }
+using Steps = std::map<const VarDecl*, int64_t, ByPlace>;
 
 int64_t stepOf(const clang::Stmt& change) {
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(&change))
@@ -45,15 +36,14 @@ void gatherSteps(const clang::Stmt* stmt, bool runsAtMostOnce, Steps& steps) {
 }
 
 void gatherTests(const clang::Expr& condition, std::vector<const clang::Expr*>& tests) {
-  const auto* both = dyn_cast<clang::BinaryOperator>(condition.IgnoreParens());
-  if (!both || both->getOpcode() != clang::BO_LAnd)
-    return tests.push_back(condition.IgnoreParens());
+  const auto* both = asBinary(condition.IgnoreParens(), clang::BO_LAnd);
+  if (!both) return tests.push_back(condition.IgnoreParens());
   gatherTests(*both->getLHS(), tests);
   gatherTests(*both->getRHS(), tests);
 }
 
 /// Whether the test compares the variable with something that it cannot wrap around past.
-bool bounds(const clang::Expr& test, const clang::VarDecl& variable, int64_t step) {
+bool bounds(const clang::Expr& test, const VarDecl& variable, int64_t step) {
   const auto* comparison = dyn_cast<clang::BinaryOperator>(&test);
   if (!comparison || !comparison->isRelationalOp()) return false;
   const bool isStrict =
@@ -66,7 +56,7 @@ bool bounds(const clang::Expr& test, const clang::VarDecl& variable, int64_t ste
 }  // namespace
 
 std::vector<Translator::Counter> Translator::countersOf(const LoopParts& parts) {
-  if (!parts.condition || llvm::isa<clang::DoStmt>(parts.loop)) return {};
+  if (!parts.condition || isa<clang::DoStmt>(parts.loop)) return {};
   Steps steps;
   gatherSteps(parts.condition, false, steps);
   gatherSteps(parts.body, true, steps);
@@ -77,20 +67,19 @@ std::vector<Translator::Counter> Translator::countersOf(const LoopParts& parts) 
   std::vector<Counter> counters;
   for (const auto& [variable, step] : steps) {
     const auto test = std::ranges::find_if(tests, [&](const clang::Expr* one) {
-      return bounds(*one, *variable, step) && !one->HasSideEffects(program_.context);
+      return bounds(*one, *variable, step) && !one->HasSideEffects(context);
     });
     if (step == 0 || test == tests.end() || !variable->getType()->isIntegerType() ||
-        !variable->hasLocalStorage() ||
-        !program_.usageOf(*ownerOf(*variable)).of(*variable).addresses.empty()) {
+        !variable->hasLocalStorage() || !program.usesOf(*variable).addresses.empty()) {
       continue;
     }
     const Binding binding = bindingOf(*variable, parts.loop->getBeginLoc());
     if (!binding.known.number || ir::sizeOf(binding.known.number->type) < 4) continue;
-    const Expr start = pass_.indexer.valueOf(binding.known.number);
+    const Expr start = indexer.valueOf(binding.known.number);
     const bool isFirst = test == tests.begin();
     const Expr trips = mostTrips(parts, **test, isFirst, *variable, start, step);
     if (!trips) continue;
-    const Expr element = pass_.storage.element(binding.home, parts.loop->getBeginLoc());
+    const Expr element = storage.element(binding.home, parts.loop->getBeginLoc());
     const auto after = [&](const Expr& iterations) {
       const Expr end = normalized(plus(start, times(integer(step), iterations)));
       return step > 0 ? Range{element, start, end} : Range{element, end, start};
@@ -104,12 +93,12 @@ std::vector<Translator::Counter> Translator::countersOf(const LoopParts& parts) 
 
 /// How many times the test can hold; null if that is unknown, or rests on an assumption.
 Expr Translator::mostTrips(const LoopParts& parts, const clang::Expr& test, bool isFirst,
-                           const clang::VarDecl& variable, const Expr& start, int64_t step) {
+                           const VarDecl& variable, const Expr& start, int64_t step) {
   const Expr counter = ir::variable(makeName(kIteratorSigil, "counter", "counter"));
-  const ir::Scalar type = bindings_.at(&variable).known.number->type;
+  const Scalar type = bindings_.at(&variable).known.number->type;
   const llvm::SaveAndRestore bindings(bindings_);
+  const llvm::SaveAndRestore branches(nest.branches, nest.branches + (isFirst ? 0 : 1));
   const llvm::SaveAndRestore eager(eager_, true);
-  const llvm::SaveAndRestore branches(pass_.nest.branches, pass_.nest.branches + (isFirst ? 0 : 1));
   forget(changedBy(parts), parts.loop->getBeginLoc());
   bindings_.at(&variable).known.number = ir::cast(type, counter);
   Expr typed;
@@ -118,12 +107,12 @@ Expr Translator::mostTrips(const LoopParts& parts, const clang::Expr& test, bool
 
   // An int that counts up from zero keeps its value beside a size_t.
   const bool staysPositive = step > 0 && start->op == Op::Integer && start->value >= 0;
-  const Expr condition = ir::rewrite(pass_.indexer.truthOf(typed), [&](const Expr& node) {
+  const Expr condition = ir::rewrite(indexer.truthOf(typed), [&](const Expr& node) {
     const bool holds = node->op == Op::Within && ir::same(node->operands[0], counter);
     return holds && staysPositive ? counter : node;
   });
-  if (ir::anyOf(minus(condition, start), isAssumption)) return nullptr;
-  const auto found = boundsOf(condition, counter, start, step, pass_.symbols);
+  if (hasAssumption(minus(condition, start))) return nullptr;
+  const auto found = boundsOf(condition, counter, start, step, symbols);
   return found ? found->trips : nullptr;
 }
 
@@ -137,12 +126,12 @@ void Translator::narrowRanges(const Expr& condition, bool outcome) {
   for (auto& [variable, binding] : bindings_) {
     if (!binding.range || !ir::same(sides[0], binding.range->element) || readsMemory(sides[1]))
       continue;
-    const Expr limit = pass_.indexer.valueOf(sides[1]);
-    if (!isAffine(limit) || ir::anyOf(limit, isAssumption)) continue;
+    const Expr limit = indexer.valueOf(sides[1]);
+    if (!isAffine(limit) || hasAssumption(limit)) continue;
     Range& range = *binding.range;
     const auto test = ir::binary(condition->op, ir::variable("counter"), limit);
     if (const auto slack = slackOf(outcome ? test : ir::unary(Op::Not, test))) {
-      const auto [sign, rest] = slack->dividedBy(Polynomial(ir::variable("counter")));
+      const auto [sign, rest] = slack->dividedBy(Polynomial::variable("counter"));
       if (sign == -1) range.most = ir::binary(Op::Min, range.most, rest.toExpr());
       if (sign == 1) range.least = ir::binary(Op::Max, range.least, (rest * -1).toExpr());
     } else if ((condition->op == Op::NotEqual) == outcome) {
@@ -158,7 +147,7 @@ void Translator::narrowRanges(const Expr& condition, bool outcome) {
 Translator::Value Translator::withNarrowedRanges(const Expr& condition, bool outcome,
                                                  const Arm& arm) {
   constexpr int kLargestBound = 60;  // Nodes.
-  std::map<const clang::VarDecl*, std::pair<Range, Range>> narrowed;
+  std::map<const VarDecl*, std::pair<Range, Range>> narrowed;
   for (const auto& [variable, binding] : bindings_) {
     if (binding.range) narrowed[variable].first = *binding.range;
   }
@@ -181,7 +170,7 @@ Translator::Value Translator::withNarrowedRanges(const Expr& condition, bool out
 Expr Translator::withRanges(const Expr& offset) {
   if (!readsMemory(offset)) return offset;
   return ir::rewrite(offset, [&](const Expr& node) {
-    if (node->op != Op::Cast || node->type != ir::Scalar::Index) return node;
+    if (node->op != Op::Cast || node->type != Scalar::Index) return node;
     for (const auto& [variable, binding] : bindings_) {
       if (binding.range && ir::same(binding.range->element, node->operands[0]))
         return knownBetween(node, binding.range->least, binding.range->most);

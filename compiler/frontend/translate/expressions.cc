@@ -3,19 +3,9 @@
 #include <fmt/core.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include "compiler/frontend/facts/refusal.h"
-#include "compiler/frontend/facts/types.h"
-#include "compiler/frontend/source/input_limits.h"
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
 
 namespace tunectl::frontend {
-
-using ir::Expr;
-using ir::Op;
-using ir::Scalar;
-using llvm::dyn_cast;
-using llvm::isa;
 
 namespace {
 
@@ -29,15 +19,10 @@ Translator::Value Translator::value(const clang::Expr& expr) {
   countWork(expr.getExprLoc());
   const llvm::SaveAndRestore deeper(depth_, depth_ + 1);
   if (depth_ > kMaxExpressionDepth) {
-    refuse(
-        expr.getExprLoc(),
-        fmt::format("this expression is nested deeper than the limit of {}", kMaxExpressionDepth),
-        "split it into several statements");
+    refuse(expr.getExprLoc(), tooDeep("this expression is", kMaxExpressionDepth),
+           "split it into several statements");
   }
-  if (Expr constant = pass_.reliance.constantFor(expr)) {
-    noteConstant(constant, expr);
-    return {constant};
-  }
+  if (Expr constant = reliance.constantFor(expr)) return {noteConstant(constant, expr)};
   Value result = evaluate(expr);
   // Macros and complex arithmetic repeat their operands, and a tree can double at every level.
   if (result.number && ir::isComplex(result.number->type) && !hasAtMost(200, result.number)) {
@@ -54,9 +39,9 @@ Translator::Value Translator::evaluate(const clang::Expr& expr) {
   if (const auto* wrapper = dyn_cast<clang::ConstantExpr>(&expr))
     return value(*wrapper->getSubExpr());
   if (isa<clang::IntegerLiteral, clang::CharacterLiteral>(expr)) {
-    const llvm::APSInt bits = expr.EvaluateKnownConstInt(program_.context);
+    const llvm::APSInt bits = expr.EvaluateKnownConstInt(context);
     const Scalar type = typeOf(expr);
-    return {ir::integer(
+    return {integer(
         bits.isSigned() ? bits.getSExtValue() : static_cast<int64_t>(bits.getZExtValue()), type)};
   }
   if (const auto* literal = dyn_cast<clang::FloatingLiteral>(&expr)) {
@@ -65,12 +50,8 @@ Translator::Value Translator::evaluate(const clang::Expr& expr) {
   if (const auto* literal = dyn_cast<clang::ImaginaryLiteral>(&expr)) {
     return {complexOf(zeroOf(realPartOf(typeOf(expr))), number(*literal->getSubExpr()))};
   }
-  if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&expr)) {
-    if (const auto* enumerator = dyn_cast<clang::EnumConstantDecl>(reference->getDecl())) {
-      const Expr constant = pass_.reliance.constantFor(*enumerator, typeOf(expr));
-      noteConstant(constant, expr);
-      return {constant};
-    }
+  if (const auto* enumerator = namedBy<clang::EnumConstantDecl>(&expr)) {
+    return {noteConstant(reliance.constantFor(*enumerator, typeOf(expr)), expr)};
   }
   if (const auto* conversion = dyn_cast<clang::CastExpr>(&expr)) return cast(*conversion);
   if (expr.isLValue() || isa<clang::MemberExpr>(expr)) return load(lvalue(expr), expr.getExprLoc());
@@ -84,13 +65,12 @@ Translator::Value Translator::evaluate(const clang::Expr& expr) {
         [&] { return value(*choice->getFalseExpr()); });
   }
   if (const auto* block = dyn_cast<clang::StmtExpr>(&expr)) {
-    if (program_.effectsOf(block->getSubStmt()).jumps()) {
+    const clang::CompoundStmt* body = block->getSubStmt();
+    if (program.effectsOf(body).jumps())
       refuse(expr.getExprLoc(), "this jumps out of an expression");
-    }
-    for (const clang::Stmt* stmt : block->getSubStmt()->body()) {
-      const auto* last =
-          stmt == block->getSubStmt()->body_back() ? dyn_cast<clang::Expr>(stmt) : nullptr;
-      if (last) return value(*last);
+    for (const clang::Stmt* stmt : body->body()) {
+      if (stmt == body->body_back() && isa<clang::Expr>(stmt))
+        return value(*llvm::cast<clang::Expr>(stmt));
       statement(*stmt);
     }
     return {};
@@ -108,19 +88,15 @@ Expr Translator::number(const clang::Expr& expr) {
   return result;
 }
 
-Expr Translator::eagerNumber(const clang::Expr& expr) {
-  const llvm::SaveAndRestore eager(eager_, true);
-  return number(expr);
-}
-
 Expr Translator::index(const clang::Expr& expr) {
-  const Expr typed = eagerNumber(expr);
+  const llvm::SaveAndRestore eager(eager_, true);
+  const Expr typed = number(expr);
   unrollAroundTables(typed);
-  return withRanges(pass_.indexer.offsetOf(typed));
+  return withRanges(indexer.offsetOf(typed));
 }
 
 Expr Translator::truth(const clang::Expr& expr) {
-  if (isa<clang::StringLiteral>(expr.IgnoreParenImpCasts())) return ir::integer(1, Scalar::Int);
+  if (isa<clang::StringLiteral>(expr.IgnoreParenImpCasts())) return integer(1, Scalar::Int);
   if (isPointer(expr)) return comparePointers(Op::NotEqual, pointer(expr), {}, expr.getExprLoc());
   return isNonzero(number(expr));
 }
@@ -129,7 +105,7 @@ Translator::Value Translator::cast(const clang::CastExpr& expr) {
   const clang::Expr& operand = *expr.getSubExpr();
   const Where where = expr.getExprLoc();
   const bool isWritten = isa<clang::ExplicitCastExpr>(expr);
-  if (isWritten) pass_.reliance.onType(expr.getType(), where);
+  if (isWritten) reliance.onType(expr.getType());
   switch (expr.getCastKind()) {
     case clang::CK_LValueToRValue: return load(lvalue(operand), where);
     case clang::CK_ArrayToPointerDecay: return {nullptr, lvalue(operand).firstElement()};
@@ -162,7 +138,7 @@ Translator::Value Translator::unary(const clang::UnaryOperator& expr) {
     case clang::UO_Plus: return {inner};
     case clang::UO_Minus:
       if (inner->op == Op::Integer && inner->value > 0 && !ir::isUnsigned(inner->type)) {
-        return {ir::integer(-inner->value, inner->type)};
+        return {integer(-inner->value, inner->type)};
       }
       return {ir::unary(Op::Negate, inner)};
     case clang::UO_Not:
@@ -182,7 +158,7 @@ Translator::Value Translator::binary(const clang::BinaryOperator& expr) {
     discard(left);
     return value(right);
   }
-  const Op op = operatorOf(expr.getOpcode());
+  const Op op = operatorOf(expr);
   if (isPointer(left) && isPointer(right)) {
     const Place a = pointer(left);
     const Place b = pointer(right);
@@ -202,7 +178,7 @@ Expr Translator::logical(const clang::BinaryOperator& expr) {
   const Expr left = truth(*expr.getLHS());
   Expr right;
   const Arm evaluated = [&] { return Value{right = truth(*expr.getRHS())}; };
-  const Arm cutShort = [&] { return Value{ir::integer(isAnd ? 0 : 1, Scalar::Int)}; };
+  const Arm cutShort = [&] { return Value{integer(isAnd ? 0 : 1, Scalar::Int)}; };
   const Expr result =
       choose(left, expr.getExprLoc(), isAnd ? evaluated : cutShort, isAnd ? cutShort : evaluated)
           .number;
@@ -220,7 +196,7 @@ Translator::Value Translator::assignment(const clang::BinaryOperator& expr, bool
     const llvm::SaveAndRestore eager(eager_, place.isVariable() && place.type()->isIntegerType());
     return store(place, value(right), where);
   }
-  const Op op = operatorOf(expr.getOpcode());
+  const Op op = operatorOf(expr);
   if (isPointer(expr)) {
     return store(place,
                  {nullptr, advanced(expr, *load(place, where).place, right, op == Op::Subtract)},
@@ -240,11 +216,11 @@ Translator::Value Translator::increment(const clang::UnaryOperator& expr) {
   Value changed;
   if (old.place) {
     if (expr.getType()->isVoidPointerType()) refuse(where, "this steps a pointer to void");
-    changed.place = old.place->advanced(ir::integer(expr.isIncrementOp() ? 1 : -1), where);
+    changed.place = old.place->advanced(integer(expr.isIncrementOp() ? 1 : -1), where);
   } else {
     const Scalar type = ir::sizeOf(old.number->type) < 4 ? Scalar::Int : old.number->type;
     changed.number = applyOperator(expr.isIncrementOp() ? Op::Add : Op::Subtract,
-                                   convert(type, old.number), ir::integer(1, Scalar::Int));
+                                   convert(type, old.number), integer(1, Scalar::Int));
     if (expr.isPostfix() && readsMemory(old.number)) old.number = spilled(old.number, "old", where);
   }
   const Value stored = store(place, changed, where);
@@ -254,32 +230,32 @@ Translator::Value Translator::increment(const clang::UnaryOperator& expr) {
 Expr Translator::size(const clang::UnaryExprOrTypeTraitExpr& expr) {
   const Where where = expr.getExprLoc();
   if (expr.getKind() != clang::UETT_SizeOf) refuse(where, "this operator is not supported");
-  clang::QualType type = expr.getTypeOfArgument();
-  Expr bytes = ir::integer(1);
+  QualType type = expr.getTypeOfArgument();
+  Expr bytes = integer(1);
   if (!expr.isArgumentType() && expr.getArgumentExpr()->isLValue()) {
-    if (expr.getArgumentExpr()->HasSideEffects(program_.context)) {
+    if (expr.getArgumentExpr()->HasSideEffects(context)) {
       refuse(where, "the operand of sizeof has side effects");
     }
     // The operand is not evaluated, so it shows nothing to be readable.
-    const llvm::SaveAndRestore unreached(pass_.nest.branches, pass_.nest.branches + 2);
+    const llvm::SaveAndRestore unreached(nest.branches, nest.branches + 2);
     bytes = bytesOf(lvalue(*expr.getArgumentExpr()), where);
   } else {
-    pass_.reliance.onType(type, where);
-    while (const clang::ArrayType* array = program_.context.getAsArrayType(type)) {
+    reliance.onType(type);
+    while (const clang::ArrayType* array = context.getAsArrayType(type)) {
       bytes = times(bytes, invariantExtent(*array, where));
       type = array->getElementType();
     }
-    const int64_t each = program_.context.getTypeSizeInChars(type).getQuantity();
+    const int64_t each = program.bytesOf(type);
     if (type->isRecordType()) {
       const std::string name = type.getAsString();
       if (!expr.isArgumentType() || name.find('(') != std::string::npos ||
           type->getAsRecordDecl()->getParentFunctionOrMethod()) {
         refuse(where, "the size of this struct cannot be tested before the loops");
       }
-      pass_.symbols.require(fmt::format("sizeof({}) == {}", name, each),
-                            fmt::format("the size of {} has changed", name));
+      symbols.require(fmt::format("sizeof({}) == {}", name, each),
+                      fmt::format("the size of {} has changed", name));
     }
-    bytes = times(bytes, ir::integer(each));
+    bytes = times(bytes, integer(each));
   }
   return convert(typeOf(expr), bytes);
 }

@@ -4,25 +4,17 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/facts/refusal.h"
-#include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
 #include "compiler/ir/failures.h"
 
 namespace tunectl::frontend {
 
-using ir::Expr;
-using ir::Op;
-using ir::Scalar;
-using llvm::dyn_cast;
-
 namespace {
 
 bool bears(const clang::Stmt* stmt, const clang::LabelDecl* label) {
-  if (const auto* named = llvm::dyn_cast_or_null<clang::LabelStmt>(stmt))
+  if (const auto* named = dyn_cast_or_null<clang::LabelStmt>(stmt))
     return named->getDecl() == label || bears(named->getSubStmt(), label);
-  const auto* entry = llvm::dyn_cast_or_null<clang::SwitchCase>(stmt);
+  const auto* entry = dyn_cast_or_null<clang::SwitchCase>(stmt);
   return entry && bears(entry->getSubStmt(), label);
 }
 
@@ -40,14 +32,14 @@ void Translator::block(std::span<const clang::Stmt* const> statements) {
   Labels awaited;
   size_t first = 0;
   for (size_t i = 0; i < statements.size(); ++i) {
-    const Effects& effects = program_.effectsOf(statements[i]);
+    const Effects& effects = program.effectsOf(statements[i]);
     awaited.insert(effects.gotos.begin(), effects.gotos.end());
     for (const clang::LabelDecl* label : effects.labels) awaited.erase(label);
     if (!awaited.empty() && i + 1 < statements.size()) continue;
     if (first == i) {
       statement(*statements[i]);
     } else {
-      proceed({statements.subspan(first, i + 1 - first)}, true);
+      proceed({statements.subspan(first, i + 1 - first)});
     }
     first = i + 1;
   }
@@ -67,64 +59,52 @@ std::optional<Translator::Rest> Translator::restAt(const clang::LabelDecl& label
 }
 
 bool Translator::canBeLeft(const clang::Stmt& stmt) {
-  const Effects& effects = program_.effectsOf(&stmt);
+  const Effects& effects = program.effectsOf(&stmt);
   return loopPartsOf(stmt) &&
          (!effects.gotos.empty() || (effects.returns && functions_.size() > 1));
 }
 
 /// The loop breaks instead, with a note of the way that it was to go.
-Translator::Value Translator::loopWithExits(const LoopParts& parts, const Rest* rest,
-                                            bool inIrregularLoop) {
+Translator::Value Translator::loopWithExits(const LoopParts& parts, const Rest* rest) {
   const Where where = parts.loop->getBeginLoc();
-  Exits exits{parts.loop, pass_.storage.addScalar("way_out", Scalar::Int, ++instances_)};
-  emit(ir::assign(exits.way, zeroOf(Scalar::Int), line_), where);
+  Exits exits{parts.loop, spilled(zeroOf(Scalar::Int), "way_out", where)};
   const auto type = findScalar(functions_.back()->getReturnType());
-  if (type && functions_.size() > 1) {
-    // With a value on every way, it is private to the iteration.
-    exits.result = pass_.storage.addScalar("result", *type, ++instances_);
-    emit(ir::assign(exits.result, zeroOf(*type), line_), where);
-  }
+  // With a value on every way, it is private to the iteration.
+  if (type && functions_.size() > 1) exits.result = spilled(zeroOf(*type), "result", where);
   {
     const llvm::SaveAndRestore innermost(exits_, &exits);
-    loop(parts, program_.prefixOf(*parts.loop));
+    loop(parts, program.prefixOf(*parts.loop));
   }
   const std::function<Value(size_t)> from = [&](size_t way) {
-    if (way == exits.jumps.size()) return rest ? proceed(*rest, inIrregularLoop) : Value();
+    if (way == exits.jumps.size()) return rest ? proceed(*rest) : Value();
     const clang::Stmt& jump = *exits.jumps[way];
     const Arm taken = [&] {
-      if (labelOf(&jump)) return proceedThrough(jump, rest, inIrregularLoop);
-      if (!inIrregularLoop) return Value{exits.result};
+      if (labelOf(&jump)) return proceedThrough(jump, rest);
+      if (!inIrregularLoop_) return Value{exits.result};
       leave(jump, {exits.result});
       return Value();
     };
-    const Expr number = ir::integer(static_cast<int64_t>(way) + 1, Scalar::Int);
+    const Expr number = integer(static_cast<int64_t>(way) + 1, Scalar::Int);
     return choose(ir::binary(Op::Equal, exits.way, number), where, taken,
                   [&] { return from(way + 1); });
   };
   return from(0);
 }
 
-void Translator::jumpFromLoop(const clang::Stmt& jump) {
-  const auto* exit = dyn_cast<clang::ReturnStmt>(&jump);
-  const bool hasValue = exit && exit->getRetValue() && functions_.size() > 1;
-  leave(jump, hasValue ? value(*exit->getRetValue()) : Value());
-}
-
 void Translator::leave(const clang::Stmt& jump, const Value& result) {
   const Where where = jump.getBeginLoc();
   const clang::LabelDecl* label = labelOf(&jump);
-  if (label && !(exits_ && program_.effectsOf(exits_->loop).gotos.contains(label))) {
+  if (label && !(exits_ && program.effectsOf(exits_->loop).gotos.contains(label))) {
     refuse(where, "this goto leads backwards, into a block, or out of the loops",
            "use if, break or continue");
   }
   if (!label && (!exits_ || functions_.size() == 1 || result.place))
     refuse(where, "this returns from inside a loop", "set a flag, and return after the loops");
-  if (result.number)
-    emit(ir::assign(exits_->result, convert(exits_->result->type, result.number), line_), where);
+  if (result.number) assign(exits_->result, result.number, where);
   std::vector<const clang::Stmt*>& jumps = exits_->jumps;
   const auto way = std::ranges::find(jumps, label, labelOf) - jumps.begin();
   if (way == std::ssize(jumps)) jumps.push_back(&jump);
-  emit(ir::assign(exits_->way, ir::integer(way + 1, Scalar::Int), line_), where);
+  assign(exits_->way, integer(way + 1, Scalar::Int), where);
   emit(ir::Stmt{ir::Stmt::Kind::Break}, where);
 }
 
@@ -132,7 +112,7 @@ void Translator::leave(const clang::Stmt& jump, const Value& result) {
 bool Translator::failsSoon(std::span<const clang::Stmt* const> statements) {
   constexpr size_t kMostCalls = 8;
   for (const clang::Stmt* stmt : statements.first(std::min(statements.size(), kMostCalls))) {
-    if (program_.effectsOf(stmt).ends) return true;
+    if (program.effectsOf(stmt).ends) return true;
     if (!llvm::isa_and_nonnull<clang::CallExpr, clang::CastExpr>(stmt)) break;
   }
   return false;
@@ -140,30 +120,29 @@ bool Translator::failsSoon(std::span<const clang::Stmt* const> statements) {
 
 void Translator::fail(Where where) {
   // Between nests it costs nothing to leave it where it is.
-  if (pass_.nest.loops.empty() && functions_.size() == 1) refuse(where, "this may end the program");
-  if (pass_.nest.irregular > 0 && failureOnData_.isInvalid()) failureOnData_ = where;
-  pass_.presence.noteFailure();
+  if (nest.loops.empty() && functions_.size() == 1) refuse(where, "this may end the program");
+  if (nest.irregular > 0 && failureOnData_.isInvalid()) failureOnData_ = where;
+  presence.noteFailure();
   emit(ir::failure(), where);
 }
 
 /// A tuned file may be built with NDEBUG or without, whichever it was tuned with.
 bool Translator::assertion(const clang::Expr& expr) {
   const Where where = expr.getBeginLoc();
-  const clang::SourceManager& sources = program_.sources;
+  const clang::SourceManager& sources = program.sources;
   if (inAssertion_ || !sources.isMacroBodyExpansion(where) ||
       !sources.isInSystemHeader(sources.getSpellingLoc(where)) ||
-      clang::Lexer::getImmediateMacroName(where, sources, program_.context.getLangOpts()) !=
-          "assert") {
+      clang::Lexer::getImmediateMacroName(where, sources, context.getLangOpts()) != "assert") {
     return false;
   }
   const std::string keepsArgument =
       "sizeof TUNECTL_TEXT(assert(0)) < sizeof TUNECTL_TEXT(assert(00))";
-  if (!expr.HasSideEffects(program_.context)) {
-    pass_.symbols.require("!(" + keepsArgument + ")", "it was tuned with assertions off");
+  if (!expr.HasSideEffects(context)) {
+    symbols.require("!(" + keepsArgument + ")", "it was tuned with assertions off");
     return true;
   }
   const llvm::SaveAndRestore inside(inAssertion_, true);
-  const Expr asserts = pass_.symbols.add(keepsArgument, "asserts", Scalar::Int, ir::integer(1));
+  const Expr asserts = symbols.add(keepsArgument, "asserts", Scalar::Int, integer(1));
   const Arm tested = [&] {
     discard(expr);
     return Value();

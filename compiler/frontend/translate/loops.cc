@@ -1,23 +1,8 @@
 // Translator: loops.
 
-#include <fmt/core.h>
-#include <llvm/Support/SaveAndRestore.h>
-
-#include <algorithm>
-
-#include "compiler/frontend/facts/refusal.h"
-#include "compiler/frontend/facts/types.h"
-#include "compiler/frontend/source/input_limits.h"
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
-#include "compiler/frontend/values/bounds.h"
 
 namespace tunectl::frontend {
-
-using ir::Control;
-using ir::Expr;
-using ir::integer;
-using ir::Op;
 
 constexpr const char* kRunsOnData = "whether it runs depends on data";
 
@@ -25,7 +10,7 @@ constexpr const char* kRunsOnData = "whether it runs depends on data";
 struct Translator::Counted {
   Recurrences recurrences;
   /// The user's variable, if it serves as the iterator; otherwise the iterator counts from 0.
-  const clang::VarDecl* variable = nullptr;
+  const VarDecl* variable = nullptr;
   Expr iterator;
   Expr start = integer(0);
   int64_t step = 1;
@@ -40,8 +25,9 @@ bool endsEarly(const Effects& body) { return body.breaks || body.returns || !bod
 
 /// Whether the condition is more than a bound, as in `j >= 0 && a[j] > key`.
 bool hasSeveralTests(const clang::Expr* condition) {
-  return condition && llvm::isa<clang::BinaryOperator>(condition->IgnoreParens()) &&
-         llvm::cast<clang::BinaryOperator>(condition->IgnoreParens())->isLogicalOp();
+  const auto* tests =
+      condition ? dyn_cast<clang::BinaryOperator>(condition->IgnoreParens()) : nullptr;
+  return tests && tests->isLogicalOp();
 }
 
 void markHeaderStores(std::span<Control> body, const std::string& array) {
@@ -56,23 +42,20 @@ void markHeaderStores(std::span<Control> body, const std::string& array) {
 void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
   const Where where = parts.loop->getBeginLoc();
   const bool parallel = prefix.role == PragmaRole::ParallelFor;
-  if (std::ssize(pass_.nest.loops) >= kMaxNestDepth) {
-    refuse(where, fmt::format("loops are nested deeper than the limit of {}", kMaxNestDepth));
-  }
+  if (std::ssize(nest.loops) >= kMaxNestDepth) refuse(where, tooDeep("loops are", kMaxNestDepth));
   if (parallel) requirePrivatesDead(parts, prefix);
 
   // A variable that has no value before or after the loop might as well be declared in it.
   Bindings hidden;
-  const Effects& effects = program_.effectsOf(parts.loop);
-  for (const clang::VarDecl* variable : effects.assigned) {
+  const Effects& effects = program.effectsOf(parts.loop);
+  for (const VarDecl* variable : effects.assigned) {
     if (!effects.gotos.empty() || !variable->getType()->isScalarType() ||
-        isLiveAfter(*parts.loop, *variable) ||
-        program_.livenessOf(*functions_.back()).isLiveBefore(*parts.loop, *variable)) {
+        isLiveAfter(*parts.loop, *variable) || liveness().isLiveBefore(*parts.loop, *variable)) {
       continue;
     }
     const Binding& outer = hidden[variable] = bindingOf(*variable, where);
     if (!outer.home.isTemporary() && findScalar(variable->getType()))
-      pass_.storage.entryValue(outer.home, where);
+      storage.entryValue(outer.home, where);
     declare(*variable);
   }
 
@@ -85,11 +68,10 @@ void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
   const auto counted = countedForm(parts, whyNot);
   if (counted && !parallel && unrolled(parts, *counted)) {
     // No loop is left.
-  } else if (counted && pass_.nest.irregular == 0) {
+  } else if (counted && nest.irregular == 0) {
     if (counted->variable) {
       const Place home = bindings_.at(counted->variable).home;
-      markHeaderStores(std::span(*sink_).subspan(beforeInit),
-                       pass_.storage.element(home, where)->name);
+      markHeaderStores(std::span(*sink_).subspan(beforeInit), storage.element(home, where)->name);
     }
     countedLoop(parts, *counted, parallel);
   } else if (parallel) {
@@ -103,7 +85,7 @@ void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
     const bool isOutside = root.instance <= instances && binding != bindings_.end() &&
                            binding->second.home.root.instance == root.instance;
     if (isOutside && !changed.contains(root.variable)) {
-      pass_.lessons.learn(pass_.lessons.changedBy[parts.loop], root.variable);
+      lessons.learn(lessons.changedBy[parts.loop], root.variable);
     }
   }
   for (auto& [variable, binding] : hidden) bindings_[variable] = std::move(binding);
@@ -111,13 +93,13 @@ void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
 
 /// What a private variable holds afterwards depends on whether the build has OpenMP.
 void Translator::requirePrivatesDead(const LoopParts& parts, const Prefix& prefix) {
-  const Variables& iterators = program_.effectsOf(parts.advance).assigned;
-  for (const clang::VarDecl* variable : program_.effectsOf(parts.loop).assigned) {
-    const std::string name = variable->getNameAsString();
-    if (!prefix.privates.contains(name) && !iterators.contains(variable)) continue;
-    if (program_.livenessOf(*functions_.back()).isLiveAfter(*parts.loop, *variable)) {
+  const Variables& iterators = program.effectsOf(parts.advance).assigned;
+  for (const VarDecl* variable : program.effectsOf(parts.loop).assigned) {
+    if (!prefix.privates.contains(variable->getNameAsString()) && !iterators.contains(variable))
+      continue;
+    if (liveness().isLiveAfter(*parts.loop, *variable)) {
       refuse(parts.loop->getBeginLoc(),
-             fmt::format("'{}' is private to this loop, and may be read after it", name),
+             fmt::format("'{}' is private to this loop, and may be read after it", *variable),
              "declare it inside the loop");
     }
   }
@@ -125,15 +107,14 @@ void Translator::requirePrivatesDead(const LoopParts& parts, const Prefix& prefi
 
 std::optional<Translator::Counted> Translator::countedForm(const LoopParts& parts,
                                                            std::string& whyNot) {
-  const Effects& body = program_.effectsOf(parts.body);
+  const Effects& body = program.effectsOf(parts.body);
   const auto no = [&](const char* reason) {
     whyNot = reason;
     return std::nullopt;
   };
-  if (pass_.nest.irregular > 0 && !pass_.lessons.unrolled.contains(parts.loop))
-    return no(kRunsOnData);
+  if (nest.irregular > 0 && !lessons.unrolled.contains(parts.loop)) return no(kRunsOnData);
   if (endsEarly(body)) return no("it can end early");
-  if (!parts.condition || llvm::isa<clang::DoStmt>(parts.loop))
+  if (!parts.condition || isa<clang::DoStmt>(parts.loop))
     return no("it has no condition at its top");
 
   Counted counted{recurrencesOf(parts)};
@@ -141,13 +122,13 @@ std::optional<Translator::Counted> Translator::countedForm(const LoopParts& part
   std::vector<Expr> assumptions;
   const Induction* own = nullptr;
   for (const Induction& induction : counted.recurrences.inductions) {
-    std::ranges::copy(assumptionsOf(induction.step), std::back_inserter(assumptions));
+    llvm::append_range(assumptions, assumptionsOf(induction.step));
     const auto step = Polynomial(induction.step).constant();
     if (!induction.isTested || own) continue;
     shown = induction.variable->getNameAsString();
-    if (!step && pass_.symbols.presentValue(induction.step)) pass_.symbols.pin(induction.step);
+    if (!step && symbols.presentValue(induction.step)) symbols.pin(induction.step);
     if (!step || *step == 0 || !induction.start.number || counted.recurrences.period > 1) continue;
-    const Expr start = pass_.indexer.valueOf(induction.start.number);
+    const Expr start = indexer.valueOf(induction.start.number);
     if (!isAffine(start)) continue;
     own = &induction;
     counted.variable = induction.variable;
@@ -155,38 +136,34 @@ std::optional<Translator::Counted> Translator::countedForm(const LoopParts& part
     counted.step = *step;
   }
   counted.iterator =
-      ir::variable(makeName(kIteratorSigil, std::to_string(pass_.nest.loops.size()), shown));
+      ir::variable(makeName(kIteratorSigil, std::to_string(nest.loops.size()), shown));
 
   const llvm::SaveAndRestore bindings(bindings_);
   const llvm::SaveAndRestore eager(eager_, true);
   enterIteration(counted, counted.iterator);
-  forget(Variables(llvm::make_first_range(counted.recurrences.periodic).begin(),
-                   llvm::make_first_range(counted.recurrences.periodic).end()),
-         parts.loop->getBeginLoc());
+  for (const auto& [variable, start] : counted.recurrences.periodic) bindings_.at(variable).set({});
   Expr typed;
   collect([&] { typed = truth(*parts.condition); });
   if (readsMemory(typed)) return no("its condition depends on data");
-  const Expr condition = pass_.indexer.truthOf(typed);
-  auto bounds = boundsOf(condition, counted.iterator, counted.start, counted.step, pass_.symbols);
+  const Expr condition = indexer.truthOf(typed);
+  auto bounds = boundsOf(condition, counted.iterator, counted.start, counted.step, symbols);
   if (!bounds) {
-    pass_.indexer.pinCoefficients(condition);
+    indexer.pinCoefficients(condition);
     return no("it does not count towards an affine bound");
   }
-  if (own && own->mayWrap) {
-    const ir::Scalar type = own->start.number->type;
+  if (own && own->mayWrap && (counted.step < 0 || ir::sizeOf(own->start.number->type) < 8)) {
+    const Scalar type = own->start.number->type;
     const Expr inRange =
         ir::within(counted.iterator, integer(lowestOf(type)), integer(highestOf(type)));
-    if (counted.step < 0 || ir::sizeOf(type) < 8) {
-      // First, so that no other test cuts it short.
-      const std::vector<Expr> tests = conjunctsOf(bounds->condition);
-      bounds->condition =
-          ir::mentions(tests[0], counted.iterator->name) && ir::isComparison(tests[0]->op)
-              ? ir::binary(tests[0]->op, assuming(tests[0]->operands[0], {inRange}),
-                           tests[0]->operands[1])
-              : ir::binary(Op::And, ir::binary(Op::Equal, inRange, counted.iterator), tests[0]);
-      for (const Expr& test : std::span(tests).subspan(1))
-        bounds->condition = ir::binary(Op::And, bounds->condition, test);
-    }
+    // First, so that no other test cuts it short.
+    const std::vector<Expr> tests = conjunctsOf(bounds->condition);
+    const Expr& first = tests[0];
+    bounds->condition =
+        ir::mentions(first, counted.iterator->name) && ir::isComparison(first->op)
+            ? ir::binary(first->op, assuming(first->operands[0], {inRange}), first->operands[1])
+            : ir::binary(Op::And, ir::binary(Op::Equal, inRange, counted.iterator), first);
+    for (const Expr& test : std::span(tests).subspan(1))
+      bounds->condition = ir::binary(Op::And, bounds->condition, test);
   }
   counted.start = assuming(counted.start, assumptions);
   counted.bounds = *bounds;
@@ -218,10 +195,8 @@ void Translator::iteration(const LoopParts& parts, const std::string& headerStor
     discard(*parts.condition);
   }
   std::vector<Expr> conditions;
-  for (const Expr& condition : pass_.lessons.cases[parts.loop]) {
-    const auto isForeign = [&](const Expr& e) {
-      return isIterator(e) && !pass_.nest.loopOf(e->name);
-    };
+  for (const Expr& condition : lessons.cases[parts.loop]) {
+    const auto isForeign = [&](const Expr& e) { return isIterator(e) && !nest.loopOf(e); };
     if (!ir::anyOf(condition, isForeign)) conditions.push_back(condition);
   }
   if (conditions.size() > kMostCases) {
@@ -235,7 +210,7 @@ void Translator::iteration(const LoopParts& parts, const std::string& headerStor
 
 void Translator::bodyByCases(const LoopParts& parts, std::span<const Expr> conditions) {
   if (conditions.empty()) {
-    proceed({{&parts.body, 1}}, false);
+    runBody(parts.body);
     return;
   }
   const Arm rest = [&] {
@@ -246,21 +221,19 @@ void Translator::bodyByCases(const LoopParts& parts, std::span<const Expr> condi
 }
 
 bool Translator::unrolled(const LoopParts& parts, const Counted& counted) {
-  const auto trips = pass_.symbols.presentValue(counted.bounds.trips);
-  if (!pass_.lessons.unrolled.contains(parts.loop) || !trips || *trips > kMaxUnrolledTrips)
-    return false;
-  const auto isAssumption = [](const Expr& node) { return node->op == Op::Within; };
-  if (!pass_.symbols.presentValue(counted.start)) return false;
-  pass_.symbols.pin(counted.bounds.condition);
-  pass_.symbols.pin(counted.start);
+  const auto trips = symbols.presentValue(counted.bounds.trips);
+  if (!lessons.unrolled.contains(parts.loop) || !trips || *trips > kMaxUnrolledTrips) return false;
+  if (!symbols.presentValue(counted.start)) return false;
+  symbols.pin(counted.bounds.condition);
+  symbols.pin(counted.start);
   for (int64_t i = 0; i <= std::max<int64_t>(*trips, 0); ++i) {
     // The count holds only if nothing wraps around.
     const Expr position = plus(counted.start, integer(i * counted.step));
     const Expr test =
         ir::substitute(counted.bounds.condition, {{counted.iterator->name, position}});
     const bool wraps = ir::anyOf(test, [&](const Expr& node) {
-      if (!isAssumption(node)) return false;
-      const auto value = [&](int k) { return pass_.symbols.presentValue(node->operands[k]); };
+      if (node->op != Op::Within) return false;
+      const auto value = [&](int k) { return symbols.presentValue(node->operands[k]); };
       return !value(0) || value(0) < value(1) || value(0) > value(2);
     });
     if (wraps) return false;
@@ -287,36 +260,30 @@ void Translator::countedLoop(const LoopParts& parts, const Counted& counted, boo
                .step = counted.step,
                .parallel = parallel};
   if (counted.variable)
-    loop.exitValueTo =
-        pass_.storage.element(Place(bindings_.at(counted.variable).home), where)->name;
+    loop.exitValueTo = storage.element(Place(bindings_.at(counted.variable).home), where)->name;
 
-  pass_.nest.loops.push_back(
+  nest.loops.push_back(
       {parts.loop, name, loop.start, loop.condition, loop.step, counted.bounds.trips});
   std::vector<Bindings> phases = {recurrences.periodic};
   for (int phase = 0; phase < recurrences.period; ++phase) {
     enterIteration(counted, positionIn(phase));
     for (const auto& [variable, binding] : phases.back()) bindings_[variable] = binding;
-    const llvm::SaveAndRestore branches(pass_.nest.branches,
-                                        pass_.nest.branches + (phase > 0 ? 1 : 0));
+    const llvm::SaveAndRestore branches(nest.branches, nest.branches + (phase > 0 ? 1 : 0));
     Body body = collect([&] { iteration(parts, loop.exitValueTo); });
     if (phase == 0) {
       loop.body = std::move(body);
     } else {
       const llvm::SaveAndRestore into(sink_, &loop.body);
-      emit(
-          Control{
-              .kind = Control::Kind::Branch, .condition = testIn(phase), .body = std::move(body)},
-          where);
+      emit(branch(testIn(phase), std::move(body)), where);
     }
     Bindings& next = phases.emplace_back();
     for (const auto& [variable, start] : recurrences.periodic)
       next[variable] = bindings_.at(variable);
   }
-  pass_.nest.loops.pop_back();
+  nest.loops.pop_back();
   for (const auto& [variable, start] : recurrences.periodic) {
-    if (isSameValue(start.known, phases.back().at(variable).known, pass_.indexer)) continue;
-    refuse(where, fmt::format("how '{}' changes in this loop cannot be followed",
-                              variable->getNameAsString()));
+    if (isSameValue(start.known, phases.back().at(variable).known)) continue;
+    refuse(where, fmt::format("how '{}' changes in this loop cannot be followed", *variable));
   }
   emit(std::move(loop), where);
   phases.pop_back();
@@ -333,9 +300,9 @@ void Translator::leaveLoop(const LoopParts& parts, const Counted& counted,
                isLiveAfter(*parts.loop, *induction.variable);
       });
   // The next row starts where this one ends, and its length should read as the plain size.
-  if (runsOn && !pass_.nest.loops.empty() && isInvariant(trips) && trips->op != Op::Integer) {
-    pass_.symbols.require(ir::binary(Op::GreaterEqual, signedTrips, integer(0)),
-                          "a loop's length is negative");
+  if (runsOn && !nest.loops.empty() && isInvariant(trips) && trips->op != Op::Integer) {
+    symbols.require(ir::binary(Op::GreaterEqual, signedTrips, integer(0)),
+                    "a loop's length is negative");
     trips = signedTrips;
   }
   enterIteration(counted,
@@ -347,9 +314,8 @@ void Translator::leaveLoop(const LoopParts& parts, const Counted& counted,
       binding.known = {};
       for (int phase = 0; phase < std::ssize(phases); ++phase) {
         const auto& place = phases[phase].at(variable).known.place;
-        if (!place || std::ranges::any_of(place->steps, [&](const Place::Step& step) {
-              return step.index && !isInvariant(step.index);
-            })) {
+        const auto moves = [](const auto& step) { return step.index && !isInvariant(step.index); };
+        if (!place || std::ranges::any_of(place->steps, moves)) {
           binding.outcomes.clear();
           break;
         }
@@ -364,26 +330,25 @@ void Translator::leaveLoop(const LoopParts& parts, const Counted& counted,
 void Translator::irregularLoop(const LoopParts& parts, const std::string& why) {
   const Where where = parts.loop->getBeginLoc();
   // As one statement it would hide its loops, which is a loss unless at least as many are left.
-  if (program_.effectsOf(parts.loop).loopDepth > std::ssize(pass_.nest.loops)) {
+  if (program.effectsOf(parts.loop).loopDepth > std::ssize(nest.loops)) {
     refuse(where, "this loop is irregular: " + why,
            "only loops that count towards bounds fixed before they start can be reordered");
   }
-  const bool testsLast = llvm::isa<clang::DoStmt>(parts.loop);
-  if (testsLast && program_.effectsOf(parts.body).continues) {
+  const bool testsLast = isa<clang::DoStmt>(parts.loop);
+  if (testsLast && program.effectsOf(parts.body).continues) {
     refuse(where, "continue is not supported in a do loop", "write it as a while loop");
   }
   // A loop that runs to its bound goes without, since ranges would keep a compiler from making
   // vectors of it.
-  const auto searches = [&](const LoopParts& loop) {
-    return endsEarly(program_.effectsOf(loop.body)) || hasSeveralTests(loop.condition);
+  const auto searches = [&](const clang::Stmt* stmt) {
+    const LoopParts loop = *loopPartsOf(*stmt);
+    return endsEarly(program.effectsOf(loop.body)) || hasSeveralTests(loop.condition);
   };
-  const bool isInSearch =
-      std::ranges::any_of(pass_.nest.irregularLoops,
-                          [&](const clang::Stmt* loop) { return searches(*loopPartsOf(*loop)); });
-  const auto counters = searches(parts) || isInSearch ? countersOf(parts) : std::vector<Counter>();
+  const bool isInSearch = searches(parts.loop) || llvm::any_of(nest.irregularLoops, searches);
+  const auto counters = isInSearch ? countersOf(parts) : std::vector<Counter>();
 
-  const llvm::SaveAndRestore branches(pass_.nest.branches, pass_.nest.branches + 1);
-  const llvm::SaveAndRestore irregular(pass_.nest.irregular, pass_.nest.irregular + 1);
+  const llvm::SaveAndRestore branches(nest.branches, nest.branches + 1);
+  const llvm::SaveAndRestore irregular(nest.irregular, nest.irregular + 1);
   const Variables changed = changedBy(parts);
   const auto reset = [&](Range Counter::* range) {
     forget(changed, where);
@@ -393,13 +358,13 @@ void Translator::irregularLoop(const LoopParts& parts, const std::string& why) {
     reset(range);
     return flattened(collect(translate));
   };
-  const Expr always = integer(1, ir::Scalar::Int);
+  const Expr always = integer(1, Scalar::Int);
   Expr condition = always;
   ir::Block test = part(&Counter::inCondition,
                         [&] { condition = parts.condition ? truth(*parts.condition) : always; });
-  pass_.nest.irregularLoops.push_back(parts.loop);
+  nest.irregularLoops.push_back(parts.loop);
   ir::Block body = part(&Counter::inBody, [&] { statement(*parts.body); });
-  pass_.nest.irregularLoops.pop_back();
+  nest.irregularLoops.pop_back();
   ir::Block advance = part(&Counter::afterwards, [&] {
     if (parts.advance) discard(*parts.advance);
   });

@@ -3,28 +3,19 @@
 #include <clang/AST/Attr.h>
 #include <fmt/core.h>
 
-#include "compiler/frontend/facts/refusal.h"
-#include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
 
 namespace tunectl::frontend {
 
-using ir::Expr;
-using ir::Op;
-using ir::Scalar;
-using llvm::dyn_cast;
-
 namespace {
 
-void requirePlain(const clang::FieldDecl& field, clang::SourceLocation where) {
+void requirePlain(const clang::FieldDecl& field, SourceLocation where) {
   const clang::RecordDecl& record = *field.getParent();
-  const std::string name = field.getNameAsString();
-  if (record.isUnion()) refuse(where, fmt::format("'{}' is a member of a union", name));
-  if (field.isBitField()) refuse(where, fmt::format("'{}' is a bit-field", name));
+  if (record.isUnion()) refuse(where, fmt::format("'{}' is a member of a union", field));
+  if (field.isBitField()) refuse(where, fmt::format("'{}' is a bit-field", field));
   if (field.hasAttr<clang::PackedAttr>() || record.hasAttr<clang::PackedAttr>() ||
       record.hasAttr<clang::MaxFieldAlignmentAttr>()) {
-    refuse(where, fmt::format("'{}' is a field of a packed struct", name));
+    refuse(where, fmt::format("'{}' is a field of a packed struct", field));
   }
 }
 
@@ -44,7 +35,7 @@ Place Translator::lvalue(const clang::Expr& written) {
     if (place.isNull()) refuse(where, "this goes through a null pointer");
     return place;
   };
-  if (llvm::isa<clang::DeclRefExpr>(expr) && variableOf(&expr)) {
+  if (isa<clang::DeclRefExpr>(expr) && variableOf(&expr)) {
     return bindingOf(*variableOf(&expr), where).home;
   }
   if (const auto* subscript = dyn_cast<clang::ArraySubscriptExpr>(&expr)) {
@@ -59,9 +50,7 @@ Place Translator::lvalue(const clang::Expr& written) {
     if (!isPun(whole)) requirePlain(field, where);
     return whole.field(field);
   }
-  if (const auto* unary = dyn_cast<clang::UnaryOperator>(&expr)) {
-    if (unary->getOpcode() == clang::UO_Deref) return pointedTo(*unary->getSubExpr());
-  }
+  if (const clang::Expr* operand = operandOf(&expr, clang::UO_Deref)) return pointedTo(*operand);
   if (const auto* literal = dyn_cast<clang::CompoundLiteralExpr>(&expr)) {
     Place place = temporary("literal", expr.getType());
     initialize(place, *literal->getInitializer());
@@ -87,11 +76,11 @@ Place Translator::advanced(const clang::Expr& pointerExpr, const Place& place,
 
 Expr Translator::invariantExtent(const clang::ArrayType& array, Where where) {
   if (const auto* fixed = dyn_cast<clang::ConstantArrayType>(&array)) {
-    return ir::integer(fixed->getSize().getSExtValue());
+    return integer(fixed->getSize().getSExtValue());
   }
   const auto* variable = dyn_cast<clang::VariableArrayType>(&array);
   const clang::Expr* size = variable ? variable->getSizeExpr() : nullptr;
-  const Expr extent = size && !size->HasSideEffects(program_.context) ? index(*size) : nullptr;
+  const Expr extent = size && !size->HasSideEffects(context) ? index(*size) : nullptr;
   if (!extent || !isInvariant(extent)) {
     refuse(where, "the length of this array changes inside the loops",
            "give it its largest length");
@@ -100,49 +89,44 @@ Expr Translator::invariantExtent(const clang::ArrayType& array, Where where) {
 }
 
 /// Variable extents are tested at run time.
-bool Translator::hasShape(const Place& place, clang::QualType type, Where where) {
-  const clang::ArrayType* array = program_.context.getAsArrayType(type);
-  const bool isArray = !place.view.empty() || place.type()->isArrayType();
-  if (!array || !isArray) {
-    return !array && !isArray &&
-           (program_.context.hasSameUnqualifiedType(place.type(), type) ||
-            (type->isPointerType() && program_.context.hasSimilarType(place.type(), type)));
+bool Translator::hasShape(const Place& place, QualType type, Where where) {
+  const clang::ArrayType* array = context.getAsArrayType(type);
+  if (!array || !place.isArray()) {
+    return !array && !place.isArray() &&
+           (context.hasSameUnqualifiedType(place.type(), type) ||
+            (type->isPointerType() && context.hasSimilarType(place.type(), type)));
   }
   if (!hasShape(place.firstElement(), array->getElementType(), where)) return false;
-  const auto* own =
-      place.view.empty() ? program_.context.getAsConstantArrayType(place.type()) : nullptr;
+  const auto* own = place.view.empty() ? context.getAsConstantArrayType(place.type()) : nullptr;
   if (const auto* fixed = dyn_cast<clang::ConstantArrayType>(array); fixed && own) {
     return fixed->getZExtSize() == own->getZExtSize();
   }
-  if (llvm::isa<clang::IncompleteArrayType>(array)) return true;
+  if (isa<clang::IncompleteArrayType>(array)) return true;
   const Expr wanted = invariantExtent(*array, where);
-  const Expr extent = pass_.storage.extentOf(place, where);
+  const Expr extent = storage.extentOf(place, where);
   if (!ir::same(extent, wanted)) {
-    pass_.symbols.require(ir::binary(Op::Equal, extent, wanted),
-                          fmt::format("rows are not {} long", describe(wanted)));
+    symbols.require(ir::binary(Op::Equal, extent, wanted),
+                    fmt::format("rows are not {} long", describe(wanted)));
   }
   return true;
 }
 
-Place Translator::converted(Place place, clang::QualType pointee, Where where) {
+Place Translator::converted(Place place, QualType pointee, Where where) {
   if (place.isNull() || pointee->isVoidType() || hasShape(place, pointee, where)) return place;
-  const clang::ASTContext& context = program_.context;
   std::vector<Expr> view;
-  clang::QualType leaf = pointee;
+  QualType leaf = pointee;
   while (const clang::ArrayType* array = context.getAsArrayType(leaf)) {
-    if (leaf->isVariableArrayType() && !llvm::isa<clang::ArrayType>(leaf.IgnoreParens())) {
+    if (leaf->isVariableArrayType() && !isa<clang::ArrayType>(leaf.IgnoreParens())) {
       refuse(where, "this converts to rows whose length was fixed by a typedef");
     }
     view.push_back(invariantExtent(*array, where));
     leaf = array->getElementType();
   }
-  if (!view.empty() && functions_.size() > 1) {
-    pass_.reliance.onText(functions_.back()->getSourceRange());
-  }
+  if (!view.empty() && functions_.size() > 1) reliance.onText(functions_.back()->getSourceRange());
   place.view.clear();
   while (place.type()->isArrayType()) place = place.firstElement();
   if (!context.hasSameUnqualifiedType(place.type(), leaf)) {
-    const auto text = pass_.storage.textOfPointer(place);
+    const auto text = storage.textOfPointer(place);
     const auto scalar = findScalar(leaf);
     const std::string name = scalar ? std::string(ir::spelling(*scalar)) : leaf.getAsString();
     const clang::RecordDecl* record = leaf->getAsRecordDecl();
@@ -163,17 +147,15 @@ Place Translator::converted(Place place, clang::QualType pointee, Where where) {
 Expr Translator::distance(const Place& a, const Place& b, Where where) {
   if (a.view.empty() && a.hasIndex() && b.hasIndex()) {
     if (Expr known = distanceBetween(a, b)) return known;
-    const auto from = pass_.storage.textOfPointer(b.withLastIndex(ir::integer(0)));
-    const auto to = pass_.storage.textOfPointer(a.withLastIndex(ir::integer(0)));
-    if (from && to && b.view.empty() &&
-        program_.context.hasSameUnqualifiedType(a.type(), b.type())) {
+    const auto from = storage.textOfPointer(b.withLastIndex(integer(0)));
+    const auto to = storage.textOfPointer(a.withLastIndex(integer(0)));
+    if (from && to && b.view.empty() && context.hasSameUnqualifiedType(a.type(), b.type())) {
       const std::string bytes = fmt::format("((long)(void *){} - (long)(void *){})", *to, *from);
-      const std::string each = pass_.symbols.textOf(bytesOf(a, where));
-      pass_.symbols.require(fmt::format("{} % {} == 0", bytes, each),
-                            fmt::format("{} and {} point into different arrays", *to, *from));
-      const Expr gap =
-          pass_.symbols.add(fmt::format("{} / {}", bytes, each), "distance", Scalar::Long, nullptr);
-      return plus(ir::variable(gap->name), minus(a.steps.back().index, b.steps.back().index));
+      const std::string each = symbols.textOf(bytesOf(a, where));
+      symbols.require(fmt::format("{} % {} == 0", bytes, each),
+                      fmt::format("{} and {} point into different arrays", *to, *from));
+      const Expr gap = symbols.addIndex(fmt::format("{} / {}", bytes, each), "distance", nullptr);
+      return plus(gap, minus(a.steps.back().index, b.steps.back().index));
     }
   }
   refuse(where, "the distance between these pointers is unknown", "count with an integer");
@@ -181,17 +163,17 @@ Expr Translator::distance(const Place& a, const Place& b, Where where) {
 
 Expr Translator::comparePointers(Op op, const Place& a, const Place& b, Where where) {
   if (!a.isNull() && !b.isNull()) {
-    return ir::cast(Scalar::Int, ir::binary(op, distance(a, b, where), ir::integer(0)));
+    return ir::cast(Scalar::Int, ir::binary(op, distance(a, b, where), integer(0)));
   }
   const Place& other = a.isNull() ? b : a;
-  Expr isSet = ir::integer(other.isNull() ? 0 : 1, Scalar::Int);
+  Expr isSet = integer(other.isNull() ? 0 : 1, Scalar::Int);
   if (other.hasIndex() && other.steps.back().kind == Place::Step::Kind::Pointee) {
-    const auto text = pass_.storage.textOfPointer(other.withLastIndex(ir::integer(0)));
+    const auto text = storage.textOfPointer(other.withLastIndex(integer(0)));
     if (!text) refuse(where, "this tests a pointer that is chosen inside the loops");
     const std::string shown = other.steps.size() > 1 && other.steps.end()[-2].field
                                   ? other.steps.end()[-2].field->getNameAsString()
                                   : other.root.variable->getNameAsString();
-    isSet = pass_.symbols.add(*text + " != 0", "has_" + shown, Scalar::Int, ir::integer(1));
+    isSet = symbols.add(*text + " != 0", "has_" + shown, Scalar::Int, integer(1));
   }
   if (op != Op::Equal && op != Op::NotEqual) refuse(where, "this orders a null pointer");
   return ir::binary(op, isSet, zeroOf(Scalar::Int));

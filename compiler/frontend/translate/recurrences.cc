@@ -1,79 +1,61 @@
 // Translator: how a loop changes the integers and pointers that it carries. An iteration is tried
 // out on markers that stand for any values, and what becomes of them shows the rule.
 
-#include <fmt/core.h>
-#include <llvm/Support/SaveAndRestore.h>
-
-#include <algorithm>
-
-#include "compiler/frontend/facts/refusal.h"
-#include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
 
 namespace tunectl::frontend {
-
-using ir::Expr;
-using ir::Op;
-using ir::Scalar;
 
 namespace {
 
 constexpr int kLongestPeriod = 3;
 
-bool isFollowed(const clang::VarDecl* variable) {
+bool isFollowed(const VarDecl* variable) {
   return variable->getType()->isIntegerType() || variable->getType()->isPointerType();
 }
 
 }  // namespace
 
 Variables Translator::changedBy(const LoopParts& loop) {
-  Variables changed = pass_.lessons.changedBy[loop.loop];
+  Variables changed = lessons.changedBy[loop.loop];
   for (const clang::Stmt* part :
        std::initializer_list<const clang::Stmt*>{loop.condition, loop.advance, loop.body}) {
-    const Variables& assigned = program_.effectsOf(part).assigned;
+    const Variables& assigned = program.effectsOf(part).assigned;
     std::ranges::copy_if(assigned, std::inserter(changed, changed.end()), isFollowed);
   }
   // A helper's loop may have changed a variable of another caller.
-  std::erase_if(changed, [&](const clang::VarDecl* variable) {
-    return !bindings_.contains(variable) && !isVisible(program_, pass_.site, *variable);
+  std::erase_if(changed, [&](const VarDecl* variable) {
+    return !bindings_.contains(variable) && !site.sees(*variable);
   });
   return changed;
 }
 
 void Translator::forget(const Variables& variables, Where where) {
-  for (const clang::VarDecl* variable : variables) {
-    Binding& binding = bindingOf(*variable, where);
-    binding.known = {};
-    binding.outcomes.clear();
-    binding.range.reset();
-  }
+  for (const VarDecl* variable : variables) bindingOf(*variable, where).set({});
 }
 
 /// Under which the loop has a first iteration; null unless it is quasi-affine.
 Expr Translator::entryConditionOf(const LoopParts& loop) {
   const llvm::SaveAndRestore bindings(bindings_);
   const llvm::SaveAndRestore eager(eager_, true);
-  const llvm::SaveAndRestore inHeader(pass_.nest.inHeader, true);
+  const llvm::SaveAndRestore inHeader(nest.inHeader, true);
   const Expr typed = truth(*loop.condition);
-  const Expr condition = readsMemory(typed) ? nullptr : pass_.indexer.truthOf(typed);
+  const Expr condition = readsMemory(typed) ? nullptr : indexer.truthOf(typed);
   return condition && isAffine(condition) ? condition : nullptr;
 }
 
 /// Leaves nothing but symbols and checks. False if the iterations were refused.
 bool Translator::tryOut(const LoopParts& loop, const std::function<void()>& iterations) {
   const llvm::SaveAndRestore bindings(bindings_);
-  const llvm::SaveAndRestore nest(pass_.nest);
+  const llvm::SaveAndRestore around(nest);
   const llvm::SaveAndRestore functions(functions_);
-  const llvm::SaveAndRestore lessons(pass_.lessons);
+  const llvm::SaveAndRestore learnt(lessons);
   const size_t changes = changes_.size();
   bool succeeded = true;
   try {
     collect([&] {
       const Expr entered = entryConditionOf(loop);
-      pass_.nest.loops.push_back(
-          {loop.loop, "", ir::integer(0), entered ? entered : ir::integer(1)});
-      pass_.nest.branches += entered ? 0 : 1;
+      nest.loops.push_back({loop.loop, "", integer(0), entered ? entered : integer(1)});
+      nest.branches += entered ? 0 : 1;
       iterations();
     });
   } catch (const Refusal&) {
@@ -87,11 +69,11 @@ bool Translator::tryOut(const LoopParts& loop, const std::function<void()>& iter
 Expr Translator::iterateOnTrial(const LoopParts& loop, const Variables& candidates) {
   const llvm::SaveAndRestore eager(eager_, true);
   const Expr condition = truth(*loop.condition);
-  const auto isChangedByBody = [&](const clang::VarDecl* variable) {
-    return program_.effectsOf(loop.body).assigned.contains(variable) ||
-           pass_.lessons.changedBy[loop.loop].contains(variable);
+  const auto isChangedByBody = [&](const VarDecl* variable) {
+    return program.effectsOf(loop.body).assigned.contains(variable) ||
+           lessons.changedBy[loop.loop].contains(variable);
   };
-  if (std::ranges::any_of(candidates, isChangedByBody)) proceed({{&loop.body, 1}}, false);
+  if (std::ranges::any_of(candidates, isChangedByBody)) runBody(loop.body);
   if (loop.advance) discard(*loop.advance);
   return condition;
 }
@@ -99,58 +81,56 @@ Expr Translator::iterateOnTrial(const LoopParts& loop, const Variables& candidat
 Translator::Recurrences Translator::recurrencesOf(const LoopParts& loop) {
   const Where where = loop.loop->getBeginLoc();
   Recurrences found{changedBy(loop)};
-  const Liveness& liveness = program_.livenessOf(*functions_.back());
   Bindings markers;
-  std::map<const clang::VarDecl*, Expr> names;
-  for (const clang::VarDecl* variable : found.changed) {
+  Variables candidates;
+  std::map<const VarDecl*, Expr> names;
+  for (const VarDecl* variable : found.changed) {
     Binding binding = bindingOf(*variable, where);
     Value& known = binding.known;
-    const bool isCarried = liveness.isCarriedBy(*loop.loop, *variable) ||
-                           pass_.lessons.changedBy[loop.loop].contains(variable);
+    const bool isCarried = liveness().isCarriedBy(*loop.loop, *variable) ||
+                           lessons.changedBy[loop.loop].contains(variable);
     if (!isCarried || !(known.number || (known.place && known.place->hasIndex()))) continue;
-    const Expr marker = names[variable] = ir::variable(
-        makeName(kIteratorSigil, fmt::format("{} {}", pass_.nest.loops.size(), names.size()),
-                 variable->getNameAsString()));
+    const Expr marker = names[variable] =
+        ir::variable(makeName(kIteratorSigil, fmt::format("{} {}", nest.loops.size(), names.size()),
+                              variable->getNameAsString()));
     if (known.number) known.number = ir::cast(known.number->type, marker);
     if (known.place) known.place = known.place->withLastIndex(marker);
     markers[variable] = std::move(binding);
+    candidates.insert(variable);
   }
   const auto isMarker = [&](const Expr& node) {
-    return std::ranges::any_of(names,
-                               [&](const auto& name) { return ir::same(name.second, node); });
+    return llvm::any_of(names, [&](const auto& name) { return ir::same(name.second, node); });
   };
 
   const Bindings starts = bindings_;
-  const auto attempt = [&](const Variables& candidates) {
+  const auto attempt = [&] {
     forget(found.changed, where);
-    for (const clang::VarDecl* variable : candidates) bindings_[variable] = markers.at(variable);
+    for (const VarDecl* variable : candidates) bindings_[variable] = markers.at(variable);
     const Expr condition = iterateOnTrial(loop, candidates);
-    for (const clang::VarDecl* variable : candidates) {
+    for (const VarDecl* variable : candidates) {
       const Value& before = markers.at(variable).known;
       const Value& after = bindings_.at(variable).known;
       Expr step = after.place ? distanceBetween(*after.place, *before.place) : nullptr;
       bool mayWrap = false;
       if (after.number && after.number->type != Scalar::Bool) {
-        const Expr residue = pass_.indexer.residueOf(after.number);
+        const Expr residue = indexer.residueOf(after.number);
         step = normalized(minus(residue, names.at(variable)));
         const Scalar type = after.number->type;
         mayWrap = ir::isUnsigned(type) || ir::sizeOf(type) < 4 ||
-                  !ir::same(pass_.indexer.valueOf(after.number), residue);
+                  !ir::same(indexer.valueOf(after.number), residue);
       }
       if (!step || ir::anyOf(step, isMarker) || readsMemory(step)) continue;
       found.inductions.push_back({variable, starts.at(variable).known, step, mayWrap,
                                   ir::mentions(condition, names.at(variable)->name)});
     }
   };
-  Variables candidates;
-  for (const auto& [variable, marker] : markers) candidates.insert(variable);
-  if (!tryOut(loop, [&] { attempt(candidates); })) {
+  if (!tryOut(loop, attempt)) {
     // The real pass will say what is wrong with the body.
-    std::erase_if(candidates, [&](const clang::VarDecl* variable) {
-      return program_.effectsOf(loop.body).assigned.contains(variable);
+    std::erase_if(candidates, [&](const VarDecl* variable) {
+      return program.effectsOf(loop.body).assigned.contains(variable);
     });
     found.inductions.clear();
-    tryOut(loop, [&] { attempt(candidates); });
+    tryOut(loop, attempt);
     return found;
   }
   if (found.inductions.size() < markers.size()) findPeriod(loop, markers, found);
@@ -173,16 +153,16 @@ void Translator::findPeriod(const LoopParts& loop, const Bindings& markers, Recu
       for (const Induction& induction : found.inductions) {
         bindings_[induction.variable] = markers.at(induction.variable);
       }
-      if (period == 2) ++pass_.nest.branches;  // The loop may end after one iteration.
+      if (period == 2) ++nest.branches;  // The loop may end after one iteration.
       iterateOnTrial(loop, candidates);
-      const auto isKnown = [&](const clang::VarDecl* variable) {
+      const auto isKnown = [&](const VarDecl* variable) {
         return bindings_.at(variable).known.number || bindings_.at(variable).known.place;
       };
       if (std::ranges::none_of(candidates, isKnown)) return;
       Bindings returned;
       bool movesPointer = false;
       for (const auto& [variable, start] : starts) {
-        const bool isBack = isSameValue(start.known, bindings_.at(variable).known, pass_.indexer);
+        const bool isBack = isSameValue(start.known, bindings_.at(variable).known);
         if (isBack) returned[variable] = start;
         movesPointer |= !isBack && start.known.place;
       }
@@ -194,7 +174,7 @@ void Translator::findPeriod(const LoopParts& loop, const Bindings& markers, Recu
   });
 }
 
-bool Translator::isSameValue(const Value& a, const Value& b, Indexer& indexer) {
+bool Translator::isSameValue(const Value& a, const Value& b) {
   if (a.place && b.place) return isSamePlace(*a.place, *b.place);
   return a.number && b.number &&
          ir::isConstant(normalized(minus(indexer.residueOf(a.number), indexer.residueOf(b.number))),

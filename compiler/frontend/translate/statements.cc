@@ -5,20 +5,11 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/facts/refusal.h"
 #include "compiler/frontend/source/diagnostics.h"
-#include "compiler/frontend/source/input_limits.h"
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
 #include "compiler/ir/failures.h"
 
 namespace tunectl::frontend {
-
-using ir::Control;
-using ir::Expr;
-using ir::Op;
-using llvm::dyn_cast;
-using llvm::isa;
 
 namespace {
 
@@ -27,32 +18,26 @@ std::span<const clang::Stmt* const> statementsOf(const clang::CompoundStmt& bloc
 }
 
 void requireOrdinary(const Prefix& prefix) {
-  if (prefix.role <= PragmaRole::ParallelFor) return;
-  refuse(prefix.strictest->place,
-         fmt::format("'#pragma {}' must stay as it is", prefix.strictest->text));
+  if (prefix.role > PragmaRole::ParallelFor)
+    refuse(prefix.strictest->place, mustStay(*prefix.strictest));
 }
 
 }  // namespace
 
 Translation Translator::run() {
-  functions_ = {pass_.site.function};
+  functions_ = {site.function};
   Translation translation;
   translation.body = collect([&] {
-    for (const clang::Stmt* stmt : pass_.site.statements) {
-      try {
-        if (!loopPartsOf(withoutAttributes(*stmt)) && program_.effectsOf(stmt).jumps()) {
-          refuse(stmt->getBeginLoc(), "this jumps out of the statements around it");
-        }
-        statement(*stmt);
-      } catch (Refusal& refusal) {
-        refusal.statement = stmt;
-        throw;
+    site.forEachStatement([&](const clang::Stmt* stmt) {
+      if (!loopPartsOf(withoutAttributes(*stmt)) && program.effectsOf(stmt).jumps()) {
+        refuse(stmt->getBeginLoc(), "this jumps out of the statements around it");
       }
-    }
+      statement(*stmt);
+    });
   });
   finishVariables(translation);
   translation.failureOnData = failureOnData_;
-  pass_.presence.settle();
+  presence.settle();
   return translation;
 }
 
@@ -72,7 +57,7 @@ Body Translator::collect(const std::function<void()>& translate) {
 
 void Translator::emit(Control control, Where where) {
   countWork(where);
-  control.location = locate(program_.sources, where);
+  control.location = locate(program.sources, where);
   sink_->push_back(std::move(control));
 }
 
@@ -100,28 +85,25 @@ void Translator::statement(const clang::Stmt& written) {
   const Where where = stmt.getBeginLoc();
   countWork(where);
   const llvm::SaveAndRestore lazily(eager_, false);
-  const Where outermost = program_.sources.getExpansionLoc(where);
-  const llvm::SaveAndRestore line(
-      line_, program_.sources.isWrittenInMainFile(outermost)
-                 ? static_cast<int>(program_.sources.getSpellingLineNumber(outermost))
-                 : line_);
-  const Prefix prefix = program_.prefixOf(stmt);
+  const llvm::SaveAndRestore emitsJumps(inIrregularLoop_, true);
+  const llvm::SaveAndRestore line(line_);
+  if (program.isInMainFile(where))
+    line_ = static_cast<int>(program.sources.getExpansionLineNumber(where));
+  const Prefix prefix = program.prefixOf(stmt);
   requireOrdinary(prefix);
 
   if (const auto* expr = dyn_cast<clang::Expr>(&stmt)) return discard(*expr);
-  if (program_.effectsOf(&stmt).ends) return fail(where);
+  if (program.effectsOf(&stmt).ends) return fail(where);
   if (isa<clang::SwitchStmt>(stmt) || runsOnce(stmt) || canBeLeft(stmt)) {
-    proceedThrough(stmt, nullptr, true);
+    proceedThrough(stmt, nullptr);
   } else if (const auto parts = loopPartsOf(stmt)) {
     loop(*parts, prefix);
   } else if (const auto* compound = dyn_cast<clang::CompoundStmt>(&stmt)) {
     block(statementsOf(*compound));
   } else if (const auto* named = dyn_cast<clang::LabelStmt>(&stmt)) {
     statement(*named->getSubStmt());
-  } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
-    for (const clang::Decl* decl : declarations->decls()) {
-      if (const auto* variable = dyn_cast<clang::VarDecl>(decl)) declaration(*variable);
-    }
+  } else if (isa<clang::DeclStmt>(stmt)) {
+    for (const VarDecl* variable : declaredBy(&stmt)) declaration(*variable);
   } else if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {
     const bool isPromise = isUnreachable(*branch->getThen()) && !branch->getElse();
     if (isPromise) return discard(*branch->getCond());
@@ -136,7 +118,9 @@ void Translator::statement(const clang::Stmt& written) {
     emit(ir::Stmt{isa<clang::BreakStmt>(stmt) ? ir::Stmt::Kind::Break : ir::Stmt::Kind::Continue},
          where);
   } else if (isa<clang::ReturnStmt, clang::GotoStmt>(stmt)) {
-    jumpFromLoop(stmt);
+    const auto* exit = dyn_cast<clang::ReturnStmt>(&stmt);
+    const bool hasValue = exit && exit->getRetValue() && functions_.size() > 1;
+    leave(stmt, hasValue ? value(*exit->getRetValue()) : Value());
   } else if (isa<clang::IndirectGotoStmt>(stmt)) {
     refuse(where, "a computed goto is not supported in the loops", "use a switch");
   } else if (isa<clang::AsmStmt>(stmt)) {
@@ -148,7 +132,7 @@ void Translator::statement(const clang::Stmt& written) {
 
 void Translator::discard(const clang::Expr& expr) {
   if (assertion(expr)) return;
-  if (expr.getType()->isVoidType() && program_.effectsOf(&expr).ends)
+  if (expr.getType()->isVoidType() && program.effectsOf(&expr).ends)
     return fail(expr.getBeginLoc());
   const auto* operation = dyn_cast<clang::BinaryOperator>(expr.IgnoreParens());
   if (operation && operation->isAssignmentOp()) {
@@ -156,12 +140,17 @@ void Translator::discard(const clang::Expr& expr) {
   } else if (operation && operation->isCommaOp()) {
     discard(*operation->getLHS());
     discard(*operation->getRHS());
-  } else if (expr.HasSideEffects(program_.context)) {
+  } else if (expr.HasSideEffects(context)) {
     value(expr);
   }
 }
 
-Translator::Value Translator::proceed(Rest rest, bool inIrregularLoop) {
+Translator::Value Translator::runBody(const clang::Stmt* body) {
+  const llvm::SaveAndRestore endsAtJumps(inIrregularLoop_, false);
+  return proceed({{&body, 1}});
+}
+
+Translator::Value Translator::proceed(Rest rest) {
   for (;; rest = *rest.next) {
     while (!rest.statements.empty()) {
       const clang::Stmt* stmt = rest.statements.front();
@@ -170,56 +159,53 @@ Translator::Value Translator::proceed(Rest rest, bool inIrregularLoop) {
       while (rest.catchesBreak && isa<clang::SwitchCase>(stmt)) {
         stmt = llvm::cast<clang::SwitchCase>(stmt)->getSubStmt();
       }
-      if (program_.effectsOf(stmt).ends ||
+      if (program.effectsOf(stmt).ends ||
           (isa<clang::CallExpr, clang::CastExpr>(stmt) && failsSoon(rest.statements))) {
         fail(stmt->getBeginLoc());
         return {};
       }
-      if (program_.effectsOf(stmt).jumps())
-        return proceedThrough(withoutAttributes(*stmt), &rest, inIrregularLoop);
+      if (program.effectsOf(stmt).jumps()) return proceedThrough(withoutAttributes(*stmt), &rest);
       statement(*stmt);
     }
     if (!rest.next) return {};
   }
 }
 
-Translator::Value Translator::proceedThrough(const clang::Stmt& stmt, const Rest* rest,
-                                             bool inIrregularLoop) {
+Translator::Value Translator::proceedThrough(const clang::Stmt& stmt, const Rest* rest) {
   const Where where = stmt.getBeginLoc();
   countWork(where);
-  requireOrdinary(program_.prefixOf(stmt));
+  requireOrdinary(program.prefixOf(stmt));
   if (const auto* block = dyn_cast<clang::CompoundStmt>(&stmt)) {
-    return proceed({statementsOf(*block), rest}, inIrregularLoop);
+    return proceed({statementsOf(*block), rest});
   }
   if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {
     const auto arm = [&](const clang::Stmt* body) {
-      return [=, this] { return proceed({{&body, 1}, rest}, inIrregularLoop); };
+      return [=, this] { return proceed({{&body, 1}, rest}); };
     };
     return choose(truth(*branch->getCond()), where, arm(branch->getThen()), arm(branch->getElse()));
   }
-  if (const auto* choice = dyn_cast<clang::SwitchStmt>(&stmt))
-    return cases(*choice, rest, inIrregularLoop);
+  if (const auto* choice = dyn_cast<clang::SwitchStmt>(&stmt)) return cases(*choice, rest);
   if (runsOnce(stmt)) {
     const clang::Stmt* body = loopPartsOf(stmt)->body;
-    return proceed({{&body, 1}, rest, true, true}, inIrregularLoop);
+    return proceed({{&body, 1}, rest, true, true});
   }
-  if (canBeLeft(stmt)) return loopWithExits(*loopPartsOf(stmt), rest, inIrregularLoop);
+  if (canBeLeft(stmt)) return loopWithExits(*loopPartsOf(stmt), rest);
   if (const auto* named = dyn_cast<clang::LabelStmt>(&stmt)) {
     const clang::Stmt* inner = named->getSubStmt();
-    return proceed({{&inner, 1}, rest}, inIrregularLoop);
+    return proceed({{&inner, 1}, rest});
   }
   if (const auto* leap = dyn_cast<clang::GotoStmt>(&stmt)) {
-    if (const auto from = restAt(*leap->getLabel(), rest)) return proceed(*from, inIrregularLoop);
+    if (const auto from = restAt(*leap->getLabel(), rest)) return proceed(*from);
   }
-  if (const auto* exit = dyn_cast<clang::ReturnStmt>(&stmt); exit && !inIrregularLoop) {
+  if (const auto* exit = dyn_cast<clang::ReturnStmt>(&stmt); exit && !inIrregularLoop_) {
     return exit->getRetValue() ? value(*exit->getRetValue()) : Value();
   }
   if (isa<clang::BreakStmt, clang::ContinueStmt>(stmt)) {
     for (; rest; rest = rest->next) {
       if (isa<clang::BreakStmt>(stmt) ? !rest->catchesBreak : !rest->catchesContinue) continue;
-      return rest->next ? proceed(*rest->next, inIrregularLoop) : Value();
+      return rest->next ? proceed(*rest->next) : Value();
     }
-    if (!inIrregularLoop) return {};
+    if (!inIrregularLoop_) return {};
   } else if (isa<clang::Expr, clang::DeclStmt>(stmt)) {
     refuse(where, "this jumps out of an expression");
   }
@@ -227,8 +213,7 @@ Translator::Value Translator::proceedThrough(const clang::Stmt& stmt, const Rest
   return {};
 }
 
-Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* rest,
-                                    bool inIrregularLoop) {
+Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* rest) {
   const Where where = stmt.getBeginLoc();
   const auto* block = dyn_cast<clang::CompoundStmt>(stmt.getBody());
   if (!block) refuse(where, "this switch has no block of cases");
@@ -245,11 +230,9 @@ Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* r
       if (!single) fallback = i;
       if (!single) continue;
       const Expr first = number(*single->getLHS());
-      const Expr test =
-          single->getRHS()
-              ? ir::binary(Op::And, applyOperator(Op::GreaterEqual, subject, first),
-                           applyOperator(Op::LessEqual, subject, number(*single->getRHS())))
-              : applyOperator(Op::Equal, subject, first);
+      Expr test = applyOperator(single->getRHS() ? Op::GreaterEqual : Op::Equal, subject, first);
+      if (const clang::Expr* last = single->getRHS())
+        test = ir::binary(Op::And, test, applyOperator(Op::LessEqual, subject, number(*last)));
       matches = matches ? ir::binary(Op::Or, matches, test) : test;
     }
     if (matches) entries.emplace_back(matches, i);
@@ -259,9 +242,7 @@ Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* r
   if (labels != 0) refuse(where, "a case of this switch lies inside another statement");
 
   const std::function<Value(size_t)> from = [&](size_t entry) {
-    const auto enter = [&](size_t i) {
-      return proceed({statements.subspan(i), rest, true}, inIrregularLoop);
-    };
+    const auto enter = [&](size_t i) { return proceed({statements.subspan(i), rest, true}); };
     if (entry == entries.size()) return enter(fallback);
     return choose(
         entries[entry].first, where, [&] { return enter(entries[entry].second); },
@@ -273,66 +254,56 @@ Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* r
 Translator::Value Translator::choose(const Expr& condition, Where where, const Arm& whenTrue,
                                      const Arm& whenFalse) {
   constexpr int64_t kWidestWindow = 5;
-  const Expr regular = pass_.indexer.branchConditionOf(condition);
+  const Expr regular = indexer.branchConditionOf(condition);
   if (regular && regular->op == Op::Integer) return regular->value != 0 ? whenTrue() : whenFalse();
   if (regular && decided_.contains(regular)) return decided_.at(regular) ? whenTrue() : whenFalse();
-  if (pass_.nest.branches >= kMaxStatementDepth) {
-    refuse(where,
-           fmt::format("branches are nested deeper than the limit of {}", kMaxStatementDepth));
-  }
+  if (nest.branches >= kMaxStatementDepth)
+    refuse(where, tooDeep("branches are", kMaxStatementDepth));
   // A hole in a window, as where a stencil skips its centre, would keep it out of register tiles.
   const auto isOutsideWindow = [&](const Expr& node) {
-    const Nest::Loop* loop = isIterator(node) ? pass_.nest.loopOf(node->name) : nullptr;
+    const Nest::Loop* loop = nest.loopOf(node);
     return node->op == Op::Variable && !(loop && loop->trips && loop->trips->op == Op::Integer &&
                                          loop->trips->value <= kWidestWindow);
   };
   if (regular && !ir::anyOf(regular, isOutsideWindow)) unrollAround(regular);
 
   const auto take = [&](const Arm& arm, bool outcome, Value& result) {
-    const llvm::SaveAndRestore branches(pass_.nest.branches, pass_.nest.branches + 1);
-    const llvm::SaveAndRestore irregular(pass_.nest.irregular,
-                                         pass_.nest.irregular + (regular ? 0 : 1));
+    const llvm::SaveAndRestore branches(nest.branches, nest.branches + 1);
+    const llvm::SaveAndRestore irregular(nest.irregular, nest.irregular + (regular ? 0 : 1));
     const llvm::SaveAndRestore decided(decided_);
-    const llvm::SaveAndRestore conditions(pass_.nest.conditions);
+    const llvm::SaveAndRestore conditions(nest.conditions);
     if (regular) {
       decided_[regular] = outcome;
-      pass_.nest.conditions.push_back(
-          {outcome ? regular : ir::unary(Op::Not, regular), pass_.nest.inHeader});
+      nest.conditions.push_back({outcome ? regular : ir::unary(Op::Not, regular), nest.inHeader});
     }
     return collect([&] { result = withNarrowedRanges(condition, outcome, arm); });
   };
   Value a;
   Value b;
   Bindings other = bindings_;
-  const size_t firstMark = pass_.presence.mark();
+  const size_t firstMark = presence.mark();
   Body first = take(whenTrue, true, a);
   std::swap(bindings_, other);
-  const size_t secondMark = pass_.presence.mark();
+  const size_t secondMark = presence.mark();
   Body second = take(whenFalse, false, b);
-  pass_.presence.joinArms(firstMark, secondMark);
+  presence.joinArms(firstMark, secondMark);
   merge(condition, regular, std::move(other), where);
 
   // A condition on the iterators tells the model where each arm's assumptions must hold.
   const Expr selector = regular && !isInvariant(regular) ? regular : condition;
   const bool isExpression = ir::onlyFails(first) && ir::onlyFails(second);
   Value result = a.number || a.place ? a : b;
-  const auto storeInBoth = [&](const std::function<void(const Value&)>& store) {
-    const llvm::SaveAndRestore irregular(pass_.nest.irregular, pass_.nest.irregular + 1);
-    for (const auto& [body, value] : {std::pair(&first, &a), std::pair(&second, &b)}) {
-      const llvm::SaveAndRestore into(sink_, body);
-      // An arm that fails has no value, and must not seem to pass on an earlier one.
-      store(value->number ? *value : Value{zeroOf(result.number->type)});
-    }
-  };
   if (a.number && b.number &&
       (isExpression ||
        !(readsMemory(condition) || readsMemory(a.number) || readsMemory(b.number)))) {
     result.number = ir::select(selector, a.number, convert(a.number->type, b.number));
   } else if (result.number && !isExpression) {
-    const Expr chosen = pass_.storage.addScalar("chosen", result.number->type, ++instances_);
-    storeInBoth([&](const Value& v) {
-      emit(ir::assign(chosen, convert(chosen->type, v.number), line_), where);
-    });
+    const Expr chosen = storage.addScalar("chosen", result.number->type, ++instances_);
+    for (const auto& [body, own] : {std::pair(&first, a.number), std::pair(&second, b.number)}) {
+      const llvm::SaveAndRestore into(sink_, body);
+      // An arm that fails has no value, and must not seem to pass on an earlier one.
+      assign(chosen, own ? own : zeroOf(chosen->type), where);
+    }
     result.number = chosen;
   } else if (a.place && b.place) {
     result.place = merge(regular, *a.place, *b.place);
@@ -342,11 +313,7 @@ Translator::Value Translator::choose(const Expr& condition, Where where, const A
   }
   if (first.empty() && second.empty()) return result;
   if (regular) {
-    emit(Control{.kind = Control::Kind::Branch,
-                 .condition = regular,
-                 .body = std::move(first),
-                 .otherwise = std::move(second)},
-         where);
+    emit(branch(regular, std::move(first), std::move(second)), where);
   } else if (first.empty()) {
     emit(ir::ifThen(ir::unary(Op::Not, condition), flattened(std::move(second))), where);
   } else {
@@ -404,11 +371,10 @@ std::optional<Place> Translator::merge(const Expr& regular, const Place& a, cons
     isSimple = isAffine(either.steps[i].index);
   }
   if (isSimple) return either;
-  const auto& loops = pass_.nest.loops;
-  const auto deciding = std::find_if(loops.rbegin(), loops.rend(), [&](const Nest::Loop& loop) {
-    return ir::mentions(regular, loop.iterator) || &loop == loops.data();
+  const auto deciding = std::find_if(nest.loops.rbegin(), nest.loops.rend(), [&](const auto& loop) {
+    return ir::mentions(regular, loop.iterator) || &loop == nest.loops.data();
   });
-  if (deciding != loops.rend()) pass_.lessons.learn(pass_.lessons.cases[deciding->source], regular);
+  if (deciding != nest.loops.rend()) lessons.learn(lessons.cases[deciding->source], regular);
   return std::nullopt;
 }
 

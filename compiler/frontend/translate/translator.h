@@ -7,10 +7,14 @@
 #include <functional>
 #include <span>
 
+#include "compiler/frontend/checks/reliance.h"
+#include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/memory/storage.h"
+#include "compiler/frontend/source/input_limits.h"
+#include "compiler/frontend/values/arithmetic.h"
 #include "compiler/frontend/values/body.h"
+#include "compiler/frontend/values/bounds.h"
 #include "compiler/frontend/values/indexer.h"
-#include "compiler/frontend/values/normal_form.h"
 
 namespace tunectl::frontend {
 
@@ -19,50 +23,48 @@ inline constexpr std::string_view kHeaderStore = "header";
 
 struct Translation {
   Body body;
-  std::map<std::string, ir::Expr>
-      finalValues;  ///< Of scalar arrays, where they have a closed form.
+  std::map<std::string, Expr> finalValues;  ///< Of scalar arrays that have a closed form.
   std::string epilogue;
-  clang::SourceLocation failureOnData;  ///< The first place where data may end the program.
+  SourceLocation failureOnData;  ///< The first place where data may end the program.
 };
 
 /// What the parts of one pass share.
 struct Pass {
-  Pass(Program& program, const Site& site, Lessons& lessons)
-      : program(program), site(site), lessons(lessons) {}
-
-  Program& program;
   const Site& site;
   Lessons& lessons;
+  Program& program = site.program;
+  clang::ASTContext& context = program.context;
   Nest nest;
   Symbols symbols{lessons};
-  Reliance reliance{program, site, symbols};
+  Reliance reliance{site, symbols};
   Presence presence{lessons, symbols, nest};
-  Storage storage{program, site, lessons, symbols, reliance, presence};
-  Indexer indexer{symbols, nest, program.context.getLangOpts().isSignedOverflowDefined()};
+  Storage storage{site, lessons, symbols, presence};
+  Indexer indexer{symbols, nest, context.getLangOpts().isSignedOverflowDefined()};
 };
 
-class Translator {
+class Translator : public Pass {
  public:
   /// `expands` allows it to unroll short loops, so that small arrays become scalars.
-  Translator(Pass& pass, bool expands) : pass_(pass), program_(pass.program), expands_(expands) {}
+  Translator(const Site& site, Lessons& lessons, bool expands)
+      : Pass{site, lessons}, expands_(expands) {}
 
   /// Throws Refusal.
   Translation run();
 
  private:
-  using Where = clang::SourceLocation;
+  using Where = SourceLocation;
 
   /// A number, the place that a pointer points to, the place of a struct, or nothing.
   struct Value {
-    ir::Expr number;
+    Expr number;
     std::optional<Place> place;
   };
 
   /// Bounds on an integer that only memory has.
   struct Range {
-    ir::Expr element;
-    ir::Expr least;
-    ir::Expr most;
+    Expr element;
+    Expr least;
+    Expr most;
     bool operator==(const Range&) const = default;  ///< By identity.
   };
 
@@ -70,106 +72,109 @@ class Translator {
     Place home;
     Value known;  ///< Empty where only memory has the value, which a pointer never is in.
     /// After a loop that swaps pointers: each place, and the condition under which it is the one.
-    std::vector<std::pair<ir::Expr, Place>> outcomes;
+    std::vector<std::pair<Expr, Place>> outcomes;
     std::optional<Range> range;
+
+    void set(Value value) { *this = {std::move(home), std::move(value)}; }
   };
-  using Bindings = std::map<const clang::VarDecl*, Binding, ByPlace>;
+  using Bindings = std::map<const VarDecl*, Binding, ByPlace>;
 
   // variables.cc
-  Binding& bindingOf(const clang::VarDecl& variable, Where where);
-  Binding bindingOnEntry(const clang::VarDecl& variable, Where where);
-  bool isScratch(const clang::VarDecl& variable);
-  bool isAsGoodAsLocal(const clang::VarDecl& variable);
-  bool keepsInitialValue(const clang::VarDecl& variable);
+  Binding& bindingOf(const VarDecl& variable, Where where);
+  Binding bindingOnEntry(const VarDecl& variable, Where where);
+  bool isScratch(const VarDecl& variable);
+  bool isAsGoodAsLocal(const VarDecl& variable);
+  bool keepsInitialValue(const VarDecl& variable);
   bool isStillValid(const clang::Stmt& definition, Span since);
-  void declaration(const clang::VarDecl& variable);
-  void declare(const clang::VarDecl& variable);
-  void declare(const clang::VarDecl& variable, Value value, bool staysValid);
-  Place temporary(const std::string& name, clang::QualType type);
+  void declaration(const VarDecl& variable);
+  void declare(const VarDecl& variable);
+  void declare(const VarDecl& variable, Value value, bool staysValid);
+  Place temporary(const std::string& name, QualType type);
   Value load(const Place& place, Where where);
-  ir::Expr loadFromTable(const Place& place, Where where);
+  Expr loadFromTable(const Place& place, Where where);
   Value store(const Place& place, Value value, Where where);
-  ir::Expr spilled(const ir::Expr& value, const std::string& name, Where where);
+  void assign(const Expr& target, const Expr& value, Where where);
+  Expr spilled(const Expr& value, const std::string& name, Where where);
   Place withSpilledIndices(Place place, Where where);
-  void unrollAround(const ir::Expr& index);
-  void unrollAroundTables(const ir::Expr& value);
-  bool isLiveAfter(const clang::Stmt& stmt, const clang::VarDecl& variable);
+  void unrollAround(const Expr& index);
+  void unrollAroundTables(const Expr& value);
+  /// Of the function whose statements are being translated.
+  const Liveness& liveness() { return program.livenessOf(*functions_.back()); }
+  bool isLiveAfter(const clang::Stmt& stmt, const VarDecl& variable) {
+    return program.isLiveAfter(*functions_.back(), stmt, variable);
+  }
   void finishVariables(Translation& translation);
-  std::string textOfOutcome(const clang::VarDecl& variable, const Binding& binding);
+  std::string textOfOutcome(const VarDecl& variable, const Binding& binding);
 
   // expressions.cc
   Value value(const clang::Expr& expr);
   Value evaluate(const clang::Expr& expr);
-  ir::Expr number(const clang::Expr& expr);
+  Expr number(const clang::Expr& expr);
   /// Reads sizes from memory before the region, where it can.
-  ir::Expr eagerNumber(const clang::Expr& expr);
-  ir::Expr index(const clang::Expr& expr);
-  ir::Expr truth(const clang::Expr& expr);
+  Expr index(const clang::Expr& expr);
+  Expr truth(const clang::Expr& expr);
   Value cast(const clang::CastExpr& expr);
   Value unary(const clang::UnaryOperator& expr);
   Value binary(const clang::BinaryOperator& expr);
-  ir::Expr logical(const clang::BinaryOperator& expr);
+  Expr logical(const clang::BinaryOperator& expr);
   Value assignment(const clang::BinaryOperator& expr, bool isUsed);
   Value increment(const clang::UnaryOperator& expr);
-  ir::Expr size(const clang::UnaryExprOrTypeTraitExpr& expr);
+  Expr size(const clang::UnaryExprOrTypeTraitExpr& expr);
 
   // pointers.cc
   Place lvalue(const clang::Expr& expr);
   Place pointer(const clang::Expr& expr);
   Place advanced(const clang::Expr& pointerExpr, const Place& place, const clang::Expr& count,
                  bool backwards);
-  Place converted(Place place, clang::QualType pointee, Where where);
-  bool hasShape(const Place& place, clang::QualType type, Where where);
-  ir::Expr invariantExtent(const clang::ArrayType& array, Where where);
-  ir::Expr distance(const Place& a, const Place& b, Where where);
-  ir::Expr comparePointers(ir::Op op, const Place& a, const Place& b, Where where);
+  Place converted(Place place, QualType pointee, Where where);
+  bool hasShape(const Place& place, QualType type, Where where);
+  Expr invariantExtent(const clang::ArrayType& array, Where where);
+  Expr distance(const Place& a, const Place& b, Where where);
+  Expr comparePointers(Op op, const Place& a, const Place& b, Where where);
 
   // aggregates.cc
   using LeafVisitor = std::function<void(const Place& to, const Place& from)>;
   void forEachLeaf(const Place& to, const Place& from, Where where, const LeafVisitor& visit);
-  void repeat(const ir::Expr& count, bool unrolls, Where where,
-              const std::function<void(const ir::Expr&)>& body);
+  void repeat(const Expr& count, bool unrolls, Where where,
+              const std::function<void(const Expr&)>& body);
   void copy(const Place& to, const Place& from, Where where);
   void initialize(const Place& place, const clang::Expr& initializer);
-  ir::Expr bytesOf(const Place& place, Where where);
+  Expr bytesOf(const Place& place, Where where);
   void fillOrCopy(const clang::CallExpr& call, bool copies);
-
-  // bits.cc
-  /// The size of the wider of their elements; 0 unless both are plain numbers.
-  static int bytesPerBitCopy(const Place& to, const Place& from);
-  void copyBits(const Place& to, const Place& from, const ir::Expr& piece, Where where);
+  void copyBits(const Place& to, const Place& from, const Expr& piece, Where where);
   static bool isPun(const Place& whole);
   std::optional<Place> firstMemberFor(const Place& member, Where where);
-  static ir::Expr punned(clang::QualType type, const ir::Expr& value, Where where);
+  static Expr punned(QualType type, const Expr& value, Where where);
 
   // tables.cc
-  bool keepsItsValue(const clang::VarDecl& variable);
-  bool isConstantTable(const clang::VarDecl& variable);
-  bool declareTable(const clang::VarDecl& variable);
-  ir::Expr loadFromTemporary(const Place& place, Where where);
-  void gatherEntries(const clang::Expr* initializer, clang::QualType type,
+  bool keepsItsValue(const VarDecl& variable);
+  bool isConstantTable(const VarDecl& variable);
+  bool declareTable(const VarDecl& variable);
+  Expr loadFromTemporary(const Place& place, Where where);
+  void gatherEntries(const clang::Expr* initializer, QualType type,
                      std::span<const Place::Step> steps, std::vector<std::string>& entries);
 
   // constants.cc
   struct Constant {
     /// When a compiler knows it: a macro, a const, a local, and a static that nothing may write.
     enum class Known : uint8_t { Always, WhenOptimizing, OutsideThreads, Perhaps };
-    ir::Expr value;
+    Expr value;
     std::string text;
     Known known;
-    const clang::VarDecl* variable = nullptr;
+    const VarDecl* variable = nullptr;
   };
-  void noteConstant(const ir::Expr& symbol, const clang::Expr& written);
-  void noteConstant(const ir::Expr& loaded, const Place& place);
-  void noteDefinition(const Place& place, const ir::Expr& target, const ir::Expr& value);
-  ir::Expr asConstant(const ir::Expr& expr, std::vector<const Constant*>& sources);
-  ir::Expr foldableCall(const ir::Expr& call, llvm::StringRef name);
-  ir::Expr foldableProduct(const ir::Expr& product);
+  /// Returns the symbol.
+  Expr noteConstant(const Expr& symbol, const clang::Expr& written);
+  void noteConstant(const Expr& loaded, const Place& place);
+  void noteDefinition(const Place& place, const Expr& target, const Expr& value);
+  Expr asConstant(const Expr& expr, std::vector<const Constant*>& sources);
+  Expr foldableCall(const Expr& call, llvm::StringRef name);
+  Expr foldableProduct(const Expr& product);
 
   // calls.cc
   Value call(const clang::CallExpr& expr);
   Value libraryCall(const clang::CallExpr& expr, llvm::StringRef name);
-  Value inlined(const clang::CallExpr& expr, const clang::FunctionDecl& helper);
+  Value inlined(const clang::CallExpr& expr, const FunctionDecl& helper);
 
   // statements.cc
   /// Statements still to run, and those after them.
@@ -182,15 +187,17 @@ class Translator {
   using Arm = std::function<Value()>;
   void statement(const clang::Stmt& written);
   void discard(const clang::Expr& expr);
+  /// Runs the body of a helper or of a regular loop, which a jump out of it simply ends.
+  Value runBody(const clang::Stmt* body);
   /// Runs to a `return` or the end, and turns jumps into branches around what they skip.
-  Value proceed(Rest rest, bool inIrregularLoop);
-  Value proceedThrough(const clang::Stmt& stmt, const Rest* rest, bool inIrregularLoop);
-  Value cases(const clang::SwitchStmt& stmt, const Rest* rest, bool inIrregularLoop);
-  Value choose(const ir::Expr& condition, Where where, const Arm& whenTrue, const Arm& whenFalse);
-  void merge(const ir::Expr& condition, const ir::Expr& regular, Bindings whenTrue, Where where);
-  std::optional<Place> merge(const ir::Expr& regular, const Place& a, const Place& b);
+  Value proceed(Rest rest);
+  Value proceedThrough(const clang::Stmt& stmt, const Rest* rest);
+  Value cases(const clang::SwitchStmt& stmt, const Rest* rest);
+  Value choose(const Expr& condition, Where where, const Arm& whenTrue, const Arm& whenFalse);
+  void merge(const Expr& condition, const Expr& regular, Bindings whenTrue, Where where);
+  std::optional<Place> merge(const Expr& regular, const Place& a, const Place& b);
   Body collect(const std::function<void()>& translate);
-  void emit(ir::Control control, Where where);
+  void emit(Control control, Where where);
   void emit(ir::Stmt code, Where where);
   void countWork(Where where);
   static ir::Block flattened(Body body);
@@ -199,15 +206,14 @@ class Translator {
   /// The ways out of a loop other than its end and `break`.
   struct Exits {
     const clang::Stmt* loop;
-    ir::Expr way;  ///< A scalar that numbers the jump taken, from 1.
-    ir::Expr result;
+    Expr way;  ///< A scalar that numbers the jump taken, from 1.
+    Expr result;
     std::vector<const clang::Stmt*> jumps;  ///< One for each place that they lead to.
   };
   void block(std::span<const clang::Stmt* const> statements);
   static std::optional<Rest> restAt(const clang::LabelDecl& label, const Rest* rest);
   bool canBeLeft(const clang::Stmt& stmt);
-  Value loopWithExits(const LoopParts& parts, const Rest* rest, bool inIrregularLoop);
-  void jumpFromLoop(const clang::Stmt& jump);
+  Value loopWithExits(const LoopParts& parts, const Rest* rest);
   void leave(const clang::Stmt& jump, const Value& result);
   bool failsSoon(std::span<const clang::Stmt* const> statements);
   void fail(Where where);
@@ -216,24 +222,24 @@ class Translator {
 
   // counters.cc
   struct Counter {
-    const clang::VarDecl* variable;
+    const VarDecl* variable;
     Range inCondition;
     Range inBody;
     Range afterwards;
   };
   std::vector<Counter> countersOf(const LoopParts& parts);
-  ir::Expr mostTrips(const LoopParts& parts, const clang::Expr& test, bool isFirst,
-                     const clang::VarDecl& variable, const ir::Expr& start, int64_t step);
-  void narrowRanges(const ir::Expr& condition, bool outcome);
-  Value withNarrowedRanges(const ir::Expr& condition, bool outcome, const Arm& arm);
-  ir::Expr withRanges(const ir::Expr& offset);
+  Expr mostTrips(const LoopParts& parts, const clang::Expr& test, bool isFirst,
+                 const VarDecl& variable, const Expr& start, int64_t step);
+  void narrowRanges(const Expr& condition, bool outcome);
+  Value withNarrowedRanges(const Expr& condition, bool outcome, const Arm& arm);
+  Expr withRanges(const Expr& offset);
 
   // recurrences.cc
   /// A variable that gains the same amount in every iteration.
   struct Induction {
-    const clang::VarDecl* variable;
+    const VarDecl* variable;
     Value start;
-    ir::Expr step;
+    Expr step;
     bool mayWrap;
     bool isTested;  ///< By the loop's condition.
   };
@@ -247,41 +253,40 @@ class Translator {
   void forget(const Variables& variables, Where where);
   Recurrences recurrencesOf(const LoopParts& loop);
   bool tryOut(const LoopParts& loop, const std::function<void()>& iterations);
-  ir::Expr entryConditionOf(const LoopParts& loop);
-  ir::Expr iterateOnTrial(const LoopParts& loop, const Variables& candidates);
+  Expr entryConditionOf(const LoopParts& loop);
+  Expr iterateOnTrial(const LoopParts& loop, const Variables& candidates);
   void findPeriod(const LoopParts& loop, const Bindings& markers, Recurrences& found);
-  static bool isSameValue(const Value& a, const Value& b, Indexer& indexer);
-  static Value valueAfter(const Induction& induction, const ir::Expr& iterations);
+  bool isSameValue(const Value& a, const Value& b);
+  static Value valueAfter(const Induction& induction, const Expr& iterations);
 
   // loops.cc
   struct Counted;
   void loop(const LoopParts& parts, const Prefix& prefix);
   void requirePrivatesDead(const LoopParts& parts, const Prefix& prefix);
   std::optional<Counted> countedForm(const LoopParts& parts, std::string& whyNot);
-  void enterIteration(const Counted& counted, const ir::Expr& position);
+  void enterIteration(const Counted& counted, const Expr& position);
   void iteration(const LoopParts& parts, const std::string& headerStore);
-  void bodyByCases(const LoopParts& parts, std::span<const ir::Expr> conditions);
+  void bodyByCases(const LoopParts& parts, std::span<const Expr> conditions);
   bool unrolled(const LoopParts& parts, const Counted& counted);
   void countedLoop(const LoopParts& parts, const Counted& counted, bool parallel);
   void leaveLoop(const LoopParts& parts, const Counted& counted,
                  const std::vector<Bindings>& phases);
   void irregularLoop(const LoopParts& parts, const std::string& why);
 
-  Pass& pass_;
-  Program& program_;
   const bool expands_;
   Bindings bindings_;
   Body* sink_ = nullptr;
-  std::vector<const clang::FunctionDecl*> functions_;  ///< The site's, then the helpers entered.
-  std::map<ir::Expr, bool, ir::ExprLess> decided_;     ///< Conditions of the branches around.
-  std::vector<Place::Root> changes_;                   ///< Every store to a variable, in order.
-  std::set<std::string> tables_;                       ///< Arrays of constant integers.
-  std::map<const clang::VarDecl*, int> copiedTables_;  ///< With the instance that all calls share.
+  std::vector<const FunctionDecl*> functions_;  ///< The site's, then the helpers entered.
+  std::map<Expr, bool, ir::ExprLess> decided_;  ///< Conditions of the branches around.
+  std::vector<Place::Root> changes_;            ///< Every store to a variable, in order.
+  std::set<std::string> tables_;                ///< Arrays of constant integers.
+  std::map<const VarDecl*, int> copiedTables_;  ///< With the instance that all calls share.
   std::map<std::string, Constant> constants_;
-  std::map<const clang::VarDecl*, bool> onlyRead_;
-  std::map<std::string, ir::Expr> definitions_;  ///< Of scalars that are computed from constants.
+  std::map<const VarDecl*, bool> onlyRead_;
+  std::map<std::string, Expr> definitions_;  ///< Of scalars that are computed from constants.
   Exits* exits_ = nullptr;
   Where failureOnData_;
+  bool inIrregularLoop_ = false;  ///< A jump that no Rest catches is then emitted.
   bool inAssertion_ = false;
   bool eager_ = false;
   int line_ = 0;

@@ -1,24 +1,11 @@
 // Translator: what is known of each variable, and reading and writing places.
 
 #include <clang/AST/Attr.h>
-#include <fmt/format.h>
-#include <llvm/Support/SaveAndRestore.h>
-
-#include <algorithm>
 
 #include "compiler/frontend/checks/obstacles.h"
-#include "compiler/frontend/facts/refusal.h"
-#include "compiler/frontend/facts/types.h"
-#include "compiler/frontend/source/input_limits.h"
 #include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/values/arithmetic.h"
 
 namespace tunectl::frontend {
-
-using ir::Expr;
-using ir::Op;
-using llvm::dyn_cast;
-using llvm::isa;
 
 namespace {
 
@@ -31,35 +18,36 @@ bool isFollowed(const Expr& value) {
          !readsMemory(value);
 }
 
-bool anyIn(const std::vector<unsigned>& offsets, Span span) {
-  return std::ranges::any_of(offsets, [&](unsigned offset) { return span.contains(offset); });
+bool staysSame(const Usage& usage, const VarDecl& variable, Span span) {
+  const auto isInside = [&](unsigned offset) { return span.contains(offset); };
+  return variable.hasLocalStorage() && usage.isInPlainSight(variable) &&
+         std::ranges::none_of(usage.of(variable).changes, isInside);
 }
 
 }  // namespace
 
-Translator::Binding& Translator::bindingOf(const clang::VarDecl& variable, Where where) {
+Translator::Binding& Translator::bindingOf(const VarDecl& variable, Where where) {
   if (const auto found = bindings_.find(&variable); found != bindings_.end()) return found->second;
   Binding binding = bindingOnEntry(variable, where);
   return bindings_[&variable] = std::move(binding);
 }
 
-Translator::Binding Translator::bindingOnEntry(const clang::VarDecl& variable, Where where) {
-  const std::string name = variable.getNameAsString();
-  if (!isVisible(program_, pass_.site, variable)) {
-    refuse(where, fmt::format("'{}' cannot be named where the loops start", name),
+Translator::Binding Translator::bindingOnEntry(const VarDecl& variable, Where where) {
+  if (!site.sees(variable)) {
+    refuse(where, fmt::format("'{}' cannot be named where the loops start", variable),
            "declare it above the function, and give no local the same name");
   }
-  const clang::QualType type = variable.getMostRecentDecl()->getType();
-  Binding binding{Place{{&variable, textOfVariable(program_, pass_.site, variable), type}}};
+  const QualType type = variable.getMostRecentDecl()->getType();
+  Binding binding{Place{{&variable, textOfVariable(site, variable), type}}};
   if (type->isPointerType()) {
     binding.known.place = binding.home.pointee();
   } else if (type->isIntegerType() && !type.isVolatileQualified()) {
-    binding.known.number = pass_.storage.entryValue(binding.home, where);
+    binding.known.number = storage.entryValue(binding.home, where);
     noteConstant(binding.known.number, binding.home);
     if (keepsInitialValue(variable)) {
       const llvm::SaveAndRestore onEntry(bindings_, Bindings());
       const Expr initial = number(*variable.getInit());
-      pass_.reliance.onText(variable.getInit()->getSourceRange());
+      reliance.onText(variable.getInit()->getSourceRange());
       if (isFollowed(initial)) binding.known.number = initial;
     }
   } else if (isScratch(variable)) {
@@ -69,17 +57,15 @@ Translator::Binding Translator::bindingOnEntry(const clang::VarDecl& variable, W
 }
 
 /// A small array that only the region uses, and that can thus be its temporary.
-bool Translator::isScratch(const clang::VarDecl& variable) {
-  const Site& site = pass_.site;
-
-  const clang::QualType type = variable.getType();
-  if (!expands_ || !isConfinedTo(program_, site, variable) || variable.hasInit() ||
-      !type->isConstantArrayType() || type->isVariablyModifiedType() ||
-      !pass_.reliance.isFixed(variable) || !findScalar(program_.context.getBaseElementType(type))) {
+bool Translator::isScratch(const VarDecl& variable) {
+  const QualType type = variable.getType();
+  if (!expands_ || !site.confines(variable) || variable.hasInit() || !type->isConstantArrayType() ||
+      type->isVariablyModifiedType() || !site.isFixed(variable) ||
+      !findScalar(context.getBaseElementType(type))) {
     return false;
   }
 
-  const int64_t bytes = program_.context.getTypeSizeInChars(type).getQuantity();
+  const int64_t bytes = program.bytesOf(type);
   const auto isLiteral = [](const clang::Expr* extent) {
     return extent && isa<clang::IntegerLiteral>(extent) && extent->getExprLoc().isFileID();
   };
@@ -88,47 +74,37 @@ bool Translator::isScratch(const clang::VarDecl& variable) {
 }
 
 /// A helper's static scalar that every call assigns before it reads, as in C made from Fortran.
-bool Translator::isAsGoodAsLocal(const clang::VarDecl& variable) {
+bool Translator::isAsGoodAsLocal(const VarDecl& variable) {
   if (!variable.isStaticLocal() || functions_.size() == 1 || !findScalar(variable.getType()) ||
       variable.getType().isVolatileQualified()) {
     return false;
   }
-  const Usage& usage = program_.usageOf(*functions_.back());
-  return usage.of(variable).addresses.empty() && !usage.isMentionedUnseen(variable) &&
-         !program_.livenessOf(*functions_.back()).isLiveOnEntry(variable);
+  return program.usageOf(*functions_.back()).isInPlainSight(variable) &&
+         !liveness().isLiveOnEntry(variable);
 }
 
 /// Whether an integer local still equals its initialiser, evaluated just before the region.
-bool Translator::keepsInitialValue(const clang::VarDecl& variable) {
-  const Site& site = pass_.site;
+bool Translator::keepsInitialValue(const VarDecl& variable) {
   if (!variable.isLocalVarDecl() || !variable.hasLocalStorage() || !variable.hasInit())
     return false;
-  const SourceText& text = program_.textAt(site.place);
-  Span since{program_.offsetOf(variable.getLocation()), site.span.begin};
+  Span since{program.offsetOf(variable.getLocation()), site.span.begin};
   for (const Span loop : site.loopsAround) {
     if (!loop.contains(since.begin)) since.end = std::max(since.end, loop.end);
   }
-  const Usage& usage = program_.usageOf(*site.function);
-  const Usage::OfVariable& uses = usage.of(variable);
-  return since.begin >= site.constructBegin && !usage.hasGoto() &&
-         text.groupAt(since.begin) == text.groupAt(site.span.begin) &&
-         !usage.isMentionedUnseen(variable) && uses.addresses.empty() &&
-         !anyIn(uses.changes, since) && isStillValid(*variable.getInit(), since);
+  return since.begin >= site.constructBegin && !site.usage().hasGoto() &&
+         site.text.groupAt(since.begin) == site.text.groupAt(site.span.begin) &&
+         staysSame(site.usage(), variable, since) && isStillValid(*variable.getInit(), since);
 }
 
 bool Translator::isStillValid(const clang::Stmt& definition, Span since) {
   if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&definition)) {
-    if (!isVisible(program_, pass_.site, *reference->getDecl())) return false;
-    const clang::VarDecl* variable = variableOf(reference);
+    if (!site.sees(*reference->getDecl())) return false;
+    const VarDecl* variable = variableOf(reference);
     if (!variable) return isa<clang::EnumConstantDecl>(reference->getDecl());
-    const Usage& usage = program_.usageOf(*pass_.site.function);
-    const bool isUnchanged = variable->hasLocalStorage() && usage.of(*variable).addresses.empty() &&
-                             !usage.isMentionedUnseen(*variable) &&
-                             !anyIn(usage.of(*variable).changes, since);
-    const clang::QualType type = variable->getType();
+    const QualType type = variable->getType();
     return findScalar(type) && type->isIntegerType() && !type.isVolatileQualified() &&
-           program_.offsetOf(variable->getLocation()) != since.begin &&
-           (type.isConstQualified() || isUnchanged);
+           program.offsetOf(variable->getLocation()) != since.begin &&
+           (type.isConstQualified() || staysSame(site.usage(), *variable, since));
   }
   if (const auto* trait = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(&definition)) {
     return trait->getKind() == clang::UETT_SizeOf && trait->isArgumentType() &&
@@ -142,22 +118,18 @@ bool Translator::isStillValid(const clang::Stmt& definition, Span since) {
                              [&](const clang::Stmt* child) { return isStillValid(*child, since); });
 }
 
-Place Translator::temporary(const std::string& name, clang::QualType type) {
-  return {{.text = name,
-           .type = type,
-           .instance = ++instances_,
-           .loopsAround = pass_.nest.loops.size()}};
+Place Translator::temporary(const std::string& name, QualType type) {
+  return {{.text = name, .type = type, .instance = ++instances_, .loopsAround = nest.loops.size()}};
 }
 
-void Translator::declaration(const clang::VarDecl& variable) {
+void Translator::declaration(const VarDecl& variable) {
   const Where where = variable.getLocation();
-  const clang::QualType type = variable.getType();
+  const QualType type = variable.getType();
   if (variable.hasExternalStorage()) return;
   if (isAsGoodAsLocal(variable)) return declare(variable);
   if ((!variable.hasLocalStorage() && !keepsItsValue(variable)) ||
       variable.hasAttr<clang::CleanupAttr>()) {
-    refuse(where,
-           fmt::format("'{}' outlives the loops that declare it", variable.getNameAsString()),
+    refuse(where, fmt::format("'{}' outlives the loops that declare it", variable),
            "declare it before them");
   }
   if (type.isVolatileQualified())
@@ -172,14 +144,14 @@ void Translator::declaration(const clang::VarDecl& variable) {
   if (initializer) initialize(Place(bindings_.at(&variable).home), *initializer);
 }
 
-void Translator::declare(const clang::VarDecl& variable) {
+void Translator::declare(const VarDecl& variable) {
   const Where where = variable.getLocation();
-  pass_.reliance.onType(variable.getType(), where);
+  reliance.onType(variable.getType());
   Place home = temporary(variable.getNameAsString(), variable.getType());
   home.root.variable = &variable;
   const std::vector<const clang::Expr*> written = writtenExtentsOf(variable);
-  for (const clang::ArrayType* array = program_.context.getAsArrayType(variable.getType()); array;
-       array = program_.context.getAsArrayType(array->getElementType())) {
+  for (const clang::ArrayType* array = context.getAsArrayType(variable.getType()); array;
+       array = context.getAsArrayType(array->getElementType())) {
     const size_t level = home.root.extents.size();
     const bool isWritten =
         isa<clang::ConstantArrayType>(array) && level < written.size() && written[level];
@@ -190,23 +162,23 @@ void Translator::declare(const clang::VarDecl& variable) {
 }
 
 /// `staysValid` says that no memory that the value reads changes while the variable lives.
-void Translator::declare(const clang::VarDecl& variable, Value value, bool staysValid) {
+void Translator::declare(const VarDecl& variable, Value value, bool staysValid) {
   const Where where = variable.getLocation();
   declare(variable);
   Binding& binding = bindings_.at(&variable);
-  const Usage::OfVariable& uses = program_.usageOf(*ownerOf(variable)).of(variable);
+  const Usage::OfVariable& uses = program.usesOf(variable);
   const bool isFixed = uses.changes.empty() && uses.addresses.empty();
   if (value.number && isFixed) {
     const Expr number = convert(scalarOf(variable.getType(), where), value.number);
-    const bool isUsedOnce = uses.mentions.size() <= 1 &&
-                            program_.effectsOf(ownerOf(variable)->getBody()).loopDepth == 0;
+    const bool isUsedOnce =
+        uses.mentions.size() <= 1 && program.effectsOf(ownerOf(variable)->getBody()).loopDepth == 0;
     if (isFollowed(number) || (staysValid && (isUsedOnce || hasAtMost(kLargestRepeated, number)))) {
       binding.known.number = number;
       return;
     }
   }
   if (value.place && variable.getType()->isRecordType() && uses.changes.empty()) {
-    const bool isUnchanged = staysValid || !pass_.storage.isWritten(*value.place, where);
+    const bool isUnchanged = staysValid || !storage.isWritten(*value.place, where);
     if (isUnchanged &&
         (staysValid || uses.addresses.empty() || variable.getType().isConstQualified())) {
       binding.home = withSpilledIndices(*value.place, where);
@@ -217,7 +189,7 @@ void Translator::declare(const clang::VarDecl& variable, Value value, bool stays
 }
 
 Translator::Value Translator::load(const Place& place, Where where) {
-  const clang::QualType type = place.type();
+  const QualType type = place.type();
   if (place.isVariable() && type->isScalarType()) {
     const Binding& binding = bindingOf(*place.root.variable, where);
     if (binding.known.number || binding.known.place) return binding.known;
@@ -226,57 +198,55 @@ Translator::Value Translator::load(const Place& place, Where where) {
              fmt::format("where '{}' points cannot be followed through the loops", place.root.text),
              "use a subscript in place of the moving pointer");
     }
-    if (type->isIntegerType()) return {pass_.storage.element(place, where)};
+    if (type->isIntegerType()) return {storage.element(place, where)};
   }
   if (type->isRecordType()) return {nullptr, place};
-  pass_.storage.noteAccess(place);
+  storage.noteAccess(place);
   if (type->isPointerType()) return {nullptr, place.pointee()};
   scalarOf(type, where);
   if (const auto first = firstMemberFor(place, where))
     return {punned(type, load(*first, where).number, where)};
   if (Expr constant = loadFromTable(place, where)) return {constant};
   if (place.isTemporary()) return {loadFromTemporary(place, where)};
-  const Expr loaded = pass_.storage.load(place, eager_, where);
+  const Expr loaded = storage.load(place, eager_, where);
   noteConstant(loaded, place);
   return {loaded};
 }
 
 /// An element of an array of constant integers, such as the directions of a lattice; or null.
 Expr Translator::loadFromTable(const Place& place, Where where) {
-  const clang::VarDecl* variable = place.root.variable;
-  const auto isElement = [](const Place::Step& step) {
-    return step.kind == Place::Step::Kind::Element;
-  };
+  const VarDecl* variable = place.root.variable;
+  const auto isElement = [](const auto& step) { return step.kind == Place::Step::Kind::Element; };
   const clang::Expr* part = variable ? variable->getAnyInitializer() : nullptr;
   if (!part || place.steps.empty() || !place.type()->isIntegerType() ||
       !std::ranges::all_of(place.steps, isElement)) {
     return nullptr;
   }
-  const bool isConstant = variable->getType().isConstant(program_.context);
+  const bool isConstant = variable->getType().isConstant(context);
   const bool looksConstant = !place.isTemporary() && variable->hasLocalStorage() &&
-                             program_.usageOf(*ownerOf(*variable)).of(*variable).changes.empty() &&
-                             !pass_.storage.isWritten(place, where);
+                             program.usesOf(*variable).changes.empty() &&
+                             !storage.isWritten(place, where);
   if (!isConstant && !looksConstant) return nullptr;
   for (const Place::Step& step : place.steps) {
     const auto position = Polynomial(step.index).constant();
     const auto* list = dyn_cast<clang::InitListExpr>(part);
-    if (!position) tables_.insert(pass_.storage.element(place, where)->name);
+    if (!position) tables_.insert(storage.element(place, where)->name);
     if (!list || !position || *position < 0 || *position >= list->getNumInits()) return nullptr;
     part = list->getInit(*position);
   }
-  const auto entry = part->getIntegerConstantExpr(program_.context);
+  const auto entry = part->getIntegerConstantExpr(context);
   if (!entry || entry->getSignificantBits() > 32) return nullptr;
   if (place.isTemporary()) return isa<clang::ImplicitValueInitExpr>(part) ? nullptr : number(*part);
-  const Expr loaded = pass_.storage.load(place, true, where);
+  const Expr loaded = storage.load(place, true, where);
   if (loaded->op != Op::Variable) return nullptr;
-  const Expr constant = ir::integer(entry->getExtValue(), loaded->type);
-  pass_.symbols.require(ir::binary(Op::Equal, loaded, constant),
-                        fmt::format("the table {} has changed", place.root.text));
+  const Expr constant = integer(entry->getExtValue(), loaded->type);
+  symbols.require(ir::binary(Op::Equal, loaded, constant),
+                  fmt::format("the table {} has changed", place.root.text));
   return constant;
 }
 
 Translator::Value Translator::store(const Place& place, Value value, Where where) {
-  const clang::QualType type = place.type();
+  const QualType type = place.type();
   if (!value.number && !value.place) refuse(where, "this stores no value");
   if (type->isRecordType()) {
     copy(place, *value.place, where);
@@ -288,35 +258,36 @@ Translator::Value Translator::store(const Place& place, Value value, Where where
     }
     value.place = withSpilledIndices(converted(*value.place, type->getPointeeType(), where), where);
   } else {
-    const ir::Scalar scalar = scalarOf(type, where);
+    const Scalar scalar = scalarOf(type, where);
     if (!value.number) refuse(where, "this converts between a pointer and an integer");
     value.number = convert(scalar, value.number);
     if (const auto first = firstMemberFor(place, where)) {
       store(*first, {punned(first->type(), value.number, where)}, where);
       return load(place, where);
     }
-    pass_.storage.noteAccess(place);
-    const Expr target = pass_.storage.target(place, where);
+    storage.noteAccess(place);
+    const Expr target = storage.target(place, where);
     noteDefinition(place, target, value.number);
     if (place.isTemporary()) unrollAround(target);
     emit(ir::assign(target, value.number, line_), where);
     if (!place.isVariable() || !ir::isInteger(scalar)) return {target};
     unrollAroundTables(value.number);
     if (!isFollowed(value.number)) value.number = nullptr;
-    if (const Expr exact = value.number ? pass_.indexer.valueOf(value.number) : nullptr) {
-      if (exact->op == Op::Integer) value.number = ir::integer(exact->value, scalar);
+    if (const Expr exact = value.number ? indexer.valueOf(value.number) : nullptr) {
+      if (exact->op == Op::Integer) value.number = integer(exact->value, scalar);
     }
   }
-  Binding& binding = bindingOf(*place.root.variable, where);
-  binding.known = std::move(value);
-  binding.outcomes.clear();
-  binding.range.reset();
+  bindingOf(*place.root.variable, where).set(std::move(value));
   changes_.push_back(place.root);
   return load(place, where);
 }
 
+void Translator::assign(const Expr& target, const Expr& value, Where where) {
+  emit(ir::assign(target, convert(target->type, value), line_), where);
+}
+
 Expr Translator::spilled(const Expr& value, const std::string& name, Where where) {
-  const Expr copy = pass_.storage.addScalar(name, value->type, ++instances_);
+  const Expr copy = storage.addScalar(name, value->type, ++instances_);
   emit(ir::assign(copy, value, line_), where);
   return copy;
 }
@@ -326,7 +297,7 @@ Place Translator::withSpilledIndices(Place place, Where where) {
   const std::function<Expr(const Expr&)> spill = [&](const Expr& expr) {
     if (!readsMemory(expr)) return expr;
     if (expr->op != Op::Cast) return ir::mapOperands(expr, spill);
-    return ir::cast(ir::Scalar::Index, spilled(expr->operands[0], "offset", where));
+    return ir::cast(Scalar::Index, spilled(expr->operands[0], "offset", where));
   };
   for (Place::Step& step : place.steps) {
     if (step.index) step.index = spill(step.index);
@@ -340,19 +311,18 @@ Place Translator::withSpilledIndices(Place place, Where where) {
 void Translator::unrollAround(const Expr& index) {
   // Under a branch on data, a loop's counter is data too.
   if (expands_ && std::ranges::any_of(index->operands, readsMemory)) {
-    for (const clang::Stmt* loop : pass_.nest.irregularLoops)
-      pass_.lessons.learn(pass_.lessons.unrolled, loop);
+    for (const clang::Stmt* loop : nest.irregularLoops) lessons.learn(lessons.unrolled, loop);
   }
   std::vector<const Nest::Loop*> loops;
   const bool isLong = ir::anyOf(index, [&](const Expr& node) {
     if (!isIterator(node)) return false;
-    const Nest::Loop* loop = loops.emplace_back(pass_.nest.loopOf(node->name));
-    const auto trips = loop && loop->source && loop->trips ? pass_.symbols.presentValue(loop->trips)
-                                                           : std::nullopt;
-    return !trips || *trips > kMaxUnrolledTrips || loop == pass_.nest.loops.data();
+    const Nest::Loop* loop = loops.emplace_back(nest.loopOf(node));
+    const auto trips =
+        loop && loop->source && loop->trips ? symbols.presentValue(loop->trips) : std::nullopt;
+    return !trips || *trips > kMaxUnrolledTrips || loop == nest.loops.data();
   });
   if (isLong || !expands_) return;
-  for (const Nest::Loop* loop : loops) pass_.lessons.learn(pass_.lessons.unrolled, loop->source);
+  for (const Nest::Loop* loop : loops) lessons.learn(lessons.unrolled, loop->source);
 }
 
 void Translator::unrollAroundTables(const Expr& value) {
@@ -365,36 +335,30 @@ void Translator::unrollAroundTables(const Expr& value) {
   });
 }
 
-bool Translator::isLiveAfter(const clang::Stmt& stmt, const clang::VarDecl& variable) {
-  return program_.isLiveAfter(*functions_.back(), stmt, variable);
-}
-
-std::string Translator::textOfOutcome(const clang::VarDecl& variable, const Binding& binding) {
+std::string Translator::textOfOutcome(const VarDecl& variable, const Binding& binding) {
   auto outcomes = binding.outcomes;
-  if (binding.known.place) outcomes = {{ir::integer(1), *binding.known.place}};
+  if (binding.known.place) outcomes = {{integer(1), *binding.known.place}};
   const auto isOverwritten = [&](const Expr& expr) {
     return expr && ir::anyOf(expr, [&](const Expr& node) {
              return node->op == Op::Variable &&
-                    (isIterator(node) ||
-                     pass_.lessons.written.contains(pass_.symbols.argumentOf(node->name)));
+                    (isIterator(node) || lessons.written.contains(symbols.argumentOf(node->name)));
            });
   };
   std::string text;
   for (const auto& [condition, place] : outcomes) {
     const bool isStable = !isOverwritten(condition) && isInvariant(condition) &&
                           std::ranges::none_of(place.steps, isOverwritten, &Place::Step::index);
-    const auto pointer = isStable ? pass_.storage.textOfPointer(place) : std::nullopt;
+    const auto pointer = isStable ? storage.textOfPointer(place) : std::nullopt;
     if (!pointer) {
       text.clear();
       break;
     }
-    text = text.empty() ? "(void *)" + *pointer
-                        : fmt::format("{} ? (void *){} : {}", pass_.symbols.textOf(condition),
-                                      *pointer, text);
+    text = text.empty()
+               ? "(void *)" + *pointer
+               : fmt::format("{} ? (void *){} : {}", symbols.textOf(condition), *pointer, text);
   }
   if (text.empty()) {
-    refuse({},
-           fmt::format("where '{}' points after the loops is unknown", variable.getNameAsString()),
+    refuse({}, fmt::format("where '{}' points after the loops is unknown", variable),
            "use a subscript in place of the moving pointer");
   }
   return text;
@@ -406,14 +370,14 @@ void Translator::finishVariables(Translation& translation) {
   for (const auto& [variable, binding] : bindings_) {
     const Place& home = binding.home;
     if (home.isTemporary() || !home.isVariable() || home.root.variable != variable) continue;
-    if (binding.known.number && pass_.lessons.written.contains(home.root.text)) {
-      translation.finalValues[pass_.storage.element(home, {})->name] = binding.known.number;
+    if (binding.known.number && lessons.written.contains(home.root.text)) {
+      translation.finalValues[storage.element(home, {})->name] = binding.known.number;
     }
-    if (!home.type()->isPointerType() || !isLiveAfter(*pass_.site.statements.back(), *variable) ||
+    if (!home.type()->isPointerType() || !site.leavesLive(*variable) ||
         (binding.known.place && isSamePlace(*binding.known.place, home.pointee()))) {
       continue;
     }
-    const std::string next = fmt::format("tunectl_next_{}", variable->getNameAsString());
+    const std::string next = fmt::format("tunectl_next_{}", *variable);
     loads.push_back(fmt::format("void *{} = {};", next, textOfOutcome(*variable, binding)));
     stores.push_back(fmt::format("{} = {};", home.root.text, next));
   }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "compiler/frontend/facts/types.h"
 
 namespace tunectl::frontend {
@@ -48,9 +47,7 @@ Expr zeroOf(Scalar type) { return convert(type, ir::integer(0, Scalar::Int)); }
 
 Expr isNonzero(const Expr& value) {
   if (value->op == Op::Integer) return ir::integer(value->value != 0 ? 1 : 0, Scalar::Int);
-  const bool isTruth = ir::isComparison(value->op) || value->op == Op::And || value->op == Op::Or ||
-                       value->op == Op::Not;
-  if (isTruth) return convert(Scalar::Int, value);
+  if (isTruthValue(value->op)) return convert(Scalar::Int, value);
   const Expr promoted = ir::sizeOf(value->type) < 4 ? convert(Scalar::Int, value) : value;
   return ir::binary(Op::NotEqual, promoted, zeroOf(promoted->type));
 }
@@ -59,31 +56,6 @@ Expr applyOperator(Op op, const Expr& left, const Expr& right) {
   if (ir::isComplex(left->type) != ir::isComplex(right->type)) return mixed(op, left, right);
   const bool shifts = op == Op::ShiftLeft || op == Op::ShiftRight;
   return ir::binary(op, left, shifts ? right : convert(left->type, right));
-}
-
-Op operatorOf(clang::BinaryOperatorKind kind) {
-  if (clang::BinaryOperator::isCompoundAssignmentOp(kind)) {
-    kind = clang::BinaryOperator::getOpForCompoundAssignment(kind);
-  }
-  switch (kind) {
-    case clang::BO_Mul: return Op::Multiply;
-    case clang::BO_Div: return Op::Divide;
-    case clang::BO_Rem: return Op::Remainder;
-    case clang::BO_Add: return Op::Add;
-    case clang::BO_Sub: return Op::Subtract;
-    case clang::BO_Shl: return Op::ShiftLeft;
-    case clang::BO_Shr: return Op::ShiftRight;
-    case clang::BO_LT: return Op::Less;
-    case clang::BO_GT: return Op::Greater;
-    case clang::BO_LE: return Op::LessEqual;
-    case clang::BO_GE: return Op::GreaterEqual;
-    case clang::BO_EQ: return Op::Equal;
-    case clang::BO_NE: return Op::NotEqual;
-    case clang::BO_And: return Op::BitAnd;
-    case clang::BO_Xor: return Op::BitXor;
-    case clang::BO_Or: return Op::BitOr;
-    default: throw InternalError("not an arithmetic operator");
-  }
 }
 
 Expr floatingLiteral(const llvm::APFloat& value, Scalar type) {
@@ -112,6 +84,10 @@ Expr partOf(const Expr& complex, bool imaginary) {
   const Scalar type = realPartOf(complex->type);
   return ir::call(fmt::format("__builtin_{}{}", imaginary ? "cimag" : "creal", suffixOf(type)),
                   type, {complex});
+}
+
+bool isTruthValue(Op op) {
+  return ir::isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
 }
 
 bool hasAtMost(int nodes, const Expr& expr) {

@@ -2,7 +2,7 @@
 
 // C's arithmetic on typed expressions.
 
-#include <clang/AST/Expr.h>
+#include <llvm/ADT/APFloat.h>
 
 #include "compiler/ir/expr.h"
 
@@ -14,12 +14,12 @@ ir::Expr zeroOf(ir::Scalar type);
 ir::Expr isNonzero(const ir::Expr& value);
 /// The operands have one type, but for a shift's count and for a real with a complex number.
 ir::Expr applyOperator(ir::Op op, const ir::Expr& left, const ir::Expr& right);
-/// Of an arithmetic, bitwise or comparison operator, or of its compound assignment.
-ir::Op operatorOf(clang::BinaryOperatorKind kind);
 ir::Expr floatingLiteral(const llvm::APFloat& value, ir::Scalar type);
 ir::Expr complexOf(const ir::Expr& real, const ir::Expr& imaginary);
 ir::Expr partOf(const ir::Expr& complex, bool imaginary);
 
+/// Whether it gives 0 or 1.
+bool isTruthValue(ir::Op op);
 bool hasAtMost(int nodes, const ir::Expr& expr);
 
 }  // namespace tunectl::frontend

@@ -2,14 +2,8 @@
 
 #include <algorithm>
 
-#include "compiler/frontend/values/nest.h"
-
 namespace tunectl::frontend {
 namespace {
-
-using ir::Control;
-using ir::Expr;
-using ir::Op;
 
 /// Other than in a subscript.
 bool namesIterator(const Expr& expr) {
@@ -49,40 +43,33 @@ void gather(const Body& body, Access context, std::map<std::string, std::vector<
 
 }  // namespace
 
-void forEachControl(Body& body, const std::function<void(Control&)>& visitor) {
-  for (Control& control : body) {
-    visitor(control);
-    forEachControl(control.body, visitor);
-    forEachControl(control.otherwise, visitor);
+std::vector<Expr> nodesOf(const Body& body) {
+  std::vector<Expr> nodes;
+  const auto add = [&](const Expr& node) { nodes.push_back(node); };
+  for (const Control* control : controlsOf(body)) {
+    if (control->start) ir::visit(control->start, add);
+    if (control->condition) ir::visit(control->condition, add);
+    ir::visitExpressions(control->code, add);
   }
-}
-
-void forEachControl(const Body& body, const std::function<void(const Control&)>& visitor) {
-  for (const Control& control : body) {
-    visitor(control);
-    forEachControl(control.body, visitor);
-    forEachControl(control.otherwise, visitor);
-  }
-}
-
-void forEachNode(const Body& body, const std::function<void(const Expr&)>& visitor) {
-  forEachControl(body, [&](const Control& control) {
-    if (control.start) ir::visit(control.start, visitor);
-    if (control.condition) ir::visit(control.condition, visitor);
-    ir::visitExpressions(control.code, visitor);
-  });
+  return nodes;
 }
 
 void replaceExpressions(Body& body, const Rewriter& replace) {
-  forEachControl(body, [&](Control& control) {
-    if (control.start) control.start = replace(control.start);
-    if (control.condition) control.condition = replace(control.condition);
-    control.code = ir::mapExpressions(control.code, replace);
-  });
+  for (Control* control : controlsOf(body)) {
+    if (control->start) control->start = replace(control->start);
+    if (control->condition) control->condition = replace(control->condition);
+    control->code = ir::mapExpressions(control->code, replace);
+  }
 }
 
 void replaceNodes(Body& body, const Rewriter& replace) {
   replaceExpressions(body, [&](const Expr& expr) { return ir::rewrite(expr, replace); });
+}
+
+Body atIteration(const Control& loop, const Expr& value) {
+  Body body = loop.body;
+  replaceExpressions(body, [&](const Expr& e) { return ir::substitute(e, {{loop.name, value}}); });
+  return body;
 }
 
 std::map<std::string, std::vector<Access>> accessesIn(const Body& body) {
@@ -92,15 +79,15 @@ std::map<std::string, std::vector<Access>> accessesIn(const Body& body) {
 }
 
 void replaceSubscripts(Body& body, const Subscripter& subscriptsOf) {
-  forEachControl(body, [&](Control& control) {
+  for (Control* control : controlsOf(body)) {
     const Rewriter replace = [&](const Expr& node) {
       const bool isElement = node->op == Op::Element;
       return ir::mapOperands(
-          isElement ? ir::element(node->name, node->type, subscriptsOf(control, node)) : node,
+          isElement ? ir::element(node->name, node->type, subscriptsOf(*control, node)) : node,
           replace);
     };
-    control.code = ir::mapExpressions(control.code, replace);
-  });
+    control->code = ir::mapExpressions(control->code, replace);
+  }
 }
 
 }  // namespace tunectl::frontend

@@ -1,13 +1,7 @@
 #include "compiler/frontend/values/bounds.h"
 
-#include <algorithm>
-
 namespace tunectl::frontend {
 namespace {
-
-using ir::Expr;
-using ir::integer;
-using ir::Op;
 
 /// `i != n` is `i < n` wherever the iterator starts a whole number of steps short of n.
 std::optional<Polynomial> slackOfInequality(const Expr& test, const Expr& iterator,
@@ -28,7 +22,7 @@ std::optional<Polynomial> slackOfInequality(const Expr& test, const Expr& iterat
 std::vector<Expr> conjunctsOf(const Expr& condition) {
   if (condition->op != Op::And) return {condition};
   std::vector<Expr> conjuncts = conjunctsOf(condition->operands[0]);
-  std::ranges::copy(conjunctsOf(condition->operands[1]), std::back_inserter(conjuncts));
+  llvm::append_range(conjuncts, conjunctsOf(condition->operands[1]));
   return conjuncts;
 }
 
@@ -37,8 +31,7 @@ std::optional<Polynomial> slackOf(const Expr& comparison) {
     const auto inner = slackOf(comparison->operands[0]);
     return inner ? std::optional(Polynomial(-1) - *inner) : std::nullopt;
   }
-  if (!ir::isComparison(comparison->op) || comparison->type != ir::Scalar::Index)
-    return std::nullopt;
+  if (!ir::isComparison(comparison->op) || comparison->type != Scalar::Index) return std::nullopt;
   const Polynomial difference(minus(comparison->operands[0], comparison->operands[1]));
   switch (comparison->op) {
     case Op::Less: return Polynomial(-1) - difference;
@@ -47,6 +40,14 @@ std::optional<Polynomial> slackOf(const Expr& comparison) {
     case Op::GreaterEqual: return difference;
     default: return std::nullopt;
   }
+}
+
+std::optional<Polynomial> farBoundOf(const Control& loop) {
+  const auto slack = slackOf(loop.condition);
+  if (!slack) return std::nullopt;
+  const auto [factor, rest] = slack->dividedBy(Polynomial::variable(loop.name));
+  const int64_t sign = factor.constant().value_or(0);
+  return std::abs(sign) == 1 ? std::optional(rest * -sign) : std::nullopt;
 }
 
 std::optional<Bounds> boundsOf(const Expr& condition, const Expr& iterator, const Expr& start,

@@ -6,15 +6,11 @@
 #include <bit>
 
 #include "compiler/frontend/facts/types.h"
+#include "compiler/frontend/values/arithmetic.h"
 #include "compiler/frontend/values/normal_form.h"
 
 namespace tunectl::frontend {
 namespace {
-
-using ir::Expr;
-using ir::integer;
-using ir::Op;
-using ir::Scalar;
 
 /// A larger factor belongs to a hash, which wraps around on purpose.
 constexpr int64_t kLargestFactor = int64_t{1} << 24;
@@ -36,10 +32,6 @@ bool isLarge(const Expr& expr) {
   return isRingOperation(expr->op) && std::ranges::any_of(expr->operands, [&](const Expr& operand) {
            return isNumber(operand) && (operand->value >= limit || operand->value <= -limit);
          });
-}
-
-bool isTruthValue(Op op) {
-  return ir::isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
 }
 
 bool holdsEveryValue(Scalar to, Scalar from) {
@@ -223,7 +215,7 @@ Expr Indexer::division(const Expr& typed) {
 /// A neighbour of an iterator that runs up to the period, such as (i + 1) % n; otherwise null.
 Expr Indexer::periodic(const Expr& dividend, const Expr& period) const {
   const bool isNeighbour = ir::anyOf(dividend, [&](const Expr& node) {
-    const Nest::Loop* loop = isIterator(node) ? nest_.loopOf(node->name) : nullptr;
+    const Nest::Loop* loop = nest_.loopOf(node);
     return loop && (sharesSymbol(loop->condition, period) || sharesSymbol(loop->start, period));
   });
   const auto [periods, rest] = Polynomial(dividend).dividedBy(Polynomial(period));
@@ -234,7 +226,7 @@ Expr Indexer::periodic(const Expr& dividend, const Expr& period) const {
   if (!isNeighbour || isScaled || !added || *added < 0) return nullptr;
 
   std::vector<Expr> assumptions = assumptionsOf(dividend);
-  std::ranges::copy(assumptionsOf(period), std::back_inserter(assumptions));
+  llvm::append_range(assumptions, assumptionsOf(period));
   const Expr near = rest.toExpr();
   const Expr n = Polynomial(period).toExpr();
   const Expr last = minus(n, integer(1));
@@ -342,7 +334,7 @@ Expr Indexer::branchConditionOf(const Expr& typed) {
 /// A guess, for which symbols are sizes.
 bool Indexer::mayBeNegative(const Expr& index) const {
   return ir::anyOf(index, [&](const Expr& node) {
-    const Nest::Loop* loop = isIterator(node) ? nest_.loopOf(node->name) : nullptr;
+    const Nest::Loop* loop = nest_.loopOf(node);
     if (loop) return loop->step > 0 && mayBeNegative(loop->start);
     return node->op == Op::Subtract || node->op == Op::Negate ||
            (isNumber(node) && node->value < 0);

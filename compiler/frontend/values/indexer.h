@@ -14,28 +14,28 @@ class Indexer {
   Indexer(Symbols& symbols, const Nest& nest, bool signedWraps)
       : symbols_(symbols), nest_(nest), signedWraps_(signedWraps) {}
 
-  ir::Expr valueOf(const ir::Expr& typed);
+  Expr valueOf(const Expr& typed);
   /// Equal to the value, modulo two to the width of its type.
-  ir::Expr residueOf(const ir::Expr& typed);
+  Expr residueOf(const Expr& typed);
   /// The value as an offset from a pointer, for which 64 bits may wrap around.
-  ir::Expr offsetOf(const ir::Expr& typed);
+  Expr offsetOf(const Expr& typed);
   /// 0 or 1, for an expression of any arithmetic type.
-  ir::Expr truthOf(const ir::Expr& typed);
+  Expr truthOf(const Expr& typed);
   /// The same, but null unless it is quasi-affine and its assumptions are likely to hold: a branch
   /// often exists to catch the very values that wrap around.
-  ir::Expr branchConditionOf(const ir::Expr& typed);
+  Expr branchConditionOf(const Expr& typed);
 
   /// Pins the macros that keep an Index expression from being quasi-affine.
-  void pinCoefficients(const ir::Expr& index);
+  void pinCoefficients(const Expr& index);
 
  private:
-  ir::Expr arithmetic(const ir::Expr& typed, bool modular);
-  ir::Expr bitwise(const ir::Expr& typed);
-  ir::Expr division(const ir::Expr& typed);
-  ir::Expr periodic(const ir::Expr& dividend, const ir::Expr& period) const;
-  ir::Expr choice(const ir::Expr& typed);
-  ir::Expr narrowed(const ir::Expr& typed, const ir::Expr& residue) const;
-  bool mayBeNegative(const ir::Expr& index) const;
+  Expr arithmetic(const Expr& typed, bool modular);
+  Expr bitwise(const Expr& typed);
+  Expr division(const Expr& typed);
+  Expr periodic(const Expr& dividend, const Expr& period) const;
+  Expr choice(const Expr& typed);
+  Expr narrowed(const Expr& typed, const Expr& residue) const;
+  bool mayBeNegative(const Expr& index) const;
 
   Symbols& symbols_;
   const Nest& nest_;

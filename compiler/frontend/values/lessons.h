@@ -27,10 +27,7 @@ struct Lessons {
 
   bool grew = false;
 
-  template <typename Set, typename Item>
-  void learn(Set& set, const Item& item) {
-    grew |= set.insert(item).second;
-  }
+  void learn(auto& set, const auto& item) { grew |= set.insert(item).second; }
 };
 
 }  // namespace tunectl::frontend

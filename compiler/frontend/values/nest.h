@@ -5,9 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "compiler/ir/expr.h"
+#include "compiler/ir/kernel.h"
 
 namespace tunectl::frontend {
+
+using ir::Control;
+using ir::Expr;
+using ir::integer;
+using ir::Op;
+using ir::Scalar;
 
 // Until a region is finished, a name is a sigil, a key that is the same in every pass, and the
 // name to show if it is free: `$m->cols:cols`, `#2:j`, `@p[].x:p_x`.
@@ -20,16 +26,29 @@ inline std::string makeName(char sigil, const std::string& key, const std::strin
 }
 inline std::string shownNameOf(const std::string& name) { return name.substr(name.rfind(':') + 1); }
 
-inline bool isIterator(const ir::Expr& expr) {
-  return expr->op == ir::Op::Variable && expr->name[0] == kIteratorSigil;
+inline bool isIterator(const Expr& expr) {
+  return expr->op == Op::Variable && expr->name[0] == kIteratorSigil;
 }
-inline bool readsMemory(const ir::Expr& expr) {
-  return ir::anyOf(expr, [](const ir::Expr& node) { return node->op == ir::Op::Element; });
+inline bool readsMemory(const Expr& expr) {
+  return ir::anyOf(expr, [](const Expr& node) { return node->op == Op::Element; });
+}
+
+inline bool hasAssumption(const Expr& expr) {
+  return expr && ir::anyOf(expr, [](const Expr& node) { return node->op == Op::Within; });
+}
+
+/// The same node with each operand replaced; null as soon as one is replaced by null.
+Expr mapIfKnown(const Expr& expr, const auto& replace) {
+  ir::Node node = *expr;
+  for (Expr& operand : node.operands) {
+    if (!(operand = replace(operand))) return nullptr;
+  }
+  return ir::make(std::move(node));
 }
 
 /// An Index that depends on data, with bounds that are proved: the model takes them as given.
-inline ir::Expr knownBetween(const ir::Expr& index, const ir::Expr& least, const ir::Expr& most) {
-  return ir::binary(ir::Op::Min, ir::binary(ir::Op::Max, index, least), most);
+inline Expr knownBetween(const Expr& index, const Expr& least, const Expr& most) {
+  return ir::binary(Op::Min, ir::binary(Op::Max, index, least), most);
 }
 
 /// The control flow around the code that is being translated.
@@ -37,20 +56,21 @@ struct Nest {
   struct Loop {
     const clang::Stmt* source;
     std::string iterator;  ///< Empty during a trial, which has yet to find it.
-    ir::Expr start;
-    ir::Expr condition;  ///< During a trial, that of the first iteration.
+    Expr start;
+    Expr condition;  ///< During a trial, that of the first iteration.
     int64_t step = 1;
-    ir::Expr trips;  ///< Null during a trial.
+    Expr trips;  ///< Null during a trial.
   };
 
   struct Condition {
-    ir::Expr holds;
+    Expr holds;
     bool isInHeader;  ///< An earlier part of a loop's condition.
   };
 
-  const Loop* loopOf(const std::string& iterator) const {
+  /// Null unless the node is the iterator of one.
+  const Loop* loopOf(const Expr& node) const {
     for (const Loop& loop : loops) {
-      if (loop.iterator == iterator) return &loop;
+      if (isIterator(node) && loop.iterator == node->name) return &loop;
     }
     return nullptr;
   }

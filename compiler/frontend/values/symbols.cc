@@ -11,10 +11,6 @@
 namespace tunectl::frontend {
 namespace {
 
-using ir::Expr;
-using ir::Op;
-using ir::Scalar;
-
 bool isDivision(Op op) {
   return op == Op::Divide || op == Op::Remainder || op == Op::FloorDivide || op == Op::Modulo;
 }
@@ -86,11 +82,11 @@ Expr Symbols::add(const std::string& argument, const std::string& shown, Scalar 
 }
 
 Expr Symbols::addConstant(const std::string& name, Scalar type, int64_t value) {
-  const Expr symbol = add(name, name, type, ir::integer(value));
+  const Expr symbol = add(name, name, type, integer(value));
   constants_[symbol->name] = value;
   if (!lessons_.pinned.contains(symbol->name)) return symbol;
-  require(fmt::format("({}) == {}", name, value), fmt::format("{} is not {}", name, value));
-  return ir::integer(value, type);
+  requireValue(name, value);
+  return integer(value, type);
 }
 
 std::optional<int64_t> Symbols::presentValue(const Expr& expr) const {
@@ -112,21 +108,12 @@ Expr Symbols::estimateOf(const Expr& invariant) const {
   if (invariant->op == Op::Variable) return at(invariant->name).estimate;
   if (invariant->op == Op::Within) return estimateOf(invariant->operands[0]);
   if (invariant->op == Op::Cast || isShift(invariant->op)) return nullptr;
-  bool isKnown = true;
-  const Expr estimate = ir::mapOperands(invariant, [&](const Expr& operand) {
-    const Expr inner = estimateOf(operand);
-    isKnown = isKnown && inner;
-    return inner ? inner : operand;
-  });
-  return isKnown ? estimate : nullptr;
+  return mapIfKnown(invariant, [&](const Expr& operand) { return estimateOf(operand); });
 }
 
 Expr Symbols::withNamedInvariants(const Expr& expr) {
-  const auto inOperands = [&](const Expr& node) {
-    return ir::mapOperands(node, [&](const Expr& operand) { return withNamedInvariants(operand); });
-  };
   if (expr->type != Scalar::Index || isAffineOperation(expr) || !isInvariant(expr)) {
-    return inOperands(expr);
+    return ir::mapOperands(expr, [&](const Expr& operand) { return withNamedInvariants(operand); });
   }
   if (const Expr expanded = normalized(expr); !ir::same(expanded, expr)) {
     return withNamedInvariants(expanded);
@@ -134,14 +121,13 @@ Expr Symbols::withNamedInvariants(const Expr& expr) {
   // A constant factor stays outside, so that 2nm and nm share a symbol.
   const Polynomial product(expr);
   if (const auto& [monomial, factor] = *product.terms().begin(); factor != 1) {
-    return times(ir::integer(factor), withNamedInvariants(Polynomial(monomial, 1).toExpr()));
+    return times(integer(factor), withNamedInvariants(Polynomial(monomial, 1).toExpr()));
   }
   return named(expr);
 }
 
 Expr Symbols::named(const Expr& invariant) {
-  return ir::variable(
-      add(textOf(invariant), nameFor(invariant), Scalar::Long, estimateOf(invariant))->name);
+  return addIndex(textOf(invariant), nameFor(invariant), estimateOf(invariant));
 }
 
 std::string Symbols::textOf(const Expr& invariant) {
@@ -192,8 +178,8 @@ std::string Symbols::textOfIndex(const Expr& expr) {
     if (!ir::isConstant(operands[2], INT64_MAX)) bound(Op::LessEqual, operands[0], operands[2]);
     return textOf(operands[0]);
   }
-  if (isDivision(expr->op)) bound(Op::Greater, operands[1], ir::integer(0));
-  if (isShift(expr->op)) textOf(ir::within(operands[1], ir::integer(0), ir::integer(62)));
+  if (isDivision(expr->op)) bound(Op::Greater, operands[1], integer(0));
+  if (isShift(expr->op)) textOf(ir::within(operands[1], integer(0), integer(62)));
 
   const std::string a = textOf(operands[0]);
   const std::string b = textOf(operands[1]);
@@ -222,6 +208,14 @@ void Symbols::require(const std::string& condition, const std::string& reason) {
 
 void Symbols::require(const Expr& invariant, const std::string& reason) {
   if (invariant->op != Op::Integer || invariant->value == 0) require(textOf(invariant), reason);
+}
+
+void Symbols::requireValue(const std::string& constant, int64_t value) {
+  require(fmt::format("({}) == {}", constant, value), fmt::format("{} is not {}", constant, value));
+}
+
+void Symbols::requireSize(const std::string& object, int64_t bytes) {
+  require(fmt::format("sizeof {} == {}", object, bytes), "the size of " + object + " has changed");
 }
 
 }  // namespace tunectl::frontend
