@@ -6,7 +6,6 @@
 
 #include "compiler/model/legality.h"
 #include "compiler/model/program.h"
-#include "compiler/transform/order/offsets.h"
 #include "compiler/transform/recipe.h"
 #include "compiler/xfor/notation.h"
 #include "engine/meaning.h"
@@ -20,7 +19,7 @@ namespace {
 /// The first dependence that the xfors' order breaks, with its statements named by their nests.
 std::optional<Diagnostic> violationOf(model::Scop scop, const std::vector<int64_t>& values,
                                       const std::string& culprit) {
-  model::Schedule order = transform::orderWith(scop, values);
+  model::Schedule order = transform::Offsets::orderWith(scop, values);
   for (model::Statement& statement : scop.statements) {
     if (statement.placement) statement.name = fmt::format("nest{}", statement.placement->nest);
   }

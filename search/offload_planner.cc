@@ -8,48 +8,49 @@
 #include "compiler/analysis/bands.h"
 #include "compiler/analysis/regions.h"
 #include "compiler/model/legality.h"
-#include "compiler/model/limits.h"
 #include "compiler/model/value_flow.h"
 #include "compiler/transform/operands.h"
 #include "compiler/transform/order/band_steps.h"
 #include "compiler/transform/replay.h"
-#include "compiler/transform/storage/offload.h"
 
 namespace tunectl::search {
 namespace {
 
+using model::Copy, model::Plan, model::Schedule, model::Scop, model::Use;
+using transform::Offload, transform::Recipe, transform::refuse;
+
 /// Some steps, and the plan that they lead to.
 struct Attempt {
-  model::Plan plan;
-  transform::Recipe steps;
+  Plan plan;
+  Recipe steps;
 
   void add(const transform::Step& step) { transform::applyStep(plan, steps.emplace_back(step)); }
-  const std::string& nameOf(int statement) const { return plan.scop->statements[statement].name; }
+  const std::string& nameOf(int statement) const { return plan.statement(statement).name; }
   /// The last of the statement's first `depth` loops.
   transform::LoopName loopAt(int statement, int depth) const {
-    const auto loops = model::loopsAround(plan.schedule, statement);
+    const auto loops = plan.around(statement);
     return {nameOf(statement), depth == 0 ? "" : loops[depth - 1]->rows.at(statement).name};
   }
   bool isLegal(const std::vector<int>& statements) const {
-    return model::keepsDependences(*plan.scop, plan.schedule, statements);
+    return keepsDependences(*plan.scop, plan.schedule, statements);
   }
 };
 
 /// Elements of one array that lie close enough to share a buffer.
 struct Neighbours {
-  std::vector<model::Use> uses;
+  std::vector<Use> uses;
   isl::map region;  ///< { tile -> element }
 
   bool isWritten() const {
-    return std::ranges::any_of(uses, [](const model::Use& use) { return use.access.isWrite; });
+    return std::ranges::any_of(uses, [](const Use& use) { return use.access.isWrite; });
   }
 };
 
-std::vector<Neighbours> neighboursIn(const model::Plan& plan, const model::Scope& tile,
+std::vector<Neighbours> neighboursIn(const Plan& plan, const model::Scope& tile,
                                      const std::string& array) {
   constexpr double kSpareElements = 64;
   std::vector<Neighbours> all;
-  for (const model::Use& use : usesOf(*plan.scop, tile.statements, array)) {
+  for (const Use& use : usesOf(*plan.scop, tile.statements, array)) {
     const isl::map own =
         use.access.relation.apply_domain(prefixOf(plan, use.statement, tile.depth));
     auto near = std::ranges::find_if(all, [&](const Neighbours& some) {
@@ -75,7 +76,7 @@ int depthFor(isl::map region, const model::Launch& launch) {
 
 void addBuffers(Attempt& attempt, const std::string& array, bool overlapsCopies) {
   const model::Launch launch = attempt.plan.launches.back();
-  const model::Scop& scop = *attempt.plan.scop;
+  const Scop& scop = *attempt.plan.scop;
   const std::string& name = scop.array(array).sourceName();
   const std::vector<Neighbours> all = neighboursIn(attempt.plan, launch.tile, array);
   // Otherwise one buffer may hold what another has changed, and each lasts for one tile only.
@@ -83,11 +84,10 @@ void addBuffers(Attempt& attempt, const std::string& array, bool overlapsCopies)
   for (const Neighbours& some : all) {
     const int depth = isCoherent ? depthFor(some.region, launch) : launch.tile.depth;
     transform::Local step{name, {}, attempt.loopAt(launch.tile.statements[0], depth)};
-    for (const model::Use& use : some.uses) {
-      const std::string element = transform::nameOfElement(scop, use);
+    for (const Use& use : some.uses) {
+      const std::string element = transform::Local::nameOf(scop, use);
       const bool isAmbiguous = all.size() > 1 || name != array;
-      if (isAmbiguous && std::ranges::count(step.elements, element) == 0)
-        step.elements.push_back(element);
+      if (isAmbiguous && !contains(step.elements, element)) step.elements.push_back(element);
     }
     if (isCoherent && depth > launch.outer) step.keep = 1;
     if (step.keep && overlapsCopies) {
@@ -101,11 +101,10 @@ void addBuffers(Attempt& attempt, const std::string& array, bool overlapsCopies)
     attempt.add(step);
   }
   const auto own = std::span(attempt.plan.copies).last(isCoherent ? 0 : all.size());
-  for (const model::Copy& one : own) {
-    for (const model::Copy& other : own) {
+  for (const Copy& one : own) {
+    for (const Copy& other : own) {
       if (&one == &other || one.out.is_disjoint(other.in.unite(other.out))) continue;
-      transform::refuse(fmt::format(
-          "a tile reaches an element of '{}' that it writes through two subscripts", name));
+      refuse("a tile reaches an element of '{}' that it writes through two subscripts", name);
     }
   }
 }
@@ -123,17 +122,17 @@ std::set<size_t> loopsFollowed(const analysis::BandArray& array) {
 
 class OffloadPlanner {
  public:
-  OffloadPlanner(model::Plan plan, const transform::Offload& wish)
+  OffloadPlanner(Plan plan, const Offload& wish)
       : made_{std::move(plan)},
         wish_(wish),
-        memory_(transform::bytesIn(wish.memory)),
+        memory_(wish.bytes()),
         overlaps_(transform::checked(wish.buffers.value_or(1), 1, 2) == 2) {}
 
-  transform::Recipe run() {
+  Recipe run() {
     // What no tile can mend is refused first.
-    for (const model::Schedule& nest : made_.plan.schedule.children) {
-      if (!isRolled(nest)) continue;
-      Attempt(made_).add(transform::Offload{wish_.memory, {}, made_.loopAt(firstIn(nest), 1)});
+    for (const Schedule& nest : made_.plan.schedule.children) {
+      if (!nest.isRolled()) continue;
+      Attempt(made_).add(Offload{wish_.memory, {}, made_.loopAt(firstIn(nest), 1)});
     }
     distributeInside(made_.plan.schedule, 0);
     placeInside(made_.plan.schedule, 0);
@@ -143,20 +142,17 @@ class OffloadPlanner {
  private:
   static constexpr int kMostAttempts = 6;
 
-  static bool isRolled(const model::Schedule& node) {
-    return node.isLoop() && !node.isInRegisterTile();
-  }
-  static int firstIn(const model::Schedule& node) { return statementsOf(node)[0]; }
+  static int firstIn(const Schedule& node) { return statementsOf(node)[0]; }
 
   /// Deeper perfect nests make tiles that reuse more. Takes a copy, as it changes the plan.
-  void distributeInside(model::Schedule parent, int outer) {
-    for (const model::Schedule& loop : parent.children) {
+  void distributeInside(Schedule parent, int outer) {
+    for (const Schedule& loop : parent.children) {
       int first = firstIn(loop);
-      if (!isRolled(loop) || analysis::tileDepthOf(made_.plan, first) > 0) continue;
+      if (!loop.isRolled() || analysis::tileDepthOf(made_.plan, first) > 0) continue;
       distributeInside(loop, outer + 1);
-      const auto body = model::loopsAround(made_.plan.schedule, first)[outer]->children;
+      const auto body = made_.plan.around(first)[outer]->children;
       for (size_t cut = 1; cut < body.size(); ++cut) {
-        if (!isRolled(body[cut - 1]) && !isRolled(body[cut])) continue;
+        if (!body[cut - 1].isRolled() && !body[cut].isRolled()) continue;
         Attempt apart = made_;
         apart.add(transform::Distribute{{{apart.nameOf(first)}, {apart.nameOf(firstIn(body[cut]))}},
                                         apart.loopAt(first, outer + 1).loop});
@@ -167,18 +163,17 @@ class OffloadPlanner {
     }
   }
 
-  void placeInside(model::Schedule parent, int outer) {
-    for (model::Schedule& loop : parent.children) {
-      if (!isRolled(loop) || place(loop, outer)) continue;
-      if (std::ranges::none_of(loop.children, isRolled)) {
-        transform::refuse(
-            fmt::format("{} has no tile to offload: {}", made_.nameOf(firstIn(loop)), obstacle_));
+  void placeInside(Schedule parent, int outer) {
+    for (Schedule& loop : parent.children) {
+      if (!loop.isRolled() || place(loop, outer)) continue;
+      if (std::ranges::none_of(loop.children, &Schedule::isRolled)) {
+        refuse("{} has no tile to offload: {}", made_.nameOf(firstIn(loop)), obstacle_);
       }
       placeInside(std::move(loop), outer + 1);
     }
   }
 
-  bool place(const model::Schedule& loop, int outer) {
+  bool place(const Schedule& loop, int outer) {
     const int statement = firstIn(loop);
     const int tiles = static_cast<int>(analysis::tileDepthOf(made_.plan, statement)) - outer;
     int chain = transform::perfectDepthOf(loop);
@@ -193,8 +188,8 @@ class OffloadPlanner {
 
   Fit adopt(Attempt attempt, int statement, int outer, int tiles) {
     const size_t step = attempt.steps.size();
-    attempt.add(transform::Offload{
-        {{}, transform::kLargestMemory}, {}, attempt.loopAt(statement, outer + 1), tiles});
+    attempt.add(
+        Offload{{{}, transform::kLargestMemory}, {}, attempt.loopAt(statement, outer + 1), tiles});
     const model::Launch launch = attempt.plan.launches.back();
     try {
       for (const std::string& array : arraysNeedingBuffers(attempt.plan, launch))
@@ -208,21 +203,21 @@ class OffloadPlanner {
       obstacle_ = fmt::format("the smallest needs {} bytes", needed_);
       return Fit::TooLarge;
     }
-    std::get<transform::Offload>(attempt.steps[step]).memory = wish_.memory;
+    std::get<Offload>(attempt.steps[step]).memory = wish_.memory;
     made_ = std::move(attempt);
     return Fit::Yes;
   }
 
   /// In bytes, for any sizes. Copies out cost as much as copies in.
   analysis::Band bandOf(int statement, int outer, int count) const {
-    const model::Scop& scop = *made_.plan.scop;
+    const Scop& scop = *made_.plan.scop;
     analysis::Band band = analysis::PlacedBand(made_.plan, statement, outer, count, {}).band();
     std::erase_if(band.arrays, [&](const analysis::BandArray& array) {
       return scop.array(array.name).isTemporary &&
              loopsFollowed(array).size() == band.extents.size();
     });
     for (analysis::BandArray& array : band.arrays) {
-      array.elementSize = ir::sizeOf(scop.array(array.name).element);
+      array.elementSize = sizeOf(scop.array(array.name).element);
       array.isRead = true;
     }
     return band;
@@ -233,15 +228,14 @@ class OffloadPlanner {
     constexpr int64_t kThickest = 64;
     for (int64_t side = kThickest;; side /= 2) {
       std::vector<int64_t> granules(band.extents.size(), side);
-      if (side == 1 || 4 * analysis::footprint(band, granules) <= static_cast<double>(capacity))
-        return granules;
+      if (side == 1 || 4 * analysis::footprint(band, granules) <= capacity) return granules;
     }
   }
 
   /// Sums over several loops must take their terms in order.
   std::vector<bool> sumsOf(const analysis::Band& band, int statement) const {
     std::vector<bool> sums(band.extents.size());
-    for (const model::Access& access : made_.plan.scop->statements[statement].accesses) {
+    for (const model::Access& access : made_.plan.statement(statement).accesses) {
       const auto array = std::ranges::find(band.arrays, access.array(), &analysis::BandArray::name);
       if (!access.isWrite || array == band.arrays.end()) continue;
       for (size_t loop = 0; loop < sums.size(); ++loop)
@@ -281,17 +275,14 @@ class OffloadPlanner {
       if (!found) return false;
       const Fit fit = adopt(found->first, statement, outer, found->second);
       if (fit != Fit::TooLarge || capacity == 0) return fit == Fit::Yes;
-      const double excess = static_cast<double>(needed_) / static_cast<double>(memory_);
-      capacity = attempt + 2 == kMostAttempts
-                     ? 0
-                     : static_cast<int64_t>(static_cast<double>(capacity) /
-                                            (excess * (1.01 + 0.1 * attempt)));
+      const double excess = static_cast<double>(needed_) / memory_ * (1.01 + 0.1 * attempt);
+      capacity = attempt + 2 == kMostAttempts ? 0 : static_cast<int64_t>(capacity / excess);
     }
     return false;
   }
 
   Attempt made_;
-  transform::Offload wish_;
+  Offload wish_;
   int64_t memory_;
   bool overlaps_;
   std::string obstacle_;  ///< To the last tile that was tried, which needed this many bytes.
@@ -299,28 +290,28 @@ class OffloadPlanner {
 };
 
 bool isOpenOffload(const transform::Step& step) {
-  return transform::is<transform::Offload>(step) && !std::get<transform::Offload>(step).at;
+  return transform::is<Offload>(step) && !std::get<Offload>(step).at;
 }
 
 }  // namespace
 
-transform::Recipe withOffloadPlanned(const model::Program& program, transform::Recipe recipe) {
+Recipe withOffloadPlanned(const model::Program& program, Recipe recipe) {
   const size_t open = std::ranges::find_if(recipe, isOpenOffload) - recipe.begin();
   if (open == recipe.size()) return recipe;
-  transform::Recipe planned = recipe;
+  Recipe planned = recipe;
   planned.erase(planned.begin() + static_cast<ptrdiff_t>(open));
   try {
-    const auto& wish = std::get<transform::Offload>(recipe[open]);
-    if (wish.tiles) transform::refuse("tiles= needs at=");
-    if (std::ranges::any_of(planned, transform::is<transform::Offload>))
-      transform::refuse("the kernel is offloaded already");
+    const auto& wish = std::get<Offload>(recipe[open]);
+    if (wish.tiles) refuse("tiles= needs at=");
+    if (std::ranges::any_of(planned, transform::is<Offload>))
+      refuse("the kernel is offloaded already");
     const auto plans = transform::replay(program, planned);
     for (size_t region = 0; region < plans.size(); ++region) {
       const auto& scop = program.scops()[region];
       if (!scop) continue;
-      const model::Plan start = plans[region].value_or(model::originalPlan(scop));
-      if (!start.copies.empty()) transform::refuse("an offloaded tile has its buffers already");
-      std::ranges::move(OffloadPlanner(start, wish).run(), std::back_inserter(planned));
+      const Plan start = plans[region].value_or(originalPlan(scop));
+      if (!start.copies.empty()) refuse("an offloaded tile has its buffers already");
+      extend(planned, OffloadPlanner(start, wish).run());
     }
   } catch (const transform::Misfit& misfit) {
     throw InputError(transform::diagnose(recipe, open, misfit.cause()));
@@ -329,9 +320,9 @@ transform::Recipe withOffloadPlanned(const model::Program& program, transform::R
 }
 
 std::string withOffloadPlanned(const model::Program& program, const std::string& recipe) {
-  const transform::Recipe steps = transform::parseRecipe(recipe);
+  const Recipe steps = transform::parseRecipe(recipe);
   if (std::ranges::none_of(steps, isOpenOffload)) return recipe;
-  return withinLimits(program, [&] { return toString(withOffloadPlanned(program, steps)); });
+  return program.withinLimits([&] { return toString(withOffloadPlanned(program, steps)); });
 }
 
 }  // namespace tunectl::search

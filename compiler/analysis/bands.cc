@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "compiler/analysis/counting.h"
 #include "compiler/analysis/ioub/footprint.h"
@@ -25,37 +24,26 @@ Loads times(const Loads& loads, double factor) {
   return {loads.value * factor, loads.formula * recognise(factor)};
 }
 
-Loads instancesOf(const model::Statement& statement, const ir::Sizes& values) {
+Loads instancesOf(const Statement& statement, const Sizes& values) {
   const Polynomial instances = count(statement.domain, values);
   return {valueAt(instances, values), instances};
 }
 
 }  // namespace
 
-Loads& Loads::operator+=(const Loads& other) {
-  value += other.value;
-  formula += other.formula;
-  return *this;
+Loads loadsWithoutReuse(const Statement& statement, const Sizes& values) {
+  const auto reads = std::ranges::count(statement.accesses, false, &Access::isWrite);
+  return times(instancesOf(statement, values), reads);
 }
 
-Loads loadsWithoutReuse(const model::Statement& statement, const ir::Sizes& values) {
-  const auto reads = std::ranges::count(statement.accesses, false, &model::Access::isWrite);
-  return times(instancesOf(statement, values), static_cast<double>(reads));
-}
-
-PlacedBand::PlacedBand(const model::Plan& plan, int statement, size_t outer, size_t count,
-                       ir::Sizes values)
+PlacedBand::PlacedBand(const Plan& plan, int statement, size_t outer, size_t count, Sizes values)
     : outer_(static_cast<int>(outer)),
       depth_(static_cast<int>(outer + count)),
       values_(std::move(values)),
-      points_(isl::set::empty(poly::space(depth_))) {
-  const auto pointsOf = [&](int index) {
-    return plan.scop->statements[index].domain.apply(model::prefixOf(plan, index, depth_));
-  };
-  general_ = pointsOf(statement);
-  for (const int index :
-       model::statementsOf(*model::loopsAround(plan.schedule, statement).at(outer))) {
-    const isl::set own = poly::fixParameters(pointsOf(index), values_);
+      points_(poly::empty(depth_)) {
+  general_ = pointsOf(plan, statement, depth_);
+  for (const int index : statementsOf(*plan.around(statement).at(outer))) {
+    const isl::set own = poly::fixParameters(pointsOf(plan, index, depth_), values_);
     if (own.is_empty()) continue;
     points_ = points_.unite(own);
     addAccesses(plan, index);
@@ -73,14 +61,12 @@ PlacedBand::PlacedBand(const model::Plan& plan, int statement, size_t outer, siz
   }
 }
 
-void PlacedBand::addAccesses(const model::Plan& plan, int index) {
-  const model::Statement& statement = plan.scop->statements[index];
-  const isl::multi_aff time = model::timeOf(plan.schedule, index, statement.depth());
-  model::Names counters;
-  while (counters.size() < time.size()) counters.push_back("#" + std::to_string(counters.size()));
-  const auto iterators = model::iteratorsOf(statement, time, counters);
+void PlacedBand::addAccesses(const Plan& plan, int index) {
+  const Statement& statement = plan.statement(index);
+  const std::vector<isl::aff> time = valuesOf(plan.around(index), index);
+  const model::Counters counters(plan, index);
   int64_t streams = 0;
-  for (const model::Access& access : statement.accesses) {
+  for (const Access& access : statement.accesses) {
     if (!access.isRegular) {
       ++streams;
       if (!access.isWrite) streamed_ += instancesOf(statement, values_);
@@ -88,15 +74,14 @@ void PlacedBand::addAccesses(const model::Plan& plan, int index) {
     }
     // { [instance..., element...] }
     const isl::set pairs = poly::fixParameters(poly::flatten(access.relation), values_);
-    const int rank = static_cast<int>(access.element->operands.size());
+    const int rank = access.rank();
     std::vector<Offset> own;
     for (int i = 0; i < rank; ++i) {
-      const ir::Linear linear =
-          ir::linearize(ir::simplify(ir::substitute(access.element->operands[i], iterators)));
+      const ir::Linear linear = linearize(counters.restate(access.element->operands[i]));
       Offset& offset = own.emplace_back();
       isl::aff rest = poly::variable(statement.depth() + rank, statement.depth() + i);
       for (int loop = 0; loop < depth_; ++loop) {
-        offset.factors.push_back(linear.coefficient(counters[loop]));
+        offset.factors.push_back(linear.coefficient(counters.names[loop]));
         rest = rest.sub(poly::insertDimensions(time.at(loop), statement.depth(), rank)
                             .scale(offset.factors.back()));
       }
@@ -133,10 +118,9 @@ void PlacedBand::addAccesses(const model::Plan& plan, int index) {
 }
 
 isl::set PlacedBand::project(const isl::set& points, const std::vector<int>& loops) const {
-  std::vector<isl::aff> kept;
-  for (int loop = 0; loop < outer_; ++loop) kept.push_back(poly::variable(depth_, loop));
-  for (const int loop : loops) kept.push_back(poly::variable(depth_, outer_ + loop));
-  return poly::withoutFloors(points.apply(poly::tuple(depth_, kept).as_map()));
+  std::vector<int> kept = indices(outer_);
+  for (const int loop : loops) kept.push_back(outer_ + loop);
+  return poly::withoutFloors(points.apply(poly::selection(depth_, kept)));
 }
 
 // The tiles that meet each face's half-space form a convex set, so no sweep has a gap. They lie
@@ -164,8 +148,8 @@ Loads PlacedBand::loads(const Tiling& tiling, int64_t words) const {
   for (size_t loop = 0; loop < whole.size(); ++loop) {
     const int64_t size = tiling.sizes[loop];
     if (size >= band_.extents[loop]) continue;
-    tile[loop] = static_cast<double>(size);
-    whole[loop] += static_cast<double>((firsts_[loop] % size + size) % size);
+    tile[loop] = size;
+    whole[loop] += (firsts_[loop] % size + size) % size;
   }
   const Traffic traffic(band_, cacheOf(words));
   const double inBox = traffic.loads(whole, tiling.order, tile, Edges::Clipped);

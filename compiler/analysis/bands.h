@@ -2,7 +2,6 @@
 
 #include "compiler/analysis/formula.h"
 #include "compiler/analysis/ioub/ioub.h"
-#include "compiler/model/plan.h"
 
 namespace tunectl::analysis {
 
@@ -10,11 +9,13 @@ struct Loads {
   double value = 0;
   Polynomial formula;  ///< Leaves out what the tiles at the edges add.
 
-  Loads& operator+=(const Loads& other);
+  Loads& operator+=(const Loads& more) {
+    return *this = {value + more.value, formula + more.formula};
+  }
 };
 
 /// The loads of a statement that keeps nothing from one instance to the next.
-Loads loadsWithoutReuse(const model::Statement& statement, const ir::Sizes& values);
+Loads loadsWithoutReuse(const Statement& statement, const Sizes& values);
 
 /// Some perfectly nested loops of a plan, as IOUB sees them. What lies inside the last of them is
 /// taken whole, and nothing is kept across the loops around the first.
@@ -22,7 +23,7 @@ class PlacedBand {
  public:
   /// `count` of the statement's loops, after its first `outer`. They must have an iteration.
   /// With no values, whatever grows with the sizes is taken to be very long.
-  PlacedBand(const model::Plan& plan, int statement, size_t outer, size_t count, ir::Sizes values);
+  PlacedBand(const Plan& plan, int statement, size_t outer, size_t count, Sizes values);
 
   /// With the extents of the box around its iterations.
   const Band& band() const { return band_; }
@@ -34,7 +35,7 @@ class PlacedBand {
   Loads loads(const Tiling& tiling, int64_t words) const;
 
  private:
-  void addAccesses(const model::Plan& plan, int statement);
+  void addAccesses(const Plan& plan, int statement);
   /// The counters around the band, and then those of some of its loops.
   isl::set project(const isl::set& points, const std::vector<int>& loops) const;
   /// How many tiles along these loops may hold an iteration.
@@ -42,7 +43,7 @@ class PlacedBand {
 
   int outer_;
   int depth_;
-  ir::Sizes values_;
+  Sizes values_;
   Band band_;
   std::vector<int64_t> firsts_;  ///< Of the box.
   /// For each array of the band and each subscript: its factors, and what the band leaves of it.

@@ -169,7 +169,7 @@ class Summation {
 
 }  // namespace
 
-Polynomial count(const isl::set& set, const ir::Sizes& values) {
+Polynomial count(const isl::set& set, const Sizes& values) {
   Summation summation;
   Polynomial total;
   for (const isl::basic_set& part : poly::disjointPolyhedra(set)) {
@@ -190,13 +190,13 @@ Polynomial count(const isl::set& set, const ir::Sizes& values) {
   return total;
 }
 
-Polynomial count(const isl::union_set& set, const ir::Sizes& values) {
+Polynomial count(const isl::union_set& set, const Sizes& values) {
   Polynomial total;
   set.foreach_set([&](const isl::set& one) { total += count(one, values); });
   return total;
 }
 
-double roughCount(const isl::union_set& set, const ir::Sizes& values) {
+double roughCount(const isl::union_set& set, const Sizes& values) {
   double total = 0;
   set.foreach_set([&](const isl::set& one) {
     const isl::set points = poly::fixParameters(one, values).coalesce();
@@ -205,7 +205,7 @@ double roughCount(const isl::union_set& set, const ir::Sizes& values) {
   return total;
 }
 
-bool isEmptyAt(const isl::union_set& set, const ir::Sizes& values) {
+bool isEmptyAt(const isl::union_set& set, const Sizes& values) {
   return set.every_set(
       [&](const isl::set& one) { return poly::fixParameters(one, values).is_empty(); });
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -47,7 +46,7 @@ Polynomial replacePowers(const Polynomial& formula, const std::string& name,
   std::map<int, Polynomial> byPower;
   for (const auto& [monomial, coefficient] : formula.terms()) {
     Polynomial::Monomial rest = monomial;
-    const auto k = std::erase_if(rest, [&](const ir::Expr& atom) { return atom->name == name; });
+    const auto k = std::erase_if(rest, [&](const Expr& atom) { return atom->name == name; });
     byPower[static_cast<int>(k)] += Polynomial(rest, coefficient);
   }
   Polynomial result;
@@ -80,11 +79,11 @@ Polynomial leadingPart(const Polynomial& formula) {
   return top;
 }
 
-double valueAt(const Polynomial& formula, const ir::Sizes& values) {
+double valueAt(const Polynomial& formula, const Sizes& values) {
   Rational sum = 0;
   for (const auto& [monomial, coefficient] : formula.terms()) {
     Rational term = coefficient;
-    for (const ir::Expr& atom : monomial) term *= values.at(atom->name);
+    for (const Expr& atom : monomial) term *= values.at(atom->name);
     sum += term;
   }
   return sum.get_d();
@@ -95,7 +94,7 @@ std::string textOf(const Polynomial& formula) {
   std::map<std::tuple<ptrdiff_t, bool, Powers>, Rational> sizes;
   for (const auto& [monomial, coefficient] : formula.terms()) {
     Powers powers;
-    for (const ir::Expr& atom : monomial) ++powers[atom->name];
+    for (const Expr& atom : monomial) ++powers[atom->name];
     sizes[{-std::ssize(monomial), coefficient < 0, powers}] = abs(coefficient);
   }
   std::string text;

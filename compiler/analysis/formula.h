@@ -4,12 +4,13 @@
 
 #include <gmpxx.h>
 
-#include <string>
-
-#include "compiler/ir/kernel.h"
 #include "compiler/ir/polynomial.h"
+#include "compiler/model/plan.h"
 
 namespace tunectl::analysis {
+
+using ir::Expr, ir::Op, ir::Sizes, ir::Stmt;
+using model::Access, model::ExprSet, model::Plan, model::Schedule, model::Scop, model::Statement;
 
 using Rational = mpq_class;
 
@@ -28,7 +29,7 @@ Polynomial sumOver(const Polynomial& formula, const std::string& name, const Pol
                    const Polynomial& last);
 /// The terms of the highest degree.
 Polynomial leadingPart(const Polynomial& formula);
-double valueAt(const Polynomial& formula, const ir::Sizes& values);
+double valueAt(const Polynomial& formula, const Sizes& values);
 
 /// Such as `2*m*n^2/3 - n`. A coefficient that is no simple fraction is rounded.
 std::string textOf(const Polynomial& formula);

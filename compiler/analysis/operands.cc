@@ -3,17 +3,13 @@
 #include <algorithm>
 
 #include "compiler/ir/linear.h"
-#include "compiler/model/affine.h"
 
 namespace tunectl::analysis {
 namespace {
 
-using ir::Expr;
-using ir::Op;
-
 class Collector {
  public:
-  explicit Collector(const model::Statement& statement) : reader_(statement.iterators) {
+  explicit Collector(const Statement& statement) : reader_(statement.iterators) {
     block(statement.code, {statement.domain, true});
   }
 
@@ -32,9 +28,9 @@ class Collector {
   }
 
   void block(const ir::Block& code, const Reach& reach) {
-    for (const ir::Stmt& stmt : code) {
+    for (const Stmt& stmt : code) {
       if (stmt.value) read(stmt.value, reach);
-      if (stmt.kind == ir::Stmt::Kind::If) {
+      if (stmt.kind == Stmt::Kind::If) {
         block(stmt.body, under(reach, stmt.value, true));
         block(stmt.otherwise, under(reach, stmt.value, false));
       } else if (stmt.target && stmt.target->op == Op::Element) {
@@ -48,24 +44,21 @@ class Collector {
   }
 
   void read(const Expr& expr, const Reach& reach) {
-    const bool isLogical = expr->op == Op::And || expr->op == Op::Or;
     for (size_t i = 0; i < expr->operands.size(); ++i) {
-      const bool isArm = i > 0 && (expr->op == Op::Select ||
-                                   (isLogical && reader_.truth(expr->operands[0]).has_value()));
-      read(expr->operands[i],
-           isArm ? under(reach, expr->operands[0], i == 1 && expr->op != Op::Or) : reach);
+      const bool isArm =
+          i > 0 && branches(expr) && (expr->op == Op::Select || reader_.truth(expr->operands[0]));
+      read(expr->operands[i], isArm ? under(reach, expr->operands[0], isTrueArm(expr, i)) : reach);
     }
     if (expr->op == Op::Element) record(expr, false, reach);
   }
 
   void record(const Expr& element, bool isWrite, const Reach& reach) {
-    const bool isRegular = std::ranges::all_of(
-        element->operands, [&](const Expr& index) { return reader_.value(index).has_value(); });
+    const bool isRegular = reader_.isRegular(element);
     Operand made{element, reader_.relation(element, reach.where), isWrite,
                  reach.isCertain && isRegular, isRegular};
     for (const Operand& earlier : operands) {
       if (earlier.array() != made.array()) continue;
-      const bool covers = isRegular && earlier.isCertain && ir::same(earlier.element, element) &&
+      const bool covers = isRegular && earlier.isCertain && same(earlier.element, element) &&
                           made.relation.is_subset(earlier.relation);
       if (covers && (earlier.isWrite || !isWrite)) return;
       made.isCertain = made.isCertain || covers;
@@ -84,40 +77,38 @@ class Collector {
 
 }  // namespace
 
-std::vector<Operand> operandsOf(const model::Statement& statement) {
+std::vector<Operand> operandsOf(const Statement& statement) {
   return Collector(statement).operands;
 }
 
 Expr withoutOffsets(const Expr& expr) {
-  return ir::rewrite(ir::simplify(expr), [](const Expr& node) {
+  return rewrite(simplify(expr), [](const Expr& node) {
     if (node->op != Op::Element) return node;
-    return ir::mapOperands(node, [](const Expr& subscript) {
-      ir::Linear linear = ir::linearize(subscript);
+    return mapOperands(node, [](const Expr& subscript) {
+      ir::Linear linear = linearize(subscript);
       if (!linear.terms.empty()) linear.constant = 0;
       return linear.toExpr();
     });
   });
 }
 
-int64_t roomFor(const model::Statement& statement) {
+int64_t roomFor(const Statement& statement) {
   std::set<Expr, ir::ExprLess> elements;
-  for (const model::Access& access : statement.accesses) elements.insert(access.element);
+  for (const Access& access : statement.accesses) elements.insert(access.element);
   return std::ssize(elements);
 }
 
-isl::multi_aff timelineOf(const model::Scop& scop, const model::Schedule& root, int statement) {
+isl::multi_aff timelineOf(const Scop& scop, const Schedule& root, int statement) {
   const int depth = scop.statements[statement].depth();
   std::vector<isl::aff> time;
-  for (const model::Schedule* node = &root; !node->isLeaf();) {
-    const auto next = std::ranges::find_if(
-        node->children, [&](const model::Schedule& child) { return child.holds(statement); });
-    time.push_back(poly::constant(depth, next - node->children.begin()));
-    node = &*next;
+  for (const Schedule* node = &root; !node->isLeaf();) {
+    time.push_back(poly::constant(depth, node->placeOf(statement)));
+    node = &node->children[node->placeOf(statement)];
     if (node->isLoop()) time.push_back(node->rows.at(statement).value);
   }
   size_t deepest = 0;
-  for (const int other : model::statementsOf(root))
-    deepest = std::max(deepest, model::loopsAround(root, other).size());
+  for (const int other : statementsOf(root))
+    deepest = std::max(deepest, loopsAround(root, other).size());
   time.resize(2 * deepest + 1, poly::constant(depth, 0));
   return poly::tuple(depth, time);
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "compiler/model/scop.h"
+#include "compiler/analysis/formula.h"
 
 namespace tunectl::analysis {
 
 /// An element that a statement takes from outside itself, or leaves behind.
 struct Operand {
-  ir::Expr element;
+  Expr element;
   isl::map relation;  ///< { instance -> element }, where tests of the iterators lead to it.
   bool isWrite;
   bool isCertain;  ///< No data decide whether it happens, or which element it is.
@@ -17,15 +17,15 @@ struct Operand {
 
 /// Both sides of `&&` and `||` count as certain. A write under a condition counts as certain where
 /// the statement certainly reads that element, since it then chooses between old and new.
-std::vector<Operand> operandsOf(const model::Statement& statement);
+std::vector<Operand> operandsOf(const Statement& statement);
 
 /// The same, with no constant added to any subscript that varies: what neighbours have in common.
-ir::Expr withoutOffsets(const ir::Expr& expr);
+Expr withoutOffsets(const Expr& expr);
 
 /// The most elements that one instance needs in fast memory at once.
-int64_t roomFor(const model::Statement& statement);
+int64_t roomFor(const Statement& statement);
 
 /// { instance -> the places and loop values that order it among all instances }
-isl::multi_aff timelineOf(const model::Scop& scop, const model::Schedule& root, int statement);
+isl::multi_aff timelineOf(const Scop& scop, const Schedule& root, int statement);
 
 }  // namespace tunectl::analysis

@@ -10,28 +10,20 @@
 namespace tunectl::analysis {
 namespace {
 
-using ir::Expr;
-using ir::Op;
-using Exprs = std::set<Expr, ir::ExprLess>;
-
 /// No processor divides in less than this many times an addition's latency.
 constexpr double kDivisionLatency = 3;
 
 bool isOperation(const Expr& node) {
-  return node->type != ir::Scalar::Index && (node->op == Op::Call || ir::isComparison(node->op) ||
+  return node->type != ir::Scalar::Index && (node->op == Op::Call || isComparison(node->op) ||
                                              (node->op >= Op::Add && node->op <= Op::BitXor));
 }
 
 bool isSum(const Expr& node) { return node->op == Op::Add || node->op == Op::Subtract; }
 
-bool isFixed(const Expr& expr) {
-  return !ir::anyOf(expr, [](const Expr& node) { return node->op == Op::Element; });
-}
-
 /// Other divisions become multiplications or shifts.
 bool needsDivider(const Expr& node, bool relaxed) {
   if (node->op == Op::Call) return node->name.find("sqrt") != std::string::npos;
-  if (node->op != Op::Divide || ir::isInteger(node->type) || relaxed) return false;
+  if (node->op != Op::Divide || isInteger(node->type) || relaxed) return false;
   const Expr& divisor = node->operands[1];
   const Expr& bare = divisor->op == Op::Cast ? divisor->operands[0] : divisor;
   if (bare->op != Op::Integer && bare->op != Op::Literal) return true;
@@ -42,46 +34,42 @@ bool needsDivider(const Expr& node, bool relaxed) {
 }
 
 /// Those that every instance runs.
-Exprs certainOperations(const model::Statement& statement) {
-  Exprs found;
+ExprSet certainOperations(const Statement& statement) {
+  ExprSet found;
   const std::function<void(const Expr&)> collect = [&](const Expr& node) {
     if (isOperation(node)) found.insert(node);
-    const bool branches = node->op == Op::Select || node->op == Op::And || node->op == Op::Or;
-    for (size_t i = 0; i < (branches ? 1 : node->operands.size()); ++i) collect(node->operands[i]);
+    for (size_t i = 0; i < (branches(node) ? 1 : node->operands.size()); ++i)
+      collect(node->operands[i]);
   };
-  for (const ir::Stmt& stmt : statement.code) {
+  for (const Stmt& stmt : statement.code) {
     if (stmt.value) collect(stmt.value);
   }
   return found;
 }
 
 /// How many times its operands differ, at the least.
-double distinctValues(const model::Scop& scop, const model::Statement& statement, const Expr& node,
-                      const ir::Sizes& values) {
-  const bool changes = ir::anyOf(node, [&](const Expr& part) {
-    if (part->op == Op::Element) return model::isWritten(scop, part->name);
-    return part->op == Op::Variable && part->type != ir::Scalar::Index &&
-           std::ranges::count(scop.symbols, part->name, &ir::Symbol::name) == 0;
-  });
+double distinctValues(const Scop& scop, const Statement& statement, const Expr& node,
+                      const Sizes& values) {
+  const bool changes = anyOf(node, [&](const Expr& part) { return mayChange(scop, part); });
   isl::set instances = poly::fixParameters(statement.domain, values);
   for (int i = statement.depth() - 1; i >= 0 && !changes; --i) {
-    if (!ir::mentions(node, statement.iterators[i])) instances = poly::projectOut(instances, i, 1);
+    if (!mentions(node, statement.iterators[i])) instances = poly::projectOut(instances, i, 1);
   }
   return valueAt(count(instances, values), values);
 }
 
 /// Vectors hold integers in the width that they have in memory.
-double integerWidth(const model::Statement& statement) {
-  int narrowest = ir::sizeOf(ir::Scalar::Long);
-  for (const model::Access& access : statement.accesses)
-    narrowest = std::min(narrowest, ir::sizeOf(access.element->type));
+double integerWidth(const Statement& statement) {
+  int narrowest = sizeOf(ir::Scalar::Long);
+  for (const Access& access : statement.accesses)
+    narrowest = std::min(narrowest, sizeOf(access.element->type));
   return narrowest / 4.0;
 }
 
 /// From a read to the value of the expression; nothing if it does not use that read.
 std::optional<double> latencyFrom(const Expr& read, const Expr& expr, bool relaxed,
                                   const std::map<std::string, double>& locals) {
-  if (ir::same(expr, read)) return 0;
+  if (same(expr, read)) return 0;
   if (expr->op == Op::Variable && locals.contains(expr->name)) return locals.at(expr->name);
   std::optional<double> longest;
   for (const Expr& operand : expr->operands) {
@@ -95,18 +83,18 @@ std::optional<double> latencyFrom(const Expr& read, const Expr& expr, bool relax
 }
 
 /// From a read to what the statement writes to the same array.
-double latencyOf(const model::Statement& statement, const Dataflow::Read& read, bool relaxed) {
+double latencyOf(const Statement& statement, const Dataflow::Read& read, bool relaxed) {
   std::map<std::string, double> locals;
   double longest = 0;
-  for (const ir::Stmt& stmt : statement.code) {
-    if (stmt.kind != ir::Stmt::Kind::Assign) continue;
+  for (const Stmt& stmt : statement.code) {
+    if (stmt.kind != Stmt::Kind::Assign) continue;
     const std::optional<double> latency = latencyFrom(read.element, stmt.value, relaxed, locals);
     if (stmt.target->name == read.element->name) longest = latency.value_or(0);
     locals.erase(stmt.target->name);
     if (latency && stmt.target->op == Op::Variable) locals[stmt.target->name] = *latency;
   }
   // Sums may then be rearranged, so that the late term comes last.
-  return relaxed || ir::isInteger(read.element->type) ? std::min(longest, 1.0) : longest;
+  return relaxed || isInteger(read.element->type) ? std::min(longest, 1.0) : longest;
 }
 
 /// { instance -> the instance of the same statement whose value it reads }
@@ -117,75 +105,67 @@ isl::map recurrenceOf(const Dataflow& graph, const Dataflow::Node& node,
 }
 
 /// { x -> y : y is in the iteration of the innermost loop just before x's }
-isl::map neighboursIn(const model::Plan& plan, int statement,
-                      const std::vector<const model::Schedule*>& loops) {
-  std::vector<isl::aff> now;
-  for (const model::Schedule* loop : loops) now.push_back(loop->rows.at(statement).value);
+isl::map neighboursIn(const Plan& plan, int statement, const std::vector<const Schedule*>& loops) {
+  const std::vector<isl::aff> now = valuesOf(loops, statement);
   std::vector<isl::aff> before = now;
   before.back() = before.back().add_constant(-1);
-  const int depth = plan.scop->statements[statement].depth();
-  return poly::tuple(depth, before)
-      .as_map()
-      .apply_range(poly::tuple(depth, now).as_map().reverse());
+  const int depth = plan.statement(statement).depth();
+  return poly::mapping(depth, before).apply_range(poly::mapping(depth, now).reverse());
 }
 
 }  // namespace
 
-Polynomial operationsOf(const model::Scop& scop, const ir::Sizes& values) {
+Polynomial operationsOf(const Scop& scop, const Sizes& values) {
   Polynomial total;
-  for (const int index : model::statementsOf(scop.original)) {
-    const model::Statement& statement = scop.statements[index];
+  for (const int index : scop.running()) {
+    const Statement& statement = scop.statements[index];
     long operations = 0;
-    Exprs known;
-    ir::visitStatements(statement.code, [&](const ir::Stmt& stmt) {
+    ExprSet known;
+    visitStatements(statement.code, [&](const Stmt& stmt) {
       if (!stmt.value) return;
       ir::visit(stmt.value, [&](const Expr& node) {
         operations += isOperation(node) && known.insert(node).second ? 1 : 0;
       });
       if (!stmt.target) return;
-      std::erase_if(known, [&](const Expr& earlier) {
-        return ir::anyOf(earlier, [&](const Expr& part) { return ir::same(part, stmt.target); });
-      });
+      std::erase_if(known, [&](const Expr& earlier) { return hasPart(earlier, stmt.target); });
     });
     if (operations > 0) total += count(statement.domain, values) * operations;
   }
   return total;
 }
 
-bool loopsOnData(const model::Statement& statement) {
-  bool found = false;
-  ir::visitStatements(statement.code, [&](const ir::Stmt& stmt) {
-    found = found || stmt.kind == ir::Stmt::Kind::While;
-  });
-  return found;
+bool loopsOnData(const Statement& statement) {
+  return hasStatement(statement.code,
+                      [](const Stmt& stmt) { return stmt.kind == Stmt::Kind::While; });
 }
 
 std::string unitFor(ir::Scalar type) {
-  if (ir::isInteger(type)) return "integer";
+  if (isInteger(type)) return "integer";
   return type == ir::Scalar::Float || type == ir::Scalar::ComplexFloat ? "float" : "double";
 }
 
-void addLeastArithmetic(const model::Scop& scop, const ir::Sizes& values,
+void addLeastArithmetic(const Scop& scop, const Sizes& values,
                         std::map<std::string, Arithmetic>& byUnit) {
-  for (const int index : model::statementsOf(scop.original)) {
-    const model::Statement& statement = scop.statements[index];
+  for (const int index : scop.running()) {
+    const Statement& statement = scop.statements[index];
     std::map<Expr, double, ir::ExprLess> times;
     for (const Expr& node : certainOperations(statement))
       times.emplace(withoutOffsets(node), distinctValues(scop, statement, node, values));
     for (const auto& [node, often] : times) {
       const ir::Scalar type = node->operands.empty() ? node->type : node->operands[0]->type;
       Arithmetic& work = byUnit[unitFor(type)];
-      const double weight = ir::isInteger(type) ? integerWidth(statement) : 1;
+      const double weight = isInteger(type) ? integerWidth(statement) : 1;
       if (needsDivider(node, scop.relaxed)) {
         work.divisions += often;
         continue;
       }
-      if (node->op == Op::Multiply && !ir::isInteger(type)) work.multiplies += often;
+      if (node->op == Op::Multiply && !isInteger(type)) work.multiplies += often;
       double fused = 0;
       for (const Expr& operand : node->operands) {
-        const bool multiplies = operand->op == Op::Multiply ||
-                                (operand->op == Op::Divide && isFixed(operand->operands[1]) &&
-                                 !needsDivider(operand, scop.relaxed));
+        const bool multiplies =
+            operand->op == Op::Multiply ||
+            (operand->op == Op::Divide && !hasOp(operand->operands[1], Op::Element) &&
+             !needsDivider(operand, scop.relaxed));
         if (isSum(node) && multiplies && times.contains(operand))
           fused = std::max(fused, times.at(operand));
       }
@@ -194,11 +174,11 @@ void addLeastArithmetic(const model::Scop& scop, const ir::Sizes& values,
   }
 }
 
-Chain unavoidableChain(const model::Scop& scop, const Dataflow& graph) {
+Chain unavoidableChain(const Scop& scop, const Dataflow& graph) {
   Chain longest;
   for (const Dataflow::Node& node : graph.nodes) {
     for (const Dataflow::Read& read : node.reads) {
-      if (read.accumulates && (scop.relaxed || ir::isInteger(read.element->type))) continue;
+      if (read.accumulates && (scop.relaxed || isInteger(read.element->type))) continue;
       const isl::map edges = recurrenceOf(graph, node, read);
       if (edges.is_empty() || !edges.is_injective()) continue;
       // The edges form disjoint paths, and the longest is no shorter than their mean.
@@ -211,11 +191,11 @@ Chain unavoidableChain(const model::Scop& scop, const Dataflow& graph) {
   return longest;
 }
 
-Chain chainInOrder(const model::Plan& plan, const Dataflow& graph) {
-  std::map<const model::Schedule*, Chain> byLoop;
+Chain chainInOrder(const Plan& plan, const Dataflow& graph) {
+  std::map<const Schedule*, Chain> byLoop;
   for (const Dataflow::Node& node : graph.nodes) {
     const int index = static_cast<int>(node.statement - plan.scop->statements.data());
-    auto loops = model::loopsAround(plan.schedule, index);
+    auto loops = plan.around(index);
     double copies = 1;
     for (; !loops.empty() && loops.back()->isInRegisterTile(); loops.pop_back())
       copies *= loops.back()->count;

@@ -2,18 +2,16 @@
 
 // How much a region computes, and how much of that must wait for what came before.
 
-#include "compiler/analysis/formula.h"
 #include "compiler/analysis/iolb/dataflow.h"
-#include "compiler/model/plan.h"
 
 namespace tunectl::analysis {
 
 /// Arithmetic, comparisons and calls on data, each distinct one once in its statement. Both arms of
 /// a branch count, and one turn of a loop whose length data decide.
-Polynomial operationsOf(const model::Scop& scop, const ir::Sizes& values);
+Polynomial operationsOf(const Scop& scop, const Sizes& values);
 
 /// Whether data decide how often some of the statement runs.
-bool loopsOnData(const model::Statement& statement);
+bool loopsOnData(const Statement& statement);
 
 /// "double", "float" or "integer".
 std::string unitFor(ir::Scalar type);
@@ -27,7 +25,7 @@ struct Arithmetic {
 
 /// Adds, by unit, what is left to do after hoisting what loops leave alone, and after sharing what
 /// neighbouring iterations both compute.
-void addLeastArithmetic(const model::Scop& scop, const ir::Sizes& values,
+void addLeastArithmetic(const Scop& scop, const Sizes& values,
                         std::map<std::string, Arithmetic>& byUnit);
 
 /// Operations that wait for each other, in latencies of an addition.
@@ -37,10 +35,10 @@ struct Chain {
 };
 
 /// One that no order shortens.
-Chain unavoidableChain(const model::Scop& scop, const Dataflow& graph);
+Chain unavoidableChain(const Scop& scop, const Dataflow& graph);
 
 /// About what the plan's innermost loops wait, where each iteration needs the one before. The graph
 /// is that of the plan's scop.
-Chain chainInOrder(const model::Plan& plan, const Dataflow& graph);
+Chain chainInOrder(const Plan& plan, const Dataflow& graph);
 
 }  // namespace tunectl::analysis

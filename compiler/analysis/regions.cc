@@ -1,16 +1,15 @@
 #include "compiler/analysis/regions.h"
 
 #include <algorithm>
-#include <cctype>
 
 namespace tunectl::analysis {
 
-std::vector<ArrayRegion> regionsOf(const model::Plan& plan, const std::vector<int>& statements,
+std::vector<ArrayRegion> regionsOf(const Plan& plan, const std::vector<int>& statements,
                                    size_t depth) {
   std::vector<ArrayRegion> regions;
   for (const int index : statements) {
-    const isl::map prefix = model::prefixOf(plan, index, depth);
-    for (const model::Access& access : plan.scop->statements[index].accesses) {
+    const isl::map prefix = prefixOf(plan, index, depth);
+    for (const Access& access : plan.statement(index).accesses) {
       const isl::map touched = access.relation.apply_domain(prefix);
       auto region = std::ranges::find_if(regions, [&](const ArrayRegion& known) {
         return known.array == access.array() && known.isWrite == access.isWrite;
@@ -28,15 +27,15 @@ std::vector<ArrayRegion> regionsOf(const model::Plan& plan, const std::vector<in
   return regions;
 }
 
-size_t tileDepthOf(const model::Plan& plan, int statement) {
-  auto loops = model::loopsAround(plan.schedule, statement);
+size_t tileDepthOf(const Plan& plan, int statement) {
+  auto loops = plan.around(statement);
   while (!loops.empty() && loops.back()->role != model::Role::Tile) loops.pop_back();
   return loops.size();
 }
 
-std::optional<isl::set> iterationAt(const model::Plan& plan, int statement, size_t depth,
-                                    const ir::Sizes& values, double share) {
-  isl::set instances = poly::fixParameters(plan.scop->statements[statement].domain, values);
+std::optional<isl::set> iterationAt(const Plan& plan, int statement, size_t depth,
+                                    const Sizes& values, double share) {
+  isl::set instances = poly::fixParameters(plan.statement(statement).domain, values);
   if (instances.is_empty()) return std::nullopt;
   const int rank = poly::dimensions(instances);
   for (int i = 0; i < rank; ++i) {
@@ -48,7 +47,7 @@ std::optional<isl::set> iterationAt(const model::Plan& plan, int statement, size
     instances =
         instances.intersect(at.eq_set(poly::constant(rank, instances.dim_min_val(i).num_si())));
   }
-  return instances.apply(model::prefixOf(plan, statement, depth));
+  return instances.apply(prefixOf(plan, statement, depth));
 }
 
 }  // namespace tunectl::analysis

@@ -12,23 +12,20 @@
 namespace tunectl::analysis {
 namespace {
 
-using model::Schedule;
-
 constexpr int64_t kLineBytes = 64;
 
 double bytesOf(const isl::set& elements, const ir::Array& array) {
   const int rank = poly::dimensions(elements);
   if (rank == 0) return 0;
-  std::vector<isl::aff> line;
-  for (int i = 0; i < rank; ++i) line.push_back(poly::variable(rank, i));
-  line.back() = line.back().scale_down(kLineBytes / ir::sizeOf(array.element)).floor();
-  const isl::set lines = elements.apply(poly::tuple(rank, line).as_map());
+  std::vector<isl::aff> line = poly::variables(rank);
+  line.back() = line.back().scale_down(kLineBytes / sizeOf(array.element)).floor();
+  const isl::set lines = elements.apply(poly::mapping(rank, line));
   return kLineBytes * model::estimateVolume(poly::simpleHull(poly::withoutFloors(lines)));
 }
 
 class Estimator {
  public:
-  Estimator(const model::Plan& plan, const ir::Sizes& values) : plan_(plan), values_(values) {}
+  Estimator(const Plan& plan, const Sizes& values) : plan_(plan), values_(values) {}
 
   /// `depth` loops are around the node.
   double loads(const Schedule& node, size_t depth, double capacity) {
@@ -50,9 +47,9 @@ class Estimator {
   Sample sample(const Schedule& node, size_t depth) {
     const auto [known, isNew] = samples_.try_emplace({&node, depth});
     if (!isNew) return known->second;
-    const std::vector<int> statements = model::statementsOf(node);
-    const int deepest = std::ranges::max(
-        statements, {}, [&](int index) { return plan_.scop->statements[index].depth(); });
+    const std::vector<int> statements = statementsOf(node);
+    const int deepest =
+        std::ranges::max(statements, {}, [&](int index) { return plan_.statement(index).depth(); });
     if (const auto iteration = iterationAt(plan_, deepest, depth, values_))
       known->second = measure(statements, *iteration);
     return known->second;
@@ -61,19 +58,19 @@ class Estimator {
  private:
   Sample measure(const std::vector<int>& statements, const isl::set& iteration) const {
     Sample result;
-    std::map<std::string, std::map<ir::Expr, isl::set, ir::ExprLess>> families;
+    std::map<std::string, std::map<Expr, isl::set, ir::ExprLess>> families;
     for (const int index : statements) {
-      const model::Statement& statement = plan_.scop->statements[index];
+      const Statement& statement = plan_.statement(index);
       const isl::set instances =
           poly::fixParameters(statement.domain, values_)
-              .intersect(iteration.apply(
-                  model::prefixOf(plan_, index, poly::dimensions(iteration)).reverse()));
+              .intersect(
+                  iteration.apply(prefixOf(plan_, index, poly::dimensions(iteration)).reverse()));
       const double volume = model::estimateVolume(instances);
       if (volume == 0) continue;
       result.instances += volume;
-      for (const model::Access& access : statement.accesses) {
+      for (const Access& access : statement.accesses) {
         if (!access.isRegular) {
-          result.bytes += volume * ir::sizeOf(access.element->type);
+          result.bytes += volume * sizeOf(access.element->type);
           continue;
         }
         const isl::set touched = poly::fixParameters(instances.apply(access.relation), values_);
@@ -83,7 +80,7 @@ class Estimator {
       }
     }
     for (const auto& [name, members] : families) {
-      const ir::Array& array = plan_.scop->array(name);
+      const ir::Array& array = plan_.array(name);
       double apart = 0;
       isl::set all = members.begin()->second;
       for (const auto& [shape, touched] : members) {
@@ -95,14 +92,14 @@ class Estimator {
     return result;
   }
 
-  const model::Plan& plan_;
-  const ir::Sizes& values_;
+  const Plan& plan_;
+  const Sizes& values_;
   std::map<std::pair<const Schedule*, size_t>, Sample> samples_;
 };
 
 }  // namespace
 
-std::vector<double> estimateTraffic(const model::Plan& plan, const ir::Sizes& values,
+std::vector<double> estimateTraffic(const Plan& plan, const Sizes& values,
                                     const std::vector<int64_t>& cacheBytes) {
   Estimator estimator(plan, values);
   std::vector<double> traffic;

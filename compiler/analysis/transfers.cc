@@ -22,10 +22,8 @@ std::optional<Burst> rectanglesOf(const isl::set& points) {
   const int all = poly::dimensions(points);
   const isl::set rows = poly::keepFirst(points, all - 1);
   const isl::set columns = poly::projectOut(points, all - 2, 1);
-  std::vector<isl::aff> butRow;
-  for (int i = 0; i < all; ++i) {
-    if (i != all - 2) butRow.push_back(poly::variable(all, i));
-  }
+  std::vector<isl::aff> butRow = poly::variables(all);
+  butRow.erase(butRow.end() - 2);
   const isl::set product =
       poly::addDimensions(rows, 1).intersect(columns.preimage(poly::tuple(all, butRow)));
   if (isScattered(rows) || points.n_basic_set() > 1 || !product.is_subset(points))
@@ -46,7 +44,7 @@ isl::map copiable(const isl::map& elements) {
 }
 
 bool hasDenseRows(const ir::Array& array) {
-  return array.isTemporary || (array.strides.back() && ir::isConstant(array.strides.back(), 1));
+  return array.isTemporary || (array.strides.back() && isConstant(array.strides.back(), 1));
 }
 
 std::vector<Burst> burstsOf(const isl::map& elements, const ir::Array& array) {
@@ -73,7 +71,7 @@ std::vector<Burst> burstsOf(const isl::map& elements, const ir::Array& array) {
 }
 
 std::optional<std::vector<int64_t>> stepOfBox(const model::Copy& copy) {
-  const isl::multi_aff origin = copy.region.range_simple_fixed_box_hull().offset();
+  const isl::multi_aff origin = poly::boxOf(copy.region).offset();
   std::vector<int64_t> steps;
   for (int axis = 0; axis < std::ssize(copy.layout.axes); ++axis) {
     const poly::Terms terms = poly::terms(origin.at(axis));
@@ -83,14 +81,14 @@ std::optional<std::vector<int64_t>> stepOfBox(const model::Copy& copy) {
   return steps;
 }
 
-std::pair<Transfers, Transfers> transfersOf(const model::Plan& plan, const ir::Sizes& values) {
+std::pair<Transfers, Transfers> transfersOf(const Plan& plan, const Sizes& values) {
   const auto sizeOf = [&](const isl::set& points) {
     return valueAt(count(poly::fixParameters(points, values), {}), {});
   };
   Transfers all;
   Transfers overlapped;
   for (const model::Copy& copy : plan.copies) {
-    const ir::Array& array = plan.scop->array(copy.array);
+    const ir::Array& array = plan.array(copy.array);
     Transfers own{sizeOf(poly::flatten(copy.in)) * ir::sizeOf(array.element),
                   sizeOf(poly::flatten(copy.out)) * ir::sizeOf(array.element)};
     for (const isl::map& elements : {copy.in, copy.out}) {

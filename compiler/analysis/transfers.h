@@ -2,7 +2,7 @@
 
 // Array regions as strided copies.
 
-#include "compiler/model/plan.h"
+#include "compiler/analysis/formula.h"
 
 namespace tunectl::analysis {
 
@@ -39,6 +39,6 @@ struct Transfers {
 
 /// Exactly what an offloaded plan moves between the two memories, and the part of that which can
 /// run beside its work.
-std::pair<Transfers, Transfers> transfersOf(const model::Plan& plan, const ir::Sizes& values);
+std::pair<Transfers, Transfers> transfersOf(const Plan& plan, const Sizes& values);
 
 }  // namespace tunectl::analysis

@@ -7,11 +7,8 @@
 #include "compiler/codegen/c/instructions.h"
 #include "compiler/codegen/c/prelude.h"
 #include "compiler/codegen/c/region_function.h"
-#include "compiler/codegen/loops/loops.h"
 #include "compiler/host/call_site.h"
 #include "compiler/ir/region_text.h"
-#include "compiler/model/limits.h"
-#include "compiler/model/plan_text.h"
 #include "compiler/transform/fusing_survey.h"
 #include "compiler/transform/replay.h"
 
@@ -63,12 +60,12 @@ Compiler::~Compiler() = default;
 const ir::Kernel& Compiler::kernel() const { return program_->kernel(); }
 
 Compiler::Plans Compiler::replay(const std::string& recipe) const {
-  return withinLimits(*program_,
-                      [&] { return transform::replay(*program_, transform::parseRecipe(recipe)); });
+  return program_->withinLimits(
+      [&] { return transform::replay(*program_, transform::parseRecipe(recipe)); });
 }
 
 host::TunedCode Compiler::lower(const std::string& recipe, const Notation& notation) const {
-  return withinLimits(*program_, [&] {
+  return program_->withinLimits([&] {
     return generate(transform::replay(*program_, transform::parseRecipe(recipe)), notation);
   });
 }
@@ -94,7 +91,7 @@ host::TunedCode Compiler::generate(const Plans& plans, const Notation& notation)
 }
 
 std::string Compiler::print(Stage stage, const std::string& recipe) const {
-  const auto texts = withinLimits(*program_, [&] { return textsOf(stage, *program_, recipe); });
+  const auto texts = program_->withinLimits([&] { return textsOf(stage, *program_, recipe); });
   std::string all;
   for (size_t region = 0; region < texts.size(); ++region) {
     all += fmt::format("{}region {} at line {}{}\n{}", region > 0 ? "\n" : "", region,
@@ -108,10 +105,10 @@ host::TunedCode Compiler::lowerCounting(const std::vector<int>& regions) const {
   Plans plans = transform::replay(*program_, {});
   std::vector<int> lines;
   for (std::optional<model::Plan>& plan : plans) {
-    if (!regions.empty() && std::ranges::count(regions, &plan - plans.data()) == 0) plan.reset();
+    if (!regions.empty() && !contains(regions, &plan - plans.data())) plan.reset();
     if (!plan) continue;
     model::Scop scop = *plan->scop;
-    for (const int index : model::statementsOf(scop.original)) {
+    for (const int index : scop.running()) {
       scop.statements[index].code = counted(scop.statements[index].code, lines);
     }
     plan->scop = std::make_shared<const model::Scop>(std::move(scop));
@@ -124,12 +121,9 @@ host::TunedCode Compiler::lowerCounting(const std::vector<int>& regions) const {
 Compiler::Survey Compiler::lowerSurvey() const {
   const transform::FusingSurvey survey(*program_);
   if (survey.choiceCounts().empty()) return {};
-  Plans plans(program_->scops().size());
-  for (size_t region = 0; region < plans.size(); ++region) {
-    if (!program_->scops()[region]) continue;
-    plans[region] =
-        model::originalPlan(std::make_shared<const model::Scop>(survey.instrumented(region)));
-  }
+  const Plans plans = mapped(program_->scops(), [&](const auto& scop) {
+    return scop ? std::optional(originalPlan(survey.instrumented(*scop))) : std::nullopt;
+  });
   return {generate(plans), survey.choiceCounts(), survey.guesses()};
 }
 
@@ -146,12 +140,12 @@ double Compiler::estimateWork(const ir::Sizes& sizes) const {
   double work = 0;
   for (const auto& scop : program_->scops()) {
     if (!scop) continue;
-    for (const int index : model::statementsOf(scop->original)) {
+    for (const int index : scop->running()) {
       int assignments = 0;
-      ir::visitStatements(scop->statements[index].code, [&](const ir::Stmt& stmt) {
+      visitStatements(scop->statements[index].code, [&](const ir::Stmt& stmt) {
         assignments += stmt.kind == ir::Stmt::Kind::Assign ? 1 : 0;
       });
-      work += assignments * model::estimateVolume(model::likelyDomain(*scop, index, sizes));
+      work += assignments * model::estimateVolume(likelyDomain(*scop, index, sizes));
     }
   }
   return work;
@@ -161,7 +155,7 @@ std::string Compiler::outline() const {
   std::string text;
   for (const auto& scop : program_->scops()) {
     if (!scop) continue;
-    for (const int index : model::statementsOf(scop->original)) {
+    for (const int index : scop->running()) {
       const model::Statement& statement = scop->statements[index];
       text += fmt::format("{}({}) at line {}\n", statement.name,
                           fmt::join(statement.iterators, ", "), statement.location.line);

@@ -1,12 +1,9 @@
 #include "compiler/model/affine.h"
 
-#include <algorithm>
+#include "compiler/ir/linear.h"
 
 namespace tunectl::model {
 namespace {
-
-using ir::Expr;
-using ir::Op;
 
 /// The guard keeps sizes far below this, so that larger bounds need no test.
 constexpr int64_t kUnreachable = int64_t{1} << 62;
@@ -14,13 +11,13 @@ constexpr int64_t kUnreachable = int64_t{1} << 62;
 std::optional<int64_t> constantOf(const Expr& expr) { return ir::evaluate(expr, {}); }
 
 bool isTruthValue(Op op) {
-  return ir::isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
+  return isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
 }
 
 /// A bound on an Index that depends on data. The front end writes a Min or a Max of data only with
 /// a bound that it has proved, which thus says nothing about the other side.
 std::optional<isl::pw_aff> limitOf(const AffineReader& reader, const Expr& expr, bool isUpper) {
-  if (expr->type != ir::Scalar::Index) return std::nullopt;
+  if (expr->type != Scalar::Index) return std::nullopt;
   if (auto exact = reader.value(expr)) return exact;
   const auto& operands = expr->operands;
   const auto limit = [&](size_t i, bool flips) {
@@ -67,17 +64,71 @@ std::optional<isl::set> spillsOf(const AffineReader& reader, const Expr& assumed
   return !reached.is_empty() && reached.is_subset(spills) ? std::nullopt : std::optional(spills);
 }
 
+Expr comparison(const poly::Constraint& constraint, const Names& names) {
+  const ir::Linear whole = linearize(toExpr(constraint.aff, names));
+  ir::Linear left;
+  ir::Linear right{{}, -whole.constant};
+  for (const auto& [term, multiple] : whole.terms) {
+    (multiple > 0 ? left : right).terms[term] = std::abs(multiple);
+  }
+  if (constraint.isEquality) return binary(Op::Equal, left.toExpr(), right.toExpr());
+  if (!left.terms.empty()) return atLeast(left.toExpr(), right.toExpr());
+  right.constant = 0;
+  return atMost(right.toExpr(), integer(whole.constant));
+}
+
 }  // namespace
 
+Expr toExpr(const isl::aff& aff, const Names& names) {
+  const poly::Terms terms = poly::terms(aff);
+  ir::Linear sum{{}, terms.constant};
+  for (const auto& [name, factor] : terms.parameters) {
+    sum.add(linearize(ir::variable(name)), factor);
+  }
+  for (size_t i = 0; i < terms.variables.size(); ++i) {
+    if (terms.variables[i] == 0) continue;
+    sum.add(linearize(ir::variable(names.at(i))), terms.variables[i]);
+  }
+  for (const auto& [inside, factor] : terms.floors) {
+    sum.add(linearize(toExpr(inside, names)), factor);
+  }
+  return floorDivide(sum.toExpr(), terms.denominator);
+}
+
+Expr toExpr(const isl::pw_aff& function, const Names& names, Expr otherwise) {
+  const isl::pw_aff simple = function.coalesce();
+  const bool total = otherwise != nullptr;
+  Expr result = std::move(otherwise);
+  simple.foreach_piece([&](const isl::set& where, const isl::multi_aff& piece) {
+    const Expr value = toExpr(piece.at(0), names);
+    const isl::set test = total ? where : where.gist(simple.domain());
+    result = result ? ir::select(toCondition(test, names), value, result) : value;
+  });
+  return result ? result : integer(0);
+}
+
+Expr toCondition(const isl::set& set, const Names& names) {
+  Expr any = integer(0);
+  for (const isl::basic_set& part : poly::parts(set)) {
+    Expr all = integer(1);
+    for (const poly::Constraint& constraint : poly::constraints(part)) {
+      all = logicalAnd(all, comparison(constraint, names));
+    }
+    if (isConstant(all, 1)) return all;
+    any = logicalOr(any, all);
+  }
+  return any;
+}
+
 std::optional<isl::pw_aff> AffineReader::value(const Expr& expr) const {
-  if (expr->type != ir::Scalar::Index) return std::nullopt;
+  if (expr->type != Scalar::Index) return std::nullopt;
   const auto& operands = expr->operands;
   switch (expr->op) {
     case Op::Integer: return poly::constant(rank(), expr->value);
     case Op::Variable: {
-      const auto found = std::ranges::find(names_, expr->name);
-      if (found == names_.end()) return poly::parameter(rank(), expr->name);
-      return poly::variable(rank(), static_cast<int>(found - names_.begin()));
+      const int position = indexOf(names_, expr->name);
+      return position < rank() ? poly::variable(rank(), position)
+                               : poly::parameter(rank(), expr->name);
     }
     case Op::Within: return value(operands[0]);
     case Op::Negate: {
@@ -127,7 +178,7 @@ std::optional<isl::pw_aff> AffineReader::arithmetic(const Expr& expr) const {
 }
 
 std::optional<isl::set> AffineReader::truth(const Expr& expr) const {
-  if (expr->type != ir::Scalar::Index) return std::nullopt;
+  if (expr->type != Scalar::Index) return std::nullopt;
   const auto& operands = expr->operands;
   if (expr->op == Op::Not) {
     const auto inside = truth(operands[0]);
@@ -139,9 +190,9 @@ std::optional<isl::set> AffineReader::truth(const Expr& expr) const {
     if (!left || !right) return std::nullopt;
     return (expr->op == Op::And ? left->intersect(*right) : left->unite(*right)).coalesce();
   }
-  const bool compares = ir::isComparison(expr->op);
+  const bool compares = isComparison(expr->op);
   const auto left = value(compares ? operands[0] : expr);
-  const auto right = value(compares ? operands[1] : ir::integer(0));
+  const auto right = value(compares ? operands[1] : integer(0));
   if (!left || !right) return std::nullopt;
   switch (expr->op) {
     case Op::Less: return left->lt_set(*right).coalesce();
@@ -157,20 +208,20 @@ isl::map AffineReader::irregular(const Expr& subscript) const {
   const auto least = limitOf(*this, subscript, false);
   const auto most = limitOf(*this, subscript, true);
   if (least && most) {
-    return poly::graph(*least)
-        .apply_range(poly::laterInLast(1, false))
-        .intersect(poly::graph(*most).apply_range(poly::laterInLast(1, false).reverse()));
+    const isl::map onwards = poly::laterInLast(1, false);
+    return least->as_map().apply_range(onwards).intersect(
+        most->as_map().apply_range(onwards.reverse()));
   }
   Expr source = subscript;
-  while (source->op == Op::Cast && ir::isInteger(source->operands[0]->type) &&
-         ir::sizeOf(source->operands[0]->type) < ir::sizeOf(source->type)) {
+  while (source->op == Op::Cast && isInteger(source->operands[0]->type) &&
+         sizeOf(source->operands[0]->type) < sizeOf(source->type)) {
     source = source->operands[0];
-    if (!ir::isUnsigned(source->type) && ir::sizeOf(source->type) <= 2) break;
+    if (!isUnsigned(source->type) && sizeOf(source->type) <= 2) break;
   }
   const isl::map any = poly::anyValue(rank());
-  if (!ir::isUnsigned(source->type) || ir::sizeOf(source->type) > 2) return any;
+  if (!isUnsigned(source->type) || sizeOf(source->type) > 2) return any;
   const isl::aff reached = poly::variable(1, 0);
-  const int64_t highest = (int64_t{1} << (8 * ir::sizeOf(source->type))) - 1;
+  const int64_t highest = (int64_t{1} << (8 * sizeOf(source->type))) - 1;
   return any.intersect_range(
       poly::nonNegative(reached).intersect(reached.le_set(poly::constant(1, highest))));
 }
@@ -186,7 +237,7 @@ isl::map AffineReader::relation(const Expr& element, const isl::set& domain) con
   for (const Expr& subscript : subscripts) {
     const auto function = value(subscript);
     const isl::map one = spills     ? poly::anyValue(rank())
-                         : function ? poly::graph(*function)
+                         : function ? function->as_map()
                                     : irregular(subscript);
     pairs = poly::flatten(poly::splitAfter(pairs, rank()).range_product(one).flatten_range());
   }
@@ -196,15 +247,13 @@ isl::map AffineReader::relation(const Expr& element, const isl::set& domain) con
 isl::set AffineReader::violations(const Expr& expr, const isl::set& where) const {
   isl::set found = isl::set::empty(where.space());
   const auto& operands = expr->operands;
-  if (!ir::anyOf(expr, [](const Expr& node) { return node->op == Op::Within; })) return found;
+  if (!hasOp(expr, Op::Within)) return found;
 
-  const bool branches = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
-  const auto taken = branches ? truth(operands[0]) : std::nullopt;
+  const auto taken = branches(expr) ? truth(operands[0]) : std::nullopt;
   for (size_t i = 0; i < operands.size(); ++i) {
-    const bool ifFalse = expr->op == Op::Or || i == 2;
-    const isl::set evaluated = !taken || i == 0 ? where
-                               : ifFalse        ? where.subtract(*taken)
-                                                : where.intersect(*taken);
+    isl::set evaluated = where;
+    if (taken && i > 0)
+      evaluated = isTrueArm(expr, i) ? where.intersect(*taken) : where.subtract(*taken);
     found = found.unite(violations(operands[i], evaluated));
   }
   const auto checked = expr->op == Op::Within ? value(operands[0]) : std::nullopt;

@@ -1,7 +1,6 @@
 #include "compiler/model/copy.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "compiler/model/dependences.h"
 #include "compiler/model/plan.h"
@@ -13,9 +12,8 @@ namespace {
 int sharedDepth(const Plan& plan, const std::vector<Use>& uses) {
   size_t depth = SIZE_MAX;
   for (const Use& use : uses) {
-    auto loops = commonLoops(plan.schedule, uses[0].statement, use.statement);
-    std::erase_if(loops, [](const Schedule* loop) { return loop->isInRegisterTile(); });
-    depth = std::min(depth, loops.size());
+    const Loops loops = commonLoops(plan.schedule, uses[0].statement, use.statement);
+    depth = std::min(depth, filtered(loops, &Schedule::isRolled).size());
   }
   return static_cast<int>(depth);
 }
@@ -23,7 +21,7 @@ int sharedDepth(const Plan& plan, const std::vector<Use>& uses) {
 Copy ofTemporary(const Plan& plan, const std::vector<Use>& uses, int depth) {
   const Access& first = uses[0].access;
   Copy copy{first.array(), bodyAt(plan.schedule, uses[0].statement, depth), uses,
-            Layout::bySubscripts(static_cast<int>(first.element->operands.size()))};
+            Layout::bySubscripts(first.rank())};
   copy.region = touchedIn(plan, copy).all();
   copy.in = copy.out = copy.kept = isl::map::empty(copy.region.space());
   return copy;
@@ -31,26 +29,22 @@ Copy ofTemporary(const Plan& plan, const std::vector<Use>& uses, int depth) {
 
 /// Puts last the subscript that the innermost of the uses' loops runs along.
 Layout alongLoops(const Plan& plan, const Copy& copy) {
-  const int rank = static_cast<int>(copy.layout.axes.size());
+  const int rank = copy.layout.rank();
   if (rank < 2) return copy.layout;
   std::vector<int> deepestLoop(rank, -1);
   std::map<int, Counters> known;
-  for (const auto& [statement, access] : copy.uses) {
-    const auto takesIt = [&](const Copy& other) { return other.serves(statement, access.element); };
-    if (!access.isWrite && std::ranges::any_of(plan.copies, takesIt)) continue;
-    const Counters& counters = known.try_emplace(statement, plan, statement).first->second;
-    const ir::Expr element = counters.restate(access.element);
+  for (const Use& use : copy.uses) {
+    if (!use.access.isWrite && plan.hasCopyFor(use)) continue;
+    const Counters& counters = known.try_emplace(use.statement, plan, use.statement).first->second;
+    const Expr element = counters.restate(use.access.element);
     for (int i = 0; i < rank; ++i) {
       for (const int loop : counters.loopsIn(element->operands[i]))
         deepestLoop[i] = std::max(deepestLoop[i], loop);
     }
   }
-  std::vector<int> order(rank);
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> order = indices(rank);
   std::ranges::stable_sort(order, {}, [&](int i) { return deepestLoop[i]; });
-  Layout layout;
-  for (const int i : order) layout.axes.push_back(poly::variable(rank, i));
-  return layout;
+  return {{}, mapped(order, [&](int i) { return copy.layout.axes[i]; })};
 }
 
 }  // namespace
@@ -74,43 +68,29 @@ Scope nestAt(const Schedule& root, int statement, int depth) {
   return {depth, statementsOf(*loopsAround(root, statement)[depth])};
 }
 
-Layout Layout::bySubscripts(int rank) {
-  Layout layout;
-  for (int i = 0; i < rank; ++i) layout.axes.push_back(poly::variable(rank, i));
-  return layout;
-}
-
-Layout Layout::byLoops(std::vector<int> loops) {
-  const int rank = static_cast<int>(loops.size());
-  return {std::move(loops), bySubscripts(rank).axes};
-}
-
-bool Copy::serves(int statement, const ir::Expr& element) const {
-  return std::ranges::any_of(uses, [&](const Use& use) {
-    return use.statement == statement && ir::same(use.access.element, element);
+bool Copy::serves(const Use& use) const {
+  return std::ranges::any_of(uses, [&](const Use& own) {
+    return own.statement == use.statement && same(own.access.element, use.access.element);
   });
 }
 
 isl::map placesOf(const Plan& plan, const Copy& copy, const Use& use) {
-  const isl::map time = prefixOf(plan, use.statement, SIZE_MAX);
+  const isl::map time = prefixOf(plan, use.statement);
   if (!copy.isKeyedByLoops()) {
     const isl::map all =
         prefixOf(plan, use.statement, copy.scope.depth).range_product(use.access.relation);
     return copy.onlyAt ? all.intersect_domain(copy.onlyAt->apply(time.reverse())) : all;
   }
   const int depth = static_cast<int>(time.range_tuple_dim());
-  std::vector<isl::aff> visit = Layout::bySubscripts(depth).axes;
-  std::vector<isl::aff> key;
-  for (const int loop : *copy.layout.loops) key.push_back(visit[loop]);
-  visit.resize(copy.scope.depth);
-  const isl::map all = time.intersect_domain(plan.scop->statements[use.statement].domain);
+  const isl::map visit = poly::selection(depth, indices(copy.scope.depth));
+  const isl::map all = time.intersect_domain(plan.statement(use.statement).domain);
   return (copy.onlyAt ? all.intersect_range(*copy.onlyAt) : all)
-      .apply_range(poly::tuple(depth, visit).range_product(poly::tuple(depth, key)).as_map());
+      .apply_range(visit.range_product(poly::selection(depth, *copy.layout.loops)));
 }
 
 Touched touchedIn(const Plan& plan, const Copy& copy) {
-  const int rank = static_cast<int>(copy.layout.axes.size());
-  const isl::map none = isl::map::empty(poly::space(copy.scope.depth).add_unnamed_tuple(rank));
+  const isl::map none =
+      isl::map::empty(poly::space(copy.scope.depth).add_unnamed_tuple(copy.layout.rank()));
   Touched touched{none, none, none};
   for (const Use& use : copy.uses) {
     const isl::map keys = placesOf(plan, copy, use).range().unwrap();
@@ -146,15 +126,14 @@ Copy contractionOf(const Plan& plan, const std::vector<Use>& uses) {
   return copy;
 }
 
-std::set<std::string> arraysNeedingBuffers(const Plan& plan, const Launch& launch) {
+NameSet arraysNeedingBuffers(const Plan& plan, const Launch& launch) {
   constexpr double kLargestVariable = 256;
-  std::set<std::string> arrays;
+  NameSet arrays;
   for (const int statement : launch.tile.statements) {
-    for (const Access& access : plan.scop->statements[statement].accesses)
-      arrays.insert(access.array());
+    for (const Access& access : plan.statement(statement).accesses) arrays.insert(access.array());
   }
   std::erase_if(arrays, [&](const std::string& array) {
-    if (!plan.scop->array(array).isTemporary) return false;
+    if (!plan.array(array).isTemporary) return false;
     const std::vector<Use> uses = usesOf(*plan.scop, statementsOf(plan.schedule), array);
     const int depth = sharedDepth(plan, uses);
     if (depth < std::max(launch.tile.depth, launch.outer + 1)) return false;
@@ -165,18 +144,18 @@ std::set<std::string> arraysNeedingBuffers(const Plan& plan, const Launch& launc
 }
 
 double volumeOf(const isl::map& keys) {
-  const isl::fixed_box box = keys.range_simple_fixed_box_hull();
+  const isl::fixed_box box = poly::boxOf(keys);
   if (!box.is_valid()) return INFINITY;
   double volume = 1;
   for (unsigned i = 0; i < box.size().size(); ++i)
-    volume *= static_cast<double>(box.size().at(static_cast<int>(i)).num_si());
+    volume *= box.size().at(static_cast<int>(i)).num_si();
   return volume;
 }
 
 isl::map nextVisit(int depth) {
-  std::vector<isl::aff> next = Layout::bySubscripts(depth).axes;
+  std::vector<isl::aff> next = poly::variables(depth);
   next.back() = next.back().add_constant(1);
-  return poly::tuple(depth, next).as_map();
+  return poly::mapping(depth, next);
 }
 
 }  // namespace tunectl::model

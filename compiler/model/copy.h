@@ -3,8 +3,6 @@
 // The one way of giving an array other storage. Packs, stages, contracted temporaries, accumulators
 // and the buffers of offloaded tiles are all copies. value_flow.h says when one is right.
 
-#include <algorithm>
-
 #include "compiler/model/scop.h"
 
 namespace tunectl::model {
@@ -26,7 +24,7 @@ struct Scope {
   int depth = 0;
   std::vector<int> statements;  ///< In the order of the text.
 
-  bool holds(int statement) const { return std::ranges::count(statements, statement) > 0; }
+  bool holds(int statement) const { return contains(statements, statement); }
 };
 
 /// All that lies inside a statement's first `depth` loops.
@@ -41,8 +39,11 @@ struct Layout {
   std::optional<std::vector<int>> loops;
   std::vector<isl::aff> axes;  ///< Of the key, outermost first.
 
-  static Layout bySubscripts(int rank);
-  static Layout byLoops(std::vector<int> loops);
+  static Layout bySubscripts(int rank) { return {{}, poly::variables(rank)}; }
+  static Layout byLoops(const std::vector<int>& loops) {
+    return {loops, poly::variables(static_cast<int>(loops.size()))};
+  }
+  int rank() const { return static_cast<int>(axes.size()); }
 };
 
 enum class Memory : uint8_t {
@@ -61,21 +62,19 @@ struct Copy {
   /// Values of all the loops around its one statement. At the others, that uses the array itself.
   std::optional<isl::set> onlyAt;
 
-  // { visit -> key }
-  isl::map region;  ///< What it has room for.
-  isl::map in;
-  isl::map out;
-  isl::map kept;  ///< Taken over from the visit before, and not from the array.
+  // { visit -> key }. Those of a pack are set last of all, since each later pack may narrow it.
+  isl::map region = poly::splitAfter(poly::empty(0), 0);  ///< What it has room for.
+  isl::map in = region;
+  isl::map out = region;
+  isl::map kept = region;  ///< Taken over from the visit before, and not from the array.
 
   // In a separate memory.
   bool isDoubled = false;  ///< Visits take turns at two boxes, and fill them one visit ahead.
   int64_t offset = 0;      ///< In bytes.
 
   bool isKeyedByLoops() const { return layout.loops.has_value(); }
-  bool serves(int statement) const {
-    return std::ranges::count(uses, statement, &Use::statement) > 0;
-  }
-  bool serves(int statement, const ir::Expr& element) const;
+  bool serves(int statement) const { return contains(uses, statement, &Use::statement); }
+  bool serves(const Use& use) const;
 };
 
 /// Tiles that each run as a function, from a separate memory. One runs at a time.
@@ -108,7 +107,7 @@ Copy withRegions(const Plan& plan, Copy copy);
 Copy contractionOf(const Plan& plan, const std::vector<Use>& uses);
 
 /// Those that a tile uses, but for small temporaries whose values never leave it.
-std::set<std::string> arraysNeedingBuffers(const Plan& plan, const Launch& launch);
+NameSet arraysNeedingBuffers(const Plan& plan, const Launch& launch);
 
 /// Of the box that holds each visit's keys; infinite where that grows with the sizes.
 double volumeOf(const isl::map& keys);

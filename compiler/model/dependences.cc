@@ -1,7 +1,5 @@
 #include "compiler/model/dependences.h"
 
-#include <algorithm>
-
 namespace tunectl::model {
 
 isl::set isZero(const isl::aff& aff) {
@@ -20,19 +18,14 @@ isl::aff distance(const Schedule& loop, int source, int sink) {
   return distance(loop.rows.at(source).value, loop.rows.at(sink).value);
 }
 
-std::vector<const Schedule*> commonLoops(const Schedule& root, int a, int b) {
-  std::vector<const Schedule*> loops = loopsAround(root, a);
-  std::erase_if(loops, [&](const Schedule* loop) { return !loop->holds(b); });
-  return loops;
+Loops commonLoops(const Schedule& root, int a, int b) {
+  return filtered(loopsAround(root, a), [&](const Schedule* loop) { return loop->holds(b); });
 }
 
 bool precedesInText(const Schedule& root, int a, int b) {
-  const std::vector<const Schedule*> loops = commonLoops(root, a, b);
-  for (const Schedule& child : (loops.empty() ? root : *loops.back()).children) {
-    if (child.holds(b)) return false;
-    if (child.holds(a)) return true;
-  }
-  return false;
+  const Loops loops = commonLoops(root, a, b);
+  const Schedule& parent = loops.empty() ? root : *loops.back();
+  return parent.placeOf(a) < parent.placeOf(b);
 }
 
 isl::set orderedPairs(const Scop& scop, const Schedule& root, int source, int sink) {
@@ -69,9 +62,8 @@ Dependences::Between& Dependences::between(const Scop& scop, int source, int sin
       const auto& [secondArray, secondWrites, secondFold] = second;
       if (array != secondArray || (!firstWrites && !secondWrites)) continue;
       if (!ordered) ordered = orderedPairs(scop, scop.original, source, sink);
-      const isl::set pairs = poly::flatten(touchedFirst.apply_range(touchedSecond.reverse()))
-                                 .intersect(*ordered)
-                                 .coalesce();
+      const isl::map meetings = touchedFirst.apply_range(touchedSecond.reverse());
+      const isl::set pairs = poly::flatten(meetings).intersect(*ordered).coalesce();
       if (pairs.is_empty()) continue;
       using Kind = Dependence::Kind;
       const bool overwrites = secondWrites && !secondFold;
@@ -88,17 +80,15 @@ Dependences::Between& Dependences::between(const Scop& scop, int source, int sin
   return known_[{source, sink}] = std::move(result);
 }
 
-const std::optional<isl::set>& dependentPairs(const Scop& scop, int source, int sink) {
-  return scop.dependences->between(scop, source, sink).all;
+isl::set tiedIn(const Loops& loops, isl::set pairs, int source, int sink) {
+  for (const Schedule* loop : loops) pairs = pairs.intersect(isZero(distance(*loop, source, sink)));
+  return pairs;
 }
 
-std::optional<isl::set> pairsWithin(const Scop& scop, const std::vector<const Schedule*>& loops,
-                                    int source, int sink) {
-  std::optional<isl::set> pairs = dependentPairs(scop, source, sink);
-  if (!pairs) return std::nullopt;
-  for (const Schedule* loop : loops)
-    pairs = pairs->intersect(isZero(distance(*loop, source, sink)));
-  return pairs->is_empty() ? std::nullopt : pairs;
+std::optional<isl::set> pairsWithin(const Scop& scop, const Loops& loops, int source, int sink) {
+  std::optional<isl::set> pairs = dependencesOf(scop, source, sink).all;
+  if (pairs) pairs = tiedIn(loops, *pairs, source, sink);
+  return pairs && !pairs->is_empty() ? pairs : std::nullopt;
 }
 
 }  // namespace tunectl::model

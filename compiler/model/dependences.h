@@ -26,28 +26,30 @@ class Dependences {
 
  private:
   /// What one statement reads, writes or folds into of one array: { instance -> element }
-  using Touches = std::map<std::tuple<std::string, bool, std::optional<ir::Op>>, isl::map>;
+  using Touches = std::map<std::tuple<std::string, bool, std::optional<Op>>, isl::map>;
   const Touches& touches(const Scop& scop, int statement);
 
   std::map<int, Touches> touches_;
   std::map<std::pair<int, int>, Between> known_;
 };
 
-/// Every pair of a source's and a sink's instances that depend on each other; nothing if none do.
-const std::optional<isl::set>& dependentPairs(const Scop& scop, int source, int sink);
+inline Dependences::Between& dependencesOf(const Scop& scop, int source, int sink) {
+  return scop.dependences->between(scop, source, sink);
+}
 
-/// Over such pairs: a loop's value for the sink, less its value for the source.
+/// Over pairs of instances: a loop's value for the sink, less its value for the source.
 isl::aff distance(const Schedule& loop, int source, int sink);
 isl::aff distance(const isl::aff& ofSource, const isl::aff& ofSink);
 
-/// The dependent pairs that lie within one iteration of each of these loops; nothing if none do.
-std::optional<isl::set> pairsWithin(const Scop& scop, const std::vector<const Schedule*>& loops,
-                                    int source, int sink);
+/// Those of the pairs that lie within one iteration of each of these loops.
+isl::set tiedIn(const Loops& loops, isl::set pairs, int source, int sink);
+/// The dependent pairs that do; nothing if there are none.
+std::optional<isl::set> pairsWithin(const Scop& scop, const Loops& loops, int source, int sink);
 
 /// The pairs of instances in which `source` comes first.
 isl::set orderedPairs(const Scop& scop, const Schedule& root, int source, int sink);
 
-std::vector<const Schedule*> commonLoops(const Schedule& root, int a, int b);
+Loops commonLoops(const Schedule& root, int a, int b);
 bool precedesInText(const Schedule& root, int a, int b);
 
 isl::set isZero(const isl::aff& aff);

@@ -3,30 +3,22 @@
 #include <algorithm>
 
 #include "compiler/ir/failures.h"
-#include "compiler/ir/linear.h"
-#include "compiler/model/affine.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/privatize.h"
-#include "compiler/model/scop.h"
 
 namespace tunectl::model {
 namespace {
 
 using ir::Control;
-using ir::Expr;
-using ir::Op;
 
 /// Dependences take time in the square of the number of statements. Past this many, each run of
 /// consecutive statements is scheduled as one.
 constexpr int kMostSeparateStatements = 32;
 
 int countStatements(const std::vector<Control>& body) {
-  int count = 0;
-  for (const Control& node : body) {
-    count += node.kind == Control::Kind::Statement
-                 ? 1
-                 : countStatements(node.body) + countStatements(node.otherwise);
-  }
+  int count = static_cast<int>(std::ranges::count(body, Control::Kind::Statement, &Control::kind));
+  for (const Control& node : body)
+    count += countStatements(node.body) + countStatements(node.otherwise);
   return count;
 }
 
@@ -34,17 +26,13 @@ void mergeConsecutive(std::vector<Control>& body) {
   const auto plain = [](const Control& node) {
     return node.kind == Control::Kind::Statement && !node.runsLastOnly;
   };
-  std::vector<Control> merged;
-  for (Control& node : body) {
-    mergeConsecutive(node.body);
-    mergeConsecutive(node.otherwise);
-    if (!merged.empty() && plain(merged.back()) && plain(node)) {
-      ir::append(merged.back().code, std::move(node.code));
-    } else {
-      merged.push_back(std::move(node));
-    }
+  std::vector<bool> joinsPrevious;
+  for (size_t i = 0; i < body.size(); ++i) {
+    mergeConsecutive(body[i].body);
+    mergeConsecutive(body[i].otherwise);
+    joinsPrevious.push_back(i > 0 && plain(body[i - 1]) && plain(body[i]));
   }
-  body = std::move(merged);
+  mergeRuns(body, joinsPrevious);
 }
 
 /// What is known at one place in the region's control flow.
@@ -75,7 +63,7 @@ class Extractor {
     const isl::set sizes = worthwhileSizes();
     const isl::set possible = sizes.intersect(rangesOfTypes(region.symbols));
     const isl::set violations = violations_.intersect(possible).coalesce().gist(possible);
-    ir::Block exits = exitValues(region, sizes);
+    Block exits = exitValues(region, sizes);
     return {region.symbols,
             region.arrays,
             std::move(statements_),
@@ -117,7 +105,7 @@ class Extractor {
   }
 
   void loop(const Control& node, const Setting& outer, Schedule& parent) {
-    const Expr start = ir::substitute(node.start, outer.strided);
+    const Expr start = substitute(node.start, outer.strided);
     assume(start, outer, outer.domain);
 
     Setting setting = outer;
@@ -126,13 +114,12 @@ class Extractor {
     const int depth = setting.depth();
     const Expr counter = ir::variable(node.name);
     const bool down = node.step == -1;
-    Expr begun = ir::binary(down ? Op::LessEqual : Op::GreaterEqual, counter, start);
+    Expr begun = binary(down ? Op::LessEqual : Op::GreaterEqual, counter, start);
     if (std::abs(node.step) != 1) {
-      begun = ir::binary(Op::GreaterEqual, counter, ir::integer(0));
-      setting.strided[node.name] =
-          ir::binary(Op::Add, start, ir::binary(Op::Multiply, ir::integer(node.step), counter));
+      begun = atLeast(counter, integer(0));
+      setting.strided[node.name] = plus(start, times(integer(node.step), counter));
     }
-    const Expr condition = ir::substitute(node.condition, setting.strided);
+    const Expr condition = substitute(node.condition, setting.strided);
     isl::set reached = poly::addDimensions(outer.domain, 1).intersect(truth(begun, setting, node));
     const isl::set failing = reached.subtract(truth(condition, setting, node));
 
@@ -149,13 +136,13 @@ class Extractor {
     const isl::set tested = reached.subtract(from(true));
     assume(condition, setting, tested);
     setting.domain = reached.subtract(from(false)).coalesce();
-    setting.time.push_back(ir::integer(nextPlace_++));
+    setting.time.push_back(integer(nextPlace_++));
     if (!node.exitValueTo.empty()) {
       Setting last = setting;
       last.domain = tested.intersect(failing);
       exits_[node.exitValueTo].push_back({last, node.name});
     }
-    setting.time.push_back(down ? ir::unary(Op::Negate, counter) : counter);
+    setting.time.push_back(down ? unary(Op::Negate, counter) : counter);
 
     Schedule result;
     walk(node.body, setting, result);
@@ -167,7 +154,7 @@ class Extractor {
   }
 
   void branch(const Control& node, const Setting& outer, Schedule& parent) {
-    const Expr condition = ir::substitute(node.condition, outer.strided);
+    const Expr condition = substitute(node.condition, outer.strided);
     assume(condition, outer, outer.domain);
     const isl::set taken = truth(condition, outer, node);
     Setting setting = outer;
@@ -179,37 +166,31 @@ class Extractor {
 
   void statement(const Control& node, const Setting& setting, Schedule& parent) {
     const isl::set domain = node.runsLastOnly ? lastOf(setting) : setting.domain;
-    const ir::Block code = ir::mapExpressions(node.code, [&](const Expr& written) {
-      const Expr expr = ir::substitute(written, setting.strided);
+    const Block code = mapExpressions(node.code, [&](const Expr& written) {
+      const Expr expr = substitute(written, setting.strided);
       assume(expr, setting, domain);
       return expr;
     });
     if (inFailures_) return noteFailures(node, domain);
-    Statement result{fmt::format("S{}", nextNumber_++),
-                     node.location,
-                     setting.iterators,
-                     domain,
-                     code,
-                     {},
-                     setting.parallel,
-                     node.placement};
-    result.accesses = accessesOf(result);
     parent.children.push_back(leaf(static_cast<int>(statements_.size())));
-    statements_.push_back(std::move(result));
+    Statement& made = statements_.emplace_back(Statement{
+        fmt::format("S{}", nextNumber_++), node.location, setting.iterators, domain, code});
+    made.accesses = accessesOf(made);
+    made.parallelInSource = setting.parallel;
+    made.placement = node.placement;
   }
 
   /// Those that depend on more than the sizes are left to the guard.
   void noteFailures(const Control& node, const isl::set& domain) {
     if (ir::isRegularFailure(node))
       violations_ = violations_.unite(poly::keepFirst(domain, 0)).coalesce();
-    ir::visitExpressions(node.code,
-                         [&](const Expr& part) { testsData_ |= part->op == Op::Element; });
+    testsData_ |= anyOf(node.code, [](const Expr& part) { return part->op == Op::Element; });
   }
 
   /// { instance -> values of the expressions }
   static isl::map valuesOf(const std::vector<Expr>& exprs, const Setting& setting) {
     return AffineReader(setting.iterators)
-        .relation(ir::element("", ir::Scalar::Index, exprs), setting.domain);
+        .relation(ir::element("", Scalar::Index, exprs), setting.domain);
   }
 
   static isl::set lastOf(const Setting& setting) {
@@ -217,25 +198,24 @@ class Extractor {
     return time.intersect_range(time.range().lexmax()).domain().coalesce();
   }
 
-  ir::Block exitValues(const ir::Region& region, const isl::set& sizes) const {
-    ir::Block code;
+  Block exitValues(const ir::Region& region, const isl::set& sizes) const {
+    Block code;
     for (const auto& [name, exits] : exits_) {
       size_t length = 0;
       for (const Exit& exit : exits) length = std::max(length, exit.setting.time.size());
       // { [time of a loop's end, padded, its iterator's value] }
-      isl::set ends = isl::set::empty(poly::space(static_cast<int>(length) + 1));
+      isl::set ends = poly::empty(static_cast<int>(length) + 1);
       for (const Exit& exit : exits) {
         std::vector<Expr> values = exit.setting.time;
-        values.resize(length, ir::integer(0));
-        values.push_back(ir::substitute(ir::variable(exit.iterator), exit.setting.strided));
+        values.resize(length, integer(0));
+        values.push_back(substitute(ir::variable(exit.iterator), exit.setting.strided));
         ends = ends.unite(valuesOf(values, exit.setting).range());
       }
       const isl::set last = poly::projectOut(ends.lexmax(), 0, static_cast<int>(length));
       const isl::pw_aff value = poly::maximum(last, 0).gist_params(sizes.params());
-      const ir::Scalar type = std::ranges::find(region.arrays, name, &ir::Array::name)->element;
-      code.push_back(
-          ir::ifThen(toCondition(poly::keepFirst(last, 0).coalesce().gist(sizes), {}),
-                     {ir::assign(ir::element(name, type, {}), ir::cast(type, toExpr(value, {})))}));
+      const Scalar type = std::ranges::find(region.arrays, name, &Array::name)->element;
+      code.push_back(ifThen(toCondition(poly::keepFirst(last, 0).coalesce().gist(sizes), {}),
+                            {assign(ir::element(name, type, {}), cast(type, toExpr(value, {})))}));
     }
     return code;
   }
@@ -244,7 +224,7 @@ class Extractor {
   isl::set worthwhileSizes() const {
     int deepest = 0;
     for (const Statement& statement : statements_) deepest = std::max(deepest, statement.depth());
-    isl::set running = isl::set::empty(poly::space(0));
+    isl::set running = poly::empty(0);
     for (const Statement& statement : statements_) {
       if (statement.depth() == deepest)
         running = running.unite(poly::keepFirst(statement.domain, 0));
@@ -264,13 +244,12 @@ class Extractor {
     isl::set ranges = poly::universe(0);
     const Names used = poly::parameterNames(violations_);
     for (const ir::Symbol& symbol : symbols) {
-      if (std::ranges::count(used, symbol.name) == 0 || symbol.declared == ir::Scalar::Char)
-        continue;
+      if (!contains(used, symbol.name) || symbol.declared == Scalar::Char) continue;
       const bool isUnsigned = ir::isUnsigned(symbol.declared);
       const isl::aff value = poly::parameter(0, symbol.name);
       if (isUnsigned) ranges = ranges.intersect(poly::nonNegative(value));
-      if (ir::sizeOf(symbol.declared) > 4) continue;
-      const int64_t beyond = int64_t{1} << (8 * ir::sizeOf(symbol.declared) - (isUnsigned ? 0 : 1));
+      if (sizeOf(symbol.declared) > 4) continue;
+      const int64_t beyond = int64_t{1} << (8 * sizeOf(symbol.declared) - (isUnsigned ? 0 : 1));
       ranges = ranges.intersect(poly::nonNegative(value.neg().add_constant(beyond - 1)))
                    .intersect(poly::nonNegative(value.add_constant(beyond)));
     }
@@ -283,7 +262,7 @@ class Extractor {
   bool testsData_ = false;
   Schedule root_;
   std::vector<Statement> statements_;
-  isl::set violations_ = isl::set::empty(poly::space(0));
+  isl::set violations_ = poly::empty(0);
   std::map<std::string, std::vector<Exit>> exits_;
 };
 

@@ -7,21 +7,19 @@
 namespace tunectl::model {
 namespace {
 
-using ir::Expr;
-using ir::Op;
-using Kind = ir::Stmt::Kind;
+using Kind = Stmt::Kind;
 using Replace = std::function<Expr(const MultiplyAdd&)>;
 
-bool isFusable(ir::Scalar type) { return type == ir::Scalar::Float || type == ir::Scalar::Double; }
+bool isFusable(Scalar type) { return type == Scalar::Float || type == Scalar::Double; }
 
 class Walker {
  public:
   Walker(const Replace& replace, bool namesFactors)
       : replace_(replace), namesFactors_(namesFactors) {}
 
-  ir::Block walk(const ir::Block& code) {
-    ir::Block result;
-    for (ir::Stmt stmt : code) {
+  Block walk(const Block& code) {
+    Block result;
+    for (Stmt stmt : code) {
       if (stmt.kind == Kind::While) forgetAssigned(stmt);
       if (stmt.value) stmt.value = rewritten(stmt.value);
       if (stmt.target) stmt.target = rewritten(stmt.target);
@@ -43,7 +41,7 @@ class Walker {
  private:
   std::optional<Product> productIn(const Expr& expr) const {
     if (!isFusable(expr->type)) return std::nullopt;
-    if (expr->op == Op::Multiply && !ir::isClosed(expr))
+    if (expr->op == Op::Multiply && !isClosed(expr))
       return Product{expr->operands[0], expr->operands[1]};
     if (expr->op == Op::Variable && products_.contains(expr->name)) return products_.at(expr->name);
     if (expr->op != Op::Negate) return std::nullopt;
@@ -53,14 +51,14 @@ class Walker {
   }
 
   Expr rewritten(const Expr& expr) const {
-    return ir::rewrite(expr, [&](const Expr& node) {
+    return rewrite(expr, [&](const Expr& node) {
       if (node->op != Op::Add && node->op != Op::Subtract) return node;
       const MultiplyAdd sum{node, productIn(node->operands[0]), productIn(node->operands[1])};
       return sum.left || sum.right ? replace_(sum) : node;
     });
   }
 
-  void follow(ir::Stmt& assignment, ir::Block& before) {
+  void follow(Stmt& assignment, Block& before) {
     const std::string& local = assignment.target->name;
     std::optional<Product> product = assignment.value ? productIn(assignment.value) : std::nullopt;
     products_.erase(local);
@@ -68,18 +66,18 @@ class Walker {
     if (product->local.empty() && namesFactors_) {
       for (Expr* factor : {&product->first, &product->second}) {
         const Expr name = ir::variable("factor#" + std::to_string(factors_++), (*factor)->type);
-        before.push_back(ir::declare(name, std::exchange(*factor, name)));
+        before.push_back(declare(name, std::exchange(*factor, name)));
       }
-      const Expr value = ir::binary(Op::Multiply, product->first, product->second);
-      assignment.value = product->isNegated ? ir::unary(Op::Negate, value) : value;
+      const Expr value = times(product->first, product->second);
+      assignment.value = product->isNegated ? unary(Op::Negate, value) : value;
     }
     if (product->local.empty()) product->local = local;
     products_[local] = *product;
   }
 
-  void forgetAssigned(const ir::Stmt& around) {
-    for (const ir::Block* inside : {&around.body, &around.otherwise}) {
-      ir::visitStatements(*inside, [&](const ir::Stmt& stmt) {
+  void forgetAssigned(const Stmt& around) {
+    for (const Block* inside : {&around.body, &around.otherwise}) {
+      visitStatements(*inside, [&](const Stmt& stmt) {
         if (stmt.target) products_.erase(stmt.target->name);
       });
     }
@@ -110,21 +108,21 @@ Fusing MultiplyAdd::withinExpression() const {
   return fusing;
 }
 
-std::vector<MultiplyAdd> multiplyAddsIn(const ir::Block& code) {
+std::vector<MultiplyAdd> multiplyAddsIn(const Block& code) {
   std::vector<MultiplyAdd> found;
   const Replace note = [&](const MultiplyAdd& one) { return found.emplace_back(one).sum; };
   Walker(note, false).walk(code);
   return found;
 }
 
-ir::Block mapMultiplyAdds(const ir::Block& code, const Replace& replace) {
+Block mapMultiplyAdds(const Block& code, const Replace& replace) {
   const auto passesThroughLocal = [](const MultiplyAdd& one) {
     return (one.left && !one.left->local.empty()) || (one.right && !one.right->local.empty());
   };
   return Walker(replace, std::ranges::any_of(multiplyAddsIn(code), passesThroughLocal)).walk(code);
 }
 
-ir::Block withFusings(const ir::Block& code, const std::vector<Fusing>& fusings) {
+Block withFusings(const Block& code, const std::vector<Fusing>& fusings) {
   auto next = fusings.begin();
   const Replace record = [&](const MultiplyAdd& one) {
     ir::Node sum = *one.sum;
@@ -139,7 +137,7 @@ ir::Block withFusings(const ir::Block& code, const std::vector<Fusing>& fusings)
 
 Lap lapOf(const Scop& scop, int statement, int depth) {
   const Schedule& loop = *loopsAround(scop.original, statement).at(depth);
-  isl::set iterations = isl::set::empty(poly::space(depth + 1));
+  isl::set iterations = poly::empty(depth + 1);
   for (const int inside : statementsOf(loop))
     iterations = iterations.unite(poly::keepFirst(scop.statements[inside].domain, depth + 1));
   // { the loops around it -> [its own iterator] }
@@ -152,16 +150,13 @@ Lap lapOf(const Scop& scop, int statement, int depth) {
   const Expr highest = bound(values.lexmax_pw_multi_aff());
   const Expr own = ir::variable(iterators[depth]);
   const bool countsDown = poly::coefficient(loop.rows.at(statement).value, depth) < 0;
-  const Expr span = ir::binary(Op::Subtract, highest, lowest);
-  return {ir::simplify(countsDown ? ir::binary(Op::Subtract, highest, own)
-                                  : ir::binary(Op::Subtract, own, lowest)),
-          ir::simplify(ir::binary(Op::Add, span, ir::integer(1)))};
+  return {simplify(countsDown ? minus(highest, own) : minus(own, lowest)),
+          simplify(plus(minus(highest, lowest), 1))};
 }
 
 Expr isInWholeGroup(const Lap& lap, int level) {
-  const Expr group = ir::integer(int64_t{1} << level);
-  return ir::binary(Op::Less, lap.before,
-                    ir::binary(Op::Multiply, ir::binary(Op::FloorDivide, lap.total, group), group));
+  const int64_t group = int64_t{1} << level;
+  return lessThan(lap.before, times(floorDivide(lap.total, group), group));
 }
 
 }  // namespace tunectl::model

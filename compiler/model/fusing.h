@@ -9,7 +9,6 @@
 // l if it lies in a whole group of 2^l, and in none of twice that size.
 
 #include <array>
-#include <functional>
 
 #include "compiler/model/scop.h"
 
@@ -22,14 +21,14 @@ inline constexpr int kFusingLevels = 6;
 using Fusing = std::array<Fuses, kFusingLevels>;
 
 struct Product {
-  ir::Expr first;
-  ir::Expr second;
+  Expr first;
+  Expr second;
   bool isNegated = false;
   std::string local;  ///< The variable that it passed through, if any.
 };
 
 struct MultiplyAdd {
-  ir::Expr sum;  ///< An Add or a Subtract.
+  Expr sum;  ///< An Add or a Subtract.
   std::optional<Product> left;
   std::optional<Product> right;
 
@@ -43,19 +42,18 @@ struct MultiplyAdd {
 };
 
 /// In the order of evaluation.
-std::vector<MultiplyAdd> multiplyAddsIn(const ir::Block& code);
+std::vector<MultiplyAdd> multiplyAddsIn(const Block& code);
 
 /// Replaces each multiply-add, inner ones first. The factors of a product that passes through a
 /// variable get variables too, so that they can be used where the sum stands.
-ir::Block mapMultiplyAdds(const ir::Block& code,
-                          const std::function<ir::Expr(const MultiplyAdd&)>& replace);
+Block mapMultiplyAdds(const Block& code, const std::function<Expr(const MultiplyAdd&)>& replace);
 
 /// The code with a choice recorded in each multiply-add, which no later rewrite loses.
-ir::Block withFusings(const ir::Block& code, const std::vector<Fusing>& fusings);
+Block withFusings(const Block& code, const std::vector<Fusing>& fusings);
 
 /// Of the statement's loop at this depth, in the original order.
 Lap lapOf(const Scop& scop, int statement, int depth);
 /// An Index comparison that holds at this level and above.
-ir::Expr isInWholeGroup(const Lap& lap, int level);
+Expr isInWholeGroup(const Lap& lap, int level);
 
 }  // namespace tunectl::model

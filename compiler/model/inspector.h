@@ -5,27 +5,26 @@
 namespace tunectl::model {
 
 /// How many leading subscripts go through tables of pointers.
-int pointerLevels(const ir::Array& array);
+inline int pointerLevels(const Array& array) {
+  return static_cast<int>(std::ranges::count(array.strides, nullptr));
+}
 
 /// Whether the sizes alone bound the elements that the access reaches.
 bool hasKnownExtent(const Access& access);
 
-/// Whether a subscript is not quasi-affine.
-bool dependsOnData(const ir::Expr& subscript);
-
 /// The arrays whose extent in memory the guard works out.
-std::set<std::string> testedArrays(const Scop& scop);
+NameSet testedArrays(const Scop& scop);
 
 /// Whether the guard must look at the data to learn which elements the access reaches.
 bool needsInspection(const Scop& scop, const Access& access);
 
 /// The variables in which an inspector gathers the range of one subscript.
-ir::Expr lowestSeen(const std::string& array, size_t subscript);
-ir::Expr highestSeen(const std::string& array, size_t subscript);
+Expr lowestSeen(const std::string& array, size_t subscript);
+Expr highestSeen(const std::string& array, size_t subscript);
 
 /// The part of a statement that finds the range of its subscripts that depend on data, for the
 /// arrays that are tested for overlap. Empty if there are none. Throws InputError if the region
 /// itself changes that data.
-ir::Block inspectorOf(const Scop& scop, const Statement& statement);
+Block inspectorOf(const Scop& scop, const Statement& statement);
 
 }  // namespace tunectl::model

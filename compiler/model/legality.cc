@@ -57,7 +57,7 @@ std::optional<Breach> raceOf(isl::set pairs, const Schedule& schedule, int sourc
 
 bool breaks(const Scop& scop, const Schedule& schedule, int source, int sink) {
   if (orderIsUnchanged(scop, schedule, source, sink)) return false;
-  const Dependences::Between& between = scop.dependences->between(scop, source, sink);
+  const Dependences::Between& between = dependencesOf(scop, source, sink);
   return (between.all && breachOf(*between.all, schedule, source, sink)) ||
          std::ranges::any_of(between.folds, [&](const Dependence& fold) {
            return raceOf(fold.pairs, schedule, source, sink).has_value();
@@ -65,10 +65,9 @@ bool breaks(const Scop& scop, const Schedule& schedule, int source, int sink) {
 }
 
 std::string instance(const Statement& statement, const isl::multi_val& point, int first) {
-  std::vector<std::string> values;
-  for (int i = 0; i < statement.depth(); ++i) {
-    values.push_back(fmt::format("{}={}", statement.iterators[i], point.at(first + i).num_si()));
-  }
+  const auto values = mapped(indices(statement.depth()), [&](int i) {
+    return fmt::format("{}={}", statement.iterators[i], point.at(first + i).num_si());
+  });
   return fmt::format("{}({})", statement.name, fmt::join(values, ", "));
 }
 
@@ -78,21 +77,19 @@ Diagnostic describe(const Scop& scop, const Dependence& dependence, const Breach
   const Statement& from = scop.statements[source];
   const Statement& to = scop.statements[sink];
   const isl::multi_val point = breach.pairs.sample_point().multi_val();
-  const char* kind = dependence.kind == Kind::Flow   ? "flow"
-                     : dependence.kind == Kind::Anti ? "anti"
-                                                     : "output";
+  const char* kind = std::array{"flow", "anti", "output"}.at(static_cast<size_t>(dependence.kind));
   const std::string fault =
       breach.loop == nullptr
           ? "the statements' new order runs the second first"
           : fmt::format("loop {}.{} runs {}", to.name, breach.loop->rows.at(sink).name,
                         isUnordered(*breach.loop) ? "them at the same time" : "the second first");
-  return {to.location,
-          fmt::format("{} breaks the {} dependence on '{}' from {} to {}: {} {} an element "
-                      "that {} then {}, but {}",
-                      culprit, kind, scop.array(dependence.array).sourceName(), from.name, to.name,
-                      instance(from, point, 0), dependence.kind == Kind::Anti ? "reads" : "writes",
-                      instance(to, point, from.depth()),
-                      dependence.kind == Kind::Flow ? "reads" : "overwrites", fault),
+  const std::string cause = fmt::format(
+      "{} breaks the {} dependence on '{}' from {} to {}: {} {} an element that {} then {}, but {}",
+      culprit, kind, scop.array(dependence.array).sourceName(), from.name, to.name,
+      instance(from, point, 0), dependence.kind == Kind::Anti ? "reads" : "writes",
+      instance(to, point, from.depth()), dependence.kind == Kind::Flow ? "reads" : "overwrites",
+      fault);
+  return {to.location, cause,
           "a skew or a shift may make it legal; `tunectl candidates` lists recipes that are"};
 }
 
@@ -100,14 +97,11 @@ Diagnostic describe(const Scop& scop, const Dependence& dependence, const Breach
 std::optional<Diagnostic> findStrayAccess(const Plan& plan, const Launch& launch) {
   for (const std::string& array : arraysNeedingBuffers(plan, launch)) {
     for (const Use& use : usesOf(*plan.scop, launch.tile.statements, array)) {
-      const auto serves = [&](const Copy& copy) {
-        return copy.serves(use.statement, use.access.element);
-      };
-      if (std::ranges::any_of(plan.copies, serves)) continue;
-      const Statement& statement = plan.scop->statements[use.statement];
+      if (plan.hasCopyFor(use)) continue;
+      const Statement& statement = plan.statement(use.statement);
       return Diagnostic{statement.location,
                         fmt::format("{} is offloaded, but an element of '{}' has no buffer",
-                                    statement.name, plan.scop->array(array).sourceName()),
+                                    statement.name, plan.array(array).sourceName()),
                         "add a `local` step for it, or leave out the `at=` of `offload`"};
     }
   }
@@ -133,12 +127,12 @@ std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedu
   for (const int source : statements) {
     for (const int sink : statements) {
       if (!breaks(scop, schedule, source, sink)) continue;
-      for (const Dependence& dependence : scop.dependences->between(scop, source, sink).each) {
-        if (const auto breach = breachOf(dependence.pairs, schedule, source, sink)) {
+      const Dependences::Between& between = dependencesOf(scop, source, sink);
+      for (const Dependence& dependence : between.each) {
+        if (const auto breach = breachOf(dependence.pairs, schedule, source, sink))
           return describe(scop, dependence, *breach, source, sink, culprit);
-        }
       }
-      for (const Dependence& fold : scop.dependences->between(scop, source, sink).folds) {
+      for (const Dependence& fold : between.folds) {
         if (const auto race = raceOf(fold.pairs, schedule, source, sink))
           return describe(scop, fold, *race, source, sink, culprit);
       }

@@ -4,41 +4,41 @@
 
 namespace tunectl::model {
 
+Loops Plan::around(int statement, size_t depth) const {
+  Loops loops = loopsAround(schedule, statement);
+  loops.resize(std::min(depth, loops.size()));
+  return loops;
+}
+
 isl::map prefixOf(const Plan& plan, int statement, size_t depth) {
-  std::vector<isl::aff> values;
-  for (const Schedule* loop : loopsAround(plan.schedule, statement)) {
-    if (values.size() < depth) values.push_back(loop->rows.at(statement).value);
-  }
-  return poly::tuple(plan.scop->statements[statement].depth(), values).as_map();
+  return poly::mapping(plan.statement(statement).depth(),
+                       valuesOf(plan.around(statement, depth), statement));
 }
 
 std::string counterOf(const Schedule& loop, size_t depth) {
   return loop.rows.begin()->second.name + "#at" + std::to_string(depth);
 }
 
-Names countersAround(const Schedule& root, int statement) {
+Names countersOf(const Loops& loops) {
   Names counters;
-  for (const Schedule* loop : loopsAround(root, statement))
-    counters.push_back(counterOf(*loop, counters.size()));
+  for (const Schedule* loop : loops) counters.push_back(counterOf(*loop, counters.size()));
   return counters;
 }
 
-Counters::Counters(const Plan& plan, int statement)
-    : names(countersAround(plan.schedule, statement)) {
-  const Statement& own = plan.scop->statements[statement];
-  iterators_ = iteratorsOf(own, timeOf(plan.schedule, statement, own.depth()), names);
+Counters::Counters(const Plan& plan, int statement) : names(countersOf(plan.around(statement))) {
+  const Statement& own = plan.statement(statement);
+  // A statement that runs at every other point may need its domain to tell its instances apart.
+  const isl::map all = prefixOf(plan, statement);
+  const isl::map placing = all.is_injective() ? all : all.intersect_domain(own.domain);
+  const isl::pw_multi_aff inverse = placing.reverse().as_pw_multi_aff();
+  for (int i = 0; i < own.depth(); ++i) iterators_[own.iterators[i]] = toExpr(inverse.at(i), names);
 }
 
-ir::Expr Counters::restate(const ir::Expr& expr) const {
-  return ir::simplify(ir::substitute(expr, iterators_));
-}
+Expr Counters::restate(const Expr& expr) const { return simplify(substitute(expr, iterators_)); }
 
-std::vector<int> Counters::loopsIn(const ir::Expr& restated, int first) const {
-  std::vector<int> loops;
-  for (int loop = first; loop < std::ssize(names); ++loop) {
-    if (ir::mentions(restated, names[loop])) loops.push_back(loop);
-  }
-  return loops;
+std::vector<int> Counters::loopsIn(const Expr& restated, int first) const {
+  return filtered(indices(names.size()),
+                  [&](int loop) { return loop >= first && mentions(restated, names[loop]); });
 }
 
 }  // namespace tunectl::model

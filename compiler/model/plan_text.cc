@@ -1,10 +1,9 @@
-#include "compiler/model/plan_text.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "compiler/ir/linear.h"
+#include "compiler/model/plan.h"
 
 namespace tunectl::model {
 namespace {
@@ -19,8 +18,8 @@ std::string keywordOf(const Schedule& loop) {
 
 /// Names the statements only where they differ.
 std::string rowsText(const Schedule& loop, const Scop& scop) {
-  std::set<std::string> distinct;
-  std::vector<std::string> each;
+  NameSet distinct;
+  Names each;
   for (const auto& [index, row] : loop.rows) {
     const Statement& statement = scop.statements[index];
     const std::string value = ir::toString(toExpr(row.value, statement.iterators));
@@ -34,8 +33,8 @@ std::string rowsText(const Schedule& loop, const Scop& scop) {
 std::string copyText(const Copy& copy, const Plan& plan) {
   if (copy.isKeyedByLoops()) {
     const auto& [statement, access] = copy.uses[0];
-    return fmt::format("pack {} for {}", ir::toString(ir::simplify(access.element)),
-                       plan.scop->statements[statement].name);
+    return fmt::format("pack {} for {}", ir::toString(simplify(access.element)),
+                       plan.statement(statement).name);
   }
   if (copy.memory != Memory::Separate) return "stage " + copy.array;
   return fmt::format("local {}: {}{} elements at byte {}", copy.array,
@@ -43,8 +42,8 @@ std::string copyText(const Copy& copy, const Plan& plan) {
 }
 
 std::string statementText(int index, const Plan& plan, int indent) {
-  const Statement& statement = plan.scop->statements[index];
-  const ir::Block code = ir::mapExpressions(statement.code, ir::simplify);
+  const Statement& statement = plan.statement(index);
+  const Block code = mapExpressions(statement.code, ir::simplify);
   std::string text = statement.name;
   if (const auto hints = plan.hints.find(index); hints != plan.hints.end())
     text += fmt::format(" (prefetch {}, unroll {})", hints->second.prefetch, hints->second.unroll);
@@ -77,7 +76,7 @@ std::string treeOf(const Plan& plan) { return treeBelow(plan.schedule, plan, 0);
 std::string toString(const Plan& plan) {
   std::string text;
   for (const int index : statementsOf(plan.schedule)) {
-    const Statement& statement = plan.scop->statements[index];
+    const Statement& statement = plan.statement(index);
     text += fmt::format("{}({}) where {}\n", statement.name, fmt::join(statement.iterators, ", "),
                         ir::toString(toCondition(statement.domain, statement.iterators)));
   }

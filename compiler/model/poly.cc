@@ -9,7 +9,7 @@
 #include <limits>
 #include <mutex>
 
-#include "base/error.h"
+#include "compiler/ir/lists.h"
 
 namespace tunectl::poly {
 namespace {
@@ -72,15 +72,34 @@ TimeLimit::~TimeLimit() {
   isl_ctx_resume(context().get());
 }
 
+bool runWithin(unsigned long operations, std::chrono::milliseconds allowed,
+               const std::function<void()>& work) {
+  try {
+    const OperationLimit limit(operations);
+    const TimeLimit time(allowed);
+    work();
+    return true;
+  } catch (const isl::exception_quota&) {
+    return false;
+  } catch (const isl::exception_abort&) {
+    return false;
+  }
+}
+
 isl::space space(int dimensions) {
   return own(isl_space_set_alloc(context().get(), 0, dimensions));
 }
 
 isl::set universe(int dimensions) { return space(dimensions).universe_set(); }
+isl::set empty(int dimensions) { return isl::set::empty(space(dimensions)); }
 
 isl::aff variable(int dimensions, int position) {
   isl_local_space* domain = isl_local_space_from_space(space(dimensions).release());
   return own(isl_aff_var_on_domain(domain, isl_dim_set, position));
+}
+
+std::vector<isl::aff> variables(int dimensions) {
+  return mapped(indices(dimensions), [&](int position) { return variable(dimensions, position); });
 }
 
 isl::aff constant(int dimensions, int64_t value) {
@@ -92,8 +111,6 @@ isl::aff parameter(int dimensions, const std::string& name) {
   const isl::id id = own(isl_id_alloc(context().get(), name.c_str(), nullptr));
   return space(dimensions).add_param(id).param_aff_on_domain(id);
 }
-
-isl::val value(int64_t number) { return isl::val(context(), number); }
 
 std::optional<int64_t> integer(const isl::val& value) {
   if (!value.is_int() || value.abs().gt(std::numeric_limits<int64_t>::max())) return std::nullopt;
@@ -122,11 +139,9 @@ bool covers(const isl::map& whole, const isl::map& part) {
 }
 
 std::vector<std::string> parameterNames(const isl::set& set) {
-  std::vector<std::string> names(checked(isl_set_dim(set.get(), isl_dim_param)));
-  for (size_t i = 0; i < names.size(); ++i) {
-    names[i] = isl_set_get_dim_name(set.get(), isl_dim_param, i);
-  }
-  return names;
+  return mapped(indices(checked(isl_set_dim(set.get(), isl_dim_param))), [&](int position) {
+    return std::string(isl_set_get_dim_name(set.get(), isl_dim_param, position));
+  });
 }
 
 isl::set addDimensions(const isl::set& set, int count) {
@@ -146,20 +161,18 @@ isl::set keepFirst(const isl::set& set, int count) {
 }
 
 isl::set slice(const isl::set& set, int position, int64_t value) {
-  isl_set* fixed = isl_set_fix_val(set.copy(), isl_dim_set, position, poly::value(value).release());
-  return projectOut(own(fixed), position, 1);
-}
-
-isl::set fixParameter(const isl::set& set, const std::string& name, int64_t value) {
-  const int position = isl_set_find_dim_by_name(set.get(), isl_dim_param, name.c_str());
-  if (position < 0) return set;
-  isl_set* fixed =
-      isl_set_fix_val(set.copy(), isl_dim_param, position, poly::value(value).release());
-  return own(isl_set_project_out(fixed, isl_dim_param, position, 1));
+  isl_val* number = isl_val_int_from_si(context().get(), value);
+  return projectOut(own(isl_set_fix_val(set.copy(), isl_dim_set, position, number)), position, 1);
 }
 
 isl::set fixParameters(isl::set set, const std::map<std::string, int64_t>& values) {
-  for (const auto& [name, value] : values) set = fixParameter(set, name, value);
+  for (const auto& [name, value] : values) {
+    const int position = isl_set_find_dim_by_name(set.get(), isl_dim_param, name.c_str());
+    if (position < 0) continue;
+    isl_val* number = isl_val_int_from_si(context().get(), value);
+    isl_set* fixed = isl_set_fix_val(set.release(), isl_dim_param, position, number);
+    set = own(isl_set_project_out(fixed, isl_dim_param, position, 1));
+  }
   return set;
 }
 
@@ -212,22 +225,19 @@ std::vector<std::vector<int64_t>> equalities(const isl::set& set) {
   return rows;
 }
 
-int equalityCount(const isl::set& set) { return static_cast<int>(equalities(set).size()); }
-
 isl::set disjoint(const isl::set& set) {
   return own(isl_set_make_disjoint(isl_set_compute_divs(set.copy())));
 }
 
 std::vector<isl::basic_set> disjointPolyhedra(const isl::set& set) {
-  std::vector<isl::basic_set> result;
-  for (const isl::basic_set& part : parts(disjoint(set)))
-    result.push_back(own(isl_basic_set_lift(part.copy())).flatten());
-  return result;
+  return mapped(parts(disjoint(set)), [](const isl::basic_set& part) {
+    return own(isl_basic_set_lift(part.copy())).flatten();
+  });
 }
 
 isl::basic_set polyhedron(const std::vector<std::vector<int64_t>>& rows) {
   isl_ctx* const raw = context().get();
-  const int columns = static_cast<int>(rows.at(0).size());
+  const int columns = std::ssize(rows.at(0));
   isl_mat* matrix = isl_mat_alloc(raw, rows.size(), columns);
   for (int row = 0; row < std::ssize(rows); ++row) {
     for (int column = 0; column < columns; ++column) {
@@ -300,17 +310,25 @@ isl::pw_aff maximum(const isl::set& set, int position) {
 
 bool isBounded(const isl::set& set) { return checked(isl_set_is_bounded(set.get())) != 0; }
 
+isl::fixed_box boxOf(const isl::map& map) {
+  return own(isl_map_remove_unknown_divs(map.copy())).range_simple_fixed_box_hull();
+}
+
 isl::multi_aff tuple(int dimensions, const std::vector<isl::aff>& affs) {
   isl::multi_aff result = space(dimensions).add_unnamed_tuple(0).zero_multi_aff();
   for (const isl::aff& aff : affs) result = result.flat_range_product(isl::multi_aff(aff));
   return result;
 }
 
-isl::map graph(const isl::pw_aff& function) { return own(isl_map_from_pw_aff(function.copy())); }
+isl::map mapping(int dimensions, const std::vector<isl::aff>& affs) {
+  return tuple(dimensions, affs).as_map();
+}
+
+isl::map selection(int dimensions, const std::vector<int>& positions) {
+  return mapping(dimensions, mapped(positions, [&](int at) { return variable(dimensions, at); }));
+}
 
 isl::map anyValue(int dimensions) { return space(dimensions).add_unnamed_tuple(1).universe_map(); }
-
-isl::map toNothing(const isl::set& domain) { return own(isl_map_from_domain(domain.copy())); }
 
 isl::map splitAfter(const isl::set& set, int count) {
   return own(

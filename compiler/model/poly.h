@@ -5,7 +5,7 @@
 #include <isl/cpp.h>
 
 #include <chrono>
-#include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -43,13 +43,18 @@ class TimeLimit {
   std::jthread watchdog_;
 };
 
+/// Does the work under both limits. False where one of them has stopped it.
+bool runWithin(unsigned long operations, std::chrono::milliseconds allowed,
+               const std::function<void()>& work);
+
 /// A set space with no parameters and no name.
 isl::space space(int dimensions);
 isl::set universe(int dimensions);
+isl::set empty(int dimensions);
 isl::aff variable(int dimensions, int position);
+std::vector<isl::aff> variables(int dimensions);
 isl::aff constant(int dimensions, int64_t value);
 isl::aff parameter(int dimensions, const std::string& name);
-isl::val value(int64_t number);
 /// Nothing for an infinity, a fraction or NaN.
 std::optional<int64_t> integer(const isl::val& value);
 
@@ -68,7 +73,6 @@ isl::set projectOut(const isl::set& set, int first, int count);
 isl::set keepFirst(const isl::set& set, int count);
 /// The slice at one value, without that dimension.
 isl::set slice(const isl::set& set, int position, int64_t value);
-isl::set fixParameter(const isl::set& set, const std::string& name, int64_t value);
 isl::set fixParameters(isl::set set, const std::map<std::string, int64_t>& values);
 isl::union_map fixParameters(const isl::union_map& map,
                              const std::map<std::string, int64_t>& values);
@@ -82,7 +86,6 @@ isl::basic_set simpleHull(const isl::set& set);
 isl::basic_set intersection(const isl::basic_set& a, const isl::basic_set& b);
 isl::basic_set gist(const isl::basic_set& set, const isl::basic_set& context);
 bool hasFloorsOf(const isl::basic_set& set, int first, int count);
-int equalityCount(const isl::set& set);
 /// Its polyhedra, each with explicit floors.
 std::vector<isl::basic_set> parts(const isl::set& set);
 
@@ -113,16 +116,19 @@ std::optional<isl::set> avoid(const isl::set& set, const isl::basic_set& obstacl
 isl::pw_aff minimum(const isl::set& set, int position);
 isl::pw_aff maximum(const isl::set& set, int position);
 bool isBounded(const isl::set& set);
+/// A box of one size, at an affine offset, that holds the image of each point; invalid if there is
+/// none. It may be wider than the least, since isl can take minutes to spell out unknown floors.
+isl::fixed_box boxOf(const isl::map& map);
 /// A test for a subset that is quick where the two were computed alike.
 bool covers(const isl::map& whole, const isl::map& part);
 
 /// { x -> [f(x) for each f] }
 isl::multi_aff tuple(int dimensions, const std::vector<isl::aff>& affs);
-isl::map graph(const isl::pw_aff& function);
+isl::map mapping(int dimensions, const std::vector<isl::aff>& affs);
+/// { x -> [x[p] for each p] }
+isl::map selection(int dimensions, const std::vector<int>& positions);
 /// { x -> [y] } for every y.
 isl::map anyValue(int dimensions);
-/// { x -> [] }
-isl::map toNothing(const isl::set& domain);
 /// { [first dimensions] -> [the rest] }
 isl::map splitAfter(const isl::set& set, int count);
 /// { [x..., y...] : x -> y }

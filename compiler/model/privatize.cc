@@ -7,10 +7,7 @@ namespace tunectl::model {
 namespace {
 
 using ir::Control;
-using ir::Expr;
-using ir::Op;
 using Body = std::vector<Control>;
-using NameSet = std::set<std::string>;
 
 /// What running a piece of code does to scalars.
 struct Effect {
@@ -50,9 +47,9 @@ Effect reading(const Expr& expr) {
   return effect;
 }
 
-Effect effectOf(const ir::Block& code) {
+Effect effectOf(const Block& code) {
   Effect effect;
-  for (const ir::Stmt& stmt : code) {
+  for (const Stmt& stmt : code) {
     if (stmt.value) effect.then(reading(stmt.value));
     if (stmt.target && isScalar(stmt.target)) {
       const NameSet name = {stmt.target->name};
@@ -61,9 +58,9 @@ Effect effectOf(const ir::Block& code) {
       effect.then(reading(stmt.target));
     }
     // A `continue` can skip any part of a loop's body, so nothing there is certain for its advance.
-    if (stmt.kind == ir::Stmt::Kind::While) {
+    if (stmt.kind == Stmt::Kind::While) {
       effect.then(either(either(effectOf(stmt.body), effectOf(stmt.otherwise)), {}));
-    } else if (stmt.kind == ir::Stmt::Kind::If) {
+    } else if (stmt.kind == Stmt::Kind::If) {
       effect.then(either(effectOf(stmt.body), effectOf(stmt.otherwise)));
     }
   }
@@ -81,37 +78,11 @@ Effect effectOf(std::span<const Control> body) {
 }
 
 void replaceScalar(std::span<Control> body, const std::string& name, const Expr& replacement) {
-  const auto replace = [&](const Expr& node) {
-    return isScalar(node) && node->name == name ? replacement : node;
-  };
   for (Control& node : body) {
-    node.code =
-        ir::mapExpressions(node.code, [&](const Expr& expr) { return ir::rewrite(expr, replace); });
+    node.code = redirected(node.code, ir::element(name, replacement->type, {}), replacement);
     replaceScalar(node.body, name, replacement);
     replaceScalar(node.otherwise, name, replacement);
   }
-}
-
-/// The statements `first` to `last` of a body.
-struct Run {
-  size_t first;
-  size_t last;
-};
-
-void mergeRuns(Body& body, const std::vector<Run>& runs) {
-  std::vector<bool> joinsPrevious(body.size());
-  for (const Run& run : runs) {
-    for (size_t i = run.first + 1; i <= run.last; ++i) joinsPrevious[i] = true;
-  }
-  Body merged;
-  for (size_t i = 0; i < body.size(); ++i) {
-    if (joinsPrevious[i]) {
-      ir::append(merged.back().code, std::move(body[i].code));
-    } else {
-      merged.push_back(std::move(body[i]));
-    }
-  }
-  body = std::move(merged);
 }
 
 class Privatizer {
@@ -149,26 +120,24 @@ class Privatizer {
     for (const Control& node : body)
       whole.then(effects.emplace_back(effectOf(std::span(&node, 1))));
 
-    std::vector<Run> runs;
+    std::vector<bool> joinsPrevious(body.size());
     Body copies;
     for (const std::string& name : whole.written) {
-      const ir::Array scalar = *std::ranges::find(region_.arrays, name, &ir::Array::name);
+      const Array scalar = *std::ranges::find(region_.arrays, name, &Array::name);
       const bool kept = !scalar.isTemporary && scalar.liveOut;
       if (whole.exposed.contains(name) || live.contains(name)) continue;
       if (kept && !whole.assigned.contains(name)) continue;
 
-      Run run{body.size(), 0};
-      for (size_t i = 0; i < body.size(); ++i) {
-        if (effects[i].touched.contains(name)) run = {std::min(run.first, i), i};
-      }
-      const std::span users(&body[run.first], run.last - run.first + 1);
+      const auto uses = [&](size_t i) { return effects[i].touched.contains(name); };
+      const std::vector<size_t> places = filtered(indices<size_t>(body.size()), uses);
+      const std::span users(&body[places.front()], &body[places.back()] + 1);
       if (std::ranges::any_of(users, holdsCopy)) continue;
       const std::string fresh = name + "#" + std::to_string(++copiesMade_);
       if (!kept && std::ranges::all_of(users, isStatement)) {
         const Expr local = ir::variable(fresh, scalar.element);
         replaceScalar(users, name, local);
-        users.front().code.insert(users.front().code.begin(), ir::declare(local, nullptr));
-        runs.push_back(run);
+        users.front().code.insert(users.front().code.begin(), declare(local, nullptr));
+        std::fill_n(joinsPrevious.begin() + places.front() + 1, users.size() - 1, true);
         continue;
       }
       const Expr expanded = ir::element(fresh, scalar.element, iterators_);
@@ -176,16 +145,16 @@ class Privatizer {
       region_.arrays.push_back({.name = fresh,
                                 .element = scalar.element,
                                 .liveOut = false,
-                                .origin = ir::Array::Origin::Privatized,
+                                .origin = Array::Origin::Privatized,
                                 .standsFor = name});
       if (!kept) continue;
       copies.push_back({.kind = Control::Kind::Statement,
                         .location = users.back().location,
-                        .code = {ir::assign(ir::element(name, scalar.element, {}), expanded)},
+                        .code = {assign(ir::element(name, scalar.element, {}), expanded)},
                         .runsLastOnly = true});
     }
-    mergeRuns(body, runs);
-    std::ranges::move(copies, std::back_inserter(body));
+    mergeRuns(body, joinsPrevious);
+    extend(body, copies);
   }
 
   static bool isStatement(const Control& node) { return node.kind == Control::Kind::Statement; }
@@ -202,6 +171,18 @@ class Privatizer {
 };
 
 }  // namespace
+
+void mergeRuns(Body& body, const std::vector<bool>& joinsPrevious) {
+  Body merged;
+  for (size_t i = 0; i < body.size(); ++i) {
+    if (joinsPrevious[i]) {
+      append(merged.back().code, std::move(body[i].code));
+    } else {
+      merged.push_back(std::move(body[i]));
+    }
+  }
+  body = std::move(merged);
+}
 
 ir::Region privatizeScalars(ir::Region region) {
   Privatizer(region).run(region.body, {});

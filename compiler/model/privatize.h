@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/ir/kernel.h"
+#include "compiler/model/scop.h"
 
 namespace tunectl::model {
 
@@ -11,5 +11,8 @@ namespace tunectl::model {
 /// statement. Any other becomes a temporary array indexed by the iterators, which code generation
 /// contracts again as far as the final order allows.
 ir::Region privatizeScalars(ir::Region region);
+
+/// Makes one statement of each run in which all but the first are marked.
+void mergeRuns(std::vector<ir::Control>& body, const std::vector<bool>& joinsPrevious);
 
 }  // namespace tunectl::model

@@ -17,10 +17,10 @@ void requireKnownExtents(const Scop& scop) {
   for (const Statement& statement : scop.statements) {
     for (const Access& access : statement.accesses) {
       if (!scop.array(access.array()).isTemporary || hasKnownExtent(access)) continue;
-      throw InputError(Diagnostic{
-          statement.location,
-          fmt::format("'{}' is declared in the loops and indexed by data", access.array()),
-          "declare it before the loops"});
+      throw InputError(
+          {statement.location,
+           fmt::format("'{}' is declared in the loops and indexed by data", access.array()),
+           "declare it before the loops"});
     }
     inspectorOf(scop, statement);
   }
@@ -39,7 +39,7 @@ Program::Program(ir::Kernel kernel) : kernel_(std::move(kernel)) {
       requireKnownExtents(*scop);
       statements += static_cast<int>(scop->statements.size());
       if (std::ranges::none_of(scop->original.children, &Schedule::isLoop)) {
-        throw InputError(Diagnostic{region.location, "these loops never run a statement"});
+        throw InputError({region.location, "these loops never run a statement"});
       }
       scops_.back() = std::move(scop);
     } catch (const InputError& error) {
@@ -55,35 +55,43 @@ Program::Program(ir::Kernel kernel) : kernel_(std::move(kernel)) {
   }
 }
 
+std::vector<const Access*> accessesTo(const Scop& scop, const std::string& array) {
+  std::vector<const Access*> found;
+  for (const Statement& statement : scop.statements) {
+    for (const Access& access : statement.accesses) {
+      if (access.array() == array) found.push_back(&access);
+    }
+  }
+  return found;
+}
+
 bool isWritten(const Scop& scop, const std::string& array) {
-  bool written = false;
-  ir::visitExpressions(scop.exitValues, [&](const ir::Expr& node) {
-    written = written || (node->op == ir::Op::Element && node->name == array);
-  });
-  return written || std::ranges::any_of(scop.statements, [&](const Statement& statement) {
-           return std::ranges::any_of(statement.accesses, [&](const Access& access) {
-             return access.isWrite && access.array() == array;
-           });
-         });
+  const auto isOfIt = [&](const Expr& node) {
+    return node->op == Op::Element && node->name == array;
+  };
+  return anyOf(scop.exitValues, isOfIt) ||
+         contains(accessesTo(scop, array), true, &Access::isWrite);
+}
+
+bool mayChange(const Scop& scop, const Expr& node) {
+  if (node->op == Op::Element) return isWritten(scop, node->name);
+  return node->op == Op::Variable && node->type != Scalar::Index && !scop.isSymbol(node->name);
 }
 
 std::vector<std::pair<std::string, std::string>> pairsThatMayOverlap(const Scop& scop) {
   std::map<std::string, bool> used;
-  for (const ir::Array& array : scop.arrays) {
-    if (!array.isTemporary && isWritten(scop, array.name)) used[array.name] = true;
-  }
-  for (const Statement& statement : scop.statements) {
-    for (const Access& access : statement.accesses) {
-      if (!scop.array(access.array()).isTemporary) used.try_emplace(access.array(), false);
-    }
+  for (const Array& array : scop.arrays) {
+    const bool written = isWritten(scop, array.name);
+    if (!array.isTemporary && (written || !accessesTo(scop, array.name).empty()))
+      used[array.name] = written;
   }
   std::vector<std::pair<std::string, std::string>> pairs;
   for (auto first = used.begin(); first != used.end(); ++first) {
-    const ir::Array& a = scop.array(first->first);
+    const Array& a = scop.array(first->first);
     // Rows that are reached through pointers may overlap each other.
     if (first->second && pointerLevels(a) > 0) pairs.emplace_back(a.name, a.name);
     for (auto second = std::next(first); second != used.end(); ++second) {
-      const ir::Array& b = scop.array(second->first);
+      const Array& b = scop.array(second->first);
       const bool apart = (a.separate && b.separate) || (!a.group.empty() && a.group == b.group);
       if (!apart && (first->second || second->second)) pairs.emplace_back(a.name, b.name);
     }
@@ -91,17 +99,17 @@ std::vector<std::pair<std::string, std::string>> pairsThatMayOverlap(const Scop&
   return pairs;
 }
 
-ir::Sizes likelyValues(const Scop& scop, const ir::Sizes& sizes) {
-  ir::Sizes values;
+Sizes likelyValues(const Scop& scop, const Sizes& sizes) {
+  Sizes values;
   for (const ir::Symbol& symbol : scop.symbols) {
-    if (symbol.type != ir::Scalar::Index) continue;
+    if (symbol.type != Scalar::Index) continue;
     const auto value = symbol.estimate ? ir::evaluate(symbol.estimate, sizes) : std::nullopt;
     values[symbol.name] = value.value_or(kGuessedSize);
   }
   return values;
 }
 
-isl::set likelyDomain(const Scop& scop, int statement, const ir::Sizes& sizes) {
+isl::set likelyDomain(const Scop& scop, int statement, const Sizes& sizes) {
   return poly::fixParameters(scop.statements[statement].domain, likelyValues(scop, sizes));
 }
 
@@ -122,11 +130,11 @@ double estimateVolume(const isl::set& set) {
       poly::dimensions(set) <= 3 ? std::vector{0.2113, 0.7887} : std::vector{0.5};
   double sum = 0;
   for (const double place : places) {
-    const int64_t at = *lowest + static_cast<int64_t>(place * static_cast<double>(extent));
+    const int64_t at = *lowest + static_cast<int64_t>(place * extent);
     const double slice = estimateVolume(poly::slice(set, 0, at));
     sum += slice > 0 ? slice : estimateVolume(poly::slice(set, 0, *highest)) / 2;
   }
-  return sum / static_cast<double>(places.size()) * static_cast<double>(extent);
+  return sum / places.size() * extent;
 }
 
 }  // namespace tunectl::model

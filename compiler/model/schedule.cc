@@ -1,41 +1,32 @@
 #include "compiler/model/schedule.h"
 
-#include <algorithm>
-
 namespace tunectl::model {
 namespace {
 
-template <typename Node>
-std::vector<Node*> pathTo(Node& root, int statement) {
-  std::vector<Node*> loops;
-  for (Node* node = &root;;) {
-    const auto next = std::ranges::find_if(
-        node->children, [&](const Schedule& child) { return child.rows.contains(statement); });
-    if (next == node->children.end()) return loops;
-    node = &*next;
-    loops.push_back(node);
+std::vector<Schedule> build(std::vector<const Route*> routes, size_t level) {
+  std::ranges::stable_sort(routes, {}, [&](const Route* route) { return route->places[level]; });
+  std::vector<Schedule> nodes;
+  for (auto next = routes.begin(); next != routes.end();) {
+    if ((*next)->rows.size() == level) {
+      nodes.push_back(model::leaf((*next++)->statement));
+      continue;
+    }
+    const auto end = std::find_if(next, routes.end(), [&](const Route* route) {
+      return route->places[level] != (*next)->places[level] || route->rows.size() == level;
+    });
+    Schedule& loop = nodes.emplace_back(Schedule{.children = build({next, end}, level + 1)});
+    for (; next != end; ++next) loop.rows.emplace((*next)->statement, (*next)->rows[level]);
   }
+  return nodes;
 }
 
 }  // namespace
 
-Schedule leaf(int statement) { return {.statement = statement}; }
-
 std::vector<int> statementsOf(const Schedule& node) {
   if (node.isLeaf()) return {node.statement};
   std::vector<int> statements;
-  for (const Schedule& child : node.children) {
-    std::ranges::copy(statementsOf(child), std::back_inserter(statements));
-  }
+  for (const Schedule& child : node.children) extend(statements, statementsOf(child));
   return statements;
-}
-
-std::vector<const Schedule*> loopsAround(const Schedule& root, int statement) {
-  return pathTo(root, statement);
-}
-
-std::vector<Schedule*> loopsAround(Schedule& root, int statement) {
-  return pathTo(root, statement);
 }
 
 Schedule restrictTo(const Schedule& node, const std::set<int>& statements) {
@@ -51,12 +42,17 @@ Schedule restrictTo(const Schedule& node, const std::set<int>& statements) {
   return result;
 }
 
-isl::multi_aff timeOf(const Schedule& root, int statement, int iterators) {
-  std::vector<isl::aff> values;
-  for (const Schedule* loop : loopsAround(root, statement)) {
-    values.push_back(loop->rows.at(statement).value);
+Route routeTo(const Schedule& root, int statement) {
+  Route route = {statement, {}, {}};
+  for (const Schedule* at = &root; !at->isLeaf();) {
+    at = &at->children[route.places.emplace_back(at->placeOf(statement))];
+    if (at->isLoop()) route.rows.push_back(at->rows.at(statement));
   }
-  return poly::tuple(iterators, values);
+  return route;
+}
+
+std::vector<Schedule> nestsOf(const std::vector<Route>& routes) {
+  return build(mapped(routes, [](const Route& route) { return &route; }), 0);
 }
 
 }  // namespace tunectl::model

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <map>
-#include <set>
-#include <string>
-#include <vector>
-
-#include "compiler/model/poly.h"
+#include "compiler/model/affine.h"
 
 namespace tunectl::model {
 
@@ -40,22 +35,54 @@ struct Schedule {
   bool isLoop() const { return !rows.empty(); }
   /// One of the innermost loops that make up a register tile.
   bool isInRegisterTile() const { return role == Role::Jam || role == Role::Lane; }
+  /// Any other loop.
+  bool isRolled() const { return isLoop() && !isInRegisterTile(); }
   bool holds(int wanted) const { return statement == wanted || rows.contains(wanted); }
+  /// Of the child that holds the statement.
+  int placeOf(int wanted) const {
+    return indexOf(children, true, [&](const Schedule& child) { return child.holds(wanted); });
+  }
 };
 
-Schedule leaf(int statement);
+using Loops = std::vector<const Schedule*>;
+
+inline Schedule leaf(int statement) { return {.statement = statement}; }
 
 /// In the order of the text.
 std::vector<int> statementsOf(const Schedule& node);
 
 /// The loops around a statement, outermost first.
-std::vector<const Schedule*> loopsAround(const Schedule& root, int statement);
-std::vector<Schedule*> loopsAround(Schedule& root, int statement);
+template <typename Node>
+std::vector<Node*> loopsAround(Node& root, int statement) {
+  const auto isAround = [&](const Schedule& child) { return child.rows.contains(statement); };
+  std::vector<Node*> loops;
+  for (Node* node = &root;; loops.push_back(node)) {
+    const auto next = std::ranges::find_if(node->children, isAround);
+    if (next == node->children.end()) return loops;
+    node = &*next;
+  }
+}
+
+/// What these loops are to a statement inside them.
+inline std::vector<isl::aff> valuesOf(const Loops& loops, int statement) {
+  return mapped(loops, [&](const Schedule* loop) { return loop->rows.at(statement).value; });
+}
 
 /// The same tree with only these statements, and no loop left empty.
 Schedule restrictTo(const Schedule& node, const std::set<int>& statements);
 
-/// { iterators -> the values of the loops around the statement }
-isl::multi_aff timeOf(const Schedule& root, int statement, int iterators);
+/// One statement's way down a tree: a place among siblings before each loop, and a last one.
+struct Route {
+  int statement;
+  std::vector<int64_t> places = {0};
+  std::vector<Row> rows;
+
+  bool has(const std::string& name) const { return contains(rows, name, &Row::name); }
+};
+
+Route routeTo(const Schedule& root, int statement);
+
+/// The nests that have these routes. Neighbours with one place share their next loop.
+std::vector<Schedule> nestsOf(const std::vector<Route>& routes);
 
 }  // namespace tunectl::model

@@ -9,27 +9,20 @@ namespace {
 
 /// { [an instance of `first`..., one of `second`...] : they meet at an element in one iteration }
 isl::set meetings(const Use& first, const Use& second, const Loops& loops) {
-  isl::set pairs =
-      poly::flatten(first.access.relation.apply_range(second.access.relation.reverse()));
-  for (const Schedule* loop : loops)
-    pairs = pairs.intersect(isZero(distance(*loop, first.statement, second.statement)));
-  return pairs;
+  const isl::map pairs = first.access.relation.apply_range(second.access.relation.reverse());
+  return tiedIn(loops, poly::flatten(pairs), first.statement, second.statement);
 }
 
 /// Whether one run of the code may read the one element after it has assigned the other.
-bool readsAfterAssigning(const ir::Block& code, const ir::Expr& read, const ir::Expr& assigned) {
+bool readsAfterAssigning(const Block& code, const Expr& read, const Expr& assigned) {
   bool mayBeAssigned = false;
-  bool found = false;
-  ir::visitStatements(code, [&](const ir::Stmt& stmt) {
-    mayBeAssigned = mayBeAssigned || stmt.kind == ir::Stmt::Kind::While;
-    for (const ir::Expr& expr : {stmt.value, stmt.target}) {
-      found = found || (mayBeAssigned && expr && ir::anyOf(expr, [&](const ir::Expr& node) {
-                          return ir::same(node, read);
-                        }));
-    }
-    mayBeAssigned = mayBeAssigned || (stmt.target && ir::same(stmt.target, assigned));
+  return hasStatement(code, [&](const Stmt& stmt) {
+    mayBeAssigned = mayBeAssigned || stmt.kind == Stmt::Kind::While;
+    const auto readsIt = [&](const Expr& expr) { return expr && hasPart(expr, read); };
+    if (mayBeAssigned && (readsIt(stmt.value) || readsIt(stmt.target))) return true;
+    mayBeAssigned = mayBeAssigned || (stmt.target && same(stmt.target, assigned));
+    return false;
   });
-  return found;
 }
 
 /// What is amiss, as the end of a sentence about the copy.
@@ -43,9 +36,7 @@ class FlowCheck {
         copy_(copy),
         touched_(touchedIn(plan, copy)),
         held_(copy.in.unite(copy.kept)),
-        around_(loopsAround(plan.schedule, copy.scope.statements.front())) {
-    around_.resize(copy.scope.depth);
-  }
+        around_(plan.around(copy.scope.statements.front(), copy.scope.depth)) {}
 
   Fault run() const {
     if (const Fault fault = ofLayout()) return fault;
@@ -63,17 +54,13 @@ class FlowCheck {
 
   /// A place stands for one element, and an element that is written has one place.
   Fault ofLayout() const {
-    const auto isServed = [&](const Use& use) {
-      return copy_.serves(use.statement, use.access.element);
-    };
+    const auto isServed = [&](const Use& use) { return copy_.serves(use); };
     if (std::ranges::count_if(usesOf(scop_, copy_.scope.statements, copy_.array), isServed) !=
         std::ssize(copy_.uses)) {
       return "does not serve just the accesses to its elements that lie in its scope";
     }
     if (!poly::covers(copy_.region, touched_.all())) return "has no room for all that is used";
-    const auto& axes = copy_.layout.axes;
-    const bool areKeysApart =
-        poly::tuple(static_cast<int>(axes.size()), axes).as_map().is_injective();
+    const bool areKeysApart = poly::mapping(copy_.layout.rank(), copy_.layout.axes).is_injective();
     if (!areKeysApart || (copy_.isKeyedByLoops() && !doLoopsChooseElement()))
       return "has one place for two elements";
     if (copy_.isKeyedByLoops() && isWritten() && !hasOnePlaceEach())
@@ -84,17 +71,17 @@ class FlowCheck {
   bool doLoopsChooseElement() const {
     const Use& first = copy_.uses[0];
     const Counters counters(plan_, first.statement);
-    const ir::Expr element = counters.restate(first.access.element);
+    const Expr element = counters.restate(first.access.element);
     const auto isAlike = [&](const Use& use) {
       return use.statement == first.statement &&
-             ir::same(counters.restate(use.access.element), element);
+             same(counters.restate(use.access.element), element);
     };
-    const auto changes = [&](const ir::Expr& node) {
-      if (node == element || node->op != ir::Op::Element) return false;
+    const auto changes = [&](const Expr& node) {
+      if (node == element || node->op != Op::Element) return false;
       return std::ranges::any_of(usesOf(scop_, copy_.scope.statements, node->name),
                                  [](const Use& use) { return use.access.isWrite; });
     };
-    return std::ranges::all_of(copy_.uses, isAlike) && !ir::anyOf(element, changes) &&
+    return std::ranges::all_of(copy_.uses, isAlike) && !anyOf(element, changes) &&
            std::ranges::includes(*copy_.layout.loops, counters.loopsIn(element, copy_.scope.depth));
   }
 
@@ -154,11 +141,11 @@ class FlowCheck {
   Fault ofOtherAccesses() const {
     const int first = copy_.scope.statements.front();
     const int depth = copy_.scope.depth - (spansVisits() ? 1 : 0);
-    const Loops life(around_.begin(), around_.begin() + depth);
+    const Loops life = plan_.around(first, depth);
     const Scope scope = spansVisits() ? nestAt(plan_.schedule, first, depth) : copy_.scope;
     for (Use other : usesOf(scop_, scope.statements, copy_.array)) {
       if (!other.access.isWrite && !isWritten()) continue;
-      if (copy_.serves(other.statement, other.access.element)) {
+      if (copy_.serves(other)) {
         if (!copy_.onlyAt) continue;
         other.access.relation = other.access.relation.subtract(served(other).access.relation);
       }
@@ -240,10 +227,9 @@ isl::set instancesUnfed(const Scop& scop, const std::vector<Use>& uses, const Us
 std::optional<Diagnostic> findFault(const Plan& plan, const Copy& copy) {
   const Fault fault = FlowCheck(plan, copy).run();
   if (!fault) return std::nullopt;
-  return Diagnostic{
-      plan.scop->statements[copy.uses[0].statement].location,
-      fmt::format("the copy of '{}' {}", plan.scop->array(copy.array).sourceName(), *fault),
-      "make the copy further in"};
+  return Diagnostic{plan.scop->statements[copy.uses[0].statement].location,
+                    fmt::format("the copy of '{}' {}", plan.array(copy.array).sourceName(), *fault),
+                    "make the copy further in"};
 }
 
 }  // namespace tunectl::model

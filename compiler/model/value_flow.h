@@ -7,8 +7,6 @@
 
 namespace tunectl::model {
 
-using Loops = std::vector<const Schedule*>;
-
 /// The instances of a read that may follow a write of their element, in one iteration of the loops.
 isl::set instancesFedBy(const Scop& scop, const Use& write, const Use& read, const Loops& loops);
 

@@ -2,13 +2,9 @@
 
 #include <algorithm>
 
-#include "compiler/transform/steps.h"
-
 namespace tunectl::transform {
 namespace {
 
-using ir::Expr;
-using ir::Op;
 using model::Fuses;
 using model::kFusingLevels;
 using model::MultiplyAdd;
@@ -16,15 +12,15 @@ using model::MultiplyAdd;
 /// gcc unrolls loops of up to this many iterations before it vectorises.
 constexpr int64_t kLongestUnrolled = 16;
 
-int innermostLongLoop(const model::Scop& scop, int statement) {
-  ir::Sizes macros;
+int innermostLongLoop(const Scop& scop, int statement) {
+  Sizes macros;
   for (const ir::Symbol& symbol : scop.symbols) {
     if (symbol.estimate && symbol.estimate->op == Op::Integer)
       macros[symbol.name] = symbol.estimate->value;
   }
   int depth = scop.statements[statement].depth();
   while (depth-- > 0) {
-    const auto total = ir::evaluate(model::lapOf(scop, statement, depth).total, macros);
+    const auto total = ir::evaluate(lapOf(scop, statement, depth).total, macros);
     if (!total || *total > kLongestUnrolled) break;
   }
   return depth;
@@ -40,27 +36,24 @@ Fuses sideOf(const MultiplyAdd& sum, int choice) {
 
 /// gcc fuses the product that it computes first, unless it has taken that out of the loop, or needs
 /// it rounded elsewhere.
-Fuses asGcc(const MultiplyAdd& sum, const model::Statement& statement, const model::Scop& scop,
+Fuses asGcc(const MultiplyAdd& sum, const Statement& statement, const Scop& scop,
             const std::vector<MultiplyAdd>& sums) {
   const auto isFusable = [&](Fuses side) {
     if (!sum.product(side)) return false;
     const auto varies = [&](const Expr& node) {
-      if (node->op == Op::Element) return model::isWritten(scop, node->name);
-      if (node->op != Op::Variable) return false;
-      return node->type != ir::Scalar::Index
-                 ? std::ranges::count(scop.symbols, node->name, &ir::Symbol::name) == 0
-                 : statement.depth() > 0 && node->name == statement.iterators.back();
+      return mayChange(scop, node) || (node->op == Op::Variable && statement.depth() > 0 &&
+                                       node->name == statement.iterators.back());
     };
     const model::Product& product = *sum.product(side);
-    if (!ir::anyOf(product.first, varies) && !ir::anyOf(product.second, varies)) return false;
+    if (!anyOf(product.first, varies) && !anyOf(product.second, varies)) return false;
     const Expr& operand = sum.sum->operands[side == Fuses::Left ? 0 : 1];
     int others = 0;
-    ir::visitExpressions(statement.code, [&](const Expr& node) {
+    visitExpressions(statement.code, [&](const Expr& node) {
       others += static_cast<int>(std::ranges::count_if(
-          node->operands, [&](const Expr& one) { return ir::same(one, operand); }));
+          node->operands, [&](const Expr& one) { return same(one, operand); }));
     });
     for (const MultiplyAdd& any : sums) {
-      for (const Expr& one : any.sum->operands) others -= ir::same(one, operand) ? 1 : 0;
+      for (const Expr& one : any.sum->operands) others -= same(one, operand) ? 1 : 0;
     }
     return others <= 0;
   };
@@ -71,35 +64,33 @@ Fuses asGcc(const MultiplyAdd& sum, const model::Statement& statement, const mod
 }
 
 /// Whether the sum adds to something that the loop leaves in place.
-bool accumulates(const MultiplyAdd& sum, const model::Statement& statement, int loop) {
-  return loop >= 0 && std::ranges::any_of(statement.accesses, [&](const model::Access& access) {
-           return access.isWrite && !ir::mentions(access.element, statement.iterators[loop]) &&
-                  ir::anyOf(sum.sum,
-                            [&](const Expr& node) { return ir::same(node, access.element); });
+bool accumulates(const MultiplyAdd& sum, const Statement& statement, int loop) {
+  return loop >= 0 && std::ranges::any_of(statement.accesses, [&](const Access& access) {
+           return access.isWrite && !mentions(access.element, statement.iterators[loop]) &&
+                  hasPart(sum.sum, access.element);
          });
 }
 
 Expr levelOf(const model::Lap& lap) {
-  Expr level = ir::integer(0);
+  Expr level = integer(0);
   for (int above = 1; above < kFusingLevels; ++above)
-    level = ir::binary(Op::Add, level, model::isInWholeGroup(lap, above));
+    level = plus(level, isInWholeGroup(lap, above));
   return level;
 }
 
 /// The sum as that of two products, with the one that choice 1 fuses first.
 Expr surveyed(const MultiplyAdd& sum, const Expr& place) {
-  const ir::Scalar type = sum.sum->type;
+  const Scalar type = sum.sum->type;
   std::vector<Expr> factors;
   for (const Fuses side : {Fuses::Left, Fuses::Right}) {
-    const model::Product product =
-        sum.product(side).value_or(model::Product{sum.sum->operands[side == Fuses::Left ? 0 : 1],
-                                                  ir::cast(type, ir::integer(1, ir::Scalar::Int))});
+    const model::Product product = sum.product(side).value_or(
+        model::Product{sum.sum->operands[side == Fuses::Left ? 0 : 1], ir::number(1, type)});
     const bool negates = product.isNegated != (side == Fuses::Right && sum.sum->op == Op::Subtract);
-    factors.push_back(negates ? ir::unary(Op::Negate, product.first) : product.first);
+    factors.push_back(negates ? unary(Op::Negate, product.first) : product.first);
     factors.push_back(product.second);
   }
   if (!sum.left) std::rotate(factors.begin(), factors.begin() + 2, factors.end());
-  const char* fma = type == ir::Scalar::Float ? "__builtin_fmaf" : "__builtin_fma";
+  const char* fma = type == Scalar::Float ? "__builtin_fmaf" : "__builtin_fma";
   factors.insert(factors.begin(), {ir::literal(std::string(ir::spelling(type)), type),
                                    ir::literal(fma, type), place});
   return ir::call("TUNECTL_SURVEYED_SUM", type, factors);
@@ -107,21 +98,16 @@ Expr surveyed(const MultiplyAdd& sum, const Expr& place) {
 
 }  // namespace
 
-FusingSurvey::FusingSurvey(const model::Program& program) : program_(program) {
-  for (size_t region = 0; region < program.scops().size(); ++region) {
-    const auto& scop = program.scops()[region];
+FusingSurvey::FusingSurvey(const model::Program& program) {
+  for (const auto& scop : program.scops()) {
     if (!scop || scop->relaxed) continue;
-    for (const int index : model::statementsOf(scop->original)) {
+    for (const int index : scop->running()) {
       std::vector<MultiplyAdd> sums = model::multiplyAddsIn(scop->statements[index].code);
       if (sums.empty()) continue;
-      entries_.push_back({region, index, count_, std::move(sums), innermostLongLoop(*scop, index)});
+      entries_.push_back({*scop, index, count_, std::move(sums), innermostLongLoop(*scop, index)});
       count_ += entries_.back().sums.size() + 1;
     }
   }
-}
-
-const model::Statement& FusingSurvey::statementOf(const Entry& entry) const {
-  return program_.scops()[entry.region]->statements[entry.statement];
 }
 
 std::vector<int> FusingSurvey::choiceCounts() const {
@@ -146,20 +132,18 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
   std::vector<FusingTable> ofGcc(kChains.size());
   FusingTable ofClang;
   for (const Entry& entry : entries_) {
-    const model::Statement& statement = statementOf(entry);
+    const Statement& statement = entry.statement();
+    bool hasChain = false;
     for (const MultiplyAdd& sum : entry.sums) {
       ofClang.insert(ofClang.end(), kFusingLevels, choiceOf(sum, sum.withinExpression()[0]));
-      const int choice =
-          choiceOf(sum, asGcc(sum, statement, *program_.scops()[entry.region], entry.sums));
+      const int choice = choiceOf(sum, asGcc(sum, statement, entry.scop, entry.sums));
       const bool isChain = accumulates(sum, statement, entry.loop);
+      hasChain = hasChain || isChain;
       for (size_t guess = 0; guess < ofGcc.size(); ++guess) {
         for (int level = 0; level < kFusingLevels; ++level)
           ofGcc[guess].push_back(isChain && level >= kChains[guess].fusedLevels ? 0 : choice);
       }
     }
-    const bool hasChain = std::ranges::any_of(entry.sums, [&](const MultiplyAdd& sum) {
-      return accumulates(sum, statement, entry.loop);
-    });
     ofClang.insert(ofClang.end(), kFusingLevels, 0);
     for (size_t guess = 0; guess < ofGcc.size(); ++guess)
       ofGcc[guess].insert(ofGcc[guess].end(), kFusingLevels, hasChain ? kChains[guess].spare : 0);
@@ -170,21 +154,21 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
   return ofGcc;
 }
 
-model::Scop FusingSurvey::instrumented(size_t region) const {
-  model::Scop scop = *program_.scops()[region];
+Scop FusingSurvey::instrumented(const Scop& region) const {
+  Scop scop = region;
   for (const Entry& entry : entries_) {
-    if (entry.region != region) continue;
-    Expr level = ir::integer(kFusingLevels - 1);
+    if (&entry.scop != &region) continue;
+    Expr level = integer(kFusingLevels - 1);
     if (entry.loop >= 0) {
-      const Expr spare = ir::call("TUNECTL_CHOICE", ir::Scalar::Index,
-                                  {ir::integer(static_cast<int64_t>(entry.placeOfSpare()))});
-      const auto [before, total] = model::lapOf(scop, entry.statement, entry.loop);
-      level = levelOf({before, ir::binary(Op::Subtract, total, spare)});
+      const Expr spare = ir::call("TUNECTL_CHOICE", Scalar::Index,
+                                  {integer(static_cast<int64_t>(entry.placeOfSpare()))});
+      const auto [before, total] = lapOf(scop, entry.index, entry.loop);
+      level = levelOf({before, minus(total, spare)});
     }
     auto number = static_cast<int64_t>(entry.firstRow);
-    ir::Block& code = scop.statements[entry.statement].code;
+    Block& code = scop.statements[entry.index].code;
     code = model::mapMultiplyAdds(code, [&](const MultiplyAdd& sum) {
-      return surveyed(sum, ir::binary(Op::Add, ir::integer(kFusingLevels * number++), level));
+      return surveyed(sum, plus(integer(kFusingLevels * number++), level));
     });
   }
   return scop;
@@ -195,9 +179,9 @@ Recipe FusingSurvey::stepsFor(const FusingTable& table) const {
     throw InputError("the choices of fusing were made for another kernel");
   Recipe steps;
   for (const Entry& entry : entries_) {
-    const model::Statement& statement = statementOf(entry);
-    std::vector<Fuses> above;
-    for (const MultiplyAdd& sum : entry.sums) above.push_back(sum.withinExpression()[0]);
+    const Statement& statement = entry.statement();
+    auto above =
+        mapped(entry.sums, [](const MultiplyAdd& sum) { return sum.withinExpression()[0]; });
     for (int level = kFusingLevels; level-- > (entry.loop < 0 ? kFusingLevels - 1 : 0);) {
       std::vector<Fuses> sides;
       for (const MultiplyAdd& sum : entry.sums)

@@ -3,8 +3,6 @@
 // How a compiler fuses a kernel's multiply-adds is found by experiment: the kernel runs in its own
 // order, with each choice read from a table, until it gives the bits of that compiler's build.
 
-#include "compiler/model/fusing.h"
-#include "compiler/model/plan.h"
 #include "compiler/model/program.h"
 #include "compiler/transform/recipe.h"
 
@@ -25,24 +23,22 @@ class FusingSurvey {
   /// What gcc is known to do, the likeliest first, and last what Clang does.
   std::vector<FusingTable> guesses() const;
   /// Makes a region's statements take their choices from `TUNECTL_CHOICE(place in the table)`.
-  model::Scop instrumented(size_t region) const;
+  Scop instrumented(const Scop& region) const;
   /// The steps that make these choices. Throws InputError if they do not fit the kernel.
   Recipe stepsFor(const FusingTable& table) const;
 
  private:
   struct Entry {
-    size_t region;
-    int statement;
+    const Scop& scop;
+    int index;  ///< Of the statement.
     size_t firstRow;
     std::vector<model::MultiplyAdd> sums;
     int loop;  ///< The depth of the one that a compiler would vectorise, or -1.
 
+    const Statement& statement() const { return scop.statements[index]; }
     size_t placeOfSpare() const { return (firstRow + sums.size()) * model::kFusingLevels; }
   };
 
-  const model::Statement& statementOf(const Entry& entry) const;
-
-  const model::Program& program_;
   std::vector<Entry> entries_;
   size_t count_ = 0;
 };

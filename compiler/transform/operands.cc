@@ -1,12 +1,6 @@
 #include "compiler/transform/operands.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 namespace tunectl::transform {
-
-using model::Schedule;
 
 namespace {
 
@@ -15,68 +9,66 @@ constexpr double kSteepestLoop = 4096;
 double slopeOf(const isl::aff& value) {
   const poly::Terms terms = poly::terms(value);
   double sum = 0;
-  for (const int64_t factor : terms.variables) sum += static_cast<double>(std::abs(factor));
+  for (const int64_t factor : terms.variables) sum += std::abs(factor);
   for (const auto& [inside, factor] : terms.floors) {
-    sum += static_cast<double>(std::abs(factor)) * slopeOf(inside);
+    sum += std::abs(factor) * slopeOf(inside);
   }
-  return sum / static_cast<double>(terms.denominator);
+  return sum / terms.denominator;
 }
 
 }  // namespace
 
-void refuse(const std::string& cause) { throw Misfit(cause); }
-
 int checked(int64_t number, int64_t least, int64_t most) {
   if (number < least || number > most)
-    refuse(fmt::format("expected a number from {} to {}, not '{}'", least, most, number));
+    refuse("expected a number from {} to {}, not '{}'", least, most, number);
   return static_cast<int>(number);
 }
 
-int findStatement(const model::Plan& plan, const std::string& name) {
-  for (const int index : model::statementsOf(plan.schedule)) {
-    if (statementAt(plan, index).name == name) return index;
+int findStatement(const Plan& plan, const std::string& name) {
+  for (const int index : statementsOf(plan.schedule)) {
+    if (plan.statement(index).name == name) return index;
   }
-  refuse(fmt::format("no statement {} runs in this region", name));
+  refuse("no statement {} runs in this region", name);
 }
 
-LoopRef findLoop(model::Plan& plan, const LoopName& name, bool orRegisterTile) {
-  if (name.loop.empty()) refuse("expected a loop such as S0.i, not '" + name.statement + "'");
+LoopRef findLoop(Plan& plan, const LoopName& name, bool orRegisterTile) {
+  if (name.loop.empty()) refuse("expected a loop such as S0.i, not '{}'", name.statement);
   LoopRef found{findStatement(plan, name.statement), {&plan.schedule}};
-  std::vector<std::string> names;
-  for (Schedule* loop : model::loopsAround(plan.schedule, found.statement)) {
+  Names names;
+  for (Schedule* loop : loopsAround<Schedule>(plan.schedule, found.statement)) {
     found.path.push_back(loop);
     if (names.emplace_back(loop->rows.at(found.statement).name) != name.loop) continue;
     if (loop->isInRegisterTile() && !orRegisterTile)
-      refuse(fmt::format("loop {} is part of a register tile", name.loop));
+      refuse("loop {} is part of a register tile", name.loop);
     return found;
   }
-  refuse(fmt::format("{} has no loop '{}'; its loops are: {}", name.statement, name.loop,
-                     fmt::join(names, ", ")));
+  refuse("{} has no loop '{}'; its loops are: {}", name.statement, name.loop,
+         fmt::join(names, ", "));
 }
 
-Site findSite(model::Plan& plan, const LoopName& at) {
+Site findSite(Plan& plan, const LoopName& at) {
   if (!plan.launches.empty()) refuse("an offloaded tile has its buffers already");
   const Site found = {findStatement(plan, at.statement),
                       at.loop.empty() ? 0 : findLoop(plan, at).depth()};
-  const auto loops = model::loopsAround(plan.schedule, found.statement);
+  const auto loops = plan.around(found.statement);
   if (found.depth >= std::ssize(loops) || loops[found.depth]->isInRegisterTile()) {
-    refuse(fmt::format("there is no loop inside {}{}{} to use the copy", at.statement,
-                       at.loop.empty() ? "" : ".", at.loop));
+    refuse("there is no loop inside {}{}{} to use the copy", at.statement,
+           at.loop.empty() ? "" : ".", at.loop);
   }
   return found;
 }
 
-int perfectDepthOf(const model::Schedule& loop) {
-  if (!loop.isLoop() || loop.isInRegisterTile()) return 0;
+int perfectDepthOf(const Schedule& loop) {
+  if (!loop.isRolled()) return 0;
   return 1 + (loop.children.size() == 1 ? perfectDepthOf(loop.children[0]) : 0);
 }
 
 void requirePerfect(const LoopRef& outer, const LoopRef& inner) {
   for (int depth = outer.depth(); depth < inner.depth(); ++depth) {
     if (inner.path[depth]->children.size() == 1) continue;
-    refuse(fmt::format("loop {} holds more than loop {}; distribute it first",
-                       inner.path[depth]->rows.at(inner.statement).name,
-                       inner.path[depth + 1]->rows.at(inner.statement).name));
+    refuse("loop {} holds more than loop {}; distribute it first",
+           inner.path[depth]->rows.at(inner.statement).name,
+           inner.path[depth + 1]->rows.at(inner.statement).name);
   }
 }
 
@@ -89,14 +81,14 @@ void sortIntoBand(std::vector<LoopRef>& loops) {
 
 void requireGentle(const isl::aff& value) {
   if (slopeOf(value) <= kSteepestLoop) return;
-  refuse(fmt::format("the factors of a loop's iterators add up to more than {}", kSteepestLoop));
+  refuse("the factors of a loop's iterators add up to more than {}", kSteepestLoop);
 }
 
-std::optional<Span> constantSpan(const model::Plan& plan, const Schedule& loop) {
+std::optional<Span> constantSpan(const Plan& plan, const Schedule& loop) {
   isl::val lowest = isl::val::infty(poly::context());
   isl::val highest = lowest.neg();
   for (const auto& [statement, row] : loop.rows) {
-    const isl::set values = statementAt(plan, statement).domain.apply(row.value.as_map());
+    const isl::set values = plan.statement(statement).domain.apply(row.value.as_map());
     lowest = lowest.min(values.dim_min_val(0));
     highest = highest.max(values.dim_max_val(0));
   }
@@ -106,9 +98,9 @@ std::optional<Span> constantSpan(const model::Plan& plan, const Schedule& loop) 
                                               : std::nullopt;
 }
 
-std::string freshLoopName(const model::Plan& plan, int statement, const std::string& base,
+std::string freshLoopName(const Plan& plan, int statement, const std::string& base,
                           const std::string& suffix) {
-  const auto loops = model::loopsAround(plan.schedule, statement);
+  const auto loops = plan.around(statement);
   for (int number = 1;; ++number) {
     const bool numbered = number > 1 || suffix.empty();
     std::string name = base + "." + suffix + (numbered ? std::to_string(number) : "");

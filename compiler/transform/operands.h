@@ -1,7 +1,12 @@
 #pragma once
 
-// Finds in a plan what a step names. Whatever does not fit throws Misfit.
+// All that the file of a step needs: finds in a plan what it names, and refuses what does not fit.
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "compiler/ir/linear.h"
 #include "compiler/transform/spelling.h"
 
 namespace tunectl::transform {
@@ -9,39 +14,39 @@ namespace tunectl::transform {
 /// A loop, as found through one of its statements. Valid until the tree changes.
 struct LoopRef {
   int statement;
-  std::vector<model::Schedule*> path;  ///< The root, then each loop down to this one.
+  std::vector<Schedule*> path;  ///< The root, then each loop down to this one.
 
-  model::Schedule& loop() const { return *path.back(); }
-  model::Schedule& parent() const { return *path[path.size() - 2]; }
+  Schedule& loop() const { return *path.back(); }
+  Schedule& parent() const { return *path[path.size() - 2]; }
   int depth() const { return static_cast<int>(path.size()) - 1; }
   /// Its place among its parent's children.
-  std::vector<model::Schedule>::iterator place() const {
+  std::vector<Schedule>::iterator place() const {
     return parent().children.begin() + (path.back() - parent().children.data());
   }
 };
 
-[[noreturn]] void refuse(const std::string& cause);
+template <typename... Values>
+[[noreturn]] void refuse(fmt::format_string<Values...> cause, Values&&... values) {
+  throw Misfit(fmt::format(cause, std::forward<Values>(values)...));
+}
 
 /// Returns the number, once it is known to lie in that range.
 int checked(int64_t number, int64_t least, int64_t most);
 
-int findStatement(const model::Plan& plan, const std::string& name);
-inline const model::Statement& statementAt(const model::Plan& plan, int index) {
-  return plan.scop->statements[index];
-}
+int findStatement(const Plan& plan, const std::string& name);
 
 /// Loops of a register tile are refused, unless `orRegisterTile`.
-LoopRef findLoop(model::Plan& plan, const LoopName& name, bool orRegisterTile = false);
+LoopRef findLoop(Plan& plan, const LoopName& name, bool orRegisterTile = false);
 
 /// Where a copy is made: inside this many of the statement's loops.
 struct Site {
   int statement;
   int depth;
 };
-Site findSite(model::Plan& plan, const LoopName& at);
+Site findSite(Plan& plan, const LoopName& at);
 
 /// How many perfectly nested loops start with this one, other than those of a register tile.
-int perfectDepthOf(const model::Schedule& loop);
+int perfectDepthOf(const Schedule& loop);
 /// Requires each loop from `outer` down to `inner` to hold nothing but the next.
 void requirePerfect(const LoopRef& outer, const LoopRef& inner);
 /// Sorts the loops outermost first, and requires them to differ and to be perfectly nested.
@@ -55,10 +60,10 @@ struct Span {
   int64_t first;
   int64_t count;
 };
-std::optional<Span> constantSpan(const model::Plan& plan, const model::Schedule& loop);
+std::optional<Span> constantSpan(const Plan& plan, const Schedule& loop);
 
 /// `base.suffix`, numbered where the statement already has such a loop.
-std::string freshLoopName(const model::Plan& plan, int statement, const std::string& base,
+std::string freshLoopName(const Plan& plan, int statement, const std::string& base,
                           const std::string& suffix);
 
 }  // namespace tunectl::transform

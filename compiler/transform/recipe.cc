@@ -13,7 +13,10 @@ Recipe blanksOf(const std::variant<Kinds...>& /*any*/) {
 }
 
 void spell(Spelling& spelling, Step& step) {
-  std::visit([&](auto& typed) { typed.kDefinition.spell(spelling, typed); }, step);
+  const auto spellFields = [&](auto& typed) {
+    for (const auto& field : typed.kDefinition.fields) field(spelling, typed);
+  };
+  std::visit(spellFields, step);
 }
 
 Spelling spelt(Step step) {
@@ -42,24 +45,19 @@ Step readStep(const syntax::Call& call) {
       throw InputError(complaint(call.location, kindOf(blank), misfit.cause()));
     }
   }
-  throw InputError(Diagnostic{call.location, fmt::format("there is no step '{}'", call.name),
-                              fmt::format("the steps are: {}", fmt::join(names, ", "))});
+  throw InputError({call.location, fmt::format("there is no step '{}'", call.name),
+                    fmt::format("the steps are: {}", fmt::join(names, ", "))});
 }
 
 }  // namespace
 
-Recipe parseRecipe(const std::string& text) {
-  Recipe recipe;
-  for (const syntax::Call& call : syntax::parse(text)) recipe.push_back(readStep(call));
-  return recipe;
-}
+Recipe parseRecipe(const std::string& text) { return mapped(syntax::parse(text), readStep); }
 
 std::string toString(const Step& step) { return syntax::toString(spelt(step).call()); }
 
 std::string toString(const Recipe& recipe) {
-  std::vector<std::string> steps;
-  for (const Step& step : recipe) steps.push_back(toString(step));
-  return fmt::format("{}", fmt::join(steps, "; "));
+  const auto steps = mapped(recipe, [](const Step& step) { return toString(step); });
+  return fmt::to_string(fmt::join(steps, "; "));
 }
 
 const StepKind& kindOf(const Step& step) {

@@ -3,22 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
-#include "compiler/model/fusing.h"
 #include "compiler/model/legality.h"
 
 namespace tunectl::transform {
 namespace {
 
-using Plans = std::vector<std::optional<model::Plan>>;
+using Plans = std::vector<std::optional<Plan>>;
 
 size_t regionOf(const Recipe& recipe, size_t step, const Plans& plans) {
   const std::string wanted = statementOf(recipe[step]);
-  std::vector<std::string> outline;
+  Names outline;
   for (size_t region = 0; region < plans.size(); ++region) {
     if (!plans[region]) continue;
-    for (const model::Statement& statement : plans[region]->scop->statements) {
+    for (const Statement& statement : plans[region]->scop->statements) {
       if (statement.name == wanted) return region;
       outline.push_back(
           fmt::format("{}({})", statement.name, fmt::join(statement.iterators, ", ")));
@@ -30,33 +28,30 @@ size_t regionOf(const Recipe& recipe, size_t step, const Plans& plans) {
 }
 
 /// Records the usual fusing before any rewrite can bring a product and a sum together.
-model::Plan startingPlan(const std::shared_ptr<const model::Scop>& original) {
-  if (original->relaxed) return model::originalPlan(original);
-  model::Scop scop = *original;
-  for (model::Statement& statement : scop.statements) {
-    std::vector<model::Fusing> fusings;
-    for (const model::MultiplyAdd& sum : model::multiplyAddsIn(statement.code))
-      fusings.push_back(sum.withinExpression());
+Plan startingPlan(const std::shared_ptr<const Scop>& original) {
+  if (original->relaxed) return originalPlan(original);
+  Scop scop = *original;
+  for (Statement& statement : scop.statements) {
+    const auto fusings =
+        mapped(model::multiplyAddsIn(statement.code), &model::MultiplyAdd::withinExpression);
     statement.code = model::withFusings(statement.code, fusings);
   }
-  return model::originalPlan(std::make_shared<const model::Scop>(std::move(scop)));
+  return originalPlan(std::move(scop));
 }
 
 }  // namespace
 
 bool suitsToBuild(const Step& step) { return is<Contract, Target>(step); }
 
-void applyStep(model::Plan& plan, const Step& step) {
+void applyStep(Plan& plan, const Step& step) {
   std::visit([&](const auto& typed) { typed.kDefinition.apply(typed, plan); }, step);
 }
 
 Plans replay(const model::Program& program, const Recipe& recipe) {
-  Plans plans;
-  for (const auto& scop : program.scops()) {
-    plans.push_back(scop ? std::optional(startingPlan(scop)) : std::nullopt);
-  }
-  std::vector<size_t> order(recipe.size());
-  std::iota(order.begin(), order.end(), 0);
+  Plans plans = mapped(program.scops(), [](const auto& scop) {
+    return scop ? std::optional(startingPlan(scop)) : std::nullopt;
+  });
+  std::vector<size_t> order = indices<size_t>(recipe.size());
   std::ranges::stable_sort(order, {}, [&](size_t step) { return kindOf(recipe[step]).phase; });
 
   std::vector<bool> named(plans.size(), std::ranges::all_of(recipe, suitsToBuild));
@@ -76,7 +71,10 @@ Plans replay(const model::Program& program, const Recipe& recipe) {
   for (size_t region = 0; region < plans.size(); ++region) {
     if (!named[region]) plans[region].reset();
     if (!plans[region]) continue;
-    if (auto violation = model::findViolation(*plans[region])) {
+    for (Copy& copy : plans[region]->copies) {
+      if (copy.isKeyedByLoops()) copy = withRegions(*plans[region], copy);
+    }
+    if (auto violation = findViolation(*plans[region])) {
       throw InputError(*std::move(violation));
     }
   }

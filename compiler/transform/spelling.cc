@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <span>
-#include <utility>
 
 namespace tunectl::transform {
 namespace {
@@ -63,12 +62,10 @@ void Spelling::carry(Argument& text, std::string& name) {
   if (statement_.empty()) statement_ = name;
 }
 
-void Spelling::carry(Argument& text, std::vector<std::string>& names) {
-  if (isReading_) {
-    for (const Term& term : text.terms) names.push_back(term.word);
-  } else {
-    for (const std::string& name : names) text.terms.push_back({1, name});
-  }
+void Spelling::carry(Argument& text, Names& names) {
+  if (!isReading_)
+    text.terms = mapped(names, [](const std::string& name) { return Term{1, name}; });
+  names = mapped(text.terms, &Term::word);
   if (names.empty()) throw Misfit("expected statements");
   statement_ = names[0];
 }
@@ -107,7 +104,7 @@ void Spelling::carry(Argument& text, Reschedule::Level& level) const {
 }
 
 template <typename Choice>
-void Spelling::choose(Argument& text, Choice& choice, const std::vector<std::string>& words) {
+void Spelling::choose(Argument& text, Choice& choice, const Names& words) {
   std::string word = words.at(static_cast<size_t>(choice));
   carry(text, word);
   const auto found = std::ranges::find(words, word);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "compiler/transform/steps.h"
 
 namespace tunectl::transform {
@@ -78,7 +76,7 @@ class Spelling {
   Argument& take(const std::optional<std::string>& key);
 
   void carry(Argument& text, std::string& name);
-  void carry(Argument& text, std::vector<std::string>& names);
+  void carry(Argument& text, Names& names);
   void carry(Argument& text, int64_t& number) const;
   void carry(Argument& text, LoopName& loop);
   void carry(Argument& text, Amount& amount) const;
@@ -88,7 +86,7 @@ class Spelling {
   void carry(Argument& text, model::InstructionSet& set);
   void carry(Argument& text, Peel::Way& way);
   template <typename Choice>
-  void choose(Argument& text, Choice& choice, const std::vector<std::string>& words);
+  void choose(Argument& text, Choice& choice, const Names& words);
 
   syntax::Call call_;
   bool isReading_;
@@ -98,5 +96,20 @@ class Spelling {
   std::string statement_;
   bool hasLoop_ = false;  ///< A loop tells the statement better than a plain name does.
 };
+
+// The fields of a Definition. Each takes a member of the step, and spells it as its namesake above.
+
+auto subject(auto member) {
+  return [=](Spelling& text, auto& step) { text.subject(step.*member); };
+}
+auto operand(auto member) {
+  return [=](Spelling& text, auto& step) { text.operand(step.*member); };
+}
+auto operands(auto member, size_t fewest = 1) {
+  return [=](Spelling& text, auto& step) { text.operands(step.*member, fewest); };
+}
+auto option(const char* key, auto member) {
+  return [=](Spelling& text, auto& step) { text.option(key, step.*member); };
+}
 
 }  // namespace tunectl::transform

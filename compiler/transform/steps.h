@@ -3,16 +3,71 @@
 // The steps of a recipe, as values; docs/recipes.md describes them. Each has its definition in the
 // folder of its phase. They name statements and loops, so that they outlast changes to a plan.
 
-#include <optional>
 #include <variant>
 
 #include "compiler/model/fusing.h"
 #include "compiler/model/plan.h"
-#include "compiler/transform/definition.h"
+#include "compiler/transform/syntax.h"
 
 namespace tunectl::transform {
 
+using ir::Array, ir::Block, ir::Expr, ir::integer, ir::Op, ir::Scalar, ir::Sizes, ir::Stmt;
+using model::Access, model::Copy, model::ExprSet, model::Loops, model::Names, model::NameSet;
+using model::Plan, model::Role, model::Schedule, model::Scop, model::Statement, model::Use;
+
+class Spelling;
+
+/// Replay takes the phases in this order. Rounding is stated of the source's statements. Rewrites
+/// change the dependences that order must keep, and storage follows the final order.
+enum class Phase { Rounding, Rewrite, Order, Offload, Storage, Target };
+
+struct StepKind {
+  std::string_view name;
+  Phase phase;
+  std::string_view usage;
+};
+
+template <typename Step>
+struct Definition {
+  /// `apply` throws Misfit, and leaves dependences to the one legality check. The fields stand in
+  /// the order of the text, and serve both to read and to print it: see spelling.h.
+  Definition(Phase phase, std::string_view usage, void (*apply)(const Step&, Plan&), auto... fields)
+      : kind{usage.substr(0, usage.find('(')), phase, usage}, apply(apply), fields{fields...} {}
+
+  StepKind kind;
+  void (*apply)(const Step&, Plan&);
+  std::vector<std::function<void(Spelling&, Step&)>> fields;
+};
+
+/// Why a step does not fit its plan, or its text does not fit the step.
+class Misfit : public InputError {
+ public:
+  using InputError::InputError;
+  const std::string& cause() const { return diagnostic().cause; }
+};
+
+/// `S1.i`. As the place of a copy it may be just `S1`, which is before all the statement's loops.
+struct LoopName {
+  std::string statement;
+  std::string loop;
+};
+
+/// `i=96`
+struct Amount {
+  std::string loop;
+  int64_t value;
+};
+
+using syntax::Term;
+
+/// `2t + i + 1`
+struct Sum {
+  std::vector<Term> terms;
+  int64_t constant = 0;
+};
+
 inline constexpr int64_t kLargestTile = 1'000'000;
+inline constexpr int64_t kLargestMemory = int64_t{1} << 40;
 
 // What suits the code to a compiler and a processor.
 
@@ -51,11 +106,16 @@ struct Split {
 };
 
 struct Peel {
-  /// How the interior takes a test of the iterators: see rewrites/peel.h.
+  /// How the interior takes a *test*: a branch, select, minimum, maximum or wrap-around that
+  /// depends on the iterators and on no data. The first way is its true arm, its first operand, or
+  /// no wrapping.
   enum class Way : uint8_t { First, Second, Both };
   std::string statement;
-  std::vector<Way> ways;
+  std::vector<Way> ways;  ///< In the order of evaluation.
   static const Definition<Peel> kDefinition;
+
+  /// For each test, the way that most instances take at these sizes; Both where there is none.
+  static std::vector<Way> usualWays(const Statement& statement, const Sizes& values);
 };
 
 struct Collapse {
@@ -70,19 +130,19 @@ struct Unsum {
 };
 
 struct Reassociate {
-  std::vector<std::string> statements;
+  Names statements;
   static const Definition<Reassociate> kDefinition;
 };
 
 struct Reciprocal {
-  std::vector<std::string> statements;
+  Names statements;
   static const Definition<Reciprocal> kDefinition;
 };
 
 // Order.
 
 struct Distribute {
-  std::vector<std::vector<std::string>> groups;
+  std::vector<Names> groups;
   std::optional<std::string> at;
   static const Definition<Distribute> kDefinition;
 };
@@ -94,7 +154,7 @@ struct Fuse {
 
 struct Permute {
   std::string statement;
-  std::vector<std::string> loops;
+  Names loops;
   static const Definition<Permute> kDefinition;
 };
 
@@ -140,6 +200,12 @@ struct Offsets {
   std::string statement;
   std::vector<int64_t> values;
   static const Definition<Offsets> kDefinition;
+
+  /// The order that the region has with these values in its holes. Throws InputError where the
+  /// model's statements are not just the bodies as they are written.
+  static Schedule orderWith(const Scop& scop, const std::vector<int64_t>& values);
+  /// The place among the statement's loops of the first that its placement gives.
+  static int firstPlacedLoop(const Statement& statement);
 };
 
 struct Tile {
@@ -183,15 +249,20 @@ struct Offload {
   std::optional<LoopName> at;    ///< The outermost loop of the nest.
   std::optional<int64_t> tiles;  ///< How many of its loops run over tiles.
   static const Definition<Offload> kDefinition;
+
+  int64_t bytes() const;  ///< Throws Misfit.
 };
 
 struct Local {
   std::string array;
-  std::vector<std::string> elements;  ///< With none, all that the tile names.
+  Names elements;  ///< With none, all that the tile names.
   LoopName at;
   std::optional<int64_t> buffers;
   std::optional<int64_t> keep;
   static const Definition<Local> kDefinition;
+
+  /// `S0.2` is the second element of its array that S0 names.
+  static std::string nameOf(const Scop& scop, const Use& use);
 };
 
 struct Pack {

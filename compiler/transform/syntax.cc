@@ -12,6 +12,8 @@ constexpr size_t kLongestRecipe = 100'000;
 constexpr int64_t kLargestNumber = 1'000'000;
 constexpr int64_t kLargestMemory = int64_t{1} << 40;
 
+bool isDigit(char c) { return c >= '0' && c <= '9'; }
+
 class Parser {
  public:
   explicit Parser(std::string text) : text_(std::move(text)) {
@@ -61,7 +63,7 @@ class Parser {
       return result;
     }
     for (int64_t sign = accept('-') ? -1 : 1; sign != 0; sign = accept('+') ? 1 : -accept('-')) {
-      const bool counted = std::isdigit(static_cast<unsigned char>(peek())) != 0;
+      const bool counted = isDigit(peek());
       const int64_t factor = sign * (counted ? number(largest) : 1);
       const bool times = counted && accept('*');
       if (const std::string name = word(); !name.empty()) {
@@ -88,16 +90,16 @@ class Parser {
     const auto inWord = [](unsigned char c) {
       return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '$' || c > 127;
     };
-    if (std::isdigit(static_cast<unsigned char>(peek())) != 0) return "";
+    if (isDigit(peek())) return "";
     const size_t start = at_;
     while (at_ < text_.size() && inWord(text_[at_])) ++at_;
     return text_.substr(start, at_ - start);
   }
 
   int64_t number(int64_t largest) {
-    if (std::isdigit(static_cast<unsigned char>(peek())) == 0) fail("expected a number");
+    if (!isDigit(peek())) fail("expected a number");
     int64_t value = 0;
-    for (; std::isdigit(static_cast<unsigned char>(text_[at_])) != 0; ++at_) {
+    for (; isDigit(text_[at_]); ++at_) {
       value = value * 10 + (text_[at_] - '0');
       if (value > largest) fail(fmt::format("numbers go up to {}", largest));
     }

@@ -2,7 +2,7 @@
 
 // What an xfor means: the iterations of each body, and the point at which each runs.
 
-#include "compiler/model/to_expr.h"
+#include "compiler/model/affine.h"
 #include "compiler/xfor/cursor.h"
 #include "compiler/xfor/syntax.h"
 

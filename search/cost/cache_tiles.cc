@@ -14,47 +14,29 @@ constexpr double kCyclesPerCopy = 1;
 /// Transfers and arithmetic overlap, but never wholly: this much of the shorter shows.
 constexpr double kExposedShare = 0.3;
 
-analysis::Band bandOf(const Profile& profile, int first, int last) {
+/// `withAround` adds the loops around the chain last, through which its data may stay in a cache.
+analysis::Band bandOf(const Profile& profile, int first, int last, bool withAround = false) {
   analysis::Band band;
   for (int loop = first; loop <= last; ++loop) band.extents.push_back(profile.loops[loop].extent);
+  if (withAround) extend(band.extents, profile.around);
   for (const Family& family : profile.families) {
-    analysis::BandArray& array =
-        band.arrays.emplace_back(analysis::BandArray{family.array, {}, family.elementSize});
+    analysis::BandArray array{family.array, {}, family.elementSize};
     for (size_t i = 0; i < family.coefficients.size(); ++i) {
-      std::vector<int64_t> constants;
-      for (const auto* accesses : {&family.reads, &family.writes}) {
-        for (const auto& offsets : *accesses) constants.push_back(offsets[i]);
-      }
+      const auto constantOf = [&](const Offsets& offsets) { return offsets[i]; };
+      std::vector<int64_t> constants = mapped(family.reads, constantOf);
+      extend(constants, mapped(family.writes, constantOf));
+      const auto [least, most] = std::ranges::minmax(constants);
       const auto& row = family.coefficients[i];
-      array.subscripts.push_back({{row.begin() + first, row.begin() + last + 1},
-                                  std::ranges::max(constants) - std::ranges::min(constants)});
+      array.subscripts.push_back({{row.begin() + first, row.begin() + last + 1}, most - least});
+      if (withAround) extend(array.subscripts.back().coefficients, family.around[i]);
     }
-    if (array.subscripts.empty()) band.arrays.pop_back();
+    if (!array.subscripts.empty()) band.arrays.push_back(std::move(array));
   }
   return band;
 }
 
-/// Extends the band by the loops around the chain, through which its data may stay in a cache.
-std::vector<analysis::NestLoop> addLoopsAround(const Profile& profile,
-                                               const std::vector<analysis::NestLoop>& nest,
-                                               analysis::Band& band) {
-  std::vector<analysis::NestLoop> whole;
-  for (const int64_t extent : profile.around) {
-    whole.push_back({static_cast<int>(band.extents.size()), 1});
-    band.extents.push_back(extent);
-  }
-  auto array = band.arrays.begin();
-  for (const Family& family : profile.families) {
-    for (size_t i = 0; i < family.around.size(); ++i)
-      std::ranges::copy(family.around[i], std::back_inserter(array->subscripts[i].coefficients));
-    if (!family.around.empty()) ++array;
-  }
-  whole.insert(whole.end(), nest.begin(), nest.end());
-  return whole;
-}
-
 analysis::Cache cacheAt(size_t level, const Machine& machine) {
-  const double bytes = machine.usableCacheShare * static_cast<double>(machine.cacheBytes[level]);
+  const double bytes = machine.usableCacheShare * machine.cacheBytes[level];
   return {static_cast<int64_t>(bytes), machine.lineBytes, 1 / machine.bytesPerCycleInto(level)};
 }
 
@@ -66,8 +48,8 @@ void Cost::add(const Cost& other) {
   for (size_t i = 0; i < other.traffic.size(); ++i) traffic[i] += other.traffic[i];
 }
 
-std::vector<analysis::NestLoop> Arrangement::nest() const {
-  std::vector<analysis::NestLoop> loops = cuts;
+Cuts Arrangement::nest() const {
+  Cuts loops = cuts;
   for (const int loop : order) loops.push_back({loop, tile.sizeAlong(loop)});
   return loops;
 }
@@ -100,9 +82,8 @@ std::vector<Cuts> solveTiles(const Profile& profile, const RegisterTile& tile, i
   return tilings;
 }
 
-PackDepths depthsOfPack(const Profile& profile, const Family& family,
-                        const std::vector<analysis::NestLoop>& nest) {
-  const auto reuses = [&](const analysis::NestLoop& one) { return !family.dependsOn(one.loop); };
+PackDepths depthsOfPack(const Profile& profile, const Family& family, const Cuts& nest) {
+  const auto reuses = [&](const NestLoop& one) { return !family.dependsOn(one.loop); };
   const auto tile = nest.end() - std::ssize(profile.loops);
   const auto reuse = std::find_if(tile, nest.end(), reuses);
   const int usual = static_cast<int>((reuse == nest.end() ? tile : reuse) - nest.begin());
@@ -111,8 +92,7 @@ PackDepths depthsOfPack(const Profile& profile, const Family& family,
   return {least, usual};
 }
 
-double cyclesToPack(const Profile& profile, const Family& family,
-                    const std::vector<analysis::NestLoop>& nest) {
+double cyclesToPack(const Profile& profile, const Family& family, const Cuts& nest) {
   const auto around = std::span(nest).first(depthsOfPack(profile, family, nest).least);
   double copies = profile.instances;
   for (int loop = 0; loop < std::ssize(profile.loops); ++loop) {
@@ -121,28 +101,29 @@ double cyclesToPack(const Profile& profile, const Family& family,
     for (const auto& [outer, step] : around) {
       if (outer == loop) uses = std::min(uses, step);
     }
-    copies /= static_cast<double>(uses);
+    copies /= uses;
   }
   return kCyclesPerCopy * copies;
 }
 
 Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target& target) {
-  std::vector<analysis::NestLoop> nest = arrangement.nest();
+  Cuts nest = arrangement.nest();
   double packing = 0;
   for (const Family* family : arrangement.packed) packing += cyclesToPack(profile, *family, nest);
   // Tile loops stand at the head of their own band.
-  std::ranges::stable_sort(nest.begin(), nest.end() - 1, {}, [&](const analysis::NestLoop& one) {
-    return profile.loops[one.loop].band;
-  });
-  analysis::Band band = bandOf(profile, 0, static_cast<int>(profile.loops.size()) - 1);
-  const std::vector<analysis::NestLoop> whole = addLoopsAround(profile, nest, band);
+  std::ranges::stable_sort(nest.begin(), nest.end() - 1, {},
+                           [&](const NestLoop& one) { return profile.loops[one.loop].band; });
+  const int loops = std::ssize(profile.loops);
+  const analysis::Band band = bandOf(profile, 0, loops - 1, /*withAround=*/true);
+  for (int i = 0; i < std::ssize(profile.around); ++i)
+    nest.insert(nest.begin() + i, {loops + i, 1});
   double runs = profile.instances;
-  for (const int64_t extent : band.extents) runs /= static_cast<double>(extent);
+  for (const int64_t extent : band.extents) runs /= extent;
   Cost cost;
   double memory = 0;
   for (size_t level = 0; target.usesIoub && level < target.machine.cacheBytes.size(); ++level) {
     const analysis::Cache cache = cacheAt(level, target.machine);
-    cost.traffic.push_back(runs * analysis::nestLoads(band, whole, cache));
+    cost.traffic.push_back(runs * analysis::nestLoads(band, nest, cache));
     memory = std::max(memory, cost.traffic.back() * cache.weight);
   }
   const double compute = arrangement.tile.cycles * profile.instances;

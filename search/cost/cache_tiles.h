@@ -5,6 +5,8 @@
 
 namespace tunectl::search {
 
+using analysis::NestLoop;
+
 /// The estimates for some statements.
 struct Cost {
   double cycles = 0;
@@ -19,7 +21,7 @@ inline int64_t roundedUp(int64_t size, int64_t granule) {
 }
 
 /// Loops of a chain, each with the size of its tiles, outermost first.
-using Cuts = std::vector<analysis::NestLoop>;
+using Cuts = std::vector<NestLoop>;
 
 /// What the rules make of a profile's loops.
 struct Arrangement {
@@ -29,7 +31,7 @@ struct Arrangement {
   std::vector<const Family*> packed;
 
   /// The loops over tiles, and then those in a tile.
-  std::vector<analysis::NestLoop> nest() const;
+  Cuts nest() const;
 };
 
 Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target& target);
@@ -43,11 +45,9 @@ struct PackDepths {
   int least;  ///< Outside all the loops that share it.
   int usual;  ///< Just outside the first loop of a tile that reuses it; else outside that tile.
 };
-PackDepths depthsOfPack(const Profile& profile, const Family& family,
-                        const std::vector<analysis::NestLoop>& nest);
+PackDepths depthsOfPack(const Profile& profile, const Family& family, const Cuts& nest);
 
 /// The cycles that it takes to fill a pack, at its least depth in such a nest.
-double cyclesToPack(const Profile& profile, const Family& family,
-                    const std::vector<analysis::NestLoop>& nest);
+double cyclesToPack(const Profile& profile, const Family& family, const Cuts& nest);
 
 }  // namespace tunectl::search

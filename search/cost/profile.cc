@@ -3,16 +3,11 @@
 #include <algorithm>
 
 #include "compiler/analysis/iolb/subspace.h"
-#include "compiler/codegen/loops/selects.h"
-#include "compiler/codegen/vectors/vectorize.h"
-#include "compiler/model/dependences.h"
+#include "compiler/codegen/vectors/selects.h"
 #include "search/nest/properties.h"
 
 namespace tunectl::search {
 namespace {
-
-using ir::Expr;
-using ir::Op;
 
 /// Statements with less than this share of the busiest one's instances do not shape the nest.
 constexpr double kNegligibleWork = 0.1;
@@ -26,8 +21,7 @@ bool isSlow(const Expr& node) {
 }
 
 /// The longest chain of operations that starts at a read of an array that the nest writes.
-std::optional<double> latencyOf(const Expr& expr, const std::set<std::string>& written,
-                                const Machine& machine) {
+std::optional<double> latencyOf(const Expr& expr, const NameSet& written, const Machine& machine) {
   if (expr->op == Op::Element)
     return written.contains(expr->name) ? std::optional(0.0) : std::nullopt;
   std::optional<double> longest;
@@ -35,19 +29,17 @@ std::optional<double> latencyOf(const Expr& expr, const std::set<std::string>& w
     longest = std::max(longest, latencyOf(operand, written, machine));
   if (!longest) return std::nullopt;
   if (isSlow(expr)) return *longest + machine.divisionLatency;
-  return *longest + (ir::isInteger(expr->type) ? 1 : machine.operationLatency);
+  return *longest + (isInteger(expr->type) ? 1 : machine.operationLatency);
 }
 
 void countOperations(const ir::Block& code, double copies, Profile& profile) {
-  std::set<Expr, ir::ExprLess> seen;
-  ir::visitExpressions(code, [&](const Expr& node) {
+  ExprSet seen;
+  visitExpressions(code, [&](const Expr& node) {
     if (node->type == ir::Scalar::Index || node->op == Op::Element || node->operands.empty() ||
         !seen.insert(node).second) {
       return;
     }
-    const auto takes = [&](Op op) {
-      return std::ranges::any_of(node->operands, [&](const Expr& one) { return one->op == op; });
-    };
+    const auto takes = [&](Op op) { return contains(node->operands, op, &ir::Node::op); };
     if ((node->op == Op::Add || node->op == Op::Subtract) && takes(Op::Multiply)) return;
     const bool scales = node->op == Op::Multiply && takes(Op::Variable);
     (isSlow(node) ? profile.divisions : profile.operations) +=
@@ -56,7 +48,7 @@ void countOperations(const ir::Block& code, double copies, Profile& profile) {
 }
 
 /// The constants of the subscripts in each copy that unrolled loops make.
-std::set<Offsets> offsetsOf(const Motion& motion, const std::vector<const Schedule*>& loops) {
+std::set<Offsets> offsetsOf(const Motion& motion, const Loops& loops) {
   std::set<Offsets> all = {motion.constants};
   for (size_t depth = 0; depth < loops.size(); ++depth) {
     if (!loops[depth]->isInRegisterTile()) continue;
@@ -91,14 +83,14 @@ bool isStaged(const Draft& draft, int statement, const std::string& array) {
 }
 
 void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) {
-  const int loops = static_cast<int>(profile.loops.size());
+  const int loops = std::ssize(profile.loops);
   std::map<std::string, int> reads;
-  for (const Motion& motion : motionsOf(draft, index)) {
-    const model::Access& access = *motion.access;
+  for (const Motion& motion : motionsOf(draft, {index})) {
+    const Access& access = *motion.access;
     const ir::Array& array = draft.scop().array(access.array());
     const bool dense =
-        array.strides.empty() || (array.strides.back() && ir::isConstant(array.strides.back(), 1));
-    Family family{array.name, ir::sizeOf(array.element),
+        array.strides.empty() || (array.strides.back() && isConstant(array.strides.back(), 1));
+    Family family{array.name, sizeOf(array.element),
                   array.isTemporary || isStaged(draft, index, array.name), dense};
     for (const std::vector<int64_t>& byLoop : motion.strides) {
       const auto chain = byLoop.begin() + static_cast<ptrdiff_t>(outer);
@@ -118,7 +110,7 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
     if (access.isWrite) continue;
     const std::string& name = array.sourceName();
     const int number = ++reads[name];
-    const auto isOtherRead = [&](const model::Access& other) {
+    const auto isOtherRead = [&](const Access& other) {
       return &other != &access && !other.isWrite &&
              draft.scop().array(other.array()).sourceName() == name;
     };
@@ -130,11 +122,10 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
 
 /// Extents are taken through the middle of the domain, so that a skew does not stretch them.
 void addLoops(const Draft& draft, const Chain& chain, int busiest, Profile& profile) {
-  const model::Statement& statement = draft.statement(busiest);
   const auto outer = draft.outside(chain[0]);
-  const isl::map time = model::timeOf(draft.plan().schedule, busiest, statement.depth()).as_map();
-  const isl::set exact = statement.domain.apply(time);
-  isl::set rest = model::likelyDomain(draft.scop(), busiest, draft.target().sizes).apply(time);
+  const isl::map time = prefixOf(draft.plan(), busiest);
+  const isl::set exact = draft.statement(busiest).domain.apply(time);
+  isl::set rest = likelyDomain(draft.scop(), busiest, draft.target().sizes).apply(time);
   for (size_t depth = 0; depth < outer.size() + chain.size(); ++depth) {
     const int64_t lowest = poly::integer(rest.dim_min_val(0)).value_or(0);
     const int64_t highest = poly::integer(rest.dim_max_val(0)).value_or(0);
@@ -143,7 +134,7 @@ void addLoops(const Draft& draft, const Chain& chain, int busiest, Profile& prof
     if (depth >= outer.size()) {
       profile.loops.push_back(
           {highest - lowest + 1, poly::integer(exact.dim_min_val(static_cast<int>(depth)))});
-    } else if (outer[depth]->role == model::Role::Tile) {
+    } else if (outer[depth]->role == Role::Tile) {
       profile.around.clear();
     } else {
       profile.around.push_back(highest - lowest + 1);
@@ -159,12 +150,11 @@ void addDependences(const Draft& draft, const Chain& chain, const std::set<int>&
     for (; end > begin; --end) profile.loops[end - 1].band = begin;
   }
   for (const Pairs& pairs : pairsInside(draft, chain[0])) {
-    std::vector<isl::aff> gaps;
-    for (const Loop& loop : chain)
-      gaps.push_back(model::distance(draft.node(loop), pairs.source, pairs.sink));
+    const auto gaps =
+        mapped(chain, [&](const Loop& loop) { return pairs.gapAlong(draft.node(loop)); });
     const bool isBusy = busy.contains(pairs.source) && busy.contains(pairs.sink);
     // A dependence that runs forwards through the text survives vectors.
-    const bool isForward = model::precedesInText(draft.plan().schedule, pairs.source, pairs.sink);
+    const bool isForward = precedesInText(draft.plan().schedule, pairs.source, pairs.sink);
     for (size_t i = 0; i < chain.size(); ++i) {
       Profile::Loop& loop = profile.loops[i];
       loop.isFree = loop.isFree && pairs.set.is_subset(model::isZero(gaps[i]));
@@ -222,17 +212,16 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
   Profile profile;
   std::map<int, double> instances;
   std::map<int, double> copies;
-  std::set<std::string> written;
+  NameSet written;
   int busiest = chain[0].statement;
   for (const int index : draft.statementsIn(chain[0])) {
     copies[index] = 1;
-    for (const Schedule* loop : draft.around(index)) {
-      if (loop->isInRegisterTile()) copies[index] *= loop->count;
-    }
+    for (const Schedule* loop : filtered(draft.around(index), &Schedule::isInRegisterTile))
+      copies[index] *= loop->count;
     instances[index] = draft.instancesOf(index) / copies[index];
     if (instances[index] > kClearlyBusier * profile.instances) busiest = index;
     profile.instances = std::max(profile.instances, instances[index]);
-    for (const model::Access& access : draft.statement(index).accesses) {
+    for (const Access& access : draft.statement(index).accesses) {
       if (access.isWrite) written.insert(access.array());
     }
   }
@@ -243,14 +232,14 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
   }
   addDependences(draft, chain, busy, profile);
   for (const int index : busy) {
-    const model::Statement& statement = draft.statement(index);
+    const Statement& statement = draft.statement(index);
     addAccesses(draft, index, draft.outside(chain[0]).size(), profile);
     countOperations(statement.code, copies[index], profile);
-    ir::visitStatements(statement.code, [&](const ir::Stmt& stmt) {
+    visitStatements(statement.code, [&](const ir::Stmt& stmt) {
       const auto latency = stmt.value ? latencyOf(stmt.value, written, draft.target().machine) : 0;
       profile.latency = std::max(profile.latency, latency.value_or(0));
     });
-    profile.widestValue = std::max(profile.widestValue, model::widestValue(statement));
+    profile.widestValue = std::max(profile.widestValue, widestValue(statement));
     profile.hasRegularBody =
         profile.hasRegularBody && codegen::isStraight(codegen::withoutBranches(statement.code));
     profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);

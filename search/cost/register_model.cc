@@ -49,17 +49,16 @@ class TileModel {
     const double shuffles = reach.transposes ? std::log2(lanes_) : reach.gathers ? lanes_ / 2 : 0;
     if (!family.dependsOn(tile_.inner)) {
       // It stays in registers. Moving it there and back overlaps with nothing, and so counts twice.
-      work_.registers += static_cast<double>(std::max(reads.size(), writes.size()));
-      work_.cyclesOutside +=
-          (accesses + shuffles) * static_cast<double>(reads.size() + writes.size()) * 2;
+      work_.registers += std::max(reads.size(), writes.size());
+      work_.cyclesOutside += (accesses + shuffles) * (reads.size() + writes.size()) * 2;
       return;
     }
     // What the iteration before has loaded or stored is still in a register.
-    const auto loaded = static_cast<double>(std::ranges::count_if(reads, [&](const Offsets& one) {
+    const double loaded = std::ranges::count_if(reads, [&](const Offsets& one) {
       const Offsets next = family.moved(one, tile_.inner, tile_.sizeAlong(tile_.inner));
       return !reads.contains(next) && !writes.contains(next);
-    }));
-    const auto stored = static_cast<double>(writes.size());
+    });
+    const double stored = writes.size();
     const double forLines = reach.isDense ? 0 : walk(family, reach);
     work_.loads += loaded * (accesses + forLines);
     work_.stores += stored * (accesses + forLines);
@@ -67,7 +66,7 @@ class TileModel {
     work_.gathers = work_.gathers || reach.gathers;
     const bool isSharedByCopies =
         tile_.copies > 1 && family.dependsOn(tile_.vector) && !family.dependsOn(tile_.jam);
-    if (isSharedByCopies) work_.registers += static_cast<double>(reads.size());
+    if (isSharedByCopies) work_.registers += reads.size();
   }
 
   double cyclesPerInstance() const {
@@ -106,15 +105,13 @@ class TileModel {
   double walk(const Family& family, const Reach& reach) {
     if (family.staysInRowAlong(tile_.inner)) {
       const bool hasRowPerCopy = tile_.jam != tile_.inner && family.dependsOn(tile_.jam);
-      work_.streams += static_cast<double>((reach.gathers ? tile_.allLanes() : 1) *
-                                           (hasRowPerCopy ? tile_.copies : 1));
+      work_.streams += (reach.gathers ? tile_.allLanes() : 1) * (hasRowPerCopy ? tile_.copies : 1);
       return 0;
     }
     work_.crossesRows =
         work_.crossesRows || tile_.vector == kNoLoop || family.dependsOn(tile_.vector);
     const int64_t sharingLine = family.isContiguousAlong(tile_.jam) ? tile_.copies : 1;
-    return machine_.loadsPerNewLine * (reach.gathers ? lanes_ : 1) /
-           static_cast<double>(sharingLine);
+    return machine_.loadsPerNewLine * (reach.gathers ? lanes_ : 1) / sharingLine;
   }
 
   double portCycles() const {
@@ -133,13 +130,13 @@ class TileModel {
   double chainCycles() const {
     const int64_t inSeries = tile_.jam == tile_.inner ? tile_.copies : 1;
     const int64_t links = inner_.chains ? inSeries : inner_.folds ? 1 : 0;
-    return kChainStretch * profile_.latency * static_cast<double>(links);
+    return kChainStretch * profile_.latency * links;
   }
 
   double loopCycles() const {
     const double trips = std::min(static_cast<double>(inner_.extent),
                                   tile_.vector == tile_.inner ? kTypicalVectorTrip : kTypicalTrip) /
-                         static_cast<double>(tile_.sizeAlong(tile_.inner));
+                         tile_.sizeAlong(tile_.inner);
     // Each lane of a fold is taken out, and added to the total.
     const bool foldsLanes =
         inner_.folds && tile_.vector != kNoLoop && profile_.loops[tile_.vector].folds;
@@ -152,7 +149,7 @@ class TileModel {
   double tripsHeld(double trips) const {
     if (!profile_.accumulatesOver(tile_.inner)) return trips;
     for (int loop = 0; loop < std::ssize(profile_.loops); ++loop) {
-      const double longer = trips * static_cast<double>(profile_.loops[loop].extent);
+      const double longer = trips * profile_.loops[loop].extent;
       if (loop != tile_.inner && profile_.accumulatesOver(loop))
         trips = std::max(trips, std::min(kTypicalTrip, longer));
     }
@@ -163,7 +160,7 @@ class TileModel {
   double edgeShare() const {
     double whole = 1;
     const auto leave = [&](const Profile::Loop& loop, int64_t count) {
-      whole *= std::max(0.0, 1 - static_cast<double>(count) / static_cast<double>(loop.extent));
+      whole *= std::max(0.0, 1 - static_cast<double>(count) / loop.extent);
     };
     for (const auto& [place, size] :
          {std::pair(tile_.vector, tile_.allLanes()), std::pair(tile_.jam, tile_.copies)}) {
@@ -181,8 +178,8 @@ class TileModel {
   const RegisterTile& tile_;
   const Machine& machine_;
   const Profile::Loop& inner_ = profile_.loops[tile_.inner];
-  const double lanes_ = static_cast<double>(tile_.lanes);
-  const double bodies_ = static_cast<double>(tile_.bodies());
+  const double lanes_ = tile_.lanes;
+  const double bodies_ = tile_.bodies();
   Work work_;
 };
 

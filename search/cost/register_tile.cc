@@ -23,12 +23,10 @@ bool canSink(const Profile& profile, int64_t loop, int64_t inner) {
 }
 
 bool suits(const Profile& profile, const RegisterTile& tile, const Target& target) {
-  const double work =
-      profile.operations + profile.divisions + static_cast<double>(profile.families.size());
-  const bool isSmall =
-      (tile.bodies() == 1 || work * static_cast<double>(tile.bodies()) <= kMostOperations) &&
-      tile.bodies() <=
-          (target.keepsLoopsPlain ? kMostReadableCopies : target.machine.vectorRegisters);
+  const double work = profile.operations + profile.divisions + profile.families.size();
+  const bool isSmall = (tile.bodies() == 1 || work * tile.bodies() <= kMostOperations) &&
+                       tile.bodies() <= (target.keepsLoopsPlain ? kMostReadableCopies
+                                                                : target.machine.vectorRegisters);
   const bool isLegal = canSink(profile, tile.vector, tile.inner) &&
                        canSink(profile, tile.jam, tile.inner) &&
                        !(copiesLag(profile, tile) && lanesLag(profile, tile));

@@ -1,7 +1,6 @@
 #include "search/nest/draft.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "compiler/model/legality.h"
 #include "compiler/transform/replay.h"
@@ -10,7 +9,7 @@ namespace tunectl::search {
 namespace {
 
 /// Replay makes stages after all steps of order, so they must fit the order as it is now.
-void restage(model::Plan& plan, const Recipe& steps) {
+void restage(Plan& plan, const Recipe& steps) {
   std::erase_if(plan.copies, std::not_fn(&model::Copy::isKeyedByLoops));
   for (const Step& step : steps) {
     if (transform::is<transform::Stage>(step)) transform::applyStep(plan, step);
@@ -28,10 +27,10 @@ Verdict Draft::tryApply(const Recipe& steps, const std::vector<int>& reordered) 
   const auto refusal = [&](const std::string& cause) {
     return Verdict{transform::toString(steps) + ": " + cause};
   };
-  model::Plan next = plan_;
+  Plan next = plan_;
   try {
     for (const Step& step : steps) transform::applyStep(next, step);
-    if (!model::keepsDependences(*next.scop, next.schedule, reordered))
+    if (!keepsDependences(*next.scop, next.schedule, reordered))
       return refusal("it breaks a dependence");
     const auto reorders = [](const Step& step) {
       return kindOf(step).phase == transform::Phase::Order;
@@ -41,7 +40,7 @@ Verdict Draft::tryApply(const Recipe& steps, const std::vector<int>& reordered) 
     return refusal(misfit.diagnostic().cause);
   }
   plan_ = std::move(next);
-  steps_.insert(steps_.end(), steps.begin(), steps.end());
+  extend(steps_, steps);
   return {};
 }
 
@@ -54,37 +53,40 @@ const Schedule& Draft::node(const Loop& loop) const {
 }
 
 int Draft::deepestIn(const Schedule& loop) const {
-  return std::ranges::max(model::statementsOf(loop), {},
+  return std::ranges::max(statementsOf(loop), {},
                           [&](int index) { return statement(index).depth(); });
 }
 
-std::vector<const Schedule*> Draft::outside(const Loop& loop) const {
-  auto loops = around(loop.statement);
-  loops.erase(std::ranges::find(loops, &node(loop)), loops.end());
-  return loops;
+Loops Draft::outside(const Loop& loop) const {
+  return plan_.around(loop.statement, indexOf(around(loop.statement), &node(loop)));
 }
 
 std::vector<Loop> Draft::loopsInside(const Loop& parent) const {
   std::vector<Loop> loops;
   for (const Schedule& child : node(parent).children) {
-    if (child.isLoop() && !child.isInRegisterTile())
-      loops.push_back(loopOf(child, deepestIn(child)));
+    if (child.isRolled()) loops.push_back(loopOf(child, deepestIn(child)));
   }
   return loops;
 }
 
-std::vector<Loop> Draft::nestsOf(const std::vector<int>& statements) const {
-  std::vector<Loop> nests = loopsInside(kRoot);
-  std::erase_if(
-      nests, [&](const Loop& nest) { return std::ranges::count(statements, nest.statement) == 0; });
-  return nests;
+std::vector<Loop> Draft::loopsBelow(const Loop& parent) const {
+  std::vector<Loop> loops;
+  for (const Loop& loop : loopsInside(parent)) {
+    extend(loops, loopsBelow(loop));
+    loops.push_back(loop);
+  }
+  return loops;
+}
+
+std::vector<Loop> Draft::nestsOf(const std::vector<int>& statements, const Loop& parent) const {
+  return filtered(loopsInside(parent),
+                  [&](const Loop& nest) { return contains(statements, nest.statement); });
 }
 
 Chain Draft::chainFrom(const Loop& loop) const {
   const int deepest = deepestIn(node(loop));
   Chain chain;
-  for (const Schedule* at = &node(loop); at->isLoop() && !at->isInRegisterTile();
-       at = at->children.data()) {
+  for (const Schedule* at = &node(loop); at->isRolled(); at = at->children.data()) {
     chain.push_back(loopOf(*at, deepest));
     if (at->children.size() != 1) break;
   }
@@ -92,11 +94,11 @@ Chain Draft::chainFrom(const Loop& loop) const {
 }
 
 double Draft::instancesOf(int index) const {
-  return model::estimateVolume(model::likelyDomain(scop(), index, target_->sizes));
+  return model::estimateVolume(likelyDomain(scop(), index, target_->sizes));
 }
 
 int64_t Draft::extentOf(const Loop& loop) const {
-  const isl::set values = model::likelyDomain(scop(), loop.statement, target_->sizes)
+  const isl::set values = likelyDomain(scop(), loop.statement, target_->sizes)
                               .apply(node(loop).rows.at(loop.statement).value.as_map());
   return poly::integer(values.dim_max_val(0).sub(values.dim_min_val(0))).value_or(0) + 1;
 }

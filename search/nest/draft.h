@@ -6,9 +6,9 @@
 
 namespace tunectl::search {
 
-using model::Schedule;
-using transform::Recipe;
-using transform::Step;
+using model::Access, model::Expr, model::ExprSet, model::Loops, model::Names, model::NameSet;
+using model::Op, model::Plan, model::Role, model::Schedule, model::Scop, model::Statement;
+using transform::Recipe, transform::Step;
 
 /// A loop, as one of its statements calls it. That outlasts changes to the tree.
 struct Loop {
@@ -35,7 +35,7 @@ struct [[nodiscard]] Verdict {
 class Draft {
  public:
   /// The target must outlive it.
-  Draft(model::Plan plan, const Target& target) : plan_(std::move(plan)), target_(&target) {}
+  Draft(Plan plan, const Target& target) : plan_(std::move(plan)), target_(&target) {}
 
   /// For a step that fits and is legal by construction. Throws InternalError if it does not fit.
   void apply(const Step& step);
@@ -50,27 +50,27 @@ class Draft {
   }
 
   const Recipe& steps() const { return steps_; }
-  const model::Plan& plan() const { return plan_; }
-  const model::Scop& scop() const { return *plan_.scop; }
+  const Plan& plan() const { return plan_; }
+  const Scop& scop() const { return *plan_.scop; }
   const Target& target() const { return *target_; }
-  const model::Statement& statement(int index) const { return scop().statements[index]; }
+  const Statement& statement(int index) const { return scop().statements[index]; }
   const std::string& nameOf(int index) const { return statement(index).name; }
   transform::LoopName nameOf(const Loop& loop) const { return {nameOf(loop.statement), loop.name}; }
 
   const Schedule& node(const Loop& loop) const;
-  std::vector<int> statementsIn(const Loop& loop) const { return model::statementsOf(node(loop)); }
+  std::vector<int> statementsIn(const Loop& loop) const { return statementsOf(node(loop)); }
   /// The first of the loop's statements that have the most iterators.
   int deepestIn(const Schedule& loop) const;
   /// Both outermost first.
-  std::vector<const Schedule*> around(int index) const {
-    return loopsAround(plan_.schedule, index);
-  }
-  std::vector<const Schedule*> outside(const Loop& loop) const;
+  Loops around(int index) const { return plan_.around(index); }
+  Loops outside(const Loop& loop) const;
   /// The loops directly inside, other than those of register tiles.
   std::vector<Loop> loopsInside(const Loop& parent) const;
+  /// All of them, at any depth, each after those inside it.
+  std::vector<Loop> loopsBelow(const Loop& parent) const;
   bool isInnermost(const Loop& loop) const { return loopsInside(loop).empty(); }
-  /// The outermost loops around these statements.
-  std::vector<Loop> nestsOf(const std::vector<int>& statements) const;
+  /// The outermost loops inside `parent` that are around these statements.
+  std::vector<Loop> nestsOf(const std::vector<int>& statements, const Loop& parent = kRoot) const;
   Chain chainFrom(const Loop& loop) const;
 
   /// Both at the target's sizes.
@@ -78,7 +78,7 @@ class Draft {
   int64_t extentOf(const Loop& loop) const;
 
  private:
-  model::Plan plan_;
+  Plan plan_;
   const Target* target_;
   Recipe steps_;
 };

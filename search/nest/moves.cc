@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/model/dependences.h"
-
 namespace tunectl::search {
 namespace {
 
@@ -13,14 +11,14 @@ constexpr int64_t kLargestShift = 64;
 /// The least shift of the second loop that keeps the dependences within these loops; nothing if it
 /// is large.
 std::optional<int64_t> leastShift(const Draft& draft, const Schedule& a, const Schedule& b,
-                                  const std::vector<const Schedule*>& around, bool forTiling) {
+                                  const Loops& around, bool forTiling) {
   int64_t shift = 0;
   for (const auto& [source, before] : a.rows) {
     for (const auto& [sink, after] : b.rows) {
-      std::vector<const Schedule*> fixed = around;
-      const size_t shared = model::commonLoops(draft.scop().original, source, sink).size();
+      Loops fixed = around;
+      const size_t shared = commonLoops(draft.scop().original, source, sink).size();
       if (forTiling && shared < fixed.size()) fixed.resize(shared);
-      const auto pairs = model::pairsWithin(draft.scop(), fixed, source, sink);
+      const auto pairs = pairsWithin(draft.scop(), fixed, source, sink);
       if (!pairs) continue;
       const isl::set gaps = pairs->apply(model::distance(before.value, after.value).as_map());
       const auto least = poly::integer(gaps.dim_min_val(0));
@@ -34,9 +32,7 @@ std::optional<int64_t> leastShift(const Draft& draft, const Schedule& a, const S
 }  // namespace
 
 transform::Permute permutation(const Draft& draft, const Chain& order) {
-  transform::Permute step{draft.nameOf(order.at(0).statement)};
-  for (const Loop& loop : order) step.loops.push_back(loop.name);
-  return step;
+  return {draft.nameOf(order.at(0).statement), mapped(order, &Loop::name)};
 }
 
 Recipe staggering(const Draft& draft, const Loop& loop, int64_t offset) {
@@ -49,7 +45,7 @@ Recipe staggering(const Draft& draft, const Loop& loop, int64_t offset) {
   return steps;
 }
 
-transform::Sum sumOf(const poly::Terms& terms, const model::Statement& statement) {
+transform::Sum sumOf(const poly::Terms& terms, const Statement& statement) {
   transform::Sum sum{.constant = terms.constant};
   for (size_t i = 0; i < terms.variables.size(); ++i) {
     if (terms.variables[i] != 0) sum.terms.push_back({terms.variables[i], statement.iterators[i]});
@@ -66,7 +62,7 @@ void distributeLoop(Draft& draft, const Loop& loop, Bodies bodies) {
   transform::Distribute step;
   for (const std::vector<int>& cycle : cycles) {
     // A statement that is not named goes with the one before it.
-    std::vector<std::string>& group = step.groups.emplace_back();
+    Names& group = step.groups.emplace_back();
     for (size_t i = 0; i < cycle.size(); ++i) {
       if (i == 0 || *std::next(std::ranges::find(statements, cycle[i - 1])) != cycle[i])
         group.push_back(draft.nameOf(cycle[i]));
@@ -78,15 +74,9 @@ void distributeLoop(Draft& draft, const Loop& loop, Bodies bodies) {
 
 void distributeInside(Draft& draft, const Loop& parent, const std::vector<int>& statements,
                       Bodies bodies) {
-  const auto isWanted = [&](const Loop& loop) {
-    return std::ranges::count(statements, loop.statement) > 0;
-  };
-  for (const Loop& loop : draft.loopsInside(parent)) {
-    if (isWanted(loop)) distributeLoop(draft, loop, bodies);
-  }
-  for (const Loop& loop : draft.loopsInside(parent)) {
-    if (isWanted(loop)) distributeInside(draft, loop, statements, bodies);
-  }
+  for (const Loop& loop : draft.nestsOf(statements, parent)) distributeLoop(draft, loop, bodies);
+  for (const Loop& loop : draft.nestsOf(statements, parent))
+    distributeInside(draft, loop, statements, bodies);
 }
 
 Verdict fusePair(Draft& draft, const Loop& first, const Loop& second) {

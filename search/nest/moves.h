@@ -13,7 +13,7 @@ transform::Permute permutation(const Draft& draft, const Chain& order);
 Recipe staggering(const Draft& draft, const Loop& loop, int64_t offset);
 
 /// An affine function of the statement's iterators and of sizes, as steps take it.
-transform::Sum sumOf(const poly::Terms& terms, const model::Statement& statement);
+transform::Sum sumOf(const poly::Terms& terms, const Statement& statement);
 
 /// Splits a loop into one for each cycle of dependences among its statements.
 void distributeLoop(Draft& draft, const Loop& loop, Bodies bodies = Bodies::Split);

@@ -1,10 +1,8 @@
 #include "search/nest/properties.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "compiler/ir/linear.h"
-#include "compiler/model/dependences.h"
 
 namespace tunectl::search {
 namespace {
@@ -22,28 +20,24 @@ std::vector<std::vector<int>> orderedComponents(const std::vector<int>& nodes,
     }
   }
   std::vector<std::vector<int>> components;
-  std::vector<size_t> left(count);
-  std::iota(left.begin(), left.end(), 0);
+  std::vector<size_t> left = indices<size_t>(count);
   while (!left.empty()) {
     const size_t ready = *std::ranges::find_if(left, [&](size_t node) {
       return std::ranges::none_of(
           left, [&](size_t other) { return reaches[other][node] && !reaches[node][other]; });
     });
     const auto isMember = [&](size_t node) { return node == ready || reaches[node][ready]; };
-    components.emplace_back();
-    for (const size_t node : left) {
-      if (isMember(node)) components.back().push_back(nodes[node]);
-    }
+    components.push_back(
+        mapped(filtered(left, isMember), [&](size_t node) { return nodes[node]; }));
     std::erase_if(left, isMember);
   }
   return components;
 }
 
-bool shareTemporary(const model::Scop& scop, int a, int b, size_t aboveRank) {
-  return std::ranges::any_of(scop.statements[a].accesses, [&](const model::Access& access) {
+bool shareTemporary(const Scop& scop, int a, int b, size_t aboveRank) {
+  return std::ranges::any_of(scop.statements[a].accesses, [&](const Access& access) {
     return access.element->operands.size() > aboveRank && scop.array(access.array()).isTemporary &&
-           std::ranges::count(scop.statements[b].accesses, access.array(), &model::Access::array) >
-               0;
+           scop.statements[b].touches(access.array());
   });
 }
 
@@ -52,7 +46,7 @@ bool shareTemporary(const model::Scop& scop, int a, int b, size_t aboveRank) {
 int depthOf(const Schedule& node) {
   int deepest = 0;
   for (const Schedule& child : node.children) deepest = std::max(deepest, depthOf(child));
-  return deepest + (node.isLoop() && !node.isInRegisterTile() ? 1 : 0);
+  return deepest + (node.isRolled() ? 1 : 0);
 }
 
 bool isShort(const Draft& draft, const Loop& loop) {
@@ -62,9 +56,8 @@ bool isShort(const Draft& draft, const Loop& loop) {
 }
 
 bool hasShortLoops(const Draft& draft, const Loop& parent) {
-  return std::ranges::any_of(draft.loopsInside(parent), [&](const Loop& loop) {
-    return isShort(draft, loop) || hasShortLoops(draft, loop);
-  });
+  return std::ranges::any_of(draft.loopsBelow(parent),
+                             [&](const Loop& loop) { return isShort(draft, loop); });
 }
 
 std::vector<Pairs> pairsInside(const Draft& draft, const Loop& loop) {
@@ -73,7 +66,7 @@ std::vector<Pairs> pairsInside(const Draft& draft, const Loop& loop) {
   std::vector<Pairs> all;
   for (const int source : statements) {
     for (const int sink : statements) {
-      if (const auto pairs = model::pairsWithin(draft.scop(), outer, source, sink))
+      if (const auto pairs = pairsWithin(draft.scop(), outer, source, sink))
         all.push_back({source, sink, *pairs});
     }
   }
@@ -85,8 +78,7 @@ size_t permutableDepth(const Draft& draft, const Chain& chain) {
   const std::vector<Pairs> all = pairsInside(draft, chain[0]);
   const auto goesBack = [&](const Loop& loop) {
     return std::ranges::any_of(all, [&](const Pairs& pairs) {
-      return !pairs.set.is_disjoint(
-          model::isNegative(model::distance(draft.node(loop), pairs.source, pairs.sink)));
+      return !pairs.set.is_disjoint(model::isNegative(pairs.gapAlong(draft.node(loop))));
     });
   };
   return std::find_if(chain.begin() + 1, chain.end(), goesBack) - chain.begin();
@@ -99,8 +91,7 @@ size_t bandAtEnd(const Draft& draft, Chain chain) {
 
 bool isFree(const Draft& draft, const Loop& nest, const Loop& loop) {
   return std::ranges::all_of(pairsInside(draft, nest), [&](const Pairs& pairs) {
-    return pairs.set.is_subset(
-        model::isZero(model::distance(draft.node(loop), pairs.source, pairs.sink)));
+    return pairs.set.is_subset(model::isZero(pairs.gapAlong(draft.node(loop))));
   });
 }
 
@@ -109,12 +100,12 @@ bool shareSweep(const Draft& draft, int a, int b) {
     return draft.statement(index).depth() -
            std::ranges::count_if(draft.around(index), &Schedule::isInRegisterTile);
   };
-  return std::ssize(model::commonLoops(draft.scop().original, a, b)) >=
+  return std::ssize(commonLoops(draft.scop().original, a, b)) >=
          std::max(rolledDepth(a), rolledDepth(b));
 }
 
 std::vector<std::vector<int>> cyclesInside(const Draft& draft, const Loop& loop, Bodies bodies,
-                                           const std::vector<const Schedule*>& fixed) {
+                                           const Loops& fixed) {
   const std::vector<int> statements = draft.statementsIn(loop);
   const auto shareBody = [&](int a, int b) {
     const Schedule* body = draft.around(a).back();
@@ -138,7 +129,7 @@ std::vector<std::vector<int>> cyclesInside(const Draft& draft, const Loop& loop,
       row.push_back((staysWhole && shareBody(source, sink)) ||
                     (bodies == Bodies::KeepSweeps && shareSweep(draft, source, sink)) ||
                     shareTemporary(draft.scop(), source, sink, highestRank + fixed.size()) ||
-                    (source != sink && model::pairsWithin(draft.scop(), fixed, source, sink)));
+                    (source != sink && pairsWithin(draft.scop(), fixed, source, sink)));
     }
   }
   return orderedComponents(statements, std::move(reaches));
@@ -149,20 +140,21 @@ bool Motion::changesRowAlong(size_t loop) const {
                                          [&](const auto& byLoop) { return byLoop[loop] != 0; });
 }
 
-std::vector<Motion> motionsOf(const Draft& draft, int index) {
-  const model::Statement& statement = draft.statement(index);
-  const model::Counters counters(draft.plan(), index);
+std::vector<Motion> motionsOf(const Draft& draft, const std::vector<int>& statements) {
   std::vector<Motion> motions;
-  for (const model::Access& access : statement.accesses) {
-    Motion& motion = motions.emplace_back(Motion{&access});
-    for (const ir::Expr& subscript : access.element->operands) {
-      const ir::Linear linear = ir::linearize(counters.restate(subscript));
-      // Behind a clamp or a wrap-around, neighbouring iterations are not known to be contiguous.
-      const int64_t hidden = &subscript == &access.element->operands.back() ? 2 : 1;
-      motion.constants.push_back(linear.constant);
-      std::vector<int64_t>& byLoop = motion.strides.emplace_back();
-      for (const std::string& counter : counters.names)
-        byLoop.push_back(linear.hides(counter) ? hidden : linear.coefficient(counter));
+  for (const int index : statements) {
+    const model::Counters counters(draft.plan(), index);
+    for (const Access& access : draft.statement(index).accesses) {
+      Motion& motion = motions.emplace_back(Motion{index, &access});
+      for (const Expr& subscript : access.element->operands) {
+        const ir::Linear linear = linearize(counters.restate(subscript));
+        // Behind a clamp or a wrap-around, neighbouring iterations are not known to be contiguous.
+        const int64_t hidden = &subscript == &access.element->operands.back() ? 2 : 1;
+        motion.constants.push_back(linear.constant);
+        std::vector<int64_t>& byLoop = motion.strides.emplace_back();
+        for (const std::string& counter : counters.names)
+          byLoop.push_back(linear.hides(counter) ? hidden : linear.coefficient(counter));
+      }
     }
   }
   return motions;

@@ -2,6 +2,7 @@
 
 // What rules ask of a nest: its dependences, and how its accesses move.
 
+#include "compiler/model/dependences.h"
 #include "search/nest/draft.h"
 
 namespace tunectl::search {
@@ -18,6 +19,9 @@ struct Pairs {
   int source;
   int sink;
   isl::set set;
+
+  /// By how much a loop's value is later for the sink.
+  isl::aff gapAlong(const Schedule& loop) const { return model::distance(loop, source, sink); }
 };
 std::vector<Pairs> pairsInside(const Draft& draft, const Loop& loop);
 
@@ -44,11 +48,12 @@ enum class Bodies {
 
 /// A loop's statements, grouped and ordered by their dependences within one iteration of `fixed`.
 std::vector<std::vector<int>> cyclesInside(const Draft& draft, const Loop& loop, Bodies bodies,
-                                           const std::vector<const Schedule*>& fixed);
+                                           const Loops& fixed);
 
 /// An access in terms of the loops that are now around its statement, which go by their depth.
 struct Motion {
-  const model::Access* access;
+  int statement;
+  const Access* access;
   std::vector<int64_t> constants;             ///< By subscript.
   std::vector<std::vector<int64_t>> strides;  ///< By subscript, then by loop.
 
@@ -57,6 +62,6 @@ struct Motion {
     return !strides.empty() && strides.back()[loop] != 0;
   }
 };
-std::vector<Motion> motionsOf(const Draft& draft, int index);
+std::vector<Motion> motionsOf(const Draft& draft, const std::vector<int>& statements);
 
 }  // namespace tunectl::search

@@ -1,7 +1,6 @@
 #include "search/rules/chooser.h"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 namespace tunectl::search {
@@ -38,35 +37,12 @@ int64_t Chooser::decide(const Topic& topic, Decision::Kind kind, int64_t preferr
 
 std::optional<size_t> Chooser::shape(const std::vector<std::string>& names) {
   const int64_t chosen = isRandom() ? static_cast<int64_t>((*random_)() % names.size())
-                                    : std::ranges::find(names, genome_.shape) - names.begin();
+                                    : indexOf(names, genome_.shape);
   if (chosen == std::ssize(names)) return std::nullopt;
+  const Options options = indices<int64_t>(names.size());
   if (names.size() > 1)
-    trace_.push_back(
-        {{"", "shape"}, Decision::Kind::Structure, indices(names.size()), chosen, 0, names});
+    trace_.push_back({{"", "shape"}, Decision::Kind::Structure, options, chosen, 0, names});
   return chosen;
-}
-
-int64_t Chooser::pick(const Topic& topic, Options options, Decision::Kind kind) {
-  const int64_t preferred = options.at(0);
-  return decide(topic, kind, preferred, std::move(options));
-}
-
-bool Chooser::flag(const Topic& topic, bool preferred) {
-  return decide(topic, Decision::Kind::Form, preferred ? 1 : 0, {0, 1}) != 0;
-}
-
-int64_t Chooser::size(const Topic& topic, int64_t preferred, Options ladder) {
-  return decide(topic, Decision::Kind::Size, preferred, std::move(ladder));
-}
-
-int64_t Chooser::hint(const Topic& topic, Options ladder) {
-  return decide(topic, Decision::Kind::Hint, 0, std::move(ladder));
-}
-
-Options indices(size_t count) {
-  Options options(count);
-  std::iota(options.begin(), options.end(), 0);
-  return options;
 }
 
 }  // namespace tunectl::search

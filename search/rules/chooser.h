@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "compiler/ir/lists.h"
 #include "search/search.h"
 
 namespace tunectl::search {
@@ -47,11 +48,20 @@ class Chooser {
   /// Its place among these names; nothing if the genome has another.
   std::optional<size_t> shape(const std::vector<std::string>& names);
   /// The first option is the model's choice.
-  int64_t pick(const Topic& topic, Options options, Decision::Kind kind = Decision::Kind::Form);
-  bool flag(const Topic& topic, bool preferred);
-  int64_t size(const Topic& topic, int64_t preferred, Options ladder);
+  int64_t pick(const Topic& topic, const Options& options,
+               Decision::Kind kind = Decision::Kind::Form) {
+    return decide(topic, kind, options.at(0), options);
+  }
+  bool flag(const Topic& topic, bool preferred) {
+    return decide(topic, Decision::Kind::Form, preferred ? 1 : 0, {0, 1}) != 0;
+  }
+  int64_t size(const Topic& topic, int64_t preferred, const Options& ladder) {
+    return decide(topic, Decision::Kind::Size, preferred, ladder);
+  }
   /// The model's choice is 0, which stands for no hint.
-  int64_t hint(const Topic& topic, Options ladder);
+  int64_t hint(const Topic& topic, const Options& ladder) {
+    return decide(topic, Decision::Kind::Hint, 0, ladder);
+  }
 
   bool isRandom() const { return random_ != nullptr; }
   const std::vector<Decision>& trace() const { return trace_; }
@@ -63,8 +73,5 @@ class Chooser {
   std::mt19937_64* random_ = nullptr;
   std::vector<Decision> trace_;
 };
-
-/// 0 to `count - 1`.
-Options indices(size_t count);
 
 }  // namespace tunectl::search

@@ -1,7 +1,6 @@
 #include "search/rules/innermost.h"
 
 #include <algorithm>
-#include <numeric>
 #include <sstream>
 
 namespace tunectl::search {
@@ -23,7 +22,8 @@ const Analysis& analysisOf(Tuning& tuning, const Chain& chain) {
   key << std::ranges::count(draft.plan().copies, false, &model::Copy::isKeyedByLoops)
       << draft.outside(chain[0]).size() << chain.size();
   for (const int index : draft.statementsIn(chain[0]))
-    key << index << model::timeOf(draft.plan().schedule, index, draft.statement(index).depth());
+    key << index
+        << poly::tuple(draft.statement(index).depth(), valuesOf(draft.around(index), index));
   return tuning.memo(key.str(), [&] {
     const Profile profile = profileOf(draft, chain);
     return Analysis{profile, registerTiles(profile, draft.target())};
@@ -62,8 +62,7 @@ void InnermostNest::askCut(const std::string& what, int loop, int64_t usual, int
 }
 
 std::vector<int> InnermostNest::orderWith(int streaming) const {
-  std::vector<int> order(chain.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> order = indices(chain.size());
   const bool accumulates = profile.accumulatesOver(tile.inner);
   std::ranges::stable_sort(order, {}, [&](int loop) {
     const bool holdsAccumulators = accumulates && profile.accumulatesOver(loop);
@@ -80,8 +79,7 @@ void InnermostNest::orderLoops(int streaming) {
     if (profile.loops[*middle].band == profile.loops[*(middle - 1)].band)
       std::iter_swap(middle, middle - 1);
   }
-  Chain loops;
-  for (const int loop : order) loops.push_back(chain[loop]);
+  const Chain loops = mapped(order, [&](int loop) { return chain[loop]; });
   if (!std::ranges::is_sorted(order)) draft.apply(permutation(draft, loops));
 }
 
@@ -90,14 +88,12 @@ void InnermostNest::cut(const Cuts& cuts, int first) {
   transform::Tile step{draft.nameOf(chain[0].statement)};
   for (const auto& [loop, size] : cuts) step.sizes.push_back({chain[loop].name, size});
   draft.apply(step);
-  arrangement.cuts.insert(arrangement.cuts.end(), cuts.begin(), cuts.end());
+  extend(arrangement.cuts, cuts);
 
   // The step leaves the loops over tiles next to the outermost loop that it cuts.
   Chain loops = draft.chainFrom(
       chain[*std::ranges::find_if(arrangement.order, [&](int loop) { return loop >= first; })]);
-  const auto isNew = [&](const Loop& loop) {
-    return std::ranges::count(chain, loop.name, &Loop::name) == 0;
-  };
+  const auto isNew = [&](const Loop& loop) { return !contains(chain, loop.name, &Loop::name); };
   loops.erase(std::find_if(loops.rbegin(), loops.rend(), isNew).base(), loops.end());
   std::ranges::stable_partition(loops, isNew);
   if (!loops.empty()) draft.apply(permutation(draft, loops));

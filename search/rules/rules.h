@@ -2,6 +2,7 @@
 
 // The stages of the search. Each runs its rules from list.def.
 
+#include <algorithm>
 #include <any>
 
 #include "search/cost/cache_tiles.h"
@@ -15,7 +16,7 @@ using Spaces = unsigned;
 inline constexpr Spaces kFull = 1;
 inline constexpr Spaces kPlain = 2;
 inline constexpr Spaces kHoles = 4;
-inline Spaces spaceFor(const model::Scop& scop, const Target& target) {
+inline Spaces spaceFor(const Scop& scop, const Target& target) {
   if (!target.keepsLoopsPlain) return kFull;
   return scop.holes.empty() ? kPlain : kHoles;
 }

@@ -26,7 +26,7 @@ void addDistinct(std::vector<Form>& forms, Form form) {
     describe(one.draft.plan().schedule, out);
     return out.str();
   };
-  if (std::ranges::count(forms, orderOf(form), orderOf) == 0) forms.push_back(std::move(form));
+  if (!contains(forms, orderOf(form), orderOf)) forms.push_back(std::move(form));
 }
 
 template <typename Stage>
@@ -64,22 +64,8 @@ bool needsReordering(const std::vector<Form>& shapes, const Loop& nest) {
 
 }  // namespace
 
-bool runWithin(unsigned long operations, const std::function<void()>& work) {
-  try {
-    const poly::OperationLimit limit(operations);
-    // An operation takes well under a microsecond, unless its numbers are large.
-    const poly::TimeLimit time(std::chrono::milliseconds(operations / 1000));
-    work();
-    return true;
-  } catch (const isl::exception_quota&) {
-    return false;
-  } catch (const isl::exception_abort&) {
-    return false;
-  }
-}
-
-std::vector<Form> layoutsOf(const std::shared_ptr<const model::Scop>& scop, const Target& target) {
-  const Draft written(model::originalPlan(scop), target);
+std::vector<Form> layoutsOf(const std::shared_ptr<const Scop>& scop, const Target& target) {
+  const Draft written(originalPlan(scop), target);
   Draft rewritten = written;
   const auto rewrite = [&] {
     for (const auto& rule : rulesOf<stage::Rewrite>()) rule.apply(rewritten);

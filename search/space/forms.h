@@ -2,8 +2,6 @@
 
 // Runs the rules that need no chooser: rewrites, layouts and shapes.
 
-#include <functional>
-
 #include "search/nest/draft.h"
 
 namespace tunectl::search {
@@ -15,12 +13,15 @@ struct Form {
 };
 
 /// The ways to cut a region into units, as written among them. No two order it alike.
-std::vector<Form> layoutsOf(const std::shared_ptr<const model::Scop>& scop, const Target& target);
+std::vector<Form> layoutsOf(const std::shared_ptr<const Scop>& scop, const Target& target);
 
 /// The same for the trees of loops that a nest may have. The first is the one that it has.
 std::vector<Form> shapesOf(const Draft& layout, const Loop& nest);
 
 /// False where isl has stopped the work, for taking more than that many of its operations.
-bool runWithin(unsigned long operations, const std::function<void()>& work);
+inline bool runWithin(unsigned long operations, const std::function<void()>& work) {
+  // An operation takes well under a microsecond, unless its numbers are large.
+  return poly::runWithin(operations, std::chrono::milliseconds(operations / 1000), work);
+}
 
 }  // namespace tunectl::search

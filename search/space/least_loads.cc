@@ -24,39 +24,34 @@ bool isBetter(const UpperBound& a, const UpperBound& b) {
 }
 
 /// One bound for each memory.
-class Bounds {
- public:
-  Bounds(size_t memories, const UpperBound& each) : each(memories, each) {}
+using Bounds = std::vector<UpperBound>;
 
-  void add(const Bounds& other) {
-    for (size_t i = 0; i < each.size(); ++i) {
-      each[i].loads += other.each[i].loads;
-      std::ranges::copy(other.each[i].steps, std::back_inserter(each[i].steps));
-    }
+void add(Bounds& total, const Bounds& more) {
+  for (size_t i = 0; i < total.size(); ++i) {
+    total[i].loads += more[i].loads;
+    extend(total[i].steps, more[i].steps);
   }
-  void keepBetter(const Bounds& other) {
-    for (size_t i = 0; i < each.size(); ++i) {
-      if (isBetter(other.each[i], each[i])) each[i] = other.each[i];
-    }
-  }
+}
 
-  std::vector<UpperBound> each;
-};
+void keepBetter(Bounds& best, const Bounds& other) {
+  for (size_t i = 0; i < best.size(); ++i) best[i] = std::min(best[i], other[i], isBetter);
+}
 
 class Prover {
  public:
   Prover(ir::Sizes values, const std::vector<int64_t>& words)
       : values_(std::move(values)), words_(words) {}
 
-  Bounds after(const Recipe& steps) const { return {words_.size(), {{}, steps}}; }
-  Bounds unbounded() const { return {words_.size(), {{INFINITY}}}; }
+  Bounds after(const Recipe& steps) const { return Bounds(words_.size(), {{}, steps}); }
+  Bounds unbounded() const { return Bounds(words_.size(), {{INFINITY}}); }
 
-  Bounds ofStatements(const model::Scop& scop, const Schedule& parent) const {
+  Bounds ofStatements(const Scop& scop, const Schedule& parent) const {
     Bounds all = after({});
     for (const Schedule& child : parent.children) {
-      if (child.isLoop() && !child.isInRegisterTile()) continue;
-      for (const int index : model::statementsOf(child))
-        all.add({words_.size(), {analysis::loadsWithoutReuse(scop.statements[index], values_)}});
+      if (child.isRolled()) continue;
+      for (const int index : statementsOf(child))
+        add(all,
+            Bounds(all.size(), {analysis::loadsWithoutReuse(scop.statements[index], values_)}));
     }
     return all;
   }
@@ -68,15 +63,15 @@ class Prover {
     };
     if (std::ranges::all_of(draft.statementsIn(loop), isIdle)) return after({});
     Bounds best = ofStatements(draft.scop(), draft.node(loop));
-    for (const Loop& inner : draft.loopsInside(loop)) best.add(ofLoop(draft, inner));
+    for (const Loop& inner : draft.loopsInside(loop)) add(best, ofLoop(draft, inner));
 
     const Chain chain = draft.chainFrom(loop);
     const size_t permutable = permutableDepth(draft, chain);
-    best.keepBetter(ofBand(draft, chain[0], std::vector(permutable, false)));
+    keepBetter(best, ofBand(draft, chain[0], std::vector(permutable, false)));
     std::vector<bool> carries;
     for (size_t i = 0; permutable < chain.size() && i < chain.size(); ++i)
       carries.push_back(!isFree(draft, loop, chain[i]));
-    if (std::ranges::count(carries, false) > 0) best.keepBetter(ofBand(draft, chain[0], carries));
+    if (contains(carries, false)) keepBetter(best, ofBand(draft, chain[0], carries));
     return best;
   }
 
@@ -95,15 +90,14 @@ class Prover {
             placed.loads(tiling, words_[i]),
             transform::stepsOf(tiling, band.extents, draft.plan(), first.statement, outer)};
       };
-      UpperBound refitted = best.each[i];
+      UpperBound refitted = best[i];
       for (const analysis::Solution& solution : analysis::solve(band, {cache})) {
         const Tiling tiling = analysis::pinning(solution.levels[0], pinned);
-        best.each[i] = std::min(best.each[i], boundOf(tiling), isBetter);
+        best[i] = std::min(best[i], boundOf(tiling), isBetter);
         const Tiling other = analysis::refit(band, tiling, cache, pinned);
         if (other.sizes != tiling.sizes) refitted = std::min(refitted, boundOf(other), isBetter);
       }
-      if (refitted.loads.value < kWorthRefitting * best.each[i].loads.value)
-        best.each[i] = refitted;
+      if (refitted.loads.value < kWorthRefitting * best[i].loads.value) best[i] = refitted;
     }
     return best;
   }
@@ -120,8 +114,8 @@ Bounds boundsOf(const Prover& prover, const Draft& layout, const Loop& unit) {
       Bounds own =
           prover.after({shape.steps().begin() + std::ssize(layout.steps()), shape.steps().end()});
       for (const Loop& nest : shape.nestsOf(layout.statementsIn(unit)))
-        own.add(prover.ofLoop(shape, nest));
-      best.keepBetter(own);
+        add(own, prover.ofLoop(shape, nest));
+      keepBetter(best, own);
     } catch (const isl::exception&) {
       continue;  // Too intricate to count, which leaves the other shapes.
     }
@@ -131,18 +125,18 @@ Bounds boundsOf(const Prover& prover, const Draft& layout, const Loop& unit) {
 
 }  // namespace
 
-std::vector<UpperBound> upperBounds(const std::shared_ptr<const model::Scop>& scop,
-                                    const ir::Sizes& sizes, const std::vector<int64_t>& words) {
+std::vector<UpperBound> upperBounds(const std::shared_ptr<const Scop>& scop, const ir::Sizes& sizes,
+                                    const std::vector<int64_t>& words) {
   const Target target{.sizes = sizes};
-  const Prover prover(model::likelyValues(*scop, sizes), words);
+  const Prover prover(likelyValues(*scop, sizes), words);
   Bounds best = prover.unbounded();
   for (const auto& [name, layout] : layoutsOf(scop, target)) {
     Bounds own = prover.after(layout.steps());
-    own.add(prover.ofStatements(layout.scop(), layout.plan().schedule));
-    for (const Loop& unit : layout.loopsInside(kRoot)) own.add(boundsOf(prover, layout, unit));
-    best.keepBetter(own);
+    add(own, prover.ofStatements(layout.scop(), layout.plan().schedule));
+    for (const Loop& unit : layout.loopsInside(kRoot)) add(own, boundsOf(prover, layout, unit));
+    keepBetter(best, own);
   }
-  return best.each;
+  return best;
 }
 
 }  // namespace tunectl::search

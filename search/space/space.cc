@@ -10,18 +10,18 @@ namespace {
 constexpr size_t kMostSearched = 48;
 
 /// In the order of the text. The heaviest is always among them.
-std::vector<std::shared_ptr<const model::Scop>> heaviestRegions(const model::Program& program,
-                                                                const Target& target) {
+std::vector<std::shared_ptr<const Scop>> heaviestRegions(const model::Program& program,
+                                                         const Target& target) {
   auto scops = program.scops();
   for (int region = 0; region < std::ssize(scops) && !target.regions.empty(); ++region) {
-    if (std::ranges::count(target.regions, region) == 0) scops[region] = nullptr;
+    if (!contains(target.regions, region)) scops[region] = nullptr;
   }
   std::erase(scops, nullptr);
-  std::multimap<double, const model::Scop*, std::greater<>> byWork;
+  std::multimap<double, const Scop*, std::greater<>> byWork;
   for (const auto& scop : scops) {
     double work = 0;
-    for (const int index : model::statementsOf(scop->original))
-      work += model::estimateVolume(model::likelyDomain(*scop, index, target.sizes));
+    for (const int index : scop->running())
+      work += model::estimateVolume(likelyDomain(*scop, index, target.sizes));
     byWork.emplace(work, scop.get());
   }
   size_t statements = 0;
@@ -63,17 +63,14 @@ Unit::Unit(const Draft& layout, const Loop& nest)
     }
     for (const Genome& genome : others) {
       const std::optional<Variant> other = make(genome);
-      if (other && std::ranges::count(seeds_, other->identity, &Variant::identity) == 0)
-        seeds_.push_back(*other);
+      if (other && !contains(seeds_, other->identity, &Variant::identity)) seeds_.push_back(*other);
     }
   }
   std::ranges::stable_sort(seeds_, {}, [](const Variant& seed) { return seed.cost.cycles; });
 }
 
 std::optional<Variant> Unit::run(Chooser chooser, const Genome& genome) {
-  std::vector<std::string> names;
-  for (const Form& shape : shapes_) names.push_back(shape.name);
-  const std::optional<size_t> shape = chooser.shape(names);
+  const std::optional<size_t> shape = chooser.shape(mapped(shapes_, &Form::name));
   if (!shape) return std::nullopt;
   Tuning tuning{shapes_[*shape].draft, std::move(chooser), statements_, memo_};
   const Draft& draft = tuning.draft;
@@ -92,8 +89,7 @@ std::optional<Variant> Unit::run(Chooser chooser, const Genome& genome) {
 
 Recipe Selection::steps() const {
   Recipe all = layout->steps;
-  for (const Variant& variant : variants)
-    all.insert(all.end(), variant.steps.begin(), variant.steps.end());
+  for (const Variant& variant : variants) extend(all, variant.steps);
   return all;
 }
 
@@ -107,7 +103,7 @@ Space spaceOf(const model::Program& program, const Target& target) {
   Space space;
   for (const auto& scop : heaviestRegions(program, target)) {
     Layouts& layouts = space.emplace_back();
-    const Recipe threshold = thresholdOf({model::originalPlan(scop), target});
+    const Recipe threshold = thresholdOf({originalPlan(scop), target});
     for (const auto& [name, draft] : layoutsOf(scop, target)) {
       Layout& layout = layouts.emplace_back(Layout{name, draft.steps(), threshold});
       const bool isOneUnit = spaceFor(*scop, target) == kHoles;
@@ -164,12 +160,10 @@ Candidate candidateOf(const std::vector<Selection>& selections, bool withThresho
   Cost cost;
   Choices choices;
   for (const Selection& selection : selections) {
-    RegionChoice& choice = choices.emplace_back(RegionChoice{selection.layout->name});
-    for (const Variant& variant : selection.variants) choice.units.push_back(variant.genome);
+    choices.push_back({selection.layout->name, mapped(selection.variants, &Variant::genome)});
     const Recipe steps = selection.steps();
-    std::ranges::copy(steps, std::back_inserter(recipe));
-    if (withThresholds && !steps.empty())
-      std::ranges::copy(selection.layout->threshold, std::back_inserter(recipe));
+    extend(recipe, steps);
+    if (withThresholds && !steps.empty()) extend(recipe, selection.layout->threshold);
     cost.add(selection.cost());
   }
   return {transform::toString(recipe), cost.traffic, cost.cycles, choices};

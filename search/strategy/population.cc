@@ -52,7 +52,7 @@ void Population::record(const Variant& variant, double score) {
 /// To the best trials, and to a sample of the others.
 Surrogate Population::fit() {
   std::vector<std::pair<Point, double>> scores;
-  const double share = static_cast<double>(kMostFitted) / 2 / static_cast<double>(ranked_.size());
+  const double share = static_cast<double>(kMostFitted) / 2 / ranked_.size();
   for (const auto& [score, variant] : ranked_) {
     if (ranked_.size() <= kMostFitted || scores.size() < kMostFitted / 2 || chance() < share)
       scores.emplace_back(pointOf(variant), score);
@@ -148,7 +148,7 @@ int64_t Population::another(const Decision& decision) {
   if (options.front() == 0 && options.back() > 64)
     std::ranges::rotate(options, options.begin() + 1);
   const int64_t count = std::ssize(options);
-  const int64_t at = std::ranges::find(options, decision.chosen) - options.begin();
+  const int64_t at = indexOf(options, decision.chosen);
   // Long ladders take longer leaps.
   int64_t step =
       (chance() < 0.5 ? 1 : -1) * (1 + static_cast<int64_t>(random_() % (count > 8 ? 5 : 3)));

@@ -43,7 +43,7 @@ class Population {
   std::mt19937_64& random_;
   size_t nextSeed_ = 0;
   std::set<Genome> made_;
-  std::set<std::string> seen_;
+  NameSet seen_;
   std::multimap<double, Variant> ranked_;
   std::vector<Variant> reserve_;  ///< Made, but not yet proposed.
 };

@@ -74,7 +74,7 @@ std::vector<Candidate> sample(const model::Program& program, const Target& targe
                               uint64_t seed) {
   Space regions = spaceOf(program, target);
   std::mt19937_64 random(seed);
-  std::set<std::string> seen = {""};
+  NameSet seen = {""};
   std::vector<Candidate> candidates;
   for (int misses = 0; std::ssize(candidates) < count && misses < kMostRepeats;) {
     Candidate candidate = candidateOf(drawFrom(regions, random));

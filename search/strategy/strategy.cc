@@ -32,10 +32,8 @@ class Strategy::State {
         random_(seed),
         isBlind_(isBlind),
         regions_(spaceOf(program, target_)) {
-    for (Layouts& region : regions_) {
-      auto& layouts = layouts_.emplace_back();
-      for (const Selection& selection : startingPoints(region)) layouts.push_back(selection.layout);
-    }
+    for (Layouts& region : regions_)
+      layouts_.push_back(mapped(startingPoints(region), &Selection::layout));
   }
 
   std::optional<Candidate> propose() {
@@ -178,7 +176,7 @@ class Strategy::State {
   std::vector<std::vector<Layout*>> layouts_;  ///< By region, in the model's order.
   std::map<const Unit*, Population> populations_;
   std::map<const Layout*, int> visits_;
-  std::set<std::string> seen_ = {""};
+  NameSet seen_ = {""};
   std::map<std::string, std::vector<Selection>> open_;
   /// Trials whose choices do not lead to them. Each counts once the search comes by its recipe.
   std::map<std::string, Observation> untraced_;

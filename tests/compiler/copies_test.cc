@@ -157,6 +157,20 @@ TEST(ValueFlow, ChecksWhatPassesFromTileToTile) {
               HasSubstr("misses what S0 writes"));
 }
 
+/// The exact box around this pack's region has floors that take isl minutes to spell out.
+TEST(Buffer, OfAPackUnderSkewsAndLagsIsSizedWithLittleWork) {
+  const random::Nest nest = random::nestOf({{"a", "int", 2}}, R"(
+    for (int i = 0; i < n; i += 3) {
+      for (int j = 1; j < m; j++) a[i + 1][j] = 1;
+      for (int j = 0; j < m; j++) a[i + 2][j + 2] = a[side + j - i][j + 4];
+    })");
+  const std::string recipe =
+      "shift(S1: j=4); fuse(S0.j, S1.j); skew(S0.j, 3i); tile(S0: j=32); permute(S0: j.1, i); "
+      "vector(S0.i, 6, lag=3); jam(S0.j, 4); pack(a, at=S1.j.1)";
+  const poly::OperationLimit limit(3'000'000);
+  EXPECT_EQ(outcome::faultsOf(nest, {recipe}), "");
+}
+
 /// The random test would count a false alarm as one more recipe that does not fit.
 TEST(ValueFlow, PassesEveryCopyThatAStepMakesOfRandomNests) {
   static uint64_t seed = 0;

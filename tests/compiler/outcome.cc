@@ -4,7 +4,7 @@
 
 #include "base/process.h"
 #include "compiler/codegen/compiler.h"
-#include "compiler/model/plan_text.h"
+#include "compiler/model/plan.h"
 #include "compiler/splice/tuned_file.h"
 #include "compiler/transform/replay.h"
 #include "tests/random/campaign.h"

@@ -2,9 +2,6 @@
 
 // The proofs behind a lower bound; docs/bounds.md has them in full.
 
-#include <functional>
-
-#include "compiler/analysis/formula.h"
 #include "compiler/analysis/iolb/dataflow.h"
 
 namespace tunectl::analysis {

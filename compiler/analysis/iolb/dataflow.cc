@@ -9,7 +9,7 @@ namespace tunectl::analysis {
 namespace {
 
 /// Leaving out smaller sizes spares every relation its degenerate cases.
-isl::set sizesFrom(const ir::Sizes& values) {
+isl::set sizesFrom(const Sizes& values) {
   constexpr int64_t kLarge = 16;
   isl::set sizes = poly::universe(0);
   for (const auto& [name, value] : values) {
@@ -19,8 +19,8 @@ isl::set sizesFrom(const ir::Sizes& values) {
   return sizes.params();
 }
 
-std::string textOf(const model::Scop& scop, const ir::Expr& element) {
-  ir::Node named = *ir::simplify(element);
+std::string textOf(const Scop& scop, const Expr& element) {
+  ir::Node named = *simplify(element);
   named.name = scop.array(named.name).sourceName();
   return ir::toString(ir::make(named));
 }
@@ -32,14 +32,14 @@ struct Writes {
 
 }  // namespace
 
-Dataflow dataflowOf(const model::Scop& scop, const ir::Sizes& values) {
+Dataflow dataflowOf(const Scop& scop, const Sizes& values) {
   const isl::set sizes = sizesFrom(values);
   Dataflow graph{values, {}, isl::union_set::empty(poly::context())};
   std::vector<std::vector<Operand>> operands;
   std::map<std::string, Writes> writes;
   isl::union_map order = isl::union_map::empty(poly::context());
-  for (const int index : model::statementsOf(scop.original)) {
-    const model::Statement& statement = scop.statements[index];
+  for (const int index : scop.running()) {
+    const Statement& statement = scop.statements[index];
     const isl::map time = poly::named(
         timelineOf(scop, scop.original, index).as_map().intersect_domain(statement.domain),
         statement.name, "time");
@@ -58,11 +58,9 @@ Dataflow dataflowOf(const model::Scop& scop, const ir::Sizes& values) {
   for (size_t i = 0; i < operands.size(); ++i) {
     for (const Operand& read : operands[i]) {
       if (read.isWrite || !read.isCertain) continue;
-      const isl::union_flow flow = isl::union_access_info(read.relation)
-                                       .set_must_source(writes[read.array()].certain)
-                                       .set_may_source(writes[read.array()].possible)
-                                       .set_schedule_map(order)
-                                       .compute_flow();
+      const auto& [certain, possible] = writes[read.array()];
+      const auto sources = isl::union_access_info(read.relation).set_must_source(certain);
+      const auto flow = sources.set_may_source(possible).set_schedule_map(order).compute_flow();
       isl::union_map source = flow.must_dependence().reverse();
       // A temporary has no value before the region.
       if (!scop.array(read.array()).isTemporary) {
@@ -72,7 +70,7 @@ Dataflow dataflowOf(const model::Scop& scop, const ir::Sizes& values) {
         known->second = known->second.unite(first.range()).coalesce();
       }
       const bool accumulates = std::ranges::any_of(operands[i], [&](const Operand& other) {
-        return other.isWrite && ir::same(other.element, read.element);
+        return other.isWrite && same(other.element, read.element);
       });
       graph.nodes[i].reads.push_back(
           {read.element, textOf(scop, read.element), accumulates, source.coalesce()});

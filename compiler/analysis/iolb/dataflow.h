@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/model/scop.h"
+#include "compiler/analysis/formula.h"
 
 namespace tunectl::analysis {
 
@@ -8,24 +8,24 @@ namespace tunectl::analysis {
 /// value of an element. Edges that data decide on are left out, which can only lower its I/O.
 struct Dataflow {
   struct Read {
-    ir::Expr element;
+    Expr element;
     std::string text;
     bool accumulates;       ///< The statement also writes this element.
     isl::union_map source;  ///< { instance -> the vertex whose value it reads }
   };
   struct Node {
-    const model::Statement* statement;
+    const Statement* statement;
     isl::set instances;  ///< In a space with the statement's name.
     std::vector<Read> reads;
   };
 
-  ir::Sizes values;         ///< Of the symbols. The graph is right for these, and for larger ones.
+  Sizes values;             ///< Of the symbols. The graph is right for these, and for larger ones.
   std::vector<Node> nodes;  ///< In the order of the text.
   isl::union_set inputs;
   std::map<std::string, isl::set> inputsByArray;
 };
 
 /// The scop must outlive the result.
-Dataflow dataflowOf(const model::Scop& scop, const ir::Sizes& values);
+Dataflow dataflowOf(const Scop& scop, const Sizes& values);
 
 }  // namespace tunectl::analysis

@@ -75,9 +75,7 @@ LowerBounds::LowerBounds(const Dataflow& graph, std::chrono::milliseconds patien
   };
   for (const auto& [instances, node] : busiestFirst) {
     if (instances == 0) break;
-    attempt([&, node = node] {
-      std::ranges::move(partitionArguments(graph, *node), std::back_inserter(arguments_));
-    });
+    attempt([&, node = node] { extend(arguments_, partitionArguments(graph, *node)); });
     attempt([&, node = node] {
       if (auto argument = wavefrontArgument(graph, *node)) arguments_.push_back(*argument);
     });

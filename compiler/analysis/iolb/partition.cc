@@ -6,7 +6,6 @@
 
 #include "compiler/analysis/counting.h"
 #include "compiler/analysis/iolb/argument.h"
-#include "compiler/analysis/iolb/brascamp_lieb.h"
 #include "compiler/analysis/iolb/paths.h"
 
 namespace tunectl::analysis {
@@ -38,9 +37,7 @@ struct Subject {
 Subject subjectOf(const Dataflow::Node& node, const std::vector<Path>& paths,
                   const std::vector<int>& order) {
   const int depth = node.statement->depth();
-  std::vector<isl::aff> point;
-  for (const int position : order) point.push_back(poly::variable(depth, position));
-  const isl::map place = poly::named(poly::tuple(depth, point).as_map(), node.statement->name, "");
+  const isl::map place = poly::named(poly::selection(depth, order), node.statement->name, "");
   Subject subject{{&node}, place.intersect_domain(node.instances)};
   std::vector<Projection> all;
   for (const Path& path : paths) all.push_back({path, kernelOf(path, subject.place, depth)});
@@ -83,7 +80,7 @@ class Builder {
  public:
   Builder(const Dataflow& graph, const Subject& subject) : graph_(graph), subject_(subject) {
     for (const Projection& one : subject.projections) {
-      if (std::ranges::count(kernels_, one.kernel) == 0) kernels_.push_back(one.kernel);
+      if (!contains(kernels_, one.kernel)) kernels_.push_back(one.kernel);
     }
   }
 
@@ -96,7 +93,7 @@ class Builder {
     for (size_t small = 0; small <= loops.size(); ++small) {
       if (small > 0)
         kernels.push_back(Subspace::axis(subject_.depth(), loops[small - 1].position).complement());
-      const auto exponents = BrascampLieb(kernels).exponents(kernels_.size());
+      const auto exponents = exponentsFor(kernels, kernels_.size());
       if (!exponents) continue;
       const Rational sum = std::accumulate(exponents->begin(),
                                            exponents->begin() + std::ssize(kernels_), Rational(0));
@@ -240,17 +237,15 @@ class Builder {
   std::vector<Subspace> kernels_;
 };
 
-bool sharesArrays(const model::Statement& a, const model::Statement& b) {
-  return std::ranges::count_if(a.accesses, [&](const model::Access& access) {
-           return std::ranges::count(b.accesses, access.array(), &model::Access::array) > 0;
-         }) > 1;
+bool sharesArrays(const Statement& a, const Statement& b) {
+  const auto isShared = [&](const Access& access) { return b.touches(access.array()); };
+  return std::ranges::count_if(a.accesses, isShared) > 1;
 }
 
 }  // namespace
 
 std::vector<Argument> partitionArguments(const Dataflow& graph, const Dataflow::Node& node) {
-  std::vector<int> order(node.statement->depth());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> order = indices(node.statement->depth());
   Subject subject = subjectOf(node, pathsFrom(graph, node), order);
   std::vector<Argument> arguments;
   Builder(graph, subject).addArguments(arguments);
@@ -264,7 +259,7 @@ std::vector<Argument> partitionArguments(const Dataflow& graph, const Dataflow::
     }
     std::vector<Path> paths = pathsFrom(graph, other);
     std::erase_if(paths, [](const Path& path) { return path.length > 1; });
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order);
     std::optional<Subject> both;
     do {
       both = joined(subject, subjectOf(other, paths, order));

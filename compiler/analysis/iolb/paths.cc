@@ -50,12 +50,11 @@ class Search {
     ++steps_;
     const Path& before = walk.path;
     const auto taking = [&](const isl::union_map& step, bool isChain) {
-      return Path{before.length == 0 ? read.text : before.text + " <- " + read.text,
-                  isChain,
-                  isChain && before.length == 0 && read.accumulates,
-                  before.length + 1,
-                  before.trail.intersect_domain(step.domain()).unite(step),
-                  step};
+      const bool isFirst = before.length == 0;
+      const std::string text = isFirst ? read.text : before.text + " <- " + read.text;
+      const isl::union_map trail = before.trail.intersect_domain(step.domain()).unite(step);
+      const bool accumulates = isChain && isFirst && read.accumulates;
+      return Path{text, isChain, accumulates, before.length + 1, trail, step};
     };
     const isl::union_map whole = before.end.apply_range(read.source).coalesce();
     const double served = sizeOf(whole.domain());
@@ -71,7 +70,7 @@ class Search {
       if (sizeOf(step.domain()) < kLeastShare * instances_) continue;
       if (&node == &start_) {
         found_.push_back(taking(step, true));
-      } else if (before.length + 1 < kLongestPath && std::ranges::count(walk.visited, &node) == 0) {
+      } else if (before.length + 1 < kLongestPath && !contains(walk.visited, &node)) {
         walks.push_back({taking(step, false), walk.visited});
         walks.back().visited.push_back(&node);
       }

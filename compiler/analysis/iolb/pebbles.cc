@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 #include <queue>
-#include <span>
 #include <unordered_map>
 
 #include "compiler/analysis/operands.h"
@@ -18,28 +17,22 @@ int64_t floorDivide(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); 
 /// An aff with no parameters, evaluated without isl, which would take a hundred times as long.
 class Function {
  public:
-  explicit Function(const isl::aff& aff) {
-    const poly::Terms terms = poly::terms(aff);
-    factors_ = terms.variables;
-    constant_ = terms.constant;
-    denominator_ = terms.denominator;
-    for (const auto& [inner, factor] : terms.floors) floors_.emplace_back(Function(inner), factor);
+  explicit Function(const isl::aff& aff) : terms_(poly::terms(aff)) {
+    for (const auto& [inner, factor] : terms_.floors) floors_.emplace_back(Function(inner), factor);
   }
 
-  int64_t lastFactor() const { return factors_.back(); }
+  int64_t lastFactor() const { return terms_.variables.back(); }
 
   /// Rounds down.
   int64_t operator()(const Point& point) const {
-    int64_t sum = constant_;
-    for (size_t i = 0; i < factors_.size(); ++i) sum += factors_[i] * point[i];
+    int64_t sum = terms_.constant;
+    for (size_t i = 0; i < terms_.variables.size(); ++i) sum += terms_.variables[i] * point[i];
     for (const auto& [inner, factor] : floors_) sum += factor * inner(point);
-    return denominator_ == 1 ? sum : floorDivide(sum, denominator_);
+    return terms_.denominator == 1 ? sum : floorDivide(sum, terms_.denominator);
   }
 
  private:
-  std::vector<int64_t> factors_;
-  int64_t constant_;
-  int64_t denominator_;
+  poly::Terms terms_;
   std::vector<std::pair<Function, int64_t>> floors_;
 };
 
@@ -85,7 +78,7 @@ isl::aff numbering(const isl::set& set) {
     const long lowest = set.dim_min_val(i).num_si();
     const long extent = set.dim_max_val(i).num_si() - lowest + 1;
     number = number.scale(extent).add(poly::variable(rank, i).add_constant(-lowest));
-    reach *= static_cast<double>(extent);
+    reach *= extent;
   }
   if (reach > 1e17) throw isl::exception("too sparse to number");
   return number;
@@ -97,12 +90,8 @@ struct Touch {
   bool isWrite;
 };
 
-isl::map atValues(const isl::map& map, const ir::Sizes& values) {
-  return poly::fixParameters(map.wrap(), values).unwrap();
-}
-
 /// In the order of time, and an instance's reads before its writes.
-std::vector<Touch> traceOf(const model::Plan& plan, const ir::Sizes& values) {
+std::vector<Touch> traceOf(const Plan& plan, const Sizes& values) {
   struct Use {
     isl::multi_aff time;
     isl::map elements;
@@ -110,10 +99,10 @@ std::vector<Touch> traceOf(const model::Plan& plan, const ir::Sizes& values) {
   };
   std::map<std::string, std::vector<Use>> byArray;
   std::optional<isl::set> times;
-  for (const int index : model::statementsOf(plan.schedule)) {
+  for (const int index : statementsOf(plan.schedule)) {
     const isl::multi_aff time = timelineOf(*plan.scop, plan.schedule, index);
-    for (const Operand& operand : operandsOf(plan.scop->statements[index])) {
-      const isl::map elements = atValues(operand.relation, values);
+    for (const Operand& operand : operandsOf(plan.statement(index))) {
+      const isl::map elements = poly::fixParameters(operand.relation.wrap(), values).unwrap();
       if (elements.is_empty()) continue;
       byArray[operand.array()].push_back({time, elements, operand.isWrite});
       const isl::set own = elements.domain().apply(time.as_map());
@@ -191,7 +180,7 @@ std::vector<int32_t> nextReads(const std::vector<Touch>& trace) {
 
 }  // namespace
 
-Game play(const model::Plan& plan, const ir::Sizes& values, int64_t words) {
+Game play(const Plan& plan, const Sizes& values, int64_t words) {
   const std::vector<Touch> trace = traceOf(plan, values);
   Game game{.optimal = loadsOf(trace, nextReads(trace), words)};
   std::vector<int32_t> ages(trace.size());

@@ -2,7 +2,7 @@
 
 // The red-white pebble game, played for one order: the oracle of both bounds.
 
-#include "compiler/model/plan.h"
+#include "compiler/analysis/formula.h"
 
 namespace tunectl::analysis {
 
@@ -14,6 +14,6 @@ struct Game {
 
 /// All that an instance touches is in the fast memory together, and a write loads nothing. Whatever
 /// data decide on is taken to happen. Needs regular accesses, and `roomFor` each statement.
-Game play(const model::Plan& plan, const ir::Sizes& values, int64_t words);
+Game play(const Plan& plan, const Sizes& values, int64_t words);
 
 }  // namespace tunectl::analysis

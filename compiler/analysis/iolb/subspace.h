@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "compiler/analysis/formula.h"
 
 namespace tunectl::analysis {
@@ -34,5 +31,12 @@ class Subspace {
   size_t dimensions_;
   std::vector<Vector> basis_;  ///< In reduced echelon form.
 };
+
+/// The exponents s of Brascamp and Lieb, for which every finite set E of integer points has
+/// |E| <= product of |p(E)|^s over the linear maps p with these kernels. Those of the first
+/// `priced` maps have the least sum, and then the others do. Nothing where none can be proved to
+/// do.
+std::optional<std::vector<Rational>> exponentsFor(const std::vector<Subspace>& kernels,
+                                                  size_t priced);
 
 }  // namespace tunectl::analysis

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "compiler/analysis/counting.h"
 #include "compiler/analysis/iolb/argument.h"
 #include "compiler/analysis/iolb/paths.h"
@@ -24,7 +22,7 @@ class Ancestry {
   Ancestry(const Dataflow& graph, int64_t gap) : gap_(gap) {
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
       if (node->statement->depth() == 0) continue;
-      Steps& steps = steps_.emplace_back(node->instances.space());
+      Steps& steps = steps_.emplace_back(Steps{node->instances.space()});
       for (const Dataflow::Read& read : node->reads) {
         poly::fixParameters(read.source, graph.values).foreach_map([&](const isl::map& edges) {
           if (edges.range_tuple_dim() == 0) return;
@@ -56,8 +54,6 @@ class Ancestry {
 
  private:
   struct Steps {
-    explicit Steps(const isl::space& space) : space(space) {}
-
     isl::space space;
     isl::union_map edges = isl::union_map::empty(poly::context());
     std::vector<isl::map> recurrences;
@@ -87,7 +83,7 @@ std::optional<Argument> wavefrontArgument(const Dataflow& graph, const Dataflow:
     if (!allToAll.is_subset(Ancestry(graph, gap).of(step.domain()))) return std::nullopt;
 
     const isl::set later = path.end.domain().as_set();
-    const model::Statement& statement = *node.statement;
+    const Statement& statement = *node.statement;
     Argument argument{
         "wavefront",
         {statement.name},

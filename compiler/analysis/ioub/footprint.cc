@@ -38,12 +38,23 @@ double clippedLoads(const Footprint& array, Box& box, std::span<const int> loops
   return loads;
 }
 
+Box clippedTo(const Box& whole, Box box) {
+  for (size_t loop = 0; loop < box.size(); ++loop) box[loop] = std::min(box[loop], whole[loop]);
+  return box;
+}
+
+/// How many tiles cover `extent` when each of its tiles of `parent` is cut into tiles of `step`.
+double tileCount(double extent, double parent, double step) {
+  return std::floor(extent / parent) * std::ceil(parent / step) +
+         std::ceil(std::fmod(extent, parent) / step);
+}
+
 }  // namespace
 
 Box boxOf(const std::vector<int64_t>& sizes) {
   Box box;
   box.reserve(sizes.size());
-  for (const int64_t size : sizes) box.push_back(static_cast<double>(std::max<int64_t>(size, 1)));
+  for (const int64_t size : sizes) box.push_back(std::max<int64_t>(size, 1));
   return box;
 }
 
@@ -57,8 +68,8 @@ Footprint::Footprint(const BandArray& array, int64_t line) : isRead_(array.isRea
     dimensions_.push_back(std::move(dimension));
   }
   if (dimensions_.empty()) dimensions_.push_back({{}, 0, 1, 1});
-  dimensions_.back().unit = static_cast<double>(array.elementSize);
-  dimensions_.back().line = static_cast<double>(line);
+  dimensions_.back().unit = array.elementSize;
+  dimensions_.back().line = line;
 }
 
 bool Footprint::uses(int loop) const {
@@ -101,8 +112,7 @@ double Footprint::sharedFraction(const Box& box, int loop, double step) const {
   return fraction;
 }
 
-Traffic::Traffic(const Band& band, const Cache& cache)
-    : capacity_(static_cast<double>(cache.capacity)) {
+Traffic::Traffic(const Band& band, const Cache& cache) : capacity_(cache.capacity) {
   for (const BandArray& array : band.arrays) arrays_.emplace_back(array, cache.line);
 }
 
@@ -110,6 +120,21 @@ double Traffic::footprint(const Box& box) const {
   double total = 0;
   for (const Footprint& array : arrays_) total += array.size(box);
   return total;
+}
+
+void Traffic::fill(Box& tile, size_t loop, double whole, double granule) const {
+  double low = 1;
+  for (double high = std::ceil(whole / granule); low < high;) {
+    // Sizes span orders of magnitude, and small ones are the common answer.
+    const double middle = std::clamp(std::ceil(std::sqrt(low * high)), low + 1, high);
+    tile[loop] = std::min(whole, middle * granule);
+    if (fits(tile)) {
+      low = middle;
+    } else {
+      high = middle - 1;
+    }
+  }
+  tile[loop] = std::min(whole, low * granule);
 }
 
 void Traffic::listResidences(const Box& whole, const Order& order, const Box& tile) const {
@@ -179,6 +204,45 @@ double Traffic::loads(const Box& whole, const Order& order, const Box& tile, Edg
     total += clippedLoads(arrays_[a], box_, std::span(order).first(stepping), whole);
   }
   return total;
+}
+
+double footprint(const Band& band, const std::vector<int64_t>& sizes, int64_t line) {
+  return Traffic(band, {0, line}).footprint(clippedTo(boxOf(band.extents), boxOf(sizes)));
+}
+
+double loads(const Band& band, const Tiling& tiling, const Cache& cache, Edges edges) {
+  const Box whole = boxOf(band.extents);
+  return Traffic(band, cache)
+      .loads(whole, tiling.order, clippedTo(whole, boxOf(tiling.sizes)), edges);
+}
+
+// An LRU cache keeps data from one iteration of a loop to the next only if all that the iteration
+// touches fits, whichever array it belongs to. So the outermost such loop carries all the reuse.
+double nestLoads(const Band& band, const std::vector<NestLoop>& nest, const Cache& cache) {
+  const Traffic traffic(band, cache);
+  const Box whole = boxOf(band.extents);
+  Box fullTile = whole;
+  Box meanTile = whole;
+  double tiles = 1;
+  if (traffic.fits(whole)) return traffic.footprint(whole);
+
+  for (const auto [loop, nominalStep] : nest) {
+    const double step = std::clamp(static_cast<double>(nominalStep), 1.0, fullTile[loop]);
+    const double mean = whole[loop] / tileCount(whole[loop], fullTile[loop], step);
+    const double steps = std::max(1.0, meanTile[loop] / mean);
+    fullTile[loop] = step;
+    meanTile[loop] /= steps;
+    if (traffic.fits(fullTile)) {
+      double sweep = 0;
+      for (const Footprint& array : traffic.arrays()) {
+        const double fresh = 1 - array.sharedFraction(meanTile, loop, meanTile[loop]);
+        sweep += array.size(meanTile) * (1 + (steps - 1) * fresh);
+      }
+      return tiles * sweep;
+    }
+    tiles *= steps;
+  }
+  return tiles * traffic.footprint(meanTile);
 }
 
 }  // namespace tunectl::analysis

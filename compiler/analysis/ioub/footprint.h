@@ -2,9 +2,7 @@
 
 // What a box of iterations touches of one array, and what tiled loops load of it.
 
-#include <cstdint>
 #include <span>
-#include <vector>
 
 #include "compiler/analysis/ioub/ioub.h"
 
@@ -56,6 +54,8 @@ class Traffic {
   const std::vector<Footprint>& arrays() const { return arrays_; }
   double footprint(const Box& box) const;
   bool fits(const Box& box) const { return footprint(box) <= capacity_; }
+  /// Gives a loop the largest multiple of its granule that fits, or one; `whole` at most.
+  void fill(Box& tile, size_t loop, double whole, double granule = 1) const;
   /// For tiles of the box `whole`, run in `order`; infinity where one tile does not fit.
   double loads(const Box& whole, const Order& order, const Box& tile, Edges edges) const;
   /// For each array, through how many inner tile loops that count kept it in the cache.

@@ -18,8 +18,7 @@ struct LoopReuse {
 /// The loop is absent from the subscript, or is the short one in a sum.
 bool barelyGrows(const Band& band, const Subscript& subscript, size_t loop) {
   const auto reach = [&](size_t k) {
-    return std::abs(static_cast<double>(subscript.coefficients[k])) *
-           static_cast<double>(band.extents[k]);
+    return std::abs(static_cast<double>(subscript.coefficients[k])) * band.extents[k];
   };
   if (subscript.coefficients[loop] == 0) return true;
   for (size_t other = 0; other < band.extents.size(); ++other) {

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "compiler/analysis/ioub/footprint.h"
-#include "compiler/analysis/ioub/ioub.h"
 
 namespace tunectl::analysis {
 namespace {
@@ -18,6 +17,8 @@ namespace {
 constexpr std::array kCoarseFactors = {4.0, 2.0};
 /// A factor of 1 moves by one granule.
 constexpr std::array kFineFactors = {1.4, 1.15, 1.05, 1.0};
+
+double evened(double extent, double size) { return std::ceil(extent / std::ceil(extent / size)); }
 
 struct Level {
   const Traffic* traffic;
@@ -94,23 +95,6 @@ class Descent {
     return true;
   }
 
-  /// Gives `loop` the largest size that fits, or its smallest.
-  void fill(Box& tile, size_t loop) const {
-    double low = 1;
-    double high = std::ceil((*whole_)[loop] / (*granules_)[loop]);
-    while (low < high) {
-      // Sizes span orders of magnitude, and small ones are the common answer.
-      const double middle = std::clamp(std::ceil(std::sqrt(low * high)), low + 1, high);
-      tile[loop] = sized(loop, middle);
-      if (level_.traffic->fits(tile)) {
-        low = middle;
-      } else {
-        high = middle - 1;
-      }
-    }
-    tile[loop] = sized(loop, low);
-  }
-
   /// Changes each size in turn, alone and with each other size taking up the difference.
   bool sweep(double factor) {
     bool improved = false;
@@ -121,7 +105,8 @@ class Descent {
         for (size_t other = 0; other < whole_->size(); ++other) {
           tile = level_.tile;
           tile[loop] = size;
-          if (other != loop) fill(tile, other);
+          if (other != loop)
+            level_.traffic->fill(tile, other, (*whole_)[other], (*granules_)[other]);
           improved = accept(tile) || improved;
         }
       }
@@ -192,6 +177,39 @@ std::vector<Solution> solve(const Band& band, const std::vector<Cache>& caches,
     return std::tie(solution.cost, solution.levels.front().order);
   });
   return solutions;
+}
+
+// The closed form takes a loop to have extent / size tiles. Where there are only a few, sizes that
+// cut the extents evenly do better.
+Tiling refit(const Band& band, const Tiling& tiling, const Cache& cache,
+             const std::vector<bool>& pinned) {
+  constexpr int kMostSweeps = 6;
+  const Traffic traffic(band, cache);
+  const Box whole = boxOf(band.extents);
+  Box best = boxOf(tiling.sizes);
+  double least = traffic.loads(whole, tiling.order, best, Edges::Clipped);
+  const auto trade = [&](size_t loop, size_t other) {
+    const Box start = best;
+    const auto largest = static_cast<int64_t>(std::min(whole[loop], 8 * start[loop]));
+    for (int64_t size = 1; size <= largest; size += 1 + size / 16) {
+      Box tile = start;
+      tile[loop] = evened(whole[loop], size);
+      traffic.fill(tile, other, whole[other]);
+      tile[other] = evened(whole[other], tile[other]);
+      const double loads = traffic.loads(whole, tiling.order, tile, Edges::Clipped);
+      if (loads < least) std::tie(least, best) = std::tie(loads, tile);
+    }
+  };
+  for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+    const double before = least;
+    for (size_t loop = 0; loop < whole.size(); ++loop) {
+      for (size_t other = 0; other < whole.size(); ++other) {
+        if (other != loop && !pinned[loop] && !pinned[other]) trade(loop, other);
+      }
+    }
+    if (!(least < before)) break;
+  }
+  return {tiling.order, {best.begin(), best.end()}};
 }
 
 }  // namespace tunectl::analysis

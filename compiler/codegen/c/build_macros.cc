@@ -1,5 +1,4 @@
 #include "compiler/codegen/c/instructions.h"
-#include "compiler/codegen/c/macros.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -88,15 +87,14 @@ extern int *tunectl_errno(void) __asm__("__errno_location");
 
 std::vector<Macro> buildMacros() {
   std::vector<Macro> macros = {
-      {"TUNECTL_X86", R"(#if defined(__x86_64__) && defined(__SSE2__)
+      {R"(#if defined(__x86_64__) && defined(__SSE2__)
 #define TUNECTL_X86 1
 #else
 #define TUNECTL_X86 0
 #endif
 )"},
       // icx rearranges by default, and shows it by this macro alone.
-      {"TUNECTL_REARRANGES",
-       R"(#if defined(__INTEL_LLVM_COMPILER) && defined(__NO_MATH_ERRNO__)
+      {R"(#if defined(__INTEL_LLVM_COMPILER) && defined(__NO_MATH_ERRNO__)
 #pragma clang diagnostic warning "-W#pragma-messages"
 #pragma message("tunectl: loops that keep their bits stay untuned without -fp-model=precise")
 #define TUNECTL_REARRANGES 1
@@ -109,30 +107,30 @@ std::vector<Macro> buildMacros() {
 #endif
 )"},
       // Under a sanitizer, -O3 would take gcc ten times as long.
-      {"TUNECTL_LEVEL", R"(#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+      {R"(#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define TUNECTL_LEVEL "O1"
 #else
 #define TUNECTL_LEVEL "O3"
 #endif
 )"},
       // gcc's options for one function. Clang optimises enough at any level.
-      {"TUNECTL_OPTIMISE", R"(#ifdef __clang__
+      {R"(#ifdef __clang__
 #define TUNECTL_OPTIMISE(...) __attribute__((__noinline__))
 #else
 #define TUNECTL_OPTIMISE(...) __attribute__((__noinline__, __optimize__(__VA_ARGS__)))
 #endif
 )"},
-      {"TUNECTL_UNFUSED_BODY", R"-(#ifdef __clang__
+      {R"-(#ifdef __clang__
 #define TUNECTL_UNFUSED_BODY _Pragma("clang fp contract(off)")
 #else
 #define TUNECTL_UNFUSED_BODY
 #endif
 )-"},
-      {"TUNECTL_FP_STATE", kFpState},
-      {"TUNECTL_FUSING", kFusing},
-      {"TUNECTL_FUSES", kFuses},
-      {"TUNECTL_TEAM", kTeam}};
-  for (Macro& macro : instructionSetMacros()) macros.push_back(std::move(macro));
+      {kFpState},
+      {kFusing},
+      {kFuses},
+      {kTeam}};
+  extend(macros, instructionSetMacros());
   return macros;
 }
 

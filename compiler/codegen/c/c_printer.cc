@@ -6,16 +6,10 @@
 #include <bit>
 
 #include "compiler/codegen/c/instructions.h"
-#include "compiler/ir/linear.h"
 #include "compiler/ir/syntax.h"
-#include "compiler/model/inspector.h"
 
 namespace tunectl::codegen {
 namespace {
-
-using ir::Expr;
-using ir::Op;
-using ir::Scalar;
 
 void collectTerms(const Expr& expr, const ir::Node& chain, std::vector<Expr>& terms) {
   if (expr->op != chain.op || expr->type != chain.type) return terms.push_back(expr);
@@ -34,8 +28,8 @@ std::string integerLiteral(const ir::Node& node) {
     case Scalar::UnsignedLongLong: return fmt::format("{}ull", bits);
     default: break;
   }
-  if (node.value == INT64_MIN) return fmt::format("(({}){}ull)", ir::spelling(node.type), bits);
-  return fmt::format("(({}){})", ir::spelling(node.type), node.value);
+  if (node.value == INT64_MIN) return fmt::format("(({}){}ull)", spelling(node.type), bits);
+  return fmt::format("(({}){})", spelling(node.type), node.value);
 }
 
 bool isArithmetic(Op op) { return op >= Op::Add && op <= Op::Remainder; }
@@ -46,10 +40,6 @@ void CPrinter::printFor(Dialect dialect) {
   dialect_ = dialect;
   vectors_.clear();
   domainErrors_.clear();
-}
-
-void CPrinter::spell(const std::string& name, const std::string& identifier) {
-  identifiers_[name] = identifier;
 }
 
 std::string CPrinter::stemOf(const std::string& name) {
@@ -69,12 +59,12 @@ const std::string& CPrinter::identifier(const std::string& name) {
 }
 
 std::string CPrinter::type(Scalar scalar, int lanes) {
-  if (lanes == 1) return std::string(ir::spelling(scalar));
+  if (lanes == 1) return std::string(spelling(scalar));
   vectors_.emplace(scalar, lanes);
-  return identifier(fmt::format("{}{}#type", ir::spelling(scalar), lanes));
+  return identifier(fmt::format("{}{}#type", spelling(scalar), lanes));
 }
 
-std::string CPrinter::functionBody(const ir::Block& code) {
+std::string CPrinter::functionBody(const Block& code) {
   std::string body = block(code, 2);
   for (const auto& [noted, mask] : domainErrors_)
     body = fmt::format("  {0} {1} = {{0}};\n{2}  TUNECTL_REPORT_DOMAIN({1})\n", mask, noted, body);
@@ -82,37 +72,34 @@ std::string CPrinter::functionBody(const ir::Block& code) {
   for (const auto& [scalar, lanes] : vectors_) {
     types += fmt::format(
         "  typedef {} {} __attribute__((__vector_size__({}), __aligned__({}), __unused__));\n",
-        ir::spelling(scalar), type(scalar, lanes), lanes * ir::sizeOf(scalar), ir::sizeOf(scalar));
+        spelling(scalar), type(scalar, lanes), lanes * sizeOf(scalar), sizeOf(scalar));
   }
   return types + body;
 }
 
 int CPrinter::widestVectorBits() const {
   int bits = 0;
-  for (const auto& [scalar, lanes] : vectors_)
-    bits = std::max(bits, 8 * lanes * ir::sizeOf(scalar));
+  for (const auto& [scalar, lanes] : vectors_) bits = std::max(bits, 8 * lanes * sizeOf(scalar));
   return bits;
 }
 
 std::string CPrinter::list(const std::vector<Expr>& exprs) {
-  std::vector<std::string> items;
-  for (const Expr& expr : exprs) items.push_back(expression(expr));
-  return fmt::format("{}", fmt::join(items, ", "));
+  const auto items = mapped(exprs, [&](const Expr& expr) { return expression(expr); });
+  return fmt::to_string(fmt::join(items, ", "));
 }
 
 std::string CPrinter::offsetOf(const Expr& element) {
-  const ir::Array& array = storage_.arrays.at(element->name);
-  ir::Linear offset;
+  const Array& array = storage_.arrays.at(element->name);
+  Linear offset;
   for (size_t i = 0; i < element->operands.size(); ++i) {
-    if (array.strides[i])
-      offset.add(ir::linearize(ir::times(element->operands[i], array.strides[i])));
+    if (array.strides[i]) offset.add(linearize(times(element->operands[i], array.strides[i])));
   }
   return expression(offset.toExpr());
 }
 
 /// With no more subscripts than tables of pointers, this is a pointer.
 std::string CPrinter::element(const Expr& expr) {
-  const ir::Array& array = storage_.arrays.at(expr->name);
+  const Array& array = storage_.arrays.at(expr->name);
   std::string text = identifier(array.name);
   for (size_t i = 0; i < expr->operands.size(); ++i) {
     if (!array.strides[i]) text += "[" + expression(expr->operands[i]) + "]";
@@ -126,8 +113,8 @@ std::string CPrinter::element(const Expr& expr) {
 std::string CPrinter::operand(const Expr& parent, size_t index) {
   const Expr& child = parent->operands[index];
   const bool reads =
-      isArithmetic(parent->op) || (ir::isComparison(parent->op) && isArithmetic(child->op)) ||
-      (parent->op >= Op::And && (ir::isComparison(child->op) || child->op == parent->op));
+      isArithmetic(parent->op) || (isComparison(parent->op) && isArithmetic(child->op)) ||
+      (parent->op >= Op::And && (isComparison(child->op) || child->op == parent->op));
   if (!reads)
     return print(child, child->op == Op::Not ? ir::kPrimaryPrecedence : ir::kUnaryPrecedence);
   return print(child, ir::syntaxOf(parent->op)->precedence + static_cast<int>(index));
@@ -140,11 +127,9 @@ std::string CPrinter::extreme(const Expr& expr) {
   std::vector<Expr> terms;
   collectTerms(expr, *expr, terms);
   if (terms.size() <= kLongestChain) return fmt::format("{}({})", macro, list(expr->operands));
-  std::vector<std::string> level;
-  level.reserve(terms.size());
-  for (const Expr& term : terms) level.push_back(list({term}));
+  auto level = mapped(terms, [&](const Expr& term) { return expression(term); });
   while (level.size() > 1) {
-    std::vector<std::string> pairs;
+    Names pairs;
     for (size_t i = 0; i < level.size(); i += 2) {
       pairs.push_back(i + 1 == level.size()
                           ? level[i]
@@ -160,14 +145,14 @@ std::string CPrinter::fused(const Expr& expr, int context) {
   const bool negatesProduct = (expr->value & 1) != 0;
   const bool negatesAddend = (expr->value & 2) != 0;
   const auto negatedIf = [](bool negates, const Expr& value) {
-    return negates ? ir::unary(Op::Negate, value) : value;
+    return negates ? unary(Op::Negate, value) : value;
   };
   if (!dialect_.fuses) {
     // The product keeps its sign while it is rounded, which matters unless that is to nearest.
-    const Expr product = ir::times(operands[0], operands[1]);
-    if (negatesProduct && !negatesAddend) return print(ir::minus(operands[2], product), context);
-    return print(ir::binary(negatesAddend ? Op::Subtract : Op::Add,
-                            negatedIf(negatesProduct, product), operands[2]),
+    const Expr product = times(operands[0], operands[1]);
+    if (negatesProduct && !negatesAddend) return print(minus(operands[2], product), context);
+    return print(binary(negatesAddend ? Op::Subtract : Op::Add, negatedIf(negatesProduct, product),
+                        operands[2]),
                  context);
   }
   const std::string arguments = list(
@@ -197,11 +182,11 @@ std::string CPrinter::root(const Expr& expr) {
 }
 
 /// An assignment that leaves alone the elements that it does not change.
-std::string CPrinter::update(const ir::Stmt& stmt) {
+std::string CPrinter::update(const Stmt& stmt) {
   const Expr& target = stmt.target;
   const std::string own = type(target->type, target->lanes);
   const std::string arguments = list({target, stmt.value});
-  const int size = ir::sizeOf(target->type);
+  const int size = sizeOf(target->type);
   if (!registersFor(dialect_.target, target->type, target->lanes).empty()) {
     if (dialect_.target == InstructionSet::Avx512)
       return fmt::format("TUNECTL_UPDATE_BYTES{}({}, {});", size * target->lanes, own, arguments);
@@ -260,16 +245,15 @@ std::string CPrinter::print(const Expr& expr, int context) {
         return fmt::format("TUNECTL_{}({})", divides ? "FLOOR" : "MOD", list(operands));
       }
       const auto mask = static_cast<int64_t>(divides ? std::countr_zero(divisor) : divisor - 1);
-      return print(
-          ir::binary(divides ? Op::ShiftRight : Op::BitAnd, operands[0], ir::integer(mask)),
-          context);
+      return print(binary(divides ? Op::ShiftRight : Op::BitAnd, operands[0], integer(mask)),
+                   context);
     }
     case Op::Within: return print(operands[0], context);
     case Op::Broadcast:
       return fmt::format("(({}){{TUNECTL_{}_OF({})}})", type(expr->type, expr->lanes), expr->lanes,
                          list(operands));
     case Op::Compose:
-      if (ir::sizeOf(expr->type) < 4 && expr->lanes >= 8) {
+      if (sizeOf(expr->type) < 4 && expr->lanes >= 8) {
         return fmt::format("TUNECTL_GATHER({}, {}, {})", type(expr->type, expr->lanes),
                            type(expr->type, 1), list(operands));
       }
@@ -281,12 +265,12 @@ std::string CPrinter::print(const Expr& expr, int context) {
   }
 }
 
-std::string CPrinter::statement(const ir::Stmt& stmt, int indent) {
-  using Kind = ir::Stmt::Kind;
-  const auto braced = [&](const ir::Block& body) {
+std::string CPrinter::statement(const Stmt& stmt, int indent) {
+  using Kind = Stmt::Kind;
+  const auto braced = [&](const Block& body) {
     return fmt::format("{{\n{}{:{}}}}", block(body, indent + 2), "", indent);
   };
-  const auto assignment = [&](const ir::Stmt& one) {
+  const auto assignment = [&](const Stmt& one) {
     const std::string target = expression(one.target);
     return target + " = " + expression(one.value);
   };
@@ -308,8 +292,7 @@ std::string CPrinter::statement(const ir::Stmt& stmt, int indent) {
       return stmt.otherwise.empty() ? text : text + " else " + braced(stmt.otherwise);
     }
     case Kind::While: {
-      std::vector<std::string> advances;
-      for (const ir::Stmt& one : stmt.otherwise) advances.push_back(assignment(one));
+      const auto advances = mapped(stmt.otherwise, assignment);
       const std::string head =
           fmt::format("for (; {}; {}) ", expression(stmt.value), fmt::join(advances, ", "));
       return head + braced(stmt.body);
@@ -335,10 +318,9 @@ std::string CPrinter::statement(const ir::Stmt& stmt, int indent) {
   return stmt.text;
 }
 
-std::string CPrinter::block(const ir::Block& code, int indent) {
+std::string CPrinter::block(const Block& code, int indent) {
   std::string text;
-  for (const ir::Stmt& stmt : code)
-    text += std::string(indent, ' ') + statement(stmt, indent) + "\n";
+  for (const Stmt& stmt : code) text += std::string(indent, ' ') + statement(stmt, indent) + "\n";
   return text;
 }
 

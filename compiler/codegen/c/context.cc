@@ -7,10 +7,10 @@
 namespace tunectl::codegen {
 namespace {
 
-std::set<std::string> withCallees(std::set<std::string> names, const model::Scop& scop) {
-  for (const model::Statement& statement : scop.statements) {
-    ir::visitExpressions(statement.code, [&](const ir::Expr& node) {
-      if (node->op == ir::Op::Call) names.insert(node->name);
+NameSet withCallees(NameSet names, const Scop& scop) {
+  for (const Statement& statement : scop.statements) {
+    visitExpressions(statement.code, [&](const Expr& node) {
+      if (node->op == Op::Call) names.insert(node->name);
     });
   }
   return names;
@@ -18,8 +18,7 @@ std::set<std::string> withCallees(std::set<std::string> names, const model::Scop
 
 }  // namespace
 
-Context::Context(const ir::Kernel& kernel, size_t region, const model::Plan& plan,
-                 const std::set<std::string>& reserved)
+Context::Context(const ir::Kernel& kernel, size_t region, const Plan& plan, const NameSet& reserved)
     : kernel(kernel),
       number(region),
       plan(plan),
@@ -29,7 +28,7 @@ Context::Context(const ir::Kernel& kernel, size_t region, const model::Plan& pla
   while (std::ranges::any_of(reserved, hasStem)) stem_ += "x";
   // The user's names go first, so that they keep their spelling.
   for (const ir::Symbol& symbol : this->region().symbols) printer.identifier(symbol.name);
-  for (const ir::Array& array : this->region().arrays) printer.identifier(array.name);
+  for (const Array& array : this->region().arrays) printer.identifier(array.name);
 }
 
 }  // namespace tunectl::codegen

@@ -8,8 +8,7 @@ namespace tunectl::codegen {
 class Context {
  public:
   /// No name that the functions declare will be one of `reserved`.
-  Context(const ir::Kernel& kernel, size_t region, const model::Plan& plan,
-          const std::set<std::string>& reserved);
+  Context(const ir::Kernel& kernel, size_t region, const Plan& plan, const NameSet& reserved);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
@@ -19,17 +18,17 @@ class Context {
     return *functions_.insert(stem_ + part).first;
   }
   /// All that it has given.
-  const std::set<std::string>& functionNames() const { return functions_; }
+  const NameSet& functionNames() const { return functions_; }
 
   const ir::Kernel& kernel;
   const size_t number;  ///< Of the region.
-  const model::Plan& plan;
+  const Plan& plan;
   Storage storage;
   CPrinter printer;
 
  private:
   std::string stem_;
-  std::set<std::string> functions_;
+  NameSet functions_;
 };
 
 }  // namespace tunectl::codegen

@@ -5,57 +5,50 @@
 #include <algorithm>
 
 #include "compiler/codegen/c/instructions.h"
-#include "compiler/ir/linear.h"
 #include "compiler/model/fusing.h"
 
 namespace tunectl::codegen {
 namespace {
 
-using ir::Op;
+/// In elements, as far as the strides are constant.
+int64_t stepOf(const Expr& element, const std::string& counter, const Storage& storage) {
+  const std::vector<Expr>& strides = storage.arrays.at(element->name).strides;
+  int64_t step = 0;
+  for (size_t i = 0; i < std::min(strides.size(), element->operands.size()); ++i) {
+    if (strides[i] && strides[i]->op == Op::Integer)
+      step += strides[i]->value * linearize(element->operands[i]).coefficient(counter);
+  }
+  return step;
+}
 
 /// Whether an innermost loop goes down through single elements with gaps between them.
-bool stridesBackwards(const ir::Block& code, const Storage& storage) {
-  const auto isLoop = [](const ir::Stmt& stmt) { return stmt.kind == ir::Stmt::Kind::For; };
-  bool found = false;
-  ir::visitStatements(code, [&](const ir::Stmt& loop) {
-    bool isInnermost = isLoop(loop);
-    if (isInnermost)
-      ir::visitStatements(loop.body, [&](const ir::Stmt& stmt) { isInnermost &= !isLoop(stmt); });
-    if (!isInnermost) return;
-    ir::visitExpressions(loop.body, [&](const ir::Expr& node) {
-      if (node->op != Op::Element || node->lanes > 1) return;
-      const std::vector<ir::Expr>& strides = storage.arrays.at(node->name).strides;
-      int64_t step = 0;
-      for (size_t i = 0; i < std::min(strides.size(), node->operands.size()); ++i) {
-        if (strides[i] && strides[i]->op == Op::Integer)
-          step +=
-              strides[i]->value * ir::linearize(node->operands[i]).coefficient(loop.target->name);
-      }
-      found = found || step < -1;
-    });
+bool stridesBackwards(const Block& code, const Storage& storage) {
+  const auto isLoop = [](const Stmt& stmt) { return stmt.kind == Stmt::Kind::For; };
+  return hasStatement(code, [&](const Stmt& loop) {
+    return isLoop(loop) && !hasStatement(loop.body, isLoop) &&
+           anyOf(loop.body, [&](const Expr& node) {
+             return node->op == Op::Element && node->lanes == 1 &&
+                    stepOf(node, loop.target->name, storage) < -1;
+           });
   });
-  return found;
 }
 
 }  // namespace
 
 Demands::Demands(const Context& context, const Loops& loops)
-    : target_(loops.isPlain ? InstructionSet::OfTheBuild : context.plan.target),
-      isFastMath_(context.kernel.isFastMath),
-      computesOnPadding_(context.storage.computesOnPadding),
+    : context_(context),
+      target_(loops.isPlain ? InstructionSet::OfTheBuild : context.plan.target),
       leavesFusing_(loops.isPlain),
       stridesBackwards_(stridesBackwards(loops.body, context.storage)) {
   for (const Outlined& function : loops.functions)
     stridesBackwards_ = stridesBackwards_ || stridesBackwards(function.body, context.storage);
-  const model::Scop& scop = *context.plan.scop;
+  const Scop& scop = *context.plan.scop;
   std::set<Op> sums;
-  std::map<std::string, std::set<ir::Expr, ir::ExprLess>> targets;
+  std::map<std::string, ExprSet> targets;
   bool fuses = false;
-  for (const model::Statement& statement : scop.statements) {
-    ir::visitExpressions(statement.code, [&](const ir::Expr& node) {
-      hasFloatingPoint_ = hasFloatingPoint_ || !ir::isInteger(node->type);
-      hasComplex_ = hasComplex_ || ir::isComplex(node->type);
-    });
+  for (const Statement& statement : scop.statements) {
+    hasFloatingPoint_ |= anyOf(statement.code, [](const Expr& at) { return !isInteger(at->type); });
+    hasComplex_ |= anyOf(statement.code, [](const Expr& at) { return isComplex(at->type); });
     const std::vector<model::MultiplyAdd> own = model::multiplyAddsIn(statement.code);
     for (const model::MultiplyAdd& one : own) {
       sums.insert(one.sum->op);
@@ -63,7 +56,7 @@ Demands::Demands(const Context& context, const Loops& loops)
     }
     for (const model::Access& access : statement.accesses) {
       if (!access.isWrite || own.empty()) continue;
-      const ir::Array& array = scop.array(access.array());
+      const Array& array = scop.array(access.array());
       targets[array.group.empty() ? array.name : array.group].insert(access.element);
     }
   }
@@ -77,7 +70,7 @@ std::vector<host::Check> Demands::ofTheBuild() const {
   std::vector<host::Check> checks;
   if (target_ != InstructionSet::OfTheBuild)
     checks.push_back({"TUNECTL_X86", "it was tuned for x86-64"});
-  if (keepsBits_ && !isFastMath_)
+  if (keepsBits_ && !context_.kernel.isFastMath)
     checks.push_back({"!TUNECTL_REARRANGES", "this build may rearrange floating point"});
   return checks;
 }
@@ -92,7 +85,7 @@ std::string Demands::ofTheProcessor() const {
   // Clang takes it that nothing traps, and may compute what a test guards.
   const std::string traps =
       "  if (TUNECTL_FP_TRAPS(TUNECTL_FP_STATE())) return \"floating-point exceptions trap\";\n";
-  text += computesOnPadding_ ? traps : "#ifdef __clang__\n" + traps + "#endif\n";
+  text += context_.storage.computesOnPadding ? traps : "#ifdef __clang__\n" + traps + "#endif\n";
   if (keepsBits_ && hasFusedMultiplyAdd(target_)) {
     text +=
         "#if TUNECTL_FUSING == 0 && defined(__clang__)\n"

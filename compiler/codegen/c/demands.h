@@ -27,9 +27,8 @@ class Demands {
  private:
   bool forbidsFusing(bool isFused) const;
 
+  const Context& context_;
   model::InstructionSet target_;
-  bool isFastMath_;
-  bool computesOnPadding_;
   bool leavesFusing_;
   bool stridesBackwards_;
   bool hasFloatingPoint_ = false;

@@ -1,7 +1,6 @@
 #include "compiler/codegen/c/failure_tests.h"
 
 #include <algorithm>
-#include <map>
 
 #include "compiler/codegen/loops/dead_code.h"
 #include "compiler/ir/failures.h"
@@ -9,16 +8,11 @@
 namespace tunectl::codegen {
 namespace {
 
-using ir::Block;
 using ir::Control;
-using ir::Expr;
-using ir::Op;
 
 /// Whether the model has left any failure here for the data to decide.
 bool needsTest(const Control& control) {
-  bool fails = false;
-  ir::visitStatements(control.code, [&](const ir::Stmt& stmt) { fails |= ir::isFailure(stmt); });
-  return (fails && !ir::isRegularFailure(control)) ||
+  return (hasStatement(control.code, ir::isFailure) && !ir::isRegularFailure(control)) ||
          std::ranges::any_of(control.body, needsTest) ||
          std::ranges::any_of(control.otherwise, needsTest);
 }
@@ -30,13 +24,13 @@ class Tester {
   FailureTests run(const Control& failures) {
     Block tests = controls(failures.body);
     Block scoped;
-    for (const auto& [name, local] : locals_) scoped.push_back(ir::declare(local, nullptr));
-    ir::append(scoped, std::move(tests));
+    for (const auto& [name, local] : locals_) scoped.push_back(declare(local, nullptr));
+    append(scoped, std::move(tests));
 
     FailureTests result;
     for (const auto& [name, span] : spans_) {
-      result.code.push_back(ir::declare(span.first, ir::integer(INT64_MAX)));
-      result.code.push_back(ir::declare(span.second, ir::integer(0)));
+      result.code.push_back(declare(span.first, integer(INT64_MAX)));
+      result.code.push_back(declare(span.second, integer(0)));
       result.spans.push_back(span);
     }
     result.code.push_back(ir::scope(removeDeadCode(std::move(scoped))));
@@ -44,8 +38,8 @@ class Tester {
   }
 
  private:
-  const ir::Array& arrayOf(const Expr& element) const {
-    return *std::ranges::find(region_.arrays, element->name, &ir::Array::name);
+  const Array& arrayOf(const Expr& element) const {
+    return *std::ranges::find(region_.arrays, element->name, &Array::name);
   }
 
   Block controls(const std::vector<Control>& body) {
@@ -53,24 +47,22 @@ class Tester {
     for (const Control& control : body) {
       Block inside = controls(control.body);
       if (control.kind == Control::Kind::Branch) {
-        code.push_back(
-            ir::ifThen(control.condition, std::move(inside), controls(control.otherwise)));
+        code.push_back(ifThen(control.condition, std::move(inside), controls(control.otherwise)));
       } else if (control.kind == Control::Kind::Loop &&
                  !(inside = removeDeadCode(inside)).empty()) {
         const Expr counter = ir::variable(control.name);
-        const ir::Stmt step = ir::assign(counter, plus(counter, ir::integer(control.step)));
-        code.push_back(ir::scope({ir::declare(counter, control.start),
-                                  ir::whileLoop(control.condition, std::move(inside), {step})}));
+        const Stmt step = assign(counter, plus(counter, integer(control.step)));
+        code.push_back(ir::scope({declare(counter, control.start),
+                                  whileLoop(control.condition, std::move(inside), {step})}));
       } else if (!ir::isRegularFailure(control)) {
-        const auto inLocals = [&](const Expr& expr) { return withLocals(expr); };
-        ir::append(code, statements(ir::mapExpressions(control.code, inLocals)));
+        append(code, statements(withLocals(control.code)));
       }
     }
     return code;
   }
 
-  Expr withLocals(const Expr& expr) {
-    return ir::rewrite(expr, [&](const Expr& node) {
+  Block withLocals(const Block& code) {
+    return rewrite(code, [&](const Expr& node) {
       if (node->op != Op::Element || !arrayOf(node).isTemporary) return node;
       return locals_[node->name] = ir::variable(node->name, node->type);
     });
@@ -78,13 +70,13 @@ class Tester {
 
   Block statements(const Block& written) {
     Block code;
-    for (ir::Stmt stmt : written) {
+    for (Stmt stmt : written) {
       Block noted;
       if (stmt.value) noteReads(stmt.value, nullptr, noted);
-      ir::append(code, noted);
+      append(code, noted);
       stmt.body = statements(stmt.body);
       stmt.otherwise = statements(stmt.otherwise);
-      if (stmt.kind == ir::Stmt::Kind::While) ir::append(stmt.otherwise, std::move(noted));
+      if (stmt.kind == Stmt::Kind::While) append(stmt.otherwise, std::move(noted));
       if (ir::isFailure(stmt)) stmt.text = "return \"a check in the loops fails\";";
       code.push_back(std::move(stmt));
     }
@@ -93,27 +85,23 @@ class Tester {
 
   /// Widens the spans by what the expression reads, if `reached` holds or is null.
   void noteReads(const Expr& expr, const Expr& reached, Block& code) {
-    const bool branches = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
     for (size_t i = 0; i < expr->operands.size(); ++i) {
       Expr inner = reached;
-      if (branches && i > 0) {
-        const Expr& test = expr->operands[0];
-        inner = expr->op == Op::Or || i == 2 ? ir::unary(Op::Not, test) : test;
-        if (reached) inner = ir::binary(Op::And, reached, inner);
-      }
+      if (branches(expr) && i > 0)
+        inner = reached ? logicalAnd(reached, conditionOf(expr, i)) : conditionOf(expr, i);
       noteReads(expr->operands[i], inner, code);
     }
     if (expr->op != Op::Element) return;
-    const ir::Array& array = arrayOf(expr);
-    const Expr size = ir::integer(ir::sizeOf(array.element));
-    Expr address = ir::cast(ir::Scalar::Index, ir::variable(array.name, ir::Scalar::Long));
+    const Array& array = arrayOf(expr);
+    const Expr size = integer(sizeOf(array.element));
+    Expr address = cast(Scalar::Index, ir::variable(array.name, Scalar::Long));
     for (size_t i = 0; i < array.strides.size(); ++i)
       address = plus(address, times(times(expr->operands[i], array.strides[i]), size));
     const auto& [begin, end] = spans_[array.name] = {ir::variable(array.name + "_tested_begin#"),
                                                      ir::variable(array.name + "_tested_end#")};
     const auto widen = [&](const Expr& limit, Op op, const Expr& value) {
-      const Expr wider = ir::binary(op, limit, value);
-      code.push_back(ir::assign(limit, reached ? ir::select(reached, wider, limit) : wider));
+      const Expr wider = binary(op, limit, value);
+      code.push_back(assign(limit, reached ? ir::select(reached, wider, limit) : wider));
     };
     widen(begin, Op::Min, address);
     widen(end, Op::Max, plus(address, size));

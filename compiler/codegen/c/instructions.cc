@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 namespace tunectl::codegen {
 namespace {
@@ -28,10 +27,9 @@ const Description& describe(InstructionSet set) {
 }  // namespace
 
 std::optional<InstructionSet> instructionSetNamed(std::string_view name) {
-  const auto& names = model::kInstructionSetNames;
-  const auto* found = std::ranges::find(names, name);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<InstructionSet>(found - names.begin());
+  const int place = indexOf(model::kInstructionSetNames, name);
+  if (place == std::ssize(model::kInstructionSetNames)) return std::nullopt;
+  return static_cast<InstructionSet>(place);
 }
 
 std::string_view titleOf(InstructionSet set) { return describe(set).title; }
@@ -48,10 +46,10 @@ std::string presenceOf(InstructionSet set) {
 
 bool hasFusedMultiplyAdd(InstructionSet set) { return set >= InstructionSet::Avx2; }
 
-std::string registersFor(InstructionSet set, ir::Scalar type, int lanes) {
-  const int bytes = lanes * ir::sizeOf(type);
+std::string registersFor(InstructionSet set, Scalar type, int lanes) {
+  const int bytes = lanes * sizeOf(type);
   if (bytes < 16 || bytes > describe(set).vectorBytes) return "";
-  const char* kind = ir::isInteger(type) ? "SI" : type == ir::Scalar::Float ? "PS" : "PD";
+  const char* kind = isInteger(type) ? "SI" : type == Scalar::Float ? "PS" : "PD";
   return fmt::format("{}{}", kind, 8 * bytes);
 }
 
@@ -61,11 +59,11 @@ std::vector<Macro> instructionSetMacros() {
     const std::vector<std::string>& features = describe(set).features;
     std::vector<std::string> capitals = features;
     for (std::string& word : capitals) std::ranges::transform(word, word.begin(), toupper);
-    macros.push_back({presenceOf(set),
-                      fmt::format("#if defined(__{1}__)\n#define {0} 1\n#else\n"
-                                  "#define {0} (__builtin_cpu_supports(\"{2}\"))\n#endif\n",
-                                  presenceOf(set), fmt::join(capitals, "__) && defined(__"),
-                                  fmt::join(features, "\") && \\\n  __builtin_cpu_supports(\""))});
+    macros.push_back(
+        {fmt::format("#if defined(__{1}__)\n#define {0} 1\n#else\n"
+                     "#define {0} (__builtin_cpu_supports(\"{2}\"))\n#endif\n",
+                     presenceOf(set), fmt::join(capitals, "__) && defined(__"),
+                     fmt::join(features, "\") && \\\n  __builtin_cpu_supports(\""))});
   }
   return macros;
 }

@@ -2,7 +2,7 @@
 
 // The instruction sets that tuned loops can carry, and the macros that reach their instructions.
 
-#include "compiler/codegen/c/macros.h"
+#include "compiler/codegen/c/prelude.h"
 #include "compiler/model/plan.h"
 
 namespace tunectl::codegen {

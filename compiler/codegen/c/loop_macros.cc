@@ -1,10 +1,10 @@
-#include "compiler/codegen/c/macros.h"
+#include "compiler/codegen/c/prelude.h"
 
 namespace tunectl::codegen {
 
 std::vector<Macro> hookMacros() {
   return {
-      Macro{"TUNECTL_RAN", R"(#ifdef TUNECTL_TRACE
+      Macro{R"(#ifdef TUNECTL_TRACE
 #include <stdio.h>
 #define TUNECTL_RAN(region) fputs("tunectl: tuned\n", stderr)
 #else
@@ -12,7 +12,7 @@ std::vector<Macro> hookMacros() {
 #endif
 )"},
       // Through a function, since an OpenMP construct may not let the call site name stderr.
-      Macro{"TUNECTL_FELL_BACK", R"(#ifdef TUNECTL_TRACE
+      Macro{R"(#ifdef TUNECTL_TRACE
 #include <stdio.h>
 static void tunectl_fell_back(const char *tunectl_reason) {
   fprintf(stderr, "tunectl: original: %s\n", tunectl_reason);
@@ -22,26 +22,23 @@ static void tunectl_fell_back(const char *tunectl_reason) {
 #define TUNECTL_FELL_BACK(region, reason) ((void)0)
 #endif
 )"},
-      Macro{"TUNECTL_THRESHOLDS", "#define TUNECTL_THRESHOLDS 1\n"},
-      Macro{"TUNECTL_NEST_BEGIN", "#define TUNECTL_NEST_BEGIN(nest) ((void)0)\n"},
-      Macro{"TUNECTL_NEST_END", "#define TUNECTL_NEST_END(nest) ((void)0)\n"},
-      Macro{"TUNECTL_COUNT", "#define TUNECTL_COUNT(assignment) ((void)0)\n"},
-      Macro{"TUNECTL_CHOICE", "#define TUNECTL_CHOICE(index) 0\n"},
-      Macro{"TUNECTL_LOCAL_ALLOC", "#define TUNECTL_LOCAL_ALLOC(bytes) __builtin_malloc(bytes)\n"},
-      Macro{"TUNECTL_LOCAL_FREE", "#define TUNECTL_LOCAL_FREE(memory) __builtin_free(memory)\n"},
-      Macro{"TUNECTL_LOCAL_MOVE",
-            "#define TUNECTL_LOCAL_MOVE(to, from, bytes) __builtin_memmove(to, from, bytes)\n"},
-      Macro{"TUNECTL_COPY",
-            R"(#define TUNECTL_COPY(to, from, bytes, rows, to_pitch, from_pitch) do { \
+      Macro{"#define TUNECTL_THRESHOLDS 1\n"},
+      Macro{"#define TUNECTL_NEST_BEGIN(nest) ((void)0)\n"},
+      Macro{"#define TUNECTL_NEST_END(nest) ((void)0)\n"},
+      Macro{"#define TUNECTL_COUNT(assignment) ((void)0)\n"},
+      Macro{"#define TUNECTL_CHOICE(index) 0\n"},
+      Macro{"#define TUNECTL_LOCAL_ALLOC(bytes) __builtin_malloc(bytes)\n"},
+      Macro{"#define TUNECTL_LOCAL_FREE(memory) __builtin_free(memory)\n"},
+      Macro{"#define TUNECTL_LOCAL_MOVE(to, from, bytes) __builtin_memmove(to, from, bytes)\n"},
+      Macro{R"(#define TUNECTL_COPY(to, from, bytes, rows, to_pitch, from_pitch) do { \
   for (long tunectl_row = 0, tunectl_rows = (rows); tunectl_row < tunectl_rows; tunectl_row++) \
     __builtin_memcpy((char *)(to) + tunectl_row * (to_pitch), \
                      (const char *)(from) + tunectl_row * (from_pitch), bytes); \
 } while (0)
 )"},
-      Macro{"TUNECTL_COPY_IN", "#define TUNECTL_COPY_IN(tag, ...) TUNECTL_COPY(__VA_ARGS__)\n"},
+      Macro{"#define TUNECTL_COPY_IN(tag, ...) TUNECTL_COPY(__VA_ARGS__)\n"},
       // A tile may hold elements that a branch did not store to, so only changes are written.
-      Macro{"TUNECTL_COPY_OUT",
-            R"(#define TUNECTL_COPY_OUT(tag, to, from, bytes, rows, to_pitch, from_pitch) do { \
+      Macro{R"(#define TUNECTL_COPY_OUT(tag, to, from, bytes, rows, to_pitch, from_pitch) do { \
   for (long tunectl_row = 0, tunectl_rows = (rows); tunectl_row < tunectl_rows; tunectl_row++) { \
     char *tunectl_to = (char *)(to) + tunectl_row * (to_pitch); \
     const char *tunectl_from = (const char *)(from) + tunectl_row * (from_pitch); \
@@ -50,46 +47,48 @@ static void tunectl_fell_back(const char *tunectl_reason) {
   } \
 } while (0)
 )"},
-      Macro{"TUNECTL_WAIT", "#define TUNECTL_WAIT(tag) ((void)(tag))\n"},
-      Macro{"TUNECTL_LAUNCH", "#define TUNECTL_LAUNCH(tile, ...) tile(__VA_ARGS__)\n"},
+      Macro{"#define TUNECTL_WAIT(tag) ((void)(tag))\n"},
+      Macro{"#define TUNECTL_LAUNCH(tile, ...) tile(__VA_ARGS__)\n"},
   };
 }
 
 std::vector<Macro> loopMacros() {
   return {
-      Macro{"TUNECTL_TEXT", R"(#define TUNECTL_QUOTE(...) #__VA_ARGS__
+      Macro{R"(#define TUNECTL_QUOTE(...) #__VA_ARGS__
 #define TUNECTL_TEXT(...) TUNECTL_QUOTE(__VA_ARGS__)
-)"},
-      Macro{"TUNECTL_MIN", R"(#define TUNECTL_MIN(a, b) \
+)",
+            "TUNECTL_TEXT"},
+      Macro{R"(#define TUNECTL_MIN(a, b) \
   __extension__({ long tunectl_a = (a), tunectl_b = (b); tunectl_a < tunectl_b ? tunectl_a : tunectl_b; })
 )"},
-      Macro{"TUNECTL_MAX", R"(#define TUNECTL_MAX(a, b) \
+      Macro{R"(#define TUNECTL_MAX(a, b) \
   __extension__({ long tunectl_a = (a), tunectl_b = (b); tunectl_a > tunectl_b ? tunectl_a : tunectl_b; })
 )"},
-      Macro{"TUNECTL_FLOOR", R"(#define TUNECTL_FLOOR(a, b) \
+      Macro{R"(#define TUNECTL_FLOOR(a, b) \
   __extension__({ long tunectl_a = (a); (tunectl_a < 0 ? tunectl_a - ((b) - 1) : tunectl_a) / (b); })
 )"},
-      Macro{"TUNECTL_MOD", "#define TUNECTL_MOD(a, b) (((a) % (b) + (b)) % (b))\n"},
+      Macro{"#define TUNECTL_MOD(a, b) (((a) % (b) + (b)) % (b))\n"},
       // In integers, since a pointer must not leave its array.
-      Macro{"TUNECTL_PREFETCH", R"(#define TUNECTL_PREFETCH(a, i) \
+      Macro{R"(#define TUNECTL_PREFETCH(a, i) \
   __builtin_prefetch((const void *)((unsigned long)(a) + (unsigned long)(i) * sizeof *(a)))
 )"},
-      Macro{"TUNECTL_COMPACT", R"-(#ifdef __clang__
+      Macro{R"-(#ifdef __clang__
 #define TUNECTL_COMPACT _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
 #else
 #define TUNECTL_COMPACT _Pragma("GCC unroll 1")
 #endif
 )-"},
-      Macro{"TUNECTL_UNROLL", R"(#define TUNECTL_HINT(...) _Pragma(#__VA_ARGS__)
+      Macro{R"(#define TUNECTL_HINT(...) _Pragma(#__VA_ARGS__)
 #define TUNECTL_UNROLL(copies) TUNECTL_HINT(GCC unroll copies)
-)"},
-      Macro{"TUNECTL_WIDE", R"(#ifdef __clang__
+)",
+            "TUNECTL_UNROLL"},
+      Macro{R"(#ifdef __clang__
 #define TUNECTL_WIDE(bits) __attribute__((__min_vector_width__(bits)))
 #else
 #define TUNECTL_WIDE(bits)
 #endif
 )"},
-      Macro{"TUNECTL_OPENMP", R"(#ifdef _OPENMP
+      Macro{R"(#ifdef _OPENMP
 extern int omp_get_thread_num(void);
 extern int omp_get_max_threads(void);
 #define TUNECTL_PRAGMA(...) _Pragma(#__VA_ARGS__)
@@ -101,7 +100,8 @@ extern int omp_get_max_threads(void);
 #define TUNECTL_THREAD 0
 #define TUNECTL_THREADS 1
 #endif
-)"},
+)",
+            "TUNECTL_OPENMP"},
   };
 }
 

@@ -4,7 +4,7 @@
 
 #include <ranges>
 
-#include "compiler/codegen/c/macros.h"
+#include "compiler/ir/lists.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -77,11 +77,16 @@ std::string quietMacros() {
 std::vector<Macro> allMacros() {
   std::vector<Macro> all;
   for (const auto& part : {hookMacros(), loopMacros(), buildMacros(), valueMacros()})
-    all.insert(all.end(), part.begin(), part.end());
+    extend(all, part);
   return all;
 }
 
 }  // namespace
+
+std::string Macro::firstDefinedBy(std::string_view text) {
+  text.remove_prefix(text.find(' ', text.find("#define ")) + 1);
+  return std::string(text.substr(0, text.find_first_of(" (")));
+}
 
 std::string withPrelude(const std::string& functions,
                         const std::vector<host::TunedCode::Wrapper>& wrappers) {
@@ -91,7 +96,7 @@ std::string withPrelude(const std::string& functions,
   for (const host::TunedCode::Wrapper& wrapper : wrappers) users += wrapper.before;
   std::string definitions;
   std::string forFallbacks;
-  for (const auto& [name, definition] : std::views::reverse(macros)) {
+  for (const auto& [definition, name] : std::views::reverse(macros)) {
     if (users.find(name) == std::string::npos && definitions.find(name) == std::string::npos)
       continue;
     (name == "TUNECTL_FELL_BACK" ? forFallbacks : definitions)

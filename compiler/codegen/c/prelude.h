@@ -4,6 +4,23 @@
 
 namespace tunectl::codegen {
 
+/// Tuned code from other releases may share a file with ours, so a name never changes its meaning.
+struct Macro {
+  std::string definition;  ///< Whole lines. It may use the macros that stand before it.
+  std::string name = firstDefinedBy(definition);
+
+  static std::string firstDefinedBy(std::string_view text);
+};
+
+/// What a build may define for itself: tracing, timing, and the transfers of `offload`.
+std::vector<Macro> hookMacros();
+/// Index arithmetic, and advice to compilers.
+std::vector<Macro> loopMacros();
+/// What the build and the processor allow, and the state of the floating-point unit.
+std::vector<Macro> buildMacros();
+/// Operations on values that C has no operator for.
+std::vector<Macro> valueMacros();
+
 /// Puts the functions of a kernel's regions behind the macros that they and the wrappers use.
 /// Every macro is defined only if it is not yet, so that a file can hold several tuned functions.
 std::string withPrelude(const std::string& functions,

@@ -1,11 +1,12 @@
 #include "compiler/codegen/c/region_function.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "compiler/codegen/c/allocation.h"
+#include "compiler/codegen/c/demands.h"
 #include "compiler/codegen/c/guard.h"
-#include "compiler/codegen/c/loop_functions.h"
 #include "compiler/codegen/loops/dead_code.h"
+#include "compiler/model/inspector.h"
+#include "compiler/model/program.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -28,41 +29,201 @@ static const char *{name}({parameters}) {{
 )";
 
 /// Those of the names that the host must give, in the region's order.
-std::vector<host::Input> inputsAmong(const std::set<std::string>& names, const ir::Region& region) {
+std::vector<host::Input> inputsAmong(const NameSet& names, const ir::Region& region) {
   std::vector<host::Input> inputs;
   for (const ir::Symbol& symbol : region.symbols) inputs.push_back({symbol.name, symbol.type});
-  for (const ir::Array& array : region.arrays) {
+  for (const Array& array : region.arrays) {
     if (!array.isTemporary) inputs.push_back({array.name, array.element, /*isArray=*/true});
   }
   for (const auto& [address, bytes] : region.watched)
-    inputs.insert(inputs.end(), {{address, ir::Scalar::Index}, {bytes, ir::Scalar::Index}});
+    inputs.insert(inputs.end(), {{address, Scalar::Index}, {bytes, Scalar::Index}});
   std::erase_if(inputs, [&](const host::Input& input) { return !names.contains(input.name); });
   return inputs;
 }
 
+/// Adds the variables that the strides of these arrays need.
+NameSet withStrides(NameSet names, const Storage& storage) {
+  for (const auto& [name, array] : storage.arrays) {
+    for (const Expr& stride : array.strides) {
+      if (stride && names.contains(name)) names.merge(namesIn(stride));
+    }
+  }
+  return names;
+}
+
+struct Parameter {
+  std::string type;
+  std::string name;
+};
+using Parameters = std::vector<Parameter>;
+
+/// Pointers are `restrict` once the guard has found that they can be.
+enum class Pointers : uint8_t { MayOverlap, Restrict };
+
+/// For a variable, or the address of an array.
+Parameter parameterFor(Context& context, const std::string& name, Scalar type, Pointers pointers) {
+  const std::string& identifier = context.printer.identifier(name);
+  const auto found = context.storage.arrays.find(name);
+  if (found == context.storage.arrays.end()) return {std::string(spelling(type)), identifier};
+  const Array& array = found->second;
+  const bool isReadOnly = !array.isTemporary && !isWritten(*context.plan.scop, name);
+  std::string text = fmt::format("{}{}", isReadOnly ? "const " : "", spelling(array.element));
+  // The rows of a field are really pointers to its struct.
+  const char* row = array.group.empty() ? " *const" : " *__attribute__((__may_alias__)) const";
+  for (int level = 0; level < model::pointerLevels(array); ++level) text += row;
+  return {text + (pointers == Pointers::Restrict ? " *__restrict" : " *"), identifier};
+}
+
+std::string declarationsOf(const Parameters& parameters) {
+  Names declarations;
+  for (const auto& [type, name] : parameters)
+    declarations.push_back(fmt::format("{}{}{}", type, type.ends_with('*') ? "" : " ", name));
+  return parameters.empty() ? "void" : fmt::to_string(fmt::join(declarations, ", "));
+}
+
 Parameters parametersFor(Context& context, const std::vector<host::Input>& inputs,
                          Pointers pointers = Pointers::MayOverlap) {
-  Parameters parameters;
-  for (const host::Input& input : inputs)
-    parameters.push_back(parameterFor(context, input.name, input.type, pointers));
-  return parameters;
+  return mapped(inputs, [&](const host::Input& input) {
+    return parameterFor(context, input.name, input.type, pointers);
+  });
+}
+
+/// The C around a call of the loops that gives them their buffers.
+struct Allocation {
+  std::string acquire;  ///< Returns a reason from its function where there is no memory.
+  std::string release;
+  Parameters buffers;  ///< And their strides, for the loops.
+  NameSet needs;       ///< The symbols that their sizes depend on.
+};
+
+constexpr int kBufferAlignment = 64;
+
+int mostThreads(const Schedule& node) {
+  int most = node.isThreaded ? node.count : 0;
+  for (const Schedule& child : node.children) most = std::max(most, mostThreads(child));
+  return most;
+}
+
+/// Takes all buffers from one zeroed block, so that the padding of packs is never indeterminate.
+Allocation fromHeap(const Plan& plan, const Storage& storage, const NameSet& used,
+                    CPrinter& printer) {
+  const std::string threads =
+      fmt::format("TUNECTL_MAX(TUNECTL_THREADS, {})", mostThreads(plan.schedule));
+  const std::string heap = printer.identifier("heap#");
+  Allocation made;
+  std::string sizes;
+  std::string pointers;
+  std::string total = std::to_string(kBufferAlignment);
+  std::string next = fmt::format("({0} + (-(long){0} & {1}))", heap, kBufferAlignment - 1);
+  for (const Buffer& buffer : storage.buffers) {
+    if (buffer.onStack || !used.contains(buffer.name)) continue;
+    made.needs.merge(namesIn(buffer.size));
+    const std::string type(spelling(storage.arrays.at(buffer.name).element));
+    const std::string name = printer.identifier(buffer.name);
+    const std::string size = printer.identifier(buffer.sizeVariable);
+    sizes += fmt::format("  const long {} = {}{};\n", size, printer.expression(buffer.size),
+                         buffer.perThread ? " * " + threads : "");
+    for (const auto& [stride, value] : buffer.strides) {
+      sizes += fmt::format("  const long {} = {};\n", printer.identifier(stride),
+                           printer.expression(value));
+      made.buffers.push_back({"long", printer.identifier(stride)});
+    }
+    total += fmt::format(" + {} * sizeof({})", size, type);
+    pointers += fmt::format("  {} *{} = (void *){};\n", type, name, next);
+    next = fmt::format("({} + {})", name, size);
+    made.buffers.push_back({type + " *__restrict", name});
+  }
+  if (sizes.empty()) return made;
+  made.acquire = fmt::format(
+      "{0}  char *{1} = __builtin_calloc({2}, 1);\n"
+      "  if (!{1}) return \"there is no memory for its buffers\";\n{3}",
+      sizes, heap, total, pointers);
+  made.release = fmt::format("  __builtin_free({});\n", heap);
+  return made;
+}
+
+void addLocalMemory(const Storage& storage, const NameSet& used, CPrinter& printer,
+                    Allocation& made) {
+  const std::string memory = printer.identifier("local#");
+  made.acquire += fmt::format(
+      "  char *{0} = TUNECTL_LOCAL_ALLOC({1});\n  if (!{0}) {{\n{2}"
+      "    return \"there is no local memory for its tiles\";\n  }}\n",
+      memory, std::max<int64_t>(storage.localBytes, 1),
+      made.release.empty() ? "" : "  " + made.release);
+  made.release += fmt::format("  TUNECTL_LOCAL_FREE({});\n", memory);
+  for (const auto& [buffer, offset] : storage.localOffsets) {
+    if (!used.contains(buffer)) continue;
+    const std::string type(spelling(storage.arrays.at(buffer).element));
+    made.buffers.push_back({type + " *", printer.identifier(buffer)});
+    made.acquire += fmt::format("  {} *{} = (void *)({} + {});\n", type, made.buffers.back().name,
+                                memory, offset);
+  }
+}
+
+std::string versionOf(Context& context, const Loops& loops, const Demands& demands,
+                      const Parameters& parameters, bool isFused) {
+  CPrinter& printer = context.printer;
+  const std::string version = isFused ? "_fused_" : "_";
+  const auto function = [&](const std::string& name, const Parameters& own, const Block& body) {
+    printer.printFor({demands.target(), isFused});
+    const std::string code = printer.functionBody(body);
+    const int bits = printer.widestVectorBits();
+    return fmt::format("{}{}\nstatic void {}({}) {{\n{}{}}}\n\n", demands.attributes(isFused),
+                       bits > 256 ? fmt::format(" TUNECTL_WIDE({})", bits) : "", name,
+                       declarationsOf(own), demands.opening(isFused), code);
+  };
+  std::string text;
+  for (const Outlined& part : loops.functions) {
+    const std::string name = context.functionName(version + CPrinter::stemOf(part.name));
+    printer.spell(part.name, name);
+    Parameters own;
+    for (const Expr& variable : part.parameters)
+      own.push_back(parameterFor(context, variable->name, variable->type, Pointers::Restrict));
+    text += function(name, own, part.body);
+  }
+  return text + function(context.functionName(version + "loops"), parameters, loops.body);
+}
+
+struct LoopFunctions {
+  std::string definitions;
+  std::string call;  ///< Statements, for a function in which the parameters have the same names.
+};
+
+/// Where the bits depend on whether the build fuses multiply-adds, there is a version for each
+/// case, and the call chooses.
+LoopFunctions loopFunctionsOf(Context& context, const Loops& loops, const Demands& demands,
+                              const Parameters& parameters) {
+  const std::string plain = versionOf(context, loops, demands, parameters, /*isFused=*/false);
+  const std::string name = context.functionName("_loops");
+  const std::string arguments =
+      fmt::to_string(fmt::join(mapped(parameters, &Parameter::name), ", "));
+  if (!demands.hasFusedVersion()) return {plain, fmt::format("  {}({});\n", name, arguments)};
+  return {fmt::format("#if TUNECTL_FUSING != 1\n{}#endif\n#if TUNECTL_FUSING != 0\n"
+                      "/* The same, for a build that fuses multiply-adds. */\n{}#endif\n",
+                      plain, versionOf(context, loops, demands, parameters, /*isFused=*/true)),
+          fmt::format("#if TUNECTL_FUSING == 0\n  {0}({2});\n"
+                      "#elif TUNECTL_FUSING == 1\n  {1}({2});\n"
+                      "#else\n  (TUNECTL_FUSES() ? {1} : {0})({2});\n#endif\n",
+                      name, context.functionName("_fused_loops"), arguments)};
 }
 
 }  // namespace
 
 RegionFunctions printRegion(Context& context, const Loops& loops) {
   const ir::Region& region = context.region();
-  const std::set<std::string> inLoops = withStrides(namesIn(loops.body), context.storage);
+  const NameSet inLoops = withStrides(namesIn(loops.body), context.storage);
   const Demands demands(context, loops);
   const Guard guard = guardOf(context);
-  const Allocation memory = allocationOf(context, inLoops);
+  Allocation memory = fromHeap(context.plan, context.storage, inLoops, context.printer);
+  if (!context.plan.launches.empty())
+    addLocalMemory(context.storage, inLoops, context.printer, memory);
 
   Parameters inner = parametersFor(context, inputsAmong(inLoops, region), Pointers::Restrict);
-  inner.insert(inner.end(), memory.buffers.begin(), memory.buffers.end());
+  extend(inner, memory.buffers);
   const LoopFunctions functions = loopFunctionsOf(context, loops, demands, inner);
   std::string text = functions.definitions + guard.functions;
 
-  std::set<std::string> inWork = withStrides(namesIn(guard.code), context.storage);
+  NameSet inWork = withStrides(namesIn(guard.code), context.storage);
   inWork.insert(inLoops.begin(), inLoops.end());
   inWork.insert(memory.needs.begin(), memory.needs.end());
   host::Entry entry = {.needs = demands.ofTheBuild(),
@@ -70,7 +231,7 @@ RegionFunctions printRegion(Context& context, const Loops& loops) {
 
   // What follows runs on any processor.
   context.printer.printFor({});
-  if (const ir::Block tests = shortcutOf(context.plan); !tests.empty()) {
+  if (const Block tests = shortcutOf(context.plan); !tests.empty()) {
     entry.shortcut = {context.functionName("_shortcut"), inputsAmong(namesIn(tests), region)};
     const Parameters sizes = parametersFor(context, entry.shortcut->inputs);
     text += fmt::format(kShortcut, fmt::arg("name", entry.shortcut->name),

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "compiler/codegen/c/instructions.h"
-#include "compiler/codegen/c/macros.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -9,17 +8,15 @@ namespace {
 /// Arithmetic would not do to spread a value: under some rounding mode it changes a zero's sign.
 void addRepeats(std::vector<Macro>& macros) {
   constexpr int kMostLanes = 64;
-  macros.push_back({"TUNECTL_2_OF", "#define TUNECTL_2_OF(x) x, x\n"});
+  macros.push_back({"#define TUNECTL_2_OF(x) x, x\n"});
   for (int count = 4; count <= kMostLanes; count *= 2) {
-    macros.push_back(
-        {fmt::format("TUNECTL_{}_OF", count),
-         fmt::format("#define TUNECTL_{0}_OF(x) TUNECTL_{1}_OF(x), TUNECTL_{1}_OF(x)\n", count,
-                     count / 2)});
+    macros.push_back({fmt::format(
+        "#define TUNECTL_{0}_OF(x) TUNECTL_{1}_OF(x), TUNECTL_{1}_OF(x)\n", count, count / 2)});
   }
 }
 
 void addFusedMultiplyAdds(std::vector<Macro>& macros) {
-  macros.push_back({"TUNECTL_VECTOR_FMA", R"(#if TUNECTL_BUILTIN(__builtin_elementwise_fma)
+  macros.push_back({R"(#if TUNECTL_BUILTIN(__builtin_elementwise_fma)
 #define TUNECTL_VECTOR_FMA(type, scalar, a, b, c) __builtin_elementwise_fma(a, b, c)
 #else
 #define TUNECTL_VECTOR_FMA(type, scalar, a, b, c) __extension__({ \
@@ -33,13 +30,13 @@ void addFusedMultiplyAdds(std::vector<Macro>& macros) {
     for (const auto& [bits, call] : {std::pair(128, "(a, b, c)"), std::pair(256, "256(a, b, c)"),
                                      std::pair(512, "512_mask(a, b, c, -1, 4)")}) {
       const std::string name = fmt::format("TUNECTL_FMA_{}{}", upper, bits);
-      macros.push_back({name, fmt::format(R"(#if TUNECTL_BUILTIN(__builtin_elementwise_fma)
+      macros.push_back({fmt::format(R"(#if TUNECTL_BUILTIN(__builtin_elementwise_fma)
 #define {0}(a, b, c) __builtin_elementwise_fma(a, b, c)
 #else
 #define {0}(a, b, c) __builtin_ia32_vfmadd{1}{2}
 #endif
 )",
-                                          name, lower, call)});
+                                    name, lower, call)});
     }
   }
 }
@@ -47,7 +44,7 @@ void addFusedMultiplyAdds(std::vector<Macro>& macros) {
 /// Compilers keep the scalar function out of vectors, for the sake of errno. So the lanes that are
 /// out of its domain are noted, and one scalar call at the end sets errno.
 void addRoots(std::vector<Macro>& macros) {
-  macros.push_back({"TUNECTL_VECTOR_ROOT", R"(#if TUNECTL_BUILTIN(__builtin_elementwise_sqrt)
+  macros.push_back({R"(#if TUNECTL_BUILTIN(__builtin_elementwise_sqrt)
 #define TUNECTL_VECTOR_ROOT(type, scalar, v) __builtin_elementwise_sqrt(v)
 #else
 #define TUNECTL_VECTOR_ROOT(type, scalar, v) __extension__({ type tunectl_v = (v); \
@@ -56,14 +53,14 @@ void addRoots(std::vector<Macro>& macros) {
   tunectl_v; })
 #endif
 )"});
-  macros.push_back({"TUNECTL_AVX_ROOT", R"(#ifdef __clang__
+  macros.push_back({R"(#ifdef __clang__
 #define TUNECTL_AVX_ROOT(type, scalar, name, v) TUNECTL_VECTOR_ROOT(type, scalar, v)
 #else
 #define TUNECTL_AVX_ROOT(type, scalar, name, v) __extension__({ type tunectl_v; \
   __asm__(name " {%1, %0|%0, %1}" : "=v"(tunectl_v) : "v"((type)(v))); tunectl_v; })
 #endif
 )"});
-  macros.push_back({"TUNECTL_NOTE_DOMAIN", R"(#ifdef __NO_MATH_ERRNO__
+  macros.push_back({R"(#ifdef __NO_MATH_ERRNO__
 #define TUNECTL_NOTE_DOMAIN(type, noted, v, root) (root)
 #else
 #define TUNECTL_NOTE_DOMAIN(type, noted, v, root) __extension__({ const type tunectl_r = (root); \
@@ -77,8 +74,7 @@ void addRoots(std::vector<Macro>& macros) {
 
 /// Each stores the lanes whose bits differ from memory's, and touches no other.
 void addUpdates(std::vector<Macro>& macros) {
-  macros.push_back({"TUNECTL_UPDATE_LANES",
-                    R"(#define TUNECTL_UPDATE_LANES(type, size, place, value) do { \
+  macros.push_back({R"(#define TUNECTL_UPDATE_LANES(type, size, place, value) do { \
   const type tunectl_new = (value); \
   char *tunectl_old = (char *)&(place); \
   for (unsigned tunectl_i = 0; tunectl_i < sizeof(type); tunectl_i += size) \
@@ -110,9 +106,9 @@ static __inline void tunectl_update_{tag}(void *tunectl_place, const void *tunec
                                            {InstructionSet::Avx512, "BYTES", kOfBytes}}) {
       const std::string tag = fmt::format("{}{}", unit, bytes);
       const std::string name = "TUNECTL_UPDATE_" + tag;
-      macros.push_back({name, fmt::format(kMasked, fmt::arg("name", name), fmt::arg("tag", tag),
-                                          fmt::arg("target", attributeOf(set)),
-                                          fmt::arg("bytes", bytes), fmt::arg("store", store))});
+      macros.push_back({fmt::format(kMasked, fmt::arg("name", name), fmt::arg("tag", tag),
+                                    fmt::arg("target", attributeOf(set)), fmt::arg("bytes", bytes),
+                                    fmt::arg("store", store))});
     }
   }
 }
@@ -124,10 +120,8 @@ void addExtremes(std::vector<Macro>& macros) {
     for (const auto& [tag, suffix, type] :
          {std::tuple("DOUBLE", "", "double"), {"FLOAT", "f", "float"}}) {
       const std::string name = fmt::format("TUNECTL_{}_{}", tag, upper);
-      macros.push_back(
-          {name,
-           fmt::format(
-               R"(#if TUNECTL_X86 && defined(__ELF__) && !defined(__clang__) && !TUNECTL_REARRANGES
+      macros.push_back({fmt::format(
+          R"(#if TUNECTL_X86 && defined(__ELF__) && !defined(__clang__) && !TUNECTL_REARRANGES
 extern {type} tunectl_{function}({type}, {type}) __asm__("{function}") __attribute__((__const__));
 #define {name}(a, b, swaps) __extension__({{ const {type} tunectl_a = (a), tunectl_b = (b); \
   __builtin_islessgreater(tunectl_a, tunectl_b) ? (tunectl_a {sign} tunectl_b ? tunectl_a : tunectl_b) : \
@@ -136,8 +130,8 @@ extern {type} tunectl_{function}({type}, {type}) __asm__("{function}") __attribu
 #define {name}(a, b, swaps) __builtin_{function}(a, b)
 #endif
 )",
-               fmt::arg("name", name), fmt::arg("type", type), fmt::arg("sign", sign),
-               fmt::arg("function", fmt::format("f{}{}", lower, suffix)))});
+          fmt::arg("name", name), fmt::arg("type", type), fmt::arg("sign", sign),
+          fmt::arg("function", fmt::format("f{}{}", lower, suffix)))});
     }
   }
 }
@@ -146,20 +140,20 @@ extern {type} tunectl_{function}({type}, {type}) __asm__("{function}") __attribu
 
 std::vector<Macro> valueMacros() {
   std::vector<Macro> macros = {
-      {"TUNECTL_BUILTIN", R"(#ifdef __has_builtin
+      {R"(#ifdef __has_builtin
 #define TUNECTL_BUILTIN(name) __has_builtin(name)
 #else
 #define TUNECTL_BUILTIN(name) 0
 #endif
 )"},
-      {"TUNECTL_SHUFFLE", R"(#if defined(__clang__) || __GNUC__ >= 12
+      {R"(#if defined(__clang__) || __GNUC__ >= 12
 #define TUNECTL_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
 #define TUNECTL_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
 #endif
 )"},
       // Through memory, since gcc takes seconds over many vectors made of single bytes.
-      {"TUNECTL_GATHER", R"(#ifdef __clang__
+      {R"(#ifdef __clang__
 #define TUNECTL_GATHER(type, lane, ...) ((type){__VA_ARGS__})
 #else
 #define TUNECTL_GATHER(type, lane, ...) __extension__({ lane tunectl_lanes[] = {__VA_ARGS__}; \
@@ -168,8 +162,7 @@ std::vector<Macro> valueMacros() {
 )"},
       // Of a survey: the sum of two products, of which the choice fuses the first, the second or
       // none.
-      {"TUNECTL_SURVEYED_SUM",
-       R"(#define TUNECTL_SURVEYED_SUM(type, fma, choice, a, b, c, d) __extension__({ \
+      {R"(#define TUNECTL_SURVEYED_SUM(type, fma, choice, a, b, c, d) __extension__({ \
   const type tunectl_a = (a), tunectl_b = (b), tunectl_c = (c), tunectl_d = (d); \
   const int tunectl_choice = TUNECTL_CHOICE(choice); \
   tunectl_choice == 1 ? fma(tunectl_a, tunectl_b, tunectl_c * tunectl_d) : \

@@ -1,21 +1,18 @@
 #include "compiler/codegen/loops/build_nest.h"
 
 #include <algorithm>
-#include <utility>
 
-#include "compiler/codegen/loops/selects.h"
 #include "compiler/codegen/storage/copies.h"
 #include "compiler/codegen/vectors/rounding.h"
+#include "compiler/codegen/vectors/selects.h"
 
 namespace tunectl::codegen {
 namespace {
 
-using model::Schedule;
-
 class Builder {
  public:
-  Builder(const model::Plan& plan, Statements style, Storage& storage) : plan_(plan) {
-    for (const int index : model::statementsOf(plan.schedule)) place(index, style, storage);
+  Builder(const Plan& plan, Statements style, Storage& storage) : plan_(plan) {
+    for (const int index : statementsOf(plan.schedule)) place(index, style, storage);
     const bool holdsAccumulators = style != Statements::Plain && plan.launches.empty();
     transfers_ = makeCopies(plan, statements_, holdsAccumulators, storage);
     for (const auto& [index, hints] : plan.hints) {
@@ -27,7 +24,7 @@ class Builder {
     std::vector<Nest> nests;
     ptrdiff_t tileStart = 0;
     for (const Schedule& child : parent.children) {
-      const std::vector<int> inside = model::statementsOf(child);
+      const std::vector<int> inside = statementsOf(child);
       const auto starts = [&](const model::Scope& scope) {
         return scope.depth == depth && scope.statements.front() == inside.front();
       };
@@ -54,19 +51,16 @@ class Builder {
 
  private:
   void place(int index, Statements style, Storage& storage) {
-    const model::Statement& statement = plan_.scop->statements[index];
+    const Statement& statement = plan_.statement(index);
     const model::Counters counters(plan_, index);
-    const ir::Block written = ir::mapExpressions(
+    const Block written = mapExpressions(
         style == Statements::Plain ? statement.code : withExplicitRounding(statement, *plan_.scop),
-        [&](const ir::Expr& expr) { return counters.restate(expr); });
-    const auto loops = model::loopsAround(plan_.schedule, index);
-    const bool inLanes = !loops.empty() && loops.back()->role == Role::Lane;
-    ir::Block code = inLanes ? withoutBranches(written) : written;
+        [&](const Expr& expr) { return counters.restate(expr); });
+    Block code = plan_.isInLanes(index) ? withoutBranches(written) : written;
     for (const std::string& array : arraysWithIdleStores(written, code)) {
-      if (!plan_.scop->array(array).isTemporary) storage.spared.insert(array);
+      if (!plan_.array(array).isTemporary) storage.spared.insert(array);
     }
-    const Piece whole(counters.names, statement.domain.apply(prefixOf(plan_, index, SIZE_MAX)),
-                      std::move(code));
+    const Piece whole(counters.names, pointsOf(plan_, index), std::move(code));
     statements_.emplace(index, Placed{counters, whole, {std::make_shared<Piece>(whole)}});
   }
 
@@ -89,15 +83,15 @@ class Builder {
     return nests.emplace_back(std::move(sequence));
   }
 
-  const model::Plan& plan_;
+  const Plan& plan_;
   std::map<int, Placed> statements_;
   std::vector<Transfer> transfers_;
 };
 
 }  // namespace
 
-Nest buildNest(const model::Plan& plan, Storage& storage, Statements style) {
-  for (const ir::Array& array : plan.scop->arrays) {
+Nest buildNest(const Plan& plan, Storage& storage, Statements style) {
+  for (const Array& array : plan.scop->arrays) {
     if (!array.isTemporary) storage.arrays.emplace(array.name, array);
   }
   for (const model::Launch& launch : plan.launches)

@@ -8,6 +8,6 @@ namespace tunectl::codegen {
 enum class Statements : uint8_t { Tuned, Plain };
 
 /// The plan's loops, with its copies made, whose buffers it adds to `storage`.
-Nest buildNest(const model::Plan& plan, Storage& storage, Statements style = Statements::Tuned);
+Nest buildNest(const Plan& plan, Storage& storage, Statements style = Statements::Tuned);
 
 }  // namespace tunectl::codegen

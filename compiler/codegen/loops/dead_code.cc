@@ -1,14 +1,9 @@
 #include "compiler/codegen/loops/dead_code.h"
 
-#include <algorithm>
-
 namespace tunectl::codegen {
 namespace {
 
-using ir::Block;
-using ir::Expr;
-using ir::Op;
-using Kind = ir::Stmt::Kind;
+using Kind = Stmt::Kind;
 
 /// Variables of one name recur in separate scopes, so each declaration is judged by its own.
 class Sweeper {
@@ -16,18 +11,17 @@ class Sweeper {
   bool changed = false;
 
   /// Returns the names that the block reads and does not declare.
-  std::set<std::string> sweep(Block& block) {
-    std::set<std::string> read;
+  NameSet sweep(Block& block) {
+    NameSet read;
     for (size_t i = block.size(); i-- > 0;) {
-      ir::Stmt& stmt = block[i];
+      Stmt& stmt = block[i];
       if (stmt.kind == Kind::Declare && read.erase(stmt.target->name) == 0) {
-        const std::string name = stmt.target->name;
-        removeAssignments(block, i + 1, name);
+        removeAssignments(block, i + 1, stmt.target->name);
         block[i] = ir::scope({});
         changed = true;
         continue;
       }
-      std::set<std::string> inside = sweep(stmt.body);
+      NameSet inside = sweep(stmt.body);
       if (stmt.kind == Kind::For) inside.erase(stmt.target->name);
       read.merge(inside);
       read.merge(sweep(stmt.otherwise));
@@ -45,7 +39,7 @@ class Sweeper {
  private:
   static void removeAssignments(Block& block, size_t from, const std::string& name) {
     for (size_t i = from; i < block.size(); ++i) {
-      ir::Stmt& stmt = block[i];
+      Stmt& stmt = block[i];
       const bool sets = stmt.target && stmt.target->name == name;
       if (sets && stmt.kind == Kind::Declare) return;
       if (sets && stmt.kind == Kind::For) continue;
@@ -57,16 +51,15 @@ class Sweeper {
 
   void tidy(Block& block) {
     Block kept;
-    for (ir::Stmt& stmt : block) {
+    for (Stmt& stmt : block) {
       const bool nests =
           stmt.kind == Kind::Scope || stmt.kind == Kind::If || stmt.kind == Kind::For;
       if (nests && stmt.body.empty() && stmt.otherwise.empty()) {
         changed = changed || stmt.kind != Kind::Scope;
         if (stmt.kind == Kind::For && !kept.empty() && isPragma(kept.back())) kept.pop_back();
       } else if (stmt.kind == Kind::Scope &&
-                 (block.size() == 1 ||
-                  std::ranges::count(stmt.body, Kind::Declare, &ir::Stmt::kind) == 0)) {
-        ir::append(kept, std::move(stmt.body));
+                 (block.size() == 1 || !contains(stmt.body, Kind::Declare, &Stmt::kind))) {
+        append(kept, std::move(stmt.body));
       } else {
         kept.push_back(std::move(stmt));
       }
@@ -74,7 +67,7 @@ class Sweeper {
     block = std::move(kept);
   }
 
-  static bool isPragma(const ir::Stmt& stmt) {
+  static bool isPragma(const Stmt& stmt) {
     return stmt.kind == Kind::Line && !stmt.text.ends_with(';');
   }
 };
@@ -90,12 +83,36 @@ Block removeDeadCode(Block code) {
   return code;
 }
 
-std::set<std::string> namesIn(const Block& code) {
-  std::set<std::string> names;
-  ir::visitExpressions(code, [&](const Expr& node) {
+NameSet namesIn(const Block& code) {
+  NameSet names;
+  visitExpressions(code, [&](const Expr& node) {
     if (node->op == Op::Variable || node->op == Op::Element) names.insert(node->name);
   });
   return names;
+}
+
+std::map<std::string, Scalar> freeIn(const Block& code, const Storage& storage) {
+  std::map<std::string, Scalar> free;
+  const std::function<void(const Expr&)> note = [&](const Expr& node) {
+    if (node->op != Op::Variable && node->op != Op::Element) return;
+    free.emplace(node->name, node->type);
+    if (node->op != Op::Element) return;
+    for (const Expr& stride : storage.arrays.at(node->name).strides) {
+      if (stride) ir::visit(stride, note);
+    }
+  };
+  for (auto stmt = code.rbegin(); stmt != code.rend(); ++stmt) {
+    if (stmt->kind == Kind::Declare) free.erase(stmt->target->name);
+    auto inside = freeIn(stmt->body, storage);
+    if (stmt->kind == Kind::For) inside.erase(stmt->target->name);
+    free.merge(inside);
+    free.merge(freeIn(stmt->otherwise, storage));
+    for (const Expr& expr :
+         {stmt->value, stmt->last, stmt->kind == Kind::Assign ? stmt->target : nullptr}) {
+      if (expr) ir::visit(expr, note);
+    }
+  }
+  return free;
 }
 
 }  // namespace tunectl::codegen

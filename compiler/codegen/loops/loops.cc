@@ -2,37 +2,62 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <utility>
-
 #include "compiler/codegen/loops/build_nest.h"
 #include "compiler/codegen/loops/dead_code.h"
 #include "compiler/codegen/loops/scan.h"
 
 namespace tunectl::codegen {
 
-std::vector<size_t> timedNests(const model::Plan& plan) {
-  std::vector<size_t> places;
-  for (size_t i = 0; i < plan.schedule.children.size(); ++i) {
-    if (plan.schedule.children[i].isLoop()) places.push_back(i);
+namespace {
+
+using Kind = Stmt::Kind;
+
+/// Replaces each Outlined statement by a call, and adds the functions, callees first.
+void outlineInto(Block& code, const Storage& storage, std::vector<Outlined>& functions) {
+  for (Stmt& stmt : code) {
+    outlineInto(stmt.body, storage, functions);
+    outlineInto(stmt.otherwise, storage, functions);
+    if (stmt.kind != Kind::Outlined) continue;
+    const bool isTeam = stmt.value != nullptr;
+    // A team shares the buffers that its loop does not declare, and a tile has its own.
+    if (!isTeam) stmt.body = withStackBuffers(std::move(stmt.body), storage, false);
+    Outlined made{fmt::format("{}{}#function", isTeam ? "team" : "tile", functions.size())};
+    made.body = removeDeadCode(std::move(stmt.body));
+    auto free = freeIn(made.body, storage);
+    for (const Outlined& callee : functions) free.erase(callee.name);
+    for (const auto& [name, type] : free) made.parameters.push_back(ir::variable(name, type));
+
+    std::vector<Expr> arguments = {ir::variable(made.name, Scalar::Int)};
+    if (isTeam) arguments.insert(arguments.begin(), stmt.value);
+    extend(arguments, made.parameters);
+    stmt = invocation(isTeam ? "TUNECTL_TEAM" : "TUNECTL_LAUNCH", arguments);
+    functions.push_back(std::move(made));
   }
-  return places;
 }
 
-Loops loopsOf(const model::Plan& plan, int firstNest, Storage& storage) {
+}  // namespace
+
+std::vector<size_t> timedNests(const Plan& plan) {
+  const std::vector<Schedule>& nests = plan.schedule.children;
+  return filtered(indices<size_t>(nests.size()),
+                  [&](size_t place) { return nests[place].isLoop(); });
+}
+
+Loops loopsOf(const Plan& plan, int firstNest, Storage& storage) {
   const Nest root = buildNest(plan, storage);
   const std::vector<size_t> timed = timedNests(plan);
-  ir::Block code;
+  Block code;
   size_t place = 0;
   int number = firstNest;
   for (const Nest& nest : root.children) {
-    const bool isTimed = std::ranges::count(timed, place++) > 0;
+    const bool isTimed = contains(timed, place++);
     if (isTimed) code.push_back(ir::textLine(fmt::format("TUNECTL_NEST_BEGIN({});", number)));
-    ir::append(code, scan(nest, plan.scop->sizes, storage));
+    append(code, scan(nest, plan.scop->sizes, storage));
     if (isTimed) code.push_back(ir::textLine(fmt::format("TUNECTL_NEST_END({});", number++)));
   }
-  ir::append(code, plan.scop->exitValues);
-  std::vector<Outlined> functions = outline(code, storage);
+  append(code, plan.scop->exitValues);
+  std::vector<Outlined> functions;
+  outlineInto(code, storage, functions);
   return {std::move(functions), removeDeadCode(withStackBuffers(std::move(code), storage, false))};
 }
 
@@ -41,12 +66,11 @@ std::string toString(const Loops& loops, const Storage& storage) {
   for (const Buffer& buffer : storage.buffers) {
     if (buffer.onStack) continue;
     text += fmt::format("buffer {}[{}]: {}{}\n", buffer.name, ir::toString(buffer.size),
-                        ir::spelling(storage.arrays.at(buffer.name).element),
+                        spelling(storage.arrays.at(buffer.name).element),
                         buffer.perThread ? ", for each thread" : "");
   }
   for (const Outlined& function : loops.functions) {
-    std::vector<std::string> names;
-    for (const ir::Expr& parameter : function.parameters) names.push_back(parameter->name);
+    const Names names = mapped(function.parameters, &ir::Node::name);
     text += fmt::format("function {}({})\n", function.name, fmt::join(names, ", "));
     text += ir::toString(function.body, 2);
   }

@@ -12,10 +12,10 @@ enum class Macros { Prelude, None };
 /// Each loop is generated once, over the hull of its pieces, and what that leaves open is tested at
 /// the piece. Only innermost loops are split, into steady states and an edge. So the code grows in
 /// proportion to the recipe, and is free of tests where the time goes.
-ir::Block scan(const Nest& nest, const isl::set& known, Storage& storage,
-               Macros macros = Macros::Prelude);
+Block scan(const Nest& nest, const isl::set& known, Storage& storage,
+           Macros macros = Macros::Prelude);
 
 /// Declares, before the code, those stack buffers that it uses and that are not declared within it.
-ir::Block withStackBuffers(ir::Block code, const Storage& storage, bool perThreadOnly);
+Block withStackBuffers(Block code, const Storage& storage, bool perThreadOnly);
 
 }  // namespace tunectl::codegen

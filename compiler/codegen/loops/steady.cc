@@ -10,27 +10,11 @@ constexpr size_t kMostSteadyStates = 6;
 
 /// Tells sets that fill their context from those that are just a row or a diagonal of it. A
 /// diagonal of whole cache tiles is no small part.
-class Thickness {
- public:
-  Thickness(const isl::set& context, int tileDepth)
-      : context_(context), tileDepth_(tileDepth), equalities_(equalitiesInTiles(context)) {}
-
-  bool isThick(const isl::set& set) const {
-    const isl::set reached = set.intersect(context_);
-    return !reached.is_empty() && equalitiesInTiles(reached) <= equalities_;
-  }
-
- private:
-  int equalitiesInTiles(const isl::set& set) const {
-    const int all = poly::equalityCount(set);
-    if (all == 0 || tileDepth_ == 0) return all;
-    return all - poly::equalityCount(poly::keepFirst(set, tileDepth_));
-  }
-
-  isl::set context_;
-  int tileDepth_;
-  int equalities_;
-};
+ptrdiff_t equalitiesInTiles(const isl::set& set, int tileDepth) {
+  const ptrdiff_t all = std::ssize(poly::equalities(set));
+  if (all == 0 || tileDepth == 0) return all;
+  return all - std::ssize(poly::equalities(poly::keepFirst(set, tileDepth)));
+}
 
 struct Group {
   std::vector<Descent> members;
@@ -41,7 +25,7 @@ struct Group {
 /// Narrows a group to where no other piece runs.
 bool excludeOthers(Group& group, const std::vector<Descent>& pieces, const isl::set& known) {
   for (const Descent& other : pieces) {
-    if (std::ranges::count(group.members, other.piece, &Descent::piece) > 0) continue;
+    if (contains(group.members, other.piece, &Descent::piece)) continue;
     for (const isl::basic_set& shadow : other.piece->shadows(poly::dimensions(known))) {
       const auto side = poly::avoid(group.where.intersect(known), shadow);
       if (!side) return false;
@@ -56,15 +40,17 @@ bool excludeOthers(Group& group, const std::vector<Descent>& pieces, const isl::
 std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known, int tileDepth,
                                      const Storage& storage) {
   const std::vector<Descent> pieces = piecesIn(loop);
-  const Thickness context(known, tileDepth);
+  const auto isThick = [&, given = equalitiesInTiles(known, tileDepth)](const isl::set& set) {
+    const isl::set reached = set.intersect(known);
+    return !reached.is_empty() && equalitiesInTiles(reached, tileDepth) <= given;
+  };
   std::vector<Group> groups;
   for (const Descent& descent : pieces) {
     for (const isl::basic_set& part : poly::parts(descent.piece->points())) {
       const auto whole = wholeTiles(part, descent);
-      if (!whole || !context.isThick(*whole)) continue;
-      const auto joined = std::ranges::find_if(groups, [&](const Group& group) {
-        return context.isThick(group.where.intersect(*whole));
-      });
+      if (!whole || !isThick(*whole)) continue;
+      const auto joined = std::ranges::find_if(
+          groups, [&](const Group& group) { return isThick(group.where.intersect(*whole)); });
       if (joined == groups.end()) {
         groups.push_back({{descent}, *whole});
       } else if (joined->members.back().piece != descent.piece) {

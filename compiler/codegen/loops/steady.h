@@ -19,4 +19,12 @@ struct Steady {
 std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known, int tileDepth,
                                      const Storage& storage);
 
+/// Generates the compact code of a nest where `known` holds.
+using EdgeGenerator = std::function<Block(const Nest& nest, const isl::set& known)>;
+
+/// The iterations `first` to `last` of an innermost loop, unrolled and in vectors. There is at
+/// least one, and the loop's counter holds `first`.
+Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known, const Expr& first,
+                 const Expr& last, Storage& storage, const EdgeGenerator& edge);
+
 }  // namespace tunectl::codegen

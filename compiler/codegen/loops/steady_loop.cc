@@ -1,39 +1,32 @@
-#include "compiler/codegen/loops/steady_loop.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "compiler/codegen/loops/leftovers.h"
-#include "compiler/codegen/loops/prefetches.h"
+#include "compiler/codegen/loops/steady.h"
 #include "compiler/codegen/storage/buffers.h"
-#include "compiler/codegen/storage/copies.h"
+#include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/vectorize.h"
 #include "compiler/ir/folds.h"
-#include "compiler/ir/linear.h"
-#include "compiler/model/affine.h"
+#include "compiler/model/inspector.h"
 
 namespace tunectl::codegen {
 namespace {
 
-using ir::Expr;
-using ir::Op;
 using Values = std::map<std::string, Expr>;
 
-/// The code of the pieces that run, and the values that each gives the counters of its tile.
+/// The code of a piece that runs, and the lowest and highest value of each counter of its tile.
 struct Member {
-  ir::Block code;
-  Spans spans;
+  Block code;
+  std::map<std::string, std::pair<int64_t, int64_t>> spans;
   bool straight;
 };
 using Members = std::map<const Piece*, Member>;
 
-Member memberOf(const Descent& descent, ir::Block code) {
+Member memberOf(const Descent& descent, Block code) {
   Member member{std::move(code), {}, false};
-  int position = descent.piece->depth() - static_cast<int>(descent.loops.size());
-  for (const Nest* loop : descent.loops) {
-    member.spans[loop->counter] = spanOf(*descent.piece, *loop, position++);
-  }
+  for (int i = 0; i < std::ssize(descent.loops); ++i)
+    member.spans[descent.loops[i]->counter] = descent.spanOf(i);
   const bool inLanes = !descent.loops.empty() && descent.loops.back()->role == Role::Lane;
   member.straight = isStraight(member.code) &&
                     (!inLanes || suitsLanes(member.code, descent.loops.back()->counter));
@@ -46,27 +39,25 @@ void emitPiece(const Member& member, const Nest* lanes, const Values& values,
     const auto [lowest, highest] = member.spans.at(counter);
     if (value->value < lowest || value->value > highest) return;
   }
-  const ir::Block code = ir::mapExpressions(
-      member.code, [&](const Expr& expr) { return ir::simplify(ir::substitute(expr, values)); });
-  if (!member.straight) {
-    registers.emitOpaque(lanes == nullptr
-                             ? ir::scope(code)
-                             : ir::forLoop(ir::variable(lanes->counter), ir::integer(0),
-                                           ir::integer(lanes->count - 1), code));
-  } else if (lanes == nullptr) {
-    emitLanes(code, "", ir::integer(0), 1, registers);
+  const Block code = mapExpressions(
+      member.code, [&](const Expr& expr) { return simplify(substitute(expr, values)); });
+  if (lanes == nullptr) {
+    if (!member.straight) return registers.emitOpaque(ir::scope(code));
+    emitLanes(code, "", integer(0), 1, registers);
+  } else if (member.straight) {
+    for (int first = 0; first < lanes->count; first += lanes->width)
+      emitLanes(code, lanes->counter, integer(first), lanes->width, registers);
   } else {
-    for (int first = 0; first < lanes->count; first += lanes->width) {
-      emitLanes(code, lanes->counter, ir::integer(first), lanes->width, registers);
-    }
+    const Expr last = integer(lanes->count - 1);
+    registers.emitOpaque(forLoop(ir::variable(lanes->counter), integer(0), last, code));
   }
 }
 
-void emitTile(const Nest& parent, const Members& members, Values& values, Registers& registers) {
+void emitTile(const Nest& parent, const Members& members, Values values, Registers& registers) {
   for (const Nest& nest : parent.children) {
     if (nest.role == Role::Jam) {
       for (int copy = 0; copy < nest.count; ++copy) {
-        values[nest.counter] = ir::integer(copy);
+        values[nest.counter] = integer(copy);
         emitTile(nest, members, values, registers);
       }
       values.erase(nest.counter);
@@ -91,7 +82,7 @@ struct Reference {
 Expr familyOf(const Reference& reference) {
   std::vector<Expr> subscripts;
   for (const Expr& subscript : reference.element->operands) {
-    ir::Linear linear = ir::linearize(subscript);
+    Linear linear = linearize(subscript);
     linear.constant = 0;
     for (const Nest* loop : reference.descent->loops) {
       if (linear.hides(loop->counter)) return nullptr;
@@ -99,7 +90,7 @@ Expr familyOf(const Reference& reference) {
     }
     subscripts.push_back(linear.toExpr());
   }
-  return ir::element("", ir::Scalar::Index, subscripts);
+  return ir::element("", Scalar::Index, subscripts);
 }
 
 /// { counters around the loop -> elements that one run of its steady state touches }
@@ -114,17 +105,17 @@ isl::map touchedBy(const Reference& reference, const isl::set& steady) {
 }
 
 /// The arrays of which subscripts that look different are different, at least from what is written.
-std::set<std::string> unaliasedArrays(const Steady& steady, const Members& members,
-                                      const std::string& counter, const isl::set& known) {
+NameSet unaliasedArrays(const Steady& steady, const Members& members, const std::string& counter,
+                        const isl::set& known) {
   std::map<std::string, std::vector<Reference>> references;
   for (const Descent& descent : steady.members) {
     const Member& member = members.at(descent.piece);
-    std::set<Expr, ir::ExprLess> written;
-    std::set<Expr, ir::ExprLess> all;
-    ir::visitStatements(member.code, [&](const ir::Stmt& stmt) {
+    ExprSet written;
+    ExprSet all;
+    visitStatements(member.code, [&](const Stmt& stmt) {
       if (stmt.target) written.insert(stmt.target);
     });
-    ir::visitExpressions(member.code, [&](const Expr& node) {
+    visitExpressions(member.code, [&](const Expr& node) {
       if (node->op == Op::Element && all.insert(node).second) {
         references[node->name].push_back({&descent, node, written.contains(node), member.straight});
       }
@@ -134,15 +125,13 @@ std::set<std::string> unaliasedArrays(const Steady& steady, const Members& membe
   const auto mayAlias = [&](const Reference& write, const Reference& other) {
     const Expr family = familyOf(write);
     if (!write.straight || !other.straight || !family) return true;
-    const auto hidesCounter = [&](const Expr& index) {
-      return ir::linearize(index).hides(counter);
-    };
+    const auto hidesCounter = [&](const Expr& index) { return linearize(index).hides(counter); };
     if (std::ranges::any_of(write.element->operands, hidesCounter)) return true;
     const Expr otherFamily = familyOf(other);
-    if (otherFamily && ir::same(family, otherFamily)) return false;
+    if (otherFamily && same(family, otherFamily)) return false;
     return !touchedBy(write, where).is_disjoint(touchedBy(other, where));
   };
-  std::set<std::string> unaliased;
+  NameSet unaliased;
   for (const auto& [array, all] : references) {
     const auto aliases = [&, &others = all](const Reference& write) {
       return write.isWrite && std::ranges::any_of(others, [&](const Reference& other) {
@@ -155,8 +144,8 @@ std::set<std::string> unaliasedArrays(const Steady& steady, const Members& membe
 }
 
 /// Copies between the scratch tile and the real points of the written array.
-ir::Block transfer(const Descent& descent, const Padding& padding, const ir::Stmt& copy,
-                   const isl::set& known, const Storage& storage, const EdgeGenerator& edge) {
+Block transfer(const Descent& descent, const Padding& padding, const Stmt& copy,
+               const isl::set& known, const Storage& storage, const EdgeGenerator& edge) {
   const Names& counters = descent.piece->counters();
   const int depth = poly::dimensions(known);
   isl::set real =
@@ -165,40 +154,38 @@ ir::Block transfer(const Descent& descent, const Padding& padding, const ir::Stm
   for (const Nest* loop : padding.loops)
     loops.push_back({loop->counter, loop->role, loop->count, loop->width});
   for (int i = descent.piece->depth(); i-- > depth;) {
-    if (std::ranges::count(loops, counters[i], &Nest::counter) == 0)
-      real = poly::projectOut(real, i, 1);
+    if (!contains(loops, counters[i], &Nest::counter)) real = poly::projectOut(real, i, 1);
   }
   const Names outer(counters.begin(), counters.begin() + depth);
   const Nest root{.children = {nestOver(outer, loops, real, {copy})}};
   const Members members = {{piecesIn(root)[0].piece, memberOf(descent, {copy})}};
   Registers registers(storage, {});
-  Values values;
-  emitTile(root, members, values, registers);
-  return {ir::ifThen(model::toCondition(padding.whole.gist(known), counters), registers.finish(),
-                     edge(root, known))};
+  emitTile(root, members, {}, registers);
+  return {ifThen(model::toCondition(padding.whole.gist(known), counters), registers.finish(),
+                 edge(root, known))};
 }
 
 /// What runs before and after a loop whose register tile folds into partial results.
 struct Partials {
-  ir::Block start;
-  ir::Block finish;
+  Block start;
+  Block finish;
 };
 
 /// Whether nothing else in the loop names an element like the fold's target.
-bool ownsTarget(const ir::Stmt& fold, const Descent& owner, const Steady& steady) {
+bool ownsTarget(const Stmt& fold, const Descent& owner, const Steady& steady) {
   const Expr family = familyOf({&owner, fold.target});
-  bool owns = family != nullptr;
+  if (!family) return false;
   for (const Descent& descent : steady.members) {
-    for (const ir::Stmt& stmt : descent.piece->code) {
-      ir::visitExpressions({stmt}, [&](const Expr& node) {
-        if (!owns || node->op != Op::Element || node->name != fold.target->name) return;
+    for (const Stmt& stmt : descent.piece->code) {
+      const auto isAlike = [&](const Expr& node) {
+        if (node->op != Op::Element || node->name != fold.target->name) return false;
         const Expr other = familyOf({&descent, node});
-        const bool isOwn = &stmt == &fold && ir::same(node, fold.target);
-        owns = isOwn || (other && !ir::same(other, family));
-      });
+        return !(&stmt == &fold && same(node, fold.target)) && (!other || same(other, family));
+      };
+      if (anyOf(Block{stmt}, isAlike)) return false;
     }
   }
-  return owns;
+  return true;
 }
 
 /// Gives each point of a register tile its own accumulator, where several share a fold's target.
@@ -207,13 +194,13 @@ Partials splitFolds(const Steady& steady, const std::string& counter, const isl:
   Members sequential = members;
   for (auto& [piece, member] : sequential) member.straight = isStraight(member.code);
   Partials partials;
-  std::optional<std::set<std::string>> unaliased;
+  std::optional<NameSet> unaliased;
   for (const Descent& descent : steady.members) {
-    ir::Block code = descent.piece->code;
+    Block code = descent.piece->code;
     for (size_t i = 0; i < code.size(); ++i) {
-      const ir::Stmt& fold = descent.piece->code[i];
+      const Stmt& fold = descent.piece->code[i];
       const auto shares = [&](const Nest* loop) { return foldsLanes(fold, loop->counter); };
-      if (std::ranges::none_of(descent.loops, shares) || ir::mentions(fold.target, counter) ||
+      if (std::ranges::none_of(descent.loops, shares) || mentions(fold.target, counter) ||
           !ownsTarget(fold, descent, steady)) {
         continue;
       }
@@ -221,13 +208,13 @@ Partials splitFolds(const Steady& steady, const std::string& counter, const isl:
       if (!unaliased->contains(fold.target->name)) continue;
       const Expr partial = scratchTile(descent.loops, fold.target->type, storage);
       code[i] = redirected({fold}, fold.target, partial)[0];
-      ir::Stmt start = ir::assign(partial, ir::startOfPartial(*fold.fold, fold.target));
-      ir::Stmt finish = ir::assign(fold.target, ir::folded(*fold.fold, fold.target, partial));
+      Stmt start = assign(partial, ir::startOfPartial(*fold.fold, fold.target));
+      Stmt finish = assign(fold.target, ir::folded(*fold.fold, fold.target, partial));
       for (auto point = descent.loops.rbegin(); point != descent.loops.rend(); ++point) {
         const auto [lowest, highest] = members.at(descent.piece).spans.at((*point)->counter);
-        for (ir::Stmt* stmt : {&start, &finish}) {
-          *stmt = ir::forLoop(ir::variable((*point)->counter), ir::integer(lowest),
-                              ir::integer(highest), {*stmt});
+        for (Stmt* stmt : {&start, &finish}) {
+          *stmt =
+              forLoop(ir::variable((*point)->counter), integer(lowest), integer(highest), {*stmt});
         }
       }
       partials.start.push_back(start);
@@ -238,85 +225,166 @@ Partials splitFolds(const Steady& steady, const std::string& counter, const isl:
   return partials;
 }
 
-void followHints(const Steady& steady, const Storage& storage, ir::Block& code) {
+/// Its address must follow from the counters alone: a table of rows must not be read ahead.
+bool canRunAhead(const Expr& element, const std::string& counter, const Storage& storage) {
+  const Array& array = storage.arrays.at(element->name);
+  const auto isData = [](const Expr& node) { return node->type != Scalar::Index; };
+  return !array.isTemporary && model::pointerLevels(array) == 0 && mentions(element, counter) &&
+         std::ranges::none_of(element->operands,
+                              [&](const Expr& index) { return anyOf(index, isData); });
+}
+
+/// Starts each iteration with one prefetch for each cache line of the user's arrays that the loop
+/// will touch `distance` iterations later.
+void addPrefetches(Stmt& loop, int distance, const Storage& storage) {
+  const std::string& counter = loop.target->name;
+  std::map<Expr, std::set<int64_t>, ir::ExprLess> rows;
+  for (const Stmt& stmt : loop.body) {
+    // Opaque code has counters of its own.
+    if (stmt.kind != Stmt::Kind::Assign && stmt.kind != Stmt::Kind::Declare) continue;
+    ir::visitExpressions({stmt}, [&](const Expr& node) {
+      if (node->op != Op::Element || !canRunAhead(node, counter, storage)) return;
+      const auto [row, offset] = placeInRow(ir::element(node->name, node->type, node->operands));
+      rows[row].insert(offset);
+    });
+  }
+  const Expr later = plus(loop.target, distance);
+  Block body;
+  for (const auto& [row, offsets] : rows) {
+    const int line = kLineBytes / sizeOf(row->type);
+    int64_t covered = INT64_MIN;
+    for (const int64_t offset : offsets) {
+      if (offset < covered) continue;
+      covered = offset + line;
+      const Expr element = substitute(furtherAlong({row}, offset)[0], {{counter, later}});
+      body.push_back({.kind = Stmt::Kind::Prefetch, .value = simplify(element)});
+    }
+  }
+  append(body, std::move(loop.body));
+  loop.body = std::move(body);
+}
+
+void followHints(const Steady& steady, const Storage& storage, Block& code) {
   model::Hints hints;
   for (const Descent& descent : steady.members) {
     hints.prefetch = std::max(hints.prefetch, descent.piece->hints.prefetch);
     hints.unroll = std::max(hints.unroll, descent.piece->hints.unroll);
   }
-  const auto loop = std::ranges::find(code, ir::Stmt::Kind::For, &ir::Stmt::kind);
+  const auto loop = std::ranges::find(code, Stmt::Kind::For, &Stmt::kind);
   if (hints.prefetch > 0) addPrefetches(*loop, hints.prefetch, storage);
   if (hints.unroll > 0)
     code.insert(loop, ir::textLine(fmt::format("TUNECTL_UNROLL({})", hints.unroll)));
 }
 
-using Runner = std::function<ir::Block(const Members&, const Expr& first, const Expr& last)>;
+using Runner = std::function<Block(const Members&, const Expr& first, const Expr& last)>;
 
-/// Runs the loop in two parts, where its last iterations round otherwise than the others.
-ir::Block byRounding(const std::string& counter, const Members& members, const Expr& first,
-                     const Expr& last, const Runner& run) {
-  Leftovers leftovers(counter, last);
-  for (const auto& [piece, member] : members) leftovers.add(member.code, member.spans);
-  if (!leftovers.canSplit()) return run(members, first, last);
-  Members usual = members;
-  Members rest = members;
-  for (auto& [piece, member] : usual) member.code = leftovers.inUsual(member.code);
-  for (auto& [piece, member] : rest) member.code = leftovers.inRest(member.code);
+/// At least zero where a condition `a < b` holds in a whole register tile; nothing if it has
+/// another form, or hides a counter.
+std::optional<Linear> slackOf(const Expr& condition, const Member& member,
+                              const std::string& counter) {
+  if (condition->op != Op::Less) return std::nullopt;
+  Linear slack = linearize(plus(minus(condition->operands[1], condition->operands[0]), -1));
+  for (const auto& [point, span] : member.spans) {
+    if (slack.hides(point)) return std::nullopt;
+    const int64_t factor = slack.coefficient(point);
+    slack.terms.erase(ir::variable(point));
+    slack.constant += factor * (factor > 0 ? span.first : span.second);
+  }
+  return slack.hides(counter) ? std::nullopt : std::optional(slack);
+}
 
+/// Each once, in the order of evaluation.
+std::vector<Expr> usualConditionsIn(const Block& code) {
+  std::vector<Expr> conditions;
+  ExprSet seen;
+  visitExpressions(code, [&](const Expr& node) {
+    if (isUsualChoice(node) && seen.insert(node->operands[0]).second)
+      conditions.push_back(node->operands[0]);
+  });
+  return conditions;
+}
+
+Members withArm(Members members, int arm) {
+  const auto choose = [&](const Expr& node) {
+    return isUsualChoice(node) ? node->operands[arm] : node;
+  };
+  for (auto& [piece, member] : members) member.code = rewrite(member.code, choose);
+  return members;
+}
+
+/// Keeps the choice between two roundings out of the loop, where all choices go the usual way in
+/// some leading iterations: those run apart from the ones that are left over.
+Block byRounding(const std::string& counter, const Members& members, const Expr& first,
+                 const Expr& last, const Runner& run) {
+  ExprSet conditions;
+  bool variesInTile = false;
+  Expr hasUsual = integer(1);
+  Expr lastUsual = last;
+  for (const auto& [piece, member] : members) {
+    for (const Expr& condition : usualConditionsIn(member.code)) {
+      conditions.insert(condition);
+      std::optional<Linear> slack = slackOf(condition, member, counter);
+      const int64_t slope = slack ? slack->coefficient(counter) : 0;
+      if (!slack || slope > 0) return run(members, first, last);
+      const Linear gap = linearize(minus(condition->operands[1], condition->operands[0]));
+      for (const auto& [point, span] : member.spans) variesInTile |= gap.coefficient(point) != 0;
+      slack->terms.erase(ir::variable(counter));
+      if (slope < 0) lastUsual = minOf(lastUsual, floorDivide(slack->toExpr(), -slope));
+      if (slope == 0) hasUsual = logicalAnd(hasUsual, atLeast(slack->toExpr(), integer(0)));
+    }
+  }
+  if (conditions.empty()) return run(members, first, last);
+
+  const Expr none = minus(first, integer(1));
   const Expr end = ir::variable("usual#" + counter);
-  const Expr next = ir::binary(Op::Add, end, ir::integer(1));
-  ir::Block after = {ir::declare(ir::variable(counter), next)};
-  ir::append(after, run(rest, next, last));
-  return {ir::declare(end, leftovers.lastUsual(first)),
-          ir::ifThen(ir::binary(Op::LessEqual, first, end), run(usual, first, end)),
-          ir::ifThen(ir::binary(Op::Less, end, last), std::move(after))};
+  const Expr next = plus(end, 1);
+  Block after = {declare(ir::variable(counter), next)};
+  append(after,
+         run(conditions.size() == 1 && !variesInTile ? withArm(members, 2) : members, next, last));
+  return {declare(end, ir::select(hasUsual, maxOf(lastUsual, none), none)),
+          ifThen(atMost(first, end), run(withArm(members, 1), first, end)),
+          ifThen(lessThan(end, last), std::move(after))};
 }
 
 }  // namespace
 
-ir::Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known,
-                     const Expr& first, const Expr& last, Storage& storage,
-                     const EdgeGenerator& edge) {
+Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known, const Expr& first,
+                 const Expr& last, Storage& storage, const EdgeGenerator& edge) {
   Members members;
   for (const Descent& descent : steady.members) {
     members.emplace(descent.piece, memberOf(descent, descent.piece->code));
   }
   Partials partials;
   if (!steady.padding) partials = splitFolds(steady, loop.counter, known, members, storage);
-  const std::set<std::string> unaliased = unaliasedArrays(steady, members, loop.counter, known);
-  const auto run = [&](const std::set<std::string>& arrays) {
-    return byRounding(loop.counter, members, first, last,
-                      [&](const Members& version, const Expr& from, const Expr& to) {
-                        ir::Block code = Registers::loop(
-                            storage, arrays, loop.counter, from, to, [&](Registers& registers) {
-                              Values values;
-                              emitTile(loop, version, values, registers);
-                            });
-                        followHints(steady, storage, code);
-                        return code;
-                      });
+  const NameSet unaliased = unaliasedArrays(steady, members, loop.counter, known);
+  const auto run = [&](const NameSet& arrays) {
+    const auto inPart = [&](const Members& version, const Expr& from, const Expr& to) {
+      const auto body = [&](Registers& registers) { emitTile(loop, version, {}, registers); };
+      Block code = Registers::loop(storage, arrays, loop.counter, from, to, body);
+      followHints(steady, storage, code);
+      return code;
+    };
+    return byRounding(loop.counter, members, first, last, inPart);
   };
   if (steady.padding) storage.computesOnPadding = true;
   if (!steady.padding || steady.members[0].piece->heldFrom) {
-    ir::append(partials.start, run(unaliased));
-    ir::append(partials.start, std::move(partials.finish));
+    append(partials.start, run(unaliased));
+    append(partials.start, std::move(partials.finish));
     return partials.start;
   }
 
   const Descent& descent = steady.members[0];
   const Expr target = descent.piece->code[0].target;
   const Expr scratch = scratchTile(steady.padding->loops, target->type, storage);
-  ir::Block& code = members.at(descent.piece).code;
+  Block& code = members.at(descent.piece).code;
   code = redirected(code, target, scratch);
 
   const isl::set here = known.intersect(poly::simpleHull(steady.where));
-  std::set<std::string> arrays = unaliased;
+  NameSet arrays = unaliased;
   arrays.insert(scratch->name);
-  ir::Block result =
-      transfer(descent, *steady.padding, ir::assign(scratch, target), here, storage, edge);
-  ir::append(result, run(arrays));
-  ir::append(result,
-             transfer(descent, *steady.padding, ir::assign(target, scratch), here, storage, edge));
+  Block result = transfer(descent, *steady.padding, assign(scratch, target), here, storage, edge);
+  append(result, run(arrays));
+  append(result, transfer(descent, *steady.padding, assign(target, scratch), here, storage, edge));
   return result;
 }
 

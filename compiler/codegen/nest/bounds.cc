@@ -3,17 +3,14 @@
 namespace tunectl::codegen {
 namespace {
 
-using ir::Expr;
-using ir::Op;
-
 void combine(Expr& bound, Op op, const Expr& other) {
-  bound = bound ? ir::binary(op, bound, other) : other;
+  bound = bound ? binary(op, bound, other) : other;
 }
 
 }  // namespace
 
 Bounds boundsOf(const isl::basic_set& set, const Names& counters) {
-  const int count = static_cast<int>(counters.size());
+  const int count = std::ssize(counters);
   Bounds bounds;
   isl::set outer = poly::universe(count);
   isl::set own = outer;

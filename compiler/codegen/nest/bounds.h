@@ -6,9 +6,9 @@ namespace tunectl::codegen {
 
 /// A polyhedron's constraints, as they bear on the last of some counters.
 struct Bounds {
-  ir::Expr first;      ///< Null where there is no lower bound.
-  ir::Expr last;       ///< Null where there is no upper bound.
-  ir::Expr condition;  ///< What does not involve that counter.
+  Expr first;      ///< Null where there is no lower bound.
+  Expr last;       ///< Null where there is no upper bound.
+  Expr condition;  ///< What does not involve that counter.
 };
 
 /// The counter must be inside no floor.

@@ -1,28 +1,10 @@
 #include "compiler/codegen/nest/nest.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace tunectl::codegen {
-namespace {
 
-using model::Schedule;
-
-void descend(const Nest& nest, std::vector<const Nest*>& loops, std::vector<Descent>& found) {
-  for (const Nest& child : nest.children) {
-    if (child.piece) {
-      found.push_back({child.piece.get(), loops});
-      continue;
-    }
-    loops.push_back(&child);
-    descend(child, loops, found);
-    loops.pop_back();
-  }
-}
-
-}  // namespace
-
-Piece::Piece(Names counters, const isl::set& points, ir::Block code)
+Piece::Piece(Names counters, const isl::set& points, Block code)
     : code(std::move(code)),
       counters_(std::move(counters)),
       points_(points.detect_equalities().coalesce()),
@@ -42,21 +24,22 @@ bool Nest::isInnermost() const {
 }
 
 std::vector<Descent> piecesIn(const Nest& nest) {
-  std::vector<const Nest*> loops;
   std::vector<Descent> found;
-  descend(nest, loops, found);
+  for (const Nest& child : nest.children) {
+    if (child.piece) found.push_back({child.piece.get()});
+    for (Descent& inside : piecesIn(child)) {
+      inside.loops.insert(inside.loops.begin(), &child);
+      found.push_back(std::move(inside));
+    }
+  }
   return found;
 }
 
 Nest headOf(const Schedule& loop, int depth) {
-  return {.counter = counterOf(loop, depth),
-          .role = loop.role,
-          .count = loop.count,
-          .width = loop.width,
-          .isThreaded = loop.isThreaded};
+  return {counterOf(loop, depth), loop.role, loop.count, loop.width, loop.isThreaded};
 }
 
-Nest nestOver(Names outer, std::vector<Nest> loops, const isl::set& points, ir::Block code) {
+Nest nestOver(Names outer, std::vector<Nest> loops, const isl::set& points, Block code) {
   for (const Nest& loop : loops) outer.push_back(loop.counter);
   Nest nest{.piece = std::make_shared<Piece>(std::move(outer), points, std::move(code))};
   for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
@@ -66,20 +49,20 @@ Nest nestOver(Names outer, std::vector<Nest> loops, const isl::set& points, ir::
   return nest;
 }
 
-std::pair<int64_t, int64_t> spanOf(const Piece& piece, const Nest& loop, int position) {
-  if (loop.role == Role::Lane) return {0, loop.count - 1};
-  return {piece.points().dim_min_val(position).num_si(),
-          piece.points().dim_max_val(position).num_si()};
+std::pair<int64_t, int64_t> Descent::spanOf(int loop) const {
+  if (loops[loop]->role == Role::Lane) return {0, loops[loop]->count - 1};
+  const isl::set& points = piece->points();
+  return {points.dim_min_val(outer() + loop).num_si(), points.dim_max_val(outer() + loop).num_si()};
 }
 
 std::optional<isl::set> wholeTiles(const isl::basic_set& set, const Descent& descent) {
-  const int points = static_cast<int>(descent.loops.size());
-  const int outer = descent.piece->depth() - points;
+  const int points = std::ssize(descent.loops);
+  const int outer = descent.outer();
   if (poly::hasFloorsOf(set, outer - 1, points + 1)) return std::nullopt;
   // A polyhedron holds a box if it holds its corners.
   isl::set whole = set;
   for (int i = points; i-- > 0;) {
-    const auto [lowest, highest] = spanOf(*descent.piece, *descent.loops[i], outer + i);
+    const auto [lowest, highest] = descent.spanOf(i);
     whole = poly::slice(whole, outer + i, lowest).intersect(poly::slice(whole, outer + i, highest));
   }
   return whole;

@@ -2,17 +2,21 @@
 
 // A plan restated in the counters of the loops that will be generated.
 
+#include "compiler/ir/linear.h"
 #include "compiler/model/plan.h"
 
 namespace tunectl::codegen {
 
-using model::Names;
-using model::Role;
+using ir::Array, ir::Block, ir::Expr, ir::integer, ir::Linear, ir::Op, ir::Scalar, ir::Stmt;
+using model::Copy, model::ExprSet, model::Names, model::NameSet, model::Plan, model::Role;
+using model::Schedule, model::Scop, model::Statement, model::Use;
+
+inline constexpr int kLineBytes = 64;
 
 /// Code, and the values of the counters around it for which it runs.
 class Piece {
  public:
-  Piece(Names counters, const isl::set& points, ir::Block code);
+  Piece(Names counters, const isl::set& points, Block code);
 
   const Names& counters() const { return counters_; }
   const isl::set& points() const { return points_; }
@@ -20,7 +24,7 @@ class Piece {
   /// Polyhedra that cover its projection on the first `count` counters.
   const std::vector<isl::basic_set>& shadows(int count) const { return shadows_[count]; }
 
-  ir::Block code;
+  Block code;
   model::Hints hints;
   /// The depth from which its target is a scratch tile that has room for padding.
   std::optional<int> heldFrom;
@@ -37,11 +41,11 @@ struct Nest {
   Role role = Role::Point;
   int count = 0;
   int width = 0;
+  bool isThreaded = false;
   std::vector<Nest> children;
   std::shared_ptr<Piece> piece;
   bool isOutlined = false;
   std::string directive;  ///< A pragma of the user's, which needs the loop to be a plain one.
-  bool isThreaded = false;
 
   bool isInRegisterTile() const { return role == Role::Jam || role == Role::Lane; }
   /// A loop around nothing but register tiles and pieces.
@@ -49,42 +53,44 @@ struct Nest {
 };
 
 /// A loop of the plan, at some depth, with nothing in it yet.
-Nest headOf(const model::Schedule& loop, int depth);
+Nest headOf(const Schedule& loop, int depth);
 
 /// These loops around one piece, which lies inside the counters `outer`.
-Nest nestOver(Names outer, std::vector<Nest> loops, const isl::set& points, ir::Block code);
+Nest nestOver(Names outer, std::vector<Nest> loops, const isl::set& points, Block code);
 
 /// A piece with the loops between it and some ancestor.
 struct Descent {
   Piece* piece;
   std::vector<const Nest*> loops;
+
+  /// How many counters lie outside those loops.
+  int outer() const { return piece->depth() - static_cast<int>(loops.size()); }
+  /// The lowest and highest value that the piece gives one of them, in a register tile.
+  std::pair<int64_t, int64_t> spanOf(int loop) const;
 };
 std::vector<Descent> piecesIn(const Nest& nest);
 
 /// Memory that the generated code owns.
 struct Buffer {
   std::string name;
-  ir::Expr size;  ///< In elements, for one thread.
+  Expr size;  ///< In elements, for one thread.
   bool perThread;
   bool onStack;
-  std::string sizeVariable;                               ///< If it is on the heap.
-  std::vector<std::pair<std::string, ir::Expr>> strides;  ///< Those that have a variable.
+  std::string sizeVariable;                           ///< If it is on the heap.
+  std::vector<std::pair<std::string, Expr>> strides;  ///< Those that have a variable.
 };
 
 /// Every array that generated code may name.
 struct Storage {
-  std::map<std::string, ir::Array> arrays;
+  std::map<std::string, Array> arrays;
   std::vector<Buffer> buffers;
-  std::set<std::string> packs;  ///< The buffers that are padded to whole register tiles.
+  NameSet packs;  ///< The buffers that are padded to whole register tiles.
   /// The user's arrays in which a store may stand for none. Only what changes is written there.
-  std::set<std::string> spared;
+  NameSet spared;
   bool computesOnPadding = false;
   std::map<std::string, int64_t> localOffsets;  ///< Of the buffers in a separate memory.
   int64_t localBytes = 0;
 };
-
-/// The lowest and highest value that a piece gives one of its register tile's counters.
-std::pair<int64_t, int64_t> spanOf(const Piece& piece, const Nest& loop, int position);
 
 /// Where the set holds the piece's whole register tile; nothing if floors hide that.
 std::optional<isl::set> wholeTiles(const isl::basic_set& set, const Descent& descent);

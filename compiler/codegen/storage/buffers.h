@@ -7,19 +7,23 @@
 namespace tunectl::codegen {
 
 /// The element of a buffer that stands for a key.
-using Locator = std::function<ir::Expr(const std::vector<ir::Expr>& key)>;
+using Locator = std::function<Expr(const std::vector<Expr>& key)>;
+
+/// Those whose values name a visit.
+inline Names countersAround(const Plan& plan, const Copy& copy) {
+  return countersOf(plan.around(copy.uses[0].statement, copy.scope.depth));
+}
 
 /// Adds a buffer that is large enough for any one visit.
-Locator addBuffer(const model::Plan& plan, const model::Copy& copy, ir::Scalar type,
-                  Storage& storage);
+Locator addBuffer(const Plan& plan, const Copy& copy, Scalar type, Storage& storage);
 
 /// Which of its two boxes a doubled copy uses, that many visits from now; 0 for any other.
-ir::Expr boxOf(const model::Copy& copy, const Names& counters, int ahead = 0);
+Expr boxOf(const Copy& copy, const Names& counters, int ahead = 0);
 
 /// The element, of a new array on the stack, that has a place for each point of these loops.
-ir::Expr scratchTile(const std::vector<const Nest*>& loops, ir::Scalar type, Storage& storage);
+Expr scratchTile(const std::vector<const Nest*>& loops, Scalar type, Storage& storage);
 
 /// The variable that holds the number of the running thread, inside a parallel loop.
-ir::Expr threadNumber();
+inline Expr threadNumber() { return ir::variable("thread#"); }
 
 }  // namespace tunectl::codegen

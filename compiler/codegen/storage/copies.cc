@@ -3,46 +3,37 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
-#include "compiler/codegen/storage/buffers.h"
-#include "compiler/codegen/storage/dma.h"
 #include "compiler/codegen/storage/padding.h"
 #include "compiler/model/value_flow.h"
 
 namespace tunectl::codegen {
 namespace {
 
-using ir::Expr;
-using ir::Op;
-using model::Copy;
 using model::Memory;
 using Moment = Transfer::Moment;
 
-constexpr int kWidestVectorBytes = 64;
-
 /// The largest floating-point expression that is made of the element and constants, and that every
 /// use of the element is part of. Packing `alpha * a[i][k]` takes a product out of the inner loop.
-Expr largestAround(const ir::Block& code, const Expr& element, const model::Scop& scop) {
+Expr largestAround(const Block& code, const Expr& element, const Scop& scop) {
   const auto isConstant = [&](const Expr& expr) {
-    return !ir::anyOf(expr, [&](const Expr& node) {
-      if (node->op == Op::Variable)
-        return std::ranges::count(scop.symbols, node->name, &ir::Symbol::name) == 0;
-      return node->op == Op::Element || (ir::isInteger(node->type) && node->op != Op::Integer);
+    return !anyOf(expr, [&](const Expr& node) {
+      if (node->op == Op::Variable) return !scop.isSymbol(node->name);
+      return node->op == Op::Element || (isInteger(node->type) && node->op != Op::Integer);
     });
   };
   for (Expr found = element;;) {
     int uses = 0;
     std::vector<Expr> parents;
-    ir::visitExpressions(code, [&](const Expr& node) {
-      uses += ir::same(node, found) ? 1 : 0;
-      if (node->op < Op::Add || node->op > Op::Divide || ir::isInteger(node->type)) return;
+    visitExpressions(code, [&](const Expr& node) {
+      uses += same(node, found) ? 1 : 0;
+      if (node->op < Op::Add || node->op > Op::Divide || isInteger(node->type)) return;
       for (const size_t i : {0, 1}) {
-        if (ir::same(node->operands[i], found) && isConstant(node->operands[1 - i]))
+        if (same(node->operands[i], found) && isConstant(node->operands[1 - i]))
           parents.push_back(node);
       }
     });
-    const auto differs = [&](const Expr& parent) { return !ir::same(parent, parents[0]); };
+    const auto differs = [&](const Expr& parent) { return !same(parent, parents[0]); };
     if (std::ssize(parents) != uses || parents.empty() || std::ranges::any_of(parents, differs)) {
       return found;
     }
@@ -52,11 +43,11 @@ Expr largestAround(const ir::Block& code, const Expr& element, const model::Scop
 
 /// Where a register tile accumulates over several nested loops, a copy of its elements for all of
 /// them. Compilers keep that in registers, however short the innermost loop is.
-std::optional<Copy> accumulatorOf(const model::Plan& plan, int statement, const Placed& placed) {
-  const auto loops = model::loopsAround(plan.schedule, statement);
-  const auto tile = std::ranges::find_if(loops, &model::Schedule::isInRegisterTile) - loops.begin();
+std::optional<Copy> accumulatorOf(const Plan& plan, int statement, const Placed& placed) {
+  const auto loops = plan.around(statement);
+  const int tile = indexOf(loops, true, &Schedule::isInRegisterTile);
   if (tile == std::ssize(loops) || placed.pieces.size() != 1) return std::nullopt;
-  const ir::Block& code = placed.pieces[0]->code;
+  const Block& code = placed.pieces[0]->code;
   const auto accumulates = [&](int loop) {
     const auto isMadeInside = [&](const Copy& other) {
       return other.scope.depth > loop && other.scope.holds(statement);
@@ -65,14 +56,13 @@ std::optional<Copy> accumulatorOf(const model::Plan& plan, int statement, const 
            !loops[loop]->isThreaded && isAccumulation(code, placed.counters.names[loop]) &&
            std::ranges::none_of(plan.copies, isMadeInside);
   };
-  int depth = static_cast<int>(tile);
+  int depth = tile;
   while (depth > 1 && accumulates(depth - 1)) --depth;
   if (tile - depth < 2) return std::nullopt;
 
   const Expr& target = code[0].target;
-  std::vector<model::Use> uses = model::usesOf(*plan.scop, {statement}, target->name);
-  std::erase_if(uses, [&](const model::Use& use) {
-    return !ir::same(placed.counters.restate(use.access.element), target);
+  const auto uses = filtered(usesOf(*plan.scop, {statement}, target->name), [&](const Use& use) {
+    return same(placed.counters.restate(use.access.element), target);
   });
   const std::vector<int> keys = placed.counters.loopsIn(target, depth);
   if (keys.empty()) return std::nullopt;
@@ -101,15 +91,29 @@ std::vector<Piece*> cut(Placed& placed, const std::optional<isl::set>& where) {
 
 class CopyMaker {
  public:
-  CopyMaker(const model::Plan& plan, std::map<int, Placed>& statements, Storage& storage)
+  CopyMaker(const Plan& plan, std::map<int, Placed>& statements, Storage& storage)
       : plan_(plan), statements_(statements), storage_(storage) {}
 
   /// Inner copies come first, so that an outer one can serve their transfers.
-  void make(const Copy& copy) {
-    copy.isKeyedByLoops() ? makeByLoops(copy) : makeBySubscripts(copy);
-  }
-
-  std::vector<Transfer> finish() {
+  std::vector<Transfer> run(bool holdsAccumulators) {
+    for (const Copy& copy : plan_.copies) {
+      if (copy.isKeyedByLoops()) makeByLoops(copy);
+    }
+    for (const auto& [statement, placed] : statements_) {
+      // What a statement accumulates into is known only once its other operands come from packs.
+      const auto held = holdsAccumulators ? accumulatorOf(plan_, statement, placed) : std::nullopt;
+      if (held) makeByLoops(plan_.copies.emplace_back(*held));
+    }
+    for (const Copy& copy : plan_.copies) {
+      if (!copy.isKeyedByLoops()) makeBySubscripts(copy);
+    }
+    for (const Array& array : plan_.scop->arrays) {
+      const auto uses = usesOf(*plan_.scop, statementsOf(plan_.schedule), array.name);
+      if (!array.isTemporary || uses.empty()) continue;
+      const Copy home = contractionOf(plan_, uses);
+      if (const auto fault = findFault(plan_, home)) throw InternalError(fault->cause);
+      makeBySubscripts(home);
+    }
     std::ranges::stable_sort(transfers_, {}, &Transfer::moment);
     return std::move(transfers_);
   }
@@ -122,72 +126,54 @@ class CopyMaker {
     const Expr element = placed.counters.restate(access.element);
     const Expr value =
         copy.out.is_empty() ? largestAround(served.at(0)->code, element, *plan_.scop) : element;
-    std::vector<Expr> key;
-    for (const int loop : *copy.layout.loops)
-      key.push_back(ir::variable(placed.counters.names[loop]));
+    const auto key = mapped(*copy.layout.loops,
+                            [&](int loop) { return ir::variable(placed.counters.names[loop]); });
     const Expr place = addBuffer(plan_, copy, value->type, storage_)(key);
     for (Piece* piece : served) {
       piece->code = redirected(piece->code, value, place);
       if (copy.memory == Memory::Registers) piece->heldFrom = copy.scope.depth;
     }
 
-    const Nest fill = overLoops(copy, copy.in, element, ir::assign(place, value));
+    const Nest fill = overLoops(copy, copy.in, element, assign(place, value));
     if (copy.memory == Memory::Main) {
       storage_.packs.insert(place->name);
-      const auto loops = model::loopsAround(plan_.schedule, statement);
-      if (const auto padding = paddingNest(fill, placed.whole, loops))
+      if (const auto padding = paddingNest(fill, placed.whole, plan_.around(statement)))
         add(copy, Moment::FillTile, *padding);
     }
     add(copy, Moment::FillTile, fill);
     if (!copy.out.is_empty())
-      add(copy, Moment::DrainTile, overLoops(copy, copy.out, element, ir::assign(element, place)));
+      add(copy, Moment::DrainTile, overLoops(copy, copy.out, element, assign(element, place)));
   }
 
   /// Follows the array's own layout as far as it can, and ends with the register tile.
-  Nest overLoops(const Copy& copy, const isl::map& keys, const Expr& element, ir::Stmt move) const {
-    const int statement = copy.uses[0].statement;
-    const auto around = model::loopsAround(plan_.schedule, statement);
+  Nest overLoops(const Copy& copy, const isl::map& keys, const Expr& element, Stmt move) const {
+    const auto around = plan_.around(copy.uses[0].statement);
     const std::vector<int>& own = *copy.layout.loops;
-    std::vector<int> order(own.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::vector<int> order = indices(own.size());
     const auto loopOf = [&](int key) { return headOf(*around[own[key]], own[key]); };
     std::ranges::stable_sort(order, {}, [&](int key) {
-      const auto follows = [&](const Expr& index) {
-        return ir::mentions(index, loopOf(key).counter);
-      };
-      const auto& subscripts = element->operands;
-      return loopOf(key).isInRegisterTile()
-                 ? INT_MAX
-                 : std::ranges::find_if(subscripts, follows) - subscripts.begin();
+      const auto follows = [&](const Expr& index) { return mentions(index, loopOf(key).counter); };
+      return loopOf(key).isInRegisterTile() ? INT_MAX : indexOf(element->operands, true, follows);
     });
-    std::vector<Nest> loops;
-    std::vector<isl::aff> reordered;
-    for (const int key : order) {
-      Nest& loop = loops.emplace_back(loopOf(key));
-      loop.isThreaded = false;
-      reordered.push_back(copy.layout.axes[key]);
-    }
+    std::vector<Nest> loops = mapped(order, loopOf);
+    for (Nest& loop : loops) loop.isThreaded = false;
     if (copy.memory == Memory::Main && !loops.empty() && loops.back().role == Role::Jam) {
       Nest& last = loops.back();
-      const int widest = std::max(ir::sizeOf(element->type), ir::sizeOf(move.target->type));
-      const int width = std::min(last.count & -last.count, kWidestVectorBytes / widest);
+      const int widest = std::max(sizeOf(element->type), sizeOf(move.target->type));
+      const int width = std::min(last.count & -last.count, model::kWidestVectorBytes / widest);
       if (width > 1) last = {last.counter, Role::Lane, last.count, width};
     }
-    const isl::map inOrder = poly::tuple(static_cast<int>(own.size()), reordered).as_map();
-    return nestOver(countersOf(copy), loops, poly::flatten(keys.apply_range(inOrder)),
-                    {std::move(move)});
+    const isl::map inOrder = keys.apply_range(poly::selection(copy.layout.rank(), order));
+    return nestOver(countersAround(plan_, copy), loops, poly::flatten(inOrder), {std::move(move)});
   }
 
   void makeBySubscripts(const Copy& copy) {
-    const ir::Array& array = plan_.scop->array(copy.array);
+    const Array& array = plan_.array(copy.array);
     const Locator locate = addBuffer(plan_, copy, array.element, storage_);
     redirectAll(copy, locate);
-    if (copy.memory == Memory::Separate) {
-      std::ranges::move(dmaTransfers(plan_, copy, locate, storage_),
-                        std::back_inserter(transfers_));
-      return;
-    }
-    const Names around = countersOf(copy);
+    if (copy.memory == Memory::Separate)
+      return extend(transfers_, dmaTransfers(plan_, copy, locate, storage_));
+    const Names around = countersAround(plan_, copy);
     std::vector<Nest> loops;
     std::vector<Expr> key;
     for (size_t i = 0; i < copy.layout.axes.size(); ++i) {
@@ -197,7 +183,7 @@ class CopyMaker {
     const Expr element = ir::element(array.name, array.element, key);
     const auto move = [&](const isl::map& keys, Moment moment, const Expr& to, const Expr& from) {
       if (keys.is_empty()) return;
-      add(copy, moment, nestOver(around, loops, poly::flatten(keys), {ir::assign(to, from)}));
+      add(copy, moment, nestOver(around, loops, poly::flatten(keys), {assign(to, from)}));
     };
     move(copy.in, Moment::Fetch, locate(key), element);
     move(copy.out, Moment::Store, element, locate(key));
@@ -205,21 +191,18 @@ class CopyMaker {
 
   /// In its statements, and in the transfers of the copies that live within it.
   void redirectAll(const Copy& copy, const Locator& locate) {
-    const auto redirect = [&](Piece& piece, const std::set<Expr, ir::ExprLess>& spared) {
-      const auto relocate = [&](const Expr& node) {
+    const auto redirect = [&](Piece& piece, const ExprSet& spared) {
+      piece.code = rewrite(piece.code, [&](const Expr& node) {
         const bool isServed =
             node->op == Op::Element && node->name == copy.array && !spared.contains(node);
         return isServed ? locate(node->operands) : node;
-      };
-      piece.code = ir::mapExpressions(
-          piece.code, [&](const Expr& expr) { return ir::rewrite(expr, relocate); });
+      });
     };
     for (const auto& [statement, placed] : statements_) {
       if (!copy.serves(statement)) continue;
-      std::set<Expr, ir::ExprLess> spared;
-      for (const model::Use& use : model::usesOf(*plan_.scop, {statement}, copy.array)) {
-        if (!copy.serves(statement, use.access.element))
-          spared.insert(placed.counters.restate(use.access.element));
+      ExprSet spared;
+      for (const Use& use : usesOf(*plan_.scop, {statement}, copy.array)) {
+        if (!copy.serves(use)) spared.insert(placed.counters.restate(use.access.element));
       }
       for (const auto& piece : placed.pieces) redirect(*piece, spared);
     }
@@ -232,17 +215,11 @@ class CopyMaker {
     }
   }
 
-  Names countersOf(const Copy& copy) const {
-    Names counters = countersAround(plan_.schedule, copy.uses[0].statement);
-    counters.resize(copy.scope.depth);
-    return counters;
-  }
-
   void add(const Copy& copy, Moment moment, Nest nest) {
     transfers_.push_back({copy.scope, moment, std::move(nest)});
   }
 
-  const model::Plan& plan_;
+  Plan plan_;  ///< Gains the accumulators.
   std::map<int, Placed>& statements_;
   Storage& storage_;
   std::vector<Transfer> transfers_;
@@ -250,35 +227,9 @@ class CopyMaker {
 
 }  // namespace
 
-std::vector<Transfer> makeCopies(model::Plan plan, std::map<int, Placed>& statements,
+std::vector<Transfer> makeCopies(const Plan& plan, std::map<int, Placed>& statements,
                                  bool holdsAccumulators, Storage& storage) {
-  CopyMaker maker(plan, statements, storage);
-  for (const Copy& copy : plan.copies) {
-    if (copy.isKeyedByLoops()) maker.make(copy);
-  }
-  for (const auto& [statement, placed] : statements) {
-    // What a statement accumulates into is known only once its other operands come from packs.
-    const auto accumulator =
-        holdsAccumulators ? accumulatorOf(plan, statement, placed) : std::nullopt;
-    if (accumulator) maker.make(plan.copies.emplace_back(*accumulator));
-  }
-  for (const Copy& copy : plan.copies) {
-    if (!copy.isKeyedByLoops()) maker.make(copy);
-  }
-  for (const ir::Array& array : plan.scop->arrays) {
-    const auto uses = model::usesOf(*plan.scop, statementsOf(plan.schedule), array.name);
-    if (!array.isTemporary || uses.empty()) continue;
-    const Copy home = contractionOf(plan, uses);
-    if (const auto fault = findFault(plan, home)) throw InternalError(fault->cause);
-    maker.make(home);
-  }
-  return maker.finish();
-}
-
-ir::Block redirected(const ir::Block& code, const Expr& from, const Expr& to) {
-  return ir::mapExpressions(code, [&](const Expr& expr) {
-    return ir::rewrite(expr, [&](const Expr& node) { return ir::same(node, from) ? to : node; });
-  });
+  return CopyMaker(plan, statements, storage).run(holdsAccumulators);
 }
 
 }  // namespace tunectl::codegen

@@ -2,7 +2,7 @@
 
 // Makes every copy: gives it a buffer, redirects its uses there, fills it and drains it.
 
-#include "compiler/codegen/nest/nest.h"
+#include "compiler/codegen/storage/buffers.h"
 
 namespace tunectl::codegen {
 
@@ -34,9 +34,11 @@ struct Transfer {
 
 /// For the plan's own copies, and for those that follow from its order: contracted temporaries and,
 /// if `holdsAccumulators`, accumulators. The transfers come in the order of their moments.
-std::vector<Transfer> makeCopies(model::Plan plan, std::map<int, Placed>& statements,
+std::vector<Transfer> makeCopies(const Plan& plan, std::map<int, Placed>& statements,
                                  bool holdsAccumulators, Storage& storage);
 
-ir::Block redirected(const ir::Block& code, const ir::Expr& from, const ir::Expr& to);
+/// The calls that fill and drain a copy in a separate memory, and that wait for them.
+std::vector<Transfer> dmaTransfers(const Plan& plan, const Copy& copy, const Locator& locate,
+                                   const Storage& storage);
 
 }  // namespace tunectl::codegen

@@ -1,43 +1,29 @@
-#include "compiler/codegen/storage/dma.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "compiler/analysis/transfers.h"
-#include "compiler/ir/linear.h"
+#include "compiler/codegen/storage/copies.h"
 
 namespace tunectl::codegen {
 namespace {
 
-using ir::Expr;
-using ir::Op;
 using Exprs = std::vector<Expr>;
 using Moment = Transfer::Moment;
 
-Expr plus(const Expr& expr, int64_t constant) {
-  return ir::binary(Op::Add, expr, ir::integer(constant));
-}
-
 Expr addressOf(const Expr& element) { return ir::call("&", element->type, {element}); }
-
-ir::Stmt invoke(const std::string& macro, Exprs arguments) {
-  return {.kind = ir::Stmt::Kind::Evaluate,
-          .value = ir::call(macro, ir::Scalar::Int, std::move(arguments))};
-}
 
 class Dma {
  public:
-  Dma(const model::Plan& plan, const model::Copy& copy, const Locator& locate,
-      const Storage& storage)
+  Dma(const Plan& plan, const Copy& copy, const Locator& locate, const Storage& storage)
       : copy_(copy),
         locate_(locate),
-        array_(plan.scop->array(copy.array)),
-        buffer_(storage.arrays.at(locate(Exprs(copy.layout.axes.size(), ir::integer(0)))->name)),
-        counters_(countersAround(plan.schedule, copy.uses[0].statement)),
+        array_(plan.array(copy.array)),
+        buffer_(storage.arrays.at(locate(Exprs(copy.layout.axes.size(), integer(0)))->name)),
+        counters_(countersAround(plan, copy)),
         visits_(copy.region.domain().coalesce()) {
-    counters_.resize(copy.scope.depth);
-    for (const model::Copy* other = plan.copies.data(); other != &copy; ++other)
+    for (const Copy* other = plan.copies.data(); other != &copy; ++other)
       tag_ += other->scope.statements == copy.scope.statements ? 2 : 0;
   }
 
@@ -69,26 +55,24 @@ class Dma {
 
  private:
   Expr tag(int ahead) const { return plus(boxOf(copy_, counters_, ahead), tag_); }
-  Expr bytes(const Expr& elements) const {
-    return ir::binary(Op::Multiply, elements, ir::integer(ir::sizeOf(array_.element)));
-  }
+  Expr bytes(const Expr& elements) const { return times(elements, sizeOf(array_.element)); }
 
-  void add(Moment moment, const isl::set& where, const ir::Block& code,
+  void add(Moment moment, const isl::set& where, const Block& code,
            const std::vector<Nest>& loops = {}) {
     if (where.is_empty()) return;
     made_.push_back({copy_.scope, moment,
-                     nestOver(counters_, loops, where, ir::mapExpressions(code, ir::simplify))});
+                     nestOver(counters_, loops, where, mapExpressions(code, ir::simplify))});
   }
 
   void wait(Moment moment, const isl::set& where, int ahead) {
-    add(moment, where, {invoke("TUNECTL_WAIT", {tag(ahead)})});
+    add(moment, where, {ir::invocation("TUNECTL_WAIT", {tag(ahead)})});
   }
 
   /// After the loop whose iterations are the visits.
   void awaitLastStores() {
     const int depth = copy_.scope.depth - 1;
-    const ir::Block code = {invoke("TUNECTL_WAIT", {ir::integer(tag_)}),
-                            invoke("TUNECTL_WAIT", {ir::integer(tag_ + 1)})};
+    const Block code = {ir::invocation("TUNECTL_WAIT", {integer(tag_)}),
+                        ir::invocation("TUNECTL_WAIT", {integer(tag_ + 1)})};
     made_.push_back({{depth, copy_.scope.statements},
                      Moment::AwaitLastStores,
                      nestOver({counters_.begin(), counters_.end() - 1}, {},
@@ -103,15 +87,16 @@ class Dma {
     for (size_t i = 0; i < steps.size(); ++i) shift += steps[i] * buffer_.strides[i + 1]->value;
     if (shift == 0 && !copy_.isDoubled) return;
     const auto at = [&](int box, int64_t offset) {
-      Exprs subscripts(buffer_.strides.size(), ir::integer(0));
-      subscripts.back() = ir::integer(std::max<int64_t>(offset, 0));
+      Exprs subscripts(buffer_.strides.size(), integer(0));
+      subscripts.back() = integer(std::max<int64_t>(offset, 0));
       subscripts.front() = boxOf(copy_, counters_, box);
       return addressOf(ir::element(buffer_.name, array_.element, subscripts));
     };
     const isl::set takers = copy_.kept.domain().coalesce();
     add(moment, ahead == 0 ? takers : takers.apply(model::nextVisit(copy_.scope.depth).reverse()),
-        {invoke("TUNECTL_LOCAL_MOVE", {at(ahead, -shift), at(0, shift),
-                                       bytes(plus(buffer_.strides[0], -std::abs(shift)))})});
+        {ir::invocation(
+            "TUNECTL_LOCAL_MOVE",
+            {at(ahead, -shift), at(0, shift), bytes(plus(buffer_.strides[0], -std::abs(shift)))})});
   }
 
   /// For these visits, made that many ahead of their time.
@@ -127,9 +112,9 @@ class Dma {
         rows.push_back({.counter = counters.back(), .directive = "TUNECTL_COMPACT"});
       }
       isl::set where = burst.where.intersect(poly::addDimensions(visits, all - depth));
-      ir::Block code = {callFor(burst, isOut, counters)};
+      Block code = {callFor(burst, isOut, counters)};
       if (ahead != 0) {
-        std::vector<isl::aff> later = model::Layout::bySubscripts(all).axes;
+        std::vector<isl::aff> later = poly::variables(all);
         later[depth - 1] = later[depth - 1].add_constant(ahead);
         where = where.preimage(poly::tuple(all, later));
         const Expr visit = ir::variable(counters_.back());
@@ -139,35 +124,36 @@ class Dma {
     }
   }
 
-  ir::Stmt callFor(const analysis::Burst& burst, bool isOut, const Names& counters) const {
+  Stmt callFor(const analysis::Burst& burst, bool isOut, const Names& counters) const {
     Exprs subscripts;
     for (size_t i = counters_.size(); i < counters.size(); ++i)
       subscripts.push_back(ir::variable(counters[i]));
     Exprs lengths;
     for (const auto& [first, last] : burst.runs) {
       subscripts.push_back(model::toExpr(first, counters));
-      lengths.push_back(
-          plus(ir::binary(Op::Subtract, model::toExpr(last, counters), subscripts.back()), 1));
+      lengths.push_back(plus(minus(model::toExpr(last, counters), subscripts.back()), 1));
     }
     // A row is a run of the last subscript, or else one element.
-    if (lengths.empty() || !analysis::hasDenseRows(array_)) lengths.push_back(ir::integer(1));
+    if (lengths.empty() || !analysis::hasDenseRows(array_)) lengths.push_back(integer(1));
     const bool hasRows = lengths.size() == 2;
     const size_t down = subscripts.size() - burst.runs.size();
-    const Expr localPitch = hasRows ? bytes(buffer_.strides[down + 1]) : ir::integer(0);
-    const Expr hostPitch = hasRows ? bytes(array_.strides[down]) : ir::integer(0);
+    const Expr localPitch = hasRows ? bytes(buffer_.strides[down + 1]) : integer(0);
+    const Expr hostPitch = hasRows ? bytes(array_.strides[down]) : integer(0);
     const Expr host = addressOf(ir::element(array_.name, array_.element, subscripts));
     const Expr local = addressOf(locate_(subscripts));
-    const Expr rows = hasRows ? lengths[0] : ir::integer(1);
+    const Expr rows = hasRows ? lengths[0] : integer(1);
     const Expr row = bytes(lengths.back());
     if (isOut)
-      return invoke("TUNECTL_COPY_OUT", {tag(0), host, local, row, rows, hostPitch, localPitch});
-    return invoke("TUNECTL_COPY_IN", {tag(0), local, host, row, rows, localPitch, hostPitch});
+      return ir::invocation("TUNECTL_COPY_OUT",
+                            {tag(0), host, local, row, rows, hostPitch, localPitch});
+    return ir::invocation("TUNECTL_COPY_IN",
+                          {tag(0), local, host, row, rows, localPitch, hostPitch});
   }
 
-  const model::Copy& copy_;
+  const Copy& copy_;
   const Locator& locate_;
-  const ir::Array& array_;
-  const ir::Array& buffer_;
+  const Array& array_;
+  const Array& buffer_;
   Names counters_;
   isl::set visits_;
   int tag_ = 0;  ///< Of its first box; the next is that of its second.
@@ -176,8 +162,8 @@ class Dma {
 
 }  // namespace
 
-std::vector<Transfer> dmaTransfers(const model::Plan& plan, const model::Copy& copy,
-                                   const Locator& locate, const Storage& storage) {
+std::vector<Transfer> dmaTransfers(const Plan& plan, const Copy& copy, const Locator& locate,
+                                   const Storage& storage) {
   Dma dma(plan, copy, locate, storage);
   return copy.isDoubled ? dma.withTwoBoxes() : dma.withOneBox();
 }

@@ -3,30 +3,25 @@
 #include <algorithm>
 
 #include "compiler/codegen/vectors/vectorize.h"
-#include "compiler/ir/linear.h"
 
 namespace tunectl::codegen {
 namespace {
 
-using ir::Expr;
-using ir::Op;
-
 /// Whether points that differ in this counter write different elements, and read only packs.
 bool mayPad(const Descent& descent, const Nest& loop, const Storage& storage) {
-  const ir::Stmt& stmt = descent.piece->code[0];
+  const Stmt& stmt = descent.piece->code[0];
   const bool hasOwnSubscript = std::ranges::any_of(stmt.target->operands, [&](const Expr& index) {
-    const ir::Linear linear = ir::linearize(index);
-    return linear.coefficient(loop.counter) != 0 && !linear.hides(loop.counter) &&
+    return movesWith(index, loop.counter) &&
            std::ranges::none_of(descent.loops, [&](const Nest* other) {
-             return other != &loop && ir::mentions(index, other->counter);
+             return other != &loop && mentions(index, other->counter);
            });
   });
-  return hasOwnSubscript && !ir::anyOf(stmt.value, [&](const Expr& node) {
+  return hasOwnSubscript && !anyOf(stmt.value, [&](const Expr& node) {
            // Only vectors do their integer arithmetic without overflow.
-           if (loop.role != Role::Lane && ir::isInteger(node->type) && node->op == Op::Element)
+           if (loop.role != Role::Lane && isInteger(node->type) && node->op == Op::Element)
              return true;
-           return node->op == Op::Element && ir::mentions(node, loop.counter) &&
-                  !ir::same(node, stmt.target) && !storage.packs.contains(node->name);
+           return node->op == Op::Element && mentions(node, loop.counter) &&
+                  !same(node, stmt.target) && !storage.packs.contains(node->name);
          });
 }
 
@@ -36,12 +31,12 @@ std::optional<std::vector<const Nest*>> loopsOfTarget(const Descent& descent) {
   const Expr& target = descent.piece->code[0].target;
   std::vector<const Nest*> loops;
   for (const Nest* loop : descent.loops) {
-    if (!ir::mentions(target, loop->counter)) continue;
+    if (!mentions(target, loop->counter)) continue;
     const auto own = [&](const Expr& index) {
-      return ir::mentions(index, loop->counter) &&
+      return mentions(index, loop->counter) &&
              std::ranges::none_of(
-                 loops, [&](const Nest* other) { return ir::mentions(index, other->counter); }) &&
-             !ir::linearize(index).hides(loop->counter);
+                 loops, [&](const Nest* other) { return mentions(index, other->counter); }) &&
+             !linearize(index).hides(loop->counter);
     };
     if (std::ranges::none_of(target->operands, own)) return std::nullopt;
     loops.push_back(loop);
@@ -49,32 +44,37 @@ std::optional<std::vector<const Nest*>> loopsOfTarget(const Descent& descent) {
   return loops;
 }
 
+isl::set withRange(const isl::set& set, int position, std::pair<int64_t, int64_t> range) {
+  const isl::aff counter = poly::variable(poly::dimensions(set), position);
+  return set.intersect(poly::nonNegative(counter.add_constant(-range.first)))
+      .intersect(poly::nonNegative(counter.neg().add_constant(range.second)));
+}
+
 /// What padded lanes can compute on without raising an exception: a quiet NaN, unless it would be
 /// compared.
-Expr harmlessValue(const ir::Block& code, ir::Scalar type) {
-  bool compares = false;
-  ir::visitExpressions(code, [&](const Expr& node) {
-    compares = compares || (ir::isComparison(node->op) && node->type != ir::Scalar::Index);
-  });
-  if (compares) return ir::cast(type, ir::integer(0, ir::Scalar::Int));
-  return ir::cast(type, ir::literal("__builtin_nanf(\"\")", ir::Scalar::Float));
+Expr harmlessValue(const Block& code, Scalar type) {
+  const auto compares = [](const Expr& node) {
+    return isComparison(node->op) && node->type != Scalar::Index;
+  };
+  if (anyOf(code, compares)) return ir::number(0, type);
+  return cast(type, ir::literal("__builtin_nanf(\"\")", Scalar::Float));
 }
 
 }  // namespace
 
-bool isAccumulation(const ir::Block& code, const std::string& counter) {
+bool isAccumulation(const Block& code, const std::string& counter) {
   if (code.size() != 1 || !isStraight(code) || !hasVectorTypes(code)) return false;
   const Expr& target = code[0].target;
-  return target->op == Op::Element && !ir::mentions(target, counter) &&
-         !ir::anyOf(code[0].value, [&](const Expr& node) {
-           const bool onIntegers = ir::isInteger(node->type) && node->type != ir::Scalar::Index;
-           const bool divides = node->op == Op::Divide && node->type != ir::Scalar::Index;
+  return target->op == Op::Element && !mentions(target, counter) &&
+         !anyOf(code[0].value, [&](const Expr& node) {
+           const bool onIntegers = isInteger(node->type) && node->type != Scalar::Index;
+           const bool divides = node->op == Op::Divide && node->type != Scalar::Index;
            const bool partial = node->op == Op::Remainder || node->op == Op::ShiftLeft ||
                                 node->op == Op::ShiftRight ||
-                                (node->op == Op::Cast && !ir::isInteger(node->operands[0]->type));
+                                (node->op == Op::Cast && !isInteger(node->operands[0]->type));
            // While the scratch tile stands for the target, its array is out of date.
            const bool isNeighbour =
-               node->op == Op::Element && node->name == target->name && !ir::same(node, target);
+               node->op == Op::Element && node->name == target->name && !same(node, target);
            return node->op == Op::Call || isNeighbour || divides || (onIntegers && partial);
          });
 }
@@ -82,7 +82,7 @@ bool isAccumulation(const ir::Block& code, const std::string& counter) {
 std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
                                                       const Storage& storage) {
   const Piece& piece = *descent.piece;
-  const int outer = piece.depth() - static_cast<int>(descent.loops.size());
+  const int outer = descent.outer();
   const auto parts = poly::parts(piece.points());
   if (parts.size() != 1 || !isAccumulation(piece.code, piece.counters()[outer - 1]))
     return std::nullopt;
@@ -108,13 +108,8 @@ std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
             poly::terms(constraint).parameters.size() + poly::involves(constraint, 0, outer) > 0);
   }
   if (!pads) return std::nullopt;
-  for (size_t i = 0; i < descent.loops.size(); ++i) {
-    const int position = outer + static_cast<int>(i);
-    const auto [lowest, highest] = spanOf(piece, *descent.loops[i], position);
-    const isl::aff counter = poly::variable(piece.depth(), position);
-    real = real.intersect(poly::nonNegative(counter.add_constant(-lowest)))
-               .intersect(poly::nonNegative(counter.neg().add_constant(highest)));
-  }
+  for (int i = 0; i < std::ssize(descent.loops); ++i)
+    real = withRange(real, outer + i, descent.spanOf(i));
   const auto restWhole = wholeTiles(poly::parts(rest).at(0), descent);
   const auto realWhole = wholeTiles(poly::parts(real).at(0), descent);
   if (!restWhole || !realWhole) return std::nullopt;
@@ -122,24 +117,21 @@ std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
 }
 
 std::optional<Nest> paddingNest(const Nest& fill, const Piece& user,
-                                const std::vector<const model::Schedule*>& loops) {
-  const auto own = std::ranges::find_if(loops, &model::Schedule::isInRegisterTile);
+                                const std::vector<const Schedule*>& loops) {
+  const auto own = std::ranges::find_if(loops, &Schedule::isInRegisterTile);
   const Nest root{.children = {fill}};
   const Descent descent = piecesIn(root).at(0);
   const Piece& piece = *descent.piece;
   const Expr& place = piece.code.at(0).target;
-  if (ir::isInteger(place->type) || own == loops.begin() || own == loops.end() ||
+  if (isInteger(place->type) || own == loops.begin() || own == loops.end() ||
       !isAccumulation(user.code, user.counters()[own - loops.begin() - 1])) {
     return std::nullopt;
   }
   const auto tile = std::ranges::find_if(descent.loops, &Nest::isInRegisterTile);
   const int outer = piece.depth() - static_cast<int>(descent.loops.end() - tile);
   isl::set box = poly::universe(piece.depth());
-  for (int i = outer; i < piece.depth(); ++i) {
-    const isl::aff counter = poly::variable(piece.depth(), i);
-    box = box.intersect(poly::nonNegative(counter))
-              .intersect(poly::nonNegative(counter.neg().add_constant(tile[i - outer]->count - 1)));
-  }
+  for (int i = outer; i < piece.depth(); ++i)
+    box = withRange(box, i, {0, tile[i - outer]->count - 1});
   const auto tilesOf = [&](const isl::set& points) {
     return poly::addDimensions(poly::keepFirst(points, outer), piece.depth() - outer)
         .intersect(box);
@@ -149,7 +141,7 @@ std::optional<Nest> paddingNest(const Nest& fill, const Piece& user,
   Nest padding = fill;
   Nest* inside = &padding;
   while (!inside->piece) inside = &inside->children.at(0);
-  const ir::Block code = {ir::assign(place, harmlessValue(user.code, place->type))};
+  const Block code = {assign(place, harmlessValue(user.code, place->type))};
   inside->piece = std::make_shared<Piece>(piece.counters(), partial, code);
   return padding;
 }

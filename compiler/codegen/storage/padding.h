@@ -14,7 +14,7 @@ struct Padding {
 };
 
 /// One accumulation into an element that the loop leaves alone, harmless on any values.
-bool isAccumulation(const ir::Block& code, const std::string& counter);
+bool isAccumulation(const Block& code, const std::string& counter);
 
 /// The part of a piece that may be padded, if it has one, and the constraints that remain.
 std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
@@ -23,6 +23,6 @@ std::optional<std::pair<Padding, isl::set>> paddingOf(const Descent& descent,
 /// Sets all of each register tile that `fill` fills only in part, where the pack's user may compute
 /// on that. `loops` are those around the user.
 std::optional<Nest> paddingNest(const Nest& fill, const Piece& user,
-                                const std::vector<const model::Schedule*>& loops);
+                                const std::vector<const Schedule*>& loops);
 
 }  // namespace tunectl::codegen

@@ -2,19 +2,15 @@
 
 #include <algorithm>
 
-#include "compiler/ir/linear.h"
-
 namespace tunectl::codegen {
 namespace {
-
-using ir::Expr;
 
 /// Fewer lanes are gathered as cheaply as they are transposed.
 constexpr size_t kSmallestSquare = 4;
 
 bool hasDenseRows(const Expr& element, const Storage& storage) {
   const auto& strides = storage.arrays.at(element->name).strides;
-  return !strides.empty() && strides.back() && ir::isConstant(strides.back(), 1);
+  return !strides.empty() && strides.back() && isConstant(strides.back(), 1);
 }
 
 /// Whether no two lanes of a square that starts here would share an element.
@@ -32,15 +28,10 @@ bool hasRowsApart(const Lanes& lanes) {
 
 }  // namespace
 
-bool LanesLess::operator()(const Lanes& a, const Lanes& b) const {
-  return std::ranges::lexicographical_compare(a, b, ir::ExprLess());
-}
-
 std::optional<std::vector<int64_t>> offsetBetween(const Expr& from, const Expr& to) {
   std::vector<int64_t> offsets;
   for (size_t i = 0; i < from->operands.size(); ++i) {
-    ir::Linear gap = ir::linearize(to->operands[i]);
-    gap.add(ir::linearize(from->operands[i]), -1);
+    const Linear gap = linearize(minus(to->operands[i], from->operands[i]));
     if (!gap.terms.empty()) return std::nullopt;
     offsets.push_back(gap.constant);
   }
@@ -59,13 +50,21 @@ int directionOf(const Lanes& lanes, const Storage& storage) {
 }
 
 Lanes furtherAlong(const Lanes& lanes, int64_t count) {
-  Lanes result;
-  for (const Expr& element : lanes) {
+  return mapped(lanes, [&](const Expr& element) {
     ir::Node node = *element;
-    node.operands.back() = ir::binary(ir::Op::Add, node.operands.back(), ir::integer(count));
-    result.push_back(ir::simplify(ir::make(std::move(node))));
-  }
-  return result;
+    node.operands.back() = plus(node.operands.back(), count);
+    return simplify(make(std::move(node)));
+  });
+}
+
+std::pair<Expr, int64_t> placeInRow(const Expr& element) {
+  const int64_t offset = linearize(element->operands.back()).constant;
+  return {furtherAlong({element}, -offset)[0], offset};
+}
+
+bool movesWith(const Expr& subscript, const std::string& counter) {
+  const Linear linear = linearize(subscript);
+  return linear.coefficient(counter) != 0 && !linear.hides(counter);
 }
 
 std::map<Lanes, Square, LanesLess> squaresAmong(const LanesSet& accesses, const Storage& storage) {
@@ -87,20 +86,33 @@ std::map<Lanes, Square, LanesLess> squaresAmong(const LanesSet& accesses, const 
 }
 
 Lanes rowOf(const Square& square, size_t lane) {
-  Lanes row;
-  for (const Lanes& column : square) row.push_back(column[lane]);
-  return row;
+  return mapped(square, [&](const Lanes& column) { return column[lane]; });
+}
+
+Expr laneOf(const Expr& vector, int lane) {
+  return vector->lanes == 1 ? vector : ir::make({Op::Lane, vector->type, 1, lane, "", {vector}});
+}
+
+Expr compose(const Lanes& lanes) {
+  if (lanes.size() == 1) return lanes[0];
+  const Scalar type = lanes[0]->type == Scalar::Index ? Scalar::Long : lanes[0]->type;
+  return ir::make({Op::Compose, type, static_cast<int>(lanes.size()), 0, "", lanes});
+}
+
+Expr broadcast(const Expr& scalar, int lanes) {
+  return ir::make(
+      {.op = Op::Broadcast, .type = scalar->type, .lanes = lanes, .operands = {scalar}});
 }
 
 Expr permutation(const Expr& a, const Expr& b, const std::vector<int>& picks) {
-  ir::Node node{.op = ir::Op::Shuffle, .type = a->type, .lanes = a->lanes, .operands = {a, b}};
-  for (const int pick : picks) node.operands.push_back(ir::integer(pick));
+  ir::Node node{.op = Op::Shuffle, .type = a->type, .lanes = a->lanes, .operands = {a, b}};
+  for (const int pick : picks) node.operands.push_back(integer(pick));
   return ir::make(std::move(node));
 }
 
 std::vector<Expr> transposed(std::vector<Expr> vectors,
                              const std::function<Expr(const Expr&)>& bind) {
-  const int count = static_cast<int>(vectors.size());
+  const int count = std::ssize(vectors);
   // Each round swaps one bit of a vector's number with that bit of a lane's.
   for (int bit = count / 2; bit >= 1; bit /= 2) {
     std::vector<int> lower;

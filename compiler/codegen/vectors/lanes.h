@@ -7,10 +7,12 @@
 namespace tunectl::codegen {
 
 /// One element for each lane; a single one for a scalar.
-using Lanes = std::vector<ir::Expr>;
+using Lanes = std::vector<Expr>;
 
 struct LanesLess {
-  bool operator()(const Lanes& a, const Lanes& b) const;
+  bool operator()(const Lanes& a, const Lanes& b) const {
+    return std::ranges::lexicographical_compare(a, b, ir::ExprLess());
+  }
 };
 using LanesSet = std::set<Lanes, LanesLess>;
 
@@ -18,10 +20,16 @@ using LanesSet = std::set<Lanes, LanesLess>;
 int directionOf(const Lanes& lanes, const Storage& storage);
 
 /// The constants by which two elements' subscripts differ, if that is all they differ by.
-std::optional<std::vector<int64_t>> offsetBetween(const ir::Expr& from, const ir::Expr& to);
+std::optional<std::vector<int64_t>> offsetBetween(const Expr& from, const Expr& to);
 
 /// The same lanes, each `count` elements further along its row.
 Lanes furtherAlong(const Lanes& lanes, int64_t count);
+
+/// An element with no constant in its last subscript, and the constant that it had.
+std::pair<Expr, int64_t> placeInRow(const Expr& element);
+
+/// Whether the subscript has a multiple of the counter as a term, and no other use of it.
+bool movesWith(const Expr& subscript, const std::string& counter);
 
 /// As many columns as they have lanes, each one element further along the rows than the last. They
 /// can be loaded or stored as whole rows, and transposed.
@@ -32,11 +40,15 @@ std::map<Lanes, Square, LanesLess> squaresAmong(const LanesSet& accesses, const 
 
 Lanes rowOf(const Square& square, size_t lane);
 
+/// These two leave a scalar as it is.
+Expr laneOf(const Expr& vector, int lane);
+Expr compose(const Lanes& lanes);
+Expr broadcast(const Expr& scalar, int lanes);
 /// Picks lanes from the concatenation of two vectors.
-ir::Expr permutation(const ir::Expr& a, const ir::Expr& b, const std::vector<int>& picks);
+Expr permutation(const Expr& a, const Expr& b, const std::vector<int>& picks);
 
 /// Lane `l` of result `v` is lane `v` of vector `l`. `bind` gives each step a variable.
-std::vector<ir::Expr> transposed(std::vector<ir::Expr> vectors,
-                                 const std::function<ir::Expr(const ir::Expr&)>& bind);
+std::vector<Expr> transposed(std::vector<Expr> vectors,
+                             const std::function<Expr(const Expr&)>& bind);
 
 }  // namespace tunectl::codegen

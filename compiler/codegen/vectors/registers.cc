@@ -5,18 +5,19 @@
 #include <algorithm>
 #include <numeric>
 
-#include "compiler/ir/linear.h"
-
 namespace tunectl::codegen {
 namespace {
-
-using ir::Expr;
-using ir::Op;
 
 /// Narrower unaligned loads seldom straddle cache lines, and beat a shuffle.
 constexpr int kShuffleFromBytes = 64;
 
 int countOf(const Lanes& lanes) { return static_cast<int>(lanes.size()); }
+
+bool isSame(const Lanes& a, const Lanes& b) { return std::ranges::equal(a, b, ir::same); }
+
+bool overlap(const Lanes& a, const Lanes& b) {
+  return a[0]->name == b[0]->name && std::ranges::find_first_of(a, b, ir::same) != a.end();
+}
 
 Expr vectorAt(const Expr& element, int lanes) {
   ir::Node node = *element;
@@ -30,18 +31,10 @@ Expr reversed(const Expr& vector) {
   return permutation(vector, vector, picks);
 }
 
-Expr laneOf(const Expr& vector, int lane) {
-  if (vector->lanes == 1) return vector;
-  return ir::make({.op = Op::Lane, .type = vector->type, .value = lane, .operands = {vector}});
-}
-
 Lanes oneIterationOn(const Lanes& lanes, const std::string& counter) {
-  const Expr next = ir::binary(Op::Add, ir::variable(counter), ir::integer(1));
-  Lanes result;
-  for (const Expr& element : lanes) {
-    result.push_back(ir::simplify(ir::substitute(element, {{counter, next}})));
-  }
-  return result;
+  const Expr next = plus(ir::variable(counter), 1);
+  return mapped(
+      lanes, [&](const Expr& element) { return simplify(substitute(element, {{counter, next}})); });
 }
 
 }  // namespace
@@ -51,7 +44,7 @@ Expr Registers::bind(const Expr& value, const std::string& hint) {
   const Expr variable =
       ir::variable(fmt::format("{}#{}", hint.substr(0, hint.find('#')) + "_v", variables_++),
                    value->type, value->lanes);
-  code_.push_back(ir::declare(variable, value));
+  code_.push_back(declare(variable, value));
   return variable;
 }
 
@@ -80,13 +73,20 @@ void Registers::remember(const Lanes& lanes, const Expr& variable, bool stored) 
   registers_.push_back({variable, lanes, stored});
 }
 
+void Registers::forget(const std::string& array) {
+  if (unaliased_.contains(array)) return;
+  std::erase_if(known_, [&](const auto& slot) { return slot.first->name == array; });
+  for (Register& other : registers_) {
+    if (!other.lanes.empty() && other.lanes[0]->name == array) other.lanes.clear();
+  }
+}
+
 const Registers::Register* Registers::exactly(const Lanes& lanes) const {
   if (!std::ranges::all_of(lanes, [&](const Expr& element) { return known_.contains(element); })) {
     return nullptr;
   }
-  const auto found = std::find_if(
-      registers_.rbegin(), registers_.rend(),
-      [&](const Register& held) { return std::ranges::equal(held.lanes, lanes, ir::same); });
+  const auto found = std::find_if(registers_.rbegin(), registers_.rend(),
+                                  [&](const Register& held) { return isSame(held.lanes, lanes); });
   return found == registers_.rend() ? nullptr : &*found;
 }
 
@@ -106,31 +106,24 @@ Expr Registers::shuffled(const Lanes& lanes, bool contiguous) {
     }
     const auto [holder, lane] = slot->second;
     anyStored = anyStored || registers_[holder].stored;
-    if (std::ranges::count(sources, holder) == 0) sources.push_back(holder);
+    if (!contains(sources, holder)) sources.push_back(holder);
     picks.push_back(lane + (holder == sources[0] ? 0 : count));
   }
   if (sources.empty() || sources.size() + (missing ? 1 : 0) > 2) return nullptr;
   // Loading across two recent stores would stall until both have left the store buffer.
-  if (contiguous && !anyStored && count * ir::sizeOf(lanes[0]->type) < kShuffleFromBytes)
+  if (contiguous && !anyStored && count * sizeOf(lanes[0]->type) < kShuffleFromBytes)
     return nullptr;
   const Expr first = registers_[sources[0]].variable;
   if (!missing) return permutation(first, registers_[sources.back()].variable, picks);
   exposed_.push_back(lanes);
-  const Expr rest = ir::make({.op = Op::Broadcast,
-                              .type = first->type,
-                              .lanes = count,
-                              .operands = {bind(fromMemory({missing}), missing->name)}});
+  const Expr rest = broadcast(bind(fromMemory({missing}), missing->name), count);
   return permutation(first, rest, picks);
 }
 
 void Registers::flush(const Lanes& lanes) {
-  const auto isAmongLanes = [&](const Expr& element) {
-    return std::ranges::any_of(lanes, [&](const Expr& own) { return ir::same(own, element); });
-  };
   std::erase_if(waiting_, [&](const auto& store) {
     const auto& [column, value] = store;
-    if (column[0]->name != lanes[0]->name || std::ranges::none_of(column, isAmongLanes))
-      return false;
+    if (!overlap(column, lanes)) return false;
     toMemory(column, value);
     return true;
   });
@@ -139,9 +132,8 @@ void Registers::flush(const Lanes& lanes) {
 Expr Registers::loadSquare(const Lanes& column) {
   const Square square = loadedSquares_.at(column);
   const auto bound = [&](const Expr& value) { return bind(value, column[0]->name); };
-  std::vector<Expr> rows;
-  for (size_t lane = 0; lane < square.size(); ++lane)
-    rows.push_back(bound(fromMemory(rowOf(square, lane))));
+  const auto rows = mapped(indices(square.size()),
+                           [&](int lane) { return bound(fromMemory(rowOf(square, lane))); });
   const std::vector<Expr> columns = transposed(rows, bound);
   for (size_t i = 0; i < square.size(); ++i) {
     loadedSquares_.erase(square[i]);
@@ -165,26 +157,22 @@ void Registers::storeInSquare(const Lanes& column, const Expr& value) {
 Expr Registers::fromMemory(const Lanes& lanes) {
   flush(lanes);
   std::erase_if(unread_, [&](const auto& store) { return store.first[0]->name == lanes[0]->name; });
-  if (lanes.size() == 1) return lanes[0];
   switch (directionOf(lanes, storage_)) {
     case 1: return vectorAt(lanes.front(), countOf(lanes));
     case -1: return reversed(bind(vectorAt(lanes.back(), countOf(lanes)), lanes[0]->name));
-    default:
-      return ir::make(
-          {.op = Op::Compose, .type = lanes[0]->type, .lanes = countOf(lanes), .operands = lanes});
+    default: return compose(lanes);
   }
 }
 
 void Registers::toMemory(const Lanes& lanes, const Expr& value) {
   const int direction = directionOf(lanes, storage_);
   if (direction != 0) {
-    code_.push_back(
-        ir::assign(vectorAt(direction > 0 ? lanes.front() : lanes.back(), countOf(lanes)),
-                   direction > 0 ? value : reversed(value)));
+    code_.push_back(assign(vectorAt(direction > 0 ? lanes.front() : lanes.back(), countOf(lanes)),
+                           direction > 0 ? value : reversed(value)));
     return;
   }
   for (int lane = 0; lane < countOf(lanes); ++lane) {
-    code_.push_back(ir::assign(lanes[lane], laneOf(value, lane)));
+    code_.push_back(assign(lanes[lane], laneOf(value, lane)));
   }
 }
 
@@ -216,20 +204,12 @@ void Registers::store(const Lanes& lanes, const Expr& value) {
   const Expr variable = bind(value, array);
   accessed_.insert(lanes);
   stored_.insert(lanes);
-  if (!unaliased_.contains(array)) {
-    std::erase_if(known_, [&](const auto& slot) { return slot.first->name == array; });
-    for (Register& other : registers_) {
-      if (!other.lanes.empty() && other.lanes[0]->name == array) other.lanes.clear();
-    }
-  }
+  forget(array);
   remember(lanes, variable, true);
   if (deferred_.contains(lanes)) return;
   waiting_.erase(lanes);
   flush(lanes);
-  if (storedSquares_.contains(lanes)) {
-    storeInSquare(lanes, variable);
-    return;
-  }
+  if (storedSquares_.contains(lanes)) return storeInSquare(lanes, variable);
   if (const auto earlier = unread_.find(lanes); earlier != unread_.end()) {
     std::fill(code_.begin() + earlier->second.first, code_.begin() + earlier->second.second,
               ir::scope({}));
@@ -239,20 +219,15 @@ void Registers::store(const Lanes& lanes, const Expr& value) {
   unread_[lanes] = {begin, code_.size()};
 }
 
-void Registers::emitOpaque(ir::Stmt stmt) {
-  std::set<std::string> touched;
+void Registers::emitOpaque(Stmt stmt) {
   code_.push_back(std::move(stmt));
   ir::visitExpressions({code_.back()}, [&](const Expr& node) {
-    if (node->op == Op::Element && !unaliased_.contains(node->name)) touched.insert(node->name);
+    if (node->op == Op::Element) forget(node->name);
   });
   unread_.clear();
-  std::erase_if(known_, [&](const auto& slot) { return touched.contains(slot.first->name); });
-  for (Register& other : registers_) {
-    if (!other.lanes.empty() && touched.contains(other.lanes[0]->name)) other.lanes.clear();
-  }
 }
 
-ir::Block Registers::finish() {
+Block Registers::finish() {
   for (const auto& [column, value] : std::exchange(waiting_, {})) toMemory(column, value);
   unread_.clear();
   return std::exchange(code_, {});
@@ -261,12 +236,11 @@ ir::Block Registers::finish() {
 /// The grid ends with the foremost load, so that nothing is read beyond what the loop reads.
 std::vector<Registers::Window> Registers::windowsAlong(const std::string& counter) const {
   std::map<Expr, std::map<int64_t, Lanes>, ir::ExprLess> rows;
-  std::set<Expr, ir::ExprLess> unsuitable;
+  ExprSet unsuitable;
   for (const Lanes& lanes : accessed_) {
     for (const Expr& element : lanes) {
       if (element->operands.empty()) continue;
-      const int64_t offset = ir::linearize(element->operands.back()).constant;
-      const Expr row = furtherAlong({element}, -offset)[0];
+      const auto [row, offset] = placeInRow(element);
       if (stored_.contains(lanes) || directionOf(lanes, storage_) != 1) {
         unsuitable.insert(row);
         continue;
@@ -283,8 +257,7 @@ std::vector<Registers::Window> Registers::windowsAlong(const std::string& counte
     const auto step = offsetBetween(foremost[0], oneIterationOn(foremost, counter)[0]);
     const auto isAsWide = [&](const auto& load) { return countOf(load.second) == width; };
     if (unsuitable.contains(row) || !unaliased_.contains(row->name) || !step ||
-        width * ir::sizeOf(row->type) < kShuffleFromBytes ||
-        !std::ranges::all_of(loads, isAsWide) ||
+        width * sizeOf(row->type) < kShuffleFromBytes || !std::ranges::all_of(loads, isAsWide) ||
         !std::all_of(step->begin(), step->end() - 1, std::logical_not())) {
       continue;
     }
@@ -309,16 +282,14 @@ bool Registers::worthCarrying(const Lanes& next) const {
 }
 
 bool Registers::isApartFromOthers(const Lanes& lanes) const {
-  const std::set<Expr, ir::ExprLess> own(lanes.begin(), lanes.end());
   return std::ranges::all_of(accessed_, [&](const Lanes& other) {
-    if (other[0]->name != lanes[0]->name || std::ranges::equal(other, lanes, ir::same)) return true;
-    return std::ranges::none_of(other, [&](const Expr& element) { return own.contains(element); });
+    return !overlap(other, lanes) || isSame(other, lanes);
   });
 }
 
-ir::Block Registers::loop(const Storage& storage, const std::set<std::string>& unaliased,
-                          const std::string& counter, const Expr& first, const Expr& last,
-                          const std::function<void(Registers&)>& body) {
+Block Registers::loop(const Storage& storage, const NameSet& unaliased, const std::string& counter,
+                      const Expr& first, const Expr& last,
+                      const std::function<void(Registers&)>& body) {
   Registers trial(storage, unaliased);
   body(trial);
 
@@ -330,9 +301,8 @@ ir::Block Registers::loop(const Storage& storage, const std::set<std::string>& u
   for (const Window& window : trial.windowsAlong(counter)) {
     // The lanes before the rearmost load are never used, and must not be read.
     const Expr rearmost = real.bind(real.fromMemory(window.rearmost), window.rearmost[0]->name);
-    std::vector<int> picks;
-    for (int lane = 0; lane < rearmost->lanes; ++lane)
-      picks.push_back(std::max(lane - window.lead, 0));
+    const auto picks =
+        mapped(indices(rearmost->lanes), [&](int lane) { return std::max(lane - window.lead, 0); });
     carried.push_back({real.bind(permutation(rearmost, rearmost, picks)), window.grid[0], false});
     for (size_t i = 0; i + 1 < window.grid.size(); ++i) {
       for (int offset = 1; offset < rearmost->lanes; ++offset) {
@@ -350,12 +320,11 @@ ir::Block Registers::loop(const Storage& storage, const std::set<std::string>& u
       continue;
     }
     carried.push_back({real.bind(real.fromMemory(lanes), lanes[0]->name), lanes, false});
-    if (std::ranges::equal(next, lanes, ir::same) && trial.stored_.contains(lanes) &&
-        trial.isApartFromOthers(lanes)) {
+    if (isSame(next, lanes) && trial.stored_.contains(lanes) && trial.isApartFromOthers(lanes)) {
       real.deferred_.insert(lanes);
     }
   }
-  ir::Block code = real.finish();
+  Block code = real.finish();
   LanesSet written = trial.stored_;
   std::erase_if(written, [&](const Lanes& lanes) {
     return !unaliased.contains(lanes[0]->name) || real.deferred_.contains(lanes);
@@ -365,26 +334,26 @@ ir::Block Registers::loop(const Storage& storage, const std::set<std::string>& u
 
   for (const Register& kept : carried) real.remember(kept.lanes, kept.variable, false);
   body(real);
-  ir::Block handOver;
+  Block handOver;
   for (const Register& kept : carried) {
     Expr next = real.load(oneIterationOn(kept.lanes, counter));
     if (next == kept.variable) continue;
     // All are read before any is assigned, since one may pass to another.
-    if (std::ranges::count(carried, next, &Register::variable) > 0) {
+    if (contains(carried, next, &Register::variable)) {
       const Expr copy =
           ir::variable(fmt::format("next#{}", real.variables_++), next->type, next->lanes);
-      real.code_.push_back(ir::declare(copy, std::exchange(next, copy)));
+      real.code_.push_back(declare(copy, std::exchange(next, copy)));
     }
-    handOver.push_back(ir::assign(kept.variable, next));
+    handOver.push_back(assign(kept.variable, next));
   }
-  ir::Block iteration = real.finish();
-  ir::append(iteration, std::move(handOver));
-  code.push_back(ir::forLoop(ir::variable(counter), first, last, std::move(iteration)));
+  Block iteration = real.finish();
+  append(iteration, std::move(handOver));
+  code.push_back(forLoop(ir::variable(counter), first, last, std::move(iteration)));
 
   for (const Register& kept : carried) {
     if (real.deferred_.contains(kept.lanes)) real.toMemory(kept.lanes, kept.variable);
   }
-  ir::append(code, real.finish());
+  append(code, real.finish());
   return code;
 }
 

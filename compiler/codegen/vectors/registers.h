@@ -11,27 +11,27 @@ class Registers {
  public:
   /// Two accesses to an array of `unaliased` touch one element only where their subscripts differ
   /// by constants. Any other array is forgotten at a store.
-  Registers(const Storage& storage, std::set<std::string> unaliased)
+  Registers(const Storage& storage, NameSet unaliased)
       : storage_(storage), unaliased_(std::move(unaliased)) {}
 
-  ir::Expr load(const Lanes& lanes);
-  void store(const Lanes& lanes, const ir::Expr& value);
+  Expr load(const Lanes& lanes);
+  void store(const Lanes& lanes, const Expr& value);
   /// A variable with that value, unless it is a leaf already.
-  ir::Expr bind(const ir::Expr& value, const std::string& hint = "v");
+  Expr bind(const Expr& value, const std::string& hint = "v");
   /// Adds code that accesses memory by itself; its arrays must not be among the unaliased.
-  void emitOpaque(ir::Stmt stmt);
+  void emitOpaque(Stmt stmt);
 
-  ir::Block finish();
+  Block finish();
 
   /// A loop over `counter` from its present value to `last`, which must not be empty. `body` emits
   /// one iteration, and is called twice: to learn what is worth keeping, then for good.
-  static ir::Block loop(const Storage& storage, const std::set<std::string>& unaliased,
-                        const std::string& counter, const ir::Expr& first, const ir::Expr& last,
-                        const std::function<void(Registers&)>& body);
+  static Block loop(const Storage& storage, const NameSet& unaliased, const std::string& counter,
+                    const Expr& first, const Expr& last,
+                    const std::function<void(Registers&)>& body);
 
  private:
   struct Register {
-    ir::Expr variable;
+    Expr variable;
     Lanes lanes;
     bool stored;
   };
@@ -46,13 +46,14 @@ class Registers {
     int lead;                 ///< How far `rearmost` is ahead of the grid's first vector.
   };
 
-  void remember(const Lanes& lanes, const ir::Expr& variable, bool stored);
+  void remember(const Lanes& lanes, const Expr& variable, bool stored);
+  void forget(const std::string& array);
   const Register* exactly(const Lanes& lanes) const;
-  ir::Expr shuffled(const Lanes& lanes, bool contiguous);
-  ir::Expr fromMemory(const Lanes& lanes);
-  void toMemory(const Lanes& lanes, const ir::Expr& value);
-  ir::Expr loadSquare(const Lanes& column);
-  void storeInSquare(const Lanes& column, const ir::Expr& value);
+  Expr shuffled(const Lanes& lanes, bool contiguous);
+  Expr fromMemory(const Lanes& lanes);
+  void toMemory(const Lanes& lanes, const Expr& value);
+  Expr loadSquare(const Lanes& column);
+  void storeInSquare(const Lanes& column, const Expr& value);
   /// Stores the waiting columns that share an element with these lanes.
   void flush(const Lanes& lanes);
   std::vector<Window> windowsAlong(const std::string& counter) const;
@@ -60,19 +61,18 @@ class Registers {
   bool isApartFromOthers(const Lanes& lanes) const;
 
   const Storage& storage_;
-  std::set<std::string> unaliased_;
-  ir::Block code_;
+  NameSet unaliased_;
+  Block code_;
   int variables_ = 0;
   std::vector<Register> registers_;
-  std::map<ir::Expr, Slot, ir::ExprLess> known_;  ///< By element.
-  std::vector<Lanes> exposed_;                    ///< Loads that had to go to memory.
+  std::map<Expr, Slot, ir::ExprLess> known_;  ///< By element.
+  std::vector<Lanes> exposed_;                ///< Loads that had to go to memory.
   LanesSet accessed_;
   LanesSet stored_;
   LanesSet deferred_;  ///< Stores that wait until after the loop.
   std::map<Lanes, Square, LanesLess> loadedSquares_;
   std::map<Lanes, Square, LanesLess> storedSquares_;
-  std::map<Lanes, ir::Expr, LanesLess>
-      waiting_;  ///< Stores that wait for the rest of their square.
+  std::map<Lanes, Expr, LanesLess> waiting_;  ///< Stores that wait for the rest of their square.
   std::map<Lanes, std::vector<Lanes>, LanesLess> sources_;  ///< What a load is shuffled from.
   /// Where in the code a store stands that nothing has read since.
   std::map<Lanes, std::pair<size_t, size_t>, LanesLess> unread_;

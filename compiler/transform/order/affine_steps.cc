@@ -8,12 +8,7 @@ namespace {
 constexpr int64_t kLargestShift = 1'000'000;
 constexpr int64_t kLargestSkew = 1024;
 
-void spell(Spelling& spelling, Shift& step) {
-  spelling.subject(step.statement);
-  spelling.operands(step.delays);
-}
-
-void apply(const Shift& step, model::Plan& plan) {
+void apply(const Shift& step, Plan& plan) {
   for (const Amount& delay : step.delays) {
     const LoopRef shifted = findLoop(plan, {step.statement, delay.loop});
     isl::aff& value = shifted.loop().rows.at(shifted.statement).value;
@@ -21,12 +16,7 @@ void apply(const Shift& step, model::Plan& plan) {
   }
 }
 
-void spell(Spelling& spelling, Skew& step) {
-  spelling.operand(step.loop);
-  spelling.operand(step.by);
-}
-
-void apply(const Skew& step, model::Plan& plan) {
+void apply(const Skew& step, Plan& plan) {
   const LoopRef skewed = findLoop(plan, step.loop);
   if (step.by.terms.empty() || step.by.constant != 0) refuse("expected loops");
   for (const Term& term : step.by.terms) {
@@ -41,21 +31,19 @@ void apply(const Skew& step, model::Plan& plan) {
   }
 }
 
-void spell(Spelling& spelling, Reverse& step) { spelling.operand(step.loop); }
-
-void apply(const Reverse& step, model::Plan& plan) {
+void apply(const Reverse& step, Plan& plan) {
   for (auto& [statement, row] : findLoop(plan, step.loop).loop().rows) row.value = row.value.neg();
 }
 
 }  // namespace
 
-const Definition<Shift> Shift::kDefinition = {
-    {"shift", Phase::Order, "shift(S1: i=1, j=2)"}, spell, apply};
+const Definition<Shift> Shift::kDefinition(Phase::Order, "shift(S1: i=1, j=2)", apply,
+                                           subject(&Shift::statement), operands(&Shift::delays));
 
-const Definition<Skew> Skew::kDefinition = {
-    {"skew", Phase::Order, "skew(S0.j, 2t + i)"}, spell, apply};
+const Definition<Skew> Skew::kDefinition(Phase::Order, "skew(S0.j, 2t + i)", apply,
+                                         operand(&Skew::loop), operand(&Skew::by));
 
-const Definition<Reverse> Reverse::kDefinition = {
-    {"reverse", Phase::Order, "reverse(S0.i)"}, spell, apply};
+const Definition<Reverse> Reverse::kDefinition(Phase::Order, "reverse(S0.i)", apply,
+                                               operand(&Reverse::loop));
 
 }  // namespace tunectl::transform

@@ -1,7 +1,5 @@
 #include "compiler/transform/order/band_steps.h"
 
-#include <algorithm>
-
 #include "compiler/transform/operands.h"
 
 namespace tunectl::transform {
@@ -15,16 +13,16 @@ analysis::Tiling withinLimits(analysis::Tiling tiling, const std::vector<int64_t
 }
 
 Recipe stepsOf(const analysis::Tiling& tiling, const std::vector<int64_t>& extents,
-               const model::Plan& plan, int statement, size_t outer) {
-  const auto loops = model::loopsAround(plan.schedule, statement);
+               const Plan& plan, int statement, size_t outer) {
+  const auto loops = plan.around(statement);
   const auto nameOf = [&](int loop) { return loops[outer + loop]->rows.at(statement).name; };
   const auto isWhole = [&](int loop) {
     return tiling.sizes[loop] >= std::max<int64_t>(extents[loop], 2);
   };
   std::vector<Amount> cuts;
-  std::vector<std::string> wanted;
-  std::vector<std::string> overTiles;
-  int firstCut = static_cast<int>(extents.size());
+  Names wanted;
+  Names overTiles;
+  int firstCut = std::ssize(extents);
   for (const int loop : tiling.order) {
     if (isWhole(loop)) continue;
     if (tiling.sizes[loop] == 1) {
@@ -35,13 +33,13 @@ Recipe stepsOf(const analysis::Tiling& tiling, const std::vector<int64_t>& exten
     wanted.push_back(overTiles.emplace_back(freshLoopName(plan, statement, nameOf(loop), "")));
     firstCut = std::min(firstCut, loop);
   }
-  std::vector<std::string> afterCuts;
+  Names afterCuts;
   for (int loop = 0; loop < std::ssize(extents); ++loop) {
-    if (loop == firstCut) afterCuts.insert(afterCuts.end(), overTiles.begin(), overTiles.end());
+    if (loop == firstCut) extend(afterCuts, overTiles);
     afterCuts.push_back(nameOf(loop));
     if (tiling.sizes[loop] > 1) wanted.push_back(nameOf(loop));
   }
-  const std::string& name = plan.scop->statements[statement].name;
+  const std::string& name = plan.statement(statement).name;
   Recipe steps;
   if (!cuts.empty()) steps.push_back(Tile{name, cuts});
   if (wanted != afterCuts) steps.push_back(Permute{name, wanted});

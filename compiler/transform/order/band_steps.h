@@ -11,6 +11,6 @@ analysis::Tiling withinLimits(analysis::Tiling tiling, const std::vector<int64_t
 /// The steps that give a tiling to a statement's loops after its first `outer`. A loop of size 1
 /// stands among the loops over tiles, and one whose size reaches its extent stays inside them.
 Recipe stepsOf(const analysis::Tiling& tiling, const std::vector<int64_t>& extents,
-               const model::Plan& plan, int statement, size_t outer);
+               const Plan& plan, int statement, size_t outer);
 
 }  // namespace tunectl::transform

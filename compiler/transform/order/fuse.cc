@@ -1,6 +1,5 @@
 // for i { A }  for j { B }  ->  for i { A; B }
 
-#include <algorithm>
 #include <span>
 
 #include "compiler/transform/operands.h"
@@ -8,16 +7,14 @@
 namespace tunectl::transform {
 namespace {
 
-void spell(Spelling& spelling, Fuse& step) { spelling.operands(step.loops, 2); }
-
-void apply(const Fuse& step, model::Plan& plan) {
+void apply(const Fuse& step, Plan& plan) {
   const LoopName& first = step.loops.at(0);
   for (const LoopName& next : std::span(step.loops).subspan(1)) {
     const LoopRef kept = findLoop(plan, first);
     const LoopRef joined = findLoop(plan, next);
     if (&kept.parent() != &joined.parent() || &kept.loop() == &joined.loop()) {
-      refuse(first.statement + "." + first.loop + " and " + next.statement + "." + next.loop +
-             " are not two loops side by side");
+      refuse("{}.{} and {}.{} are not two loops side by side", first.statement, first.loop,
+             next.statement, next.loop);
     }
     if (kept.loop().isThreaded != joined.loop().isThreaded)
       refuse("only one of the loops is parallel");
@@ -29,7 +26,7 @@ void apply(const Fuse& step, model::Plan& plan) {
 
 }  // namespace
 
-const Definition<Fuse> Fuse::kDefinition = {
-    {"fuse", Phase::Order, "fuse(S0.i, S1.i)"}, spell, apply};
+const Definition<Fuse> Fuse::kDefinition(Phase::Order, "fuse(S0.i, S1.i)", apply,
+                                         operands(&Fuse::loops, 2));
 
 }  // namespace tunectl::transform

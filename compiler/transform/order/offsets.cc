@@ -1,13 +1,6 @@
 // Fills the holes in the source's own order.
 
-#include "compiler/transform/order/offsets.h"
-
-#include <fmt/core.h>
-
-#include "compiler/model/affine.h"
-#include "compiler/model/dependences.h"
 #include "compiler/transform/operands.h"
-#include "compiler/transform/order/routes.h"
 
 namespace tunectl::transform {
 namespace {
@@ -17,10 +10,10 @@ constexpr int64_t kLargestValue = 1'000'000;
 constexpr int64_t kPlacesPerBody = 1 << 20;
 
 /// The model gives scalars a copy in each iteration, and the filled-in text would not.
-void requireNoSharedScalar(const model::Scop& scop) {
+void requireNoSharedScalar(const Scop& scop) {
   std::map<std::string, size_t> owners;
-  for (const model::Statement& statement : scop.statements) {
-    for (const model::Access& access : statement.accesses) {
+  for (const Statement& statement : scop.statements) {
+    for (const Access& access : statement.accesses) {
       if (!statement.placement || !scop.array(access.array()).isTemporary) continue;
       const std::string& name = scop.array(access.array()).sourceName();
       if (owners.try_emplace(name, statement.placement->body).first->second ==
@@ -34,7 +27,7 @@ void requireNoSharedScalar(const model::Scop& scop) {
   }
 }
 
-isl::aff rowOf(const model::Statement& statement, const ir::Expr& position) {
+isl::aff rowOf(const Statement& statement, const Expr& position) {
   const std::optional<isl::pw_aff> value = model::AffineReader(statement.iterators).value(position);
   if (!value || !value->isa_aff() || !poly::terms(value->as_aff()).parameters.empty() ||
       !poly::parameterNames(value->domain()).empty()) {
@@ -44,27 +37,44 @@ isl::aff rowOf(const model::Statement& statement, const ir::Expr& position) {
   return value->as_aff();
 }
 
-}  // namespace
-
-int firstPlacedLoop(const model::Statement& statement) {
-  const auto found = std::ranges::find(statement.iterators, statement.placement->firstLoop);
-  if (statement.iterators.end() - found < std::ssize(statement.placement->positions)) {
-    throw InputError({statement.location, "the loops that this statement shares are not regular"});
+void apply(const Offsets& step, Plan& plan) {
+  const Scop& scop = *plan.scop;
+  findStatement(plan, step.statement);
+  if (step.values.size() != scop.holes.size()) {
+    refuse("expected a number for each '?', of which these loops have {}", scop.holes.size());
   }
-  return static_cast<int>(found - statement.iterators.begin());
+  for (size_t i = 0; i < step.values.size(); ++i)
+    checked(step.values[i], scop.holes[i].isGrain ? 1 : -kLargestValue, kLargestValue);
+  plan.schedule = Offsets::orderWith(scop, step.values);
+  for (const int index : scop.running()) {
+    const isl::map time = prefixOf(plan, index);
+    if (!time.intersect_domain(scop.statements[index].domain).is_injective()) {
+      refuse("they put several iterations of {} on one point", scop.statements[index].name);
+    }
+  }
 }
 
-model::Schedule orderWith(const model::Scop& scop, const std::vector<int64_t>& values) {
-  requireNoSharedScalar(scop);
-  std::map<std::string, ir::Expr> holes;
-  for (size_t i = 0; i < values.size(); ++i) {
-    holes[ir::holeVariable(scop.holes[i].number)->name] = ir::integer(values[i]);
+}  // namespace
+
+int Offsets::firstPlacedLoop(const Statement& statement) {
+  const int first = indexOf(statement.iterators, statement.placement->firstLoop);
+  if (statement.depth() - first < std::ssize(statement.placement->positions)) {
+    throw InputError({statement.location, "the loops that this statement shares are not regular"});
   }
-  std::vector<Route> routes;
+  return first;
+}
+
+Schedule Offsets::orderWith(const Scop& scop, const std::vector<int64_t>& values) {
+  requireNoSharedScalar(scop);
+  std::map<std::string, Expr> holes;
+  for (size_t i = 0; i < values.size(); ++i) {
+    holes[ir::holeVariable(scop.holes[i].number)->name] = integer(values[i]);
+  }
+  std::vector<model::Route> routes;
   std::map<size_t, int64_t> placesOfGroups;
-  for (const int index : model::statementsOf(scop.original)) {
-    Route& route = routes.emplace_back(routeTo(scop.original, index));
-    const model::Statement& statement = scop.statements[index];
+  for (const int index : scop.running()) {
+    model::Route& route = routes.emplace_back(routeTo(scop.original, index));
+    const Statement& statement = scop.statements[index];
     if (!statement.placement) continue;
     const ir::Placement& placement = *statement.placement;
     const int first = firstPlacedLoop(statement);
@@ -72,23 +82,22 @@ model::Schedule orderWith(const model::Scop& scop, const std::vector<int64_t>& v
         placesOfGroups.try_emplace(placement.group, route.places[first]).first->second;
     for (size_t level = 0; level < placement.positions.size(); ++level) {
       route.rows[first + level].value =
-          rowOf(statement, ir::substitute(placement.positions[level], holes));
+          rowOf(statement, substitute(placement.positions[level], holes));
       int64_t& place = route.places[first + level + 1];
       place = kPlacesPerBody * placement.places[level] +
               (level + 1 == placement.positions.size() ? place : 0);
     }
   }
-  model::Schedule order{.children = nestsOf(routes)};
-  for (const Route& route : routes) {
-    const model::Statement& statement = scop.statements[route.statement];
+  Schedule order{.children = nestsOf(routes)};
+  for (const model::Route& route : routes) {
+    const Statement& statement = scop.statements[route.statement];
     if (!statement.placement) continue;
     const int first = firstPlacedLoop(statement);
-    const std::vector<model::Schedule*> loops = model::loopsAround(order, route.statement);
+    const std::vector<Schedule*> loops = loopsAround(order, route.statement);
     for (size_t level = 0; level < statement.placement->isParallel.size(); ++level) {
       if (statement.placement->isParallel[level]) loops[first + level]->isThreaded = true;
     }
-    for (const auto& [other, row] :
-         model::loopsAround(scop.original, route.statement)[first]->rows) {
+    for (const auto& [other, row] : loopsAround(scop.original, route.statement)[first]->rows) {
       if (scop.statements[other].placement) continue;
       throw InputError(
           {scop.statements[other].location,
@@ -99,34 +108,8 @@ model::Schedule orderWith(const model::Scop& scop, const std::vector<int64_t>& v
   return order;
 }
 
-namespace {
-
-void spell(Spelling& spelling, Offsets& step) {
-  spelling.subject(step.statement);
-  spelling.operands(step.values);
-}
-
-void apply(const Offsets& step, model::Plan& plan) {
-  const model::Scop& scop = *plan.scop;
-  findStatement(plan, step.statement);
-  if (step.values.size() != scop.holes.size()) {
-    refuse(fmt::format("expected a number for each '?', of which these loops have {}",
-                       scop.holes.size()));
-  }
-  for (size_t i = 0; i < step.values.size(); ++i)
-    checked(step.values[i], scop.holes[i].isGrain ? 1 : -kLargestValue, kLargestValue);
-  plan.schedule = orderWith(scop, step.values);
-  for (const int index : model::statementsOf(scop.original)) {
-    const isl::map time = model::prefixOf(plan, index, SIZE_MAX);
-    if (!time.intersect_domain(scop.statements[index].domain).is_injective()) {
-      refuse("they put several iterations of " + scop.statements[index].name + " on one point");
-    }
-  }
-}
-
-}  // namespace
-
-const Definition<Offsets> Offsets::kDefinition = {
-    {"offsets", Phase::Order, "offsets(S0: 1, 6)"}, spell, apply};
+const Definition<Offsets> Offsets::kDefinition(Phase::Order, "offsets(S0: 1, 6)", apply,
+                                               subject(&Offsets::statement),
+                                               operands(&Offsets::values));
 
 }  // namespace tunectl::transform

@@ -5,18 +5,12 @@
 namespace tunectl::transform {
 namespace {
 
-void spell(Spelling& spelling, Parallel& step) {
-  spelling.operand(step.loop);
-  spelling.option("threads", step.threads);
-}
-
-void apply(const Parallel& step, model::Plan& plan) {
+void apply(const Parallel& step, Plan& plan) {
   constexpr int64_t kMostThreads = 4096;
-  model::Schedule& loop = findLoop(plan, step.loop).loop();
+  Schedule& loop = findLoop(plan, step.loop).loop();
   for (const auto& [statement, row] : loop.rows) {
-    for (const model::Schedule* other : model::loopsAround(plan.schedule, statement)) {
-      if (!other->isThreaded) continue;
-      refuse("loop " + other->rows.at(statement).name + " is parallel already");
+    for (const Schedule* other : plan.around(statement)) {
+      if (other->isThreaded) refuse("loop {} is parallel already", other->rows.at(statement).name);
     }
   }
   loop.isThreaded = true;
@@ -25,7 +19,8 @@ void apply(const Parallel& step, model::Plan& plan) {
 
 }  // namespace
 
-const Definition<Parallel> Parallel::kDefinition = {
-    {"parallel", Phase::Order, "parallel(S0.i, threads=4)"}, spell, apply};
+const Definition<Parallel> Parallel::kDefinition(Phase::Order, "parallel(S0.i, threads=4)", apply,
+                                                 operand(&Parallel::loop),
+                                                 option("threads", &Parallel::threads));
 
 }  // namespace tunectl::transform

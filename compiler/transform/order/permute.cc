@@ -5,17 +5,11 @@
 namespace tunectl::transform {
 namespace {
 
-void spell(Spelling& spelling, Permute& step) {
-  spelling.subject(step.statement);
-  spelling.operands(step.loops);
-}
-
-void apply(const Permute& step, model::Plan& plan) {
+void apply(const Permute& step, Plan& plan) {
   std::vector<LoopRef> places;
-  std::vector<model::Schedule> headers;
+  std::vector<Schedule> headers;
   for (const std::string& name : step.loops) {
-    const model::Schedule& loop =
-        places.emplace_back(findLoop(plan, {step.statement, name})).loop();
+    const Schedule& loop = places.emplace_back(findLoop(plan, {step.statement, name})).loop();
     headers.push_back({-1, loop.rows, loop.role, loop.count, 0, {}, loop.isThreaded});
   }
   sortIntoBand(places);
@@ -28,7 +22,8 @@ void apply(const Permute& step, model::Plan& plan) {
 
 }  // namespace
 
-const Definition<Permute> Permute::kDefinition = {
-    {"permute", Phase::Order, "permute(S0: i, k, j)"}, spell, apply};
+const Definition<Permute> Permute::kDefinition(Phase::Order, "permute(S0: i, k, j)", apply,
+                                               subject(&Permute::statement),
+                                               operands(&Permute::loops));
 
 }  // namespace tunectl::transform

@@ -1,16 +1,14 @@
 // States any affine order of whole nests outright.
 
-#include <algorithm>
 #include <cctype>
 
 #include "compiler/transform/operands.h"
-#include "compiler/transform/order/routes.h"
 
 namespace tunectl::transform {
 namespace {
 
+using model::Route;
 using model::Row;
-using model::Schedule;
 
 /// Generated code declares a variable of that name.
 bool isLoopName(const std::string& name) {
@@ -42,22 +40,19 @@ void addRow(Route& route, const std::string& wanted, const isl::aff& value) {
 }
 
 /// Adds the original loops that the rows leave open, so that no two instances tie.
-void complete(const model::Scop& scop, Route& route) {
+void complete(const Scop& scop, Route& route) {
   const int depth = scop.statements[route.statement].depth();
-  for (const Schedule* loop : model::loopsAround(scop.original, route.statement)) {
-    std::vector<isl::aff> values;
-    for (const Row& row : route.rows) values.push_back(row.value);
+  for (const Schedule* loop : loopsAround(scop.original, route.statement)) {
     const Row& original = loop->rows.at(route.statement);
-    // { values of the rows -> value of the original loop }
-    const isl::map follows =
-        poly::tuple(depth, values).as_map().reverse().apply_range(original.value.as_map());
-    if (!follows.is_single_valued()) addRow(route, original.name, original.value);
+    const isl::map rows = poly::mapping(depth, mapped(route.rows, &Row::value));
+    if (!rows.reverse().apply_range(original.value.as_map()).is_single_valued())
+      addRow(route, original.name, original.value);
   }
 }
 
-Route routeOf(const model::Plan& plan, const Reschedule::Order& order) {
+Route routeOf(const Plan& plan, const Reschedule::Order& order) {
   Route route{findStatement(plan, order.statement)};
-  const model::Statement& statement = statementAt(plan, route.statement);
+  const Statement& statement = plan.statement(route.statement);
   for (const Reschedule::Level& level : order.levels) {
     if (level.place) {
       route.places.back() = *level.place;
@@ -65,16 +60,14 @@ Route routeOf(const model::Plan& plan, const Reschedule::Order& order) {
     }
     isl::aff value = poly::constant(statement.depth(), level.value.constant);
     for (const Term& term : level.value.terms) {
-      const auto iterator = std::ranges::find(statement.iterators, term.word);
-      if (iterator == statement.iterators.end()) {
-        refuse(statement.name + " has no iterator '" + term.word + "'");
-      }
-      const int position = static_cast<int>(iterator - statement.iterators.begin());
+      const int position = indexOf(statement.iterators, term.word);
+      if (position == statement.depth())
+        refuse("{} has no iterator '{}'", statement.name, term.word);
       value = value.add(poly::variable(statement.depth(), position).scale(term.factor));
     }
     requireGentle(value);
     if (!level.name.empty() && !isLoopName(level.name)) {
-      refuse("'" + level.name + "' cannot name a loop in C");
+      refuse("'{}' cannot name a loop in C", level.name);
     }
     addRow(route, level.name.empty() ? nameFor(level.value, route) : level.name, value);
   }
@@ -89,21 +82,22 @@ void spell(Spelling& spelling, Reschedule& step) {
   });
 }
 
-void apply(const Reschedule& step, model::Plan& plan) {
+void apply(const Reschedule& step, Plan& plan) {
   std::vector<Route> routes;
   std::set<int> listed;
   for (const Reschedule::Order& order : step.orders) {
     routes.push_back(routeOf(plan, order));
-    if (!listed.insert(routes.back().statement).second) refuse(order.statement + " is named twice");
+    if (!listed.insert(routes.back().statement).second)
+      refuse("{} is named twice", order.statement);
   }
   const auto replaced = [&](const Schedule& nest) {
     return std::ranges::any_of(listed, [&](int statement) { return nest.holds(statement); });
   };
   auto& nests = plan.schedule.children;
   for (const Schedule& nest : nests) {
-    for (const int statement : model::statementsOf(nest)) {
+    for (const int statement : statementsOf(nest)) {
       if (!replaced(nest) || listed.contains(statement)) continue;
-      refuse(statementAt(plan, statement).name + " is in the same nest; list it too");
+      refuse("{} is in the same nest; list it too", plan.statement(statement).name);
     }
   }
   const std::vector<Schedule> built = nestsOf(routes);
@@ -114,7 +108,8 @@ void apply(const Reschedule& step, model::Plan& plan) {
 
 }  // namespace
 
-const Definition<Reschedule> Reschedule::kDefinition = {
-    {"schedule", Phase::Order, "schedule(S0: t, [0], i | S1: t, [1], i + 1)"}, spell, apply};
+const Definition<Reschedule> Reschedule::kDefinition(Phase::Order,
+                                                     "schedule(S0: t, [0], i | S1: t, [1], i + 1)",
+                                                     apply, spell);
 
 }  // namespace tunectl::transform

@@ -5,12 +5,7 @@
 namespace tunectl::transform {
 namespace {
 
-void spell(Spelling& spelling, Stretch& step) {
-  spelling.operand(step.loop);
-  spelling.operand(step.factor);
-}
-
-void apply(const Stretch& step, model::Plan& plan) {
+void apply(const Stretch& step, Plan& plan) {
   constexpr int64_t kLargestFactor = 64;
   for (auto& [statement, row] : findLoop(plan, step.loop).loop().rows) {
     row.value = row.value.scale(checked(step.factor, 2, kLargestFactor));
@@ -20,7 +15,7 @@ void apply(const Stretch& step, model::Plan& plan) {
 
 }  // namespace
 
-const Definition<Stretch> Stretch::kDefinition = {
-    {"stretch", Phase::Order, "stretch(S1.i, 2)"}, spell, apply};
+const Definition<Stretch> Stretch::kDefinition(Phase::Order, "stretch(S1.i, 2)", apply,
+                                               operand(&Stretch::loop), operand(&Stretch::factor));
 
 }  // namespace tunectl::transform

@@ -5,18 +5,13 @@
 namespace tunectl::transform {
 namespace {
 
-void spell(Spelling& spelling, Tile& step) {
-  spelling.subject(step.statement);
-  spelling.operands(step.sizes);
-}
-
-void apply(const Tile& step, model::Plan& plan) {
+void apply(const Tile& step, Plan& plan) {
   std::vector<LoopRef> tiled;
-  std::vector<model::Schedule> tileLoops;
+  std::vector<Schedule> tileLoops;
   for (const Amount& cut : step.sizes) {
     const int size = checked(cut.value, 2, kLargestTile);
     const LoopRef& loop = tiled.emplace_back(findLoop(plan, {step.statement, cut.loop}));
-    model::Schedule& tiles = tileLoops.emplace_back(model::Schedule{.role = model::Role::Tile});
+    Schedule& tiles = tileLoops.emplace_back(Schedule{.role = Role::Tile});
     for (const auto& [inside, row] : loop.loop().rows) {
       tiles.rows.emplace(inside, model::Row{freshLoopName(plan, inside, row.name, ""),
                                             row.value.scale_down(size).floor(), row.name});
@@ -24,7 +19,7 @@ void apply(const Tile& step, model::Plan& plan) {
   }
   sortIntoBand(tiled);
 
-  model::Schedule& outermost = tiled.front().loop();
+  Schedule& outermost = tiled.front().loop();
   for (auto tiles = tileLoops.rbegin(); tiles != tileLoops.rend(); ++tiles) {
     tiles->children.push_back(std::move(outermost));
     outermost = std::move(*tiles);
@@ -33,7 +28,7 @@ void apply(const Tile& step, model::Plan& plan) {
 
 }  // namespace
 
-const Definition<Tile> Tile::kDefinition = {
-    {"tile", Phase::Order, "tile(S0: i=96, k=256)"}, spell, apply};
+const Definition<Tile> Tile::kDefinition(Phase::Order, "tile(S0: i=96, k=256)", apply,
+                                         subject(&Tile::statement), operands(&Tile::sizes));
 
 }  // namespace tunectl::transform

@@ -1,11 +1,7 @@
 // contract(S0: none, left); contract(S0: right, left, last=8, at=k)
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <bit>
 
-#include "compiler/model/fusing.h"
 #include "compiler/transform/operands.h"
 
 namespace tunectl::transform {
@@ -22,50 +18,41 @@ int levelsOf(const Contract& step) {
   return std::countr_zero(group);
 }
 
-void spell(Spelling& spelling, Contract& step) {
-  spelling.subject(step.statement);
-  spelling.operands(step.sides, 0);
-  spelling.option("last", step.last);
-  spelling.option("at", step.at);
-  spelling.option("spare", step.spare);
-}
-
-void apply(const Contract& step, model::Plan& plan) {
+void apply(const Contract& step, Plan& plan) {
   const int index = findStatement(plan, step.statement);
-  model::Scop scop = *plan.scop;
-  model::Statement& statement = scop.statements[index];
+  Scop scop = *plan.scop;
+  Statement& statement = scop.statements[index];
   if (scop.relaxed) refuse("under --fp relaxed, compilers fuse as they like");
   const std::vector<model::MultiplyAdd> sums = model::multiplyAddsIn(statement.code);
   if (step.sides.size() != sums.size()) {
-    refuse(fmt::format("{} has {} multiply-add{}", statement.name, sums.size(),
-                       sums.size() == 1 ? "" : "s"));
+    refuse("{} has {} multiply-add{}", statement.name, sums.size(), sums.size() == 1 ? "" : "s");
   }
 
   const int levels = levelsOf(step);
   std::vector<model::Fusing> fusings;
   for (size_t i = 0; i < sums.size(); ++i) {
     if (step.sides[i] != Fuses::None && !sums[i].product(step.sides[i]))
-      refuse(fmt::format("multiply-add {} has no product on that side", i + 1));
+      refuse("multiply-add {} has no product on that side", i + 1);
     std::fill_n(fusings.emplace_back(sums[i].fusing()).begin(), levels, step.sides[i]);
   }
   statement.code = model::withFusings(statement.code, fusings);
   if (step.at) {
-    model::Lap lap =
-        model::lapOf(scop, index, findLoop(plan, {step.statement, *step.at}).depth() - 1);
-    if (step.spare)
-      lap.total = ir::binary(ir::Op::Subtract, lap.total, ir::integer(checked(*step.spare, 0, 1)));
+    model::Lap lap = lapOf(scop, index, findLoop(plan, {step.statement, *step.at}).depth() - 1);
+    if (step.spare) lap.total = minus(lap.total, integer(checked(*step.spare, 0, 1)));
     statement.lap = lap;
   } else if (step.spare) {
     refuse("'spare' needs 'last' and 'at'");
   }
 
   // The accesses are as they were, so the dependences and the holes still hold.
-  plan.scop = std::make_shared<const model::Scop>(std::move(scop));
+  plan.scop = std::make_shared<const Scop>(std::move(scop));
 }
 
 }  // namespace
 
-const Definition<Contract> Contract::kDefinition = {
-    {"contract", Phase::Rounding, "contract(S0: none, left, last=8, at=k)"}, spell, apply};
+const Definition<Contract> Contract::kDefinition(
+    Phase::Rounding, "contract(S0: none, left, last=8, at=k)", apply, subject(&Contract::statement),
+    operands(&Contract::sides, 0), option("last", &Contract::last), option("at", &Contract::at),
+    option("spare", &Contract::spare));
 
 }  // namespace tunectl::transform

@@ -1,22 +1,11 @@
 // for i { a[max(i - 1, 0)] }  ->  for i { a[i - 1] where i >= 1; a[max(i - 1, 0)] elsewhere }
 
-#include "compiler/transform/rewrites/peel.h"
-
-#include <fmt/core.h>
-
-#include <array>
-
-#include "compiler/model/affine.h"
 #include "compiler/model/program.h"
-#include "compiler/transform/operands.h"
 #include "compiler/transform/rewrites/rewrite.h"
 
 namespace tunectl::transform {
 namespace {
 
-using ir::Expr;
-using ir::Op;
-using model::Statement;
 using Way = Peel::Way;
 
 /// `peel(S0)` is short for the usual ways when every size has this value.
@@ -36,14 +25,14 @@ class Interior {
 
   const isl::set& domain() const { return domain_; }
 
-  ir::Block settle(const ir::Block& code) {
-    ir::Block result;
-    for (ir::Stmt stmt : code) {
+  Block settle(const Block& code) {
+    Block result;
+    for (Stmt stmt : code) {
       if (stmt.target) stmt.target = settle(stmt.target);
       if (stmt.value) stmt.value = settle(stmt.value);
-      const auto taken = stmt.kind == ir::Stmt::Kind::If ? decide(stmt.value) : std::nullopt;
+      const auto taken = stmt.kind == Stmt::Kind::If ? decide(stmt.value) : std::nullopt;
       if (taken) {
-        ir::append(result, settle(*taken ? stmt.body : stmt.otherwise));
+        append(result, settle(*taken ? stmt.body : stmt.otherwise));
         continue;
       }
       stmt.body = settle(stmt.body);
@@ -55,7 +44,7 @@ class Interior {
 
  private:
   Expr settle(const Expr& expr) {
-    const Expr node = ir::mapOperands(expr, [&](const Expr& operand) { return settle(operand); });
+    const Expr node = mapOperands(expr, [&](const Expr& operand) { return settle(operand); });
     const auto& operands = node->operands;
     if (node->op == Op::Select) {
       const auto taken = decide(operands[0]);
@@ -63,15 +52,14 @@ class Interior {
     }
     if (node->op == Op::Min || node->op == Op::Max) {
       const Op order = node->op == Op::Min ? Op::LessEqual : Op::GreaterEqual;
-      const auto taken = decide(ir::binary(order, operands[0], operands[1]));
+      const auto taken = decide(binary(order, operands[0], operands[1]));
       return taken ? operands[*taken ? 0 : 1] : node;
     }
     const bool wraps = node->op == Op::Remainder || node->op == Op::Modulo;
-    if (!wraps || node->type != ir::Scalar::Index || operands[1]->op != Op::Integer) return node;
-    const std::array rests = {operands[0], ir::binary(Op::Subtract, operands[0], operands[1])};
+    if (!wraps || node->type != Scalar::Index || operands[1]->op != Op::Integer) return node;
+    const std::array rests = {operands[0], minus(operands[0], operands[1])};
     const auto holds = [&](const Expr& rest) {
-      return reader_.truth(ir::binary(Op::And, ir::binary(Op::GreaterEqual, rest, ir::integer(0)),
-                                      ir::binary(Op::Less, rest, operands[1])));
+      return reader_.truth(logicalAnd(atLeast(rest, integer(0)), lessThan(rest, operands[1])));
     };
     const auto unwrapped = holds(rests[0]);
     const auto taken = unwrapped ? narrow(*unwrapped, holds(rests[1]).value()) : std::nullopt;
@@ -112,26 +100,26 @@ class Interior {
 
 void spell(Spelling& spelling, Peel& step) { spelling.subjectAndAny(step.statement, step.ways); }
 
-void apply(const Peel& step, model::Plan& plan) {
+void apply(const Peel& step, Plan& plan) {
   const int index = findStatement(plan, step.statement);
-  model::Scop scop = *plan.scop;
+  Scop scop = *plan.scop;
   Statement border = scop.statements[index];
-  const std::vector<Way> ways = step.ways.empty() ? usualWays(border, {}) : step.ways;
+  const std::vector<Way> ways = step.ways.empty() ? Peel::usualWays(border, {}) : step.ways;
   size_t tests = 0;
   Interior interior(border, [&](const isl::set&, const Interior::Outcomes& outcomes) {
     const Way way = ++tests <= ways.size() ? ways[tests - 1] : Way::Both;
     if (way != Way::Both && !outcomes.at(static_cast<size_t>(way)))
-      refuse(fmt::format("that way of test {} leaves no interior", tests));
+      refuse("that way of test {} leaves no interior", tests);
     return way;
   });
   Statement& inside = scop.statements[index];
   inside.code = interior.settle(border.code);
   if (tests != ways.size())
-    refuse(fmt::format("expected a way for each test, of which {} has {}", border.name, tests));
+    refuse("expected a way for each test, of which {} has {}", border.name, tests);
   inside.domain = interior.domain();
-  inside.accesses = model::accessesOf(inside);
+  inside.accesses = accessesOf(inside);
   border.domain = border.domain.subtract(inside.domain).coalesce();
-  if (border.domain.is_empty()) refuse(border.name + " does nothing else at its borders");
+  if (border.domain.is_empty()) refuse("{} does nothing else at its borders", border.name);
   addSibling(scop, index, Side::After, std::move(border), {model::Origin::Kind::Border, index},
              "border");
   adopt(plan, std::move(scop));
@@ -139,22 +127,21 @@ void apply(const Peel& step, model::Plan& plan) {
 
 }  // namespace
 
-const Definition<Peel> Peel::kDefinition = {
-    {"peel", Phase::Rewrite, "peel(S0: first, both, second)"}, spell, apply};
+const Definition<Peel> Peel::kDefinition(Phase::Rewrite, "peel(S0: first, both, second)", apply,
+                                         spell);
 
-std::vector<Way> usualWays(const Statement& statement, const ir::Sizes& values) {
-  const auto volume = [&](isl::set set) {
-    for (const std::string& name : poly::parameterNames(set))
-      set = poly::fixParameter(set, name, values.contains(name) ? values.at(name) : kTypicalSize);
-    return model::estimateVolume(set);
+std::vector<Way> Peel::usualWays(const Statement& statement, const Sizes& values) {
+  const auto volume = [&](const isl::set& set) {
+    Sizes all = values;
+    for (const std::string& name : poly::parameterNames(set)) all.try_emplace(name, kTypicalSize);
+    return model::estimateVolume(poly::fixParameters(set, all));
   };
   std::vector<Way> ways;
   Interior(statement, [&](const isl::set& domain, const Interior::Outcomes& outcomes) {
     const auto isUsual = [&](const std::optional<isl::set>& part) {
       return part && volume(*part) > kUsualShare * volume(domain);
     };
-    return ways.emplace_back(
-        static_cast<Way>(std::ranges::find_if(outcomes, isUsual) - outcomes.begin()));
+    return ways.emplace_back(static_cast<Way>(indexOf(outcomes, true, isUsual)));
   }).settle(statement.code);
   return ways;
 }

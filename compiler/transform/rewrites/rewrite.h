@@ -1,34 +1,46 @@
 #pragma once
 
-#include <functional>
-
 #include "compiler/model/dependences.h"
-#include "compiler/model/plan.h"
+#include "compiler/transform/operands.h"
 
 namespace tunectl::transform {
 
 /// Replaces each element of one array in a statement.
-inline void replaceArray(model::Statement& statement, const std::string& array,
-                         const std::function<ir::Expr(const ir::Expr&)>& replace) {
-  statement.code = ir::mapExpressions(statement.code, [&](const ir::Expr& expr) {
-    return ir::rewrite(expr, [&](const ir::Expr& node) {
-      return node->op == ir::Op::Element && node->name == array ? replace(node) : node;
-    });
+inline void replaceArray(Statement& statement, const std::string& array,
+                         const std::function<Expr(const Expr&)>& replace) {
+  statement.code = rewrite(statement.code, [&](const Expr& node) {
+    return node->op == Op::Element && node->name == array ? replace(node) : node;
   });
-  statement.accesses = model::accessesOf(statement);
+  statement.accesses = accessesOf(statement);
 }
 
 enum class Side { Before, After };
 
 /// Adds a statement next to another one, in the same loops, with a suffix to its name.
-void addSibling(model::Scop& scop, int sibling, Side side, model::Statement statement,
-                model::Origin origin, const std::string& suffix);
+inline void addSibling(Scop& scop, int sibling, Side side, Statement statement,
+                       model::Origin origin, const std::string& suffix) {
+  statement.origin = origin;
+  const std::string stem = statement.name + "_" + suffix;
+  statement.name = stem;
+  for (int number = 2; contains(scop.statements, statement.name, &Statement::name);)
+    statement.name = stem + std::to_string(number++);
+  statement.accesses = accessesOf(statement);
+
+  const int index = std::ssize(scop.statements);
+  const auto loops = loopsAround(scop.original, sibling);
+  for (Schedule* loop : loops) loop->rows.emplace(index, loop->rows.at(sibling));
+  auto& siblings = (loops.empty() ? scop.original : *loops.back()).children;
+  const int place =
+      indexOf(siblings, sibling, &Schedule::statement) + (side == Side::After ? 1 : 0);
+  siblings.insert(siblings.begin() + place, model::leaf(index));
+  scop.statements.push_back(std::move(statement));
+}
 
 /// Makes a rewritten kernel the plan's own, with dependences yet to be computed.
-inline void adopt(model::Plan& plan, model::Scop scop) {
+inline void adopt(Plan& plan, Scop scop) {
   scop.holes.clear();  // Its statements are no longer the bodies as they are written.
   scop.dependences = std::make_shared<model::Dependences>();
-  plan = model::originalPlan(std::make_shared<const model::Scop>(std::move(scop)));
+  plan = originalPlan(std::move(scop));
 }
 
 }  // namespace tunectl::transform

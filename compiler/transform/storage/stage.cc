@@ -1,8 +1,5 @@
 // for i { A(a) }  ->  for i { stage = a;  A(stage);  a = stage }
 
-#include <algorithm>
-
-#include "compiler/ir/linear.h"
 #include "compiler/transform/operands.h"
 
 namespace tunectl::transform {
@@ -12,17 +9,17 @@ namespace {
 constexpr unsigned kMostPolyhedra = 8;
 
 /// How the array's subscripts change from one lane to the next, in its first use in vectors.
-std::vector<int64_t> laneStepOf(const model::Plan& plan, const std::vector<model::Use>& uses) {
+std::vector<int64_t> laneStepOf(const Plan& plan, const std::vector<Use>& uses) {
   std::vector<int64_t> step;
   std::map<int, model::Counters> known;
   for (const auto& [statement, access] : uses) {
-    if (model::loopsAround(plan.schedule, statement).back()->role != model::Role::Lane) continue;
+    if (!plan.isInLanes(statement)) continue;
     const model::Counters& counters = known.try_emplace(statement, plan, statement).first->second;
-    const ir::Expr element = counters.restate(access.element);
-    if (!ir::mentions(element, counters.names.back())) continue;
-    std::vector<int64_t> own;
-    for (const ir::Expr& index : element->operands)
-      own.push_back(ir::linearize(index).coefficient(counters.names.back()));
+    const Expr element = counters.restate(access.element);
+    if (!mentions(element, counters.names.back())) continue;
+    const auto own = mapped(element->operands, [&](const Expr& index) {
+      return linearize(index).coefficient(counters.names.back());
+    });
     // Where any vector runs along the rows already, they stay as they are.
     if (step.empty() || std::all_of(own.begin(), own.end() - 1, std::logical_not())) step = own;
   }
@@ -43,35 +40,29 @@ model::Layout layoutFor(const std::vector<int64_t>& laneStep, int rank) {
   return layout;
 }
 
-void spell(Spelling& spelling, Stage& step) {
-  spelling.operand(step.array);
-  spelling.option("at", step.at);
-}
-
-void apply(const Stage& step, model::Plan& plan) {
+void apply(const Stage& step, Plan& plan) {
   const std::string& name = step.array;
   const auto [index, depth] = findSite(plan, step.at);
   const model::Scope scope =
       (depth == 0 ? model::nestAt : model::bodyAt)(plan.schedule, index, depth);
-  for (const model::Copy& other : plan.copies) {
+  for (const Copy& other : plan.copies) {
     if (other.array == name && !other.isKeyedByLoops() &&
         (scope.holds(other.scope.statements[0]) || other.scope.holds(index))) {
-      refuse("'" + name + "' is staged there already");
+      refuse("'{}' is staged there already", name);
     }
   }
-  const std::vector<model::Use> uses = usesOf(*plan.scop, scope.statements, name);
-  const int rank = uses.empty() ? 0 : static_cast<int>(uses[0].access.element->operands.size());
-  if (rank == 0 || plan.scop->array(name).isTemporary)
-    refuse("the loops use no array '" + name + "' from outside the region");
+  const std::vector<Use> uses = usesOf(*plan.scop, scope.statements, name);
+  const int rank = uses.empty() ? 0 : uses[0].access.rank();
+  if (rank == 0 || plan.array(name).isTemporary)
+    refuse("the loops use no array '{}' from outside the region", name);
   for (const auto& [statement, access] : uses) {
     if (access.isRegular && access.isCertain) continue;
-    refuse(statementAt(plan, statement).name + " uses '" + name +
-           "' through data or under a condition");
+    refuse("{} uses '{}' through data or under a condition", plan.statement(statement).name, name);
   }
-  model::Copy copy = withRegions(plan, {name, scope, uses, model::Layout::bySubscripts(rank)});
+  Copy copy = withRegions(plan, {name, scope, uses, model::Layout::bySubscripts(rank)});
   for (const isl::set& points : {poly::flatten(copy.in), poly::flatten(copy.out)}) {
     if (points.involves_locals() || points.n_basic_set() > kMostPolyhedra)
-      refuse("what the loops touch of '" + name + "' is too scattered to copy");
+      refuse("what the loops touch of '{}' is too scattered to copy", name);
   }
   copy.layout = layoutFor(laneStepOf(plan, uses), rank);
   plan.copies.push_back(std::move(copy));
@@ -79,7 +70,7 @@ void apply(const Stage& step, model::Plan& plan) {
 
 }  // namespace
 
-const Definition<Stage> Stage::kDefinition = {
-    {"stage", Phase::Storage, "stage(a, at=S0.j.1)"}, spell, apply};
+const Definition<Stage> Stage::kDefinition(Phase::Storage, "stage(a, at=S0.j.1)", apply,
+                                           operand(&Stage::array), option("at", &Stage::at));
 
 }  // namespace tunectl::transform

@@ -2,8 +2,6 @@
 // each gets its own loop over the tile. They then pass their data through the cache, and each can
 // take its own order and vectors.
 
-#include <algorithm>
-
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
@@ -18,10 +16,9 @@ constexpr int64_t kUsualBlockOfStatements = 8;
 /// Into how many loops it parts; 0 unless that leaves the busiest statement's with a single child.
 size_t partsOf(const Draft& draft, const Loop& loop, int busiest, Bodies bodies) {
   const auto cycles = cyclesInside(draft, loop, bodies, draft.outside(loop));
-  const Schedule& child = *std::ranges::find_if(
-      draft.node(loop).children, [&](const Schedule& one) { return one.holds(busiest); });
+  const Schedule& child = draft.node(loop).children[draft.node(loop).placeOf(busiest)];
   const auto isMixed = [&](const std::vector<int>& cycle) {
-    return std::ranges::count(cycle, busiest) > 0 &&
+    return contains(cycle, busiest) &&
            !std::ranges::all_of(cycle, [&](int index) { return child.holds(index); });
   };
   return std::ranges::any_of(cycles, isMixed) ? 0 : cycles.size();
@@ -32,14 +29,11 @@ void stagePanels(Tuning& tuning, const Chain& chain, const Loop& tiles) {
   Draft& draft = tuning.draft;
   const size_t repeats = draft.outside(chain.front()).size();
   const size_t columns = draft.outside(chain.back()).size();
-  std::set<std::string> arrays;
-  for (const int index : draft.statementsIn(tiles)) {
-    for (const Motion& motion : motionsOf(draft, index)) {
-      if (motion.access->isWrite && motion.strides.size() > 1 &&
-          motion.changesColumnAlong(columns) && !motion.changesRowAlong(repeats) &&
-          !motion.changesColumnAlong(repeats)) {
-        arrays.insert(motion.access->array());
-      }
+  NameSet arrays;
+  for (const Motion& motion : motionsOf(draft, draft.statementsIn(tiles))) {
+    if (motion.access->isWrite && motion.strides.size() > 1 && motion.changesColumnAlong(columns) &&
+        !motion.changesRowAlong(repeats) && !motion.changesColumnAlong(repeats)) {
+      arrays.insert(motion.access->array());
     }
   }
   if (arrays.empty() || !tuning.chooser.flag(tuning.about(tiles, "stage"), true)) return;

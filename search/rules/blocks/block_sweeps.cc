@@ -2,7 +2,6 @@
 // least one more to cut. A column of tiles then streams through the data once for many repeats, and
 // each nest runs whole over a tile.
 
-#include <algorithm>
 #include <cmath>
 
 #include "search/rules/rules.h"
@@ -17,11 +16,11 @@ constexpr int64_t kStreamedTile = 4;
 double bytesInside(const Draft& draft, const Loop& loop) {
   double bytes = 0;
   for (const Loop& inner : draft.loopsInside(loop))
-    bytes += static_cast<double>(draft.extentOf(inner)) * bytesInside(draft, inner);
+    bytes += draft.extentOf(inner) * bytesInside(draft, inner);
   if (!draft.isInnermost(loop)) return bytes;
   for (const int index : draft.statementsIn(loop)) {
-    for (const model::Access& access : draft.statement(index).accesses)
-      bytes += access.isWrite ? ir::sizeOf(access.element->type) : 0;
+    for (const Access& access : draft.statement(index).accesses)
+      bytes += access.isWrite ? sizeOf(access.element->type) : 0;
   }
   return bytes;
 }
@@ -38,10 +37,9 @@ std::optional<Loop> blockSweeps(Tuning& tuning, const Chain& chain) {
 
   // What is live is a cube of iterations: the skew of the repeats, by the cuts with their skew.
   const Machine& machine = draft.target().machine;
-  const double iterations = static_cast<double>(machine.cacheBytes.at(machine.cacheForTiles())) /
+  const double iterations = machine.cacheBytes.at(machine.cacheForTiles()) /
                             std::max(bytesInside(draft, band.back()), 1.0);
-  const auto side =
-      static_cast<int64_t>(std::pow(iterations, 1.0 / static_cast<double>(band.size() - 1)));
+  const auto side = static_cast<int64_t>(std::pow(iterations, 1.0 / (band.size() - 1)));
   transform::Tile tile{draft.nameOf(band[0].statement)};
   const auto cut = [&](const Loop& loop, int64_t usual) {
     const Options ladder = {2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64};

@@ -1,15 +1,13 @@
 // Needs a loop, not yet tiled, that starts at a constant within a register tile. Shifted to start
 // with one, it saves an edge.
 
-#include <algorithm>
-
 #include "search/rules/innermost.h"
 
 namespace tunectl::search {
 
 void alignStrips(InnermostNest& nest) {
-  constexpr int64_t kFarthestStart =
-      1000;  // Any more is no halo, and may be more than `shift` takes.
+  // Any more is no halo, and may be more than `shift` takes.
+  constexpr int64_t kFarthestStart = 1000;
   Draft& draft = nest.draft;
   std::map<int, int64_t> shifts;
   for (int loop = 0; loop < std::ssize(nest.chain); ++loop) {

@@ -8,8 +8,7 @@ namespace tunectl::search {
 void chooseRegisterTile(InnermostNest& nest) {
   std::vector<RegisterTile> tiles = nest.analysis.suitableTiles;
   const auto decide = [&](const char* what, int64_t RegisterTile::* field, bool isSize) {
-    Options options;
-    for (const RegisterTile& tile : tiles) options.push_back(tile.*field);
+    const Options options = mapped(tiles, field);
     const int64_t chosen =
         isSize ? nest.chooser.size(nest.about(what), options[0], options)
                : nest.chooser.pick(nest.about(what), options, Decision::Kind::Structure);

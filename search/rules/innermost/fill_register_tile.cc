@@ -1,8 +1,6 @@
 // Needs copies and lanes that are independent, if need be by trailing each other. Where they prove
 // not to be, the nest goes without them, and its estimate says so.
 
-#include <algorithm>
-
 #include "search/rules/innermost.h"
 
 namespace tunectl::search {
@@ -77,16 +75,15 @@ void makeCopies(InnermostNest& nest) {
 }
 
 void makeLanes(InnermostNest& nest) {
-  constexpr int kBytesByDefault = 64;  // Of the step.
   RegisterTile& tile = nest.tile;
   if (tile.vector == kNoLoop) return;
   transform::Vector step{.lanes = tile.allLanes()};
-  if (tile.lanes * nest.profile.widestValue != kBytesByDefault && tile.vectors % 2 == 0)
+  if (tile.lanes * nest.profile.widestValue != model::kWidestVectorBytes && tile.vectors % 2 == 0)
     step.width = tile.lanes;
   std::optional<int64_t> slack;
   if (lanesLag(nest.profile, tile))
     slack = askSlack(nest, "vector slack", slackOfLanes(nest.profile, tile));
-  if (!stripEach(nest, tile.vector, step, slack)) tile.cycles *= static_cast<double>(tile.lanes);
+  if (!stripEach(nest, tile.vector, step, slack)) tile.cycles *= tile.lanes;
 }
 
 }  // namespace

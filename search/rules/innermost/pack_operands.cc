@@ -1,8 +1,6 @@
 // Needs a read that some loop repeats. It gets a copy in the order of its use, as far out as is
 // legal.
 
-#include <algorithm>
-
 #include "search/rules/innermost.h"
 
 namespace tunectl::search {

@@ -1,7 +1,5 @@
 // Needs several statements. They may part again for the innermost loops, or trail each other there.
 
-#include <algorithm>
-
 #include "search/rules/innermost.h"
 
 namespace tunectl::search {

@@ -1,8 +1,6 @@
 // Needs a band of two loops or more, for which IOUB gives tilings. The estimate of the whole nest
 // ranks them, since IOUB alone does not see what packs cost. Other loops are just put in order.
 
-#include <algorithm>
-
 #include "search/rules/innermost.h"
 
 namespace tunectl::search {
@@ -28,7 +26,7 @@ bool onlyStreams(const InnermostNest& nest) {
 }
 
 /// Equal tiles, none a sliver; or 0 where one covers the loop.
-int64_t evenSize(const InnermostNest& nest, const analysis::NestLoop& solved) {
+int64_t evenSize(const InnermostNest& nest, const NestLoop& solved) {
   const int64_t extent = nest.profile.loops[solved.loop].extent;
   const int64_t count = (extent + solved.step - 1) / solved.step;
   const int64_t even = roundedUp((extent + count - 1) / count, nest.tile.sizeAlong(solved.loop));
@@ -48,7 +46,7 @@ int streamableLoop(const InnermostNest& nest, const Cuts& tiling) {
 /// With the sizes and packs that the rules would choose.
 double cyclesWith(const InnermostNest& nest, const Cuts& tiling, int streaming) {
   Arrangement usual{.tile = nest.tile, .order = nest.orderWith(streaming)};
-  for (const analysis::NestLoop& solved : tiling) {
+  for (const NestLoop& solved : tiling) {
     const int64_t size = evenSize(nest, solved);
     if (solved.loop != streaming && size > 0) usual.cuts.push_back({solved.loop, size});
   }
@@ -74,7 +72,7 @@ Estimate estimate(const InnermostNest& nest, const Cuts& tiling) {
 
 Cuts askCuts(const InnermostNest& nest, const char* what, const Cuts& tiling, int streaming) {
   Cuts cuts;
-  for (const analysis::NestLoop& solved : tiling) {
+  for (const NestLoop& solved : tiling) {
     if (solved.loop != streaming)
       nest.askCut(what, solved.loop, evenSize(nest, solved), nest.profile.loops[solved.loop].extent,
                   cuts);
@@ -92,9 +90,8 @@ void tileForCaches(InnermostNest& nest) {
   const size_t cache = nest.chooser.pick(nest.about("cache"),
                                          {static_cast<int64_t>(target.machine.cacheForTiles()), 0});
   const std::vector<Cuts> tilings = solveTiles(nest.profile, nest.tile, first, last, cache, target);
-  std::vector<Estimate> estimates;
-  for (const Cuts& tiling : tilings) estimates.push_back(estimate(nest, tiling));
-  Options ranked = indices(tilings.size());
+  const auto estimates = mapped(tilings, [&](const Cuts& one) { return estimate(nest, one); });
+  Options ranked = indices<int64_t>(tilings.size());
   std::ranges::stable_sort(ranked, {}, [&](int64_t index) {
     return estimates[index].cycles * (index == 0 ? kClearGain : 1);
   });

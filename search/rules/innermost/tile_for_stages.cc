@@ -8,7 +8,7 @@ namespace tunectl::search {
 void tileForStages(InnermostNest& nest) {
   constexpr int64_t kRun = 1536;   // Lanes that lag lose an edge at each end of the innermost loop.
   constexpr int64_t kSweeps = 32;  // With as many rows, such a stage about fills a second cache.
-  const int loops = static_cast<int>(nest.chain.size());
+  const int loops = std::ssize(nest.chain);
   int first = loops;
   for (const Family& family : nest.profile.families)
     first = std::min(first, loopToStageFor(nest.profile, family, nest.tile).value_or(loops));

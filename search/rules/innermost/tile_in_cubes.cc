@@ -2,7 +2,6 @@
 // With one size for all loops, a tile lies either on a diagonal or clear of it, and the clear ones
 // can use packs.
 
-#include <algorithm>
 #include <numeric>
 
 #include "search/rules/innermost.h"
@@ -51,9 +50,9 @@ void tileInCubes(InnermostNest& nest) {
       nest.chooser.size(nest.about("cube"), roundedUp(kUsualSide, granule), ladder);
   Cuts cuts;
   for (int loop = first; loop <= last; ++loop) cuts.push_back({loop, side});
-  const Options orders = indices(cuts.size() == 2 ? 2 : kMostOrders);
+  const Options orders = indices<int64_t>(cuts.size() == 2 ? 2 : kMostOrders);
   for (int64_t turns = nest.chooser.pick(nest.about("cube order"), orders); turns > 0; --turns)
-    std::ranges::next_permutation(cuts, {}, &analysis::NestLoop::loop);
+    std::ranges::next_permutation(cuts, {}, &NestLoop::loop);
   nest.orderLoops();
   nest.cut(cuts, first);
 }

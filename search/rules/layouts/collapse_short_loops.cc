@@ -12,13 +12,11 @@ bool collapseShortLoops(Draft& draft) {
     const Loop loop = loopOf(*draft.around(index).back(), index);
     Draft flat = draft;
     if (!flat.tryApply({transform::Collapse{draft.nameOf(loop)}})) continue;
-    bool recoversIterators = false;
-    for (const int inside : draft.statementsIn(loop)) {
-      ir::visitExpressions(flat.statement(inside).code, [&](const ir::Expr& node) {
-        recoversIterators = recoversIterators || node->op == ir::Op::FloorDivide;
-      });
-    }
-    if (!recoversIterators) draft = std::move(flat);
+    const auto divides = [](const Expr& node) { return node->op == Op::FloorDivide; };
+    const auto recoversIterators = [&](int one) {
+      return anyOf(flat.statement(one).code, divides);
+    };
+    if (std::ranges::none_of(draft.statementsIn(loop), recoversIterators)) draft = std::move(flat);
   }
   return draft.steps().size() > before;
 }

@@ -9,13 +9,11 @@ namespace {
 /// The arrays of two or more dimensions that a nest uses, each with a loop over its rows.
 std::map<std::string, Loop> matricesOf(const Draft& draft, const Loop& nest) {
   std::map<std::string, Loop> matrices;
-  for (const int index : draft.statementsIn(nest)) {
-    const auto loops = draft.around(index);
-    for (const Motion& motion : motionsOf(draft, index)) {
-      for (size_t depth = 0; motion.strides.size() > 1 && depth < loops.size(); ++depth) {
-        if (motion.strides[0][depth] != 0)
-          matrices.try_emplace(motion.access->array(), loopOf(*loops[depth], index));
-      }
+  for (const Motion& motion : motionsOf(draft, draft.statementsIn(nest))) {
+    const Loops loops = draft.around(motion.statement);
+    for (size_t depth = 0; motion.strides.size() > 1 && depth < loops.size(); ++depth) {
+      if (motion.strides[0][depth] != 0)
+        matrices.try_emplace(motion.access->array(), loopOf(*loops[depth], motion.statement));
     }
   }
   return matrices;
@@ -26,7 +24,7 @@ Verdict makeOutermost(Draft& draft, const Loop& loop) {
   if (outer.empty()) return {};
   Chain order = {loop};
   for (const Schedule* around : outer) order.push_back(loopOf(*around, loop.statement));
-  return draft.tryApply({permutation(draft, order)}, model::statementsOf(*outer[0]));
+  return draft.tryApply({permutation(draft, order)}, statementsOf(*outer[0]));
 }
 
 }  // namespace

@@ -15,17 +15,17 @@ using Offset = std::vector<int64_t>;
 
 /// How many iterations of each loop lie between writing an element and the term that reads the same
 /// place of some array; nothing where that is not constant.
-std::optional<Offset> offsetOf(const ir::Expr& term, const model::Statement& statement) {
-  const std::vector<ir::Expr>& written = statement.code[0].target->operands;
-  ir::Expr read;
-  ir::visit(term, [&](const ir::Expr& node) {
-    if (node->op == ir::Op::Element && node->operands.size() == written.size()) read = node;
+std::optional<Offset> offsetOf(const Expr& term, const Statement& statement) {
+  const std::vector<Expr>& written = statement.code[0].target->operands;
+  Expr read;
+  ir::visit(term, [&](const Expr& node) {
+    if (node->op == Op::Element && node->operands.size() == written.size()) read = node;
   });
   if (!read) return std::nullopt;
   Offset offset(statement.depth());
   for (size_t i = 0; i < written.size(); ++i) {
-    const ir::Linear place = ir::linearize(ir::simplify(written[i]));
-    ir::Linear gap = ir::linearize(ir::simplify(read->operands[i]));
+    const ir::Linear place = linearize(simplify(written[i]));
+    ir::Linear gap = linearize(simplify(read->operands[i]));
     gap.add(place, -1);
     if (!gap.terms.empty()) return std::nullopt;
     for (int loop = 0; loop < statement.depth(); ++loop)
@@ -34,7 +34,7 @@ std::optional<Offset> offsetOf(const ir::Expr& term, const model::Statement& sta
   return offset;
 }
 
-Step shiftBy(const Offset& offset, const model::Statement& statement) {
+Step shiftBy(const Offset& offset, const Statement& statement) {
   transform::Shift step{statement.name};
   for (size_t loop = 0; loop < offset.size(); ++loop) {
     if (offset[loop] != 0) step.delays.push_back({statement.iterators[loop], offset[loop]});
@@ -48,7 +48,7 @@ bool splitSums(Draft& draft) {
   if (!draft.scop().relaxed) return false;
   Recipe shifts;
   for (const int index : draft.statementsIn(kRoot)) {
-    const model::Statement statement = draft.statement(index);
+    const Statement statement = draft.statement(index);
     const ir::Sum sum = ir::longestSum(statement.code);
     std::multimap<Offset, int64_t> ahead;
     for (int64_t term = 0; term < std::ssize(sum.terms); ++term) {
@@ -59,7 +59,7 @@ bool splitSums(Draft& draft) {
     for (const auto& [offset, term] : ahead) unsum.terms.push_back(term);
     if (ahead.size() < 2 || ahead.size() > kMostUpdates || !draft.tryApply({unsum})) continue;
     auto next = ahead.begin();
-    for (const model::Statement& update : draft.scop().statements) {
+    for (const Statement& update : draft.scop().statements) {
       if (update.origin.kind == model::Origin::Kind::Term && update.origin.statement == index)
         shifts.push_back(shiftBy(next++->first, update));
     }

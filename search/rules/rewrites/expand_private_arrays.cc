@@ -2,8 +2,6 @@
 // one around it fills again. Only that reuse orders the iterations, and a temporary in its place
 // contracts to what one of them holds.
 
-#include <algorithm>
-
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
@@ -17,15 +15,15 @@ std::optional<int> userOfPrivate(const Draft& draft, const ir::Array& array, con
   std::set<size_t> spanned;   // The subscripts that move within an iteration.
   bool isRead = false;
   for (const int index : draft.statementsIn(loop)) {
-    const model::Statement& statement = draft.statement(index);
-    for (const model::Access& access : statement.accesses) {
+    const Statement& statement = draft.statement(index);
+    for (const Access& access : statement.accesses) {
       if (access.array() != array.name) continue;
       if (users.empty() && !access.isWrite) return std::nullopt;
       users.push_back(index);
       isRead = isRead || !access.isWrite;
       for (size_t level = 0; level < statement.iterators.size(); ++level) {
         for (size_t i = 0; i < access.element->operands.size(); ++i) {
-          if (!ir::mentions(access.element->operands[i], statement.iterators[level])) continue;
+          if (!mentions(access.element->operands[i], statement.iterators[level])) continue;
           level < depth ? indexing.insert(level) : spanned.insert(i);
         }
       }
@@ -40,20 +38,16 @@ std::optional<int> userOfPrivate(const Draft& draft, const ir::Array& array, con
   return std::ranges::max(users, {}, [&](int user) { return draft.around(user).size() > depth; });
 }
 
-/// The deepest loops go first, since they give the smallest copies.
-void expandInside(Draft& draft, const ir::Array& array, const Loop& parent) {
-  for (const Loop& loop : draft.loopsInside(parent)) {
-    expandInside(draft, array, loop);
-    if (const auto user = userOfPrivate(draft, array, loop))
-      draft.offer({transform::Expand{array.name, draft.nameOf(loopOf(draft.node(loop), *user))}});
-  }
-}
-
 }  // namespace
 
 void expandPrivateArrays(Draft& draft) {
   for (const ir::Array& array : std::vector(draft.scop().arrays)) {
-    if (!array.strides.empty()) expandInside(draft, array, kRoot);
+    if (array.strides.empty()) continue;
+    // The deepest loops go first, since they give the smallest copies.
+    for (const Loop& loop : draft.loopsBelow(kRoot)) {
+      if (const auto user = userOfPrivate(draft, array, loop))
+        draft.offer({transform::Expand{array.name, draft.nameOf(loopOf(draft.node(loop), *user))}});
+    }
   }
 }
 

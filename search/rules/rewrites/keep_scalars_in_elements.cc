@@ -6,9 +6,9 @@
 namespace tunectl::search {
 
 void keepScalarsInElements(Draft& draft) {
-  const std::shared_ptr<const model::Scop> before = draft.plan().scop;
-  for (const model::Statement& statement : before->statements) {
-    for (const model::Access& access : statement.accesses) {
+  const std::shared_ptr<const Scop> before = draft.plan().scop;
+  for (const Statement& statement : before->statements) {
+    for (const Access& access : statement.accesses) {
       const ir::Array& array = before->array(access.array());
       if (!access.isWrite && array.origin == ir::Array::Origin::Privatized)
         draft.offer({transform::Store{statement.name, array.standsFor}});

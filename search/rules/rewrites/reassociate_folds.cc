@@ -7,20 +7,20 @@
 namespace tunectl::search {
 
 void reassociateFolds(Draft& draft) {
-  std::map<std::string, std::set<std::string>> folders;
-  std::set<std::string> accumulated;
+  std::map<std::string, NameSet> folders;
+  NameSet accumulated;
   for (const int index : draft.statementsIn(kRoot)) {
-    const model::Statement& statement = draft.statement(index);
-    ir::visitStatements(statement.code, [&](const ir::Stmt& stmt) {
+    const Statement& statement = draft.statement(index);
+    visitStatements(statement.code, [&](const ir::Stmt& stmt) {
       const auto fold = ir::asFold(stmt);
-      if (!fold || !(draft.scop().relaxed || ir::isInteger(fold->target->type))) return;
+      if (!fold || !(draft.scop().relaxed || isInteger(fold->target->type))) return;
       folders[fold->target->name].insert(statement.name);
       for (const std::string& iterator : statement.iterators) {
-        if (!ir::mentions(fold->target, iterator)) accumulated.insert(fold->target->name);
+        if (!mentions(fold->target, iterator)) accumulated.insert(fold->target->name);
       }
     });
   }
-  std::set<std::string> names;
+  NameSet names;
   for (const std::string& array : accumulated) names.merge(folders[array]);
   if (!names.empty()) draft.offer({transform::Reassociate{{names.begin(), names.end()}}});
 }

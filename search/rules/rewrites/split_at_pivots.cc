@@ -1,15 +1,13 @@
 // Needs a loop in which one iteration writes an element that all of them read. The iterations on
 // either side of that one are independent, once the loop's statements are cut there.
 
-#include <algorithm>
-
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
 namespace {
 
 /// What is zero at the one iteration of the last loop in which a write meets a read.
-std::optional<poly::Terms> meetingOf(const model::Access& write, const model::Access& read) {
+std::optional<poly::Terms> meetingOf(const Access& write, const Access& read) {
   if (!write.isWrite || write.array() != read.array() || !write.isRegular) return std::nullopt;
   const isl::set meeting = write.relation.intersect(read.relation).domain();
   if (meeting.is_empty()) return std::nullopt;
@@ -21,13 +19,13 @@ std::optional<poly::Terms> meetingOf(const model::Access& write, const model::Ac
   return std::nullopt;
 }
 
-std::optional<poly::Terms> pivotOf(const std::vector<model::Statement>& body) {
-  for (const model::Statement& reader : body) {
-    for (const model::Access& read : reader.accesses) {
-      if (read.isWrite || !read.isRegular || ir::mentions(read.element, reader.iterators.back()))
+std::optional<poly::Terms> pivotOf(const std::vector<Statement>& body) {
+  for (const Statement& reader : body) {
+    for (const Access& read : reader.accesses) {
+      if (read.isWrite || !read.isRegular || mentions(read.element, reader.iterators.back()))
         continue;
-      for (const model::Statement& writer : body) {
-        for (const model::Access& write : writer.accesses) {
+      for (const Statement& writer : body) {
+        for (const Access& write : writer.accesses) {
           if (auto pivot = meetingOf(write, read)) return pivot;
         }
       }
@@ -36,25 +34,22 @@ std::optional<poly::Terms> pivotOf(const std::vector<model::Statement>& body) {
   return std::nullopt;
 }
 
-void splitInside(Draft& draft, const Loop& parent) {
-  for (const Loop& loop : draft.loopsInside(parent)) {
-    splitInside(draft, loop);
-    std::vector<model::Statement> body;
+}  // namespace
+
+void splitAtPivots(Draft& draft) {
+  for (const Loop& loop : draft.loopsBelow(kRoot)) {
+    std::vector<Statement> body;
     for (const Schedule& child : draft.node(loop).children) {
       if (child.isLeaf()) body.push_back(draft.statement(child.statement));
     }
     const auto pivot = pivotOf(body);
     if (!pivot) continue;
-    for (const model::Statement& statement : body) {
+    for (const Statement& statement : body) {
       transform::Sum sum = sumOf(*pivot, statement);
       std::reverse(sum.terms.begin(), sum.terms.end() - std::ssize(pivot->parameters));  // j - k
       draft.offer({transform::Split{statement.name, sum}});
     }
   }
 }
-
-}  // namespace
-
-void splitAtPivots(Draft& draft) { splitInside(draft, kRoot); }
 
 }  // namespace tunectl::search

@@ -3,7 +3,6 @@
 
 #include <isl/schedule.h>
 
-#include "compiler/model/dependences.h"
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
@@ -14,24 +13,22 @@ constexpr int kLargestCoefficient = 4;  ///< Enough to skew a stencil, and it bo
 
 std::string tupleOf(int statement) { return "S" + std::to_string(statement); }
 
-isl::set namedDomain(const model::Scop& scop, int statement) {
-  return poly::toNothing(scop.statements[statement].domain)
-      .set_domain_tuple(tupleOf(statement))
-      .domain();
+isl::set namedDomain(const Scop& scop, int statement) {
+  return poly::named(poly::splitAfter(scop.statements[statement].domain, 0), "", tupleOf(statement))
+      .range();
 }
 
-isl::schedule computeSchedule(const model::Scop& scop, const std::vector<int>& statements) {
+isl::schedule computeSchedule(const Scop& scop, const std::vector<int>& statements) {
   isl::union_set domain = isl::union_set::empty(poly::context());
   isl::union_map validity = isl::union_map::empty(poly::context());
   isl::union_map proximity = validity;
   for (const int source : statements) {
     domain = domain.unite(namedDomain(scop, source));
     for (const int sink : statements) {
-      for (const model::Dependence& dependence :
-           scop.dependences->between(scop, source, sink).each) {
-        const isl::map pairs = poly::splitAfter(dependence.pairs, scop.statements[source].depth())
-                                   .set_domain_tuple(tupleOf(source))
-                                   .set_range_tuple(tupleOf(sink));
+      for (const model::Dependence& dependence : dependencesOf(scop, source, sink).each) {
+        const isl::map unnamed =
+            poly::splitAfter(dependence.pairs, scop.statements[source].depth());
+        const isl::map pairs = poly::named(unnamed, tupleOf(source), tupleOf(sink));
         validity = validity.unite(pairs);
         // Reuse is between an access and the latest write before it.
         if (dependence.kind == model::Dependence::Kind::Flow) {
@@ -53,7 +50,7 @@ isl::schedule computeSchedule(const model::Scop& scop, const std::vector<int>& s
 
 class Writer {
  public:
-  Writer(const model::Scop& scop, const std::vector<int>& statements) : scop_(scop) {
+  Writer(const Scop& scop, const std::vector<int>& statements) : scop_(scop) {
     for (const int statement : statements) levels_[statement] = {};
   }
 
@@ -134,7 +131,7 @@ class Writer {
     return true;
   }
 
-  const model::Scop& scop_;
+  const Scop& scop_;
   std::map<int, std::vector<transform::Reschedule::Level>> levels_;
 };
 

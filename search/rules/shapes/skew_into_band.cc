@@ -1,10 +1,6 @@
 // Needs a chain whose dependences go back along its inner loops, but only a small distance. Each is
 // skewed by the least that lets them all be tiled together.
 
-#include <algorithm>
-#include <functional>
-
-#include "compiler/model/dependences.h"
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
@@ -35,11 +31,9 @@ bool skewIntoBand(Draft& draft, const Loop& nest) {
   for (size_t inner = 1; inner < chain.size(); ++inner) {
     const auto works = [&](const std::vector<int>& factors) {
       return std::ranges::all_of(all, [&](const Pairs& pairs) {
-        const auto gapAlong = [&](size_t place) {
-          return model::distance(draft.node(chain[place]), pairs.source, pairs.sink);
-        };
-        isl::aff gap = gapAlong(inner);
-        for (size_t i = 0; i < inner; ++i) gap = gap.add(gapAlong(i).scale(factors[i]));
+        isl::aff gap = pairs.gapAlong(draft.node(chain[inner]));
+        for (size_t i = 0; i < inner; ++i)
+          gap = gap.add(pairs.gapAlong(draft.node(chain[i])).scale(factors[i]));
         return pairs.set.is_disjoint(model::isNegative(gap));
       });
     };

@@ -1,8 +1,6 @@
 // Needs a target or a source that asks for threads, and a loop that carries no dependence, as it is
 // or once it is sliced or skewed. The outermost such loops are taken.
 
-#include <algorithm>
-
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
@@ -39,9 +37,7 @@ bool runSlices(Tuning& tuning, const Loop& loop) {
 /// Tiles on one diagonal of a band are independent.
 bool runWavefronts(Draft& draft, const Loop& loop) {
   const Chain chain = draft.chainFrom(loop);
-  const auto isOverTiles = [&](int place) {
-    return draft.node(chain[place]).role == model::Role::Tile;
-  };
+  const auto isOverTiles = [&](int place) { return draft.node(chain[place]).role == Role::Tile; };
   if (chain.size() < 3 || !isOverTiles(0) || !isOverTiles(1)) return false;
   const Step skew = transform::Skew{draft.nameOf(chain[0]), {{{1, chain[1].name}}}};
   return !draft.allows({parallel(draft, chain[1])}, draft.statementsIn(loop)) &&

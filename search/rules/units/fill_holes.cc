@@ -3,12 +3,9 @@
 
 #include "search/rules/units/fill_holes.h"
 
-#include <algorithm>
 #include <cmath>
 
-#include "compiler/model/dependences.h"
 #include "compiler/model/legality.h"
-#include "compiler/transform/order/offsets.h"
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
@@ -31,7 +28,7 @@ struct Room {
 class Solver {
  public:
   /// Each nest's bare grains are usually `slowing` times those of the nest before it.
-  Solver(const model::Scop& scop, Chooser& chooser, int slowing)
+  Solver(const Scop& scop, Chooser& chooser, int slowing)
       : scop_(scop), chooser_(chooser), slowing_(slowing) {}
 
   /// At each level whose bit is set, no two dependent iterations of different nests share a point.
@@ -45,8 +42,8 @@ class Solver {
     open_.clear();
     for (const auto& [level, hole] : byLevel) open_.insert(hole);
     for (const auto& [level, hole] : byLevel) settle(hole, (untiedLevels >> level & 1) != 0);
-    filling_.isLegal = model::keepsDependences(scop_, transform::orderWith(scop_, filling_.values),
-                                               model::statementsOf(scop_.original));
+    filling_.isLegal = keepsDependences(
+        scop_, transform::Offsets::orderWith(scop_, filling_.values), scop_.running());
     return filling_;
   }
 
@@ -58,7 +55,7 @@ class Solver {
   }
 
   int nestOf(const ir::Hole& hole) const {
-    for (const int statement : model::statementsOf(scop_.original)) {
+    for (const int statement : scop_.running()) {
       if (uses(statement, &hole - scop_.holes.data()))
         return scop_.statements[statement].placement->nest;
     }
@@ -77,32 +74,32 @@ class Solver {
     const auto& placement = scop_.statements[statement].placement;
     const ir::Hole& wanted = scop_.holes[hole];
     return placement && wanted.level < std::ssize(placement->positions) &&
-           ir::mentions(placement->positions[wanted.level], ir::holeVariable(wanted.number)->name);
+           mentions(placement->positions[wanted.level], ir::holeVariable(wanted.number)->name);
   }
 
   /// By how much the sink could run earlier in the loop; nothing if that is open, or has no bound.
-  std::optional<int64_t> slack(const model::Schedule& order, size_t depth, int source, int sink,
+  std::optional<int64_t> slack(const Schedule& order, size_t depth, int source, int sink,
                                bool isUntied) const {
-    std::vector<const model::Schedule*> loops = model::commonLoops(order, source, sink);
+    Loops loops = commonLoops(order, source, sink);
     const bool isLast = loops.size() == depth + 1;
-    const model::Schedule& loop = *loops[depth];
+    const Schedule& loop = *loops[depth];
     loops.resize(depth);
-    const auto pairs = model::pairsWithin(scop_, loops, source, sink);
+    const auto pairs = pairsWithin(scop_, loops, source, sink);
     if (!pairs) return std::nullopt;
     const auto least =
         poly::integer(pairs->apply(model::distance(loop, source, sink).as_map()).dim_min_val(0));
-    const bool mayTie = isLast ? model::precedesInText(order, source, sink) : !isUntied;
+    const bool mayTie = isLast ? precedesInText(order, source, sink) : !isUntied;
     return least ? std::optional(*least - (mayTie ? 0 : 1)) : std::nullopt;
   }
 
   Room roomFor(size_t hole, bool isUntied) const {
-    const model::Schedule order = transform::orderWith(scop_, filling_.values);
+    const Schedule order = transform::Offsets::orderWith(scop_, filling_.values);
     const int level = scop_.holes[hole].level;
     Room room;
-    for (const int moved : model::statementsOf(order)) {
+    for (const int moved : statementsOf(order)) {
       if (!uses(moved, hole)) continue;
-      const size_t depth = transform::firstPlacedLoop(scop_.statements[moved]) + level;
-      const auto loops = model::loopsAround(order, moved);
+      const size_t depth = transform::Offsets::firstPlacedLoop(scop_.statements[moved]) + level;
+      const auto loops = loopsAround(order, moved);
       room.isInnermost = room.isInnermost && loops.size() == depth + 1;
       for (const auto& [other, row] : loops[depth]->rows) {
         const auto isOpen = [&, other = other](size_t one) {
@@ -134,7 +131,7 @@ class Solver {
     filling_.widening += wider;
   }
 
-  const model::Scop& scop_;
+  const Scop& scop_;
   Chooser& chooser_;
   int slowing_;
   std::map<int, int64_t> answers_;
@@ -142,7 +139,7 @@ class Solver {
   Filling filling_;
 };
 
-Filling fillWith(const model::Scop& scop, Chooser& chooser, int slowing) {
+Filling fillWith(const Scop& scop, Chooser& chooser, int slowing) {
   const int levels = std::ranges::max(scop.holes, {}, &ir::Hole::level).level + 1;
   Solver solver(scop, chooser, slowing);
   const Filling tightest = solver.solve(0);
@@ -154,7 +151,7 @@ Filling fillWith(const model::Scop& scop, Chooser& chooser, int slowing) {
 }
 
 /// A nest that reads faster than an earlier one writes can follow it only at a coarser grain.
-int leastSlowing(const model::Scop& scop) {
+int leastSlowing(const Scop& scop) {
   const auto isBareGrain = [](const ir::Hole& hole) { return hole.isGrain && !hole.given; };
   if (std::ranges::none_of(scop.holes, isBareGrain)) return 1;
   for (const int slowing : {1, 2, 3, 4, 8, 16}) {
@@ -165,7 +162,7 @@ int leastSlowing(const model::Scop& scop) {
 
 }  // namespace
 
-Filling tightestFilling(const model::Scop& scop) {
+Filling tightestFilling(const Scop& scop) {
   Chooser usual;
   return fillWith(scop, usual, leastSlowing(scop));
 }
@@ -175,8 +172,7 @@ void fillHoles(Tuning& tuning) {
   const int slowing = tuning.memo("slowing", [&] { return leastSlowing(draft.scop()); });
   const Filling filling = fillWith(draft.scop(), tuning.chooser, slowing);
   for (const int index : tuning.statements) {
-    tuning.cost.cycles +=
-        (1 + kCostOfWidening * static_cast<double>(filling.widening)) * draft.instancesOf(index);
+    tuning.cost.cycles += (1 + kCostOfWidening * filling.widening) * draft.instancesOf(index);
   }
   tuning.isRejected =
       !filling.isLegal ||

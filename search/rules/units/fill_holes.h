@@ -11,7 +11,7 @@ struct Filling {
 };
 
 /// With each offset the least that its dependences allow. Where no legal values are found, it gives
-/// the nearest miss. Throws InputError as `transform::orderWith` does.
+/// the nearest miss. Throws InputError as `Offsets::orderWith` does.
 Filling tightestFilling(const model::Scop& scop);
 
 }  // namespace tunectl::search

@@ -9,7 +9,7 @@ void perturb(Tuning& tuning) {
   constexpr int kAttempts = 3;
   constexpr int kWays = 8;  // Five take a step, so that some samples are left as they are.
   Draft& draft = tuning.draft;
-  const auto draw = [&](size_t count) { return tuning.chooser.pick({}, indices(count)); };
+  const auto draw = [&](size_t count) { return tuning.chooser.pick({}, indices<int64_t>(count)); };
   for (int attempt = 0; tuning.chooser.isRandom() && attempt < kAttempts; ++attempt) {
     const int index = tuning.statements[draw(tuning.statements.size())];
     const auto loops = draft.around(index);

@@ -3,20 +3,14 @@
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
-namespace {
-
-void unrollInside(Tuning& tuning, const Loop& parent) {
-  for (const Loop& loop : tuning.draft.loopsInside(parent)) {
-    unrollInside(tuning, loop);
-    if (isShort(tuning.draft, loop) && tuning.chooser.flag(tuning.about(loop, "unroll"), true))
-      tuning.draft.apply(transform::Unroll{tuning.draft.nameOf(loop)});
-  }
-}
-
-}  // namespace
 
 void unrollShortLoops(Tuning& tuning) {
-  for (const Loop& nest : tuning.nests()) unrollInside(tuning, nest);
+  for (const Loop& nest : tuning.nests()) {
+    for (const Loop& loop : tuning.draft.loopsBelow(nest)) {
+      if (isShort(tuning.draft, loop) && tuning.chooser.flag(tuning.about(loop, "unroll"), true))
+        tuning.draft.apply(transform::Unroll{tuning.draft.nameOf(loop)});
+    }
+  }
 }
 
 }  // namespace tunectl::search

@@ -10,14 +10,12 @@ void vectoriseInside(Draft& draft, const Loop& loop) {
   for (const Loop& inner : draft.loopsInside(loop)) vectoriseInside(draft, inner);
   if (!draft.isInnermost(loop) || draft.node(loop).isThreaded) return;
   int widest = 1;
-  for (const int index : draft.statementsIn(loop)) {
+  for (const Motion& motion : motionsOf(draft, draft.statementsIn(loop))) {
     // One with fewer iterators runs once in the loop.
     const bool runsAlong =
-        draft.statement(index).depth() == draft.statement(loop.statement).depth();
-    for (const Motion& motion : motionsOf(draft, index)) {
-      if (runsAlong && motion.changesRowAlong(draft.outside(loop).size())) return;
-      widest = std::max(widest, ir::sizeOf(motion.access->element->type));
-    }
+        draft.statement(motion.statement).depth() == draft.statement(loop.statement).depth();
+    if (runsAlong && motion.changesRowAlong(draft.outside(loop).size())) return;
+    widest = std::max(widest, sizeOf(motion.access->element->type));
   }
   draft.offer({transform::Vector{draft.nameOf(loop), draft.target().machine.vectorBytes / widest}},
               draft.statementsIn(loop));

@@ -1,0 +1,186 @@
+#include "compiler/codegen/vectors/selects.h"
+
+#include <algorithm>
+
+namespace tunectl::codegen {
+namespace {
+
+using Kind = Stmt::Kind;
+
+/// Past this many nodes, computing both ways costs more than the branch.
+constexpr int kLargestChoice = 600;
+
+bool mayTrap(const Expr& expr) {
+  const bool byCount = expr->op == Op::Divide || expr->op == Op::Remainder ||
+                       expr->op == Op::ShiftLeft || expr->op == Op::ShiftRight;
+  return byCount && isInteger(expr->type) &&
+         (expr->operands[1]->op != Op::Integer || expr->operands[1]->value <= 0);
+}
+
+void addCommon(const ExprSet& a, const ExprSet& b, ExprSet& certain) {
+  std::ranges::set_intersection(a, b, std::inserter(certain, certain.end()), ir::ExprLess());
+}
+
+void collectCertain(const Expr& expr, ExprSet& certain) {
+  if (!certain.insert(expr).second) return;
+  for (const Expr& operand : expr->operands) {
+    collectCertain(operand, certain);
+    if (branches(expr)) break;
+  }
+  if (expr->op != Op::Select) return;
+  ExprSet taken;
+  ExprSet left;
+  collectCertain(expr->operands[1], taken);
+  collectCertain(expr->operands[2], left);
+  addCommon(taken, left, certain);
+}
+
+bool mayTrapUnderCondition(const Expr& expr) {
+  return branches(expr) && std::any_of(expr->operands.begin() + 1, expr->operands.end(),
+                                       [](const Expr& operand) { return anyOf(operand, mayTrap); });
+}
+
+/// Runs a branch on values: each target that it assigns, with what that ends as.
+class Outcome {
+ public:
+  bool run(const Block& code) {
+    return std::ranges::all_of(code, [&](const Stmt& stmt) {
+      return stmt.kind == Kind::If ? branch(stmt) : stmt.kind == Kind::Assign && assign(stmt);
+    });
+  }
+
+  /// Every value is in terms of those before the branch, so all are computed before any is stored.
+  Block code(int& locals) const {
+    Block values;
+    Block stores;
+    for (const auto& [target, value] : values_) {
+      const Expr local = ir::variable("chosen#" + std::to_string(locals++), target->type);
+      values.push_back(declare(local, value));
+      stores.push_back(ir::assign(target, local));
+    }
+    append(values, std::move(stores));
+    return values;
+  }
+
+ private:
+  bool assign(const Stmt& stmt) {
+    const Expr value = read(stmt.value);
+    if (stmt.fold || !value || !isAlone(stmt.target)) return false;
+    values_[stmt.target] = value;
+    return true;
+  }
+
+  bool branch(const Stmt& stmt) {
+    const Expr condition = read(stmt.value);
+    Outcome taken = *this;
+    Outcome left = *this;
+    if (!condition || !taken.run(stmt.body) || !left.run(stmt.otherwise)) return false;
+    for (const Outcome* side : {&taken, &left}) {
+      for (const auto& [target, value] : side->values_) {
+        const Expr a = taken.read(target);
+        const Expr b = left.read(target);
+        if (!a || !b) return false;
+        values_[target] = a == b ? a : ir::select(condition, a, b);
+      }
+    }
+    return true;
+  }
+
+  /// Whether no other element of its array, which could be the same one, has been assigned.
+  bool isAlone(const Expr& target) const {
+    return std::ranges::none_of(values_, [&](const auto& other) {
+      return other.first->name == target->name && !same(other.first, target);
+    });
+  }
+
+  Expr read(const Expr& expr) const {
+    bool known = true;
+    const Expr value = rewrite(expr, [&](const Expr& node) {
+      if (node->op != Op::Element && node->op != Op::Variable) return node;
+      known = known && isAlone(node);
+      const auto found = values_.find(node);
+      return found == values_.end() ? node : found->second;
+    });
+    int nodes = 0;
+    const bool isLarge = anyOf(value, [&](const Expr&) { return ++nodes > kLargestChoice; });
+    return known && !isLarge ? value : nullptr;
+  }
+
+  std::map<Expr, Expr, ir::ExprLess> values_;
+};
+
+bool alwaysAssigns(const Block& code, const Expr& target) {
+  return std::ranges::any_of(code, [&](const Stmt& stmt) {
+    if (stmt.kind == Kind::Assign) return same(stmt.target, target);
+    return stmt.kind == Kind::If && alwaysAssigns(stmt.body, target) &&
+           alwaysAssigns(stmt.otherwise, target);
+  });
+}
+
+}  // namespace
+
+NameSet arraysWithIdleStores(const Block& code, const Block& straightened) {
+  NameSet arrays;
+  for (const Stmt& stmt : straightened) {
+    if (stmt.kind == Kind::Assign && !alwaysAssigns(code, stmt.target))
+      arrays.insert(stmt.target->name);
+  }
+  visitStatements(straightened, [&](const Stmt& stmt) {
+    if (stmt.fold == Op::Min || stmt.fold == Op::Max) arrays.insert(stmt.target->name);
+  });
+  return arrays;
+}
+
+Block withoutBranches(const Block& code) {
+  if (!hasVectorTypes(code)) return code;
+  const ExprSet certain = certainIn(code);
+  const auto isUnsafe = [&](const Expr& node) {
+    return node->op == Op::Element && !certain.contains(node);
+  };
+  if (anyOf(code, isUnsafe)) return code;
+  Block result;
+  int locals = 0;
+  for (const Stmt& stmt : code) {
+    if (stmt.kind != Kind::If) {
+      result.push_back(stmt);
+      continue;
+    }
+    Outcome outcome;
+    if (!outcome.run({stmt})) return code;
+    append(result, outcome.code(locals));
+  }
+  return isStraight(result) ? result : code;
+}
+
+ExprSet certainIn(const Block& code) {
+  ExprSet certain;
+  for (const Stmt& stmt : code) {
+    if (stmt.target) collectCertain(stmt.target, certain);
+    if (stmt.value) collectCertain(stmt.value, certain);
+    if (stmt.kind == Stmt::Kind::If)
+      addCommon(certainIn(stmt.body), certainIn(stmt.otherwise), certain);
+  }
+  return certain;
+}
+
+bool isStraight(const Block& code) {
+  const auto isControl = [](const Stmt& stmt) {
+    return stmt.kind != Kind::Assign && stmt.kind != Kind::Declare;
+  };
+  if (std::ranges::any_of(code, isControl)) return false;
+  const ExprSet certain = certainIn(code);
+  const auto isData = [](const Expr& operand) { return operand->type != Scalar::Index; };
+  return !anyOf(code, [&](const Expr& node) {
+    return (!isData(node) && std::ranges::any_of(node->operands, isData)) ||
+           (node->op == Op::Element && !certain.contains(node)) || mayTrapUnderCondition(node);
+  });
+}
+
+bool hasVectorTypes(const Block& code) {
+  return !anyOf(code, [](const Expr& node) {
+    return (node->type >= Scalar::LongDouble && node->type != Scalar::Index) ||
+           node->type == Scalar::Bool;
+  });
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,28 @@
+#pragma once
+
+// Straight code, which has choices between values in place of branches.
+
+#include "compiler/codegen/nest/nest.h"
+
+namespace tunectl::codegen {
+
+/// What the code evaluates whichever way its branches go.
+ExprSet certainIn(const Block& code);
+
+/// Whether code can go through Registers: assignments only, with affine subscripts, and nothing
+/// under a condition that would be unsafe without it.
+bool isStraight(const Block& code);
+
+/// Whether straight code has only types that vectors come in.
+bool hasVectorTypes(const Block& code);
+
+/// The code with its branches on data turned into choices between values, if that makes it
+/// straight; otherwise the code as it is. Only an element that is accessed whichever way a branch
+/// goes is ever stored back unchanged.
+Block withoutBranches(const Block& code);
+
+/// The arrays into which `straightened` may store an unchanged element where the source stores
+/// nothing: because it has lost the branches of `code`, or a fold has taken the place of one.
+NameSet arraysWithIdleStores(const Block& code, const Block& straightened);
+
+}  // namespace tunectl::codegen
