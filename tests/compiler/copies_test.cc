@@ -157,7 +157,7 @@ TEST(ValueFlow, ChecksWhatPassesFromTileToTile) {
               HasSubstr("misses what S0 writes"));
 }
 
-/// The exact box around this pack's region has floors that take isl minutes to spell out.
+/// The exact box around this pack's region has floors that isl is very slow to spell out.
 TEST(Buffer, OfAPackUnderSkewsAndLagsIsSizedWithLittleWork) {
   const random::Nest nest = random::nestOf({{"a", "int", 2}}, R"(
     for (int i = 0; i < n; i += 3) {
@@ -167,7 +167,7 @@ TEST(Buffer, OfAPackUnderSkewsAndLagsIsSizedWithLittleWork) {
   const std::string recipe =
       "shift(S1: j=4); fuse(S0.j, S1.j); skew(S0.j, 3i); tile(S0: j=32); permute(S0: j.1, i); "
       "vector(S0.i, 6, lag=3); jam(S0.j, 4); pack(a, at=S1.j.1)";
-  const poly::OperationLimit limit(3'000'000);
+  const poly::OperationLimit limit(600'000);
   EXPECT_EQ(outcome::faultsOf(nest, {recipe}), "");
 }
 
