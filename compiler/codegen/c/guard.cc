@@ -244,18 +244,18 @@ class GuardWriter {
   /// Records each table of pointers and each row that lies under `rows`.
   Block visitRows(const Array& array, std::vector<Expr> rows, const Recorder& record) const {
     const size_t level = rows.size();
-    if (std::cmp_equal(level, model::pointerLevels(array))) {
-      // A row is known by its entry in its table, which the fields of one struct share.
-      Expr entry = integer(0);
-      if (level > 0)
-        entry = plus(addressOf(array, {rows.begin(), rows.end() - 1}), times(rows.back(), 8));
-      return record(spanOf(array, rows), isWritten(scop_, array.name), entry);
-    }
+    // A row is known by its entry in its table, which the fields of one struct share.
+    Expr entry = integer(0);
+    if (level > 0)
+      entry = plus(addressOf(array, {rows.begin(), rows.end() - 1}), times(rows.back(), 8));
+    const bool written = isWritten(scop_, array.name);
+    if (std::cmp_equal(level, model::pointerLevels(array)))
+      return record(spanOf(array, rows), written, entry);
     const auto [least, most] = rangeUnder(array, rows, level);
     const Expr table = addressOf(array, rows);
-    Block code =
-        record({plus(table, times(least, 8)), plus(table, times(plus(most, integer(1)), 8))}, false,
-               integer(-1));
+    // An inner table counts as written with its rows, or two planes could share one unseen.
+    Block code = record({plus(table, times(least, 8)), plus(table, times(plus(most, 1), 8))},
+                        written && level > 0, entry);
     rows.push_back(ir::variable(fmt::format("row#{}", level)));
     // A table that only a branch on data uses may be null.
     code.push_back(ifThen(binary(Op::NotEqual, table, integer(0)),
@@ -271,23 +271,26 @@ class GuardWriter {
     context_.storage.arrays[list] = {list, Scalar::Long, {integer(kSpanFields), integer(1)}};
     const auto pass = [&](bool fills) {
       Names owners = {""};
-      const auto recorder = [&](int64_t owner) -> Recorder {
-        return [&, owner](const Span& span, bool written, const Expr& row) {
-          const std::vector<Expr> fields = {span.begin, span.end,
-                                            integer(2 * owner + (written ? 1 : 0)), row};
+      const auto recorder = [&](int64_t owner, bool isAlone) -> Recorder {
+        return [=](const Span& span, bool written, const Expr& row) {
+          const Expr tag = integer(2 * owner + (written ? 1 : 0));
+          const std::vector<Expr> fields = {span.begin, span.end, tag, isAlone ? count : row};
           Block code;
           for (int i = 0; fills && i < kSpanFields; ++i) {
             code.push_back(assign(ir::element(list, Scalar::Long, {count, integer(i)}), fields[i]));
           }
-          code.push_back(assign(count, plus(count, integer(1))));
+          const Expr joins = ir::call("TUNECTL_JOINS", Scalar::Index, {ir::variable(list), count});
+          code.push_back(
+              assign(count, fills && isAlone ? minus(plus(count, 1), joins) : plus(count, 1)));
           return code;
         };
       };
-      for (const Span& span : watched) append(code_, recorder(0)(span, false, integer(0)));
+      for (const Span& span : watched) append(code_, recorder(0, false)(span, false, integer(0)));
       for (const std::string& name : tested) {
         const Array& array = scop_.array(name);
         owners.push_back(array.group.empty() ? name + "#" : array.group);
-        append(code_, visitRows(array, {}, recorder(indexOf(owners, owners.back()))));
+        append(code_,
+               visitRows(array, {}, recorder(indexOf(owners, owners.back()), array.group.empty())));
       }
     };
     const std::string spans = context_.printer.identifier(list);
