@@ -1,6 +1,19 @@
 #include "compiler/model/dependences.h"
 
+#include "compiler/ir/linear.h"
+
 namespace tunectl::model {
+namespace {
+
+bool namesOneElement(const Statement& statement, const std::string& array) {
+  ExprSet elements;
+  for (const Access& access : statement.accesses) {
+    if (access.array() == array) elements.insert(simplify(access.element));
+  }
+  return elements.size() == 1;
+}
+
+}  // namespace
 
 isl::set isZero(const isl::aff& aff) {
   return poly::nonNegative(aff).intersect(poly::nonNegative(aff.neg()));
@@ -72,7 +85,8 @@ Dependences::Between& Dependences::between(const Scop& scop, int source, int sin
         result.folds.push_back({kind, array, pairs});
         continue;
       }
-      result.each.push_back({kind, array, pairs});
+      const bool isUpdate = source == sink && namesOneElement(scop.statements[source], array);
+      result.each.push_back({kind, array, pairs, isUpdate});
       result.all = result.all ? result.all->unite(pairs) : pairs;
     }
   }

@@ -10,6 +10,8 @@ struct Dependence {
   Kind kind;
   std::string array;
   isl::set pairs;  ///< { [the source's iterators..., the sink's...] }
+  /// Of one statement, which names no other element of the array, as a sum does. Lanes take turns.
+  bool isUpdate = false;
 };
 
 /// A region's dependences, computed for a pair of statements when first asked for.

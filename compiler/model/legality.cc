@@ -31,11 +31,13 @@ bool orderIsUnchanged(const Scop& scop, const Schedule& schedule, int source, in
   return precedesInText(scop.original, source, sink) == precedesInText(schedule, source, sink);
 }
 
-std::optional<Breach> breachOf(isl::set pairs, const Schedule& schedule, int source, int sink) {
+std::optional<Breach> breachOf(isl::set pairs, const Schedule& schedule, int source, int sink,
+                               bool isUpdate = false) {
   for (const Schedule* loop : commonLoops(schedule, source, sink)) {
     const isl::aff gap = distance(*loop, source, sink);
     isl::set broken = pairs.intersect(isNegative(gap));
-    if (isUnordered(*loop)) broken = broken.unite(pairs.intersect(isNegative(gap.neg())));
+    if (isUpdate ? loop->isThreaded : isUnordered(*loop))
+      broken = broken.unite(pairs.intersect(isNegative(gap.neg())));
     if (!broken.is_empty()) return Breach{broken, loop};
     pairs = pairs.intersect(isZero(gap));
     if (pairs.is_empty()) return std::nullopt;
@@ -58,7 +60,12 @@ std::optional<Breach> raceOf(isl::set pairs, const Schedule& schedule, int sourc
 bool breaks(const Scop& scop, const Schedule& schedule, int source, int sink) {
   if (orderIsUnchanged(scop, schedule, source, sink)) return false;
   const Dependences::Between& between = dependencesOf(scop, source, sink);
-  return (between.all && breachOf(*between.all, schedule, source, sink)) ||
+  const auto isBroken = [&](const Dependence& one) {
+    return breachOf(one.pairs, schedule, source, sink, one.isUpdate).has_value();
+  };
+  return (between.all && breachOf(*between.all, schedule, source, sink) &&
+          (!contains(between.each, true, &Dependence::isUpdate) ||
+           std::ranges::any_of(between.each, isBroken))) ||
          std::ranges::any_of(between.folds, [&](const Dependence& fold) {
            return raceOf(fold.pairs, schedule, source, sink).has_value();
          });
@@ -129,7 +136,8 @@ std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedu
       if (!breaks(scop, schedule, source, sink)) continue;
       const Dependences::Between& between = dependencesOf(scop, source, sink);
       for (const Dependence& dependence : between.each) {
-        if (const auto breach = breachOf(dependence.pairs, schedule, source, sink))
+        if (const auto breach =
+                breachOf(dependence.pairs, schedule, source, sink, dependence.isUpdate))
           return describe(scop, dependence, *breach, source, sink, culprit);
       }
       for (const Dependence& fold : between.folds) {

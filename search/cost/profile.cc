@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/iolb/subspace.h"
-#include "compiler/codegen/vectors/selects.h"
+#include "compiler/codegen/vectors/paths.h"
 #include "search/nest/properties.h"
 
 namespace tunectl::search {
@@ -158,13 +158,15 @@ void addDependences(const Draft& draft, const Chain& chain, const std::set<int>&
     for (size_t i = 0; i < chain.size(); ++i) {
       Profile::Loop& loop = profile.loops[i];
       loop.isFree = loop.isFree && pairs.set.is_subset(model::isZero(gaps[i]));
-      if (isForward || loop.isFree || (isBusy ? loop.chains : loop.carries)) continue;
+      if (isForward || loop.isFree || (loop.blocksLanes && (loop.chains || !isBusy))) continue;
       isl::set along = pairs.set.intersect(model::isNegative(gaps[i].neg()));
       for (size_t other = 0; other < chain.size(); ++other) {
         if (other != i) along = along.intersect(model::isZero(gaps[other]));
       }
       if (along.is_empty()) continue;
       loop.carries = true;
+      for (const auto& one : dependencesOf(draft.scop(), pairs.source, pairs.sink).each)
+        loop.blocksLanes = loop.blocksLanes || (!one.isUpdate && !one.pairs.is_disjoint(along));
       loop.chains = loop.chains || isBusy;
     }
   }
@@ -240,8 +242,11 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
       profile.latency = std::max(profile.latency, latency.value_or(0));
     });
     profile.widestValue = std::max(profile.widestValue, widestValue(statement));
-    profile.hasRegularBody =
-        profile.hasRegularBody && codegen::isStraight(codegen::withoutBranches(statement.code));
+    const bool isStraight = codegen::isStraight(codegen::withoutBranches(statement.code));
+    const bool hasPaths =
+        !isStraight && codegen::pathsOf(statement.code, statement.iterators.back());
+    profile.takesPaths = profile.takesPaths || hasPaths;
+    profile.hasRegularBody = profile.hasRegularBody && (isStraight || hasPaths);
     profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);
   }
   return profile;

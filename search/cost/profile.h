@@ -46,9 +46,10 @@ struct Profile {
     std::optional<int64_t> first;  ///< Its lowest value, where that is constant.
     size_t band = 0;               ///< The first of the neighbours with which it can be permuted.
     bool isFree = true;            ///< No dependence crosses it, so it may go anywhere.
-    bool carries = false;  ///< A dependence joins two of its iterations, all else being equal.
-    bool chains = false;   ///< The same, among the statements that take the time.
-    bool folds = false;    ///< Its iterations fold terms into one element, in any order.
+    bool carries = false;      ///< A dependence joins two of its iterations, all else being equal.
+    bool blocksLanes = false;  ///< The same, but for updates, which lanes can make in turn.
+    bool chains = false;       ///< The same, among the statements that take the time.
+    bool folds = false;        ///< Its iterations fold terms into one element, in any order.
   };
   std::vector<Loop> loops;
   std::vector<int64_t> around;  ///< The extents of the loops around it, from the last tile loop on.
@@ -60,6 +61,7 @@ struct Profile {
   int widestValue = 1;
   bool vectorizable = true;
   bool hasRegularBody = true;
+  bool takesPaths = false;  ///< Its vectors share nothing with their neighbours.
 
   /// Whether all that the nest writes stays in place through the loop.
   bool accumulatesOver(int64_t loop) const;

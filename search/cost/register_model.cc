@@ -73,7 +73,7 @@ class TileModel {
     double cycles = std::max(portCycles(), chainCycles()) + loopCycles();
     cycles *= std::pow(std::max(1.0, work_.streams / machine_.streams), kStreamsExponent) /
               (bodies_ * lanes_);
-    // Lanes around a branch are a plain loop, which the compiler may or may not vectorise.
+    // Lanes around a loop on data are a plain loop, which the compiler may or may not vectorise.
     if (!profile_.hasRegularBody) cycles *= std::max(1.0, lanes_ / 2);
     if (work_.crossesRows) cycles *= machine_.slowdownAcrossRows;
 
@@ -129,6 +129,8 @@ class TileModel {
   /// Copies along a chain wait for each other. Those of a fold have an accumulator each.
   double chainCycles() const {
     const int64_t inSeries = tile_.jam == tile_.inner ? tile_.copies : 1;
+    if (inner_.chains && tile_.vector == tile_.inner)
+      return machine_.operationLatency * static_cast<double>(tile_.allLanes());
     const int64_t links = inner_.chains ? inSeries : inner_.folds ? 1 : 0;
     return kChainStretch * profile_.latency * links;
   }

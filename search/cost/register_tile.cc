@@ -15,6 +15,8 @@ constexpr int kMostReadableCopies = 8;  ///< In plain loops, each is a nest that
 /// Four vectors fill the ports. More pay only to cover a short loop, or to hide the chain of a lag.
 constexpr int64_t kUsualVectors = 4;
 constexpr int64_t kMostVectors = 6;
+/// With fewer operations beside it, the chain of a sum hides them in scalar code too.
+constexpr double kLeastWorkPerTurn = 6;
 
 /// A lag makes up for the innermost loop's dependences, and for no other's.
 bool canSink(const Profile& profile, int64_t loop, int64_t inner) {
@@ -33,7 +35,8 @@ bool suits(const Profile& profile, const RegisterTile& tile, const Target& targe
   const bool isFilled =
       (tile.vectors == 1 || tile.allLanes() <= profile.loops[tile.vector].extent) &&
       (tile.copies == 1 || tile.copies <= profile.loops[tile.jam].extent);
-  return isSmall && isLegal && isFilled;
+  return isSmall && isLegal && isFilled &&
+         !(profile.takesPaths && tile.vector != kNoLoop && tile.bodies() > 1);
 }
 
 /// The tiles of one copy with that innermost loop.
@@ -45,7 +48,12 @@ std::vector<RegisterTile> stripsAround(const Profile& profile, int64_t inner,
   for (int64_t vector = 0; vector < std::ssize(profile.loops); ++vector) {
     const Profile::Loop& loop = profile.loops[vector];
     const bool lags = lanesLag(profile, {inner, vector});
-    if (loop.extent < 2 || (loop.folds && !profile.loops[inner].folds) || (loop.carries && !lags))
+    const bool takesTurns =
+        vector == inner && !loop.blocksLanes && profile.hasRegularBody &&
+        profile.operations + target.machine.cyclesPerDivision * profile.divisions >=
+            kLeastWorkPerTurn;
+    if (loop.extent < 2 || (loop.folds && !profile.loops[inner].folds) ||
+        (loop.carries && !lags && !takesTurns))
       continue;
     // Half-width vectors suit short loops, and cores that slow down for full ones.
     for (const int64_t lanes : {mostLanes, mostLanes / 2}) {

@@ -22,6 +22,36 @@ TEST(Vectors, NeverDivideWhereTheConditionFails) {
   EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)", "jam(S0.i, 2)"}), "");
 }
 
+TEST(Vectors, FollowABranchThatGuardsLoadsAndStores) {
+  const Nest nest = nestOf({{"wall", "int", 1}, {"f", "float", 2}, {"g", "float", 2}}, R"(
+    float total = 0;
+    for (int i = 0; i < n; i++) {
+      if (wall[i] < 0) continue;
+      float density = 0;
+      for (int k = 0; k < 9; k++) density += f[i][k];
+      for (int k = 0; k < 9; k++) g[i][k] = f[i][k] / density;
+      total += density > 0 ? density : f[i][10];
+    }
+    results[0] = total;)");
+  EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 8)", "vector(S0.i, 8, width=4)"}), "");
+}
+
+TEST(Vectors, GatherAndLeaveSumsAndCountsInTheirOrder) {
+  const Nest nest = nestOf(
+      {{"at", "unsigned", 1}, {"a", "double", 1}, {"b", "double", 1}, {"bins", "double", 1}}, R"(
+    double least = 1, sum = 0;
+    for (int i = 0; i < n; i++) {
+      double x = a[at[i] & 7] * b[i];
+      if (x < least) least = x;
+      sum += x;
+      sum += b[i];
+      bins[at[i] & 3] += x;
+      b[i] = sum + x;
+    }
+    results[0] = least;)");
+  EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)", "vector(S0.i, 4, width=2)"}), "");
+}
+
 TEST(Vectors, OfTheCompilersOwnReadNothingBeforeALoopThatStridesBackwards) {
   Nest nest = nestOf({{"a", "int", 2}, {"b", "int", 2}, {"c", "int", 2}}, R"(
     for (int i = 0; i < 4; i++)
@@ -81,6 +111,25 @@ TEST(Guard, FollowsRaggedRows) {
       third[2] = cells + 3;
       kernel(3, planes);)"),
             "tunectl: tuned\ntunectl: original: rows overlap\n");
+}
+
+TEST(Guard, SeesPlanesThatShareATableAndRowsBetweenOthers) {
+  const std::string text = R"(
+    void kernel(int n, double ***a, double **b) {
+      for (int i = 0; i < 2; i++)
+        for (int j = 0; j < 2; j++)
+          for (int k = 0; k < n; k++) a[i][j][k] = 2 * a[i][j][k] + b[j][k];
+    })";
+  EXPECT_EQ(traceOf(text, "reverse(S0.i)", R"(
+      static double cells[600];
+      double *first[] = {cells, cells + 101}, *second[] = {cells + 202, cells + 303};
+      double **planes[] = {first, second}, *others[] = {cells + 404, cells + 404};
+      kernel(100, planes, others);
+      planes[1] = first;
+      kernel(100, planes, others);
+      planes[1] = second, others[1] = cells + 250;
+      kernel(100, planes, others);)"),
+            "tunectl: tuned\ntunectl: original: rows overlap\ntunectl: original: rows overlap\n");
 }
 
 TEST(Guard, LeavesAnUnusedTableAlone) {

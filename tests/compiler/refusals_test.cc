@@ -255,7 +255,8 @@ TEST(Refusals, OfUnroll) {
 }
 
 TEST(Refusals, OfVector) {
-  on(kProduct, {{"vector(S0.k, 4)", "runs them at the same time", "vector(S0.j, 4)"},
+  on(kWave, {{"vector(S0.j, 4)", "runs them at the same time"}});
+  on(kProduct, {{"parallel(S0.k)", "runs them at the same time", "vector(S0.k, 4)"},
                 {"vector(S0.j, 6, width=4)", "multiple of the width", "vector(S0.j, 6, width=2)"},
                 {"vector(S0.j, 6, width=3)", "a power of two"},
                 {"vector(S0.j, 4); vector(S0.i, 4)", "S0 has vectors already"}});

@@ -14,7 +14,8 @@ namespace {
 
 class NestWriter {
  public:
-  explicit NestWriter(uint64_t seed) : dice_(seed), type_(randomType()) {}
+  explicit NestWriter(uint64_t seed)
+      : dice_(seed), type_(randomType()), isBranchy_(seed % 8 == 7) {}
 
   Nest write() {
     for (int count = dice_.pick({0, 0, 1, 2}); count > 0; --count) {
@@ -304,7 +305,40 @@ class NestWriter {
     });
   }
 
+  /// Nested branches on data around temporaries, short loops, gathers and running sums.
+  void cell(int depth) {
+    for (int count = dice_.between(1, 3); count > 0 && statements_ < 9; --count) {
+      const int kind = dice_.between(0, 9);
+      if (kind < 4 && depth < 3) {
+        const std::string test = anyOperands()[0].text + " > 0";
+        const std::string joint = dice_.pick({"", "", "", " && ", " || "});
+        block(fmt::format("if ({}{}{})", test, joint,
+                          joint.empty() ? "" : anyElement(50).text + " < 2"),
+              [&] { cell(depth + 1); });
+        if (dice_.percent(40)) block("else", [&] { cell(depth + 1); });
+      } else if (kind == 4 && depth > 0 && !scalars_.empty()) {
+        const std::string counter = fmt::format("w{}", statements_);
+        const Operand term = elementAt(someArray(2, 30), {iterators_.back(), counter});
+        block(fmt::format("for (int {0} = 0; {0} < {1}; {0}++)", counter, dice_.between(2, 8)),
+              [&] { assign(dice_.pick(scalars_), {term}, true); });
+      } else if (kind < 8) {
+        const Operand temporary{fmt::format("x{}", statements_), type_};
+        assign({type_ + ' ' + temporary.text, type_}, anyOperands(), false);
+        scalars_.push_back(temporary);
+        assign(neighbour(dice_, someArray(static_cast<int>(iterators_.size()), 30), iterators_, 0),
+               {temporary, anyOperands()[0]}, dice_.percent(30));
+      } else {
+        statement();
+      }
+    }
+  }
+
   void shape() {
+    if (isBranchy_) {
+      irregularity_ = dice_.pick({0, 20});
+      sharing_ = 20;
+      return loops(dice_.pick<Iterators>({{"i"}, {"i", "j"}}), [&] { cell(0); });
+    }
     switch (dice_.between(0, 9)) {
       case 0:
       case 1: return stencil();
@@ -320,6 +354,7 @@ class NestWriter {
 
   Dice dice_;
   std::string type_;
+  bool isBranchy_;
   // Each nest has a temperament, so that both tame and wild ones are common.
   int oddness_ = dice_.pick({0, 15, 30, 50});
   int sharing_ = dice_.pick({20, 50, 80});

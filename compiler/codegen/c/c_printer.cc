@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "compiler/codegen/c/instructions.h"
+#include "compiler/codegen/vectors/lanes.h"
 #include "compiler/ir/syntax.h"
 
 namespace tunectl::codegen {
@@ -219,6 +220,11 @@ std::string CPrinter::print(const Expr& expr, int context) {
     case Op::Element:
       return grouped(expr->lanes > 1 ? ir::kUnaryPrecedence : context, element(expr));
     case Op::Call:
+      if (expr->name == kAnyLane) {
+        const std::string registers =
+            registersFor(dialect_.target, operands[0]->type, operands[0]->lanes);
+        if (!registers.empty()) return fmt::format("TUNECTL_ANY_{}({})", registers, list(operands));
+      }
       return expr->lanes > 1 ? root(expr) : fmt::format("{}({})", expr->name, list(operands));
     case Op::Fused: return fused(expr, context);
     case Op::Cast:

@@ -72,6 +72,29 @@ void addRoots(std::vector<Macro>& macros) {
 )"});
 }
 
+void addLaneTests(std::vector<Macro>& macros) {
+  macros.push_back({R"(#if TUNECTL_BUILTIN(__builtin_reduce_or)
+#define TUNECTL_ANY_LANE(v) (__builtin_reduce_or(v) != 0)
+#else
+#define TUNECTL_ANY_LANE(v) __extension__({ const __typeof__(v) tunectl_v = (v); int tunectl_any = 0; \
+  for (unsigned tunectl_i = 0; tunectl_i < sizeof tunectl_v / sizeof tunectl_v[0]; tunectl_i++) \
+    tunectl_any |= tunectl_v[tunectl_i] != 0; \
+  tunectl_any; })
+#endif
+)"});
+  for (const int bits : {128, 256, 512}) {
+    const std::string name = fmt::format("TUNECTL_ANY_SI{}", bits);
+    macros.push_back({fmt::format(R"(#if defined(__clang__) || {1} > 256
+#define {0}(v) TUNECTL_ANY_LANE(v)
+#else
+#define {0}(v) __extension__({{ typedef long long tunectl_t __attribute__((__vector_size__({1} / 8))); \
+  !__builtin_ia32_ptestz{1}((tunectl_t)(v), (tunectl_t)(v)); }})
+#endif
+)",
+                                  name, bits)});
+  }
+}
+
 /// Each stores the lanes whose bits differ from memory's, and touches no other.
 void addUpdates(std::vector<Macro>& macros) {
   macros.push_back({R"(#define TUNECTL_UPDATE_LANES(type, size, place, value) do { \
@@ -172,6 +195,7 @@ std::vector<Macro> valueMacros() {
   addRepeats(macros);
   addFusedMultiplyAdds(macros);
   addRoots(macros);
+  addLaneTests(macros);
   addUpdates(macros);
   addExtremes(macros);
   return macros;

@@ -48,8 +48,7 @@ void emitPiece(const Member& member, const Nest* lanes, const Values& values,
     for (int first = 0; first < lanes->count; first += lanes->width)
       emitLanes(code, lanes->counter, integer(first), lanes->width, registers);
   } else {
-    const Expr last = integer(lanes->count - 1);
-    registers.emitOpaque(forLoop(ir::variable(lanes->counter), integer(0), last, code));
+    registers.emitOpaque(ir::scope(inDivergentLanes(code, *lanes, registers.storage())));
   }
 }
 

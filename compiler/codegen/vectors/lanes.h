@@ -6,6 +6,9 @@
 
 namespace tunectl::codegen {
 
+/// The function that tells whether any lane of a mask is set.
+inline constexpr const char* kAnyLane = "TUNECTL_ANY_LANE";
+
 /// One element for each lane; a single one for a scalar.
 using Lanes = std::vector<Expr>;
 

@@ -227,6 +227,17 @@ void Registers::emitOpaque(Stmt stmt) {
   unread_.clear();
 }
 
+void Registers::transposeAs(const Registers& trial) {
+  const auto squaresOf = [&](LanesSet accesses) {
+    std::erase_if(accesses, [&](const Lanes& lanes) {
+      return !unaliased_.contains(lanes[0]->name) || deferred_.contains(lanes);
+    });
+    return squaresAmong(accesses, storage_);
+  };
+  loadedSquares_ = squaresOf({trial.exposed_.begin() + std::ssize(exposed_), trial.exposed_.end()});
+  storedSquares_ = squaresOf(trial.stored_);
+}
+
 Block Registers::finish() {
   for (const auto& [column, value] : std::exchange(waiting_, {})) toMemory(column, value);
   unread_.clear();
@@ -311,26 +322,19 @@ Block Registers::loop(const Storage& storage, const NameSet& unaliased, const st
       }
     }
   }
-  LanesSet fetched;
-  for (const Lanes& lanes : trial.exposed_) {
-    if (!unaliased.contains(lanes[0]->name) || !seen.insert(lanes).second) continue;
+  std::erase_if(trial.exposed_, [&](const Lanes& lanes) {
+    if (!unaliased.contains(lanes[0]->name) || !seen.insert(lanes).second) return true;
     const Lanes next = oneIterationOn(lanes, counter);
-    if (!trial.worthCarrying(next)) {
-      fetched.insert(lanes);
-      continue;
-    }
+    if (!trial.worthCarrying(next)) return false;
     carried.push_back({real.bind(real.fromMemory(lanes), lanes[0]->name), lanes, false});
-    if (isSame(next, lanes) && trial.stored_.contains(lanes) && trial.isApartFromOthers(lanes)) {
+    if (std::ranges::equal(next, lanes, ir::same) && trial.stored_.contains(lanes) &&
+        trial.isApartFromOthers(lanes)) {
       real.deferred_.insert(lanes);
     }
-  }
-  Block code = real.finish();
-  LanesSet written = trial.stored_;
-  std::erase_if(written, [&](const Lanes& lanes) {
-    return !unaliased.contains(lanes[0]->name) || real.deferred_.contains(lanes);
+    return true;
   });
-  real.loadedSquares_ = squaresAmong(fetched, storage);
-  real.storedSquares_ = squaresAmong(written, storage);
+  Block code = real.finish();
+  real.transposeAs(trial);
 
   for (const Register& kept : carried) real.remember(kept.lanes, kept.variable, false);
   body(real);

@@ -14,12 +14,16 @@ class Registers {
   Registers(const Storage& storage, NameSet unaliased)
       : storage_(storage), unaliased_(std::move(unaliased)) {}
 
+  const Storage& storage() const { return storage_; }
   Expr load(const Lanes& lanes);
   void store(const Lanes& lanes, const Expr& value);
   /// A variable with that value, unless it is a leaf already.
   Expr bind(const Expr& value, const std::string& hint = "v");
   /// Adds code that accesses memory by itself; its arrays must not be among the unaliased.
   void emitOpaque(Stmt stmt);
+
+  /// Has squares transposed, among what a trial run of the code to come has loaded and stored.
+  void transposeAs(const Registers& trial);
 
   Block finish();
 

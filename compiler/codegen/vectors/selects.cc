@@ -10,13 +10,6 @@ using Kind = Stmt::Kind;
 /// Past this many nodes, computing both ways costs more than the branch.
 constexpr int kLargestChoice = 600;
 
-bool mayTrap(const Expr& expr) {
-  const bool byCount = expr->op == Op::Divide || expr->op == Op::Remainder ||
-                       expr->op == Op::ShiftLeft || expr->op == Op::ShiftRight;
-  return byCount && isInteger(expr->type) &&
-         (expr->operands[1]->op != Op::Integer || expr->operands[1]->value <= 0);
-}
-
 void addCommon(const ExprSet& a, const ExprSet& b, ExprSet& certain) {
   std::ranges::set_intersection(a, b, std::inserter(certain, certain.end()), ir::ExprLess());
 }
@@ -109,6 +102,20 @@ class Outcome {
   std::map<Expr, Expr, ir::ExprLess> values_;
 };
 
+}  // namespace
+
+bool mayTrap(const Expr& node) {
+  const bool byCount = node->op == Op::Divide || node->op == Op::Remainder ||
+                       node->op == Op::ShiftLeft || node->op == Op::ShiftRight;
+  return byCount && isInteger(node->type) &&
+         (node->operands[1]->op != Op::Integer || node->operands[1]->value <= 0);
+}
+
+bool readsData(const Expr& node) {
+  const auto isData = [](const Expr& part) { return part->type != Scalar::Index; };
+  return !isData(node) && std::ranges::any_of(node->operands, isData);
+}
+
 bool alwaysAssigns(const Block& code, const Expr& target) {
   return std::ranges::any_of(code, [&](const Stmt& stmt) {
     if (stmt.kind == Kind::Assign) return same(stmt.target, target);
@@ -117,7 +124,10 @@ bool alwaysAssigns(const Block& code, const Expr& target) {
   });
 }
 
-}  // namespace
+std::optional<Block> asChoices(const Stmt& branch, int& locals) {
+  Outcome outcome;
+  return outcome.run({branch}) ? std::optional(outcome.code(locals)) : std::nullopt;
+}
 
 NameSet arraysWithIdleStores(const Block& code, const Block& straightened) {
   NameSet arrays;
@@ -141,13 +151,9 @@ Block withoutBranches(const Block& code) {
   Block result;
   int locals = 0;
   for (const Stmt& stmt : code) {
-    if (stmt.kind != Kind::If) {
-      result.push_back(stmt);
-      continue;
-    }
-    Outcome outcome;
-    if (!outcome.run({stmt})) return code;
-    append(result, outcome.code(locals));
+    const std::optional<Block> part = stmt.kind == Kind::If ? asChoices(stmt, locals) : Block{stmt};
+    if (!part) return code;
+    extend(result, *part);
   }
   return isStraight(result) ? result : code;
 }
@@ -169,10 +175,9 @@ bool isStraight(const Block& code) {
   };
   if (std::ranges::any_of(code, isControl)) return false;
   const ExprSet certain = certainIn(code);
-  const auto isData = [](const Expr& operand) { return operand->type != Scalar::Index; };
   return !anyOf(code, [&](const Expr& node) {
-    return (!isData(node) && std::ranges::any_of(node->operands, isData)) ||
-           (node->op == Op::Element && !certain.contains(node)) || mayTrapUnderCondition(node);
+    return readsData(node) || (node->op == Op::Element && !certain.contains(node)) ||
+           mayTrapUnderCondition(node);
   });
 }
 

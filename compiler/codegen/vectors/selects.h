@@ -25,4 +25,12 @@ Block withoutBranches(const Block& code);
 /// nothing: because it has lost the branches of `code`, or a fold has taken the place of one.
 NameSet arraysWithIdleStores(const Block& code, const Block& straightened);
 
+/// One If as choices between values, whether or not it is safe to compute them all.
+std::optional<Block> asChoices(const Stmt& branch, int& locals);
+
+bool alwaysAssigns(const Block& code, const Expr& target);
+bool mayTrap(const Expr& node);
+/// Whether it is a part of a subscript that has data for an operand.
+bool readsData(const Expr& node);
+
 }  // namespace tunectl::codegen

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "compiler/codegen/vectors/paths.h"
 #include "compiler/codegen/vectors/rounding.h"
 
 namespace tunectl::codegen {
@@ -46,6 +47,28 @@ Lanes lanesOf(const Expr& expr, const std::string& lane, const Expr& first, int 
                 [&](int i) { return simplify(substitute(expr, {{lane, plus(first, i)}})); });
 }
 
+/// Those of which all accesses lie at constant distances, and none is made in turn.
+std::set<std::string> arraysAtFixedOffsets(const Block& paths, const std::string& lane) {
+  std::map<std::string, Expr> first;
+  std::set<std::string> others;
+  visitStatements(paths, [&](const Stmt& stmt) {
+    ir::visitExpressions({stmt}, [&](const Expr& node) {
+      if (node->op != Op::Element) return;
+      const auto hidesLane = [&](const Expr& index) { return linearize(index).hides(lane); };
+      if (stmt.kind == Stmt::Kind::Scope || anyOf(node, readsData) ||
+          std::ranges::any_of(node->operands, hidesLane) ||
+          !offsetBetween(first.emplace(node->name, node).first->second, node)) {
+        others.insert(node->name);
+      }
+    });
+  });
+  std::set<std::string> arrays;
+  for (const auto& [name, element] : first) {
+    if (!others.contains(name)) arrays.insert(name);
+  }
+  return arrays;
+}
+
 /// Values that are the same in all lanes stay scalars until they meet a vector.
 class Vectorizer {
  public:
@@ -64,12 +87,23 @@ class Vectorizer {
     }
     const Lanes lanes = lanesOf(target);
     const Expr given = value(stmt.value);
-    if (lanes.size() > 1) {
-      registers_.store(lanes, spread(given));
-    } else {
-      // Lanes share an element only where no dependence forbids it: where one lane runs at most.
-      registers_.store(lanes, laneOf(given, width_ - 1));
+    // Where lanes share an element, none reads it.
+    registers_.store(lanes, lanes.size() > 1 ? spread(given) : laneOf(given, width_ - 1));
+  }
+
+  /// For the result of `pathsOf`. Lanes that part set `apart`, having stored nothing.
+  Block emitPaths(const Block& code, const Expr& apart) {
+    Registers trial = registers_;
+    Vectorizer rehearsal = continuedIn(trial);
+    for (const Stmt& stmt : code) {
+      if (stmt.target) rehearsal.emit(stmt);
     }
+    registers_.transposeAs(trial);
+    for (const Stmt& stmt : code) {
+      if (stmt.kind == Stmt::Kind::If) return emitBranch(stmt, apart);
+      stmt.target ? emit(stmt) : emitInTurn(stmt.body);
+    }
+    return registers_.finish();
   }
 
  private:
@@ -82,8 +116,67 @@ class Vectorizer {
     std::set<Expr> quiet;       ///< By identity, the values that are NaN in the other lanes.
   };
 
-  Lanes lanesOf(const Expr& expr) const {
-    return codegen::lanesOf(expr, lane_, first_, mentions(expr, lane_) ? width_ : 1);
+  Vectorizer continuedIn(Registers& registers) const {
+    Vectorizer next(lane_, first_, width_, registers);
+    next.locals_ = locals_;
+    return next;
+  }
+
+  Block emitBranch(const Stmt& branch, const Expr& apart) {
+    constexpr int kWidestTestBytes = 32;
+    Expr test = value(branch.value);
+    const Scalar compared = (masks_.contains(test) ? masks_.at(test) : test)->type;
+    const int bytes = std::clamp(kWidestTestBytes / width_, 1, sizeOf(compared));
+    if (test->lanes > 1) test = registers_.bind(mask(test, bytes), "taken");
+    Block code = registers_.finish();
+    const auto along = [&](const Block& arm) {
+      Registers registers = registers_;
+      return continuedIn(registers).emitPaths(arm, apart);
+    };
+    const auto inNoLane = [](const Expr& bits) {
+      return unary(Op::Not, ir::call(kAnyLane, Scalar::Int, {bits}));
+    };
+    Block otherwise = along(branch.otherwise);
+    if (test->lanes > 1) {
+      otherwise = {
+          ir::ifThen(inNoLane(test), otherwise, {assign(apart, ir::number(1, apart->type))})};
+      test = inNoLane(unary(Op::Complement, test));
+    }
+    code.push_back(ir::ifThen(test, along(branch.body), std::move(otherwise)));
+    return code;
+  }
+
+  void emitInTurn(const Block& code) {
+    std::map<std::string, Expr> known = locals_;
+    for (const Stmt& stmt : code) {
+      if (stmt.kind == Stmt::Kind::Declare) known.erase(stmt.target->name);
+    }
+    for (const int lane : indices(width_)) {
+      std::map<std::string, Expr> values = {{lane_, plus(first_, lane)}};
+      for (const auto& [name, held] : known) values[name] = laneOf(held, lane);
+      registers_.emitOpaque(ir::scope(mapExpressions(
+          code, [&](const Expr& expr) { return simplify(substitute(expr, values)); })));
+    }
+  }
+
+  /// The data in a subscript are computed in vectors too.
+  Lanes lanesOf(const Expr& expr) {
+    const Expr bound = withDataBound(expr);
+    const auto isVector = [](const Expr& node) { return node->lanes > 1; };
+    const bool differs = mentions(bound, lane_) || anyOf(bound, isVector);
+    Lanes lanes = codegen::lanesOf(bound, lane_, first_, differs ? width_ : 1);
+    for (int lane = 0; lane < std::ssize(lanes) && bound != expr; ++lane) {
+      lanes[lane] = rewrite(lanes[lane], [&](const Expr& node) { return laneOf(node, lane); });
+    }
+    return lanes;
+  }
+
+  Expr withDataBound(const Expr& expr) {
+    if (!anyOf(expr, readsData)) return expr;
+    return mapOperands(expr, [&](const Expr& operand) {
+      return operand->type == Scalar::Index ? withDataBound(operand)
+                                            : registers_.bind(value(operand), "at");
+    });
   }
 
   Expr spread(const Expr& value) {
@@ -275,8 +368,13 @@ bool foldsLanes(const Stmt& stmt, const std::string& lane) {
 }
 
 bool suitsLanes(const Block& code, const std::string& lane) {
-  return hasVectorTypes(code) &&
-         std::ranges::none_of(code, [&](const Stmt& stmt) { return foldsLanes(stmt, lane); });
+  const std::set<std::string> shared = arraysSharedByLanes(code, lane);
+  const auto isShared = [&](const Expr& node) {
+    return node->op == Op::Element && shared.contains(node->name);
+  };
+  return hasVectorTypes(code) && std::ranges::none_of(code, [&](const Stmt& stmt) {
+           return stmt.value && anyOf(stmt.value, isShared);
+         });
 }
 
 bool isContiguous(const Block& code, const std::string& lane, const Storage& storage) {
@@ -290,6 +388,29 @@ void emitLanes(const Block& code, const std::string& lane, const Expr& first, in
                Registers& registers) {
   Vectorizer vectorizer(lane, first, width, registers);
   for (const Stmt& stmt : code) vectorizer.emit(stmt);
+}
+
+Block inDivergentLanes(const Block& code, const Nest& lanes, const Storage& storage) {
+  const auto oneByOne = [&](int first, int count) {
+    return forLoop(ir::variable(lanes.counter), ir::integer(first), ir::integer(first + count - 1),
+                   code);
+  };
+  const std::optional<Block> paths = pathsOf(code, lanes.counter);
+  if (!paths) return {oneByOne(0, lanes.count)};
+  const std::set<std::string> unaliased = arraysAtFixedOffsets(*paths, lanes.counter);
+  const Expr apart = ir::variable("apart#", Scalar::Int);
+  Block all;
+  for (int first = 0; first < lanes.count; first += lanes.width) {
+    Registers registers(storage, unaliased);
+    Block one = {declare(apart, nullptr)};
+    extend(one, Vectorizer(lanes.counter, ir::integer(first), lanes.width, registers)
+                    .emitPaths(*paths, apart));
+    if (!paths->empty() && paths->back().kind == Stmt::Kind::If)
+      one.push_back(
+          ir::ifThen(apart, {ir::textLine("TUNECTL_COMPACT"), oneByOne(first, lanes.width)}));
+    all.push_back(ir::scope(std::move(one)));
+  }
+  return all;
 }
 
 }  // namespace tunectl::codegen

@@ -19,4 +19,7 @@ bool isContiguous(const Block& code, const std::string& lane, const Storage& sto
 void emitLanes(const Block& code, const std::string& lane, const Expr& first, int width,
                Registers& registers);
 
+/// Code that is not straight, for all lanes of a tile: in vectors as far as it has paths.
+Block inDivergentLanes(const Block& code, const Nest& lanes, const Storage& storage);
+
 }  // namespace tunectl::codegen

@@ -20,6 +20,7 @@ struct Translator::Counted {
 namespace {
 
 constexpr size_t kMostCases = 3;
+constexpr double kLongestInBranch = 28;  ///< A lattice has up to 27 directions.
 
 bool endsEarly(const Effects& body) { return body.breaks || body.returns || !body.gotos.empty(); }
 
@@ -64,6 +65,10 @@ void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
   const size_t changes = changes_.size();
   const int instances = instances_;
   const Variables changed = changedBy(parts);
+  // Under a branch on data, only an unrolled loop can run in vectors.
+  const double trips = apparentTripsOf(parts, program.context);
+  if (expands_ && nest.irregular > 0 && std::pow(trips, effects.loopDepth) <= kLongestInBranch)
+    lessons.learn(lessons.unrolled, parts.loop);
   std::string whyNot = kRunsOnData;
   const auto counted = countedForm(parts, whyNot);
   if (counted && !parallel && unrolled(parts, *counted)) {

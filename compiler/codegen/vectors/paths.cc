@@ -1,0 +1,251 @@
+#include "compiler/codegen/vectors/paths.h"
+
+#include <deque>
+
+#include "compiler/codegen/vectors/lanes.h"
+#include "compiler/codegen/vectors/rounding.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using Kind = Stmt::Kind;
+
+// Each path has its own copy of what follows a branch.
+constexpr int kMostBranches = 7;
+constexpr int kMostStatements = 600;
+
+/// The first choice in it that must not compute both ways.
+Expr hazardIn(const Expr& expr, const ExprSet& certain) {
+  const auto isUnsafe = [&](const Expr& node) {
+    return mayTrap(node) || readsData(node) || (node->op == Op::Element && !certain.contains(node));
+  };
+  for (const Expr& operand : expr->operands) {
+    const bool isArm = branches(expr) && !isUsualChoice(expr) && &operand != expr->operands.data();
+    if (isArm && anyOf(operand, isUnsafe)) return expr;
+    if (const Expr inside = isArm ? nullptr : hazardIn(operand, certain)) return inside;
+  }
+  return nullptr;
+}
+
+/// The value of a choice whose first operand holds, or fails.
+Expr outcomeOf(const Expr& choice, bool holds) {
+  if (choice->op == Op::Select) return choice->operands[holds ? 1 : 2];
+  const auto truth = [&](bool value) { return ir::integer(value ? 1 : 0, choice->type); };
+  return holds == (choice->op == Op::Or)
+             ? truth(holds)
+             : ir::select(choice->operands[1], truth(true), truth(false));
+}
+
+struct Allowance {
+  int branches = kMostBranches;
+  int statements = kMostStatements;
+  int locals = 0;
+};
+
+/// One way through the code, as far as it has been followed.
+class Path {
+ public:
+  Path(const Block& code, std::set<std::string> shared, Allowance& allowance)
+      : rest_(code.begin(), code.end()), inTurn_(std::move(shared)), allowance_(allowance) {}
+
+  std::optional<Block> follow() {
+    while (!rest_.empty() && !hasForked_ && fits_) {
+      fits_ = --allowance_.statements >= 0;
+      const Stmt stmt = rest_.front();
+      rest_.pop_front();
+      take(stmt);
+    }
+    if (!fits_) return std::nullopt;
+    if (hasForked_) return code_;
+    if (!tail_.empty()) code_.push_back(ir::scope(tail_));
+    extend(code_, stores_);
+    return code_;
+  }
+
+ private:
+  void comesNext(const Block& code) { rest_.insert(rest_.begin(), code.begin(), code.end()); }
+
+  void take(Stmt stmt) {
+    if (stmt.kind == Kind::While) {
+      fits_ = false;
+    } else if (goesInTurn(stmt)) {
+      addToTail(stmt);
+    } else {
+      if (stmt.value) stmt.value = resolved(stmt.value);
+      if (stmt.target)
+        stmt.target = mapOperands(stmt.target, [&](auto& one) { return resolved(one); });
+      if (!forksOnHazard(stmt)) stmt.kind == Kind::If ? branch(stmt) : assign(stmt);
+    }
+  }
+
+  /// With the waiting stores of this path put in.
+  Expr resolved(const Expr& expr) {
+    return rewrite(expr, [&](const Expr& node) {
+      for (const Stmt& store : stores_ | std::views::reverse) {
+        if (node->op != Op::Element || store.target->name != node->name) continue;
+        const auto gap = offsetBetween(store.target, node);
+        if (gap && std::ranges::all_of(*gap, std::logical_not())) return store.value;
+        if (!gap) return flush(), node;
+      }
+      return node;
+    });
+  }
+
+  void flush() {
+    extend(code_, std::exchange(stores_, {}));
+    hasStored_ = true;
+    fits_ &= tail_.empty();
+  }
+
+  Expr saved(const Expr& value) {
+    const Expr local = ir::variable("saved#" + std::to_string(allowance_.locals++), value->type);
+    code_.push_back(declare(local, value));
+    return local;
+  }
+
+  void assign(const Stmt& stmt) {
+    accessed_.merge(certainIn({stmt}));
+    if (stmt.target->op == Op::Variable) return code_.push_back(stmt);
+    std::erase_if(stores_, [&](const Stmt& store) { return same(store.target, stmt.target); });
+    stores_.push_back(ir::assign(stmt.target, saved(stmt.value)));
+    if (anyOf(stmt.target, readsData)) flush();  // Its subscripts may change.
+  }
+
+  Block restFrom(const Stmt& stmt) const {
+    Block code = {stmt};
+    extend(code, rest_);
+    return code;
+  }
+
+  ExprSet certainFrom(const Stmt& stmt) const {
+    ExprSet certain = certainIn(restFrom(stmt));
+    certain.insert(accessed_.begin(), accessed_.end());
+    return certain;
+  }
+
+  bool forksOnHazard(const Stmt& stmt) {
+    for (const Expr& part : {stmt.value, stmt.target}) {
+      const Expr choice = part && hazardIn(part, {}) ? hazardIn(part, certainFrom(stmt)) : nullptr;
+      if (!choice) continue;
+      const auto where = [&](bool holds) {
+        const auto decide = [&](auto& node) {
+          return same(node, choice) ? outcomeOf(choice, holds) : node;
+        };
+        Stmt decided = stmt;
+        (&*part == stmt.value.get() ? decided.value : decided.target) = rewrite(part, decide);
+        return Block{decided};
+      };
+      fork(choice->operands[0], where(true), where(false));
+      return true;
+    }
+    return false;
+  }
+
+  void branch(const Stmt& stmt) {
+    const ExprSet certain = certainFrom(stmt);
+    const auto isSafe = [&](const Stmt& one) {
+      const auto isTarget = [&](const Stmt& store) { return same(store.target, one.target); };
+      return !hazardIn(one.value, certain) &&
+             (one.target->op == Op::Variable || std::ranges::any_of(stores_, isTarget) ||
+              (!anyOf(one.target, readsData) && alwaysAssigns(restFrom(stmt), one.target)));
+    };
+    const std::optional<Block> choices = asChoices(stmt, allowance_.locals);
+    if (choices && std::ranges::all_of(*choices, isSafe)) return comesNext(*choices);
+    fork(stmt.value, stmt.body, stmt.otherwise);
+  }
+
+  void fork(const Expr& condition, const Block& whenTrue, const Block& whenFalse) {
+    fits_ &= !hasStored_ && --allowance_.branches >= 0;
+    accessed_.merge(certainIn({ir::ifThen(condition, {})}));
+    const auto along = [&](const Block& arm) {
+      Path next = *this;
+      next.code_.clear();
+      next.comesNext(arm);
+      const std::optional<Block> code = next.follow();
+      fits_ &= code.has_value();
+      return code.value_or(Block());
+    };
+    Block taken = along(whenTrue);
+    code_.push_back(ir::ifThen(condition, std::move(taken), along(whenFalse)));
+    hasForked_ = true;
+  }
+
+  bool needsTurn(const Expr& expr) const {
+    return expr && anyOf(expr, [&](const Expr& node) {
+             return (node->op == Op::Element || node->op == Op::Variable) &&
+                    inTurn_.contains(node->name);
+           });
+  }
+
+  bool goesInTurn(const Stmt& stmt) const {
+    const auto isParallel = [&](const Stmt& inner) { return !needsTurn(inner.target); };
+    return needsTurn(stmt.value) || needsTurn(stmt.target) ||
+           (stmt.kind == Kind::If && std::ranges::none_of(stmt.body, isParallel) &&
+            std::ranges::none_of(stmt.otherwise, isParallel));
+  }
+
+  /// Whatever it assigns is known only in turn from here on.
+  void addToTail(const Stmt& stmt) {
+    ir::visitStatements({stmt}, [&](const Stmt& inner) {
+      const Expr& target = inner.target;
+      if (!target || inTurn_.contains(target->name)) return;
+      if (target->op == Op::Variable && inner.kind == Kind::Assign)
+        tail_.push_back(declare(target, saved(target)));
+      fits_ &= !contains(stores_, target->name, [](const Stmt& one) { return one.target->name; });
+      inTurn_.insert(target->name);
+    });
+    const Expr own = stmt.value ? withPartsSaved(resolved(stmt.value), false) : nullptr;
+    Stmt rest = stmt;
+    rest.value = nullptr;
+    extend(tail_, ir::mapExpressions(
+                      {rest}, [&](auto& one) { return withPartsSaved(resolved(one), true); }));
+    tail_.back().value = own;
+  }
+
+  /// All that does not wait for the lane before is computed in vectors, unless it may not run.
+  Expr withPartsSaved(const Expr& expr, bool isConditional) {
+    const bool computes = !isConditional && !expr->operands.empty() && expr->op != Op::Element;
+    if (expr->type != Scalar::Index && !needsTurn(expr) &&
+        (expr->op == Op::Variable || (computes && !hazardIn(expr, {})))) {
+      return saved(expr);
+    }
+    int count = 0;
+    return mapOperands(expr, [&](const Expr& operand) {
+      return withPartsSaved(operand, isConditional || (count++ > 0 && branches(expr)));
+    });
+  }
+
+  std::deque<Stmt> rest_;
+  Block code_;    ///< Since the last branch.
+  Block tail_;    ///< What lanes do in turn, after the code.
+  Block stores_;  ///< Of locals, after the tail.
+  std::set<std::string> inTurn_;
+  ExprSet accessed_;
+  bool hasStored_ = false;
+  bool hasForked_ = false;
+  bool fits_ = true;
+  Allowance& allowance_;
+};
+
+}  // namespace
+
+std::set<std::string> arraysSharedByLanes(const Block& code, const std::string& lane) {
+  const auto partsLanes = [&](const Expr& index) {
+    return movesWith(index, lane) && !anyOf(index, readsData);
+  };
+  std::set<std::string> arrays;
+  visitStatements(code, [&](const Stmt& stmt) {
+    const Expr& target = stmt.target;
+    if (target && target->op == Op::Element && std::ranges::none_of(target->operands, partsLanes))
+      arrays.insert(target->name);
+  });
+  return arrays;
+}
+
+std::optional<Block> pathsOf(const Block& code, const std::string& lane) {
+  Allowance allowance;
+  return hasVectorTypes(code) ? Path(code, arraysSharedByLanes(code, lane), allowance).follow()
+                              : std::nullopt;
+}
+
+}  // namespace tunectl::codegen
