@@ -75,9 +75,8 @@ std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
   return file.text();
 }
 
-v1::FusingSurvey surveyOf(const Compiler& compiler,
+v1::FusingSurvey surveyOf(const Compiler::Survey& made,
                           const std::function<std::string(const host::TunedCode&)>& textWith) {
-  const Compiler::Survey made = compiler.lowerSurvey();
   v1::FusingSurvey survey;
   if (made.choiceCounts.empty()) return survey;
   survey.set_file_text(textWith(made.code));
@@ -227,7 +226,7 @@ v1::LowerReply Engine::lower(const v1::LowerRequest& request) {
                   : splice::spliced(original, compiler.binding(), code, {reply.recipe()});
   };
   if (request.survey()) {
-    *reply.mutable_survey() = surveyOf(compiler, textWith);
+    *reply.mutable_survey() = surveyOf(compiler.lowerSurvey(opened().target.regions), textWith);
     return reply;
   }
   if (!request.counting()) {

@@ -100,12 +100,17 @@ class Inspection {
     }
     if (!spec.init_function().empty() || !LiftedLoops::areNeededFor(source_, spec.function()))
       return;
-    // Where they cannot be lifted, the whole function may still run.
-    refusalOf([&] {
+    const auto refusal = refusalOf([&] {
       const LiftedLoops lifted(source_, spec);
       spec.mutable_regions()->Assign(lifted.regions().begin(), lifted.regions().end());
       spec.set_is_lifted(true);
     });
+    if (refusal) {
+      kernel.add_notes(render({source_.kernel(spec.function()).location,
+                               "the whole function is run, since its loops cannot be lifted out: " +
+                                   refusal->diagnostic().cause},
+                              "note"));
+    }
     for (const int line : request_.lines()) {
       if (std::ranges::count(spec.regions(), regionAt(line, spec.function())) == 0)
         kernel.add_left_lines(line);

@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "compiler/frontend/facts/placement.h"
+#include "compiler/frontend/facts/read_in.h"
 #include "compiler/harness/sizes.h"
 #include "compiler/harness/survey.h"
+#include "compiler/splice/tokens.h"
 #include "engine/passage.h"
 
 namespace tunectl::engine {
@@ -26,10 +28,10 @@ struct Handover {
 class PassageWriter {
  public:
   PassageWriter(frontend::Program& program, const clang::FunctionDecl& function,
-                const ir::Kernel& kernel, const Passage& passage)
+                const host::BoundKernel& bound, const Passage& passage)
       : program_(program),
         function_(function),
-        kernel_(kernel),
+        bound_(bound),
         passage_(passage),
         usage_(program.usageOf(function)),
         text_(program.textAt(function.getLocation())),
@@ -42,6 +44,8 @@ class PassageWriter {
   }
 
   Span span() const { return whole_; }
+  /// Past the last type or enumerator that the function declares before it; 0 if there is none.
+  unsigned afterTypes() const { return afterTypes_; }
 
   /// Spaces stand for all else, but for the directives that choose lines and define macros.
   std::string blankedAround(std::string text, Span body) const {
@@ -79,7 +83,9 @@ class PassageWriter {
         llvm::any_of(declarations->decls(), llvm::IsaPred<clang::VarDecl>))
       return;
     const Span span = program_.spanOf(stmt.getSourceRange());
-    if (span.end <= whole_.begin) kept_.push_back(span);
+    if (span.end > whole_.begin) return;
+    kept_.push_back(span);
+    afterTypes_ = std::max(afterTypes_, span.end);
   }
 
   void needNamed(llvm::StringRef name) {
@@ -114,11 +120,34 @@ class PassageWriter {
       return;
     }
     needExtents(variable->getType());
-    needAllIn(constantOf(*variable));
+    needAllIn(definitionOf(*variable));
   }
 
-  /// Compilers fold such a value into the loops, and tuned code may rely on that.
-  const clang::Expr* constantOf(const clang::VarDecl& variable) const {
+  /// Tuned code has the initialiser in its place, as for `last = n - 1`.
+  bool isSubstituted(const clang::VarDecl& variable) const {
+    const auto isData = [](const clang::Stmt& part) {
+      const auto* name = dyn_cast<clang::DeclRefExpr>(&part);
+      return name != nullptr && !name->getType()->isIntegerType();
+    };
+    const auto namesIt = [&](const auto& argument) {
+      return std::ranges::count(splice::tokensOf(argument.second), variable.getNameAsString(),
+                                &splice::Token::spelling) > 0;
+    };
+    return variable.isLocalVarDecl() && variable.getType()->isIntegerType() && variable.hasInit() &&
+           !variable.getInit()->HasSideEffects(program_.context) &&
+           !frontend::anyPart(variable.getInit(), isData) &&
+           std::ranges::any_of(passage_.regions, [&](int region) {
+             const host::CallSite& site = bound_.binding.sites[region];
+             const auto isInside = [&](unsigned place) { return site.holds(place); };
+             return std::ranges::any_of(usage_.of(variable).mentions, isInside) &&
+                    std::ranges::none_of(site.arguments, namesIt);
+           });
+  }
+
+  /// Null for a variable that is passed in. Compilers fold a constant into the loops, and tuned
+  /// code may rely on that.
+  const clang::Expr* definitionOf(const clang::VarDecl& variable) const {
+    if (isSubstituted(variable)) return variable.getInit();
     const frontend::Usage::OfVariable& use = usage_.of(variable);
     const bool isFixed =
         variable.getType().isConstant(program_.context) ||
@@ -143,7 +172,7 @@ class PassageWriter {
     }
     if (type->isScalarType())
       return program_.isLiveAfter(function_, *passage_.statements.back(), variable);
-    return std::ranges::none_of(kernel_.regions, [&](const ir::Region& region) {
+    return std::ranges::none_of(bound_.kernel.regions, [&](const ir::Region& region) {
       return std::ranges::any_of(region.arrays, [&](const ir::Array& array) {
         return array.sourceName() == variable.getName() && (array.isTemporary || !array.liveOut);
       });
@@ -160,7 +189,7 @@ class PassageWriter {
   void handOver(const clang::VarDecl& variable, Handover& handover) const {
     const std::string name = variable.getNameAsString();
     const clang::QualType type = variable.getType();
-    if (const clang::Expr* value = constantOf(variable)) {
+    if (const clang::Expr* value = definitionOf(variable)) {
       llvm::raw_string_ostream stream(handover.prologue);
       stream << declare(type, name) << " = ";
       value->printPretty(stream, nullptr, policy_);
@@ -168,17 +197,24 @@ class PassageWriter {
       return;
     }
     const std::string outside = "tunectl_" + name;
+    // An extent may be a variable of the prologue.
+    const bool isFlattened = type->isVariablyModifiedType();
+    const clang::QualType flat = program_.context.getPointerType(
+        program_.context.getBaseElementType(type->isPointerType() ? type->getPointeeType() : type));
+    const auto* parameter = dyn_cast<clang::ParmVarDecl>(&variable);
+    const bool isRenamed =
+        isFlattened || type->isArrayType() || (parameter && frontend::isCommandLine(*parameter));
+    handover.parameters.push_back(declare(isFlattened ? flat : type, isRenamed ? outside : name));
+    const std::string cast = isFlattened ? "(void *)" : "";
+    handover.arguments.push_back(cast + name);
     if (type->isArrayType()) {
       // A parameter would be a pointer, and the call site tests that it is none.
       clang::Qualifiers dropped;
-      handover.parameters.push_back(declare(type, outside));
-      handover.arguments.push_back(name);
       handover.prologue += fmt::format(
           "{0}; __builtin_memcpy({1}, {2}, sizeof {1}); ",
           declare(program_.context.getUnqualifiedArrayType(type, dropped), name), name, outside);
-    } else {
-      handover.parameters.push_back(declare(type, name));
-      handover.arguments.push_back(name);
+    } else if (isRenamed) {
+      handover.prologue += fmt::format("{} = {}{}; ", declare(type, name), cast, outside);
     }
     if (!isResult(variable)) return;
     handover.epilogue += fmt::format("__builtin_memcpy({0}, &{1}, sizeof {1}); ", outside, name);
@@ -189,13 +225,14 @@ class PassageWriter {
 
   frontend::Program& program_;
   const clang::FunctionDecl& function_;
-  const ir::Kernel& kernel_;
+  const host::BoundKernel& bound_;
   const Passage& passage_;
   const frontend::Usage& usage_;
   const frontend::SourceText& text_;
   clang::PrintingPolicy policy_;
   std::vector<Span> kept_;
   Span whole_;
+  unsigned afterTypes_ = 0;
   frontend::Variables needed_;  ///< In the order of their declarations.
 };
 
@@ -215,10 +252,10 @@ LiftedLoops::LiftedLoops(ParsedSource& source, const v1::KernelSpec& spec)
       passageAround(program, function, binding_, {spec.regions().begin(), spec.regions().end()});
   const clang::SourceRange braces = function.getBody()->getSourceRange();
   if (passage.regions.empty() || braces.getBegin().isMacroID() || braces.getEnd().isMacroID())
-    throw InputError("its loops cannot be lifted out of it");
+    throw InputError("a macro holds them, or they jump out");
   regions_ = passage.regions;
 
-  PassageWriter writer(program, function, source.kernel(spec.function()), passage);
+  PassageWriter writer(program, function, source.bound(spec.function()), passage);
   const Handover handover = writer.handover();
   const Span body = {program.offsetOf(braces.getBegin()) + 1, program.offsetOf(braces.getEnd())};
   const std::string text = writer.blankedAround(source.file().original(), body);
@@ -226,8 +263,9 @@ LiftedLoops::LiftedLoops(ParsedSource& source, const v1::KernelSpec& spec)
   const std::string head = fmt::format(
       "static void {}({})", name,
       handover.parameters.empty() ? "void" : fmt::to_string(fmt::join(handover.parameters, ", ")));
-  const std::string inside =
-      handover.prologue + text.substr(body.begin, body.end - body.begin) + handover.epilogue;
+  const unsigned start = std::max(body.begin, writer.afterTypes());
+  const std::string inside = text.substr(body.begin, start - body.begin) + handover.prologue +
+                             text.substr(start, body.end - start) + handover.epilogue;
 
   const std::string opening = fmt::format(" __builtin_trap(); }} {} {{ ", head);
   for (host::CallSite& site : binding_.sites) {

@@ -83,7 +83,7 @@ Session::Session(const v1::PrepareRequest& request, const std::optional<Recorded
   }
   requireCoverage(builder_, *explored_->baseline);
   if (!captured_) adoptCompiler(request.compiler());
-  if (user_ && request.survey().guesses_size() > 0) surveyFusing(request.survey());
+  if (user_ && request.survey().guesses_size() > 0) surveyFusing(request);
   if (!scoreOf(baselineTime(), objective_)) {
     requireMeasurable(objective_, subject_.meters.findings, "the worker");
     throw InputError(fmt::format("--objective {}: the worker's counter of {} did not move",
@@ -112,12 +112,17 @@ void Session::adoptCompiler(const v1::UserCompiler& compiler) {
   }
 }
 
-void Session::surveyFusing(const v1::FusingSurvey& survey) try {
+void Session::surveyFusing(const v1::PrepareRequest& request) try {
+  const v1::FusingSurvey& survey = request.survey();
   if (std::cmp_greater(survey.guesses(0).choices_size(), kMostFusingChoices)) return;
+  if (!user_->build.rearranges() && !user_->build.targetFuses()) {
+    fusing_.emplace().mutable_choices()->Resize(survey.guesses(0).choices_size(), 0);
+    return;
+  }
   const Baseline& explored = *explored_->baseline;
   const Object code = builder_.compileKernel(survey.file_text(), {}, subject_.limits);
-  const FusingFound found =
-      findFusing(survey, code, user_->build.original(explored.workload), explored);
+  const FusingFound found = findFusing(survey, code, user_->build.original(explored.workload),
+                                       explored, orDefault(request.survey_seconds()));
   fusing_ = found.closest;
   if (!found.unmatchedAt) return;
   const Workload workload(subject_, *found.unmatchedAt, explored.fill);
@@ -256,8 +261,9 @@ std::unique_ptr<Session::Problem> Session::problemOf(std::unique_ptr<Baseline> b
       std::move(baseline), Verifier(kept, versionOf(builder_.originalText(), subject_.original)));
 }
 
+/// The program that a call was captured from is run in full afterwards, which is check enough.
 Session::Problem& Session::fullProblem() {
-  if (!isReduced()) return *explored_;
+  if (!isReduced() || captured_) return *explored_;
   OriginalFor original;
   if (user_) original = [this](const Workload& full) { return user_->build.original(full); };
   try {
@@ -353,7 +359,7 @@ Object Session::checkAsTheUserBuildsIt(const std::string& text, v1::RunReply& re
     checkAsClangBuildsIt(text, *explored_, unreported);
   }
   const Problem& full = fullProblem();
-  if (isReduced()) error = std::max(error, build.check(text, trackOf(full)).error);
+  if (&full != explored_.get()) error = std::max(error, build.check(text, trackOf(full)).error);
   for (const std::string& check : describeAgreement(*full.baseline, error, kBuild)) {
     reply.add_checks(check);
   }
@@ -381,9 +387,9 @@ v1::RunReply Session::confirm(const v1::RunRequest& request) {
 
   const Duel result = duel(trackOf(fullProblem()), candidate,
                            user_ ? user_->build.original(baseline.workload) : subject_.original,
-                           isReduced() ? baseline.measurement : baselineTime(), goal);
-  *reply.mutable_measurement() = result.candidate;
-  *reply.mutable_baseline() = result.original;
+                           full_ ? baseline.measurement : baselineTime(), goal);
+  *reply.mutable_measurement() = full_ ? result.candidate : labelled(result.candidate);
+  *reply.mutable_baseline() = full_ ? result.original : labelled(result.original);
   reply.mutable_verdicts()->Add(result.verdicts.begin(), result.verdicts.end());
   reply.add_checks(fmt::format("timed {} times, interleaved with the original, on {} thread{}",
                                result.candidate.samples_size(), subject_.threads,

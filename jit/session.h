@@ -50,7 +50,7 @@ class Session {
   std::unique_ptr<Baseline> baselineToExplore(const v1::PrepareRequest& request);
   std::unique_ptr<Problem> problemOf(std::unique_ptr<Baseline> baseline) const;
   void adoptCompiler(const v1::UserCompiler& compiler);
-  void surveyFusing(const v1::FusingSurvey& survey);
+  void surveyFusing(const v1::PrepareRequest& request);
   void measureIdlePower();
   const v1::Measurement& baselineTime() const;
   void allow(double seconds);

@@ -91,7 +91,15 @@ bool UserBuild::targetFuses() {
       librariesOf({builder_.originalText() + '\n' + probe}, explored_.workload, kNoDeadline)[0]);
 }
 
+bool UserBuild::rearranges() const {
+  return std::ranges::any_of(builder_.spec().source().predefined(), [](const std::string& macro) {
+    return macro.starts_with("__FAST_MATH__ ") || macro.starts_with("__ASSOCIATIVE_MATH__ ") ||
+           macro.starts_with("__RECIPROCAL_MATH__ ");
+  });
+}
+
 std::string UserBuild::whyUnmatched(const Workload& workload, const Object& surveyCode) {
+  if (rearranges()) return explanationOf(Liberty::FastMath);
   for (const Liberty liberty : {Liberty::Fusing, Liberty::FastMath, Liberty::Vectoriser}) {
     const Expectation expected(workload, original(explored_.workload, flagsDenying(liberty)));
     if (!expected.check(surveyCode).difference) return explanationOf(liberty);
@@ -100,6 +108,7 @@ std::string UserBuild::whyUnmatched(const Workload& workload, const Object& surv
 }
 
 std::optional<Liberty> UserBuild::libertyBehind(const std::string& text, const Workload& workload) {
+  if (rearranges()) return Liberty::FastMath;
   // Awkward sizes exceed none of the explored ones, and full sizes fall short of none.
   const bool isSmall = workload.sizes() < explored_.workload.sizes();
   for (const Liberty liberty : {Liberty::Fusing, Liberty::FastMath, Liberty::Vectoriser}) {

@@ -56,6 +56,8 @@ class UserBuild {
 
   /// Whether the command's target has a fused multiply-add.
   bool targetFuses();
+  /// Whether it has -ffast-math or a part of it, and so may round any form otherwise.
+  bool rearranges() const;
 
  private:
   std::optional<Liberty> libertyBehind(const std::string& text, const Workload& workload);

@@ -77,6 +77,7 @@ v1::TaskResult Bench::prepare(const v1::Task& task) try {
   request.set_memory_limit_bytes(settings_.worker.machine().memory_bytes());
   request.set_time_limit_seconds(task.time_limit_seconds());
   request.set_objective(task.objective());
+  request.set_survey_seconds(task.spare_seconds());
   if (task.has_earlier_baseline()) *request.mutable_earlier_baseline() = task.earlier_baseline();
   v1::TaskResult result;
   if (isAllowed) {

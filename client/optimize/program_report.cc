@@ -70,6 +70,17 @@ void addResults(const Prospects& prospects, size_t hotspot, v1::ProgramReport::N
   nest.set_gain_left(std::max(form.seconds.value_or(0) / roofline->limit().seconds, 1.0));
 }
 
+/// Empty where its function's jobs cover it, or there are none.
+std::string whyLeftOutOfJobs(const Profile::Nest& nest, const Prospects& prospects) {
+  const auto target = std::ranges::find(prospects.targets, *nest.kernel, &Target::hotspot);
+  if (target == prospects.targets.end()) return "";
+  if (std::ranges::count(target->call.flags.lines, nest.regionLine) == 0)
+    return "it takes under 2% of the time of its function's loops";
+  return std::ranges::count(target->kernel().left_lines(), nest.regionLine) == 0
+             ? ""
+             : "input, output or a call stands between it and its function's hotter loops";
+}
+
 v1::ProgramReport::Nest recordOf(const Profile::Nest& nest, const Prospects& prospects) {
   v1::ProgramReport::Nest record;
   record.set_file(nest.file);
@@ -86,7 +97,8 @@ v1::ProgramReport::Nest recordOf(const Profile::Nest& nest, const Prospects& pro
   record.set_reason(nest.kernel ? prospects.hotspots[*nest.kernel].reason : nest.place.obstacle());
   if (nest.kernel) {
     record.set_tuned_with(prospects.profile.kernels[*nest.kernel].function);
-    addResults(prospects, *nest.kernel, record);
+    const std::string apart = whyLeftOutOfJobs(nest, prospects);
+    apart.empty() ? addResults(prospects, *nest.kernel, record) : record.set_reason(apart);
   }
   return record;
 }

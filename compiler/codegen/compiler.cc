@@ -118,11 +118,13 @@ host::TunedCode Compiler::lowerCounting(const std::vector<int>& regions) const {
   return code;
 }
 
-Compiler::Survey Compiler::lowerSurvey() const {
+Compiler::Survey Compiler::lowerSurvey(const std::vector<int>& regions) const {
   const transform::FusingSurvey survey(*program_);
   if (survey.choiceCounts().empty()) return {};
   const Plans plans = mapped(program_->scops(), [&](const auto& scop) {
-    return scop ? std::optional(originalPlan(survey.instrumented(*scop))) : std::nullopt;
+    const bool isWanted = regions.empty() || contains(regions, &scop - program_->scops().data());
+    return scop && isWanted ? std::optional(originalPlan(survey.instrumented(*scop)))
+                            : std::nullopt;
   });
   return {generate(plans), survey.choiceCounts(), survey.guesses()};
 }

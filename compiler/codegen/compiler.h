@@ -59,7 +59,7 @@ class Compiler {
     std::vector<int> choiceCounts;
     std::vector<std::vector<int>> guesses;
   };
-  Survey lowerSurvey() const;
+  Survey lowerSurvey(const std::vector<int>& regions = {}) const;
 
   /// The recipe with the outcome of a survey in place of what it says of fusing.
   std::string withFusing(const std::string& recipe, const std::vector<int>& choices) const;

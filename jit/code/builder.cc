@@ -8,6 +8,7 @@
 
 #include "compiler/frontend/unit.h"
 #include "compiler/splice/tuned_file.h"
+#include "jit/code/unreached.h"
 #include "proto/build_command.h"
 
 namespace tunectl::jit {
@@ -36,10 +37,16 @@ double relaxedTolerance(const ir::Kernel& kernel) {
   return hasFloats ? 1e-3 : 1e-9;
 }
 
-std::string withInsertions(std::string text, const std::string& path,
-                           const std::vector<harness::Insertion>& insertions) {
-  if (insertions.empty()) return text;
+std::string withInsertions(std::string text, const v1::SourceFile& parsed,
+                           std::vector<harness::Insertion> insertions,
+                           const std::vector<harness::Insertion>& traps) {
+  if (insertions.empty() && traps.empty()) return text;
+  const std::string& path = parsed.path();
   const splice::TunedFile file(path, text);
+  // They only save time, so an edited text does without.
+  if (file.original().starts_with(parsed.text()))
+    insertions.insert(insertions.end(), traps.begin(), traps.end());
+  std::ranges::sort(insertions, {}, &harness::Insertion::offset);
   const splice::LineTable before(file.original());
   const splice::LineTable after(file.textAsRead());
   for (const auto& [offset, inserted] : insertions | std::views::reverse) {
@@ -64,6 +71,7 @@ Builder::Builder(v1::KernelSpec spec, const v1::UserCompiler& compiler) : spec_(
   // Insertions go into the text that was parsed, so an original that is another text gets none.
   if (spec_.source().reference_text().empty()) {
     insertions_ = harness::insertionsFor(unit, bound, spec_);
+    traps_ = trapsInUnreached(unit, spec_.function());
   }
   usesOpenMp_ = !lacksOpenMp(compiler, spec_.source()) &&
                 (!isDefault(compiler) || spec_.threads() > 1 ||
@@ -84,7 +92,7 @@ ir::Sizes Builder::sizes() const {
 
 v1::Source Builder::sourceWith(const std::string& text) const {
   v1::Source source = spec_.source();
-  source.mutable_main()->set_text(withInsertions(text, source.main().path(), insertions_) +
+  source.mutable_main()->set_text(withInsertions(text, source.main(), insertions_, traps_) +
                                   harness_.kernelEntry);
   return source;
 }

@@ -40,6 +40,7 @@ class Builder {
   ir::Kernel kernel_;
   harness::Harness harness_;
   std::vector<harness::Insertion> insertions_;
+  std::vector<harness::Insertion> traps_;
   bool usesOpenMp_;
 };
 

@@ -17,7 +17,6 @@ using Table = std::vector<int8_t>;
 
 /// An original that takes longer at some sizes is not surveyed at them.
 constexpr double kLongestCallSeconds = 0.02;
-constexpr double kSearchSeconds = 8;
 /// Changes are tried on so many of the problems that still differ, and then checked on all.
 constexpr size_t kProblemsForChanges = 3;
 
@@ -45,10 +44,11 @@ std::vector<Fill> fillsFor(const Baseline& explored) {
 class Search {
  public:
   Search(const v1::FusingSurvey& survey, const Object& code, const Object& original,
-         const Baseline& explored)
-      : survey_(survey), code_(code) {
+         const Baseline& explored, double seconds)
+      : survey_(survey), code_(code), deadline_(secondsFromNow(seconds)) {
     for (const ir::Sizes& sizes : surveySizes(explored.workload.sizes())) {
       for (const Fill fill : fillsFor(explored)) addProblem(explored, sizes, fill, original);
+      if (!hasTime() && problems_.size() >= kProblemsForChanges) break;
     }
     const bool isQuick = explored.measurement.seconds() < kLongestCallSeconds / 20;
     isSlow_ = problems_.empty() && !isQuick;
@@ -65,7 +65,8 @@ class Search {
     }
     FusingFound found;
     found.closest.mutable_choices()->Add(best_.begin(), best_.end());
-    if (distance() > 0) found.unmatchedAt = differing().front()->expected.workload().sizes();
+    if (distance() > 0 && hasTime())
+      found.unmatchedAt = differing().front()->expected.workload().sizes();
     return found;
   }
 
@@ -182,7 +183,7 @@ class Search {
   const Object& code_;
   std::list<Problem> problems_;  ///< Roughly the smallest first.
   bool isSlow_ = false;          ///< Its sizes are fixed, and only a few tables can be tried.
-  Deadline deadline_ = secondsFromNow(kSearchSeconds);
+  Deadline deadline_;
   Table best_;
   std::vector<double> distances_;  ///< Of the best, on each problem.
 };
@@ -190,14 +191,14 @@ class Search {
 }  // namespace
 
 FusingFound findFusing(const v1::FusingSurvey& survey, const Object& surveyCode,
-                       const Object& original, const Baseline& explored) {
+                       const Object& original, const Baseline& explored, double seconds) {
   std::vector<Table> guesses;
   for (const v1::Fusing& guess : survey.guesses())
     guesses.emplace_back(guess.choices().begin(), guess.choices().end());
   // The first guess that fits is kept, and results that are rounded further may fit several.
   if (original.code.find("clang version") != std::string::npos)
     std::rotate(guesses.begin(), guesses.end() - 1, guesses.end());
-  return Search(survey, surveyCode, original, explored).run(guesses);
+  return Search(survey, surveyCode, original, explored, seconds).run(guesses);
 }
 
 }  // namespace tunectl::jit

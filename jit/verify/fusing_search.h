@@ -7,13 +7,13 @@ namespace tunectl::jit {
 
 struct FusingFound {
   v1::Fusing closest;
-  /// Where no choices that were tried give the original's bits: the sizes at which they differ.
+  /// Where the search has ended by itself with no table that fits: the sizes at which they differ.
   std::optional<ir::Sizes> unmatchedAt;
 };
 
 /// Finds how a build of the original fuses its multiply-adds, by running the survey's code with one
 /// table of choices after another. See compiler/transform/fusing_survey.h.
 FusingFound findFusing(const v1::FusingSurvey& survey, const Object& surveyCode,
-                       const Object& original, const Baseline& explored);
+                       const Object& original, const Baseline& explored, double seconds);
 
 }  // namespace tunectl::jit

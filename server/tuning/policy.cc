@@ -7,7 +7,7 @@
 namespace tunectl::server {
 namespace {
 
-/// However long preparing and confirming take, the search gets this much of the budget.
+/// The search gets this much of the budget, if need be at the cost of the other finalists.
 constexpr double kLeastSearchShare = 0.4;
 
 /// Each of the final race and the duel with the original gets this much.
@@ -20,7 +20,17 @@ double samplingSeconds(const v1::Job& job) {
   return std::clamp(kSamplingShare * job.options().budget_seconds(), kShortestSampling, 20.0);
 }
 
-double originalSeconds(const v1::Job& job) { return isLong(job) ? 0 : job.baseline().seconds(); }
+/// A job on a captured call is confirmed at the sizes that it was searched at, within its budget.
+bool isCaptured(const v1::Job& job) { return job.captured() && job.why_seeded().empty(); }
+
+double originalSeconds(const v1::Job& job) {
+  return isLong(job) && !isCaptured(job) ? 0 : job.baseline().seconds();
+}
+
+double leaderSeconds(const v1::Job& job) {
+  const v1::Measurement& leader = job.leader().measurement();
+  return isCaptured(job) ? leader.seconds() : fullSecondsOf(leader);
+}
 
 bool hasCompiler(const v1::Job& job) { return !job.options().compiler().words().empty(); }
 
@@ -41,13 +51,17 @@ double secondsToBuildFinalists(const v1::Job& job) {
 /// worker's Clang builds it again, with contraction on and off.
 double secondsToCheck(const v1::Job& job, double trialSeconds) {
   constexpr double kSmallSizesSeconds = 0.4;
+  const double onSeededData = isCaptured(job) ? 2 * originalSeconds(job) + leaderSeconds(job) : 0;
   return kSmallSizesSeconds + (hasCompiler(job) ? 0 : 2 * trialSeconds) + originalSeconds(job) +
-         3 * fullSecondsOf(job.leader().measurement());
+         3 * leaderSeconds(job) + onSeededData;
 }
 
 double secondsToDuel(const v1::Job& job) {
-  return std::max(samplingSeconds(job),
-                  2 * (originalSeconds(job) + fullSecondsOf(job.leader().measurement())));
+  return std::max(samplingSeconds(job), 2 * (originalSeconds(job) + leaderSeconds(job)));
+}
+
+double secondsToConfirmOne(const v1::Job& job, double trialSeconds) {
+  return secondsToBuild(job) + secondsToCheck(job, trialSeconds) + secondsToDuel(job);
 }
 
 double secondsForFinals(const v1::Job& job, double trialSeconds) {
@@ -65,7 +79,7 @@ bool hasTimeFor(const v1::Job& job, double seconds) {
 }  // namespace
 
 double secondsLeft(const v1::Job& job) {
-  const bool preparedInFull = isLong(job) && !job.baseline().has_reduced();
+  const bool preparedInFull = isLong(job) && !job.baseline().has_reduced() && !isCaptured(job);
   return job.options().budget_seconds() - job.options().client_seconds() - job.used_seconds() +
          (preparedInFull ? job.baseline_seconds() : 0);
 }
@@ -76,15 +90,18 @@ std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSec
     return v1::SEARCH_END_TRIALS;
   }
   const double searched = job.used_seconds() - job.baseline_seconds();
-  const bool hadItsShare = job.trials() > job.trials_when_resumed() &&
-                           searched >= kLeastSearchShare * options.budget_seconds();
-  if (hadItsShare && trialSeconds + secondsForFinals(job, trialSeconds) >= secondsLeft(job)) {
+  const double finals = searched >= kLeastSearchShare * options.budget_seconds()
+                            ? secondsForFinals(job, trialSeconds)
+                            : secondsToConfirmOne(job, trialSeconds);
+  if (job.trials() > job.trials_when_resumed() && trialSeconds + finals >= secondsLeft(job)) {
     return v1::SEARCH_END_BUDGET;
   }
   return std::nullopt;
 }
 
 double spareSeconds(const v1::Job& job, v1::Task::Kind kind, double trialSeconds) {
+  if (kind == v1::Task::KIND_PREPARE)
+    return std::clamp(job.options().budget_seconds() / 6, 2.0, 20.0);
   if (kind == v1::Task::KIND_TRIAL) {
     const double untilFinals = secondsLeft(job) - secondsForFinals(job, trialSeconds) / 2;
     return job.has_leader() ? std::max(untilFinals, 3 * trialSeconds) : 0;
@@ -105,11 +122,11 @@ bool hasTimeForSecondRound(const v1::Job& job) {
 }
 
 bool hasTimeToConfirmAnother(const v1::Job& job) {
-  return hasTimeFor(job, secondsToBuild(job) + secondsToCheck(job, 0) + secondsToDuel(job));
+  return hasTimeFor(job, secondsToConfirmOne(job, 0));
 }
 
 bool canRaceInFull(const v1::Job& job) {
-  return 2 * kMostFinalists * fullSecondsOf(job.leader().measurement()) < 2 * samplingSeconds(job);
+  return 2 * kMostFinalists * leaderSeconds(job) < 2 * samplingSeconds(job);
 }
 
 double timeLimit(const v1::Job& job, v1::Task::Kind kind) {

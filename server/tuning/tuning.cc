@@ -83,6 +83,7 @@ v1::Task Tuning::leasePreparation(const v1::Worker& worker) {
   }
   v1::Task task = newTask(v1::Task::KIND_PREPARE);
   task.set_objective(job_.options().objective());
+  task.set_spare_seconds(spareSeconds(job_, task.kind(), 0));
   *task.mutable_compiler() = job_.options().compiler();
   if (!worker.unconfined().empty())
     warn(fmt::format("worker {} does not confine the code that it runs: {}", worker.node(),

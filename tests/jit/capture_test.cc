@@ -31,12 +31,15 @@ class Capture : public testing::Test {
     inspection.set_path(scratch.write("program.c", text));
     inspection.add_functions(function);
     inspection.set_floating_point(floatingPoint);
+    inspection.mutable_lines()->Assign(lines.begin(), lines.end());
     for (const auto& [name, value] : sizes) {
       v1::Size& size = *inspection.add_sizes();
       size.set_name(name);
       size.set_value(value);
     }
-    spec = engine.inspect(inspection).kernels(0).spec();
+    const v1::InspectedKernel kernel = engine.inspect(inspection).kernels(0);
+    spec = kernel.spec();
+    leftLines.assign(kernel.left_lines().begin(), kernel.left_lines().end());
 
     v1::InstrumentRequest request;
     request.set_path(inspection.path());
@@ -80,6 +83,8 @@ class Capture : public testing::Test {
   }
 
   std::string function = "kernel";
+  std::vector<int> lines;
+  std::vector<int> leftLines;
   v1::FloatingPoint floatingPoint = v1::FLOATING_POINT_STRICT;
   std::string whyNone;
 
@@ -269,6 +274,40 @@ TEST_F(Capture, SaysWhyThereIsNone) {
       record("double a[99]; int main(void) { for (int i = 0; i < 99; i++) a[i] = i; }", "gcc", {}),
       "");
   EXPECT_THAT(whyNone, HasSubstr("in main"));
+}
+
+TEST_F(Capture, TakesTheLoopsOfMainWithoutItsInputAndOutput) {
+  const std::string text = R"(#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+int main(int argc, char **argv) {
+  enum { kEdge = 1 };
+  static const double taps[] = {0.25, 0.5};
+  int n = 39 + argc, last = n - kEdge, i, j, seed = 0;
+  double power = 2, change = 1, row[n], (*grid)[n] = malloc(n * sizeof *grid), noise;
+  FILE *file = fopen(argv[0], "rb");
+  for (i = 0; i < n * n; i++) grid[i / n][i % n] = fgetc(file) / 256.0;
+  for (int step = 0; step < 3 && change > 0; step++) {
+    clock_t start = clock();
+    for (i = kEdge; i < last; i++) row[i] = taps[0] * grid[i - 1][i] + taps[1] * grid[i][i];
+    if (clock() < start) break;
+    printf("step %d\n", step);
+    change = 0;
+    for (i = kEdge; i < last; i++)
+      for (j = 0; j < n; j++) change += pow(grid[i][j] -= row[i] / 8, power);
+    noise = rand_r((unsigned *)&seed) % 2;
+    for (i = 0; i < n; i++) grid[0][i] += noise;
+  }
+  printf("%a\n", change);
+})";
+  function = "main";
+  lines = {19, 14, 21};
+  EXPECT_EQ(replay(record(text, "gcc -O2", {})), "");
+  EXPECT_TRUE(spec.is_lifted());
+  EXPECT_THAT(leftLines, testing::ElementsAre(21)) << "it needs what a call gives";
+  EXPECT_EQ(trial("row", "row", /*confirms=*/true).outcome(), v1::OUTCOME_OK);
+  EXPECT_EQ(trial("/ (double)8", "/ (double)9").outcome(), v1::OUTCOME_WRONG_RESULT);
 }
 
 TEST_F(Capture, GivesWayToSeededDataUnlessItsReplayAgrees) {
