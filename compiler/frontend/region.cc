@@ -1,13 +1,12 @@
 // The path from a run of statements to a region.
 
-#include "compiler/frontend/region.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "compiler/frontend/checks/obstacles.h"
 #include "compiler/frontend/finish/passes.h"
+#include "compiler/frontend/sites.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/source/input_limits.h"
 

@@ -103,8 +103,7 @@ class Finder {
     try {
       found_.regions.push_back(regionOf(siteOf(items)));
     } catch (const Refusal& refusal) {
-      const size_t culprit =
-          std::ranges::find(items, refusal.statement, &Item::stmt) - items.begin();
+      const size_t culprit = indexOf(items, refusal.statement, &Item::stmt);
       if (items.size() == 1) return descend(items[0], note(refusal, items[0]));
       const size_t cut = culprit == items.size() ? items.size() / 2 : std::max<size_t>(culprit, 1);
       searchRun(items.first(cut));

@@ -1,9 +1,18 @@
 #pragma once
 
-#include "compiler/frontend/region.h"
+#include "compiler/frontend/facts/site.h"
 #include "compiler/frontend/unit.h"
 
 namespace tunectl::frontend {
+
+struct BoundRegion {
+  ir::Region region;
+  host::CallSite site;
+  llvm::SetVector<const FunctionDecl*> helpers;  ///< That it takes in, directly or not.
+};
+
+/// Throws Refusal.
+BoundRegion regionOf(const Site& site);
 
 /// The part of a function from a `#pragma scop` to its `#pragma endscop`, and the former's place.
 using MarkedPart = std::pair<Span, SourceLocation>;

@@ -23,9 +23,7 @@ namespace {
 using Functions = std::vector<const FunctionDecl*>;
 
 std::vector<std::string> namesOf(const Functions& functions) {
-  std::vector<std::string> names;
-  for (const FunctionDecl* function : functions) names.push_back(function->getNameAsString());
-  return names;
+  return mapped(functions, &FunctionDecl::getNameAsString);
 }
 
 std::string listOf(const Functions& functions) {
@@ -66,8 +64,7 @@ std::unique_ptr<clang::ASTUnit> parse(const v1::Source& source, FirstError& erro
                                       Preprocessing& preprocessing) {
   std::vector<std::string> flags = {"-fno-openmp", "-fno-openmp-simd", "-fno-spell-checking"};
   // Nothing is then folded that would round.
-  if (std::ranges::count(source.flags(), "-frounding-math") > 0)
-    flags.emplace_back("-frounding-math");
+  if (contains(source.flags(), "-frounding-math")) flags.emplace_back("-frounding-math");
   if (source.predefined().empty() && isBuiltWithOpenMp(source)) {
     flags.emplace_back("-D_OPENMP=201511");  // From 5.0 on, omp.h needs its directives obeyed.
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/harness/survey.h"
+#include "compiler/ir/lists.h"
 
 namespace tunectl::harness {
 namespace {
@@ -41,14 +42,11 @@ bool staysInside(const Survey& found, const Inputs& inputs) {
       const auto array =
           cell.isNumber() ? found.arrays.find(cell.names.back()) : found.arrays.end();
       if (array == found.arrays.end()) continue;
-      std::vector<double> extents;
-      for (const ir::Expr& extent : buffer.extents) {
+      auto extents = mapped(buffer.extents, [](const ir::Expr& extent) -> double {
         const auto count = extent ? ir::evaluate(extent, {}) : std::nullopt;
-        extents.push_back(count ? static_cast<double>(*count) : INFINITY);
-      }
-      for (const Dimension& inner : cell.dimensions) {
-        extents.push_back(static_cast<double>(inner.count));
-      }
+        return count ? static_cast<double>(*count) : INFINITY;
+      });
+      extend(extents, mapped(cell.dimensions, &Dimension::count));
       const std::vector<double>& needed = array->second.extents;
       if (extents.size() >= needed.size()) {
         if (!std::equal(needed.rbegin(), needed.rend(), extents.rbegin(), std::less_equal())) {

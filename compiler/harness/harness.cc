@@ -6,6 +6,7 @@
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/unit.h"
 #include "compiler/harness/usage.h"
+#include "compiler/ir/lists.h"
 #include "proto/kernel.pb.h"
 
 namespace tunectl::harness {
@@ -58,13 +59,10 @@ std::string commandLineFor(const clang::ParmVarDecl& parameter) {
 }
 
 std::string kernelEntry(const clang::FunctionDecl& kernel) {
-  std::vector<std::string> arguments;
-  for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
-    arguments.push_back(
-        frontend::isCommandLine(*parameter)
-            ? commandLineFor(*parameter)
-            : load(parameter->getType(), addressOf(arguments.size()), kernel.getASTContext()));
-  }
+  const auto arguments = mapped(kernel.parameters(), [&](const clang::ParmVarDecl* one) {
+    if (frontend::isCommandLine(*one)) return commandLineFor(*one);
+    return load(one->getType(), addressOf(one->getFunctionScopeIndex()), kernel.getASTContext());
+  });
   return entry(kKernelEntry, kernel, arguments, addressOf(arguments.size()));
 }
 
@@ -93,10 +91,9 @@ struct InitArguments {
     }
     for (const clang::VarDecl* global : usage.globals) {
       if (global->getName() != wanted.getName()) continue;
-      const auto buffer =
-          std::ranges::find(inputs.buffers, wanted.getNameAsString(), &Buffer::symbol);
-      if (buffer == inputs.buffers.end()) continue;
-      const std::string address = addressOf(buffer - inputs.buffers.begin());
+      const size_t buffer = indexOf(inputs.buffers, wanted.getNameAsString(), &Buffer::symbol);
+      if (buffer == inputs.buffers.size()) continue;
+      const std::string address = addressOf(buffer);
       if (!global->getType()->isArrayType()) return convert(global->getType(), address, wanted);
       if (wanted.getType()->isPointerType()) return address;
     }
@@ -144,12 +141,8 @@ struct InitArguments {
 
 std::string initEntry(const clang::FunctionDecl& init, const clang::FunctionDecl& kernel,
                       const InitArguments& matcher) {
-  std::vector<std::string> arguments;
-  for (const clang::ParmVarDecl* parameter : init.parameters()) {
-    if (const auto argument = matcher.match(*parameter)) {
-      arguments.push_back(*argument);
-      continue;
-    }
+  const auto arguments = mapped(init.parameters(), [&](const clang::ParmVarDecl* parameter) {
+    if (const auto argument = matcher.match(*parameter)) return *argument;
     const std::string name = parameter->getNameAsString();
     throw InputError(
         {frontend::locate(init.getASTContext().getSourceManager(), parameter->getLocation()),
@@ -158,7 +151,7 @@ std::string initEntry(const clang::FunctionDecl& init, const clang::FunctionDecl
          parameter->getType()->isRealType()
              ? fmt::format("give it a value with --set {}=VALUE", name)
              : "an initialiser's parameters are matched to the kernel's by name"});
-  }
+  });
   return entry(kInitEntry, init, arguments, "");
 }
 

@@ -13,6 +13,7 @@
 #include "compiler/frontend/unit.h"
 #include "compiler/harness/harness.h"
 #include "compiler/harness/usage.h"
+#include "compiler/ir/lists.h"
 #include "proto/kernel.pb.h"
 
 namespace tunectl::harness {
@@ -272,9 +273,7 @@ std::vector<Insertion> insertionsFor(const frontend::Unit& unit, const host::Bou
     walk(function->getBody(), [&](const clang::Stmt& stmt) { supplier.visit(*function, stmt); });
   }
 
-  std::vector<Insertion> all;
-  for (const auto& [offset, text] : inserter.texts) all.push_back({offset, text});
-  return all;
+  return mapped(inserter.texts, [](const auto& one) { return Insertion{one.first, one.second}; });
 }
 
 }  // namespace tunectl::harness

@@ -55,32 +55,30 @@ Range combine(Op op, Interval a, Interval b) {
   }
 }
 
-class Surveyor {
- public:
-  Surveyor(const ir::Region& region, const ir::Sizes& sizes, Survey& result)
-      : region_(region), result_(result) {
+struct Surveyor {
+  Survey& result;
+  std::map<std::string, Interval> variables;
+  std::map<std::string, std::vector<Range>> subscripts;
+
+  void run(const ir::Region& region, const ir::Sizes& sizes) {
     for (const ir::Symbol& symbol : region.symbols) {
       const auto value = symbol.estimate ? ir::evaluate(symbol.estimate, sizes) : std::nullopt;
-      if (value) variables_[symbol.name] = exactly(*value);
+      if (value) variables[symbol.name] = exactly(*value);
+    }
+    visit(region.body, 1);
+    for (const ir::Array& array : region.arrays) {
+      if (subscripts.contains(array.name)) record(array, subscripts[array.name]);
     }
   }
 
-  void run() {
-    visit(region_.body, 1);
-    for (const ir::Array& array : region_.arrays) {
-      if (subscripts_.contains(array.name)) record(array, subscripts_[array.name]);
-    }
-  }
-
- private:
   Range rangeOf(const ir::Expr& expr) const {
     if (expr->type != ir::Scalar::Index) return std::nullopt;
     const auto operand = [&](int i) { return rangeOf(expr->operands[i]); };
     switch (expr->op) {
       case Op::Integer: return exactly(expr->value);
       case Op::Variable: {
-        const auto found = variables_.find(expr->name);
-        return found == variables_.end() ? Range() : found->second;
+        const auto found = variables.find(expr->name);
+        return found == variables.end() ? Range() : found->second;
       }
       case Op::Cast:
       case Op::Within: return operand(0);
@@ -122,7 +120,7 @@ class Surveyor {
   std::optional<double> tripsOf(const ir::Control& loop, double first) {
     constexpr double kEndless = 0x1p50;
     const auto runs = [&](double trip) {
-      variables_[loop.name] = exactly(first + trip * static_cast<double>(loop.step));
+      variables[loop.name] = exactly(first + trip * static_cast<double>(loop.step));
       return canBeTrue(rangeOf(loop.condition));
     };
     if (!runs(0)) return 0;
@@ -140,29 +138,29 @@ class Surveyor {
     const Range start = rangeOf(loop.start);
     const double first = !start ? 0 : loop.step > 0 ? start->low : start->high;
     const auto trips = start ? tripsOf(loop, first) : std::nullopt;
-    variables_.erase(loop.name);
+    variables.erase(loop.name);
     if (trips == 0) return;
     if (trips) {
       const double last = first + (*trips - 1) * static_cast<double>(loop.step);
-      variables_[loop.name] = hull({first, first}, {last, last});
+      variables[loop.name] = hull({first, first}, {last, last});
     }
     visit(loop.body, times * trips.value_or(1));
-    variables_.erase(loop.name);
+    variables.erase(loop.name);
   }
 
   void visitStatement(const ir::Control& statement, double times) {
-    result_.statements += times;
+    result.statements += times;
     ir::visitStatements(statement.code, [&](const ir::Stmt& stmt) {
       if (stmt.kind != ir::Stmt::Kind::If) return;
       const auto note = [&](const ir::Stmt& guarded) {
-        if (guarded.kind == ir::Stmt::Kind::Assign) result_.chances[guarded.line] = times;
+        if (guarded.kind == ir::Stmt::Kind::Assign) result.chances[guarded.line] = times;
       };
       ir::visitStatements(stmt.body, note);
       ir::visitStatements(stmt.otherwise, note);
     });
     ir::visitExpressions(statement.code, [&](const ir::Expr& expr) {
       if (expr->op != Op::Element) return;
-      std::vector<Range>& ranges = subscripts_[expr->name];
+      std::vector<Range>& ranges = subscripts[expr->name];
       ranges.resize(expr->operands.size());
       for (size_t i = 0; i < ranges.size(); ++i) {
         const Range range = rangeOf(expr->operands[i]);
@@ -186,7 +184,7 @@ class Surveyor {
   }
 
   void record(const ir::Array& array, const std::vector<Range>& ranges) {
-    Survey::Array& found = result_.arrays[array.name];
+    Survey::Array& found = result.arrays[array.name];
     found.extents.resize(std::max(found.extents.size(), ranges.size()));
     double touched = 1;
     double lastOffset = 0;
@@ -202,18 +200,13 @@ class Surveyor {
     if (isFlat) found.elements = std::max(found.elements, lastOffset + 1);
     found.bytes = std::max(found.bytes, touched * ir::sizeOf(array.element));
   }
-
-  const ir::Region& region_;
-  Survey& result_;
-  std::map<std::string, Interval> variables_;
-  std::map<std::string, std::vector<Range>> subscripts_;
 };
 
 }  // namespace
 
 Survey survey(const ir::Kernel& kernel, const ir::Sizes& sizes) {
   Survey result;
-  for (const ir::Region& region : kernel.regions) Surveyor(region, sizes, result).run();
+  for (const ir::Region& region : kernel.regions) Surveyor{result}.run(region, sizes);
   for (const auto& [name, array] : result.arrays) result.bytes += array.bytes;
   return result;
 }

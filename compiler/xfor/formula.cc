@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/pattern.h"
+#include "compiler/ir/syntax.h"
 
 namespace tunectl::xfor {
 namespace {
@@ -17,17 +18,6 @@ constexpr size_t kMostTokens = 2000;
 /// Of a number, or a product of factors. Generated code computes in 64 bits.
 constexpr double kLargest = 1e12;
 
-struct Operator {
-  int precedence;
-  Op op;
-};
-const std::map<std::string_view, Operator> kOperators = {
-    {"||", {1, Op::Or}},         {"&&", {2, Op::And}},          {"|", {3, Op::BitOr}},
-    {"^", {4, Op::BitXor}},      {"&", {5, Op::BitAnd}},        {"==", {6, Op::Equal}},
-    {"!=", {6, Op::NotEqual}},   {"<", {7, Op::Less}},          {">", {7, Op::Greater}},
-    {"<=", {7, Op::LessEqual}},  {">=", {7, Op::GreaterEqual}}, {"<<", {8, Op::ShiftLeft}},
-    {">>", {8, Op::ShiftRight}}, {"+", {9, Op::Add}},           {"-", {9, Op::Subtract}},
-    {"*", {10, Op::Multiply}},   {"/", {10, Op::Divide}},       {"%", {10, Op::Remainder}}};
 const std::map<std::string_view, Op> kFunctions = {{"min", Op::Min},
                                                    {"MIN", Op::Min},
                                                    {"max", Op::Max},
@@ -42,6 +32,13 @@ struct Value {
   std::optional<int64_t> constant;  ///< With the macros as they are defined now.
   double scale = 1;                 ///< Bounds its numbers.
 };
+
+std::optional<Op> binaryOperatorOf(std::string_view token) {
+  for (Op op = Op::Add; ir::syntaxOf(op); op = Op(static_cast<int>(op) + 1)) {
+    if (ir::syntaxOf(op)->token == token) return op;
+  }
+  return std::nullopt;
+}
 
 bool isTypeWord(std::string_view word) {
   static const std::set<std::string_view> keywords = {"char",   "short",    "int",  "long",
@@ -239,7 +236,7 @@ class Reader {
       unary(cursor);
     } else if (cursor.peek() == "(" && isTypeWord(cursor.peek(1)) &&
                (cursor.peek(2) == ")" || isTypeWord(cursor.peek(2))) &&
-               !kOperators.contains(cursor.peek(3))) {
+               !binaryOperatorOf(cursor.peek(3))) {
       cursor.takeGroup();
       if (const Value operand = unary(cursor); operand.hasIndex) value = operand;
     } else {
@@ -251,11 +248,11 @@ class Reader {
   Value binary(Cursor& cursor, int loosest) {
     const Tokens start = cursor.rest();
     Value value = unary(cursor);
-    for (auto next = kOperators.find(cursor.peek());
-         next != kOperators.end() && next->second.precedence >= loosest;
-         next = kOperators.find(cursor.peek())) {
+    while (const auto op = binaryOperatorOf(cursor.peek())) {
+      const int precedence = ir::syntaxOf(*op)->precedence;
+      if (precedence < loosest) break;
       cursor.take();
-      value = combined(next->second.op, value, binary(cursor, next->second.precedence + 1));
+      value = combined(*op, value, binary(cursor, precedence + 1));
       value = completed(value, cursor.since(start));
     }
     return value;

@@ -48,14 +48,12 @@ bool isIncludeGuard(const SourceText& text, int group) {
   if (test.kind != Directive::Kind::If || (test.keyword != "ifndef" && !test.text.starts_with('!')))
     return false;
   const Directive& next = text.directive(group + 1);
-  return next.keyword == "define" && !next.words.empty() &&
-         std::ranges::count(test.words, next.words[0]) > 0;
+  return next.keyword == "define" && !next.words.empty() && contains(test.words, next.words[0]);
 }
 
 std::string expansionOf(const MacroUse& use) {
   if (use.definition->isObjectLike()) return fmt::format("TUNECTL_TEXT({})", use.name);
-  std::vector<std::string> arguments(use.definition->getNumParams());
-  for (int i = 0; i < std::ssize(arguments); ++i) arguments[i] = placeholder(i);
+  const auto arguments = mapped(indices(use.definition->getNumParams()), placeholder);
   return fmt::format("TUNECTL_TEXT({}({}))", use.name, fmt::join(arguments, ", "));
 }
 
@@ -76,16 +74,15 @@ bool isElifdef(const Directive& test) {
 }  // namespace
 
 void BuildChecks::requireOfPreprocessor(const std::string& condition, const std::string& reason) {
-  if (std::ranges::count(ofPreprocessor, condition, &host::Check::condition) == 0) {
+  if (!contains(ofPreprocessor, condition, &host::Check::condition)) {
     ofPreprocessor.push_back({condition, reason});
   }
 }
 
 void BuildChecks::requireNoMacros(const std::set<std::string>& names) {
   constexpr size_t kNamesInLine = 5;
-  std::vector<std::string> free;
-  std::ranges::copy_if(names, std::back_inserter(free),
-                       [&](const std::string& name) { return !site.macro(name); });
+  const auto isFree = [&](const std::string& name) { return !site.macro(name); };
+  const auto free = filtered(std::vector(names.begin(), names.end()), isFree);
   for (size_t first = 0; first < free.size(); first += kNamesInLine) {
     const auto line = std::span(free).subspan(first, std::min(kNamesInLine, free.size() - first));
     requireOfPreprocessor(fmt::format("!defined({})", fmt::join(line, ") && !defined(")),
@@ -133,8 +130,8 @@ bool BuildChecks::keepSkipped(SourceLocation place) {
   const SourceText& text = program.textAt(place);
   const auto& outcomes = program.preprocessing.outcomes;
   for (const int group : text.groupsAt(program.offsetOf(place))) {
-    std::vector<const Directive*> tests = testsOf(text, group);
-    std::erase_if(tests, [&](const Directive* test) { return !outcomes.contains(test->place); });
+    const auto wasEvaluated = [&](const Directive* test) { return outcomes.contains(test->place); };
+    const auto tests = filtered(testsOf(text, group), wasEvaluated);
     if (tests.empty()) continue;
     // Either its own test failed, or one before it held.
     const Directive& deciding = *tests.back();

@@ -109,10 +109,8 @@ struct Interpreter {
     if (const auto* operation = dyn_cast<clang::UnaryOperator>(&expr)) return unary(*operation);
     if (const auto* operation = dyn_cast<clang::BinaryOperator>(&expr)) return binary(*operation);
     if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr)) {
-      std::vector<Number> arguments;
-      for (const clang::Expr* argument : invocation->arguments()) {
-        arguments.push_back(valueOf(*argument));
-      }
+      const auto arguments =
+          mapped(invocation->arguments(), [&](auto* one) { return valueOf(*one); });
       const FunctionDecl* helper = helperCalledBy(*invocation);
       return converted(
           helper ? call(*helper, arguments) : libraryValue(libraryNameOf(*invocation), arguments),
@@ -283,10 +281,9 @@ std::optional<std::string> hasSameMacros(BuildChecks& checks, const FunctionDecl
 void checkHeaderHelper(BuildChecks& checks, const FunctionDecl& helper) {
   const std::string name = helper.getNameAsString();
   std::vector<std::string_view> types = {spellingOf(helper.getReturnType())};
-  for (const clang::ParmVarDecl* parameter : helper.parameters()) {
+  for (const auto* parameter : helper.parameters())
     types.push_back(spellingOf(parameter->getType()));
-  }
-  if (checks.program.isInMainFile(helper.getLocation()) || std::ranges::count(types, "") > 0 ||
+  if (checks.program.isInMainFile(helper.getLocation()) || contains(types, "") ||
       !helper.hasPrototype() || !checks.site.sees(helper) || checks.site.macro(name)) {
     return;
   }

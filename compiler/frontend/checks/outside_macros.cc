@@ -66,8 +66,8 @@ void checkMacro(BuildChecks& checks, const MacroUse& use, const Names& watched) 
   std::string condition = checks.isUnchanged(use);
   if (!storesOrJumps(*use.definition) &&
       (watched.size() <= kMostSought || isNumber(*use.definition))) {
-    std::vector<std::string> absences;
-    for (const std::string& name : watched) absences.push_back(checks.lacks(use, name));
+    const auto absences =
+        mapped(watched, [&](const auto& name) { return checks.lacks(use, name); });
     condition += fmt::format(" || ({})", fmt::join(absences, " && "));
   }
   checks.symbols.require(condition, fmt::format("the macro {} has changed", use.name));

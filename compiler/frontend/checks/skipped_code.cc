@@ -95,7 +95,7 @@ void checkDeclaration(BuildChecks& checks, const clang::NamedDecl& decl, const R
     return;
   }
   const auto isHazard = [&](llvm::StringRef word) {
-    return std::ranges::count(hazards, plainAttributeName(word).str()) > 0;
+    return contains(hazards, plainAttributeName(word).str());
   };
   const auto leadsToHazard = [&](llvm::StringRef word) {
     return isHazard(word) ||
@@ -115,7 +115,7 @@ void checkDeclaration(BuildChecks& checks, const clang::NamedDecl& decl, const R
   }
   for (const MacroUse* use : text->macroUsesIn(span)) {
     checks.keepLinesSkipped(use->name, [&](const Directive& line) {
-      const bool givesWidth = record && std::ranges::count(line.words, ":") > 0;
+      const bool givesWidth = record && contains(line.words, ":");
       return givesWidth || std::ranges::any_of(freeNamesOf(line), leadsToHazard);
     });
     // An empty macro is there for -D to fill.
@@ -166,8 +166,7 @@ bool steersControl(std::span<const RawToken> run) {
   const auto isHead = [](const RawToken& token) { return kHeads.contains(token.text); };
   const bool isWhole = run.back().kind == tok::semi || run.back().kind == tok::r_brace;
   return count(tok::l_brace) != count(tok::r_brace) || run[0].text == "else" ||
-         std::ranges::count(run, "goto", &RawToken::text) > 0 ||
-         (!isWhole && std::ranges::any_of(run, isHead));
+         contains(run, "goto", &RawToken::text) || (!isWhole && std::ranges::any_of(run, isHead));
 }
 
 void checkSkippedCode(BuildChecks& checks, const Reach& reach) {

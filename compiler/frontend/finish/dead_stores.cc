@@ -19,10 +19,10 @@ void addReads(const Expr& expr, Names& live) {
 }
 
 bool matters(const ir::Stmt& stmt, const Names& live) {
-  const auto inner = [&](const ir::Stmt& one) { return matters(one, live); };
-  return ir::isFailure(stmt) ||
-         (stmt.target && (!isScalar(stmt.target) || live.contains(stmt.target->name))) ||
-         std::ranges::any_of(stmt.body, inner) || std::ranges::any_of(stmt.otherwise, inner);
+  return ir::hasStatement({stmt}, [&](const ir::Stmt& one) {
+    return ir::isFailure(one) ||
+           (one.target && (!isScalar(one.target) || live.contains(one.target->name)));
+  });
 }
 
 /// What is live where each kind of jump lands.

@@ -29,11 +29,9 @@ void eraseFailures(Body& body) {
 }
 
 bool mayFail(const Body& body) {
-  bool fails = false;
-  for (const Control* control : controlsOf(body)) {
-    ir::visitStatements(control->code, [&](const ir::Stmt& stmt) { fails |= ir::isFailure(stmt); });
-  }
-  return fails;
+  return llvm::any_of(controlsOf(body), [](const Control* one) {
+    return ir::hasStatement(one->code, ir::isFailure);
+  });
 }
 
 Names writtenIn(const Body& body) {

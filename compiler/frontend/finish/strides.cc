@@ -211,11 +211,9 @@ bool isNegative(const Polynomial& invariant) {
 }
 
 std::vector<Subscript> subscriptsAt(std::span<const Access> accesses, size_t dimension) {
-  std::vector<Subscript> subscripts;
-  for (const Access& access : accesses) {
-    subscripts.push_back({Polynomial(access.element->operands[dimension]), &access});
-  }
-  return subscripts;
+  return mapped(accesses, [&](const Access& access) {
+    return Subscript{Polynomial(access.element->operands[dimension]), &access};
+  });
 }
 
 std::vector<Level> levelsOf(const std::vector<Subscript>& subscripts) {

@@ -55,7 +55,7 @@ Expr windowStartOf(const Level& level, bool isDeclared) {
   }
   if (lows.empty() || lows.size() > kMostOffsets) return integer(0);
   Expr start = lows[0].toExpr();
-  for (const Polynomial& low : lows) start = ir::binary(Op::Min, start, low.toExpr());
+  for (const Polynomial& low : lows) start = minOf(start, low.toExpr());
   return start;
 }
 
@@ -145,7 +145,7 @@ struct Layout {
           exact ? exact->toExpr()
                 : ir::select(ir::binary(isLarger, other.toExpr(), own),
                              ir::binary(Op::Divide, other.toExpr(), own), integer(kUnlimited));
-      width = width ? ir::binary(Op::Min, width, limit) : limit;
+      width = width ? minOf(width, limit) : limit;
     }
     const bool isPiecewise = width && (width->op == Op::Min || width->op == Op::Select);
     return isPiecewise ? symbols.named(width) : width;
@@ -162,7 +162,7 @@ struct Layout {
       const auto high = level.parts[a].highest();
       if (!high || high->constant() || !level.parts[a].varies() || !rows.parts[a].value.isZero())
         continue;
-      if (std::ranges::count(lengths, withoutConstant(*high)) > 0 || level.stride != 1) continue;
+      if (contains(lengths, withoutConstant(*high)) || level.stride != 1) continue;
       refuse(family.firstUse,
              fmt::format("'{}' is used both by rows and as one long row",
                          shownNameOf(family.array.name)),
@@ -216,11 +216,11 @@ void nest(Control& loop, const Polynomial& length, Symbols& symbols) {
                 .name = column->name,
                 .location = loop.location,
                 .start = integer(0),
-                .condition = ir::binary(Op::Less, column, width),
+                .condition = lessThan(column, width),
                 .body = atIteration(loop, plus(times(row, width), column))};
   const Expr count = Polynomial(bound).over(length)->toExpr();
   loop.name = row->name;
-  loop.condition = ir::binary(Op::Less, row, assuming(count, assumptionsOf(bound)));
+  loop.condition = lessThan(row, assuming(count, assumptionsOf(bound)));
   loop.body = {std::move(inner)};
 }
 

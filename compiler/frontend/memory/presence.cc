@@ -12,8 +12,6 @@ namespace {
 
 constexpr int kLargestCondition = 400;  ///< Nodes.
 
-Expr both(const Expr& a, const Expr& b) { return ir::binary(Op::And, a, b); }
-
 /// Without its assumptions, which hold only where it is evaluated, and without the comparisons
 /// that a compiler would warn of as always true or false.
 Expr folded(const Expr& condition) {
@@ -43,10 +41,10 @@ Expr Presence::whenReached(bool atFirstIteration) const {
   for (const Nest::Condition& condition : nest_.conditions) {
     // A branch that is seldom taken would leave the tuned loops seldom run.
     if (!condition.isInHeader && !atFirstIteration) return nullptr;
-    reached = both(reached, condition.holds);
+    reached = logicalAnd(reached, condition.holds);
   }
   for (const Nest::Loop& loop : nest_.loops | std::views::reverse) {
-    const Expr inside = both(loop.condition, reached);
+    const Expr inside = logicalAnd(loop.condition, reached);
     const auto after = [&](const Expr& iterations) {
       const Expr position = plus(loop.start, times(integer(loop.step), iterations));
       return ir::substitute(inside, {{loop.iterator, position}});
@@ -54,10 +52,10 @@ Expr Presence::whenReached(bool atFirstIteration) const {
     if (isTrial(loop) || atFirstIteration || !ir::mentions(reached, loop.iterator)) {
       reached = after(integer(0));
     } else {
-      const Expr later = ir::binary(Op::Or, after(minus(loop.trips, integer(1))),
-                                    after(ir::binary(Op::FloorDivide, loop.trips, integer(2))));
-      reached = both(ir::substitute(loop.condition, {{loop.iterator, loop.start}}),
-                     ir::binary(Op::Or, after(integer(0)), later));
+      const Expr later = logicalOr(after(minus(loop.trips, integer(1))),
+                                   after(ir::binary(Op::FloorDivide, loop.trips, integer(2))));
+      reached = logicalAnd(ir::substitute(loop.condition, {{loop.iterator, loop.start}}),
+                           logicalOr(after(integer(0)), later));
     }
     reached = folded(reached);
     if (!hasAtMost(kLargestCondition, reached)) return nullptr;
@@ -121,7 +119,7 @@ bool Presence::requireFirstIteration() {
   if (nest_.branches > 0) return false;
   Expr entered = integer(1);
   for (const Nest::Loop& loop : nest_.loops)
-    entered = both(entered, ir::substitute(loop.condition, {{loop.iterator, loop.start}}));
+    entered = logicalAnd(entered, ir::substitute(loop.condition, {{loop.iterator, loop.start}}));
   if (!isInvariant(entered)) return false;
   require(entered);
   return true;

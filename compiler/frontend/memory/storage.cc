@@ -152,7 +152,7 @@ Storage::Path Storage::pathOf(const Place& place) {
 void Storage::watch(const Place& place, size_t length, const std::string& key) {
   const auto steps = std::span(place.steps).first(length);
   const VarDecl* variable = place.root.variable;
-  if (std::ranges::count(steps, Kind::Pointee, &Place::Step::kind) == 0 &&
+  if (!contains(steps, Kind::Pointee, &Place::Step::kind) &&
       (!escapes(*variable, site_) || variable->getType().isConstant(program_.context))) {
     return;
   }
@@ -443,7 +443,7 @@ Expr Storage::load(const Place& place, bool eagerly, SourceLocation where) {
   const size_t length = place.steps.size();
   const auto rest = std::span(place.steps).subspan(path.cut);
   const bool isField = rest.back().field && std::ranges::none_of(rest, &Place::Step::isSubscripted);
-  const bool isInTable = std::ranges::count(rest.subspan(1), Kind::Pointee, &Place::Step::kind) > 0;
+  const bool isInTable = contains(rest.subspan(1), Kind::Pointee, &Place::Step::kind);
   if (isInTable || !(isField || (eagerly && ir::isInteger(type))) || !makeReadable(place, length)) {
     return element(place, where);
   }

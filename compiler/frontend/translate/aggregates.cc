@@ -79,7 +79,7 @@ void Translator::repeat(const Expr& count, bool unrolls, Where where,
   Control loop{.kind = Control::Kind::Loop,
                .name = name,
                .start = integer(0),
-               .condition = ir::binary(Op::Less, ir::variable(name), count)};
+               .condition = lessThan(ir::variable(name), count)};
   nest.loops.push_back({nullptr, name, loop.start, loop.condition, 1, count});
   loop.body = collect([&] { body(ir::variable(name)); });
   nest.loops.pop_back();
@@ -111,7 +111,7 @@ void Translator::forEachLeaf(const Place& to, const Place& from, Where where,
 void Translator::copy(const Place& to, const Place& from, Where where) {
   const Place target = withSpilledIndices(to, where);
   const Place source = withSpilledIndices(from, where);
-  const llvm::SaveAndRestore lazily(eager_, false);
+  const SaveAndRestore lazily(eager_, false);
   forEachLeaf(target, source, where, [&](const Place& leaf, const Place& original) {
     store(leaf, load(original, where), where);
   });
@@ -224,7 +224,7 @@ void Translator::fillOrCopy(const clang::CallExpr& call, bool copies) {
     }
     refuse(where, "this fills wide elements with a byte other than zero", "write it as a loop");
   };
-  const llvm::SaveAndRestore lazily(eager_, false);
+  const SaveAndRestore lazily(eager_, false);
   repeat(count, to.isTemporary() || from.isTemporary(), where, [&](const Expr& i) {
     if (bitCopy > 0) return copyBits(to, from, i, where);
     forEachLeaf(

@@ -83,8 +83,7 @@ Translator::Value Translator::libraryCall(const clang::CallExpr& expr, llvm::Str
                        name.str()),
            "move the call out of the loops");
   }
-  std::vector<Expr> arguments;
-  for (const clang::Expr* argument : expr.arguments()) arguments.push_back(number(*argument));
+  auto arguments = mapped(expr.arguments(), [&](const clang::Expr* one) { return number(*one); });
   const Scalar type = scalarOf(expr.getType(), where);
   return {foldableCall(ir::call("__builtin_" + name.str(), type, std::move(arguments)), name)};
 }
@@ -92,8 +91,7 @@ Translator::Value Translator::libraryCall(const clang::CallExpr& expr, llvm::Str
 Translator::Value Translator::inlined(const clang::CallExpr& expr, const FunctionDecl& helper) {
   const Where where = expr.getExprLoc();
   const std::string name = helper.getNameAsString();
-  if (std::ranges::count(functions_, &helper) > 0)
-    refuse(where, fmt::format("'{}' is recursive", name));
+  if (contains(functions_, &helper)) refuse(where, fmt::format("'{}' is recursive", name));
   if (helper.isVariadic() || helper.getNumParams() != expr.getNumArgs()) {
     refuse(where, fmt::format("'{}' takes a varying number of arguments", name));
   }
@@ -106,7 +104,7 @@ Translator::Value Translator::inlined(const clang::CallExpr& expr, const Functio
   std::vector<Value> arguments;
   for (const clang::Expr* argument : expr.arguments()) {
     const bool isSize = argument->getType()->isIntegerType() && effects.loopDepth > 0;
-    const llvm::SaveAndRestore eager(eager_, eager_ || isSize);
+    const SaveAndRestore eager(eager_, eager_ || isSize);
     arguments.push_back(value(*argument));
   }
   functions_.push_back(&helper);

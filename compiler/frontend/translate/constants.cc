@@ -132,7 +132,7 @@ Expr Translator::foldableCall(const Expr& call, llvm::StringRef name) {
     std::vector<const Constant*> own;
     const Expr constant = isExact(name) ? nullptr : asConstant(argument, own);
     isWhole = isWhole && constant;
-    if (constant) sources.insert(sources.end(), own.begin(), own.end());
+    if (constant) extend(sources, own);
     return constant ? constant : argument;
   });
   if (!isWhole && !name.starts_with("pow") && !name.starts_with("cpow")) return call;
@@ -147,7 +147,7 @@ Expr Translator::foldableCall(const Expr& call, llvm::StringRef name) {
     if (source->known == Constant::Known::Perhaps) {
       symbols.require(fmt::format("!{} || ({})", isKnown, isSame), changed);
       const Expr flag = symbols.add(isKnown, "is_folded", Scalar::Int, nullptr);
-      isFolded = isFolded->op == Op::Integer ? flag : ir::binary(Op::And, isFolded, flag);
+      isFolded = isFolded->op == Op::Integer ? flag : logicalAnd(isFolded, flag);
       continue;
     }
     symbols.require(isSame, changed);

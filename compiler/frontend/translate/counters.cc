@@ -85,7 +85,7 @@ std::vector<Translator::Counter> Translator::countersOf(const LoopParts& parts) 
       return step > 0 ? Range{element, start, end} : Range{element, end, start};
     };
     const Range inBody = after(minus(trips, integer(1)));
-    const Range always = after(ir::binary(Op::Max, trips, integer(0)));
+    const Range always = after(maxOf(trips, integer(0)));
     counters.push_back({variable, isFirst ? inBody : always, inBody, always});
   }
   return counters;
@@ -96,9 +96,9 @@ Expr Translator::mostTrips(const LoopParts& parts, const clang::Expr& test, bool
                            const VarDecl& variable, const Expr& start, int64_t step) {
   const Expr counter = ir::variable(makeName(kIteratorSigil, "counter", "counter"));
   const Scalar type = bindings_.at(&variable).known.number->type;
-  const llvm::SaveAndRestore bindings(bindings_);
-  const llvm::SaveAndRestore branches(nest.branches, nest.branches + (isFirst ? 0 : 1));
-  const llvm::SaveAndRestore eager(eager_, true);
+  const SaveAndRestore bindings(bindings_);
+  const SaveAndRestore branches(nest.branches, nest.branches + (isFirst ? 0 : 1));
+  const SaveAndRestore eager(eager_, true);
   forget(changedBy(parts), parts.loop->getBeginLoc());
   bindings_.at(&variable).known.number = ir::cast(type, counter);
   Expr typed;
@@ -132,8 +132,8 @@ void Translator::narrowRanges(const Expr& condition, bool outcome) {
     const auto test = ir::binary(condition->op, ir::variable("counter"), limit);
     if (const auto slack = slackOf(outcome ? test : ir::unary(Op::Not, test))) {
       const auto [sign, rest] = slack->dividedBy(Polynomial::variable("counter"));
-      if (sign == -1) range.most = ir::binary(Op::Min, range.most, rest.toExpr());
-      if (sign == 1) range.least = ir::binary(Op::Max, range.least, (rest * -1).toExpr());
+      if (sign == -1) range.most = minOf(range.most, rest.toExpr());
+      if (sign == 1) range.least = maxOf(range.least, (rest * -1).toExpr());
     } else if ((condition->op == Op::NotEqual) == outcome) {
       const auto stepFrom = [&](const Expr& end, int64_t step) {
         return ir::select(ir::binary(Op::Equal, end, limit), plus(end, integer(step)), end);

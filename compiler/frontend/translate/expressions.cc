@@ -17,7 +17,7 @@ bool isPointer(const clang::Expr& expr) { return expr.getType()->isPointerType()
 
 Translator::Value Translator::value(const clang::Expr& expr) {
   countWork(expr.getExprLoc());
-  const llvm::SaveAndRestore deeper(depth_, depth_ + 1);
+  const SaveAndRestore deeper(depth_, depth_ + 1);
   if (depth_ > kMaxExpressionDepth) {
     refuse(expr.getExprLoc(), tooDeep("this expression is", kMaxExpressionDepth),
            "split it into several statements");
@@ -89,7 +89,7 @@ Expr Translator::number(const clang::Expr& expr) {
 }
 
 Expr Translator::index(const clang::Expr& expr) {
-  const llvm::SaveAndRestore eager(eager_, true);
+  const SaveAndRestore eager(eager_, true);
   const Expr typed = number(expr);
   unrollAroundTables(typed);
   return withRanges(indexer.offsetOf(typed));
@@ -193,7 +193,7 @@ Translator::Value Translator::assignment(const clang::BinaryOperator& expr, bool
   if (isUsed) place = withSpilledIndices(place, where);
   const auto* compound = dyn_cast<clang::CompoundAssignOperator>(&expr);
   if (!compound) {
-    const llvm::SaveAndRestore eager(eager_, place.isVariable() && place.type()->isIntegerType());
+    const SaveAndRestore eager(eager_, place.isVariable() && place.type()->isIntegerType());
     return store(place, value(right), where);
   }
   const Op op = operatorOf(expr);
@@ -237,7 +237,7 @@ Expr Translator::size(const clang::UnaryExprOrTypeTraitExpr& expr) {
       refuse(where, "the operand of sizeof has side effects");
     }
     // The operand is not evaluated, so it shows nothing to be readable.
-    const llvm::SaveAndRestore unreached(nest.branches, nest.branches + 2);
+    const SaveAndRestore unreached(nest.branches, nest.branches + 2);
     bytes = bytesOf(lvalue(*expr.getArgumentExpr()), where);
   } else {
     reliance.onType(type);

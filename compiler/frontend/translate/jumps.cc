@@ -72,7 +72,7 @@ Translator::Value Translator::loopWithExits(const LoopParts& parts, const Rest* 
   // With a value on every way, it is private to the iteration.
   if (type && functions_.size() > 1) exits.result = spilled(zeroOf(*type), "result", where);
   {
-    const llvm::SaveAndRestore innermost(exits_, &exits);
+    const SaveAndRestore innermost(exits_, &exits);
     loop(parts, program.prefixOf(*parts.loop));
   }
   const std::function<Value(size_t)> from = [&](size_t way) {
@@ -102,7 +102,7 @@ void Translator::leave(const clang::Stmt& jump, const Value& result) {
     refuse(where, "this returns from inside a loop", "set a flag, and return after the loops");
   if (result.number) assign(exits_->result, result.number, where);
   std::vector<const clang::Stmt*>& jumps = exits_->jumps;
-  const auto way = std::ranges::find(jumps, label, labelOf) - jumps.begin();
+  const int way = indexOf(jumps, label, labelOf);
   if (way == std::ssize(jumps)) jumps.push_back(&jump);
   assign(exits_->way, integer(way + 1, Scalar::Int), where);
   emit(ir::Stmt{ir::Stmt::Kind::Break}, where);
@@ -141,7 +141,7 @@ bool Translator::assertion(const clang::Expr& expr) {
     symbols.require("!(" + keepsArgument + ")", "it was tuned with assertions off");
     return true;
   }
-  const llvm::SaveAndRestore inside(inAssertion_, true);
+  const SaveAndRestore inside(inAssertion_, true);
   const Expr asserts = symbols.add(keepsArgument, "asserts", Scalar::Int, integer(1));
   const Arm tested = [&] {
     discard(expr);

@@ -143,8 +143,8 @@ std::optional<Translator::Counted> Translator::countedForm(const LoopParts& part
   counted.iterator =
       ir::variable(makeName(kIteratorSigil, std::to_string(nest.loops.size()), shown));
 
-  const llvm::SaveAndRestore bindings(bindings_);
-  const llvm::SaveAndRestore eager(eager_, true);
+  const SaveAndRestore bindings(bindings_);
+  const SaveAndRestore eager(eager_, true);
   enterIteration(counted, counted.iterator);
   for (const auto& [variable, start] : counted.recurrences.periodic) bindings_.at(variable).set({});
   Expr typed;
@@ -166,9 +166,9 @@ std::optional<Translator::Counted> Translator::countedForm(const LoopParts& part
     bounds->condition =
         ir::mentions(first, counted.iterator->name) && ir::isComparison(first->op)
             ? ir::binary(first->op, assuming(first->operands[0], {inRange}), first->operands[1])
-            : ir::binary(Op::And, ir::binary(Op::Equal, inRange, counted.iterator), first);
+            : logicalAnd(ir::binary(Op::Equal, inRange, counted.iterator), first);
     for (const Expr& test : std::span(tests).subspan(1))
-      bounds->condition = ir::binary(Op::And, bounds->condition, test);
+      bounds->condition = logicalAnd(bounds->condition, test);
   }
   counted.start = assuming(counted.start, assumptions);
   counted.bounds = *bounds;
@@ -196,7 +196,7 @@ void Translator::enterIteration(const Counted& counted, const Expr& position) {
 
 void Translator::iteration(const LoopParts& parts, const std::string& headerStore) {
   {
-    const llvm::SaveAndRestore eager(eager_, true);
+    const SaveAndRestore eager(eager_, true);
     discard(*parts.condition);
   }
   std::vector<Expr> conditions;
@@ -273,12 +273,12 @@ void Translator::countedLoop(const LoopParts& parts, const Counted& counted, boo
   for (int phase = 0; phase < recurrences.period; ++phase) {
     enterIteration(counted, positionIn(phase));
     for (const auto& [variable, binding] : phases.back()) bindings_[variable] = binding;
-    const llvm::SaveAndRestore branches(nest.branches, nest.branches + (phase > 0 ? 1 : 0));
+    const SaveAndRestore branches(nest.branches, nest.branches + (phase > 0 ? 1 : 0));
     Body body = collect([&] { iteration(parts, loop.exitValueTo); });
     if (phase == 0) {
       loop.body = std::move(body);
     } else {
-      const llvm::SaveAndRestore into(sink_, &loop.body);
+      const SaveAndRestore into(sink_, &loop.body);
       emit(branch(testIn(phase), std::move(body)), where);
     }
     Bindings& next = phases.emplace_back();
@@ -298,7 +298,7 @@ void Translator::countedLoop(const LoopParts& parts, const Counted& counted, boo
 void Translator::leaveLoop(const LoopParts& parts, const Counted& counted,
                            const std::vector<Bindings>& phases) {
   const Expr& signedTrips = counted.bounds.trips;
-  Expr trips = ir::binary(Op::Max, integer(0), signedTrips);
+  Expr trips = maxOf(integer(0), signedTrips);
   const bool runsOn =
       std::ranges::any_of(counted.recurrences.inductions, [&](const Induction& induction) {
         return induction.variable != counted.variable &&
@@ -306,8 +306,7 @@ void Translator::leaveLoop(const LoopParts& parts, const Counted& counted,
       });
   // The next row starts where this one ends, and its length should read as the plain size.
   if (runsOn && !nest.loops.empty() && isInvariant(trips) && trips->op != Op::Integer) {
-    symbols.require(ir::binary(Op::GreaterEqual, signedTrips, integer(0)),
-                    "a loop's length is negative");
+    symbols.require(atLeast(signedTrips, integer(0)), "a loop's length is negative");
     trips = signedTrips;
   }
   enterIteration(counted,
@@ -328,7 +327,7 @@ void Translator::leaveLoop(const LoopParts& parts, const Counted& counted,
       }
     }
   }
-  const llvm::SaveAndRestore eager(eager_, true);
+  const SaveAndRestore eager(eager_, true);
   discard(*parts.condition);
 }
 
@@ -352,8 +351,8 @@ void Translator::irregularLoop(const LoopParts& parts, const std::string& why) {
   const bool isInSearch = searches(parts.loop) || llvm::any_of(nest.irregularLoops, searches);
   const auto counters = isInSearch ? countersOf(parts) : std::vector<Counter>();
 
-  const llvm::SaveAndRestore branches(nest.branches, nest.branches + 1);
-  const llvm::SaveAndRestore irregular(nest.irregular, nest.irregular + 1);
+  const SaveAndRestore branches(nest.branches, nest.branches + 1);
+  const SaveAndRestore irregular(nest.irregular, nest.irregular + 1);
   const Variables changed = changedBy(parts);
   const auto reset = [&](Range Counter::* range) {
     forget(changed, where);

@@ -35,9 +35,9 @@ void Translator::forget(const Variables& variables, Where where) {
 
 /// Under which the loop has a first iteration; null unless it is quasi-affine.
 Expr Translator::entryConditionOf(const LoopParts& loop) {
-  const llvm::SaveAndRestore bindings(bindings_);
-  const llvm::SaveAndRestore eager(eager_, true);
-  const llvm::SaveAndRestore inHeader(nest.inHeader, true);
+  const SaveAndRestore bindings(bindings_);
+  const SaveAndRestore eager(eager_, true);
+  const SaveAndRestore inHeader(nest.inHeader, true);
   const Expr typed = truth(*loop.condition);
   const Expr condition = readsMemory(typed) ? nullptr : indexer.truthOf(typed);
   return condition && isAffine(condition) ? condition : nullptr;
@@ -45,10 +45,10 @@ Expr Translator::entryConditionOf(const LoopParts& loop) {
 
 /// Leaves nothing but symbols and checks. False if the iterations were refused.
 bool Translator::tryOut(const LoopParts& loop, const std::function<void()>& iterations) {
-  const llvm::SaveAndRestore bindings(bindings_);
-  const llvm::SaveAndRestore around(nest);
-  const llvm::SaveAndRestore functions(functions_);
-  const llvm::SaveAndRestore learnt(lessons);
+  const SaveAndRestore bindings(bindings_);
+  const SaveAndRestore around(nest);
+  const SaveAndRestore functions(functions_);
+  const SaveAndRestore learnt(lessons);
   const size_t changes = changes_.size();
   bool succeeded = true;
   try {
@@ -67,7 +67,7 @@ bool Translator::tryOut(const LoopParts& loop, const std::function<void()>& iter
 
 /// Returns the loop's condition. The body is left out if it changes no candidate.
 Expr Translator::iterateOnTrial(const LoopParts& loop, const Variables& candidates) {
-  const llvm::SaveAndRestore eager(eager_, true);
+  const SaveAndRestore eager(eager_, true);
   const Expr condition = truth(*loop.condition);
   const auto isChangedByBody = [&](const VarDecl* variable) {
     return program.effectsOf(loop.body).assigned.contains(variable) ||
@@ -142,7 +142,7 @@ void Translator::findPeriod(const LoopParts& loop, const Bindings& markers, Recu
   Bindings starts;
   Variables candidates;
   for (const auto& [variable, marker] : markers) {
-    if (std::ranges::count(found.inductions, variable, &Induction::variable) > 0) continue;
+    if (contains(found.inductions, variable, &Induction::variable)) continue;
     starts[variable] = bindings_.at(variable);
     candidates.insert(variable);
   }

@@ -50,7 +50,7 @@ void Translator::countWork(Where where) {
 
 Body Translator::collect(const std::function<void()>& translate) {
   Body body;
-  const llvm::SaveAndRestore into(sink_, &body);
+  const SaveAndRestore into(sink_, &body);
   translate();
   return body;
 }
@@ -84,9 +84,9 @@ void Translator::statement(const clang::Stmt& written) {
   const clang::Stmt& stmt = withoutAttributes(written);
   const Where where = stmt.getBeginLoc();
   countWork(where);
-  const llvm::SaveAndRestore lazily(eager_, false);
-  const llvm::SaveAndRestore emitsJumps(inIrregularLoop_, true);
-  const llvm::SaveAndRestore line(line_);
+  const SaveAndRestore lazily(eager_, false);
+  const SaveAndRestore emitsJumps(inIrregularLoop_, true);
+  const SaveAndRestore line(line_);
   if (program.isInMainFile(where))
     line_ = static_cast<int>(program.sources.getExpansionLineNumber(where));
   const Prefix prefix = program.prefixOf(stmt);
@@ -146,7 +146,7 @@ void Translator::discard(const clang::Expr& expr) {
 }
 
 Translator::Value Translator::runBody(const clang::Stmt* body) {
-  const llvm::SaveAndRestore endsAtJumps(inIrregularLoop_, false);
+  const SaveAndRestore endsAtJumps(inIrregularLoop_, false);
   return proceed({{&body, 1}});
 }
 
@@ -232,8 +232,8 @@ Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* r
       const Expr first = number(*single->getLHS());
       Expr test = applyOperator(single->getRHS() ? Op::GreaterEqual : Op::Equal, subject, first);
       if (const clang::Expr* last = single->getRHS())
-        test = ir::binary(Op::And, test, applyOperator(Op::LessEqual, subject, number(*last)));
-      matches = matches ? ir::binary(Op::Or, matches, test) : test;
+        test = logicalAnd(test, applyOperator(Op::LessEqual, subject, number(*last)));
+      matches = matches ? logicalOr(matches, test) : test;
     }
     if (matches) entries.emplace_back(matches, i);
   }
@@ -268,10 +268,10 @@ Translator::Value Translator::choose(const Expr& condition, Where where, const A
   if (regular && !ir::anyOf(regular, isOutsideWindow)) unrollAround(regular);
 
   const auto take = [&](const Arm& arm, bool outcome, Value& result) {
-    const llvm::SaveAndRestore branches(nest.branches, nest.branches + 1);
-    const llvm::SaveAndRestore irregular(nest.irregular, nest.irregular + (regular ? 0 : 1));
-    const llvm::SaveAndRestore decided(decided_);
-    const llvm::SaveAndRestore conditions(nest.conditions);
+    const SaveAndRestore branches(nest.branches, nest.branches + 1);
+    const SaveAndRestore irregular(nest.irregular, nest.irregular + (regular ? 0 : 1));
+    const SaveAndRestore decided(decided_);
+    const SaveAndRestore conditions(nest.conditions);
     if (regular) {
       decided_[regular] = outcome;
       nest.conditions.push_back({outcome ? regular : ir::unary(Op::Not, regular), nest.inHeader});
@@ -300,7 +300,7 @@ Translator::Value Translator::choose(const Expr& condition, Where where, const A
   } else if (result.number && !isExpression) {
     const Expr chosen = storage.addScalar("chosen", result.number->type, ++instances_);
     for (const auto& [body, own] : {std::pair(&first, a.number), std::pair(&second, b.number)}) {
-      const llvm::SaveAndRestore into(sink_, body);
+      const SaveAndRestore into(sink_, body);
       // An arm that fails has no value, and must not seem to pass on an earlier one.
       assign(chosen, own ? own : zeroOf(chosen->type), where);
     }

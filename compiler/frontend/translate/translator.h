@@ -4,6 +4,8 @@
 // of the iterators, so that subscripts and bounds come out in closed form. Every store is emitted
 // all the same, and those that nothing reads are removed afterwards.
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include <functional>
 #include <span>
 
@@ -17,6 +19,8 @@
 #include "compiler/frontend/values/indexer.h"
 
 namespace tunectl::frontend {
+
+using llvm::SaveAndRestore;
 
 /// The name of a Statement by which a loop's header sets its iterator.
 inline constexpr std::string_view kHeaderStore = "header";

@@ -45,7 +45,7 @@ Translator::Binding Translator::bindingOnEntry(const VarDecl& variable, Where wh
     binding.known.number = storage.entryValue(binding.home, where);
     noteConstant(binding.known.number, binding.home);
     if (keepsInitialValue(variable)) {
-      const llvm::SaveAndRestore onEntry(bindings_, Bindings());
+      const SaveAndRestore onEntry(bindings_, Bindings());
       const Expr initial = number(*variable.getInit());
       reliance.onText(variable.getInit()->getSourceRange());
       if (isFollowed(initial)) binding.known.number = initial;
@@ -137,7 +137,7 @@ void Translator::declaration(const VarDecl& variable) {
   if (declareTable(variable)) return;
   const clang::Expr* initializer = variable.getInit();
   if (initializer && !isa<clang::InitListExpr>(initializer) && !type->isArrayType()) {
-    const llvm::SaveAndRestore eager(eager_, type->isIntegerType());
+    const SaveAndRestore eager(eager_, type->isIntegerType());
     return declare(variable, value(*initializer), false);
   }
   declare(variable);

@@ -11,20 +11,15 @@ bool namesIterator(const Expr& expr) {
          (expr->op != Op::Element && std::ranges::any_of(expr->operands, namesIterator));
 }
 
-bool testsIterator(const ir::Block& code) {
-  bool tests = false;
-  ir::visitExpressions(code, [&](const Expr& node) {
-    tests = tests || (ir::isComparison(node->op) && namesIterator(node));
-  });
-  return tests;
-}
+bool testsIterator(const Expr& node) { return ir::isComparison(node->op) && namesIterator(node); }
 
 void gather(const Body& body, Access context, std::map<std::string, std::vector<Access>>& found) {
   for (const Control& control : body) {
     Access inner = context;
     if (control.kind == Control::Kind::Loop) inner.loops.push_back(&control);
-    inner.isGuarded |= control.kind == Control::Kind::Branch ? namesIterator(control.condition)
-                                                             : testsIterator(control.code);
+    inner.isGuarded |= control.kind == Control::Kind::Branch
+                           ? namesIterator(control.condition)
+                           : ir::anyOf(control.code, testsIterator);
     gather(control.body, inner, found);
     gather(control.otherwise, inner, found);
 

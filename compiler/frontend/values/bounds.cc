@@ -57,8 +57,8 @@ std::optional<Bounds> boundsOf(const Expr& condition, const Expr& iterator, cons
   for (const Expr& test : conjunctsOf(condition)) {
     if (!ir::mentions(test, iterator->name)) {
       if (!isAffine(test)) return std::nullopt;
-      gate = ir::binary(Op::And, gate, test);
-      bounds.condition = ir::binary(Op::And, bounds.condition, test);
+      gate = logicalAnd(gate, test);
+      bounds.condition = logicalAnd(bounds.condition, test);
       continue;
     }
     const Expr& comparison = test->op == Op::Not ? test->operands[0] : test;
@@ -84,17 +84,16 @@ std::optional<Bounds> boundsOf(const Expr& condition, const Expr& iterator, cons
       if (!isCounter || !isInvariant(trips) || factor.terms().begin()->second > 0)
         return std::nullopt;
       symbols.require(ir::binary(Op::Greater, fall, integer(0)), "a loop's step is not positive");
-      bound = ir::binary(Op::Less, iterator, assuming(trips, assumptions));
+      bound = lessThan(iterator, assuming(trips, assumptions));
     } else if (fall->value <= 0) {
       return std::nullopt;
     } else {
       const Expr scaled = times(integer(std::abs(*factor.constant())), iterator);
-      bound = step > 0 ? ir::binary(Op::Less, scaled, assuming((rest + 1).toExpr(), assumptions))
-                       : ir::binary(Op::GreaterEqual, scaled,
-                                    assuming((rest * -1).toExpr(), assumptions));
+      bound = step > 0 ? lessThan(scaled, assuming((rest + 1).toExpr(), assumptions))
+                       : atLeast(scaled, assuming((rest * -1).toExpr(), assumptions));
     }
-    bounds.condition = ir::binary(Op::And, bounds.condition, bound);
-    bounds.trips = bounds.trips ? ir::binary(Op::Min, bounds.trips, trips) : trips;
+    bounds.condition = logicalAnd(bounds.condition, bound);
+    bounds.trips = bounds.trips ? minOf(bounds.trips, trips) : trips;
   }
   if (!bounds.trips || !isAffine(bounds.condition)) return std::nullopt;
   bounds.trips = ir::select(gate, bounds.trips, integer(0));

@@ -96,8 +96,7 @@ Expr Indexer::valueOf(const Expr& typed) {
     case Op::Call: {
       if (!typed->name.ends_with("abs")) return opaque(typed);
       const Expr value = valueOf(typed->operands[0]);
-      return isAffine(value) ? ir::binary(Op::Max, value, ir::unary(Op::Negate, value))
-                             : opaque(typed);
+      return isAffine(value) ? maxOf(value, ir::unary(Op::Negate, value)) : opaque(typed);
     }
     case Op::Cast: {
       const Expr& inner = typed->operands[0];
@@ -164,7 +163,7 @@ Expr Indexer::narrowed(const Expr& typed, const Expr& residue) const {
   const Expr highest = integer(highestOf(type));
   if (isAffine(residue)) {
     if (ir::isUnsigned(type) && ir::sizeOf(type) < 4) {
-      return ir::binary(Op::Modulo, residue, plus(highest, integer(1)));
+      return ir::binary(Op::Modulo, residue, plus(highest, 1));
     }
     return ir::within(residue, integer(lowestOf(type)), highest);
   }
@@ -185,7 +184,7 @@ Expr Indexer::narrowed(const Expr& typed, const Expr& residue) const {
   const Expr share = integer(highest->value / std::max<int64_t>(1, std::ssize(parts)));
   for (const auto& [monomial, part] : parts) {
     const Expr scale = Polynomial(monomial, 1).toExpr();
-    const Expr most = ir::binary(Op::Divide, share, ir::binary(Op::Max, scale, integer(1)));
+    const Expr most = ir::binary(Op::Divide, share, maxOf(scale, integer(1)));
     const Expr least = ir::isUnsigned(type) ? integer(0) : ir::unary(Op::Negate, most);
     if (!monomial.empty()) assumptions.push_back(ir::within(scale, integer(0), integer(INT64_MAX)));
     assumptions.push_back(ir::within(part.toExpr(), least, ir::sizeOf(type) == 8 ? highest : most));
@@ -236,9 +235,8 @@ Expr Indexer::periodic(const Expr& dividend, const Expr& period) const {
   // C's remainder of a negative dividend is that dividend.
   const Expr below = *added > 0 ? inRange(plus(near, n))
                                 : ir::within(near, ir::unary(Op::Negate, last), integer(-1));
-  const Expr notBelow =
-      ir::select(ir::binary(Op::Less, near, n), inRange(near), inRange(minus(near, n)));
-  const Expr isBelow = ir::binary(Op::Less, near, integer(0));
+  const Expr notBelow = ir::select(lessThan(near, n), inRange(near), inRange(minus(near, n)));
+  const Expr isBelow = lessThan(near, integer(0));
   if (!mayBeNegative(near)) return assuming(notBelow, assumptions);
   const bool onlyFalls = rest.terms().size() == 2 && rest.coefficientOf({}) < 0 &&
                          isIterator(rest.terms().begin()->first[0]);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compiler/ir/kernel.h"
+#include "compiler/ir/passes.h"
 
 namespace tunectl::frontend {
 
@@ -29,13 +30,8 @@ inline std::string shownNameOf(const std::string& name) { return name.substr(nam
 inline bool isIterator(const Expr& expr) {
   return expr->op == Op::Variable && expr->name[0] == kIteratorSigil;
 }
-inline bool readsMemory(const Expr& expr) {
-  return ir::anyOf(expr, [](const Expr& node) { return node->op == Op::Element; });
-}
-
-inline bool hasAssumption(const Expr& expr) {
-  return expr && ir::anyOf(expr, [](const Expr& node) { return node->op == Op::Within; });
-}
+inline bool readsMemory(const Expr& expr) { return hasOp(expr, Op::Element); }
+inline bool hasAssumption(const Expr& expr) { return expr && hasOp(expr, Op::Within); }
 
 /// The same node with each operand replaced; null as soon as one is replaced by null.
 Expr mapIfKnown(const Expr& expr, const auto& replace) {
@@ -48,7 +44,7 @@ Expr mapIfKnown(const Expr& expr, const auto& replace) {
 
 /// An Index that depends on data, with bounds that are proved: the model takes them as given.
 inline Expr knownBetween(const Expr& index, const Expr& least, const Expr& most) {
-  return ir::binary(Op::Min, ir::binary(Op::Max, index, least), most);
+  return minOf(maxOf(index, least), most);
 }
 
 /// The control flow around the code that is being translated.

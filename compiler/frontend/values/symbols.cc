@@ -150,8 +150,7 @@ std::string Symbols::textOf(const Expr& invariant) {
     case Op::Cast: return fmt::format("(({}){})", type, operand(0));
     case Op::Select: return fmt::format("({} != 0 ? {} : {})", operand(0), operand(1), operand(2));
     case Op::Call: {
-      std::vector<std::string> arguments;
-      for (const Expr& argument : invariant->operands) arguments.push_back(textOf(argument));
+      const auto arguments = mapped(indices(invariant->operands.size()), operand);
       return fmt::format("{}({})", invariant->name, fmt::join(arguments, ", "));
     }
     default:
