@@ -104,7 +104,7 @@ v1::ProgramReport makeFaster(const Arguments& arguments, const LockFile& lock,
     constexpr size_t kLikelyForms = 4;
     Connection connection(arguments);
     const double after =
-        timetable.secondsToConfirm(std::min(prospects.targets.size(), kLikelyForms));
+        timetable.secondsAfterTuning(std::min(prospects.targets.size(), kLikelyForms));
     tuneTargets(arguments, connection, lock, prospects,
                 {program, referee.original(), connection.isPrivate() || arguments.uploadsData},
                 timetable, timetable.left() - after);

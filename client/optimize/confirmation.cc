@@ -31,7 +31,8 @@ class Confirmation {
 
   std::optional<Confirmed> run() {
     const size_t count = running().size();
-    const double needed = timetable_.secondsToConfirm(count) - timetable_.secondsToRace() / 2;
+    const double needed = timetable_.secondsToTakeTurns(count) +
+                          timetable_.secondsToConfirm(count) - timetable_.secondsToRace() / 2;
     if (count > 0 && needed < timetable_.left()) timeEachInTurns();
     const Numbers all = running();
     if (!all.empty()) admit(all);

@@ -46,8 +46,20 @@ double Timetable::secondsToRace() const {
   return std::max(6 * run_, std::min(budget_ / 10, std::max(20 * run_, 2.0)));
 }
 
+double Timetable::secondsToTakeTurns(size_t functions) const {
+  return secondsToBuild(functions) + secondsForTurns();
+}
+
 double Timetable::secondsToConfirm(size_t functions) const {
-  return 2 * secondsToBuild(functions) + secondsForTurns() + run_ + secondsToRace();
+  return secondsToBuild(functions) + run_ + secondsToRace();
+}
+
+double Timetable::secondsAfterTuning(size_t functions) const {
+  // Turns only weed forms out, so they must not cost the time in which those are found.
+  constexpr double kMostShareOfTurns = 0.3;
+  const double turns = secondsToTakeTurns(functions);
+  const double rest = secondsToConfirm(functions);
+  return rest + (turns < kMostShareOfTurns * (left() - rest) ? turns : 0);
 }
 
 void Timetable::begin(const std::string& step, int64_t job) {

@@ -30,7 +30,9 @@ class Timetable {
   double secondsToBuild(size_t functions) const;
   double secondsForTurns() const;
   double secondsToRace() const;
-  double secondsToConfirm(size_t functions) const;
+  double secondsToTakeTurns(size_t functions) const;
+  double secondsToConfirm(size_t functions) const;  ///< Without turns.
+  double secondsAfterTuning(size_t functions) const;
 
   using Listener = std::function<void(const std::string& step, int64_t job)>;
   void onStep(Listener listener) { listener_ = std::move(listener); }
