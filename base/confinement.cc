@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -153,6 +154,8 @@ void confineToComputing(const std::vector<std::string>& readable) {
     filter.add(SCMP_ACT_TRAP, name, {{0, SCMP_CMP_NE, static_cast<uint64_t>(getpid())}});
   }
   filter.allow("prlimit64", {equals(0, 0), equals(2, 0)});  // To read its own limits.
+  // To make way for others: an int that is negative has higher bits set.
+  filter.allow("setpriority", {equals(0, PRIO_PROCESS), equals(1, 0), {2, SCMP_CMP_LE, 19}});
   // Not F_SETOWN, which would aim a signal at any process.
   for (const int command : {F_GETFD, F_SETFD, F_GETFL}) filter.allow("fcntl", {equals(1, command)});
   for (const char* name : {"socket", "socketpair", "fork", "vfork", "execve", "execveat", "ptrace"})

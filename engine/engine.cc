@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <optional>
@@ -206,9 +207,13 @@ v1::CandidatesReply Engine::propose(const v1::ProposeRequest& request) {
   for (const v1::Observation& observation : request.observations()) {
     kernel.strategy->observe(observationOf(observation));
   }
+  // So many are asked for only where workers stand idle, and a fair trial then beats none.
+  const bool isHurried = request.count() >= 8;
+  // The searches then fill the server's processors, and must not keep its callers waiting.
+  if (isHurried) setpriority(PRIO_PROCESS, 0, 15);
   v1::CandidatesReply reply;
   while (reply.candidates_size() < std::max(request.count(), 1)) {
-    const std::optional<search::Candidate> candidate = kernel.strategy->propose();
+    const std::optional<search::Candidate> candidate = kernel.strategy->propose(isHurried);
     if (!candidate) break;
     *reply.add_candidates() = messageOf(*candidate);
   }

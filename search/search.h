@@ -75,8 +75,8 @@ class Strategy {
   ~Strategy();
 
   /// A recipe that was neither proposed nor observed before; nothing once the space runs out.
-  /// Several proposals may be open at once.
-  std::optional<Candidate> propose();
+  /// Several proposals may be open at once. One that is hurried is chosen from fewer.
+  std::optional<Candidate> propose(bool isHurried = false);
 
   /// Takes any finished trial, also one that an earlier process proposed.
   void observe(const Observation& observation);

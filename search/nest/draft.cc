@@ -1,5 +1,7 @@
 #include "search/nest/draft.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "compiler/model/legality.h"
@@ -24,6 +26,18 @@ void Draft::apply(const Step& step) {
 }
 
 Verdict Draft::tryApply(const Recipe& steps, const std::vector<int>& reordered) {
+  const std::string key =
+      fmt::format("{}\n{}\n{}", transform::toString(steps), reordered, transform::toString(steps_));
+  const auto* known = attempts_->find(key);
+  if (known == nullptr) known = &attempts_->add(key, attempt(steps, reordered));
+  if (const auto* refused = std::get_if<Verdict>(known)) return *refused;
+  plan_ = std::get<Plan>(*known);
+  extend(steps_, steps);
+  return {};
+}
+
+std::variant<Verdict, Plan> Draft::attempt(const Recipe& steps,
+                                           const std::vector<int>& reordered) const {
   const auto refusal = [&](const std::string& cause) {
     return Verdict{transform::toString(steps) + ": " + cause};
   };
@@ -39,9 +53,7 @@ Verdict Draft::tryApply(const Recipe& steps, const std::vector<int>& reordered) 
   } catch (const InputError& misfit) {
     return refusal(misfit.diagnostic().cause);
   }
-  plan_ = std::move(next);
-  extend(steps_, steps);
-  return {};
+  return next;
 }
 
 const Schedule& Draft::node(const Loop& loop) const {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <variant>
+
+#include "base/recent.h"
 #include "compiler/model/program.h"
 #include "compiler/transform/recipe.h"
 #include "search/search.h"
@@ -78,9 +81,14 @@ class Draft {
   int64_t extentOf(const Loop& loop) const;
 
  private:
+  std::variant<Verdict, Plan> attempt(const Recipe& steps, const std::vector<int>& reordered) const;
+
   Plan plan_;
   const Target* target_;
   Recipe steps_;
+  /// Variants differ in a few answers, and so take most of their steps alike. Copies share this.
+  using Attempts = Recent<std::variant<Verdict, Plan>>;
+  std::shared_ptr<Attempts> attempts_ = std::make_shared<Attempts>(256);
 };
 
 }  // namespace tunectl::search

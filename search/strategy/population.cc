@@ -23,7 +23,7 @@ Point pointOf(const Variant& variant) {
 
 }  // namespace
 
-std::optional<Variant> Population::next() {
+std::optional<Variant> Population::next(bool isHurried) {
   const std::vector<Variant>& seeds = unit_.seeds();
   while (nextSeed_ < seeds.size()) {
     const Variant& seed = seeds[nextSeed_++];
@@ -33,7 +33,7 @@ std::optional<Variant> Population::next() {
   }
   // Once the neighbours have all been tried, it looks further.
   for (const int mostChanges : {2, 3, 5}) {
-    if (std::optional<Variant> variant = mostPromising(mostChanges)) return variant;
+    if (std::optional<Variant> variant = mostPromising(mostChanges, isHurried)) return variant;
   }
   return std::nullopt;
 }
@@ -45,12 +45,14 @@ void Population::record(const Variant& variant, double score) {
     score = (score + known->first) / 2;
     ranked_.erase(known);
   }
+  surrogate_.reset();
   seen_.insert(variant.identity);
   ranked_.emplace(std::max(score, std::numeric_limits<double>::min()), variant);
 }
 
 /// To the best trials, and to a sample of the others.
-Surrogate Population::fit() {
+const Surrogate& Population::fit() {
+  if (surrogate_) return *surrogate_;
   std::vector<std::pair<Point, double>> scores;
   const double share = static_cast<double>(kMostFitted) / 2 / ranked_.size();
   for (const auto& [score, variant] : ranked_) {
@@ -58,17 +60,17 @@ Surrogate Population::fit() {
       scores.emplace_back(pointOf(variant), score);
   }
   if (scores.empty()) scores.emplace_back(pointOf(best()), 1);
-  return Surrogate(scores);
+  return surrogate_.emplace(scores);
 }
 
-std::optional<Variant> Population::mostPromising(int mostChanges) {
-  const Surrogate surrogate = fit();
+std::optional<Variant> Population::mostPromising(int mostChanges, bool isHurried) {
+  const Surrogate& surrogate = fit();
   const double goal = surrogate.forecast(pointOf(best())).mean - kLeastGain;
   const auto hopeFor = [&](const Point& point) {
     return surrogate.forecast(point).expectedGain(goal);
   };
   std::multimap<double, Genome, std::greater<>> ideas;
-  for (int count = 0; count < kIdeas; ++count) {
+  for (int count = 0; count < (isHurried ? kIdeas / 6 : kIdeas); ++count) {
     const Idea idea = mutated(pickParent(), 1 + static_cast<int>(random_() % mostChanges));
     if (!made_.contains(idea.genome)) ideas.emplace(hopeFor(idea.guess), idea.genome);
   }
@@ -80,7 +82,8 @@ std::optional<Variant> Population::mostPromising(int mostChanges) {
   // Only making an idea tells what the cost model thinks of it.
   int made = 0;
   for (const auto& [hope, genome] : ideas) {
-    const bool hasEnough = !ready.empty() && (made >= kMostMade || ready.begin()->first >= hope);
+    const bool hasEnough =
+        !ready.empty() && (isHurried || made >= kMostMade || ready.begin()->first >= hope);
     if (hasEnough || made >= 2 * kMostMade) break;
     if (!made_.insert(genome).second) continue;
     ++made;

@@ -21,7 +21,7 @@ class Population {
   }
 
   /// A variant not proposed before, if one can be found: the models' own choices first.
-  std::optional<Variant> next();
+  std::optional<Variant> next(bool isHurried);
 
   void record(const Variant& variant, double score);
 
@@ -33,11 +33,11 @@ class Population {
   };
 
   double chance() { return std::uniform_real_distribution<>()(random_); }
-  Surrogate fit();
+  const Surrogate& fit();
   const Variant& pickParent();
   Idea mutated(const Variant& parent, int changes);
   int64_t another(const Decision& decision);
-  std::optional<Variant> mostPromising(int mostChanges);
+  std::optional<Variant> mostPromising(int mostChanges, bool isHurried);
 
   Unit& unit_;
   std::mt19937_64& random_;
@@ -45,7 +45,8 @@ class Population {
   std::set<Genome> made_;
   NameSet seen_;
   std::multimap<double, Variant> ranked_;
-  std::vector<Variant> reserve_;  ///< Made, but not yet proposed.
+  std::optional<Surrogate> surrogate_;  ///< Until the next score.
+  std::vector<Variant> reserve_;        ///< Made, but not yet proposed.
 };
 
 }  // namespace tunectl::search

@@ -36,8 +36,9 @@ class Strategy::State {
       layouts_.push_back(mapped(startingPoints(region), &Selection::layout));
   }
 
-  std::optional<Candidate> propose() {
+  std::optional<Candidate> propose(bool isHurried) {
     for (int attempt = 0; attempt < kProposalAttempts; ++attempt) {
+      isHurried_ = isHurried && attempt < kProposalAttempts / 2;
       std::vector<Selection> selections = select(/*mayCombine=*/attempt == 0);
       Candidate candidate = candidateOf(selections, /*withThresholds=*/true);
       if (const auto earlier = untraced_.extract(candidate.recipe)) {
@@ -164,7 +165,7 @@ class Strategy::State {
       const bool matters =
           total == kUnmeasured || population.bestScore() >= kNegligibleShare * total;
       selection.variants.push_back(
-          (matters ? population.next() : std::nullopt).value_or(population.best()));
+          (matters ? population.next(isHurried_) : std::nullopt).value_or(population.best()));
     }
     return selection;
   }
@@ -182,13 +183,14 @@ class Strategy::State {
   std::map<std::string, Observation> untraced_;
   std::deque<std::vector<Selection>> suggested_;
   bool hasScores_ = false;
+  bool isHurried_ = false;
 };
 
 Strategy::Strategy(const model::Program& program, Target target, uint64_t seed, bool isBlind)
     : state_(std::make_unique<State>(program, std::move(target), seed, isBlind)) {}
 Strategy::~Strategy() = default;
 
-std::optional<Candidate> Strategy::propose() { return state_->propose(); }
+std::optional<Candidate> Strategy::propose(bool isHurried) { return state_->propose(isHurried); }
 void Strategy::observe(const Observation& observation) { state_->observe(observation); }
 void Strategy::suggest(const Choices& choices) { state_->suggest(choices); }
 

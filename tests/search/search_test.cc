@@ -135,6 +135,20 @@ TEST(Strategy, KeepsWhatMeasuresWellAgainstTheModel) {
   EXPECT_LT(latePacks, 10);
 }
 
+TEST(Strategy, LearnsInAHurryToo) {
+  const model::Program program = programOf(kProduct);
+  Strategy strategy(program, target(), 1);
+  std::vector<std::string> batch;
+  const auto packs = [](const std::string& one) { return one.find("pack(b") != std::string::npos; };
+  for (int round = 0; round < 12; ++round) {
+    batch.clear();
+    while (batch.size() < 10) batch.push_back(strategy.propose(/*isHurried=*/true).value().recipe);
+    for (const std::string& recipe : batch)
+      strategy.observe({.recipe = recipe, .score = (packs(recipe) ? 2 : 1) + 0.001 * round});
+  }
+  EXPECT_LT(std::ranges::count_if(batch, packs), 5);
+}
+
 TEST(Strategy, GoesOnFromAnothersChoices) {
   const model::Program program = programOf(kProduct);
   const auto prefetches = [](const Candidate& one) {

@@ -57,10 +57,12 @@ bool stripEach(InnermostNest& nest, int64_t place, Strip step, std::optional<int
       step.lag = lag > 0 ? std::optional(lag) : std::nullopt;
       return {step};
     };
+    // Proofs are most of the cost of a variant, and a loop that no dependence crosses needs none.
+    const bool needsProof = slack || !nest.profile.loops[place].isFree;
     int64_t least = 0;
     while (slack && least < kLargestLag && !draft.allows(lagging(least), inside)) ++least;
     all &= (slack > 0 && draft.tryApply(lagging(least + *slack), inside)) ||
-           draft.tryApply(lagging(least), inside);
+           draft.tryApply(lagging(least), needsProof ? inside : std::vector<int>());
   }
   return all;
 }
