@@ -57,6 +57,19 @@ Store Store::of(const std::string& owner) const {
   return view;
 }
 
+Store Store::reader() const {
+  Store other = *this;
+  other.database_ =
+      std::make_shared<SQLite::Database>(path_.string(), SQLite::OPEN_READONLY, 10'000);
+  other.writing_ = std::make_shared<Writing>();
+  return other;
+}
+
+void Store::inSnapshot(const std::function<void()>& reading) {
+  const SQLite::Transaction snapshot(*database_);
+  reading();
+}
+
 void Store::deferCommits() { writing_->defersCommits = true; }
 
 bool Store::hasUncommitted() const { return writing_->hasUncommitted; }

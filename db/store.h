@@ -107,6 +107,12 @@ class Store {
   bool isGranted(const std::string& owner, const v1::Grant& grant);
   std::vector<v1::Grant> grantsOf(const std::string& owner, bool withOthersSingleJobs);
 
+  /// Another connection, which only reads, and sees only what is committed. Another thread may use
+  /// it beside this one if that `hasWriteAheadLog`.
+  Store reader() const;
+  /// For a reader: all of `reading` sees one state of the database.
+  void inSnapshot(const std::function<void()>& reading);
+
   /// Writes what is committed to a new file, through a connection of its own. Another thread may
   /// use the store meanwhile if it `hasWriteAheadLog`.
   void copyTo(const std::string& path) const;

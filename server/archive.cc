@@ -103,7 +103,9 @@ v1::TrialList Archive::listTrials(const Caller& caller, const v1::ListTrialsRequ
 }
 
 v1::JobList Archive::listResults(const Caller& caller, const v1::ListResultsRequest& request) {
-  return ledger_.read([&](Lock&) { return resultsFor(ledger_.store(), caller, request); });
+  v1::JobList list;
+  ledger_.lookUp([&](db::Store& store) { list = resultsFor(store, caller, request); });
+  return list;
 }
 
 std::vector<v1::Objective> Archive::bestFor(const v1::Job& job) {
@@ -122,16 +124,15 @@ std::string Archive::folderOf(const v1::Job& job) {
 }
 
 v1::StoredCode Archive::code(const Caller& caller, const v1::GetCodeRequest& request) {
-  return ledger_.read([&](Lock&) {
-    db::Store& store = ledger_.store();
+  v1::StoredCode stored;
+  ledger_.lookUp([&](db::Store& store) {
     const v1::Job job = visibleJob(store, caller, request.job_id());
     const v1::Objective objective =
         request.has_objective() ? request.objective() : job.options().objective();
-    v1::StoredCode stored;
     if (const auto code = store.code(job.id(), objective)) *stored.mutable_code() = *code;
     if (request.with_spec()) *stored.mutable_spec() = store.spec(job.id());
-    return stored;
   });
+  return stored;
 }
 
 v1::Roof Archive::roof(const v1::GetRoofRequest& request) {

@@ -11,6 +11,23 @@ constexpr double kLongestGatheringSeconds = 0.01;
 
 }  // namespace
 
+Ledger::Ledger(db::Store& store) : store_(store) {
+  store.deferCommits();
+  if (store.hasWriteAheadLog()) reader_ = store.reader();
+}
+
+void Ledger::lookUp(const std::function<void(db::Store&)>& reading) {
+  if (!reader_) return read([&](Lock&) { reading(store_); });
+  const std::lock_guard lock(readerMutex_);
+  reader_->inSnapshot([&] { reading(*reader_); });
+}
+
+void Ledger::note(const std::function<void()>& action) {
+  const Lock lock(mutex_);
+  checkRunning();
+  action();
+}
+
 void Ledger::checkRunning() const {
   if (!fault_.empty()) throw SystemError(fault_);
   if (stopped_) throw Unavailable("the server is stopping");

@@ -24,7 +24,7 @@ class Ledger {
  public:
   using Lock = std::unique_lock<std::mutex>;
 
-  explicit Ledger(db::Store& store) : store_(store) { store.deferCommits(); }
+  explicit Ledger(db::Store& store);
 
   /// For use inside an action.
   db::Store& store() { return store_; }
@@ -35,6 +35,13 @@ class Ledger {
   auto read(const Action& action) {
     return run(action, /*writes=*/false);
   }
+
+  /// Reads what is on disk, and so all that has been acknowledged. With a write-ahead log, it waits
+  /// neither for the lock nor for a commit.
+  void lookUp(const std::function<void(db::Store&)>& reading);
+
+  /// For an action that tells its caller nothing of the store, and so need not wait for a commit.
+  void note(const std::function<void()>& action);
 
   /// It may refuse, with InputError or Unavailable, only before it has changed anything.
   template <typename Action>
@@ -66,6 +73,8 @@ class Ledger {
   [[noreturn]] void halt(const std::exception& cause);
 
   db::Store& store_;
+  std::mutex readerMutex_;
+  std::optional<db::Store> reader_;
   std::mutex mutex_;
   Deadline nextCommit_;
   std::shared_future<void> pendingCommit_;

@@ -95,15 +95,18 @@ void Scheduler::requireRoomFor(const Caller& caller) const {
 
 void Scheduler::attach(const Caller& caller, const std::string& session) {
   const std::string key = sessionKey(caller, session);
-  ledger_.change([&](Lock&) {
+  bool hasJobs = false;  // Most sessions are a build's, which waits for this.
+  ledger_.note([&] {
     ++sessions_[key].streams;
     hearFrom(key);
     hadClients_ = true;
     for (auto& [id, tuning] : tunings_) {
-      if (tuning.job().options().session() == key) tuning.adopt();
+      if (tuning.job().options().session() != key) continue;
+      tuning.adopt();
+      hasJobs = true;
     }
-    settle();
   });
+  if (hasJobs) ledger_.change([&](Lock&) { settle(); });
 }
 
 void Scheduler::detach(const Caller& caller, const std::string& session, bool mayReturn) {

@@ -4,9 +4,13 @@
 
 #include <fmt/core.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
+#include <iterator>
 #include <regex>
+#include <sstream>
 #include <thread>
 
 #include "base/files.h"
@@ -63,6 +67,18 @@ class Server {
     return static_cast<int>(std::stol(status.substr(status.find("VmHWM:") + 6)) * 1024 / 1'000'000);
   }
 
+  /// Processor time so far: its own, and that of the engines that have ended.
+  std::pair<double, double> seconds() const {
+    const std::string status = readFile(fmt::format("/proc/{}/stat", process_->pid()));
+    std::istringstream words(status.substr(status.rfind(')') + 1));
+    const std::vector<std::string> fields(std::istream_iterator<std::string>(words), {});
+    const auto userAndSystem = [&](size_t at) {
+      return (std::stod(fields.at(at)) + std::stod(fields.at(at + 1))) /
+             static_cast<double>(sysconf(_SC_CLK_TCK));
+    };
+    return {userAndSystem(11), userAndSystem(13)};
+  }
+
  private:
   TemporaryFolder folder_{fs::current_path()};  // /tmp may be in memory.
   std::optional<Process> process_;
@@ -83,9 +99,15 @@ class Client {
     return reply;
   }
 
-  /// The two calls that `tunectl best` makes, in milliseconds.
+  /// The three calls that `tunectl best` makes, in milliseconds.
   double lookUp(int64_t job) {
     const Clock::time_point start = Clock::now();
+    grpc::ClientContext attached;
+    const auto session = tuner_->Attach(&attached);
+    v1::AttachRequest name;
+    name.set_session(std::to_string(job));
+    v1::AttachReply greeting;
+    if (!session->Write(name) || !session->Read(&greeting)) throw SystemError("cannot attach");
     v1::ListResultsRequest results;
     results.set_meaning(sha256(std::to_string(job)));
     const v1::JobList found = call(&v1::Tuner::Stub::ListResults, results);
@@ -93,7 +115,10 @@ class Client {
     v1::GetCodeRequest code;
     code.set_job_id(found.jobs(0).id());
     call(&v1::Tuner::Stub::GetCode, code);
-    return 1000 * secondsSince(start);
+    const double milliseconds = 1000 * secondsSince(start);
+    attached.TryCancel();
+    session->Finish();
+    return milliseconds;
   }
 
  private:
@@ -131,6 +156,8 @@ void run(const std::string& kernel, int64_t trials, bool hasRealSearch) {
 
   const int64_t jobs = std::max<int64_t>(trials / kTrialsOfAJob, 1);
   const Clock::time_point start = Clock::now();
+  const double serversAtStart = server.seconds().first;
+  const std::clock_t ownAtStart = std::clock();
   std::vector<int64_t> running;
   std::vector<int64_t> done;
   std::vector<double> times;
@@ -150,6 +177,10 @@ void run(const std::string& kernel, int64_t trials, bool hasRealSearch) {
   }
   fmt::print("{} results from {} workers in {:.0f} s: {:.0f} a second\n", stored.load(), kWorkers,
              secondsSince(start), static_cast<double>(stored) / secondsSince(start));
+  const auto each = [&](double seconds) { return 1000 * seconds / static_cast<double>(stored); };
+  fmt::print("processor time for each: server {:.2f} ms, search {:.2f} ms, workers {:.2f} ms\n",
+             each(server.seconds().first - serversAtStart), each(server.seconds().second),
+             each(static_cast<double>(std::clock() - ownAtStart) / CLOCKS_PER_SEC));
   printPercentiles("under that load", std::exchange(times, {}));
   for (size_t k = 0; k < 2000; ++k, pause(0.005))
     times.push_back(client.lookUp(done[k * 7919 % done.size()]));

@@ -109,15 +109,11 @@ std::function<Proposal()> Tuning::beginProposal(int staff) {
   runClock();
   proposing_ = true;
   const bool fresh = proposer_ == nullptr;
-  try {
+  if (fresh) {
     // Another seed, in case the last one's choices killed its engine.
     const uint64_t seed = job_.options().seed() + proposersLost_;
-    if (fresh) {
-      proposer_ = std::make_shared<Proposer>(spec_, job_.machine(), job_.roof(), seed,
-                                             job_.options().strategy(), confinesEngine_);
-    }
-  } catch (const SystemError& error) {
-    return [failure = failureOf(error)] { return Proposal{.failure = failure}; };
+    proposer_ = std::make_shared<Proposer>(spec_, job_.machine(), job_.roof(), seed,
+                                           job_.options().strategy(), confinesEngine_);
   }
   v1::ProposeRequest request = trials_.takeObservations(job_.options().objective(), fresh);
   const int idle = std::min(staff - preparations_ - measurements_, kMostForIdleWorkers);

@@ -45,6 +45,20 @@ TEST_F(Limits, OneUserCannotFillTheQueue) {
   EXPECT_EQ(submit("bo").id(), 251);
 }
 
+TEST_F(Limits, ALookupWaitsForNoWriterAndSeesOnlyWhatIsOnDisk) {
+  if (!store.hasWriteAheadLog()) GTEST_SKIP() << "the scratch folder is not on a local disk";
+  const auto isFound = [&] {
+    bool found = false;
+    ledger.lookUp([&](db::Store& reader) { found = reader.job(1).has_value(); });
+    return found;
+  };
+  ledger.change([&](Ledger::Lock&) {
+    store.addJob({}, {});
+    EXPECT_FALSE(isFound());
+  });
+  EXPECT_TRUE(isFound());
+}
+
 TEST(Uploads, AreLimitedForEachUserAndInAllWhileTheyLive) {
   constexpr int64_t kLargest = 512 << 20;
   Uploads uploads;
