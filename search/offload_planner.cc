@@ -247,13 +247,13 @@ class OffloadPlanner {
   /// The cheapest that is legal, and how many loops it leaves over tiles.
   std::optional<std::pair<Attempt, int>> tiled(const analysis::Band& band, int statement, int outer,
                                                int64_t capacity) const {
-    const auto solutions = analysis::solve(band, {{capacity}}, granulesOf(band, capacity));
+    const auto solutions = analysis::solve(band, {capacity}, granulesOf(band, capacity));
     const std::vector<int> inside = nestAt(made_.plan.schedule, statement, outer).statements;
     for (const std::vector<bool>& pinned :
          {std::vector<bool>(band.extents.size()), sumsOf(band, statement)}) {
-      for (const analysis::Solution& solution : solutions) {
+      for (const analysis::Tiling& solution : solutions) {
         const analysis::Tiling tiling =
-            transform::withinLimits(analysis::pinning(solution.levels[0], pinned), band.extents);
+            transform::withinLimits(analysis::pinning(solution, pinned), band.extents);
         Attempt attempt = made_;
         for (const auto& step :
              transform::stepsOf(tiling, band.extents, made_.plan, statement, outer))

@@ -73,11 +73,10 @@ std::vector<Cuts> solveTiles(const Profile& profile, const RegisterTile& tile, i
   if (!target.usesIoub) return {customary};
 
   std::vector<Cuts> tilings;
-  for (const analysis::Solution& solution :
-       analysis::solve(bandOf(profile, first, last), {cacheAt(cache, target.machine)}, granules)) {
+  for (const analysis::Tiling& solution :
+       analysis::solve(bandOf(profile, first, last), cacheAt(cache, target.machine), granules)) {
     Cuts& cuts = tilings.emplace_back();
-    for (const int place : solution.levels[0].order)
-      cuts.push_back({first + place, solution.levels[0].sizes[place]});
+    for (const int place : solution.order) cuts.push_back({first + place, solution.sizes[place]});
   }
   return tilings;
 }

@@ -91,8 +91,8 @@ class Prover {
             transform::stepsOf(tiling, band.extents, draft.plan(), first.statement, outer)};
       };
       UpperBound refitted = best[i];
-      for (const analysis::Solution& solution : analysis::solve(band, {cache})) {
-        const Tiling tiling = analysis::pinning(solution.levels[0], pinned);
+      for (const Tiling& solution : analysis::solve(band, cache)) {
+        const Tiling tiling = analysis::pinning(solution, pinned);
         best[i] = std::min(best[i], boundOf(tiling), isBetter);
         const Tiling other = analysis::refit(band, tiling, cache, pinned);
         if (other.sizes != tiling.sizes) refitted = std::min(refitted, boundOf(other), isBetter);

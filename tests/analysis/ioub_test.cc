@@ -44,16 +44,16 @@ TEST(Ioub, MatrixProductHasThePublishedCost) {
 }
 
 TEST(Ioub, MatrixProductSolvesToTheClosedForm) {
-  const std::vector<Solution> solutions = solve(product(2000, 1500, 1500), {kWords1024});
+  const std::vector<Tiling> solutions = solve(product(2000, 1500, 1500), kWords1024);
   ASSERT_EQ(solutions.size(), 3);
-  EXPECT_THAT(solutions[0].levels[0].order, ElementsAre(0, 1, 2));
-  EXPECT_THAT(solutions[0].levels[0].sizes, ElementsAre(31, 31, 1));
-  EXPECT_THAT(solutions[0].loads, ElementsAre(296'250'000));
+  EXPECT_THAT(solutions[0].order, ElementsAre(0, 1, 2));
+  EXPECT_THAT(solutions[0].sizes, ElementsAre(31, 31, 1));
+  EXPECT_EQ(loads(product(2000, 1500, 1500), solutions[0], kWords1024), 296'250'000);
 
   for (const int64_t side : {7, 20, 63, 100}) {
     const Cache cache{(side + 1) * (side + 1) - 1};
-    for (const Solution& solution : solve(product(5000, 5000, 5000), {cache})) {
-      EXPECT_THAT(solution.levels[0].sizes, UnorderedElementsAre(side, side, 1));
+    for (const Tiling& solution : solve(product(5000, 5000, 5000), cache)) {
+      EXPECT_THAT(solution.sizes, UnorderedElementsAre(side, side, 1));
     }
   }
 }
@@ -66,10 +66,10 @@ TEST(Ioub, TensorContractionCostsWhatItsMatrixProductDoes) {
   const Tiling grouped{{0, 1, 2, 3, 4, 5}, {31, 1, 31, 1, 1, 1}};
   EXPECT_EQ(std::floor(loads(band, grouped, kWords1024, Edges::Fractional)), 293'322'580);
 
-  const std::vector<Solution> solutions = solve(band, {kWords1024});
+  const std::vector<Tiling> solutions = solve(band, kWords1024);
   EXPECT_EQ(solutions.size(), 3);
-  for (const Solution& solution : solutions) {
-    EXPECT_NEAR(loads(band, solution.levels[0], kWords1024, Edges::Fractional), 293'322'580, 6e6);
+  for (const Tiling& solution : solutions) {
+    EXPECT_NEAR(loads(band, solution, kWords1024, Edges::Fractional), 293'322'580, 6e6);
   }
 }
 
@@ -102,24 +102,22 @@ TEST(Ioub, NeighbouringTilesShareTheirHalo) {
   EXPECT_DOUBLE_EQ(loads(band, {{0}, {7}}, {9}), 102);
 }
 
-TEST(Ioub, LevelsNestAndFitTheirCaches) {
+TEST(Ioub, TilesAreOfWholeGranulesAndFitTheirCache) {
   const Band band = product(3000, 3000, 3000, 8);
-  const std::vector<Cache> caches = {{32 << 10, 64, 1}, {1 << 20, 64, 2}, {16 << 20, 64, 8}};
-  const std::vector<Solution> solutions = solve(band, caches, {6, 16, 1});
-  ASSERT_EQ(solutions.size(), 3);
-  EXPECT_TRUE(std::ranges::is_sorted(solutions, {}, &Solution::cost));
-  for (const Solution& solution : solutions) {
-    std::vector<int64_t> inner = {6, 16, 1};
-    for (size_t k = 0; k < caches.size(); ++k) {
-      const std::vector<int64_t>& sizes = solution.levels[k].sizes;
-      EXPECT_LE(footprint(band, sizes, 64), caches[k].capacity);
+  const std::vector<int64_t> granules = {6, 16, 1};
+  for (const Cache& cache : {Cache{32 << 10, 64}, Cache{1 << 20, 64}, Cache{16 << 20, 64}}) {
+    const std::vector<Tiling> tilings = solve(band, cache, granules);
+    const auto loadsOf = [&](const Tiling& tiling) { return loads(band, tiling, cache); };
+    ASSERT_EQ(tilings.size(), 3);
+    EXPECT_TRUE(std::ranges::is_sorted(tilings, {}, loadsOf));
+    for (const Tiling& tiling : tilings) {
+      EXPECT_LE(footprint(band, tiling.sizes, 64), cache.capacity);
       for (size_t loop = 0; loop < 3; ++loop) {
-        EXPECT_TRUE(sizes[loop] % inner[loop] == 0 || sizes[loop] == 3000);
+        EXPECT_TRUE(tiling.sizes[loop] % granules[loop] == 0 || tiling.sizes[loop] == 3000);
       }
-      const double bound = 8 * 2 * 27e9 / std::sqrt(static_cast<double>(caches[k].capacity) / 8);
-      EXPECT_GT(solution.loads[k], bound);
-      EXPECT_LT(solution.loads[k], 3 * bound);
-      inner = sizes;
+      const double bound = 8 * 2 * 27e9 / std::sqrt(static_cast<double>(cache.capacity) / 8);
+      EXPECT_GT(loadsOf(tiling), bound);
+      EXPECT_LT(loadsOf(tiling), 3 * bound);
     }
   }
 }

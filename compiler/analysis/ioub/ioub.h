@@ -56,16 +56,10 @@ enum class Edges {
 double loads(const Band& band, const Tiling& tiling, const Cache& cache,
              Edges edges = Edges::Clipped);
 
-struct Solution {
-  std::vector<Tiling> levels;  ///< One per cache, innermost first; sizes divide the next level's.
-  std::vector<double> loads;   ///< Into each cache.
-  double cost = 0;             ///< Their weighted sum.
-};
-
 /// The best sizes for each surviving order, cheapest first. A size is a multiple of its loop's
-/// granule (a register tile, say) or covers the loop. Takes about a millisecond a cache.
-std::vector<Solution> solve(const Band& band, const std::vector<Cache>& caches,
-                            const std::vector<int64_t>& granules = {});
+/// granule (a register tile, say) or covers the loop. Takes about a millisecond.
+std::vector<Tiling> solve(const Band& band, const Cache& cache,
+                          const std::vector<int64_t>& granules = {});
 
 /// Trades the sizes of loops that are not pinned against each other, for the clipped count.
 Tiling refit(const Band& band, const Tiling& tiling, const Cache& cache,

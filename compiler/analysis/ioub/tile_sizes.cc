@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -14,42 +13,25 @@
 namespace tunectl::analysis {
 namespace {
 
-constexpr std::array kCoarseFactors = {4.0, 2.0};
 /// A factor of 1 moves by one granule.
-constexpr std::array kFineFactors = {1.4, 1.15, 1.05, 1.0};
+constexpr std::array kFactors = {4.0, 2.0, 1.4, 1.15, 1.05, 1.0};
 
 double evened(double extent, double size) { return std::ceil(extent / std::ceil(extent / size)); }
 
-struct Level {
-  const Traffic* traffic;
-  double weight;
-  Order order;
-  Box tile;
-
-  /// What is loaded when the band `whole` is run one box of `outer` after another.
-  double loads(const Box& whole, const Box& outer, Edges edges) const {
-    double boxes = 1;
-    for (size_t loop = 0; loop < whole.size(); ++loop) boxes *= whole[loop] / outer[loop];
-    return boxes * traffic->loads(outer, order, tile, edges);
-  }
-};
-
-/// Improves the tile of one level, which also stands for the problem size of the level inside it.
+/// Improves the tile of one order.
 class Descent {
  public:
-  Descent(const Box& whole, const Box& granules, Level level, const Level* inner)
-      : whole_(&whole), granules_(&granules), inner_(inner), level_(std::move(level)) {
-    level_.tile = granules;
+  Descent(const Box& whole, const Box& granules, const Traffic& traffic, const Order& order)
+      : whole_(whole), granules_(granules), traffic_(traffic), order_(order), tile_(granules) {
     growEvenly();
-    cost_ = costOf(level_.tile);
+    cost_ = traffic_.loads(whole_, order_, tile_, Edges::Fractional);
   }
 
-  const Level& level() const { return level_; }
-  double cost() const { return cost_; }
+  const Box& tile() const { return tile_; }
 
-  void descend(std::span<const double> factors) {
+  void descend() {
     constexpr int kMostSweeps = 12;
-    for (const double factor : factors) {
+    for (const double factor : kFactors) {
       int sweeps = 0;
       while (sweeps < kMostSweeps && sweep(factor)) ++sweeps;
     }
@@ -57,9 +39,9 @@ class Descent {
 
  private:
   double sized(size_t loop, double granuleCount) const {
-    return std::min((*whole_)[loop], std::max(1.0, granuleCount) * (*granules_)[loop]);
+    return std::min(whole_[loop], std::max(1.0, granuleCount) * granules_[loop]);
   }
-  double granulesIn(size_t loop) const { return std::ceil(level_.tile[loop] / (*granules_)[loop]); }
+  double granulesIn(size_t loop) const { return std::ceil(tile_[loop] / granules_[loop]); }
   double grown(size_t loop, double factor) const {
     return sized(loop, std::max(granulesIn(loop) + 1, std::round(granulesIn(loop) * factor)));
   }
@@ -68,30 +50,23 @@ class Descent {
   }
 
   void growEvenly() {
-    Box& tile = level_.tile;
     for (bool grew = true; grew;) {
       grew = false;
-      for (size_t loop = 0; loop < tile.size(); ++loop) {
-        const double before = std::exchange(tile[loop], grown(loop, 2));
-        if (!level_.traffic->fits(tile)) tile[loop] = before;
-        grew = grew || tile[loop] != before;
+      for (size_t loop = 0; loop < tile_.size(); ++loop) {
+        const double before = std::exchange(tile_[loop], grown(loop, 2));
+        if (!traffic_.fits(tile_)) tile_[loop] = before;
+        grew = grew || tile_[loop] != before;
       }
     }
   }
 
-  double costOf(const Box& tile) const {
-    const double own = level_.traffic->loads(*whole_, level_.order, tile, Edges::Fractional);
-    if (inner_ == nullptr || !inner_->traffic->fits(inner_->tile)) return level_.weight * own;
-    return level_.weight * own + inner_->weight * inner_->loads(*whole_, tile, Edges::Fractional);
-  }
-
   bool accept(const Box& tile) {
     constexpr double kLeastGain = 1e-7;
-    if (tile == level_.tile) return false;
-    const double cost = costOf(tile);
+    if (tile == tile_) return false;
+    const double cost = traffic_.loads(whole_, order_, tile, Edges::Fractional);
     if (!(cost < cost_ * (1 - kLeastGain))) return false;
     cost_ = cost;
-    level_.tile = tile;
+    tile_ = tile;
     return true;
   }
 
@@ -99,14 +74,13 @@ class Descent {
   bool sweep(double factor) {
     bool improved = false;
     Box tile;
-    for (size_t loop = 0; loop < whole_->size(); ++loop) {
+    for (size_t loop = 0; loop < whole_.size(); ++loop) {
       for (const double size : {shrunk(loop, factor), grown(loop, factor)}) {
-        if (size == level_.tile[loop]) continue;
-        for (size_t other = 0; other < whole_->size(); ++other) {
-          tile = level_.tile;
+        if (size == tile_[loop]) continue;
+        for (size_t other = 0; other < whole_.size(); ++other) {
+          tile = tile_;
           tile[loop] = size;
-          if (other != loop)
-            level_.traffic->fill(tile, other, (*whole_)[other], (*granules_)[other]);
+          if (other != loop) traffic_.fill(tile, other, whole_[other], granules_[other]);
           improved = accept(tile) || improved;
         }
       }
@@ -114,69 +88,34 @@ class Descent {
     return improved;
   }
 
-  const Box* whole_;
-  const Box* granules_;
-  const Level* inner_;
-  Level level_;
+  const Box& whole_;
+  const Box& granules_;
+  const Traffic& traffic_;
+  const Order& order_;
+  Box tile_;
   double cost_ = 0;
 };
 
-Level bestLevel(const Box& whole, const Box& granules, const Traffic& traffic, double weight,
-                std::span<const Order> orders, const Level* inner) {
-  std::optional<Descent> best;
-  for (const Order& order : orders) {
-    Descent descent(whole, granules, {&traffic, weight, order, {}}, inner);
-    descent.descend(kCoarseFactors);
-    if (!best || descent.cost() < best->cost()) best = std::move(descent);
-  }
-  best->descend(kFineFactors);
-  return best->level();
-}
-
-Solution solutionOf(const Box& whole, const std::vector<Level>& levels) {
-  Solution solution;
-  for (size_t k = 0; k < levels.size(); ++k) {
-    const Level& level = levels[k];
-    const Box& outer = k + 1 < levels.size() ? levels[k + 1].tile : whole;
-    solution.levels.push_back({level.order, {level.tile.begin(), level.tile.end()}});
-    solution.loads.push_back(level.loads(whole, outer, Edges::Clipped));
-    solution.cost += level.weight * solution.loads.back();
-  }
-  return solution;
-}
-
 }  // namespace
 
-std::vector<Solution> solve(const Band& band, const std::vector<Cache>& caches,
-                            const std::vector<int64_t>& granules) {
-  if (caches.empty()) return {};
+std::vector<Tiling> solve(const Band& band, const Cache& cache,
+                          const std::vector<int64_t>& granules) {
   const Box whole = boxOf(band.extents);
   Box smallest = boxOf(granules);
   smallest.resize(whole.size(), 1);
-  for (size_t loop = 0; loop < whole.size(); ++loop) {
-    smallest[loop] = std::min(smallest[loop], whole[loop]);
+  std::ranges::transform(smallest, whole, smallest.begin(), std::ranges::min);
+  const Traffic traffic(band, cache);
+  std::vector<Tiling> tilings;
+  for (const Order& order : survivingOrders(band)) {
+    Descent descent(whole, smallest, traffic, order);
+    descent.descend();
+    tilings.push_back({order, {descent.tile().begin(), descent.tile().end()}});
   }
-  std::vector<Traffic> traffic;
-  traffic.reserve(caches.size());
-  for (const Cache& cache : caches) traffic.emplace_back(band, cache);
-
-  const std::vector<Order> orders = survivingOrders(band);
-  std::vector<Solution> solutions;
-  for (const Order& innermost : orders) {
-    std::vector<Level> levels;
-    for (size_t k = 0; k < caches.size(); ++k) {
-      const double weight = caches[k].weight;
-      levels.push_back(
-          k == 0
-              ? bestLevel(whole, smallest, traffic[k], weight, {&innermost, 1}, nullptr)
-              : bestLevel(whole, levels.back().tile, traffic[k], weight, orders, &levels.back()));
-    }
-    solutions.push_back(solutionOf(whole, levels));
-  }
-  std::ranges::sort(solutions, {}, [](const Solution& solution) {
-    return std::tie(solution.cost, solution.levels.front().order);
+  std::ranges::sort(tilings, {}, [&](const Tiling& tiling) {
+    return std::pair(traffic.loads(whole, tiling.order, boxOf(tiling.sizes), Edges::Clipped),
+                     tiling.order);
   });
-  return solutions;
+  return tilings;
 }
 
 // The closed form takes a loop to have extent / size tiles. Where there are only a few, sizes that
