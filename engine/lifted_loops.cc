@@ -17,6 +17,8 @@ namespace {
 using frontend::Span;
 using llvm::dyn_cast;
 
+constexpr int64_t kLargestOnStack = 64 << 10;
+
 /// How the variables that a passage finds in its function reach it. No part has a line break.
 struct Handover {
   std::vector<std::string> parameters;
@@ -210,6 +212,9 @@ class PassageWriter {
     if (type->isArrayType()) {
       // A parameter would be a pointer, and the call site tests that it is none.
       clang::Qualifiers dropped;
+      const bool isLarge = type->isConstantSizeType() && program_.bytesOf(type) > kLargestOnStack;
+      if (isLarge && (isResult(variable) || type.isConstant(program_.context)))
+        handover.prologue += "static ";
       handover.prologue += fmt::format(
           "{0}; __builtin_memcpy({1}, {2}, sizeof {1}); ",
           declare(program_.context.getUnqualifiedArrayType(type, dropped), name), name, outside);

@@ -10,7 +10,9 @@ namespace tunectl::model {
 namespace {
 
 struct Breach {
-  isl::set pairs;
+  Dependence broken;  ///< With only the pairs that are.
+  int source;
+  int sink;
   const Schedule* loop;  ///< Null where the order of the text is at fault.
 };
 
@@ -31,44 +33,54 @@ bool orderIsUnchanged(const Scop& scop, const Schedule& schedule, int source, in
   return precedesInText(scop.original, source, sink) == precedesInText(schedule, source, sink);
 }
 
-std::optional<Breach> breachOf(isl::set pairs, const Schedule& schedule, int source, int sink,
-                               bool isUpdate = false) {
+std::optional<Breach> breachOf(const Dependence& one, const Schedule& schedule, int source,
+                               int sink) {
+  isl::set pairs = one.pairs;
   for (const Schedule* loop : commonLoops(schedule, source, sink)) {
     const isl::aff gap = distance(*loop, source, sink);
     isl::set broken = pairs.intersect(isNegative(gap));
-    if (isUpdate ? loop->isThreaded : isUnordered(*loop))
+    if (one.isUpdate ? loop->isThreaded : isUnordered(*loop))
       broken = broken.unite(pairs.intersect(isNegative(gap.neg())));
-    if (!broken.is_empty()) return Breach{broken, loop};
+    if (!broken.is_empty()) return Breach{{one.kind, one.array, broken}, source, sink, loop};
     pairs = pairs.intersect(isZero(gap));
     if (pairs.is_empty()) return std::nullopt;
   }
   if (precedesInText(schedule, source, sink)) return std::nullopt;
-  return Breach{pairs, nullptr};
+  return Breach{{one.kind, one.array, pairs}, source, sink, nullptr};
 }
 
 /// Folds may change places, and lanes get partial results of their own, but threads do not.
-std::optional<Breach> raceOf(isl::set pairs, const Schedule& schedule, int source, int sink) {
+std::optional<Breach> raceOf(const Dependence& fold, const Schedule& schedule, int source,
+                             int sink) {
+  isl::set pairs = fold.pairs;
   for (const Schedule* loop : commonLoops(schedule, source, sink)) {
     const isl::set together = pairs.intersect(isZero(distance(*loop, source, sink)));
     if (loop->isThreaded && !pairs.is_subset(together))
-      return Breach{pairs.subtract(together), loop};
+      return Breach{{fold.kind, fold.array, pairs.subtract(together)}, source, sink, loop};
     pairs = together;
   }
   return std::nullopt;
 }
 
-bool breaks(const Scop& scop, const Schedule& schedule, int source, int sink) {
-  if (orderIsUnchanged(scop, schedule, source, sink)) return false;
-  const Dependences::Between& between = dependencesOf(scop, source, sink);
-  const auto isBroken = [&](const Dependence& one) {
-    return breachOf(one.pairs, schedule, source, sink, one.isUpdate).has_value();
-  };
-  return (between.all && breachOf(*between.all, schedule, source, sink) &&
-          (!contains(between.each, true, &Dependence::isUpdate) ||
-           std::ranges::any_of(between.each, isBroken))) ||
-         std::ranges::any_of(between.folds, [&](const Dependence& fold) {
-           return raceOf(fold.pairs, schedule, source, sink).has_value();
-         });
+/// The first among some statements.
+std::optional<Breach> firstBreach(const Scop& scop, const Schedule& schedule,
+                                  const std::vector<int>& statements) {
+  for (const int source : statements) {
+    for (const int sink : statements) {
+      if (orderIsUnchanged(scop, schedule, source, sink)) continue;
+      const Dependences::Between& between = dependencesOf(scop, source, sink);
+      // One test of their union clears most pairs.
+      if (between.all && breachOf({.pairs = *between.all}, schedule, source, sink)) {
+        for (const Dependence& one : between.each) {
+          if (auto breach = breachOf(one, schedule, source, sink)) return breach;
+        }
+      }
+      for (const Dependence& fold : between.folds) {
+        if (auto race = raceOf(fold, schedule, source, sink)) return race;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 std::string instance(const Statement& statement, const isl::multi_val& point, int first) {
@@ -78,18 +90,18 @@ std::string instance(const Statement& statement, const isl::multi_val& point, in
   return fmt::format("{}({})", statement.name, fmt::join(values, ", "));
 }
 
-Diagnostic describe(const Scop& scop, const Dependence& dependence, const Breach& breach,
-                    int source, int sink, const std::string& culprit) {
+Diagnostic describe(const Scop& scop, const Breach& breach, const std::string& culprit) {
+  const auto& [dependence, source, sink, loop] = breach;
   using Kind = Dependence::Kind;
   const Statement& from = scop.statements[source];
   const Statement& to = scop.statements[sink];
-  const isl::multi_val point = breach.pairs.sample_point().multi_val();
+  const isl::multi_val point = dependence.pairs.sample_point().multi_val();
   const char* kind = std::array{"flow", "anti", "output"}.at(static_cast<size_t>(dependence.kind));
   const std::string fault =
-      breach.loop == nullptr
+      loop == nullptr
           ? "the statements' new order runs the second first"
-          : fmt::format("loop {}.{} runs {}", to.name, breach.loop->rows.at(sink).name,
-                        isUnordered(*breach.loop) ? "them at the same time" : "the second first");
+          : fmt::format("loop {}.{} runs {}", to.name, loop->rows.at(sink).name,
+                        isUnordered(*loop) ? "them at the same time" : "the second first");
   const std::string cause = fmt::format(
       "{} breaks the {} dependence on '{}' from {} to {}: {} {} an element that {} then {}, but {}",
       culprit, kind, scop.array(dependence.array).sourceName(), from.name, to.name,
@@ -130,34 +142,13 @@ std::optional<Diagnostic> findViolation(const Plan& plan) {
 
 std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedule,
                                         const std::string& culprit) {
-  const std::vector<int> statements = statementsOf(schedule);
-  for (const int source : statements) {
-    for (const int sink : statements) {
-      if (!breaks(scop, schedule, source, sink)) continue;
-      const Dependences::Between& between = dependencesOf(scop, source, sink);
-      for (const Dependence& dependence : between.each) {
-        if (const auto breach =
-                breachOf(dependence.pairs, schedule, source, sink, dependence.isUpdate))
-          return describe(scop, dependence, *breach, source, sink, culprit);
-      }
-      for (const Dependence& fold : between.folds) {
-        if (const auto race = raceOf(fold.pairs, schedule, source, sink))
-          return describe(scop, fold, *race, source, sink, culprit);
-      }
-      throw InternalError("a broken dependence belongs to no array");
-    }
-  }
-  return std::nullopt;
+  const std::optional<Breach> breach = firstBreach(scop, schedule, statementsOf(schedule));
+  return breach ? std::optional(describe(scop, *breach, culprit)) : std::nullopt;
 }
 
 bool keepsDependences(const Scop& scop, const Schedule& schedule,
                       const std::vector<int>& statements) {
-  for (const int source : statements) {
-    for (const int sink : statements) {
-      if (breaks(scop, schedule, source, sink)) return false;
-    }
-  }
-  return true;
+  return !firstBreach(scop, schedule, statements);
 }
 
 }  // namespace tunectl::model

@@ -3,16 +3,49 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/SourceManager.h>
 
+#include "compiler/frontend/facts/program.h"
 #include "compiler/frontend/unit.h"
 #include "compiler/harness/usage.h"
 
 namespace tunectl::jit {
+namespace {
+
+/// Also in pragmas, attributes, macros and skipped code, where no call shows in the tree.
+std::set<std::string> wordsIn(frontend::Program& program, const clang::FunctionDecl& function) {
+  const frontend::SourceText& text = program.textAt(function.getLocation());
+  const frontend::Span span = program.spanOf(function.getSourceRange());
+  std::set<std::string> words;
+  for (const frontend::RawToken& token : text.tokensIn(span)) words.insert(token.text.str());
+  for (const frontend::Directive& directive : text.directivesIn(span))
+    words.insert(directive.words.begin(), directive.words.end());
+  words.merge(program.userFiles().namesBehind(words));
+  return words;
+}
+
+harness::Usage mayBeReachedFrom(const frontend::Unit& unit, const clang::FunctionDecl& kernel) {
+  const std::vector<std::string> defined = unit.definedFunctions();
+  std::vector<const clang::FunctionDecl*> roots = {&kernel};
+  std::set<const clang::FunctionDecl*> read;
+  while (true) {
+    harness::Usage reached(roots);
+    if (reached.functions.size() == read.size()) return reached;
+    for (const clang::FunctionDecl* function : reached.functions) {
+      if (!read.insert(function).second) continue;
+      const std::set<std::string> words = wordsIn(unit.program(), *function);
+      for (const std::string& name : defined) {
+        if (words.contains(name)) roots.push_back(&unit.definition(name));
+      }
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<harness::Insertion> trapsInUnreached(const frontend::Unit& unit,
                                                  const std::string& kernel) {
   const clang::FunctionDecl& own = unit.definition(kernel);
   const clang::SourceManager& sources = own.getASTContext().getSourceManager();
-  const harness::Usage reached({&own});
+  const harness::Usage reached = mayBeReachedFrom(unit, own);
   const auto namesHelper = [&](const clang::Stmt& stmt) {
     const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(&stmt);
     const auto* function = name ? llvm::dyn_cast<clang::FunctionDecl>(name->getDecl()) : nullptr;

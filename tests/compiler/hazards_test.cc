@@ -52,6 +52,14 @@ TEST(Vectors, GatherAndLeaveSumsAndCountsInTheirOrder) {
   EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)", "vector(S0.i, 4, width=2)"}), "");
 }
 
+TEST(Vectors, PassOnOnlyTheLastOfSeveralStoresToAnElement) {
+  const Nest nest = nestOf({{"a", "double", 1}, {"b", "double", 1}, {"c", "double", 1}}, R"(
+    for (int i = 0; i < n; i++) b[i / 2] = a[i];
+    for (int i = 0; i < n; i++) c[i] = b[i / 2];)",
+                           /*isRestrict=*/true);
+  EXPECT_EQ(faultsOf(nest, {"fuse(S0.i, S1.i); vector(S0.i, 4)"}), "");
+}
+
 TEST(Vectors, OfTheCompilersOwnReadNothingBeforeALoopThatStridesBackwards) {
   Nest nest = nestOf({{"a", "int", 2}, {"b", "int", 2}, {"c", "int", 2}}, R"(
     for (int i = 0; i < 4; i++)

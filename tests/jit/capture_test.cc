@@ -283,14 +283,14 @@ TEST_F(Capture, TakesTheLoopsOfMainWithoutItsInputAndOutput) {
 #include <time.h>
 int main(int argc, char **argv) {
   enum { kEdge = 1 };
-  static const double taps[] = {0.25, 0.5};
+  static const double taps[] = {0.25, 0.5}; static double history[1100][1000];
   int n = 39 + argc, last = n - kEdge, i, j, seed = 0;
   double power = 2, change = 1, row[n], (*grid)[n] = malloc(n * sizeof *grid), noise;
   FILE *file = fopen(argv[0], "rb");
   for (i = 0; i < n * n; i++) grid[i / n][i % n] = fgetc(file) / 256.0;
   for (int step = 0; step < 3 && change > 0; step++) {
     clock_t start = clock();
-    for (i = kEdge; i < last; i++) row[i] = taps[0] * grid[i - 1][i] + taps[1] * grid[i][i];
+    for (i = kEdge; i < last; i++) history[i][step] = row[i] = taps[0] * grid[i - 1][i] + taps[1];
     if (clock() < start) break;
     printf("step %d\n", step);
     change = 0;
@@ -308,6 +308,22 @@ int main(int argc, char **argv) {
   EXPECT_THAT(leftLines, testing::ElementsAre(21)) << "it needs what a call gives";
   EXPECT_EQ(trial("row", "row", /*confirms=*/true).outcome(), v1::OUTCOME_OK);
   EXPECT_EQ(trial("/ (double)8", "/ (double)9").outcome(), v1::OUTCOME_WRONG_RESULT);
+}
+
+TEST_F(Capture, KeepsFunctionsThatOnlyAPragmaOrAnAttributeNames) {
+  const std::string text = R"(#include <stdio.h>
+#define COUNTED __attribute__((cleanup(count)))
+int calls;
+static void count(int *by) { calls += *by; }
+static int team(void) { return 1; }
+void kernel(int n, double *a) {
+  int one COUNTED = 1;
+#pragma omp parallel for num_threads(team())
+  for (int i = 0; i < n; i++) a[i] += i;
+}
+int main(void) { static double a[10]; kernel(10, a); printf("%a\n", a[9]); })";
+  record(text, "gcc -O1 -fopenmp", {{"n", 10}});
+  EXPECT_NO_THROW(replay(""));
 }
 
 TEST_F(Capture, GivesWayToSeededDataUnlessItsReplayAgrees) {

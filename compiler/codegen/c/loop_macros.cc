@@ -68,12 +68,12 @@ std::vector<Macro> loopMacros() {
   __extension__({ long tunectl_a = (a); (tunectl_a < 0 ? tunectl_a - ((b) - 1) : tunectl_a) / (b); })
 )"},
       Macro{"#define TUNECTL_MOD(a, b) (((a) % (b) + (b)) % (b))\n"},
-      // Rows that follow each other closely become one span, so that few are left to sort.
+      // Rows too close for another allocation between them become one span, so few are sorted.
       Macro{
           R"(#define TUNECTL_JOINS(spans, n) __extension__({ long *tunectl_s = (spans) + 4 * (n); \
   const int tunectl_joins = (n) > 0 && tunectl_s[-2] == tunectl_s[2] && \
     tunectl_s[-4] < tunectl_s[-3] && tunectl_s[-3] <= tunectl_s[0] && \
-    tunectl_s[0] - tunectl_s[-3] < TUNECTL_MIN(256, (tunectl_s[1] - tunectl_s[0]) / 4); \
+    tunectl_s[0] - tunectl_s[-3] <= TUNECTL_MIN(32, (tunectl_s[1] - tunectl_s[0]) / 4); \
   if (tunectl_joins) tunectl_s[-3] = tunectl_s[1]; \
   tunectl_joins; })
 )"},

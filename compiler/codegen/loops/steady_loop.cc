@@ -227,10 +227,8 @@ Partials splitFolds(const Steady& steady, const std::string& counter, const isl:
 /// Its address must follow from the counters alone: a table of rows must not be read ahead.
 bool canRunAhead(const Expr& element, const std::string& counter, const Storage& storage) {
   const Array& array = storage.arrays.at(element->name);
-  const auto isData = [](const Expr& node) { return node->type != Scalar::Index; };
   return !array.isTemporary && model::pointerLevels(array) == 0 && mentions(element, counter) &&
-         std::ranges::none_of(element->operands,
-                              [&](const Expr& index) { return anyOf(index, isData); });
+         !anyOf(element, readsData);
 }
 
 /// Starts each iteration with one prefetch for each cache line of the user's arrays that the loop

@@ -49,14 +49,13 @@ class Path {
       : rest_(code.begin(), code.end()), inTurn_(std::move(shared)), allowance_(allowance) {}
 
   std::optional<Block> follow() {
-    while (!rest_.empty() && !hasForked_ && fits_) {
+    while (!rest_.empty() && fits_) {
       fits_ = --allowance_.statements >= 0;
       const Stmt stmt = rest_.front();
       rest_.pop_front();
       take(stmt);
     }
     if (!fits_) return std::nullopt;
-    if (hasForked_) return code_;
     if (!tail_.empty()) code_.push_back(ir::scope(tail_));
     extend(code_, stores_);
     return code_;
@@ -167,7 +166,8 @@ class Path {
     };
     Block taken = along(whenTrue);
     code_.push_back(ir::ifThen(condition, std::move(taken), along(whenFalse)));
-    hasForked_ = true;
+    std::tie(rest_, tail_, stores_) =
+        std::tuple(std::deque<Stmt>(), Block(), Block());  // The arms have them.
   }
 
   bool needsTurn(const Expr& expr) const {
@@ -222,7 +222,6 @@ class Path {
   std::set<std::string> inTurn_;
   ExprSet accessed_;
   bool hasStored_ = false;
-  bool hasForked_ = false;
   bool fits_ = true;
   Allowance& allowance_;
 };

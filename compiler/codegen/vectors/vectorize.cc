@@ -373,7 +373,8 @@ bool suitsLanes(const Block& code, const std::string& lane) {
     return node->op == Op::Element && shared.contains(node->name);
   };
   return hasVectorTypes(code) && std::ranges::none_of(code, [&](const Stmt& stmt) {
-           return stmt.value && anyOf(stmt.value, isShared);
+           return (stmt.value && anyOf(stmt.value, isShared)) ||
+                  (isShared(stmt.target) && mentions(stmt.target, lane));
          });
 }
 
