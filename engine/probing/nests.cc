@@ -14,6 +14,7 @@ namespace tunectl::engine {
 namespace {
 
 using llvm::dyn_cast;
+using llvm::dyn_cast_or_null;
 
 constexpr double kBriefIterations = 100;
 
@@ -37,8 +38,7 @@ class IterationBound {
     if (stmt == nullptr) return 0;
     if (--budget_ < 0) return INFINITY;
     const auto loop = frontend::loopPartsOf(*stmt);
-    if (loop && !frontend::runsOnce(*stmt))
-      return frontend::apparentTripsOf(*loop, program_.context) * std::max(1.0, of(loop->body));
+    if (loop && !frontend::runsOnce(*stmt)) return tripsOf(*loop) * std::max(1.0, of(loop->body));
     double sum = 0;
     if (const auto* call = dyn_cast<clang::CallExpr>(stmt)) {
       const clang::FunctionDecl* callee = call->getDirectCallee();
@@ -47,6 +47,27 @@ class IterationBound {
     }
     for (const clang::Stmt* child : stmt->children()) sum += of(child);
     return sum;
+  }
+
+  double tripsOf(const frontend::LoopParts& loop) const {
+    const clang::Expr* start = nullptr;
+    if (const auto* assignment = dyn_cast_or_null<clang::BinaryOperator>(loop.init)) {
+      start = assignment->getRHS();
+    } else if (const auto* declarations = dyn_cast_or_null<clang::DeclStmt>(loop.init)) {
+      if (const auto* counter = dyn_cast<clang::VarDecl>(*declarations->decl_begin()))
+        start = counter->getInit();
+    }
+    const auto* test = dyn_cast_or_null<clang::BinaryOperator>(loop.condition);
+    clang::Expr::EvalResult first;
+    clang::Expr::EvalResult last;
+    if (start == nullptr || test == nullptr || !test->isRelationalOp() ||
+        !start->EvaluateAsInt(first, program_.context) ||
+        !test->getRHS()->EvaluateAsInt(last, program_.context))
+      return INFINITY;
+    const auto valueOf = [](const clang::Expr::EvalResult& result) {
+      return result.Val.getInt().roundToDouble(result.Val.getInt().isSigned());
+    };
+    return std::abs(valueOf(last) - valueOf(first)) + 1;
   }
 
   frontend::Program& program_;

@@ -1,4 +1,4 @@
-#include "compiler/analysis/ioub/ioub.h"
+#include "compiler/analysis/ioub/footprint.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -33,6 +33,11 @@ Band product(int64_t ni, int64_t nj, int64_t nk, int64_t size = 1) {
 }
 
 const Cache kWords1024{1024};
+
+double loads(const Band& band, const Tiling& tiling, const Cache& cache,
+             Edges edges = Edges::Clipped) {
+  return Traffic(band, cache).loads(boxOf(band.extents), tiling.order, boxOf(tiling.sizes), edges);
+}
 
 TEST(Ioub, MatrixProductHasThePublishedCost) {
   const Band band = product(2000, 1500, 1500);

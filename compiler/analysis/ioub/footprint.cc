@@ -210,12 +210,6 @@ double footprint(const Band& band, const std::vector<int64_t>& sizes, int64_t li
   return Traffic(band, {0, line}).footprint(clippedTo(boxOf(band.extents), boxOf(sizes)));
 }
 
-double loads(const Band& band, const Tiling& tiling, const Cache& cache, Edges edges) {
-  const Box whole = boxOf(band.extents);
-  return Traffic(band, cache)
-      .loads(whole, tiling.order, clippedTo(whole, boxOf(tiling.sizes)), edges);
-}
-
 // An LRU cache keeps data from one iteration of a loop to the next only if all that the iteration
 // touches fits, whichever array it belongs to. So the outermost such loop carries all the reuse.
 double nestLoads(const Band& band, const std::vector<NestLoop>& nest, const Cache& cache) {

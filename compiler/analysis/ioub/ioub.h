@@ -52,10 +52,6 @@ enum class Edges {
   Clipped,     ///< Whole tiles, the last one cut short: the count that a schedule attains.
 };
 
-/// The units that a tiling loads into a cache; infinity where one tile does not fit.
-double loads(const Band& band, const Tiling& tiling, const Cache& cache,
-             Edges edges = Edges::Clipped);
-
 /// The best sizes for each surviving order, cheapest first. A size is a multiple of its loop's
 /// granule (a register tile, say) or covers the loop. Takes about a millisecond.
 std::vector<Tiling> solve(const Band& band, const Cache& cache,

@@ -82,17 +82,14 @@ void addLaneTests(std::vector<Macro>& macros) {
   tunectl_any; })
 #endif
 )"});
-  for (const int bits : {128, 256, 512}) {
-    const std::string name = fmt::format("TUNECTL_ANY_SI{}", bits);
-    macros.push_back({fmt::format(R"(#if defined(__clang__) || {1} > 256
-#define {0}(v) TUNECTL_ANY_LANE(v)
+  constexpr const char* kByTest = R"(#if defined(__clang__) || {0} > 256
+#define TUNECTL_ANY_SI{0}(v) TUNECTL_ANY_LANE(v)
 #else
-#define {0}(v) __extension__({{ typedef long long tunectl_t __attribute__((__vector_size__({1} / 8))); \
-  !__builtin_ia32_ptestz{1}((tunectl_t)(v), (tunectl_t)(v)); }})
+#define TUNECTL_ANY_SI{0}(v) __extension__({{ typedef long long tunectl_t __attribute__((__vector_size__({0} / 8))); \
+  !__builtin_ia32_ptestz{0}((tunectl_t)(v), (tunectl_t)(v)); }})
 #endif
-)",
-                                  name, bits)});
-  }
+)";
+  for (const int bits : {128, 256, 512}) macros.push_back({fmt::format(kByTest, bits)});
 }
 
 /// Each stores the lanes whose bits differ from memory's, and touches no other.

@@ -1,7 +1,5 @@
 #include "compiler/codegen/vectors/paths.h"
 
-#include <deque>
-
 #include "compiler/codegen/vectors/lanes.h"
 #include "compiler/codegen/vectors/rounding.h"
 
@@ -9,10 +7,6 @@ namespace tunectl::codegen {
 namespace {
 
 using Kind = Stmt::Kind;
-
-// Each path has its own copy of what follows a branch.
-constexpr int kMostBranches = 7;
-constexpr int kMostStatements = 600;
 
 /// The first choice in it that must not compute both ways.
 Expr hazardIn(const Expr& expr, const ExprSet& certain) {
@@ -30,29 +24,30 @@ Expr hazardIn(const Expr& expr, const ExprSet& certain) {
 /// The value of a choice whose first operand holds, or fails.
 Expr outcomeOf(const Expr& choice, bool holds) {
   if (choice->op == Op::Select) return choice->operands[holds ? 1 : 2];
-  const auto truth = [&](bool value) { return ir::integer(value ? 1 : 0, choice->type); };
+  const auto truth = [&](bool value) { return integer(value ? 1 : 0, choice->type); };
   return holds == (choice->op == Op::Or)
              ? truth(holds)
              : ir::select(choice->operands[1], truth(true), truth(false));
 }
 
+/// What is left for all paths together, each of which has its own copy of what follows a branch.
 struct Allowance {
-  int branches = kMostBranches;
-  int statements = kMostStatements;
+  int branches = 7;
+  int statements = 600;
   int locals = 0;
 };
 
 /// One way through the code, as far as it has been followed.
 class Path {
  public:
-  Path(const Block& code, std::set<std::string> shared, Allowance& allowance)
-      : rest_(code.begin(), code.end()), inTurn_(std::move(shared)), allowance_(allowance) {}
+  Path(const Block& code, NameSet shared, Allowance& allowance)
+      : rest_(code), inTurn_(std::move(shared)), allowance_(allowance) {}
 
   std::optional<Block> follow() {
     while (!rest_.empty() && fits_) {
       fits_ = --allowance_.statements >= 0;
       const Stmt stmt = rest_.front();
-      rest_.pop_front();
+      rest_.erase(rest_.begin());
       take(stmt);
     }
     if (!fits_) return std::nullopt;
@@ -155,7 +150,7 @@ class Path {
 
   void fork(const Expr& condition, const Block& whenTrue, const Block& whenFalse) {
     fits_ &= !hasStored_ && --allowance_.branches >= 0;
-    accessed_.merge(certainIn({ir::ifThen(condition, {})}));
+    accessed_.merge(certainIn({ifThen(condition, {})}));
     const auto along = [&](const Block& arm) {
       Path next = *this;
       next.code_.clear();
@@ -165,9 +160,8 @@ class Path {
       return code.value_or(Block());
     };
     Block taken = along(whenTrue);
-    code_.push_back(ir::ifThen(condition, std::move(taken), along(whenFalse)));
-    std::tie(rest_, tail_, stores_) =
-        std::tuple(std::deque<Stmt>(), Block(), Block());  // The arms have them.
+    code_.push_back(ifThen(condition, std::move(taken), along(whenFalse)));
+    rest_ = tail_ = stores_ = Block();  // The arms have them.
   }
 
   bool needsTurn(const Expr& expr) const {
@@ -215,11 +209,11 @@ class Path {
     });
   }
 
-  std::deque<Stmt> rest_;
+  Block rest_;
   Block code_;    ///< Since the last branch.
   Block tail_;    ///< What lanes do in turn, after the code.
   Block stores_;  ///< Of locals, after the tail.
-  std::set<std::string> inTurn_;
+  NameSet inTurn_;
   ExprSet accessed_;
   bool hasStored_ = false;
   bool fits_ = true;
@@ -228,11 +222,11 @@ class Path {
 
 }  // namespace
 
-std::set<std::string> arraysSharedByLanes(const Block& code, const std::string& lane) {
+NameSet arraysSharedByLanes(const Block& code, const std::string& lane) {
   const auto partsLanes = [&](const Expr& index) {
     return movesWith(index, lane) && !anyOf(index, readsData);
   };
-  std::set<std::string> arrays;
+  NameSet arrays;
   visitStatements(code, [&](const Stmt& stmt) {
     const Expr& target = stmt.target;
     if (target && target->op == Op::Element && std::ranges::none_of(target->operands, partsLanes))

@@ -4,14 +4,12 @@
 // followed where all lanes go the same way, so nothing is read, stored or raised that the source
 // would not. What lanes do to one element, they do in turn.
 
-#include <optional>
-
 #include "compiler/codegen/vectors/selects.h"
 
 namespace tunectl::codegen {
 
 /// The arrays of which several lanes may store to one element.
-std::set<std::string> arraysSharedByLanes(const Block& code, const std::string& lane);
+NameSet arraysSharedByLanes(const Block& code, const std::string& lane);
 
 /// The code as a tree of straight runs, each of which may end in an If. Nothing is stored before
 /// the last If of a path, so lanes that part can start again one by one. A Scope holds what they do

@@ -48,24 +48,20 @@ Lanes lanesOf(const Expr& expr, const std::string& lane, const Expr& first, int 
 }
 
 /// Those of which all accesses lie at constant distances, and none is made in turn.
-std::set<std::string> arraysAtFixedOffsets(const Block& paths, const std::string& lane) {
+NameSet arraysAtFixedOffsets(const Block& paths, const std::string& lane) {
   std::map<std::string, Expr> first;
-  std::set<std::string> others;
+  NameSet arrays;
+  const auto hidesLane = [&](const Expr& index) { return linearize(index).hides(lane); };
   visitStatements(paths, [&](const Stmt& stmt) {
     ir::visitExpressions({stmt}, [&](const Expr& node) {
       if (node->op != Op::Element) return;
-      const auto hidesLane = [&](const Expr& index) { return linearize(index).hides(lane); };
+      if (first.emplace(node->name, node).second) arrays.insert(node->name);
       if (stmt.kind == Stmt::Kind::Scope || anyOf(node, readsData) ||
           std::ranges::any_of(node->operands, hidesLane) ||
-          !offsetBetween(first.emplace(node->name, node).first->second, node)) {
-        others.insert(node->name);
-      }
+          !offsetBetween(first.at(node->name), node))
+        arrays.erase(node->name);
     });
   });
-  std::set<std::string> arrays;
-  for (const auto& [name, element] : first) {
-    if (!others.contains(name)) arrays.insert(name);
-  }
   return arrays;
 }
 
@@ -138,11 +134,10 @@ class Vectorizer {
     };
     Block otherwise = along(branch.otherwise);
     if (test->lanes > 1) {
-      otherwise = {
-          ir::ifThen(inNoLane(test), otherwise, {assign(apart, ir::number(1, apart->type))})};
+      otherwise = {ifThen(inNoLane(test), otherwise, {assign(apart, ir::number(1, apart->type))})};
       test = inNoLane(unary(Op::Complement, test));
     }
-    code.push_back(ir::ifThen(test, along(branch.body), std::move(otherwise)));
+    code.push_back(ifThen(test, along(branch.body), std::move(otherwise)));
     return code;
   }
 
@@ -363,12 +358,11 @@ class Vectorizer {
 }  // namespace
 
 bool foldsLanes(const Stmt& stmt, const std::string& lane) {
-  const auto followsLane = [&](const Expr& index) { return movesWith(index, lane); };
-  return stmt.fold && std::ranges::none_of(stmt.target->operands, followsLane);
+  return stmt.fold && !arraysSharedByLanes({stmt}, lane).empty();
 }
 
 bool suitsLanes(const Block& code, const std::string& lane) {
-  const std::set<std::string> shared = arraysSharedByLanes(code, lane);
+  const NameSet shared = arraysSharedByLanes(code, lane);
   const auto isShared = [&](const Expr& node) {
     return node->op == Op::Element && shared.contains(node->name);
   };
@@ -393,22 +387,21 @@ void emitLanes(const Block& code, const std::string& lane, const Expr& first, in
 
 Block inDivergentLanes(const Block& code, const Nest& lanes, const Storage& storage) {
   const auto oneByOne = [&](int first, int count) {
-    return forLoop(ir::variable(lanes.counter), ir::integer(first), ir::integer(first + count - 1),
-                   code);
+    return forLoop(ir::variable(lanes.counter), integer(first), integer(first + count - 1), code);
   };
   const std::optional<Block> paths = pathsOf(code, lanes.counter);
   if (!paths) return {oneByOne(0, lanes.count)};
-  const std::set<std::string> unaliased = arraysAtFixedOffsets(*paths, lanes.counter);
+  const NameSet unaliased = arraysAtFixedOffsets(*paths, lanes.counter);
   const Expr apart = ir::variable("apart#", Scalar::Int);
   Block all;
   for (int first = 0; first < lanes.count; first += lanes.width) {
     Registers registers(storage, unaliased);
     Block one = {declare(apart, nullptr)};
-    extend(one, Vectorizer(lanes.counter, ir::integer(first), lanes.width, registers)
-                    .emitPaths(*paths, apart));
+    extend(
+        one,
+        Vectorizer(lanes.counter, integer(first), lanes.width, registers).emitPaths(*paths, apart));
     if (!paths->empty() && paths->back().kind == Stmt::Kind::If)
-      one.push_back(
-          ir::ifThen(apart, {ir::textLine("TUNECTL_COMPACT"), oneByOne(first, lanes.width)}));
+      one.push_back(ifThen(apart, {ir::textLine("TUNECTL_COMPACT"), oneByOne(first, lanes.width)}));
     all.push_back(ir::scope(std::move(one)));
   }
   return all;

@@ -3,8 +3,6 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/SourceManager.h>
 
-#include <cmath>
-
 namespace tunectl::frontend {
 
 llvm::SmallVector<const clang::Stmt*, 4> partsOf(const clang::Stmt& stmt) {
@@ -153,24 +151,6 @@ std::optional<LoopParts> loopPartsOf(const clang::Stmt& stmt) {
     return LoopParts{loop, nullptr, loop->getCond(), nullptr, loop->getBody()};
   }
   return std::nullopt;
-}
-
-double apparentTripsOf(const LoopParts& loop, const clang::ASTContext& context) {
-  const clang::Expr* start = nullptr;
-  if (const auto* assignment = llvm::dyn_cast_or_null<clang::BinaryOperator>(loop.init)) {
-    start = assignment->getRHS();
-  } else if (const auto* declarations = llvm::dyn_cast_or_null<clang::DeclStmt>(loop.init)) {
-    if (const auto* counter = dyn_cast<clang::VarDecl>(*declarations->decl_begin()))
-      start = counter->getInit();
-  }
-  const auto valueOf = [&](const clang::Expr* expr) {
-    clang::Expr::EvalResult result;
-    if (expr == nullptr || !expr->EvaluateAsInt(result, context)) return double{NAN};
-    return result.Val.getInt().roundToDouble(result.Val.getInt().isSigned());
-  };
-  const auto* test = llvm::dyn_cast_or_null<clang::BinaryOperator>(loop.condition);
-  const double end = valueOf(test && test->isRelationalOp() ? test->getRHS() : nullptr);
-  return std::fmin(std::abs(end - valueOf(start)) + 1, INFINITY);
 }
 
 bool runsOnce(const clang::Stmt& stmt) {

@@ -88,8 +88,6 @@ struct LoopParts {
   const clang::Stmt* body;
 };
 std::optional<LoopParts> loopPartsOf(const clang::Stmt& stmt);
-/// At most, where it runs from one constant to another by its header alone; otherwise infinity.
-double apparentTripsOf(const LoopParts& loop, const clang::ASTContext& context);
 /// Whether it is `do ... while (0)`.
 bool runsOnce(const clang::Stmt& stmt);
 

@@ -66,8 +66,10 @@ void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
   const int instances = instances_;
   const Variables changed = changedBy(parts);
   // Under a branch on data, only an unrolled loop can run in vectors.
-  const double trips = apparentTripsOf(parts, program.context);
-  if (expands_ && nest.irregular > 0 && std::pow(trips, effects.loopDepth) <= kLongestInBranch)
+  const auto* test = dyn_cast_or_null<clang::BinaryOperator>(parts.condition);
+  const auto bound = test ? test->getRHS()->getIntegerConstantExpr(program.context) : std::nullopt;
+  if (expands_ && nest.irregular > 0 && bound &&
+      std::pow(bound->abs().roundToDouble() + 1, effects.loopDepth) <= kLongestInBranch)
     lessons.learn(lessons.unrolled, parts.loop);
   std::string whyNot = kRunsOnData;
   const auto counted = countedForm(parts, whyNot);
