@@ -22,6 +22,8 @@ namespace {
 constexpr double kDefaultSeconds = 600;
 /// An original that runs longer is stopped, to see whether a reduced problem can stand in.
 constexpr double kLongSeconds = 0.8;
+/// Two runs that differ by less may differ by chance.
+constexpr double kLeastTellingSeconds = 0.01;
 /// The full run comes last, and may take this many times the limit on those that come first.
 constexpr double kFullRunAllowance = 10;
 /// Builds that take longer than was planned leave this share of a task's spare time for samples.
@@ -38,15 +40,29 @@ double leftToSample(double spareSeconds, double buildSeconds) {
   return std::max(spareSeconds - buildSeconds, kLeastSamplingShare * spareSeconds);
 }
 
+bool endsWithin(double seconds, const ir::Sizes& sizes, const BaselineMaker& baselines) {
+  try {
+    return baselines.timeOnce(sizes, seconds) <= seconds;
+  } catch (const RunFailure&) {
+    return false;
+  }
+}
+
 /// From a run at a small share of the work; nothing where the original runs at none.
-std::optional<double> estimateFullSeconds(const Reduction& reduction, BaselineMaker& baselines) {
+std::optional<double> estimateFullSeconds(Reduction& reduction, BaselineMaker& baselines) {
   constexpr double kStep = 1.0 / 32;
   ir::Sizes last;
   for (double share = kStep;; share *= kStep) {
     const ir::Sizes sizes = reduction.probe(share);
     if (std::exchange(last, sizes) == sizes) return std::nullopt;
     try {
-      return baselines.timeOnce(sizes, kLongSeconds) / reduction.shareOf(sizes);
+      const double seconds = baselines.timeOnce(sizes, kLongSeconds);
+      const auto takesNoLonger = [&](const ir::Sizes& other) {
+        return endsWithin(3 * seconds + kLeastTellingSeconds, other, baselines);
+      };
+      if (reduction.keepIdleSizes(sizes, takesNoLonger))
+        return estimateFullSeconds(reduction, baselines);
+      return seconds / reduction.shareOf(sizes);
     } catch (const RunFailure& failure) {
       if (failure.outcome() != v1::OUTCOME_CUT_OFF) return std::nullopt;
     }
@@ -221,7 +237,7 @@ bool Session::reproducesCapturedCall() {
 
 std::unique_ptr<Baseline> Session::baselineToExplore(const v1::PrepareRequest& request) {
   const ir::Sizes full = builder_.sizes();
-  const Reduction reduction(builder_.kernel(), full, cacheBytes_);
+  Reduction reduction(builder_.kernel(), full, cacheBytes_);
   if (request.has_earlier_baseline()) {
     ir::Sizes sizes = full;
     for (const v1::Size& size : request.earlier_baseline().reduced().sizes()) {

@@ -1,7 +1,6 @@
 #include "jit/data/reduction.h"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 
 #include "compiler/harness/survey.h"
@@ -18,6 +17,8 @@ constexpr int64_t kFewestSteps = 32;
 /// A shorter loop is a filter's width or a count of channels, whose value shapes the best code.
 constexpr int64_t kShortestLength = 64;
 constexpr double kLargestUsefulShare = 0.7;
+/// The effect of a smaller cut cannot be told from noise.
+constexpr int64_t kTellingCut = 8;
 
 /// The largest value up to `high` that passes a test which smaller ones pass too; at least `low`.
 int64_t largestThat(int64_t low, int64_t high, const std::function<bool(int64_t)>& passes) {
@@ -112,6 +113,16 @@ ir::Sizes Reduction::reduced(const Goal& goal) const {
 }
 
 ir::Sizes Reduction::probe(double share) const { return reduced({share, share, 2, 0}); }
+
+bool Reduction::keepIdleSizes(const ir::Sizes& probe,
+                              const std::function<bool(const ir::Sizes&)>& takesNoLonger) {
+  const auto isIdle = [&](const std::string& name) {
+    ir::Sizes restored = probe;
+    restored[name] = full_.at(name);
+    return restored[name] / kTellingCut >= probe.at(name) && takesNoLonger(restored);
+  };
+  return std::erase_if(outerSteps_, isIdle) > 0;
+}
 
 ir::Sizes Reduction::standIn(double fullSeconds) const {
   const ir::Sizes sizes = reduced(

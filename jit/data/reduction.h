@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,6 +21,12 @@ class Reduction {
 
   /// Sizes with about that share, whatever it does to the caches: for a first, rough timing.
   ir::Sizes probe(double share) const;
+
+  /// A size on which no region's work depends may count a loop around the regions, or nothing at
+  /// all, as a divisor does. Of those that a probe cuts, this keeps whole from now on each with
+  /// which the probe `takesNoLonger`. True if there was one.
+  bool keepIdleSizes(const ir::Sizes& probe,
+                     const std::function<bool(const ir::Sizes&)>& takesNoLonger);
 
   /// The sizes to explore at, where the original takes that long in full. They are the full ones
   /// where no reduction both keeps the cache behaviour and saves much.

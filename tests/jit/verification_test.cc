@@ -167,6 +167,19 @@ TEST(LongKernels, AreTriedOnFewerSteps) {
   EXPECT_EQ(runner.run("", "").measurement().reduced().DebugString(), reduced.DebugString());
 }
 
+TEST(LongKernels, ASizeThatCountsNothingIsNotCut) {
+  const char* const source = R"(
+void kernel(int steps, int n, int cells, double a[n]) {
+  RAN
+  for (int t = 0; t < steps; t++)
+    for (int i = 1; i < n; i++) a[i] = (a[i - 1] + a[i] + t) / cells;
+})";
+  const RunnerClient runner(source, {{"n", 1000}, {"steps", 3'000'000}, {"cells", 2000}});
+  const v1::Reduced reduced = runner.prepared().ran().measurement().reduced();
+  ASSERT_EQ(reduced.sizes_size(), 1) << runner.prepared().DebugString();
+  EXPECT_EQ(reduced.sizes(0).name(), "steps");
+}
+
 TEST(LongKernels, AreConfirmedInFull) {
   v1::PrepareRequest request = requestFor(kRelaxation, {{"n", 100}, {"steps", 500}});
   v1::Size& steps = *request.mutable_earlier_baseline()->mutable_reduced()->add_sizes();
