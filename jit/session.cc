@@ -366,22 +366,24 @@ Object Session::checkAsClangBuildsIt(const std::string& text, Problem& problem,
 }
 
 /// The cheapest checks come first, so that a form that fails costs no run at the full sizes.
-Object Session::checkAsTheUserBuildsIt(const std::string& text, v1::RunReply& reply) {
+Trial Session::checkAsTheUserBuildsIt(const std::string& text, v1::RunReply& reply) {
   constexpr const char* kBuild = ", as your compiler builds both";
   UserBuild& build = user_->build;
   const AwkwardChecks small = build.checkSmall(text);
-  double error = std::max(small.largestError, build.check(text, trackOf(*explored_)).error);
+  Trial last = build.check(text, trackOf(*explored_));
+  double error = std::max(small.largestError, last.error);
   if (v1::RunReply unreported; hidesMemory(subject_.inputs)) {
     checkAsClangBuildsIt(text, *explored_, unreported);
   }
   const Problem& full = fullProblem();
-  if (&full != explored_.get()) error = std::max(error, build.check(text, trackOf(full)).error);
+  if (&full != explored_.get()) last = build.check(text, trackOf(full));
+  error = std::max(error, last.error);
   for (const std::string& check : describeAgreement(*full.baseline, error, kBuild)) {
     reply.add_checks(check);
   }
   reply.add_checks(small.describe(*explored_->baseline, ""));
   reply.set_compiler(fmt::to_string(fmt::join(build.compiler(), " ")));
-  return build.libraryOf(text, full.baseline->workload);
+  return last;
 }
 
 v1::RunReply Session::confirm(const v1::RunRequest& request) {
@@ -391,7 +393,9 @@ v1::RunReply Session::confirm(const v1::RunRequest& request) {
   const Goal goal = {objective_, leftToSample(request.spare_seconds(), secondsSince(start))};
 
   v1::RunReply reply;
-  const Object candidate = user_ ? checkAsTheUserBuildsIt(text, reply)
+  Earlier earlier;
+  if (user_) earlier.candidate = checkAsTheUserBuildsIt(text, reply).measurement;
+  const Object candidate = user_ ? user_->build.libraryOf(text, fullProblem().baseline->workload)
                                  : checkAsClangBuildsIt(text, fullProblem(), reply);
   const Baseline& baseline = *fullProblem().baseline;
   for (const std::string& warning : warningsAbout(builder_, baseline)) reply.add_warnings(warning);
@@ -401,15 +405,25 @@ v1::RunReply Session::confirm(const v1::RunRequest& request) {
     }
   }
 
-  const Duel result = duel(trackOf(fullProblem()), candidate,
-                           user_ ? user_->build.original(baseline.workload) : subject_.original,
-                           full_ ? baseline.measurement : baselineTime(), goal);
+  const auto duelIn = [&](const Problem& problem, const Earlier& known) {
+    const Workload& workload = problem.baseline->workload;
+    return duel(trackOf(problem), user_ ? user_->build.libraryOf(text, workload) : candidate,
+                user_ ? user_->build.original(workload) : subject_.original, known, goal);
+  };
+  earlier.original = full_ ? baseline.measurement : baselineTime();
+  if (full_) {
+    earlier.foretoldSeconds = baselineTime().seconds() / exploredShare_;
+    earlier.duelReduced = [&] { return duelIn(*explored_, {baselineTime()}); };
+  }
+  const Duel result = duelIn(fullProblem(), earlier);
   *reply.mutable_measurement() = full_ ? result.candidate : labelled(result.candidate);
   *reply.mutable_baseline() = full_ ? result.original : labelled(result.original);
   reply.mutable_verdicts()->Add(result.verdicts.begin(), result.verdicts.end());
-  reply.add_checks(fmt::format("timed {} times, interleaved with the original, on {} thread{}",
-                               result.candidate.samples_size(), subject_.threads,
-                               subject_.threads == 1 ? "" : "s"));
+  const bool isOnce = result.reducedPairs > 0;
+  reply.add_checks(fmt::format("timed {} times{}, interleaved with the original, on {} thread{}",
+                               isOnce ? result.reducedPairs : result.candidate.samples_size(),
+                               isOnce ? " at the reduced sizes and once in full" : "",
+                               subject_.threads, subject_.threads == 1 ? "" : "s"));
   return reply;
 }
 

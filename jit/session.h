@@ -62,7 +62,7 @@ class Session {
   v1::Measurement labelled(v1::Measurement measurement) const;
   v1::RunReply trial(const v1::RunRequest& request);
   Object checkAsClangBuildsIt(const std::string& text, Problem& problem, v1::RunReply& reply);
-  Object checkAsTheUserBuildsIt(const std::string& text, v1::RunReply& reply);
+  Trial checkAsTheUserBuildsIt(const std::string& text, v1::RunReply& reply);
   v1::RunReply confirm(const v1::RunRequest& request);
   std::vector<Compiled> buildFinalists(const v1::RaceRequest& request, const Workload& workload);
 

@@ -48,7 +48,7 @@ double fullSecondsOf(const v1::Measurement& measurement) {
 }
 
 bool isLong(const v1::Job& job) {
-  return job.baseline().has_reduced() || job.baseline().seconds() > 1;
+  return job.baseline().has_reduced() || job.baseline().seconds() > kLongCallSeconds;
 }
 
 double speedupOf(const v1::Result& result) {

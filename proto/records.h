@@ -22,7 +22,14 @@ bool hasEnded(const v1::Job& job);
 /// The time at the kernel's own sizes, which is an estimate where a reduced problem was timed.
 double fullSecondsOf(const v1::Measurement& measurement);
 
-/// Whether the original is so slow that its full runs come on top of the budget.
+// What runners do on confirming, and servers keep time for.
+/// A call that takes longer is repeated as little as can be.
+inline constexpr double kLongCallSeconds = 1;
+/// A gain that needs no pairs to show.
+inline constexpr double kPlainWin = 2;
+inline constexpr int kPairsForSmallGain = 4;
+
+/// Whether the original is so slow that its full runs take a large part of a budget.
 bool isLong(const v1::Job& job);
 
 inline bool isTuned(const v1::Result& result) { return result.trial() != 0; }

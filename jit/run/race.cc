@@ -4,13 +4,11 @@
 
 #include "base/deadline.h"
 #include "jit/run/timing.h"
+#include "proto/records.h"
 
 namespace tunectl::jit {
 namespace {
 
-/// An original that takes longer is not run to its end again where it is plainly beaten.
-constexpr double kSlowSeconds = 3;
-constexpr double kPlainWin = 2;
 constexpr int kMostSlowSamples = 6;
 /// Meters need long windows. Where time is the objective, only the first rounds wait for them.
 constexpr int kMeteredRounds = 4;
@@ -54,21 +52,42 @@ std::optional<v1::Measurement> timeAlone(const Track& track, const Object& objec
   }
 }
 
-/// Between runs of the candidate, the original gets twice their time. Nothing if it needs less.
-std::optional<Duel> outlast(const Track& track, const Object& candidate, const Object& original,
-                            const v1::Measurement& baseline) {
-  const auto before = timeAlone(track, candidate, baseline.seconds() / kPlainWin);
-  if (!before || timeAlone(track, original, std::max(kPlainWin * before->seconds(), 0.1))) {
-    return std::nullopt;
+/// The original's one sample may have been delayed, so it needs a second witness: the reduced
+/// problem, or a run that is stopped once it is plainly the longer.
+bool isPlainlyBeaten(const Track& track, const Object& original, const Earlier& earlier,
+                     double candidateSeconds) {
+  const double plainly = std::max(kPlainWin * candidateSeconds, 0.1);
+  return earlier.original.seconds() > plainly &&
+         (earlier.foretoldSeconds > plainly || !timeAlone(track, original, plainly));
+}
+
+/// The candidate's samples alone must show how times vary.
+Duel withMoreSamples(const Track& track, const Object& candidate, Duel duel) {
+  const double first = duel.candidate.seconds();
+  duel.candidate = *timeAlone(track, candidate, 0, /*repeats=*/true);
+  addSample({first}, duel.candidate);
+  while (!isProvenGain(duel.candidate.samples(), duel.original.samples()) &&
+         duel.candidate.samples_size() < kMostSlowSamples) {
+    addSample({timeAlone(track, candidate, 0)->seconds()}, duel.candidate);
   }
-  Duel result = {*timeAlone(track, candidate, 0, /*repeats=*/true), baseline};
-  addSample({before->seconds()}, result.candidate);
-  // The original has one sample, so the candidate's alone must show how times vary.
-  while (!isProvenGain(result.candidate.samples(), baseline.samples()) &&
-         result.candidate.samples_size() < kMostSlowSamples) {
-    addSample({timeAlone(track, candidate, 0)->seconds()}, result.candidate);
+  return duel;
+}
+
+/// A win in the reduced problem counts if the full one shows it too.
+Duel judgedBy(const Duel& reduced, Duel full) {
+  full.reducedPairs = reduced.candidate.samples_size();
+  for (v1::Verdict verdict : reduced.verdicts) {
+    const auto ours = scoreOf(full.candidate, verdict.objective());
+    const auto theirs = scoreOf(full.original, verdict.objective());
+    if (!ours || !theirs) continue;
+    const double gain = *theirs / *ours;
+    verdict.set_wins(verdict.wins() && gain > kSmallestWin &&
+                     full.candidate.seconds() <= full.original.seconds());
+    verdict.set_low(std::min(verdict.low(), gain));
+    verdict.set_high(std::max(verdict.high(), gain));
+    full.verdicts.push_back(verdict);
   }
-  return result;
+  return full;
 }
 
 Duel judged(Duel duel) {
@@ -110,9 +129,17 @@ std::vector<v1::Measurement> race(const Track& track,
 }
 
 Duel duel(const Track& track, const Object& candidate, const Object& original,
-          const v1::Measurement& baseline, const Goal& goal) {
-  if (baseline.seconds() > kSlowSeconds) {
-    if (const auto result = outlast(track, candidate, original, baseline)) return judged(*result);
+          const Earlier& earlier, const Goal& goal) {
+  if (earlier.original.seconds() > kLongCallSeconds) {
+    Duel first = {earlier.candidate, earlier.original};
+    // Only a run that repeats reads the meters.
+    if (first.candidate.samples().empty() || goal.objective != v1::OBJECTIVE_TIME)
+      first.candidate = *timeAlone(track, candidate, 0, /*repeats=*/true);
+    if (isPlainlyBeaten(track, original, earlier, first.candidate.seconds()))
+      return judged(withMoreSamples(track, candidate, first));
+    const double pairSeconds = first.candidate.seconds() + first.original.seconds();
+    if (earlier.duelReduced && kPairsForSmallGain * pairSeconds > goal.spareSeconds)
+      return judgedBy(earlier.duelReduced(), first);
   }
   const Measurements ran = runRounds(
       track, {&candidate, &original}, goal.objective, [&](const Measurements& both, double spent) {

@@ -26,10 +26,20 @@ struct Duel {
   v1::Measurement candidate;
   v1::Measurement original;
   std::vector<v1::Verdict> verdicts;
+  int reducedPairs = 0;  ///< Where the verdicts rest on those.
 };
 
-/// `baseline` is the original's earlier measurement.
+/// What is known before a duel.
+struct Earlier {
+  v1::Measurement original;
+  v1::Measurement candidate;  ///< Empty where its check was not timed.
+  // Where a reduced problem stands in.
+  double foretoldSeconds = 0;  ///< Of the original.
+  std::function<Duel()> duelReduced;
+};
+
+/// A slow original is not run to its end again, if there is another way to tell.
 Duel duel(const Track& track, const Object& candidate, const Object& original,
-          const v1::Measurement& baseline, const Goal& goal);
+          const Earlier& earlier, const Goal& goal);
 
 }  // namespace tunectl::jit

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/student.h"
+#include "proto/records.h"
 
 namespace tunectl::jit {
 namespace {
@@ -12,7 +13,6 @@ namespace {
 constexpr double kMostTurns = 10;
 constexpr int kMostRounds = 41;
 constexpr int kMostPairs = 401;
-constexpr double kSmallestWin = 1.03;
 /// While the noise could hide a gain of this size, finding out is worth more than the budget.
 constexpr double kLargeWin = 3;
 /// So that an interval does not read as starting at 1.00.
@@ -127,7 +127,8 @@ bool wantsAnotherPair(Samples candidate, Samples original, double spentSeconds,
       typical(original) > kSmallestWin * typical(candidate) && !isProvenGain(candidate, original);
   // A few long delays widen the interval of a win that is otherwise plain.
   const int mostPairs = winsBeyondNoise(candidate, original) ? kMostPairs : kMostRounds;
-  if (isUndecided && pairs < mostPairs && (pairs < 4 || spentSeconds < 2 * spareSeconds + 0.5))
+  if (isUndecided && pairs < mostPairs &&
+      (pairs < kPairsForSmallGain || spentSeconds < 2 * spareSeconds + 0.5))
     return true;
   const std::optional<Interval> gain = gainInterval(candidate, original);
   return pairs < kMostRounds && gain && gain->high > kLargeWin &&

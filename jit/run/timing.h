@@ -11,6 +11,8 @@
 
 namespace tunectl::jit {
 
+inline constexpr double kSmallestWin = 1.03;
+
 class Samples : public std::span<const double> {
  public:
   Samples(const std::vector<double>& values) : span(values) {}

@@ -53,8 +53,9 @@ Finals::Finals(const v1::Job& job, const TrialLog& trials,
     if (defender == nullptr || !defender->has_measurement()) continue;
     admit(defenders_[objective] = defender->number());
   }
-  for (const int number : compiler_.empty() ? closestTo(objectives_[0], trials, job, kMostFinalists)
-                                            : unlikeFinalists(trials, job, kMostFinalists)) {
+  const int most = hasTimeToRace(job) ? kMostFinalists : 1;
+  for (const int number : compiler_.empty() ? closestTo(objectives_[0], trials, job, most)
+                                            : unlikeFinalists(trials, job, most)) {
     admit(number);
   }
   if (finalists_.size() == 1) finalists_.clear();

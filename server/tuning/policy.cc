@@ -1,6 +1,7 @@
 #include "server/tuning/policy.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "proto/records.h"
 
@@ -9,6 +10,10 @@ namespace {
 
 /// The search gets this much of the budget, if need be at the cost of the other finalists.
 constexpr double kLeastSearchShare = 0.4;
+/// A long kernel's search gets this much, even if its full runs then pass the budget.
+constexpr double kLeastLongSearchShare = 0.25;
+/// A full problem is often slower than its share of the work foretells, as it fits no cache.
+constexpr double kEstimateMargin = 1.2;
 
 /// Each of the final race and the duel with the original gets this much.
 constexpr double kSamplingShare = 0.035;
@@ -23,14 +28,15 @@ double samplingSeconds(const v1::Job& job) {
 /// A job on a captured call is confirmed at the sizes that it was searched at, within its budget.
 bool isCaptured(const v1::Job& job) { return job.captured() && job.why_seeded().empty(); }
 
-double originalSeconds(const v1::Job& job) {
-  return isLong(job) && !isCaptured(job) ? 0 : job.baseline().seconds();
+bool endsInFull(const v1::Job& job) { return job.baseline().has_reduced() && !isCaptured(job); }
+
+/// At the sizes of confirming.
+double secondsOf(const v1::Measurement& call, const v1::Job& job) {
+  return endsInFull(job) ? kEstimateMargin * fullSecondsOf(call) : call.seconds();
 }
 
-double leaderSeconds(const v1::Job& job) {
-  const v1::Measurement& leader = job.leader().measurement();
-  return isCaptured(job) ? leader.seconds() : fullSecondsOf(leader);
-}
+double originalSeconds(const v1::Job& job) { return secondsOf(job.baseline(), job); }
+double leaderSeconds(const v1::Job& job) { return secondsOf(job.leader().measurement(), job); }
 
 bool hasCompiler(const v1::Job& job) { return !job.options().compiler().words().empty(); }
 
@@ -52,12 +58,25 @@ double secondsToBuildFinalists(const v1::Job& job) {
 double secondsToCheck(const v1::Job& job, double trialSeconds) {
   constexpr double kSmallSizesSeconds = 0.4;
   const double onSeededData = isCaptured(job) ? 2 * originalSeconds(job) + leaderSeconds(job) : 0;
-  return kSmallSizesSeconds + (hasCompiler(job) ? 0 : 2 * trialSeconds) + originalSeconds(job) +
-         3 * leaderSeconds(job) + onSeededData;
+  const double calls = originalSeconds(job) > kLongCallSeconds
+                           ? (endsInFull(job) ? originalSeconds(job) : 0) +
+                                 (hasCompiler(job) ? 1 : 3) * leaderSeconds(job)
+                           : originalSeconds(job) + 3 * leaderSeconds(job);
+  return kSmallSizesSeconds + (hasCompiler(job) ? 0 : 2 * trialSeconds) + calls + onSeededData;
 }
 
+/// As `jit::duel` goes about it.
 double secondsToDuel(const v1::Job& job) {
-  return std::max(samplingSeconds(job), 2 * (originalSeconds(job) + leaderSeconds(job)));
+  const double pair = job.baseline().seconds() + job.leader().measurement().seconds();
+  if (originalSeconds(job) <= kLongCallSeconds)
+    return std::max(samplingSeconds(job), 2 * (originalSeconds(job) + leaderSeconds(job)));
+  if (originalSeconds(job) <= kPlainWin * leaderSeconds(job))
+    return std::max(samplingSeconds(job), kPairsForSmallGain * pair);
+  return (2 + (endsInFull(job) ? 0 : kPlainWin)) * leaderSeconds(job);
+}
+
+double secondsToRace(const v1::Job& job) {
+  return std::max(samplingSeconds(job), 2 * kMostFinalists * job.leader().measurement().seconds());
 }
 
 double secondsToConfirmOne(const v1::Job& job, double trialSeconds) {
@@ -66,9 +85,7 @@ double secondsToConfirmOne(const v1::Job& job, double trialSeconds) {
 
 double secondsForFinals(const v1::Job& job, double trialSeconds) {
   if (!job.has_leader()) return 0;
-  const double race =
-      std::max(samplingSeconds(job), 2 * kMostFinalists * job.leader().measurement().seconds());
-  return secondsToBuildFinalists(job) + race + secondsToCheck(job, trialSeconds) +
+  return secondsToBuildFinalists(job) + secondsToRace(job) + secondsToCheck(job, trialSeconds) +
          secondsToDuel(job);
 }
 
@@ -79,9 +96,21 @@ bool hasTimeFor(const v1::Job& job, double seconds) {
 }  // namespace
 
 double secondsLeft(const v1::Job& job) {
-  const bool preparedInFull = isLong(job) && !job.baseline().has_reduced() && !isCaptured(job);
-  return job.options().budget_seconds() - job.options().client_seconds() - job.used_seconds() +
-         (preparedInFull ? job.baseline_seconds() : 0);
+  return job.options().budget_seconds() - job.options().client_seconds() - job.used_seconds();
+}
+
+std::optional<double> budgetNeeded(v1::Job job) {
+  if (!isLong(job) || isCaptured(job)) return std::nullopt;
+  double confirming = 0;
+  v1::Measurement& leader = *job.mutable_leader()->mutable_measurement() = job.baseline();
+  // Those of its two ways take longest with the slowest leader that goes that way.
+  for (const double gain : {1.0, std::nextafter(kPlainWin, INFINITY)}) {
+    leader.set_seconds(job.baseline().seconds() / gain);
+    confirming = std::max(confirming, secondsToConfirmOne(job, 0));
+  }
+  const double runs = job.options().budget_seconds() - secondsLeft(job) + confirming;
+  const double least = std::ceil(runs / (1 - kLeastLongSearchShare));
+  return least > job.options().budget_seconds() ? std::optional(least) : std::nullopt;
 }
 
 std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSeconds) {
@@ -90,6 +119,9 @@ std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSec
     return v1::SEARCH_END_TRIALS;
   }
   const double searched = job.used_seconds() - job.baseline_seconds();
+  if (isLong(job) && !isCaptured(job) &&
+      searched < kLeastLongSearchShare * options.budget_seconds())
+    return std::nullopt;
   const double finals = searched >= kLeastSearchShare * options.budget_seconds()
                             ? secondsForFinals(job, trialSeconds)
                             : secondsToConfirmOne(job, trialSeconds);
@@ -117,6 +149,10 @@ double spareSeconds(const v1::Job& job, v1::Task::Kind kind, double trialSeconds
   return sampling + std::clamp(left - sampling - secondsToDuel(job), 0.0, 2 * builds);
 }
 
+bool hasTimeToRace(const v1::Job& job) {
+  return !isLong(job) || secondsToRace(job) + secondsToConfirmOne(job, 0) < secondsLeft(job);
+}
+
 bool hasTimeForSecondRound(const v1::Job& job) {
   return hasTimeFor(job, secondsForFinals(job, job.leader().compile_seconds()));
 }
@@ -126,7 +162,7 @@ bool hasTimeToConfirmAnother(const v1::Job& job) {
 }
 
 bool canRaceInFull(const v1::Job& job) {
-  return 2 * kMostFinalists * leaderSeconds(job) < 2 * samplingSeconds(job);
+  return kMostFinalists * leaderSeconds(job) < samplingSeconds(job);
 }
 
 double timeLimit(const v1::Job& job, v1::Task::Kind kind) {

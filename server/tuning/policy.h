@@ -15,8 +15,15 @@ std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSec
 /// What is left of the budget.
 double secondsLeft(const v1::Job& job);
 
+/// The least budget that would hold a long kernel's runs and a short search, where the job that has
+/// just been prepared has less.
+std::optional<double> budgetNeeded(v1::Job job);
+
 /// The time that a task may spend beyond the least that it needs: see proto/runner.proto.
 double spareSeconds(const v1::Job& job, v1::Task::Kind kind, double trialSeconds);
+
+/// False for a long kernel whose budget holds no more than the confirming of its leader.
+bool hasTimeToRace(const v1::Job& job);
 
 /// Whether a race of the finalists at the full sizes would fit the time that is kept for it.
 bool canRaceInFull(const v1::Job& job);

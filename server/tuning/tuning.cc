@@ -296,6 +296,12 @@ void Tuning::completePreparation(const Lease& lease, const v1::TaskResult& resul
     *job_.mutable_roof() = roof->second;
     *job_.mutable_demands() = result.demands();
   }
+  if (const std::optional<double> needed = budgetNeeded(job_)) {
+    warn(
+        fmt::format("one call of the original takes about {:.1f} s, so this job may pass its "
+                    "budget unless the gain is large; the least that is sure to do is {:.0f} s",
+                    fullSecondsOf(job_.baseline()), *needed));
+  }
   job_.set_phase(v1::PHASE_SEARCH);
   save();
   for (const v1::Candidate& candidate : storedCandidates(store_, job_)) {

@@ -33,9 +33,35 @@ TEST(Budget, KeepsTimeToConfirm) {
   EXPECT_EQ(searchShouldEnd(searching(0.9, 1, 16), 0.2), v1::SEARCH_END_BUDGET);
 }
 
-TEST(Budget, LeavesOutTheFullRunsOfASlowOriginal) {
-  EXPECT_EQ(searchShouldEnd(searching(1.1, 30, 39), 0.5), std::nullopt);
-  EXPECT_EQ(searchShouldEnd(searching(1.1, 30, 45), 0.5), v1::SEARCH_END_BUDGET);
+/// Its calls take ten times as long in full.
+v1::Job reduced(v1::Job job) {
+  job.mutable_baseline()->mutable_reduced()->set_work_share(0.1);
+  job.mutable_leader()->mutable_measurement()->mutable_reduced()->set_work_share(0.1);
+  *job.mutable_options()->mutable_compiler() = defaultCompiler();
+  return job;
+}
+
+TEST(Budget, KeepsTimeForTheFullRunsOfASlowOriginal) {
+  EXPECT_EQ(searchShouldEnd(reduced(searching(0.04, 2, 12)), 0.5), std::nullopt);
+  EXPECT_EQ(searchShouldEnd(reduced(searching(0.4, 2, 12)), 0.5), v1::SEARCH_END_BUDGET);
+}
+
+TEST(Budget, NamesTheLeastThatHoldsTheFullRuns) {
+  EXPECT_EQ(budgetNeeded(reduced(searching(0.2, 2, 2))), std::nullopt);
+  v1::Job job = reduced(searching(0.9, 2, 2));
+  const double needed = budgetNeeded(job).value();
+  EXPECT_GT(needed, 2 + 2 * 9);
+  job.mutable_options()->set_budget_seconds(needed);
+  EXPECT_EQ(budgetNeeded(job), std::nullopt);
+  job.mutable_options()->set_budget_seconds(needed - 1);
+  EXPECT_EQ(budgetNeeded(job), needed);
+}
+
+TEST(Budget, ThatCannotHoldTheFullRunsStillGivesASearchButNoRace) {
+  EXPECT_EQ(searchShouldEnd(reduced(searching(0.9, 2, 6)), 0.5), std::nullopt);
+  EXPECT_EQ(searchShouldEnd(reduced(searching(0.9, 2, 8)), 0.5), v1::SEARCH_END_BUDGET);
+  EXPECT_FALSE(hasTimeToRace(reduced(searching(0.9, 2, 8))));
+  EXPECT_TRUE(hasTimeToRace(reduced(searching(0.2, 2, 8))));
 }
 
 TEST(TimeLimit, ForConfirmingFollowsTheFullProblem) {
