@@ -61,6 +61,7 @@ struct Copy {
   Memory memory = Memory::Main;
   /// Values of all the loops around its one statement. At the others, that uses the array itself.
   std::optional<isl::set> onlyAt;
+  bool isApart = false;  ///< A pack that also serves where its statement's others are stale.
 
   // { visit -> key }. Those of a pack are set last of all, since each later pack may narrow it.
   isl::map region = poly::splitAfter(poly::empty(0), 0);  ///< What it has room for.

@@ -1,7 +1,6 @@
 #include "compiler/model/legality.h"
 
 #include <fmt/format.h>
-#include <algorithm>
 
 #include "compiler/model/dependences.h"
 #include "compiler/model/value_flow.h"

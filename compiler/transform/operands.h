@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "compiler/ir/linear.h"
 #include "compiler/transform/spelling.h"
 

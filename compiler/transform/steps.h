@@ -268,6 +268,7 @@ struct Local {
 struct Pack {
   std::string read;  ///< `b`, or `b.2` for the second read of it.
   LoopName at;
+  std::optional<int64_t> apart;
   static const Definition<Pack> kDefinition;
 };
 

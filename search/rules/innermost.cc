@@ -1,6 +1,5 @@
 #include "search/rules/innermost.h"
 
-#include <algorithm>
 #include <sstream>
 
 namespace tunectl::search {

@@ -2,7 +2,6 @@
 
 // The stages of the search. Each runs its rules from list.def.
 
-#include <algorithm>
 #include <any>
 
 #include "search/cost/cache_tiles.h"

@@ -1,6 +1,5 @@
 #include "search/space/forms.h"
 
-#include <algorithm>
 #include <sstream>
 
 #include "search/rules/rules.h"

@@ -1,6 +1,5 @@
 #include "search/space/least_loads.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "compiler/analysis/counting.h"

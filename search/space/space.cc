@@ -1,7 +1,5 @@
 #include "search/space/space.h"
 
-#include <algorithm>
-
 namespace tunectl::search {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "search/strategy/population.h"
 
-#include <algorithm>
-
 namespace tunectl::search {
 namespace {
 

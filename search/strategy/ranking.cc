@@ -1,7 +1,5 @@
 // Candidates by the model alone, and by chance.
 
-#include <algorithm>
-
 #include "search/space/space.h"
 
 namespace tunectl::search {

@@ -2,7 +2,6 @@
 // matters at once, since each nest is timed apart; whenever the units' bests change, their
 // combination is tried.
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 

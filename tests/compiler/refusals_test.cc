@@ -298,6 +298,7 @@ TEST(Refusals, OfPack) {
   on(kProduct, {{"pack(c, at=S0.i)", "S0 has no read of 'c'", "pack(b, at=S0.i)"},
                 {"pack(b, at=S0); pack(b, at=S0.i)", "not yet packed"},
                 {"pack(b, at=S0.k)", "no loop inside S0.k to use the copy", "pack(b, at=S0.j)"},
+                {"pack(b, at=S0, apart=2)", "from 0 to 1", "pack(b, at=S0, apart=1)"},
                 {"pack(S0)", "expected at="}});
   on(kTwoStatements, {{"pack(x, at=S1)", "S0 overwrites", "distribute(S0, S1); pack(x, at=S1)"}});
   on(kGather, {{"pack(x, at=S0)", "S0 has no read of 'x' that is affine"}});

@@ -3,8 +3,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "compiler/codegen/compiler.h"
+#include "compiler/model/plan.h"
 #include "tests/compiler/outcome.h"
 #include "tests/compiler/small_nests.h"
+#include "tests/random/campaign.h"
 
 namespace tunectl::outcome {
 namespace {
@@ -258,6 +261,24 @@ for i
   EXPECT_EQ(faultsOf(kProduct,
                      {"pack(a, at=S0.i)", "pack(b, at=S0)", panels, panels + "; parallel(S0.i)"}),
             "");
+}
+
+TEST(Pack, ServesAloneWhereOthersAreStaleOnlyIfItIsApart) {
+  const random::Nest solve =
+      nest(kGrid + "for (int k = 0; k < i && k < j; k++) a[i][j] -= a[i][k] * a[k][j];");
+  const auto packing = [](const std::string& apart) {
+    return "tile(S0: i=8, j=8, k=8); pack(a.2, at=S0.k.1, apart=0); pack(a.3, at=S0.k.1" + apart +
+           ")";
+  };
+  const Compiler compiler(random::kernelOf(solve));
+  const auto areAlike = [&](const std::string& apart) {
+    const std::vector<model::Copy> packs = compiler.replay(packing(apart)).at(0)->copies;
+    return packs.at(0).onlyAt->is_equal(*packs.at(1).onlyAt);
+  };
+  EXPECT_TRUE(areAlike(", apart=0"));
+  EXPECT_TRUE(areAlike(""));  // No lanes would gather.
+  EXPECT_FALSE(areAlike(", apart=1"));
+  EXPECT_EQ(faultsOf(solve, {packing(", apart=0"), packing(", apart=1")}), "");
 }
 
 TEST(Accumulators, AreHeldThroughNestedSums) {

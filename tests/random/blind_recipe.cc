@@ -137,7 +137,8 @@ class StepWriter {
     return listed(clauses, " | ");
   }
 
-  std::string pack() {
+  std::string pack() { return stage() + dice_.pick<std::string>({"", ", apart=0", ", apart=1"}); }
+  std::string stage() {
     return fmt::format("{}, at={}", someArray(), dice_.percent(25) ? statement_.name : loop());
   }
 
@@ -196,7 +197,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"vector", &StepWriter::vector},
     {"parallel", &StepWriter::parallel},
     {"pack", &StepWriter::pack},
-    {"stage", &StepWriter::pack},
+    {"stage", &StepWriter::stage},
     {"threshold", &StepWriter::prefetch},
     {"pragma", &StepWriter::pragma},
     {"prefetch", &StepWriter::prefetch}};

@@ -2,8 +2,6 @@
 
 // What a box of iterations touches of one array, and what tiled loops load of it.
 
-#include <span>
-
 #include "compiler/analysis/ioub/ioub.h"
 
 namespace tunectl::analysis {

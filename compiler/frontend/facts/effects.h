@@ -2,7 +2,6 @@
 
 // What a statement may do, as far as its syntax tells.
 
-#include <functional>
 #include <map>
 #include <set>
 

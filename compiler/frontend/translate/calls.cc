@@ -4,8 +4,6 @@
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include <algorithm>
-
 #include "compiler/frontend/translate/translator.h"
 #include "compiler/ir/failures.h"
 

@@ -40,6 +40,7 @@ std::optional<isl::set> whereFresh(const Plan& plan, const Copy& pack,
   return points;
 }
 
+/// `pack` with no `apart` is short for this.
 bool sparesGathers(const Plan& plan, const Copy& pack) {
   const auto& [statement, access] = pack.uses[0];
   const Array& array = plan.array(pack.array);
@@ -56,7 +57,7 @@ bool sparesGathers(const Plan& plan, const Copy& pack) {
 }
 
 /// Each cut of a statement costs a version of its loops, so its packs serve where all are fresh.
-/// Only one that spares the lanes their gathers is worth a version of its own.
+/// The first that is apart gets a version of its own.
 void serveWhereFresh(Plan& plan, int statement, const Copy* firstNew) {
   std::vector<Copy*> packs;
   std::optional<isl::set> allFresh;
@@ -68,14 +69,13 @@ void serveWhereFresh(Plan& plan, int statement, const Copy* firstNew) {
   }
   if (!allFresh) return;
   for (Copy* pack : packs) pack->onlyAt = allFresh;
-  const auto favourite =
-      std::ranges::find_if(packs, [&](const Copy* pack) { return sparesGathers(plan, *pack); });
-  if (favourite == packs.end()) return;
+  const auto apart = std::ranges::find_if(packs, &Copy::isApart);
+  if (apart == packs.end()) return;
   try {
     const isl::set rest = pointsOf(plan, statement).subtract(*allFresh);
-    (*favourite)->onlyAt = allFresh->unite(*whereFresh(plan, **favourite, rest)).coalesce();
+    (*apart)->onlyAt = allFresh->unite(*whereFresh(plan, **apart, rest)).coalesce();
   } catch (const Misfit&) {
-    (*favourite)->onlyAt = allFresh;  // Elsewhere it is fresh in a corner case at most.
+    return;  // Elsewhere it is fresh in a corner case at most.
   }
 }
 
@@ -103,8 +103,9 @@ void apply(const Pack& step, Plan& plan) {
     const model::Counters counters(plan, index);
     const auto layout =
         model::Layout::byLoops(counters.loopsIn(counters.restate(access.element), depth));
-    plan.copies.push_back(
-        {access.array(), nestAt(plan.schedule, index, depth), {{index, access}}, layout});
+    Copy pack{access.array(), nestAt(plan.schedule, index, depth), {{index, access}}, layout};
+    pack.isApart = step.apart ? checked(*step.apart, 0, 1) == 1 : sparesGathers(plan, pack);
+    plan.copies.push_back(std::move(pack));
   }
   if (plan.copies.size() == before) {
     refuse(
@@ -117,6 +118,7 @@ void apply(const Pack& step, Plan& plan) {
 }  // namespace
 
 const Definition<Pack> Pack::kDefinition(Phase::Storage, "pack(b, at=S0.k.1)", apply,
-                                         operand(&Pack::read), option("at", &Pack::at));
+                                         operand(&Pack::read), option("at", &Pack::at),
+                                         option("apart", &Pack::apart));
 
 }  // namespace tunectl::transform

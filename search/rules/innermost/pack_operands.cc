@@ -4,6 +4,19 @@
 #include "search/rules/innermost.h"
 
 namespace tunectl::search {
+namespace {
+
+/// A pack of what its own nest writes may be stale in places. A version of the loops for it alone
+/// is repaid where it spares the lanes their gathers.
+std::optional<int64_t> isApart(const InnermostNest& nest, const Family& family) {
+  const std::vector<int> all = statementsOf(*nest.draft.around(nest.chain[0].statement)[0]);
+  const auto writes = [](const model::Use& use) { return use.access.isWrite; };
+  if (std::ranges::none_of(usesOf(nest.draft.scop(), all, family.array), writes)) return {};
+  const int64_t lanes = nest.tile.vector;
+  return lanes != kNoLoop && family.dependsOn(lanes) && !family.isContiguousAlong(lanes);
+}
+
+}  // namespace
 
 void packOperands(InnermostNest& nest) {
   const Profile& profile = nest.profile;
@@ -24,7 +37,8 @@ void packOperands(InnermostNest& nest) {
     const auto [least, usual] = depthsOfPack(profile, family, nest.arrangement.nest());
     for (const auto& [statement, read] : family.packable) {
       for (int depth = least; depth <= usual + 1; ++depth) {
-        if (nest.draft.tryApply({transform::Pack{read, nest.siteAt(statement, depth)}})) break;
+        const transform::Pack pack{read, nest.siteAt(statement, depth), isApart(nest, family)};
+        if (nest.draft.tryApply({pack})) break;
       }
     }
   }
