@@ -6,6 +6,8 @@
 #include <atomic>
 #include <condition_variable>
 #include <csignal>
+#include <fstream>
+#include <map>
 #include <thread>
 
 namespace tunectl {
@@ -21,8 +23,20 @@ std::string lastWords(const std::string& errors) {
 
 constexpr int kStoppedSeconds = 5;
 
-/// Kills a child that stays stopped. It counts looks and not time, since a batch scheduler suspends
-/// and resumes this process with its children.
+/// Of any depth, such as the passes of a compiler.
+void addStoppedDescendants(pid_t parent, std::vector<pid_t>& stopped) {
+  std::ifstream children(fmt::format("/proc/{0}/task/{0}/children", parent));
+  for (pid_t child = 0; children >> child;) {
+    std::string status;
+    std::getline(std::ifstream(fmt::format("/proc/{}/stat", child)), status, '\0');
+    if (const size_t name = status.rfind(')'); name != std::string::npos && status[name + 2] == 'T')
+      stopped.push_back(child);
+    addStoppedDescendants(child, stopped);
+  }
+}
+
+/// Kills a child that stays stopped, or a descendant of it. It counts looks and not time, since a
+/// batch scheduler suspends and resumes this process with its children.
 class StopWatcher {
  public:
   explicit StopWatcher(const Process& process)
@@ -35,15 +49,28 @@ class StopWatcher {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any never;
+    std::map<pid_t, int> descendants;
     for (int looks = 0; looks < kStoppedSeconds;) {
       if (never.wait_until(lock, stop, secondsFromNow(1), [&] { return stop.stop_requested(); }))
         return;
       siginfo_t stopped{};
       waitid(P_PID, process.pid(), &stopped, WSTOPPED | WNOHANG | WNOWAIT);
       looks = stopped.si_pid == 0 ? 0 : looks + 1;
+      descendants = afterLook(process.pid(), std::move(descendants));
     }
     hasKilled_ = true;
     process.kill();
+  }
+
+  /// For how many looks in a row each has been stopped. Its parent reports one that is killed.
+  static std::map<pid_t, int> afterLook(pid_t child, std::map<pid_t, int> before) {
+    std::vector<pid_t> stopped;
+    addStoppedDescendants(child, stopped);
+    std::map<pid_t, int> looks;
+    for (const pid_t one : stopped) {
+      if ((looks[one] = before[one] + 1) > kStoppedSeconds) kill(one, SIGKILL);
+    }
+    return looks;
   }
 
   std::atomic<bool> hasKilled_ = false;

@@ -112,6 +112,11 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
                      s.subject.empty() ? s[0] : s.subject);
      }},
     {"collapse", [](Step s) { return format("Merge {} into the loop around it", loop(s[0])); }},
+    {"join", [](Step s) { return format("Make one statement of all inside {}", loop(s[0])); }},
+    {"pin",
+     [](Step s) {
+       return format("Give {} a loop over the one value of its subscript {}", s.subject, s[0]);
+     }},
     {"unsum",
      [](Step s) {
        return format("Add terms {} of {}'s sum in earlier updates", listed(s.plain), s.subject);

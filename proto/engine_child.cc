@@ -14,6 +14,8 @@ ProcessOptions optionsFor(bool isConfined) {
   ProcessOptions options = {.arguments = {siblingProgram("tune-engine")},
                             .hidesEnvironment = isConfined,
                             .memoryBytes = kMemoryBytes};
+  // isl makes and frees small objects by the thousand, of which glibc would keep seven at hand.
+  options.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=2048";
   if (isConfined) options.arguments.emplace_back("--confined");
   return options;
 }

@@ -30,6 +30,7 @@ constexpr int kWorkers = 500;
 constexpr int kJobsAtOnce = 20;
 constexpr int kTrialsOfAJob = 1000;
 constexpr double kTrialSeconds = 0.1;
+constexpr double kPatienceSeconds = 30;
 
 void pause(double seconds) { std::this_thread::sleep_until(secondsFromNow(seconds)); }
 
@@ -169,7 +170,10 @@ void run(const std::string& kernel, int64_t trials, bool hasRealSearch) {
     std::erase_if(running, [&](int64_t id) {
       v1::GetJobRequest asked;
       asked.set_id(id);
-      if (client.call(&v1::Tuner::Stub::GetJob, asked).state() < v1::JOB_STATE_DONE) return false;
+      const v1::Job job = client.call(&v1::Tuner::Stub::GetJob, asked);
+      if (stored == 0 && secondsSince(start) > kPatienceSeconds)
+        throw SystemError("no trial has run; was this program built with the server?");
+      if (job.state() < v1::JOB_STATE_DONE) return false;
       done.push_back(id);
       return true;
     });

@@ -130,12 +130,8 @@ Compiler::Survey Compiler::lowerSurvey(const std::vector<int>& regions) const {
 }
 
 std::string Compiler::withFusing(const std::string& recipe, const std::vector<int>& choices) const {
-  transform::Recipe steps = transform::parseRecipe(recipe);
-  std::erase_if(steps, transform::is<transform::Contract>);
-  const auto target = std::ranges::find_if(steps, transform::is<transform::Target>);
-  const transform::Recipe more = transform::FusingSurvey(*program_).stepsFor(choices);
-  steps.insert(target, more.begin(), more.end());
-  return transform::toString(steps);
+  const transform::FusingSurvey survey(*program_);
+  return transform::toString(survey.withChoices(transform::parseRecipe(recipe), choices));
 }
 
 double Compiler::estimateWork(const ir::Sizes& sizes) const {

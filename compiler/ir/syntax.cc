@@ -52,7 +52,7 @@ std::string text(const Expr& expr, int context) {
     case Op::Variable: return result;
     case Op::Element:
       for (const Expr& subscript : operands) result += "[" + text(subscript, 0) + "]";
-      return result + lanesText(expr);
+      return result + (expr->value == 0 ? "" : fmt::format("+{}", expr->value)) + lanesText(expr);
     case Op::Lane: return fmt::format("lane({}, {})", text(operands[0], 0), expr->value);
     case Op::Cast:
       return fmt::format("({}){}", typeText(expr), text(operands[0], kUnaryPrecedence));

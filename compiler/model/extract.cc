@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/failures.h"
+#include "compiler/model/choices.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/privatize.h"
 
@@ -33,6 +34,14 @@ void mergeConsecutive(std::vector<Control>& body) {
     joinsPrevious.push_back(i > 0 && plain(body[i - 1]) && plain(body[i]));
   }
   mergeRuns(body, joinsPrevious);
+}
+
+void chooseElements(std::vector<Control>& body, const std::vector<Array>& arrays) {
+  for (Control& node : body) {
+    node.code = withChosenElements(node.code, arrays);
+    chooseElements(node.body, arrays);
+    chooseElements(node.otherwise, arrays);
+  }
 }
 
 /// What is known at one place in the region's control flow.
@@ -274,6 +283,7 @@ Scop extractScop(const ir::Region& region, int firstStatement) {
   if (failures) prepared.body.pop_back();
   prepared = privatizeScalars(std::move(prepared));
   if (countStatements(prepared.body) > kMostSeparateStatements) mergeConsecutive(prepared.body);
+  chooseElements(prepared.body, prepared.arrays);
   return Extractor(firstStatement).run(prepared, failures);
 }
 

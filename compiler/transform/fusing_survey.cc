@@ -1,6 +1,6 @@
 #include "compiler/transform/fusing_survey.h"
 
-#include <algorithm>
+#include "compiler/transform/replay.h"
 
 namespace tunectl::transform {
 namespace {
@@ -35,7 +35,7 @@ Fuses sideOf(const MultiplyAdd& sum, int choice) {
 }
 
 /// gcc fuses the product that it computes first, unless it has taken that out of the loop, or needs
-/// it rounded elsewhere.
+/// it rounded elsewhere: for anything but one of `sums`.
 Fuses asGcc(const MultiplyAdd& sum, const Statement& statement, const Scop& scop,
             const std::vector<MultiplyAdd>& sums) {
   const auto isFusable = [&](Fuses side) {
@@ -98,9 +98,51 @@ Expr surveyed(const MultiplyAdd& sum, const Expr& place) {
 
 }  // namespace
 
+Recipe joinsForFusing(const std::shared_ptr<const Scop>& region) {
+  Recipe joins;
+  Plan plan = originalPlan(region);
+  for (const int index : region->relaxed ? std::vector<int>() : region->running()) {
+    const Statement& statement = region->statements[index];
+    const auto holdsProduct = [&](const Stmt& stmt) {
+      return stmt.kind == Stmt::Kind::Assign && stmt.target->op == Op::Element &&
+             region->array(stmt.target->name).origin == Array::Origin::Privatized &&
+             stmt.value->op == Op::Multiply && !isInteger(stmt.value->type);
+    };
+    if (!contains(plan.scop->running(), index) ||
+        std::ranges::none_of(statement.code, holdsProduct))
+      continue;
+    const Schedule& loop = *plan.around(index).back();
+    const int first = statementsOf(loop)[0];
+    const Join join{{plan.statement(first).name, loop.rows.at(index).name}};
+    try {
+      Plan next = plan;
+      applyStep(next, join);
+      const std::string& variable =
+          std::ranges::find_if(statement.code, holdsProduct)->target->name;
+      const auto takesIt = [&](const MultiplyAdd& sum) {
+        return (sum.left && sum.left->local.starts_with(variable + '_')) ||
+               (sum.right && sum.right->local.starts_with(variable + '_'));
+      };
+      if (std::ranges::none_of(model::multiplyAddsIn(next.statement(first).code), takesIt))
+        continue;
+      plan = std::move(next);
+      joins.emplace_back(join);
+    } catch (const Misfit&) {
+      continue;  // A compiler does not unroll it either.
+    }
+  }
+  return joins;
+}
+
 FusingSurvey::FusingSurvey(const model::Program& program) {
-  for (const auto& scop : program.scops()) {
-    if (!scop || scop->relaxed) continue;
+  for (const auto& region : program.scops()) {
+    if (!region || region->relaxed) continue;
+    Plan plan = originalPlan(region);
+    for (const Step& join : joinsForFusing(region)) {
+      applyStep(plan, join);
+      joins_[statementOf(join)] = toString(join);
+    }
+    const auto& scop = joined_[region.get()] = plan.scop;
     for (const int index : scop->running()) {
       std::vector<MultiplyAdd> sums = model::multiplyAddsIn(scop->statements[index].code);
       if (sums.empty()) continue;
@@ -121,14 +163,25 @@ std::vector<int> FusingSurvey::choiceCounts() const {
 
 // gcc adds a vector's terms to a sum one by one, unfused, and on some processors it keeps fusing
 // out of a scalar chain too. It does fuse the iterations that are left over, which it unrolls.
-// Where a vector's loads have gaps, it always leaves one over.
+// Where a vector's loads have gaps, it always leaves one over. Where it makes one vector of several
+// sums, a product that they share is rounded, and spread.
 std::vector<FusingTable> FusingSurvey::guesses() const {
   struct Chains {
     int fusedLevels;
     int spare = 0;
+    bool sharesProducts = true;
   };
-  constexpr std::array<Chains, 10> kChains = {
-      {{kFusingLevels}, {0}, {2}, {3}, {1}, {4}, {5}, {2, 1}, {3, 1}, {1, 1}}};
+  constexpr std::array<Chains, 11> kChains = {{{kFusingLevels},
+                                               {kFusingLevels, 0, false},
+                                               {0},
+                                               {2},
+                                               {3},
+                                               {1},
+                                               {4},
+                                               {5},
+                                               {2, 1},
+                                               {3, 1},
+                                               {1, 1}}};
   std::vector<FusingTable> ofGcc(kChains.size());
   FusingTable ofClang;
   for (const Entry& entry : entries_) {
@@ -136,10 +189,14 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
     bool hasChain = false;
     for (const MultiplyAdd& sum : entry.sums) {
       ofClang.insert(ofClang.end(), kFusingLevels, choiceOf(sum, sum.withinExpression()[0]));
-      const int choice = choiceOf(sum, asGcc(sum, statement, entry.scop, entry.sums));
+      const int shared = choiceOf(sum, asGcc(sum, statement, entry.scop, entry.sums));
+      const auto isAlike = [&](const MultiplyAdd& other) { return same(other.sum, sum.sum); };
+      const int alone =
+          choiceOf(sum, asGcc(sum, statement, entry.scop, filtered(entry.sums, isAlike)));
       const bool isChain = accumulates(sum, statement, entry.loop);
       hasChain = hasChain || isChain;
       for (size_t guess = 0; guess < ofGcc.size(); ++guess) {
+        const int choice = kChains[guess].sharesProducts ? shared : alone;
         for (int level = 0; level < kFusingLevels; ++level)
           ofGcc[guess].push_back(isChain && level >= kChains[guess].fusedLevels ? 0 : choice);
       }
@@ -155,9 +212,10 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
 }
 
 Scop FusingSurvey::instrumented(const Scop& region) const {
-  Scop scop = region;
+  const Scop& joined = *joined_.at(&region);
+  Scop scop = joined;
   for (const Entry& entry : entries_) {
-    if (&entry.scop != &region) continue;
+    if (&entry.scop != &joined) continue;
     Expr level = integer(kFusingLevels - 1);
     if (entry.loop >= 0) {
       const Expr spare = ir::call("TUNECTL_CHOICE", Scalar::Index,
@@ -174,30 +232,45 @@ Scop FusingSurvey::instrumented(const Scop& region) const {
   return scop;
 }
 
-Recipe FusingSurvey::stepsFor(const FusingTable& table) const {
-  if (table.size() != count_ * kFusingLevels)
-    throw InputError("the choices of fusing were made for another kernel");
+Recipe FusingSurvey::stepsFor(const Entry& entry, const FusingTable& table) const {
   Recipe steps;
-  for (const Entry& entry : entries_) {
-    const Statement& statement = entry.statement();
-    auto above =
-        mapped(entry.sums, [](const MultiplyAdd& sum) { return sum.withinExpression()[0]; });
-    for (int level = kFusingLevels; level-- > (entry.loop < 0 ? kFusingLevels - 1 : 0);) {
-      std::vector<Fuses> sides;
-      for (const MultiplyAdd& sum : entry.sums)
-        sides.push_back(
-            sideOf(sum, table[(entry.firstRow + sides.size()) * kFusingLevels + level]));
-      if (std::exchange(above, sides) == sides) continue;
-      Contract step{statement.name, sides};
-      if (level < kFusingLevels - 1) {
-        step.last = int64_t{2} << level;
-        step.at = statement.iterators[entry.loop];
-        if (table[entry.placeOfSpare()] != 0) step.spare = 1;
-      }
-      steps.push_back(std::move(step));
+  const Statement& statement = entry.statement();
+  auto above = mapped(entry.sums, [](const MultiplyAdd& sum) { return sum.withinExpression()[0]; });
+  for (int level = kFusingLevels; level-- > (entry.loop < 0 ? kFusingLevels - 1 : 0);) {
+    std::vector<Fuses> sides;
+    for (const MultiplyAdd& sum : entry.sums)
+      sides.push_back(sideOf(sum, table[(entry.firstRow + sides.size()) * kFusingLevels + level]));
+    if (std::exchange(above, sides) == sides) continue;
+    Contract step{statement.name, sides};
+    if (level < kFusingLevels - 1) {
+      step.last = int64_t{2} << level;
+      step.at = statement.iterators[entry.loop];
+      if (table[entry.placeOfSpare()] != 0) step.spare = 1;
     }
+    steps.push_back(std::move(step));
   }
   return steps;
+}
+
+Recipe FusingSurvey::withChoices(Recipe recipe, const FusingTable& table) const {
+  if (table.size() != count_ * kFusingLevels)
+    throw InputError("the choices of fusing were made for another kernel");
+  std::erase_if(recipe, is<Contract>);
+  const auto texts = mapped(recipe, [](const Step& step) { return toString(step); });
+  for (const Entry& entry : entries_) {
+    const auto join = joins_.find(entry.statement().name);
+    if (join != joins_.end() && !contains(texts, join->second)) continue;
+    // Any further join of its region must come later.
+    const auto next = std::ranges::find_if(recipe, [&](const Step& step) {
+      return is<Target>(step) ||
+             (is<Join>(step) &&
+              contains(entry.scop.statements, statementOf(step), &Statement::name) &&
+              !contains(joins_, toString(step), &decltype(joins_)::value_type::second));
+    });
+    const Recipe steps = stepsFor(entry, table);
+    recipe.insert(next, steps.begin(), steps.end());
+  }
+  return recipe;
 }
 
 }  // namespace tunectl::transform

@@ -13,6 +13,10 @@ namespace tunectl::transform {
 /// iterations that are kept out of the groups.
 using FusingTable = std::vector<int>;
 
+/// Where a product reaches a sum in a short loop through a variable. A compiler unrolls the loop
+/// and may fuse the two, which `contract` can say only of one statement.
+Recipe joinsForFusing(const std::shared_ptr<const Scop>& region);
+
 class FusingSurvey {
  public:
   /// Finds nothing to survey under --fp relaxed.
@@ -24,8 +28,9 @@ class FusingSurvey {
   std::vector<FusingTable> guesses() const;
   /// Makes a region's statements take their choices from `TUNECTL_CHOICE(place in the table)`.
   Scop instrumented(const Scop& region) const;
-  /// The steps that make these choices. Throws InputError if they do not fit the kernel.
-  Recipe stepsFor(const FusingTable& table) const;
+  /// The recipe with the steps that make these choices, in place of its own. Where it lacks a join
+  /// that they need, it goes without them. Throws InputError if they do not fit the kernel.
+  Recipe withChoices(Recipe recipe, const FusingTable& table) const;
 
  private:
   struct Entry {
@@ -39,6 +44,10 @@ class FusingSurvey {
     size_t placeOfSpare() const { return (firstRow + sums.size()) * model::kFusingLevels; }
   };
 
+  Recipe stepsFor(const Entry& entry, const FusingTable& table) const;
+
+  std::map<const Scop*, std::shared_ptr<const Scop>> joined_;  ///< By the region as it is written.
+  std::map<std::string, std::string> joins_;  ///< The text of each, by the statement that it makes.
   std::vector<Entry> entries_;
   size_t count_ = 0;
 };

@@ -80,6 +80,12 @@ struct Contract {
   static const Definition<Contract> kDefinition;
 };
 
+/// Comes with the rounding, since it brings products and sums together as a compiler does.
+struct Join {
+  LoopName loop;
+  static const Definition<Join> kDefinition;
+};
+
 struct Target {
   model::InstructionSet set;
   static const Definition<Target> kDefinition;
@@ -121,6 +127,12 @@ struct Peel {
 struct Collapse {
   LoopName loop;
   static const Definition<Collapse> kDefinition;
+};
+
+struct Pin {
+  std::string statement;
+  int64_t subscript;  ///< From 1.
+  static const Definition<Pin> kDefinition;
 };
 
 struct Unsum {
@@ -299,6 +311,6 @@ struct Pragma {
 using Step = std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum, Reassociate,
                           Reciprocal, Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule,
                           Offsets, Tile, Jam, Unroll, Vector, Parallel, Offload, Local, Pack, Stage,
-                          Threshold, Prefetch, Pragma, Target, Stretch>;
+                          Threshold, Prefetch, Pragma, Target, Stretch, Join, Pin>;
 
 }  // namespace tunectl::transform

@@ -61,6 +61,12 @@ std::vector<ir::Sizes> surveySizes(const ir::Sizes& tuned) {
   const auto add = [&](const ir::Sizes& sizes) {
     if (std::ranges::find(all, sizes) == all.end()) all.push_back(sizes);
   };
+  // After one time step, a wrong choice has not yet spread to all results.
+  for (const auto& [name, value] : tuned | std::views::take(kMostLengthened)) {
+    ir::Sizes sizes = ranked(tuned, 11, 0);
+    sizes[name] = std::min<int64_t>(value, 1);
+    add(sizes);
+  }
   for (const int64_t value : {4, 7, 15, 25}) add(ranked(tuned, value, 0));
   // Each of the low bits is set in one of these, even less a halo of up to 4.
   constexpr std::array<int64_t, 3> kLengths = {41, 52, 63};

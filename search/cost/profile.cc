@@ -4,6 +4,7 @@
 
 #include "compiler/analysis/iolb/subspace.h"
 #include "compiler/codegen/vectors/paths.h"
+#include "compiler/codegen/vectors/predicates.h"
 #include "search/nest/properties.h"
 
 namespace tunectl::search {
@@ -76,6 +77,16 @@ std::vector<int> revisitsOf(const Family& family, int loops) {
   return revisits;
 }
 
+int64_t stepOf(const Family& family, const ir::Array& array, int loop) {
+  int64_t step = 0;
+  for (size_t i = 0; i < array.strides.size(); ++i) {
+    if (family.coefficients[i][loop] == 0) continue;
+    if (!array.strides[i] || array.strides[i]->op != Op::Integer) return 0;
+    step += family.coefficients[i][loop] * array.strides[i]->value;
+  }
+  return step;
+}
+
 bool isStaged(const Draft& draft, int statement, const std::string& array) {
   return std::ranges::any_of(draft.plan().copies, [&](const model::Copy& copy) {
     return copy.array == array && !copy.isKeyedByLoops() && copy.scope.holds(statement);
@@ -104,6 +115,8 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
     });
     if (known == profile.families.end()) {
       family.revisitedBy = revisitsOf(family, loops);
+      for (int loop = 0; loop < loops; ++loop)
+        family.steps.push_back(array.isTemporary ? 0 : stepOf(family, array, loop));
       known = profile.families.insert(known, std::move(family));
     }
     (access.isWrite ? known->writes : known->reads).merge(offsetsOf(motion, draft.around(index)));
@@ -189,6 +202,12 @@ bool Family::isContiguousAlong(int64_t loop) const {
   return staysInRowAlong(loop) && std::abs(coefficients.back()[loop]) == 1;
 }
 
+bool Family::streamsAlong(int64_t loop) const {
+  constexpr int64_t kLargestStruct = 128;
+  return staysInRowAlong(loop) || (dependsOn(loop) && steps[loop] != 0 &&
+                                   std::abs(steps[loop]) * elementSize <= kLargestStruct);
+}
+
 Offsets Family::moved(Offsets offsets, int64_t loop, int64_t steps) const {
   for (size_t i = 0; loop != kNoLoop && i < offsets.size(); ++i)
     offsets[i] += steps * coefficients[i][loop];
@@ -242,9 +261,10 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
       profile.latency = std::max(profile.latency, latency.value_or(0));
     });
     profile.widestValue = std::max(profile.widestValue, widestValue(statement));
-    const bool isStraight = codegen::isStraight(codegen::withoutBranches(statement.code));
-    const bool hasPaths =
-        !isStraight && codegen::pathsOf(statement.code, statement.iterators.back());
+    ir::Block code = codegen::harmlessReadsOf(statement, draft.scop());
+    extend(code, statement.code);
+    const bool isStraight = codegen::isStraight(codegen::withoutBranches(code));
+    const bool hasPaths = !isStraight && codegen::pathsOf(code, statement.iterators.back());
     profile.takesPaths = profile.takesPaths || hasPaths;
     profile.hasRegularBody = profile.hasRegularBody && (isStraight || hasPaths);
     profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);

@@ -20,6 +20,8 @@ struct Family {
   bool unitStride;  ///< Of its last subscript.
   std::vector<std::vector<int64_t>> coefficients;  ///< By subscript, then by loop of the chain.
   std::vector<std::vector<int64_t>> around;        ///< The same, by loop around the chain.
+  /// By loop, in elements of memory; 0 where that is not constant.
+  std::vector<int64_t> steps;
   /// The loops whose next iteration passes over the same elements, outermost first.
   std::vector<int> revisitedBy;
   std::set<Offsets> reads;
@@ -36,6 +38,8 @@ struct Family {
   bool staysInRowAlong(int64_t loop) const;
   /// Whether a step of the loop moves to the next element in memory, or the one before.
   bool isContiguousAlong(int64_t loop) const;
+  /// Whether the loop goes through memory in order: along a row, or an array of structs.
+  bool streamsAlong(int64_t loop) const;
   Offsets moved(Offsets offsets, int64_t loop, int64_t steps) const;
 };
 

@@ -44,13 +44,13 @@ class TileModel {
   void add(const Family& family, const Reach& reach) {
     const std::set<Offsets> reads = spread(family.reads, family);
     const std::set<Offsets> writes = spread(family.writes, family);
-    const double accesses =
-        reach.gathers && !reach.transposes ? machine_.loadsPerGatheredLane * lanes_ : 1;
-    const double shuffles = reach.transposes ? std::log2(lanes_) : reach.gathers ? lanes_ / 2 : 0;
+    const Moves load = movesOf(reach, reach.stride > 0);
+    const Moves store = movesOf(reach, reach.interleaves);
     if (!family.dependsOn(tile_.inner)) {
       // It stays in registers. Moving it there and back overlaps with nothing, and so counts twice.
       work_.registers += std::max(reads.size(), writes.size());
-      work_.cyclesOutside += (accesses + shuffles) * (reads.size() + writes.size()) * 2;
+      work_.cyclesOutside += 2 * (load.accesses + load.shuffles) * reads.size() +
+                             2 * (store.accesses + store.shuffles) * writes.size();
       return;
     }
     // What the iteration before has loaded or stored is still in a register.
@@ -60,9 +60,9 @@ class TileModel {
     });
     const double stored = writes.size();
     const double forLines = reach.isDense ? 0 : walk(family, reach);
-    work_.loads += loaded * (accesses + forLines);
-    work_.stores += stored * (accesses + forLines);
-    work_.shuffles += (loaded + stored) * shuffles;
+    work_.loads += loaded * (load.accesses + forLines);
+    work_.stores += stored * (store.accesses + forLines);
+    work_.shuffles += loaded * load.shuffles + stored * store.shuffles;
     work_.gathers = work_.gathers || reach.gathers;
     const bool isSharedByCopies =
         tile_.copies > 1 && family.dependsOn(tile_.vector) && !family.dependsOn(tile_.jam);
@@ -86,6 +86,18 @@ class TileModel {
   }
 
  private:
+  /// What it takes to load or store one vector.
+  struct Moves {
+    double accesses = 1;
+    double shuffles = 0;
+  };
+
+  Moves movesOf(const Reach& reach, bool isShuffled) const {
+    if (isShuffled) return {static_cast<double>(reach.stride), static_cast<double>(reach.stride)};
+    if (reach.transposes) return {1, std::log2(lanes_)};
+    return reach.gathers ? Moves{machine_.loadsPerGatheredLane * lanes_, lanes_ / 2} : Moves();
+  }
+
   /// The distinct vectors or scalars that the whole tile accesses.
   std::set<Offsets> spread(const std::set<Offsets>& offsets, const Family& family) const {
     const int64_t lag = copiesLag(profile_, tile_) ? kUsualLag : 0;
@@ -103,9 +115,13 @@ class TileModel {
 
   /// Notes how the loop walks through an array. Returns what new cache lines add to each access.
   double walk(const Family& family, const Reach& reach) {
-    if (family.staysInRowAlong(tile_.inner)) {
+    if (family.streamsAlong(tile_.inner)) {
       const bool hasRowPerCopy = tile_.jam != tile_.inner && family.dependsOn(tile_.jam);
-      work_.streams += (reach.gathers ? tile_.allLanes() : 1) * (hasRowPerCopy ? tile_.copies : 1);
+      const bool hasRowPerLane = reach.gathers && !family.streamsAlong(tile_.vector);
+      // The fields of a struct share its stream.
+      const double share = family.unitStride ? 1 : 1.0 / std::abs(family.steps[tile_.inner]);
+      work_.streams +=
+          share * (hasRowPerLane ? tile_.allLanes() : 1) * (hasRowPerCopy ? tile_.copies : 1);
       return 0;
     }
     work_.crossesRows =

@@ -1,6 +1,8 @@
 #include "search/cost/register_tile.h"
 
-#include <algorithm>
+#include <cmath>
+
+#include "compiler/codegen/vectors/strides.h"
 
 namespace tunectl::search {
 namespace {
@@ -24,8 +26,32 @@ bool canSink(const Profile& profile, int64_t loop, int64_t inner) {
          (loop + 1 == inner && inner + 1 == std::ssize(profile.loops));
 }
 
+/// Whether that many of its accesses lie side by side, as the fields of one struct do.
+bool fillsRows(const Family& family, int64_t count) {
+  const std::set<Offsets>& all = family.writes.empty() ? family.reads : family.writes;
+  Offsets next = *all.begin();
+  for (; count > 0 && all.contains(next); ++next.back()) --count;
+  return count == 0;
+}
+
+/// In instructions, of one vector.
+double sizeOfBody(const Profile& profile, const RegisterTile& tile) {
+  double size = profile.operations + profile.divisions;
+  for (const Family& family : profile.families) {
+    const Reach reach = reachOf(profile, family, tile);
+    const double each = reach.stride > 0   ? 2.0 * reach.stride
+                        : reach.transposes ? std::log2(tile.lanes)
+                        : reach.gathers    ? tile.lanes
+                                           : 1;
+    const auto accesses = static_cast<double>(family.reads.size() + family.writes.size());
+    // Copies share about half the loads of a window.
+    size += each * (reach.gathers && !reach.transposes ? accesses : (accesses + 1) / 2);
+  }
+  return size;
+}
+
 bool suits(const Profile& profile, const RegisterTile& tile, const Target& target) {
-  const double work = profile.operations + profile.divisions + profile.families.size();
+  const double work = sizeOfBody(profile, tile);
   const bool isSmall = (tile.bodies() == 1 || work * tile.bodies() <= kMostOperations) &&
                        tile.bodies() <= (target.keepsLoopsPlain ? kMostReadableCopies
                                                                 : target.machine.vectorRegisters);
@@ -122,8 +148,13 @@ Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& 
   const bool gathers =
       (lags && family.dependsOn(tile.inner)) ||
       (!isPacked && family.dependsOn(tile.vector) && !family.isContiguousAlong(tile.vector));
-  return {isPacked, gathers,
-          gathers && tile.copies % tile.lanes == 0 && family.isContiguousAlong(tile.jam)};
+  if (!gathers) return {isPacked};
+  const int64_t step = lags || tile.vector == kNoLoop ? 0 : family.steps[tile.vector];
+  const bool hasSquares =
+      (tile.copies % tile.lanes == 0 && family.isContiguousAlong(tile.jam)) ||
+      (family.unitStride && step >= tile.lanes && fillsRows(family, tile.lanes));
+  if (!codegen::suitsShuffles(step, tile.lanes)) return {isPacked, true, hasSquares};
+  return {isPacked, true, hasSquares, step, family.unitStride && fillsRows(family, step)};
 }
 
 std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target) {

@@ -38,9 +38,11 @@ bool isWorthPacking(const Profile& profile, const Family& family, const Register
 
 /// How a tile's vectors get at a family, given the copies that are worth making.
 struct Reach {
-  bool isDense;     ///< It lies in the order of its use.
-  bool gathers;     ///< Its lanes are not side by side.
-  bool transposes;  ///< Yet the copies fill a square, which is loaded by rows.
+  bool isDense;              ///< It lies in the order of its use.
+  bool gathers;              ///< Its lanes are not side by side.
+  bool transposes;           ///< Yet the copies or the fields fill a square, loaded by rows.
+  int64_t stride = 0;        ///< Or they lie so few elements apart that whole vectors are shuffled.
+  bool interleaves = false;  ///< Its stores too, since they fill all the gaps.
 };
 Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& tile,
               bool mayPack = true);

@@ -26,4 +26,8 @@ Verdict fusePair(Draft& draft, const Loop& first, const Loop& second);
 /// The same for all neighbours inside a loop that have one depth, of at least `leastDepth`.
 void fuseInside(Draft& draft, const Loop& parent, int leastDepth = 1);
 
+/// Skews each loop by the least that lets it be tiled with those before it, as long as the factors
+/// add up to no more than `largestSum`. False if it skews none.
+bool skewIntoBand(Draft& draft, const Chain& chain, int largestSum);
+
 }  // namespace tunectl::search

@@ -95,6 +95,47 @@ bool isFree(const Draft& draft, const Loop& nest, const Loop& loop) {
   });
 }
 
+size_t repeatsOf(const Draft& draft, const Chain& chain) {
+  const auto moves = [&](const Loop& loop) {
+    for (const auto& [index, row] : draft.node(loop).rows) {
+      const Statement& statement = draft.statement(index);
+      for (const Access& access : statement.accesses) {
+        if (!access.isWrite || draft.scop().array(access.array()).isTemporary) continue;
+        for (const Expr& subscript : access.element->operands) {
+          const auto follows = [&, &value = row.value](int i) {
+            return poly::involves(value, i) &&
+                   linearize(simplify(subscript)).coefficient(statement.iterators[i]) != 0;
+          };
+          if (std::ranges::any_of(indices(statement.depth()), follows)) return true;
+        }
+      }
+    }
+    return false;
+  };
+  return indexOf(chain, true, moves);
+}
+
+int64_t skewOfWave(const Draft& draft, Chain chain) {
+  if (!draft.outside(chain[0]).empty()) return 0;
+  const size_t repeats = repeatsOf(draft, chain);
+  if (repeats == 0 || repeats == chain.size()) return 0;
+  chain.resize(repeats + 1);
+  const auto skewOf = [&](const Loop& loop) {
+    return poly::coefficient(draft.node(loop).rows.at(loop.statement).value, 0);
+  };
+  const std::vector<Loop> inside = draft.loopsBelow(chain.back());
+  const bool isWave = skewOf(chain.back()) > 0 && !inside.empty() &&
+                      std::ranges::none_of(inside, skewOf) && isBand(draft, chain);
+  return isWave ? skewOf(chain.back()) : 0;
+}
+
+bool writesBoundary(const Statement& statement) {
+  return std::ranges::all_of(statement.accesses, [](const Access& access) {
+    return !access.isWrite ||
+           (access.rank() > 1 && !poly::equalities(access.relation.range()).empty());
+  });
+}
+
 bool shareSweep(const Draft& draft, int a, int b) {
   const auto rolledDepth = [&](int index) {
     return draft.statement(index).depth() -

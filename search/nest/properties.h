@@ -36,6 +36,17 @@ size_t bandAtEnd(const Draft& draft, Chain chain);
 /// Whether no dependence inside `nest` crosses a loop that holds all its statements.
 bool isFree(const Draft& draft, const Loop& nest, const Loop& loop);
 
+/// How many of the first loops of an outermost chain write the same elements again in each
+/// iteration, or every few, as time steps do.
+size_t repeatsOf(const Draft& draft, const Chain& chain);
+
+/// By how much each of them delays the chain's next loop, where those form a band around loops that
+/// are not skewed; else 0.
+int64_t skewOfWave(const Draft& draft, Chain chain);
+
+/// Whether all that a statement writes lies on a face, an edge or a diagonal of its array.
+bool writesBoundary(const Statement& statement);
+
 /// Whether the source has both statements in the same loops, unrolled ones aside.
 bool shareSweep(const Draft& draft, int a, int b);
 

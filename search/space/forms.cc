@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "compiler/transform/fusing_survey.h"
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
@@ -64,7 +65,8 @@ bool needsReordering(const std::vector<Form>& shapes, const Loop& nest) {
 }  // namespace
 
 std::vector<Form> layoutsOf(const std::shared_ptr<const Scop>& scop, const Target& target) {
-  const Draft written(originalPlan(scop), target);
+  Draft written(originalPlan(scop), target);
+  if (spaceFor(*scop, target) == kFull) written.offer(transform::joinsForFusing(scop));
   Draft rewritten = written;
   const auto rewrite = [&] {
     for (const auto& rule : rulesOf<stage::Rewrite>()) rule.apply(rewritten);
@@ -84,6 +86,7 @@ std::vector<Form> shapesOf(const Draft& layout, const Loop& nest) {
   if (layout.statementsIn(nest).size() > kMostRestructured ||
       spaceFor(layout.scop(), layout.target()) == kHoles)
     return shapes;
+  if (skewOfWave(layout, layout.chainFrom(nest)) > 0) return shapes;  // Its layout has shaped it.
   addForms<stage::Shape>(shapes, nest);
   bool reorders = true;
   runWithin(kRuleOperations, [&] { reorders = needsReordering(shapes, nest); });

@@ -129,6 +129,12 @@ TEST(Child, ThatStaysStoppedIsNotWaitedFor) {
   EXPECT_STREQ(lost.what(), "sh was stopped by a signal for 5 s");
 }
 
+TEST(Child, IsNotHeldUpByAStoppedDescendant) {
+  EXPECT_THAT(
+      lossOf("sh -c 'sh -c \"kill -STOP \\$\\$\"; echo pass ended by $? >&2'; exit 3").what(),
+      HasSubstr("pass ended by 137"));
+}
+
 TEST(Child, NamesHowItWasLost) {
   const ChildLost crash = lossOf("echo last words >&2; kill -SEGV $$");
   EXPECT_EQ(crash.cause(), ChildLost::Cause::Crash);

@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "compiler/codegen/compiler.h"
 #include "tests/compiler/outcome.h"
+#include "tests/random/campaign.h"
 
 namespace tunectl::outcome {
 namespace {
@@ -34,6 +36,78 @@ TEST(Vectors, FollowABranchThatGuardsLoadsAndStores) {
     }
     results[0] = total;)");
   EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 8)", "vector(S0.i, 8, width=4)"}), "");
+}
+
+const std::vector<std::string> kGcc = {"gcc", "-O2", "-ffp-contract=off"};
+
+/// Whether the steady state of the recipe's loops has that text.
+bool loopsHave(const Nest& nest, const std::string& recipe, const std::string& text) {
+  const Compiler compiler(random::kernelOf(nest));
+  return compiler.print(Compiler::Stage::Loops, recipe).find(text) != std::string::npos;
+}
+
+TEST(Vectors, ShuffleLanesThatLieAFewApartAndReadNothingBeyondThem) {
+  for (const char* type : {"float", "unsigned char", "double"}) {
+    const Nest nest = nestOf({{"a", type, 1}, {"b", type, 1}, {"c", type, 2}}, R"(
+      for (int i = 0; i < n / 2; i++) {
+        b[2 * i] = a[3 * i + 1] / 2 + a[2 * i] / 2;
+        b[2 * i + 1] = a[4 * i];
+        c[0][3 * i] = a[2 * i + 1];
+      })");
+    EXPECT_TRUE(loopsHave(nest, "vector(S0.i, 8)", "]+21<8>"));
+    EXPECT_TRUE(loopsHave(nest, "vector(S0.i, 8)", "]+8<8> ="));
+    EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 8)", "vector(S0.i, 8, width=4)", "vector(S0.i, 16)"}),
+              "")
+        << type;
+  }
+}
+
+TEST(Vectors, WidenAndNarrowBetweenAllTypes) {
+  const Nest nest = nestOf(
+      {{"u", "unsigned char", 1}, {"s", "short", 1}, {"f", "float", 1}, {"l", "long", 1}}, R"(
+    for (int i = 0; i < n; i++) {
+      float level = u[i] * 0.5f + (s[i] & 63);
+      f[i] = (double)s[i] + (signed char)l[i];
+      s[i] = level;
+      u[i] = l[i] > 0 ? (unsigned char)level : (unsigned char)l[i];
+    })");
+  EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 8)", "vector(S0.i, 4)"}, kGcc), "");
+}
+
+TEST(Vectors, BlendABranchOnElementsThatAreSureToExist) {
+  const Nest nest = nestOf({{"a", "double", 1}, {"b", "double", 1}, {"c", "double", 1}}, R"(
+    for (int i = 0; i < n; i++) c[i] = b[i] + c[i];
+    for (int i = 0; i < n; i++) if (a[i] > 0) c[i] = b[i] / a[i];
+    for (int i = 0; i < n; i++) if (a[i] > 0) c[i] = b[i + 1];)");
+  EXPECT_FALSE(loopsHave(nest, "vector(S1.i, 4)", "apart"));
+  EXPECT_TRUE(loopsHave(nest, "vector(S2.i, 4)", "apart"));  // Its last element may not.
+  EXPECT_EQ(faultsOf(nest, {"vector(S1.i, 4); vector(S2.i, 4)"}, kGcc), "");
+}
+
+TEST(Vectors, PredicateABranchThatIsTooLargeToBeOneChoice) {
+  std::string rounds;
+  for (int round = 0; round < 12; ++round) rounds += "v = v / (v * v + 2) + v;";
+  const Nest nest = nestOf({{"a", "double", 1}, {"b", "double", 2}}, R"(
+    for (int i = 0; i < n; i++) {
+      double v = a[i] + b[i][0];
+      if (v > 1 && v < 9) {)" + rounds + R"(b[i][1] = v; if (v > 2) b[i][0] = 1 / v; }
+      else b[i][1] = 0;
+    })");
+  EXPECT_FALSE(loopsHave(nest, "vector(S0.i, 4)", "apart"));
+  EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)", "vector(S0.i, 8, width=4)"}, kGcc), "");
+}
+
+TEST(Vectors, LoadWholeWhereDataChooseAmongNeighbours) {
+  const Nest nest = nestOf({{"u", "double", 1}, {"q", "double", 1}, {"f", "double", 1}}, R"(
+    for (int i = 0; i < n; i++) u[i] = -u[i];
+    for (int i = 1; i < n; i++) {
+      int donor, upwind;
+      if (u[i] < 0) { donor = i + 1; upwind = donor + 1; } else { donor = i; upwind = i - 1; }
+      u[i] = 1;
+      f[i] = q[donor] - q[upwind];
+    })");
+  EXPECT_TRUE(loopsHave(nest, "vector(S1.i, 4)", "q[4 * i#at0 + 2]<4>"));
+  EXPECT_EQ(faultsOf(nest, {"vector(S1.i, 4)", "fuse(S0.i, S1.i); jam(S1.i, 2)"}), "");
 }
 
 TEST(Vectors, GatherAndLeaveSumsAndCountsInTheirOrder) {

@@ -323,5 +323,26 @@ TEST(Refusals, OfHints) {
               {"target(neon)", "expected build, avx, avx2 or avx512, not 'neon'", "target(avx)"}});
 }
 
+TEST(Refusals, OfJoin) {
+  on(kFilter, {{"join(S0.k)", "holds one statement already", "join(S0.i)"}});
+  on(kRowSums, {{"join(S0.i)", "must be short and constant"}});
+  on(nest(kRows + "for (int p = 0; p < 12; p++) for (int q = 0; q < 12; q++) y[i] += a[p][q];"),
+     {{"join(S0.i)", "over 128 parts", "join(S0.p)"}});
+  on(nest(kRows + "{ x[i] = 1; if (i > 2) y[i] = 2; }"),
+     {{"join(S0.i)", "S1 does not run in every"}});
+  on(nest(kRows + "{ x[i] = 1; y[i] = __builtin_fmax(x[i], y[i]); }"),
+     {{"join(S0.i)", "calls fmax"}});
+  on(nest(kGrid + "{ x[j] += a[i][j] * 3; y[j] += a[i][j] * 5; }"),
+     {{"contract(S0: none, last=4, at=j); contract(S1: none, last=4, at=i); join(S0.j)",
+       "round otherwise",
+       "contract(S0: none, last=4, at=j); contract(S1: none, last=4, at=j); join(S0.j)"}});
+}
+
+TEST(Refusals, OfPin) {
+  on(nest(kColumns + "a[n][j] = 0;"),
+     {{"pin(S0: 2)", "is not fixed", "pin(S0: 1)"}, {"pin(S0: 3)", "from 1 to 2"}});
+  on(kRowSums, {{"pin(S1: 1)", "S1 assigns no element"}});
+}
+
 }  // namespace
 }  // namespace tunectl::outcome

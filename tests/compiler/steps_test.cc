@@ -313,5 +313,40 @@ TEST(Pragma, AsksTheCompilerToUnroll) {
             "");
 }
 
+TEST(Join, MakesOneStatementOfAWindowWithItsScalars) {
+  const random::Nest window = nest(kRows + R"({
+      double s = 2 * x[i];
+      for (int k = 2; k > 0; k--) { double t = x[i + k]; s += t * t; }
+      y[i] = s; })");
+  const std::string loops = loopsAfter(window, "join(S0.i)");
+  EXPECT_THAT(loops, testing::ContainsRegex("x\\[i \\+ 2\\](.|\n)*x\\[i \\+ 1\\]"));
+  EXPECT_THAT(loops, testing::Not(
+                         testing::AnyOf(HasSubstr("for k"), HasSubstr("S1"), HasSubstr("s#2[i]"))));
+  EXPECT_EQ(faultsOf(window, {"join(S0.i)", "join(S1.i); vector(S0.i, 4)"}), "");
+}
+
+TEST(Pin, LetsABoundaryRunAsItsRowComesBy) {
+  const random::Nest edge =
+      nest(kGrid + "a[i][j] = b[i][j];" + kColumns + "a[n + 1][j] = a[n - 1][j];");
+  const std::string fused = "pin(S1: 1); permute(S1: row, j); fuse(S0.i, S1.row)";
+  EXPECT_EQ(loopsAfter(edge, fused), R"(
+for S0.i | S1.row
+  for j
+    S0: a[i][j] = b[i][j]
+  for j
+    S1: a[n + 1][j] = a[n - 1][j]
+)");
+  EXPECT_THAT(refusalOf(edge, fused + "; shift(S1: row=-3)"),
+              HasSubstr("breaks the flow dependence"));
+  EXPECT_EQ(faultsOf(edge, {fused, fused + "; shift(S1: row=-2); tile(S0: i=3)"}), "");
+}
+
+TEST(Expand, LooksOnlyAtSizesAtWhichTheLoopsRun) {
+  // With m at 0 it would read what no iteration has written.
+  const random::Nest last = nest(kRows + "{ x[0] = 1;" + kColumns + "x[j] = x[j - 1] * a[i][j];" +
+                                 "y[i] = x[m > 0 ? m - 1 : 1]; }");
+  EXPECT_EQ(faultsOf(last, {"expand(x, at=S0.i); parallel(S0.i)"}), "");
+}
+
 }  // namespace
 }  // namespace tunectl::outcome

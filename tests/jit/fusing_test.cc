@@ -100,6 +100,17 @@ TEST_F(Fusing, FollowsEachCommandThroughADotProduct) {
             recipe + "; target(avx2)");
 }
 
+TEST_F(Fusing, FollowsAProductIntoAShortLoop) {
+  const char* loops = R"(
+    for (int i = 0; i < n * n - 4; i++) {
+      float sum = 0.3f * b[i];
+      for (int k = 1; k < 4; k++) sum += b[i + k] * b[k];
+      a[i] = sum;
+    })";
+  EXPECT_THAT(expectSameBits(loops, "join(S0.i); vector(S0.i, 8)", kHaswell),
+              HasSubstr("contract(S0: left, right, right)"));
+}
+
 TEST_F(Fusing, FollowsAVectorLoopThatSparesItsLastIteration) {
   EXPECT_THAT(expectSameBits(R"(
     for (int i = 0; i < n / 2; i++) {

@@ -194,6 +194,26 @@ TEST(LongKernels, AreConfirmedInFull) {
   EXPECT_FALSE(reply.measurement().has_reduced() || reply.baseline().has_reduced());
 }
 
+TEST(LongKernels, AreTimedInPairsAtTheReducedSizesUnlessTheGainIsPlain) {
+  // Each step sleeps, so that no machine is too quick or too busy for this.
+  const char* const source = R"(int usleep(unsigned);
+void kernel(int steps, int n, double a[n]) {
+  for (int t = 0; t < steps; t++) usleep(2000);
+  RAN
+  for (int i = 1; i < n; i++) a[i] += a[i - 1];
+})";
+  v1::PrepareRequest request = requestFor(source, {{"n", 100}, {"steps", 550}});
+  v1::Size& steps = *request.mutable_earlier_baseline()->mutable_reduced()->add_sizes();
+  steps.set_name("steps");
+  steps.set_value(5);
+  const v1::RunReply reply = RunnerClient(request).confirm("", "");
+  ASSERT_EQ(reply.outcome(), v1::OUTCOME_OK) << reply.detail();
+  EXPECT_THAT(reply.checks(),
+              testing::Contains(HasSubstr("at the reduced sizes and once in full")));
+  EXPECT_EQ(reply.baseline().samples_size(), 1);
+  EXPECT_FALSE(reply.baseline().has_reduced());
+}
+
 TEST(LongKernels, OneThatWouldTakeDaysIsRefused) {
   const RunnerClient runner(kRelaxation, {{"n", 100'000}, {"steps", 2'000'000'000}});
   EXPECT_THAT(runner.prepared().failure().message(), HasSubstr("would take an estimated"));

@@ -41,6 +41,8 @@ class StepWriter {
   std::string parallel() { return loop() + dice_.pick({"", ", threads=2", ", threads=3"}); }
   std::string jam() { return fmt::format("{}, {}{}", loop(), dice_.pick({2, 2, 3, 4}), lag()); }
 
+  std::string pin() { return statement_.name + dice_.pick({": 1", ": 2"}); }
+
   std::string split() {
     const std::string& iterator = dice_.pick(statement_.iterators);
     const std::string other =
@@ -180,6 +182,8 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"split", &StepWriter::split},
     {"peel", &StepWriter::name},
     {"collapse", &StepWriter::reverse},
+    {"join", &StepWriter::reverse},
+    {"pin", &StepWriter::pin},
     {"unsum", &StepWriter::unsum},
     {"reassociate", &StepWriter::name},
     {"reciprocal", &StepWriter::name},
@@ -209,8 +213,9 @@ class RecipeWriter {
   std::string write() {
     // A relaxed nest keeps its bits under reciprocals, but not under another order of its sums.
     const char* relaxation = plan_.scop->relaxed ? "reciprocal" : "reassociate";
+    maybeAdd("join", 30);
     for (const std::string kind : dice_.shuffled<const char*>(
-             {"expand", "store", "split", "peel", "collapse", "unsum", relaxation})) {
+             {"pin", "expand", "store", "split", "peel", "collapse", "unsum", relaxation})) {
       maybeAdd(kind, kind == "split" ? 8 : 60, kind == "store" ? 30 : 6);
     }
     for (int count = dice_.pick({0, 1, 1, 2, 2, 3}); count > 0; --count) {

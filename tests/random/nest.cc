@@ -212,6 +212,34 @@ class NestWriter {
     });
   }
 
+  /// Sets the first or the last row or column from its neighbour.
+  void boundary(const Nest::Array& grid) {
+    const bool isRow = dice_.percent(70);
+    const std::string size = isRow ? "n" : "m";
+    const std::string along = isRow ? "j" : "i";
+    const bool isLast = dice_.percent(50);
+    const auto at = [&](const std::string& fixed) {
+      return elementAt(grid, isRow ? Iterators{fixed, along} : Iterators{along, fixed});
+    };
+    block(fmt::format("if ({} > 0)", size), [&] {
+      loops({along},
+            [&] { assign(at(isLast ? size + " + 1" : "0"), {at(isLast ? size : "1")}, false); });
+    });
+  }
+
+  /// Reads one of two neighbours, as data choose.
+  void upwind() {
+    const std::string from = fmt::format("from{}", statements_);
+    const std::string test = anyOperands()[0].text;
+    const std::string& own = iterators_.back();
+    line(dice_.percent(50)
+             ? fmt::format("int {0} = {1} > 0 ? {2} : {2} + 2;", from, test, own)
+             : fmt::format("int {0} = {2} + 1; if ({1} > 0) {0} = {2};", from, test, own));
+    assign(neighbour(dice_, someArray(static_cast<int>(iterators_.size()), 30), iterators_, 0),
+           {elementAt(someArray(1, 50), {from}), elementAt(someArray(1, 50), {from + " + 1"})},
+           false);
+  }
+
   /// Sweeps in place, back and forth, or in a chain.
   void stencil() {
     const Iterators space =
@@ -228,6 +256,7 @@ class NestWriter {
         }
         const Operand target = neighbour(dice_, grids[(k + 1) % grids.size()], space, 0);
         loops(space, [&] { assign(target, points, false); });
+        if (space.size() == 2 && dice_.percent(30)) boundary(grids[(k + 1) % grids.size()]);
       }
     };
     dice_.percent(75) ? loops({"t"}, sweeps) : sweeps();
@@ -328,7 +357,7 @@ class NestWriter {
         assign(neighbour(dice_, someArray(static_cast<int>(iterators_.size()), 30), iterators_, 0),
                {temporary, anyOperands()[0]}, dice_.percent(30));
       } else {
-        statement();
+        kind == 8 ? upwind() : statement();
       }
     }
   }

@@ -165,5 +165,49 @@ TEST(TileInCubes, LeavesALoopOverIndependentMatricesOutside) {
   EXPECT_EQ(outcome::faultsOf(solves, {recipe}), "");
 }
 
+TEST(JoinBordered, GivesAWindowWithClampsOneInterior) {
+  const random::Nest smooth = nest(kGrid + R"({ double s = 0;
+      for (int k = -1; k <= 1; k++) s += a[i][j + k < 1 ? 1 : j + k];
+      b[i][j] = s; })");
+  const std::string recipe = laidOut(smooth, "rewritten");
+  EXPECT_THAT(recipe, testing::StartsWith("join(S1.j); peel(S0: "));
+  EXPECT_EQ(outcome::faultsOf(smooth, {recipe, first(smooth).recipe}), "");
+}
+
+const std::string kInterior = "for (int i = 1; i < n - 1; i++) for (int j = 0; j < m; j++) ";
+
+TEST(PipelineRows, SendsSweepsAndTheirBoundariesThroughInWaves) {
+  const random::Nest channel = nest(
+      kSteps + "{" + kInterior + "b[i][j] = a[i - 1][j] - a[i + 1][j + 1];" +
+      R"(if (n > 2) for (int j = 0; j < m; j++) { b[0][j] = b[1][j]; b[n - 1][j] = -b[n - 2][j]; })" +
+      kInterior + "a[i][j] = b[i - 1][j] + b[i + 1][j]; }");
+  const model::Program program = programOf(channel);
+  const Target on = target();
+  Space space = spaceOf(program, on);
+  const std::string recipe =
+      candidateOf(selectionsOf(space, {{"pipelined", {{"as laid out"}}}}).value()).recipe;
+  EXPECT_THAT(recipe, AllOf(testing::StartsWith("pin(S1: 1); pin(S2: 1)"),
+                            ContainsRegex("skew\\(S0.i, [0-9]t\\); tile\\(S0: t=[0-9]+, i=4\\)"),
+                            Not(HasSubstr("skew(S0.j")), Not(HasSubstr("vector(S1."))));
+  EXPECT_EQ(outcome::faultsOf(channel, {recipe}), "");
+}
+
+TEST(PipelineRows, LeavesAFieldThatWrapsAround) {
+  EXPECT_EQ(laidOut(nest(kSteps + "{" + kInterior + "b[i][j] = a[i - 1][j] - a[i + 1][j];" +
+                         "if (n > 2) for (int j = 0; j < m; j++) b[0][j] = b[n - 2][j];" +
+                         kInterior + "a[i][j] = b[i - 1][j]; }"),
+                    "pipelined"),
+            "no such layout");
+}
+
+TEST(FuseAlongMatrices, FollowsAConsumerOfEveryOtherRow) {
+  const random::Nest halves = nest(kGrid + "b[i][j] = a[i][j] + 1;" +
+                                   "for (int i = 1; i < n / 2; i++) for (int j = 1; j < m; j++) "
+                                   "c[i][j] = b[2 * i][j] - b[2 * i + 1][j];");
+  const std::string recipe = laidOut(halves, "fused");
+  EXPECT_EQ(recipe, "stretch(S1.i, 2); shift(S1: i=1); fuse(S0.i, S1.i)");
+  EXPECT_EQ(outcome::faultsOf(halves, {recipe}), "");
+}
+
 }  // namespace
 }  // namespace tunectl::search

@@ -126,8 +126,15 @@ std::vector<Macro> buildMacros() {
 #define TUNECTL_UNFUSED_BODY
 #endif
 )-"},
-      {kFpState},
       {kFusing},
+      // Beside inlined tests of their sizes, gcc may fuse the original loops otherwise.
+      {R"(#if TUNECTL_FUSING != 0 && !defined(__clang__)
+#define TUNECTL_APART __attribute__((__noinline__))
+#else
+#define TUNECTL_APART __inline
+#endif
+)"},
+      {kFpState},
       {kFuses},
       {kTeam}};
   extend(macros, instructionSetMacros());

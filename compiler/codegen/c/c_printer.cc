@@ -107,7 +107,9 @@ std::string CPrinter::element(const Expr& expr) {
   }
   if (expr->type != array.element) return text;
   text += "[" + offsetOf(expr) + "]";
-  return expr->lanes == 1 ? text : fmt::format("*({} *)&{}", type(expr->type, expr->lanes), text);
+  if (expr->lanes == 1) return text;
+  text = expr->value == 0 ? "&" + text : fmt::format("(&{} + {})", text, expr->value);
+  return fmt::format("*({} *){}", type(expr->type, expr->lanes), text);
 }
 
 /// Has the parentheses that C needs, and those that compilers ask for.
@@ -229,6 +231,10 @@ std::string CPrinter::print(const Expr& expr, int context) {
     case Op::Fused: return fused(expr, context);
     case Op::Cast:
       if (expr->lanes == 1) return prefixed("(" + type(expr->type, 1) + ")");
+      if (sizeOf(expr->type) > sizeOf(operands[0]->type)) {
+        return fmt::format("TUNECTL_WIDEN({}, TUNECTL_{}_FROM, {})", type(expr->type, expr->lanes),
+                           expr->lanes, list(operands));
+      }
       return fmt::format("__builtin_convertvector({}, {})", list(operands),
                          type(expr->type, expr->lanes));
     case Op::Reinterpret:

@@ -61,6 +61,7 @@ Demands::Demands(const Context& context, const Loops& loops)
     }
   }
   keepsBits_ = hasFloatingPoint_ && !scop.relaxed;
+  keepsSums_ = keepsBits_ && !sums.empty();
   hasFusedVersion_ = keepsBits_ && !leavesFusing_ && (fuses || hasComplex_);
   const auto isInterleaved = [](const auto& memory) { return memory.second.size() > 1; };
   looksComplex_ = hasComplex_ || (sums.size() > 1 && std::ranges::any_of(targets, isInterleaved));

@@ -17,6 +17,9 @@ class Demands {
   std::string ofTheProcessor() const;
 
   /// Whether there is a second version of the loops, for builds that fuse multiply-adds.
+  /// Whether it has multiply-adds, which the original loops must round as they do with no call
+  /// site.
+  bool keepsSums() const { return keepsSums_; }
   bool hasFusedVersion() const { return hasFusedVersion_; }
   /// What stands before a function of either version, and at the start of its body.
   std::string attributes(bool isFused) const;
@@ -35,6 +38,7 @@ class Demands {
   bool keepsBits_ = false;
   bool hasComplex_ = false;
   bool hasFusedVersion_ = false;
+  bool keepsSums_ = false;
   bool looksComplex_ = false;
 };
 

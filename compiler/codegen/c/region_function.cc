@@ -14,7 +14,7 @@ namespace {
 constexpr const char* kShortcut =
     R"(/* Keeps short calls as cheap as they were, and folds away where sizes are known. */
 __attribute__((__unused__))
-static __inline const char *{name}({parameters}) {{
+static {inlining} const char *{name}({parameters}) {{
 {tests}  return 0;
 }}
 
@@ -235,6 +235,7 @@ RegionFunctions printRegion(Context& context, const Loops& loops) {
     entry.shortcut = {context.functionName("_shortcut"), inputsAmong(namesIn(tests), region)};
     const Parameters sizes = parametersFor(context, entry.shortcut->inputs);
     text += fmt::format(kShortcut, fmt::arg("name", entry.shortcut->name),
+                        fmt::arg("inlining", demands.keepsSums() ? "TUNECTL_APART" : "__inline"),
                         fmt::arg("parameters", declarationsOf(sizes)),
                         fmt::arg("tests", context.printer.block(tests, 2)));
   }

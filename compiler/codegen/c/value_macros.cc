@@ -5,14 +5,32 @@
 namespace tunectl::codegen {
 namespace {
 
+constexpr int kMostLanes = 64;
+
 /// Arithmetic would not do to spread a value: under some rounding mode it changes a zero's sign.
 void addRepeats(std::vector<Macro>& macros) {
-  constexpr int kMostLanes = 64;
   macros.push_back({"#define TUNECTL_2_OF(x) x, x\n"});
   for (int count = 4; count <= kMostLanes; count *= 2) {
     macros.push_back({fmt::format(
         "#define TUNECTL_{0}_OF(x) TUNECTL_{1}_OF(x), TUNECTL_{1}_OF(x)\n", count, count / 2)});
   }
+}
+
+/// gcc makes one instruction of a list of lanes, where its builtin takes several, or one a lane.
+void addWidening(std::vector<Macro>& macros) {
+  macros.push_back({"#define TUNECTL_2_FROM(v, i) v[i], v[i + 1]\n"});
+  for (int count = 4; count <= kMostLanes; count *= 2) {
+    macros.push_back({fmt::format(
+        "#define TUNECTL_{0}_FROM(v, i) TUNECTL_{1}_FROM(v, i), TUNECTL_{1}_FROM(v, i + {1})\n",
+        count, count / 2)});
+  }
+  macros.push_back({R"(#ifdef __clang__
+#define TUNECTL_WIDEN(type, lanes, v) __builtin_convertvector(v, type)
+#else
+#define TUNECTL_WIDEN(type, lanes, v) \
+  __extension__({ const __auto_type tunectl_narrow = (v); (type){lanes(tunectl_narrow, 0)}; })
+#endif
+)"});
 }
 
 void addFusedMultiplyAdds(std::vector<Macro>& macros) {
@@ -190,6 +208,7 @@ std::vector<Macro> valueMacros() {
   tunectl_a * tunectl_b + tunectl_c * tunectl_d; })
 )"}};
   addRepeats(macros);
+  addWidening(macros);
   addFusedMultiplyAdds(macros);
   addRoots(macros);
   addLaneTests(macros);

@@ -3,11 +3,23 @@
 #include <algorithm>
 
 #include "compiler/codegen/storage/copies.h"
+#include "compiler/codegen/vectors/predicates.h"
 #include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/selects.h"
 
 namespace tunectl::codegen {
 namespace {
+
+/// Its lanes would all be gathered.
+bool isClampedBorder(const Statement& statement) {
+  const auto chooses = [](const Expr& node) {
+    return node->op == Op::Select || node->op == Op::Min || node->op == Op::Max;
+  };
+  return statement.origin.kind == model::Origin::Kind::Border &&
+         std::ranges::any_of(statement.accesses, [&](const model::Access& access) {
+           return anyOf(access.element, chooses);
+         });
+}
 
 class Builder {
  public:
@@ -15,6 +27,10 @@ class Builder {
     for (const int index : statementsOf(plan.schedule)) place(index, style, storage);
     const bool holdsAccumulators = style != Statements::Plain && plan.launches.empty();
     transfers_ = makeCopies(plan, statements_, holdsAccumulators, storage);
+    for (const auto& [index, placed] : statements_) {
+      for (const auto& piece : placed.pieces)
+        piece->isRare = isClampedBorder(plan.statement(index));
+    }
     for (const auto& [index, hints] : plan.hints) {
       for (const auto& piece : statements_.at(index).pieces) piece->hints = hints;
     }
@@ -53,9 +69,10 @@ class Builder {
   void place(int index, Statements style, Storage& storage) {
     const Statement& statement = plan_.statement(index);
     const model::Counters counters(plan_, index);
-    const Block written = mapExpressions(
-        style == Statements::Plain ? statement.code : withExplicitRounding(statement, *plan_.scop),
-        [&](const Expr& expr) { return counters.restate(expr); });
+    Block written = plan_.isInLanes(index) ? harmlessReadsOf(statement, *plan_.scop) : Block();
+    append(written, style == Statements::Plain ? statement.code
+                                               : withExplicitRounding(statement, *plan_.scop));
+    written = mapExpressions(written, [&](const Expr& expr) { return counters.restate(expr); });
     Block code = plan_.isInLanes(index) ? withoutBranches(written) : written;
     for (const std::string& array : arraysWithIdleStores(written, code)) {
       if (!plan_.array(array).isTemporary) storage.spared.insert(array);

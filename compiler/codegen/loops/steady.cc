@@ -46,6 +46,7 @@ std::vector<Steady> findSteadyStates(const Nest& loop, const isl::set& known, in
   };
   std::vector<Group> groups;
   for (const Descent& descent : pieces) {
+    if (descent.piece->isRare) continue;
     for (const isl::basic_set& part : poly::parts(descent.piece->points())) {
       const auto whole = wholeTiles(part, descent);
       if (!whole || !isThick(*whole)) continue;

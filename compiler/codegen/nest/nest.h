@@ -26,6 +26,7 @@ class Piece {
 
   Block code;
   model::Hints hints;
+  bool isRare = false;  ///< Not worth the code of a steady state.
   /// The depth from which its target is a scratch tile that has room for padding.
   std::optional<int> heldFrom;
 

@@ -1,6 +1,6 @@
 #include "compiler/codegen/vectors/lanes.h"
 
-#include <algorithm>
+#include "compiler/codegen/vectors/strides.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -38,6 +38,16 @@ std::optional<std::vector<int64_t>> offsetBetween(const Expr& from, const Expr& 
   return offsets;
 }
 
+bool mayCoincide(const Expr& a, const Expr& b) {
+  if (a->name != b->name || same(a, b)) return false;
+  const auto gap = a->op == Op::Element ? offsetBetween(a, b) : std::nullopt;
+  return !gap || std::ranges::all_of(*gap, std::logical_not());
+}
+
+Expr vectorAt(const Expr& element, int lanes, int offset) {
+  return ir::make({Op::Element, element->type, lanes, offset, element->name, element->operands});
+}
+
 int directionOf(const Lanes& lanes, const Storage& storage) {
   if (lanes.size() < 2 || !hasDenseRows(lanes[0], storage)) return 0;
   for (const int direction : {1, -1}) {
@@ -70,15 +80,17 @@ bool movesWith(const Expr& subscript, const std::string& counter) {
 std::map<Lanes, Square, LanesLess> squaresAmong(const LanesSet& accesses, const Storage& storage) {
   std::map<Lanes, Square, LanesLess> squares;
   for (const Lanes& first : accesses) {
+    const size_t stride = strideOf(first, storage);
     if (first.size() < kSmallestSquare || !hasDenseRows(first[0], storage) ||
-        accesses.contains(furtherAlong(first, -1)) || !hasRowsApart(first)) {
+        accesses.contains(furtherAlong(first, -1)) || (stride == 0 && !hasRowsApart(first))) {
       continue;
     }
     Square square;
     for (Lanes column = first; accesses.contains(column); column = furtherAlong(column, 1)) {
       square.push_back(column);
-      if (square.size() < first.size()) continue;
+      if (square.size() < (stride > 0 ? stride : first.size())) continue;
       for (const Lanes& member : square) squares.emplace(member, square);
+      if (stride > 0) break;  // Further columns would share its elements.
       square.clear();
     }
   }

@@ -25,6 +25,12 @@ int directionOf(const Lanes& lanes, const Storage& storage);
 /// The constants by which two elements' subscripts differ, if that is all they differ by.
 std::optional<std::vector<int64_t>> offsetBetween(const Expr& from, const Expr& to);
 
+/// Whether two elements that are written differently could be the same one.
+bool mayCoincide(const Expr& a, const Expr& b);
+
+/// The vector that starts `offset` elements of memory after this one.
+Expr vectorAt(const Expr& element, int lanes, int offset = 0);
+
 /// The same lanes, each `count` elements further along its row.
 Lanes furtherAlong(const Lanes& lanes, int64_t count);
 
@@ -35,7 +41,8 @@ std::pair<Expr, int64_t> placeInRow(const Expr& element);
 bool movesWith(const Expr& subscript, const std::string& counter);
 
 /// As many columns as they have lanes, each one element further along the rows than the last. They
-/// can be loaded or stored as whole rows, and transposed.
+/// can be loaded or stored as whole rows, and transposed. There are fewer where they just fill the
+/// gaps between the lanes, and can be interleaved.
 using Square = std::vector<Lanes>;
 
 /// Disjoint squares among accesses, each under every one of its columns.

@@ -30,6 +30,17 @@ Expr outcomeOf(const Expr& choice, bool holds) {
              : ir::select(choice->operands[1], truth(true), truth(false));
 }
 
+/// The code with its further choices on that variable made, unless it changes.
+Block knowing(const Block& code, const Expr& condition, bool holds) {
+  const auto changesIt = [&](const Stmt& stmt) {
+    return stmt.target && same(stmt.target, condition);
+  };
+  if (condition->op != Op::Variable || hasStatement(code, changesIt)) return code;
+  return rewrite(code, [&](const Expr& node) {
+    return branches(node) && same(node->operands[0], condition) ? outcomeOf(node, holds) : node;
+  });
+}
+
 /// What is left for all paths together, each of which has its own copy of what follows a branch.
 struct Allowance {
   int branches = 7;
@@ -151,16 +162,17 @@ class Path {
   void fork(const Expr& condition, const Block& whenTrue, const Block& whenFalse) {
     fits_ &= !hasStored_ && --allowance_.branches >= 0;
     accessed_.merge(certainIn({ifThen(condition, {})}));
-    const auto along = [&](const Block& arm) {
+    const auto along = [&](const Block& arm, bool holds) {
       Path next = *this;
       next.code_.clear();
       next.comesNext(arm);
+      next.rest_ = knowing(next.rest_, condition, holds);
       const std::optional<Block> code = next.follow();
       fits_ &= code.has_value();
       return code.value_or(Block());
     };
-    Block taken = along(whenTrue);
-    code_.push_back(ifThen(condition, std::move(taken), along(whenFalse)));
+    Block taken = along(whenTrue, true);
+    code_.push_back(ifThen(condition, std::move(taken), along(whenFalse, false)));
     rest_ = tail_ = stores_ = Block();  // The arms have them.
   }
 

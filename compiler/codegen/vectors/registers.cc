@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/codegen/vectors/strides.h"
+
 namespace tunectl::codegen {
 namespace {
 
@@ -17,12 +19,6 @@ bool isSame(const Lanes& a, const Lanes& b) { return std::ranges::equal(a, b, ir
 
 bool overlap(const Lanes& a, const Lanes& b) {
   return a[0]->name == b[0]->name && std::ranges::find_first_of(a, b, ir::same) != a.end();
-}
-
-Expr vectorAt(const Expr& element, int lanes) {
-  ir::Node node = *element;
-  node.lanes = lanes;
-  return ir::make(std::move(node));
 }
 
 Expr reversed(const Expr& vector) {
@@ -149,8 +145,10 @@ void Registers::storeInSquare(const Lanes& column, const Expr& value) {
     return;
   std::vector<Expr> columns;
   for (const Lanes& one : square) columns.push_back(waiting_.extract(one).mapped());
-  const std::vector<Expr> rows =
-      transposed(columns, [&](const Expr& step) { return bind(step, column[0]->name); });
+  const auto bound = [&](const Expr& value) { return bind(value, column[0]->name); };
+  if (square.size() < column.size())
+    return append(code_, storeInterleaved(square[0][0], columns, bound));
+  const std::vector<Expr> rows = transposed(columns, bound);
   for (size_t lane = 0; lane < rows.size(); ++lane) toMemory(rowOf(square, lane), rows[lane]);
 }
 
@@ -160,8 +158,11 @@ Expr Registers::fromMemory(const Lanes& lanes) {
   switch (directionOf(lanes, storage_)) {
     case 1: return vectorAt(lanes.front(), countOf(lanes));
     case -1: return reversed(bind(vectorAt(lanes.back(), countOf(lanes)), lanes[0]->name));
-    default: return compose(lanes);
+    default: break;
   }
+  const int stride = strideOf(lanes, storage_);
+  if (stride == 0) return compose(lanes);
+  return loadStrided(lanes, stride, [&](const Expr& value) { return bind(value, lanes[0]->name); });
 }
 
 void Registers::toMemory(const Lanes& lanes, const Expr& value) {
@@ -235,6 +236,8 @@ void Registers::transposeAs(const Registers& trial) {
     return squaresAmong(accesses, storage_);
   };
   loadedSquares_ = squaresOf({trial.exposed_.begin() + std::ssize(exposed_), trial.exposed_.end()});
+  std::erase_if(loadedSquares_,
+                [](const auto& one) { return one.second.size() < one.first.size(); });
   storedSquares_ = squaresOf(trial.stored_);
 }
 

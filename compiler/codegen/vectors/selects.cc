@@ -1,6 +1,7 @@
 #include "compiler/codegen/vectors/selects.h"
 
-#include <algorithm>
+#include "compiler/codegen/vectors/lanes.h"
+#include "compiler/codegen/vectors/predicates.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -81,9 +82,8 @@ class Outcome {
 
   /// Whether no other element of its array, which could be the same one, has been assigned.
   bool isAlone(const Expr& target) const {
-    return std::ranges::none_of(values_, [&](const auto& other) {
-      return other.first->name == target->name && !same(other.first, target);
-    });
+    return std::ranges::none_of(
+        values_, [&](const auto& other) { return mayCoincide(other.first, target); });
   }
 
   Expr read(const Expr& expr) const {
@@ -132,7 +132,8 @@ std::optional<Block> asChoices(const Stmt& branch, int& locals) {
 NameSet arraysWithIdleStores(const Block& code, const Block& straightened) {
   NameSet arrays;
   for (const Stmt& stmt : straightened) {
-    if (stmt.kind == Kind::Assign && !alwaysAssigns(code, stmt.target))
+    if (stmt.kind == Kind::Assign && stmt.target->op == Op::Element &&
+        !alwaysAssigns(code, stmt.target))
       arrays.insert(stmt.target->name);
   }
   visitStatements(straightened, [&](const Stmt& stmt) {
@@ -151,7 +152,8 @@ Block withoutBranches(const Block& code) {
   Block result;
   int locals = 0;
   for (const Stmt& stmt : code) {
-    const std::optional<Block> part = stmt.kind == Kind::If ? asChoices(stmt, locals) : Block{stmt};
+    std::optional<Block> part = stmt.kind == Kind::If ? asChoices(stmt, locals) : Block{stmt};
+    if (!part) part = predicated(stmt, locals);
     if (!part) return code;
     extend(result, *part);
   }

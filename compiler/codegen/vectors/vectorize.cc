@@ -18,6 +18,17 @@ Scalar integerOfSize(int bytes, bool isUnsigned) {
   }
 }
 
+/// In the steps that gcc keeps in vectors: integers narrow by halves, and the short ones meet
+/// floating point as ints.
+Expr converted(Scalar type, const Expr& vector) {
+  const Scalar from = vector->type;
+  if (isInteger(type) != isInteger(from) && std::min(sizeOf(type), sizeOf(from)) < 4)
+    return converted(type, cast(Scalar::Int, vector));
+  if (isInteger(type) && isInteger(from) && sizeOf(from) > 2 * sizeOf(type))
+    return converted(type, cast(integerOfSize(sizeOf(from) / 2, true), vector));
+  return cast(type, vector);
+}
+
 Expr reinterpret(Scalar type, const Expr& vector) {
   return ir::make({Op::Reinterpret, type, vector->lanes, 0, "", {vector}});
 }
@@ -263,7 +274,7 @@ class Vectorizer {
   Expr widen(const Expr& node) {
     const auto& operands = node->operands;
     switch (node->op) {
-      case Op::Cast: return cast(node->type, operands[0]);
+      case Op::Cast: return converted(node->type, operands[0]);
       case Op::Reinterpret: return reinterpret(node->type, operands[0]);
       case Op::Call: return call(node);
       case Op::Select: return blend(operands[0], spread(operands[1]), spread(operands[2]));
@@ -330,10 +341,10 @@ class Vectorizer {
   Expr mask(const Expr& value, int bytes) {
     const Scalar type = integerOfSize(bytes, false);
     if (const auto found = masks_.find(value); found != masks_.end())
-      return cast(type, found->second);
+      return converted(type, found->second);
     const Expr wide = spread(value->type == Scalar::Index ? cast(Scalar::Long, value) : value);
     const Expr zero = spread(ir::number(0, wide->type));
-    return cast(type, comparison(Op::NotEqual, wide, zero));
+    return converted(type, comparison(Op::NotEqual, wide, zero));
   }
 
   Expr blend(const Expr& condition, const Expr& whenTrue, const Expr& whenFalse) {

@@ -444,9 +444,12 @@ Expr Storage::load(const Place& place, bool eagerly, SourceLocation where) {
   const auto rest = std::span(place.steps).subspan(path.cut);
   const bool isField = rest.back().field && std::ranges::none_of(rest, &Place::Step::isSubscripted);
   const bool isInTable = contains(rest.subspan(1), Kind::Pointee, &Place::Step::kind);
-  if (isInTable || !(isField || (eagerly && ir::isInteger(type))) || !makeReadable(place, length)) {
+  const VarDecl* root = place.root.variable;
+  const bool isConstant = root && root->getType()->isConstantArrayType() &&
+                          root->getType().isConstant(root->getASTContext());
+  const bool isEager = eagerly && (ir::isInteger(type) || isConstant);
+  if (isInTable || !(isField || isEager) || !makeReadable(place, length))
     return element(place, where);
-  }
   checkTypes(place, length, false);
   watch(place, length, path.key);
   const std::string text = textOf(place, length, length);

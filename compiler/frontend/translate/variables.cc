@@ -213,12 +213,15 @@ Translator::Value Translator::load(const Place& place, Where where) {
   return {loaded};
 }
 
-/// An element of an array of constant integers, such as the directions of a lattice; or null.
+/// An element of an array of constant integers, such as the directions of a lattice; or null. Other
+/// constants that only a branch reads are read before the loops, so that lanes need not avoid them.
 Expr Translator::loadFromTable(const Place& place, Where where) {
   const VarDecl* variable = place.root.variable;
   const auto isElement = [](const auto& step) { return step.kind == Place::Step::Kind::Element; };
   const clang::Expr* part = variable ? variable->getAnyInitializer() : nullptr;
-  if (!part || place.steps.empty() || !place.type()->isIntegerType() ||
+  const bool isInteger = place.type()->isIntegerType();
+  if (!part || place.steps.empty() ||
+      (!isInteger && (nest.irregular == 0 || place.isTemporary())) ||
       !std::ranges::all_of(place.steps, isElement)) {
     return nullptr;
   }
@@ -226,13 +229,18 @@ Expr Translator::loadFromTable(const Place& place, Where where) {
   const bool looksConstant = !place.isTemporary() && variable->hasLocalStorage() &&
                              program.usesOf(*variable).changes.empty() &&
                              !storage.isWritten(place, where);
-  if (!isConstant && !looksConstant) return nullptr;
+  if (!isConstant && !(looksConstant && isInteger)) return nullptr;
   for (const Place::Step& step : place.steps) {
     const auto position = Polynomial(step.index).constant();
     const auto* list = dyn_cast<clang::InitListExpr>(part);
-    if (!position) tables_.insert(storage.element(place, where)->name);
+    if (!position && isInteger) tables_.insert(storage.element(place, where)->name);
     if (!list || !position || *position < 0 || *position >= list->getNumInits()) return nullptr;
     part = list->getInit(*position);
+  }
+  if (!isInteger) {
+    const Expr loaded = storage.load(place, true, where);
+    noteConstant(loaded, place);
+    return loaded;
   }
   const auto entry = part->getIntegerConstantExpr(context);
   if (!entry || entry->getSignificantBits() > 32) return nullptr;

@@ -14,7 +14,8 @@ bool collapseShortLoops(Draft& draft) {
     if (!flat.tryApply({transform::Collapse{draft.nameOf(loop)}})) continue;
     const auto divides = [](const Expr& node) { return node->op == Op::FloorDivide; };
     const auto recoversIterators = [&](int one) {
-      return anyOf(flat.statement(one).code, divides);
+      const Statement& statement = flat.statement(one);
+      return statement.origin.kind != model::Origin::Kind::Border && anyOf(statement.code, divides);
     };
     if (std::ranges::none_of(draft.statementsIn(loop), recoversIterators)) draft = std::move(flat);
   }

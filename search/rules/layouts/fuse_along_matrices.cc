@@ -27,6 +27,13 @@ Verdict makeOutermost(Draft& draft, const Loop& loop) {
   return draft.tryApply({permutation(draft, order)}, statementsOf(*outer[0]));
 }
 
+/// The second may take every other row.
+Verdict fuseAtItsPace(Draft& draft, const Loop& first, const Loop& second) {
+  if (fusePair(draft, first, second)) return {};
+  draft.offer({transform::Stretch{draft.nameOf(second), 2}});
+  return fusePair(draft, first, second);
+}
+
 }  // namespace
 
 bool fuseAlongMatrices(Draft& draft) {
@@ -36,7 +43,8 @@ bool fuseAlongMatrices(Draft& draft) {
     for (const auto& [matrix, rows] : matricesOf(draft, nests[i - 1])) {
       Draft attempt = draft;
       if (theirs.contains(matrix) && makeOutermost(attempt, rows) &&
-          makeOutermost(attempt, theirs.at(matrix)) && fusePair(attempt, rows, theirs.at(matrix))) {
+          makeOutermost(attempt, theirs.at(matrix)) &&
+          fuseAtItsPace(attempt, rows, theirs.at(matrix))) {
         draft = std::move(attempt);
         --i;
         break;

@@ -10,7 +10,7 @@ bool skewAroundRows(Draft& draft, const Loop& nest) {
   if (depthOf(draft.node(nest)) < kLeastDepth || hasShortLoops(draft, nest)) return false;
   const size_t before = draft.steps().size();
   fuseInside(draft, nest, /*leastDepth=*/2);
-  return draft.steps().size() > before && skewIntoBand(draft, nest);
+  return draft.steps().size() > before && skewWholeChain(draft, nest);
 }
 
 }  // namespace tunectl::search

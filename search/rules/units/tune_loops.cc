@@ -8,7 +8,20 @@ namespace {
 /// A statement that stands beside loops gets no register tile: it loads, computes and stores.
 constexpr double kCyclesBetweenLoops = 4;
 
+/// Tuning it would gain nothing, and cost every trial its code.
+bool isThinBoundary(const Tuning& tuning, const Loop& loop) {
+  constexpr double kLargestShare = 0.02;
+  const Draft& draft = tuning.draft;
+  const auto instances = [&](int index) { return draft.instancesOf(index); };
+  const auto isBoundary = [&](int index) { return writesBoundary(draft.statement(index)); };
+  const std::vector<int> inside = draft.statementsIn(loop);
+  return inside.size() < tuning.statements.size() && std::ranges::all_of(inside, isBoundary) &&
+         std::ranges::max(mapped(inside, instances)) <
+             kLargestShare * std::ranges::max(mapped(tuning.statements, instances));
+}
+
 void tuneFrom(Tuning& tuning, const Loop& loop, bool isInBlock) {
+  if (isThinBoundary(tuning, loop)) return;
   Draft& draft = tuning.draft;
   const Spaces space = spaceFor(draft.scop(), draft.target());
   const Chain chain = draft.chainFrom(loop);

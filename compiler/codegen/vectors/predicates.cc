@@ -1,0 +1,112 @@
+#include "compiler/codegen/vectors/predicates.h"
+
+#include "compiler/codegen/vectors/lanes.h"
+#include "compiler/codegen/vectors/selects.h"
+
+namespace tunectl::codegen {
+namespace {
+
+using Kind = Stmt::Kind;
+
+bool isSureToExist(const model::Access& access, const Scop& scop) {
+  if (scop.array(access.array()).isTemporary) return true;
+  isl::set unsure = access.relation.range();
+  for (const Use& use : usesOf(scop, scop.running(), access.array())) {
+    if (use.access.isCertain && use.access.isRegular)
+      unsure = unsure.subtract(use.access.relation.range());
+  }
+  return unsure.intersect_params(scop.sizes.params()).is_empty();
+}
+
+/// Keeps each element in a variable from before the branch until after it.
+class Predicator {
+ public:
+  Predicator(const Stmt& branch, int& locals) : branch_(branch), locals_(locals) {}
+
+  std::optional<Block> run() {
+    ExprSet written;
+    ExprSet read;
+    bool fits = true;
+    ir::visitStatements({branch_}, [&](const Stmt& stmt) {
+      fits = fits && !stmt.fold && (stmt.kind == Kind::If || stmt.target);
+      if (stmt.target && stmt.target->op == Op::Element) written.insert(stmt.target);
+      if (!stmt.value) return;
+      ir::visit(stmt.value, [&](const Expr& node) {
+        if (node->op == Op::Element) read.insert(node);
+      });
+    });
+    ExprSet all = read;
+    all.insert(written.begin(), written.end());
+    for (const Expr& element : all) {
+      const auto clashes = [&](const Expr& target) { return mayCoincide(target, element); };
+      if (!fits || anyOf(element, readsData) || std::ranges::any_of(written, clashes))
+        return std::nullopt;
+      const bool needsValue = read.contains(element) || !alwaysAssigns({branch_}, element);
+      held_[element] = local(element->type, needsValue ? element : nullptr);
+    }
+    add({branch_}, nullptr);
+    for (const Expr& element : written) code_.push_back(assign(element, held_.at(element)));
+    return code_;
+  }
+
+ private:
+  Expr local(Scalar type, const Expr& value) {
+    const Expr variable = ir::variable("held#" + std::to_string(locals_++), type);
+    code_.push_back(declare(variable, value));
+    return variable;
+  }
+
+  Expr inVariables(const Expr& expr) const {
+    return rewrite(
+        expr, [&](const Expr& node) { return node->op == Op::Element ? held_.at(node) : node; });
+  }
+
+  void add(const Block& code, const Expr& isActive) {
+    for (const Stmt& stmt : code) {
+      const Expr value = stmt.value ? inVariables(stmt.value) : nullptr;
+      if (stmt.kind == Kind::Declare) {
+        const Expr zero = ir::number(0, stmt.target->type);
+        code_.push_back(declare(stmt.target, value ? ir::select(isActive, value, zero) : nullptr));
+        continue;
+      }
+      if (stmt.kind == Kind::Assign) {
+        const Expr target = inVariables(stmt.target);
+        code_.push_back(assign(target, ir::select(isActive, value, target)));
+        continue;
+      }
+      const auto where = [&](const Expr& holds) {
+        const Expr truth = ir::select(holds, integer(1, Scalar::Int), integer(0, Scalar::Int));
+        return local(Scalar::Int, isActive ? logicalAnd(isActive, truth) : truth);
+      };
+      const Expr taken = where(value);
+      const Expr left = where(unary(Op::Not, taken));
+      add(stmt.body, taken);
+      add(stmt.otherwise, left);
+    }
+  }
+
+  const Stmt& branch_;
+  int& locals_;
+  std::map<Expr, Expr, ir::ExprLess> held_;
+  Block code_;
+};
+
+}  // namespace
+
+Block harmlessReadsOf(const Statement& statement, const Scop& scop) {
+  ExprSet known = certainIn(statement.code);
+  Block reads;
+  for (const model::Access& access : statement.accesses) {
+    if (!access.isRegular || !known.insert(access.element).second || !isSureToExist(access, scop))
+      continue;
+    const std::string name = "harmless#" + std::to_string(reads.size());
+    reads.push_back(declare(ir::variable(name, access.element->type), access.element));
+  }
+  return reads;
+}
+
+std::optional<Block> predicated(const Stmt& branch, int& locals) {
+  return Predicator(branch, locals).run();
+}
+
+}  // namespace tunectl::codegen

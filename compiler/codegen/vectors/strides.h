@@ -1,0 +1,28 @@
+#pragma once
+
+// Lanes that lie a few elements apart, as the fields of small structs and every other pixel do.
+// They are moved in whole vectors, and shuffled.
+
+#include "compiler/codegen/vectors/lanes.h"
+
+namespace tunectl::codegen {
+
+/// Whether that many vectors and their shuffles cost less than single lanes.
+inline bool suitsShuffles(int64_t stride, int64_t lanes) {
+  constexpr int64_t kLongestStride = 4;
+  return stride >= 2 && stride <= std::min(kLongestStride, lanes / 2);
+}
+
+/// By how many elements of memory each lane follows the one before; 0 unless that suits shuffles.
+int strideOf(const Lanes& lanes, const Storage& storage);
+
+/// Gives a value a variable.
+using Binder = std::function<Expr(const Expr&)>;
+
+/// Reads nothing before the first lane, or after the last.
+Expr loadStrided(const Lanes& lanes, int stride, const Binder& bind);
+
+/// Stores as many vectors as their stride, whose lanes take turns in memory from `first` on.
+Block storeInterleaved(const Expr& first, const std::vector<Expr>& columns, const Binder& bind);
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,135 @@
+// for i { s = 0; for k < 2 { s += x[i + k] } y[i] = s }  ->  for i { y[i] = 0 + x[i] + x[i + 1] }
+
+#include "compiler/transform/rewrites/rewrite.h"
+
+namespace tunectl::transform {
+namespace {
+
+/// A cube of three, with what comes before and after it, several times over.
+constexpr int kMostParts = 128;
+
+using Values = std::map<std::string, Expr>;
+
+/// The code of one iteration of a loop, with the loops inside it unrolled.
+class Body {
+ public:
+  Body(const Plan& plan, const LoopRef& loop)
+      : plan_(plan), depth_(loop.depth()), joined_(plan.statement(statementsOf(loop.loop())[0])) {
+    joined_.iterators.resize(depth_);
+    joined_.domain = poly::keepFirst(joined_.domain, depth_).coalesce();
+    joined_.code.clear();
+    joined_.lap.reset();
+    addChildren(loop.loop(), {});
+  }
+
+  const Statement& statement() const { return joined_; }
+
+ private:
+  void addChildren(const Schedule& parent, std::vector<int64_t> point) {
+    for (const Schedule& child : parent.children) {
+      if (child.isLeaf()) {
+        add(plan_.statement(child.statement), point);
+        continue;
+      }
+      const std::optional<Span> span = constantSpan(plan_, child);
+      if (!span || span->count > kMostParts) refuse("the loops inside must be short and constant");
+      const int64_t direction =
+          poly::coefficient(child.rows.begin()->second.value, depth_ + std::ssize(point));
+      for (int64_t value = span->first; value < span->first + span->count; ++value) {
+        point.push_back(direction * value);
+        addChildren(child, point);
+        point.pop_back();
+      }
+    }
+  }
+
+  void add(const Statement& part, const std::vector<int64_t>& point) {
+    if (++parts_ > kMostParts) refuse("it would have over {} parts", kMostParts);
+    isl::set domain = part.domain;
+    Values values;
+    for (size_t i = 0; i < point.size(); ++i) {
+      domain = poly::slice(domain, depth_, point[i]);
+      values[part.iterators[depth_ + i]] = integer(point[i]);
+    }
+    if (domain.is_empty()) return;
+    if (!domain.is_equal(joined_.domain)) refuse("{} does not run in every iteration", part.name);
+    visitStatements(part.code, [&](const Stmt& stmt) {
+      if (stmt.kind != Stmt::Kind::Declare) return;
+      const Expr& local = stmt.target;
+      values[local->name] = ir::variable(fmt::format("{}_{}", local->name, parts_), local->type);
+    });
+    const auto restate = [&](const Expr& expr) { return simplify(substitute(expr, values)); };
+    append(joined_.code, mapExpressions(part.code, restate));
+    if (!part.lap) return;
+    const model::Lap lap = {restate(part.lap->before), restate(part.lap->total)};
+    if (joined_.lap &&
+        !(same(joined_.lap->before, lap.before) && same(joined_.lap->total, lap.total)))
+      refuse("its parts round otherwise at the ends of different loops");
+    joined_.lap = lap;
+  }
+
+  const Plan& plan_;
+  int depth_;
+  Statement joined_;
+  int parts_ = 0;
+};
+
+/// The scalars that are private to the statement need no array any more.
+Block withLocals(const Scop& scop, int index) {
+  const auto isLocal = [&](const Expr& node) {
+    const auto isShared = [&](int other) {
+      return other != index && scop.statements[other].touches(node->name);
+    };
+    return node->op == Op::Element && scop.array(node->name).origin == Array::Origin::Privatized &&
+           std::ssize(node->operands) >= scop.statements[index].depth() &&
+           std::ranges::none_of(scop.running(), isShared);
+  };
+  std::map<Expr, Expr, ir::ExprLess> locals;
+  Block declarations;
+  const Block code = rewrite(scop.statements[index].code, [&](const Expr& node) {
+    if (!isLocal(node)) return node;
+    const Expr fresh = ir::variable(fmt::format("{}_at{}", node->name, locals.size()), node->type);
+    const auto [known, isNew] = locals.try_emplace(node, fresh);
+    if (isNew) declarations.push_back(declare(fresh, nullptr));
+    return known->second;
+  });
+  append(declarations, code);
+  return declarations;
+}
+
+void apply(const Join& step, Plan& plan) {
+  const LoopRef loop = findLoop(plan, step.loop);
+  const std::vector<int> parts = statementsOf(loop.loop());
+  if (loop.loop().children.size() == 1 && loop.loop().children[0].isLeaf())
+    refuse("the loop holds one statement already");
+  Scop scop = *plan.scop;
+  const int index = parts[0];
+  Statement& joined = scop.statements[index] = Body(plan, loop).statement();
+  // Which of two zeros those give depends on what kind of variable holds them.
+  const auto breaksTies = [](const Expr& node) {
+    return node->name.starts_with("__builtin_fmax") || node->name.starts_with("__builtin_fmin");
+  };
+  if (anyOf(joined.code, breaksTies)) refuse("it calls fmax or fmin");
+
+  std::set<int> remaining = {index};
+  for (const int other : scop.running()) {
+    if (!contains(parts, other)) remaining.insert(other);
+  }
+  scop.original = restrictTo(scop.original, remaining);
+  const auto around = loopsAround(scop.original, index);
+  for (int depth = 0; depth < loop.depth(); ++depth) {
+    isl::aff& value = around[depth]->rows.at(index).value;
+    value = poly::variable(loop.depth(), depth).scale(poly::coefficient(value, depth));
+  }
+  around[loop.depth() - 1]->children = {model::leaf(index)};
+  joined.code = withLocals(scop, index);
+  joined.accesses = accessesOf(joined);
+  adopt(plan, std::move(scop));
+}
+
+}  // namespace
+
+const Definition<Join> Join::kDefinition(Phase::Rounding, "join(S0.j)", apply,
+                                         operand(&Join::loop));
+
+}  // namespace tunectl::transform

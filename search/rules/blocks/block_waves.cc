@@ -1,0 +1,64 @@
+// Needs a loop over rows that is skewed by the loops which repeat it, around loops that are not. A
+// few rows at a time then go through many repeats, while the rows of that wave stay in a cache.
+
+#include "search/rules/rules.h"
+
+namespace tunectl::search {
+namespace {
+
+/// With fewer, a wave saves too little of the traffic into its cache.
+constexpr int64_t kLeastRepeats = 3;
+constexpr int64_t kMostRepeats = 16;  ///< Little traffic is left to save by then.
+constexpr int64_t kUsualRows = 4;     ///< For the copies of a register tile.
+
+/// Of all the fields, in one iteration of the loop.
+double bytesOfRow(const Draft& draft, const Loop& rows) {
+  std::map<std::string, double> bytes;
+  for (const int index : draft.statementsIn(rows)) {
+    double points = 1;
+    for (const Schedule* loop :
+         draft.around(index) | std::views::drop(draft.outside(rows).size() + 1))
+      points *= isShort(draft, loopOf(*loop, index)) ? 1 : draft.extentOf(loopOf(*loop, index));
+    for (const Access& access : draft.statement(index).accesses) {
+      if (access.rank() < 2 || draft.scop().array(access.array()).isTemporary) continue;
+      double& most = bytes[access.array()];
+      most = std::max(most, points * sizeOf(access.element->type));
+    }
+  }
+  double all = 1;
+  for (const auto& [array, some] : bytes) all += some;
+  return all;
+}
+
+/// As many as the nearest cache holds that holds enough of them.
+int64_t usualRepeats(const Machine& machine, double rowBytes, int64_t skew) {
+  int64_t repeats = 2;
+  for (size_t cache = machine.cacheForTiles();
+       cache < machine.cacheBytes.size() && repeats < kLeastRepeats; ++cache) {
+    const double rows = machine.usableCacheShare * machine.cacheBytes[cache] / rowBytes;
+    repeats = static_cast<int64_t>(rows - kUsualRows) / skew - 1;
+  }
+  return std::clamp<int64_t>(repeats, 2, kMostRepeats);
+}
+
+}  // namespace
+
+std::optional<Loop> blockWaves(Tuning& tuning, const Chain& chain) {
+  Draft& draft = tuning.draft;
+  const int64_t skew = skewOfWave(draft, chain);
+  if (skew == 0) return std::nullopt;
+  const size_t repeats = repeatsOf(draft, chain);
+  const Loop& rows = chain[repeats];
+  const int64_t usual = usualRepeats(draft.target().machine, bytesOfRow(draft, rows), skew);
+  const auto cut = [&](const Loop& loop, int64_t size) {
+    const Options ladder = {2, 3, 4, 6, 8, 12, 16, 24, 32, 64};
+    return transform::Amount{loop.name,
+                             tuning.chooser.size(tuning.about(loop, "wave"), size, ladder)};
+  };
+  draft.apply(
+      transform::Tile{draft.nameOf(rows.statement), {cut(chain[0], usual), cut(rows, kUsualRows)}});
+  distributeLoop(draft, rows, Bodies::Keep);
+  return chain[repeats - 1];
+}
+
+}  // namespace tunectl::search

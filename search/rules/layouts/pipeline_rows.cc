@@ -1,0 +1,99 @@
+// Needs loops that repeat sweeps over the rows or planes of some fields, between which dependences
+// reach a few rows. The sweeps become one loop over rows, which is skewed by the repeats, so that a
+// wave of many sweeps can pass through the fields once. What updates a boundary runs as the wave
+// comes by its row. The loops within a row stay whole.
+
+#include "search/rules/rules.h"
+
+namespace tunectl::search {
+namespace {
+
+/// Two sweeps of eighth order, and a boundary after each.
+constexpr int kSteepestWave = 12;
+
+/// For each field, the subscript that the outer loop of its deepest sweep runs along.
+std::map<std::string, size_t> rowSubscripts(const Draft& draft, const Loop& nest, size_t repeats) {
+  std::map<std::string, size_t> subscripts;
+  std::map<std::string, size_t> deepest;
+  for (const Motion& motion : motionsOf(draft, draft.statementsIn(nest))) {
+    const std::string& array = motion.access->array();
+    const size_t depth = draft.around(motion.statement).size();
+    if (!motion.access->isWrite || draft.scop().array(array).isTemporary || depth < repeats + 2 ||
+        depth <= deepest[array])
+      continue;
+    const size_t subscript = indexOf(motion.strides, true, [&](const std::vector<int64_t>& byLoop) {
+      return byLoop[repeats] != 0;
+    });
+    if (subscript + 1 >= motion.strides.size()) continue;
+    deepest[array] = depth;
+    subscripts[array] = subscript;
+  }
+  return subscripts;
+}
+
+/// Gives each boundary that lies across the rows a loop over its one row, and returns those.
+std::vector<Loop> pinBoundaries(Draft& draft, const Loop& nest) {
+  const auto subscripts = rowSubscripts(draft, nest, repeatsOf(draft, draft.chainFrom(nest)));
+  std::vector<Loop> pinned;
+  for (const int index : draft.statementsIn(nest)) {
+    const auto& accesses = draft.statement(index).accesses;
+    const auto written = std::ranges::find_if(accesses, [&](const Access& access) {
+      return access.isWrite && subscripts.contains(access.array());
+    });
+    if (written == accesses.end()) continue;
+    const auto subscript = static_cast<int64_t>(subscripts.at(written->array()));
+    if (draft.tryApply({transform::Pin{draft.nameOf(index), subscript + 1}}))
+      pinned.push_back(loopOf(*draft.around(index).back(), index));
+  }
+  return pinned;
+}
+
+bool raise(Draft& draft, const Loop& row, size_t repeats) {
+  for (size_t depth = repeats; depth < draft.outside(row).size(); ++depth)
+    distributeLoop(draft, loopOf(*draft.outside(row)[depth], row.statement));
+  Chain order = {row};
+  for (const Schedule* loop : draft.outside(row) | std::views::drop(repeats))
+    order.push_back(loopOf(*loop, row.statement));
+  return order.size() == 1 || draft.tryApply({permutation(draft, order)}, {row.statement});
+}
+
+bool pipeline(Draft& draft, const Loop& nest, const std::vector<Loop>& pinned) {
+  const size_t repeats = repeatsOf(draft, draft.chainFrom(nest));
+  if (repeats == 0 || rowSubscripts(draft, nest, repeats).empty()) return false;
+  const Loop last = draft.chainFrom(nest)[repeats - 1];
+  for (const Loop& row : pinned) {
+    if (draft.node(nest).holds(row.statement) && !raise(draft, row, repeats)) return false;
+  }
+  const std::vector<Loop> sweeps = draft.loopsInside(last);
+  if (sweeps.size() != draft.node(last).children.size()) return false;
+  for (const Loop& sweep : sweeps | std::views::drop(1)) {
+    if (!fusePair(draft, sweeps[0], sweep)) return false;
+  }
+  Chain band = draft.chainFrom(nest);
+  band.resize(repeats + 1);
+  return skewIntoBand(draft, band, kSteepestWave) && isBand(draft, band);
+}
+
+}  // namespace
+
+bool pipelineRows(Draft& draft) {
+  std::vector<Loop> pinned;
+  for (const Loop& nest : draft.loopsInside(kRoot)) {
+    Draft attempt = draft;
+    const std::vector<Loop> own = pinBoundaries(attempt, nest);
+    if (Draft trial = attempt; own.empty() || !pipeline(trial, nest, own)) continue;
+    draft = std::move(attempt);
+    extend(pinned, own);
+  }
+  // Rewrites start the order afresh, so they all come first.
+  bool any = false;
+  for (const Loop& nest : draft.loopsInside(kRoot)) {
+    Draft attempt = draft;
+    if (!pipeline(attempt, nest, pinned)) continue;
+    draft = std::move(attempt);
+    any = true;
+  }
+  return any;
+}
+
+}  // namespace tunectl::search
