@@ -1,5 +1,8 @@
 #include "compiler/model/plan.h"
 
+#include <sstream>
+
+#include "base/recent.h"
 #include "compiler/ir/linear.h"
 
 namespace tunectl::model {
@@ -27,11 +30,25 @@ Names countersOf(const Loops& loops) {
 
 Counters::Counters(const Plan& plan, int statement) : names(countersOf(plan.around(statement))) {
   const Statement& own = plan.statement(statement);
+  // Inverting an order with tiles and lanes is the dearest part of a step, and steps share orders.
+  constexpr size_t kRemembered = 64;
+  thread_local Recent<std::map<std::string, Expr>> inverses(kRemembered);
+  std::ostringstream key;
+  for (const isl::aff& value : valuesOf(plan.around(statement), statement)) key << value;
+  for (const Names* words : {&own.iterators, &std::as_const(names)}) {
+    for (const std::string& word : *words) key << word << ' ';
+  }
+  if (const auto* known = inverses.find(key.str())) {
+    iterators_ = *known;
+    return;
+  }
   // A statement that runs at every other point may need its domain to tell its instances apart.
   const isl::map all = prefixOf(plan, statement);
-  const isl::map placing = all.is_injective() ? all : all.intersect_domain(own.domain);
+  const bool needsDomain = !all.is_injective();
+  const isl::map placing = needsDomain ? all.intersect_domain(own.domain) : all;
   const isl::pw_multi_aff inverse = placing.reverse().as_pw_multi_aff();
   for (int i = 0; i < own.depth(); ++i) iterators_[own.iterators[i]] = toExpr(inverse.at(i), names);
+  if (!needsDomain) inverses.add(key.str(), iterators_);
 }
 
 Expr Counters::restate(const Expr& expr) const { return simplify(substitute(expr, iterators_)); }

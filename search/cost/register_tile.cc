@@ -44,8 +44,10 @@ double sizeOfBody(const Profile& profile, const RegisterTile& tile) {
                         : reach.gathers    ? tile.lanes
                                            : 1;
     const auto accesses = static_cast<double>(family.reads.size() + family.writes.size());
-    // Copies share about half the loads of a window.
-    size += each * (reach.gathers && !reach.transposes ? accesses : (accesses + 1) / 2);
+    // Copies share about half the loads of a window, and all of one that they do not move.
+    if (!family.dependsOn(tile.jam) && !family.dependsOn(tile.vector)) continue;
+    const double copies = family.dependsOn(tile.jam) ? 1 : static_cast<double>(tile.copies);
+    size += each * (reach.gathers && !reach.transposes ? accesses : (accesses + 1) / 2) / copies;
   }
   return size;
 }

@@ -132,8 +132,9 @@ std::optional<v1::SearchEnd> searchShouldEnd(const v1::Job& job, double trialSec
 }
 
 double spareSeconds(const v1::Job& job, v1::Task::Kind kind, double trialSeconds) {
+  // A survey ends once it has matched, and without that the rest of the budget is lost.
   if (kind == v1::Task::KIND_PREPARE)
-    return std::clamp(job.options().budget_seconds() / 6, 2.0, 20.0);
+    return std::clamp(job.options().budget_seconds() / 3, 2.0, 20.0);
   if (kind == v1::Task::KIND_TRIAL) {
     const double untilFinals = secondsLeft(job) - secondsForFinals(job, trialSeconds) / 2;
     return job.has_leader() ? std::max(untilFinals, 3 * trialSeconds) : 0;

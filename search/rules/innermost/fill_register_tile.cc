@@ -58,7 +58,10 @@ bool stripEach(InnermostNest& nest, int64_t place, Strip step, std::optional<int
       return {step};
     };
     // Proofs are most of the cost of a variant, and a loop that no dependence crosses needs none.
-    const bool needsProof = slack || !nest.profile.loops[place].isFree;
+    // Nor do the copies of one statement, which are just a tile of its band.
+    const bool isTile = std::is_same_v<Strip, transform::Jam> && nest.statements.size() == 1 &&
+                        !nest.profile.isPinned(place);
+    const bool needsProof = slack || !(nest.profile.loops[place].isFree || isTile);
     int64_t least = 0;
     while (slack && least < kLargestLag && !draft.allows(lagging(least), inside)) ++least;
     all &= (slack > 0 && draft.tryApply(lagging(least + *slack), inside)) ||
