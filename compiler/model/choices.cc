@@ -23,7 +23,7 @@ class ElementChooser {
   Block run(const Block& code) {
     const Block changed = walk(code);
     extend(conditions_, changed);
-    return hasChosen_ ? conditions_ : code;
+    return hasChosen_ ? conditions_ : Block();
   }
 
  private:
@@ -87,13 +87,28 @@ class ElementChooser {
     return taken && left ? ir::select(condition, taken, left) : nullptr;
   }
 
+  /// Whether it is a choice whose condition has yet to be evaluated.
+  bool isUnsaved(const Expr& node) const {
+    return isChoice(node) && !contains(conditions_, node->operands[0], &Stmt::target);
+  }
+
+  /// Whether a test of the iterators guards such a condition, which must then stay behind it.
+  bool guardsCondition(const Expr& node) const {
+    const auto hasUnsaved = [&](const Expr& operand) {
+      return anyOf(operand, [&](const Expr& part) { return isUnsaved(part); });
+    };
+    return branches(node) && !isChoice(node) && std::ranges::any_of(node->operands, hasUnsaved);
+  }
+
   Expr chosen(const Expr& node) {
     if (node->op != Op::Element || AffineReader({}).isRegular(node)) return node;
     // A table of rows must not be read for a row that is never chosen.
     const Array& array = *std::ranges::find(arrays_, node->name, &Array::name);
     const auto subscripts = mapped(node->operands, [&](const Expr& one) { return asIndex(one); });
     if (contains(array.strides, nullptr) || contains(subscripts, nullptr)) return node;
-    const Expr choice = split(ir::element(node->name, node->type, subscripts), 0);
+    const Expr element = ir::element(node->name, node->type, subscripts);
+    if (anyOf(element, [&](const Expr& part) { return guardsCondition(part); })) return node;
+    const Expr choice = split(element, 0);
     hasChosen_ = hasChosen_ || choice;
     return choice ? choice : node;
   }
@@ -113,12 +128,10 @@ class ElementChooser {
       stmt.value = ir::select(saved(parts[0], before), parts[1], parts[2]);
     }
     const Expr index = stmt.value && isWhole(stmt.target->type) ? asIndex(stmt.value) : nullptr;
-    const auto isUnsaved = [&](const Expr& node) {
-      return isChoice(node) && !contains(conditions_, node->operands[0], &Stmt::target);
-    };
     forget(stmt);
     const bool isFixed = stmt.target->op == Op::Variable || AffineReader({}).isRegular(stmt.target);
-    if (index && isFixed && !anyOf(index, isUnsaved)) known_[stmt.target] = index;
+    if (index && isFixed && !anyOf(index, [&](const Expr& part) { return isUnsaved(part); }))
+      known_[stmt.target] = index;
   }
 
   void branch(Stmt& stmt, Block& before) {

@@ -36,14 +36,6 @@ void mergeConsecutive(std::vector<Control>& body) {
   mergeRuns(body, joinsPrevious);
 }
 
-void chooseElements(std::vector<Control>& body, const std::vector<Array>& arrays) {
-  for (Control& node : body) {
-    node.code = withChosenElements(node.code, arrays);
-    chooseElements(node.body, arrays);
-    chooseElements(node.otherwise, arrays);
-  }
-}
-
 /// What is known at one place in the region's control flow.
 struct Setting {
   Names iterators;
@@ -59,7 +51,8 @@ struct Setting {
 
 class Extractor {
  public:
-  explicit Extractor(int firstStatement) : nextNumber_(firstStatement) {}
+  Extractor(int firstStatement, const std::vector<Array>& arrays)
+      : nextNumber_(firstStatement), arrays_(arrays) {}
 
   Scop run(const ir::Region& region, const Control* failures) {
     walk(region.body, {{}, poly::universe(0)}, root_);
@@ -105,6 +98,17 @@ class Extractor {
   void assume(const Expr& expr, const Setting& setting, const isl::set& where) {
     const isl::set broken = AffineReader(setting.iterators).violations(expr, where);
     if (!broken.is_empty()) violations_ = violations_.unite(poly::keepFirst(broken, 0)).coalesce();
+  }
+
+  /// Whether the code's assumptions hold at any size at which it runs.
+  static bool canHold(const Block& code, const Setting& setting, const isl::set& where) {
+    isl::set sizes = poly::keepFirst(where, 0);
+    mapExpressions(code, [&](const Expr& expr) {
+      const isl::set broken = AffineReader(setting.iterators).violations(expr, where);
+      sizes = sizes.subtract(poly::keepFirst(broken, 0));
+      return expr;
+    });
+    return !sizes.is_empty();
   }
 
   static isl::set truth(const Expr& condition, const Setting& setting, const Control& node) {
@@ -175,8 +179,13 @@ class Extractor {
 
   void statement(const Control& node, const Setting& setting, Schedule& parent) {
     const isl::set domain = node.runsLastOnly ? lastOf(setting) : setting.domain;
-    const Block code = mapExpressions(node.code, [&](const Expr& written) {
-      const Expr expr = substitute(written, setting.strided);
+    Block code = mapExpressions(
+        node.code, [&](const Expr& written) { return substitute(written, setting.strided); });
+    if (Block chosen = withChosenElements(code, arrays_); !chosen.empty()) {
+      // An element that is never chosen may lie outside its row.
+      if (!inFailures_ && canHold(chosen, setting, domain)) code = std::move(chosen);
+    }
+    mapExpressions(code, [&](const Expr& expr) {
       assume(expr, setting, domain);
       return expr;
     });
@@ -266,6 +275,7 @@ class Extractor {
   }
 
   int nextNumber_;
+  const std::vector<Array>& arrays_;
   int nextPlace_ = 0;
   bool inFailures_ = false;
   bool testsData_ = false;
@@ -283,8 +293,7 @@ Scop extractScop(const ir::Region& region, int firstStatement) {
   if (failures) prepared.body.pop_back();
   prepared = privatizeScalars(std::move(prepared));
   if (countStatements(prepared.body) > kMostSeparateStatements) mergeConsecutive(prepared.body);
-  chooseElements(prepared.body, prepared.arrays);
-  return Extractor(firstStatement).run(prepared, failures);
+  return Extractor(firstStatement, prepared.arrays).run(prepared, failures);
 }
 
 }  // namespace tunectl::model

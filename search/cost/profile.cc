@@ -261,7 +261,7 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
       profile.latency = std::max(profile.latency, latency.value_or(0));
     });
     profile.widestValue = std::max(profile.widestValue, widestValue(statement));
-    ir::Block code = codegen::harmlessReadsOf(statement, draft.scop());
+    ir::Block code = codegen::harmlessReadsOf(draft.scop(), index);
     extend(code, statement.code);
     const bool isStraight = codegen::isStraight(codegen::withoutBranches(code));
     const bool hasPaths = !isStraight && codegen::pathsOf(code, statement.iterators.back());

@@ -33,16 +33,16 @@ std::vector<std::shared_ptr<const Scop>> heaviestRegions(const model::Program& p
 
 /// Below about 22 x 22 or 40 x 40 x 40 instances, tiles are mostly edge, and buffers are not
 /// repaid. A kernel that is tuned at such sizes gets a threshold well below them.
-Recipe thresholdOf(const Draft& written, const Draft& layout) {
+Recipe thresholdOf(const std::shared_ptr<const Scop>& scop, const Draft& layout) {
   constexpr double kHeadroom = 8;
+  // The guard counts a joined statement once, however many loops it has taken in.
+  Draft written(originalPlan(scop), layout.target());
+  written.offer(filtered(layout.steps(), transform::is<transform::Join>));
   const int deepest = written.deepestIn(written.node(kRoot));
-  // A join takes statements into the one before them.
-  const int named =
-      contains(layout.statementsIn(kRoot), deepest) ? deepest : layout.statementsIn(kRoot)[0];
   for (const int least :
        written.statement(deepest).depth() < 3 ? std::vector{500} : std::vector{65536, 4096}) {
     if (written.instancesOf(deepest) >= kHeadroom * least)
-      return {transform::Threshold{written.nameOf(named), least}};
+      return {transform::Threshold{written.nameOf(deepest), least}};
   }
   return {};
 }
@@ -105,7 +105,7 @@ Space spaceOf(const model::Program& program, const Target& target) {
   for (const auto& scop : heaviestRegions(program, target)) {
     Layouts& layouts = space.emplace_back();
     for (const auto& [name, draft] : layoutsOf(scop, target)) {
-      const Recipe threshold = thresholdOf({originalPlan(scop), target}, draft);
+      const Recipe threshold = thresholdOf(scop, draft);
       Layout& layout = layouts.emplace_back(Layout{name, draft.steps(), threshold});
       const bool isOneUnit = spaceFor(*scop, target) == kHoles;
       for (const Loop& nest : isOneUnit ? std::vector{kRoot} : draft.loopsInside(kRoot))

@@ -110,6 +110,31 @@ TEST(Vectors, LoadWholeWhereDataChooseAmongNeighbours) {
   EXPECT_EQ(faultsOf(nest, {"vector(S1.i, 4)", "fuse(S0.i, S1.i); jam(S1.i, 2)"}), "");
 }
 
+TEST(Vectors, ComputeOnNothingThatTheRegionOnlyWritesLater) {
+  const Nest nest = nestOf({{"u", "double", 1}, {"a", "double", 1}, {"y", "double", 1}}, R"(
+    for (int i = 0; i < n; i++) if (u[i] > 0) y[i] = u[i] * a[i]; else y[i] = 0;
+    for (int i = 0; i < n; i++) a[i] = 0;)");
+  EXPECT_TRUE(loopsHave(nest, "vector(S0.i, 4)", "apart"));
+}
+
+TEST(ChosenSubscripts, LeaveAConditionBehindTheTestThatGuardsIt) {
+  const Nest nest = nestOf({{"u", "double", 1}, {"x", "double", 1}, {"y", "double", 1}}, R"(
+    for (int i = 0; i < n; i++) y[i] = x[i > 0 ? (u[i - 1] < 0 ? i : i - 1) : 0];)");
+  EXPECT_EQ(faultsOf(nest, {"jam(S0.i, 2)", "vector(S0.i, 4)"}), "");
+}
+
+TEST(ChosenSubscripts, AssumeNothingOfAnElementPastTheWall) {
+  const char* const file =
+      R"(void kernel(int n, int m, const double *restrict u, double *restrict x) {
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < m; j++) {
+        int k = u[i * m + j] < 0 ? j + 1 : j;
+        x[i * m + j] = 0.5 * x[i * m + k];
+      } })";
+  EXPECT_EQ(traceOf(file, "jam(S0.j, 2)", "static double u[12], x[12]; kernel(3, 4, u, x);"),
+            "tunectl: tuned\n");
+}
+
 TEST(Vectors, GatherAndLeaveSumsAndCountsInTheirOrder) {
   const Nest nest = nestOf(
       {{"at", "unsigned", 1}, {"a", "double", 1}, {"b", "double", 1}, {"bins", "double", 1}}, R"(

@@ -4,6 +4,8 @@
 
 #include <gtest/gtest.h>
 
+#include "base/files.h"
+
 namespace tunectl::transform {
 namespace {
 
@@ -14,11 +16,13 @@ void expectUsagesReadBack(const std::variant<Kinds...>& /*any*/) {
     ASSERT_EQ(recipe.size(), 1);
     EXPECT_EQ(&kindOf(recipe[0]), &kind);
     EXPECT_EQ(toString(recipe), kind.usage);
+    static const std::string manual = readFile(TUNECTL_SOURCE_DIR "/docs/recipes.md");
+    EXPECT_TRUE(manual.find("| `" + std::string(kind.name)) != std::string::npos) << kind.name;
   };
   (expect(Kinds::kDefinition.kind), ...);
 }
 
-TEST(StepText, OfEveryKindReadsBackTheSame) { expectUsagesReadBack(Step()); }
+TEST(StepText, OfEveryKindReadsBackTheSameAndIsInTheManual) { expectUsagesReadBack(Step()); }
 
 TEST(StepText, FillsTheFields) {
   const auto step = std::get<Vector>(parseRecipe("v1: vector(S2.j.1,lag=-1, 24)").at(0));

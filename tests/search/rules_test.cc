@@ -174,6 +174,15 @@ TEST(JoinBordered, GivesAWindowWithClampsOneInterior) {
   EXPECT_EQ(outcome::faultsOf(smooth, {recipe, first(smooth).recipe}), "");
 }
 
+TEST(JoinBordered, LeavesTheThresholdBelowTheSizesThatAreTuned) {
+  const random::Nest blur = nest(kGrid + R"({ double s = 0;
+      for (int p = 0; p < 5; p++) for (int q = -2; q < 3; q++) s += a[i + p][j + q < 1 ? 1 : j + q];
+      b[i][j] = s; })");
+  const model::Program program = programOf(blur);
+  const Target on = ofSide(200);
+  EXPECT_EQ(toString(spaceOf(program, on).at(0).at(0).threshold), "threshold(S0, 500)");
+}
+
 const std::string kInterior = "for (int i = 1; i < n - 1; i++) for (int j = 0; j < m; j++) ";
 
 TEST(PipelineRows, SendsSweepsAndTheirBoundariesThroughInWaves) {

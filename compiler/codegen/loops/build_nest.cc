@@ -69,7 +69,7 @@ class Builder {
   void place(int index, Statements style, Storage& storage) {
     const Statement& statement = plan_.statement(index);
     const model::Counters counters(plan_, index);
-    Block written = plan_.isInLanes(index) ? harmlessReadsOf(statement, *plan_.scop) : Block();
+    Block written = plan_.isInLanes(index) ? harmlessReadsOf(*plan_.scop, index) : Block();
     append(written, style == Statements::Plain ? statement.code
                                                : withExplicitRounding(statement, *plan_.scop));
     written = mapExpressions(written, [&](const Expr& expr) { return counters.restate(expr); });

@@ -2,17 +2,22 @@
 
 #include "compiler/codegen/vectors/lanes.h"
 #include "compiler/codegen/vectors/selects.h"
+#include "compiler/model/dependences.h"
 
 namespace tunectl::codegen {
 namespace {
 
 using Kind = Stmt::Kind;
 
-bool isSureToExist(const model::Access& access, const Scop& scop) {
+/// What is only written later may hold anything, such as a signalling NaN that would then be used.
+bool isHarmless(const Use& wanted, const Scop& scop) {
+  const model::Access& access = wanted.access;
   if (scop.array(access.array()).isTemporary) return true;
   isl::set unsure = access.relation.range();
   for (const Use& use : usesOf(scop, scop.running(), access.array())) {
-    if (use.access.isCertain && use.access.isRegular)
+    const bool hasValue = access.isWrite || !use.access.isWrite ||
+                          precedesInText(scop.original, use.statement, wanted.statement);
+    if (use.access.isCertain && use.access.isRegular && hasValue)
       unsure = unsure.subtract(use.access.relation.range());
   }
   return unsure.intersect_params(scop.sizes.params()).is_empty();
@@ -93,11 +98,14 @@ class Predicator {
 
 }  // namespace
 
-Block harmlessReadsOf(const Statement& statement, const Scop& scop) {
-  ExprSet known = certainIn(statement.code);
+Block harmlessReadsOf(const Scop& scop, int statement) {
+  const Statement& own = scop.statements[statement];
+  ExprSet known = certainIn(own.code);
   Block reads;
-  for (const model::Access& access : statement.accesses) {
-    if (!access.isRegular || !known.insert(access.element).second || !isSureToExist(access, scop))
+  // An element's read comes before its write, and decides for both.
+  for (const model::Access& access : own.accesses) {
+    if (!access.isRegular || !known.insert(access.element).second ||
+        !isHarmless({statement, access}, scop))
       continue;
     const std::string name = "harmless#" + std::to_string(reads.size());
     reads.push_back(declare(ir::variable(name, access.element->type), access.element));

@@ -10,7 +10,8 @@ namespace tunectl::codegen {
 /// Whether that many vectors and their shuffles cost less than single lanes.
 inline bool suitsShuffles(int64_t stride, int64_t lanes) {
   constexpr int64_t kLongestStride = 4;
-  return stride >= 2 && stride <= std::min(kLongestStride, lanes / 2);
+  constexpr int64_t kFewestLanes = 8;
+  return stride >= 2 && stride <= kLongestStride && lanes >= kFewestLanes;
 }
 
 /// By how many elements of memory each lane follows the one before; 0 unless that suits shuffles.
