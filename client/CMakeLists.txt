@@ -8,7 +8,7 @@ configure_file(slurm_script.h.in slurm_script.h @ONLY)
 add_subdirectory(preload)
 tunectl_library(client EXCEPT main.cc command_line.cc command_table.cc preload/
   PUBLIC build_records engine_child meter report
-  PRIVATE dashboard marks preload transport
+  PRIVATE dashboard host marks preload transport
   PRECOMPILED messages)
 
 add_executable(tunectl main.cc command_line.cc command_table.cc)

@@ -82,7 +82,7 @@ void kernel(CLI::App& app, Arguments& arguments) {
   repeatable(app, "--line", flags.lines, "N", "Tune only the nest here; the hottest goes first");
   repeatable(app, "--size", flags.sizes, "NAME=VALUE", "A size to tune for");
   repeatable(app, "--set", flags.settings, "NAME=VALUE", "Fix any other scalar or element");
-  once(app, "--init", flags.init, "[FILE.c:]FUNCTION", "Call this to set up the inputs");
+  once(app, "--init", flags.init, "[FILE:]FUNCTION", "Call this to set up the inputs");
   preprocessor(app, arguments);
   modes(app, arguments);
 }

@@ -14,6 +14,7 @@
 #include "proto/records.h"
 #include "report/summary.h"
 #include "report/text.h"
+#include "base/language.h"
 
 namespace tunectl::client {
 namespace {
@@ -91,7 +92,7 @@ void printNextStep(const Arguments& arguments, const std::vector<v1::Job>& jobs)
   if (objective != v1::OBJECTIVE_TIME) best += " --objective " + nameOf(objective);
   // Beside the original, where its own includes are found.
   const std::string output =
-      std::filesystem::path(jobs.front().file()).replace_extension(".tuned.c");
+      std::filesystem::path(jobs.front().file()).replace_extension(".tuned" + endingFor(jobs.front().file()));
   printResult(fmt::format("\nTo write the tuned file:\n  {}{} -o {}\n", best, serverFlag(arguments),
                           shellWord(output)));
 }

@@ -13,6 +13,7 @@
 #include "engine/compile_commands.h"
 #include "engine/dialect.h"
 #include "engine/predefined.h"
+#include "base/language.h"
 
 namespace tunectl::engine {
 namespace {
@@ -44,6 +45,7 @@ struct Options {
   Words macros;
   Words headers;
   Words others;
+  std::string language;
 
   void add(const Command& command) {
     if (command.words.empty()) return;
@@ -80,6 +82,7 @@ struct Options {
         return append(headers, {name, fs::exists(path(), missing) ? path() : value});
       case options::OPT_std_EQ: return others.push_back("-std=" + value);
       case options::OPT_target: return others.push_back("--target=" + value);
+      case options::OPT_x: language = value; return;
       case options::OPT_INPUT: return;
       default:
         const bool isJoined = argument.getOption().getKind() != llvm::opt::Option::SeparateClass;
@@ -138,6 +141,30 @@ bool mayDefineMacros(const std::string& option) {
   return fitting.matches(option);
 }
 
+constexpr const char* kUsualStandard = "-std=gnu++20";
+
+bool isBuiltAsCpp(const v1::InspectRequest& request, const Words& compiler, const Options& options) {
+  if (!options.language.empty() && options.language != "none") return options.language.starts_with("c++");
+  const std::string& path = request.path();
+  return isCppSourceName(path) || isCppHeaderName(path) || (!compiler.empty() && isCppCompilerName(compiler.front())) ||
+         (!path.ends_with(".c") && areFlagsOfCpp(options.others));
+}
+
+bool isOnlyForCpp(const std::string& flag) {
+  return isCppStandard(flag) || flag.starts_with("-stdlib=") || flag.ends_with("exceptions") || flag.ends_with("rtti");
+}
+
+/// The one that a compiler has by default, by its macros.
+std::string standardOf(const Words& predefined) {
+  static const Pattern date(R"(__cplusplus 20(\d\d)\d\dL)");
+  const bool isStrict = std::ranges::count(predefined, "__STRICT_ANSI__ 1") > 0;
+  for (const std::string& macro : predefined) {
+    if (const Words match = date.groupsOf(macro); !match.empty())
+      return (isStrict ? "-std=c++" : "-std=gnu++") + (match[1] > "20" ? "2b" : match[1]);
+  }
+  return kUsualStandard;
+}
+
 }  // namespace
 
 Build buildFor(const v1::InspectRequest& request) {
@@ -162,17 +189,26 @@ Build buildFor(const v1::InspectRequest& request) {
     append(options.others, own);
   }
 
+  const bool isCpp = isBuiltAsCpp(request, build.compiler, options);
+  std::erase_if(options.others, [&](const std::string& flag) {
+    return isCpp ? flag.starts_with("-std=") && !isCppStandard(flag) : isOnlyForCpp(flag);
+  });
+  if (isCpp && build.compiler.empty() && !areFlagsOfCpp(options.others)) options.others.emplace_back(kUsualStandard);
   if (build.compiler.empty()) build.predefiningFlags = {"-O3", "-march=native"};
   if (request.threads() > 1) build.predefiningFlags.emplace_back("-fopenmp");
   std::ranges::copy_if(options.others, std::back_inserter(build.predefiningFlags), mayDefineMacros);
   Words question = {build.compiler.empty() ? "cc" : build.compiler.front()};
   append(question, build.predefiningFlags);
-  build.predefined = predefinedBy(question);
+  build.predefined = predefinedBy(question, isCpp);
+  if (isCpp && !areFlagsOfCpp(options.others)) {
+    options.others.push_back(standardOf(build.predefined));
+    build.predefiningFlags.push_back(options.others.back());
+  }
   const bool isClang = std::ranges::count(build.predefined, "__clang__ 1") > 0;
   if (build.predefined.empty()) build.predefined = frontend::macrosOfClang(build.predefiningFlags);
 
   const Words path = foldersIn("CPATH", options);
-  const Words systemPath = foldersIn("C_INCLUDE_PATH", options);
+  const Words systemPath = foldersIn(isCpp ? "CPLUS_INCLUDE_PATH" : "C_INCLUDE_PATH", options);
   // CPATH is searched after every -I, and before -isystem.
   const Words early = path.empty() ? std::exchange(options.system, {}) : Words();
   for (const Words& kind :

@@ -14,6 +14,7 @@
 #include "base/byte_order_mark.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/language.h"
 
 namespace tunectl::engine {
 namespace {
@@ -201,7 +202,7 @@ Words::const_iterator compilerAmong(const Words& words) {
     const std::string name = fs::path(*word).filename();
     if (name == "tunectl" && word[1] == "cc") {
       word = std::find_if(word + 2, words.end(), [](auto& one) { return !one.starts_with('-'); });
-    } else if (launchers.contains(name) && !fs::path(word[1]).filename().string().ends_with(".c")) {
+    } else if (launchers.contains(name) && !word[1].ends_with(".c") && !isCppSourceName(word[1])) {
       ++word;
     } else {
       break;

@@ -21,6 +21,12 @@ struct Choice {
 constexpr auto kChoices = std::to_array<Choice>({
     {"standard", "-std="},
     {"standard", "-ansi"},
+    {"c++ library", "-stdlib=libc++"},
+    {"c++ library", "-stdlib=libstdc++", ""},
+    {"exceptions", "-fno-exceptions"},
+    {"exceptions", "-fexceptions", ""},
+    {"rtti", "-fno-rtti"},
+    {"rtti", "-frtti", ""},
     {"threads", "-pthread"},
     {"openmp", "-fopenmp"},
     {"openmp", "-fopenmp="},

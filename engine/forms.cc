@@ -61,7 +61,7 @@ Form formOf(const Stored& stored, size_t number, ParsedSource& source) {
 constexpr const char* kChooser =
     R"(/* Numbers the form for this processor and the nearest sizes from 1, or returns 0. */
 __attribute__((__unused__))
-static int {name}(const double *tunectl_sizes) {{
+{linkage} int {name}(const double *tunectl_sizes) {{
   static const double tunectl_tuned[{forms}][{sizes}] = {{{{{table}}}}};
 {fits}  int tunectl_best = 0, tunectl_best_fit = 0;
   double tunectl_nearest = 0;
@@ -110,7 +110,7 @@ Marks marksOf(const std::vector<Form>& forms, const ir::Region& region,
   return marks;
 }
 
-std::string chooserOf(const std::string& name, const std::vector<Form>& forms, const Marks& marks) {
+std::string chooserOf(const std::string& name, const std::vector<Form>& forms, const Marks& marks, const char* linkage) {
   std::vector<std::string> rows;
   for (const std::vector<int64_t>& row : marks.tuned)
     rows.push_back(fmt::to_string(fmt::join(row, ", ")));
@@ -121,7 +121,7 @@ std::string chooserOf(const std::string& name, const std::vector<Form>& forms, c
   std::string fits = declared(&Form::fitOnX86);
   if (const std::string others = declared(&Form::fitElsewhere); others != fits)
     fits = fmt::format("#ifdef __x86_64__\n{}#else\n{}#endif\n", fits, others);
-  return fmt::format(kChooser, fmt::arg("name", name), fmt::arg("forms", forms.size()),
+  return fmt::format(kChooser, fmt::arg("linkage", linkage), fmt::arg("name", name), fmt::arg("forms", forms.size()),
                      fmt::arg("sizes", marks.arguments.size()), fmt::arg("fits", fits),
                      fmt::arg("table", fmt::join(rows, "}, {")));
 }
@@ -145,13 +145,13 @@ class Dispatcher {
         return !form.code.wrappers[region].before.empty();
       };
       if (std::ranges::none_of(forms_, rewrites)) continue;
-      const std::string stem = fmt::format("tunectl_{}_{}{}", kernel_.function, region, tag_);
+      const std::string stem = fmt::format("tunectl_{}_{}{}", host::identifierFor(kernel_.function), region, tag_);
       const Marks marks = marksOf(forms_, kernel_.regions[region], binding_.sites[region]);
-      choosers += chooserOf(stem + "_for", forms_, marks);
+      choosers += chooserOf(stem + "_for", forms_, marks, binding_.linkage());
       code.wrappers[region] = {choice(region, stem, marks), "}}\n"};
     }
     if (choosers.empty()) return code;
-    code.helpers = codegen::withPrelude(choosers, code.wrappers);
+    code.helpers = codegen::withPrelude(choosers, code.wrappers, binding_.language);
     for (size_t k = 0; k < forms_.size(); ++k) {
       if (forms_[k].code.helpers.empty()) continue;
       code.helpers += "TUNECTL_QUIET\n" + inOwnNames(k, forms_[k].code.helpers) + "TUNECTL_LOUD\n";
@@ -178,7 +178,7 @@ class Dispatcher {
     const auto fallBack = [&](const char* reason) {
       return fmt::format("TUNECTL_FELL_BACK({}, \"{}\");\n", region, reason);
     };
-    const std::string choose = fmt::format("{0} = {0}_for((const double[]){{{1}}});", chosen,
+    const std::string choose = fmt::format("const double tunectl_sizes[] = {{{1}}}; {0} = {0}_for(tunectl_sizes);", chosen,
                                            fmt::join(marks.arguments, ", "));
     std::string text = fmt::format(
         "{{\nTUNECTL_QUIET\nint {0} = 0, {1} = 0;\n#if TUNECTL_AVAILABLE\n{2}#endif\n"

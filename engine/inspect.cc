@@ -13,6 +13,8 @@
 #include "engine/parsed_source.h"
 #include "engine/user_files.h"
 #include "engine/xfor_source.h"
+#include "base/language.h"
+#include "compiler/ir/lists.h"
 
 namespace tunectl::engine {
 namespace {
@@ -141,7 +143,7 @@ class Inspection {
 
   void findInitialiser() {
     const std::string& init = request_.init();
-    const size_t colon = init.rfind(':');
+    const size_t colon = fileEndIn(init);
     const std::string path = colon == std::string::npos ? request_.path() : init.substr(0, colon);
     const std::string function = colon == std::string::npos ? init : init.substr(colon + 1);
     if (path.empty() || function.empty()) {
@@ -161,7 +163,10 @@ class Inspection {
 
   std::vector<std::string> namedFunctions() const {
     if (!request_.functions().empty()) {
-      return {request_.functions().begin(), request_.functions().end()};
+      const frontend::Unit& unit = source_.unit();
+      return mapped(request_.functions(), [&](const std::string& given) {
+        return withPlacesAsRead(source_.file(), [&] { return unit.nameOf(unit.definition(given)); });
+      });
     }
     return withPlacesAsRead(source_.file(), [&] { return source_.unit().defaultFunctions(); });
   }

@@ -13,6 +13,8 @@
 #include "engine/probing/observer.h"
 #include "engine/user_files.h"
 #include "engine/xfor_source.h"
+#include "compiler/host/cpp_support.h"
+#include "compiler/ir/lists.h"
 
 namespace tunectl::engine {
 namespace {
@@ -28,9 +30,9 @@ class ProbedText {
     insertions_.emplace(std::pair(offset, Order::Declaration), declaration + resume(offset));
   }
 
-  void probe(frontend::Span span, int number, const std::string& sizes, Nest& nest) {
+  void probe(frontend::Span span, int number, const std::string& condition, const std::string& sizes, Nest& nest) {
     insertions_.emplace(std::pair(span.begin, Order::Opening),
-                        fmt::format("{{ TUNECTL_PROBE({}){}{}", number, sizes, resume(span.begin)));
+                        fmt::format("{{ TUNECTL_PROBE_IF({}, {}){}{}", number, condition.empty() ? "1" : condition, sizes, resume(span.begin)));
     insertions_.emplace(std::pair(span.end, Order::Closing), " }");
     nest.set_line(lineAt(span.begin));
     nest.set_last_line(lineAt(span.end - 1));
@@ -119,11 +121,14 @@ class Instrumenter {
       : source_(source), program_(source.unit().program()), main_(source.file()) {}
 
   v1::InstrumentReply run() {
-    for (const std::string& function : source_.unit().definedFunctions())
-      withPlacesAsRead(source_.file(), [&] { probeFunction(function); });
+    // Where instances share their text, the probes of regions are to be the inner ones.
+    for (const auto probe : {&Instrumenter::probeLeftLoops, &Instrumenter::probeRegions}) {
+      for (const std::string& function : source_.unit().definedFunctions())
+        withPlacesAsRead(source_.file(), [&] { (this->*probe)(function); });
+    }
     probeHeaders();
     reply_.set_text(
-        fmt::format("#line 1 {}\n{}", ir::stringLiteral(source_.file().path()), main_.text()));
+        fmt::format("{}#line 1 {}\n{}", program_.isCpp() ? host::kCppSupport : "", ir::stringLiteral(source_.file().path()), main_.text()));
     *reply_.mutable_flags() = source_.source().flags();
     reply_.set_was_tuned(!source_.file().tunedFunctions().empty());
     return std::move(reply_);
@@ -131,9 +136,9 @@ class Instrumenter {
 
  private:
   void add(ProbedText& text, frontend::Span span, const std::string& function, Nest nest,
-           const std::string& sizes = "") {
+           const std::string& sizes = "", const std::string& condition = "") {
     nest.set_function(function);
-    text.probe(span, reply_.nests_size(), sizes, nest);
+    text.probe(span, reply_.nests_size(), condition, sizes, nest);
     *reply_.add_nests() = std::move(nest);
   }
 
@@ -149,18 +154,21 @@ class Instrumenter {
     return {};
   }
 
-  void probeFunction(const std::string& function) {
+  void probeLeftLoops(const std::string& function) {
     const clang::FunctionDecl& definition = source_.unit().definition(function);
-    std::vector<frontend::Span> blocks;
     for (frontend::LeftLoop loop : source_.unit().leftLoops(function)) {
-      if (isBrief(program_, definition, blocks.emplace_back(spanOfNest(loop)))) continue;
+      if (isBrief(program_, definition, spanOfNest(loop)) || !probedLeft_.insert(loop.begin).second) continue;
       loop.obstacle.location = source_.file().placeAsRead(loop.obstacle.location);
       Nest nest;
       nest.set_obstacle(describe(loop.obstacle, source_.file().path()));
-      add(main_, blocks.back(), function, nest);
+      add(main_, spanOfNest(loop), function, nest);
     }
-    if (!source_.unit().hasRegions(function)) return;
+  }
 
+  void probeRegions(const std::string& function) {
+    if (!source_.unit().hasRegions(function)) return;
+    const clang::FunctionDecl& definition = source_.unit().definition(function);
+    auto blocks = mapped(source_.unit().leftLoops(function), spanOfNest<frontend::LeftLoop>);
     const auto& [kernel, binding] = source_.bound(function);
     for (const host::CallSite& site : binding.sites) blocks.push_back(spanOfNest(site));
     const std::set<std::string> sizes = sizesOf(source_.bound(function));
@@ -170,7 +178,7 @@ class Instrumenter {
       if (isBrief(program_, definition, spanOfNest(site))) continue;
       Nest nest;
       const std::string records = recordSizes(sizes, kernel.regions[region], site, observer, nest);
-      add(main_, spanOfNest(site), function, nest, records);
+      add(main_, spanOfNest(site), function, nest, records, site.instanceTest);
     }
     for (const auto& [offset, declaration] : observer.copies()) main_.declare(offset, declaration);
   }
@@ -195,6 +203,7 @@ class Instrumenter {
   ParsedSource& source_;
   frontend::Program& program_;
   ProbedText main_;
+  std::set<size_t> probedLeft_;  ///< Where each starts.
   v1::InstrumentReply reply_;
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 /// The folders, and the headers without their `.h`, that glibc and Linux install.
 constexpr std::string_view kOfTheSystem =
-    " arpa/ asm/ asm-generic/ bits/ gnu/ linux/ misc/ mtd/ net/ netash/ netatalk/ netax25/"
+    " arpa/ asm/ asm-generic/ bits/ c++/ gnu/ linux/ misc/ mtd/ net/ netash/ netatalk/ netax25/"
     " neteconet/ netinet/ netipx/ netiucv/ netpacket/ netrom/ netrose/ nfs/ protocols/ rpc/ scsi/"
     " sound/ sys/ video/ xen/"
     " a.out aio aliases alloca ar argp argz assert byteswap complex cpio ctype dirent dlfcn elf"

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "engine/parsed_source.h"
+#include "engine/passage.h"
 
 namespace tunectl::engine {
 
@@ -17,8 +18,8 @@ class LiftedLoops {
 
   /// Those of the spec that it holds.
   const std::vector<int>& regions() const { return regions_; }
-  /// The call that stands for the spec's. Its file has this function in the place of the user's,
-  /// whose lines keep their numbers.
+  /// The call that stands for the spec's. In C its file has this function in the place of the
+  /// user's, whose lines keep their numbers. In C++ it is at the end, where all classes are complete.
   const v1::KernelSpec& call() const { return call_; }
   /// That file, with code that was made for the user's function.
   std::string textWith(host::TunedCode code, const splice::Provenance& provenance = {}) const;
@@ -28,6 +29,8 @@ class LiftedLoops {
   const std::map<size_t, std::string>& announcement() const { return announcement_; }
 
  private:
+  void liftInC(ParsedSource& source, const clang::FunctionDecl& function, const Passage& passage);
+  void liftInCpp(ParsedSource& source, const clang::FunctionDecl& function, const Passage& passage);
   void settleCall(ParsedSource& source, const v1::KernelSpec& spec);
 
   std::vector<int> regions_;

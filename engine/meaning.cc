@@ -17,11 +17,15 @@
 #include "compiler/splice/tokens.h"
 #include "engine/dialect.h"
 #include "engine/parsed_source.h"
-#include "engine/uses.h"
+#include "compiler/frontend/facts/uses.h"
+#include "compiler/frontend/facts/reach.h"
+#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::engine {
 namespace {
 
+using frontend::Uses;
+using frontend::usesOf;
 using splice::Token;
 
 /// Writes out what a function means, as words that cannot run into each other.
@@ -37,13 +41,25 @@ class Transcript {
     writeDialect();
     reached_ = {&function};
     std::set<const clang::NamedDecl*> seen = {&function};
+    if (context_.getLangOpts().CPlusPlus) {
+      // The library's templates call the user's functions too, and types are deduced.
+      const clang::Stmt* body = function.getBody();
+      const frontend::Reach reach = frontend::reachOf(function, {&body, 1});
+      std::vector<const clang::NamedDecl*> named = reach.declarations;
+      named.insert(named.end(), reach.helpers.begin(), reach.helpers.end());
+      for (const clang::NamedDecl* used : named) {
+        if (!used->isImplicit() && !used->getParentFunctionOrMethod() && !isSystem(used->getLocation()) && seen.insert(used).second)
+          reached_.push_back(used);
+      }
+    }
     for (size_t next = 0; next < reached_.size(); ++next) {
       const Uses uses = usesOf(*reached_[next]);
       writeDeclaration(*reached_[next], uses);
       noteSensitivity(uses);
       for (const clang::NamedDecl* used : uses.declarations) {
         if (used->isImplicit() || isSystem(used->getLocation())) {
-          systemNames_.insert(used->getNameAsString());
+          // Libraries differ in what their own names are.
+          if (!context_.getLangOpts().CPlusPlus || !frontend::nameOf(*used).starts_with('_')) systemNames_.insert(used->getNameAsString());
         } else if (seen.insert(used).second) {
           reached_.push_back(used);
         }
@@ -87,7 +103,7 @@ class Transcript {
   }
 
   void writeDeclaration(const clang::NamedDecl& declaration, const Uses& uses) {
-    write("declaration " + declaration.getNameAsString());
+    write("declaration " + (context_.getLangOpts().CPlusPlus ? frontend::writtenNameOf(declaration) : declaration.getNameAsString()));
     const clang::CharSourceRange range = sources_.getExpansionRange(declaration.getSourceRange());
     const auto [file, begin] = sources_.getDecomposedLoc(range.getBegin());
     const auto [lastFile, end] = sources_.getDecomposedLoc(
@@ -101,14 +117,14 @@ class Transcript {
       writeLayout(context_.getTypeDeclType(type));
     }
     for (const clang::NamedDecl* member : uses.members) {
-      if (const auto* field = llvm::dyn_cast<clang::FieldDecl>(member)) {
+      if (const auto* field = llvm::dyn_cast<clang::FieldDecl>(member); field && !field->isTemplated()) {
         write(fmt::format("offset {}", context_.getFieldOffset(field)));
       }
     }
   }
 
   void writeLayout(clang::QualType type) {
-    if (type->isIncompleteType() || type->isFunctionType() || !type->isConstantSizeType()) return;
+    if (type->isDependentType() || type->isUndeducedType() || type->isIncompleteType() || type->isFunctionType() || !type->isConstantSizeType()) return;
     write(
         fmt::format("size {} aligned {}", context_.getTypeSize(type), context_.getTypeAlign(type)));
   }

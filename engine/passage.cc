@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <set>
+#include <clang/AST/ExprCXX.h>
+#include "compiler/frontend/facts/classes.h"
 
 namespace tunectl::engine {
 namespace {
@@ -18,17 +20,13 @@ class PassageFinder {
 
   /// A call that never returns ends the program, so it is not on the way to any loop.
   bool callsOut(const clang::Stmt* stmt, bool isOwn = true) {
-    return frontend::anyPart(stmt, [&](const clang::Stmt& part) {
-      const auto* call = dyn_cast<clang::CallExpr>(&part);
-      if (call == nullptr || (isOwn && isInRegion(*call))) return false;
-      const clang::FunctionDecl* callee = call->getDirectCallee();
-      if (callee == nullptr) return true;
-      if (callee->isNoReturn() || isComputation(*callee)) return false;
-      if (!callee->hasBody()) return true;
-      const auto [known, isNew] = callingOut_.emplace(callee->getCanonicalDecl(), false);
-      if (isNew) known->second = callsOut(callee->getBody(), /*isOwn=*/false);
-      return known->second;
-    });
+    for (llvm::SmallVector<const clang::Stmt*> pending = {stmt}; !pending.empty();) {
+      const clang::Stmt& part = *pending.pop_back_val();
+      if ((isOwn && isInRegion(part) && llvm::isa<clang::Expr>(part)) || llvm::isa<clang::CXXThrowExpr>(part)) continue;
+      if (leavesFile(part)) return true;
+      llvm::append_range(pending, frontend::partsOf(part));
+    }
+    return false;
   }
 
   /// Inner blocks come last and win ties, so a loop that tests for convergence is left out.
@@ -54,11 +52,32 @@ class PassageFinder {
   }
 
  private:
+  /// By itself, whatever its operands do.
+  bool leavesFile(const clang::Stmt& part) {
+    const auto hasDestructor = [](const clang::VarDecl* one) { return !frontend::hasIdleDestructor(one->getType()); };
+    const auto* temporary = dyn_cast<clang::CXXBindTemporaryExpr>(&part);
+    if (llvm::isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(part) || llvm::any_of(frontend::declaredBy(&part), hasDestructor) ||
+        (temporary && !frontend::hasIdleDestructor(temporary->getType()))) {
+      return true;
+    }
+    if (!llvm::isa<clang::CallExpr, clang::CXXConstructExpr>(part)) return false;
+    const clang::FunctionDecl* callee = frontend::calleeOf(&part);
+    if (callee == nullptr) return true;
+    if (callee->isNoReturn() || callee->isTrivial() || isComputation(*callee)) return false;
+    const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
+    if (!callee->hasBody() || (method && method->isVirtual())) return true;
+    const auto [known, isNew] = callingOut_.emplace(callee->getCanonicalDecl(), false);
+    if (isNew) {
+      known->second = llvm::any_of(frontend::partsOf(*callee), [&](const clang::Stmt* one) { return callsOut(one, /*isOwn=*/false); });
+    }
+    return known->second;
+  }
+
   bool isComputation(const clang::FunctionDecl& callee) const {
     const clang::Builtin::Context& builtins = program_.context.BuiltinInfo;
     const unsigned id = callee.getBuiltinID();
     const unsigned kind = callee.getMemoryFunctionKind();
-    return kind == clang::Builtin::BImemset || kind == clang::Builtin::BImemcpy ||
+    return kind == clang::Builtin::BImemset || kind == clang::Builtin::BImemcpy || kind == clang::Builtin::BImemmove || id == clang::Builtin::BI__builtin_is_constant_evaluated || id == clang::Builtin::BI__builtin_unreachable || id == clang::Builtin::BI__builtin_addressof ||
            (id != 0 && (builtins.isConst(id) || builtins.isPure(id) ||
                         builtins.isConstWithoutErrnoAndExceptions(id) ||
                         builtins.isConstWithoutExceptions(id)));
@@ -143,7 +162,9 @@ class PassageFinder {
 
 bool canBeCalledAlone(frontend::Program& program, const clang::FunctionDecl& function,
                       const host::Binding& binding) {
-  return !function.isMain() && !PassageFinder(program, binding, {}).callsOut(function.getBody());
+  const auto isCopied = [&](const clang::ParmVarDecl* one) { return one->getType()->isRecordType() && !one->getType().isTriviallyCopyableType(program.context); };
+  return !function.isMain() && !llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function) &&
+         llvm::none_of(function.parameters(), isCopied) && !PassageFinder(program, binding, {}).callsOut(function.getBody());
 }
 
 Passage passageAround(frontend::Program& program, const clang::FunctionDecl& function,

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 std::string ask(std::vector<std::string> command) try {
   constexpr double kLimitSeconds = 20;
-  command.insert(command.end(), {"-w", "-dM", "-E", "-xc", "/dev/null"});
+  command.insert(command.end(), {"-w", "-dM", "-E", "/dev/null"});
   const ProgramResult result = runProgram({.arguments = command}, secondsFromNow(kLimitSeconds));
   return result.status.succeeded() ? result.output : "";
 } catch (const std::runtime_error&) {
@@ -55,7 +55,8 @@ class Slot {
 
 }  // namespace
 
-std::vector<std::string> predefinedBy(const std::vector<std::string>& command) {
+std::vector<std::string> predefinedBy(std::vector<std::string> command, bool isCpp) {
+  command.emplace_back(isCpp ? "-xc++" : "-xc");
   const Slot slot(fmt::format("{} {}", command, programStamp(command.front())));
   std::string answer = slot.recall();
   if (answer.empty()) {

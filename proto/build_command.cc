@@ -39,14 +39,14 @@ bool lacksOptimisation(const v1::UserCompiler& compiler, const v1::Source& sourc
   // Any other program may add flags of its own.
   const std::string program = std::filesystem::path(compiler.words(0)).filename();
   const bool isPlain =
-      program == "cc" || program.starts_with("gcc") || program.starts_with("clang");
+      program == "cc" || program == "c++" || program.starts_with("gcc") || program.starts_with("g++") || program.starts_with("clang");
   return isPlain && std::ranges::count(source.predefined(), "__OPTIMIZE__ 1") == 0;
 }
 
 bool isPlainFlag(const std::string& flag) {
   constexpr size_t kLongest = 100;  // Matching takes stack in proportion.
   static const Pattern plain(
-      R"(-O([0-3sgz]|fast)?|-g[0-3]?|-w|-W[a-z][-\w=]*|-std=\w+|-ansi|-pedantic|-pipe|-pthread|)"
+      R"(-O([0-3sgz]|fast)?|-g[0-3]?|-w|-W[a-z][-\w=]*|-std=[\w+]+|-stdlib=libc\+\+|-ansi|-pedantic|-pipe|-pthread|)"
       R"(-m(arch|tune|cpu|fpmath|prefer-vector-width)=[-\w.+]+|)"
       R"(-m(no-)?(64|avx[-\w.]*|s?sse[\d.a]*|fma4?|f16c|bmi2?|popcnt|lzcnt|)"
       R"(omit-leaf-frame-pointer)|)"
@@ -58,7 +58,7 @@ bool isPlainFlag(const std::string& flag) {
       R"(unroll-loops|unroll-all-loops|peel-loops|inline|inline-functions|builtin(-\w+)?|)"
       R"((tree-)?(loop-|slp-)?vectorize|omit-frame-pointer|strict-aliasing|strict-overflow|wrapv|)"
       R"(trapv|(un)?signed-char|short-enums|pack-struct|ms-extensions|gnu89-inline|common|)"
-      R"(pic|PIC|pie|PIE|plt|semantic-interposition|function-sections|data-sections|exceptions|)"
+      R"(pic|PIC|pie|PIE|plt|semantic-interposition|function-sections|data-sections|exceptions|rtti|access-control|)"
       R"((asynchronous-)?unwind-tables|stack-protector(-strong|-all)?|stack-clash-protection|)"
       R"(cf-protection|openmp|openmp-simd))");
   return flag.size() <= kLongest && plain.matches(flag);

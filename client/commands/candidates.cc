@@ -10,6 +10,8 @@
 #include "meter/machine.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "base/language.h"
+#include "compiler/host/call_site.h"
 
 namespace tunectl::client {
 namespace {
@@ -30,7 +32,7 @@ fs::path emit(const Arguments& arguments, KernelFile& file, const std::string& f
   const v1::LowerReply lowered = file.engine().lower(recipe);
   const std::string command =
       commandLine("apply", arguments.file, forFunction(arguments.kernel, function));
-  fs::path path = fs::path(arguments.emitDirectory) / fmt::format("{}-{:03}.c", function, rank);
+  fs::path path = fs::path(arguments.emitDirectory) / fmt::format("{}-{:03}{}", host::identifierFor(function), rank, endingFor(arguments.file));
   OutputFile(path, OutputFile::Kind::Product, arguments)
       .write(file.splice({tunedFunction(function, lowered.code(), lowered.recipe(), command)}));
   return path;

@@ -1,4 +1,4 @@
-// A launcher: compiles the best form of each C file in place of the file, or else runs the command
+// A launcher: compiles the best form of each source in place of the file, or else runs the command
 // as it was given.
 
 #include <unistd.h>

@@ -108,9 +108,11 @@ bool treat(const CaughtCall& call, const Words& command, v1::Compile& compile) {
     for (v1::Compile::File* record : substituted) withdraw(*record, whyFailed(failed));
   };
   // Probes are not written to pass every warning that a build may make an error.
-  return compileOrFallBack(
-      command, substitutes, withdrawAll,
-      call.plan().probes().empty() && call.plan().captures().empty() ? Words() : Words{"-w"});
+  Words lenient;
+  if (!call.plan().probes().empty() || !call.plan().captures().empty()) lenient = {"-w"};
+  // What captures a call names private members. A compiler of C passes over the option.
+  if (!call.plan().captures().empty()) lenient.emplace_back("-fno-access-control");
+  return compileOrFallBack(command, substitutes, withdrawAll, lenient);
 }
 
 }  // namespace

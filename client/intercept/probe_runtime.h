@@ -121,26 +121,27 @@ __attribute__((__cold__, __noinline__)) static struct tunectl_slot *tunectl_join
 
 static void tunectl_after_fork(void) {
   struct tunectl_slot *tunectl_parent = tunectl_own;
-  int tunectl_k;
   if (!tunectl_parent) return;
   tunectl_join();
-  for (tunectl_k = 0; tunectl_k < TUNECTL_FRAMES; tunectl_k++)
-    tunectl_own->tunectl_frames[tunectl_k] = tunectl_parent->tunectl_frames[tunectl_k];
+  __builtin_memcpy((void *)tunectl_own->tunectl_frames, (void *)tunectl_parent->tunectl_frames,
+                   sizeof tunectl_own->tunectl_frames);
   tunectl_own->tunectl_depth = tunectl_parent->tunectl_depth;
 }
 
 #define TUNECTL_OWN (__builtin_expect(!!tunectl_own, 1) ? tunectl_own : tunectl_join())
 #define TUNECTL_CALLS(slot, nest) (slot)->tunectl_calls[(nest) & (slot)->tunectl_mask]
 
-#define TUNECTL_PROBE(nest) \
+#define TUNECTL_PROBE(nest) TUNECTL_PROBE_IF(nest, 1)
+/* Each instance of a template has probes of its own, in the text that all share. */
+#define TUNECTL_PROBE_IF(nest, ...) \
   struct tunectl_slot *const tunectl_s = TUNECTL_OWN; \
   const unsigned long tunectl_outer __attribute__((__cleanup__(tunectl_leave))) = \
       tunectl_s->tunectl_depth; \
   volatile struct tunectl_frame *const tunectl_f = \
       &tunectl_s->tunectl_frames[tunectl_outer % TUNECTL_FRAMES]; \
   tunectl_f->tunectl_nest = TUNECTL_FIRST + (nest); \
-  TUNECTL_CALLS(tunectl_s, TUNECTL_FIRST + (nest))++; \
-  tunectl_s->tunectl_depth = tunectl_outer + 1;
+  TUNECTL_CALLS(tunectl_s, TUNECTL_FIRST + (nest)) += (__VA_ARGS__); \
+  tunectl_s->tunectl_depth = tunectl_outer + (__VA_ARGS__);
 #define TUNECTL_SIZE(index, value) \
   if (index < TUNECTL_VALUES) tunectl_f->tunectl_values[index % TUNECTL_VALUES] = (value);
 

@@ -10,6 +10,7 @@
 
 #include "base/byte_order_mark.h"
 #include "base/files.h"
+#include "base/language.h"
 
 namespace tunectl::client {
 
@@ -82,17 +83,18 @@ std::vector<size_t> inputsOf(const Words& command) {
   static const std::set<std::string> takesFile = {"-o",  "-MF",      "-MT",
                                                   "-MQ", "-include", "-imacros"};
   std::vector<size_t> places;
-  bool isToldC = false;  // Otherwise a compiler takes .C for C++.
+  // Otherwise a compiler takes .C for C++, and tunectl for C.
+  bool isLanguageKnown = std::ranges::any_of(std::span(command).first(std::min<size_t>(command.size(), 2)), isCppCompilerName);
   for (size_t k = 0; k < command.size(); ++k) {
     const std::string& word = command[k];
-    const bool isOtherLanguage =
-        word.starts_with("-x")
-            ? word != "-xc" && (word != "-x" || k + 1 == command.size() || command[k + 1] != "c")
-            : k < 2 && fs::path(word).filename().string().find("++") != std::string::npos;
+    if (word.starts_with("-x")) {
+      const std::string language = word == "-x" && k + 1 < command.size() ? command[k + 1] : word.substr(2);
+      if (language != "c" && language != "c++") return {};
+      isLanguageKnown = true;
+    }
     const bool readsInput = word == "-" && (k == 0 || command[k - 1] != "-o");
-    if (compilesNothing.contains(word) || isOtherLanguage || readsInput) return {};
-    isToldC |= word.starts_with("-x");
-    if (k > 0 && (word.ends_with(".c") || (isToldC && word.ends_with(".C"))) &&
+    if (compilesNothing.contains(word) || readsInput) return {};
+    if (k > 0 && (word.ends_with(".c") || isCppSourceName(word) || (isLanguageKnown && word.ends_with(".C"))) &&
         !word.starts_with('-') && !takesFile.contains(command[k - 1]))
       places.push_back(k);
   }

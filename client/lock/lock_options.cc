@@ -9,6 +9,7 @@
 #include "client/goal.h"
 #include "proto/objective.h"
 #include "proto/records.h"
+#include "base/language.h"
 
 namespace tunectl::client {
 namespace {
@@ -31,14 +32,14 @@ Flags withPathsMoved(const Flags& flags, const Move& move) {
 }
 
 std::string withPathMoved(const std::string& init, const Move& move) {
-  const size_t colon = init.rfind(':');
+  const size_t colon = fileEndIn(init);
   return colon == std::string::npos ? init : move(init.substr(0, colon)) + init.substr(colon);
 }
 
 /// It will be run, and may come from anyone who can write to a lock or a server. So it is a
 /// compiler's name, to be found in PATH.
 std::string compilerName(const std::string& program) {
-  static const Pattern compiler(R"([-\w.]{0,60}(cc|clang|icx|nvc)(-[\d.]{1,9})?)");
+  static const Pattern compiler(R"([-\w.]{0,60}(cc|cxx|clang|icp?x|nvc|(c|g|clang|nvc)\+\+)(-[\d.]{1,9})?)");
   const std::string name = fs::path(program).filename();
   return compiler.matches(name) ? name : "cc";
 }

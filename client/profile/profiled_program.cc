@@ -6,6 +6,7 @@
 #include "client/kernel_flags.h"
 #include "client/launcher/substitution.h"
 #include "client/output.h"
+#include "base/language.h"
 
 namespace tunectl::client {
 namespace {
@@ -43,8 +44,10 @@ class DirectBuild {
 
     objects_.push_back(probes_.folder() / fmt::format("unit-{}.o", objects_.size()));
     Words words = compilerWith({record.probes().flags().begin(), record.probes().flags().end()});
+    const auto& flags = record.probes().flags();
+    if (areFlagsOfCpp(flags)) cppLibrary_ = usesLibcxx(flags) ? "-lc++" : "-lstdc++";
     words.insert(words.end(),
-                 {"-w", "-pthread", "-o", objects_.back(), "-c", "-xc", record.path()});
+                 {"-w", "-pthread", "-o", objects_.back(), "-c", areFlagsOfCpp(flags) ? "-xc++" : "-xc", record.path()});
     require(compileWith(words, {{words.size() - 1, substitute}}),
             "give the compiler and flags that build it with --cc");
   }
@@ -55,6 +58,7 @@ class DirectBuild {
     Words words = compilerWith(objects_);
     words.insert(words.end(), prebuilt_.begin(), prebuilt_.end());
     for (const std::string& library : arguments_.libraries) words.push_back("-l" + library);
+    if (!cppLibrary_.empty()) words.push_back(cppLibrary_);
     words.insert(words.end(), {"-lm", "-pthread", "-o", program});
     require(runProgram({.arguments = words}),
             "name every file of the program, and each library with -l");
@@ -80,6 +84,7 @@ class DirectBuild {
   std::vector<v1::Compile::File> files_;
   Words objects_;
   Words prebuilt_;
+  std::string cppLibrary_;
 };
 
 v1::Interception planFor(const Probes& probes) {

@@ -77,16 +77,18 @@ host::TunedCode Compiler::generate(const Plans& plans, const Notation& notation)
   for (size_t region = 0; region < plans.size(); ++region) {
     if (!plans[region]) continue;
     const model::Plan& plan = *plans[region];
-    codegen::Context context(kernel(), region, plan, binding_.reservedNames);
+    codegen::Context context(kernel(), region, plan, binding_);
     const codegen::Loops loops =
         notation ? notation(context) : codegen::loopsOf(plan, code.nests, context.storage);
     const auto [definitions, entry] = codegen::printRegion(context, loops);
-    code.wrappers[region] = host::wrapperFor(entry, binding_.sites[region], region);
+    const host::Call call = host::callOf(entry, binding_, kernel(), region);
+    code.wrappers[region] = call.wrapper;
     code.nests += static_cast<int>(codegen::timedNests(plan).size());
-    functions += definitions;
+    functions += definitions + call.bridge;
+    if (!call.bridge.empty()) code.functions.insert(call.bridgeName);
     code.functions.insert(context.functionNames().begin(), context.functionNames().end());
   }
-  code.helpers = codegen::withPrelude(functions, code.wrappers);
+  code.helpers = codegen::withPrelude(functions, code.wrappers, binding_.language);
   return code;
 }
 

@@ -3,4 +3,5 @@ tunectl_library(frontend
   PRIVATE clang_libraries
   PRECOMPILED clang)
 target_compile_definitions(frontend PRIVATE
-  TUNECTL_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+  TUNECTL_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}"
+  TUNECTL_LIBCXX_HEADERS="${LLVM_INSTALL_PREFIX}/include/c++/v1")

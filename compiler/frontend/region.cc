@@ -9,6 +9,7 @@
 #include "compiler/frontend/sites.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/source/input_limits.h"
+#include "compiler/frontend/facts/scope.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -135,6 +136,7 @@ BoundRegion assemble(Pass& pass, Translation translation) {
   // Last, since every step above may add checks.
   made.site.preprocessorChecks = pass.reliance.finish();
   made.site.checks = pass.symbols.checks();
+  made.site.instanceTest = instanceTestOf(pass.site);
   return made;
 }
 
@@ -169,7 +171,6 @@ BoundRegion regionOf(const Site& site) {
     requireOrdinaryAttributes(site, reach);
     requireSequentialMeaning(site.program, reach);
     requireUncopiedGlobals(site, reach);
-    requireDefiniteOrder(*stmt);
   });
   requireSameErrno(site, made.region);
   made.helpers = site.reach().helpers;

@@ -10,6 +10,7 @@
 #include "compiler/frontend/facts/refusal.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/source/input_limits.h"
+#include "compiler/frontend/facts/classes.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -29,7 +30,13 @@ class Finder {
   Finder(Program& program, const FunctionDecl& function) : program_(program), function_(function) {}
 
   Findings run() {
-    descend(itemOf(*function_.getBody(), ~0U));
+    const Item body = itemOf(*function_.getBody(), ~0U);
+    if (function_.isConstexpr() && hasLoop(body)) {
+      note({function_.getLocation(), "a constexpr function could not call tuned loops",
+            "tune the function that calls it"}, body);
+    } else {
+      descend(body);
+    }
     return std::move(found_);
   }
 
@@ -56,7 +63,7 @@ class Finder {
   bool canJoin(const Item& item) {
     const clang::Stmt& stmt = withoutAttributes(*item.stmt);
     const bool holdsNests = isa<clang::IfStmt, clang::SwitchStmt>(stmt) && hasLoop(item);
-    return !holdsNests && !isa<clang::LabelStmt, clang::SwitchCase, clang::ReturnStmt>(stmt) &&
+    return !holdsNests && !isa<clang::LabelStmt, clang::SwitchCase, clang::ReturnStmt, clang::CXXTryStmt>(stmt) &&
            program_.prefixOf(stmt).role <= PragmaRole::ParallelFor && isMarked(item.span);
   }
 
@@ -150,7 +157,7 @@ class Finder {
   void requireLocalTo(Span span, const clang::DeclStmt& declarations) {
     for (const clang::Decl* decl : declarations.decls()) {
       const auto* variable = dyn_cast<VarDecl>(decl);
-      if (variable && program_.usageOf(function_).isNamedOnlyIn(span, *variable)) continue;
+      if (variable && !isa<clang::DecompositionDecl>(variable) && program_.usageOf(function_).isNamedOnlyIn(span, *variable) && hasIdleDestructor(variable->getType())) continue;
       throw Refusal{decl->getLocation(), "the loops run inside this declaration",
                     "declare the variable first, and then assign it", &declarations};
     }
@@ -184,7 +191,7 @@ class Finder {
   }
 
   void searchIn(const clang::Stmt* stmt, unsigned limit) {
-    if (!stmt || !isInMainFile(*stmt)) return;
+    if (!stmt || isa<clang::NullStmt>(stmt) || !isInMainFile(*stmt)) return;
     const Item item = itemOf(*stmt, limit);
     // A block is searched by its statements, so that a region need not take all of them.
     isa<clang::CompoundStmt>(stmt) ? descend(item) : search({&item, 1});
@@ -221,6 +228,8 @@ class Finder {
       searchIn(branch->getThen(),
                branch->getElse() ? program_.offsetOf(branch->getElseLoc()) : item.limit);
       searchIn(branch->getElse(), item.limit);
+    } else if (const auto* attempt = dyn_cast<clang::CXXTryStmt>(&stmt)) {
+      searchIn(attempt->getTryBlock(), item.limit);
     } else if (isa<clang::SwitchStmt, clang::SwitchCase, clang::LabelStmt>(stmt)) {
       searchIn(partsOf(stmt).back(), item.limit);
     }
@@ -230,7 +239,9 @@ class Finder {
     std::vector<Item> items;
     unsigned limit = program_.offsetOf(block.getRBracLoc());
     for (const clang::Stmt* child : llvm::reverse(block.body())) {
-      if (isa<clang::NullStmt>(child) || !isInMainFile(*child)) continue;
+      // The element of a range-for is declared in the loop's head.
+      const bool isElement = llvm::any_of(declaredBy(child), std::mem_fn(&VarDecl::isCXXForRangeDecl));
+      if (isa<clang::NullStmt>(child) || isElement || !isInMainFile(*child)) continue;
       items.push_back(itemOf(*child, limit));
       limit = program_.offsetOf(items.back().place());
     }

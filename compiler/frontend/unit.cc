@@ -16,22 +16,21 @@
 #include "compiler/frontend/source/invocation.h"
 #include "compiler/frontend/values/body.h"
 #include "proto/kernel.pb.h"
+#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::frontend {
 namespace {
 
+constexpr const char* kOnInstances =
+    "a template counts once the file calls it, or instantiates it explicitly";
+
 using Functions = std::vector<const FunctionDecl*>;
 
-std::vector<std::string> namesOf(const Functions& functions) {
-  return mapped(functions, &FunctionDecl::getNameAsString);
-}
-
-std::string listOf(const Functions& functions) {
+std::string listOf(std::vector<std::string> names) {
   constexpr size_t kMostListed = 20;
-  std::vector<std::string> names = namesOf(functions);
-  if (names.size() > kMostListed) {
+  if (const size_t count = names.size(); count > kMostListed) {
     names.resize(kMostListed);
-    names.push_back(fmt::format("and {} more", functions.size() - kMostListed));
+    names.push_back(fmt::format("and {} more", count - kMostListed));
   }
   return fmt::to_string(fmt::join(names, ", "));
 }
@@ -71,7 +70,7 @@ std::unique_ptr<clang::ASTUnit> parse(const v1::Source& source, FirstError& erro
   const FileSystem files = fileSystemOf(source);
   const auto invocation = invocationOf(source, flags, files, errors.engine());
   errors.raise();
-  if (!invocation) throw InputError("the compiler's flags do not describe one C file");
+  if (!invocation) throw InputError("the compiler's flags do not describe one source file");
 
   auto ast = clang::ASTUnit::create(invocation, &errors.engine(), clang::CaptureDiagsKind::None,
                                     /*UserFilesAreVolatile=*/false);
@@ -96,7 +95,17 @@ std::unique_ptr<clang::ASTUnit> parse(const v1::Source& source, FirstError& erro
 
 struct Unit::State {
   explicit State(const v1::Source& source)
-      : path(source.main().path()), ast(parse(source, errors, preprocessing)) {}
+      : path(source.main().path()), ast(parse(source, errors, preprocessing)) {
+    std::map<std::string, int> overloads;
+    for (const FunctionDecl* one : program.functions) ++overloads[names[one] = writtenNameOf(*one)];
+    for (auto& [function, name] : names) {
+      if (overloads.at(name) > 1) name += signatureOf(*function);
+    }
+  }
+
+  std::vector<std::string> namesOf(const Functions& functions) const {
+    return mapped(functions, [&](const FunctionDecl* one) { return names.at(one); });
+  }
 
   const Findings& findingsOf(const FunctionDecl& function) {
     if (!findings.contains(&function)) {
@@ -113,7 +122,7 @@ struct Unit::State {
                         "put #pragma scop before a whole nest, and #pragma endscop after it"});
     }
     throw InputError({locate(program.sources, function.getLocation()),
-                      fmt::format("'{}' has no loop to tune", function),
+                      fmt::format("'{}' has no loop to tune", names.at(&function)),
                       "name the function that holds the loops with --function"});
   }
 
@@ -122,6 +131,7 @@ struct Unit::State {
   Preprocessing preprocessing;
   std::unique_ptr<clang::ASTUnit> ast;
   Program program{ast->getASTContext(), ast->getPreprocessor(), preprocessing};
+  std::map<const FunctionDecl*, std::string> names;
   std::map<const FunctionDecl*, Findings> findings;
 };
 
@@ -130,25 +140,37 @@ Unit::~Unit() = default;
 
 Program& Unit::program() const { return state_->program; }
 
-std::vector<std::string> Unit::definedFunctions() const { return namesOf(program().functions); }
+std::vector<std::string> Unit::definedFunctions() const { return state_->namesOf(program().functions); }
+
+std::string Unit::nameOf(const FunctionDecl& function) const { return state_->names.at(&function); }
 
 const FunctionDecl& Unit::definition(const std::string& function) const {
   const Functions& all = program().functions;
+  Functions named;
   for (const FunctionDecl* candidate : all) {
-    if (candidate->getName() == function) return *candidate;
+    if (nameOf(*candidate) == function) return *candidate;
+    if (program().isCpp() && abbreviates(function, nameOf(*candidate))) named.push_back(candidate);
   }
-  throw InputError({{state_->path},
-                    fmt::format("the file defines no function '{}'", function),
-                    all.empty() ? "" : "it defines " + listOf(all)});
+  if (named.size() > 1)
+    prefer(named, [&](const auto* one) { return !state_->findingsOf(*one).regions.empty(); });
+  if (named.size() == 1) return *named[0];
+  if (!named.empty()) {
+    throw InputError({locate(program().sources, named[0]->getLocation()),
+                      fmt::format("several functions are named '{}'", function),
+                      "name one of " + listOf(state_->namesOf(named))});
+  }
+  std::string remedy = all.empty() ? "" : "it defines " + listOf(state_->namesOf(all));
+  if (program().isCpp()) remedy += fmt::format("{}{}", all.empty() ? "" : "; ", kOnInstances);
+  throw InputError({{state_->path}, fmt::format("the file defines no function '{}'", function), remedy});
 }
 
 std::vector<std::string> Unit::defaultFunctions() const {
   State& state = *state_;
   Functions candidates = state.program.functions;
-  if (candidates.empty()) throw InputError({{state.path}, "the file defines no function"});
+  if (candidates.empty()) throw InputError({{state.path}, "the file defines no function", program().isCpp() ? kOnInstances : ""});
   std::erase_if(candidates,
                 [&](const auto* f) { return markedPartsOf(state.program, *f).empty(); });
-  if (!candidates.empty()) return namesOf(candidates);
+  if (!candidates.empty()) return state.namesOf(candidates);
 
   candidates = state.program.functions;
   prefer(candidates, [&](const auto* f) {
@@ -165,9 +187,11 @@ std::vector<std::string> Unit::defaultFunctions() const {
       helpers.set_union(one.helpers);
   }
   prefer(candidates, [&](const auto* f) { return !helpers.contains(f); });
-  if (candidates.size() == 1) return namesOf(candidates);
+  // The instances of one template are tuned together.
+  const auto isOfFirst = [&](const FunctionDecl* one) { return one->getLocation() == candidates[0]->getLocation(); };
+  if (candidates.size() == 1 || (program().isCpp() && llvm::all_of(candidates, isOfFirst))) return state.namesOf(candidates);
   throw InputError({locate(state.program.sources, candidates[0]->getLocation()),
-                    "several functions have loops to tune: " + listOf(candidates),
+                    "several functions have loops to tune: " + listOf(state.namesOf(candidates)),
                     "name one or more with --function, or mark loops with #pragma scop"});
 }
 
@@ -183,10 +207,12 @@ host::BoundKernel Unit::kernel(const std::string& function) const {
   const FunctionDecl& decl = definition(function);
   const Findings& findings = state_->findingsOf(decl);
   if (findings.regions.empty()) state_->refuse(decl);
-  host::BoundKernel made = {{.function = function,
+  host::BoundKernel made = {{.function = nameOf(decl),
                              .location = locate(program().sources, decl.getLocation()),
                              .notes = findings.notes},
-                            {.function = function,
+                            {.function = nameOf(decl),
+                             .language = program().isCpp() ? host::Language::Cpp : host::Language::C,
+                             .isShared = program().isCpp() && decl.isExternallyVisible() && (decl.isInlined() || decl.isTemplateInstantiation()),
                              .helpersAt = placeForHelpers(program(), decl),
                              .reservedNames = reservedNamesOf(program())}};
   for (const auto& [region, site, helpers] : findings.regions) {

@@ -48,7 +48,9 @@ class Unit {
   bool hasRegions(const std::string& function) const;
 
   Program& program() const;
-  /// Throws InputError where the main file defines no such function.
+  /// As people write it, with its signature where that tells overloads apart.
+  std::string nameOf(const clang::FunctionDecl& function) const;
+  /// By that name or a part of it. Throws InputError unless the main file defines just one such.
   const clang::FunctionDecl& definition(const std::string& function) const;
 
  private:

@@ -4,6 +4,8 @@
 #include <clang/Basic/SourceManager.h>
 
 #include <cmath>
+#include <clang/AST/ExprCXX.h>
+#include "compiler/frontend/facts/classes.h"
 
 namespace tunectl::harness {
 
@@ -56,17 +58,42 @@ bool isFieldOfElement(const clang::Expr& expr) {
 
 }  // namespace
 
-Definitions::Definitions(const clang::FunctionDecl& kernel)
+Definitions::Definitions(const frontend::Program& program, const clang::FunctionDecl& kernel)
     : kernel_(kernel), context_(kernel.getASTContext()) {
   const auto visitor = [this](const clang::Stmt& stmt) { note(stmt); };
-  for (const clang::Decl* decl : context_.getTranslationUnitDecl()->decls()) {
-    if (context_.getSourceManager().isInSystemHeader(decl->getLocation())) continue;
-    if (const auto* function = dyn_cast<clang::FunctionDecl>(decl)) {
-      if (function->doesThisDeclarationHaveABody()) walk(function->getBody(), visitor);
-    } else if (const auto* global = dyn_cast<clang::VarDecl>(decl); global && global->hasInit()) {
+  for (const clang::FunctionDecl* function : program.definitions) {
+    for (const clang::Stmt* part : frontend::partsOf(*function)) walk(part, visitor);
+    const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(function);
+    if (constructor == nullptr || constructor->isCopyOrMoveConstructor()) continue;
+    for (const clang::CXXCtorInitializer* one : constructor->inits()) {
+      if (one->getMember()) values_[one->getMember()].push_back(one->getInit());
+    }
+  }
+  for (std::vector<const clang::DeclContext*> scopes = {context_.getTranslationUnitDecl()}; !scopes.empty();) {
+    const clang::DeclContext* scope = scopes.back();
+    scopes.pop_back();
+    for (const clang::Decl* decl : scope->decls()) {
+      if (frontend::isOfLibrary(*decl)) continue;
+      if (isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl)) scopes.push_back(llvm::cast<clang::DeclContext>(decl));
+      const auto* global = dyn_cast<clang::VarDecl>(decl);
+      if (global == nullptr || !global->hasInit() || global->isTemplated()) continue;
       values_[global->getCanonicalDecl()].push_back(global->getInit());
       walk(global->getInit(), visitor);
     }
+  }
+}
+
+std::vector<const clang::ValueDecl*> Definitions::originsOf(const clang::ValueDecl& declaration) const {
+  std::vector<const clang::ValueDecl*> origins = {&declaration};
+  while (true) {
+    std::set<const clang::ValueDecl*> given;
+    for (const clang::Expr* value : values_.lookup(origins.back())) {
+      const auto* braces = llvm::dyn_cast_or_null<clang::InitListExpr>(value);
+      if (braces && braces->getNumInits() == 1) value = braces->getInit(0);
+      given.insert(value ? declarationOf(*value->IgnoreParenCasts()) : nullptr);
+    }
+    if (given.size() != 1 || !*given.begin() || llvm::is_contained(origins, *given.begin())) return origins;
+    origins.push_back(*given.begin());
   }
 }
 
@@ -76,13 +103,12 @@ void Definitions::define(const clang::Expr& target, const clang::Expr* value) {
   }
 }
 
-void Definitions::noteCall(const clang::CallExpr& call) {
-  const clang::FunctionDecl* callee = call.getDirectCallee();
+void Definitions::noteCall(const clang::FunctionDecl* callee, llvm::ArrayRef<const clang::Expr*> arguments) {
   const clang::FunctionDecl* definition = callee ? callee->getDefinition() : nullptr;
   if (definition == nullptr) return;
-  for (unsigned i = 0; i < std::min(call.getNumArgs(), definition->getNumParams()); ++i) {
-    values_[definition->getParamDecl(i)].push_back(call.getArg(i));
-    if (definition == &kernel_) kernelArguments_.insert(call.getArg(i)->IgnoreParenImpCasts());
+  for (const auto [parameter, argument] : llvm::zip(definition->parameters(), arguments)) {
+    values_[parameter].push_back(argument);
+    if (definition == &kernel_) kernelArguments_.insert(argument->IgnoreParenImpCasts());
   }
 }
 
@@ -100,7 +126,10 @@ void Definitions::note(const clang::Stmt& stmt) {
         unary->getOpcode() == clang::UO_AddrOf && !kernelArguments_.contains(unary);
     if (escapes || unary->isIncrementDecrementOp()) define(*unary->getSubExpr(), nullptr);
   } else if (const auto* call = dyn_cast<clang::CallExpr>(&stmt)) {
-    noteCall(*call);
+    const bool startsWithObject = isa<clang::CXXOperatorCallExpr>(call) && frontend::objectOf(*call);
+    noteCall(calleeOf(call), llvm::ArrayRef(call->getArgs(), call->getNumArgs()).drop_front(startsWithObject ? 1 : 0));
+  } else if (const auto* made = dyn_cast<clang::CXXConstructExpr>(&stmt)) {
+    noteCall(calleeOf(made), {made->getArgs(), made->getNumArgs()});
   }
 }
 
@@ -140,6 +169,8 @@ std::optional<long double> Definitions::evaluate(const std::vector<const clang::
 
 std::optional<long double> Definitions::constantOf(const clang::ValueDecl& declaration) const {
   std::vector<const clang::Expr*> values = values_.lookup(&declaration);
+  const auto* field = dyn_cast<clang::FieldDecl>(&declaration);
+  if (values.empty() && field && field->getInClassInitializer()) values = {field->getInClassInitializer()};
   const clang::SourceManager& sources = context_.getSourceManager();
   const clang::CharSourceRange body = sources.getExpansionRange(kernel_.getSourceRange());
   // What the kernel does to its own parameter, as in `while (n--)`, does not change the call.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compiler/harness/usage.h"
+#include "compiler/frontend/facts/program.h"
 
 namespace tunectl::harness {
 
@@ -13,7 +14,7 @@ namespace tunectl::harness {
 /// It only suggests values to tune for: nothing is proved with it.
 class Definitions {
  public:
-  explicit Definitions(const clang::FunctionDecl& kernel);
+  Definitions(const frontend::Program& program, const clang::FunctionDecl& kernel);
 
   /// The one constant that it is ever given, or for a pointer, that its target is.
   std::optional<long double> constantOf(const clang::ValueDecl& declaration) const;
@@ -24,12 +25,15 @@ class Definitions {
   /// The constant that a global starts with.
   std::optional<long double> initialValueOf(const clang::VarDecl& global) const;
 
+  /// The variables and fields whose value it is always given, itself first.
+  std::vector<const clang::ValueDecl*> originsOf(const clang::ValueDecl& declaration) const;
+
   /// The names, as `--size` takes them, of the kernel's inputs that its loops depend on.
   std::set<std::string> inputsBehindLoops(const Usage& usage) const;
 
  private:
   void note(const clang::Stmt& stmt);
-  void noteCall(const clang::CallExpr& call);
+  void noteCall(const clang::FunctionDecl* callee, llvm::ArrayRef<const clang::Expr*> arguments);
   /// A null value stands for any value.
   void define(const clang::Expr& target, const clang::Expr* value);
   std::optional<long double> evaluate(const clang::Expr& expr, int& steps) const;

@@ -9,6 +9,10 @@
 #include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/harness/usage.h"
+#include <clang/AST/Mangle.h>
+#include "compiler/frontend/facts/classes.h"
+#include "compiler/frontend/facts/names.h"
+#include <clang/AST/RecordLayout.h>
 
 namespace tunectl::harness {
 namespace {
@@ -26,25 +30,6 @@ std::optional<ir::Scalar> scalarOf(QualType type) {
   const auto scalar = type->isAnyComplexType() ? std::nullopt : frontend::findScalar(type);
   if (scalar != ir::Scalar::Char) return scalar;
   return type->isSignedIntegerType() ? ir::Scalar::SignedChar : ir::Scalar::UnsignedChar;
-}
-
-/// Null for anything but arithmetic on constants and sizes.
-ir::Expr extentOf(const clang::Expr& expr, const clang::ASTContext& context) {
-  clang::Expr::EvalResult constant;
-  if (expr.EvaluateAsInt(constant, context)) {
-    return ir::integer(constant.Val.getInt().getExtValue());
-  }
-  const clang::Expr* bare = expr.IgnoreParenCasts();
-  if (!bare->getType()->isIntegerType()) return nullptr;
-  if (const auto name = sizeNameOf(*bare, context)) return ir::variable(*name);
-  const auto* binary = dyn_cast<clang::BinaryOperator>(bare);
-  if (binary == nullptr || binary->getOpcode() == clang::BO_Rem ||
-      !(binary->isAdditiveOp() || binary->isMultiplicativeOp())) {
-    return nullptr;
-  }
-  const ir::Expr left = extentOf(*binary->getLHS(), context);
-  const ir::Expr right = extentOf(*binary->getRHS(), context);
-  return left && right ? ir::binary(frontend::operatorOf(*binary), left, right) : nullptr;
 }
 
 bool isZero(const clang::Expr& value, clang::ASTContext& context) {
@@ -65,6 +50,13 @@ bool holdsAddress(const clang::Expr& value, clang::ASTContext& context) {
   return value.getType()->isPointerType() && !isZero(value, context);
 }
 
+/// Whether seeded numbers and fresh memory make a valid object of one of the library's classes.
+bool canBeSeeded(const clang::RecordDecl& record) {
+  constexpr std::array kPlain = {"array", "complex", "pair", "shared_ptr", "span", "tuple", "unique_ptr", "valarray"};
+  return !record.isInStdNamespace() || !isa<clang::CXXRecordDecl>(record) ||
+         frontend::nameOf(record).starts_with('_') || llvm::is_contained(kPlain, frontend::nameOf(record));
+}
+
 /// An object, with the way that leads to it.
 struct Place {
   QualType type;
@@ -73,12 +65,15 @@ struct Place {
   std::vector<const clang::RecordDecl*> enclosing;  // To end lists and trees.
   int64_t offset = 0;
   std::vector<Dimension> dimensions;
+  std::string arrayName;  // As the front end chooses it.
+  int vectorsAround = 0;
 };
 
 struct Describer {
   const clang::FunctionDecl& kernel;
   const Usage& usage;
   bool followEveryField;
+  const std::set<std::string>& sizes;
   clang::ASTContext& context = kernel.getASTContext();
   Inputs inputs;
   std::deque<Place> places;  // One for each buffer.
@@ -86,10 +81,11 @@ struct Describer {
 
   Inputs run() {
     inputs.location = frontend::locate(context.getSourceManager(), kernel.getLocation());
-    inputs.arguments = static_cast<int>(kernel.getNumParams());
     for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
       enqueue({Role::Argument}, {parameter->getType(), {parameter->getNameAsString()}, parameter});
     }
+    if (const QualType object = objectTypeOf(kernel); !object.isNull()) enqueue({Role::Argument}, {object, {"this"}});
+    inputs.arguments = static_cast<int>(places.size());
     const QualType result = kernel.getReturnType();
     enqueue({Role::Result}, {result->isVoidType() ? context.CharTy : result, {"the result"}});
     for (const clang::VarDecl* global : usage.globals) addGlobal(*global);
@@ -98,11 +94,14 @@ struct Describer {
     return std::move(inputs);
   }
 
-  int64_t sizeOf(QualType type) const { return context.getTypeSizeInChars(type).getQuantity(); }
+  int64_t sizeOf(QualType type) const {
+    return context.getTypeSizeInChars(type->isReferenceType() ? context.VoidPtrTy : type).getQuantity();
+  }
   Buffer& buffer() { return inputs.buffers[current]; }
 
   void enqueue(Buffer buffer, Place place) {
     buffer.name = fmt::format("{}", fmt::join(place.names, "."));
+    if (place.arrayName.empty()) place.arrayName = place.names.back();
     inputs.buffers.push_back(std::move(buffer));
     places.push_back(std::move(place));
   }
@@ -110,13 +109,20 @@ struct Describer {
   /// Globals that are left out stay in the compiled code, as the source defines them.
   void addGlobal(const clang::VarDecl& first) {
     const clang::VarDecl& global = *first.getMostRecentDecl();
-    const clang::Expr* value = global.getAnyInitializer();
+    const bool isCpp = context.getLangOpts().CPlusPlus;
+    // No constructor runs before the kernel, so what one would set up is seeded.
+    const clang::VarDecl* definition = nullptr;
+    const clang::Expr* value = global.getAnyInitializer(definition);
+    if (value && (frontend::isSetAtRunTime(*definition) || (isa<clang::CXXConstructExpr>(value) && !global.getType().isConstant(context)))) value = nullptr;
+    if (isCpp && (global.isStaticLocal() || global.getType()->isReferenceType())) return;
     const QualType element = context.getBaseElementType(global.getType());
     if (global.getTLSKind() != clang::VarDecl::TLS_None || element->isIncompleteType()) return;
     if (context.getSourceManager().isInSystemHeader(first.getLocation())) return;
     if (value && (element.isConstQualified() || holdsAddress(*value, context))) return;
 
     Buffer added{.role = Role::Global, .symbol = global.getNameAsString()};
+    added.spelling = isCpp ? "::" + frontend::writtenNameOf(global) : added.symbol;
+    if (isCpp) added.symbol = clang::ASTNameGenerator(context).getName(&global);
     if (global.isStaticLocal()) {
       const auto* owner = llvm::cast<clang::FunctionDecl>(global.getParentFunctionOrMethod());
       added.symbol = owner->getNameAsString() + "." + added.symbol;
@@ -137,7 +143,7 @@ struct Describer {
     if (!target.getType()->isRealType() ||
         std::ranges::count(inputs.buffers, symbol, &Buffer::symbol) > 0)
       return;
-    enqueue({.role = Role::Global, .symbol = symbol, .definedElsewhere = true},
+    enqueue({.role = Role::Global, .symbol = symbol, .spelling = symbol, .definedElsewhere = true},
             {givenType(target), {target.getNameAsString()}, &target});
   }
 
@@ -189,12 +195,37 @@ struct Describer {
       addRepeated(place, complex->getElementType(), 2);
     } else if (const auto* vector = type->getAs<clang::VectorType>()) {
       addRepeated(place, vector->getElementType(), vector->getNumElements());
-    } else if (const clang::RecordDecl* record = type->getAsRecordDecl()) {
+    } else if (frontend::hasEndPointer(type)) {
+      addVector(std::move(place));
+    } else if (const clang::RecordDecl* record = type->getAsRecordDecl(); record && canBeSeeded(*record)) {
       addFields(std::move(place), *record);
-    } else if (type->isPointerType()) {
+    } else if (type->isPointerType() || type->isReferenceType()) {
       addPointer(place, type->getPointeeType());
     } else {
       addCell(Kind::Opaque, place, sizeOf(type));
+    }
+  }
+
+  void addVector(Place place) {
+    const int64_t pointerBytes = sizeOf(context.VoidPtrTy);
+    const int64_t end = place.offset + sizeOf(place.type);
+    const clang::RecordDecl* inner = place.type->getAsRecordDecl();
+    while (frontend::fieldsOf(*inner).at(0)->getType()->isRecordType())
+      inner = frontend::fieldsOf(*inner).at(0)->getType()->getAsRecordDecl();
+    const auto fields = frontend::fieldsOf(*inner);
+    const std::string length = frontend::lengthNameOf(place.names.back(), place.vectorsAround++);
+    const int target = addPointee(place, fields.at(0)->getType()->getPointeeType());
+    addCell(Kind::Pointer, place, pointerBytes).target = target;
+    while ((place.offset += pointerBytes) < end) addCell(Kind::End, place, pointerBytes).endOf = target;
+    if (target < 0) return;
+    Buffer& elements = inputs.buffers[target];
+    elements.length = length;
+    elements.arrayName = place.arrayName;
+    elements.isLengthRead = usage.fields.contains(fields.at(1));
+    if (sizes.contains(length)) {
+      elements.extents[0] = ir::variable(length);
+    } else if (usage.lengths.contains(length)) {
+      elements.extents[0] = usage.lengths.at(length);
     }
   }
 
@@ -202,14 +233,30 @@ struct Describer {
     place.enclosing.push_back(&record);
     const auto isUsed = [&](const clang::FieldDecl* field) { return usage.fields.contains(field); };
     const bool anyUsed = llvm::any_of(record.fields(), isUsed);
+    if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(&record)) {
+      for (const clang::CXXBaseSpecifier& base : derived->bases()) {
+        const clang::CXXRecordDecl* part = base.getType()->getAsCXXRecordDecl();
+        if (base.isVirtual() || part->isEmpty()) continue;
+        Place inner = place;
+        inner.type = base.getType();
+        inner.offset += context.getASTRecordLayout(derived).getBaseClassOffset(part).getQuantity();
+        addCells(std::move(inner));
+      }
+    }
     for (const clang::FieldDecl* field : record.fields()) {
+      if (field->isZeroSize(context)) continue;
       if (record.isUnion() && anyUsed && !isUsed(field)) continue;
       const auto bit = static_cast<int64_t>(context.getFieldOffset(field));
       Place inner = place;
       inner.type = field->getType();
-      inner.declaration = field;
       inner.offset += bit / 8;
-      if (!field->getName().empty()) inner.names.push_back(field->getNameAsString());
+      if (frontend::isHiddenLength(*field)) inner.names.emplace_back("size");
+      if (!frontend::isHidden(*field)) {
+        inner.declaration = field;
+        inner.vectorsAround = 0;
+        if (!field->getName().empty()) inner.names.push_back(field->getNameAsString());
+        if (!frontend::isSubscriptable(record) || place.arrayName == "this") inner.arrayName = inner.names.back();
+      }
       if (field->isBitField()) {
         const int64_t bytes = (bit % 8 + field->getBitWidthValue(context) + 7) / 8;
         if (bytes > 0) addCell(Kind::Opaque, inner, bytes);
@@ -244,8 +291,10 @@ struct Describer {
     }
     const QualType element = context.getBaseElementType(pointee);
     const auto* field = llvm::dyn_cast_or_null<clang::FieldDecl>(place.declaration);
+    const clang::CXXRecordDecl* record = element->getAsCXXRecordDecl();
+    const bool isCounter = record && record->hasDefinition() && record->isDynamicClass() && frontend::isOfLibrary(*record);  // Of a shared_ptr.
     if (buffer().role == Role::Result || buffer().initialised || places.size() >= kMostBuffers ||
-        element->isIncompleteType() || element->isFunctionType() ||
+        element->isIncompleteType() || element->isFunctionType() || isCounter ||
         llvm::is_contained(place.enclosing, element->getAsRecordDecl()) ||
         (field && !followEveryField && !usage.fields.contains(field))) {
       return -1;
@@ -255,9 +304,12 @@ struct Describer {
     const bool isDeclaredArray = buffer().role == Role::Argument && parameter != nullptr &&
                                  parameter->getOriginalType()->isArrayType();
     Buffer added{.role = Role::Pointee, .parent = static_cast<int>(current)};
-    if (!isDeclaredArray) added.extents.emplace_back();
-    enqueue(std::move(added), {isDeclaredArray ? parameter->getOriginalType() : pointee,
-                               place.names, place.declaration, place.enclosing});
+    if (!isDeclaredArray && !place.type->isReferenceType()) added.extents.emplace_back();
+    Place inner = place;
+    inner.type = isDeclaredArray ? parameter->getOriginalType() : pointee;
+    inner.offset = 0;
+    inner.dimensions.clear();
+    enqueue(std::move(added), std::move(inner));
     return static_cast<int>(places.size()) - 1;
   }
 };
@@ -265,8 +317,8 @@ struct Describer {
 }  // namespace
 
 Inputs describeInputs(const clang::FunctionDecl& kernel, const Usage& usage,
-                      bool followEveryField) {
-  return Describer{kernel, usage, followEveryField}.run();
+                      bool followEveryField, const std::set<std::string>& sizes) {
+  return Describer{kernel, usage, followEveryField, sizes}.run();
 }
 
 }  // namespace tunectl::harness

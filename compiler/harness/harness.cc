@@ -8,71 +8,31 @@
 #include "compiler/harness/usage.h"
 #include "compiler/ir/lists.h"
 #include "proto/kernel.pb.h"
+#include "compiler/harness/entries.h"
+#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::harness {
 namespace {
 
 using clang::QualType;
 
-/// A name for the type that means the same at the end of any file that has the type.
-std::string spell(QualType type, const clang::ASTContext& context) {
-  if (type->isPointerType()) return "void *";
-  if (const auto* enumeration = type->getAs<clang::EnumType>()) {
-    type = enumeration->getDecl()->getIntegerType();
-  }
-  if (type->isArithmeticType()) type = type.getCanonicalType();
-  return type.getUnqualifiedType().getAsString(context.getPrintingPolicy());
-}
-
-std::string load(QualType type, const std::string& address, const clang::ASTContext& context) {
-  return fmt::format("*({} *){}", spell(type, context), address);
-}
-
-std::string addressOf(size_t buffer) { return fmt::format("tunectl_buffers[{}]", buffer); }
-
-/// The volatile pointer keeps the function as an outside caller sees it: whole, and not
-/// specialised.
-std::string entry(const char* name, const clang::FunctionDecl& function,
-                  const std::vector<std::string>& arguments, const std::string& resultAddress) {
-  std::string call = fmt::format("tunectl_function({})", fmt::join(arguments, ", "));
-  if (!resultAddress.empty() && !function.getReturnType()->isVoidType()) {
-    call = fmt::format(
-        "__auto_type tunectl_result = {};\n"
-        "  __builtin_memcpy({}, &tunectl_result, sizeof tunectl_result)",
-        call, resultAddress);
-  }
-  return fmt::format(
-      "\n\n#undef {1}\n"
-      "void {0}(void *const *tunectl_buffers) {{\n"
-      "  __typeof__({1}) *volatile tunectl_function = {1};\n"
-      "  {2};\n"
-      "}}\n",
-      name, function, call);
-}
-
-/// The program has no arguments, but may look at some all the same.
-std::string commandLineFor(const clang::ParmVarDecl& parameter) {
-  constexpr size_t kWords = 32;
-  if (!parameter.getType()->isPointerType()) return "1";
-  return fmt::format("(void *)(char *[]){{{}, 0}}",
-                     fmt::join(std::vector<std::string>(kWords, R"((char[]){"1"})"), ", "));
-}
-
 std::string kernelEntry(const clang::FunctionDecl& kernel) {
-  const auto arguments = mapped(kernel.parameters(), [&](const clang::ParmVarDecl* one) {
+  auto arguments = mapped(kernel.parameters(), [&](const clang::ParmVarDecl* one) {
     if (frontend::isCommandLine(*one)) return commandLineFor(*one);
     return load(one->getType(), addressOf(one->getFunctionScopeIndex()), kernel.getASTContext());
   });
+  if (const QualType object = objectTypeOf(kernel); !object.isNull())
+    arguments.push_back(load(object, addressOf(arguments.size()), kernel.getASTContext()));
   return entry(kKernelEntry, kernel, arguments, addressOf(arguments.size()));
 }
 
 int pointerDepth(QualType type) {
-  return type->isPointerType() ? 1 + pointerDepth(type->getPointeeType()) : 0;
+  return type->isPointerType() || type->isReferenceType() ? 1 + pointerDepth(type->getPointeeType()) : 0;
 }
 
 /// What the type's pointers and arrays lead to, as text, so that two files' types compare.
 std::string innermost(QualType type) {
-  while (type->isPointerType() || type->isArrayType()) type = frontend::innerTypeOf(type);
+  while (!frontend::innerTypeOf(type).isNull()) type = frontend::innerTypeOf(type);
   return type.getCanonicalType().getUnqualifiedType().getAsString();
 }
 
@@ -89,15 +49,33 @@ struct InitArguments {
       if (parameter->getName() != wanted.getName()) continue;
       return convert(parameter->getType(), addressOf(parameter->getFunctionScopeIndex()), wanted);
     }
+    if (const auto own = object(wanted.getType(), wanted.getASTContext())) return own;
     for (const clang::VarDecl* global : usage.globals) {
       if (global->getName() != wanted.getName()) continue;
-      const size_t buffer = indexOf(inputs.buffers, wanted.getNameAsString(), &Buffer::symbol);
+      const size_t buffer = indexOf(inputs.buffers, true, [&](const Buffer& one) {
+        return one.role == Buffer::Role::Global && one.name == wanted.getName() && one.symbol != givenSymbol(one.name) && one.symbol.find('.') == std::string::npos;
+      });
       if (buffer == inputs.buffers.size()) continue;
       const std::string address = addressOf(buffer);
       if (!global->getType()->isArrayType()) return convert(global->getType(), address, wanted);
-      if (wanted.getType()->isPointerType()) return address;
+      if (wanted.getType()->isPointerType()) return asPointer(address, wanted);
     }
     return wanted.getType()->isRealType() ? givenValue(wanted.getNameAsString()) : std::nullopt;
+  }
+
+  /// A pointer or a reference to the class of a method stands for its object, whatever its name.
+  std::optional<std::string> object(QualType wanted, const clang::ASTContext& context) const {
+    const QualType own = objectTypeOf(kernel);
+    if (own.isNull() || pointerDepth(wanted) != 1 || innermost(own) != innermost(wanted)) return std::nullopt;
+    return load(wanted, addressOf(kernel.getNumParams()), context);
+  }
+
+  static std::string asPointer(const std::string& address, const clang::ParmVarDecl& parameter) {
+    const clang::ASTContext& context = parameter.getASTContext();
+    if (!context.getLangOpts().CPlusPlus) return address;
+    const QualType type = parameter.getType();
+    return fmt::format("{}({}){}", type->isReferenceType() ? "*" : "",
+                       frontend::spellingOf(context.getPointerType(type->getPointeeType()), context), address);
   }
 
   std::optional<std::string> convert(QualType held, const std::string& address,
@@ -107,13 +85,13 @@ struct InitArguments {
     if (held->isArithmeticType() && wanted->isArithmeticType()) return load(held, address, context);
     if (held->isPointerType() && wanted->isPointerType() &&
         (held->isVoidPointerType() || wanted->isVoidPointerType())) {
-      return load(held, address, context);
+      return asPointer("*(void **)" + address, parameter);
     }
     if (innermost(held) != innermost(wanted)) return std::nullopt;
     switch (pointerDepth(wanted) - pointerDepth(held)) {
       case 0: return load(wanted, address, parameter.getASTContext());
-      case 1: return address;
-      case -1: return load(wanted, load(held, address, context), parameter.getASTContext());
+      case 1: return asPointer(address, parameter);
+      case -1: return load(wanted, "*(void **)" + address, parameter.getASTContext());
       default: return std::nullopt;
     }
   }
@@ -141,7 +119,7 @@ struct InitArguments {
 
 std::string initEntry(const clang::FunctionDecl& init, const clang::FunctionDecl& kernel,
                       const InitArguments& matcher) {
-  const auto arguments = mapped(init.parameters(), [&](const clang::ParmVarDecl* parameter) {
+  auto arguments = mapped(init.parameters(), [&](const clang::ParmVarDecl* parameter) {
     if (const auto argument = matcher.match(*parameter)) return *argument;
     const std::string name = parameter->getNameAsString();
     throw InputError(
@@ -152,22 +130,27 @@ std::string initEntry(const clang::FunctionDecl& init, const clang::FunctionDecl
              ? fmt::format("give it a value with --set {}=VALUE", name)
              : "an initialiser's parameters are matched to the kernel's by name"});
   });
+  if (const QualType object = objectTypeOf(init); !object.isNull()) {
+    const auto own = matcher.object(object, init.getASTContext());
+    if (!own) throw InputError(fmt::format("the initialiser '{}' is a method, and not of the class of '{}'", init, kernel));
+    arguments.push_back(*own);
+  }
   return entry(kInitEntry, init, arguments, "");
 }
 
 /// Functions that are not part of the kernel, can be called with its inputs, and may write them.
-std::vector<std::string> possibleInitialisers(const frontend::Program& program, const Usage& usage,
+std::vector<std::string> possibleInitialisers(const frontend::Unit& unit, const Usage& usage,
                                               const InitArguments& matcher) {
   const auto isMatched = [&](const clang::ParmVarDecl* p) { return matcher.match(*p).has_value(); };
   const auto isWritable = [](const clang::ParmVarDecl* p) {
-    return p->getType()->isPointerType() && !p->getType()->getPointeeType().isConstQualified();
+    return pointerDepth(p->getType()) > 0 && !p->getType()->getPointeeType().isConstQualified();
   };
   std::vector<std::string> names;
-  for (const clang::FunctionDecl* function : program.functions) {
-    if (program.sources.isInMainFile(function->getLocation()) &&
+  for (const clang::FunctionDecl* function : unit.program().functions) {
+    if (objectTypeOf(*function).isNull() &&
         !usage.functions.contains(function) && llvm::any_of(function->parameters(), isWritable) &&
         llvm::all_of(function->parameters(), isMatched)) {
-      names.push_back(function->getNameAsString());
+      names.push_back(unit.nameOf(*function));
     }
   }
   return names;
@@ -188,11 +171,13 @@ Harness makeHarness(const frontend::Unit& unit, const v1::KernelSpec& spec) {
   }
 
   const Usage usage(roots);
-  Harness harness{describeInputs(kernel, usage, /*followEveryField=*/initUnit.has_value()),
+  std::set<std::string> sizes;
+  for (const v1::Size& size : spec.sizes()) sizes.insert(size.name());
+  Harness harness{describeInputs(kernel, usage, /*followEveryField=*/initUnit.has_value(), sizes),
                   kernelEntry(kernel)};
   const InitArguments matcher{kernel, usage, harness.inputs, spec};
   if (init == nullptr) {
-    harness.possibleInitialisers = possibleInitialisers(unit.program(), usage, matcher);
+    harness.possibleInitialisers = possibleInitialisers(unit, usage, matcher);
     return harness;
   }
   harness.initEntry = initEntry(*init, kernel, matcher);

@@ -27,6 +27,7 @@ struct Cell {
     Integer,
     Floating,  ///< A complex number is two of these.
     Pointer,   ///< To the buffer `target`; null if there is none.
+    End,       ///< A vector's pointer past the last element of the buffer `endOf`.
     Function,  ///< A pointer to a function.
     Stream,    ///< A `FILE *`.
     Opaque,    ///< Bytes that start as zero and have no known type.
@@ -39,6 +40,7 @@ struct Cell {
   std::vector<Dimension> dimensions;  ///< Outermost first.
   std::vector<std::string> names;     ///< A variable's, then those of the fields that lead here.
   int target = -1;
+  int endOf = -1;
 
   bool isNumber() const { return kind == Kind::Integer || kind == Kind::Floating; }
 };
@@ -59,20 +61,25 @@ struct Buffer {
   int64_t elementBytes = 1;
   int64_t alignment = 1;
   /// Outermost first, as Index expressions over sizes. Null where the source does not say. Empty
-  /// for a variable that is not an array.
+  /// for a variable that is not an array, and for what a reference refers to.
   std::vector<ir::Expr> extents;
   std::vector<Cell> cells;  ///< Bytes that none of them covers are padding.
   bool ofStructs = false;
   bool ofSwitches = false;  ///< A short global array whose elements are tested one by one.
   int parent = -1;
   std::string symbol;        ///< A global's name in compiled code.
+  std::string spelling;      ///< And at the end of its file.
+  /// For the elements of a vector: what `--size` calls their number, and recipes their array.
+  std::string length;
+  std::string arrayName;
+  bool isLengthRead = false;
   bool initialised = false;  ///< A global that starts with the value that its definition gives it.
   bool definedElsewhere = false;  ///< A global that the file only declares.
 };
 
 struct Inputs {
   Location location;  ///< Of the kernel.
-  /// The arguments in order, then the result, then the rest. Parents come before their pointees.
+  /// The arguments in order, with a method's object last, then the result, then the rest. Parents come before their pointees.
   std::vector<Buffer> buffers;
   int arguments = 0;
 

@@ -15,6 +15,7 @@
 #include "compiler/harness/usage.h"
 #include "compiler/ir/lists.h"
 #include "proto/kernel.pb.h"
+#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::harness {
 namespace {
@@ -57,15 +58,17 @@ struct Inserter {
   }
 };
 
-std::string callOf(const char* hook, const std::string& variable) {
+std::string callOf(const char* hook, const std::string& variable, const Inserter& inserter) {
+  if (inserter.program.isCpp())
+    return fmt::format("::{0}((void *)__builtin_addressof({1}), sizeof {1});", hook, variable);
   return fmt::format("{{ void {0}(void *, __SIZE_TYPE__); {0}((void *)&{1}, sizeof {1}); }}", hook,
                      variable);
 }
 
 /// Through a copy, so that the loops may still keep the variable in a register.
-std::string callOnCopy(const char* hook, const std::string& variable) {
-  return fmt::format("{{ __auto_type tunectl_copy = {}; {} }}", variable,
-                     callOf(hook, "tunectl_copy"));
+std::string callOnCopy(const char* hook, const std::string& variable, const Inserter& inserter) {
+  return fmt::format("{{ {} tunectl_copy = {}; {} }}", inserter.program.isCpp() ? "auto" : "__auto_type", variable,
+                     callOf(hook, "tunectl_copy", inserter));
 }
 
 /// Whether tuned code must leave in it what the original does.
@@ -105,7 +108,7 @@ void clearAtDeclaration(const clang::VarDecl& array, const clang::CompoundStmt& 
   if (array.hasInit() || !array.hasLocalStorage()) return;
   for (const clang::Stmt* stmt : body.body()) {
     if (!llvm::is_contained(declaredBy(stmt), &array)) continue;
-    inserter.insertBefore(stmt->getEndLoc(), "; " + callOf(kClearHook, array.getNameAsString()));
+    inserter.insertBefore(stmt->getEndLoc(), "; " + callOf(kClearHook, array.getNameAsString(), inserter));
   }
 }
 
@@ -128,9 +131,9 @@ clang::SourceLocation placeAfterLoops(const Inserter& inserter, const clang::Com
 void exposeResults(const ir::Kernel& kernel, Inserter& inserter) {
   const clang::FunctionDecl& function = inserter.function;
   const auto isOutlet = [](const clang::ParmVarDecl* p) {
-    return p->getType()->isPointerType() && !frontend::isCommandLine(*p);
+    return (p->getType()->isPointerType() || p->getType()->isReferenceType()) && !frontend::isCommandLine(*p);
   };
-  if (llvm::any_of(function.parameters(), isOutlet)) return;
+  if (llvm::any_of(function.parameters(), isOutlet) || !objectTypeOf(function).isNull() || function.isTemplateInstantiation()) return;
   const auto& body = *llvm::cast<clang::CompoundStmt>(function.getBody());
 
   std::string calls;
@@ -141,10 +144,12 @@ void exposeResults(const ir::Kernel& kernel, Inserter& inserter) {
     // A long double has padding.
     const bool isNumber = element->isArithmeticType() &&
                           !element->isSpecificBuiltinType(clang::BuiltinType::LongDouble);
-    if (type->isPointerType() || type->isStructureType()) {
-      calls += callOnCopy(kNoteBlocksHook, name);
+    if (type->getAsCXXRecordDecl()) {
+      calls += callOf(kNoteBlocksHook, name, inserter);
+    } else if (type->isPointerType() || type->isStructureType()) {
+      calls += callOnCopy(kNoteBlocksHook, name, inserter);
     } else if (isNumber && isResult(name, kernel)) {
-      calls += type->isArrayType() ? callOf(kNoteHook, name) : callOnCopy(kNoteHook, name);
+      calls += type->isArrayType() ? callOf(kNoteHook, name, inserter) : callOnCopy(kNoteHook, name, inserter);
       if (type->isArrayType()) clearAtDeclaration(*variable, body, inserter);
     }
   }
@@ -197,14 +202,17 @@ class Supplier {
     const auto found = readings_.find(&stmt);
     if (found == readings_.end()) return;
     if (!found->second.isAddress) return replace(*found->second.target, *found->second.source);
-    inserter_.wrap(
-        stmt.getSourceRange(), "((void)(*(",
-        fmt::format(") = {}), (void *)(long double[1]){{0}})", valueOf(*found->second.target)));
+    const frontend::Program& program = inserter_.program;
+    const std::string elsewhere = program.isCpp()
+        ? fmt::format("({})__builtin_alloca(16)", frontend::spellingOf(found->second.source->getType(), program.context))
+        : "(void *)(long double[1]){0}";
+    inserter_.wrap(stmt.getSourceRange(), "((void)(*(",
+                   fmt::format(") = {}), {})", valueOf(*found->second.target), elsewhere));
   }
 
  private:
   static std::string valueOf(const clang::ValueDecl& target) {
-    return fmt::format("({{ extern {1} {0}; {0}; }})", givenSymbol(target.getNameAsString()),
+    return fmt::format(R"(({{ extern {1} {0} __asm__("{0}"); {0}; }}))", givenSymbol(target.getNameAsString()),
                        givenType(target).getAsString());
   }
 
@@ -238,7 +246,7 @@ class Supplier {
   }
 
   void steer(const clang::IfStmt& branch, bool isInKernel) {
-    if (!isOfTheOutside(*branch.getCond())) return;
+    if (!branch.getCond() || !isOfTheOutside(*branch.getCond())) return;
     const auto rank = [&](const clang::Stmt* side) {
       return isInKernel && inserter_.holdsRegion(side) ? 1 : leaves(side) ? -1 : 0;
     };

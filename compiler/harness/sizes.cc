@@ -13,6 +13,7 @@
 #include "compiler/harness/definitions.h"
 #include "compiler/harness/harness.h"
 #include "proto/kernel.pb.h"
+#include "compiler/ir/failures.h"
 
 namespace tunectl::harness {
 namespace {
@@ -55,7 +56,8 @@ std::vector<CommentedSize> commentedSizes(const frontend::Program& program,
                                           const clang::FunctionDecl& function) {
   const clang::SourceManager& sources = program.sources;
   const clang::FileID file = sources.getMainFileID();
-  const auto position = std::ranges::find(program.functions, &function);
+  // Instances of a template share their comments.
+  const auto position = std::ranges::find(program.functions, function.getEndLoc(), &clang::FunctionDecl::getEndLoc);
   const bool isFirst = position == program.functions.begin();
   const unsigned ownEnd = program.offsetOf(function.getEndLoc());
   const unsigned ownBegin = isFirst ? 0 : program.offsetOf(position[-1]->getEndLoc());
@@ -110,6 +112,21 @@ std::string spell(long double value) {
   return fmt::format("{}", static_cast<double>(value));
 }
 
+/// Otherwise only checks name the symbol, as they do a vector's length in `at()`.
+bool shapesLoops(const std::string& symbol, const ir::Region& region) {
+  const auto namesIt = [&](const ir::Expr& expr) { return expr && ir::mentions(expr, symbol); };
+  const std::function<bool(const ir::Control&)> isShaped = [&](const ir::Control& control) {
+    bool isComputedWith = false;
+    ir::visitExpressions(control.code, [&](const ir::Expr& node) { isComputedWith |= node->name == symbol; });
+    return control.name != ir::kFailures &&
+           ((control.kind == ir::Control::Kind::Loop && (namesIt(control.start) || namesIt(control.condition))) ||
+            isComputedWith ||
+            llvm::any_of(control.body, isShaped) || llvm::any_of(control.otherwise, isShaped));
+  };
+  return llvm::any_of(region.body, isShaped) ||
+         llvm::any_of(region.arrays, [&](const ir::Array& array) { return llvm::any_of(array.strides, namesIt); });
+}
+
 class Settler {
  public:
   Settler(const frontend::Unit& unit, const host::BoundKernel& bound, const v1::KernelSpec& spec)
@@ -134,6 +151,7 @@ class Settler {
     }
     for (const v1::Setting& setting : spec.settings()) takeSetting(setting);
     takeComments();
+    takeOrigins();
     takeConstants();
 
     std::erase_if(needed_, [&](const auto& entry) { return sizes_.contains(entry.first); });
@@ -157,16 +175,23 @@ class Settler {
     return cells;
   }
 
+  bool isLength(const std::string& name) const { return std::ranges::count(inputs_.buffers, name, &Buffer::length) > 0; }
+
   bool isIntegerInput(const std::string& name) const {
-    return std::ranges::any_of(cellsNamed(name),
-                               [](const Cell* cell) { return cell->kind == Cell::Kind::Integer; });
+    return isLength(name) || std::ranges::any_of(cellsNamed(name), [](const Cell* cell) { return cell->kind == Cell::Kind::Integer; });
   }
 
   void findSizes() {
     for (const ir::Region& region : kernel_.regions) {
       for (const ir::Symbol& symbol : region.symbols) {
         if (symbol.type != ir::Scalar::Index) continue;
-        for (const std::string& name : namesIn(symbol.estimate)) needed_[name];
+        for (const std::string& name : namesIn(symbol.estimate)) {
+          if (!name.ends_with("size") || name.find('.') == std::string::npos) {
+            needed_[name];
+          } else if (shapesLoops(symbol.name, region)) {
+            needed_[name].boundsLoop = true;
+          }
+        }
       }
     }
     for (const Buffer& buffer : inputs_.buffers) {
@@ -282,6 +307,18 @@ class Settler {
     }
   }
 
+  /// A constructor gives its argument to several fields, of which the user names one.
+  void takeOrigins() {
+    for (const clang::FieldDecl* field : usage_.fields) {
+      if (!program_.isCpp() || !needed_.contains(field->getNameAsString())) continue;
+      for (const clang::FieldDecl* other : usage_.fields) {
+        const auto given = sizes_.find(other->getNameAsString());
+        if (given == sizes_.end() || definitions_.originsOf(*field).back() != definitions_.originsOf(*other).back()) continue;
+        sizes_.insert({field->getNameAsString(), {given->second.value, "the value of " + given->first}});
+      }
+    }
+  }
+
   void takeConstants() {
     for (const clang::ParmVarDecl* parameter : function_.parameters()) {
       takeConstant(*parameter, definitions_.constantOf(*parameter), "a constant at its only call");
@@ -333,7 +370,7 @@ class Settler {
   const clang::FunctionDecl& function_;
   Inputs inputs_;
   Usage usage_{{&function_}};
-  Definitions definitions_{function_};
+  Definitions definitions_{program_, function_};
   std::set<std::string> initParameters_;
   std::map<std::string, OpenSize> needed_;
   std::map<std::string, ChosenSize> sizes_;

@@ -211,4 +211,24 @@ Survey survey(const ir::Kernel& kernel, const ir::Sizes& sizes) {
   return result;
 }
 
+double likelyLength(const Survey& found, const Inputs& inputs, const Buffer& elements) {
+  size_t level = 0;
+  for (const Buffer* outer = &elements; !inputs.buffers[outer->parent].length.empty(); ++level)
+    outer = &inputs.buffers[outer->parent];
+  const auto neededBy = [&](const Survey::Array& array) {
+    if (!elements.ofStructs && level == 0 && array.elements > 0) return array.elements;
+    if (level >= array.extents.size()) return 0.0;
+    // The last subscript of a row may follow one for the offset of a field.
+    return array.extents[elements.ofStructs ? level : array.extents.size() - 1];
+  };
+  double own = 0;
+  double most = 0;
+  for (const auto& [name, array] : found.arrays) {
+    most = std::max(most, neededBy(array));
+    if (name == elements.arrayName || (elements.ofStructs && name.starts_with(elements.arrayName)))
+      own = std::max(own, neededBy(array));
+  }
+  return own > 0 || !elements.isLengthRead ? own : most;
+}
+
 }  // namespace tunectl::harness

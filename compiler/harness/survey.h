@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/ir/kernel.h"
+#include "compiler/harness/inputs.h"
 
 namespace tunectl::harness {
 
@@ -26,5 +27,9 @@ struct Survey {
 };
 
 Survey survey(const ir::Kernel& kernel, const ir::Sizes& sizes);
+
+/// How many elements the regions need of a vector whose length is no size; 0 if that is unknown
+/// and does not matter.
+double likelyLength(const Survey& found, const Inputs& inputs, const Buffer& elements);
 
 }  // namespace tunectl::harness

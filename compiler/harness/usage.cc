@@ -2,12 +2,17 @@
 
 #include <clang/AST/ASTContext.h>
 #include <fmt/format.h>
+#include <clang/AST/ExprCXX.h>
+#include "compiler/frontend/facts/classes.h"
+#include "compiler/frontend/facts/names.h"
+#include "compiler/frontend/facts/types.h"
 
 namespace tunectl::harness {
 
 frontend::GivenValues fieldValuesOf(const clang::Stmt& stmt) {
   const auto* list = dyn_cast<clang::InitListExpr>(&stmt);
-  if (list == nullptr || !list->getType()->isStructureType()) return {};
+  const auto* derived = list ? list->getType()->getAsCXXRecordDecl() : nullptr;
+  if (list == nullptr || !list->getType()->isStructureOrClassType() || list->isTransparent() || (derived && derived->getNumBases() > 0)) return {};
   frontend::GivenValues values;
   for (const clang::FieldDecl* field : list->getType()->getAsRecordDecl()->fields()) {
     if (field->isUnnamedBitField() || values.size() == list->getNumInits()) continue;
@@ -21,6 +26,8 @@ std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTC
   if (const clang::ValueDecl* declaration = declarationOf(*bare)) {
     return declaration->getNameAsString();
   }
+  if (auto length = frontend::lengthNameOf(*bare)) return length;
+  if (const clang::Expr* result = frontend::resultOfGetter(*bare)) return sizeNameOf(*result, context);
   if (const auto* pointer = frontend::operandOf(bare, clang::UO_Deref))
     return sizeNameOf(*pointer, context);
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(bare)) {
@@ -31,6 +38,33 @@ std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTC
   return std::nullopt;
 }
 
+ir::Expr extentOf(const clang::Expr& expr, const clang::ASTContext& context) {
+  clang::Expr::EvalResult constant;
+  if (!expr.isValueDependent() && expr.EvaluateAsInt(constant, context)) {
+    return ir::integer(constant.Val.getInt().getExtValue());
+  }
+  const clang::Expr* bare = expr.IgnoreParenCasts();
+  if (!bare->getType()->isIntegerType()) return nullptr;
+  if (const auto name = sizeNameOf(*bare, context)) return ir::variable(*name);
+  const auto* binary = dyn_cast<clang::BinaryOperator>(bare);
+  if (binary == nullptr || binary->getOpcode() == clang::BO_Rem ||
+      !(binary->isAdditiveOp() || binary->isMultiplicativeOp())) {
+    return nullptr;
+  }
+  const ir::Expr left = extentOf(*binary->getLHS(), context);
+  const ir::Expr right = extentOf(*binary->getRHS(), context);
+  return left && right ? ir::binary(frontend::operatorOf(*binary), left, right) : nullptr;
+}
+
+clang::QualType objectTypeOf(const clang::FunctionDecl& function) {
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(&function);
+  if (method == nullptr || !method->isInstance()) return {};
+  const clang::ASTContext& context = function.getASTContext();
+  const clang::QualType object = method->getFunctionObjectParameterType();
+  return method->getRefQualifier() == clang::RQ_RValue ? context.getRValueReferenceType(object)
+                                                       : context.getLValueReferenceType(object);
+}
+
 std::string givenSymbol(const std::string& name) { return "tunectl_given_" + name; }
 
 clang::QualType givenType(const clang::ValueDecl& target) {
@@ -38,10 +72,10 @@ clang::QualType givenType(const clang::ValueDecl& target) {
   return target.getType()->isIntegerType() ? context.LongTy : context.DoubleTy;
 }
 
-Usage::Usage(const std::vector<const clang::FunctionDecl*>& roots) {
+Usage::Usage(const std::vector<const clang::FunctionDecl*>& roots) : context_(roots.at(0)->getASTContext()) {
   std::vector<const clang::Stmt*> pending;
   for (const clang::FunctionDecl* root : roots) {
-    if (functions.insert(root)) pending.push_back(root->getBody());
+    enter(root, pending);
     // A size may be named nowhere but in a parameter's extents.
     for (const clang::ParmVarDecl* parameter : root->parameters()) {
       llvm::append_range(pending, frontend::variableExtentsOf(parameter->getOriginalType()));
@@ -55,8 +89,42 @@ Usage::Usage(const std::vector<const clang::FunctionDecl*>& roots) {
   }
 }
 
+void Usage::enter(const clang::FunctionDecl* function, std::vector<const clang::Stmt*>& pending) {
+  const clang::FunctionDecl* definition = function ? function->getDefinition() : nullptr;
+  if (definition == nullptr || !definition->getBody() || !entered_.insert(definition).second) return;
+  if (!context_.getLangOpts().CPlusPlus || !(frontend::isOfLibrary(*definition) || definition->isDefaulted()))
+    functions.insert(definition);
+  llvm::append_range(pending, frontend::partsOf(*definition));
+}
+
+void Usage::noteLengths(const clang::Stmt& stmt) {
+  const auto equate = [&](const std::optional<std::string>& name, const ir::Expr& value) {
+    if (!name || !value || ir::mentions(value, *name)) return;
+    const auto isDerived = [&](const ir::Expr& node) { return lengths.contains(node->name); };
+    if (!ir::anyOf(value, isDerived)) lengths.try_emplace(*name, value);
+  };
+  if (const auto* test = dyn_cast<clang::BinaryOperator>(&stmt); test && test->isEqualityOp()) {
+    for (const auto& [one, other] : {std::pair(test->getRHS(), test->getLHS()), std::pair(test->getLHS(), test->getRHS())}) {
+      const auto name = frontend::lengthNameOf(*one);
+      // A test for none catches a special case.
+      if (name && !other->isIntegerConstantExpr(context_)) equate(name, extentOf(*other, context_));
+    }
+  }
+  const auto* store = dyn_cast<clang::CXXOperatorCallExpr>(&stmt);
+  if (!store || store->getOperator() != clang::OO_Equal || !frontend::isPlainVector(store->getType())) return;
+  const clang::ValueDecl* to = declarationOf(*store->getArg(0));
+  const clang::ValueDecl* from = declarationOf(*store->getArg(1));
+  for (int depth = 0; to && from && depth < 3; ++depth) {
+    equate(frontend::lengthNameOf(frontend::containerNameOf(*from), depth),
+           ir::variable(frontend::lengthNameOf(frontend::containerNameOf(*to), depth)));
+  }
+}
+
 void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pending) {
-  if (const auto loop = frontend::loopPartsOf(stmt); loop && loop->condition) {
+  const bool isUsers = !context_.getLangOpts().CPlusPlus || !context_.getSourceManager().isInSystemHeader(context_.getSourceManager().getExpansionLoc(stmt.getBeginLoc()));
+  if (isUsers) noteLengths(stmt);
+  enter(calleeOf(&stmt), pending);
+  if (const auto loop = frontend::loopPartsOf(stmt); loop && loop->condition && isUsers) {
     loopConditions.push_back(loop->condition);
     if (const auto* start = llvm::dyn_cast_or_null<clang::BinaryOperator>(loop->init)) {
       iterators.insert(declarationOf(*start->getLHS()));
@@ -70,7 +138,8 @@ void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pendi
       }
     });
   } else if (const auto* member = dyn_cast<clang::MemberExpr>(&stmt)) {
-    fields.insert(llvm::cast<clang::FieldDecl>(member->getMemberDecl()));
+    if (const auto* field = dyn_cast<clang::FieldDecl>(member->getMemberDecl())) fields.insert(field);
+    if (const clang::VarDecl* shared = frontend::variableOf(member)) globals.insert(shared);
   } else if (const auto* cast = dyn_cast<clang::CastExpr>(&stmt)) {
     const clang::ValueDecl* source = declarationOf(*cast->getSubExpr());
     const clang::QualType type = cast->getType();
@@ -79,8 +148,7 @@ void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pendi
       pointeeTypes.try_emplace(source, type->getPointeeType());
     }
   } else if (const auto* function = namedBy<clang::FunctionDecl>(&stmt)) {
-    const clang::FunctionDecl* definition = function->getDefinition();
-    if (definition && functions.insert(definition)) pending.push_back(definition->getBody());
+    enter(function, pending);
   } else if (const auto* variable = namedBy<clang::VarDecl>(&stmt)) {
     if (variable->hasGlobalStorage() && globals.insert(variable->getCanonicalDecl())) {
       pending.push_back(variable->getAnyInitializer());

@@ -10,6 +10,8 @@
 #include "compiler/frontend/facts/read_in.h"
 #include "compiler/frontend/facts/syntax.h"
 #include "compiler/harness/inputs.h"
+#include <map>
+#include <set>
 
 namespace tunectl::harness {
 
@@ -28,11 +30,17 @@ frontend::GivenValues fieldValuesOf(const clang::Stmt& stmt);
 /// What `--size` calls the integer that `expr` reads: `n` for `n`, `*n` and `p->n`; `dims[1]`.
 std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTContext& context);
 
+/// Null for anything but arithmetic on constants and sizes.
+ir::Expr extentOf(const clang::Expr& expr, const clang::ASTContext& context);
+
+/// A reference to the object that a method is called on; null for any other function.
+clang::QualType objectTypeOf(const clang::FunctionDecl& function);
+
 /// What some functions use, themselves or through the functions and variables that they name.
 struct Usage {
   explicit Usage(const std::vector<const clang::FunctionDecl*>& roots);
 
-  llvm::SetVector<const clang::FunctionDecl*> functions;  ///< Definitions.
+  llvm::SetVector<const clang::FunctionDecl*> functions;  ///< Definitions, but for the library's.
   llvm::SetVector<const clang::VarDecl*> globals;         ///< Static locals too.
   llvm::SetVector<const clang::FieldDecl*> fields;
   std::vector<const clang::Expr*> loopConditions;
@@ -43,8 +51,16 @@ struct Usage {
   /// What a `void *` variable or field is first converted to a pointer to.
   llvm::DenseMap<const clang::ValueDecl*, clang::QualType> pointeeTypes;
 
+ /// By the name of a vector's length, what a test or an assignment takes it to equal.
+  std::map<std::string, ir::Expr> lengths;
+
  private:
   void note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pending);
+  void noteLengths(const clang::Stmt& stmt);
+  void enter(const clang::FunctionDecl* function, std::vector<const clang::Stmt*>& pending);
+
+  const clang::ASTContext& context_;
+  llvm::DenseSet<const clang::FunctionDecl*> entered_;
 };
 
 /// The global through which the harness gives a value to variables of that name that are read in.
@@ -52,7 +68,9 @@ std::string givenSymbol(const std::string& name);
 clang::QualType givenType(const clang::ValueDecl& target);
 
 /// The kernel's parameters and result, the globals in `usage`, and all that their pointers lead to.
-/// A field that `usage` does not have is left null, unless `followEveryField` is set.
-Inputs describeInputs(const clang::FunctionDecl& kernel, const Usage& usage, bool followEveryField);
+/// A field that `usage` does not have is left null, unless `followEveryField` is set. `sizes` are
+/// the names that have values.
+Inputs describeInputs(const clang::FunctionDecl& kernel, const Usage& usage, bool followEveryField,
+                      const std::set<std::string>& sizes);
 
 }  // namespace tunectl::harness

@@ -1,1 +1,1 @@
-tunectl_library(host PUBLIC ir)
+tunectl_library(host PUBLIC ir PRIVATE base)

@@ -21,6 +21,7 @@ struct Input {
   std::string name;
   ir::Scalar type;
   bool isArray = false;  ///< It is passed by its address.
+  std::string parameterType;
 };
 
 /// A C function that returns the reason why the original loops must run, or null.

@@ -16,6 +16,8 @@ namespace tunectl::host {
 ///   TUNECTL_FELL_BACK(region, reason)   its own loops are about to run; `reason` is a string
 ///   TUNECTL_NEST_BEGIN(nest), TUNECTL_NEST_END(nest)   around each outermost nest
 ///   TUNECTL_COUNT(assignment)           before each assignment, in counting code only
+///   TUNECTL_ENTRY(region, function), TUNECTL_EXPORT(region, function)   in C++, where a site
+///                                       names its bridge, and after that is defined
 /// Regions, nests and assignments are numbered from 0 through the function.
 struct TunedCode {
   struct Wrapper {

@@ -9,6 +9,7 @@
 
 #include "compiler/splice/layout.h"
 #include "compiler/splice/tokens.h"
+#include "compiler/splice/marks.h"
 
 namespace tunectl::splice {
 namespace {
@@ -19,7 +20,7 @@ constexpr std::string_view kOrigin = "origin";
 std::string wordsOf(const Label& label) {
   if (label.part == Label::Part::Origin) return std::string(kOrigin);
   const std::string words =
-      fmt::format("{} {}", label.function, kPartNames[static_cast<size_t>(label.part)]);
+      fmt::format("{} {}", asWord(label.function), kPartNames[static_cast<size_t>(label.part)]);
   return label.part == Label::Part::Helpers ? words : fmt::format("{} {}", words, label.region);
 }
 
@@ -28,6 +29,7 @@ std::optional<Label> labelOf(std::istream& words) {
   std::string word;
   words >> label.function >> word;
   if (label.function == kOrigin && word.empty()) return Label{"", Label::Part::Origin};
+  label.function = fromWord(label.function);
   const auto* part = std::ranges::find(kPartNames, word);
   if (part == kPartNames.end()) return std::nullopt;
   label.part = static_cast<Label::Part>(part - kPartNames.begin());
@@ -53,25 +55,28 @@ struct Scanner {
     for (const Token& token : tokensOf(text)) {
       if (std::optional<Marker> marker = markerOf(token)) all.push_back(std::move(*marker));
     }
-    const Marker* unclosedGuard = nullptr;
+    std::vector<const Marker*> unclosed;  // Several, around the loops of a template.
     for (size_t k = 0; k < all.size(); k += 2) {
       const Marker& first = all[k];
       if (!first.begins) lacks(first, beginMarker(first.label), "before");
       if (k + 1 == all.size() || all[k + 1].begins || all[k + 1].label != first.label) {
         lacks(first, endMarker(first.label), "after");
       }
-      if (unclosedGuard != nullptr) {
-        if (first.label != closeOf(*unclosedGuard)) break;
-      } else if (first.label.part == Label::Part::Close) {
-        lacks(first, beginMarker({first.label.function, Label::Part::Guard, first.label.region}),
-              "before");
+      const bool isGuard = first.label.part == Label::Part::Guard;
+      if (unclosed.empty()) {
+        if (first.label.part == Label::Part::Close) {
+          lacks(first, beginMarker({first.label.function, Label::Part::Guard, first.label.region}),
+                "before");
+        }
+      } else if (first.label == closeOf(*unclosed.back())) {
+        unclosed.pop_back();
+      } else if (!isGuard || !areInstances(first.label.function, unclosed.back()->label.function)) {
+        break;
       }
-      unclosedGuard = first.label.part == Label::Part::Guard ? &first : nullptr;
+      if (isGuard) unclosed.push_back(&first);
       spans.push_back(spanOf(first, all[k + 1]));
     }
-    if (unclosedGuard != nullptr) {
-      lacks(*unclosedGuard, beginMarker(closeOf(*unclosedGuard)), "after");
-    }
+    if (!unclosed.empty()) lacks(*unclosed.back(), beginMarker(closeOf(*unclosed.back())), "after");
     return spans;
   }
 
@@ -115,6 +120,11 @@ struct Scanner {
 };
 
 }  // namespace
+
+bool areInstances(const std::string& one, const std::string& other) {
+  const size_t stem = one.find('<');
+  return one != other && stem != std::string::npos && other.starts_with(one.substr(0, stem + 1));
+}
 
 std::string beginMarker(const Label& label) {
   return fmt::format("/* tunectl begin: {} */", wordsOf(label));

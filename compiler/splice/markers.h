@@ -26,6 +26,9 @@ struct Label {
   bool operator==(const Label&) const = default;
 };
 
+/// Whether the functions are of one template, and so may share their loops.
+bool areInstances(const std::string& one, const std::string& other);
+
 std::string beginMarker(const Label& label);
 std::string endMarker(const Label& label);
 

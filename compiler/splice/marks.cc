@@ -1,5 +1,8 @@
 #include "compiler/splice/marks.h"
 
+#include <fmt/format.h>
+
+#include <charconv>
 #include <sstream>
 
 #include "base/byte_order_mark.h"
@@ -52,6 +55,28 @@ bool namesAsItsSource(std::string_view text, const std::string& fileName) {
          line.find_first_of(" '", at + fileName.size()) == at + fileName.size();
 }
 
+std::string asWord(const std::string& function) {
+  std::string word;
+  for (const char c : function) {
+    const bool isSafe = std::string_view(" */%").find(c) == kNone;
+    word += isSafe ? std::string(1, c) : fmt::format("%{:02x}", c);
+  }
+  return word;
+}
+
+std::string fromWord(const std::string& word) {
+  std::string function;
+  for (size_t at = 0; at < word.size(); ++at) {
+    unsigned char code = word[at];
+    if (code == '%' && at + 2 < word.size()) {
+      std::from_chars(&word[at + 1], &word[at + 3], code, 16);
+      at += 2;
+    }
+    function += static_cast<char>(code);
+  }
+  return function;
+}
+
 std::set<std::string> tunedFunctionsIn(std::string_view text) {
   constexpr std::string_view kMarker = "/* tunectl begin:";
   std::set<std::string> functions;
@@ -60,7 +85,7 @@ std::set<std::string> tunedFunctionsIn(std::string_view text) {
     std::istringstream words{std::string(text.substr(at, text.find('/', at) - at))};
     std::string function;
     std::string part;
-    if (words >> function >> part && part == "guard") functions.insert(function);
+    if (words >> function >> part && part == "guard") functions.insert(fromWord(function));
   }
   return functions;
 }

@@ -25,6 +25,10 @@ std::string checksumOf(std::string_view text);
 /// Whether the head, or the command of a region, gives a file of this name as the source.
 bool namesAsItsSource(std::string_view text, const std::string& fileName);
 
+/// A function's name as one word of a marker, with `%20` for a space and so on; and back.
+std::string asWord(const std::string& function);
+std::string fromWord(const std::string& word);
+
 std::set<std::string> tunedFunctionsIn(std::string_view text);
 
 }  // namespace tunectl::splice

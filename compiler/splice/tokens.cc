@@ -28,6 +28,7 @@ std::vector<Token> tokensOf(std::string_view text) {
   const std::string buffer(text);  // The lexer needs a null byte at the end.
   clang::LangOptions language;
   language.C99 = language.C11 = language.LineComment = language.Digraphs = true;
+  language.C23 = language.RawStringLiterals = true;  // For the literals of C++.
   const char* start = buffer.c_str();
   clang::Lexer lexer({}, language, start, start, start + buffer.size());
   lexer.SetCommentRetentionState(true);

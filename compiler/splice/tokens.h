@@ -17,7 +17,7 @@ struct Token {
   std::string spelling;  ///< With continued lines joined.
 };
 
-/// C text as tokens, before any preprocessing. Takes any bytes.
+/// C or C++ text as tokens, before any preprocessing. Takes any bytes.
 std::vector<Token> tokensOf(std::string_view text);
 
 /// Without comments and `#line`, which are no part of what code means.

@@ -158,7 +158,7 @@ void TunedFile::tune(const host::Binding& binding, const host::TunedCode& code,
                                     code.wrappers.size(), binding.sites.size(), binding.function));
   }
   untune(binding.function);
-  for (const host::CallSite& site : binding.sites) dropWrappersAround(site);
+  for (const host::CallSite& site : binding.sites) dropWrappersAround(site, binding.function);
 
   if (!code.helpers.empty()) {
     const host::CallSite& first = binding.sites.front();
@@ -186,21 +186,31 @@ void TunedFile::insert(Label label, size_t offset, const std::string& code,
   std::string text = beginMarker(label) + ending + laidOut(code, indentation, ending) +
                      indentation.margin + endMarker(label);
   if (start) text = indentation.margin + text + ending;
-  additions_.emplace(offset, Addition{std::move(label), std::move(text)});
+  // A guard goes inside those that are there, and so does its close.
+  const auto place = label.part == Label::Part::Close ? additions_.lower_bound(offset)
+                                                      : additions_.upper_bound(offset);
+  additions_.emplace_hint(place, offset, Addition{std::move(label), std::move(text)});
 }
 
-// A function that was renamed or copied since it was tuned has markers with its old name.
-void TunedFile::dropWrappersAround(const host::CallSite& site) {
+// A function that was renamed or copied since it was tuned has markers with its old name. Another
+// instance of its template keeps them, where they go around the very same loops.
+void TunedFile::dropWrappersAround(const host::CallSite& site, const std::string& function) {
   const size_t begin = blankBackToLineStart(original(), site.begin).value_or(site.begin);
+  const size_t end = noCodeUpToNextLine(original(), site.end).value_or(site.end);
   std::set<std::string> oldNames;
   for (auto guard = additions_.begin(); guard != additions_.end() && guard->first < site.end;) {
-    const auto close = std::next(guard);
-    if (guard->second.label.part == Label::Part::Guard && close->first > begin) {
-      oldNames.insert(guard->second.label.function);
-      guard = additions_.erase(guard, std::next(close));
-    } else {
-      guard = close;
+    const Label label = guard->second.label;
+    const auto close = std::find_if(guard, additions_.end(), [&](const auto& entry) {
+      return entry.second.label == Label{label.function, Label::Part::Close, label.region};
+    });
+    if (label.part != Label::Part::Guard || close->first <= begin ||
+        (areInstances(function, label.function) && guard->first == begin && close->first == end)) {
+      ++guard;
+      continue;
     }
+    oldNames.insert(label.function);
+    additions_.erase(close);
+    guard = additions_.erase(guard);
   }
   for (const std::string& name : oldNames) {
     const auto isWrapper = [&](const auto& entry) {

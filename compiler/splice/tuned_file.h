@@ -68,7 +68,7 @@ class TunedFile {
   };
 
   void insert(Label label, size_t offset, const std::string& code, const Indentation& indentation);
-  void dropWrappersAround(const host::CallSite& site);
+  void dropWrappersAround(const host::CallSite& site, const std::string& function);
 
   std::shared_ptr<const AsRead> asRead_;
   std::multimap<size_t, Addition> additions_;  ///< By offset in the original.

@@ -15,6 +15,8 @@
 #include "engine/parsed_source.h"
 #include "proto/capture.h"
 #include "proto/kernel.pb.h"
+#include "compiler/host/cpp_support.h"
+#include "base/language.h"
 
 namespace tunectl::engine {
 namespace {
@@ -29,7 +31,7 @@ static void tunectl_offer_{slot}(void **);
 
 // Copies, so that the function's own variables can stay in registers.
 constexpr const char* kHookOpening =
-    " if (--tunectl_pause_{slot} < 0) {{ {copies}"
+    " if ({instance}--tunectl_pause_{slot} < 0) {{ {copies}"
     "char tunectl_result[{result}] __attribute__((aligned(16))) = {{0}}; "
     "void *tunectl_roots[{roots}] = {{{addresses}tunectl_result}}; "
     "tunectl_offer_{slot}(tunectl_roots); }} {{";
@@ -75,7 +77,9 @@ class HookWriter {
         function_(unit.definition(call.function())),
         sources_(function_.getASTContext().getSourceManager()),
         harness_(harness::makeHarness(unit, call)),
-        roots_(harness_.inputs.buffers.data(), harness_.inputs.variables()) {}
+        roots_(harness_.inputs.buffers.data(), harness_.inputs.variables()) {
+    if (function_.isTemplateInstantiation()) instance_ = unit.kernel(call.function()).binding.sites.at(0).instanceTest + " && ";
+  }
 
   /// Throws InputError, whose cause completes "its data are seeded, since ...".
   void addTo(Hooks& hooks) const {
@@ -107,12 +111,12 @@ class HookWriter {
     refuseIf(!isInText(function_.getBody()->getBeginLoc()) ||
                  !isInText(function_.getBody()->getEndLoc()),
              "a macro defines the function");
-    refuseIf(function_.isInlined() && function_.isExternallyVisible() &&
+    refuseIf(!isCpp_ && function_.isInlined() && function_.isExternallyVisible() &&
                  !function_.isInlineDefinitionExternallyVisible(),
              "its definition is for inlining only");
     refuseIf(roots_.size() > capture::Record::kMostRoots, "it uses too many globals");
     for (const Buffer& root : roots_) {
-      refuseIf(root.name.empty(), "one of its parameters has no name");
+      refuseIf(root.name.empty() && !isCpp_, "one of its parameters has no name");
       refuseIf(root.symbol == harness::givenSymbol(root.name),
                fmt::format("it reads '{}' in from outside the program", root.name));
       refuseIf(std::ranges::count(root.extents, nullptr) > 0,
@@ -125,12 +129,24 @@ class HookWriter {
     std::string addresses;
     const int arguments = harness_.inputs.arguments;
     for (int i = 0; i < arguments; ++i) {
-      copies += fmt::format("__auto_type tunectl_{} = {}; ", i, roots_[i].name);
+      copies += copyOf(i);
       addresses += fmt::format("(void *)&tunectl_{}, ", i);
     }
-    return fmt::format(kHookOpening, fmt::arg("slot", slot_), fmt::arg("copies", copies),
+    return fmt::format(kHookOpening, fmt::arg("slot", slot_), fmt::arg("copies", copies), fmt::arg("instance", instance_),
                        fmt::arg("result", roots_[arguments].elementBytes),
                        fmt::arg("roots", roots_.size()), fmt::arg("addresses", addresses));
+  }
+
+  /// Declares `tunectl_N` as the harness has that argument. No constructor may run.
+  std::string copyOf(int argument) const {
+    const Buffer& root = roots_[argument];
+    if (!isCpp_) return fmt::format("__auto_type tunectl_{} = {}; ", argument, root.name);
+    if (root.name.empty())
+      return fmt::format("void *tunectl_{0}[{1}] = {{tunectl_{0}}}; ", argument, root.elementBytes / 8 + 1);
+    if (std::cmp_equal(argument, function_.getNumParams())) return fmt::format("const void *tunectl_{} = this; ", argument);
+    if (function_.getParamDecl(argument)->getType()->isReferenceType())
+      return fmt::format("const volatile void *tunectl_{} = __builtin_addressof({}); ", argument, root.name);
+    return fmt::format("alignas(64) char tunectl_{0}[sizeof {1}]; __builtin_memcpy(tunectl_{0}, (void *)__builtin_addressof({1}), sizeof {1}); ", argument, root.name);
   }
 
   /// Only code in its scope can name a static local.
@@ -158,6 +174,7 @@ class HookWriter {
       std::string name = roots_[i].symbol;
       if (name.empty() || isStaticLocal(roots_[i])) continue;
       declarations += fmt::format("#undef {}\n", name);
+      name = roots_[i].spelling;
       // It may be declared inside a function only.
       if (roots_[i].definedElsewhere) {
         name = fmt::format("tunectl_global_{}_{}", slot_, i);
@@ -181,6 +198,11 @@ class HookWriter {
     for (size_t i = 0; selector && i < harness_.inputs.buffers.size(); ++i) {
       const Buffer& buffer = harness_.inputs.buffers[i];
       for (const Cell& cell : buffer.cells) {
+        const Buffer* elements = cell.target < 0 ? nullptr : &harness_.inputs.buffers[cell.target];
+        const auto vector = elements && elements->length == size.name() ? reachOf(static_cast<int>(i)) : std::nullopt;
+        if (vector) {
+          tests.push_back(fmt::format("({} && tunectl_row_bytes(tunectl_at + {}, 0) == {}L)", *vector, cell.offset, size.value() * elements->elementBytes));
+        }
         if (!selector->selects(buffer, cell)) continue;
         const std::optional<std::string> reach = reachOf(static_cast<int>(i));
         const std::optional<int64_t> offset = offsetOf(*selector, buffer, cell);
@@ -196,11 +218,11 @@ class HookWriter {
   std::optional<std::string> reachOf(int index) const {
     const Buffer& buffer = harness_.inputs.buffers[index];
     if (isStaticLocal(buffer)) return std::nullopt;
-    if (buffer.parent < 0) return fmt::format("(tunectl_at = tunectl_roots[{}])", index);
+    if (buffer.parent < 0) return fmt::format("(tunectl_at = (char *)tunectl_roots[{}])", index);
     const std::optional<std::string> parent = reachOf(buffer.parent);
     if (!parent) return std::nullopt;
     const auto& cells = harness_.inputs.buffers[buffer.parent].cells;
-    return fmt::format("{} && (tunectl_at = *(void **)(tunectl_at + {}))", *parent,
+    return fmt::format("{} && (tunectl_at = *(char **)(tunectl_at + {}))", *parent,
                        std::ranges::find(cells, index, &Cell::target)->offset);
   }
 
@@ -221,6 +243,8 @@ class HookWriter {
   const clang::SourceManager& sources_;
   harness::Harness harness_;
   std::span<const Buffer> roots_;
+  bool isCpp_ = function_.getASTContext().getLangOpts().CPlusPlus;
+  std::string instance_;  ///< What a condition starts with, in a template.
 };
 
 std::string withAdditions(std::string text, const std::map<size_t, std::string>& additions) {
@@ -232,6 +256,8 @@ std::string withAdditions(std::string text, const std::map<size_t, std::string>&
 /// Turns each call whose loops are lifted into one of the function that then holds them.
 ParsedSource withLiftedLoops(ParsedSource& source, v1::InstrumentRequest& request) {
   std::map<size_t, std::string> additions;
+  // For the tests that tell instances apart.
+  if (areFlagsOfCpp(source.source().flags())) additions[byteOrderMarkLength(source.file().original())] = std::string(host::kCppSupport) + "#line 1\n";
   std::set<std::string> announced;
   for (auto& [slot, call] : *request.mutable_captures()) {
     if (!call.is_lifted()) continue;
@@ -243,6 +269,7 @@ ParsedSource withLiftedLoops(ParsedSource& source, v1::InstrumentRequest& reques
   }
   v1::Source changed = source.source();
   changed.clear_text_on_disk();
+  if (areFlagsOfCpp(changed.flags())) changed.add_flags("-fno-access-control");
   changed.mutable_main()->set_text(withAdditions(source.file().original(), additions));
   return {std::move(changed), source.mode()};
 }
@@ -250,6 +277,7 @@ ParsedSource withLiftedLoops(ParsedSource& source, v1::InstrumentRequest& reques
 v1::InstrumentReply hooked(const ParsedSource& source, const v1::InstrumentRequest& request) {
   v1::InstrumentReply reply;
   Hooks hooks;
+  if (areFlagsOfCpp(source.source().flags())) hooks.head = host::kCppSupport;
   for (const auto& [slot, call] : request.captures()) {
     try {
       HookWriter(source.unit(), call, slot).addTo(hooks);

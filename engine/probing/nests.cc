@@ -9,6 +9,7 @@
 
 #include "compiler/frontend/facts/placement.h"
 #include "compiler/frontend/facts/syntax.h"
+#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::engine {
 namespace {
@@ -45,7 +46,7 @@ class IterationBound {
       if (callee == nullptr || (!callee->hasBody() && callee->getBuiltinID() == 0)) return INFINITY;
       sum = of(callee->getBody());
     }
-    for (const clang::Stmt* child : stmt->children()) sum += of(child);
+    for (const clang::Stmt* child : frontend::partsOf(*stmt)) sum += of(child);
     return sum;
   }
 
@@ -96,7 +97,7 @@ void addNestsOf(frontend::Program& program, const clang::FunctionDecl& function,
         text.groupAt(span.begin) != text.groupAt(span.end) || isBrief(program, function, span))
       continue;
     nests.push_back({std::filesystem::absolute(file->getName().str()).lexically_normal(),
-                     function.getNameAsString(), span});
+                     frontend::writtenNameOf(function), span});
   }
 }
 
@@ -109,9 +110,8 @@ bool isBrief(frontend::Program& program, const clang::FunctionDecl& function, fr
 std::vector<HeaderNest> nestsInHeaders(frontend::Program& program) {
   const clang::SourceManager& sources = program.sources;
   std::vector<HeaderNest> nests;
-  for (const clang::Decl* decl : program.context.getTranslationUnitDecl()->decls()) {
-    const auto* function = dyn_cast<clang::FunctionDecl>(decl);
-    if (function == nullptr || !function->doesThisDeclarationHaveABody()) continue;
+  for (const clang::FunctionDecl* function : program.definitions) {
+    if (function->isConstexpr()) continue;
     const clang::SourceLocation place = sources.getExpansionLoc(function->getLocation());
     if (!sources.isWrittenInMainFile(place) && !sources.isInSystemHeader(place))
       addNestsOf(program, *function, nests);

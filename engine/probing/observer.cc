@@ -34,17 +34,19 @@ Observer::Observer(frontend::Program& program, const clang::FunctionDecl& functi
                    std::vector<frontend::Span> blocks)
     : program_(program), function_(function), blocks_(std::move(blocks)), usage_({&function}) {
   const auto& body = *llvm::cast<clang::CompoundStmt>(function.getBody());
-  if (body.getLBracLoc().isMacroID()) return;
+  // A template's text is that of all its instances.
+  if (body.getLBracLoc().isMacroID() || function.isTemplateInstantiation()) return;
   for (const clang::ParmVarDecl* parameter : function.parameters()) {
     const std::string name = parameter->getNameAsString();
-    if (parameter->getType()->isIntegerType())
+    if (parameter->getType()->isIntegerType() && !name.empty())
       reads_[name] = {program.offsetOf(body.getLBracLoc()) + 1, name};
   }
   for (const clang::Stmt* stmt : body.body()) noteReadsBefore(*stmt);
 }
 
 void Observer::noteReadsBefore(const clang::Stmt& stmt) {
-  if (!program_.sources.isWrittenInMainFile(stmt.getBeginLoc())) return;
+  const auto* branch = dyn_cast<clang::IfStmt>(&stmt);
+  if (!program_.sources.isWrittenInMainFile(stmt.getBeginLoc()) || (branch && !frontend::headOf(*branch).empty())) return;
   const unsigned offset = program_.prefixOf(stmt).begin;
   if (isInBlock(offset)) return;
   if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
@@ -105,7 +107,7 @@ bool Observer::isOwnVariable(const std::string& name, unsigned offset) const {
     });
   }
   return std::ranges::any_of(usage_.globals, [&](const clang::VarDecl* global) {
-    return isNamedInteger(global) && !global->isLocalVarDecl() &&
+    return isNamedInteger(global) && !global->isLocalVarDecl() && global->getDeclContext()->getRedeclContext()->isTranslationUnit() && !llvm::isa<clang::CXXMethodDecl>(function_) &&
            program_.sources.isBeforeInTranslationUnit(global->getLocation(),
                                                       function_.getLocation());
   });
@@ -120,7 +122,7 @@ std::set<std::string> Observer::switches() const {
   const auto note = [&](const clang::Stmt& part) {
     const auto* expr = dyn_cast<clang::Expr>(&part);
     const ir::Expr value =
-        expr && expr->isLValue() ? frontend::estimateOf(program_, *expr) : nullptr;
+        expr && expr->isLValue() && expr->getType()->isIntegerType() ? frontend::estimateOf(program_, *expr) : nullptr;
     if (value && value->op == ir::Op::Variable && !frontend::readsIn(*expr))
       names.insert(value->name);
   };

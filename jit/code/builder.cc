@@ -10,6 +10,12 @@
 #include "compiler/splice/tuned_file.h"
 #include "jit/code/unreached.h"
 #include "proto/build_command.h"
+#include "base/language.h"
+#include "base/hash.h"
+#include "jit/runtime/hooks.h"
+#include "jit/runtime/libraries.h"
+#include "compiler/splice/tokens.h"
+#include "base/byte_order_mark.h"
 
 namespace tunectl::jit {
 namespace {
@@ -67,6 +73,7 @@ Builder::Builder(v1::KernelSpec spec, const v1::UserCompiler& compiler) : spec_(
   const frontend::Unit unit(spec_.source());
   const host::BoundKernel bound = unit.kernel(spec_.function());
   kernel_ = bound.kernel;
+  if (areFlagsOfCpp(spec_.source().flags())) addCppLibrary(usesLibcxx(spec_.source().flags()));
   harness_ = harness::makeHarness(unit, spec_);
   // Insertions go into the text that was parsed, so an original that is another text gets none.
   if (spec_.source().reference_text().empty()) {
@@ -94,6 +101,12 @@ v1::Source Builder::sourceWith(const std::string& text) const {
   v1::Source source = spec_.source();
   source.mutable_main()->set_text(withInsertions(text, source.main(), insertions_, traps_) +
                                   harness_.kernelEntry);
+  return withHooks(std::move(source));
+}
+
+v1::Source Builder::withHooks(v1::Source source) {
+  std::string& text = *source.mutable_main()->mutable_text();
+  if (areFlagsOfCpp(source.flags())) text.insert(byteOrderMarkLength(text), hookDeclarations());
   return source;
 }
 
@@ -106,18 +119,39 @@ CompileOptions Builder::completed(CompileOptions options, const char* entry) con
   return options;
 }
 
-CompileJob Builder::jobFor(const std::string& text, CompileOptions options) const {
-  return {sourceWith(text), completed(std::move(options), harness::kKernelEntry)};
+CompileJob Builder::jobFor(const std::string& text, CompileOptions options, const Limits& limits) const {
+  CompileJob whole = {sourceWith(text), completed(std::move(options), harness::kKernelEntry)};
+  if (!areFlagsOfCpp(spec_.source().flags())) return whole;
+  const std::vector<splice::MarkedSpan> spans = splice::markedSpans("", text);
+  const auto areHelpers = [](const splice::MarkedSpan& span) { return span.label.part == splice::Label::Part::Helpers; };
+  const auto helpers = std::ranges::find_if(spans, areHelpers);
+  // A file with several forms, or with other functions tuned, has no one bridge for a region.
+  if (std::ranges::count_if(spans, areHelpers) != 1 || text.find("tunectl_fit[]") != std::string::npos) return whole;
+
+  CompileJob loops = {.options = whole.options};
+  loops.options.entry = kBridgePrefix;
+  loops.source.mutable_main()->set_path("loops.c");
+  loops.source.mutable_main()->set_text(text.substr(helpers->begin, helpers->end - helpers->begin));
+  for (const std::string& flag : spec_.source().flags()) {
+    if (flag.starts_with("-f") && isPlainFlag(flag)) loops.source.add_flags(flag);
+  }
+  whole.options.leavesOutLoops = true;
+  std::string key = fmt::format("{} {} {}", whole.options.contraction, whole.options.counting, static_cast<int>(whole.options.locals));
+  for (const splice::Token& token : splice::codeTokensOf(text.substr(0, helpers->begin) + text.substr(helpers->end)))
+    key += ' ' + token.spelling;
+  key = sha256(key);
+  const Compiled* known = hosts_.find(key);
+  loops.host = known ? *known : hosts_.add(key, compileAll({whole}, compileLimits(limits)).front());
+  return loops;
 }
 
 Object Builder::compileKernel(const std::string& text, CompileOptions options,
                               const Limits& limits) const {
-  const CompileJob job = jobFor(text, std::move(options));
-  return compile(job.source, job.options, compileLimits(limits));
+  return objectOf(compileAll({jobFor(text, std::move(options), limits)}, compileLimits(limits)).front());
 }
 
 Subject Builder::makeSubject(const Limits& limits, int cores) const {
-  Subject subject{.inputs = harness_.inputs,
+  Subject subject{.inputs = harness_.inputs, .kernel = kernel_,
                   .settings = settingsOf(spec_),
                   .original = compileKernel(originalText(), {}, limits),
                   .limits = limits,
@@ -140,7 +174,7 @@ Subject Builder::makeSubject(const Limits& limits, int cores) const {
     v1::Source source = spec_.has_init_source() ? spec_.init_source() : spec_.source();
     source.mutable_main()->mutable_text()->append(harness_.initEntry);
     subject.initialiser =
-        compile(source, completed({.sharesStatics = !spec_.has_init_source()}, harness::kInitEntry),
+        compile(withHooks(source), completed({.sharesStatics = !spec_.has_init_source()}, harness::kInitEntry),
                 limits);
   }
   return subject;

@@ -3,6 +3,7 @@
 #include "compiler/harness/harness.h"
 #include "compiler/ir/kernel.h"
 #include "jit/code/subject.h"
+#include "base/recent.h"
 
 namespace tunectl::jit {
 
@@ -26,14 +27,16 @@ class Builder {
   /// The file with this text in place of its own, with the harness's insertions and its entry.
   v1::Source sourceWith(const std::string& text) const;
 
-  /// `options` need not name the entry or the globals.
-  CompileJob jobFor(const std::string& text, CompileOptions options) const;
+  /// `options` need not name the entry or the globals. For C++, the job is the tuned loops alone,
+  /// as C: the rest of the file is compiled here, once for all recipes that tune the same regions.
+  CompileJob jobFor(const std::string& text, CompileOptions options, const Limits& limits) const;
   Object compileKernel(const std::string& text, CompileOptions options, const Limits& limits) const;
 
   /// Compiles the original and the initialiser. The builder must outlive the subject.
   Subject makeSubject(const Limits& limits, int cores) const;
 
  private:
+  static v1::Source withHooks(v1::Source source);
   CompileOptions completed(CompileOptions options, const char* entry) const;
 
   v1::KernelSpec spec_;
@@ -42,6 +45,7 @@ class Builder {
   std::vector<harness::Insertion> insertions_;
   std::vector<harness::Insertion> traps_;
   bool usesOpenMp_;
+  mutable Recent<Compiled> hosts_{32};
 };
 
 }  // namespace tunectl::jit

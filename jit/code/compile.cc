@@ -16,6 +16,8 @@
 #include "compiler/frontend/source/invocation.h"
 #include "jit/code/isolate.h"
 #include "jit/runtime/hooks.h"
+#include "base/language.h"
+#include <fmt/format.h>
 
 namespace tunectl::jit {
 namespace {
@@ -28,8 +30,14 @@ bool hostFuses() {
 #endif
 }
 
-std::vector<std::string> flagsFor(const CompileOptions& options) {
-  std::vector<std::string> flags = hookDefinitions(options.timesNests);
+std::vector<std::string> flagsFor(const CompileOptions& options, bool isCpp) {
+  std::vector<std::string> flags = hookDefinitions(options.timesNests, isCpp);
+  if (isCpp) flags.emplace_back("-fno-access-control");  // For the entry.
+  if (options.leavesOutLoops)
+    flags.push_back(fmt::format("-DTUNECTL_ENTRY(n,f)=((decltype(&f))::{}##n)", kBridgePrefix));
+  if (options.entry == kBridgePrefix) {
+    flags.insert(flags.end(), {"-Dinline=static", fmt::format("-DTUNECTL_EXPORT(n,f)=void *{}##n = f;", kBridgePrefix)});
+  }
   flags.insert(flags.end(), {options.counting ? "-O1" : "-O3", "-march=native", "-fPIE",
                              "-femulated-tls", "-fno-asynchronous-unwind-tables"});
   flags.emplace_back(options.openMp ? "-fopenmp=libomp" : "-fno-openmp");
@@ -58,7 +66,7 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
   const Clock::time_point start = Clock::now();
   frontend::FirstError errors;
   const frontend::FileSystem files = frontend::fileSystemOf(source);
-  const auto invocation = frontend::invocationOf(source, flagsFor(options), files, errors.engine());
+  const auto invocation = frontend::invocationOf(source, flagsFor(options, areFlagsOfCpp(source.flags())), files, errors.engine());
   errors.raise();
   // Old C that gcc only warns about is an error to Clang, until it has read its options.
   clang::ProcessWarningOptions(errors.engine(), invocation->getDiagnosticOpts(), false);
@@ -87,7 +95,8 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
   return std::string(reinterpret_cast<const char*>(&traits), sizeof traits) + code.str().str();
 }
 
-Compiled compiledFrom(const ChildResult& result, const CompileOptions& options) {
+Compiled compiledFrom(const ChildResult& result, const CompileJob& job) {
+  if (job.host && std::holds_alternative<RunFailure>(*job.host)) return *job.host;
   if (const auto* failure = std::get_if<RunFailure>(&result)) {
     const bool isError = failure->outcome() == v1::OUTCOME_CRASH;
     return RunFailure(
@@ -95,8 +104,14 @@ Compiled compiledFrom(const ChildResult& result, const CompileOptions& options) 
         std::string(isError ? "does not compile: " : "does not compile: Clang ") + failure->what());
   }
   const auto& bytes = std::get<std::string>(result);
-  Object object{bytes.substr(sizeof(Traits)), options.entry};
+  Object object{bytes.substr(sizeof(Traits)), job.options.entry};
   std::memcpy(&object.traits, bytes.data(), sizeof(Traits));
+  if (!job.host) return object;
+  const auto& host = std::get<Object>(*job.host);
+  object.host = host.code;
+  object.entry = host.entry;
+  for (bool Traits::* trait : {&Traits::parallel, &Traits::unordered, &Traits::contracts, &Traits::needsAlignment})
+    object.traits.*trait |= host.traits.*trait;
   return object;
 }
 
@@ -109,7 +124,7 @@ std::vector<Compiled> compileAll(const std::vector<CompileJob>& jobs, const Limi
   }
   std::vector<Compiled> all;
   for (const ChildResult& result : runInChildren(limits, works)) {
-    all.push_back(compiledFrom(result, jobs[all.size()].options));
+    all.push_back(compiledFrom(result, jobs[all.size()]));
   }
   return all;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "jit/child/child.h"
+#include <optional>
 
 namespace tunectl::jit {
 
@@ -26,13 +27,16 @@ struct Object {
   bool isLibrary = false;
   /// Whether tiny calls go to the original loops. Only a library can be loaded either way.
   bool keepsThresholds = false;
+  /// Where `code` is only the tuned loops of a C++ file: the rest of it, which has the entry.
+  std::string host;
 };
 
 /// What local variables hold before they are set.
 enum class Locals : uint8_t { Anything, Zeros, Pattern };
 
 struct CompileOptions {
-  std::string entry;  ///< Whatever it cannot reach is dropped before it is optimised.
+  /// Whatever no name with this start can reach is dropped before it is optimised.
+  std::string entry;
   /// These globals are left for the linker to place, so that all versions of a kernel share them.
   std::set<std::string> sharedGlobals;
   bool sharesStatics = true;  ///< False for a file other than the kernel's.
@@ -41,17 +45,20 @@ struct CompileOptions {
   Locals locals = Locals::Anything;
   bool timesNests = false;
   bool counting = false;  ///< Counts assignments and notes signed overflow; not fit for timing.
+  bool leavesOutLoops = false;  ///< A C++ file calls its tuned loops through another object.
 };
 
 /// Compiles with Clang at `-O3 -march=native`, in a child. A function that is defined nowhere
 /// fails by name when it is called. Throws RunFailure.
 Object compile(const v1::Source& source, const CompileOptions& options, const Limits& limits);
 
+using Compiled = std::variant<Object, RunFailure>;
+
 struct CompileJob {
   v1::Source source;
   CompileOptions options;
+  std::optional<Compiled> host;  ///< What the result is to be linked with.
 };
-using Compiled = std::variant<Object, RunFailure>;
 
 /// The same for several, side by side.
 std::vector<Compiled> compileAll(const std::vector<CompileJob>& jobs, const Limits& limits);

@@ -9,6 +9,7 @@
 
 #include "jit/runtime/hooks.h"
 #include "jit/runtime/libraries.h"
+#include <llvm/Demangle/Demangle.h>
 
 namespace tunectl::jit {
 namespace {
@@ -40,14 +41,16 @@ void dropUnreachable(llvm::Module& module, const std::string& entry) {
   }
   // The optimiser takes more liberties with what is internal, so the survivors are exported again.
   std::vector<std::string> exported;
+  for (llvm::GlobalObject& object : module.global_objects()) object.setComdat(nullptr);
   for (llvm::GlobalValue& value : module.global_values()) {
-    if (value.isDeclaration() || value.hasLocalLinkage() || value.getName() == entry ||
+    if (value.isDeclaration() || value.hasLocalLinkage() || value.getName().starts_with(entry) ||
         value.getName().starts_with(kInitialPrefix)) {
       continue;
     }
     // The C library's headers give bodies to functions that it also defines.
     if (value.hasAvailableExternallyLinkage() && findInLibraries(value.getName().str())) continue;
-    exported.push_back(value.getName().str());
+    // A template's or an inline function's copy is the file's own, as in a program.
+    if (!value.hasLinkOnceODRLinkage()) exported.push_back(value.getName().str());
     value.setLinkage(Linkage::InternalLinkage);
   }
   llvm::ModuleAnalysisManager analyses;
@@ -59,7 +62,7 @@ void dropUnreachable(llvm::Module& module, const std::string& entry) {
 
 bool isMissing(const llvm::GlobalValue& value, const CompileOptions& options) {
   const std::string name = llvm::GlobalValue::dropLLVMManglingEscape(value.getName()).str();
-  return value.isDeclaration() && !name.starts_with("llvm.") && !hookSymbols().contains(name) &&
+  return value.isDeclaration() && !name.starts_with("llvm.") && !name.starts_with(kBridgePrefix) && !hookSymbols().contains(name) &&
          !options.sharedGlobals.contains(name) && findInLibraries(name) == nullptr;
 }
 
@@ -77,7 +80,7 @@ void defineMissing(llvm::Module& module, const CompileOptions& options) {
   for (llvm::Function& function : module) {
     if (!isMissing(function, options)) continue;
     builder.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", &function));
-    builder.CreateCall(report, {builder.CreateGlobalString(function.getName())});
+    builder.CreateCall(report, {builder.CreateGlobalString(llvm::demangle(function.getName()))});
     builder.CreateUnreachable();
     function.setLinkage(Linkage::WeakAnyLinkage);
   }

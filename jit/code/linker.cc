@@ -53,9 +53,10 @@ Program::Program(const Object& object, const std::map<std::string, void*>& globa
     : session_(new Session) {
   session_->execution.setErrorReporter(failToLink);
   session_->library.addGenerator(std::make_unique<Imports>(globals));
-  if (auto error = session_->layer.add(session_->library,
-                                       llvm::MemoryBuffer::getMemBufferCopy(object.code))) {
-    failToLink(std::move(error));
+  for (const std::string* code : {&object.code, &object.host}) {
+    if (code->empty()) continue;
+    if (auto error = session_->layer.add(session_->library, llvm::MemoryBuffer::getMemBufferCopy(*code)))
+      failToLink(std::move(error));
   }
   entry_ = reinterpret_cast<Entry>(find(object.entry));
   if (entry_ == nullptr) failChild(v1::OUTCOME_COMPILE_ERROR, "does not link: it has no entry");

@@ -8,12 +8,14 @@
 #include "compiler/harness/assignment.h"
 #include "jit/code/compile.h"
 #include "meter/instruments.h"
+#include "compiler/ir/kernel.h"
 
 namespace tunectl::jit {
 
 /// The kernel under test: all that is the same whatever the sizes and the data.
 struct Subject {
   harness::Inputs inputs;
+  ir::Kernel kernel;
   std::vector<harness::Assignment> settings;
   Object original;
   std::optional<Object> initialiser;

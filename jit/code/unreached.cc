@@ -23,8 +23,12 @@ std::set<std::string> wordsIn(frontend::Program& program, const clang::FunctionD
 }
 
 harness::Usage mayBeReachedFrom(const frontend::Unit& unit, const clang::FunctionDecl& kernel) {
-  const std::vector<std::string> defined = unit.definedFunctions();
   std::vector<const clang::FunctionDecl*> roots = {&kernel};
+  // No call of these need show in the tree.
+  for (const clang::FunctionDecl* function : unit.program().definitions) {
+    const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(function);
+    if (method && (method->isVirtual() || llvm::isa<clang::CXXDestructorDecl>(method))) roots.push_back(method);
+  }
   std::set<const clang::FunctionDecl*> read;
   while (true) {
     harness::Usage reached(roots);
@@ -32,8 +36,8 @@ harness::Usage mayBeReachedFrom(const frontend::Unit& unit, const clang::Functio
     for (const clang::FunctionDecl* function : reached.functions) {
       if (!read.insert(function).second) continue;
       const std::set<std::string> words = wordsIn(unit.program(), *function);
-      for (const std::string& name : defined) {
-        if (words.contains(name)) roots.push_back(&unit.definition(name));
+      for (const clang::FunctionDecl* other : unit.program().functions) {
+        if (words.contains(other->getNameAsString())) roots.push_back(other);
       }
     }
   }
@@ -49,14 +53,15 @@ std::vector<harness::Insertion> trapsInUnreached(const frontend::Unit& unit,
   const auto namesHelper = [&](const clang::Stmt& stmt) {
     const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(&stmt);
     const auto* function = name ? llvm::dyn_cast<clang::FunctionDecl>(name->getDecl()) : nullptr;
-    return function != nullptr && function->getDefinition() != &own &&
+    // What a header shares is inlined whoever else calls it.
+    return function != nullptr && !(unit.program().isCpp() && function->isInlined()) && function->getDefinition() != &own &&
            reached.functions.contains(function->getDefinition());
   };
   std::vector<harness::Insertion> traps;
   for (const std::string& name : unit.definedFunctions()) {
     const clang::FunctionDecl& function = unit.definition(name);
     const clang::SourceRange braces = function.getBody()->getSourceRange();
-    if (reached.functions.contains(&function) || braces.getBegin().isMacroID() ||
+    if (reached.functions.contains(&function) || function.isTemplateInstantiation() || function.isConstexpr() || braces.getBegin().isMacroID() ||
         braces.getEnd().isMacroID() || !sources.isWrittenInMainFile(braces.getEnd()) ||
         frontend::anyPart(function.getBody(), namesHelper)) {
       continue;

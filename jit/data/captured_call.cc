@@ -23,7 +23,7 @@ const Recording& matching(const Recording& recording, const harness::Inputs& inp
 }
 
 bool isArrayOfFloats(const Buffer& buffer) {
-  return buffer.role == Buffer::Role::Pointee && !buffer.ofStructs &&
+  return buffer.role == Buffer::Role::Pointee && !buffer.ofStructs && !buffer.extents.empty() &&
          buffer.cells.front().kind == Cell::Kind::Floating;
 }
 
@@ -140,6 +140,7 @@ void CapturedCall::fill(char* image, const char* arena, const ir::Sizes& sizes) 
     const int64_t elementBytes = subject_.inputs.buffers[block.buffer].elementBytes;
     const Window first = {0, std::min(elementBytes, block.window.high)};
     filler.assignSizes({block.buffer, 0, image + block.origin, first}, first);
+    filler.shortenVectors({block.buffer, 0, image + block.origin, first}, first);
   }
 }
 

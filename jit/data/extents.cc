@@ -10,6 +10,8 @@
 #include "jit/data/layout.h"
 #include "jit/runtime/allocator.h"
 #include "jit/runtime/libraries.h"
+#include "compiler/harness/survey.h"
+#include <cmath>
 
 namespace tunectl::jit {
 namespace {
@@ -131,7 +133,7 @@ class Discovery {
     char* pages = mapTouchedPages(nullptr, part.size());
     const Instance instance = {slot, 0, pages - part.low, windows_[slot]};
     filler_.fillNumbers(instance, part);
-    filler_.fillPointers(instance, part, [&](int target) { return originOf(target); });
+    filler_.fillPointers(instance, part, [&](const harness::Cell& /*cell*/, int target) { return originOf(target); }, [&](int target) { return windows_[target]; });
     movePages(pages, part.size(), originOf(slot) + part.low);
   }
 
@@ -204,16 +206,23 @@ std::vector<Window> findExtents(const Filler& filler, const ExtentOptions& optio
   const Subject& subject = filler.subject();
   std::vector<Need> needs;
   std::vector<Window> windows;
+  std::optional<harness::Survey> surveyed;
   double total = 0;
   for (const Buffer& buffer : subject.inputs.buffers) {
     auto bytes = declaredBytes(buffer, filler.sizes());
-    if (options.trim && buffer.role == Buffer::Role::Pointee && bytes > kTrimmedBytes)
+    if (options.trim && buffer.role == Buffer::Role::Pointee && buffer.length.empty() && bytes > kTrimmedBytes)
       bytes.reset();
     const bool isExact =
         buffer.elementBytes != harness::kOpenEnded &&
         (buffer.ofStructs || holdsPointers(buffer) || isOneOfMany(buffer, subject.inputs));
     needs.push_back(bytes ? Need::Nothing : isExact ? Need::Elements : Need::Pages);
-    const double known = bytes.value_or(isExact ? static_cast<double>(buffer.elementBytes) : 0);
+    double least = isExact ? static_cast<double>(buffer.elementBytes) : 0;
+    if (!bytes && !buffer.length.empty()) {
+      if (!surveyed) surveyed = harness::survey(subject.kernel, filler.sizes());
+      least = std::max(least, harness::likelyLength(*surveyed, subject.inputs, buffer) * static_cast<double>(buffer.elementBytes));
+      if (!isExact) least = std::ceil(least / static_cast<double>(pageBytes())) * static_cast<double>(pageBytes());
+    }
+    const double known = bytes.value_or(least);
     total += known;
     windows.push_back({0, static_cast<int64_t>(std::min(known, 0x1p62))});
   }

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "jit/runtime/hooks.h"
+#include "jit/child/mapping.h"
 
 namespace tunectl::jit {
 namespace {
@@ -180,6 +181,20 @@ void Filler::assignSizes(const Instance& instance, Window part) const {
   for (const harness::Assignment& size : sizeAssignments_) assign(instance, part, size);
 }
 
+void Filler::shortenVectors(const Instance& instance, Window part) const {
+  const std::vector<Buffer>& buffers = subject_.inputs.buffers;
+  for (const Cell& cell : buffers[instance.buffer].cells) {
+    const auto length = cell.target < 0 ? sizes_.end() : sizes_.find(buffers[cell.target].length);
+    if (length == sizes_.end()) continue;
+    forEachRun(buffers[instance.buffer], cell, {part.low, part.high - cell.bytes}, [&](Run run) {
+      for (int64_t i = 0; i < run.count; ++i) {
+        auto* ends = reinterpret_cast<uint64_t*>(instance.origin + run.offset + i * run.stride);
+        ends[1] = std::min(ends[1], ends[0] + length->second * buffers[cell.target].elementBytes);
+      }
+    });
+  }
+}
+
 void Filler::assignSettings(const Instance& instance, Window part) const {
   for (const harness::Assignment& setting : subject_.settings) assign(instance, part, setting);
 }
@@ -194,18 +209,21 @@ void Filler::fillNumbers(const Instance& instance, Window part) const {
 }
 
 void Filler::fillPointers(const Instance& instance, Window part,
-                          const std::function<char*(int)>& nextInstance) const {
+                          const std::function<char*(const Cell&, int)>& next, const std::function<Window(int)>& windowOf) const {
   const Buffer& buffer = subject_.inputs.buffers[instance.buffer];
   if (buffer.initialised) return;
   for (const Cell& cell : buffer.cells) {
-    if (cell.target < 0 && cell.kind != Cell::Kind::Function && cell.kind != Cell::Kind::Stream) {
+    if (cell.target < 0 && cell.endOf < 0 && cell.kind != Cell::Kind::Function && cell.kind != Cell::Kind::Stream) {
       continue;
     }
     forEachRun(buffer, cell, part, [&](Run run) {
       for (int64_t i = 0; i < run.count; ++i) {
         void* value = stdout;  // Which leads nowhere in a child.
         if (cell.kind == Cell::Kind::Function) value = reinterpret_cast<void*>(missingCallback);
-        if (cell.kind == Cell::Kind::Pointer) value = nextInstance(cell.target);
+        if (cell.kind == Cell::Kind::Pointer) value = next(cell, cell.target);
+        if (cell.kind == Cell::Kind::End) {
+          value = next(cell, cell.endOf) + roundDown(windowOf(cell.endOf).high, subject_.inputs.buffers[cell.endOf].elementBytes);
+        }
         std::memcpy(instance.origin + run.offset + i * run.stride, &value, sizeof value);
       }
     });

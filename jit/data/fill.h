@@ -44,11 +44,15 @@ class Filler {
   /// the sizes and the settings.
   void fillNumbers(const Instance& instance, Window part) const;
 
-  /// Sets the pointers in `part`, each to what `nextInstance` gives for its target buffer.
+  /// Sets the pointers in `part`, each to what `next` gives for its cell: the origin of an instance
+  /// of the buffer that it leads into. `windowOf` is for the ends of vectors.
   void fillPointers(const Instance& instance, Window part,
-                    const std::function<char*(int buffer)>& nextInstance) const;
+                    const std::function<char*(const harness::Cell&, int buffer)>& next,
+                    const std::function<Window(int buffer)>& windowOf) const;
 
   void assignSizes(const Instance& instance, Window part) const;
+  /// Of a captured call, to the lengths that are among the sizes.
+  void shortenVectors(const Instance& instance, Window part) const;
   void assignSettings(const Instance& instance, Window part) const;
 
  private:

@@ -13,6 +13,11 @@ using harness::Cell;
 /// A table that counts from 1, or from some level, has unset entries before its first.
 constexpr int kMostUnsetEntries = 16;
 
+/// Unlike a variable, or the one object that a reference refers to.
+bool isOpenEnded(const Buffer& buffer) {
+  return buffer.role == Buffer::Role::Pointee && (!buffer.extents.empty() || buffer.elementBytes == harness::kOpenEnded);
+}
+
 }  // namespace
 
 Typing::Typing(const Recording& recording, const harness::Inputs& inputs)
@@ -23,7 +28,6 @@ Typing::Typing(const Recording& recording, const harness::Inputs& inputs)
     const uint64_t address = recording.roots()[root];
     if (address == 0) continue;
     addObject(address, root);
-    objects_.try_emplace(address + bytesOfVariable(inputs.buffers[root]), kUntyped);
   }
   // Parents come first, so every object of one depth is known before any of them is searched.
   for (size_t i = 0; i < inputs.buffers.size(); ++i) {
@@ -38,11 +42,13 @@ void Typing::addObject(uint64_t address, int buffer) {
   origins_[buffer].insert(address);
   int& known = objects_.try_emplace(address, buffer).first->second;
   if (known == kUntyped) known = buffer;
+  if (!isOpenEnded(inputs_.buffers[buffer]))
+    objects_.try_emplace(address + bytesOfVariable(inputs_.buffers[buffer]), kUntyped);
 }
 
 /// A table of unknown length ends at the next object, or at the first entry that is no pointer.
 void Typing::follow(const Buffer& buffer, const Cell& cell, uint64_t origin) {
-  const bool isOpen = buffer.role == Buffer::Role::Pointee;
+  const bool isOpen = isOpenEnded(buffer);
   const uint64_t known = origin + (isOpen ? cell.offset + cell.bytes : bytesOfVariable(buffer));
   const auto next = objects_.upper_bound(origin);
   uint64_t end = isOpen && next != objects_.end() ? std::max(known, next->first) : known;

@@ -42,9 +42,9 @@ void Workload::seedInputs(double cutOffSeconds) const {
       }
     }
   };
-  std::vector<int64_t> handedOut(layout_.blocks.size());
-  const auto nextInstance = [&](int target) {
-    return arena() + layout_.blocks[target].originOf(handedOut[target]++);
+  std::map<const harness::Cell*, int64_t> handedOut;
+  const auto nextInstance = [&](const harness::Cell& cell, int target) {
+    return arena() + layout_.blocks[target].originOf(handedOut[&cell]++);
   };
   everyInstance([&](const Instance& instance) {
     // Margins hold data too, so that no stray write can leave them as they were.
@@ -55,7 +55,7 @@ void Workload::seedInputs(double cutOffSeconds) const {
     if (instance.number == 0) withMargins.low = pages.low - origin;
     if (instance.number == block.instances - 1) withMargins.high = pages.high - origin;
     filler_.fillNumbers(instance, withMargins);
-    filler_.fillPointers(instance, block.window, nextInstance);
+    filler_.fillPointers(instance, block.window, nextInstance, [&](int target) { return layout_.blocks[target].window; });
   });
   allocator::setInputs(arena_.as<char>());
   limitThreads(1);

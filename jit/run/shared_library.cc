@@ -15,6 +15,7 @@
 #include "jit/code/source_tree.h"
 #include "jit/runtime/hooks.h"
 #include "jit/runtime/libraries.h"
+#include "base/language.h"
 
 namespace tunectl::jit {
 namespace {
@@ -33,7 +34,7 @@ struct Forwarded {
   const char* arguments;
 };
 
-constexpr std::array<Forwarded, 14> kForwarded = {{
+constexpr auto kForwarded = std::to_array<Forwarded>({
     {"tunectl_hook_ran", "void", "int a", "a"},
     {"tunectl_hook_fell_back", "void", "int a, const char *b", "a, b"},
     {harness::kNoteHook, "void", "void *a, __SIZE_TYPE__ b", "a, b"},
@@ -48,7 +49,22 @@ constexpr std::array<Forwarded, 14> kForwarded = {{
     {"free", "void", "void *a", "a"},
     {"exit", "void", "int a", "a"},
     {"fopen", "void *", "const char *a, const char *b", "a, b"},
-}};
+    {"_Znwm", "void *", "__SIZE_TYPE__ a", "a"},
+    {"_Znam", "void *", "__SIZE_TYPE__ a", "a"},
+    {"_ZnwmSt11align_val_t", "void *", "__SIZE_TYPE__ a, __SIZE_TYPE__ b", "a, b"},
+    {"_ZnamSt11align_val_t", "void *", "__SIZE_TYPE__ a, __SIZE_TYPE__ b", "a, b"},
+    {"_ZdlPv", "void", "void *a", "a"},
+    {"_ZdaPv", "void", "void *a", "a"},
+    {"_ZdlPvm", "void", "void *a", "a"},
+    {"_ZdaPvm", "void", "void *a", "a"},
+    {"_ZdlPvSt11align_val_t", "void", "void *a", "a"},
+    {"_ZdaPvSt11align_val_t", "void", "void *a", "a"},
+    {"_ZdlPvmSt11align_val_t", "void", "void *a", "a"},
+    {"_ZdaPvmSt11align_val_t", "void", "void *a", "a"},
+});
+
+/// The start-up of a C++ file belongs to the program, and may call what only that defines.
+constexpr const char* kWithoutStartUp = "SECTIONS { /DISCARD/ : { *(.init_array*) *(.ctors*) } } INSERT AFTER .text;\n";
 
 /// A static local cannot be named from outside, so it keeps its own value.
 bool isMirrored(const Buffer& buffer) {
@@ -67,7 +83,7 @@ Glue glueFor(const Workload& workload) {
   Glue glue;
   glue.separate = fmt::format(
       "void {1}(void *const *);\n"
-      "{0} void (*const tunectl_entry)(void *const *) = {1};\n"
+      "{0} void (*tunectl_entry)(void *const *) = {1};\n"
       "{0} int tunectl_thresholds;\n",
       kExported, harness::kKernelEntry);
   // By its assembler's name, which no header that is forced on this file can disagree with.
@@ -88,8 +104,8 @@ Glue glueFor(const Workload& workload) {
       file += fmt::format("__attribute__((aligned(64))) char {}[{}];\n", buffers[i].symbol,
                           std::max<int64_t>(workload.layout().variables[i].size(), 1));
     }
-    file += fmt::format("{} void *const {} = (void *)&{};\n", kExported, addressName(i),
-                        buffers[i].symbol);
+    file += fmt::format("{} void *{} = (void *)&{};\n", kExported, addressName(i),
+                        buffers[i].definedElsewhere ? buffers[i].symbol : buffers[i].spelling);
   }
   return glue;
 }
@@ -122,12 +138,16 @@ Command commandFor(Command words, const v1::Source& source, const Glue& glue,
   for (const char* name : {"constructor", "__constructor__", "destructor", "__destructor__"}) {
     words.push_back(fmt::format("-D{0}=tunectl_{0}", name));
   }
+  const bool isCpp = areFlagsOfCpp(source.flags());
   const SourceTree tree(source, folder);
   std::ranges::copy(tree.flags(), std::back_inserter(words));
-  std::ranges::copy(hookDefinitions(false), std::back_inserter(words));
-  words.insert(words.end(),
-               {folder.write("kernel.c", source.main().text() + glue.appended),
-                folder.write("glue.c", glue.separate), "-o", folder.path("kernel.so"), "-lm"});
+  std::ranges::copy(hookDefinitions(false, isCpp), std::back_inserter(words));
+  const std::string ending = isCpp ? ".cc" : ".c";
+  const std::string separate = isCpp ? "extern \"C\" {\n" + glue.separate + "}\n" : glue.separate;
+  words.insert(words.end(), {folder.write("kernel" + ending, source.main().text() + glue.appended),
+                folder.write("glue" + ending, separate), "-o", folder.path("kernel.so"), "-lm"});
+  if (!isCpp) return words;
+  words.insert(words.end(), {"-fno-access-control", "-Wl,-T," + folder.write("script", kWithoutStartUp), usesLibcxx(source.flags()) ? "-lc++" : "-lstdc++"});
   return words;
 }
 

@@ -13,9 +13,29 @@
 #include "jit/child/child.h"
 #include "jit/child/mapping.h"
 #include "jit/runtime/allocator.h"
+#include "compiler/frontend/source/input_limits.h"
+#include <span>
 
 namespace tunectl::jit {
 namespace {
+
+struct Hook {
+  const char* macro;
+  const char* declaration;
+  const char* use;
+};
+
+/// The last two time the nests.
+constexpr auto kHooks = std::to_array<Hook>({
+    {"TUNECTL_RAN(n)", "void tunectl_hook_ran(int)", "tunectl_hook_ran(n)"},
+    {"TUNECTL_FELL_BACK(n,why)", "void tunectl_hook_fell_back(int, const char *)", "tunectl_hook_fell_back(n, why)"},
+    {"TUNECTL_CHOICE(n)", "const char tunectl_hook_choices[]", "tunectl_hook_choices[n]"},
+    {"TUNECTL_COUNT(n)", "long tunectl_hook_counts[]", "++tunectl_hook_counts[n]"},
+    {"TUNECTL_NEST_BEGIN(n)", "void tunectl_hook_begin_nest(int)", "tunectl_hook_begin_nest(n)"},
+    {"TUNECTL_NEST_END(n)", "void tunectl_hook_end_nest(int)", "tunectl_hook_end_nest(n)"},
+});
+
+void* allocateObject(size_t bytes, size_t alignment) { return allocator::allocateAligned(alignment, bytes); }
 
 Trace::Region& regionOf(size_t region) { return trace().regions[region % Trace::kMostRegions]; }
 
@@ -82,20 +102,20 @@ std::array<int8_t, kMostFusingChoices>& fusingChoices() {
   return choices;
 }
 
-std::vector<std::string> hookDefinitions(bool timesNests) {
-  const auto calling = [](const char* macro, const char* function) {
-    return fmt::format("-D{0}(n)=({{ void {1}(int); {1}(n); }})", macro, function);
-  };
-  std::vector<std::string> flags = {
-      calling("TUNECTL_RAN", "tunectl_hook_ran"),
-      "-DTUNECTL_FELL_BACK(n,why)="
-      "({ void tunectl_hook_fell_back(int, const char *); tunectl_hook_fell_back(n, why); })",
-      "-DTUNECTL_CHOICE(n)=({ extern const char tunectl_hook_choices[]; tunectl_hook_choices[n]; "
-      "})",
-      "-DTUNECTL_COUNT(n)=({ extern long tunectl_hook_counts[]; ++tunectl_hook_counts[n]; })"};
-  if (timesNests) {
-    flags.push_back(calling("TUNECTL_NEST_BEGIN", "tunectl_hook_begin_nest"));
-    flags.push_back(calling("TUNECTL_NEST_END", "tunectl_hook_end_nest"));
+std::string hookDeclarations() {
+  std::string text = R"(extern "C" { )";
+  for (const auto& [macro, declaration, use] : kHooks) text += fmt::format("extern {}; ", declaration);
+  for (const char* hook : {harness::kNoteHook, harness::kNoteBlocksHook, harness::kClearHook})
+    text += fmt::format("void {}(void *, __SIZE_TYPE__); ", hook);
+  for (const char* entry : {harness::kKernelEntry, harness::kInitEntry}) text += fmt::format("void {}(void *const *); ", entry);
+  for (int region = 0; region < frontend::kMaxFunctionRegions; ++region) text += fmt::format("extern void *{}{}; ", kBridgePrefix, region);
+  return text + "}\n#line 1\n";
+}
+
+std::vector<std::string> hookDefinitions(bool timesNests, bool isCpp) {
+  std::vector<std::string> flags;
+  for (const auto& [macro, declaration, use] : std::span(kHooks).first(kHooks.size() - (timesNests ? 0 : 2))) {
+    flags.push_back(isCpp ? fmt::format("-D{}=({})", macro, use) : fmt::format("-D{}=({{ extern {}; {}; }})", macro, declaration, use));
   }
   return flags;
 }
@@ -129,6 +149,19 @@ const std::map<std::string, void*>& hookSymbols() {
       {"memalign", addressOf(allocator::allocateAligned)},
       {"posix_memalign", addressOf(allocator::allocateAlignedInto)},
       {"free", addressOf(allocator::release)},
+      // `new` and `delete`, for objects and arrays, with and without a size and an alignment.
+      {"_Znwm", addressOf(allocator::allocate)},
+      {"_Znam", addressOf(allocator::allocate)},
+      {"_ZnwmSt11align_val_t", addressOf(allocateObject)},
+      {"_ZnamSt11align_val_t", addressOf(allocateObject)},
+      {"_ZdlPv", addressOf(allocator::release)},
+      {"_ZdaPv", addressOf(allocator::release)},
+      {"_ZdlPvm", addressOf(allocator::release)},
+      {"_ZdaPvm", addressOf(allocator::release)},
+      {"_ZdlPvSt11align_val_t", addressOf(allocator::release)},
+      {"_ZdaPvSt11align_val_t", addressOf(allocator::release)},
+      {"_ZdlPvmSt11align_val_t", addressOf(allocator::release)},
+      {"_ZdaPvmSt11align_val_t", addressOf(allocator::release)},
   };
   return symbols;
 }

@@ -39,7 +39,11 @@ inline constexpr size_t kMostFusingChoices = 1 << 16;
 std::array<int8_t, kMostFusingChoices>& fusingChoices();
 
 /// Clang's flags that define the hooks.
-std::vector<std::string> hookDefinitions(bool timesNests);
+std::vector<std::string> hookDefinitions(bool timesNests, bool isCpp);
+/// A line to head a C++ file, which cannot declare the hooks where it calls them.
+std::string hookDeclarations();
+/// With a region's number: the variable through which the rest of a C++ file calls its tuned loops.
+inline constexpr const char* kBridgePrefix = "tunectl_bridge_";
 
 const std::map<std::string, void*>& hookSymbols();
 

@@ -12,25 +12,42 @@
 namespace tunectl::jit {
 namespace {
 
+void* opened(const char* name) {
+  void* handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) throw SystemError(dlerror());
+  return handle;
+}
+
 std::vector<void*> loadLibraries() {
   const auto& bundle = bundleFolder();
   const std::string openMp = bundle ? *bundle / "lib/libomp.so" : TUNECTL_OPENMP_LIBRARY;
   std::vector<void*> handles;
   for (const char* name : {"libc.so.6", "libm.so.6", "libgcc_s.so.1", openMp.c_str()}) {
-    handles.push_back(dlopen(name, RTLD_NOW | RTLD_LOCAL));
-    if (handles.back() == nullptr) throw SystemError(dlerror());
+    handles.push_back(opened(name));
   }
+  return handles;
+}
+
+std::vector<void*>& libraries() {
+  static std::vector<void*> handles = loadLibraries();
   return handles;
 }
 
 }  // namespace
 
 void* findInLibraries(const std::string& name) {
-  static const std::vector<void*> libraries = loadLibraries();
-  for (void* library : libraries) {
+  for (void* library : libraries()) {
     if (void* address = dlsym(library, name.c_str())) return address;
   }
   return nullptr;
+}
+
+void addCppLibrary(bool isLibcxx) {
+  void* library = opened(isLibcxx ? "libc++.so.1" : "libstdc++.so.6");
+  libraries().push_back(library);
+  // `ios_base::Init`, which the file's own start-up would run to make `std::cout`.
+  char object = 0;
+  if (void* start = dlsym(library, "_ZNSt8ios_base4InitC1Ev")) reinterpret_cast<void (*)(void*)>(start)(&object);
 }
 
 void limitThreads(int threads) {

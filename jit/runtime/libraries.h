@@ -8,6 +8,9 @@ namespace tunectl::jit {
 /// Null if none has it. The first call loads them, and throws SystemError if one is missing.
 void* findInLibraries(const std::string& name);
 
+/// Adds that of GCC or of LLVM to them. Throws SystemError.
+void addCppLibrary(bool isLibcxx);
+
 /// In a child, before it uses OpenMP: gives that library so many threads, one to a core. A single
 /// thread is pinned to the processor that it is on.
 void limitThreads(int threads);

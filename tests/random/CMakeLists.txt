@@ -2,7 +2,8 @@ add_library(random_driver STATIC driver.c fences.c)
 target_compile_options(random_driver PRIVATE -O2 -Wall -Wextra -fPIC)
 
 tunectl_library(random_nests
-  SOURCES blind_recipe.cc build.cc campaign.cc comparison.cc nest.cc program.cc values.cc
+  SOURCES blind_recipe.cc build.cc campaign.cc comparison.cc cpp_form.cc nest.cc program.cc
+          values.cc
   PRIVATE base codegen frontend model search splice transform
   PRECOMPILED tests)
 target_compile_definitions(random_nests

@@ -14,6 +14,8 @@
 #include "search/search.h"
 #include "tests/random/blind_recipe.h"
 #include "tests/random/comparison.h"
+#include "tests/random/cpp_form.h"
+#include "base/files.h"
 
 namespace tunectl::random {
 namespace {
@@ -60,7 +62,7 @@ class NestTrial {
   NestTrial(uint64_t seed, const Settings& settings)
       : seed_(seed),
         settings_(settings),
-        nest_(randomNest(seed)),
+        nest_(nestFor(seed, settings)),
         dice_(~seed),
         build_(settings.build.empty() ? randomBuild(dice_, nest_.isRelaxed) : settings.build) {}
 
@@ -162,10 +164,21 @@ class NestTrial {
 
 }  // namespace
 
+Nest nestFor(uint64_t seed, const Settings& settings) {
+  Dice dice(seed << 32);
+  return settings.inCpp ? inCpp(randomNest(seed), dice) : randomNest(seed);
+}
+
 host::BoundKernel kernelOf(const Nest& nest) {
   v1::Source source;
   source.mutable_main()->set_path("nest.c");
   source.mutable_main()->set_text(nest.text);
+  if (nest.isCpp()) {
+    source.add_flags("-std=c++17");
+    v1::SourceFile& classes = *source.add_headers();
+    classes.set_path("classes.h");
+    classes.set_text(readFile(TUNECTL_DRIVER_FOLDER "/classes.h"));
+  }
   host::BoundKernel bound = frontend::Unit(source).kernel("kernel");
   bound.kernel.relaxed = nest.isRelaxed;
   return bound;

@@ -19,6 +19,7 @@ struct Settings {
   std::string wantedStep;  ///< If not empty, recipes without such a step are passed over.
   /// Hides one dependence of each nest from the legality check, to show that faults are found.
   bool dropsDependence = false;
+  bool inCpp = false;
   Build build;  ///< If empty, each nest draws its own.
 };
 
@@ -42,6 +43,8 @@ struct Tally {
 
   void add(const Tally& other);
 };
+
+Nest nestFor(uint64_t seed, const Settings& settings);
 
 /// Throws InputError.
 host::BoundKernel kernelOf(const Nest& nest);

@@ -116,11 +116,12 @@ int main(int count, char** words) {
   app.add_option("--cc", settings.build, "One compiler and its flags, in place of a random one")
       ->delimiter(' ');
   app.add_option("--keep", goal.keep, "A folder for a program that shows each fault");
+  app.add_flag("--cpp", settings.inCpp, "Write the nests in C++");
   app.add_flag("--drop-dependence", settings.dropsDependence, "Hide one from the legality check");
   app.add_flag("--print", printsNest, "Print the first nest, for `tunectl apply`, and stop");
   CLI11_PARSE(app, count, words);
   if (printsNest) {
-    fmt::print("{}", randomNest(goal.firstSeed).text);
+    fmt::print("{}", nestFor(goal.firstSeed, settings).text);
     return 0;
   }
   const Tally tally = pursue(goal, settings);

@@ -34,6 +34,13 @@ struct Nest {
   bool isRelaxed = false;  ///< Tuned as under `--fp relaxed`.
   /// Its subscripts are just its accesses to `arrays`. Otherwise these are fenced only as wholes.
   bool isTraceable = true;
+
+  // Of the form in C++ alone.
+  std::string plainText;  ///< With plain subscripts and loops, which can be traced.
+  /// For each array, a view of the memory at START; empty for a container of the library.
+  std::vector<std::string> cppArguments;
+
+  bool isCpp() const { return !plainText.empty(); }
 };
 
 /// The function with these arrays and this body. It gains a last array, `double *results`.

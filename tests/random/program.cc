@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/splice/tokens.h"
+#include "compiler/host/cpp_support.h"
 
 namespace tunectl::random {
 namespace {
@@ -14,7 +15,9 @@ namespace {
 /// warning is a new one.
 constexpr std::string_view kExcuses = R"(
 #pragma GCC diagnostic push
+#ifndef __cplusplus
 #pragma GCC diagnostic ignored "-Wabsolute-value"
+#endif
 #pragma GCC diagnostic ignored "-Wparentheses"
 #pragma GCC diagnostic ignored "-Wsign-compare"
 #pragma GCC diagnostic ignored "-Wtautological-compare"
@@ -29,10 +32,12 @@ constexpr std::string_view kExcuses = R"(
 
 /// Gives a file's function and helpers names of their own, so that many share one compilation.
 std::string withSuffix(const std::string& file, const std::string& suffix) {
+  std::set<std::string> shared;  // A file defines these once.
+  for (const splice::Token& token : splice::tokensOf(host::kCppSupport)) shared.insert(token.spelling);
   std::string text;
   size_t from = 0;
   for (const splice::Token& token : splice::tokensOf(file)) {
-    if (token.spelling != "kernel" && !token.spelling.starts_with("tunectl_")) continue;
+    if (token.spelling != "kernel" && (!token.spelling.starts_with("tunectl_") || shared.contains(token.spelling))) continue;
     text += file.substr(from, token.end - from) + suffix;
     from = token.end;
   }
@@ -57,10 +62,11 @@ std::string touchesOfEnds(const Nest& nest) {
 /// The nest's function with each element under TOUCH.
 std::string tracedText(const Nest& nest) {
   static const std::set<std::string> assignments = {"=", "+=", "-=", "*=", "^="};
-  const size_t body = nest.text.find('{');
+  const std::string& plain = nest.isCpp() ? nest.plainText : nest.text;
+  const size_t body = plain.find('{');
   if (!nest.isTraceable)
-    return "UNOPTIMISED " + std::string(nest.text).insert(body + 1, touchesOfEnds(nest));
-  const std::vector<splice::Token> tokens = splice::tokensOf(nest.text);
+    return "UNOPTIMISED " + std::string(plain).insert(body + 1, touchesOfEnds(nest));
+  const std::vector<splice::Token> tokens = splice::tokensOf(plain);
   std::string text;
   size_t from = 0;
   for (size_t k = 0; k + 1 < tokens.size(); ++k) {
@@ -68,15 +74,37 @@ std::string tracedText(const Nest& nest) {
     const std::string& next = tokens[k + 1].spelling;
     if (token.begin < body) continue;
     if (next == "[" && token.spelling != "]") {
-      text += nest.text.substr(from, token.begin - from) + "TOUCH(";
+      text += plain.substr(from, token.begin - from) + "TOUCH(";
       from = token.begin;
     } else if (token.spelling == "]" && next != "[") {
-      text += fmt::format("{}, {:d})", nest.text.substr(from, token.end - from),
+      text += fmt::format("{}, {:d})", plain.substr(from, token.end - from),
                           assignments.contains(next));
       from = token.end;
     }
   }
-  return "UNOPTIMISED " + text + nest.text.substr(from);
+  return "UNOPTIMISED " + text + plain.substr(from);
+}
+
+std::string callerInCpp(const Nest& nest) {
+  std::string containers;
+  std::string arguments = "c->n, c->m, c->steps, c->side, c->wide";
+  for (size_t a = 0; a < nest.arrays.size(); ++a) {
+    const Nest::Array& array = nest.arrays[a];
+    std::string argument = nest.cppArguments[a];
+    if (!argument.empty()) {
+      argument.replace(argument.find("START"), 5, fmt::format("p[{}]", a));
+    } else if (array.layout == Nest::Layout::RowPointers) {
+      containers += fmt::format(
+          "Forged rows{1}[{2}];\nfor (int r = 0; r < c->wide; r++) rows{1}[r] = Forged(({0} *)p[{1}] + (c->wide - 1 - r) * c->wide, c->wide);\n",
+          array.type, a, 2 * (Nest::kLargestSize + Nest::kHalo));
+      argument = fmt::format("Forged(rows{}, c->wide)", a);
+    } else {
+      const std::vector<std::string> extents(array.rank, fmt::format("c->{}", array.extent()));
+      argument = fmt::format("Forged(({} *)p[{}], {})", array.type, a, fmt::join(extents, " * "));
+    }
+    arguments += ", " + argument;
+  }
+  return fmt::format("void callKernel(Kernel *f, const struct Call *c, void **p) {{\n{}((__typeof__(kernel_original) *)f)({});\n}}\n", containers, arguments);
 }
 
 std::string callerOf(const Nest& nest) {
@@ -140,7 +168,8 @@ std::string randomCalls(const Nest& nest, Dice& dice) {
 
 std::string programOf(const Nest& nest, std::span<const Variant> variants, const std::string& calls,
                       bool comparesEnvironment) {
-  std::string text = "#include \"driver.h\"\n" + withSuffix(nest.text, "_original") +
+  const std::string driver = "#include \"driver.h\"\n";
+  std::string text = (nest.isCpp() ? "extern \"C\" {\n" + driver + "}\n" : driver) + withSuffix(nest.text, "_original") +
                      withSuffix(tracedText(nest), "_traced");
   std::string table;
   for (size_t k = 0; k < variants.size(); ++k) {
@@ -154,7 +183,7 @@ std::string programOf(const Nest& nest, std::span<const Variant> variants, const
       "{}{}{}{}Kernel *const original = (Kernel *)kernel_original;\n"
       "Kernel *const traced = (Kernel *)kernel_traced;\nKernel *const variants[] = {{{}}};\n"
       "const int variantCount = {};\nconst int comparesEnvironment = {:d};\n",
-      text, callerOf(nest), arrayTable(nest), calls, table, variants.size(), comparesEnvironment);
+      text, nest.isCpp() ? callerInCpp(nest) : callerOf(nest), arrayTable(nest), calls, table, variants.size(), comparesEnvironment);
 }
 
 }  // namespace tunectl::random

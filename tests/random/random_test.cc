@@ -31,6 +31,14 @@ TEST(RandomNests, AgreeWithTheirOriginalsUnderEveryKindOfStep) {
   for (const std::string& kind : stepKinds()) EXPECT_GT(tally.casesByStep[kind], 0) << kind;
 }
 
+TEST(RandomNests, AgreeWithTheirOriginalsInCpp) {
+  Tally tally;
+  for (uint64_t seed = 1; seed <= 6; ++seed) tally.add(tryNest(seed, {.sampledRecipes = 2, .blindRecipes = 4, .inCpp = true}));
+  for (const Finding& finding : tally.findings) ADD_FAILURE() << describe(finding);
+  EXPECT_EQ(tally.refusedNests, 0);
+  EXPECT_GE(tally.cases, 20);
+}
+
 TEST(RandomNests, DifferOnceADependenceIsDropped) {
   const auto differs = [](uint64_t seed) {
     const Tally tally =

@@ -37,21 +37,28 @@ constexpr const char* kFusing =
 )";
 
 // The trial is built as the user's loops are. Where those cannot fuse, it is built as ours are:
-// under -ffp-contract=fast, Clang fuses whatever a pragma says. It leaves no flag raised.
-constexpr const char* kFuses = R"(#define TUNECTL_FUSES() tunectl_fuses()
+// under -ffp-contract=fast, Clang fuses whatever a pragma says. It leaves no flag raised. In C++
+// each caller has its own, since the linker would merge those of files with different flags.
+constexpr const char* kFuses = R"(#ifdef __cplusplus
+#define TUNECTL_FUSES() __extension__({ struct tunectl_caller; tunectl_fuses<tunectl_caller>(); })
+template <class>
+#else
+#define TUNECTL_FUSES() tunectl_fuses()
+static
+#endif
 #if TUNECTL_FUSING == 0 && TUNECTL_X86
 __attribute__((__target__("fma")))
 #endif
-__attribute__((__unused__, __noinline__)) static int tunectl_fuses(void) {
+__attribute__((__unused__, __noinline__)) int tunectl_fuses(void) {
 #if TUNECTL_FUSING == 0
   TUNECTL_UNFUSED_BODY
 #endif
-  volatile float tunectl_a = 0x1.0008p0f, tunectl_b = 0x1.fffp-1f, tunectl_c = -1, tunectl_sum;
+  volatile float tunectl_a = 1.0001220703125f, tunectl_b = 0.9998779296875f, tunectl_c = -1, tunectl_sum;
   const unsigned long tunectl_state = TUNECTL_FP_STATE();
   if (TUNECTL_FP_TRAPS(tunectl_state)) TUNECTL_SET_FP_STATE(TUNECTL_FP_DEFAULT);
   tunectl_sum = tunectl_a * tunectl_b + tunectl_c;
   if (TUNECTL_FP_STATE() != tunectl_state) TUNECTL_SET_FP_STATE(tunectl_state);
-  return tunectl_sum == -0x1p-26f;
+  return tunectl_sum == -1.0f / 67108864;
 }
 )";
 
@@ -131,7 +138,7 @@ std::vector<Macro> buildMacros() {
       {R"(#if TUNECTL_FUSING != 0 && !defined(__clang__)
 #define TUNECTL_APART __attribute__((__noinline__))
 #else
-#define TUNECTL_APART __inline
+#define TUNECTL_APART
 #endif
 )"},
       {kFpState},

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "compiler/codegen/c/c_printer.h"
+#include "compiler/host/binding.h"
 
 namespace tunectl::codegen {
 
 /// What the C functions of one region share: its plan, its storage, and the spelling of its names.
 class Context {
  public:
-  /// No name that the functions declare will be one of `reserved`.
-  Context(const ir::Kernel& kernel, size_t region, const Plan& plan, const NameSet& reserved);
+  /// No name that the functions declare will be one that the binding reserves.
+  Context(const ir::Kernel& kernel, size_t region, const Plan& plan, const host::Binding& binding);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
@@ -23,6 +24,7 @@ class Context {
   const ir::Kernel& kernel;
   const size_t number;  ///< Of the region.
   const Plan& plan;
+  const char* const linkage;
   Storage storage;
   CPrinter printer;
 

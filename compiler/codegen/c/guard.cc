@@ -114,7 +114,7 @@ class GuardWriter {
     }
     const std::string comparer = context_.functionName("_overlap");
     testRows(tested, watched, comparer);
-    return {std::move(code_), overlapFunction(comparer)};
+    return {std::move(code_), overlapFunction(comparer, context_.linkage)};
   }
 
  private:
@@ -298,7 +298,7 @@ class GuardWriter {
     const std::string clash = context_.printer.identifier("clash#");
     code_.push_back(declare(count, integer(0)));
     pass(false);
-    addLine("long *{0} = __builtin_malloc({1} * {2} * sizeof *{0});", spans, total, kSpanFields);
+    addLine("long *{0} = (long *)__builtin_malloc({1} * {2} * sizeof *{0});", spans, total, kSpanFields);
     addLine("if (!{}) return \"there is no memory to test for overlap\";", spans);
     code_.push_back(assign(count, integer(0)));
     pass(true);

@@ -14,7 +14,12 @@ std::vector<Macro> hookMacros() {
       // Through a function, since an OpenMP construct may not let the call site name stderr.
       Macro{R"(#ifdef TUNECTL_TRACE
 #include <stdio.h>
-static void tunectl_fell_back(const char *tunectl_reason) {
+#ifdef __cplusplus
+inline
+#else
+static
+#endif
+void tunectl_fell_back(const char *tunectl_reason) {
   fprintf(stderr, "tunectl: original: %s\n", tunectl_reason);
 }
 #define TUNECTL_FELL_BACK(region, reason) tunectl_fell_back(reason)
@@ -22,6 +27,8 @@ static void tunectl_fell_back(const char *tunectl_reason) {
 #define TUNECTL_FELL_BACK(region, reason) ((void)0)
 #endif
 )"},
+      Macro{"#define TUNECTL_ENTRY(region, function) function\n"},
+      Macro{"#define TUNECTL_EXPORT(region, function)\n"},
       Macro{"#define TUNECTL_THRESHOLDS 1\n"},
       Macro{"#define TUNECTL_NEST_BEGIN(nest) ((void)0)\n"},
       Macro{"#define TUNECTL_NEST_END(nest) ((void)0)\n"},
@@ -98,12 +105,19 @@ std::vector<Macro> loopMacros() {
 #endif
 )"},
       Macro{R"(#ifdef _OPENMP
+#ifdef __cplusplus
+extern int tunectl_thread(void) __asm__("omp_get_thread_num");
+extern int tunectl_threads(void) __asm__("omp_get_max_threads");
+#define TUNECTL_THREAD tunectl_thread()
+#define TUNECTL_THREADS tunectl_threads()
+#else
 extern int omp_get_thread_num(void);
 extern int omp_get_max_threads(void);
-#define TUNECTL_PRAGMA(...) _Pragma(#__VA_ARGS__)
-#define TUNECTL_OPENMP(...) TUNECTL_PRAGMA(omp __VA_ARGS__)
 #define TUNECTL_THREAD omp_get_thread_num()
 #define TUNECTL_THREADS omp_get_max_threads()
+#endif
+#define TUNECTL_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define TUNECTL_OPENMP(...) TUNECTL_PRAGMA(omp __VA_ARGS__)
 #else
 #define TUNECTL_OPENMP(...)
 #define TUNECTL_THREAD 0

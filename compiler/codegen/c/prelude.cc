@@ -6,6 +6,8 @@
 
 #include "compiler/ir/lists.h"
 
+#include "compiler/host/cpp_support.h"
+
 namespace tunectl::codegen {
 namespace {
 
@@ -16,8 +18,9 @@ constexpr std::string_view kAvailability = R"(#ifndef TUNECTL_AVAILABLE
     defined(__NVCOMPILER) || defined(__PGI)
 #pragma message("tunectl: the original loops will run, since the tuned ones need gcc 9 or clang")
 #define TUNECTL_AVAILABLE 0
-#elif defined(__LP64__) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L && \
-    defined(__OPTIMIZE__)
+#elif defined(__LP64__) && defined(__OPTIMIZE__) && \
+    (defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L || \
+     defined(__cplusplus) && __cplusplus >= 201103L)
 #define TUNECTL_AVAILABLE 1
 #else
 #define TUNECTL_AVAILABLE 0
@@ -46,12 +49,16 @@ constexpr std::string_view kWarningsOfGcc =
     "unused-but-set-variable unused-function unused-macros unused-parameter unused-value "
     "unused-variable "
     "variadic-macros vector-operation-performance";
+constexpr std::string_view kWarningsOfCpp =
+    " class-memaccess conditionally-supported effc++ extra-semi ignored-attributes "
+    "ignored-qualifiers invalid-offsetof missing-declarations narrowing old-style-cast padded "
+    "templates unused-local-typedefs useless-cast volatile zero-as-null-pointer-constant";
 
 /// TUNECTL_QUIET silences warnings up to the next TUNECTL_LOUD.
-std::string quietMacros() {
+std::string quietMacros(const std::string& warnings) {
   std::string ignored;
   int count = 0;
-  for (const auto word : std::views::split(kWarningsOfGcc, ' ')) {
+  for (const auto word : std::views::split(warnings, ' ')) {
     ignored += fmt::format("{}TUNECTL_HUSH(\"-W{}\")", count++ % 3 == 0 ? " \\\n  " : " ",
                            std::string_view(word.begin(), word.end()));
   }
@@ -89,9 +96,10 @@ std::string Macro::firstDefinedBy(std::string_view text) {
 }
 
 std::string withPrelude(const std::string& functions,
-                        const std::vector<host::TunedCode::Wrapper>& wrappers) {
+                        const std::vector<host::TunedCode::Wrapper>& wrappers, host::Language language) {
   static const std::vector<Macro> macros = allMacros();
-  static const std::string quiet = quietMacros();
+  const bool isCpp = language == host::Language::Cpp;
+  const std::string quiet = quietMacros(std::string(kWarningsOfGcc).append(isCpp ? kWarningsOfCpp : ""));
   std::string users = functions;
   for (const host::TunedCode::Wrapper& wrapper : wrappers) users += wrapper.before;
   std::string definitions;
@@ -102,12 +110,12 @@ std::string withPrelude(const std::string& functions,
     (name == "TUNECTL_FELL_BACK" ? forFallbacks : definitions)
         .insert(0, fmt::format("#ifndef {}\n{}#endif\n", name, definition));
   }
-  return fmt::format("{}TUNECTL_QUIET\n{}{}#if TUNECTL_AVAILABLE\n{}{}#endif\nTUNECTL_LOUD\n",
-                     quiet, kAvailability, forFallbacks, definitions, functions);
+  return fmt::format("{}TUNECTL_QUIET\n{}{}#if TUNECTL_AVAILABLE\n{}{}{}#endif\nTUNECTL_LOUD\n",
+                     quiet, kAvailability, forFallbacks, isCpp ? host::kCppSupport : "", definitions, functions);
 }
 
-std::string overlapFunction(const std::string& name) {
-  return fmt::format(R"(static int {0}(long *tunectl_spans, long tunectl_count) {{
+std::string overlapFunction(const std::string& name, const char* linkage) {
+  return fmt::format(R"({1} int {0}(long *tunectl_spans, long tunectl_count) {{
   long (*tunectl_s)[4] = (long (*)[4])tunectl_spans;
   for (long tunectl_gap = tunectl_count; tunectl_gap > 1;) {{
     tunectl_gap = tunectl_gap / 3 + 1 - (tunectl_gap == 3);
@@ -134,7 +142,7 @@ std::string overlapFunction(const std::string& name) {
 }}
 
 )",
-                     name);
+                     name, linkage);
 }
 
 }  // namespace tunectl::codegen

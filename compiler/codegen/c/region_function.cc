@@ -7,6 +7,7 @@
 #include "compiler/codegen/loops/dead_code.h"
 #include "compiler/model/inspector.h"
 #include "compiler/model/program.h"
+#include "compiler/host/call_site.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr const char* kShortcut =
     R"(/* Keeps short calls as cheap as they were, and folds away where sizes are known. */
 __attribute__((__unused__))
-static {inlining} const char *{name}({parameters}) {{
+{inlining}{linkage} const char *{name}({parameters}) {{
 {tests}  return 0;
 }}
 
@@ -22,24 +23,11 @@ static {inlining} const char *{name}({parameters}) {{
 
 constexpr const char* kWork = R"(/* Runs the loops, or returns the reason why not. */
 __attribute__((__unused__, __noinline__))
-static const char *{name}({parameters}) {{
+{linkage} const char *{name}({parameters}) {{
 {processor}{guard}{acquire}  TUNECTL_RAN({region});
 {loops}{release}  return 0;
 }}
 )";
-
-/// Those of the names that the host must give, in the region's order.
-std::vector<host::Input> inputsAmong(const NameSet& names, const ir::Region& region) {
-  std::vector<host::Input> inputs;
-  for (const ir::Symbol& symbol : region.symbols) inputs.push_back({symbol.name, symbol.type});
-  for (const Array& array : region.arrays) {
-    if (!array.isTemporary) inputs.push_back({array.name, array.element, /*isArray=*/true});
-  }
-  for (const auto& [address, bytes] : region.watched)
-    inputs.insert(inputs.end(), {{address, Scalar::Index}, {bytes, Scalar::Index}});
-  std::erase_if(inputs, [&](const host::Input& input) { return !names.contains(input.name); });
-  return inputs;
-}
 
 /// Adds the variables that the strides of these arrays need.
 NameSet withStrides(NameSet names, const Storage& storage) {
@@ -79,6 +67,15 @@ std::string declarationsOf(const Parameters& parameters) {
   for (const auto& [type, name] : parameters)
     declarations.push_back(fmt::format("{}{}{}", type, type.ends_with('*') ? "" : " ", name));
   return parameters.empty() ? "void" : fmt::to_string(fmt::join(declarations, ", "));
+}
+
+/// Those of the names that the host must give, in the region's order.
+std::vector<host::Input> inputsAmong(const NameSet& names, Context& context) {
+  std::vector<host::Input> inputs = host::inputsOf(context.region());
+  std::erase_if(inputs, [&](const host::Input& input) { return !names.contains(input.name); });
+  for (host::Input& input : inputs)
+    input.parameterType = parameterFor(context, input.name, input.type, Pointers::MayOverlap).type;
+  return inputs;
 }
 
 Parameters parametersFor(Context& context, const std::vector<host::Input>& inputs,
@@ -129,13 +126,13 @@ Allocation fromHeap(const Plan& plan, const Storage& storage, const NameSet& use
       made.buffers.push_back({"long", printer.identifier(stride)});
     }
     total += fmt::format(" + {} * sizeof({})", size, type);
-    pointers += fmt::format("  {} *{} = (void *){};\n", type, name, next);
+    pointers += fmt::format("  {0} *{1} = ({0} *){2};\n", type, name, next);
     next = fmt::format("({} + {})", name, size);
     made.buffers.push_back({type + " *__restrict", name});
   }
   if (sizes.empty()) return made;
   made.acquire = fmt::format(
-      "{0}  char *{1} = __builtin_calloc({2}, 1);\n"
+      "{0}  char *{1} = (char *)__builtin_calloc({2}, 1);\n"
       "  if (!{1}) return \"there is no memory for its buffers\";\n{3}",
       sizes, heap, total, pointers);
   made.release = fmt::format("  __builtin_free({});\n", heap);
@@ -146,7 +143,7 @@ void addLocalMemory(const Storage& storage, const NameSet& used, CPrinter& print
                     Allocation& made) {
   const std::string memory = printer.identifier("local#");
   made.acquire += fmt::format(
-      "  char *{0} = TUNECTL_LOCAL_ALLOC({1});\n  if (!{0}) {{\n{2}"
+      "  char *{0} = (char *)TUNECTL_LOCAL_ALLOC({1});\n  if (!{0}) {{\n{2}"
       "    return \"there is no local memory for its tiles\";\n  }}\n",
       memory, std::max<int64_t>(storage.localBytes, 1),
       made.release.empty() ? "" : "  " + made.release);
@@ -155,7 +152,7 @@ void addLocalMemory(const Storage& storage, const NameSet& used, CPrinter& print
     if (!used.contains(buffer)) continue;
     const std::string type(spelling(storage.arrays.at(buffer).element));
     made.buffers.push_back({type + " *", printer.identifier(buffer)});
-    made.acquire += fmt::format("  {} *{} = (void *)({} + {});\n", type, made.buffers.back().name,
+    made.acquire += fmt::format("  {0} *{1} = ({0} *)({2} + {3});\n", type, made.buffers.back().name,
                                 memory, offset);
   }
 }
@@ -168,8 +165,8 @@ std::string versionOf(Context& context, const Loops& loops, const Demands& deman
     printer.printFor({demands.target(), isFused});
     const std::string code = printer.functionBody(body);
     const int bits = printer.widestVectorBits();
-    return fmt::format("{}{}\nstatic void {}({}) {{\n{}{}}}\n\n", demands.attributes(isFused),
-                       bits > 256 ? fmt::format(" TUNECTL_WIDE({})", bits) : "", name,
+    return fmt::format("{}{}\n{} void {}({}) {{\n{}{}}}\n\n", demands.attributes(isFused),
+                       bits > 256 ? fmt::format(" TUNECTL_WIDE({})", bits) : "", context.linkage, name,
                        declarationsOf(own), demands.opening(isFused), code);
   };
   std::string text;
@@ -210,7 +207,6 @@ LoopFunctions loopFunctionsOf(Context& context, const Loops& loops, const Demand
 }  // namespace
 
 RegionFunctions printRegion(Context& context, const Loops& loops) {
-  const ir::Region& region = context.region();
   const NameSet inLoops = withStrides(namesIn(loops.body), context.storage);
   const Demands demands(context, loops);
   const Guard guard = guardOf(context);
@@ -218,7 +214,7 @@ RegionFunctions printRegion(Context& context, const Loops& loops) {
   if (!context.plan.launches.empty())
     addLocalMemory(context.storage, inLoops, context.printer, memory);
 
-  Parameters inner = parametersFor(context, inputsAmong(inLoops, region), Pointers::Restrict);
+  Parameters inner = parametersFor(context, inputsAmong(inLoops, context), Pointers::Restrict);
   extend(inner, memory.buffers);
   const LoopFunctions functions = loopFunctionsOf(context, loops, demands, inner);
   std::string text = functions.definitions + guard.functions;
@@ -227,20 +223,20 @@ RegionFunctions printRegion(Context& context, const Loops& loops) {
   inWork.insert(inLoops.begin(), inLoops.end());
   inWork.insert(memory.needs.begin(), memory.needs.end());
   host::Entry entry = {.needs = demands.ofTheBuild(),
-                       .work = {context.functionName(), inputsAmong(inWork, region)}};
+                       .work = {context.functionName(), inputsAmong(inWork, context)}};
 
   // What follows runs on any processor.
   context.printer.printFor({});
   if (const Block tests = shortcutOf(context.plan); !tests.empty()) {
-    entry.shortcut = {context.functionName("_shortcut"), inputsAmong(namesIn(tests), region)};
+    entry.shortcut = {context.functionName("_shortcut"), inputsAmong(namesIn(tests), context)};
     const Parameters sizes = parametersFor(context, entry.shortcut->inputs);
     text += fmt::format(kShortcut, fmt::arg("name", entry.shortcut->name),
-                        fmt::arg("inlining", demands.keepsSums() ? "TUNECTL_APART" : "__inline"),
+                        fmt::arg("linkage", context.linkage), fmt::arg("inlining", demands.keepsSums() ? "TUNECTL_APART " : ""),
                         fmt::arg("parameters", declarationsOf(sizes)),
                         fmt::arg("tests", context.printer.block(tests, 2)));
   }
   const Parameters outer = parametersFor(context, entry.work.inputs);
-  text += fmt::format(kWork, fmt::arg("name", entry.work.name),
+  text += fmt::format(kWork, fmt::arg("linkage", context.linkage), fmt::arg("name", entry.work.name),
                       fmt::arg("parameters", declarationsOf(outer)),
                       fmt::arg("processor", demands.ofTheProcessor()),
                       fmt::arg("guard", context.printer.block(guard.code, 2)),

@@ -26,6 +26,9 @@ void addWidening(std::vector<Macro>& macros) {
   }
   macros.push_back({R"(#ifdef __clang__
 #define TUNECTL_WIDEN(type, lanes, v) __builtin_convertvector(v, type)
+#elif defined(__cplusplus)
+#define TUNECTL_WIDEN(type, lanes, v) \
+  __extension__({ const auto tunectl_narrow = (v); (type){lanes(tunectl_narrow, 0)}; })
 #else
 #define TUNECTL_WIDEN(type, lanes, v) \
   __extension__({ const __auto_type tunectl_narrow = (v); (type){lanes(tunectl_narrow, 0)}; })
@@ -126,9 +129,13 @@ void addUpdates(std::vector<Macro>& macros) {
   const type tunectl_value = (value); tunectl_update_{tag}(&(place), &tunectl_value); }} while (0)
 #if TUNECTL_X86
 {target} __attribute__((__always_inline__, __unused__))
-static __inline void tunectl_update_{tag}(void *tunectl_place, const void *tunectl_value) {{
+#ifndef __cplusplus
+static
+#endif
+__inline void tunectl_update_{tag}(void *tunectl_place, const void *tunectl_value) {{
   typedef int tunectl_words __attribute__((__vector_size__({bytes}), __aligned__(1), __may_alias__));
-  tunectl_words *tunectl_old = tunectl_place, tunectl_new = *(const tunectl_words *)tunectl_value;
+  tunectl_words *tunectl_old = (tunectl_words *)tunectl_place;
+  tunectl_words tunectl_new = *(const tunectl_words *)tunectl_value;
 {store}
 }}
 #endif
@@ -189,6 +196,9 @@ std::vector<Macro> valueMacros() {
 #else
 #define TUNECTL_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
 #endif
+)"},
+      {R"(#define TUNECTL_BITS(to, from, value) __extension__({ \
+  union { from tunectl_from; to tunectl_to; } tunectl_both = {value}; tunectl_both.tunectl_to; })
 )"},
       // Through memory, since gcc takes seconds over many vectors made of single bytes.
       {R"(#ifdef __clang__

@@ -62,16 +62,17 @@ class Predicator {
   }
 
   Expr inVariables(const Expr& expr) const {
-    return rewrite(
-        expr, [&](const Expr& node) { return node->op == Op::Element ? held_.at(node) : node; });
+    return rewrite(expr, [&](const Expr& node) { return held_.contains(node) ? held_.at(node) : node; });
   }
 
   void add(const Block& code, const Expr& isActive) {
+    const auto outer = held_;
     for (const Stmt& stmt : code) {
       const Expr value = stmt.value ? inVariables(stmt.value) : nullptr;
       if (stmt.kind == Kind::Declare) {
         const Expr zero = ir::number(0, stmt.target->type);
-        code_.push_back(declare(stmt.target, value ? ir::select(isActive, value, zero) : nullptr));
+        // Both arms may declare one name, and their scopes are gone.
+        held_[stmt.target] = local(stmt.target->type, value ? ir::select(isActive, value, zero) : nullptr);
         continue;
       }
       if (stmt.kind == Kind::Assign) {
@@ -88,6 +89,7 @@ class Predicator {
       add(stmt.body, taken);
       add(stmt.otherwise, left);
     }
+    held_ = outer;
   }
 
   const Stmt& branch_;

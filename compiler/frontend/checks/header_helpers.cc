@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "compiler/frontend/facts/types.h"
+#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -215,15 +216,15 @@ struct Interpreter {
 constexpr std::array kReals = {0.3719, -1.6183, 2.7293, 0.8317, 1234.57, -0.0713, 41.137};
 constexpr std::array kIntegers = {3, 7, 113, 1, 29, 12, 58};
 
-std::string_view spellingOf(QualType type) {
+std::string_view scalarSpellingOf(QualType type) {
   const auto scalar = findScalar(type);
   return scalar && !ir::isComplex(*scalar) && !type->isEnumeralType() ? ir::spelling(*scalar) : "";
 }
 
 std::string textOf(Number value, QualType type) {
   return type->isIntegerType()
-             ? fmt::format("({}){}", spellingOf(type), static_cast<int64_t>(value))
-             : fmt::format("({}){}", spellingOf(type), static_cast<double>(value));
+             ? fmt::format("({}){}", scalarSpellingOf(type), static_cast<int64_t>(value))
+             : fmt::format("({}){}", scalarSpellingOf(type), static_cast<double>(value));
 }
 
 /// A C statement that calls `stale` if the compiler knows the helper to give another value for the
@@ -255,7 +256,7 @@ std::string testOf(const FunctionDecl& helper, size_t sample, const std::string&
           : fmt::format("(tunectl_is < {} || tunectl_is > {})", textOf(value - margin, type),
                         textOf(value + margin, type));
   return fmt::format("tunectl_is = {}({}); if (__builtin_constant_p(tunectl_is) && {}) {}(); ",
-                     helper, fmt::join(texts, ", "), differs, stale);
+                     helper.getASTContext().getLangOpts().CPlusPlus ? "::" + writtenNameOf(helper) : helper.getNameAsString(), fmt::join(texts, ", "), differs, stale);
 }
 
 /// A C condition: the macros in the helper and in those that it calls are as they were. Tuned code
@@ -280,17 +281,20 @@ std::optional<std::string> hasSameMacros(BuildChecks& checks, const FunctionDecl
 
 void checkHeaderHelper(BuildChecks& checks, const FunctionDecl& helper) {
   const std::string name = helper.getNameAsString();
-  std::vector<std::string_view> types = {spellingOf(helper.getReturnType())};
+  std::vector<std::string_view> types = {scalarSpellingOf(helper.getReturnType())};
   for (const auto* parameter : helper.parameters())
-    types.push_back(spellingOf(parameter->getType()));
+    types.push_back(scalarSpellingOf(parameter->getType()));
   if (checks.program.isInMainFile(helper.getLocation()) || contains(types, "") ||
-      !helper.hasPrototype() || !checks.site.sees(helper) || checks.site.macro(name)) {
+      !helper.hasPrototype() || isa<clang::CXXMethodDecl>(helper) || helper.isTemplateInstantiation() ||
+      helper.getFriendObjectKind() != clang::Decl::FOK_None || !checks.site.sees(helper) || checks.site.macro(name)) {
     return;
   }
   if (types.size() == 1) types.emplace_back("void");
   const std::string type =
       fmt::format("{}({})", types[0], fmt::join(std::span(types).subspan(1), ", "));
-  checks.symbols.require(hasType(name, type), name + " has another type");
+  // In C++ the name may have overloads.
+  if (!checks.program.isCpp())
+    checks.symbols.require(checks.program.hasType(name, type), name + " has another type");
 
   const std::string stale = "tunectl_stale_" + name;
   std::string tests;

@@ -32,10 +32,6 @@ std::string textOfVariable(const Site& site, const VarDecl& variable);
 
 // What else C lets a program notice of that order.
 
-/// Throws Refusal where a result may depend on the order in which the arguments of a call or the
-/// operands of an operator are evaluated. C leaves that open, and gcc and clang differ.
-void requireDefiniteOrder(const clang::Stmt& stmt);
-
 /// Where the site's function or one that it calls uses `errno`, throws Refusal unless the region's
 /// calls of libm leave the same value there in any order.
 void requireSameErrno(const Site& site, const ir::Region& region);

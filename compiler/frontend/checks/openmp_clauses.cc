@@ -5,6 +5,7 @@
 #include <llvm/Support/Regex.h>
 
 #include <algorithm>
+#include "compiler/frontend/facts/scope.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -50,10 +51,9 @@ bool takesAddress(const clang::Stmt* stmt, const VarDecl& variable) {
     return takesAddress(subscript->getBase()->IgnoreImpCasts(), variable) ||
            takesAddress(subscript->getIdx(), variable);
   }
-  if (const clang::Expr* lvalue = addressedBy(stmt); lvalue && holderOf(lvalue) == &variable)
-    return true;
+  if (llvm::is_contained(lentBy(*stmt), &variable)) return true;
   return std::ranges::any_of(
-      stmt->children(), [&](const clang::Stmt* child) { return takesAddress(child, variable); });
+      partsOf(*stmt), [&](const clang::Stmt* child) { return takesAddress(child, variable); });
 }
 
 /// Of the constructs that may lie around the site.
@@ -139,6 +139,8 @@ struct Review {
   }
 
   void reviewCopy(const Clause& clause, const VarDecl& variable) {
+    if (variable.getType()->isReferenceType() || !variable.getType().isTrivialType(program.context))
+      fail(fmt::format("each thread makes its own '{}'", variable));
     const bool isAssigned = program.effectsOf(&loop).assigned.contains(&variable);
     if (clause.name == "linear" && !isAssigned)
       fail(fmt::format("only it advances '{}'", variable));
@@ -166,7 +168,7 @@ struct Review {
     static const std::set<std::string> kChoices = {"min", "max", "&&", "||"};
     const bool chooses = kChoices.contains(operation);
     if (!chooses && !kArithmetic.contains(operation)) fail("its kind of reduction is unknown");
-    const clang::Type* element = variable.getType()->getPointeeOrArrayElementType();
+    const clang::Type* element = variable.getType().getNonReferenceType()->getPointeeOrArrayElementType();
     if (!chooses && element->getBaseElementTypeUnsafe()->isFloatingType()) {
       fail(fmt::format("it decides how the parts of '{}' are rounded", variable));
     }
@@ -236,7 +238,9 @@ void requireUncopiedGlobals(const Site& site, const Reach& reach) {
 }
 
 std::string textOfVariable(const Site& site, const VarDecl& variable) {
-  const std::string name = variable.getNameAsString();
+  const std::string name = site.program.isCpp() && !ownerOf(variable)
+                               ? qualifiedNameAt(site, variable).value()
+                               : variable.getNameAsString();
   const auto isStrict = [](const auto& entry) {
     return entry.second.name == "default" && names(entry.second, "none");
   };

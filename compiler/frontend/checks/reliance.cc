@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "compiler/frontend/facts/types.h"
+#include "compiler/frontend/values/arithmetic.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -29,10 +30,12 @@ bool holdsOnlyPragmas(const SourceText& text, int group) {
          });
 }
 
-/// A C condition: the compiler's front end finds a value for the expression. By itself, the builtin
+/// A condition: the compiler's front end finds a value for the expression. By itself, the builtin
 /// would also accept what the optimiser knows of a variable at this one place.
-std::string isConstantInC(const std::string& expression) {
-  return fmt::format("__builtin_choose_expr(__builtin_constant_p({}), 1, 0)", expression);
+std::string isConstant(const Program& program, const std::string& expression) {
+  return program.isCpp()
+             ? fmt::format("TUNECTL_IS_CONSTANT({})", expression)
+             : fmt::format("__builtin_choose_expr(__builtin_constant_p({}), 1, 0)", expression);
 }
 
 bool isKeyword(const Program& program, llvm::StringRef word) {
@@ -89,11 +92,11 @@ Expr Reliance::constantFor(const clang::Expr& expr) {
   }
   // The two sizes differ for a body like `1 + 2`, which the code around it could take apart.
   symbols.require(fmt::format("{1} && (sizeof +{0}) == sizeof +({0})", name,
-                              hasType(name, ir::spelling(*type))),
+                              program.hasType(name, ir::spelling(*type))),
                   fmt::format("{} is not a single {}", name, ir::spelling(*type)));
   // Under -frounding-math, gcc leaves `(1.0 / 3)` to run time.
   const bool mayRound = !value && macro.getNumTokens() > 1;
-  symbols.require(isConstantInC(name) + (mayRound ? " || " + isUnchanged(*use) : ""),
+  symbols.require(isConstant(program, name) + (mayRound ? " || " + isUnchanged(*use) : ""),
                   name + " is not a constant");
   // A definition that names what only the loops declare would not even compile at the site.
   const auto isCode = [&](llvm::StringRef word) {
@@ -107,10 +110,11 @@ Expr Reliance::constantFor(const clang::Expr& expr) {
 }
 
 Expr Reliance::constantFor(const clang::EnumConstantDecl& enumerator, Scalar type) {
+  if (program.isCpp()) return compileTimeValueOf(enumerator);
   const int64_t value = enumerator.getInitVal().getExtValue();
   if (site.sees(enumerator) && type == Scalar::Int) {
     const std::string name = enumerator.getNameAsString();
-    symbols.require(hasType(name, "int") + " && " + isConstantInC(name),
+    symbols.require(program.hasType(name, "int") + " && " + isConstant(program, name),
                     name + " is not a constant int");
     return symbols.addConstant(name, type, value);
   }
@@ -119,6 +123,7 @@ Expr Reliance::constantFor(const clang::EnumConstantDecl& enumerator, Scalar typ
 }
 
 void Reliance::onType(QualType type) {
+  if (program.isCpp()) return;  // All its declarations are relied on in the end.
   if (const auto* alias = type->getAs<clang::TypedefType>()) {
     const clang::TypedefNameDecl& decl = *alias->getDecl();
     if (program.sources.isInSystemHeader(decl.getLocation())) return;
@@ -138,27 +143,29 @@ void Reliance::onType(QualType type) {
   if (const QualType inner = innerTypeOf(type); !inner.isNull()) onType(inner);
 }
 
-void Reliance::onText(clang::SourceRange range) {
+void Reliance::onText(clang::SourceRange range, Passage::Kind kind) {
+  if (range.isInvalid()) return;
   if (program.sources.isInSystemHeader(program.sources.getExpansionLoc(range.getBegin()))) return;
   const SourceText& text = program.textAt(range.getBegin());
   const Span span = program.spanOf(range);
-  Passage& passage = passages_.try_emplace({text.file(), span.begin}, &text, span).first->second;
+  Passage& passage = passages_.try_emplace({text.file(), span.begin}, &text, span, kind).first->second;
   passage.span.end = std::max(passage.span.end, span.end);
-  passage.isSignature = false;
+  passage.kind = std::max(passage.kind, kind);
 }
 
 void Reliance::onHelper(const FunctionDecl& helper) {
   const SourceLocation place = program.sources.getExpansionLoc(helper.getBeginLoc());
-  if (program.sources.isInSystemHeader(place)) return;
+  if (program.sources.isInSystemHeader(place) || helper.isDefaulted()) return;
   onText(helper.getBody()->getSourceRange());
   const SourceText& text = program.textAt(place);
   const Span signature{program.offsetOf(place), program.offsetOf(helper.getBody()->getBeginLoc())};
-  passages_.try_emplace({text.file(), signature.begin}, &text, signature, true);
+  passages_.try_emplace({text.file(), signature.begin}, &text, signature, Passage::Kind::Signature);
   requireSameGroupsAround(place);
 }
 
 std::vector<host::Check> Reliance::finish() {
   const Reach reach = site.reach();
+  if (program.isCpp()) onDeclarations(reach);
   for (const clang::RecordDecl* record : checkTypes(*this, reach)) {
     onText(record->getSourceRange());
     requireSameGroupsAround(record->getLocation());
@@ -169,7 +176,7 @@ std::vector<host::Check> Reliance::finish() {
   const auto check = [&](const Passage& passage) {
     checkDirectives(passage);
     checkMacros(passage);
-    names.merge(checkNames(passage));
+    if (passage.kind != Passage::Kind::Declaration) names.merge(checkNames(passage));
   };
   check({&site.text, site.span});
   for (const auto& [start, passage] : passages_) check(passage);
@@ -193,7 +200,7 @@ void Reliance::checkDirectives(const Passage& passage) {
     } else if (directive.isPragma()) {
       const PragmaRole role = roleOf(directive);
       const bool isMarker = role == PragmaRole::BeginMarker || role == PragmaRole::EndMarker;
-      if (role > PragmaRole::ParallelFor && !isMarker) refuse(directive.place, mustStay(directive));
+      if (role > PragmaRole::ParallelFor && !isMarker && passage.kind != Passage::Kind::Declaration) refuse(directive.place, mustStay(directive));
     }
   }
 }
@@ -209,7 +216,7 @@ void Reliance::checkMacros(const Passage& passage) {
     // A parameter's extents are those of its argument, which has symbols for them.
     const auto tokens = use->definition->tokens();
     const auto isNumber = [](const clang::Token& t) { return t.is(tok::numeric_constant); };
-    if (passage.isSignature && std::ranges::any_of(tokens, isNumber)) continue;
+    if (passage.kind == Passage::Kind::Signature && !program.isCpp() && std::ranges::any_of(tokens, isNumber)) continue;
     const unsigned offset = program.offsetOf(use->outermost);
     const auto here = passage.text->directivesIn({offset, offset + 1});
     if (!here.empty() && here[0].kind == Kind::Pragma) continue;

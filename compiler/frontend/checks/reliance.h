@@ -16,7 +16,7 @@ class Reliance : BuildChecks {
 
   /// On the typedefs in a type that the translated code spells out.
   void onType(QualType type);
-  void onText(clang::SourceRange range);
+  void onText(clang::SourceRange range) { onText(range, Passage::Kind::Code); }
   void onHelper(const FunctionDecl& helper);
 
   /// Checks the site's text, all other text relied on, and the declarations that they name. Comes
@@ -27,8 +27,18 @@ class Reliance : BuildChecks {
   struct Passage {
     const SourceText* text;
     Span span;
-    bool isSignature = false;
+    /// From the least to the most that it says.
+    enum class Kind : uint8_t { Signature, Declaration, Code } kind = Kind::Code;
   };
+
+  void onText(clang::SourceRange range, Passage::Kind kind);
+
+  // class_checks.cc
+  void onDeclarations(const Reach& reach);
+  void onLibrary();
+  void keepRivalsSkipped(const clang::NamedDecl& decl);
+  void requireSameMembers(const clang::CXXRecordDecl& record);
+  void testByName(const clang::NamedDecl& decl);
 
   void checkDirectives(const Passage& passage);
   void checkMacros(const Passage& passage);

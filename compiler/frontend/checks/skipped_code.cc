@@ -38,11 +38,11 @@ void checkShadows(BuildChecks& checks, const clang::NamedDecl& decl) {
   }
 
   const auto* function = dyn_cast<FunctionDecl>(&decl);
-  const bool isOfLibrary = function && function->getBuiltinID() != 0;
-  for (const SourceLocation place : program.userFiles().skippedDeclarationsOf(decl.getName())) {
+  const bool isBuiltin = function && function->getBuiltinID() != 0;
+  for (const SourceLocation place : program.userFiles().skippedDeclarationsOf(nameOf(decl))) {
     const unsigned offset = program.offsetOf(place);
     if (!program.sources.isWrittenInMainFile(place) || !before.contains(offset)) {
-      if (isOfLibrary) checks.keepSkipped(place);
+      if (isBuiltin) checks.keepSkipped(place);
     } else if (!isOptional || !text.chainOf(group).contains(offset)) {
       requireSkipped(checks, place, fmt::format("this declares '{}'", decl));
     }
@@ -175,7 +175,7 @@ void checkSkippedCode(BuildChecks& checks, const Reach& reach) {
   checkPragmaMacros(checks);
   std::vector<const clang::NamedDecl*> declarations = reach.declarations;
   for (const clang::NamedDecl* decl : declarations) {
-    if (!isa<clang::FieldDecl>(decl) && !decl->getName().empty()) checkShadows(checks, *decl);
+    if (!isa<clang::FieldDecl>(decl) && !nameOf(*decl).empty()) checkShadows(checks, *decl);
   }
   declarations.push_back(checks.site.function);
   for (const clang::NamedDecl* decl : declarations) {

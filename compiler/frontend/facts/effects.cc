@@ -1,8 +1,23 @@
 #include "compiler/frontend/facts/effects.h"
 
 #include <algorithm>
+#include "compiler/frontend/facts/classes.h"
 
 namespace tunectl::frontend {
+
+namespace {
+
+/// Of an lvalue that has a holder.
+bool isInCapture(const clang::Expr* lvalue) {
+  lvalue = lvalue->IgnoreParenImpCasts();
+  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) return isInCapture(member->getBase());
+  if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(lvalue))
+    return isInCapture(element->getBase());
+  const auto* name = dyn_cast<clang::DeclRefExpr>(lvalue);
+  return name && name->refersToEnclosingVariableOrCapture();
+}
+
+}  // namespace
 
 bool EffectTable::ends(const clang::Stmt& stmt) {
   if (const auto* block = dyn_cast<clang::CompoundStmt>(&stmt)) {
@@ -18,6 +33,7 @@ bool EffectTable::ends(const clang::Stmt& stmt) {
   const clang::Expr* expr = written ? written->IgnoreParenCasts() : nullptr;
   if (const auto* pair = asBinary(expr, clang::BO_Comma))
     return of(pair->getLHS()).ends || of(pair->getRHS()).ends;
+  if (llvm::isa_and_nonnull<clang::CXXThrowExpr>(expr)) return true;
   const FunctionDecl* callee = calleeOf(expr);
   return callee && !isUnreachable(*expr) && (callee->isNoReturn() || of(callee->getBody()).ends);
 }
@@ -28,7 +44,7 @@ const Effects& EffectTable::of(const clang::Stmt* stmt) {
   if (!isNew || !stmt) return entry->second;
   Effects effects;
   gather(*stmt, effects);
-  for (const clang::Stmt* child : stmt->children()) {
+  for (const clang::Stmt* child : partsOf(*stmt)) {
     for (const VarDecl* variable : declaredBy(child)) {
       if (variable->hasLocalStorage()) effects.assigned.erase(variable);
     }
@@ -53,11 +69,12 @@ void EffectTable::gather(const clang::Stmt& stmt, Effects& effects) {
   if (const clang::Expr* target = targetOf(stmt)) {
     if (const VarDecl* holder = holderOf(target)) {
       effects.assigned.insert(holder);
+      effects.writesThroughPointers |= isInCapture(target);
     } else {
       effects.writesThroughPointers = true;
     }
   }
-  if (const auto* call = dyn_cast<clang::CallExpr>(&stmt)) gatherCall(*call, effects);
+  if (calleeOf(&stmt)) gatherCall(llvm::cast<clang::Expr>(stmt), effects);
   for (const clang::Stmt* child : partsOf(stmt)) {
     if (isa<clang::Expr>(child)) {
       gather(*child, effects);
@@ -75,18 +92,25 @@ void EffectTable::gather(const clang::Stmt& stmt, Effects& effects) {
   }
 }
 
-void EffectTable::gatherCall(const clang::CallExpr& call, Effects& effects) {
-  if (const llvm::StringRef name = libraryNameOf(call); !name.empty()) {
-    effects.writesThroughPointers |= name == "memset" || name == "memcpy";
+void EffectTable::gatherCall(const clang::Expr& expr, Effects& effects) {
+  const auto* call = dyn_cast<clang::CallExpr>(&expr);
+  if (const llvm::StringRef name = call ? libraryNameOf(*call) : ""; !name.empty()) {
+    effects.writesThroughPointers |= name.starts_with("mem");
     return;
   }
-  const FunctionDecl* callee = call.getDirectCallee();
-  const Effects& inner = of(callee ? callee->getBody() : nullptr);
-  for (const VarDecl* variable : inner.assigned) {
-    if (variable->hasGlobalStorage()) effects.assigned.insert(variable);
+  const FunctionDecl& callee = *calleeOf(&expr);
+  effects.writesThroughPointers |= callee.getOverloadedOperator() == clang::OO_Equal;
+  // The loops that keep the library's containers and streams are nothing to tune.
+  const bool hasOwnLoops =
+      call && !(isOfLibrary(callee) && (callee.isCXXInstanceMember() || callee.isOverloadedOperator()));
+  for (const clang::Stmt* part : partsOf(callee)) {
+    const Effects& inner = of(part);
+    for (const VarDecl* variable : inner.assigned) {
+      if (variable->hasGlobalStorage()) effects.assigned.insert(variable);
+    }
+    effects.writesThroughPointers |= inner.writesThroughPointers;
+    if (hasOwnLoops) effects.loopDepth = std::max(effects.loopDepth, inner.loopDepth);
   }
-  effects.writesThroughPointers |= inner.writesThroughPointers;
-  effects.loopDepth = std::max(effects.loopDepth, inner.loopDepth);
 }
 
 }  // namespace tunectl::frontend

@@ -12,7 +12,9 @@ namespace tunectl::frontend {
 /// Keeps output independent of where the AST was allocated.
 struct ByPlace {
   bool operator()(const clang::Decl* a, const clang::Decl* b) const {
-    return std::pair(a->getLocation(), a) < std::pair(b->getLocation(), b);
+    // Instances of a template share their places.
+    return a->getLocation() != b->getLocation() ? a->getLocation() < b->getLocation()
+                                                : a != b && a->getID() < b->getID();
   }
 };
 
@@ -49,7 +51,7 @@ class EffectTable {
  private:
   void gather(const clang::Stmt& stmt, Effects& effects);
   bool ends(const clang::Stmt& stmt);
-  void gatherCall(const clang::CallExpr& call, Effects& effects);
+  void gatherCall(const clang::Expr& call, Effects& effects);
 
   std::map<const clang::Stmt*, Effects> known_;
 };

@@ -4,6 +4,7 @@
 
 #include "compiler/frontend/facts/read_in.h"
 #include "compiler/frontend/facts/types.h"
+#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -20,11 +21,11 @@ struct Estimator {
   int budget = 200;
 
   ir::Expr of(const VarDecl& variable) {
-    if (!variable.getType()->isIntegerType()) return nullptr;
+    if (!variable.getType().getNonReferenceType()->isIntegerType()) return nullptr;
     if (variable.isLocalVarDecl() && isReadIn(variable)) {
       return ir::variable(variable.getNameAsString());
     }
-    const clang::Expr* initial = variable.getAnyInitializer();
+    const clang::Expr* initial = initializerOf(variable);
     if (variable.getType().isConstQualified() && initial) return of(*initial);
     if (!variable.isLocalVarDecl()) return ir::variable(variable.getNameAsString());
     const clang::Expr* first = ownerOf(variable) ? program.usesOf(variable).firstValue : nullptr;
@@ -38,6 +39,10 @@ struct Estimator {
     }
     const clang::Expr* expr = written.IgnoreParenCasts();
     if (const VarDecl* variable = variableOf(expr)) return of(*variable);
+    if (const auto length = lengthNameOf(*expr)) return ir::variable(*length);
+    if (const clang::Expr* result = resultOfGetter(*expr)) return of(*result);
+    if (const auto* list = dyn_cast<clang::InitListExpr>(expr))
+      return list->getNumInits() == 1 ? of(*list->getInit(0)) : nullptr;
     if (const auto* member = dyn_cast<clang::MemberExpr>(expr)) {
       return ir::variable(member->getMemberDecl()->getNameAsString());
     }

@@ -40,6 +40,11 @@ Liveness::Set Liveness::beforeExpression(const clang::Expr& expr, Set live) {
   return live;
 }
 
+Liveness::Set Liveness::beforeHead(const clang::Stmt& stmt, Set live) {
+  for (const clang::Stmt* part : headOf(stmt)) addReads(*part, live);
+  return live;
+}
+
 Liveness::Set Liveness::before(const clang::Stmt* stmt, const Set& after, const Targets& targets) {
   if (!stmt) return after;
   Set live = transfer(*stmt, after, targets);
@@ -64,13 +69,13 @@ Liveness::Set Liveness::transfer(const clang::Stmt& stmt, Set live, const Target
     return live;
   }
   if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {
-    return beforeExpression(*branch->getCond(), before(branch->getThen(), live, targets) |
-                                                    before(branch->getElse(), live, targets));
+    live = before(branch->getThen(), live, targets) | before(branch->getElse(), live, targets);
+    return beforeHead(stmt, branch->getCond() ? beforeExpression(*branch->getCond(), live) : live);
   }
   if (const auto* choice = dyn_cast<clang::SwitchStmt>(&stmt)) {
     Set cases = live;
     before(choice->getBody(), live, {live, targets.afterContinue, &cases, targets.records});
-    return beforeExpression(*choice->getCond(), cases);
+    return beforeHead(stmt, beforeExpression(*choice->getCond(), cases));
   }
   if (const auto* label = dyn_cast<clang::SwitchCase>(&stmt)) {
     live = before(label->getSubStmt(), live, targets);
@@ -91,7 +96,8 @@ Liveness::Set Liveness::transfer(const clang::Stmt& stmt, Set live, const Target
 Liveness::Set Liveness::beforeIteration(const LoopParts& loop, const Set& next, const Set& after,
                                         bool records) {
   const auto test = [&](const Set& entered) {
-    return loop.condition ? beforeExpression(*loop.condition, entered | after) : entered;
+    return loop.condition ? beforeHead(*loop.loop, beforeExpression(*loop.condition, entered | after))
+                          : entered;
   };
   if (isa<clang::DoStmt>(loop.loop)) {
     const Set tail = test(next);

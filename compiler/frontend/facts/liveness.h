@@ -44,6 +44,7 @@ class Liveness {
   Set transfer(const clang::Stmt& stmt, Set live, const Targets& targets);
   Set beforeLoop(const LoopParts& loop, const Set& after, const Targets& targets);
   Set beforeIteration(const LoopParts& loop, const Set& next, const Set& after, bool records);
+  Set beforeHead(const clang::Stmt& stmt, Set live);
   Set beforeExpression(const clang::Expr& expr, Set live);
   void addReads(const clang::Stmt& stmt, Set& live);
   unsigned bitOf(const VarDecl& variable);

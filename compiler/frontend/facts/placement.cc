@@ -21,6 +21,18 @@ bool isAttached(const Directive& directive) {
           (directive.text.starts_with("omp declare") || directive.text.starts_with("acc")));
 }
 
+/// The declaration at file scope that holds the function's body: itself, its class or its namespace.
+clang::SourceRange outermostAround(Program& program, const FunctionDecl& function) {
+  const unsigned body = program.offsetOf(function.getBody()->getBeginLoc());
+  for (const clang::Decl* decl : program.context.getTranslationUnitDecl()->decls()) {
+    if (program.isCpp() && !decl->isImplicit() && program.isInMainFile(decl->getBeginLoc()) &&
+        program.spanOf(decl->getSourceRange()).contains(body)) {
+      return decl->getSourceRange();
+    }
+  }
+  return function.getSourceRange();
+}
+
 /// The start of the comments that stand directly above `gap.end`. The gap holds no token.
 unsigned startOfComments(const Program& program, Span gap) {
   const clang::FileID file = program.sources.getMainFileID();
@@ -55,7 +67,8 @@ unsigned endOf(Program& program, const clang::Stmt& stmt) {
 unsigned placeForHelpers(Program& program, const FunctionDecl& function) {
   const SourceText& text = program.textAt(function.getLocation());
   // Attributes and macros may stand before what Clang takes for the function's start.
-  unsigned first = program.offsetOf(function.getBeginLoc());
+  const clang::SourceRange whole = outermostAround(program, function);
+  unsigned first = program.offsetOf(whole.getBegin());
   const RawToken* previous = text.tokenBefore(first);
   for (; previous && previous->kind != tok::semi && previous->kind != tok::r_brace;
        previous = text.tokenBefore(first)) {
@@ -65,7 +78,7 @@ unsigned placeForHelpers(Program& program, const FunctionDecl& function) {
   for (const Directive& directive : text.directivesIn({after, first})) {
     if (isAttached(directive)) first = std::min(first, directive.span.begin);
   }
-  const unsigned end = program.offsetOf(function.getEndLoc());
+  const unsigned end = program.offsetOf(whole.getEnd());
   for (const int group : text.groupsAt(first)) {
     if (text.chainOf(group).end <= end) first = text.chainOf(group).begin;
   }
@@ -81,6 +94,8 @@ std::set<std::string> reservedNamesOf(Program& program) {
       names.insert(entry.first().str());
     }
   }
+  // Trials read the helpers as C.
+  if (program.isCpp()) names.insert({"restrict", "typeof", "typeof_unqual", "this"});
   const std::set<std::string>& possible = program.userFiles().possibleMacros();
   names.insert(possible.begin(), possible.end());
   return names;

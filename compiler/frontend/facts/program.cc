@@ -1,15 +1,32 @@
 #include "compiler/frontend/facts/program.h"
+#include "compiler/frontend/source/definitions.h"
+#include <clang/AST/ASTLambda.h>
 
 namespace tunectl::frontend {
 
 Program::Program(clang::ASTContext& context, clang::Preprocessor& preprocessor,
                  const Preprocessing& preprocessing)
-    : context(context), preprocessor(preprocessor), preprocessing(preprocessing) {
+    : context(context), preprocessor(preprocessor), preprocessing(preprocessing), definitions(prepareDefinitions(context)) {
   for (const MacroUse& use : preprocessing.macroUses) macroUses_[use.token] = &use;
-  functions = allOfKind<FunctionDecl>(context.getTranslationUnitDecl()->decls());
-  std::erase_if(functions, [&](const FunctionDecl* function) {
-    return !function->doesThisDeclarationHaveABody() || !isInMainFile(function->getLocation());
+  std::ranges::copy_if(definitions, std::back_inserter(functions), [&](const FunctionDecl* function) {
+    return isInMainFile(function->getLocation()) && isa<clang::CompoundStmt>(function->getBody()) &&
+           !function->getParentFunctionOrMethod() && !clang::isLambdaCallOperator(function);
   });
+}
+
+std::string Program::hasType(const std::string& expression, std::string_view type) const {
+  return isCpp() ? fmt::format("TUNECTL_HAS_TYPE({}, {})", type, expression)
+                 : fmt::format("__builtin_types_compatible_p(__typeof__({}), {})", expression, type);
+}
+
+const VarDecl& Program::standIn(const std::string& key, const std::string& name, QualType type) {
+  const VarDecl*& made = standIns_[{key, name, type.getAsOpaquePtr()}];
+  if (!made) {
+    made = clang::ImplicitParamDecl::Create(context, context.getTranslationUnitDecl(), {},
+                                            &context.Idents.get(name), type,
+                                            clang::ImplicitParamKind::Other);
+  }
+  return *made;
 }
 
 unsigned Program::offsetOf(SourceLocation place) const {

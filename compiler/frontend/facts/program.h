@@ -18,6 +18,10 @@ class Program {
   Program(clang::ASTContext& context, clang::Preprocessor& preprocessor,
           const Preprocessing& preprocessing);
 
+  bool isCpp() const { return context.getLangOpts().CPlusPlus; }
+  /// A condition, in the file's language: `expression` has that type, `const` aside.
+  std::string hasType(const std::string& expression, std::string_view type) const;
+
   /// Of the outermost macro expansion, for a place inside one.
   unsigned offsetOf(SourceLocation place) const;
   bool isInMainFile(SourceLocation place) const;
@@ -46,17 +50,23 @@ class Program {
   /// Whether anything, in any build, may read the value that a scalar has after the statement.
   bool isLiveAfter(const FunctionDecl& function, const clang::Stmt& stmt, const VarDecl& variable);
 
+  /// A variable that the source does not declare, such as `this` or a field of an iterator. Equal
+  /// arguments give the same one.
+  const VarDecl& standIn(const std::string& key, const std::string& name, QualType type);
+
   clang::ASTContext& context;
   clang::Preprocessor& preprocessor;
   const clang::SourceManager& sources = context.getSourceManager();
   const Preprocessing& preprocessing;
-  std::vector<const FunctionDecl*> functions;  ///< Those that the main file defines.
+  const std::vector<const FunctionDecl*> definitions;  ///< In all the user's files.
+  std::vector<const FunctionDecl*> functions;  ///< Those of the main file that have a name.
 
  private:
   EffectTable effects_;
   llvm::DenseMap<SourceLocation, const MacroUse*> macroUses_;
   std::map<clang::FileID, SourceText> texts_;
   std::optional<UserFiles> userFiles_;
+  std::map<std::tuple<std::string, std::string, void*>, const VarDecl*> standIns_;
   std::map<const FunctionDecl*, Usage> usages_;
   std::map<const FunctionDecl*, Liveness> livenesses_;
 };

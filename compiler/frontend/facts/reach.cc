@@ -1,6 +1,7 @@
 #include "compiler/frontend/facts/reach.h"
 
 #include <llvm/Support/SaveAndRestore.h>
+#include "compiler/frontend/facts/classes.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -38,11 +39,16 @@ struct Walker {
       if (variable && function != &outermost) reach.namedByHelpers.insert(variable);
     } else if (const auto* member = dyn_cast<clang::MemberExpr>(&expr)) {
       addValue(*member->getMemberDecl());
-      add(*llvm::cast<clang::RecordDecl>(member->getMemberDecl()->getDeclContext()));
+      add(*llvm::cast<clang::NamedDecl>(member->getMemberDecl()->getDeclContext()));
+      // Bases lie where the whole class puts them.
+      const clang::Expr* whole = member->getBase()->IgnoreParenImpCasts();
+      if (isa<clang::CXXRecordDecl>(member->getMemberDecl()->getDeclContext())) addType(whole->getType());
     } else if (const auto* trait = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(&expr)) {
       addType(trait->getTypeOfArgument());
     } else if (isa<clang::ExplicitCastExpr, clang::CompoundLiteralExpr>(expr)) {
       addType(expr.getType());
+    } else if (const auto* made = dyn_cast<clang::CXXConstructExpr>(&expr)) {
+      if (made->getConstructor()->hasBody()) enter(*made->getConstructor()->getDefinition());
     } else if (const auto* call = dyn_cast<clang::CallExpr>(&expr)) {
       if (const FunctionDecl* helper = helperCalledBy(*call)) enter(*helper);
     }
@@ -53,7 +59,7 @@ struct Walker {
     const llvm::SaveAndRestore inside(function, &helper);
     addType(helper.getReturnType());
     for (const clang::ParmVarDecl* parameter : helper.parameters()) addValue(*parameter);
-    walk(*helper.getBody());
+    for (const clang::Stmt* part : partsOf(helper)) walk(*part);
   }
 
   void addType(QualType type) {
@@ -72,9 +78,9 @@ struct Walker {
 
   void addWhole(QualType type) {
     const clang::RecordDecl* record = type->getBaseElementTypeUnsafe()->getAsRecordDecl();
-    if (!record || !reach.copied.insert(record).second) return;
+    if (!record || !record->getDefinition() || !reach.copied.insert(record).second) return;
     add(*record);
-    for (const clang::FieldDecl* field : record->fields()) {
+    for (const clang::FieldDecl* field : fieldsOf(*record)) {
       addValue(*field);
       addWhole(field->getType());
     }

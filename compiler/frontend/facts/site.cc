@@ -1,6 +1,7 @@
 #include "compiler/frontend/facts/site.h"
 
 #include <algorithm>
+#include "compiler/frontend/facts/scope.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -17,7 +18,7 @@ bool liesBehind(const clang::Expr& lvalue, const VarDecl& pointer) {
 bool surelyReads(const clang::Stmt* stmt, const VarDecl& pointer) {
   if (!stmt) return false;
   if (const auto* branch = dyn_cast<clang::IfStmt>(stmt))
-    return surelyReads(branch->getCond(), pointer);
+    return headOf(*branch).empty() && surelyReads(branch->getCond(), pointer);
   const clang::Expr* loaded = operandOf(stmt, clang::CK_LValueToRValue);
   if (loaded && liesBehind(*loaded, pointer)) return true;
   const auto* binary = dyn_cast<clang::BinaryOperator>(stmt);
@@ -53,7 +54,10 @@ void Site::forEachStatement(llvm::function_ref<void(const clang::Stmt*)> work) c
 
 bool Site::sees(const clang::NamedDecl& decl) const {
   const clang::Decl* canonical = decl.getCanonicalDecl();
-  if (const clang::NamedDecl* local = usage().lookUp(decl.getName(), span.begin)) {
+  if (isa<clang::ImplicitParamDecl>(decl)) return false;
+  if (program.isCpp() && !canonical->getParentFunctionOrMethod())
+    return qualifiedNameAt(*this, decl).has_value();
+  if (const clang::NamedDecl* local = usage().lookUp(nameOf(decl), span.begin)) {
     return local->getCanonicalDecl() == canonical;
   }
   const SourceLocation declared = canonical->getLocation();
@@ -63,6 +67,9 @@ bool Site::sees(const clang::NamedDecl& decl) const {
 
 bool Site::confines(const VarDecl& variable) const {
   const unsigned declared = program.offsetOf(variable.getLocation());
+  // An object's constructor and destructor reach it without its name.
+  const QualType type = program.context.getBaseElementType(variable.getType());
+  if (type->isReferenceType() || type->getAsCXXRecordDecl()) return false;
   return variable.isLocalVarDecl() && variable.hasLocalStorage() && declared >= constructBegin &&
          usage().isNamedOnlyIn(span, variable) && !usage().hasGoto() &&
          std::ranges::all_of(loopsAround, [&](Span loop) { return loop.contains(declared); });

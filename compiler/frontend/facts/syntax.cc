@@ -6,8 +6,22 @@
 namespace tunectl::frontend {
 
 llvm::SmallVector<const clang::Stmt*, 4> partsOf(const clang::Stmt& stmt) {
+  if (isa<clang::CXXDefaultArgExpr, clang::CXXDefaultInitExpr>(stmt)) return {wrappedBy(&stmt)};
   llvm::SmallVector<const clang::Stmt*, 4> parts(stmt.children());
+  if (isa<clang::LambdaExpr>(stmt)) parts.pop_back();
   llvm::erase(parts, nullptr);
+  return parts;
+}
+
+llvm::SmallVector<const clang::Stmt*, 4> partsOf(const FunctionDecl& function) {
+  const FunctionDecl* definition = nullptr;
+  const clang::Stmt* body = function.getBody(definition);
+  llvm::SmallVector<const clang::Stmt*, 4> parts;
+  if (!body) return parts;
+  if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(definition)) {
+    for (const clang::CXXCtorInitializer* one : constructor->inits()) parts.push_back(one->getInit());
+  }
+  parts.push_back(body);
   return parts;
 }
 
@@ -42,8 +56,37 @@ const clang::BinaryOperator* asBinary(const clang::Stmt* stmt, clang::BinaryOper
 }
 
 const FunctionDecl* calleeOf(const clang::Stmt* stmt) {
+  if (const auto* made = dyn_cast_or_null<clang::CXXConstructExpr>(stmt)) return made->getConstructor();
   const auto* call = dyn_cast_or_null<clang::CallExpr>(stmt);
   return call ? call->getDirectCallee() : nullptr;
+}
+
+bool isStandardChoice(const clang::Stmt* stmt) {
+  const FunctionDecl* callee = calleeOf(stmt);
+  return callee && callee->isInStdNamespace() && callee->getReturnType()->isReferenceType() &&
+         llvm::is_contained({"min", "max", "clamp"}, nameOf(*callee));
+}
+
+const clang::Expr* wrappedBy(const clang::Stmt* stmt) {
+  if (const auto* whole = dyn_cast_or_null<clang::FullExpr>(stmt)) return whole->getSubExpr();
+  if (const auto* given = dyn_cast_or_null<clang::CXXDefaultArgExpr>(stmt)) return given->getExpr();
+  if (const auto* given = dyn_cast_or_null<clang::CXXDefaultInitExpr>(stmt)) return given->getExpr();
+  if (const auto* argument = dyn_cast_or_null<clang::SubstNonTypeTemplateParmExpr>(stmt))
+    return argument->getReplacement();
+  const auto* comparison = dyn_cast_or_null<clang::CXXRewrittenBinaryOperator>(stmt);
+  return comparison ? comparison->getSemanticForm() : nullptr;
+}
+
+const clang::Expr& unwrapped(const clang::Expr& expr) {
+  const clang::Expr* inner = wrappedBy(expr.IgnoreParens());
+  return inner ? unwrapped(*inner) : *expr.IgnoreParens();
+}
+
+const clang::Expr* objectOf(const clang::CallExpr& call) {
+  if (const auto* member = dyn_cast<clang::MemberExpr>(call.getCallee()->IgnoreParenImpCasts()))
+    return isa<clang::CXXMethodDecl>(member->getMemberDecl()) ? member->getBase() : nullptr;
+  const bool isMethod = llvm::isa_and_nonnull<clang::CXXMethodDecl>(call.getDirectCallee());
+  return isMethod && isa<clang::CXXOperatorCallExpr>(call) ? call.getArg(0) : nullptr;
 }
 
 const clang::Expr* addressedBy(const clang::Stmt* stmt) {
@@ -80,12 +123,16 @@ const clang::ValueDecl* declarationOf(const clang::Expr& expr) {
 
 const VarDecl* variableOf(const clang::Expr* expr) {
   const auto* variable = namedBy<VarDecl>(expr->IgnoreParenImpCasts());
+  if (const auto* member = dyn_cast<clang::MemberExpr>(expr->IgnoreParenImpCasts()))
+    variable = dyn_cast<VarDecl>(member->getMemberDecl());  // A static one.
   return variable ? variable->getCanonicalDecl() : nullptr;
 }
 
 const VarDecl* holderOf(const clang::Expr* lvalue) {
   lvalue = lvalue->IgnoreParenImpCasts();
-  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
+  const clang::ValueDecl* named = declarationOf(*lvalue);
+  if (named && named->getType()->isReferenceType()) return nullptr;
+  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue); member && !variableOf(member)) {
     return member->isArrow() ? nullptr : holderOf(member->getBase());
   }
   if (const auto* subscript = dyn_cast<clang::ArraySubscriptExpr>(lvalue)) {
@@ -93,6 +140,55 @@ const VarDecl* holderOf(const clang::Expr* lvalue) {
     return base->getType()->isArrayType() ? holderOf(base) : nullptr;
   }
   return variableOf(lvalue);
+}
+
+std::vector<const VarDecl*> lentBy(const clang::Stmt& stmt) {
+  llvm::SmallVector<const clang::Stmt*, 4> pending;
+  const auto* made = dyn_cast<clang::CXXConstructExpr>(&stmt);
+  const auto* member = dyn_cast<clang::MemberExpr>(&stmt);
+  if (const clang::Expr* target = targetOf(stmt); target && !holderOf(target)) {
+    pending = {target};
+  } else if (const clang::Expr* addressed = addressedBy(&stmt)) {
+    pending = {addressed};
+  } else if ((isa<clang::CallExpr, clang::DeclStmt, clang::LambdaExpr, clang::ReturnStmt,
+                  clang::InitListExpr, clang::CXXParenListInitExpr>(stmt) && !isStandardChoice(&stmt)) ||
+             (made && !made->getConstructor()->isTrivial()) ||
+             (member && isa<clang::CXXMethodDecl>(member->getMemberDecl()))) {
+    pending = partsOf(stmt);
+  }
+  std::vector<const VarDecl*> lent;
+  while (!pending.empty()) {
+    const auto* lvalue = dyn_cast<clang::Expr>(pending.pop_back_val());
+    if (!lvalue || !lvalue->isGLValue() || isa<clang::MaterializeTemporaryExpr>(lvalue)) continue;
+    if (isa<clang::DeclRefExpr, clang::MemberExpr, clang::ArraySubscriptExpr>(lvalue) && holderOf(lvalue)) {
+      lent.push_back(holderOf(lvalue));
+    } else if (!isa<clang::CallExpr>(lvalue) || isStandardChoice(lvalue)) {
+      // A choice, a cast, an assignment or a comma gives one of its operands.
+      llvm::append_range(pending, partsOf(*lvalue));
+    }
+  }
+  return lent;
+}
+
+bool isCompileTimeConstant(const VarDecl& variable) {
+  const clang::ASTContext& context = variable.getASTContext();
+  const QualType type = variable.getType();
+  return context.getLangOpts().CPlusPlus && !type->isDependentType() && !variable.isTemplated() &&
+         (type->isIntegralOrEnumerationType() || type->isRealFloatingType()) &&
+         variable.isUsableInConstantExpressions(context);
+}
+
+bool isSetAtRunTime(const VarDecl& variable) {
+  return variable.hasGlobalStorage() && variable.hasInit() && !variable.hasConstantInitialization();
+}
+
+const clang::Expr* initializerOf(const VarDecl& variable) {
+  return isa<clang::ParmVarDecl>(variable) ? nullptr : variable.getAnyInitializer();
+}
+
+const clang::Expr* originalOf(const clang::Expr& copy) {
+  const auto* made = dyn_cast<clang::CXXConstructExpr>(&unwrapped(copy));
+  return made && made->getConstructor()->isTrivial() && made->getNumArgs() == 1 ? made->getArg(0) : nullptr;
 }
 
 const clang::Expr* targetOf(const clang::Stmt& stmt) {
@@ -114,9 +210,13 @@ bool isOnlyRead(const VarDecl& variable) {
       ++otherUses;
     const clang::Expr* loaded = operandOf(&part, clang::CK_LValueToRValue);
     if (loaded && holderOf(loaded) == &variable) --otherUses;
+    // A lambda names a static variable without capturing it.
+    if (isa<clang::LambdaExpr>(part) && variable.isStaticLocal()) ++otherUses;
   };
   if (const FunctionDecl* owner = ownerOf(variable)) {
     walk(owner->getBody(), count);
+  } else if (variable.getASTContext().getLangOpts().CPlusPlus) {
+    return false;  // Methods, templates and lambdas anywhere may write it.
   } else {
     for (const clang::Decl* decl : variable.getTranslationUnitDecl()->decls()) {
       const auto* global = dyn_cast<VarDecl>(decl);
@@ -153,11 +253,27 @@ std::optional<LoopParts> loopPartsOf(const clang::Stmt& stmt) {
   return std::nullopt;
 }
 
+llvm::SmallVector<const clang::Stmt*, 2> headOf(const clang::Stmt& stmt) {
+  llvm::SmallVector<const clang::Stmt*, 2> head;
+  if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {
+    head = {branch->getInit(), branch->getConditionVariableDeclStmt()};
+  } else if (const auto* choice = dyn_cast<clang::SwitchStmt>(&stmt)) {
+    head = {choice->getInit(), choice->getConditionVariableDeclStmt()};
+  } else if (const auto* counted = dyn_cast<clang::ForStmt>(&stmt)) {
+    head = {counted->getConditionVariableDeclStmt()};
+  } else if (const auto* loop = dyn_cast<clang::WhileStmt>(&stmt)) {
+    head = {loop->getConditionVariableDeclStmt()};
+  }
+  llvm::erase(head, nullptr);
+  return head;
+}
+
 bool runsOnce(const clang::Stmt& stmt) {
   const auto* loop = dyn_cast<clang::DoStmt>(&stmt);
   const auto* constant =
       loop ? dyn_cast<clang::IntegerLiteral>(loop->getCond()->IgnoreParenImpCasts()) : nullptr;
-  return constant && constant->getValue().isZero();
+  const auto* truth = loop ? dyn_cast<clang::CXXBoolLiteralExpr>(loop->getCond()) : nullptr;
+  return (constant && constant->getValue().isZero()) || (truth && !truth->getValue());
 }
 
 llvm::StringRef libraryNameOf(const clang::CallExpr& call) {
@@ -169,7 +285,7 @@ llvm::StringRef libraryNameOf(const clang::CallExpr& call) {
       !callee->getASTContext().getSourceManager().isInSystemHeader(definition->getLocation())) {
     return "";
   }
-  llvm::StringRef name = callee->getName();
+  llvm::StringRef name = nameOf(*callee);
   name.consume_front("__builtin_");
   return name;
 }

@@ -4,6 +4,7 @@
 
 #include <clang/AST/Decl.h>
 #include <clang/AST/Expr.h>
+#include <clang/AST/ExprCXX.h>
 #include <fmt/format.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 
@@ -32,8 +33,15 @@ std::vector<const Kind*> allOfKind(const auto& nodes) {
   return found;
 }
 
-/// Its children, without the absent ones.
+/// Empty for an operator or a constructor, whose name is no identifier.
+inline llvm::StringRef nameOf(const clang::NamedDecl& decl) {
+  return decl.getIdentifier() ? decl.getName() : "";
+}
+
+/// What runs with it: its children, without the absent ones and a lambda's body.
 llvm::SmallVector<const clang::Stmt*, 4> partsOf(const clang::Stmt& stmt);
+/// What a call runs: a constructor's initialisers, and then the body. None without a definition.
+llvm::SmallVector<const clang::Stmt*, 4> partsOf(const FunctionDecl& function);
 /// Calls `visitor` on a statement, which may be null, and on all that is inside it, parents first.
 /// It does not recurse, since expressions may be deep.
 void walk(const clang::Stmt* root, llvm::function_ref<void(const clang::Stmt&)> visitor);
@@ -44,7 +52,11 @@ bool anyPart(const clang::Stmt* root, llvm::function_ref<bool(const clang::Stmt&
 const clang::Expr* operandOf(const clang::Stmt* stmt, clang::UnaryOperatorKind kind);
 const clang::Expr* operandOf(const clang::Stmt* stmt, clang::CastKind kind);
 const clang::BinaryOperator* asBinary(const clang::Stmt* stmt, clang::BinaryOperatorKind kind);
-const FunctionDecl* calleeOf(const clang::Stmt* stmt);
+const FunctionDecl* calleeOf(const clang::Stmt* stmt);  ///< A constructor too.
+/// Whether it is `std::min`, `max` or `clamp` of references, and so one of them.
+bool isStandardChoice(const clang::Stmt* stmt);
+/// What a node of C++ that only marks or brackets an expression stands for.
+const clang::Expr* wrappedBy(const clang::Stmt* stmt);
 /// The lvalue whose address it gives.
 const clang::Expr* addressedBy(const clang::Stmt* stmt);
 std::vector<const VarDecl*> declaredBy(const clang::Stmt* stmt);
@@ -57,6 +69,12 @@ const Decl* namedBy(const clang::Stmt* stmt) {
   return reference ? dyn_cast<Decl>(reference->getDecl()) : nullptr;
 }
 
+/// Without parentheses, and all that `wrappedBy` sees through.
+const clang::Expr& unwrapped(const clang::Expr& expr);
+
+/// The object on which a method is called, or the pointer to it; otherwise null.
+const clang::Expr* objectOf(const clang::CallExpr& call);
+
 /// The statement without the attributes that Clang makes of loop pragmas.
 const clang::Stmt& withoutAttributes(const clang::Stmt& stmt);
 
@@ -64,8 +82,21 @@ const clang::Stmt& withoutAttributes(const clang::Stmt& stmt);
 const clang::ValueDecl* declarationOf(const clang::Expr& expr);
 /// The variable that the expression names, or null.
 const VarDecl* variableOf(const clang::Expr* expr);
-/// The variable that holds the whole of an lvalue; null where a pointer leads to it.
+/// The variable that holds the whole of an lvalue; null where a pointer or a reference leads to it.
 const VarDecl* holderOf(const clang::Expr* lvalue);
+/// The variables that the statement itself gives a pointer or a reference to, or changes other than
+/// by their names.
+std::vector<const VarDecl*> lentBy(const clang::Stmt& stmt);
+
+/// Whether it is a number that C++ knows as it compiles: `constexpr`, or a `const` integer.
+bool isCompileTimeConstant(const VarDecl& variable);
+
+/// Whether it is static, and yet C++ computes its first value only when the program gets there.
+bool isSetAtRunTime(const VarDecl& variable);
+/// Null for a parameter, whose default says nothing of its value.
+const clang::Expr* initializerOf(const VarDecl& variable);
+/// The object that a trivial copy or move constructor is given; otherwise null.
+const clang::Expr* originalOf(const clang::Expr& copy);
 /// What an assignment, `++` or `--` stores to; null for any other statement.
 const clang::Expr* targetOf(const clang::Stmt& stmt);
 
@@ -88,6 +119,9 @@ struct LoopParts {
   const clang::Stmt* body;
 };
 std::optional<LoopParts> loopPartsOf(const clang::Stmt& stmt);
+/// What C++ runs before the condition of a branch or a loop: as `x` in `if (int x = f(); x > 0)`.
+llvm::SmallVector<const clang::Stmt*, 2> headOf(const clang::Stmt& stmt);
+
 /// Whether it is `do ... while (0)`.
 bool runsOnce(const clang::Stmt& stmt);
 

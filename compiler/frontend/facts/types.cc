@@ -67,12 +67,8 @@ std::vector<const clang::Expr*> writtenExtentsOf(const clang::TypeSourceInfo* wr
   return extents;
 }
 
-std::string hasType(const std::string& expression, std::string_view type) {
-  return fmt::format("__builtin_types_compatible_p(__typeof__({}), {})", expression, type);
-}
-
 std::string isPointerInC(const std::string& expression) {
-  return hasType(expression, fmt::format("__typeof__(&{}[0])", expression));
+  return fmt::format("__builtin_types_compatible_p(__typeof__({0}), __typeof__(&{0}[0]))", expression);
 }
 
 int64_t lowestOf(Scalar type) {

@@ -18,8 +18,6 @@ ir::Op operatorOf(const clang::BinaryOperator& expr);
 std::vector<const clang::Expr*> writtenExtentsOf(const clang::DeclaratorDecl& decl);
 std::vector<const clang::Expr*> writtenExtentsOf(const clang::TypeSourceInfo* written);
 
-/// A C condition: `expression` has that type, qualifiers aside.
-std::string hasType(const std::string& expression, std::string_view type);
 /// A C condition that tells a pointer from an array.
 std::string isPointerInC(const std::string& expression);
 

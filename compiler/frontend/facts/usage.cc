@@ -14,7 +14,7 @@ Usage::Usage(const FunctionDecl& function, const SourceText& text, const UserFil
   const clang::Stmt& body = *function.getBody();
   const Span span{offsetOf(body.getBeginLoc()), offsetOf(body.getEndLoc()) + 1};
   for (const clang::ParmVarDecl* parameter : function.parameters()) declare(*parameter, span.end);
-  walk(body, span.end);
+  for (const clang::Stmt* part : partsOf(function)) walk(*part, span.end);
   findUnseen(text, span, files);
 }
 
@@ -24,7 +24,13 @@ unsigned Usage::offsetOf(SourceLocation place) const {
 
 void Usage::walk(const clang::Stmt& stmt, unsigned scopeEnd) {
   hasGoto_ |= isa<clang::GotoStmt, clang::IndirectGotoStmt, clang::GCCAsmStmt>(stmt);
-  if (isa<clang::CompoundStmt, clang::ForStmt>(stmt)) scopeEnd = offsetOf(stmt.getEndLoc()) + 1;
+  if (isa<clang::CompoundStmt, clang::ForStmt, clang::CXXCatchStmt>(stmt) || !headOf(stmt).empty())
+    scopeEnd = offsetOf(stmt.getEndLoc()) + 1;
+  for (const VarDecl* variable : lentBy(stmt))
+    variables_[variable].addresses.push_back(offsetOf(stmt.getBeginLoc()));
+  // What a lambda names, it captures.
+  if (isa<clang::LambdaExpr>(stmt))
+    lambdas_.push_back({offsetOf(stmt.getBeginLoc()), offsetOf(stmt.getEndLoc())});
   if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
     for (const clang::Decl* decl : declarations->decls()) declare(*decl, scopeEnd);
   } else if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&stmt)) {
@@ -39,8 +45,6 @@ void Usage::walk(const clang::Stmt& stmt, unsigned scopeEnd) {
     usage.changes.push_back(offsetOf(target->getExprLoc()));
     const auto* assignment = asBinary(&stmt, clang::BO_Assign);
     if (!usage.firstValue && assignment) usage.firstValue = assignment->getRHS();
-  } else if (const clang::Expr* lvalue = addressedBy(&stmt); lvalue && holderOf(lvalue)) {
-    variables_[holderOf(lvalue)].addresses.push_back(offsetOf(lvalue->getExprLoc()));
   } else if (const auto* cast = dyn_cast<clang::ExplicitCastExpr>(&stmt)) {
     for (const clang::Expr* extent : variableExtentsOf(cast->getType())) walk(*extent, scopeEnd);
   }
@@ -54,7 +58,11 @@ void Usage::declare(const clang::Decl& decl, unsigned scopeEnd) {
   const auto* named = dyn_cast<clang::NamedDecl>(&decl);
   if (!named || isa<clang::TagDecl>(decl)) return;
   seen_.insert(sources_.getFileOffset(sources_.getFileLoc(decl.getLocation())));
-  scopes_.emplace(named->getName(), Scoped{named, {offsetOf(decl.getLocation()) + 1, scopeEnd}});
+  if (const auto* parts = dyn_cast<clang::DecompositionDecl>(&decl)) {
+    variables_[parts].addresses.push_back(scopeEnd);
+    for (const clang::BindingDecl* part : parts->bindings()) declare(*part, scopeEnd);
+  }
+  scopes_.emplace(nameOf(*named), Scoped{named, {offsetOf(decl.getLocation()) + 1, scopeEnd}});
   if (const auto* variable = dyn_cast<VarDecl>(&decl)) {
     OfVariable& usage = variables_[variable->getCanonicalDecl()];
     usage.firstValue = variable->getInit();
@@ -73,7 +81,10 @@ void Usage::findUnseen(const SourceText& text, Span body, const UserFiles& files
   tok::TokenKind previous = tok::unknown;
   for (const RawToken& token : text.tokensIn(body)) {
     const bool isField = previous == tok::period || previous == tok::arrow;
-    if (token.kind == tok::raw_identifier && !isField && !seen_.contains(token.begin)) {
+    const bool isInLambda = !token.skipped && llvm::any_of(lambdas_, [&](Span lambda) {
+      return lambda.contains(token.begin);
+    });
+    if (token.kind == tok::raw_identifier && !isField && !isInLambda && !seen_.contains(token.begin)) {
       unseen_.insert(token.text.str());
     }
     if (token.skipped && token.kind == tok::raw_identifier) skipped.insert(token.text.str());

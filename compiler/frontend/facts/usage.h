@@ -55,6 +55,7 @@ class Usage {
   std::map<const VarDecl*, OfVariable> variables_;
   std::multimap<llvm::StringRef, Scoped> scopes_;
   std::set<unsigned> seen_;
+  std::vector<Span> lambdas_;
   std::set<std::pair<unsigned, llvm::StringRef>> seenInMacros_;
   std::set<std::string> unseen_;
   bool hasGoto_ = false;

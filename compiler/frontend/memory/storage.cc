@@ -9,38 +9,13 @@
 #include "compiler/frontend/facts/estimates.h"
 #include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/values/normal_form.h"
+#include "compiler/frontend/facts/classes.h"
+#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::frontend {
 namespace {
 
 using Kind = Place::Step::Kind;
-
-QualType typeAt(const Place& place, size_t length) {
-  return length == 0 ? place.root.type : place.steps[length - 1].type;
-}
-
-/// The variable or field that the first `length` steps end in.
-const clang::DeclaratorDecl* declarationAt(const Place& place, size_t length) {
-  while (length > 0) {
-    if (const clang::FieldDecl* field = place.steps[--length].field) return field;
-  }
-  return place.root.variable;
-}
-
-std::string shownNameAt(const Place& place, size_t length) {
-  const clang::DeclaratorDecl* decl = declarationAt(place, length);
-  return decl && !decl->getName().empty() ? decl->getNameAsString() : "value";
-}
-
-/// With the root's name before a field's, which tells `in->x` from `out->x`.
-std::string arrayNameOf(const Place& place) {
-  const std::string root = place.root.variable ? shownNameAt(place, 0) : place.root.text;
-  const bool hasField = declarationAt(place, place.steps.size()) != place.root.variable;
-  const bool endsInField = !place.steps.empty() && place.steps.back().field;
-  if (!hasField) return root;
-  const std::string field = shownNameAt(place, place.steps.size());
-  return endsInField ? root + "_" + field : field;
-}
 
 /// Where the last row starts, in a path that goes through tables of pointers; otherwise `cut`.
 size_t rowStartOf(const Place& place, size_t cut) {
@@ -53,7 +28,10 @@ size_t rowStartOf(const Place& place, size_t cut) {
 
 /// Whether something other than its name may reach the variable.
 bool escapes(const VarDecl& variable, const Site& site) {
-  return !variable.hasLocalStorage() ||
+  const QualType type = variable.getType();
+  // A constructor has the address.
+  const bool isObject = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl() && !type.isTrivialType(site.program.context);
+  return !variable.hasLocalStorage() || type->isReferenceType() || isObject ||
          (ownerOf(variable) == site.function &&
           !site.span.containsAll(site.usage().of(variable).addresses));
 }
@@ -64,29 +42,13 @@ bool hasFields(const Place& place, size_t begin, size_t end) {
 }
 
 bool isInBounds(const Place& place, size_t step, const clang::ASTContext& context) {
-  const auto* array = context.getAsConstantArrayType(typeAt(place, step));
+  const auto* array = context.getAsConstantArrayType(place.typeAt(step));
   const Expr& index = place.steps[step].index;
   return array && index->op == Op::Integer && index->value >= 0 &&
          index->value < array->getSize().getSExtValue();
 }
 
 }  // namespace
-
-std::string Storage::textOf(const Place& place, size_t length, size_t zeroFrom) {
-  std::string text = place.root.text;
-  for (size_t i = 0; i < length; ++i) {
-    const Place::Step& step = place.steps[i];
-    if (step.field) {
-      if (step.field->isAnonymousStructOrUnion()) continue;
-      const bool isArrow = text.ends_with("[0]") && place.steps[i - 1].kind == Kind::Pointee;
-      text = (isArrow ? text.substr(0, text.size() - 3) + "->" : text + ".") +
-             step.field->getNameAsString();
-    } else {
-      text += fmt::format("[{}]", i < zeroFrom ? symbols_.textOf(normalized(step.index)) : "0");
-    }
-  }
-  return text;
-}
 
 void Storage::noteAccess(const Place& place) {
   if (place.isNull() || place.isTemporary()) return;
@@ -119,7 +81,7 @@ bool Storage::makeReadable(const Place& place, size_t length) {
     if (!needsReach && i == 0 && !place.root.isCast && site_.followsReadOf(*place.root.variable))
       presence_.noteReadBefore(pointer);
     if (!needsReach && !presence_.isPresent(pointer)) return false;
-    if (i > 0 || !isNonNull) symbols_.require(pointer + " != 0", pointer + " is null");
+    if (i > 0 || !isNonNull) symbols_.require(pointer + " != 0", describePath(place, i) + " is null");
   }
   readable_.insert(text);
   return true;
@@ -131,7 +93,9 @@ Storage::Path Storage::pathOf(const Place& place) {
     if (place.isTemporary()) key += fmt::format(" {}", place.root.instance);
     for (size_t i = cut; i < length; ++i) {
       const clang::FieldDecl* field = place.steps[i].field;
-      key += field ? fmt::format(".{}", field->getFieldIndex()) : "[]";
+      // Bases number their fields anew.
+      const auto number = [&] { return program_.isCpp() ? offsetOfStep(place, i) : field->getFieldIndex(); };
+      key += field ? fmt::format(".{}", number()) : "[]";
     }
     return key;
   };
@@ -156,9 +120,10 @@ void Storage::watch(const Place& place, size_t length, const std::string& key) {
       (!escapes(*variable, site_) || variable->getType().isConstant(program_.context))) {
     return;
   }
-  const QualType type = typeAt(place, length);
-  const std::string text =
-      length == 0 ? textOfVariable(site_, *variable) : textOf(place, length, length);
+  const QualType type = place.typeAt(length);
+  const std::string text = length == 0 && place.root.isCast ? textOfVariable(site_, *variable)
+                                                            : textOf(place, length, length);
+  paths_.try_emplace("&" + text, place.prefix(length), std::nullopt);
   const std::string size = type->isPointerType() ? "sizeof(void *)" : "sizeof " + text;
   watched_.try_emplace(key + '\n' + text, ir::Watched{"&" + text, size});
 }
@@ -179,7 +144,7 @@ void Storage::checkTypes(const Place& place, size_t firstStep, bool always) {
     const clang::DeclaratorDecl* decl = declarationAt(place, steps);
     return decl == place.root.variable && site_.isFixed(*decl);
   };
-  for (size_t i = firstStep + 1; i < length; ++i) {
+  for (size_t i = firstStep + 1; i < length && !program_.isCpp(); ++i) {
     if (!place.steps[i].index || isFixed(i)) continue;
     const bool isPointer = place.steps[i].kind == Kind::Pointee;
     const std::string row = textOf(place, i, 0);
@@ -188,8 +153,9 @@ void Storage::checkTypes(const Place& place, size_t firstStep, bool always) {
   }
   if (!always && isFixed(length)) return;
   const std::string_view type = ir::spelling(*findScalar(place.type()));
-  symbols_.require(hasType(specimenOf(place), type),
-                   fmt::format("{} is not of type {}", specimenOf(place), type));
+  const std::string specimen = specimenOf(place);
+  if (specimen.starts_with("TUNECTL_PART")) return;  // It is seen as that type.
+  symbols_.require(program_.hasType(specimen, type), fmt::format("{} is not of type {}", specimen, type));
 }
 
 Expr Storage::extentOf(const Place& array, SourceLocation where) {
@@ -203,12 +169,13 @@ Expr Storage::extentOf(const Place& array, SourceLocation where) {
 
 /// Of the array after `length` steps. A symbol, unless the declaration gives plain numbers.
 Expr Storage::extentAt(const Place& place, size_t length, std::vector<host::Check>& checks) {
-  const QualType type = typeAt(place, length);
+  const QualType type = place.typeAt(length);
   const auto* fixed = program_.context.getAsConstantArrayType(type);
   const Expr present = fixed ? integer(fixed->getSize().getSExtValue()) : nullptr;
   if (place.isTemporary()) {
     return length < place.root.extents.size() ? place.root.extents[length] : present;
   }
+  if (present && program_.isCpp()) return present;  // Its declaration is relied on.
   const std::string row = textOf(place, length, 0);
   const std::vector<const clang::Expr*> written = writtenExtentsOf(*declarationAt(place, length));
   size_t inner = 0;
@@ -253,7 +220,7 @@ void Storage::layOut(const Place& place, const Path& path, Family& family) {
     if (step.field) {
       if (i == row || place.steps[i - 1].field) continue;
       const std::string whole = textOf(place, i, 0);
-      const int64_t bytes = program_.bytesOf(typeAt(place, i));
+      const int64_t bytes = program_.bytesOf(place.typeAt(i));
       const int64_t count = bytes / ir::sizeOf(family.array.element);
       next = {integer(count),
               nullptr,
@@ -266,7 +233,7 @@ void Storage::layOut(const Place& place, const Path& path, Family& family) {
       continue;
     }
     Family::Dimension dimension = next;
-    if (step.kind != Kind::Pointee && i > path.cut && !typeAt(place, i)->isIncompleteArrayType()) {
+    if (step.kind != Kind::Pointee && i > path.cut && !place.typeAt(i)->isIncompleteArrayType()) {
       dimension.extent = extentAt(place, i, next.checks);
       next.stride = times(dimension.extent, next.stride);
     }
@@ -285,7 +252,7 @@ Expr Storage::offsetAlong(const Place& place, size_t begin, size_t end, int64_t 
                           bool withFields, bool withIndices) {
   const auto inUnits = [&](int64_t bytes, const std::string& text, const std::string& what) {
     if (bytes % unit != 0) refuse({}, fmt::format("{} is no whole number of elements", what));
-    symbols_.require(fmt::format("{} == {}", text, bytes), what + " has changed");
+    if (!program_.isCpp()) symbols_.require(fmt::format("{} == {}", text, bytes), what + " has changed");
     return integer(bytes / unit);
   };
   Expr offset = integer(0);
@@ -293,12 +260,11 @@ Expr Storage::offsetAlong(const Place& place, size_t begin, size_t end, int64_t 
     const Place::Step& step = place.steps[i];
     const std::string part = textOf(place, i + 1, 0);
     if (step.field && withFields) {
-      if (step.field->getName().empty())
+      if (nameOf(*step.field).empty())
         refuse({}, "anonymous structs behind a table of pointers are not supported");
       const std::string text =
           fmt::format("__builtin_offsetof(__typeof__({}), {})", textOf(place, i, 0), *step.field);
-      const auto bytes = static_cast<int64_t>(program_.context.getFieldOffset(step.field) / 8);
-      offset = plus(offset, inUnits(bytes, text, "the offset of " + part));
+      offset = plus(offset, inUnits(offsetOfStep(place, i), text, "the offset of " + part));
     } else if (step.index && withIndices && !ir::isConstant(step.index, 0)) {
       if (step.type->isVariablyModifiedType() && !step.type->isPointerType())
         refuse({}, "a table of pointers has rows of variable length");
@@ -368,10 +334,11 @@ Family Storage::describeFamily(const Place& place, const Path& path, SourceLocat
   if (hasField) {
     (isTable ? family.interleavedWith : family.array.group) = start;
     if (rest[0].kind == Kind::Pointee && !site_.function->hasAttr<clang::NonNullAttr>()) {
-      symbols_.require(start + " != 0", start + " is null");
+      symbols_.require(start + " != 0", describePath(place, path.cut) + " is null");
     }
   }
-  if (path.cut == 0 && pointers == 0) family.variable = &variable;
+  paths_.insert_or_assign(family.address, std::pair(place, path.cut));
+  if (path.cut == 0 && pointers == 0 && !place.root.isReference) family.variable = &variable;
   if (family.variable && family.dimensions.size() == 1 && rest[0].index &&
       variable.getType()->isConstantArrayType() &&
       variable.getType().isConstant(program_.context)) {
@@ -383,7 +350,7 @@ Family Storage::describeFamily(const Place& place, const Path& path, SourceLocat
                           variable.getType().isRestrictQualified() && site_.isFixed(variable) &&
                           usage.changes.empty() && usage.addresses.empty();
   family.array.separate =
-      !place.root.isCast && path.cut == 0 && !isTable && (pointers == 0 || isRestrict);
+      !place.root.isCast && !place.root.isReference && path.cut == 0 && !isTable && (pointers == 0 || isRestrict);
   return family;
 }
 
@@ -429,7 +396,7 @@ Expr Storage::entryValue(const Place& variable, SourceLocation where) {
   const Scalar type = scalarOf(variable.type(), where);
   checkTypes(variable, 0, false);
   watch(variable, 0, variable.root.text);
-  return symbols_.add(variable.root.text, shownNameAt(variable, 0), type,
+  return symbols_.add(textOfValue(variable), shownNameAt(variable, 0), type,
                       estimateOf(program_, *variable.root.variable));
 }
 
@@ -452,15 +419,59 @@ Expr Storage::load(const Place& place, bool eagerly, SourceLocation where) {
     return element(place, where);
   checkTypes(place, length, false);
   watch(place, length, path.key);
-  const std::string text = textOf(place, length, length);
-  const std::string shown = shownNameAt(place, length);
-  const bool hasOwnName = rest.back().field || (length == 1 && !rest.back().isSubscripted);
+  std::string shown = shownNameAt(place, length);
+  const Place::Step& last = rest.back();
   Expr estimate;
-  if (ir::isInteger(type) &&
-      (hasOwnName || (length == 1 && rest.back().index->op == Op::Integer))) {
-    estimate = ir::variable(hasOwnName ? shown : text);
+  if (!ir::isInteger(type)) {
+    // No size.
+  } else if (last.field && isHiddenLength(*last.field)) {
+    estimate = ir::variable(lengthNameOf(containerNameOf(*declarationAt(place, length)), 0));
+    shown += "_size";
+  } else if (last.field || (length == 1 && !last.isSubscripted && last.kind == Kind::Pointee)) {
+    estimate = ir::variable(shown);
+  } else if (last.index->op == Op::Integer && (length == 1 || program_.isCpp())) {
+    estimate = ir::variable(fmt::format("{}[{}]", shown, last.index->value));
   }
-  return symbols_.add(text, shown, type, estimate);
+  return symbols_.add(textOfValue(place), shown, type, estimate);
+}
+
+/// A scoped enumeration takes part in no arithmetic.
+std::string Storage::textOfValue(const Place& place) {
+  if (!place.type()->isScopedEnumeralType()) return textOf(place);
+  return fmt::format("({}){}", ir::spelling(*findScalar(place.type())), textOf(place));
+}
+
+std::string Storage::addressOf(const Place& place) {
+  if (!makeReadable(place, place.steps.size()))
+    refuse({}, fmt::format("'{}' may not be there before the loops", describePath(place, place.steps.size())));
+  pathOf(place);  // For the pointers on the way.
+  return fmt::format(fmt::runtime(program_.isCpp() ? "__builtin_addressof({})" : "(&{})"), textOf(place));
+}
+
+void Storage::requireOutside(const std::string& address, const Place& slot) {
+  symbols_.require(fmt::format("(unsigned long){} - (unsigned long){} >= {}", address, addressOf(slot),
+                               program_.bytesOf(slot.type())),
+                   describePath(slot, slot.steps.size()) + " has another name");
+}
+
+void Storage::requireSoleName(const Place& slot) {
+  const std::string name = describePath(slot, slot.steps.size());
+  for (const auto& [address, path] : paths_) {
+    const auto& [place, cut] = path;
+    if (liesIn(place, slot)) continue;
+    const size_t length = place.steps.size();
+    bool isScattered = false;
+    for (size_t i = cut.value_or(length) + 1; i < length; ++i) {
+      isScattered |= place.steps[i].kind != Kind::Element;
+      if (place.steps[i].kind == Kind::Pointee && holds(slot.type(), place.typeAt(i)))
+        refuse({}, fmt::format("a table of pointers may hold '{}', which the loops swap", name));
+    }
+    if (!holds(slot.type(), place.type())) continue;
+    if (isScattered && llvm::any_of(place.steps, std::mem_fn(&Place::Step::isSubscripted)))
+      refuse({}, fmt::format("'{}' may lie in '{}', which the loops swap", arrayNameOf(place), name));
+    requireOutside(address, slot);
+    if (cut && place.hasIndex()) requireOutside(address + " - 1", slot);  // It may point past an end.
+  }
 }
 
 std::optional<std::string> Storage::textOfPointer(const Place& pointer) {

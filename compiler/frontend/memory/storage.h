@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/frontend/facts/site.h"
-#include "compiler/frontend/memory/place.h"
+#include "compiler/frontend/memory/paths.h"
 #include "compiler/frontend/memory/presence.h"
 
 namespace tunectl::frontend {
@@ -62,6 +62,12 @@ class Storage {
     return textOf(place, place.steps.size(), place.steps.size());
   }
 
+  /// C text for the address of a place with invariant indices, which is made safe to compute.
+  std::string addressOf(const Place& place);
+  /// Requires that no other path leads into an object that the epilogue stores to. Comes last.
+  void requireSoleName(const Place& slot);
+  void requireOutside(const std::string& address, const Place& slot);
+
   const Families& families() const { return families_; }
   /// With C text for each part.
   std::vector<ir::Watched> watched() const;
@@ -80,7 +86,10 @@ class Storage {
   bool makeReadable(const Place& place, size_t length);
   void watch(const Place& place, size_t length, const std::string& key);
   /// The first `length` steps; indices from step `zeroFrom` on are written as 0.
-  std::string textOf(const Place& place, size_t length, size_t zeroFrom);
+  std::string textOf(const Place& place, size_t length, size_t zeroFrom) {
+    return textOfPath(site_, symbols_, place, length, zeroFrom);
+  }
+  std::string textOfValue(const Place& place);
   Family describeFamily(const Place& place, const Path& path, SourceLocation where);
   void layOut(const Place& place, const Path& path, Family& family);
   std::vector<Expr> subscriptsOf(const Place& place, const Path& path);
@@ -96,6 +105,8 @@ class Storage {
   Symbols& symbols_;
   Presence& presence_;
   std::set<std::string> readable_;  ///< Lvalues that are safe to read before the region.
+  /// Each lvalue that is read before the region, and each array, by C text for its address.
+  std::map<std::string, std::pair<Place, std::optional<size_t>>> paths_;  ///< With an array's cut.
   Families families_;
   std::map<std::string, ir::Watched> watched_;
   std::set<std::string> unwatched_;

@@ -21,19 +21,15 @@ std::string normalPath(const std::string& path) {
   return std::filesystem::absolute(path).lexically_normal().string();
 }
 
-void requireC(const std::string& path) {
-  static const std::set<std::string> cxx = {".cc", ".cpp", ".cxx", ".c++", ".cp",
-                                            ".hh", ".hpp", ".hxx", ".cu"};
+void requireKnownLanguage(const std::string& path) {
   static const std::set<std::string> fortran = {".f",   ".for", ".ftn", ".f77",
                                                 ".f90", ".f95", ".f03", ".f08"};
-  const std::string extension = std::filesystem::path(path).extension().string();
-  const std::string lower = llvm::StringRef(extension).lower();
-  // A .C file may be either language, so it is left to the parser.
-  const char* language = cxx.contains(lower) ? "C++" : "Fortran";
-  if (!cxx.contains(lower) && !fortran.contains(lower)) return;
+  const std::string ending = llvm::StringRef(std::filesystem::path(path).extension().string()).lower();
+  if (ending != ".cu" && !fortran.contains(ending)) return;
   throw InputError({{path},
-                    fmt::format("{} is not supported: tunectl reads C", language),
-                    "move the loop nest into a function in a .c file, and call that"});
+                    fmt::format("{} is not supported: tunectl reads C and C++",
+                                ending == ".cu" ? "CUDA" : "Fortran"),
+                    "move the loop nest into a function in a C or C++ file, and call that"});
 }
 
 /// The real files, with a copy kept of each one read that is not the system's.
@@ -134,7 +130,7 @@ void preprocessWithinLimits(const v1::Source& source, const std::vector<std::str
 
 Gathered gather(const std::string& path, const std::string& text,
                 const std::vector<std::string>& flags, const std::vector<std::string>& predefined) {
-  requireC(path);
+  requireKnownLanguage(path);
   const auto refuseSize = [&](const std::string& cause) {
     throw InputError({{path}, cause, "move the function to tune into a file of its own"});
   };

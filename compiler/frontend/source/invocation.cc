@@ -11,9 +11,12 @@
 
 #include "base/bundle.h"
 #include "proto/kernel.pb.h"
+#include "base/language.h"
 
 namespace tunectl::frontend {
 namespace {
+
+constexpr const char* kLibcxxHeaders = TUNECTL_LIBCXX_HEADERS;
 
 struct SystemHeaders {
   std::string clangResources = TUNECTL_CLANG_RESOURCE_DIR;
@@ -63,7 +66,9 @@ class SystemHeadersOnly : public llvm::vfs::ProxyFileSystem {
   }
 
   bool isVisible(const llvm::Twine& path) const {
-    return isSystemPath(std::filesystem::path(resolved(path)).lexically_normal().string());
+    const std::string place = std::filesystem::path(resolved(path)).lexically_normal();
+    // The driver passes through these on its way to GCC's C++ library.
+    return isSystemPath(place) || place == "/usr" || place == "/usr/lib";
   }
 
   std::string directory_ = "/";
@@ -83,7 +88,7 @@ bool isSystemPath(std::string_view path) {
     return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
   };
   const SystemHeaders& headers = systemHeaders();
-  return isIn("/usr/include") || isIn("/usr/lib/gcc") || isIn(headers.clangResources) ||
+  return isIn("/usr/include") || isIn("/usr/lib/gcc") || isIn(kLibcxxHeaders) || isIn(headers.clangResources) ||
          (!headers.spareLibc.empty() && isIn(headers.spareLibc));
 }
 
@@ -107,7 +112,11 @@ std::shared_ptr<clang::CompilerInvocation> invocationOf(const v1::Source& source
   const SystemHeaders& headers = systemHeaders();
   // Unlike -w, -Wno-everything also admits the old C that gcc only warns about.
   std::vector<std::string> arguments = {"clang", "-resource-dir", headers.clangResources,
-                                        "-Wno-everything", "-xc"};
+                                        "-Wno-everything", areFlagsOfCpp(source.flags()) || areFlagsOfCpp(moreFlags) ? "-xc++" : "-xc"};
+  if (arguments.back() == "-xc++") arguments.emplace_back("--gcc-toolchain=/usr");
+  // The driver would look for these beside its own program.
+  if (usesLibcxx(source.flags()))
+    arguments.insert(arguments.end(), {"-stdlib++-isystem", kLibcxxHeaders});
   if (!headers.spareLibc.empty()) arguments.push_back("-idirafter" + headers.spareLibc);
   for (const std::string& flag : source.flags()) {
     if (flag == "-fsingle-precision-constant") {
@@ -128,7 +137,7 @@ std::shared_ptr<clang::CompilerInvocation> invocationOf(const v1::Source& source
   if (!invocation || diagnostics.hasErrorOccurred()) return nullptr;
   // The driver reads C_INCLUDE_PATH. The flags have those folders, as part of the source.
   std::erase_if(invocation->getHeaderSearchOpts().UserEntries,
-                [](const auto& folder) { return folder.Group == clang::frontend::CSystem; });
+                [](const auto& folder) { return folder.Group == clang::frontend::CSystem || folder.Group == clang::frontend::CXXSystem; });
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getCodeGenOpts().DisableFree = false;
   invocation->getDiagnosticOpts().ShowCarets = false;  // Or Clang prints a count of errors.

@@ -3,6 +3,8 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "compiler/frontend/translate/translator.h"
+#include "compiler/frontend/facts/classes.h"
+#include <clang/AST/ExprCXX.h>
 
 namespace tunectl::frontend {
 
@@ -12,7 +14,9 @@ namespace {
 void requireFieldsOnly(const clang::RecordDecl& record, bool mayHavePadding, SourceLocation where) {
   const clang::ASTContext& context = record.getASTContext();
   uint64_t bits = 0;
-  for (const clang::FieldDecl* field : record.fields()) {
+  const auto* derived = dyn_cast<clang::CXXRecordDecl>(&record);
+  if (derived && derived->getNumVBases() > 0) refuse(where, "this class has a virtual base");
+  for (const clang::FieldDecl* field : fieldsOf(record)) {
     if (record.isUnion() || field->isBitField() || field->getType().isVolatileQualified()) {
       refuse(where, "this copies a union, a bit-field or a volatile field");
     }
@@ -103,50 +107,80 @@ void Translator::forEachLeaf(const Place& to, const Place& from, Where where,
   if (!record) return visit(to, from);
   requireFieldsOnly(*record, to.isTemporary(), where);
   bytesOf(to, where);  // Another build may add a field.
-  for (const clang::FieldDecl* field : record->fields()) {
-    forEachLeaf(to.field(*field), from.field(*field), where, visit);
+  for (const clang::FieldDecl* field : fieldsOf(*record)) {
+    forEachLeaf(member(to, *field, where), member(from, *field, where), where, visit);
   }
 }
 
 void Translator::copy(const Place& to, const Place& from, Where where) {
   const Place target = withSpilledIndices(to, where);
   const Place source = withSpilledIndices(from, where);
-  const SaveAndRestore lazily(eager_, false);
+  // The copy of a view has sizes in it.
+  const SaveAndRestore eager(eager_, program.isCpp() && to.isTemporary());
   forEachLeaf(target, source, where, [&](const Place& leaf, const Place& original) {
     store(leaf, load(original, where), where);
   });
 }
 
-void Translator::initialize(const Place& place, const clang::Expr& initializer) {
-  const Where where = initializer.getExprLoc();
-  if (isa<clang::ImplicitValueInitExpr>(initializer)) {
-    return forEachLeaf(place, place, where, [&](const Place& leaf, const Place& /*same*/) {
-      store(leaf, {zeroOf(scalarOf(leaf.type(), where))}, where);
+void Translator::initialize(const Place& place, const clang::Expr& written) {
+  const clang::Expr& expr = program.isCpp() ? unwrapped(written) : written;
+  const Where where = expr.getExprLoc();
+  countWork(where);
+  if (isa<clang::ImplicitValueInitExpr>(expr)) {
+    forEachLeaf(place, place, where, [&](const Place& leaf, const Place& /*same*/) {
+      store(leaf, zeroValueOf(leaf.type(), where), where);
     });
+  } else if (const auto* list = dyn_cast<clang::InitListExpr>(&expr)) {
+    initializeFromList(place, expr, list->inits());
+  } else if (const auto* inParentheses = dyn_cast<clang::CXXParenListInitExpr>(&expr)) {
+    initializeFromList(place, expr, inParentheses->getInitExprs());
+  } else if (!initializeObject(place, expr)) {
+    const SaveAndRestore eager(eager_, eager_ || (program.isCpp() && place.type()->isIntegerType()));
+    store(place, value(expr), where);
   }
-  const auto* list = dyn_cast<clang::InitListExpr>(&initializer);
-  if (!list) {
-    store(place, value(initializer), where);
-    return;
-  }
-  const auto part = [&](unsigned i, const Place& inner) {
+}
+
+Translator::Value Translator::zeroValueOf(QualType type, Where where) {
+  return type->isPointerType() ? Value{nullptr, Place()} : Value{zeroOf(scalarOf(type, where))};
+}
+
+void Translator::initializeFromList(const Place& place, const clang::Expr& list,
+                                    llvm::ArrayRef<const clang::Expr*> parts) {
+  const Where where = list.getExprLoc();
+  const auto* braces = dyn_cast<clang::InitListExpr>(&list);
+  const auto part = [&](size_t i, const Place& inner) {
     const clang::ImplicitValueInitExpr zero(inner.type());
-    initialize(inner,
-               i < list->getNumInits() ? *list->getInit(i) : static_cast<const clang::Expr&>(zero));
+    const clang::Expr* filler = braces && braces->hasArrayFiller() ? braces->getArrayFiller() : &zero;
+    initialize(inner, i < parts.size() ? *parts[i] : *filler);
   };
+  const clang::RecordDecl* record = place.type()->getAsRecordDecl();
   if (const auto* array = context.getAsConstantArrayType(place.type())) {
+    if (!braces && parts.size() < array->getZExtSize()) refuse(where, "this initialiser is not supported");
     symbols.pin(storage.extentOf(place, where));
     for (unsigned i = 0; i < array->getZExtSize(); ++i) {
       part(i, place.firstElement().advanced(integer(i), where));
     }
-  } else if (isPun(place) && list->getInitializedFieldInUnion()) {
-    part(0, place.field(*list->getInitializedFieldInUnion()));
-  } else if (const clang::RecordDecl* record = place.type()->getAsRecordDecl()) {
+  } else if (braces && record && braces->isTransparent()) {
+    part(0, place);
+  } else if (braces && isPun(place) && braces->getInitializedFieldInUnion()) {
+    part(0, place.field(*braces->getInitializedFieldInUnion()));
+  } else if (record) {
     requireFieldsOnly(*record, true, where);
-    for (const clang::FieldDecl* field : record->fields()) {
-      part(field->getFieldIndex(), place.field(*field));
+    requireIdleDestructor(place.type(), where);
+    size_t next = 0;
+    if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record)) {
+      for (const clang::CXXBaseSpecifier& base : derived->bases()) part(next++, seenAs(place, base.getType(), where));
     }
-  } else if (list->getNumInits() <= 1 && !place.isArray()) {
+    for (const clang::FieldDecl* field : record->fields()) {
+      next < parts.size() ? initializeField(place, *field, *parts[next]) : part(next, place.field(*field));
+      ++next;
+    }
+  } else if (parts.size() == 2 && place.type()->isAnyComplexType()) {
+    Expr real;
+    Expr imaginary;
+    inAnyOrder(list, [&] { real = number(*parts[0]); }, [&] { imaginary = number(*parts[1]); });
+    store(place, {complexOf(real, imaginary)}, where);
+  } else if (parts.size() <= 1 && !place.isArray()) {
     part(0, place);
   } else {
     refuse(where, "this initialiser is not supported");
@@ -160,18 +194,37 @@ Expr Translator::bytesOf(const Place& place, Where where) {
   if (place.type()->isIncompleteType())
     refuse(where, "the type of this memory is unknown", "give the pointer a type");
   const int64_t bytes = program.bytesOf(place.type());
-  if (!place.isTemporary() && !place.type()->isPointerType())
+  if (!place.isTemporary() && !place.type()->isPointerType() && place.sliced.isNull())
     symbols.requireSize(storage.specimenOf(place), bytes);
   return integer(bytes);
 }
 
 void Translator::fillOrCopy(const clang::CallExpr& call, bool copies) {
   const Where where = call.getExprLoc();
-  Place to = withSpilledIndices(pointer(*call.getArg(0)), where);
-  Place from = copies ? withSpilledIndices(pointer(*call.getArg(1)), where) : to;
-  const Expr byte = copies ? nullptr : indexer.valueOf(number(*call.getArg(1)));
-  const Expr bytes = index(*call.getArg(2));
+  Place to;
+  Place from;
+  Expr byte;
+  Expr bytes;
+  inAnyOrder(call, 3, [&](size_t i) {
+    if (i == 0) from = to = withSpilledIndices(pointer(*call.getArg(0)), where);
+    if (i == 1 && copies) from = withSpilledIndices(pointer(*call.getArg(1)), where);
+    if (i == 1 && !copies) byte = indexer.valueOf(number(*call.getArg(1)));
+    if (i == 2) bytes = index(*call.getArg(2));
+  });
   if (to.isNull() || from.isNull()) refuse(where, "this goes through a null pointer");
+  const SaveAndRestore inside(calls_, calls_ + 1);
+  // These may copy forwards, as the loop below does.
+  const auto copiesForwards = [](const FunctionDecl* one) {
+    return isStandard(one, "copy") || isStandard(one, "copy_n") || isStandard(one, "move");
+  };
+  const auto firstOf = [](Place place) {
+    while (place.isArray()) place = place.firstElement();
+    return place;
+  };
+  if (libraryNameOf(call) == "memmove" && llvm::none_of(functions_, copiesForwards) &&
+      (haveSamePath(firstOf(to), firstOf(from)) || to.type()->isRecordType() || from.type()->isRecordType())) {
+    refuse(where, "this may move elements within one array", "write it as a loop");
+  }
 
   // From the first element of a row, a product of sizes covers whole rows.
   const auto startsRows = [&](const Place& place) {

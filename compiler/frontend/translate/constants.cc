@@ -23,7 +23,7 @@ Expr literalOf(const clang::APValue& value, Scalar type) {
 const clang::APValue* partAt(const clang::APValue* whole, std::span<const Place::Step> steps) {
   if (!whole || steps.empty()) return whole;
   const Place::Step& step = steps.front();
-  if (step.field && whole->isStruct())
+  if (step.field && whole->isStruct() && whole->getStructNumBases() == 0)
     return partAt(&whole->getStructField(step.field->getFieldIndex()), steps.subspan(1));
   if (!step.index || !whole->isArray() || step.index->op != Op::Integer || step.index->value < 0 ||
       step.index->value >= whole->getArrayInitializedElts()) {
@@ -63,7 +63,7 @@ void Translator::noteConstant(const Expr& loaded, const Place& place) {
   const auto isFixed = [](const Place::Step& step) {
     return step.kind != Place::Step::Kind::Pointee && (step.field || step.index->op == Op::Integer);
   };
-  if (!variable || place.isTemporary() || !std::ranges::all_of(place.steps, isFixed) ||
+  if (!variable || isa<clang::ParmVarDecl>(variable) || place.isTemporary() || !std::ranges::all_of(place.steps, isFixed) ||
       constants_.contains(keyOf(loaded))) {
     return;
   }

@@ -4,6 +4,8 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "compiler/frontend/translate/translator.h"
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/ExprConcepts.h>
 
 namespace tunectl::frontend {
 
@@ -36,9 +38,10 @@ Translator::Value Translator::evaluate(const clang::Expr& expr) {
     const auto* parentheses = dyn_cast<clang::ParenExpr>(&expr);
     return value(parentheses ? *parentheses->getSubExpr() : *inner);
   }
-  if (const auto* wrapper = dyn_cast<clang::ConstantExpr>(&expr))
-    return value(*wrapper->getSubExpr());
-  if (isa<clang::IntegerLiteral, clang::CharacterLiteral>(expr)) {
+  if (const clang::Expr* inner = wrappedBy(&expr)) return value(*inner);
+  if (isa<clang::IntegerLiteral, clang::CharacterLiteral, clang::CXXBoolLiteralExpr,
+          clang::TypeTraitExpr, clang::SizeOfPackExpr, clang::CXXNoexceptExpr,
+          clang::ConceptSpecializationExpr, clang::RequiresExpr>(expr)) {
     const llvm::APSInt bits = expr.EvaluateKnownConstInt(context);
     const Scalar type = typeOf(expr);
     return {integer(
@@ -53,11 +56,31 @@ Translator::Value Translator::evaluate(const clang::Expr& expr) {
   if (const auto* enumerator = namedBy<clang::EnumConstantDecl>(&expr)) {
     return {noteConstant(reliance.constantFor(*enumerator, typeOf(expr)), expr)};
   }
+  if (program.isCpp() && expr.isPRValue() && expr.getType()->isRecordType()) {
+    const clang::Expr* original = originalOf(expr);
+    if (original) return load(lvalue(*original), expr.getExprLoc());
+    return {nullptr, materialized(expr, expr.getType(), false)};
+  }
+  if (isa<clang::CXXThisExpr>(expr)) return {nullptr, thisObject(expr.getExprLoc())};
+  if (isa<clang::CXXThrowExpr>(expr)) return fail(expr.getExprLoc()), Value();
+  if (isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(expr))
+    refuse(expr.getExprLoc(), "this allocates or frees memory", "do that outside the loops");
+  const auto* list = dyn_cast<clang::InitListExpr>(&expr);
+  if (list && list->getNumInits() == 1) return value(*list->getInit(0));
+  if (isa<clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr>(expr) || (list && list->getNumInits() == 0))
+    return expr.getType()->isVoidType() ? Value() : zeroValueOf(expr.getType(), expr.getExprLoc());
   if (const auto* conversion = dyn_cast<clang::CastExpr>(&expr)) return cast(*conversion);
-  if (expr.isLValue() || isa<clang::MemberExpr>(expr)) return load(lvalue(expr), expr.getExprLoc());
-  if (const auto* operation = dyn_cast<clang::UnaryOperator>(&expr)) return unary(*operation);
   if (const auto* operation = dyn_cast<clang::BinaryOperator>(&expr)) return binary(*operation);
-  if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr)) return call(*invocation);
+  const auto* operation = dyn_cast<clang::UnaryOperator>(&expr);
+  if (operation && operation->getOpcode() != clang::UO_Deref) return unary(*operation);
+  if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr)) return call(*invocation, {.isRead = true});
+  if ((expr.isGLValue() && !isa<clang::ConditionalOperator>(expr)) || isa<clang::MemberExpr>(expr)) {
+    const auto* selection = dyn_cast<clang::MemberExpr>(&expr);
+    const Expr constant = selection ? compileTimeValueOf(*selection->getMemberDecl()) : nullptr;
+    if (!constant) return load(lvalue(expr), expr.getExprLoc());
+    discard(*selection->getBase());
+    return {constant};
+  }
   if (const auto* trait = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(&expr)) return {size(*trait)};
   if (const auto* choice = dyn_cast<clang::ConditionalOperator>(&expr)) {
     return choose(
@@ -68,6 +91,7 @@ Translator::Value Translator::evaluate(const clang::Expr& expr) {
     const clang::CompoundStmt* body = block->getSubStmt();
     if (program.effectsOf(body).jumps())
       refuse(expr.getExprLoc(), "this jumps out of an expression");
+    const SaveAndRestore inside(calls_, calls_ + 1);
     for (const clang::Stmt* stmt : body->body()) {
       if (stmt == body->body_back() && isa<clang::Expr>(stmt))
         return value(*llvm::cast<clang::Expr>(stmt));
@@ -106,8 +130,15 @@ Translator::Value Translator::cast(const clang::CastExpr& expr) {
   const Where where = expr.getExprLoc();
   const bool isWritten = isa<clang::ExplicitCastExpr>(expr);
   if (isWritten) reliance.onType(expr.getType());
+  if (expr.isGLValue() && expr.getCastKind() != clang::CK_NoOp) return load(lvalue(expr), where);
   switch (expr.getCastKind()) {
-    case clang::CK_LValueToRValue: return load(lvalue(operand), where);
+    case clang::CK_LValueToRValue:
+    case clang::CK_UserDefinedConversion: return value(operand);
+    case clang::CK_DerivedToBase:
+    case clang::CK_UncheckedDerivedToBase:
+    case clang::CK_BaseToDerived:
+      return {nullptr, seenAs(pointer(operand), expr.getType()->getPointeeType(), where)};
+    case clang::CK_Dynamic: refuse(where, "what this cast gives depends on the object's class");
     case clang::CK_ArrayToPointerDecay: return {nullptr, lvalue(operand).firstElement()};
     case clang::CK_NullToPointer: return {nullptr, Place()};
     case clang::CK_PointerToBoolean: return {convert(Scalar::Bool, truth(operand))};
@@ -125,6 +156,7 @@ Translator::Value Translator::cast(const clang::CastExpr& expr) {
   }
   if (expr.getCastKind() == clang::CK_NoOp) return value(operand);
   const Scalar type = typeOf(expr);
+  if (type == Scalar::Bool && program.isCpp()) return {truth(operand)};
   return {convert(type, number(operand))};
 }
 
@@ -136,6 +168,10 @@ Translator::Value Translator::unary(const clang::UnaryOperator& expr) {
   const Expr inner = number(operand);
   switch (expr.getOpcode()) {
     case clang::UO_Plus: return {inner};
+    case clang::UO_Real:
+    case clang::UO_Imag:
+      if (!ir::isComplex(inner->type)) refuse(expr.getExprLoc(), "this is no complex number");
+      return {partOf(inner, expr.getOpcode() == clang::UO_Imag)};
     case clang::UO_Minus:
       if (inner->op == Op::Integer && inner->value > 0 && !ir::isUnsigned(inner->type)) {
         return {integer(-inner->value, inner->type)};
@@ -144,7 +180,7 @@ Translator::Value Translator::unary(const clang::UnaryOperator& expr) {
     case clang::UO_Not:
       if (!ir::isComplex(inner->type)) return {ir::unary(Op::Complement, inner)};
       return {complexOf(partOf(inner, false), ir::unary(Op::Negate, partOf(inner, true)))};
-    default: refuse(expr.getExprLoc(), "this operator is not supported", "use creal() and cimag()");
+    default: refuse(expr.getExprLoc(), "this operator is not supported");
   }
 }
 
@@ -158,18 +194,26 @@ Translator::Value Translator::binary(const clang::BinaryOperator& expr) {
     discard(left);
     return value(right);
   }
+  if (expr.isPtrMemOp() || expr.getOpcode() == clang::BO_Cmp) refuse(where, "this operator is not supported");
   const Op op = operatorOf(expr);
   if (isPointer(left) && isPointer(right)) {
-    const Place a = pointer(left);
-    const Place b = pointer(right);
+    Place a;
+    Place b;
+    inAnyOrder(expr, [&] { a = pointer(left); }, [&] { b = pointer(right); });
     if (op != Op::Subtract) return {comparePointers(op, a, b, where)};
     if (left.getType()->isVoidPointerType()) refuse(where, "this subtracts pointers to void");
     return {ir::cast(typeOf(expr), distance(a, b, where))};
   }
-  if (isPointer(left)) return {nullptr, advanced(left, pointer(left), right, op == Op::Subtract)};
-  if (isPointer(right)) return {nullptr, advanced(right, pointer(right), left, false)};
-  const Expr a = number(left);
-  const Expr result = applyOperator(op, a, number(right));
+  if (isPointer(left) || isPointer(right)) {
+    const clang::Expr& start = isPointer(left) ? left : right;
+    const clang::Expr& count = isPointer(left) ? right : left;
+    Place place;
+    inAnyOrder(expr, [&] { place = pointer(start); },
+               [&] { place = advanced(start, place, count, op == Op::Subtract); });
+    return {nullptr, place};
+  }
+  Expr result;
+  inAnyOrder(expr, [&] { result = number(left); }, [&] { result = applyOperator(op, result, number(right)); });
   return {op == Op::Multiply ? foldableProduct(result) : result};
 }
 
@@ -186,32 +230,39 @@ Expr Translator::logical(const clang::BinaryOperator& expr) {
   return ir::binary(isAnd ? Op::And : Op::Or, result->operands[0], right);
 }
 
-Translator::Value Translator::assignment(const clang::BinaryOperator& expr, bool isUsed) {
+Translator::Value Translator::assignment(const clang::BinaryOperator& expr, bool isUsed, Place* target) {
   const clang::Expr& right = *expr.getRHS();
   const Where where = expr.getLHS()->getExprLoc();
-  Place place = lvalue(*expr.getLHS());
-  if (isUsed) place = withSpilledIndices(place, where);
   const auto* compound = dyn_cast<clang::CompoundAssignOperator>(&expr);
-  if (!compound) {
-    const SaveAndRestore eager(eager_, place.isVariable() && place.type()->isIntegerType());
-    return store(place, value(right), where);
-  }
+  Place place;
+  Value given;
+  const auto findTarget = [&] {
+    place = lvalue(*expr.getLHS());
+    if (isUsed) place = withSpilledIndices(place, where);
+    if (target) *target = place;
+  };
+  inAnyOrder(expr, findTarget, [&] {
+    const SaveAndRestore eager(eager_, compound ? eager_ : place.isVariable() && place.type()->isIntegerType());
+    given = compound && isPointer(expr) ? Value{index(right)} : compound ? Value{number(right)} : value(right);
+  });
+  if (!compound) return store(place, given, where);
   const Op op = operatorOf(expr);
+  const Expr& operand = given.number;
   if (isPointer(expr)) {
-    return store(place,
-                 {nullptr, advanced(expr, *load(place, where).place, right, op == Op::Subtract)},
-                 where);
+    if (expr.getType()->isVoidPointerType()) refuse(where, "this steps a pointer to void");
+    const Expr count = op == Op::Subtract ? ir::unary(Op::Negate, operand) : operand;
+    return store(place, {nullptr, load(place, where).place->advanced(count, where)}, where);
   }
-  const Expr operand = number(right);
   Expr old = load(place, where).number;
   const Scalar type = scalarOf(compound->getComputationLHSType(), where);
   old = convert(ir::isComplex(type) && !ir::isComplex(old->type) ? realPartOf(type) : type, old);
   return store(place, {applyOperator(op, old, operand)}, where);
 }
 
-Translator::Value Translator::increment(const clang::UnaryOperator& expr) {
+Translator::Value Translator::increment(const clang::UnaryOperator& expr, Place* target) {
   const Where where = expr.getExprLoc();
   const Place place = withSpilledIndices(lvalue(*expr.getSubExpr()), where);
+  if (target) *target = place;
   Value old = load(place, where);
   Value changed;
   if (old.place) {
@@ -231,6 +282,9 @@ Expr Translator::size(const clang::UnaryExprOrTypeTraitExpr& expr) {
   const Where where = expr.getExprLoc();
   if (expr.getKind() != clang::UETT_SizeOf) refuse(where, "this operator is not supported");
   QualType type = expr.getTypeOfArgument();
+  // The declarations that shape it are relied on.
+  if (program.isCpp() && !type->isVariablyModifiedType())
+    return integer(program.bytesOf(type.getNonReferenceType()), typeOf(expr));
   Expr bytes = integer(1);
   if (!expr.isArgumentType() && expr.getArgumentExpr()->isLValue()) {
     if (expr.getArgumentExpr()->HasSideEffects(context)) {

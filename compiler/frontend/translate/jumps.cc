@@ -68,7 +68,7 @@ bool Translator::canBeLeft(const clang::Stmt& stmt) {
 Translator::Value Translator::loopWithExits(const LoopParts& parts, const Rest* rest) {
   const Where where = parts.loop->getBeginLoc();
   Exits exits{parts.loop, spilled(zeroOf(Scalar::Int), "way_out", where)};
-  const auto type = findScalar(functions_.back()->getReturnType());
+  const auto type = findScalar(functions_.back()->getReturnType().getNonReferenceType());
   // With a value on every way, it is private to the iteration.
   if (type && functions_.size() > 1) exits.result = spilled(zeroOf(*type), "result", where);
   {

@@ -1,6 +1,7 @@
 // Translator: loops.
 
 #include "compiler/frontend/translate/translator.h"
+#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::frontend {
 
@@ -31,6 +32,13 @@ bool hasSeveralTests(const clang::Expr* condition) {
   return tests && tests->isLogicalOp();
 }
 
+/// The variable of a range-for; otherwise null.
+const VarDecl* elementOf(const LoopParts& loop) {
+  const auto* block = dyn_cast<clang::CompoundStmt>(loop.body);
+  const auto declared = declaredBy(block ? block->body_front() : nullptr);
+  return !declared.empty() && declared[0]->isCXXForRangeDecl() && !nameOf(*declared[0]).empty() ? declared[0] : nullptr;
+}
+
 void markHeaderStores(std::span<Control> body, const std::string& array) {
   for (Control& control : body) {
     const bool isStore = control.code.size() == 1 && control.code[0].target;
@@ -44,6 +52,8 @@ void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
   const Where where = parts.loop->getBeginLoc();
   const bool parallel = prefix.role == PragmaRole::ParallelFor;
   if (std::ssize(nest.loops) >= kMaxNestDepth) refuse(where, tooDeep("loops are", kMaxNestDepth));
+  if (!headOf(*parts.loop).empty())
+    refuse(where, "this loop declares a variable in its condition", "declare it in the body");
   if (parallel) requirePrivatesDead(parts, prefix);
 
   // A variable that has no value before or after the loop might as well be declared in it.
@@ -62,8 +72,10 @@ void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
 
   const size_t beforeInit = sink_->size();
   if (parts.init) statement(*parts.init);
-  const size_t changes = changes_.size();
+  const SaveAndRestore<const clang::Stmt*> inBody(stepping_, nullptr);
   const int instances = instances_;
+  findStepped(parts);
+  const size_t changes = changes_.size();
   const Variables changed = changedBy(parts);
   // Under a branch on data, only an unrolled loop can run in vectors.
   const auto* test = dyn_cast_or_null<clang::BinaryOperator>(parts.condition);
@@ -87,14 +99,7 @@ void Translator::loop(const LoopParts& parts, const Prefix& prefix) {
     irregularLoop(parts, whyNot);
   }
 
-  for (const Place::Root& root : std::span(changes_).subspan(changes)) {
-    const auto binding = bindings_.find(root.variable);
-    const bool isOutside = root.instance <= instances && binding != bindings_.end() &&
-                           binding->second.home.root.instance == root.instance;
-    if (isOutside && !changed.contains(root.variable)) {
-      lessons.learn(lessons.changedBy[parts.loop], root.variable);
-    }
-  }
+  learnChanges(parts, changed, changes, instances);
   for (auto& [variable, binding] : hidden) bindings_[variable] = std::move(binding);
 }
 
@@ -132,7 +137,7 @@ std::optional<Translator::Counted> Translator::countedForm(const LoopParts& part
     llvm::append_range(assumptions, assumptionsOf(induction.step));
     const auto step = Polynomial(induction.step).constant();
     if (!induction.isTested || own) continue;
-    shown = induction.variable->getNameAsString();
+    shown = plainNameOf(elementOf(parts) ? *elementOf(parts) : *induction.variable);
     if (!step && symbols.presentValue(induction.step)) symbols.pin(induction.step);
     if (!step || *step == 0 || !induction.start.number || counted.recurrences.period > 1) continue;
     const Expr start = indexer.valueOf(induction.start.number);
@@ -211,7 +216,7 @@ void Translator::iteration(const LoopParts& parts, const std::string& headerStor
   }
   bodyByCases(parts, conditions);
   const size_t beforeAdvance = sink_->size();
-  if (parts.advance) discard(*parts.advance);
+  step(parts);
   markHeaderStores(std::span(*sink_).subspan(beforeAdvance), headerStore);
 }
 
@@ -371,9 +376,7 @@ void Translator::irregularLoop(const LoopParts& parts, const std::string& why) {
   nest.irregularLoops.push_back(parts.loop);
   ir::Block body = part(&Counter::inBody, [&] { statement(*parts.body); });
   nest.irregularLoops.pop_back();
-  ir::Block advance = part(&Counter::afterwards, [&] {
-    if (parts.advance) discard(*parts.advance);
-  });
+  ir::Block advance = part(&Counter::afterwards, [&] { step(parts); });
   reset(&Counter::afterwards);
   if (std::ranges::any_of(advance,
                           [](const ir::Stmt& s) { return s.kind != ir::Stmt::Kind::Assign; })) {

@@ -1,28 +1,16 @@
 // Translator: lvalues and pointers.
 
-#include <clang/AST/Attr.h>
+#include <clang/AST/ExprCXX.h>
 #include <fmt/core.h>
 
 #include "compiler/frontend/translate/translator.h"
+#include "compiler/frontend/facts/names.h"
+#include "compiler/frontend/facts/scope.h"
 
 namespace tunectl::frontend {
 
-namespace {
-
-void requirePlain(const clang::FieldDecl& field, SourceLocation where) {
-  const clang::RecordDecl& record = *field.getParent();
-  if (record.isUnion()) refuse(where, fmt::format("'{}' is a member of a union", field));
-  if (field.isBitField()) refuse(where, fmt::format("'{}' is a bit-field", field));
-  if (field.hasAttr<clang::PackedAttr>() || record.hasAttr<clang::PackedAttr>() ||
-      record.hasAttr<clang::MaxFieldAlignmentAttr>()) {
-    refuse(where, fmt::format("'{}' is a field of a packed struct", field));
-  }
-}
-
-}  // namespace
-
 Place Translator::lvalue(const clang::Expr& written) {
-  const clang::Expr& expr = *written.IgnoreParens();
+  const clang::Expr& expr = unwrapped(written);
   const Where where = expr.getExprLoc();
   countWork(where);
   if (expr.getType().isVolatileQualified()) {
@@ -35,29 +23,72 @@ Place Translator::lvalue(const clang::Expr& written) {
     if (place.isNull()) refuse(where, "this goes through a null pointer");
     return place;
   };
-  if (isa<clang::DeclRefExpr>(expr) && variableOf(&expr)) {
-    return bindingOf(*variableOf(&expr), where).home;
-  }
+  if (const auto* name = dyn_cast<clang::DeclRefExpr>(&expr)) return named(*name);
   if (const auto* subscript = dyn_cast<clang::ArraySubscriptExpr>(&expr)) {
     const clang::Expr& base = *subscript->getBase();
     if (!base.getType()->isPointerType()) refuse(where, "vector types are not supported");
-    return advanced(base, pointedTo(base), *subscript->getIdx(), false);
+    Place start;
+    Place element;
+    inAnyOrder(expr, [&] { start = pointedTo(base); },
+               [&] { element = advanced(base, start, *subscript->getIdx(), false); });
+    return element;
   }
-  if (const auto* member = dyn_cast<clang::MemberExpr>(&expr)) {
-    const auto& field = *llvm::cast<clang::FieldDecl>(member->getMemberDecl());
-    const clang::Expr& base = *member->getBase();
-    const Place whole = member->isArrow() || !base.isLValue() ? pointedTo(base) : lvalue(base);
-    if (!isPun(whole)) requirePlain(field, where);
-    return whole.field(field);
-  }
+  if (const auto* selection = dyn_cast<clang::MemberExpr>(&expr)) return selected(*selection);
   if (const clang::Expr* operand = operandOf(&expr, clang::UO_Deref)) return pointedTo(*operand);
   if (const auto* literal = dyn_cast<clang::CompoundLiteralExpr>(&expr)) {
     Place place = temporary("literal", expr.getType());
     initialize(place, *literal->getInitializer());
     return place;
   }
+  // The rest are lvalues in C++ alone.
+  if (const auto* made = dyn_cast<clang::MaterializeTemporaryExpr>(&expr))
+    return materialized(*made->getSubExpr(), expr.getType(), false);
+  if (const auto* conversion = dyn_cast<clang::CastExpr>(&expr)) return castObject(*conversion);
+  const auto* list = dyn_cast<clang::InitListExpr>(&expr);
+  if (list && list->isTransparent()) return lvalue(*list->getInit(0));
+  if (const auto* pair = asBinary(&expr, clang::BO_Comma)) return discard(*pair->getLHS()), lvalue(*pair->getRHS());
+  std::optional<Place> place;
+  if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr)) {
+    place = call(*invocation, {}).place;
+  } else if (const auto* choice = dyn_cast<clang::ConditionalOperator>(&expr)) {
+    const auto arm = [&](const clang::Expr* operand) {
+      return [this, operand] { return operand->isGLValue() ? Value{nullptr, lvalue(*operand)} : value(*operand); };
+    };
+    place = choose(truth(*choice->getCond()), where, arm(choice->getTrueExpr()), arm(choice->getFalseExpr())).place;
+  } else if (targetOf(expr)) {
+    const auto* store = dyn_cast<clang::BinaryOperator>(&expr);
+    store ? assignment(*store, true, &place.emplace()) : increment(llvm::cast<clang::UnaryOperator>(expr), &place.emplace());
+  }
+  if (place) return *place;
   refuse(where, "this kind of expression is not supported",
          "compute it into a variable before the loops");
+}
+
+Place Translator::named(const clang::DeclRefExpr& name) {
+  const Where where = name.getExprLoc();
+  if (const auto place = captured(name.getDecl(), where)) return *place;
+  if (const VarDecl* variable = variableOf(&name)) return bindingOf(*variable, where).home;
+  const auto* part = dyn_cast<clang::BindingDecl>(name.getDecl());
+  if (!part) refuse(where, "pointers to functions are not supported");
+  if (bindings_.contains(llvm::cast<VarDecl>(part->getDecomposedDecl()))) return lvalue(*part->getBinding());
+  if (!site.sees(*part) || part->getBinding()->refersToBitField())
+    refuse(where, fmt::format("'{}' cannot be named where the loops start", *part));
+  const std::string text = part->getNameAsString();
+  return outerPlaceOf(site, program.standIn("part", text, context.getLValueReferenceType(name.getType())), text);
+}
+
+/// Of a cast to a reference.
+Place Translator::castObject(const clang::CastExpr& expr) {
+  const Where where = expr.getExprLoc();
+  const Place place = lvalue(*expr.getSubExpr());
+  switch (expr.getCastKind()) {
+    case clang::CK_NoOp:
+    case clang::CK_UserDefinedConversion: return place;
+    case clang::CK_DerivedToBase:
+    case clang::CK_UncheckedDerivedToBase:
+    case clang::CK_BaseToDerived: return seenAs(place, expr.getType(), where);
+    default: refuse(where, "this reads memory as another type", "convert it before the loops");
+  }
 }
 
 Place Translator::pointer(const clang::Expr& expr) {
@@ -128,9 +159,10 @@ Place Translator::converted(Place place, QualType pointee, Where where) {
   if (!context.hasSameUnqualifiedType(place.type(), leaf)) {
     const auto text = storage.textOfPointer(place);
     const auto scalar = findScalar(leaf);
-    const std::string name = scalar ? std::string(ir::spelling(*scalar)) : leaf.getAsString();
+    std::string name = scalar ? std::string(ir::spelling(*scalar)) : leaf.getAsString();
+    if (program.isCpp() && !scalar) name = canSpellAt(site, leaf) ? spellingOf(leaf, context) : "";
     const clang::RecordDecl* record = leaf->getAsRecordDecl();
-    if (!text || !(scalar || (record && !record->getParentFunctionOrMethod()))) {
+    if (!text || name.empty() || !(scalar || (record && !record->getParentFunctionOrMethod()))) {
       refuse(where, "this reads memory as another type", "convert the pointer before the loops");
     }
     place = Place{{.variable = place.root.variable,
@@ -170,9 +202,7 @@ Expr Translator::comparePointers(Op op, const Place& a, const Place& b, Where wh
   if (other.hasIndex() && other.steps.back().kind == Place::Step::Kind::Pointee) {
     const auto text = storage.textOfPointer(other.withLastIndex(integer(0)));
     if (!text) refuse(where, "this tests a pointer that is chosen inside the loops");
-    const std::string shown = other.steps.size() > 1 && other.steps.end()[-2].field
-                                  ? other.steps.end()[-2].field->getNameAsString()
-                                  : other.root.variable->getNameAsString();
+    const std::string shown = shownNameAt(other, other.steps.size());
     isSet = symbols.add(*text + " != 0", "has_" + shown, Scalar::Int, integer(1));
   }
   if (op != Op::Equal && op != Op::NotEqual) refuse(where, "this orders a null pointer");

@@ -15,8 +15,49 @@ bool isFollowed(const VarDecl* variable) {
 
 }  // namespace
 
+void Translator::step(const LoopParts& loop) {
+  const SaveAndRestore inStep(stepping_, loop.loop);
+  if (loop.advance) discard(*loop.advance);
+}
+
+/// As `++it` does, which no assignment by name shows.
+void Translator::findStepped(const LoopParts& loop) {
+  Variables& stepped = stepped_[loop.loop] = {};
+  if (!loop.condition || !program.effectsOf(loop.advance).writesThroughPointers) return;
+  const int instances = instances_;
+  const size_t changes = changes_.size();
+  tryOut(loop, [&] {
+    step(loop);
+    for (const auto& [root, stepper] : std::span(changes_).subspan(changes)) {
+      if (root.instance <= instances) stepped.insert(root.variable);
+    }
+  });
+}
+
+/// Of variables that the loop has changed through pointers or references.
+void Translator::learnChanges(const LoopParts& loop, const Variables& expected, size_t changes,
+                              int instances) {
+  Variables unforeseen;
+  for (const auto& [root, stepper] : std::span(changes_).subspan(changes)) {
+    const auto binding = bindings_.find(root.variable);
+    if (root.instance > instances || binding == bindings_.end() ||
+        binding->second.home.root.instance != root.instance ||
+        lessons.changedBy[loop.loop].contains(root.variable)) {
+      continue;
+    }
+    const auto names = [&](const clang::Stmt* part) { return program.effectsOf(part).assigned.contains(root.variable); };
+    const bool isForeseen = stepper == loop.loop ? expected.contains(root.variable) : names(loop.body) || names(loop.condition);
+    if (!isForeseen) unforeseen.insert(root.variable);
+  }
+  if (unforeseen.empty()) return;
+  for (const VarDecl* variable : unforeseen) lessons.learn(lessons.changedBy[loop.loop], variable);
+  // A trial around the loop goes on without the lesson.
+  forget(changedBy(loop), {});
+}
+
 Variables Translator::changedBy(const LoopParts& loop) {
   Variables changed = lessons.changedBy[loop.loop];
+  changed.insert(stepped_[loop.loop].begin(), stepped_[loop.loop].end());
   for (const clang::Stmt* part :
        std::initializer_list<const clang::Stmt*>{loop.condition, loop.advance, loop.body}) {
     const Variables& assigned = program.effectsOf(part).assigned;
@@ -49,6 +90,7 @@ bool Translator::tryOut(const LoopParts& loop, const std::function<void()>& iter
   const SaveAndRestore around(nest);
   const SaveAndRestore functions(functions_);
   const SaveAndRestore learnt(lessons);
+  const SaveAndRestore slots(slots_);
   const size_t changes = changes_.size();
   bool succeeded = true;
   try {
@@ -74,7 +116,7 @@ Expr Translator::iterateOnTrial(const LoopParts& loop, const Variables& candidat
            lessons.changedBy[loop.loop].contains(variable);
   };
   if (std::ranges::any_of(candidates, isChangedByBody)) runBody(loop.body);
-  if (loop.advance) discard(*loop.advance);
+  step(loop);
   return condition;
 }
 
@@ -88,7 +130,7 @@ Translator::Recurrences Translator::recurrencesOf(const LoopParts& loop) {
     Binding binding = bindingOf(*variable, where);
     Value& known = binding.known;
     const bool isCarried = liveness().isCarriedBy(*loop.loop, *variable) ||
-                           lessons.changedBy[loop.loop].contains(variable);
+                           lessons.changedBy[loop.loop].contains(variable) || stepped_[loop.loop].contains(variable);
     if (!isCarried || !(known.number || (known.place && known.place->hasIndex()))) continue;
     const Expr marker = names[variable] =
         ir::variable(makeName(kIteratorSigil, fmt::format("{} {}", nest.loops.size(), names.size()),

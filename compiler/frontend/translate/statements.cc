@@ -8,6 +8,9 @@
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/translate/translator.h"
 #include "compiler/ir/failures.h"
+#include "compiler/frontend/facts/scope.h"
+#include <llvm/ADT/ScopeExit.h>
+#include "compiler/frontend/facts/classes.h"
 
 namespace tunectl::frontend {
 
@@ -26,6 +29,9 @@ void requireOrdinary(const Prefix& prefix) {
 
 Translation Translator::run() {
   functions_ = {site.function};
+  if (const std::string test = instanceTestOf(site); !test.empty())
+    symbols.require(test, "it was tuned for another instance of the template");
+  for (const auto& [text, slot] : std::map(lessons.slots)) bindSlot(slot);
   Translation translation;
   translation.body = collect([&] {
     site.forEachStatement([&](const clang::Stmt* stmt) {
@@ -91,6 +97,13 @@ void Translator::statement(const clang::Stmt& written) {
     line_ = static_cast<int>(program.sources.getExpansionLineNumber(where));
   const Prefix prefix = program.prefixOf(stmt);
   requireOrdinary(prefix);
+  // Temporaries end with their statement.
+  const auto forgetTemporaries = llvm::make_scope_exit([&, before = instances_] {
+    if (isa<clang::DeclStmt>(stmt)) return;
+    std::erase_if(bindings_, [&](const auto& entry) {
+      return isa<clang::ImplicitParamDecl>(entry.first) && entry.second.home.root.instance > before;
+    });
+  });
 
   if (const auto* expr = dyn_cast<clang::Expr>(&stmt)) return discard(*expr);
   if (program.effectsOf(&stmt).ends) return fail(where);
@@ -105,6 +118,7 @@ void Translator::statement(const clang::Stmt& written) {
   } else if (isa<clang::DeclStmt>(stmt)) {
     for (const VarDecl* variable : declaredBy(&stmt)) declaration(*variable);
   } else if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {
+    runHead(stmt);
     const bool isPromise = isUnreachable(*branch->getThen()) && !branch->getElse();
     if (isPromise) return discard(*branch->getCond());
     const auto arm = [&](const clang::Stmt* body) {
@@ -120,9 +134,11 @@ void Translator::statement(const clang::Stmt& written) {
   } else if (isa<clang::ReturnStmt, clang::GotoStmt>(stmt)) {
     const auto* exit = dyn_cast<clang::ReturnStmt>(&stmt);
     const bool hasValue = exit && exit->getRetValue() && functions_.size() > 1;
-    leave(stmt, hasValue ? value(*exit->getRetValue()) : Value());
+    leave(stmt, hasValue ? returned(*exit->getRetValue()) : Value());
   } else if (isa<clang::IndirectGotoStmt>(stmt)) {
     refuse(where, "a computed goto is not supported in the loops", "use a switch");
+  } else if (isa<clang::CXXTryStmt>(stmt)) {
+    refuse(where, "a try block is not supported in the loops", "put it around them");
   } else if (isa<clang::AsmStmt>(stmt)) {
     refuse(where, "inline assembly is not supported in the loops");
   } else if (!isa<clang::NullStmt>(stmt)) {
@@ -130,7 +146,14 @@ void Translator::statement(const clang::Stmt& written) {
   }
 }
 
+void Translator::runHead(const clang::Stmt& stmt) {
+  const auto* branch = dyn_cast<clang::IfStmt>(&stmt);
+  if (branch && !branch->getCond()) refuse(stmt.getBeginLoc(), "this kind of branch is not supported");
+  for (const clang::Stmt* part : headOf(stmt)) statement(*part);
+}
+
 void Translator::discard(const clang::Expr& expr) {
+  if (const clang::Expr* inner = wrappedBy(&expr)) return discard(*inner);
   if (assertion(expr)) return;
   if (expr.getType()->isVoidType() && program.effectsOf(&expr).ends)
     return fail(expr.getBeginLoc());
@@ -140,7 +163,11 @@ void Translator::discard(const clang::Expr& expr) {
   } else if (operation && operation->isCommaOp()) {
     discard(*operation->getLHS());
     discard(*operation->getRHS());
-  } else if (expr.HasSideEffects(context)) {
+  } else if (!expr.HasSideEffects(context)) {
+    // Nothing is left of it.
+  } else if (expr.isGLValue() && calleeOf(&expr) && !choosesReference(*calleeOf(&expr))) {
+    lvalue(expr);
+  } else {
     value(expr);
   }
 }
@@ -179,6 +206,7 @@ Translator::Value Translator::proceedThrough(const clang::Stmt& stmt, const Rest
     return proceed({statementsOf(*block), rest});
   }
   if (const auto* branch = dyn_cast<clang::IfStmt>(&stmt)) {
+    runHead(stmt);
     const auto arm = [&](const clang::Stmt* body) {
       return [=, this] { return proceed({{&body, 1}, rest}); };
     };
@@ -198,7 +226,7 @@ Translator::Value Translator::proceedThrough(const clang::Stmt& stmt, const Rest
     if (const auto from = restAt(*leap->getLabel(), rest)) return proceed(*from);
   }
   if (const auto* exit = dyn_cast<clang::ReturnStmt>(&stmt); exit && !inIrregularLoop_) {
-    return exit->getRetValue() ? value(*exit->getRetValue()) : Value();
+    return exit->getRetValue() ? returned(*exit->getRetValue()) : Value();
   }
   if (isa<clang::BreakStmt, clang::ContinueStmt>(stmt)) {
     for (; rest; rest = rest->next) {
@@ -218,6 +246,7 @@ Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* r
   const auto* block = dyn_cast<clang::CompoundStmt>(stmt.getBody());
   if (!block) refuse(where, "this switch has no block of cases");
   const auto statements = statementsOf(*block);
+  runHead(stmt);
   const Expr subject = number(*stmt.getCond());
   std::vector<std::pair<Expr, size_t>> entries;
   size_t fallback = statements.size();

@@ -20,6 +20,7 @@ bool isUnwieldy(const VarDecl& table) {
 }  // namespace
 
 bool Translator::keepsItsValue(const VarDecl& variable) {
+  if (isSetAtRunTime(variable) || variable.getType()->isReferenceType()) return false;
   if (!variable.hasInit() || variable.getType().isConstant(context)) return variable.hasInit();
   return !program.usageOf(*ownerOf(variable)).isMentionedUnseen(variable) && isOnlyRead(variable);
 }

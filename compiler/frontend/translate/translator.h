@@ -83,20 +83,33 @@ class Translator : public Pass {
   };
   using Bindings = std::map<const VarDecl*, Binding, ByPlace>;
 
+  /// The call whose statements are being translated.
+  struct Frame {
+    const FunctionDecl* function = nullptr;  ///< Null at the site.
+    std::optional<Place> object;             ///< Of a method.
+    std::optional<Place> result;             ///< Where an object that it returns is made.
+    bool isRead = false;                     ///< A reference that it returns is read at once.
+
+    bool isInLambda() const;
+  };
+
   // variables.cc
   Binding& bindingOf(const VarDecl& variable, Where where);
   Binding bindingOnEntry(const VarDecl& variable, Where where);
   bool isScratch(const VarDecl& variable);
   bool isAsGoodAsLocal(const VarDecl& variable);
   bool keepsInitialValue(const VarDecl& variable);
+  Span spanSince(SourceLocation place) const;
+  bool keepsValueSince(const VarDecl& variable, SourceLocation place);
+  static bool canRepeat(const Expr& value, bool staysValid);
   bool isStillValid(const clang::Stmt& definition, Span since);
   void declaration(const VarDecl& variable);
   void declare(const VarDecl& variable);
   void declare(const VarDecl& variable, Value value, bool staysValid);
   Place temporary(const std::string& name, QualType type);
-  Value load(const Place& place, Where where);
+  Value load(const Place& written, Where where);
   Expr loadFromTable(const Place& place, Where where);
-  Value store(const Place& place, Value value, Where where);
+  Value store(const Place& written, Value value, Where where);
   void assign(const Expr& target, const Expr& value, Where where);
   Expr spilled(const Expr& value, const std::string& name, Where where);
   Place withSpilledIndices(Place place, Where where);
@@ -121,12 +134,15 @@ class Translator : public Pass {
   Value unary(const clang::UnaryOperator& expr);
   Value binary(const clang::BinaryOperator& expr);
   Expr logical(const clang::BinaryOperator& expr);
-  Value assignment(const clang::BinaryOperator& expr, bool isUsed);
-  Value increment(const clang::UnaryOperator& expr);
+  /// These give the place too, where `target` asks for it.
+  Value assignment(const clang::BinaryOperator& expr, bool isUsed, Place* target = nullptr);
+  Value increment(const clang::UnaryOperator& expr, Place* target = nullptr);
   Expr size(const clang::UnaryExprOrTypeTraitExpr& expr);
 
   // pointers.cc
-  Place lvalue(const clang::Expr& expr);
+  Place lvalue(const clang::Expr& written);
+  Place named(const clang::DeclRefExpr& name);
+  Place castObject(const clang::CastExpr& expr);
   Place pointer(const clang::Expr& expr);
   Place advanced(const clang::Expr& pointerExpr, const Place& place, const clang::Expr& count,
                  bool backwards);
@@ -136,13 +152,61 @@ class Translator : public Pass {
   Expr distance(const Place& a, const Place& b, Where where);
   Expr comparePointers(Op op, const Place& a, const Place& b, Where where);
 
+  // objects.cc
+  Place thisObject(Where where);
+  Place member(const Place& whole, const clang::FieldDecl& field, Where where);
+  Place selected(const clang::MemberExpr& expr);
+  Place seenAs(Place place, QualType type, Where where);
+  std::optional<Place> variableFor(const Place& part);
+  Place holding(const Value& value, QualType type, bool staysValid, Where where);
+  Place materialized(const clang::Expr& expr, QualType type, bool staysValid);
+  void requireIdleDestructor(QualType type, Where where);
+  bool initializeObject(const Place& place, const clang::Expr& expr);
+  void initializeField(const Place& whole, const clang::FieldDecl& field, const clang::Expr& given);
+  void construct(const Place& place, const clang::CXXConstructExpr& expr);
+  void runInitializers(const clang::CXXConstructorDecl& constructor);
+
+  // lambdas.cc
+  std::optional<Place> captured(const clang::ValueDecl* variable, Where where);
+  Place captureByName(const Place& closure, const clang::FieldDecl& field, Where where);
+
+  // containers.cc
+  Expr lengthOf(const Place& vector, Where where);
+  std::optional<Place> endOfVector(const Place& pointer, Where where);
+  void assignVector(const Place& to, const Place& from, Where where);
+  Expr extremeOf(const Place& list, bool isLeast, Where where);
+  std::optional<Value> standardCall(const clang::CallExpr& expr, const FunctionDecl& callee);
+
+  // swaps.cc
+  using Slot = std::pair<Place, const VarDecl*>;
+  const VarDecl& variableForSlot(const Place& slot);
+  void bindSlot(const Place& slot);
+  void addSlot(const Place& slot, Where where);
+  /// Where what the place holds now was on entry; for a pointer, the variable that stands for it.
+  Place afterSwaps(Place place, Where where);
+  /// False, with nothing done, where their values are better exchanged.
+  bool swapSlots(const Place& a, const Place& b, Where where);
+
+  // order.cc
+  struct Touch {
+    Place place;
+    bool isWrite;
+    int calls;
+  };
+  void touch(const Place& place, bool isWrite);
+  /// Refuses where one of the operands changes what another uses.
+  void inAnyOrder(const clang::Expr& whole, size_t count, llvm::function_ref<void(size_t)> evaluate);
+  void inAnyOrder(const clang::Expr& whole, llvm::function_ref<void()> first, llvm::function_ref<void()> second);
+
   // aggregates.cc
   using LeafVisitor = std::function<void(const Place& to, const Place& from)>;
   void forEachLeaf(const Place& to, const Place& from, Where where, const LeafVisitor& visit);
   void repeat(const Expr& count, bool unrolls, Where where,
               const std::function<void(const Expr&)>& body);
   void copy(const Place& to, const Place& from, Where where);
-  void initialize(const Place& place, const clang::Expr& initializer);
+  void initialize(const Place& place, const clang::Expr& written);
+  static Value zeroValueOf(QualType type, Where where);
+  void initializeFromList(const Place& place, const clang::Expr& list, llvm::ArrayRef<const clang::Expr*> parts);
   Expr bytesOf(const Place& place, Where where);
   void fillOrCopy(const clang::CallExpr& call, bool copies);
   void copyBits(const Place& to, const Place& from, const Expr& piece, Where where);
@@ -176,9 +240,15 @@ class Translator : public Pass {
   Expr foldableProduct(const Expr& product);
 
   // calls.cc
-  Value call(const clang::CallExpr& expr);
+  /// Gives the place for a reference, unless the frame reads it.
+  Value call(const clang::CallExpr& expr, Frame frame);
+  static const FunctionDecl& definitionOf(const FunctionDecl& callee, Where where);
   Value libraryCall(const clang::CallExpr& expr, llvm::StringRef name);
-  Value inlined(const clang::CallExpr& expr, const FunctionDecl& helper);
+  Value argumentFor(const clang::ParmVarDecl& parameter, const clang::Expr& given, bool staysValid);
+  Value inlined(const clang::Expr& expr, const FunctionDecl& helper, const clang::Expr* object,
+                llvm::ArrayRef<const clang::Expr*> given, Frame frame);
+  Value runHelper(const FunctionDecl& helper, Where where);
+  Value returned(const clang::Expr& expr);
 
   // statements.cc
   /// Statements still to run, and those after them.
@@ -190,6 +260,7 @@ class Translator : public Pass {
   };
   using Arm = std::function<Value()>;
   void statement(const clang::Stmt& written);
+  void runHead(const clang::Stmt& stmt);
   void discard(const clang::Expr& expr);
   /// Runs the body of a helper or of a regular loop, which a jump out of it simply ends.
   Value runBody(const clang::Stmt* body);
@@ -253,6 +324,9 @@ class Translator : public Pass {
     Bindings periodic;  ///< With the values that they return to after each `period` iterations.
     int period = 1;
   };
+  void step(const LoopParts& loop);
+  void findStepped(const LoopParts& loop);
+  void learnChanges(const LoopParts& loop, const Variables& expected, size_t changes, int instances);
   Variables changedBy(const LoopParts& loop);
   void forget(const Variables& variables, Where where);
   Recurrences recurrencesOf(const LoopParts& loop);
@@ -282,7 +356,16 @@ class Translator : public Pass {
   Body* sink_ = nullptr;
   std::vector<const FunctionDecl*> functions_;  ///< The site's, then the helpers entered.
   std::map<Expr, bool, ir::ExprLess> decided_;  ///< Conditions of the branches around.
-  std::vector<Place::Root> changes_;            ///< Every store to a variable, in order.
+  Frame frame_;
+  std::vector<Slot> slots_;
+  /// Every store to a variable, in order, with the loop whose step made it, if one did.
+  std::vector<std::pair<Place::Root, const clang::Stmt*>> changes_;
+  const clang::Stmt* stepping_ = nullptr;
+  std::map<const clang::Stmt*, Variables> stepped_;  ///< What each loop's step changes in calls.
+  const FunctionDecl* constructor_ = nullptr;        ///< The outermost that is running.
+  std::vector<Touch> touches_;                       ///< By the operands that are being evaluated.
+  int unordered_ = 0;
+  int calls_ = 0;
   std::set<std::string> tables_;                ///< Arrays of constant integers.
   std::map<const VarDecl*, int> copiedTables_;  ///< With the instance that all calls share.
   std::map<std::string, Constant> constants_;

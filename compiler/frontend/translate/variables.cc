@@ -4,6 +4,8 @@
 
 #include "compiler/frontend/checks/obstacles.h"
 #include "compiler/frontend/translate/translator.h"
+#include "compiler/frontend/facts/classes.h"
+#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::frontend {
 
@@ -33,12 +35,14 @@ Translator::Binding& Translator::bindingOf(const VarDecl& variable, Where where)
 }
 
 Translator::Binding Translator::bindingOnEntry(const VarDecl& variable, Where where) {
+  if (Expr constant = compileTimeValueOf(variable))
+    return {{{&variable, variable.getNameAsString(), variable.getType()}}, {std::move(constant)}};
   if (!site.sees(variable)) {
     refuse(where, fmt::format("'{}' cannot be named where the loops start", variable),
            "declare it above the function, and give no local the same name");
   }
   const QualType type = variable.getMostRecentDecl()->getType();
-  Binding binding{Place{{&variable, textOfVariable(site, variable), type}}};
+  Binding binding{outerPlaceOf(site, variable, textOfVariable(site, variable))};
   if (type->isPointerType()) {
     binding.known.place = binding.home.pointee();
   } else if (type->isIntegerType() && !type.isVolatileQualified()) {
@@ -46,6 +50,7 @@ Translator::Binding Translator::bindingOnEntry(const VarDecl& variable, Where wh
     noteConstant(binding.known.number, binding.home);
     if (keepsInitialValue(variable)) {
       const SaveAndRestore onEntry(bindings_, Bindings());
+      const SaveAndRestore outermost(frame_, Frame());
       const Expr initial = number(*variable.getInit());
       reliance.onText(variable.getInit()->getSourceRange());
       if (isFollowed(initial)) binding.known.number = initial;
@@ -76,7 +81,7 @@ bool Translator::isScratch(const VarDecl& variable) {
 /// A helper's static scalar that every call assigns before it reads, as in C made from Fortran.
 bool Translator::isAsGoodAsLocal(const VarDecl& variable) {
   if (!variable.isStaticLocal() || functions_.size() == 1 || !findScalar(variable.getType()) ||
-      variable.getType().isVolatileQualified()) {
+      variable.getType().isVolatileQualified() || isSetAtRunTime(variable)) {
     return false;
   }
   return program.usageOf(*functions_.back()).isInPlainSight(variable) &&
@@ -87,17 +92,42 @@ bool Translator::isAsGoodAsLocal(const VarDecl& variable) {
 bool Translator::keepsInitialValue(const VarDecl& variable) {
   if (!variable.isLocalVarDecl() || !variable.hasLocalStorage() || !variable.hasInit())
     return false;
-  Span since{program.offsetOf(variable.getLocation()), site.span.begin};
-  for (const Span loop : site.loopsAround) {
-    if (!loop.contains(since.begin)) since.end = std::max(since.end, loop.end);
-  }
+  const Span since = spanSince(variable.getLocation());
   return since.begin >= site.constructBegin && !site.usage().hasGoto() &&
          site.text.groupAt(since.begin) == site.text.groupAt(site.span.begin) &&
          staysSame(site.usage(), variable, since) && isStillValid(*variable.getInit(), since);
 }
 
+/// The text that may run between a place before the site and the site.
+Span Translator::spanSince(SourceLocation place) const {
+  Span since{program.offsetOf(place), site.span.begin};
+  for (const Span loop : site.loopsAround) {
+    if (!loop.contains(since.begin)) since.end = std::max(since.end, loop.end);
+  }
+  return since;
+}
+
+/// Until the region's end.
+bool Translator::keepsValueSince(const VarDecl& variable, SourceLocation place) {
+  const QualType type = variable.getType();
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (type->isReferenceType() || !type.isTriviallyCopyableType(context) || (record && record->hasMutableFields()))
+    return false;
+  if (type.isConstant(context) || (record && record->isLambda())) return true;
+  Span since = spanSince(place);
+  since.end = std::max(since.end, site.span.end);
+  return !site.usage().hasGoto() && staysSame(site.usage(), variable, since);
+}
+
+/// Whether each use of a value may compute it anew.
+bool Translator::canRepeat(const Expr& value, bool staysValid) {
+  constexpr int kLargestOperand = 40;  // Nodes, which subscripts soon have.
+  return isFollowed(value) || (staysValid && hasAtMost(kLargestOperand, value));
+}
+
 bool Translator::isStillValid(const clang::Stmt& definition, Span since) {
   if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&definition)) {
+    if (program.isCpp() && compileTimeValueOf(*reference->getDecl())) return true;
     if (!site.sees(*reference->getDecl())) return false;
     const VarDecl* variable = variableOf(reference);
     if (!variable) return isa<clang::EnumConstantDecl>(reference->getDecl());
@@ -126,6 +156,11 @@ void Translator::declaration(const VarDecl& variable) {
   const Where where = variable.getLocation();
   const QualType type = variable.getType();
   if (variable.hasExternalStorage()) return;
+  if (Expr constant = compileTimeValueOf(variable)) {
+    declare(variable);
+    bindings_.at(&variable).known.number = std::move(constant);
+    return;
+  }
   if (isAsGoodAsLocal(variable)) return declare(variable);
   if ((!variable.hasLocalStorage() && !keepsItsValue(variable)) ||
       variable.hasAttr<clang::CleanupAttr>()) {
@@ -136,18 +171,29 @@ void Translator::declaration(const VarDecl& variable) {
     refuse(where, "volatile accesses may be neither reordered nor merged");
   if (declareTable(variable)) return;
   const clang::Expr* initializer = variable.getInit();
-  if (initializer && !isa<clang::InitListExpr>(initializer) && !type->isArrayType()) {
+  requireIdleDestructor(type, where);
+  const bool isMadeInPlace = !initializer || isa<clang::InitListExpr>(unwrapped(*initializer)) || type->isArrayType() ||
+                             (type->getAsCXXRecordDecl() && !originalOf(*initializer));
+  if (type->isReferenceType()) {
+    declare(variable, {nullptr, lvalue(*initializer)}, false);
+  } else if (isMadeInPlace) {
+    declare(variable);
+    if (initializer) initialize(Place(bindings_.at(&variable).home), *initializer);
+  } else {
     const SaveAndRestore eager(eager_, type->isIntegerType());
-    return declare(variable, value(*initializer), false);
+    declare(variable, value(*initializer), false);
   }
-  declare(variable);
-  if (initializer) initialize(Place(bindings_.at(&variable).home), *initializer);
+  if (const auto* whole = dyn_cast<clang::DecompositionDecl>(&variable)) {
+    for (const clang::BindingDecl* part : whole->bindings()) {
+      if (part->getHoldingVar()) declaration(*part->getHoldingVar());
+    }
+  }
 }
 
 void Translator::declare(const VarDecl& variable) {
   const Where where = variable.getLocation();
   reliance.onType(variable.getType());
-  Place home = temporary(variable.getNameAsString(), variable.getType());
+  Place home = temporary(nameOf(variable).empty() ? "value" : plainNameOf(variable), variable.getType());
   home.root.variable = &variable;
   const std::vector<const clang::Expr*> written = writtenExtentsOf(variable);
   for (const clang::ArrayType* array = context.getAsArrayType(variable.getType()); array;
@@ -164,11 +210,15 @@ void Translator::declare(const VarDecl& variable) {
 /// `staysValid` says that no memory that the value reads changes while the variable lives.
 void Translator::declare(const VarDecl& variable, Value value, bool staysValid) {
   const Where where = variable.getLocation();
+  if (variable.getType()->isReferenceType()) {
+    bindings_[&variable] = {withSpilledIndices(*value.place, where)};
+    return;
+  }
   declare(variable);
   Binding& binding = bindings_.at(&variable);
   const Usage::OfVariable& uses = program.usesOf(variable);
   const bool isFixed = uses.changes.empty() && uses.addresses.empty();
-  if (value.number && isFixed) {
+  if (value.number && (isFixed || variable.getType().isConstQualified())) {
     const Expr number = convert(scalarOf(variable.getType(), where), value.number);
     const bool isUsedOnce =
         uses.mentions.size() <= 1 && program.effectsOf(ownerOf(variable)->getBody()).loopDepth == 0;
@@ -178,7 +228,7 @@ void Translator::declare(const VarDecl& variable, Value value, bool staysValid) 
     }
   }
   if (value.place && variable.getType()->isRecordType() && uses.changes.empty()) {
-    const bool isUnchanged = staysValid || !storage.isWritten(*value.place, where);
+    const bool isUnchanged = staysValid || (slots_.empty() && !storage.isWritten(*value.place, where));
     if (isUnchanged &&
         (staysValid || uses.addresses.empty() || variable.getType().isConstQualified())) {
       binding.home = withSpilledIndices(*value.place, where);
@@ -188,19 +238,22 @@ void Translator::declare(const VarDecl& variable, Value value, bool staysValid) 
   store(Place(binding.home), value, where);
 }
 
-Translator::Value Translator::load(const Place& place, Where where) {
-  const QualType type = place.type();
+Translator::Value Translator::load(const Place& written, Where where) {
+  const QualType type = written.type();
+  touch(written, false);
+  if (type->isRecordType()) return {nullptr, written};
+  if (auto end = endOfVector(written, where)) return {nullptr, std::move(end)};
+  const Place place = variableFor(written).value_or(afterSwaps(written, where));
   if (place.isVariable() && type->isScalarType()) {
     const Binding& binding = bindingOf(*place.root.variable, where);
     if (binding.known.number || binding.known.place) return binding.known;
     if (type->isPointerType()) {
       refuse(where,
-             fmt::format("where '{}' points cannot be followed through the loops", place.root.text),
+             fmt::format("where '{}' points cannot be followed through the loops", shownNameAt(place, 0)),
              "use a subscript in place of the moving pointer");
     }
     if (type->isIntegerType()) return {storage.element(place, where)};
   }
-  if (type->isRecordType()) return {nullptr, place};
   storage.noteAccess(place);
   if (type->isPointerType()) return {nullptr, place.pointee()};
   scalarOf(type, where);
@@ -218,11 +271,14 @@ Translator::Value Translator::load(const Place& place, Where where) {
 Expr Translator::loadFromTable(const Place& place, Where where) {
   const VarDecl* variable = place.root.variable;
   const auto isElement = [](const auto& step) { return step.kind == Place::Step::Kind::Element; };
-  const clang::Expr* part = variable ? variable->getAnyInitializer() : nullptr;
+  const clang::Expr* part = variable ? initializerOf(*variable) : nullptr;
   const bool isInteger = place.type()->isIntegerType();
+  // As in `std::array`.
+  const auto isWrapper = [](const Place::Step& step) { return step.field && fieldsOf(*step.field->getParent()).size() == 1; };
+  const auto isInList = [&](const Place::Step& step) { return isElement(step) || (program.isCpp() && isWrapper(step)); };
   if (!part || place.steps.empty() ||
       (!isInteger && (nest.irregular == 0 || place.isTemporary())) ||
-      !std::ranges::all_of(place.steps, isElement)) {
+      !std::ranges::all_of(place.steps, isInList)) {
     return nullptr;
   }
   const bool isConstant = variable->getType().isConstant(context);
@@ -231,8 +287,8 @@ Expr Translator::loadFromTable(const Place& place, Where where) {
                              !storage.isWritten(place, where);
   if (!isConstant && !(looksConstant && isInteger)) return nullptr;
   for (const Place::Step& step : place.steps) {
-    const auto position = Polynomial(step.index).constant();
-    const auto* list = dyn_cast<clang::InitListExpr>(part);
+    const auto position = step.field ? 0 : Polynomial(step.index).constant();
+    const auto* list = dyn_cast<clang::InitListExpr>(&unwrapped(*part));
     if (!position && isInteger) tables_.insert(storage.element(place, where)->name);
     if (!list || !position || *position < 0 || *position >= list->getNumInits()) return nullptr;
     part = list->getInit(*position);
@@ -249,17 +305,24 @@ Expr Translator::loadFromTable(const Place& place, Where where) {
   if (loaded->op != Op::Variable) return nullptr;
   const Expr constant = integer(entry->getExtValue(), loaded->type);
   symbols.require(ir::binary(Op::Equal, loaded, constant),
-                  fmt::format("the table {} has changed", place.root.text));
+                  fmt::format("the table {} has changed", shownNameAt(place, 0)));
   return constant;
 }
 
-Translator::Value Translator::store(const Place& place, Value value, Where where) {
-  const QualType type = place.type();
+Translator::Value Translator::store(const Place& written, Value value, Where where) {
+  const QualType type = written.type();
   if (!value.number && !value.place) refuse(where, "this stores no value");
-  if (type->isRecordType()) {
-    copy(place, *value.place, where);
-    return {nullptr, place};
+  if (constructor_ && !written.isTemporary()) {
+    refuse(where, fmt::format("the constructor of '{}' has effects outside its object", *constructor_),
+           "make the object before the loops");
   }
+  if (type->isRecordType()) {
+    copy(written, *value.place, where);
+    return {nullptr, written};
+  }
+  touch(written, true);
+  if (type->isPointerType() && !written.isVariable() && !written.isTemporary()) addSlot(written, where);
+  const Place place = variableFor(written).value_or(afterSwaps(written, where));
   if (type->isPointerType()) {
     if (!place.isVariable() || !value.place) {
       refuse(where, "this stores a pointer in memory", "keep the pointer in a variable of its own");
@@ -286,7 +349,7 @@ Translator::Value Translator::store(const Place& place, Value value, Where where
     }
   }
   bindingOf(*place.root.variable, where).set(std::move(value));
-  changes_.push_back(place.root);
+  changes_.emplace_back(place.root, stepping_);
   return load(place, where);
 }
 
@@ -385,9 +448,23 @@ void Translator::finishVariables(Translation& translation) {
         (binding.known.place && isSamePlace(*binding.known.place, home.pointee()))) {
       continue;
     }
-    const std::string next = fmt::format("tunectl_next_{}", *variable);
-    loads.push_back(fmt::format("void *{} = {};", next, textOfOutcome(*variable, binding)));
-    stores.push_back(fmt::format("{} = {};", home.root.text, next));
+    const std::string next = fmt::format("tunectl_next_{}", loads.size());
+    const std::string outcome = textOfOutcome(*variable, binding);
+    const auto slot = std::ranges::find(slots_, variable, &Slot::second);
+    if (slot != slots_.end() && !slot->first.type()->isPointerType()) {
+      const int64_t bytes = program.bytesOf(slot->first.type());
+      loads.push_back(fmt::format("char {0}[{1}]; __builtin_memcpy({0}, {2}, {1});", next, bytes, outcome));
+      stores.push_back(fmt::format("__builtin_memcpy((void *){}, {}, {});", home.root.text, next, bytes));
+    } else {
+      loads.push_back(fmt::format("void *{} = {};", next, outcome));
+      stores.push_back(fmt::format("{0} = (__typeof__({0})){1};", home.root.text, next));
+    }
+  }
+  for (const auto& [slot, variable] : slots_) {
+    storage.requireSoleName(slot);
+    for (const auto& [other, otherVariable] : slots_) {
+      if (variable != otherVariable && holds(slot.type(), other.type())) storage.requireOutside(storage.addressOf(other), slot);
+    }
   }
   if (loads.empty()) return;
   translation.epilogue = fmt::format("{{ {} {} }}", fmt::join(loads, " "), fmt::join(stores, " "));

@@ -47,7 +47,11 @@ Expr zeroOf(Scalar type) { return convert(type, ir::integer(0, Scalar::Int)); }
 
 Expr isNonzero(const Expr& value) {
   if (value->op == Op::Integer) return ir::integer(value->value != 0 ? 1 : 0, Scalar::Int);
-  if (isTruthValue(value->op)) return convert(Scalar::Int, value);
+  const auto uncast = [](Expr inner) {
+    while (inner->op == Op::Cast) inner = inner->operands[0];
+    return inner;
+  };
+  if (isTruthValue(uncast(value)->op)) return convert(Scalar::Int, uncast(value));
   const Expr promoted = ir::sizeOf(value->type) < 4 ? convert(Scalar::Int, value) : value;
   return ir::binary(Op::NotEqual, promoted, zeroOf(promoted->type));
 }
@@ -70,6 +74,25 @@ Expr floatingLiteral(const llvm::APFloat& value, Scalar type) {
                                            : fmt::format("{}", value.convertToDouble());
   if (text.find_first_of(".e") == std::string::npos) text += ".0";
   return ir::literal(text.append(suffixOf(type)), type);
+}
+
+Expr compileTimeValueOf(const clang::NamedDecl& decl) {
+  const auto* enumerator = dyn_cast<clang::EnumConstantDecl>(&decl);
+  const auto* variable = dyn_cast<VarDecl>(&decl);
+  if (!enumerator && !(variable && isCompileTimeConstant(*variable))) return nullptr;
+  const auto type = findScalar(llvm::cast<clang::ValueDecl>(decl).getType());
+  if (!type) return nullptr;
+  const VarDecl* definition = nullptr;
+  if (variable) variable->getAnyInitializer(definition);
+  const clang::APValue value =
+      enumerator ? clang::APValue(enumerator->getInitVal()) : *definition->evaluateValue();
+  if (value.isFloat()) {
+    if (value.getFloat().isNaN()) return nullptr;
+    const Expr size = floatingLiteral(abs(value.getFloat()), *type);
+    return value.getFloat().isNegative() ? ir::unary(Op::Negate, size) : size;
+  }
+  const llvm::APSInt& bits = value.getInt();
+  return ir::integer(bits.isSigned() ? bits.getSExtValue() : static_cast<int64_t>(bits.getZExtValue()), *type);
 }
 
 Expr complexOf(const Expr& real, const Expr& imaginary) {

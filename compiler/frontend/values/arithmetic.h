@@ -6,6 +6,10 @@
 
 #include "compiler/ir/expr.h"
 
+namespace clang {
+class NamedDecl;
+}
+
 namespace tunectl::frontend {
 
 ir::Expr convert(ir::Scalar type, const ir::Expr& value);
@@ -15,6 +19,8 @@ ir::Expr isNonzero(const ir::Expr& value);
 /// The operands have one type, but for a shift's count and for a real with a complex number.
 ir::Expr applyOperator(ir::Op op, const ir::Expr& left, const ir::Expr& right);
 ir::Expr floatingLiteral(const llvm::APFloat& value, ir::Scalar type);
+/// Of an enumerator or a compile-time constant of C++; otherwise null.
+ir::Expr compileTimeValueOf(const clang::NamedDecl& decl);
 ir::Expr complexOf(const ir::Expr& real, const ir::Expr& imaginary);
 ir::Expr partOf(const ir::Expr& complex, bool imaginary);
 

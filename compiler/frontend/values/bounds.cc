@@ -65,8 +65,8 @@ std::optional<Bounds> boundsOf(const Expr& condition, const Expr& iterator, cons
     if (!ir::isComparison(comparison->op)) return std::nullopt;
     std::vector<Expr> assumptions =
         assumptionsOf(minus(comparison->operands[0], comparison->operands[1]));
-    const auto slack = test->op == Op::NotEqual
-                           ? slackOfInequality(test, iterator, start, step, assumptions)
+    const auto slack = comparison->op == (test->op == Op::Not ? Op::Equal : Op::NotEqual)
+                           ? slackOfInequality(comparison, iterator, start, step, assumptions)
                            : slackOf(test);
     if (!slack) return std::nullopt;
     const auto [factor, rest] = slack->dividedBy(Polynomial(iterator));

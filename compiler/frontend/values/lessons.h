@@ -5,7 +5,7 @@
 #include <string>
 
 #include "compiler/frontend/facts/effects.h"
-#include "compiler/ir/expr.h"
+#include "compiler/frontend/values/place.h"
 
 namespace tunectl::frontend {
 
@@ -25,6 +25,8 @@ struct Lessons {
   std::map<std::string, ir::Expr> reached;
   std::set<std::string> doubted;  ///< Objects that the original may never access.
 
+  std::set<const clang::Decl*> indexed;  ///< Arrays of integers in a struct, with a varying subscript.
+  std::map<std::string, Place> slots;    ///< Objects in memory that the loops swap, by their text.
   bool grew = false;
 
   void learn(auto& set, const auto& item) { grew |= set.insert(item).second; }

@@ -5,16 +5,21 @@
 #include <vector>
 
 namespace clang {
+class ASTContext;
 class NamedDecl;
+class Stmt;
+class TypeSourceInfo;
 }
 
-namespace tunectl::engine {
+namespace tunectl::frontend {
 
 /// What one declaration is made of and refers to, in source order and with repeats.
 struct Uses {
   /// Functions, variables, typedefs, structs, unions and enumerations, each by its definition
   /// where it has one. None is declared inside a function's body, unless it is extern.
   std::vector<const clang::NamedDecl*> declarations;
+  /// The same, for those that are.
+  std::vector<const clang::NamedDecl*> locals;
   /// Its parameters, local variables and fields.
   std::vector<const clang::NamedDecl*> members;
   /// The files that it includes in its middle.
@@ -25,5 +30,7 @@ struct Uses {
 };
 
 Uses usesOf(const clang::NamedDecl& declaration);
+Uses usesOf(const clang::TypeSourceInfo& type, const clang::ASTContext& context);
+Uses usesOf(const clang::Stmt& stmt, const clang::ASTContext& context);
 
-}  // namespace tunectl::engine
+}  // namespace tunectl::frontend

@@ -1,4 +1,4 @@
-#include "compiler/frontend/memory/place.h"
+#include "compiler/frontend/values/place.h"
 
 #include <algorithm>
 
@@ -11,7 +11,10 @@ using Kind = Place::Step::Kind;
 
 Place Place::field(const clang::FieldDecl& member) const {
   Place result = *this;
-  result.steps.push_back({.kind = Kind::Field, .type = member.getType(), .field = &member});
+  QualType type = member.getType();
+  if (type->isReferenceType()) type = member.getASTContext().getPointerType(type->getPointeeType());
+  result.sliced = {};
+  result.steps.push_back({.kind = Kind::Field, .type = type, .field = &member});
   return result;
 }
 
@@ -70,6 +73,12 @@ Expr distanceBetween(const Place& a, const Place& b) {
 bool isSamePlace(const Place& a, const Place& b) {
   const Expr distance = distanceBetween(a, b);
   return distance && ir::isConstant(distance, 0);
+}
+
+bool liesIn(const Place& part, const Place& whole) {
+  const size_t length = whole.steps.size();
+  return part.steps.size() >= length && isSamePlace(part.prefix(length), whole.prefix(length)) &&
+         !contains(std::span(part.steps).subspan(length), Kind::Pointee, &Place::Step::kind);
 }
 
 }  // namespace tunectl::frontend

@@ -18,6 +18,8 @@ struct Place {
     std::vector<Expr> extents;  ///< Of a temporary array.
     bool isCast = false;        ///< Sees the memory of `variable` as another type.
     size_t loopsAround = 0;     ///< The regular loops around the declaration of a temporary.
+    bool isReference = false;   ///< What `variable` refers to, which other names may reach too.
+    bool isOpaque = false;      ///< The site cannot name its fields.
   };
 
   struct Step {
@@ -38,15 +40,21 @@ struct Place {
   std::vector<Step> steps;
   /// The extents of the array that flat memory is seen as, after a cast to a pointer to rows.
   std::vector<Expr> view;
+  /// The base class that the object is seen as; otherwise null.
+  QualType sliced;
 
   /// A default Place is the null pointer.
   bool isNull() const { return root.type.isNull(); }
   bool isTemporary() const { return root.instance != 0; }
-  bool isVariable() const { return steps.empty() && root.variable && !root.isCast; }
+  bool isVariable() const { return steps.empty() && root.variable && !root.isCast && !root.isReference; }
   bool isArray() const { return !view.empty() || type()->isArrayType(); }
   bool hasIndex() const { return !steps.empty() && steps.back().index; }
-  QualType type() const { return steps.empty() ? root.type : steps.back().type; }
+  QualType type() const { return sliced.isNull() ? typeAt(steps.size()) : sliced; }
+  /// Of the whole object that the first `length` steps lead to.
+  QualType typeAt(size_t length) const { return length == 0 ? root.type : steps[length - 1].type; }
+  Place prefix(size_t length) const { return {root, {steps.begin(), steps.begin() + static_cast<long>(length)}}; }
 
+  /// A reference counts as a pointer.
   Place field(const clang::FieldDecl& member) const;
   /// Of the array that this is.
   Place firstElement() const;
@@ -62,5 +70,8 @@ bool haveSamePath(const Place& a, const Place& b);
 /// How far `a` lies beyond `b`, if they differ in nothing but the last index; otherwise null.
 Expr distanceBetween(const Place& a, const Place& b);
 bool isSamePlace(const Place& a, const Place& b);
+
+/// Whether the first is the second, or a part of it, to which no further pointer leads.
+bool liesIn(const Place& part, const Place& whole);
 
 }  // namespace tunectl::frontend

@@ -1,4 +1,4 @@
-#include "engine/uses.h"
+#include "compiler/frontend/facts/uses.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/RecursiveASTVisitor.h>
@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-namespace tunectl::engine {
+namespace tunectl::frontend {
 namespace {
 
-const clang::NamedDecl* definitionOf(const clang::NamedDecl* declaration) {
+const clang::NamedDecl* definingDeclarationOf(const clang::NamedDecl* declaration) {
   const clang::NamedDecl* definition = nullptr;
   if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration)) {
     definition = function->getDefinition();
@@ -26,12 +26,26 @@ const clang::NamedDecl* definitionOf(const clang::NamedDecl* declaration) {
 
 class UseFinder : public clang::RecursiveASTVisitor<UseFinder> {
  public:
-  explicit UseFinder(const clang::NamedDecl& root)
-      : sources_(root.getASTContext().getSourceManager()), ownFile_(fileOf(root.getBeginLoc())) {}
+  UseFinder(const clang::ASTContext& context, clang::SourceLocation start)
+      : sources_(context.getSourceManager()), ownFile_(fileOf(start)), isCpp_(context.getLangOpts().CPlusPlus) {}
+
+  /// Such as default arguments, and the range of a loop.
+  bool shouldVisitImplicitCode() const { return isCpp_; }
 
   bool VisitDeclRefExpr(clang::DeclRefExpr* reference) { return refer(reference->getDecl()); }
   bool VisitTypedefTypeLoc(clang::TypedefTypeLoc type) { return refer(type.getTypedefNameDecl()); }
   bool VisitTagTypeLoc(clang::TagTypeLoc type) { return refer(type.getDecl()); }
+  bool VisitTemplateSpecializationTypeLoc(clang::TemplateSpecializationTypeLoc type) {
+    const clang::TemplateDecl* family = type.getTypePtr()->getTemplateName().getAsTemplateDecl();
+    return !family || !family->getTemplatedDecl() || refer(family->getTemplatedDecl());
+  }
+  bool VisitUsingTypeLoc(clang::UsingTypeLoc type) {
+    return refer(type.getFoundDecl()->getTargetDecl());
+  }
+  bool VisitMemberExpr(clang::MemberExpr* member) {
+    return llvm::isa<clang::FieldDecl>(member->getMemberDecl()) || refer(member->getMemberDecl());
+  }
+  bool VisitCXXConstructExpr(clang::CXXConstructExpr* made) { return refer(made->getConstructor()); }
   bool VisitStmt(clang::Stmt* statement) { return noteFile(statement->getBeginLoc()); }
 
   bool VisitExpr(clang::Expr* expr) {
@@ -58,7 +72,9 @@ class UseFinder : public clang::RecursiveASTVisitor<UseFinder> {
 
   bool refer(const clang::NamedDecl* declaration) {
     if (declaration->getParentFunctionOrMethod() == nullptr || declaration->isLocalExternDecl()) {
-      uses.declarations.push_back(definitionOf(declaration));
+      uses.declarations.push_back(definingDeclarationOf(declaration));
+    } else {
+      uses.locals.push_back(declaration);
     }
     return true;
   }
@@ -73,14 +89,27 @@ class UseFinder : public clang::RecursiveASTVisitor<UseFinder> {
 
   const clang::SourceManager& sources_;
   clang::FileID ownFile_;
+  bool isCpp_;
 };
 
 }  // namespace
 
 Uses usesOf(const clang::NamedDecl& declaration) {
-  UseFinder finder(declaration);
+  UseFinder finder(declaration.getASTContext(), declaration.getBeginLoc());
   finder.TraverseDecl(const_cast<clang::NamedDecl*>(&declaration));
   return std::move(finder.uses);
 }
 
-}  // namespace tunectl::engine
+Uses usesOf(const clang::TypeSourceInfo& type, const clang::ASTContext& context) {
+  UseFinder finder(context, type.getTypeLoc().getBeginLoc());
+  finder.TraverseTypeLoc(type.getTypeLoc());
+  return std::move(finder.uses);
+}
+
+Uses usesOf(const clang::Stmt& stmt, const clang::ASTContext& context) {
+  UseFinder finder(context, stmt.getBeginLoc());
+  finder.TraverseStmt(const_cast<clang::Stmt*>(&stmt));
+  return std::move(finder.uses);
+}
+
+}  // namespace tunectl::frontend
