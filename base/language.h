@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <string_view>
 #include <string>
+#include <string_view>
 
 namespace tunectl {
 
@@ -22,7 +22,8 @@ inline bool isCppHeaderName(std::string_view path) {
 
 /// For a file that is made from this one, and is to be compiled as it is.
 inline std::string endingFor(std::string_view path) {
-  return std::string(isCppSourceName(path) || isCppHeaderName(path) ? path.substr(path.rfind('.')) : ".c");
+  return std::string(isCppSourceName(path) || isCppHeaderName(path) ? path.substr(path.rfind('.'))
+                                                                    : ".c");
 }
 
 /// Such a compiler takes even a .c file for C++.

@@ -9,12 +9,12 @@
 #include <filesystem>
 #include <thread>
 
+#include "base/language.h"
 #include "client/kernel_flags.h"
 #include "client/output.h"
 #include "proto/records.h"
 #include "report/summary.h"
 #include "report/text.h"
-#include "base/language.h"
 
 namespace tunectl::client {
 namespace {
@@ -91,8 +91,8 @@ void printNextStep(const Arguments& arguments, const std::vector<v1::Job>& jobs)
   const v1::Objective objective = jobs.front().options().objective();
   if (objective != v1::OBJECTIVE_TIME) best += " --objective " + nameOf(objective);
   // Beside the original, where its own includes are found.
-  const std::string output =
-      std::filesystem::path(jobs.front().file()).replace_extension(".tuned" + endingFor(jobs.front().file()));
+  const std::string output = std::filesystem::path(jobs.front().file())
+                                 .replace_extension(".tuned" + endingFor(jobs.front().file()));
   printResult(fmt::format("\nTo write the tuned file:\n  {}{} -o {}\n", best, serverFlag(arguments),
                           shellWord(output)));
 }

@@ -12,9 +12,9 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/language.h"
 #include "compiler/splice/marks.h"
 #include "proto/kernel.pb.h"
-#include "base/language.h"
 
 namespace tunectl::client {
 namespace {
@@ -128,7 +128,8 @@ bool OutputFile::isEarlierOutput(const std::string& text) const {
   if (standing == Standing::Unmarked) {
     // Where a rule's answer was the original, and the copy has come without its mode.
     return expectsCopy_ ||
-           (isBuildRule_ && (path_.string().ends_with(".tuned" + endingFor(path_.string())) || holds(source_, text)));
+           (isBuildRule_ && (path_.string().ends_with(".tuned" + endingFor(path_.string())) ||
+                             holds(source_, text)));
   }
   // Tuning in a file that names itself was put into a source, unless that lies elsewhere.
   const fs::path name = fs::canonical(path_).filename();
@@ -149,7 +150,8 @@ void OutputFile::check() const {
   }
   if (bytes <= kMostProductBytes) {
     const std::string text = readFile(path_);
-    const bool mayBeSource = mayBeC(text) || (isNamedAsSource && target.extension() != endingFor(target.string()));
+    const bool mayBeSource =
+        mayBeC(text) || (isNamedAsSource && target.extension() != endingFor(target.string()));
     if (!mayBeSource || isEarlierOutput(text)) return;
   }
   refuse("which may be a source: it is no product of tunectl's",

@@ -8,12 +8,12 @@
 #include <filesystem>
 
 #include "base/host.h"
+#include "base/language.h"
 #include "base/pattern.h"
 #include "compiler/frontend/source/compiler_macros.h"
 #include "engine/compile_commands.h"
 #include "engine/dialect.h"
 #include "engine/predefined.h"
-#include "base/language.h"
 
 namespace tunectl::engine {
 namespace {
@@ -143,15 +143,19 @@ bool mayDefineMacros(const std::string& option) {
 
 constexpr const char* kUsualStandard = "-std=gnu++20";
 
-bool isBuiltAsCpp(const v1::InspectRequest& request, const Words& compiler, const Options& options) {
-  if (!options.language.empty() && options.language != "none") return options.language.starts_with("c++");
+bool isBuiltAsCpp(const v1::InspectRequest& request, const Words& compiler,
+                  const Options& options) {
+  if (!options.language.empty() && options.language != "none")
+    return options.language.starts_with("c++");
   const std::string& path = request.path();
-  return isCppSourceName(path) || isCppHeaderName(path) || (!compiler.empty() && isCppCompilerName(compiler.front())) ||
+  return isCppSourceName(path) || isCppHeaderName(path) ||
+         (!compiler.empty() && isCppCompilerName(compiler.front())) ||
          (!path.ends_with(".c") && areFlagsOfCpp(options.others));
 }
 
 bool isOnlyForCpp(const std::string& flag) {
-  return isCppStandard(flag) || flag.starts_with("-stdlib=") || flag.ends_with("exceptions") || flag.ends_with("rtti");
+  return isCppStandard(flag) || flag.starts_with("-stdlib=") || flag.ends_with("exceptions") ||
+         flag.ends_with("rtti");
 }
 
 /// The one that a compiler has by default, by its macros.
@@ -193,7 +197,8 @@ Build buildFor(const v1::InspectRequest& request) {
   std::erase_if(options.others, [&](const std::string& flag) {
     return isCpp ? flag.starts_with("-std=") && !isCppStandard(flag) : isOnlyForCpp(flag);
   });
-  if (isCpp && build.compiler.empty() && !areFlagsOfCpp(options.others)) options.others.emplace_back(kUsualStandard);
+  if (isCpp && build.compiler.empty() && !areFlagsOfCpp(options.others))
+    options.others.emplace_back(kUsualStandard);
   if (build.compiler.empty()) build.predefiningFlags = {"-O3", "-march=native"};
   if (request.threads() > 1) build.predefiningFlags.emplace_back("-fopenmp");
   std::ranges::copy_if(options.others, std::back_inserter(build.predefiningFlags), mayDefineMacros);

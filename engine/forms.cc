@@ -110,7 +110,8 @@ Marks marksOf(const std::vector<Form>& forms, const ir::Region& region,
   return marks;
 }
 
-std::string chooserOf(const std::string& name, const std::vector<Form>& forms, const Marks& marks, const char* linkage) {
+std::string chooserOf(const std::string& name, const std::vector<Form>& forms, const Marks& marks,
+                      const char* linkage) {
   std::vector<std::string> rows;
   for (const std::vector<int64_t>& row : marks.tuned)
     rows.push_back(fmt::to_string(fmt::join(row, ", ")));
@@ -121,9 +122,9 @@ std::string chooserOf(const std::string& name, const std::vector<Form>& forms, c
   std::string fits = declared(&Form::fitOnX86);
   if (const std::string others = declared(&Form::fitElsewhere); others != fits)
     fits = fmt::format("#ifdef __x86_64__\n{}#else\n{}#endif\n", fits, others);
-  return fmt::format(kChooser, fmt::arg("linkage", linkage), fmt::arg("name", name), fmt::arg("forms", forms.size()),
-                     fmt::arg("sizes", marks.arguments.size()), fmt::arg("fits", fits),
-                     fmt::arg("table", fmt::join(rows, "}, {")));
+  return fmt::format(kChooser, fmt::arg("linkage", linkage), fmt::arg("name", name),
+                     fmt::arg("forms", forms.size()), fmt::arg("sizes", marks.arguments.size()),
+                     fmt::arg("fits", fits), fmt::arg("table", fmt::join(rows, "}, {")));
 }
 
 class Dispatcher {
@@ -145,7 +146,8 @@ class Dispatcher {
         return !form.code.wrappers[region].before.empty();
       };
       if (std::ranges::none_of(forms_, rewrites)) continue;
-      const std::string stem = fmt::format("tunectl_{}_{}{}", host::identifierFor(kernel_.function), region, tag_);
+      const std::string stem =
+          fmt::format("tunectl_{}_{}{}", host::identifierFor(kernel_.function), region, tag_);
       const Marks marks = marksOf(forms_, kernel_.regions[region], binding_.sites[region]);
       choosers += chooserOf(stem + "_for", forms_, marks, binding_.linkage());
       code.wrappers[region] = {choice(region, stem, marks), "}}\n"};
@@ -178,8 +180,9 @@ class Dispatcher {
     const auto fallBack = [&](const char* reason) {
       return fmt::format("TUNECTL_FELL_BACK({}, \"{}\");\n", region, reason);
     };
-    const std::string choose = fmt::format("const double tunectl_sizes[] = {{{1}}}; {0} = {0}_for(tunectl_sizes);", chosen,
-                                           fmt::join(marks.arguments, ", "));
+    const std::string choose =
+        fmt::format("const double tunectl_sizes[] = {{{1}}}; {0} = {0}_for(tunectl_sizes);", chosen,
+                    fmt::join(marks.arguments, ", "));
     std::string text = fmt::format(
         "{{\nTUNECTL_QUIET\nint {0} = 0, {1} = 0;\n#if TUNECTL_AVAILABLE\n{2}#endif\n"
         "if ({0} == 0) {{\n{3}{1} = 1;\n}}\n",

@@ -65,7 +65,8 @@ class PassageWriter {
       if (token.skipped) needNamed(token.text);
     }
     Handover handover;
-    for (const clang::VarDecl* variable : needed_) program_.isCpp() ? handOverInCpp(*variable, handover) : handOver(*variable, handover);
+    for (const clang::VarDecl* variable : needed_)
+      program_.isCpp() ? handOverInCpp(*variable, handover) : handOver(*variable, handover);
     return handover;
   }
 
@@ -121,7 +122,8 @@ class PassageWriter {
   bool isSubstituted(const clang::VarDecl& variable) const {
     const auto isData = [](const clang::Stmt& part) {
       const auto* name = dyn_cast<clang::DeclRefExpr>(&part);
-      return (name != nullptr && !name->getType()->isIntegerType()) || llvm::isa<clang::CXXThisExpr>(part);
+      return (name != nullptr && !name->getType()->isIntegerType()) ||
+             llvm::isa<clang::CXXThisExpr>(part);
     };
     const auto namesIt = [&](const auto& argument) {
       return std::ranges::count(splice::tokensOf(argument.second), variable.getNameAsString(),
@@ -228,28 +230,37 @@ class PassageWriter {
     const clang::ASTContext& context = program_.context;
     const std::string name = variable.getNameAsString();
     const clang::QualType type = variable.getType().getNonReferenceType();
-    const auto spelled = [&](clang::QualType one, const std::string& declared) { return frontend::spellingOf(one, context, declared); };
+    const auto spelled = [&](clang::QualType one, const std::string& declared) {
+      return frontend::spellingOf(one, context, declared);
+    };
     if (const clang::Expr* value = definitionOf(variable)) {
       const Span written = program_.spanOf(value->getSourceRange());
       const llvm::StringRef file = program_.sources.getBufferData(program_.sources.getMainFileID());
       const bool isLambda = type->isRecordType() && type->getAsCXXRecordDecl()->isLambda();
       handover.prologue += fmt::format("{}{} = {}; ", variable.isConstexpr() ? "constexpr " : "",
-                                       isLambda ? "auto " + name : spelled(type, name), file.slice(written.begin, written.end).str());
+                                       isLambda ? "auto " + name : spelled(type, name),
+                                       file.slice(written.begin, written.end).str());
       return;
     }
-    if (type->isVariablyModifiedType() || name.empty()) throw InputError("they use an array of variable length, or a structured binding");
+    if (type->isVariablyModifiedType() || name.empty())
+      throw InputError("they use an array of variable length, or a structured binding");
     const bool isShared = type->isRecordType() || variable.getType()->isReferenceType();
-    const bool isCopied = !isShared && (type->isArrayType() || isResult(variable) || frontend::isCommandLine(variable));
+    const bool isCopied = !isShared && (type->isArrayType() || isResult(variable) ||
+                                        frontend::isCommandLine(variable));
     const std::string outside = isCopied ? "tunectl_" + name : name;
-    handover.parameters.push_back(spelled(isShared || isCopied ? context.getLValueReferenceType(type) : type, outside));
+    handover.parameters.push_back(
+        spelled(isShared || isCopied ? context.getLValueReferenceType(type) : type, outside));
     handover.arguments.push_back(name);
     handover.pointerTypes.push_back(spelled(context.getPointerType(type), ""));
     if (!isCopied) return;
     clang::Qualifiers dropped;
     const bool isLarge = program_.bytesOf(type) > kLargestOnStack;
-    handover.prologue += fmt::format("{0}{1}; __builtin_memcpy((void *)&{2}, &{3}, sizeof {2}); ", isLarge ? "static " : "",
-                                     spelled(context.getUnqualifiedArrayType(type, dropped), name), name, outside);
-    if (isResult(variable)) handover.epilogue += fmt::format("__builtin_memcpy((void *)&{0}, &{1}, sizeof {1}); ", outside, name);
+    handover.prologue += fmt::format(
+        "{0}{1}; __builtin_memcpy((void *)&{2}, &{3}, sizeof {2}); ", isLarge ? "static " : "",
+        spelled(context.getUnqualifiedArrayType(type, dropped), name), name, outside);
+    if (isResult(variable))
+      handover.epilogue +=
+          fmt::format("__builtin_memcpy((void *)&{0}, &{1}, sizeof {1}); ", outside, name);
   }
 
   frontend::Program& program_;

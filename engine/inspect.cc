@@ -7,14 +7,14 @@
 #include <optional>
 
 #include "base/hash.h"
+#include "base/language.h"
 #include "compiler/harness/sizes.h"
+#include "compiler/ir/lists.h"
 #include "engine/lifted_loops.h"
 #include "engine/meaning.h"
 #include "engine/parsed_source.h"
 #include "engine/user_files.h"
 #include "engine/xfor_source.h"
-#include "base/language.h"
-#include "compiler/ir/lists.h"
 
 namespace tunectl::engine {
 namespace {
@@ -165,7 +165,8 @@ class Inspection {
     if (!request_.functions().empty()) {
       const frontend::Unit& unit = source_.unit();
       return mapped(request_.functions(), [&](const std::string& given) {
-        return withPlacesAsRead(source_.file(), [&] { return unit.nameOf(unit.definition(given)); });
+        return withPlacesAsRead(source_.file(),
+                                [&] { return unit.nameOf(unit.definition(given)); });
       });
     }
     return withPlacesAsRead(source_.file(), [&] { return source_.unit().defaultFunctions(); });

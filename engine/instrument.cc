@@ -5,7 +5,9 @@
 #include "base/byte_order_mark.h"
 #include "compiler/harness/sizes.h"
 #include "compiler/host/call_site.h"
+#include "compiler/host/cpp_support.h"
 #include "compiler/ir/linear.h"
+#include "compiler/ir/lists.h"
 #include "compiler/ir/syntax.h"
 #include "engine/parsed_source.h"
 #include "engine/probing/capture_hooks.h"
@@ -13,8 +15,6 @@
 #include "engine/probing/observer.h"
 #include "engine/user_files.h"
 #include "engine/xfor_source.h"
-#include "compiler/host/cpp_support.h"
-#include "compiler/ir/lists.h"
 
 namespace tunectl::engine {
 namespace {
@@ -30,9 +30,12 @@ class ProbedText {
     insertions_.emplace(std::pair(offset, Order::Declaration), declaration + resume(offset));
   }
 
-  void probe(frontend::Span span, int number, const std::string& condition, const std::string& sizes, Nest& nest) {
-    insertions_.emplace(std::pair(span.begin, Order::Opening),
-                        fmt::format("{{ TUNECTL_PROBE_IF({}, {}){}{}", number, condition.empty() ? "1" : condition, sizes, resume(span.begin)));
+  void probe(frontend::Span span, int number, const std::string& condition,
+             const std::string& sizes, Nest& nest) {
+    insertions_.emplace(
+        std::pair(span.begin, Order::Opening),
+        fmt::format("{{ TUNECTL_PROBE_IF({}, {}){}{}", number, condition.empty() ? "1" : condition,
+                    sizes, resume(span.begin)));
     insertions_.emplace(std::pair(span.end, Order::Closing), " }");
     nest.set_line(lineAt(span.begin));
     nest.set_last_line(lineAt(span.end - 1));
@@ -127,8 +130,8 @@ class Instrumenter {
         withPlacesAsRead(source_.file(), [&] { (this->*probe)(function); });
     }
     probeHeaders();
-    reply_.set_text(
-        fmt::format("{}#line 1 {}\n{}", program_.isCpp() ? host::kCppSupport : "", ir::stringLiteral(source_.file().path()), main_.text()));
+    reply_.set_text(fmt::format("{}#line 1 {}\n{}", program_.isCpp() ? host::kCppSupport : "",
+                                ir::stringLiteral(source_.file().path()), main_.text()));
     *reply_.mutable_flags() = source_.source().flags();
     reply_.set_was_tuned(!source_.file().tunedFunctions().empty());
     return std::move(reply_);
@@ -157,7 +160,8 @@ class Instrumenter {
   void probeLeftLoops(const std::string& function) {
     const clang::FunctionDecl& definition = source_.unit().definition(function);
     for (frontend::LeftLoop loop : source_.unit().leftLoops(function)) {
-      if (isBrief(program_, definition, spanOfNest(loop)) || !probedLeft_.insert(loop.begin).second) continue;
+      if (isBrief(program_, definition, spanOfNest(loop)) || !probedLeft_.insert(loop.begin).second)
+        continue;
       loop.obstacle.location = source_.file().placeAsRead(loop.obstacle.location);
       Nest nest;
       nest.set_obstacle(describe(loop.obstacle, source_.file().path()));

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "compiler/frontend/facts/names.h"
 #include "compiler/harness/sizes.h"
 #include "compiler/harness/survey.h"
-#include "engine/passage.h"
-#include "engine/handover.h"
-#include "compiler/frontend/facts/names.h"
 #include "compiler/host/call_site.h"
+#include "engine/handover.h"
+#include "engine/passage.h"
 
 namespace tunectl::engine {
 namespace {
@@ -21,7 +21,8 @@ std::pair<std::string, std::string> namespacesAround(const clang::FunctionDecl& 
   for (const clang::DeclContext* scope = function.getParent(); scope; scope = scope->getParent()) {
     const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(scope);
     if (space == nullptr) continue;
-    opening.insert(0, fmt::format("{}namespace {} {{ ", space->isInline() ? "inline " : "", frontend::nameOf(*space).str()));
+    opening.insert(0, fmt::format("{}namespace {} {{ ", space->isInline() ? "inline " : "",
+                                  frontend::nameOf(*space).str()));
     closing += " }";
   }
   return {opening, closing};
@@ -37,7 +38,8 @@ std::string argumentsOfInstance(const clang::FunctionDecl& function) {
       text += fmt::format("using {} = {}; ", *parameter, frontend::spellingOf(argument, context));
     } else {
       const std::string type = frontend::spellingOf(argument.getIntegralType(), context);
-      text += fmt::format("constexpr {0} {1} = ({0}){2}; ", type, *parameter, argument.getAsIntegral().getExtValue());
+      text += fmt::format("constexpr {0} {1} = ({0}){2}; ", type, *parameter,
+                          argument.getAsIntegral().getExtValue());
     }
   }
   return text;
@@ -69,9 +71,11 @@ LiftedLoops::LiftedLoops(ParsedSource& source, const v1::KernelSpec& spec)
   settleCall(source, spec);
 }
 
-void LiftedLoops::liftInC(ParsedSource& source, const clang::FunctionDecl& function, const Passage& passage) {
+void LiftedLoops::liftInC(ParsedSource& source, const clang::FunctionDecl& function,
+                          const Passage& passage) {
   const std::string& text = source.file().original();
-  const auto [handover, span, body, inside] = writePassage(source.unit().program(), function, source.bound(binding_.function), passage, text);
+  const auto [handover, span, body, inside] = writePassage(
+      source.unit().program(), function, source.bound(binding_.function), passage, text);
   const std::string& name = call_.function();
   const std::string head = fmt::format(
       "static void {}({})", name,
@@ -81,34 +85,52 @@ void LiftedLoops::liftInC(ParsedSource& source, const clang::FunctionDecl& funct
     site.begin += opening.size() + handover.prologue.size();
     site.end += opening.size() + handover.prologue.size();
   }
-  call_.mutable_source()->mutable_main()->set_text(text.substr(0, body.begin) + opening + inside + text.substr(body.end));
+  call_.mutable_source()->mutable_main()->set_text(text.substr(0, body.begin) + opening + inside +
+                                                   text.substr(body.end));
 
-  announcement_[binding_.helpersAt] = fmt::format("static __thread int {}_is_idle; {};\n", name, head);
-  announcement_[span.begin] = fmt::format("{2}{0}_is_idle = 1; {0}({1}); {0}_is_idle = 0;\n", name,
+  announcement_[binding_.helpersAt] =
+      fmt::format("static __thread int {}_is_idle; {};\n", name, head);
+  announcement_[span.begin] =
+      fmt::format("{2}{0}_is_idle = 1; {0}({1}); {0}_is_idle = 0;\n", name,
                   fmt::join(handover.arguments, ", "), passage.isInBlock ? "" : "{ ");
   announcement_[span.end] = passage.isInBlock ? "" : " }";
-  announcement_[body.end + 1] = fmt::format(" {} {{ if ({}_is_idle) return; {{ {}}} }}", head, name, inside);
+  announcement_[body.end + 1] =
+      fmt::format(" {} {{ if ({}_is_idle) return; {{ {}}} }}", head, name, inside);
 }
 
 /// A method's loops become a method of a class that is derived from its own.
-void LiftedLoops::liftInCpp(ParsedSource& source, const clang::FunctionDecl& function, const Passage& passage) {
+void LiftedLoops::liftInCpp(ParsedSource& source, const clang::FunctionDecl& function,
+                            const Passage& passage) {
   const std::string& text = source.file().original();
-  const auto [handover, span, body, inside] = writePassage(source.unit().program(), function, source.bound(binding_.function), passage, text);
+  const auto [handover, span, body, inside] = writePassage(
+      source.unit().program(), function, source.bound(binding_.function), passage, text);
   const std::string& name = call_.function();
   auto [opening, closing] = namespacesAround(function);
   const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(function.getEnclosingNamespaceContext());
-  while (space && space->isAnonymousNamespace()) space = llvm::dyn_cast<clang::NamespaceDecl>(space->getParent()->getEnclosingNamespaceContext());
+  while (space && space->isAnonymousNamespace())
+    space =
+        llvm::dyn_cast<clang::NamespaceDecl>(space->getParent()->getEnclosingNamespaceContext());
   std::string callee = space ? frontend::writtenNameOf(*space) + "::" : "";
-  auto addresses = mapped(handover.arguments, [](const std::string& one) { return fmt::format("(void *)__builtin_addressof({}), ", one); });
+  auto addresses = mapped(handover.arguments, [](const std::string& one) {
+    return fmt::format("(void *)__builtin_addressof({}), ", one);
+  });
   const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
   if (method) {
-    if (method->getParent()->isEffectivelyFinal() || method->getParent()->isUnion()) throw InputError("their class is final");
-    opening += fmt::format("struct {}_class : ::{} {{ ", name, frontend::spellingOf(function.getASTContext().getRecordType(method->getParent()), function.getASTContext()));
+    if (method->getParent()->isEffectivelyFinal() || method->getParent()->isUnion())
+      throw InputError("their class is final");
+    opening += fmt::format(
+        "struct {}_class : ::{} {{ ", name,
+        frontend::spellingOf(function.getASTContext().getRecordType(method->getParent()),
+                             function.getASTContext()));
     closing.insert(0, " };");
-    callee = method->isStatic() ? fmt::format("{}{}_class::", callee, name) : fmt::format("(({}{}_class *)tunectl_given[{}])->", callee, name, addresses.size());
+    callee = method->isStatic() ? fmt::format("{}{}_class::", callee, name)
+                                : fmt::format("(({}{}_class *)tunectl_given[{}])->", callee, name,
+                                              addresses.size());
     if (!method->isStatic()) addresses.emplace_back("(void *)this, ");
   }
-  opening += fmt::format("{}void {}({}){} {{ ", method && !method->isStatic() ? "" : "static ", name, fmt::join(handover.parameters, ", "), method && method->isConst() ? " const" : "");
+  opening += fmt::format("{}void {}({}){} {{ ", method && !method->isStatic() ? "" : "static ",
+                         name, fmt::join(handover.parameters, ", "),
+                         method && method->isConst() ? " const" : "");
   const std::string instance = argumentsOfInstance(function);
   const std::string before = text + "\n\n" + opening + instance;
   for (host::CallSite& site : binding_.sites) {
@@ -119,15 +141,19 @@ void LiftedLoops::liftInCpp(ParsedSource& source, const clang::FunctionDecl& fun
   call_.mutable_source()->add_flags("-fno-access-control");
 
   std::vector<std::string> arguments;
-  for (const std::string& type : handover.pointerTypes) arguments.push_back(fmt::format("*({})tunectl_given[{}]", type, arguments.size()));
+  for (const std::string& type : handover.pointerTypes)
+    arguments.push_back(fmt::format("*({})tunectl_given[{}]", type, arguments.size()));
   const std::string& test = binding_.sites[regions_[0]].instanceTest;
-  announcement_[binding_.helpersAt] = fmt::format("static __thread int {0}_is_idle; static void {0}_announce(void **);\n", name);
-  announcement_[span.begin] = fmt::format("{}if ({}) {{ void *tunectl_given[] = {{{}0}}; ::{}_announce(tunectl_given); }}\n",
+  announcement_[binding_.helpersAt] =
+      fmt::format("static __thread int {0}_is_idle; static void {0}_announce(void **);\n", name);
+  announcement_[span.begin] = fmt::format(
+      "{}if ({}) {{ void *tunectl_given[] = {{{}0}}; ::{}_announce(tunectl_given); }}\n",
       passage.isInBlock ? "" : "{ ", test.empty() ? "true" : test, fmt::join(addresses, ""), name);
   announcement_[span.end] = passage.isInBlock ? "" : " }";
   announcement_[text.size()] += fmt::format(
       "\n\n{1}if ({0}_is_idle) return; {{ {2}{3}}} }}{4}\n"
-      "static void {0}_announce(void **tunectl_given) {{ {0}_is_idle = 1; {5}{0}({6}); {0}_is_idle = 0; }}\n",
+      "static void {0}_announce(void **tunectl_given) {{ {0}_is_idle = 1; {5}{0}({6}); {0}_is_idle "
+      "= 0; }}\n",
       name, opening, instance, inside, closing, callee, fmt::join(arguments, ", "));
 }
 

@@ -19,7 +19,8 @@ class LiftedLoops {
   /// Those of the spec that it holds.
   const std::vector<int>& regions() const { return regions_; }
   /// The call that stands for the spec's. In C its file has this function in the place of the
-  /// user's, whose lines keep their numbers. In C++ it is at the end, where all classes are complete.
+  /// user's, whose lines keep their numbers. In C++ it is at the end, where all classes are
+  /// complete.
   const v1::KernelSpec& call() const { return call_; }
   /// That file, with code that was made for the user's function.
   std::string textWith(host::TunedCode code, const splice::Provenance& provenance = {}) const;

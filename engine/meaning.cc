@@ -10,16 +10,16 @@
 #include <set>
 
 #include "base/hash.h"
+#include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/program.h"
+#include "compiler/frontend/facts/reach.h"
+#include "compiler/frontend/facts/uses.h"
 #include "compiler/frontend/source/compiler_macros.h"
 #include "compiler/frontend/source/invocation.h"
 #include "compiler/frontend/source/preprocessing.h"
 #include "compiler/splice/tokens.h"
 #include "engine/dialect.h"
 #include "engine/parsed_source.h"
-#include "compiler/frontend/facts/uses.h"
-#include "compiler/frontend/facts/reach.h"
-#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::engine {
 namespace {
@@ -48,7 +48,8 @@ class Transcript {
       std::vector<const clang::NamedDecl*> named = reach.declarations;
       named.insert(named.end(), reach.helpers.begin(), reach.helpers.end());
       for (const clang::NamedDecl* used : named) {
-        if (!used->isImplicit() && !used->getParentFunctionOrMethod() && !isSystem(used->getLocation()) && seen.insert(used).second)
+        if (!used->isImplicit() && !used->getParentFunctionOrMethod() &&
+            !isSystem(used->getLocation()) && seen.insert(used).second)
           reached_.push_back(used);
       }
     }
@@ -59,7 +60,8 @@ class Transcript {
       for (const clang::NamedDecl* used : uses.declarations) {
         if (used->isImplicit() || isSystem(used->getLocation())) {
           // Libraries differ in what their own names are.
-          if (!context_.getLangOpts().CPlusPlus || !frontend::nameOf(*used).starts_with('_')) systemNames_.insert(used->getNameAsString());
+          if (!context_.getLangOpts().CPlusPlus || !frontend::nameOf(*used).starts_with('_'))
+            systemNames_.insert(used->getNameAsString());
         } else if (seen.insert(used).second) {
           reached_.push_back(used);
         }
@@ -103,7 +105,8 @@ class Transcript {
   }
 
   void writeDeclaration(const clang::NamedDecl& declaration, const Uses& uses) {
-    write("declaration " + (context_.getLangOpts().CPlusPlus ? frontend::writtenNameOf(declaration) : declaration.getNameAsString()));
+    write("declaration " + (context_.getLangOpts().CPlusPlus ? frontend::writtenNameOf(declaration)
+                                                             : declaration.getNameAsString()));
     const clang::CharSourceRange range = sources_.getExpansionRange(declaration.getSourceRange());
     const auto [file, begin] = sources_.getDecomposedLoc(range.getBegin());
     const auto [lastFile, end] = sources_.getDecomposedLoc(
@@ -117,14 +120,17 @@ class Transcript {
       writeLayout(context_.getTypeDeclType(type));
     }
     for (const clang::NamedDecl* member : uses.members) {
-      if (const auto* field = llvm::dyn_cast<clang::FieldDecl>(member); field && !field->isTemplated()) {
+      if (const auto* field = llvm::dyn_cast<clang::FieldDecl>(member);
+          field && !field->isTemplated()) {
         write(fmt::format("offset {}", context_.getFieldOffset(field)));
       }
     }
   }
 
   void writeLayout(clang::QualType type) {
-    if (type->isDependentType() || type->isUndeducedType() || type->isIncompleteType() || type->isFunctionType() || !type->isConstantSizeType()) return;
+    if (type->isDependentType() || type->isUndeducedType() || type->isIncompleteType() ||
+        type->isFunctionType() || !type->isConstantSizeType())
+      return;
     write(
         fmt::format("size {} aligned {}", context_.getTypeSize(type), context_.getTypeAlign(type)));
   }

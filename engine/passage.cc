@@ -2,9 +2,9 @@
 
 #include <clang/Basic/Builtins.h>
 
+#include <clang/AST/ExprCXX.h>
 #include <algorithm>
 #include <set>
-#include <clang/AST/ExprCXX.h>
 #include "compiler/frontend/facts/classes.h"
 
 namespace tunectl::engine {
@@ -22,7 +22,9 @@ class PassageFinder {
   bool callsOut(const clang::Stmt* stmt, bool isOwn = true) {
     for (llvm::SmallVector<const clang::Stmt*> pending = {stmt}; !pending.empty();) {
       const clang::Stmt& part = *pending.pop_back_val();
-      if ((isOwn && isInRegion(part) && llvm::isa<clang::Expr>(part)) || llvm::isa<clang::CXXThrowExpr>(part)) continue;
+      if ((isOwn && isInRegion(part) && llvm::isa<clang::Expr>(part)) ||
+          llvm::isa<clang::CXXThrowExpr>(part))
+        continue;
       if (leavesFile(part)) return true;
       llvm::append_range(pending, frontend::partsOf(part));
     }
@@ -54,9 +56,12 @@ class PassageFinder {
  private:
   /// By itself, whatever its operands do.
   bool leavesFile(const clang::Stmt& part) {
-    const auto hasDestructor = [](const clang::VarDecl* one) { return !frontend::hasIdleDestructor(one->getType()); };
+    const auto hasDestructor = [](const clang::VarDecl* one) {
+      return !frontend::hasIdleDestructor(one->getType());
+    };
     const auto* temporary = dyn_cast<clang::CXXBindTemporaryExpr>(&part);
-    if (llvm::isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(part) || llvm::any_of(frontend::declaredBy(&part), hasDestructor) ||
+    if (llvm::isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(part) ||
+        llvm::any_of(frontend::declaredBy(&part), hasDestructor) ||
         (temporary && !frontend::hasIdleDestructor(temporary->getType()))) {
       return true;
     }
@@ -68,7 +73,9 @@ class PassageFinder {
     if (!callee->hasBody() || (method && method->isVirtual())) return true;
     const auto [known, isNew] = callingOut_.emplace(callee->getCanonicalDecl(), false);
     if (isNew) {
-      known->second = llvm::any_of(frontend::partsOf(*callee), [&](const clang::Stmt* one) { return callsOut(one, /*isOwn=*/false); });
+      known->second = llvm::any_of(frontend::partsOf(*callee), [&](const clang::Stmt* one) {
+        return callsOut(one, /*isOwn=*/false);
+      });
     }
     return known->second;
   }
@@ -77,7 +84,11 @@ class PassageFinder {
     const clang::Builtin::Context& builtins = program_.context.BuiltinInfo;
     const unsigned id = callee.getBuiltinID();
     const unsigned kind = callee.getMemoryFunctionKind();
-    return kind == clang::Builtin::BImemset || kind == clang::Builtin::BImemcpy || kind == clang::Builtin::BImemmove || id == clang::Builtin::BI__builtin_is_constant_evaluated || id == clang::Builtin::BI__builtin_unreachable || id == clang::Builtin::BI__builtin_addressof ||
+    return kind == clang::Builtin::BImemset || kind == clang::Builtin::BImemcpy ||
+           kind == clang::Builtin::BImemmove ||
+           id == clang::Builtin::BI__builtin_is_constant_evaluated ||
+           id == clang::Builtin::BI__builtin_unreachable ||
+           id == clang::Builtin::BI__builtin_addressof ||
            (id != 0 && (builtins.isConst(id) || builtins.isPure(id) ||
                         builtins.isConstWithoutErrnoAndExceptions(id) ||
                         builtins.isConstWithoutExceptions(id)));
@@ -162,9 +173,14 @@ class PassageFinder {
 
 bool canBeCalledAlone(frontend::Program& program, const clang::FunctionDecl& function,
                       const host::Binding& binding) {
-  const auto isCopied = [&](const clang::ParmVarDecl* one) { return one->getType()->isRecordType() && !one->getType().isTriviallyCopyableType(program.context); };
-  return !function.isMain() && !llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function) &&
-         llvm::none_of(function.parameters(), isCopied) && !PassageFinder(program, binding, {}).callsOut(function.getBody());
+  const auto isCopied = [&](const clang::ParmVarDecl* one) {
+    return one->getType()->isRecordType() &&
+           !one->getType().isTriviallyCopyableType(program.context);
+  };
+  return !function.isMain() &&
+         !llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function) &&
+         llvm::none_of(function.parameters(), isCopied) &&
+         !PassageFinder(program, binding, {}).callsOut(function.getBody());
 }
 
 Passage passageAround(frontend::Program& program, const clang::FunctionDecl& function,

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <llvm/Support/JSON.h>
 
-#include "jit/data/other_sizes.h"
 #include "base/language.h"
+#include "jit/data/other_sizes.h"
 
 namespace tunectl::jit {
 namespace {
@@ -20,7 +20,10 @@ std::string remedyFor(v1::Outcome outcome, const Builder& builder) {
     case v1::OUTCOME_TIMEOUT: return "choose smaller sizes with --size NAME=VALUE";
     case v1::OUTCOME_CRASH:
       return "check the sizes; if it needs particular inputs, give them with --set NAME=VALUE or " +
-             initFlag(builder) + (areFlagsOfCpp(builder.spec().source().flags()) ? ", or let `tunectl optimize` capture them" : "");
+             initFlag(builder) +
+             (areFlagsOfCpp(builder.spec().source().flags())
+                  ? ", or let `tunectl optimize` capture them"
+                  : "");
     default: return "";
   }
 }

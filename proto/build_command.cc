@@ -38,8 +38,8 @@ bool lacksOptimisation(const v1::UserCompiler& compiler, const v1::Source& sourc
   if (compiler.words().empty() || source.predefined().empty()) return false;
   // Any other program may add flags of its own.
   const std::string program = std::filesystem::path(compiler.words(0)).filename();
-  const bool isPlain =
-      program == "cc" || program == "c++" || program.starts_with("gcc") || program.starts_with("g++") || program.starts_with("clang");
+  const bool isPlain = program == "cc" || program == "c++" || program.starts_with("gcc") ||
+                       program.starts_with("g++") || program.starts_with("clang");
   return isPlain && std::ranges::count(source.predefined(), "__OPTIMIZE__ 1") == 0;
 }
 

@@ -66,7 +66,8 @@ Json formsJson(const FormsTaken& taken, const ExitStatus& status) {
 }
 
 std::string formsText(const FormsTaken& taken) {
-  if (taken.files == 0) return "tunectl: the build compiled no C file, so no form was used";
+  if (taken.files == 0)
+    return "tunectl: the build compiled no file of C or C++, so no form was used";
   if (taken.lock.empty()) return "tunectl: there is no tunectl.lock, so no form was used";
   std::vector<std::vector<std::string>> rows;
   for (const auto& [place, form] : taken.used) {

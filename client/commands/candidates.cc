@@ -2,16 +2,16 @@
 
 #include <filesystem>
 
+#include "base/language.h"
 #include "client/commands.h"
 #include "client/kernel_file.h"
 #include "client/kernel_flags.h"
 #include "client/output.h"
 #include "client/output_file.h"
+#include "compiler/host/call_site.h"
 #include "meter/machine.h"
 #include "report/json.h"
 #include "report/text.h"
-#include "base/language.h"
-#include "compiler/host/call_site.h"
 
 namespace tunectl::client {
 namespace {
@@ -32,7 +32,9 @@ fs::path emit(const Arguments& arguments, KernelFile& file, const std::string& f
   const v1::LowerReply lowered = file.engine().lower(recipe);
   const std::string command =
       commandLine("apply", arguments.file, forFunction(arguments.kernel, function));
-  fs::path path = fs::path(arguments.emitDirectory) / fmt::format("{}-{:03}{}", host::identifierFor(function), rank, endingFor(arguments.file));
+  fs::path path =
+      fs::path(arguments.emitDirectory) /
+      fmt::format("{}-{:03}{}", host::identifierFor(function), rank, endingFor(arguments.file));
   OutputFile(path, OutputFile::Kind::Product, arguments)
       .write(file.splice({tunedFunction(function, lowered.code(), lowered.recipe(), command)}));
   return path;

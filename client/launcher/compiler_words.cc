@@ -84,17 +84,21 @@ std::vector<size_t> inputsOf(const Words& command) {
                                                   "-MQ", "-include", "-imacros"};
   std::vector<size_t> places;
   // Otherwise a compiler takes .C for C++, and tunectl for C.
-  bool isLanguageKnown = std::ranges::any_of(std::span(command).first(std::min<size_t>(command.size(), 2)), isCppCompilerName);
+  bool isLanguageKnown = std::ranges::any_of(
+      std::span(command).first(std::min<size_t>(command.size(), 2)), isCppCompilerName);
   for (size_t k = 0; k < command.size(); ++k) {
     const std::string& word = command[k];
     if (word.starts_with("-x")) {
-      const std::string language = word == "-x" && k + 1 < command.size() ? command[k + 1] : word.substr(2);
+      const std::string language =
+          word == "-x" && k + 1 < command.size() ? command[k + 1] : word.substr(2);
       if (language != "c" && language != "c++") return {};
       isLanguageKnown = true;
     }
     const bool readsInput = word == "-" && (k == 0 || command[k - 1] != "-o");
     if (compilesNothing.contains(word) || readsInput) return {};
-    if (k > 0 && (word.ends_with(".c") || isCppSourceName(word) || (isLanguageKnown && word.ends_with(".C"))) &&
+    if (k > 0 &&
+        (word.ends_with(".c") || isCppSourceName(word) ||
+         (isLanguageKnown && word.ends_with(".C"))) &&
         !word.starts_with('-') && !takesFile.contains(command[k - 1]))
       places.push_back(k);
   }

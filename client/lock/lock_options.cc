@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/language.h"
 #include "base/pattern.h"
 #include "client/goal.h"
 #include "proto/objective.h"
 #include "proto/records.h"
-#include "base/language.h"
 
 namespace tunectl::client {
 namespace {
@@ -39,7 +39,8 @@ std::string withPathMoved(const std::string& init, const Move& move) {
 /// It will be run, and may come from anyone who can write to a lock or a server. So it is a
 /// compiler's name, to be found in PATH.
 std::string compilerName(const std::string& program) {
-  static const Pattern compiler(R"([-\w.]{0,60}(cc|cxx|clang|icp?x|nvc|(c|g|clang|nvc)\+\+)(-[\d.]{1,9})?)");
+  static const Pattern compiler(
+      R"([-\w.]{0,60}(cc|cxx|clang|icp?x|nvc|(c|g|clang|nvc)\+\+)(-[\d.]{1,9})?)");
   const std::string name = fs::path(program).filename();
   return compiler.matches(name) ? name : "cc";
 }

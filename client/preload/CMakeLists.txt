@@ -22,4 +22,5 @@ foreach(name hand_over note_writes recorder skew_clocks)
   add_dependencies(preload ${name})
   set_property(SOURCE preload.cc APPEND PROPERTY OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name}.so)
 endforeach()
-set_target_properties(preload PROPERTIES UNITY_BUILD OFF)
+# ccache would not see that an embedded library has changed.
+set_target_properties(preload PROPERTIES UNITY_BUILD OFF CXX_COMPILER_LAUNCHER "")

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/language.h"
 #include "client/kernel_flags.h"
 #include "client/launcher/substitution.h"
 #include "client/output.h"
-#include "base/language.h"
 
 namespace tunectl::client {
 namespace {
@@ -46,8 +46,8 @@ class DirectBuild {
     Words words = compilerWith({record.probes().flags().begin(), record.probes().flags().end()});
     const auto& flags = record.probes().flags();
     if (areFlagsOfCpp(flags)) cppLibrary_ = usesLibcxx(flags) ? "-lc++" : "-lstdc++";
-    words.insert(words.end(),
-                 {"-w", "-pthread", "-o", objects_.back(), "-c", areFlagsOfCpp(flags) ? "-xc++" : "-xc", record.path()});
+    words.insert(words.end(), {"-w", "-pthread", "-o", objects_.back(), "-c",
+                               areFlagsOfCpp(flags) ? "-xc++" : "-xc", record.path()});
     require(compileWith(words, {{words.size() - 1, substitute}}),
             "give the compiler and flags that build it with --cc");
   }

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "compiler/frontend/checks/obstacles.h"
+#include "compiler/frontend/facts/scope.h"
 #include "compiler/frontend/finish/passes.h"
 #include "compiler/frontend/sites.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/source/input_limits.h"
-#include "compiler/frontend/facts/scope.h"
 
 namespace tunectl::frontend {
 namespace {

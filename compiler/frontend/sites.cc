@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "compiler/frontend/checks/build_checks.h"
+#include "compiler/frontend/facts/classes.h"
 #include "compiler/frontend/facts/placement.h"
 #include "compiler/frontend/facts/refusal.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/source/input_limits.h"
-#include "compiler/frontend/facts/classes.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -33,7 +33,8 @@ class Finder {
     const Item body = itemOf(*function_.getBody(), ~0U);
     if (function_.isConstexpr() && hasLoop(body)) {
       note({function_.getLocation(), "a constexpr function could not call tuned loops",
-            "tune the function that calls it"}, body);
+            "tune the function that calls it"},
+           body);
     } else {
       descend(body);
     }
@@ -63,7 +64,8 @@ class Finder {
   bool canJoin(const Item& item) {
     const clang::Stmt& stmt = withoutAttributes(*item.stmt);
     const bool holdsNests = isa<clang::IfStmt, clang::SwitchStmt>(stmt) && hasLoop(item);
-    return !holdsNests && !isa<clang::LabelStmt, clang::SwitchCase, clang::ReturnStmt, clang::CXXTryStmt>(stmt) &&
+    return !holdsNests &&
+           !isa<clang::LabelStmt, clang::SwitchCase, clang::ReturnStmt, clang::CXXTryStmt>(stmt) &&
            program_.prefixOf(stmt).role <= PragmaRole::ParallelFor && isMarked(item.span);
   }
 
@@ -157,7 +159,10 @@ class Finder {
   void requireLocalTo(Span span, const clang::DeclStmt& declarations) {
     for (const clang::Decl* decl : declarations.decls()) {
       const auto* variable = dyn_cast<VarDecl>(decl);
-      if (variable && !isa<clang::DecompositionDecl>(variable) && program_.usageOf(function_).isNamedOnlyIn(span, *variable) && hasIdleDestructor(variable->getType())) continue;
+      if (variable && !isa<clang::DecompositionDecl>(variable) &&
+          program_.usageOf(function_).isNamedOnlyIn(span, *variable) &&
+          hasIdleDestructor(variable->getType()))
+        continue;
       throw Refusal{decl->getLocation(), "the loops run inside this declaration",
                     "declare the variable first, and then assign it", &declarations};
     }
@@ -240,7 +245,8 @@ class Finder {
     unsigned limit = program_.offsetOf(block.getRBracLoc());
     for (const clang::Stmt* child : llvm::reverse(block.body())) {
       // The element of a range-for is declared in the loop's head.
-      const bool isElement = llvm::any_of(declaredBy(child), std::mem_fn(&VarDecl::isCXXForRangeDecl));
+      const bool isElement =
+          llvm::any_of(declaredBy(child), std::mem_fn(&VarDecl::isCXXForRangeDecl));
       if (isa<clang::NullStmt>(child) || isElement || !isInMainFile(*child)) continue;
       items.push_back(itemOf(*child, limit));
       limit = program_.offsetOf(items.back().place());

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/placement.h"
 #include "compiler/frontend/sites.h"
 #include "compiler/frontend/source/compiler_macros.h"
@@ -16,7 +17,6 @@
 #include "compiler/frontend/source/invocation.h"
 #include "compiler/frontend/values/body.h"
 #include "proto/kernel.pb.h"
-#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -140,7 +140,9 @@ Unit::~Unit() = default;
 
 Program& Unit::program() const { return state_->program; }
 
-std::vector<std::string> Unit::definedFunctions() const { return state_->namesOf(program().functions); }
+std::vector<std::string> Unit::definedFunctions() const {
+  return state_->namesOf(program().functions);
+}
 
 std::string Unit::nameOf(const FunctionDecl& function) const { return state_->names.at(&function); }
 
@@ -161,13 +163,16 @@ const FunctionDecl& Unit::definition(const std::string& function) const {
   }
   std::string remedy = all.empty() ? "" : "it defines " + listOf(state_->namesOf(all));
   if (program().isCpp()) remedy += fmt::format("{}{}", all.empty() ? "" : "; ", kOnInstances);
-  throw InputError({{state_->path}, fmt::format("the file defines no function '{}'", function), remedy});
+  throw InputError(
+      {{state_->path}, fmt::format("the file defines no function '{}'", function), remedy});
 }
 
 std::vector<std::string> Unit::defaultFunctions() const {
   State& state = *state_;
   Functions candidates = state.program.functions;
-  if (candidates.empty()) throw InputError({{state.path}, "the file defines no function", program().isCpp() ? kOnInstances : ""});
+  if (candidates.empty())
+    throw InputError(
+        {{state.path}, "the file defines no function", program().isCpp() ? kOnInstances : ""});
   std::erase_if(candidates,
                 [&](const auto* f) { return markedPartsOf(state.program, *f).empty(); });
   if (!candidates.empty()) return state.namesOf(candidates);
@@ -188,8 +193,11 @@ std::vector<std::string> Unit::defaultFunctions() const {
   }
   prefer(candidates, [&](const auto* f) { return !helpers.contains(f); });
   // The instances of one template are tuned together.
-  const auto isOfFirst = [&](const FunctionDecl* one) { return one->getLocation() == candidates[0]->getLocation(); };
-  if (candidates.size() == 1 || (program().isCpp() && llvm::all_of(candidates, isOfFirst))) return state.namesOf(candidates);
+  const auto isOfFirst = [&](const FunctionDecl* one) {
+    return one->getLocation() == candidates[0]->getLocation();
+  };
+  if (candidates.size() == 1 || (program().isCpp() && llvm::all_of(candidates, isOfFirst)))
+    return state.namesOf(candidates);
   throw InputError({locate(state.program.sources, candidates[0]->getLocation()),
                     "several functions have loops to tune: " + listOf(state.namesOf(candidates)),
                     "name one or more with --function, or mark loops with #pragma scop"});
@@ -207,14 +215,16 @@ host::BoundKernel Unit::kernel(const std::string& function) const {
   const FunctionDecl& decl = definition(function);
   const Findings& findings = state_->findingsOf(decl);
   if (findings.regions.empty()) state_->refuse(decl);
-  host::BoundKernel made = {{.function = nameOf(decl),
-                             .location = locate(program().sources, decl.getLocation()),
-                             .notes = findings.notes},
-                            {.function = nameOf(decl),
-                             .language = program().isCpp() ? host::Language::Cpp : host::Language::C,
-                             .isShared = program().isCpp() && decl.isExternallyVisible() && (decl.isInlined() || decl.isTemplateInstantiation()),
-                             .helpersAt = placeForHelpers(program(), decl),
-                             .reservedNames = reservedNamesOf(program())}};
+  host::BoundKernel made = {
+      {.function = nameOf(decl),
+       .location = locate(program().sources, decl.getLocation()),
+       .notes = findings.notes},
+      {.function = nameOf(decl),
+       .language = program().isCpp() ? host::Language::Cpp : host::Language::C,
+       .isShared = program().isCpp() && decl.isExternallyVisible() &&
+                   (decl.isInlined() || decl.isTemplateInstantiation()),
+       .helpersAt = placeForHelpers(program(), decl),
+       .reservedNames = reservedNamesOf(program())}};
   for (const auto& [region, site, helpers] : findings.regions) {
     made.kernel.regions.push_back(region);
     made.binding.sites.push_back(site);

@@ -3,8 +3,8 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/SourceManager.h>
 
-#include <cmath>
 #include <clang/AST/ExprCXX.h>
+#include <cmath>
 #include "compiler/frontend/facts/classes.h"
 
 namespace tunectl::harness {
@@ -69,12 +69,14 @@ Definitions::Definitions(const frontend::Program& program, const clang::Function
       if (one->getMember()) values_[one->getMember()].push_back(one->getInit());
     }
   }
-  for (std::vector<const clang::DeclContext*> scopes = {context_.getTranslationUnitDecl()}; !scopes.empty();) {
+  for (std::vector<const clang::DeclContext*> scopes = {context_.getTranslationUnitDecl()};
+       !scopes.empty();) {
     const clang::DeclContext* scope = scopes.back();
     scopes.pop_back();
     for (const clang::Decl* decl : scope->decls()) {
       if (frontend::isOfLibrary(*decl)) continue;
-      if (isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl)) scopes.push_back(llvm::cast<clang::DeclContext>(decl));
+      if (isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl))
+        scopes.push_back(llvm::cast<clang::DeclContext>(decl));
       const auto* global = dyn_cast<clang::VarDecl>(decl);
       if (global == nullptr || !global->hasInit() || global->isTemplated()) continue;
       values_[global->getCanonicalDecl()].push_back(global->getInit());
@@ -83,7 +85,8 @@ Definitions::Definitions(const frontend::Program& program, const clang::Function
   }
 }
 
-std::vector<const clang::ValueDecl*> Definitions::originsOf(const clang::ValueDecl& declaration) const {
+std::vector<const clang::ValueDecl*> Definitions::originsOf(
+    const clang::ValueDecl& declaration) const {
   std::vector<const clang::ValueDecl*> origins = {&declaration};
   while (true) {
     std::set<const clang::ValueDecl*> given;
@@ -92,7 +95,8 @@ std::vector<const clang::ValueDecl*> Definitions::originsOf(const clang::ValueDe
       if (braces && braces->getNumInits() == 1) value = braces->getInit(0);
       given.insert(value ? declarationOf(*value->IgnoreParenCasts()) : nullptr);
     }
-    if (given.size() != 1 || !*given.begin() || llvm::is_contained(origins, *given.begin())) return origins;
+    if (given.size() != 1 || !*given.begin() || llvm::is_contained(origins, *given.begin()))
+      return origins;
     origins.push_back(*given.begin());
   }
 }
@@ -103,7 +107,8 @@ void Definitions::define(const clang::Expr& target, const clang::Expr* value) {
   }
 }
 
-void Definitions::noteCall(const clang::FunctionDecl* callee, llvm::ArrayRef<const clang::Expr*> arguments) {
+void Definitions::noteCall(const clang::FunctionDecl* callee,
+                           llvm::ArrayRef<const clang::Expr*> arguments) {
   const clang::FunctionDecl* definition = callee ? callee->getDefinition() : nullptr;
   if (definition == nullptr) return;
   for (const auto [parameter, argument] : llvm::zip(definition->parameters(), arguments)) {
@@ -126,8 +131,11 @@ void Definitions::note(const clang::Stmt& stmt) {
         unary->getOpcode() == clang::UO_AddrOf && !kernelArguments_.contains(unary);
     if (escapes || unary->isIncrementDecrementOp()) define(*unary->getSubExpr(), nullptr);
   } else if (const auto* call = dyn_cast<clang::CallExpr>(&stmt)) {
-    const bool startsWithObject = isa<clang::CXXOperatorCallExpr>(call) && frontend::objectOf(*call);
-    noteCall(calleeOf(call), llvm::ArrayRef(call->getArgs(), call->getNumArgs()).drop_front(startsWithObject ? 1 : 0));
+    const bool startsWithObject =
+        isa<clang::CXXOperatorCallExpr>(call) && frontend::objectOf(*call);
+    noteCall(
+        calleeOf(call),
+        llvm::ArrayRef(call->getArgs(), call->getNumArgs()).drop_front(startsWithObject ? 1 : 0));
   } else if (const auto* made = dyn_cast<clang::CXXConstructExpr>(&stmt)) {
     noteCall(calleeOf(made), {made->getArgs(), made->getNumArgs()});
   }
@@ -170,7 +178,8 @@ std::optional<long double> Definitions::evaluate(const std::vector<const clang::
 std::optional<long double> Definitions::constantOf(const clang::ValueDecl& declaration) const {
   std::vector<const clang::Expr*> values = values_.lookup(&declaration);
   const auto* field = dyn_cast<clang::FieldDecl>(&declaration);
-  if (values.empty() && field && field->getInClassInitializer()) values = {field->getInClassInitializer()};
+  if (values.empty() && field && field->getInClassInitializer())
+    values = {field->getInClassInitializer()};
   const clang::SourceManager& sources = context_.getSourceManager();
   const clang::CharSourceRange body = sources.getExpansionRange(kernel_.getSourceRange());
   // What the kernel does to its own parameter, as in `while (n--)`, does not change the call.

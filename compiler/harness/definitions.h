@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/harness/usage.h"
 #include "compiler/frontend/facts/program.h"
+#include "compiler/harness/usage.h"
 
 namespace tunectl::harness {
 

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <deque>
 
+#include <clang/AST/Mangle.h>
+#include <clang/AST/RecordLayout.h>
+#include "compiler/frontend/facts/classes.h"
+#include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/harness/usage.h"
-#include <clang/AST/Mangle.h>
-#include "compiler/frontend/facts/classes.h"
-#include "compiler/frontend/facts/names.h"
-#include <clang/AST/RecordLayout.h>
 
 namespace tunectl::harness {
 namespace {
@@ -52,9 +52,11 @@ bool holdsAddress(const clang::Expr& value, clang::ASTContext& context) {
 
 /// Whether seeded numbers and fresh memory make a valid object of one of the library's classes.
 bool canBeSeeded(const clang::RecordDecl& record) {
-  constexpr std::array kPlain = {"array", "complex", "pair", "shared_ptr", "span", "tuple", "unique_ptr", "valarray"};
+  constexpr std::array kPlain = {"array", "complex", "pair",       "shared_ptr",
+                                 "span",  "tuple",   "unique_ptr", "valarray"};
   return !record.isInStdNamespace() || !isa<clang::CXXRecordDecl>(record) ||
-         frontend::nameOf(record).starts_with('_') || llvm::is_contained(kPlain, frontend::nameOf(record));
+         frontend::nameOf(record).starts_with('_') ||
+         llvm::is_contained(kPlain, frontend::nameOf(record));
 }
 
 /// An object, with the way that leads to it.
@@ -84,7 +86,8 @@ struct Describer {
     for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
       enqueue({Role::Argument}, {parameter->getType(), {parameter->getNameAsString()}, parameter});
     }
-    if (const QualType object = objectTypeOf(kernel); !object.isNull()) enqueue({Role::Argument}, {object, {"this"}});
+    if (const QualType object = objectTypeOf(kernel); !object.isNull())
+      enqueue({Role::Argument}, {object, {"this"}});
     inputs.arguments = static_cast<int>(places.size());
     const QualType result = kernel.getReturnType();
     enqueue({Role::Result}, {result->isVoidType() ? context.CharTy : result, {"the result"}});
@@ -95,7 +98,8 @@ struct Describer {
   }
 
   int64_t sizeOf(QualType type) const {
-    return context.getTypeSizeInChars(type->isReferenceType() ? context.VoidPtrTy : type).getQuantity();
+    return context.getTypeSizeInChars(type->isReferenceType() ? context.VoidPtrTy : type)
+        .getQuantity();
   }
   Buffer& buffer() { return inputs.buffers[current]; }
 
@@ -113,7 +117,9 @@ struct Describer {
     // No constructor runs before the kernel, so what one would set up is seeded.
     const clang::VarDecl* definition = nullptr;
     const clang::Expr* value = global.getAnyInitializer(definition);
-    if (value && (frontend::isSetAtRunTime(*definition) || (isa<clang::CXXConstructExpr>(value) && !global.getType().isConstant(context)))) value = nullptr;
+    if (value && (frontend::isSetAtRunTime(*definition) ||
+                  (isa<clang::CXXConstructExpr>(value) && !global.getType().isConstant(context))))
+      value = nullptr;
     if (isCpp && (global.isStaticLocal() || global.getType()->isReferenceType())) return;
     const QualType element = context.getBaseElementType(global.getType());
     if (global.getTLSKind() != clang::VarDecl::TLS_None || element->isIncompleteType()) return;
@@ -197,7 +203,8 @@ struct Describer {
       addRepeated(place, vector->getElementType(), vector->getNumElements());
     } else if (frontend::hasEndPointer(type)) {
       addVector(std::move(place));
-    } else if (const clang::RecordDecl* record = type->getAsRecordDecl(); record && canBeSeeded(*record)) {
+    } else if (const clang::RecordDecl* record = type->getAsRecordDecl();
+               record && canBeSeeded(*record)) {
       addFields(std::move(place), *record);
     } else if (type->isPointerType() || type->isReferenceType()) {
       addPointer(place, type->getPointeeType());
@@ -216,7 +223,8 @@ struct Describer {
     const std::string length = frontend::lengthNameOf(place.names.back(), place.vectorsAround++);
     const int target = addPointee(place, fields.at(0)->getType()->getPointeeType());
     addCell(Kind::Pointer, place, pointerBytes).target = target;
-    while ((place.offset += pointerBytes) < end) addCell(Kind::End, place, pointerBytes).endOf = target;
+    while ((place.offset += pointerBytes) < end)
+      addCell(Kind::End, place, pointerBytes).endOf = target;
     if (target < 0) return;
     Buffer& elements = inputs.buffers[target];
     elements.length = length;
@@ -255,7 +263,8 @@ struct Describer {
         inner.declaration = field;
         inner.vectorsAround = 0;
         if (!field->getName().empty()) inner.names.push_back(field->getNameAsString());
-        if (!frontend::isSubscriptable(record) || place.arrayName == "this") inner.arrayName = inner.names.back();
+        if (!frontend::isSubscriptable(record) || place.arrayName == "this")
+          inner.arrayName = inner.names.back();
       }
       if (field->isBitField()) {
         const int64_t bytes = (bit % 8 + field->getBitWidthValue(context) + 7) / 8;
@@ -292,7 +301,8 @@ struct Describer {
     const QualType element = context.getBaseElementType(pointee);
     const auto* field = llvm::dyn_cast_or_null<clang::FieldDecl>(place.declaration);
     const clang::CXXRecordDecl* record = element->getAsCXXRecordDecl();
-    const bool isCounter = record && record->hasDefinition() && record->isDynamicClass() && frontend::isOfLibrary(*record);  // Of a shared_ptr.
+    const bool isCounter = record && record->hasDefinition() && record->isDynamicClass() &&
+                           frontend::isOfLibrary(*record);  // Of a shared_ptr.
     if (buffer().role == Role::Result || buffer().initialised || places.size() >= kMostBuffers ||
         element->isIncompleteType() || element->isFunctionType() || isCounter ||
         llvm::is_contained(place.enclosing, element->getAsRecordDecl()) ||
@@ -316,8 +326,8 @@ struct Describer {
 
 }  // namespace
 
-Inputs describeInputs(const clang::FunctionDecl& kernel, const Usage& usage,
-                      bool followEveryField, const std::set<std::string>& sizes) {
+Inputs describeInputs(const clang::FunctionDecl& kernel, const Usage& usage, bool followEveryField,
+                      const std::set<std::string>& sizes) {
   return Describer{kernel, usage, followEveryField, sizes}.run();
 }
 

@@ -70,13 +70,15 @@ std::string callInCpp(const clang::FunctionDecl& function, std::vector<std::stri
 std::string addressOf(size_t buffer) { return fmt::format("tunectl_buffers[{}]", buffer); }
 
 std::string load(QualType type, const std::string& address, const clang::ASTContext& context) {
-  if (!context.getLangOpts().CPlusPlus) return fmt::format("*({} *){}", spell(type, context), address);
+  if (!context.getLangOpts().CPlusPlus)
+    return fmt::format("*({} *){}", spell(type, context), address);
   const QualType value = type.getNonReferenceType();
-  const std::string object = fmt::format(
-      "*({}){}{}", spellingOf(context.getPointerType(value), context),
-      type->isReferenceType() ? "*(void **)" : "", address);
+  const std::string object =
+      fmt::format("*({}){}{}", spellingOf(context.getPointerType(value), context),
+                  type->isReferenceType() ? "*(void **)" : "", address);
   if (type->isLValueReferenceType() || type->isScalarType()) return object;
-  return fmt::format("static_cast<{}>({})", spellingOf(context.getRValueReferenceType(value), context), object);
+  return fmt::format("static_cast<{}>({})",
+                     spellingOf(context.getRValueReferenceType(value), context), object);
 }
 
 /// The program has no arguments, but may look at some all the same.
@@ -90,7 +92,8 @@ std::string commandLineFor(const clang::ParmVarDecl& parameter) {
   }
   return fmt::format(
       R"(({})[] {{ static char tunectl_w[] = "1", *tunectl_v[] = {{{}, 0}}; return tunectl_v; }}())",
-      spellingOf(parameter.getType(), context), fmt::join(std::vector<std::string>(kWords, "tunectl_w"), ", "));
+      spellingOf(parameter.getType(), context),
+      fmt::join(std::vector<std::string>(kWords, "tunectl_w"), ", "));
 }
 
 /// The volatile pointer keeps the function as an outside caller sees it: whole, and not
@@ -102,7 +105,8 @@ std::string entry(const char* name, const clang::FunctionDecl& function,
                                ? callInCpp(function, std::move(arguments), result)
                                : callInC(function, arguments, result);
   const std::string macro = function.getIdentifier() ? fmt::format("#undef {}\n", function) : "";
-  return fmt::format("\n\n{}void {}(void *const *tunectl_buffers) {{\n  {}\n}}\n", macro, name, call);
+  return fmt::format("\n\n{}void {}(void *const *tunectl_buffers) {{\n  {}\n}}\n", macro, name,
+                     call);
 }
 
 }  // namespace tunectl::harness

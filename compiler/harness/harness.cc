@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/program.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/unit.h"
+#include "compiler/harness/entries.h"
 #include "compiler/harness/usage.h"
 #include "compiler/ir/lists.h"
 #include "proto/kernel.pb.h"
-#include "compiler/harness/entries.h"
-#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::harness {
 namespace {
@@ -27,7 +27,8 @@ std::string kernelEntry(const clang::FunctionDecl& kernel) {
 }
 
 int pointerDepth(QualType type) {
-  return type->isPointerType() || type->isReferenceType() ? 1 + pointerDepth(type->getPointeeType()) : 0;
+  return type->isPointerType() || type->isReferenceType() ? 1 + pointerDepth(type->getPointeeType())
+                                                          : 0;
 }
 
 /// What the type's pointers and arrays lead to, as text, so that two files' types compare.
@@ -53,7 +54,8 @@ struct InitArguments {
     for (const clang::VarDecl* global : usage.globals) {
       if (global->getName() != wanted.getName()) continue;
       const size_t buffer = indexOf(inputs.buffers, true, [&](const Buffer& one) {
-        return one.role == Buffer::Role::Global && one.name == wanted.getName() && one.symbol != givenSymbol(one.name) && one.symbol.find('.') == std::string::npos;
+        return one.role == Buffer::Role::Global && one.name == wanted.getName() &&
+               one.symbol != givenSymbol(one.name) && one.symbol.find('.') == std::string::npos;
       });
       if (buffer == inputs.buffers.size()) continue;
       const std::string address = addressOf(buffer);
@@ -66,7 +68,8 @@ struct InitArguments {
   /// A pointer or a reference to the class of a method stands for its object, whatever its name.
   std::optional<std::string> object(QualType wanted, const clang::ASTContext& context) const {
     const QualType own = objectTypeOf(kernel);
-    if (own.isNull() || pointerDepth(wanted) != 1 || innermost(own) != innermost(wanted)) return std::nullopt;
+    if (own.isNull() || pointerDepth(wanted) != 1 || innermost(own) != innermost(wanted))
+      return std::nullopt;
     return load(wanted, addressOf(kernel.getNumParams()), context);
   }
 
@@ -74,8 +77,9 @@ struct InitArguments {
     const clang::ASTContext& context = parameter.getASTContext();
     if (!context.getLangOpts().CPlusPlus) return address;
     const QualType type = parameter.getType();
-    return fmt::format("{}({}){}", type->isReferenceType() ? "*" : "",
-                       frontend::spellingOf(context.getPointerType(type->getPointeeType()), context), address);
+    return fmt::format(
+        "{}({}){}", type->isReferenceType() ? "*" : "",
+        frontend::spellingOf(context.getPointerType(type->getPointeeType()), context), address);
   }
 
   std::optional<std::string> convert(QualType held, const std::string& address,
@@ -132,7 +136,9 @@ std::string initEntry(const clang::FunctionDecl& init, const clang::FunctionDecl
   });
   if (const QualType object = objectTypeOf(init); !object.isNull()) {
     const auto own = matcher.object(object, init.getASTContext());
-    if (!own) throw InputError(fmt::format("the initialiser '{}' is a method, and not of the class of '{}'", init, kernel));
+    if (!own)
+      throw InputError(fmt::format("the initialiser '{}' is a method, and not of the class of '{}'",
+                                   init, kernel));
     arguments.push_back(*own);
   }
   return entry(kInitEntry, init, arguments, "");
@@ -147,8 +153,8 @@ std::vector<std::string> possibleInitialisers(const frontend::Unit& unit, const 
   };
   std::vector<std::string> names;
   for (const clang::FunctionDecl* function : unit.program().functions) {
-    if (objectTypeOf(*function).isNull() &&
-        !usage.functions.contains(function) && llvm::any_of(function->parameters(), isWritable) &&
+    if (objectTypeOf(*function).isNull() && !usage.functions.contains(function) &&
+        llvm::any_of(function->parameters(), isWritable) &&
         llvm::all_of(function->parameters(), isMatched)) {
       names.push_back(unit.nameOf(*function));
     }

@@ -67,8 +67,8 @@ struct Buffer {
   bool ofStructs = false;
   bool ofSwitches = false;  ///< A short global array whose elements are tested one by one.
   int parent = -1;
-  std::string symbol;        ///< A global's name in compiled code.
-  std::string spelling;      ///< And at the end of its file.
+  std::string symbol;    ///< A global's name in compiled code.
+  std::string spelling;  ///< And at the end of its file.
   /// For the elements of a vector: what `--size` calls their number, and recipes their array.
   std::string length;
   std::string arrayName;
@@ -79,7 +79,8 @@ struct Buffer {
 
 struct Inputs {
   Location location;  ///< Of the kernel.
-  /// The arguments in order, with a method's object last, then the result, then the rest. Parents come before their pointees.
+  /// The arguments in order, with a method's object last, then the result, then the rest. Parents
+  /// come before their pointees.
   std::vector<Buffer> buffers;
   int arguments = 0;
 

@@ -9,13 +9,13 @@
 #include <ranges>
 #include <set>
 
+#include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/program.h"
 #include "compiler/frontend/unit.h"
 #include "compiler/harness/harness.h"
 #include "compiler/harness/usage.h"
 #include "compiler/ir/lists.h"
 #include "proto/kernel.pb.h"
-#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::harness {
 namespace {
@@ -67,7 +67,8 @@ std::string callOf(const char* hook, const std::string& variable, const Inserter
 
 /// Through a copy, so that the loops may still keep the variable in a register.
 std::string callOnCopy(const char* hook, const std::string& variable, const Inserter& inserter) {
-  return fmt::format("{{ {} tunectl_copy = {}; {} }}", inserter.program.isCpp() ? "auto" : "__auto_type", variable,
+  return fmt::format("{{ {} tunectl_copy = {}; {} }}",
+                     inserter.program.isCpp() ? "auto" : "__auto_type", variable,
                      callOf(hook, "tunectl_copy", inserter));
 }
 
@@ -108,7 +109,8 @@ void clearAtDeclaration(const clang::VarDecl& array, const clang::CompoundStmt& 
   if (array.hasInit() || !array.hasLocalStorage()) return;
   for (const clang::Stmt* stmt : body.body()) {
     if (!llvm::is_contained(declaredBy(stmt), &array)) continue;
-    inserter.insertBefore(stmt->getEndLoc(), "; " + callOf(kClearHook, array.getNameAsString(), inserter));
+    inserter.insertBefore(stmt->getEndLoc(),
+                          "; " + callOf(kClearHook, array.getNameAsString(), inserter));
   }
 }
 
@@ -131,9 +133,12 @@ clang::SourceLocation placeAfterLoops(const Inserter& inserter, const clang::Com
 void exposeResults(const ir::Kernel& kernel, Inserter& inserter) {
   const clang::FunctionDecl& function = inserter.function;
   const auto isOutlet = [](const clang::ParmVarDecl* p) {
-    return (p->getType()->isPointerType() || p->getType()->isReferenceType()) && !frontend::isCommandLine(*p);
+    return (p->getType()->isPointerType() || p->getType()->isReferenceType()) &&
+           !frontend::isCommandLine(*p);
   };
-  if (llvm::any_of(function.parameters(), isOutlet) || !objectTypeOf(function).isNull() || function.isTemplateInstantiation()) return;
+  if (llvm::any_of(function.parameters(), isOutlet) || !objectTypeOf(function).isNull() ||
+      function.isTemplateInstantiation())
+    return;
   const auto& body = *llvm::cast<clang::CompoundStmt>(function.getBody());
 
   std::string calls;
@@ -149,7 +154,8 @@ void exposeResults(const ir::Kernel& kernel, Inserter& inserter) {
     } else if (type->isPointerType() || type->isStructureType()) {
       calls += callOnCopy(kNoteBlocksHook, name, inserter);
     } else if (isNumber && isResult(name, kernel)) {
-      calls += type->isArrayType() ? callOf(kNoteHook, name, inserter) : callOnCopy(kNoteHook, name, inserter);
+      calls += type->isArrayType() ? callOf(kNoteHook, name, inserter)
+                                   : callOnCopy(kNoteHook, name, inserter);
       if (type->isArrayType()) clearAtDeclaration(*variable, body, inserter);
     }
   }
@@ -203,17 +209,19 @@ class Supplier {
     if (found == readings_.end()) return;
     if (!found->second.isAddress) return replace(*found->second.target, *found->second.source);
     const frontend::Program& program = inserter_.program;
-    const std::string elsewhere = program.isCpp()
-        ? fmt::format("({})__builtin_alloca(16)", frontend::spellingOf(found->second.source->getType(), program.context))
-        : "(void *)(long double[1]){0}";
+    const std::string elsewhere =
+        program.isCpp()
+            ? fmt::format("({})__builtin_alloca(16)",
+                          frontend::spellingOf(found->second.source->getType(), program.context))
+            : "(void *)(long double[1]){0}";
     inserter_.wrap(stmt.getSourceRange(), "((void)(*(",
                    fmt::format(") = {}), {})", valueOf(*found->second.target), elsewhere));
   }
 
  private:
   static std::string valueOf(const clang::ValueDecl& target) {
-    return fmt::format(R"(({{ extern {1} {0} __asm__("{0}"); {0}; }}))", givenSymbol(target.getNameAsString()),
-                       givenType(target).getAsString());
+    return fmt::format(R"(({{ extern {1} {0} __asm__("{0}"); {0}; }}))",
+                       givenSymbol(target.getNameAsString()), givenType(target).getAsString());
   }
 
   void replace(const clang::ValueDecl& target, const clang::Expr& value) {

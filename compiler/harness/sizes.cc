@@ -12,8 +12,8 @@
 #include "compiler/harness/default_sizes.h"
 #include "compiler/harness/definitions.h"
 #include "compiler/harness/harness.h"
-#include "proto/kernel.pb.h"
 #include "compiler/ir/failures.h"
+#include "proto/kernel.pb.h"
 
 namespace tunectl::harness {
 namespace {
@@ -57,7 +57,8 @@ std::vector<CommentedSize> commentedSizes(const frontend::Program& program,
   const clang::SourceManager& sources = program.sources;
   const clang::FileID file = sources.getMainFileID();
   // Instances of a template share their comments.
-  const auto position = std::ranges::find(program.functions, function.getEndLoc(), &clang::FunctionDecl::getEndLoc);
+  const auto position =
+      std::ranges::find(program.functions, function.getEndLoc(), &clang::FunctionDecl::getEndLoc);
   const bool isFirst = position == program.functions.begin();
   const unsigned ownEnd = program.offsetOf(function.getEndLoc());
   const unsigned ownBegin = isFirst ? 0 : program.offsetOf(position[-1]->getEndLoc());
@@ -117,14 +118,17 @@ bool shapesLoops(const std::string& symbol, const ir::Region& region) {
   const auto namesIt = [&](const ir::Expr& expr) { return expr && ir::mentions(expr, symbol); };
   const std::function<bool(const ir::Control&)> isShaped = [&](const ir::Control& control) {
     bool isComputedWith = false;
-    ir::visitExpressions(control.code, [&](const ir::Expr& node) { isComputedWith |= node->name == symbol; });
+    ir::visitExpressions(control.code,
+                         [&](const ir::Expr& node) { isComputedWith |= node->name == symbol; });
     return control.name != ir::kFailures &&
-           ((control.kind == ir::Control::Kind::Loop && (namesIt(control.start) || namesIt(control.condition))) ||
-            isComputedWith ||
-            llvm::any_of(control.body, isShaped) || llvm::any_of(control.otherwise, isShaped));
+           ((control.kind == ir::Control::Kind::Loop &&
+             (namesIt(control.start) || namesIt(control.condition))) ||
+            isComputedWith || llvm::any_of(control.body, isShaped) ||
+            llvm::any_of(control.otherwise, isShaped));
   };
   return llvm::any_of(region.body, isShaped) ||
-         llvm::any_of(region.arrays, [&](const ir::Array& array) { return llvm::any_of(array.strides, namesIt); });
+         llvm::any_of(region.arrays,
+                      [&](const ir::Array& array) { return llvm::any_of(array.strides, namesIt); });
 }
 
 class Settler {
@@ -175,10 +179,14 @@ class Settler {
     return cells;
   }
 
-  bool isLength(const std::string& name) const { return std::ranges::count(inputs_.buffers, name, &Buffer::length) > 0; }
+  bool isLength(const std::string& name) const {
+    return std::ranges::count(inputs_.buffers, name, &Buffer::length) > 0;
+  }
 
   bool isIntegerInput(const std::string& name) const {
-    return isLength(name) || std::ranges::any_of(cellsNamed(name), [](const Cell* cell) { return cell->kind == Cell::Kind::Integer; });
+    return isLength(name) || std::ranges::any_of(cellsNamed(name), [](const Cell* cell) {
+             return cell->kind == Cell::Kind::Integer;
+           });
   }
 
   void findSizes() {
@@ -313,8 +321,11 @@ class Settler {
       if (!program_.isCpp() || !needed_.contains(field->getNameAsString())) continue;
       for (const clang::FieldDecl* other : usage_.fields) {
         const auto given = sizes_.find(other->getNameAsString());
-        if (given == sizes_.end() || definitions_.originsOf(*field).back() != definitions_.originsOf(*other).back()) continue;
-        sizes_.insert({field->getNameAsString(), {given->second.value, "the value of " + given->first}});
+        if (given == sizes_.end() ||
+            definitions_.originsOf(*field).back() != definitions_.originsOf(*other).back())
+          continue;
+        sizes_.insert(
+            {field->getNameAsString(), {given->second.value, "the value of " + given->first}});
       }
     }
   }

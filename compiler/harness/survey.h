@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/ir/kernel.h"
 #include "compiler/harness/inputs.h"
+#include "compiler/ir/kernel.h"
 
 namespace tunectl::harness {
 

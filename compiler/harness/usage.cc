@@ -1,8 +1,8 @@
 #include "compiler/harness/usage.h"
 
 #include <clang/AST/ASTContext.h>
-#include <fmt/format.h>
 #include <clang/AST/ExprCXX.h>
+#include <fmt/format.h>
 #include "compiler/frontend/facts/classes.h"
 #include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/types.h"
@@ -12,7 +12,9 @@ namespace tunectl::harness {
 frontend::GivenValues fieldValuesOf(const clang::Stmt& stmt) {
   const auto* list = dyn_cast<clang::InitListExpr>(&stmt);
   const auto* derived = list ? list->getType()->getAsCXXRecordDecl() : nullptr;
-  if (list == nullptr || !list->getType()->isStructureOrClassType() || list->isTransparent() || (derived && derived->getNumBases() > 0)) return {};
+  if (list == nullptr || !list->getType()->isStructureOrClassType() || list->isTransparent() ||
+      (derived && derived->getNumBases() > 0))
+    return {};
   frontend::GivenValues values;
   for (const clang::FieldDecl* field : list->getType()->getAsRecordDecl()->fields()) {
     if (field->isUnnamedBitField() || values.size() == list->getNumInits()) continue;
@@ -27,7 +29,8 @@ std::optional<std::string> sizeNameOf(const clang::Expr& expr, const clang::ASTC
     return declaration->getNameAsString();
   }
   if (auto length = frontend::lengthNameOf(*bare)) return length;
-  if (const clang::Expr* result = frontend::resultOfGetter(*bare)) return sizeNameOf(*result, context);
+  if (const clang::Expr* result = frontend::resultOfGetter(*bare))
+    return sizeNameOf(*result, context);
   if (const auto* pointer = frontend::operandOf(bare, clang::UO_Deref))
     return sizeNameOf(*pointer, context);
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(bare)) {
@@ -72,7 +75,8 @@ clang::QualType givenType(const clang::ValueDecl& target) {
   return target.getType()->isIntegerType() ? context.LongTy : context.DoubleTy;
 }
 
-Usage::Usage(const std::vector<const clang::FunctionDecl*>& roots) : context_(roots.at(0)->getASTContext()) {
+Usage::Usage(const std::vector<const clang::FunctionDecl*>& roots)
+    : context_(roots.at(0)->getASTContext()) {
   std::vector<const clang::Stmt*> pending;
   for (const clang::FunctionDecl* root : roots) {
     enter(root, pending);
@@ -91,8 +95,10 @@ Usage::Usage(const std::vector<const clang::FunctionDecl*>& roots) : context_(ro
 
 void Usage::enter(const clang::FunctionDecl* function, std::vector<const clang::Stmt*>& pending) {
   const clang::FunctionDecl* definition = function ? function->getDefinition() : nullptr;
-  if (definition == nullptr || !definition->getBody() || !entered_.insert(definition).second) return;
-  if (!context_.getLangOpts().CPlusPlus || !(frontend::isOfLibrary(*definition) || definition->isDefaulted()))
+  if (definition == nullptr || !definition->getBody() || !entered_.insert(definition).second)
+    return;
+  if (!context_.getLangOpts().CPlusPlus ||
+      !(frontend::isOfLibrary(*definition) || definition->isDefaulted()))
     functions.insert(definition);
   llvm::append_range(pending, frontend::partsOf(*definition));
 }
@@ -104,14 +110,17 @@ void Usage::noteLengths(const clang::Stmt& stmt) {
     if (!ir::anyOf(value, isDerived)) lengths.try_emplace(*name, value);
   };
   if (const auto* test = dyn_cast<clang::BinaryOperator>(&stmt); test && test->isEqualityOp()) {
-    for (const auto& [one, other] : {std::pair(test->getRHS(), test->getLHS()), std::pair(test->getLHS(), test->getRHS())}) {
+    for (const auto& [one, other] :
+         {std::pair(test->getRHS(), test->getLHS()), std::pair(test->getLHS(), test->getRHS())}) {
       const auto name = frontend::lengthNameOf(*one);
       // A test for none catches a special case.
       if (name && !other->isIntegerConstantExpr(context_)) equate(name, extentOf(*other, context_));
     }
   }
   const auto* store = dyn_cast<clang::CXXOperatorCallExpr>(&stmt);
-  if (!store || store->getOperator() != clang::OO_Equal || !frontend::isPlainVector(store->getType())) return;
+  if (!store || store->getOperator() != clang::OO_Equal ||
+      !frontend::isPlainVector(store->getType()))
+    return;
   const clang::ValueDecl* to = declarationOf(*store->getArg(0));
   const clang::ValueDecl* from = declarationOf(*store->getArg(1));
   for (int depth = 0; to && from && depth < 3; ++depth) {
@@ -121,7 +130,9 @@ void Usage::noteLengths(const clang::Stmt& stmt) {
 }
 
 void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pending) {
-  const bool isUsers = !context_.getLangOpts().CPlusPlus || !context_.getSourceManager().isInSystemHeader(context_.getSourceManager().getExpansionLoc(stmt.getBeginLoc()));
+  const bool isUsers = !context_.getLangOpts().CPlusPlus ||
+                       !context_.getSourceManager().isInSystemHeader(
+                           context_.getSourceManager().getExpansionLoc(stmt.getBeginLoc()));
   if (isUsers) noteLengths(stmt);
   enter(calleeOf(&stmt), pending);
   if (const auto loop = frontend::loopPartsOf(stmt); loop && loop->condition && isUsers) {
@@ -138,7 +149,8 @@ void Usage::note(const clang::Stmt& stmt, std::vector<const clang::Stmt*>& pendi
       }
     });
   } else if (const auto* member = dyn_cast<clang::MemberExpr>(&stmt)) {
-    if (const auto* field = dyn_cast<clang::FieldDecl>(member->getMemberDecl())) fields.insert(field);
+    if (const auto* field = dyn_cast<clang::FieldDecl>(member->getMemberDecl()))
+      fields.insert(field);
     if (const clang::VarDecl* shared = frontend::variableOf(member)) globals.insert(shared);
   } else if (const auto* cast = dyn_cast<clang::CastExpr>(&stmt)) {
     const clang::ValueDecl* source = declarationOf(*cast->getSubExpr());

@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
+#include <map>
+#include <set>
 #include "compiler/frontend/facts/read_in.h"
 #include "compiler/frontend/facts/syntax.h"
 #include "compiler/harness/inputs.h"
-#include <map>
-#include <set>
 
 namespace tunectl::harness {
 
@@ -51,7 +51,7 @@ struct Usage {
   /// What a `void *` variable or field is first converted to a pointer to.
   llvm::DenseMap<const clang::ValueDecl*, clang::QualType> pointeeTypes;
 
- /// By the name of a vector's length, what a test or an assignment takes it to equal.
+  /// By the name of a vector's length, what a test or an assignment takes it to equal.
   std::map<std::string, ir::Expr> lengths;
 
  private:

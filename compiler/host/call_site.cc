@@ -59,7 +59,8 @@ TunedCode::Wrapper wrapperAround(const std::string& call, const Entry& entry,
   return {text, "}}\n"};
 }
 
-std::string bridgeTo(const Entry& entry, const std::string& head, const std::vector<Input>& inputs) {
+std::string bridgeTo(const Entry& entry, const std::string& head,
+                     const std::vector<Input>& inputs) {
   Arguments arguments;
   std::vector<std::string> parameters;
   for (const Input& input : inputs) {
@@ -69,14 +70,17 @@ std::string bridgeTo(const Entry& entry, const std::string& head, const std::vec
   std::string text = fmt::format("__attribute__((__unused__))\n{}({}) {{\n#if 0\n", head,
                                  fmt::join(parameters, ", "));
   for (const Check& need : entry.needs)
-    text += fmt::format("#elif !({})\n  return {};\n", need.condition, ir::stringLiteral(need.reason));
+    text +=
+        fmt::format("#elif !({})\n  return {};\n", need.condition, ir::stringLiteral(need.reason));
   return text + fmt::format("#else\n  return {};\n#endif\n}}\n", reasonOf(entry, arguments));
 }
 
 }  // namespace
 
 std::string identifierFor(const std::string& function) {
-  const auto isPlain = [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '$' || c > 127; };
+  const auto isPlain = [](unsigned char c) {
+    return std::isalnum(c) || c == '_' || c == '$' || c > 127;
+  };
   if (std::ranges::all_of(function, isPlain)) return function;
   std::string identifier;
   for (const char c : function) {

@@ -13,7 +13,8 @@ namespace tunectl::host {
 ///   TUNECTL_SAME(type, type)             TUNECTL_IS_CONSTANT(expression)
 ///   TUNECTL_OUTSIDE(address, object)
 ///   tunectl_row_bytes(vector, depth)     the size of all vectors so deep in it; -1 if they differ
-inline constexpr std::string_view kCppSupport = R"(#if defined(__cplusplus) && !defined(TUNECTL_PART)
+inline constexpr std::string_view kCppSupport =
+    R"(#if defined(__cplusplus) && !defined(TUNECTL_PART)
 #ifndef _Bool
 #define _Bool bool
 #endif

@@ -8,8 +8,8 @@
 #include <sstream>
 
 #include "compiler/splice/layout.h"
-#include "compiler/splice/tokens.h"
 #include "compiler/splice/marks.h"
+#include "compiler/splice/tokens.h"
 
 namespace tunectl::splice {
 namespace {

@@ -8,15 +8,15 @@
 #include <ranges>
 
 #include "base/byte_order_mark.h"
+#include "base/language.h"
 #include "compiler/harness/harness.h"
 #include "compiler/harness/usage.h"
+#include "compiler/host/cpp_support.h"
 #include "compiler/ir/syntax.h"
 #include "engine/lifted_loops.h"
 #include "engine/parsed_source.h"
 #include "proto/capture.h"
 #include "proto/kernel.pb.h"
-#include "compiler/host/cpp_support.h"
-#include "base/language.h"
 
 namespace tunectl::engine {
 namespace {
@@ -78,7 +78,8 @@ class HookWriter {
         sources_(function_.getASTContext().getSourceManager()),
         harness_(harness::makeHarness(unit, call)),
         roots_(harness_.inputs.buffers.data(), harness_.inputs.variables()) {
-    if (function_.isTemplateInstantiation()) instance_ = unit.kernel(call.function()).binding.sites.at(0).instanceTest + " && ";
+    if (function_.isTemplateInstantiation())
+      instance_ = unit.kernel(call.function()).binding.sites.at(0).instanceTest + " && ";
   }
 
   /// Throws InputError, whose cause completes "its data are seeded, since ...".
@@ -132,7 +133,8 @@ class HookWriter {
       copies += copyOf(i);
       addresses += fmt::format("(void *)&tunectl_{}, ", i);
     }
-    return fmt::format(kHookOpening, fmt::arg("slot", slot_), fmt::arg("copies", copies), fmt::arg("instance", instance_),
+    return fmt::format(kHookOpening, fmt::arg("slot", slot_), fmt::arg("copies", copies),
+                       fmt::arg("instance", instance_),
                        fmt::arg("result", roots_[arguments].elementBytes),
                        fmt::arg("roots", roots_.size()), fmt::arg("addresses", addresses));
   }
@@ -142,11 +144,17 @@ class HookWriter {
     const Buffer& root = roots_[argument];
     if (!isCpp_) return fmt::format("__auto_type tunectl_{} = {}; ", argument, root.name);
     if (root.name.empty())
-      return fmt::format("void *tunectl_{0}[{1}] = {{tunectl_{0}}}; ", argument, root.elementBytes / 8 + 1);
-    if (std::cmp_equal(argument, function_.getNumParams())) return fmt::format("const void *tunectl_{} = this; ", argument);
+      return fmt::format("void *tunectl_{0}[{1}] = {{tunectl_{0}}}; ", argument,
+                         root.elementBytes / 8 + 1);
+    if (std::cmp_equal(argument, function_.getNumParams()))
+      return fmt::format("const void *tunectl_{} = this; ", argument);
     if (function_.getParamDecl(argument)->getType()->isReferenceType())
-      return fmt::format("const volatile void *tunectl_{} = __builtin_addressof({}); ", argument, root.name);
-    return fmt::format("alignas(64) char tunectl_{0}[sizeof {1}]; __builtin_memcpy(tunectl_{0}, (void *)__builtin_addressof({1}), sizeof {1}); ", argument, root.name);
+      return fmt::format("const volatile void *tunectl_{} = __builtin_addressof({}); ", argument,
+                         root.name);
+    return fmt::format(
+        "alignas(64) char tunectl_{0}[sizeof {1}]; __builtin_memcpy(tunectl_{0}, (void "
+        "*)__builtin_addressof({1}), sizeof {1}); ",
+        argument, root.name);
   }
 
   /// Only code in its scope can name a static local.
@@ -199,9 +207,12 @@ class HookWriter {
       const Buffer& buffer = harness_.inputs.buffers[i];
       for (const Cell& cell : buffer.cells) {
         const Buffer* elements = cell.target < 0 ? nullptr : &harness_.inputs.buffers[cell.target];
-        const auto vector = elements && elements->length == size.name() ? reachOf(static_cast<int>(i)) : std::nullopt;
+        const auto vector = elements && elements->length == size.name()
+                                ? reachOf(static_cast<int>(i))
+                                : std::nullopt;
         if (vector) {
-          tests.push_back(fmt::format("({} && tunectl_row_bytes(tunectl_at + {}, 0) == {}L)", *vector, cell.offset, size.value() * elements->elementBytes));
+          tests.push_back(fmt::format("({} && tunectl_row_bytes(tunectl_at + {}, 0) == {}L)",
+                                      *vector, cell.offset, size.value() * elements->elementBytes));
         }
         if (!selector->selects(buffer, cell)) continue;
         const std::optional<std::string> reach = reachOf(static_cast<int>(i));
@@ -257,7 +268,9 @@ std::string withAdditions(std::string text, const std::map<size_t, std::string>&
 ParsedSource withLiftedLoops(ParsedSource& source, v1::InstrumentRequest& request) {
   std::map<size_t, std::string> additions;
   // For the tests that tell instances apart.
-  if (areFlagsOfCpp(source.source().flags())) additions[byteOrderMarkLength(source.file().original())] = std::string(host::kCppSupport) + "#line 1\n";
+  if (areFlagsOfCpp(source.source().flags()))
+    additions[byteOrderMarkLength(source.file().original())] =
+        std::string(host::kCppSupport) + "#line 1\n";
   std::set<std::string> announced;
   for (auto& [slot, call] : *request.mutable_captures()) {
     if (!call.is_lifted()) continue;

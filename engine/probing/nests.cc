@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <set>
 
+#include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/placement.h"
 #include "compiler/frontend/facts/syntax.h"
-#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::engine {
 namespace {

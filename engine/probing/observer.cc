@@ -46,7 +46,9 @@ Observer::Observer(frontend::Program& program, const clang::FunctionDecl& functi
 
 void Observer::noteReadsBefore(const clang::Stmt& stmt) {
   const auto* branch = dyn_cast<clang::IfStmt>(&stmt);
-  if (!program_.sources.isWrittenInMainFile(stmt.getBeginLoc()) || (branch && !frontend::headOf(*branch).empty())) return;
+  if (!program_.sources.isWrittenInMainFile(stmt.getBeginLoc()) ||
+      (branch && !frontend::headOf(*branch).empty()))
+    return;
   const unsigned offset = program_.prefixOf(stmt).begin;
   if (isInBlock(offset)) return;
   if (const auto* declarations = dyn_cast<clang::DeclStmt>(&stmt)) {
@@ -107,7 +109,9 @@ bool Observer::isOwnVariable(const std::string& name, unsigned offset) const {
     });
   }
   return std::ranges::any_of(usage_.globals, [&](const clang::VarDecl* global) {
-    return isNamedInteger(global) && !global->isLocalVarDecl() && global->getDeclContext()->getRedeclContext()->isTranslationUnit() && !llvm::isa<clang::CXXMethodDecl>(function_) &&
+    return isNamedInteger(global) && !global->isLocalVarDecl() &&
+           global->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+           !llvm::isa<clang::CXXMethodDecl>(function_) &&
            program_.sources.isBeforeInTranslationUnit(global->getLocation(),
                                                       function_.getLocation());
   });
@@ -121,8 +125,9 @@ std::set<std::string> Observer::switches() const {
   std::set<std::string> names;
   const auto note = [&](const clang::Stmt& part) {
     const auto* expr = dyn_cast<clang::Expr>(&part);
-    const ir::Expr value =
-        expr && expr->isLValue() && expr->getType()->isIntegerType() ? frontend::estimateOf(program_, *expr) : nullptr;
+    const ir::Expr value = expr && expr->isLValue() && expr->getType()->isIntegerType()
+                               ? frontend::estimateOf(program_, *expr)
+                               : nullptr;
     if (value && value->op == ir::Op::Variable && !frontend::readsIn(*expr))
       names.insert(value->name);
   };

@@ -6,16 +6,16 @@
 #include <memory>
 #include <ranges>
 
+#include "base/byte_order_mark.h"
+#include "base/hash.h"
+#include "base/language.h"
 #include "compiler/frontend/unit.h"
+#include "compiler/splice/tokens.h"
 #include "compiler/splice/tuned_file.h"
 #include "jit/code/unreached.h"
-#include "proto/build_command.h"
-#include "base/language.h"
-#include "base/hash.h"
 #include "jit/runtime/hooks.h"
 #include "jit/runtime/libraries.h"
-#include "compiler/splice/tokens.h"
-#include "base/byte_order_mark.h"
+#include "proto/build_command.h"
 
 namespace tunectl::jit {
 namespace {
@@ -119,14 +119,19 @@ CompileOptions Builder::completed(CompileOptions options, const char* entry) con
   return options;
 }
 
-CompileJob Builder::jobFor(const std::string& text, CompileOptions options, const Limits& limits) const {
+CompileJob Builder::jobFor(const std::string& text, CompileOptions options,
+                           const Limits& limits) const {
   CompileJob whole = {sourceWith(text), completed(std::move(options), harness::kKernelEntry)};
   if (!areFlagsOfCpp(spec_.source().flags())) return whole;
   const std::vector<splice::MarkedSpan> spans = splice::markedSpans("", text);
-  const auto areHelpers = [](const splice::MarkedSpan& span) { return span.label.part == splice::Label::Part::Helpers; };
+  const auto areHelpers = [](const splice::MarkedSpan& span) {
+    return span.label.part == splice::Label::Part::Helpers;
+  };
   const auto helpers = std::ranges::find_if(spans, areHelpers);
   // A file with several forms, or with other functions tuned, has no one bridge for a region.
-  if (std::ranges::count_if(spans, areHelpers) != 1 || text.find("tunectl_fit[]") != std::string::npos) return whole;
+  if (std::ranges::count_if(spans, areHelpers) != 1 ||
+      text.find("tunectl_fit[]") != std::string::npos)
+    return whole;
 
   CompileJob loops = {.options = whole.options};
   loops.options.entry = kBridgePrefix;
@@ -136,8 +141,10 @@ CompileJob Builder::jobFor(const std::string& text, CompileOptions options, cons
     if (flag.starts_with("-f") && isPlainFlag(flag)) loops.source.add_flags(flag);
   }
   whole.options.leavesOutLoops = true;
-  std::string key = fmt::format("{} {} {}", whole.options.contraction, whole.options.counting, static_cast<int>(whole.options.locals));
-  for (const splice::Token& token : splice::codeTokensOf(text.substr(0, helpers->begin) + text.substr(helpers->end)))
+  std::string key = fmt::format("{} {} {}", whole.options.contraction, whole.options.counting,
+                                static_cast<int>(whole.options.locals));
+  for (const splice::Token& token :
+       splice::codeTokensOf(text.substr(0, helpers->begin) + text.substr(helpers->end)))
     key += ' ' + token.spelling;
   key = sha256(key);
   const Compiled* known = hosts_.find(key);
@@ -147,11 +154,13 @@ CompileJob Builder::jobFor(const std::string& text, CompileOptions options, cons
 
 Object Builder::compileKernel(const std::string& text, CompileOptions options,
                               const Limits& limits) const {
-  return objectOf(compileAll({jobFor(text, std::move(options), limits)}, compileLimits(limits)).front());
+  return objectOf(
+      compileAll({jobFor(text, std::move(options), limits)}, compileLimits(limits)).front());
 }
 
 Subject Builder::makeSubject(const Limits& limits, int cores) const {
-  Subject subject{.inputs = harness_.inputs, .kernel = kernel_,
+  Subject subject{.inputs = harness_.inputs,
+                  .kernel = kernel_,
                   .settings = settingsOf(spec_),
                   .original = compileKernel(originalText(), {}, limits),
                   .limits = limits,
@@ -173,9 +182,9 @@ Subject Builder::makeSubject(const Limits& limits, int cores) const {
   if (!harness_.initEntry.empty()) {
     v1::Source source = spec_.has_init_source() ? spec_.init_source() : spec_.source();
     source.mutable_main()->mutable_text()->append(harness_.initEntry);
-    subject.initialiser =
-        compile(withHooks(source), completed({.sharesStatics = !spec_.has_init_source()}, harness::kInitEntry),
-                limits);
+    subject.initialiser = compile(
+        withHooks(source),
+        completed({.sharesStatics = !spec_.has_init_source()}, harness::kInitEntry), limits);
   }
   return subject;
 }

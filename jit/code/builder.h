@@ -1,9 +1,9 @@
 #pragma once
 
+#include "base/recent.h"
 #include "compiler/harness/harness.h"
 #include "compiler/ir/kernel.h"
 #include "jit/code/subject.h"
-#include "base/recent.h"
 
 namespace tunectl::jit {
 

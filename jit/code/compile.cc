@@ -10,14 +10,14 @@
 
 #include <cstring>
 
+#include <fmt/format.h>
 #include "base/deadline.h"
+#include "base/language.h"
 #include "compiler/frontend/source/compiler_macros.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/source/invocation.h"
 #include "jit/code/isolate.h"
 #include "jit/runtime/hooks.h"
-#include "base/language.h"
-#include <fmt/format.h>
 
 namespace tunectl::jit {
 namespace {
@@ -36,7 +36,9 @@ std::vector<std::string> flagsFor(const CompileOptions& options, bool isCpp) {
   if (options.leavesOutLoops)
     flags.push_back(fmt::format("-DTUNECTL_ENTRY(n,f)=((decltype(&f))::{}##n)", kBridgePrefix));
   if (options.entry == kBridgePrefix) {
-    flags.insert(flags.end(), {"-Dinline=static", fmt::format("-DTUNECTL_EXPORT(n,f)=void *{}##n = f;", kBridgePrefix)});
+    flags.insert(
+        flags.end(),
+        {"-Dinline=static", fmt::format("-DTUNECTL_EXPORT(n,f)=void *{}##n = f;", kBridgePrefix)});
   }
   flags.insert(flags.end(), {options.counting ? "-O1" : "-O3", "-march=native", "-fPIE",
                              "-femulated-tls", "-fno-asynchronous-unwind-tables"});
@@ -66,7 +68,8 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
   const Clock::time_point start = Clock::now();
   frontend::FirstError errors;
   const frontend::FileSystem files = frontend::fileSystemOf(source);
-  const auto invocation = frontend::invocationOf(source, flagsFor(options, areFlagsOfCpp(source.flags())), files, errors.engine());
+  const auto invocation = frontend::invocationOf(
+      source, flagsFor(options, areFlagsOfCpp(source.flags())), files, errors.engine());
   errors.raise();
   // Old C that gcc only warns about is an error to Clang, until it has read its options.
   clang::ProcessWarningOptions(errors.engine(), invocation->getDiagnosticOpts(), false);
@@ -110,7 +113,8 @@ Compiled compiledFrom(const ChildResult& result, const CompileJob& job) {
   const auto& host = std::get<Object>(*job.host);
   object.host = host.code;
   object.entry = host.entry;
-  for (bool Traits::* trait : {&Traits::parallel, &Traits::unordered, &Traits::contracts, &Traits::needsAlignment})
+  for (bool Traits::* trait :
+       {&Traits::parallel, &Traits::unordered, &Traits::contracts, &Traits::needsAlignment})
     object.traits.*trait |= host.traits.*trait;
   return object;
 }

@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 
-#include "jit/child/child.h"
 #include <optional>
+#include "jit/child/child.h"
 
 namespace tunectl::jit {
 

@@ -7,9 +7,9 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 
+#include <llvm/Demangle/Demangle.h>
 #include "jit/runtime/hooks.h"
 #include "jit/runtime/libraries.h"
-#include <llvm/Demangle/Demangle.h>
 
 namespace tunectl::jit {
 namespace {
@@ -62,8 +62,9 @@ void dropUnreachable(llvm::Module& module, const std::string& entry) {
 
 bool isMissing(const llvm::GlobalValue& value, const CompileOptions& options) {
   const std::string name = llvm::GlobalValue::dropLLVMManglingEscape(value.getName()).str();
-  return value.isDeclaration() && !name.starts_with("llvm.") && !name.starts_with(kBridgePrefix) && !hookSymbols().contains(name) &&
-         !options.sharedGlobals.contains(name) && findInLibraries(name) == nullptr;
+  return value.isDeclaration() && !name.starts_with("llvm.") && !name.starts_with(kBridgePrefix) &&
+         !hookSymbols().contains(name) && !options.sharedGlobals.contains(name) &&
+         findInLibraries(name) == nullptr;
 }
 
 /// The definitions are weak, so that the optimiser knows no more of them than of the real ones.

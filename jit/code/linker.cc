@@ -55,7 +55,8 @@ Program::Program(const Object& object, const std::map<std::string, void*>& globa
   session_->library.addGenerator(std::make_unique<Imports>(globals));
   for (const std::string* code : {&object.code, &object.host}) {
     if (code->empty()) continue;
-    if (auto error = session_->layer.add(session_->library, llvm::MemoryBuffer::getMemBufferCopy(*code)))
+    if (auto error =
+            session_->layer.add(session_->library, llvm::MemoryBuffer::getMemBufferCopy(*code)))
       failToLink(std::move(error));
   }
   entry_ = reinterpret_cast<Entry>(find(object.entry));

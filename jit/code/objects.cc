@@ -24,7 +24,8 @@ void Objects::compileAhead(const std::vector<v1::Program>& programs, const Limit
   for (const v1::Program& program : programs) {
     if (kept_.find(keyOf(program)) != nullptr) continue;
     keys.push_back(keyOf(program));
-    jobs.push_back(builder_.jobFor(program.file_text(), {.timesNests = timedNests(program) > 0}, limits));
+    jobs.push_back(
+        builder_.jobFor(program.file_text(), {.timesNests = timedNests(program) > 0}, limits));
   }
   Limits allowed = compileLimits(limits);
   const bool isHurried = spareSeconds > 0 && spareSeconds < allowed.seconds;

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "compiler/harness/assignment.h"
+#include "compiler/ir/kernel.h"
 #include "jit/code/compile.h"
 #include "meter/instruments.h"
-#include "compiler/ir/kernel.h"
 
 namespace tunectl::jit {
 

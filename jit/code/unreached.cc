@@ -27,7 +27,8 @@ harness::Usage mayBeReachedFrom(const frontend::Unit& unit, const clang::Functio
   // No call of these need show in the tree.
   for (const clang::FunctionDecl* function : unit.program().definitions) {
     const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(function);
-    if (method && (method->isVirtual() || llvm::isa<clang::CXXDestructorDecl>(method))) roots.push_back(method);
+    if (method && (method->isVirtual() || llvm::isa<clang::CXXDestructorDecl>(method)))
+      roots.push_back(method);
   }
   std::set<const clang::FunctionDecl*> read;
   while (true) {
@@ -54,15 +55,17 @@ std::vector<harness::Insertion> trapsInUnreached(const frontend::Unit& unit,
     const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(&stmt);
     const auto* function = name ? llvm::dyn_cast<clang::FunctionDecl>(name->getDecl()) : nullptr;
     // What a header shares is inlined whoever else calls it.
-    return function != nullptr && !(unit.program().isCpp() && function->isInlined()) && function->getDefinition() != &own &&
+    return function != nullptr && !(unit.program().isCpp() && function->isInlined()) &&
+           function->getDefinition() != &own &&
            reached.functions.contains(function->getDefinition());
   };
   std::vector<harness::Insertion> traps;
   for (const std::string& name : unit.definedFunctions()) {
     const clang::FunctionDecl& function = unit.definition(name);
     const clang::SourceRange braces = function.getBody()->getSourceRange();
-    if (reached.functions.contains(&function) || function.isTemplateInstantiation() || function.isConstexpr() || braces.getBegin().isMacroID() ||
-        braces.getEnd().isMacroID() || !sources.isWrittenInMainFile(braces.getEnd()) ||
+    if (reached.functions.contains(&function) || function.isTemplateInstantiation() ||
+        function.isConstexpr() || braces.getBegin().isMacroID() || braces.getEnd().isMacroID() ||
+        !sources.isWrittenInMainFile(braces.getEnd()) ||
         frontend::anyPart(function.getBody(), namesHelper)) {
       continue;
     }

@@ -5,13 +5,13 @@
 #include <mutex>
 #include <set>
 
+#include <cmath>
+#include "compiler/harness/survey.h"
 #include "jit/child/mapping.h"
 #include "jit/data/initialise.h"
 #include "jit/data/layout.h"
 #include "jit/runtime/allocator.h"
 #include "jit/runtime/libraries.h"
-#include "compiler/harness/survey.h"
-#include <cmath>
 
 namespace tunectl::jit {
 namespace {
@@ -133,7 +133,9 @@ class Discovery {
     char* pages = mapTouchedPages(nullptr, part.size());
     const Instance instance = {slot, 0, pages - part.low, windows_[slot]};
     filler_.fillNumbers(instance, part);
-    filler_.fillPointers(instance, part, [&](const harness::Cell& /*cell*/, int target) { return originOf(target); }, [&](int target) { return windows_[target]; });
+    filler_.fillPointers(
+        instance, part, [&](const harness::Cell& /*cell*/, int target) { return originOf(target); },
+        [&](int target) { return windows_[target]; });
     movePages(pages, part.size(), originOf(slot) + part.low);
   }
 
@@ -210,7 +212,8 @@ std::vector<Window> findExtents(const Filler& filler, const ExtentOptions& optio
   double total = 0;
   for (const Buffer& buffer : subject.inputs.buffers) {
     auto bytes = declaredBytes(buffer, filler.sizes());
-    if (options.trim && buffer.role == Buffer::Role::Pointee && buffer.length.empty() && bytes > kTrimmedBytes)
+    if (options.trim && buffer.role == Buffer::Role::Pointee && buffer.length.empty() &&
+        bytes > kTrimmedBytes)
       bytes.reset();
     const bool isExact =
         buffer.elementBytes != harness::kOpenEnded &&
@@ -219,8 +222,11 @@ std::vector<Window> findExtents(const Filler& filler, const ExtentOptions& optio
     double least = isExact ? static_cast<double>(buffer.elementBytes) : 0;
     if (!bytes && !buffer.length.empty()) {
       if (!surveyed) surveyed = harness::survey(subject.kernel, filler.sizes());
-      least = std::max(least, harness::likelyLength(*surveyed, subject.inputs, buffer) * static_cast<double>(buffer.elementBytes));
-      if (!isExact) least = std::ceil(least / static_cast<double>(pageBytes())) * static_cast<double>(pageBytes());
+      least = std::max(least, harness::likelyLength(*surveyed, subject.inputs, buffer) *
+                                  static_cast<double>(buffer.elementBytes));
+      if (!isExact)
+        least =
+            std::ceil(least / static_cast<double>(pageBytes())) * static_cast<double>(pageBytes());
     }
     const double known = bytes.value_or(least);
     total += known;

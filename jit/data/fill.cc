@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <cstring>
 
-#include "jit/runtime/hooks.h"
 #include "jit/child/mapping.h"
+#include "jit/runtime/hooks.h"
 
 namespace tunectl::jit {
 namespace {
@@ -209,11 +209,13 @@ void Filler::fillNumbers(const Instance& instance, Window part) const {
 }
 
 void Filler::fillPointers(const Instance& instance, Window part,
-                          const std::function<char*(const Cell&, int)>& next, const std::function<Window(int)>& windowOf) const {
+                          const std::function<char*(const Cell&, int)>& next,
+                          const std::function<Window(int)>& windowOf) const {
   const Buffer& buffer = subject_.inputs.buffers[instance.buffer];
   if (buffer.initialised) return;
   for (const Cell& cell : buffer.cells) {
-    if (cell.target < 0 && cell.endOf < 0 && cell.kind != Cell::Kind::Function && cell.kind != Cell::Kind::Stream) {
+    if (cell.target < 0 && cell.endOf < 0 && cell.kind != Cell::Kind::Function &&
+        cell.kind != Cell::Kind::Stream) {
       continue;
     }
     forEachRun(buffer, cell, part, [&](Run run) {
@@ -222,7 +224,9 @@ void Filler::fillPointers(const Instance& instance, Window part,
         if (cell.kind == Cell::Kind::Function) value = reinterpret_cast<void*>(missingCallback);
         if (cell.kind == Cell::Kind::Pointer) value = next(cell, cell.target);
         if (cell.kind == Cell::Kind::End) {
-          value = next(cell, cell.endOf) + roundDown(windowOf(cell.endOf).high, subject_.inputs.buffers[cell.endOf].elementBytes);
+          value =
+              next(cell, cell.endOf) + roundDown(windowOf(cell.endOf).high,
+                                                 subject_.inputs.buffers[cell.endOf].elementBytes);
         }
         std::memcpy(instance.origin + run.offset + i * run.stride, &value, sizeof value);
       }

@@ -15,7 +15,8 @@ constexpr int kMostUnsetEntries = 16;
 
 /// Unlike a variable, or the one object that a reference refers to.
 bool isOpenEnded(const Buffer& buffer) {
-  return buffer.role == Buffer::Role::Pointee && (!buffer.extents.empty() || buffer.elementBytes == harness::kOpenEnded);
+  return buffer.role == Buffer::Role::Pointee &&
+         (!buffer.extents.empty() || buffer.elementBytes == harness::kOpenEnded);
 }
 
 }  // namespace

@@ -55,7 +55,8 @@ void Workload::seedInputs(double cutOffSeconds) const {
     if (instance.number == 0) withMargins.low = pages.low - origin;
     if (instance.number == block.instances - 1) withMargins.high = pages.high - origin;
     filler_.fillNumbers(instance, withMargins);
-    filler_.fillPointers(instance, block.window, nextInstance, [&](int target) { return layout_.blocks[target].window; });
+    filler_.fillPointers(instance, block.window, nextInstance,
+                         [&](int target) { return layout_.blocks[target].window; });
   });
   allocator::setInputs(arena_.as<char>());
   limitThreads(1);

@@ -116,8 +116,8 @@ std::optional<RunFailure> Reference::differenceIn(Window part, const char* expec
                             show(actual + place, *cell), where, show(expected + place, *cell)));
     }
     // Fresh memory has no fixed address. What it holds is compared as the survivors.
-    if ((cell->kind == Cell::Kind::Pointer || cell->kind == Cell::Kind::End) && isAllocated(load<char*>(actual + place)) &&
-        isAllocated(load<char*>(expected + place))) {
+    if ((cell->kind == Cell::Kind::Pointer || cell->kind == Cell::Kind::End) &&
+        isAllocated(load<char*>(actual + place)) && isAllocated(load<char*>(expected + place))) {
       continue;
     }
     if (buffer.role == Buffer::Role::Heap && looksLikeNan(actual + word) &&

@@ -9,13 +9,13 @@
 #include <deque>
 
 #include "base/files.h"
+#include "base/language.h"
 #include "base/process.h"
 #include "compiler/harness/harness.h"
 #include "jit/code/builder.h"
 #include "jit/code/source_tree.h"
 #include "jit/runtime/hooks.h"
 #include "jit/runtime/libraries.h"
-#include "base/language.h"
 
 namespace tunectl::jit {
 namespace {
@@ -64,7 +64,8 @@ constexpr auto kForwarded = std::to_array<Forwarded>({
 });
 
 /// The start-up of a C++ file belongs to the program, and may call what only that defines.
-constexpr const char* kWithoutStartUp = "SECTIONS { /DISCARD/ : { *(.init_array*) *(.ctors*) } } INSERT AFTER .text;\n";
+constexpr const char* kWithoutStartUp =
+    "SECTIONS { /DISCARD/ : { *(.init_array*) *(.ctors*) } } INSERT AFTER .text;\n";
 
 /// A static local cannot be named from outside, so it keeps its own value.
 bool isMirrored(const Buffer& buffer) {
@@ -144,10 +145,13 @@ Command commandFor(Command words, const v1::Source& source, const Glue& glue,
   std::ranges::copy(hookDefinitions(false, isCpp), std::back_inserter(words));
   const std::string ending = isCpp ? ".cc" : ".c";
   const std::string separate = isCpp ? "extern \"C\" {\n" + glue.separate + "}\n" : glue.separate;
-  words.insert(words.end(), {folder.write("kernel" + ending, source.main().text() + glue.appended),
+  words.insert(words.end(),
+               {folder.write("kernel" + ending, source.main().text() + glue.appended),
                 folder.write("glue" + ending, separate), "-o", folder.path("kernel.so"), "-lm"});
   if (!isCpp) return words;
-  words.insert(words.end(), {"-fno-access-control", "-Wl,-T," + folder.write("script", kWithoutStartUp), usesLibcxx(source.flags()) ? "-lc++" : "-lstdc++"});
+  words.insert(words.end(),
+               {"-fno-access-control", "-Wl,-T," + folder.write("script", kWithoutStartUp),
+                usesLibcxx(source.flags()) ? "-lc++" : "-lstdc++"});
   return words;
 }
 

@@ -8,13 +8,13 @@
 #include <cstdio>
 #include <cstring>
 
+#include <span>
 #include "base/deadline.h"
+#include "compiler/frontend/source/input_limits.h"
 #include "compiler/harness/harness.h"
 #include "jit/child/child.h"
 #include "jit/child/mapping.h"
 #include "jit/runtime/allocator.h"
-#include "compiler/frontend/source/input_limits.h"
-#include <span>
 
 namespace tunectl::jit {
 namespace {
@@ -28,14 +28,17 @@ struct Hook {
 /// The last two time the nests.
 constexpr auto kHooks = std::to_array<Hook>({
     {"TUNECTL_RAN(n)", "void tunectl_hook_ran(int)", "tunectl_hook_ran(n)"},
-    {"TUNECTL_FELL_BACK(n,why)", "void tunectl_hook_fell_back(int, const char *)", "tunectl_hook_fell_back(n, why)"},
+    {"TUNECTL_FELL_BACK(n,why)", "void tunectl_hook_fell_back(int, const char *)",
+     "tunectl_hook_fell_back(n, why)"},
     {"TUNECTL_CHOICE(n)", "const char tunectl_hook_choices[]", "tunectl_hook_choices[n]"},
     {"TUNECTL_COUNT(n)", "long tunectl_hook_counts[]", "++tunectl_hook_counts[n]"},
     {"TUNECTL_NEST_BEGIN(n)", "void tunectl_hook_begin_nest(int)", "tunectl_hook_begin_nest(n)"},
     {"TUNECTL_NEST_END(n)", "void tunectl_hook_end_nest(int)", "tunectl_hook_end_nest(n)"},
 });
 
-void* allocateObject(size_t bytes, size_t alignment) { return allocator::allocateAligned(alignment, bytes); }
+void* allocateObject(size_t bytes, size_t alignment) {
+  return allocator::allocateAligned(alignment, bytes);
+}
 
 Trace::Region& regionOf(size_t region) { return trace().regions[region % Trace::kMostRegions]; }
 
@@ -104,18 +107,23 @@ std::array<int8_t, kMostFusingChoices>& fusingChoices() {
 
 std::string hookDeclarations() {
   std::string text = R"(extern "C" { )";
-  for (const auto& [macro, declaration, use] : kHooks) text += fmt::format("extern {}; ", declaration);
+  for (const auto& [macro, declaration, use] : kHooks)
+    text += fmt::format("extern {}; ", declaration);
   for (const char* hook : {harness::kNoteHook, harness::kNoteBlocksHook, harness::kClearHook})
     text += fmt::format("void {}(void *, __SIZE_TYPE__); ", hook);
-  for (const char* entry : {harness::kKernelEntry, harness::kInitEntry}) text += fmt::format("void {}(void *const *); ", entry);
-  for (int region = 0; region < frontend::kMaxFunctionRegions; ++region) text += fmt::format("extern void *{}{}; ", kBridgePrefix, region);
+  for (const char* entry : {harness::kKernelEntry, harness::kInitEntry})
+    text += fmt::format("void {}(void *const *); ", entry);
+  for (int region = 0; region < frontend::kMaxFunctionRegions; ++region)
+    text += fmt::format("extern void *{}{}; ", kBridgePrefix, region);
   return text + "}\n#line 1\n";
 }
 
 std::vector<std::string> hookDefinitions(bool timesNests, bool isCpp) {
   std::vector<std::string> flags;
-  for (const auto& [macro, declaration, use] : std::span(kHooks).first(kHooks.size() - (timesNests ? 0 : 2))) {
-    flags.push_back(isCpp ? fmt::format("-D{}=({})", macro, use) : fmt::format("-D{}=({{ extern {}; {}; }})", macro, declaration, use));
+  for (const auto& [macro, declaration, use] :
+       std::span(kHooks).first(kHooks.size() - (timesNests ? 0 : 2))) {
+    flags.push_back(isCpp ? fmt::format("-D{}=({})", macro, use)
+                          : fmt::format("-D{}=({{ extern {}; {}; }})", macro, declaration, use));
   }
   return flags;
 }

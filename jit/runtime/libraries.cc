@@ -47,7 +47,8 @@ void addCppLibrary(bool isLibcxx) {
   libraries().push_back(library);
   // `ios_base::Init`, which the file's own start-up would run to make `std::cout`.
   char object = 0;
-  if (void* start = dlsym(library, "_ZNSt8ios_base4InitC1Ev")) reinterpret_cast<void (*)(void*)>(start)(&object);
+  if (void* start = dlsym(library, "_ZNSt8ios_base4InitC1Ev"))
+    reinterpret_cast<void (*)(void*)>(start)(&object);
 }
 
 void limitThreads(int threads) {

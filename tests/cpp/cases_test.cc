@@ -36,7 +36,9 @@ std::vector<std::smatch> linesLike(const std::string& text, const std::regex& pa
 }
 
 std::string firstRecipeOf(const Compiler& compiler) {
-  search::Target target = {.machine = {.cacheBytes = {2 << 10, 32 << 10}, .vectorBytes = 32, .vectorRegisters = 16, .cores = 1}};
+  search::Target target = {
+      .machine = {
+          .cacheBytes = {2 << 10, 32 << 10}, .vectorBytes = 32, .vectorRegisters = 16, .cores = 1}};
   const auto found = search::rank(compiler.program(), target, 1);
   return found.empty() ? "" : found.front().recipe;
 }
@@ -44,9 +46,22 @@ std::string firstRecipeOf(const Compiler& compiler) {
 class CppFile : public testing::TestWithParam<Case> {
  protected:
   ProgramResult run(const std::string& path) const {
-    Words command = {GetParam().compiler, "-O1", "-ffp-contract=off", "-Wall", "-Wextra", "-Wpedantic",
-                     "-Wshadow", "-Wold-style-cast", "-Wcast-qual", "-Wzero-as-null-pointer-constant", "-Werror", "-DTUNECTL_TRACE", "-I" + kCases,
-                     path, "-o", scratch_.path("program")};
+    Words command = {GetParam().compiler,
+                     "-O1",
+                     "-ffp-contract=off",
+                     "-Wall",
+                     "-Wextra",
+                     "-Wpedantic",
+                     "-Wshadow",
+                     "-Wold-style-cast",
+                     "-Wcast-qual",
+                     "-Wzero-as-null-pointer-constant",
+                     "-Werror",
+                     "-DTUNECTL_TRACE",
+                     "-I" + kCases,
+                     path,
+                     "-o",
+                     scratch_.path("program")};
     command.insert(command.end(), GetParam().flags.begin(), GetParam().flags.end());
     const ProgramResult built = runProgram({.arguments = command});
     EXPECT_TRUE(built.status.succeeded()) << built.errors.substr(0, 5000);
@@ -61,7 +76,9 @@ TEST_P(CppFile, KeepsItsResults) {
   const std::string text = readFile(path);
   const frontend::Unit unit(frontend::gather(path, text, GetParam().flags, {}).source);
   for (const std::smatch& line : linesLike(text, std::regex("// left: (\\S+): (.*)"))) {
-    EXPECT_THAT([&] { unit.kernel(line[1]); }, testing::ThrowsMessage<InputError>(HasSubstr(line[2]))) << line[1];
+    EXPECT_THAT([&] { unit.kernel(line[1]); },
+                testing::ThrowsMessage<InputError>(HasSubstr(line[2])))
+        << line[1];
   }
 
   splice::TunedFile file(path, text);
@@ -82,19 +99,22 @@ TEST_P(CppFile, KeepsItsResults) {
   EXPECT_TRUE(result.status.succeeded());
   EXPECT_EQ(result.output, expected.output);
   const auto traceOf = [&](const std::string& name) {
-    const size_t begin = std::min(result.errors.find("calling " + name + '\n'), result.errors.size());
+    const size_t begin =
+        std::min(result.errors.find("calling " + name + '\n'), result.errors.size());
     return result.errors.substr(begin, result.errors.find("calling ", begin + 1) - begin);
   };
-  for (const std::smatch& line : tuned) EXPECT_THAT(traceOf(line[1]), HasSubstr("tunectl: tuned")) << line[1];
+  for (const std::smatch& line : tuned)
+    EXPECT_THAT(traceOf(line[1]), HasSubstr("tunectl: tuned")) << line[1];
   EXPECT_THAT(traceOf("other instances"), testing::Not(HasSubstr("tunectl: tuned")));
 }
 
 INSTANTIATE_TEST_SUITE_P(
     Cases, CppFile,
-    testing::Values(Case{"ContainersOfGcc", "containers.cpp", "g++", {"-std=c++20"}},
-                    Case{"ContainersOfLlvm", "containers.cpp", "clang++-19", {"-std=c++20", "-stdlib=libc++"}},
-                    Case{"ClassesUnderGcc", "classes.cpp", "g++", {"-std=c++11"}},
-                    Case{"ClassesUnderClang", "classes.cpp", "clang++-19", {"-std=c++17"}}),
+    testing::Values(
+        Case{"ContainersOfGcc", "containers.cpp", "g++", {"-std=c++20"}},
+        Case{"ContainersOfLlvm", "containers.cpp", "clang++-19", {"-std=c++20", "-stdlib=libc++"}},
+        Case{"ClassesUnderGcc", "classes.cpp", "g++", {"-std=c++11"}},
+        Case{"ClassesUnderClang", "classes.cpp", "clang++-19", {"-std=c++17"}}),
     [](const auto& info) { return info.param.name; });
 
 }  // namespace

@@ -105,7 +105,7 @@ TEST_F(AnyBuild, IsNeverStaleAndSaysWhatItUsed) {
   EXPECT_FALSE(runsTuned());
 
   EXPECT_THAT(refusal("tunectl build -- sh -c 'exit 7'", 7), Not(HasSubstr("tunectl")));
-  EXPECT_THAT(refusal("tunectl build -- true", 0), HasSubstr("compiled no C file"));
+  EXPECT_THAT(refusal("tunectl build -- true", 0), HasSubstr("compiled no file of C or C++"));
   EXPECT_THAT(refusal("rm tunectl.lock; tunectl build --frozen" + build, 3),
               HasSubstr("there is no tunectl.lock"));
 }

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/files.h"
 #include "compiler/codegen/compiler.h"
 #include "compiler/frontend/unit.h"
 #include "compiler/model/dependences.h"
@@ -15,7 +16,6 @@
 #include "tests/random/blind_recipe.h"
 #include "tests/random/comparison.h"
 #include "tests/random/cpp_form.h"
-#include "base/files.h"
 
 namespace tunectl::random {
 namespace {

@@ -34,7 +34,8 @@ class Comparison {
     if (text.find("TUNECTL_OPENMP(parallel") != std::string::npos) command.emplace_back("-fopenmp");
     command.insert(command.end(), {"-Wall", "-Wextra", "-Wno-unknown-pragmas", "-Wno-self-assign",
                                    "-Werror", "-fuse-ld=mold", "-pipe", "-I", TUNECTL_DRIVER_FOLDER,
-                                   nest_.isCpp() ? "-xc++" : "-xc", source, "-xnone", TUNECTL_DRIVER_LIBRARY, "-lm", "-o", program});
+                                   nest_.isCpp() ? "-xc++" : "-xc", source, "-xnone",
+                                   TUNECTL_DRIVER_LIBRARY, "-lm", "-o", program});
     if (nest_.isCpp()) command.insert(command.end(), {"-std=c++17", "-lstdc++"});
     return command;
   }

@@ -19,7 +19,8 @@ struct Spelling {
   std::string closing;
 };
 
-std::string withSpellings(const std::string& body, const std::map<std::string, Spelling>& spellings) {
+std::string withSpellings(const std::string& body,
+                          const std::map<std::string, Spelling>& spellings) {
   const std::vector<splice::Token> tokens = splice::tokensOf(body);
   std::vector<const Spelling*> open;
   std::string text;
@@ -70,11 +71,15 @@ Nest inCpp(Nest nest, Dice& dice) {
   for (const Nest::Array& array : nest.arrays) {
     const std::string& name = array.name;
     std::vector<Spelling> ways = {{name + "[", "][", "]"}};
-    std::string type = fmt::format("Grid<{}, {}>", array.type, array.layout == Flat ? 1 : array.rank);
+    std::string type =
+        fmt::format("Grid<{}, {}>", array.type, array.layout == Flat ? 1 : array.rank);
     std::string argument = fmt::format("{}(({} *)START, c->{})", type, array.type, array.extent());
     if (array.layout == RowPointers || (array.layout == Flat && dice.percent(60))) {
       const bool isOwned = array.layout == Flat && dice.percent(30);
-      type = fmt::format(fmt::runtime(array.layout == RowPointers ? "std::vector<std::vector<{}>> &" : isOwned ? "std::unique_ptr<{}[]> &" : "std::vector<{}> &"), array.type);
+      type = fmt::format(fmt::runtime(array.layout == RowPointers ? "std::vector<std::vector<{}>> &"
+                                      : isOwned                   ? "std::unique_ptr<{}[]> &"
+                                                                  : "std::vector<{}> &"),
+                         array.type);
       argument.clear();
       if (!isOwned) ways.push_back({name + ".at(", ").at(", ")"});
       if (!isOwned) ways.push_back({name + ".begin()[", "].data()[", "]"});
@@ -85,13 +90,15 @@ Nest inCpp(Nest nest, Dice& dice) {
     }
     const Spelling& chosen = spellings[name] = dice.pick(ways);
     if (chosen.opening.starts_with("at_"))
-      accessors += fmt::format("  auto at_{0} = [&](auto... at) -> {1} & {{ return {0}(at...); }};\n", name, array.type);
+      accessors += fmt::format(
+          "  auto at_{0} = [&](auto... at) -> {1} & {{ return {0}(at...); }};\n", name, array.type);
     head += fmt::format(", {} {}", type, name);
     nest.cppArguments.push_back(argument);
   }
   const std::string body = nest.text.substr(nest.text.find('{') + 2);
   nest.plainText = head + ") {\n" + body;
-  nest.text = fmt::format("#include \"classes.h\"\n{}) {{\n{}{}", head, accessors, withOtherLoops(withSpellings(body, spellings), dice));
+  nest.text = fmt::format("#include \"classes.h\"\n{}) {{\n{}{}", head, accessors,
+                          withOtherLoops(withSpellings(body, spellings), dice));
   nest.isRestrict = false;
   return nest;
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "compiler/splice/tokens.h"
 #include "compiler/host/cpp_support.h"
+#include "compiler/splice/tokens.h"
 
 namespace tunectl::random {
 namespace {
@@ -33,11 +33,14 @@ constexpr std::string_view kExcuses = R"(
 /// Gives a file's function and helpers names of their own, so that many share one compilation.
 std::string withSuffix(const std::string& file, const std::string& suffix) {
   std::set<std::string> shared;  // A file defines these once.
-  for (const splice::Token& token : splice::tokensOf(host::kCppSupport)) shared.insert(token.spelling);
+  for (const splice::Token& token : splice::tokensOf(host::kCppSupport))
+    shared.insert(token.spelling);
   std::string text;
   size_t from = 0;
   for (const splice::Token& token : splice::tokensOf(file)) {
-    if (token.spelling != "kernel" && (!token.spelling.starts_with("tunectl_") || shared.contains(token.spelling))) continue;
+    if (token.spelling != "kernel" &&
+        (!token.spelling.starts_with("tunectl_") || shared.contains(token.spelling)))
+      continue;
     text += file.substr(from, token.end - from) + suffix;
     from = token.end;
   }
@@ -95,7 +98,8 @@ std::string callerInCpp(const Nest& nest) {
       argument.replace(argument.find("START"), 5, fmt::format("p[{}]", a));
     } else if (array.layout == Nest::Layout::RowPointers) {
       containers += fmt::format(
-          "Forged rows{1}[{2}];\nfor (int r = 0; r < c->wide; r++) rows{1}[r] = Forged(({0} *)p[{1}] + (c->wide - 1 - r) * c->wide, c->wide);\n",
+          "Forged rows{1}[{2}];\nfor (int r = 0; r < c->wide; r++) rows{1}[r] = Forged(({0} "
+          "*)p[{1}] + (c->wide - 1 - r) * c->wide, c->wide);\n",
           array.type, a, 2 * (Nest::kLargestSize + Nest::kHalo));
       argument = fmt::format("Forged(rows{}, c->wide)", a);
     } else {
@@ -104,7 +108,10 @@ std::string callerInCpp(const Nest& nest) {
     }
     arguments += ", " + argument;
   }
-  return fmt::format("void callKernel(Kernel *f, const struct Call *c, void **p) {{\n{}((__typeof__(kernel_original) *)f)({});\n}}\n", containers, arguments);
+  return fmt::format(
+      "void callKernel(Kernel *f, const struct Call *c, void **p) "
+      "{{\n{}((__typeof__(kernel_original) *)f)({});\n}}\n",
+      containers, arguments);
 }
 
 std::string callerOf(const Nest& nest) {
@@ -169,8 +176,8 @@ std::string randomCalls(const Nest& nest, Dice& dice) {
 std::string programOf(const Nest& nest, std::span<const Variant> variants, const std::string& calls,
                       bool comparesEnvironment) {
   const std::string driver = "#include \"driver.h\"\n";
-  std::string text = (nest.isCpp() ? "extern \"C\" {\n" + driver + "}\n" : driver) + withSuffix(nest.text, "_original") +
-                     withSuffix(tracedText(nest), "_traced");
+  std::string text = (nest.isCpp() ? "extern \"C\" {\n" + driver + "}\n" : driver) +
+                     withSuffix(nest.text, "_original") + withSuffix(tracedText(nest), "_traced");
   std::string table;
   for (size_t k = 0; k < variants.size(); ++k) {
     text += fmt::format(
@@ -183,7 +190,8 @@ std::string programOf(const Nest& nest, std::span<const Variant> variants, const
       "{}{}{}{}Kernel *const original = (Kernel *)kernel_original;\n"
       "Kernel *const traced = (Kernel *)kernel_traced;\nKernel *const variants[] = {{{}}};\n"
       "const int variantCount = {};\nconst int comparesEnvironment = {:d};\n",
-      text, nest.isCpp() ? callerInCpp(nest) : callerOf(nest), arrayTable(nest), calls, table, variants.size(), comparesEnvironment);
+      text, nest.isCpp() ? callerInCpp(nest) : callerOf(nest), arrayTable(nest), calls, table,
+      variants.size(), comparesEnvironment);
 }
 
 }  // namespace tunectl::random

@@ -239,8 +239,8 @@ std::string CPrinter::print(const Expr& expr, int context) {
                          type(expr->type, expr->lanes));
     case Op::Reinterpret:
       if (expr->lanes > 1) return prefixed("(" + type(expr->type, expr->lanes) + ")");
-      return fmt::format("TUNECTL_BITS({}, {}, {})", type(expr->type, 1), type(operands[0]->type, 1),
-                         list(operands));
+      return fmt::format("TUNECTL_BITS({}, {}, {})", type(expr->type, 1),
+                         type(operands[0]->type, 1), list(operands));
     case Op::Select: {
       const std::string condition = print(operands[0], ir::syntaxOf(Op::Less)->precedence);
       const std::string whenTrue = print(operands[1], ir::kSelectPrecedence + 1);

@@ -298,7 +298,8 @@ class GuardWriter {
     const std::string clash = context_.printer.identifier("clash#");
     code_.push_back(declare(count, integer(0)));
     pass(false);
-    addLine("long *{0} = (long *)__builtin_malloc({1} * {2} * sizeof *{0});", spans, total, kSpanFields);
+    addLine("long *{0} = (long *)__builtin_malloc({1} * {2} * sizeof *{0});", spans, total,
+            kSpanFields);
     addLine("if (!{}) return \"there is no memory to test for overlap\";", spans);
     code_.push_back(assign(count, integer(0)));
     pass(true);

@@ -96,10 +96,12 @@ std::string Macro::firstDefinedBy(std::string_view text) {
 }
 
 std::string withPrelude(const std::string& functions,
-                        const std::vector<host::TunedCode::Wrapper>& wrappers, host::Language language) {
+                        const std::vector<host::TunedCode::Wrapper>& wrappers,
+                        host::Language language) {
   static const std::vector<Macro> macros = allMacros();
   const bool isCpp = language == host::Language::Cpp;
-  const std::string quiet = quietMacros(std::string(kWarningsOfGcc).append(isCpp ? kWarningsOfCpp : ""));
+  const std::string quiet =
+      quietMacros(std::string(kWarningsOfGcc).append(isCpp ? kWarningsOfCpp : ""));
   std::string users = functions;
   for (const host::TunedCode::Wrapper& wrapper : wrappers) users += wrapper.before;
   std::string definitions;
@@ -111,7 +113,8 @@ std::string withPrelude(const std::string& functions,
         .insert(0, fmt::format("#ifndef {}\n{}#endif\n", name, definition));
   }
   return fmt::format("{}TUNECTL_QUIET\n{}{}#if TUNECTL_AVAILABLE\n{}{}{}#endif\nTUNECTL_LOUD\n",
-                     quiet, kAvailability, forFallbacks, isCpp ? host::kCppSupport : "", definitions, functions);
+                     quiet, kAvailability, forFallbacks, isCpp ? host::kCppSupport : "",
+                     definitions, functions);
 }
 
 std::string overlapFunction(const std::string& name, const char* linkage) {

@@ -25,7 +25,8 @@ std::vector<Macro> valueMacros();
 /// Puts the functions of a kernel's regions behind the macros that they and the wrappers use.
 /// Every macro is defined only if it is not yet, so that a file can hold several tuned functions.
 std::string withPrelude(const std::string& functions,
-                        const std::vector<host::TunedCode::Wrapper>& wrappers, host::Language language);
+                        const std::vector<host::TunedCode::Wrapper>& wrappers,
+                        host::Language language);
 
 /// `int NAME(long *spans, long count)`, which tells whether any two spans of memory conflict. Each
 /// is four numbers: its start, its end, twice its owner plus 1 if it is written, and its row. Those

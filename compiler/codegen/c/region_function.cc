@@ -5,9 +5,9 @@
 #include "compiler/codegen/c/demands.h"
 #include "compiler/codegen/c/guard.h"
 #include "compiler/codegen/loops/dead_code.h"
+#include "compiler/host/call_site.h"
 #include "compiler/model/inspector.h"
 #include "compiler/model/program.h"
-#include "compiler/host/call_site.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -152,8 +152,8 @@ void addLocalMemory(const Storage& storage, const NameSet& used, CPrinter& print
     if (!used.contains(buffer)) continue;
     const std::string type(spelling(storage.arrays.at(buffer).element));
     made.buffers.push_back({type + " *", printer.identifier(buffer)});
-    made.acquire += fmt::format("  {0} *{1} = ({0} *)({2} + {3});\n", type, made.buffers.back().name,
-                                memory, offset);
+    made.acquire += fmt::format("  {0} *{1} = ({0} *)({2} + {3});\n", type,
+                                made.buffers.back().name, memory, offset);
   }
 }
 
@@ -166,8 +166,8 @@ std::string versionOf(Context& context, const Loops& loops, const Demands& deman
     const std::string code = printer.functionBody(body);
     const int bits = printer.widestVectorBits();
     return fmt::format("{}{}\n{} void {}({}) {{\n{}{}}}\n\n", demands.attributes(isFused),
-                       bits > 256 ? fmt::format(" TUNECTL_WIDE({})", bits) : "", context.linkage, name,
-                       declarationsOf(own), demands.opening(isFused), code);
+                       bits > 256 ? fmt::format(" TUNECTL_WIDE({})", bits) : "", context.linkage,
+                       name, declarationsOf(own), demands.opening(isFused), code);
   };
   std::string text;
   for (const Outlined& part : loops.functions) {
@@ -231,17 +231,19 @@ RegionFunctions printRegion(Context& context, const Loops& loops) {
     entry.shortcut = {context.functionName("_shortcut"), inputsAmong(namesIn(tests), context)};
     const Parameters sizes = parametersFor(context, entry.shortcut->inputs);
     text += fmt::format(kShortcut, fmt::arg("name", entry.shortcut->name),
-                        fmt::arg("linkage", context.linkage), fmt::arg("inlining", demands.keepsSums() ? "TUNECTL_APART " : ""),
+                        fmt::arg("linkage", context.linkage),
+                        fmt::arg("inlining", demands.keepsSums() ? "TUNECTL_APART " : ""),
                         fmt::arg("parameters", declarationsOf(sizes)),
                         fmt::arg("tests", context.printer.block(tests, 2)));
   }
   const Parameters outer = parametersFor(context, entry.work.inputs);
-  text += fmt::format(kWork, fmt::arg("linkage", context.linkage), fmt::arg("name", entry.work.name),
-                      fmt::arg("parameters", declarationsOf(outer)),
-                      fmt::arg("processor", demands.ofTheProcessor()),
-                      fmt::arg("guard", context.printer.block(guard.code, 2)),
-                      fmt::arg("acquire", memory.acquire), fmt::arg("region", context.number),
-                      fmt::arg("loops", functions.call), fmt::arg("release", memory.release));
+  text +=
+      fmt::format(kWork, fmt::arg("linkage", context.linkage), fmt::arg("name", entry.work.name),
+                  fmt::arg("parameters", declarationsOf(outer)),
+                  fmt::arg("processor", demands.ofTheProcessor()),
+                  fmt::arg("guard", context.printer.block(guard.code, 2)),
+                  fmt::arg("acquire", memory.acquire), fmt::arg("region", context.number),
+                  fmt::arg("loops", functions.call), fmt::arg("release", memory.release));
 
   for (const host::Check& need : entry.needs)
     text = fmt::format("#if {}\n{}#endif\n", need.condition, text);

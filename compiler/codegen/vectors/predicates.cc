@@ -62,7 +62,8 @@ class Predicator {
   }
 
   Expr inVariables(const Expr& expr) const {
-    return rewrite(expr, [&](const Expr& node) { return held_.contains(node) ? held_.at(node) : node; });
+    return rewrite(expr,
+                   [&](const Expr& node) { return held_.contains(node) ? held_.at(node) : node; });
   }
 
   void add(const Block& code, const Expr& isActive) {
@@ -72,7 +73,8 @@ class Predicator {
       if (stmt.kind == Kind::Declare) {
         const Expr zero = ir::number(0, stmt.target->type);
         // Both arms may declare one name, and their scopes are gone.
-        held_[stmt.target] = local(stmt.target->type, value ? ir::select(isActive, value, zero) : nullptr);
+        held_[stmt.target] =
+            local(stmt.target->type, value ? ir::select(isActive, value, zero) : nullptr);
         continue;
       }
       if (stmt.kind == Kind::Assign) {

@@ -68,8 +68,7 @@ std::vector<const WrittenAttribute*> attributesOf(Program& program, const clang:
 
 [[noreturn]] void refuseAttribute(SourceLocation place, const std::string& attribute,
                                   const clang::NamedDecl& decl) {
-  const std::string name =
-      decl.getDeclName().isEmpty() ? "this struct" : fmt::format("'{}'", decl);
+  const std::string name = decl.getDeclName().isEmpty() ? "this struct" : fmt::format("'{}'", decl);
   refuse(place, fmt::format("the attribute '{}' of {} would not hold for the tuned loops",
                             attribute, name));
 }
@@ -128,7 +127,9 @@ void requireOrdinaryArithmetic(Program& program, const clang::Expr& expr) {
 
 void requireOrdinaryMemory(const clang::ASTContext& context, const clang::Expr& lvalue) {
   const QualType type = lvalue.getType();
-  if (type->isPlaceholderType() || type->isIncompleteType() || type->isFunctionType() || type->isVariablyModifiedType()) return;
+  if (type->isPlaceholderType() || type->isIncompleteType() || type->isFunctionType() ||
+      type->isVariablyModifiedType())
+    return;
   if (type.hasAddressSpace()) refuse(lvalue.getExprLoc(), "this lies in another address space");
   if (!variableOf(&lvalue) &&
       context.getTypeAlign(type) < context.getTypeAlign(type.getCanonicalType())) {

@@ -14,8 +14,10 @@
 namespace tunectl::frontend {
 
 void Reliance::onDeclarations(const Reach& reach) {
-  const std::set<const clang::NamedDecl*> named(reach.declarations.begin(), reach.declarations.end());
-  llvm::SetVector<const clang::NamedDecl*> pending(reach.declarations.begin(), reach.declarations.end());
+  const std::set<const clang::NamedDecl*> named(reach.declarations.begin(),
+                                                reach.declarations.end());
+  llvm::SetVector<const clang::NamedDecl*> pending(reach.declarations.begin(),
+                                                   reach.declarations.end());
   const auto follow = [&](const Uses& uses) {
     for (const auto* list : {&uses.declarations, &uses.locals}) {
       for (const clang::NamedDecl* one : *list) {
@@ -28,7 +30,8 @@ void Reliance::onDeclarations(const Reach& reach) {
     if (range.isValid()) onText(range, Passage::Kind::Declaration);
   };
   const auto holdByValue = [&](QualType type) {
-    if (const clang::TagDecl* tag = type->getBaseElementTypeUnsafe()->getAsTagDecl()) pending.insert(tag);
+    if (const clang::TagDecl* tag = type->getBaseElementTypeUnsafe()->getAsTagDecl())
+      pending.insert(tag);
   };
 
   // Template arguments and extents are folded before the translation sees them.
@@ -66,7 +69,8 @@ void Reliance::onDeclarations(const Reach& reach) {
       const clang::TypeSourceInfo* written = declarator->getTypeSourceInfo();
       const auto* variable = dyn_cast<VarDecl>(&decl);
       const auto* function = dyn_cast<FunctionDecl>(&decl);
-      const bool isDeduced = (function ? function->getReturnType() : declarator->getType())->getContainedDeducedType();
+      const bool isDeduced =
+          (function ? function->getReturnType() : declarator->getType())->getContainedDeducedType();
       if (isDeduced || (variable && isCompileTimeConstant(*variable))) {
         onPassage(decl.getSourceRange());
         follow(usesOf(decl));
@@ -120,7 +124,8 @@ void Reliance::requireSameMembers(const clang::CXXRecordDecl& record) {
   const SourceText& text = program.textAt(record.getBraceRange().getBegin());
   for (const Directive& line : text.directivesIn(program.spanOf(record.getBraceRange()))) {
     const auto isAround = [&](Span body) { return body.contains(line.span.begin); };
-    if (line.kind <= Directive::Kind::Else && llvm::none_of(bodies, isAround)) requireSameOutcome(line);
+    if (line.kind <= Directive::Kind::Else && llvm::none_of(bodies, isAround))
+      requireSameOutcome(line);
   }
 }
 
@@ -138,11 +143,13 @@ void Reliance::testByName(const clang::NamedDecl& decl) {
       return symbols.require(fmt::format("sizeof({}) == {}", name, program.bytesOf(type)),
                              "the size of " + name + " has changed");
     }
-    if (!canSelectAt(site, *record, *field) || field->isBitField() || nameOf(*field).empty()) return;
+    if (!canSelectAt(site, *record, *field) || field->isBitField() || nameOf(*field).empty())
+      return;
     std::string test = fmt::format("__builtin_offsetof(__typeof__({}), {}) == {}", object, *field,
                                    *offsetIn(*record, *field));
     if (const auto scalar = findScalar(field->getType()))
-      test += " && " + program.hasType(object + "." + field->getNameAsString(), ir::spelling(*scalar));
+      test +=
+          " && " + program.hasType(object + "." + field->getNameAsString(), ir::spelling(*scalar));
     return symbols.require(test, fmt::format("{}::{} has changed", name, *field));
   }
 

@@ -7,8 +7,8 @@
 #include <array>
 #include <cmath>
 
-#include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/facts/names.h"
+#include "compiler/frontend/facts/types.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -256,7 +256,9 @@ std::string testOf(const FunctionDecl& helper, size_t sample, const std::string&
           : fmt::format("(tunectl_is < {} || tunectl_is > {})", textOf(value - margin, type),
                         textOf(value + margin, type));
   return fmt::format("tunectl_is = {}({}); if (__builtin_constant_p(tunectl_is) && {}) {}(); ",
-                     helper.getASTContext().getLangOpts().CPlusPlus ? "::" + writtenNameOf(helper) : helper.getNameAsString(), fmt::join(texts, ", "), differs, stale);
+                     helper.getASTContext().getLangOpts().CPlusPlus ? "::" + writtenNameOf(helper)
+                                                                    : helper.getNameAsString(),
+                     fmt::join(texts, ", "), differs, stale);
 }
 
 /// A C condition: the macros in the helper and in those that it calls are as they were. Tuned code
@@ -285,8 +287,9 @@ void checkHeaderHelper(BuildChecks& checks, const FunctionDecl& helper) {
   for (const auto* parameter : helper.parameters())
     types.push_back(scalarSpellingOf(parameter->getType()));
   if (checks.program.isInMainFile(helper.getLocation()) || contains(types, "") ||
-      !helper.hasPrototype() || isa<clang::CXXMethodDecl>(helper) || helper.isTemplateInstantiation() ||
-      helper.getFriendObjectKind() != clang::Decl::FOK_None || !checks.site.sees(helper) || checks.site.macro(name)) {
+      !helper.hasPrototype() || isa<clang::CXXMethodDecl>(helper) ||
+      helper.isTemplateInstantiation() || helper.getFriendObjectKind() != clang::Decl::FOK_None ||
+      !checks.site.sees(helper) || checks.site.macro(name)) {
     return;
   }
   if (types.size() == 1) types.emplace_back("void");

@@ -168,7 +168,8 @@ struct Review {
     static const std::set<std::string> kChoices = {"min", "max", "&&", "||"};
     const bool chooses = kChoices.contains(operation);
     if (!chooses && !kArithmetic.contains(operation)) fail("its kind of reduction is unknown");
-    const clang::Type* element = variable.getType().getNonReferenceType()->getPointeeOrArrayElementType();
+    const clang::Type* element =
+        variable.getType().getNonReferenceType()->getPointeeOrArrayElementType();
     if (!chooses && element->getBaseElementTypeUnsafe()->isFloatingType()) {
       fail(fmt::format("it decides how the parts of '{}' are rounded", variable));
     }

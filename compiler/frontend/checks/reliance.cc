@@ -148,7 +148,8 @@ void Reliance::onText(clang::SourceRange range, Passage::Kind kind) {
   if (program.sources.isInSystemHeader(program.sources.getExpansionLoc(range.getBegin()))) return;
   const SourceText& text = program.textAt(range.getBegin());
   const Span span = program.spanOf(range);
-  Passage& passage = passages_.try_emplace({text.file(), span.begin}, &text, span, kind).first->second;
+  Passage& passage =
+      passages_.try_emplace({text.file(), span.begin}, &text, span, kind).first->second;
   passage.span.end = std::max(passage.span.end, span.end);
   passage.kind = std::max(passage.kind, kind);
 }
@@ -200,7 +201,8 @@ void Reliance::checkDirectives(const Passage& passage) {
     } else if (directive.isPragma()) {
       const PragmaRole role = roleOf(directive);
       const bool isMarker = role == PragmaRole::BeginMarker || role == PragmaRole::EndMarker;
-      if (role > PragmaRole::ParallelFor && !isMarker && passage.kind != Passage::Kind::Declaration) refuse(directive.place, mustStay(directive));
+      if (role > PragmaRole::ParallelFor && !isMarker && passage.kind != Passage::Kind::Declaration)
+        refuse(directive.place, mustStay(directive));
     }
   }
 }
@@ -216,7 +218,9 @@ void Reliance::checkMacros(const Passage& passage) {
     // A parameter's extents are those of its argument, which has symbols for them.
     const auto tokens = use->definition->tokens();
     const auto isNumber = [](const clang::Token& t) { return t.is(tok::numeric_constant); };
-    if (passage.kind == Passage::Kind::Signature && !program.isCpp() && std::ranges::any_of(tokens, isNumber)) continue;
+    if (passage.kind == Passage::Kind::Signature && !program.isCpp() &&
+        std::ranges::any_of(tokens, isNumber))
+      continue;
     const unsigned offset = program.offsetOf(use->outermost);
     const auto here = passage.text->directivesIn({offset, offset + 1});
     if (!here.empty() && here[0].kind == Kind::Pragma) continue;

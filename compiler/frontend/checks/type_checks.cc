@@ -45,7 +45,8 @@ struct TypeChecker {
     const std::string name = fmt::format("{} {}", tag.getKindName().str(), tag);
     const QualType type = context.getTagDeclType(&tag);
     if (const auto scalar = findScalar(type)) {
-      symbols.require(site.program.hasType(name, ir::spelling(*scalar)), name + " has another type");
+      symbols.require(site.program.hasType(name, ir::spelling(*scalar)),
+                      name + " has another type");
     } else {
       checkObject(fmt::format("(({} *)0)[0]", name), type);
     }
@@ -76,7 +77,8 @@ struct TypeChecker {
     // Through a pointer, so that `volatile` counts. Compilers differ on it for an enumeration.
     std::string condition = fmt::format(
         "__builtin_types_compatible_p(const __typeof__({}) *, const {} *)", specimen, name);
-    if (type->isEnumeralType() || type.isVolatileQualified()) condition = site.program.hasType(specimen, name);
+    if (type->isEnumeralType() || type.isVolatileQualified())
+      condition = site.program.hasType(specimen, name);
     if (specimen.ends_with(']') || specimen.find('.') != std::string::npos) {
       condition += fmt::format(" && __alignof__({}) >= __alignof__({})", specimen, name);
     }

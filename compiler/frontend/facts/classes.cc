@@ -58,15 +58,18 @@ bool isPlainVector(QualType type) {
 
 bool hasEndPointer(QualType type) {
   const clang::CXXRecordDecl* record = type->isRecordType() ? classOf(type) : nullptr;
-  return isPlainVector(type) || (isStandard(record, "valarray") && fieldsOf(*record).at(0)->getType()->isPointerType());
+  return isPlainVector(type) ||
+         (isStandard(record, "valarray") && fieldsOf(*record).at(0)->getType()->isPointerType());
 }
 
 bool isHidden(const clang::FieldDecl& field) {
-  return isa<clang::CXXRecordDecl>(field.getParent()) && isOfLibrary(field) && nameOf(field).starts_with('_');
+  return isa<clang::CXXRecordDecl>(field.getParent()) && isOfLibrary(field) &&
+         nameOf(field).starts_with('_');
 }
 
 bool isHiddenLength(const clang::FieldDecl& field) {
-  return isHidden(field) && field.getType()->isIntegerType() && (nameOf(field).contains("size") || nameOf(field).contains("extent"));
+  return isHidden(field) && field.getType()->isIntegerType() &&
+         (nameOf(field).contains("size") || nameOf(field).contains("extent"));
 }
 
 bool isSubscriptable(const clang::RecordDecl& record) {
@@ -86,7 +89,8 @@ std::vector<const clang::FieldDecl*> fieldsOf(const clang::RecordDecl& record) {
 
 std::optional<int64_t> offsetIn(const clang::RecordDecl& whole, const clang::FieldDecl& field) {
   const clang::ASTContext& context = whole.getASTContext();
-  if (clang::declaresSameEntity(&whole, field.getParent())) return context.getFieldOffset(&field) / 8;
+  if (clang::declaresSameEntity(&whole, field.getParent()))
+    return context.getFieldOffset(&field) / 8;
   if (llvm::count(fieldsOf(whole), &field) != 1) return std::nullopt;
   for (const clang::CXXRecordDecl* base : plainBasesOf(whole)) {
     if (const auto inner = offsetIn(*base, field))
@@ -101,7 +105,8 @@ bool holds(QualType whole, QualType part) {
   };
   const clang::CXXRecordDecl* record = classOf(whole);
   return bare(whole) == bare(part) ||
-         (record && llvm::any_of(partTypesOf(*record), [&](QualType one) { return holds(one, part); }));
+         (record &&
+          llvm::any_of(partTypesOf(*record), [&](QualType one) { return holds(one, part); }));
 }
 
 bool hasIdleDestructor(QualType type) {
@@ -134,7 +139,8 @@ bool swapsBytes(QualType type) {
   const bool moves = record->isTriviallyCopyable() ||
                      (record->hasMoveConstructor() && record->hasMoveAssignment());
   return moves && !record->isDynamicClass() && llvm::none_of(record->methods(), isOwn) &&
-         llvm::none_of(record->decls(), isTemplate) && llvm::all_of(partTypesOf(*record), swapsBytes);
+         llvm::none_of(record->decls(), isTemplate) &&
+         llvm::all_of(partTypesOf(*record), swapsBytes);
 }
 
 bool choosesReference(const FunctionDecl& function) {

@@ -10,7 +10,8 @@ namespace {
 /// Of an lvalue that has a holder.
 bool isInCapture(const clang::Expr* lvalue) {
   lvalue = lvalue->IgnoreParenImpCasts();
-  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) return isInCapture(member->getBase());
+  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue))
+    return isInCapture(member->getBase());
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(lvalue))
     return isInCapture(element->getBase());
   const auto* name = dyn_cast<clang::DeclRefExpr>(lvalue);
@@ -102,7 +103,8 @@ void EffectTable::gatherCall(const clang::Expr& expr, Effects& effects) {
   effects.writesThroughPointers |= callee.getOverloadedOperator() == clang::OO_Equal;
   // The loops that keep the library's containers and streams are nothing to tune.
   const bool hasOwnLoops =
-      call && !(isOfLibrary(callee) && (callee.isCXXInstanceMember() || callee.isOverloadedOperator()));
+      call &&
+      !(isOfLibrary(callee) && (callee.isCXXInstanceMember() || callee.isOverloadedOperator()));
   for (const clang::Stmt* part : partsOf(callee)) {
     const Effects& inner = of(part);
     for (const VarDecl* variable : inner.assigned) {

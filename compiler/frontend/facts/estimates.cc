@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/read_in.h"
 #include "compiler/frontend/facts/types.h"
-#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::frontend {
 namespace {

@@ -96,8 +96,9 @@ Liveness::Set Liveness::transfer(const clang::Stmt& stmt, Set live, const Target
 Liveness::Set Liveness::beforeIteration(const LoopParts& loop, const Set& next, const Set& after,
                                         bool records) {
   const auto test = [&](const Set& entered) {
-    return loop.condition ? beforeHead(*loop.loop, beforeExpression(*loop.condition, entered | after))
-                          : entered;
+    return loop.condition
+               ? beforeHead(*loop.loop, beforeExpression(*loop.condition, entered | after))
+               : entered;
   };
   if (isa<clang::DoStmt>(loop.loop)) {
     const Set tail = test(next);

@@ -41,7 +41,8 @@ bool endsInScopes(llvm::StringRef name, llvm::StringRef ending) {
 
 }  // namespace
 
-std::string spellingOf(QualType type, const clang::ASTContext& context, const std::string& declared) {
+std::string spellingOf(QualType type, const clang::ASTContext& context,
+                       const std::string& declared) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   type.getCanonicalType().print(stream, policyOf(context), declared);
@@ -97,7 +98,8 @@ std::string lengthNameOf(const std::string& container, int depth) {
 
 std::string containerNameOf(const clang::ValueDecl& decl) {
   const auto* alias = dyn_cast<VarDecl>(&decl);
-  if (!alias || !alias->isLocalVarDecl() || !alias->getType()->isReferenceType() || !alias->hasInit())
+  if (!alias || !alias->isLocalVarDecl() || !alias->getType()->isReferenceType() ||
+      !alias->hasInit())
     return decl.getNameAsString();
   const clang::ValueDecl* referent = declarationOf(*alias->getInit());
   return referent && referent != alias ? containerNameOf(*referent) : decl.getNameAsString();
@@ -106,7 +108,8 @@ std::string containerNameOf(const clang::ValueDecl& decl) {
 std::optional<std::string> lengthNameOf(const clang::Expr& expr) {
   const auto* call = dyn_cast<clang::CallExpr>(expr.IgnoreParenCasts());
   const FunctionDecl* callee = calleeOf(call);
-  if (!callee || !isOfLibrary(*callee) || !(nameOf(*callee) == "size" || nameOf(*callee) == "ssize"))
+  if (!callee || !isOfLibrary(*callee) ||
+      !(nameOf(*callee) == "size" || nameOf(*callee) == "ssize"))
     return std::nullopt;
   const clang::Expr* object = objectOf(*call);
   if (!object && call->getNumArgs() == 1) object = call->getArg(0);
@@ -123,7 +126,8 @@ const clang::Expr* resultOfGetter(const clang::Expr& expr) {
   const FunctionDecl* callee = calleeOf(expr.IgnoreParenCasts());
   if (!callee || !isa<clang::CXXMethodDecl>(callee) || !callee->param_empty()) return nullptr;
   const auto* body = dyn_cast_or_null<clang::CompoundStmt>(callee->getBody());
-  const auto* exit = body && body->size() == 1 ? dyn_cast<clang::ReturnStmt>(body->body_front()) : nullptr;
+  const auto* exit =
+      body && body->size() == 1 ? dyn_cast<clang::ReturnStmt>(body->body_front()) : nullptr;
   return exit ? exit->getRetValue() : nullptr;
 }
 
@@ -131,12 +135,15 @@ std::vector<std::pair<const clang::NamedDecl*, clang::TemplateArgument>> templat
     const FunctionDecl& function) {
   const FunctionDecl* pattern = function.getTemplateInstantiationPattern();
   if (!pattern) return {};
-  std::vector<std::pair<const clang::TemplateParameterList*, const clang::TemplateArgumentList*>> levels;
-  for (const clang::DeclContext* scope = function.getLexicalParent(); scope; scope = scope->getParent()) {
+  std::vector<std::pair<const clang::TemplateParameterList*, const clang::TemplateArgumentList*>>
+      levels;
+  for (const clang::DeclContext* scope = function.getLexicalParent(); scope;
+       scope = scope->getParent()) {
     if (scope == function.getLexicalParent() && isa<clang::CXXMethodDecl>(function))
       scope = function.getParent();
     const auto* instance = dyn_cast<clang::ClassTemplateSpecializationDecl>(scope);
-    const clang::CXXRecordDecl* origin = instance ? instance->getTemplateInstantiationPattern() : nullptr;
+    const clang::CXXRecordDecl* origin =
+        instance ? instance->getTemplateInstantiationPattern() : nullptr;
     if (origin) {
       levels.emplace(levels.begin(), origin->getDescribedTemplateParams(),
                      &instance->getTemplateInstantiationArgs());
@@ -144,10 +151,12 @@ std::vector<std::pair<const clang::NamedDecl*, clang::TemplateArgument>> templat
   }
   // Outside its class, a definition names the class's parameters anew.
   if (pattern->getNumTemplateParameterLists() == levels.size()) {
-    for (unsigned i = 0; i < levels.size(); ++i) levels[i].first = pattern->getTemplateParameterList(i);
+    for (unsigned i = 0; i < levels.size(); ++i)
+      levels[i].first = pattern->getTemplateParameterList(i);
   }
   if (pattern->getDescribedTemplateParams())
-    levels.emplace_back(pattern->getDescribedTemplateParams(), function.getTemplateSpecializationArgs());
+    levels.emplace_back(pattern->getDescribedTemplateParams(),
+                        function.getTemplateSpecializationArgs());
 
   std::vector<std::pair<const clang::NamedDecl*, clang::TemplateArgument>> arguments;
   for (const auto& [parameters, values] : levels) {

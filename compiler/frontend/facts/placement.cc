@@ -21,7 +21,8 @@ bool isAttached(const Directive& directive) {
           (directive.text.starts_with("omp declare") || directive.text.starts_with("acc")));
 }
 
-/// The declaration at file scope that holds the function's body: itself, its class or its namespace.
+/// The declaration at file scope that holds the function's body: itself, its class or its
+/// namespace.
 clang::SourceRange outermostAround(Program& program, const FunctionDecl& function) {
   const unsigned body = program.offsetOf(function.getBody()->getBeginLoc());
   for (const clang::Decl* decl : program.context.getTranslationUnitDecl()->decls()) {

@@ -1,22 +1,28 @@
 #include "compiler/frontend/facts/program.h"
-#include "compiler/frontend/source/definitions.h"
 #include <clang/AST/ASTLambda.h>
+#include "compiler/frontend/source/definitions.h"
 
 namespace tunectl::frontend {
 
 Program::Program(clang::ASTContext& context, clang::Preprocessor& preprocessor,
                  const Preprocessing& preprocessing)
-    : context(context), preprocessor(preprocessor), preprocessing(preprocessing), definitions(prepareDefinitions(context)) {
+    : context(context),
+      preprocessor(preprocessor),
+      preprocessing(preprocessing),
+      definitions(prepareDefinitions(context)) {
   for (const MacroUse& use : preprocessing.macroUses) macroUses_[use.token] = &use;
-  std::ranges::copy_if(definitions, std::back_inserter(functions), [&](const FunctionDecl* function) {
-    return isInMainFile(function->getLocation()) && isa<clang::CompoundStmt>(function->getBody()) &&
-           !function->getParentFunctionOrMethod() && !clang::isLambdaCallOperator(function);
-  });
+  std::ranges::copy_if(
+      definitions, std::back_inserter(functions), [&](const FunctionDecl* function) {
+        return isInMainFile(function->getLocation()) &&
+               isa<clang::CompoundStmt>(function->getBody()) &&
+               !function->getParentFunctionOrMethod() && !clang::isLambdaCallOperator(function);
+      });
 }
 
 std::string Program::hasType(const std::string& expression, std::string_view type) const {
-  return isCpp() ? fmt::format("TUNECTL_HAS_TYPE({}, {})", type, expression)
-                 : fmt::format("__builtin_types_compatible_p(__typeof__({}), {})", expression, type);
+  return isCpp()
+             ? fmt::format("TUNECTL_HAS_TYPE({}, {})", type, expression)
+             : fmt::format("__builtin_types_compatible_p(__typeof__({}), {})", expression, type);
 }
 
 const VarDecl& Program::standIn(const std::string& key, const std::string& name, QualType type) {

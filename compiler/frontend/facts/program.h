@@ -59,7 +59,7 @@ class Program {
   const clang::SourceManager& sources = context.getSourceManager();
   const Preprocessing& preprocessing;
   const std::vector<const FunctionDecl*> definitions;  ///< In all the user's files.
-  std::vector<const FunctionDecl*> functions;  ///< Those of the main file that have a name.
+  std::vector<const FunctionDecl*> functions;          ///< Those of the main file that have a name.
 
  private:
   EffectTable effects_;

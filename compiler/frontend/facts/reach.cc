@@ -42,7 +42,8 @@ struct Walker {
       add(*llvm::cast<clang::NamedDecl>(member->getMemberDecl()->getDeclContext()));
       // Bases lie where the whole class puts them.
       const clang::Expr* whole = member->getBase()->IgnoreParenImpCasts();
-      if (isa<clang::CXXRecordDecl>(member->getMemberDecl()->getDeclContext())) addType(whole->getType());
+      if (isa<clang::CXXRecordDecl>(member->getMemberDecl()->getDeclContext()))
+        addType(whole->getType());
     } else if (const auto* trait = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(&expr)) {
       addType(trait->getTypeOfArgument());
     } else if (isa<clang::ExplicitCastExpr, clang::CompoundLiteralExpr>(expr)) {

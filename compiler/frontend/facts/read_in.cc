@@ -14,7 +14,8 @@ bool isReader(const FunctionDecl& function) {
       "strtod", "strtof", "scanf", "fscanf", "sscanf", "getenv",  "fgets",   "getline"};
   if (readers.contains(function.getNameAsString())) return true;
   const clang::SourceManager& sources = function.getASTContext().getSourceManager();
-  return !function.isDefined() && !isa<clang::CXXMethodDecl>(function) && function.getIdentifier() && function.getBuiltinID() == 0 &&
+  return !function.isDefined() && !isa<clang::CXXMethodDecl>(function) &&
+         function.getIdentifier() && function.getBuiltinID() == 0 &&
          !sources.isInSystemHeader(function.getFirstDecl()->getLocation());
 }
 

@@ -16,7 +16,8 @@ bool isAccessibleAt(const Site& site, const clang::Decl& member) {
 bool isDeclaredBefore(const Site& site, const clang::Decl& decl) {
   return llvm::any_of(decl.redecls(), [&](const clang::Decl* one) {
     // A method sees all of its class.
-    return one->getLocation().isInvalid() || site.program.precedes(one->getLocation(), site.place) ||
+    return one->getLocation().isInvalid() ||
+           site.program.precedes(one->getLocation(), site.place) ||
            (decl.getDeclContext()->isRecord() && decl.getDeclContext()->Encloses(site.function));
   });
 }
@@ -40,8 +41,9 @@ std::optional<std::string> qualifiedNameAt(const Site& site, const clang::NamedD
     return std::nullopt;
   }
   const clang::DeclContext* scope = decl.getDeclContext();
-  while (scope->isTransparentContext() || scope->isInlineNamespace() ||
-         (scope->isNamespace() && llvm::cast<clang::NamespaceDecl>(scope)->isAnonymousNamespace())) {
+  while (
+      scope->isTransparentContext() || scope->isInlineNamespace() ||
+      (scope->isNamespace() && llvm::cast<clang::NamespaceDecl>(scope)->isAnonymousNamespace())) {
     // The enumerators of a private enumeration are private.
     if (isa<clang::EnumDecl>(scope) && !isAccessibleAt(site, *llvm::cast<clang::Decl>(scope)))
       return std::nullopt;
@@ -86,7 +88,8 @@ std::string instanceTestOf(const Site& site) {
     if (!canSpellAt(site, type)) {
       refuse(site.function->getLocation(),
              fmt::format("this instance cannot be told from the template's others, since '{}' "
-                         "cannot be named here", spellingOf(type, context)),
+                         "cannot be named here",
+                         spellingOf(type, context)),
              "declare the type above the template, or tune the function that calls it");
     }
     tests.push_back(fmt::format("TUNECTL_SAME({}, {})", written, spellingOf(type, context)));
@@ -94,8 +97,9 @@ std::string instanceTestOf(const Site& site) {
   bool hasUnnamed = false;
   for (const auto& [parameter, argument] : templateArgumentsOf(*site.function)) {
     const std::string name = nameOf(*parameter).str();
-    if (argument.getKind() == clang::TemplateArgument::Pack || !(argument.getKind() == clang::TemplateArgument::Type ||
-        argument.getKind() == clang::TemplateArgument::Integral || name.empty())) {
+    if (argument.getKind() == clang::TemplateArgument::Pack ||
+        !(argument.getKind() == clang::TemplateArgument::Type ||
+          argument.getKind() == clang::TemplateArgument::Integral || name.empty())) {
       refuse(parameter->getLocation(), "this kind of template parameter is not supported",
              "tune the function that calls it");
     }
@@ -104,7 +108,8 @@ std::string instanceTestOf(const Site& site) {
     } else if (argument.getKind() == clang::TemplateArgument::Type) {
       requireType(name, argument.getAsType());
     } else {
-      tests.push_back(fmt::format("(long)({}) == {}", name, argument.getAsIntegral().getExtValue()));
+      tests.push_back(
+          fmt::format("(long)({}) == {}", name, argument.getAsIntegral().getExtValue()));
       if (llvm::cast<clang::ValueDecl>(parameter)->getType()->isDependentType())
         requireType(fmt::format("decltype({})", name), argument.getIntegralType());
     }

@@ -19,7 +19,8 @@ llvm::SmallVector<const clang::Stmt*, 4> partsOf(const FunctionDecl& function) {
   llvm::SmallVector<const clang::Stmt*, 4> parts;
   if (!body) return parts;
   if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(definition)) {
-    for (const clang::CXXCtorInitializer* one : constructor->inits()) parts.push_back(one->getInit());
+    for (const clang::CXXCtorInitializer* one : constructor->inits())
+      parts.push_back(one->getInit());
   }
   parts.push_back(body);
   return parts;
@@ -56,7 +57,8 @@ const clang::BinaryOperator* asBinary(const clang::Stmt* stmt, clang::BinaryOper
 }
 
 const FunctionDecl* calleeOf(const clang::Stmt* stmt) {
-  if (const auto* made = dyn_cast_or_null<clang::CXXConstructExpr>(stmt)) return made->getConstructor();
+  if (const auto* made = dyn_cast_or_null<clang::CXXConstructExpr>(stmt))
+    return made->getConstructor();
   const auto* call = dyn_cast_or_null<clang::CallExpr>(stmt);
   return call ? call->getDirectCallee() : nullptr;
 }
@@ -70,7 +72,8 @@ bool isStandardChoice(const clang::Stmt* stmt) {
 const clang::Expr* wrappedBy(const clang::Stmt* stmt) {
   if (const auto* whole = dyn_cast_or_null<clang::FullExpr>(stmt)) return whole->getSubExpr();
   if (const auto* given = dyn_cast_or_null<clang::CXXDefaultArgExpr>(stmt)) return given->getExpr();
-  if (const auto* given = dyn_cast_or_null<clang::CXXDefaultInitExpr>(stmt)) return given->getExpr();
+  if (const auto* given = dyn_cast_or_null<clang::CXXDefaultInitExpr>(stmt))
+    return given->getExpr();
   if (const auto* argument = dyn_cast_or_null<clang::SubstNonTypeTemplateParmExpr>(stmt))
     return argument->getReplacement();
   const auto* comparison = dyn_cast_or_null<clang::CXXRewrittenBinaryOperator>(stmt);
@@ -151,7 +154,8 @@ std::vector<const VarDecl*> lentBy(const clang::Stmt& stmt) {
   } else if (const clang::Expr* addressed = addressedBy(&stmt)) {
     pending = {addressed};
   } else if ((isa<clang::CallExpr, clang::DeclStmt, clang::LambdaExpr, clang::ReturnStmt,
-                  clang::InitListExpr, clang::CXXParenListInitExpr>(stmt) && !isStandardChoice(&stmt)) ||
+                  clang::InitListExpr, clang::CXXParenListInitExpr>(stmt) &&
+              !isStandardChoice(&stmt)) ||
              (made && !made->getConstructor()->isTrivial()) ||
              (member && isa<clang::CXXMethodDecl>(member->getMemberDecl()))) {
     pending = partsOf(stmt);
@@ -160,7 +164,8 @@ std::vector<const VarDecl*> lentBy(const clang::Stmt& stmt) {
   while (!pending.empty()) {
     const auto* lvalue = dyn_cast<clang::Expr>(pending.pop_back_val());
     if (!lvalue || !lvalue->isGLValue() || isa<clang::MaterializeTemporaryExpr>(lvalue)) continue;
-    if (isa<clang::DeclRefExpr, clang::MemberExpr, clang::ArraySubscriptExpr>(lvalue) && holderOf(lvalue)) {
+    if (isa<clang::DeclRefExpr, clang::MemberExpr, clang::ArraySubscriptExpr>(lvalue) &&
+        holderOf(lvalue)) {
       lent.push_back(holderOf(lvalue));
     } else if (!isa<clang::CallExpr>(lvalue) || isStandardChoice(lvalue)) {
       // A choice, a cast, an assignment or a comma gives one of its operands.
@@ -188,7 +193,8 @@ const clang::Expr* initializerOf(const VarDecl& variable) {
 
 const clang::Expr* originalOf(const clang::Expr& copy) {
   const auto* made = dyn_cast<clang::CXXConstructExpr>(&unwrapped(copy));
-  return made && made->getConstructor()->isTrivial() && made->getNumArgs() == 1 ? made->getArg(0) : nullptr;
+  return made && made->getConstructor()->isTrivial() && made->getNumArgs() == 1 ? made->getArg(0)
+                                                                                : nullptr;
 }
 
 const clang::Expr* targetOf(const clang::Stmt& stmt) {

@@ -68,7 +68,8 @@ std::vector<const clang::Expr*> writtenExtentsOf(const clang::TypeSourceInfo* wr
 }
 
 std::string isPointerInC(const std::string& expression) {
-  return fmt::format("__builtin_types_compatible_p(__typeof__({0}), __typeof__(&{0}[0]))", expression);
+  return fmt::format("__builtin_types_compatible_p(__typeof__({0}), __typeof__(&{0}[0]))",
+                     expression);
 }
 
 int64_t lowestOf(Scalar type) {

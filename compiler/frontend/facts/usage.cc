@@ -84,7 +84,8 @@ void Usage::findUnseen(const SourceText& text, Span body, const UserFiles& files
     const bool isInLambda = !token.skipped && llvm::any_of(lambdas_, [&](Span lambda) {
       return lambda.contains(token.begin);
     });
-    if (token.kind == tok::raw_identifier && !isField && !isInLambda && !seen_.contains(token.begin)) {
+    if (token.kind == tok::raw_identifier && !isField && !isInLambda &&
+        !seen_.contains(token.begin)) {
       unseen_.insert(token.text.str());
     }
     if (token.skipped && token.kind == tok::raw_identifier) skipped.insert(token.text.str());

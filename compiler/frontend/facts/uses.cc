@@ -27,7 +27,9 @@ const clang::NamedDecl* definingDeclarationOf(const clang::NamedDecl* declaratio
 class UseFinder : public clang::RecursiveASTVisitor<UseFinder> {
  public:
   UseFinder(const clang::ASTContext& context, clang::SourceLocation start)
-      : sources_(context.getSourceManager()), ownFile_(fileOf(start)), isCpp_(context.getLangOpts().CPlusPlus) {}
+      : sources_(context.getSourceManager()),
+        ownFile_(fileOf(start)),
+        isCpp_(context.getLangOpts().CPlusPlus) {}
 
   /// Such as default arguments, and the range of a loop.
   bool shouldVisitImplicitCode() const { return isCpp_; }
@@ -45,7 +47,9 @@ class UseFinder : public clang::RecursiveASTVisitor<UseFinder> {
   bool VisitMemberExpr(clang::MemberExpr* member) {
     return llvm::isa<clang::FieldDecl>(member->getMemberDecl()) || refer(member->getMemberDecl());
   }
-  bool VisitCXXConstructExpr(clang::CXXConstructExpr* made) { return refer(made->getConstructor()); }
+  bool VisitCXXConstructExpr(clang::CXXConstructExpr* made) {
+    return refer(made->getConstructor());
+  }
   bool VisitStmt(clang::Stmt* statement) { return noteFile(statement->getBeginLoc()); }
 
   bool VisitExpr(clang::Expr* expr) {

@@ -9,7 +9,7 @@ class ASTContext;
 class NamedDecl;
 class Stmt;
 class TypeSourceInfo;
-}
+}  // namespace clang
 
 namespace tunectl::frontend {
 

@@ -6,11 +6,11 @@
 #include <algorithm>
 
 #include "compiler/frontend/checks/obstacles.h"
+#include "compiler/frontend/facts/classes.h"
 #include "compiler/frontend/facts/estimates.h"
+#include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/values/normal_form.h"
-#include "compiler/frontend/facts/classes.h"
-#include "compiler/frontend/facts/names.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -30,7 +30,8 @@ size_t rowStartOf(const Place& place, size_t cut) {
 bool escapes(const VarDecl& variable, const Site& site) {
   const QualType type = variable.getType();
   // A constructor has the address.
-  const bool isObject = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl() && !type.isTrivialType(site.program.context);
+  const bool isObject = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl() &&
+                        !type.isTrivialType(site.program.context);
   return !variable.hasLocalStorage() || type->isReferenceType() || isObject ||
          (ownerOf(variable) == site.function &&
           !site.span.containsAll(site.usage().of(variable).addresses));
@@ -81,7 +82,8 @@ bool Storage::makeReadable(const Place& place, size_t length) {
     if (!needsReach && i == 0 && !place.root.isCast && site_.followsReadOf(*place.root.variable))
       presence_.noteReadBefore(pointer);
     if (!needsReach && !presence_.isPresent(pointer)) return false;
-    if (i > 0 || !isNonNull) symbols_.require(pointer + " != 0", describePath(place, i) + " is null");
+    if (i > 0 || !isNonNull)
+      symbols_.require(pointer + " != 0", describePath(place, i) + " is null");
   }
   readable_.insert(text);
   return true;
@@ -94,7 +96,9 @@ Storage::Path Storage::pathOf(const Place& place) {
     for (size_t i = cut; i < length; ++i) {
       const clang::FieldDecl* field = place.steps[i].field;
       // Bases number their fields anew.
-      const auto number = [&] { return program_.isCpp() ? offsetOfStep(place, i) : field->getFieldIndex(); };
+      const auto number = [&] {
+        return program_.isCpp() ? offsetOfStep(place, i) : field->getFieldIndex();
+      };
       key += field ? fmt::format(".{}", number()) : "[]";
     }
     return key;
@@ -155,7 +159,8 @@ void Storage::checkTypes(const Place& place, size_t firstStep, bool always) {
   const std::string_view type = ir::spelling(*findScalar(place.type()));
   const std::string specimen = specimenOf(place);
   if (specimen.starts_with("TUNECTL_PART")) return;  // It is seen as that type.
-  symbols_.require(program_.hasType(specimen, type), fmt::format("{} is not of type {}", specimen, type));
+  symbols_.require(program_.hasType(specimen, type),
+                   fmt::format("{} is not of type {}", specimen, type));
 }
 
 Expr Storage::extentOf(const Place& array, SourceLocation where) {
@@ -252,7 +257,8 @@ Expr Storage::offsetAlong(const Place& place, size_t begin, size_t end, int64_t 
                           bool withFields, bool withIndices) {
   const auto inUnits = [&](int64_t bytes, const std::string& text, const std::string& what) {
     if (bytes % unit != 0) refuse({}, fmt::format("{} is no whole number of elements", what));
-    if (!program_.isCpp()) symbols_.require(fmt::format("{} == {}", text, bytes), what + " has changed");
+    if (!program_.isCpp())
+      symbols_.require(fmt::format("{} == {}", text, bytes), what + " has changed");
     return integer(bytes / unit);
   };
   Expr offset = integer(0);
@@ -349,8 +355,8 @@ Family Storage::describeFamily(const Place& place, const Path& path, SourceLocat
   const bool isRestrict = isa<clang::ParmVarDecl>(variable) &&
                           variable.getType().isRestrictQualified() && site_.isFixed(variable) &&
                           usage.changes.empty() && usage.addresses.empty();
-  family.array.separate =
-      !place.root.isCast && !place.root.isReference && path.cut == 0 && !isTable && (pointers == 0 || isRestrict);
+  family.array.separate = !place.root.isCast && !place.root.isReference && path.cut == 0 &&
+                          !isTable && (pointers == 0 || isRestrict);
   return family;
 }
 
@@ -443,14 +449,16 @@ std::string Storage::textOfValue(const Place& place) {
 
 std::string Storage::addressOf(const Place& place) {
   if (!makeReadable(place, place.steps.size()))
-    refuse({}, fmt::format("'{}' may not be there before the loops", describePath(place, place.steps.size())));
+    refuse({}, fmt::format("'{}' may not be there before the loops",
+                           describePath(place, place.steps.size())));
   pathOf(place);  // For the pointers on the way.
-  return fmt::format(fmt::runtime(program_.isCpp() ? "__builtin_addressof({})" : "(&{})"), textOf(place));
+  return fmt::format(fmt::runtime(program_.isCpp() ? "__builtin_addressof({})" : "(&{})"),
+                     textOf(place));
 }
 
 void Storage::requireOutside(const std::string& address, const Place& slot) {
-  symbols_.require(fmt::format("(unsigned long){} - (unsigned long){} >= {}", address, addressOf(slot),
-                               program_.bytesOf(slot.type())),
+  symbols_.require(fmt::format("(unsigned long){} - (unsigned long){} >= {}", address,
+                               addressOf(slot), program_.bytesOf(slot.type())),
                    describePath(slot, slot.steps.size()) + " has another name");
 }
 
@@ -468,9 +476,11 @@ void Storage::requireSoleName(const Place& slot) {
     }
     if (!holds(slot.type(), place.type())) continue;
     if (isScattered && llvm::any_of(place.steps, std::mem_fn(&Place::Step::isSubscripted)))
-      refuse({}, fmt::format("'{}' may lie in '{}', which the loops swap", arrayNameOf(place), name));
+      refuse({},
+             fmt::format("'{}' may lie in '{}', which the loops swap", arrayNameOf(place), name));
     requireOutside(address, slot);
-    if (cut && place.hasIndex()) requireOutside(address + " - 1", slot);  // It may point past an end.
+    if (cut && place.hasIndex())
+      requireOutside(address + " - 1", slot);  // It may point past an end.
   }
 }
 

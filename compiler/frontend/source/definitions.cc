@@ -35,9 +35,9 @@ clang::Stmt* plainLoopFor(clang::CXXForRangeStmt& loop, clang::ASTContext& conte
     llvm::append_range(declarations, own->decls());
   for (clang::DeclStmt* one : {loop.getRangeStmt(), loop.getBeginStmt(), loop.getEndStmt()})
     declarations.push_back(one->getSingleDecl());
-  auto* init = new (context)
-      clang::DeclStmt(clang::DeclGroupRef::Create(context, declarations.data(), declarations.size()),
-                      loop.getColonLoc(), loop.getRParenLoc());
+  auto* init = new (context) clang::DeclStmt(
+      clang::DeclGroupRef::Create(context, declarations.data(), declarations.size()),
+      loop.getColonLoc(), loop.getRParenLoc());
   return new (context)
       clang::ForStmt(context, init, loop.getCond(), nullptr, loop.getInc(), bodyOf(loop, context),
                      loop.getForLoc(), loop.getForLoc(), loop.getRParenLoc());

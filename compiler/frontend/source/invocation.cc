@@ -10,8 +10,8 @@
 #include <filesystem>
 
 #include "base/bundle.h"
-#include "proto/kernel.pb.h"
 #include "base/language.h"
+#include "proto/kernel.pb.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -88,8 +88,8 @@ bool isSystemPath(std::string_view path) {
     return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
   };
   const SystemHeaders& headers = systemHeaders();
-  return isIn("/usr/include") || isIn("/usr/lib/gcc") || isIn(kLibcxxHeaders) || isIn(headers.clangResources) ||
-         (!headers.spareLibc.empty() && isIn(headers.spareLibc));
+  return isIn("/usr/include") || isIn("/usr/lib/gcc") || isIn(kLibcxxHeaders) ||
+         isIn(headers.clangResources) || (!headers.spareLibc.empty() && isIn(headers.spareLibc));
 }
 
 FileSystem fileSystemOf(const v1::Source& source) {
@@ -111,8 +111,9 @@ std::shared_ptr<clang::CompilerInvocation> invocationOf(const v1::Source& source
                                                         clang::DiagnosticsEngine& diagnostics) {
   const SystemHeaders& headers = systemHeaders();
   // Unlike -w, -Wno-everything also admits the old C that gcc only warns about.
-  std::vector<std::string> arguments = {"clang", "-resource-dir", headers.clangResources,
-                                        "-Wno-everything", areFlagsOfCpp(source.flags()) || areFlagsOfCpp(moreFlags) ? "-xc++" : "-xc"};
+  std::vector<std::string> arguments = {
+      "clang", "-resource-dir", headers.clangResources, "-Wno-everything",
+      areFlagsOfCpp(source.flags()) || areFlagsOfCpp(moreFlags) ? "-xc++" : "-xc"};
   if (arguments.back() == "-xc++") arguments.emplace_back("--gcc-toolchain=/usr");
   // The driver would look for these beside its own program.
   if (usesLibcxx(source.flags()))
@@ -136,8 +137,9 @@ std::shared_ptr<clang::CompilerInvocation> invocationOf(const v1::Source& source
   std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(words, options);
   if (!invocation || diagnostics.hasErrorOccurred()) return nullptr;
   // The driver reads C_INCLUDE_PATH. The flags have those folders, as part of the source.
-  std::erase_if(invocation->getHeaderSearchOpts().UserEntries,
-                [](const auto& folder) { return folder.Group == clang::frontend::CSystem || folder.Group == clang::frontend::CXXSystem; });
+  std::erase_if(invocation->getHeaderSearchOpts().UserEntries, [](const auto& folder) {
+    return folder.Group == clang::frontend::CSystem || folder.Group == clang::frontend::CXXSystem;
+  });
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getCodeGenOpts().DisableFree = false;
   invocation->getDiagnosticOpts().ShowCarets = false;  // Or Clang prints a count of errors.

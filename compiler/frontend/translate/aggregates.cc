@@ -2,9 +2,9 @@
 
 #include <llvm/Support/SaveAndRestore.h>
 
-#include "compiler/frontend/translate/translator.h"
-#include "compiler/frontend/facts/classes.h"
 #include <clang/AST/ExprCXX.h>
+#include "compiler/frontend/facts/classes.h"
+#include "compiler/frontend/translate/translator.h"
 
 namespace tunectl::frontend {
 
@@ -135,7 +135,8 @@ void Translator::initialize(const Place& place, const clang::Expr& written) {
   } else if (const auto* inParentheses = dyn_cast<clang::CXXParenListInitExpr>(&expr)) {
     initializeFromList(place, expr, inParentheses->getInitExprs());
   } else if (!initializeObject(place, expr)) {
-    const SaveAndRestore eager(eager_, eager_ || (program.isCpp() && place.type()->isIntegerType()));
+    const SaveAndRestore eager(eager_,
+                               eager_ || (program.isCpp() && place.type()->isIntegerType()));
     store(place, value(expr), where);
   }
 }
@@ -150,12 +151,14 @@ void Translator::initializeFromList(const Place& place, const clang::Expr& list,
   const auto* braces = dyn_cast<clang::InitListExpr>(&list);
   const auto part = [&](size_t i, const Place& inner) {
     const clang::ImplicitValueInitExpr zero(inner.type());
-    const clang::Expr* filler = braces && braces->hasArrayFiller() ? braces->getArrayFiller() : &zero;
+    const clang::Expr* filler =
+        braces && braces->hasArrayFiller() ? braces->getArrayFiller() : &zero;
     initialize(inner, i < parts.size() ? *parts[i] : *filler);
   };
   const clang::RecordDecl* record = place.type()->getAsRecordDecl();
   if (const auto* array = context.getAsConstantArrayType(place.type())) {
-    if (!braces && parts.size() < array->getZExtSize()) refuse(where, "this initialiser is not supported");
+    if (!braces && parts.size() < array->getZExtSize())
+      refuse(where, "this initialiser is not supported");
     symbols.pin(storage.extentOf(place, where));
     for (unsigned i = 0; i < array->getZExtSize(); ++i) {
       part(i, place.firstElement().advanced(integer(i), where));
@@ -169,10 +172,12 @@ void Translator::initializeFromList(const Place& place, const clang::Expr& list,
     requireIdleDestructor(place.type(), where);
     size_t next = 0;
     if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record)) {
-      for (const clang::CXXBaseSpecifier& base : derived->bases()) part(next++, seenAs(place, base.getType(), where));
+      for (const clang::CXXBaseSpecifier& base : derived->bases())
+        part(next++, seenAs(place, base.getType(), where));
     }
     for (const clang::FieldDecl* field : record->fields()) {
-      next < parts.size() ? initializeField(place, *field, *parts[next]) : part(next, place.field(*field));
+      next < parts.size() ? initializeField(place, *field, *parts[next])
+                          : part(next, place.field(*field));
       ++next;
     }
   } else if (parts.size() == 2 && place.type()->isAnyComplexType()) {
@@ -222,7 +227,8 @@ void Translator::fillOrCopy(const clang::CallExpr& call, bool copies) {
     return place;
   };
   if (libraryNameOf(call) == "memmove" && llvm::none_of(functions_, copiesForwards) &&
-      (haveSamePath(firstOf(to), firstOf(from)) || to.type()->isRecordType() || from.type()->isRecordType())) {
+      (haveSamePath(firstOf(to), firstOf(from)) || to.type()->isRecordType() ||
+       from.type()->isRecordType())) {
     refuse(where, "this may move elements within one array", "write it as a loop");
   }
 

@@ -4,11 +4,11 @@
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include "compiler/frontend/translate/translator.h"
-#include "compiler/ir/failures.h"
+#include <clang/AST/ExprCXX.h>
 #include "compiler/frontend/facts/classes.h"
 #include "compiler/frontend/facts/names.h"
-#include <clang/AST/ExprCXX.h>
+#include "compiler/frontend/translate/translator.h"
+#include "compiler/ir/failures.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -40,7 +40,9 @@ bool isPure(llvm::StringRef name) {
 const FunctionDecl& Translator::definitionOf(const FunctionDecl& callee, Where where) {
   const FunctionDecl* helper = callee.getDefinition();
   if (!helper || !helper->getBody() || helper->isWeak()) {
-    refuse(where, fmt::format("'{}' is not defined in this file, and may have side effects", writtenNameOf(callee)),
+    refuse(where,
+           fmt::format("'{}' is not defined in this file, and may have side effects",
+                       writtenNameOf(callee)),
            "move the call out of the loops, or its definition into the file or a header");
   }
   return *helper;
@@ -53,8 +55,10 @@ Translator::Value Translator::call(const clang::CallExpr& expr, Frame frame) {
   const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
   const auto* selection = dyn_cast<clang::MemberExpr>(expr.getCallee()->IgnoreParens());
   if (method && method->isVirtual() && !(selection && selection->hasQualifier())) {
-    refuse(where, fmt::format("'{}' is virtual, so what this call does is unknown", writtenNameOf(*callee)),
-           "move the call out of the loops, or the loops into the derived class");
+    refuse(
+        where,
+        fmt::format("'{}' is virtual, so what this call does is unknown", writtenNameOf(*callee)),
+        "move the call out of the loops, or the loops into the derived class");
   }
   if (program.effectsOf(&expr).ends) {
     fail(where);
@@ -73,7 +77,9 @@ Translator::Value Translator::call(const clang::CallExpr& expr, Frame frame) {
   if (method && method->isTrivial() && given.size() == 1) {
     Place to;
     Place from;
-    inAnyOrder(expr, [&] { from = lvalue(*given[0]); }, [&] { to = object->isGLValue() ? lvalue(*object) : pointer(*object); });
+    inAnyOrder(
+        expr, [&] { from = lvalue(*given[0]); },
+        [&] { to = object->isGLValue() ? lvalue(*object) : pointer(*object); });
     return store(withSpilledIndices(to, where), load(from, where), where);
   }
   return inlined(expr, definitionOf(*callee, where), object, given, std::move(frame));
@@ -85,7 +91,8 @@ Translator::Value Translator::libraryCall(const clang::CallExpr& expr, llvm::Str
     fillOrCopy(expr, name != "memset");
     return {};
   }
-  if (llvm::is_contained({"move", "forward", "move_if_noexcept", "as_const", "addressof", "__addressof"}, name))
+  if (llvm::is_contained(
+          {"move", "forward", "move_if_noexcept", "as_const", "addressof", "__addressof"}, name))
     return {nullptr, lvalue(*expr.getArg(0))};
   // The library asks only to choose between ways that do the same.
   if (name == "is_constant_evaluated" || (name == "constant_p" && isOfLibrary(*functions_.back())))
@@ -112,15 +119,16 @@ Translator::Value Translator::libraryCall(const clang::CallExpr& expr, llvm::Str
            "move the call out of the loops");
   }
   std::vector<Expr> arguments;
-  inAnyOrder(expr, expr.getNumArgs(), [&](size_t i) { arguments.push_back(number(*expr.getArg(i))); });
+  inAnyOrder(expr, expr.getNumArgs(),
+             [&](size_t i) { arguments.push_back(number(*expr.getArg(i))); });
   const Scalar type = scalarOf(expr.getType(), where);
   return {foldableCall(ir::call("__builtin_" + name.str(), type, std::move(arguments)), name)};
 }
 
 /// `staysValid` says that nothing changes while the parameter lives, and that no reference to it
 /// outlives it.
-Translator::Value Translator::argumentFor(const clang::ParmVarDecl& parameter, const clang::Expr& given,
-                                          bool staysValid) {
+Translator::Value Translator::argumentFor(const clang::ParmVarDecl& parameter,
+                                          const clang::Expr& given, bool staysValid) {
   const QualType type = parameter.getType();
   requireIdleDestructor(type, given.getExprLoc());
   if (type->isNullPtrType()) return {nullptr, Place()};
@@ -144,35 +152,48 @@ Translator::Value Translator::inlined(const clang::Expr& expr, const FunctionDec
     refuse(where, fmt::format("'{}' takes a varying number of arguments", helper));
   }
   const auto isUsers = [](const FunctionDecl* one) { return !isOfLibrary(*one); };
-  if (llvm::count_if(functions_, isUsers) > kMaxInliningDepth || std::ssize(functions_) > 4L * kMaxInliningDepth)
+  if (llvm::count_if(functions_, isUsers) > kMaxInliningDepth ||
+      std::ssize(functions_) > 4L * kMaxInliningDepth)
     refuse(where, tooDeep("calls are", kMaxInliningDepth));
   reliance.onHelper(helper);
   reliance.onType(helper.getReturnType());
   const bool isConstructor = isa<clang::CXXConstructorDecl>(helper);
   const Effects& effects = program.effectsOf(helper.getBody());
-  const bool storesNothing = llvm::all_of(partsOf(helper), [&](const clang::Stmt* part) { return program.effectsOf(part).isPure(); });
+  const bool storesNothing = llvm::all_of(
+      partsOf(helper), [&](const clang::Stmt* part) { return program.effectsOf(part).isPure(); });
   // Any other result may lead back to an argument.
-  const bool givesCopy = !program.isCpp() || (findScalar(helper.getReturnType().getNonReferenceType()) && (frame.isRead || expr.isPRValue()));
-  const auto staysValid = [&](const clang::ParmVarDecl& one) { return storesNothing && (givesCopy || one.getType()->isScalarType()); };
+  const bool givesCopy =
+      !program.isCpp() || (findScalar(helper.getReturnType().getNonReferenceType()) &&
+                           (frame.isRead || expr.isPRValue()));
+  const auto staysValid = [&](const clang::ParmVarDecl& one) {
+    return storesNothing && (givesCopy || one.getType()->isScalarType());
+  };
 
   std::vector<Value> arguments;
   inAnyOrder(expr, given.size() + 1, [&](size_t i) {
     if (i == 0) {
-      if (object) frame.object = withSpilledIndices(object->isGLValue() ? lvalue(*object) : pointer(*object), where);
+      if (object)
+        frame.object =
+            withSpilledIndices(object->isGLValue() ? lvalue(*object) : pointer(*object), where);
       return;
     }
-    const bool isSize = given[i - 1]->getType()->isIntegerType() && (effects.loopDepth > 0 || (program.isCpp() && !givesCopy));
+    const bool isSize = given[i - 1]->getType()->isIntegerType() &&
+                        (effects.loopDepth > 0 || (program.isCpp() && !givesCopy));
     const SaveAndRestore eager(eager_, eager_ || isSize);
-    arguments.push_back(argumentFor(*helper.getParamDecl(i - 1), *given[i - 1], staysValid(*helper.getParamDecl(i - 1))));
+    arguments.push_back(argumentFor(*helper.getParamDecl(i - 1), *given[i - 1],
+                                    staysValid(*helper.getParamDecl(i - 1))));
   });
   frame.function = &helper;
   const SaveAndRestore entered(frame_, std::move(frame));
   const SaveAndRestore inside(calls_, calls_ + 1);
-  const SaveAndRestore constructing(constructor_, isConstructor && !constructor_ ? &helper : constructor_);
+  const SaveAndRestore constructing(constructor_,
+                                    isConstructor && !constructor_ ? &helper : constructor_);
+  const SaveAndRestore byUser(usersCall_, inUsersCode(where));
   const SaveAndRestore callers(functions_);
   functions_.push_back(&helper);
   try {
-    for (const auto [parameter, argument, source] : llvm::zip(helper.parameters(), arguments, given)) {
+    for (const auto [parameter, argument, source] :
+         llvm::zip(helper.parameters(), arguments, given)) {
       if (parameter->getType()->isNullPtrType()) continue;
       if (parameter->getType()->getAsCXXRecordDecl() && !originalOf(*source)) {
         bindings_[parameter] = {*argument.place};  // It was made for this.
@@ -182,14 +203,23 @@ Translator::Value Translator::inlined(const clang::Expr& expr, const FunctionDec
     }
     return runHelper(helper, where);
   } catch (Refusal& refusal) {
-    const bool isInLibrary = refusal.place.isValid() && program.sources.isInSystemHeader(refusal.place);
+    const bool isInLibrary =
+        refusal.place.isValid() && program.sources.isInSystemHeader(refusal.place);
     if (!program.isCpp() || !isInLibrary || program.sources.isInSystemHeader(where)) throw;
-    const std::string name = helper.isCXXClassMember()
-        ? fmt::format("{}::{}", *llvm::cast<clang::NamedDecl>(helper.getDeclContext()), helper)
-        : helper.getNameAsString();
+    const std::string name =
+        helper.isCXXClassMember()
+            ? fmt::format("{}::{}", *llvm::cast<clang::NamedDecl>(helper.getDeclContext()), helper)
+            : helper.getNameAsString();
     refuse(where, fmt::format("the library's '{}' cannot be followed: {}", name, refusal.cause),
            "move the call out of the loops");
   }
+}
+
+/// For a place in the library's code, the call that led there.
+SourceLocation Translator::inUsersCode(Where where) const {
+  const bool isInLibrary = usersCall_.isValid() && where.isValid() &&
+                           program.sources.isInSystemHeader(program.sources.getExpansionLoc(where));
+  return isInLibrary ? usersCall_ : where;
 }
 
 /// Its parameters have their values.
@@ -197,7 +227,8 @@ Translator::Value Translator::runHelper(const FunctionDecl& helper, Where where)
   const std::string name = nameOf(helper).empty() ? "value" : plainNameOf(helper);
   const QualType type = helper.getReturnType();
   const size_t emitted = sink_->size();
-  if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&helper)) runInitializers(*constructor);
+  if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&helper))
+    runInitializers(*constructor);
   Value result = runBody(helper.getBody());
   if (result.place && type->isPointerType())
     result.place = converted(*result.place, type->getPointeeType(), where);

@@ -63,8 +63,8 @@ void Translator::noteConstant(const Expr& loaded, const Place& place) {
   const auto isFixed = [](const Place::Step& step) {
     return step.kind != Place::Step::Kind::Pointee && (step.field || step.index->op == Op::Integer);
   };
-  if (!variable || isa<clang::ParmVarDecl>(variable) || place.isTemporary() || !std::ranges::all_of(place.steps, isFixed) ||
-      constants_.contains(keyOf(loaded))) {
+  if (!variable || isa<clang::ParmVarDecl>(variable) || place.isTemporary() ||
+      !std::ranges::all_of(place.steps, isFixed) || constants_.contains(keyOf(loaded))) {
     return;
   }
   using Known = Constant::Known;

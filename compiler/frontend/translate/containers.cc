@@ -32,8 +32,10 @@ Place startOf(Place vector) {
 Expr Translator::lengthOf(const Place& vector, Where where) {
   Place outermost = afterSwaps(vector, where);
   int depth = 0;
-  for (; outermost.hasIndex() && vectorAround(outermost.prefix(outermost.steps.size() - 1)); ++depth) {
-    if (storage.textOfPointer(startOf(outermost).pointee()) || !isPlainVector(outermost.type())) break;
+  for (; outermost.hasIndex() && vectorAround(outermost.prefix(outermost.steps.size() - 1));
+       ++depth) {
+    if (storage.textOfPointer(startOf(outermost).pointee()) || !isPlainVector(outermost.type()))
+      break;
     outermost = *vectorAround(outermost.prefix(outermost.steps.size() - 1));
   }
   if (!storage.textOfPointer(startOf(outermost).pointee()))
@@ -45,10 +47,11 @@ Expr Translator::lengthOf(const Place& vector, Where where) {
     named = *vectorAround(named.prefix(named.steps.size() - 1));
   const std::string name =
       lengthNameOf(containerNameOf(*declarationAt(named, named.steps.size())), level);
-  const std::string bytes = fmt::format("tunectl_row_bytes({}, {})", storage.addressOf(outermost), depth);
+  const std::string bytes =
+      fmt::format("tunectl_row_bytes({}, {})", storage.addressOf(outermost), depth);
   if (depth > 0) {
-    symbols.require(bytes + " >= 0",
-                    fmt::format("the rows of {} differ in length", describePath(named, named.steps.size())));
+    symbols.require(bytes + " >= 0", fmt::format("the rows of {} differ in length",
+                                                 describePath(named, named.steps.size())));
   }
   const int64_t each = program.bytesOf(startOf(vector).type()->getPointeeType());
   const std::string shown = arrayNameOf(named) + (level == 0 ? "_size" : "_row_size");
@@ -70,7 +73,8 @@ void Translator::assignVector(const Place& to, const Place& from, Where where) {
   const Place target = *load(startOf(to), where).place;
   const Place source = *load(startOf(from), where).place;
   const bool isNested = isPlainVector(target.type());
-  if (!isNested && !target.type().isTriviallyCopyableType(context)) refuse(where, "this copies objects");
+  if (!isNested && !target.type().isTriviallyCopyableType(context))
+    refuse(where, "this copies objects");
   repeat(length, false, where, [&](const Expr& i) {
     const auto assign = isNested ? &Translator::assignVector : &Translator::copy;
     (this->*assign)(target.advanced(i, where), source.advanced(i, where), where);
@@ -83,7 +87,8 @@ Expr Translator::extremeOf(const Place& list, bool isLeast, Where where) {
   Expr best = load(first, where).number;
   for (int64_t i = 1; i < storage.extentOf(list, where)->value; ++i) {
     const Expr next = load(first.advanced(integer(i), where), where).number;
-    const Expr isBetter = isLeast ? ir::binary(Op::Less, next, best) : ir::binary(Op::Less, best, next);
+    const Expr isBetter =
+        isLeast ? ir::binary(Op::Less, next, best) : ir::binary(Op::Less, best, next);
     best = spilled(ir::select(isBetter, next, best), isLeast ? "least" : "most", where);
   }
   return best;
@@ -107,7 +112,8 @@ std::optional<Translator::Value> Translator::standardCall(const clang::CallExpr&
   const bool swaps = name == "swap" && expr.getNumArgs() == (object ? 1U : 2U);
   if ((!assigns && !swaps) || expr.getArg(0)->getType()->isPointerType()) return std::nullopt;
   // They are evaluated again where the call is inlined after all.
-  const std::array operands = {object ? object : expr.getArg(0), expr.getArg(expr.getNumArgs() - 1)};
+  const std::array operands = {object ? object : expr.getArg(0),
+                               expr.getArg(expr.getNumArgs() - 1)};
   for (const clang::Expr* operand : operands) {
     const Effects& effects = program.effectsOf(operand);
     if (effects.writesThroughPointers || !effects.assigned.empty()) return std::nullopt;

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include "compiler/frontend/translate/translator.h"
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/ExprConcepts.h>
+#include "compiler/frontend/translate/translator.h"
 
 namespace tunectl::frontend {
 
@@ -67,14 +67,17 @@ Translator::Value Translator::evaluate(const clang::Expr& expr) {
     refuse(expr.getExprLoc(), "this allocates or frees memory", "do that outside the loops");
   const auto* list = dyn_cast<clang::InitListExpr>(&expr);
   if (list && list->getNumInits() == 1) return value(*list->getInit(0));
-  if (isa<clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr>(expr) || (list && list->getNumInits() == 0))
+  if (isa<clang::CXXScalarValueInitExpr, clang::ImplicitValueInitExpr>(expr) ||
+      (list && list->getNumInits() == 0))
     return expr.getType()->isVoidType() ? Value() : zeroValueOf(expr.getType(), expr.getExprLoc());
   if (const auto* conversion = dyn_cast<clang::CastExpr>(&expr)) return cast(*conversion);
   if (const auto* operation = dyn_cast<clang::BinaryOperator>(&expr)) return binary(*operation);
   const auto* operation = dyn_cast<clang::UnaryOperator>(&expr);
   if (operation && operation->getOpcode() != clang::UO_Deref) return unary(*operation);
-  if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr)) return call(*invocation, {.isRead = true});
-  if ((expr.isGLValue() && !isa<clang::ConditionalOperator>(expr)) || isa<clang::MemberExpr>(expr)) {
+  if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr))
+    return call(*invocation, {.isRead = true});
+  if ((expr.isGLValue() && !isa<clang::ConditionalOperator>(expr)) ||
+      isa<clang::MemberExpr>(expr)) {
     const auto* selection = dyn_cast<clang::MemberExpr>(&expr);
     const Expr constant = selection ? compileTimeValueOf(*selection->getMemberDecl()) : nullptr;
     if (!constant) return load(lvalue(expr), expr.getExprLoc());
@@ -194,7 +197,8 @@ Translator::Value Translator::binary(const clang::BinaryOperator& expr) {
     discard(left);
     return value(right);
   }
-  if (expr.isPtrMemOp() || expr.getOpcode() == clang::BO_Cmp) refuse(where, "this operator is not supported");
+  if (expr.isPtrMemOp() || expr.getOpcode() == clang::BO_Cmp)
+    refuse(where, "this operator is not supported");
   const Op op = operatorOf(expr);
   if (isPointer(left) && isPointer(right)) {
     Place a;
@@ -208,12 +212,15 @@ Translator::Value Translator::binary(const clang::BinaryOperator& expr) {
     const clang::Expr& start = isPointer(left) ? left : right;
     const clang::Expr& count = isPointer(left) ? right : left;
     Place place;
-    inAnyOrder(expr, [&] { place = pointer(start); },
-               [&] { place = advanced(start, place, count, op == Op::Subtract); });
+    inAnyOrder(
+        expr, [&] { place = pointer(start); },
+        [&] { place = advanced(start, place, count, op == Op::Subtract); });
     return {nullptr, place};
   }
   Expr result;
-  inAnyOrder(expr, [&] { result = number(left); }, [&] { result = applyOperator(op, result, number(right)); });
+  inAnyOrder(
+      expr, [&] { result = number(left); },
+      [&] { result = applyOperator(op, result, number(right)); });
   return {op == Op::Multiply ? foldableProduct(result) : result};
 }
 
@@ -230,7 +237,8 @@ Expr Translator::logical(const clang::BinaryOperator& expr) {
   return ir::binary(isAnd ? Op::And : Op::Or, result->operands[0], right);
 }
 
-Translator::Value Translator::assignment(const clang::BinaryOperator& expr, bool isUsed, Place* target) {
+Translator::Value Translator::assignment(const clang::BinaryOperator& expr, bool isUsed,
+                                         Place* target) {
   const clang::Expr& right = *expr.getRHS();
   const Where where = expr.getLHS()->getExprLoc();
   const auto* compound = dyn_cast<clang::CompoundAssignOperator>(&expr);
@@ -242,8 +250,11 @@ Translator::Value Translator::assignment(const clang::BinaryOperator& expr, bool
     if (target) *target = place;
   };
   inAnyOrder(expr, findTarget, [&] {
-    const SaveAndRestore eager(eager_, compound ? eager_ : place.isVariable() && place.type()->isIntegerType());
-    given = compound && isPointer(expr) ? Value{index(right)} : compound ? Value{number(right)} : value(right);
+    const SaveAndRestore eager(
+        eager_, compound ? eager_ : place.isVariable() && place.type()->isIntegerType());
+    given = compound && isPointer(expr) ? Value{index(right)}
+            : compound                  ? Value{number(right)}
+                                        : value(right);
   });
   if (!compound) return store(place, given, where);
   const Op op = operatorOf(expr);

@@ -121,7 +121,7 @@ bool Translator::failsSoon(std::span<const clang::Stmt* const> statements) {
 void Translator::fail(Where where) {
   // Between nests it costs nothing to leave it where it is.
   if (nest.loops.empty() && functions_.size() == 1) refuse(where, "this may end the program");
-  if (nest.irregular > 0 && failureOnData_.isInvalid()) failureOnData_ = where;
+  if (nest.irregular > 0 && failureOnData_.isInvalid()) failureOnData_ = inUsersCode(where);
   presence.noteFailure();
   emit(ir::failure(), where);
 }

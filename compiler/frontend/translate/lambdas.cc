@@ -23,7 +23,8 @@ std::optional<Place> Translator::captured(const clang::ValueDecl* variable, Wher
   if (!field && !variable) refuse(where, "this lambda does not capture 'this'");
   if (!field) return std::nullopt;
   const Place part = member(*frame_.object, *field, where);
-  const bool leadsToIt = variable ? field->getType()->isReferenceType() : field->getType()->isPointerType();
+  const bool leadsToIt =
+      variable ? field->getType()->isReferenceType() : field->getType()->isPointerType();
   return leadsToIt ? *load(part, where).place : part;
 }
 
@@ -38,7 +39,8 @@ Place Translator::captureByName(const Place& closure, const clang::FieldDecl& fi
            "keep it in a variable of this function, and do not make it mutable");
   }
   const clang::LambdaCapture& capture = type.captures_begin()[field.getFieldIndex()];
-  const auto* variable = capture.capturesVariable() ? dyn_cast<VarDecl>(capture.getCapturedVar()) : nullptr;
+  const auto* variable =
+      capture.capturesVariable() ? dyn_cast<VarDecl>(capture.getCapturedVar()) : nullptr;
   if (capture.getCaptureKind() == clang::LCK_This) {
     const SaveAndRestore outermost(frame_, Frame());
     return holding({nullptr, thisObject(where)}, field.getType(), false, where);

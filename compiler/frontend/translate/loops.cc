@@ -1,7 +1,7 @@
 // Translator: loops.
 
-#include "compiler/frontend/translate/translator.h"
 #include "compiler/frontend/facts/names.h"
+#include "compiler/frontend/translate/translator.h"
 
 namespace tunectl::frontend {
 
@@ -36,7 +36,9 @@ bool hasSeveralTests(const clang::Expr* condition) {
 const VarDecl* elementOf(const LoopParts& loop) {
   const auto* block = dyn_cast<clang::CompoundStmt>(loop.body);
   const auto declared = declaredBy(block ? block->body_front() : nullptr);
-  return !declared.empty() && declared[0]->isCXXForRangeDecl() && !nameOf(*declared[0]).empty() ? declared[0] : nullptr;
+  return !declared.empty() && declared[0]->isCXXForRangeDecl() && !nameOf(*declared[0]).empty()
+             ? declared[0]
+             : nullptr;
 }
 
 void markHeaderStores(std::span<Control> body, const std::string& array) {

@@ -83,7 +83,8 @@ std::optional<Place> Translator::variableFor(const Place& part) {
   std::string key = std::to_string(part.root.instance);
   std::string name = part.root.text;
   for (const auto& [number, step] : llvm::enumerate(part.steps)) {
-    if (step.kind == Place::Step::Kind::Pointee || (step.field && step.field->getParent()->isUnion()))
+    if (step.kind == Place::Step::Kind::Pointee ||
+        (step.field && step.field->getParent()->isUnion()))
       return std::nullopt;
     const auto index = step.field ? offsetOfStep(part, number) : Polynomial(step.index).constant();
     if (!index) {
@@ -131,7 +132,9 @@ Place Translator::materialized(const clang::Expr& expr, QualType type, bool stay
 
 void Translator::requireIdleDestructor(QualType type, Where where) {
   if (hasIdleDestructor(type)) return;
-  refuse(where, fmt::format("the destructor of '{}' has effects", spellingOf(type.getUnqualifiedType(), context)),
+  refuse(where,
+         fmt::format("the destructor of '{}' has effects",
+                     spellingOf(type.getUnqualifiedType(), context)),
          "make the object before the loops, and pass it by reference");
 }
 
@@ -154,7 +157,8 @@ bool Translator::initializeObject(const Place& place, const clang::Expr& expr) {
              context.hasSameUnqualifiedType(expr.getType(), conversion->getSubExpr()->getType())) {
     initialize(place, *conversion->getSubExpr());
   } else if (const auto* lambda = dyn_cast<clang::LambdaExpr>(&expr)) {
-    for (const auto [field, given] : llvm::zip(lambda->getLambdaClass()->fields(), lambda->capture_inits())) {
+    for (const auto [field, given] :
+         llvm::zip(lambda->getLambdaClass()->fields(), lambda->capture_inits())) {
       if (!given) refuse(where, "this captures an array of variable length");
       initializeField(place, *field, *given);
     }
@@ -164,7 +168,8 @@ bool Translator::initializeObject(const Place& place, const clang::Expr& expr) {
     const auto arm = [&](const clang::Expr* given) {
       return [&, given] { return initialize(place, *given), Value(); };
     };
-    choose(truth(*choice->getCond()), where, arm(choice->getTrueExpr()), arm(choice->getFalseExpr()));
+    choose(truth(*choice->getCond()), where, arm(choice->getTrueExpr()),
+           arm(choice->getFalseExpr()));
   } else if (const auto* list = dyn_cast<clang::CXXStdInitializerListExpr>(&expr)) {
     const auto fields = fieldsOf(*expr.getType()->getAsRecordDecl());
     const Place entries = lvalue(*list->getSubExpr());
@@ -197,7 +202,8 @@ void Translator::construct(const Place& place, const clang::CXXConstructExpr& ex
     return repeat(storage.extentOf(place, where), true, where,
                   [&](const Expr& i) { construct(place.firstElement().advanced(i, where), expr); });
   }
-  if (expr.requiresZeroInitialization()) initialize(place, clang::ImplicitValueInitExpr(place.type()));
+  if (expr.requiresZeroInitialization())
+    initialize(place, clang::ImplicitValueInitExpr(place.type()));
   if (constructor.isTrivial()) {
     if (expr.getNumArgs() == 1) copy(place, lvalue(*expr.getArg(0)), where);
     return;

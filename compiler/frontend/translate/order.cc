@@ -48,12 +48,14 @@ void Translator::inAnyOrder(const clang::Expr& whole, size_t count,
     const auto later = std::span(touches_).subspan(own);
     for (const auto& [writes, others] : {std::pair(earlier, later), std::pair(later, earlier)}) {
       for (const Touch& write : writes) {
-        if (!write.isWrite || llvm::none_of(others, std::bind_front(clash, std::cref(write)))) continue;
-        refuse(whole.getExprLoc(),
-               fmt::format("one of these {} changes '{}' while another uses it, in an order that "
-                           "is up to the compiler",
-                           calleeOf(&whole) ? "arguments" : "operands", shownNameAt(write.place, 0)),
-               "compute them into variables first, one statement each");
+        if (!write.isWrite || llvm::none_of(others, std::bind_front(clash, std::cref(write))))
+          continue;
+        refuse(
+            whole.getExprLoc(),
+            fmt::format("one of these {} changes '{}' while another uses it, in an order that "
+                        "is up to the compiler",
+                        calleeOf(&whole) ? "arguments" : "operands", shownNameAt(write.place, 0)),
+            "compute them into variables first, one statement each");
       }
     }
   }

@@ -3,9 +3,9 @@
 #include <clang/AST/ExprCXX.h>
 #include <fmt/core.h>
 
-#include "compiler/frontend/translate/translator.h"
 #include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/scope.h"
+#include "compiler/frontend/translate/translator.h"
 
 namespace tunectl::frontend {
 
@@ -29,8 +29,9 @@ Place Translator::lvalue(const clang::Expr& written) {
     if (!base.getType()->isPointerType()) refuse(where, "vector types are not supported");
     Place start;
     Place element;
-    inAnyOrder(expr, [&] { start = pointedTo(base); },
-               [&] { element = advanced(base, start, *subscript->getIdx(), false); });
+    inAnyOrder(
+        expr, [&] { start = pointedTo(base); },
+        [&] { element = advanced(base, start, *subscript->getIdx(), false); });
     return element;
   }
   if (const auto* selection = dyn_cast<clang::MemberExpr>(&expr)) return selected(*selection);
@@ -46,18 +47,24 @@ Place Translator::lvalue(const clang::Expr& written) {
   if (const auto* conversion = dyn_cast<clang::CastExpr>(&expr)) return castObject(*conversion);
   const auto* list = dyn_cast<clang::InitListExpr>(&expr);
   if (list && list->isTransparent()) return lvalue(*list->getInit(0));
-  if (const auto* pair = asBinary(&expr, clang::BO_Comma)) return discard(*pair->getLHS()), lvalue(*pair->getRHS());
+  if (const auto* pair = asBinary(&expr, clang::BO_Comma))
+    return discard(*pair->getLHS()), lvalue(*pair->getRHS());
   std::optional<Place> place;
   if (const auto* invocation = dyn_cast<clang::CallExpr>(&expr)) {
     place = call(*invocation, {}).place;
   } else if (const auto* choice = dyn_cast<clang::ConditionalOperator>(&expr)) {
     const auto arm = [&](const clang::Expr* operand) {
-      return [this, operand] { return operand->isGLValue() ? Value{nullptr, lvalue(*operand)} : value(*operand); };
+      return [this, operand] {
+        return operand->isGLValue() ? Value{nullptr, lvalue(*operand)} : value(*operand);
+      };
     };
-    place = choose(truth(*choice->getCond()), where, arm(choice->getTrueExpr()), arm(choice->getFalseExpr())).place;
+    place = choose(truth(*choice->getCond()), where, arm(choice->getTrueExpr()),
+                   arm(choice->getFalseExpr()))
+                .place;
   } else if (targetOf(expr)) {
     const auto* store = dyn_cast<clang::BinaryOperator>(&expr);
-    store ? assignment(*store, true, &place.emplace()) : increment(llvm::cast<clang::UnaryOperator>(expr), &place.emplace());
+    store ? assignment(*store, true, &place.emplace())
+          : increment(llvm::cast<clang::UnaryOperator>(expr), &place.emplace());
   }
   if (place) return *place;
   refuse(where, "this kind of expression is not supported",
@@ -70,11 +77,13 @@ Place Translator::named(const clang::DeclRefExpr& name) {
   if (const VarDecl* variable = variableOf(&name)) return bindingOf(*variable, where).home;
   const auto* part = dyn_cast<clang::BindingDecl>(name.getDecl());
   if (!part) refuse(where, "pointers to functions are not supported");
-  if (bindings_.contains(llvm::cast<VarDecl>(part->getDecomposedDecl()))) return lvalue(*part->getBinding());
+  if (bindings_.contains(llvm::cast<VarDecl>(part->getDecomposedDecl())))
+    return lvalue(*part->getBinding());
   if (!site.sees(*part) || part->getBinding()->refersToBitField())
     refuse(where, fmt::format("'{}' cannot be named where the loops start", *part));
   const std::string text = part->getNameAsString();
-  return outerPlaceOf(site, program.standIn("part", text, context.getLValueReferenceType(name.getType())), text);
+  return outerPlaceOf(
+      site, program.standIn("part", text, context.getLValueReferenceType(name.getType())), text);
 }
 
 /// Of a cast to a reference.

@@ -45,8 +45,11 @@ void Translator::learnChanges(const LoopParts& loop, const Variables& expected, 
         lessons.changedBy[loop.loop].contains(root.variable)) {
       continue;
     }
-    const auto names = [&](const clang::Stmt* part) { return program.effectsOf(part).assigned.contains(root.variable); };
-    const bool isForeseen = stepper == loop.loop ? expected.contains(root.variable) : names(loop.body) || names(loop.condition);
+    const auto names = [&](const clang::Stmt* part) {
+      return program.effectsOf(part).assigned.contains(root.variable);
+    };
+    const bool isForeseen = stepper == loop.loop ? expected.contains(root.variable)
+                                                 : names(loop.body) || names(loop.condition);
     if (!isForeseen) unforeseen.insert(root.variable);
   }
   if (unforeseen.empty()) return;
@@ -130,7 +133,8 @@ Translator::Recurrences Translator::recurrencesOf(const LoopParts& loop) {
     Binding binding = bindingOf(*variable, where);
     Value& known = binding.known;
     const bool isCarried = liveness().isCarriedBy(*loop.loop, *variable) ||
-                           lessons.changedBy[loop.loop].contains(variable) || stepped_[loop.loop].contains(variable);
+                           lessons.changedBy[loop.loop].contains(variable) ||
+                           stepped_[loop.loop].contains(variable);
     if (!isCarried || !(known.number || (known.place && known.place->hasIndex()))) continue;
     const Expr marker = names[variable] =
         ir::variable(makeName(kIteratorSigil, fmt::format("{} {}", nest.loops.size(), names.size()),

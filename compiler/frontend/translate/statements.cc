@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
+#include <llvm/ADT/ScopeExit.h>
+#include "compiler/frontend/facts/classes.h"
+#include "compiler/frontend/facts/scope.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/translate/translator.h"
 #include "compiler/ir/failures.h"
-#include "compiler/frontend/facts/scope.h"
-#include <llvm/ADT/ScopeExit.h>
-#include "compiler/frontend/facts/classes.h"
 
 namespace tunectl::frontend {
 
@@ -63,7 +63,7 @@ Body Translator::collect(const std::function<void()>& translate) {
 
 void Translator::emit(Control control, Where where) {
   countWork(where);
-  control.location = locate(program.sources, where);
+  control.location = locate(program.sources, inUsersCode(where));
   sink_->push_back(std::move(control));
 }
 
@@ -148,7 +148,8 @@ void Translator::statement(const clang::Stmt& written) {
 
 void Translator::runHead(const clang::Stmt& stmt) {
   const auto* branch = dyn_cast<clang::IfStmt>(&stmt);
-  if (branch && !branch->getCond()) refuse(stmt.getBeginLoc(), "this kind of branch is not supported");
+  if (branch && !branch->getCond())
+    refuse(stmt.getBeginLoc(), "this kind of branch is not supported");
   for (const clang::Stmt* part : headOf(stmt)) statement(*part);
 }
 

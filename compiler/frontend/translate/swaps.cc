@@ -30,7 +30,8 @@ bool holdsPointer(QualType type) {
 /// entry, what this one holds now.
 const VarDecl& Translator::variableForSlot(const Place& slot) {
   const QualType type = slot.type()->isPointerType() ? slot.type() : context.VoidPtrTy;
-  return program.standIn("slot " + storage.textOf(slot), shownNameAt(slot, slot.steps.size()), type);
+  return program.standIn("slot " + storage.textOf(slot), shownNameAt(slot, slot.steps.size()),
+                         type);
 }
 
 void Translator::bindSlot(const Place& slot) {

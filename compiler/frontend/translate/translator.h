@@ -195,8 +195,10 @@ class Translator : public Pass {
   };
   void touch(const Place& place, bool isWrite);
   /// Refuses where one of the operands changes what another uses.
-  void inAnyOrder(const clang::Expr& whole, size_t count, llvm::function_ref<void(size_t)> evaluate);
-  void inAnyOrder(const clang::Expr& whole, llvm::function_ref<void()> first, llvm::function_ref<void()> second);
+  void inAnyOrder(const clang::Expr& whole, size_t count,
+                  llvm::function_ref<void(size_t)> evaluate);
+  void inAnyOrder(const clang::Expr& whole, llvm::function_ref<void()> first,
+                  llvm::function_ref<void()> second);
 
   // aggregates.cc
   using LeafVisitor = std::function<void(const Place& to, const Place& from)>;
@@ -206,7 +208,8 @@ class Translator : public Pass {
   void copy(const Place& to, const Place& from, Where where);
   void initialize(const Place& place, const clang::Expr& written);
   static Value zeroValueOf(QualType type, Where where);
-  void initializeFromList(const Place& place, const clang::Expr& list, llvm::ArrayRef<const clang::Expr*> parts);
+  void initializeFromList(const Place& place, const clang::Expr& list,
+                          llvm::ArrayRef<const clang::Expr*> parts);
   Expr bytesOf(const Place& place, Where where);
   void fillOrCopy(const clang::CallExpr& call, bool copies);
   void copyBits(const Place& to, const Place& from, const Expr& piece, Where where);
@@ -247,6 +250,7 @@ class Translator : public Pass {
   Value argumentFor(const clang::ParmVarDecl& parameter, const clang::Expr& given, bool staysValid);
   Value inlined(const clang::Expr& expr, const FunctionDecl& helper, const clang::Expr* object,
                 llvm::ArrayRef<const clang::Expr*> given, Frame frame);
+  Where inUsersCode(Where where) const;
   Value runHelper(const FunctionDecl& helper, Where where);
   Value returned(const clang::Expr& expr);
 
@@ -326,7 +330,8 @@ class Translator : public Pass {
   };
   void step(const LoopParts& loop);
   void findStepped(const LoopParts& loop);
-  void learnChanges(const LoopParts& loop, const Variables& expected, size_t changes, int instances);
+  void learnChanges(const LoopParts& loop, const Variables& expected, size_t changes,
+                    int instances);
   Variables changedBy(const LoopParts& loop);
   void forget(const Variables& variables, Where where);
   Recurrences recurrencesOf(const LoopParts& loop);
@@ -357,6 +362,7 @@ class Translator : public Pass {
   std::vector<const FunctionDecl*> functions_;  ///< The site's, then the helpers entered.
   std::map<Expr, bool, ir::ExprLess> decided_;  ///< Conditions of the branches around.
   Frame frame_;
+  Where usersCall_;
   std::vector<Slot> slots_;
   /// Every store to a variable, in order, with the loop whose step made it, if one did.
   std::vector<std::pair<Place::Root, const clang::Stmt*>> changes_;

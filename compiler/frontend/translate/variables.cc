@@ -3,9 +3,9 @@
 #include <clang/AST/Attr.h>
 
 #include "compiler/frontend/checks/obstacles.h"
-#include "compiler/frontend/translate/translator.h"
 #include "compiler/frontend/facts/classes.h"
 #include "compiler/frontend/facts/names.h"
+#include "compiler/frontend/translate/translator.h"
 
 namespace tunectl::frontend {
 
@@ -111,7 +111,8 @@ Span Translator::spanSince(SourceLocation place) const {
 bool Translator::keepsValueSince(const VarDecl& variable, SourceLocation place) {
   const QualType type = variable.getType();
   const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  if (type->isReferenceType() || !type.isTriviallyCopyableType(context) || (record && record->hasMutableFields()))
+  if (type->isReferenceType() || !type.isTriviallyCopyableType(context) ||
+      (record && record->hasMutableFields()))
     return false;
   if (type.isConstant(context) || (record && record->isLambda())) return true;
   Span since = spanSince(place);
@@ -172,7 +173,8 @@ void Translator::declaration(const VarDecl& variable) {
   if (declareTable(variable)) return;
   const clang::Expr* initializer = variable.getInit();
   requireIdleDestructor(type, where);
-  const bool isMadeInPlace = !initializer || isa<clang::InitListExpr>(unwrapped(*initializer)) || type->isArrayType() ||
+  const bool isMadeInPlace = !initializer || isa<clang::InitListExpr>(unwrapped(*initializer)) ||
+                             type->isArrayType() ||
                              (type->getAsCXXRecordDecl() && !originalOf(*initializer));
   if (type->isReferenceType()) {
     declare(variable, {nullptr, lvalue(*initializer)}, false);
@@ -193,7 +195,8 @@ void Translator::declaration(const VarDecl& variable) {
 void Translator::declare(const VarDecl& variable) {
   const Where where = variable.getLocation();
   reliance.onType(variable.getType());
-  Place home = temporary(nameOf(variable).empty() ? "value" : plainNameOf(variable), variable.getType());
+  Place home =
+      temporary(nameOf(variable).empty() ? "value" : plainNameOf(variable), variable.getType());
   home.root.variable = &variable;
   const std::vector<const clang::Expr*> written = writtenExtentsOf(variable);
   for (const clang::ArrayType* array = context.getAsArrayType(variable.getType()); array;
@@ -228,7 +231,8 @@ void Translator::declare(const VarDecl& variable, Value value, bool staysValid) 
     }
   }
   if (value.place && variable.getType()->isRecordType() && uses.changes.empty()) {
-    const bool isUnchanged = staysValid || (slots_.empty() && !storage.isWritten(*value.place, where));
+    const bool isUnchanged =
+        staysValid || (slots_.empty() && !storage.isWritten(*value.place, where));
     if (isUnchanged &&
         (staysValid || uses.addresses.empty() || variable.getType().isConstQualified())) {
       binding.home = withSpilledIndices(*value.place, where);
@@ -249,7 +253,8 @@ Translator::Value Translator::load(const Place& written, Where where) {
     if (binding.known.number || binding.known.place) return binding.known;
     if (type->isPointerType()) {
       refuse(where,
-             fmt::format("where '{}' points cannot be followed through the loops", shownNameAt(place, 0)),
+             fmt::format("where '{}' points cannot be followed through the loops",
+                         shownNameAt(place, 0)),
              "use a subscript in place of the moving pointer");
     }
     if (type->isIntegerType()) return {storage.element(place, where)};
@@ -261,7 +266,7 @@ Translator::Value Translator::load(const Place& written, Where where) {
     return {punned(type, load(*first, where).number, where)};
   if (Expr constant = loadFromTable(place, where)) return {constant};
   if (place.isTemporary()) return {loadFromTemporary(place, where)};
-  const Expr loaded = storage.load(place, eager_, where);
+  const Expr loaded = storage.load(place, eager_, inUsersCode(where));
   noteConstant(loaded, place);
   return {loaded};
 }
@@ -274,8 +279,12 @@ Expr Translator::loadFromTable(const Place& place, Where where) {
   const clang::Expr* part = variable ? initializerOf(*variable) : nullptr;
   const bool isInteger = place.type()->isIntegerType();
   // As in `std::array`.
-  const auto isWrapper = [](const Place::Step& step) { return step.field && fieldsOf(*step.field->getParent()).size() == 1; };
-  const auto isInList = [&](const Place::Step& step) { return isElement(step) || (program.isCpp() && isWrapper(step)); };
+  const auto isWrapper = [](const Place::Step& step) {
+    return step.field && fieldsOf(*step.field->getParent()).size() == 1;
+  };
+  const auto isInList = [&](const Place::Step& step) {
+    return isElement(step) || (program.isCpp() && isWrapper(step));
+  };
   if (!part || place.steps.empty() ||
       (!isInteger && (nest.irregular == 0 || place.isTemporary())) ||
       !std::ranges::all_of(place.steps, isInList)) {
@@ -313,7 +322,8 @@ Translator::Value Translator::store(const Place& written, Value value, Where whe
   const QualType type = written.type();
   if (!value.number && !value.place) refuse(where, "this stores no value");
   if (constructor_ && !written.isTemporary()) {
-    refuse(where, fmt::format("the constructor of '{}' has effects outside its object", *constructor_),
+    refuse(where,
+           fmt::format("the constructor of '{}' has effects outside its object", *constructor_),
            "make the object before the loops");
   }
   if (type->isRecordType()) {
@@ -321,7 +331,8 @@ Translator::Value Translator::store(const Place& written, Value value, Where whe
     return {nullptr, written};
   }
   touch(written, true);
-  if (type->isPointerType() && !written.isVariable() && !written.isTemporary()) addSlot(written, where);
+  if (type->isPointerType() && !written.isVariable() && !written.isTemporary())
+    addSlot(written, where);
   const Place place = variableFor(written).value_or(afterSwaps(written, where));
   if (type->isPointerType()) {
     if (!place.isVariable() || !value.place) {
@@ -337,7 +348,7 @@ Translator::Value Translator::store(const Place& written, Value value, Where whe
       return load(place, where);
     }
     storage.noteAccess(place);
-    const Expr target = storage.target(place, where);
+    const Expr target = storage.target(place, inUsersCode(where));
     noteDefinition(place, target, value.number);
     if (place.isTemporary()) unrollAround(target);
     emit(ir::assign(target, value.number, line_), where);
@@ -453,8 +464,10 @@ void Translator::finishVariables(Translation& translation) {
     const auto slot = std::ranges::find(slots_, variable, &Slot::second);
     if (slot != slots_.end() && !slot->first.type()->isPointerType()) {
       const int64_t bytes = program.bytesOf(slot->first.type());
-      loads.push_back(fmt::format("char {0}[{1}]; __builtin_memcpy({0}, {2}, {1});", next, bytes, outcome));
-      stores.push_back(fmt::format("__builtin_memcpy((void *){}, {}, {});", home.root.text, next, bytes));
+      loads.push_back(
+          fmt::format("char {0}[{1}]; __builtin_memcpy({0}, {2}, {1});", next, bytes, outcome));
+      stores.push_back(
+          fmt::format("__builtin_memcpy((void *){}, {}, {});", home.root.text, next, bytes));
     } else {
       loads.push_back(fmt::format("void *{} = {};", next, outcome));
       stores.push_back(fmt::format("{0} = (__typeof__({0})){1};", home.root.text, next));
@@ -463,7 +476,8 @@ void Translator::finishVariables(Translation& translation) {
   for (const auto& [slot, variable] : slots_) {
     storage.requireSoleName(slot);
     for (const auto& [other, otherVariable] : slots_) {
-      if (variable != otherVariable && holds(slot.type(), other.type())) storage.requireOutside(storage.addressOf(other), slot);
+      if (variable != otherVariable && holds(slot.type(), other.type()))
+        storage.requireOutside(storage.addressOf(other), slot);
     }
   }
   if (loads.empty()) return;

@@ -92,7 +92,8 @@ Expr compileTimeValueOf(const clang::NamedDecl& decl) {
     return value.getFloat().isNegative() ? ir::unary(Op::Negate, size) : size;
   }
   const llvm::APSInt& bits = value.getInt();
-  return ir::integer(bits.isSigned() ? bits.getSExtValue() : static_cast<int64_t>(bits.getZExtValue()), *type);
+  return ir::integer(
+      bits.isSigned() ? bits.getSExtValue() : static_cast<int64_t>(bits.getZExtValue()), *type);
 }
 
 Expr complexOf(const Expr& real, const Expr& imaginary) {

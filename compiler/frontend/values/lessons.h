@@ -25,8 +25,9 @@ struct Lessons {
   std::map<std::string, ir::Expr> reached;
   std::set<std::string> doubted;  ///< Objects that the original may never access.
 
-  std::set<const clang::Decl*> indexed;  ///< Arrays of integers in a struct, with a varying subscript.
-  std::map<std::string, Place> slots;    ///< Objects in memory that the loops swap, by their text.
+  std::set<const clang::Decl*>
+      indexed;  ///< Arrays of integers in a struct, with a varying subscript.
+  std::map<std::string, Place> slots;  ///< Objects in memory that the loops swap, by their text.
   bool grew = false;
 
   void learn(auto& set, const auto& item) { grew |= set.insert(item).second; }

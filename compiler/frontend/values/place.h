@@ -46,13 +46,17 @@ struct Place {
   /// A default Place is the null pointer.
   bool isNull() const { return root.type.isNull(); }
   bool isTemporary() const { return root.instance != 0; }
-  bool isVariable() const { return steps.empty() && root.variable && !root.isCast && !root.isReference; }
+  bool isVariable() const {
+    return steps.empty() && root.variable && !root.isCast && !root.isReference;
+  }
   bool isArray() const { return !view.empty() || type()->isArrayType(); }
   bool hasIndex() const { return !steps.empty() && steps.back().index; }
   QualType type() const { return sliced.isNull() ? typeAt(steps.size()) : sliced; }
   /// Of the whole object that the first `length` steps lead to.
   QualType typeAt(size_t length) const { return length == 0 ? root.type : steps[length - 1].type; }
-  Place prefix(size_t length) const { return {root, {steps.begin(), steps.begin() + static_cast<long>(length)}}; }
+  Place prefix(size_t length) const {
+    return {root, {steps.begin(), steps.begin() + static_cast<long>(length)}};
+  }
 
   /// A reference counts as a pointer.
   Place field(const clang::FieldDecl& member) const;

@@ -16,7 +16,9 @@ class View {
     if (i >= extents_[0] || j >= extents_[1]) throw std::out_of_range("view");
     return (*this)(i, j);
   }
-  View below(int rows) const { return View(data_ + rows * extents_[1], extents_[0] - rows, extents_[1]); }
+  View below(int rows) const {
+    return View(data_ + rows * extents_[1], extents_[0] - rows, extents_[1]);
+  }
   int rows() const { return extents_[0]; }
   int columns() const { return extents_[1]; }
 

@@ -52,9 +52,11 @@ double algorithms(int steps, Vector& a, Vector& b) {
   double total = 0;
   for (int t = 0; t < steps; t++) {
     std::fill(b.begin(), b.end(), t);
-    std::transform(a.begin(), a.end(), b.begin(), b.begin(), [](double x, double y) { return x - y; });
+    std::transform(a.begin(), a.end(), b.begin(), b.begin(),
+                   [](double x, double y) { return x - y; });
     std::copy(b.begin(), b.end(), a.begin());
-    total += std::accumulate(a.begin(), a.end(), 0.0) + std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+    total += std::accumulate(a.begin(), a.end(), 0.0) +
+             std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
   }
   return total;
 }
@@ -69,10 +71,12 @@ void extremes(int n, const Vector& a, Vector& b, const double& limit) {
 }
 
 // tuned: otherHolders
-void otherHolders(std::span<const float> a, std::valarray<float>& b, const std::unique_ptr<float[]>& c,
+void otherHolders(std::span<const float> a, std::valarray<float>& b,
+                  const std::unique_ptr<float[]>& c,
                   const std::array<std::array<float, 3>, 3>& weights) {
   for (size_t i = 0; i + 2 < a.size(); i++)
-    for (size_t k = 0; k < weights.size(); k++) c[i] += weights[k][1] * a[i + k] * b[b.size() - 1 - i];
+    for (size_t k = 0; k < weights.size(); k++)
+      c[i] += weights[k][1] * a[i + k] * b[b.size() - 1 - i];
 }
 
 // tuned: waves

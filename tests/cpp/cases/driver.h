@@ -23,7 +23,8 @@ std::vector<std::vector<T>> matrix(int rows, int columns, int seed = 0) {
 
 inline void showBytes(const void* memory, size_t bytes) {
   unsigned long hash = bytes;
-  for (size_t k = 0; k < bytes; k++) hash = hash * 31 + static_cast<const unsigned char*>(memory)[k];
+  for (size_t k = 0; k < bytes; k++)
+    hash = hash * 31 + static_cast<const unsigned char*>(memory)[k];
   std::printf("%lx ", hash);
 }
 
