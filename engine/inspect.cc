@@ -147,7 +147,7 @@ class Inspection {
     const std::string path = colon == std::string::npos ? request_.path() : init.substr(0, colon);
     const std::string function = colon == std::string::npos ? init : init.substr(colon + 1);
     if (path.empty() || function.empty()) {
-      throw InputError("--init takes FUNCTION or FILE.c:FUNCTION, not '" + init + "'");
+      throw InputError("--init takes FUNCTION or FILE:FUNCTION, not '" + init + "'");
     }
     std::error_code missing;
     if (std::filesystem::equivalent(path, request_.path(), missing)) {

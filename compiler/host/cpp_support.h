@@ -11,7 +11,6 @@ namespace tunectl::host {
 ///   tunectl_bytes<N>                     stands for a class of N bytes in such a type
 ///   TUNECTL_HAS_TYPE(type, expression)   `const` aside; an enumeration has its integer's type
 ///   TUNECTL_SAME(type, type)             TUNECTL_IS_CONSTANT(expression)
-///   TUNECTL_OUTSIDE(address, object)
 ///   tunectl_row_bytes(vector, depth)     the size of all vectors so deep in it; -1 if they differ
 inline constexpr std::string_view kCppSupport =
     R"(#if defined(__cplusplus) && !defined(TUNECTL_PART)
@@ -32,8 +31,6 @@ struct tunectl_like<tunectl_a, tunectl_b, true> : tunectl_same<__underlying_type
 #define TUNECTL_HAS_TYPE(type, ...) (tunectl_like<__typeof__(__VA_ARGS__), type>::tunectl_value)
 #define TUNECTL_SAME(...) (tunectl_same<__VA_ARGS__>::tunectl_value)
 #define TUNECTL_IS_CONSTANT(value) (tunectl_flag<__builtin_constant_p(value)>::tunectl_value)
-#define TUNECTL_OUTSIDE(address, object) \
-  ((unsigned long)(address) - (unsigned long)__builtin_addressof(object) >= sizeof(object))
 __attribute__((__pure__)) inline long tunectl_row_bytes(const void *tunectl_vector, int tunectl_depth) {
   const char *tunectl_row = TUNECTL_PART(*(const char *)tunectl_vector, 0, const char *);
   const char *tunectl_end = TUNECTL_PART(*(const char *)tunectl_vector, 8, const char *);

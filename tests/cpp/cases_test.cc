@@ -61,14 +61,14 @@ class CppFile : public testing::TestWithParam<Case> {
                      "-I" + kCases,
                      path,
                      "-o",
-                     scratch_.path("program")};
+                     scratch.path("program")};
     command.insert(command.end(), GetParam().flags.begin(), GetParam().flags.end());
     const ProgramResult built = runProgram({.arguments = command});
     EXPECT_TRUE(built.status.succeeded()) << built.errors.substr(0, 5000);
-    return runProgram({.arguments = {scratch_.path("program")}});
+    return runProgram({.arguments = {scratch.path("program")}});
   }
 
-  Scratch scratch_;
+  Scratch scratch;
 };
 
 TEST_P(CppFile, KeepsItsResults) {
@@ -95,7 +95,7 @@ TEST_P(CppFile, KeepsItsResults) {
   EXPECT_EQ(splice::TunedFile(path, file.text()).original(), text);
 
   const ProgramResult expected = run(path);
-  const ProgramResult result = run(scratch_.write("tuned.cpp", file.text()));
+  const ProgramResult result = run(scratch.write("tuned.cpp", file.text()));
   EXPECT_TRUE(result.status.succeeded());
   EXPECT_EQ(result.output, expected.output);
   const auto traceOf = [&](const std::string& name) {

@@ -4,6 +4,6 @@ tunectl_test(program_unit_test LABEL unit SOURCES program_log_test.cc stable_tex
   LIBRARIES client)
 
 tunectl_test(program_test LABEL end-to-end
-  SOURCES ../service/site.cc build_test.cc optimize_test.cc own_data_test.cc profile_test.cc
+  SOURCES ../service/site.cc build_test.cc cpp_test.cc optimize_test.cc own_data_test.cc profile_test.cc
   LIBRARIES base nlohmann_json::nlohmann_json
   PROGRAMS tunectl tune-engine tune-runner tune-server tune-worker)
