@@ -1,9 +1,10 @@
 #pragma once
 
-// How C++ is told from C.
+// How C, C++ and Fortran are told apart.
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <string>
 #include <string_view>
 
@@ -20,10 +21,48 @@ inline bool isCppHeaderName(std::string_view path) {
   return std::ranges::any_of(kEndings, [&](const char* one) { return path.ends_with(one); });
 }
 
+inline std::string lowercase(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+inline bool isFixedFormName(std::string_view path) {
+  constexpr std::array kEndings = {".f", ".for", ".ftn", ".fpp", ".f77"};
+  const std::string name = lowercase(std::string(path));
+  return std::ranges::any_of(kEndings, [&](const char* one) { return name.ends_with(one); });
+}
+
+inline bool isFortranName(std::string_view path) {
+  constexpr std::array kEndings = {".f90", ".f95", ".f03", ".f08"};
+  const std::string name = lowercase(std::string(path));
+  return isFixedFormName(path) ||
+         std::ranges::any_of(kEndings, [&](const char* one) { return name.ends_with(one); });
+}
+
+inline bool isFortranCompilerName(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name.find("fort") != std::string_view::npos || name.ends_with("f95") ||
+         name.ends_with("f90") || name.ends_with("f77");
+}
+
+/// C has a type of this name, and then the kind, for each kind of Fortran's `logical`.
+inline constexpr std::string_view kLogicalTypePrefix = "fortran_logical";
+
+/// Whether a name of Fortran's must become another in C.
+inline bool isReservedInC(const std::string& name) {
+  constexpr std::string_view kWords =
+      " alignas alignof asm auto bool break case char const constexpr continue default defined do "
+      "double else enum extern false float for goto i386 if inline int linux long main nullptr "
+      "register restrict return short signed sizeof static static_assert stderr struct switch "
+      "thread_local true typedef typeof typeof_unqual union unix unsigned void volatile while ";
+  return kWords.find(' ' + name + ' ') != std::string_view::npos;
+}
+
 /// For a file that is made from this one, and is to be compiled as it is.
 inline std::string endingFor(std::string_view path) {
-  return std::string(isCppSourceName(path) || isCppHeaderName(path) ? path.substr(path.rfind('.'))
-                                                                    : ".c");
+  return std::string(isCppSourceName(path) || isCppHeaderName(path) || isFortranName(path)
+                         ? path.substr(path.rfind('.'))
+                         : ".c");
 }
 
 /// Such a compiler takes even a .c file for C++.

@@ -9,6 +9,8 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/host.h"
+#include "base/language.h"
+#include "base/parts.h"
 #include "client/output_file.h"
 #include "client/terminal_text.h"
 
@@ -68,18 +70,32 @@ void checkOutputPath(const Arguments& arguments) {
   OutputFile(arguments.output, OutputFile::Kind::Product, arguments).check();
 }
 
+void writeSource(const std::string& path, const std::string& text, const Arguments& arguments) {
+  const auto files = filesFor(path, text, arguments.file);
+  for (const auto& [place, bytes] : files)
+    OutputFile(place, OutputFile::Kind::Product, arguments).check(bytes);
+  for (const auto& [place, bytes] : files)
+    OutputFile(place, OutputFile::Kind::Product, arguments).write(bytes);
+}
+
 void deliverSource(const Arguments& arguments, const std::string& text, Json report) {
   const std::string path = outputPath(arguments);
+  const std::vector<std::string> parts =
+      isFortranName(arguments.file) ? partsOf(text) : std::vector{text};
   if (path.empty()) {
-    report["code"] = text;
+    report["code"] = parts.front();
+    if (parts.size() > 1) report["c_code"] = parts.back();
   } else {
-    OutputFile(path, OutputFile::Kind::Product, arguments).write(text);
+    writeSource(path, text, arguments);
     report["output"] = path;
   }
   if (arguments.json) {
     printJson(report);
   } else if (path.empty()) {
-    isatty(STDOUT_FILENO) != 0 ? printResult(text) : printBytes(text);
+    if (parts.size() > 1)
+      printWarning("the C that this calls is shown in comments; -o writes it to a file of its own");
+    const std::string shown = parts.size() > 1 ? shownAsOne(text) : text;
+    isatty(STDOUT_FILENO) != 0 ? printResult(shown) : printBytes(shown);
   }
 }
 

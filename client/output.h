@@ -31,4 +31,7 @@ void checkOutputPath(const Arguments& arguments);
 /// prints `report` with the file's name as `output`, or else with the C as `code`.
 void deliverSource(const Arguments& arguments, const std::string& text, Json report);
 
+/// A tuned file, with the C of a Fortran one beside it.
+void writeSource(const std::string& path, const std::string& text, const Arguments& arguments);
+
 }  // namespace tunectl::client

@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/language.h"
+#include "base/parts.h"
 #include "compiler/splice/marks.h"
 #include "proto/kernel.pb.h"
 
@@ -23,6 +24,8 @@ namespace fs = std::filesystem;
 using splice::Standing;
 
 constexpr mode_t kWritable = S_IWUSR | S_IWGRP | S_IWOTH;
+constexpr const char* kNoLoops =
+    "/* tunectl has no loops for this Fortran file. */\ntypedef int tunectl_nothing;\n";
 constexpr uintmax_t kMostProductBytes = 256 << 20;
 
 /// 0 for anything but a regular file.
@@ -119,7 +122,7 @@ void OutputFile::spare(const std::vector<std::string>& inputs) const {
 }
 
 bool OutputFile::isEarlierOutput(const std::string& text) const {
-  if (hasProductMode(path_) || isTranslationOf(source_, text)) return true;
+  if (hasProductMode(path_) || text == kNoLoops || isTranslationOf(source_, text)) return true;
   const Standing standing = splice::standingOf(text);
   if (standing == Standing::Edited) {
     refuse("which has been edited since tunectl wrote it",
@@ -150,8 +153,8 @@ void OutputFile::check() const {
   }
   if (bytes <= kMostProductBytes) {
     const std::string text = readFile(path_);
-    const bool mayBeSource =
-        mayBeC(text) || (isNamedAsSource && target.extension() != endingFor(target.string()));
+    const bool mayBeSource = mayBeC(text) || isFortranName(target.native()) ||
+                             (isNamedAsSource && target.extension() != endingFor(target.string()));
     if (!mayBeSource || isEarlierOutput(text)) return;
   }
   refuse("which may be a source: it is no product of tunectl's",
@@ -190,6 +193,15 @@ std::vector<std::string> filesOf(const v1::KernelSpec& spec) {
     for (const v1::SourceFile& header : source->headers()) files.push_back(folder / header.path());
   }
   return files;
+}
+
+std::map<std::string, std::string> filesFor(const std::string& path, const std::string& text,
+                                            const std::string& source) {
+  std::error_code absent;
+  if (!isFortranName(source)) return {{path, text}};
+  if (fs::is_other(path, absent)) return {{path, shownAsOne(text)}};
+  const std::vector<std::string> parts = partsOf(text);
+  return {{path, parts.front()}, {companionOf(path), parts.size() > 1 ? parts.back() : kNoLoops}};
 }
 
 void makeEditable(int file) {

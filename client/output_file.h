@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,11 @@ class OutputFile {
 /// Where the kernel's files were when it was read: the main one, then headers and the
 /// initialiser's.
 std::vector<std::string> filesOf(const v1::KernelSpec& spec);
+
+/// By path: the tuned form of `source`, and for Fortran the C that it calls. A build can count on
+/// that even where nothing is tuned.
+std::map<std::string, std::string> filesFor(const std::string& path, const std::string& text,
+                                            const std::string& source);
 
 /// Makes a product the user's to edit.
 void makeEditable(int file);

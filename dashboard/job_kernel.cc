@@ -3,6 +3,8 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "base/error.h"
+#include "base/parts.h"
+#include "proto/build_command.h"
 #include "proto/records.h"
 
 namespace tunectl::dashboard {
@@ -17,10 +19,7 @@ std::string applyCommandFor(const std::string& submitCommand) {
 
 }  // namespace
 
-const std::string& originalOf(const v1::KernelSpec& spec) {
-  const v1::Source& source = spec.source();
-  return source.xfor_text().empty() ? source.main().text() : source.xfor_text();
-}
+const std::string& originalOf(const v1::KernelSpec& spec) { return textAsWritten(spec.source()); }
 
 JobKernel::JobKernel(v1::Job job, Fetch fetch, bool isConfined, Extent extent)
     : job_(std::move(job)), fetch_(std::move(fetch)), extent_(extent), engine_(isConfined) {
@@ -63,7 +62,7 @@ std::string JobKernel::splice(const v1::TunedCode* code, const std::string& reci
   function.set_command(command);
   *function.mutable_machine() = job_.machine();
   request.set_as_excerpt(extent_ == Extent::Function);
-  return engine_.splice(request);
+  return shownAsOne(engine_.splice(request));
 }
 
 }  // namespace tunectl::dashboard

@@ -1,6 +1,6 @@
 tunectl_library(engine EXCEPT main.cc
   PUBLIC messages
-  PRIVATE analysis base clang_libraries codegen frontend harness roofline search splice xfor
+  PRIVATE analysis base build_command clang_libraries codegen fortran frontend harness marks roofline search splice xfor
   PRECOMPILED clang)
 
 add_executable(tune-engine main.cc)

@@ -13,6 +13,7 @@
 #include "compiler/frontend/source/compiler_macros.h"
 #include "engine/compile_commands.h"
 #include "engine/dialect.h"
+#include "engine/fortran/flags.h"
 #include "engine/predefined.h"
 
 namespace tunectl::engine {
@@ -169,6 +170,39 @@ std::string standardOf(const Words& predefined) {
   return kUsualStandard;
 }
 
+/// Its C is compiled by the same command.
+Build buildOfFortran(const v1::InspectRequest& request, const Command& listed,
+                     const Command& given) {
+  Build build = {.compiler = compilerOf(given)};
+  if (build.compiler.empty()) build.compiler = compilerOf(listed);
+  build.isCompilerNamed = !build.compiler.empty();
+  Words options;
+  Words direct = {""};
+  direct.insert(direct.end(), request.flags().begin(), request.flags().end());
+  for (const Command& command : {listed, given, Command{".", direct}}) {
+    append(build.fortranFlags, fortranFlagsOf(command));
+    std::ranges::copy_if(command.words, std::back_inserter(options), [](const std::string& word) {
+      return word.starts_with("-f") || word.starts_with("-O") || word.starts_with("-m");
+    });
+  }
+  if (!build.isCompilerNamed) {
+    build.compiler = {"gfortran", "-O3", "-march=native"};
+    if (request.threads() > 1) options.emplace_back("-fopenmp");
+  }
+  build.flags = dialectOf(options, /*isClang=*/false);
+  append(build.fortranFlags, build.flags);
+  std::ranges::copy_if(
+      build.compiler, std::back_inserter(build.predefiningFlags), [](const std::string& word) {
+        return (word.starts_with("-O") || word.starts_with("-m")) && mayDefineMacros(word);
+      });
+  append(build.predefiningFlags, build.flags);
+  Words question = {build.compiler.front()};
+  append(question, build.predefiningFlags);
+  build.predefined = predefinedBy(question, "c");
+  if (build.predefined.empty()) build.predefined = frontend::macrosOfClang(build.predefiningFlags);
+  return build;
+}
+
 }  // namespace
 
 Build buildFor(const v1::InspectRequest& request) {
@@ -176,6 +210,7 @@ Build buildFor(const v1::InspectRequest& request) {
                              ? Command()
                              : commandIn(request.compile_commands(), request.path());
   const Command given = commandOf(".", {request.command().begin(), request.command().end()});
+  if (isFortranName(request.path())) return buildOfFortran(request, listed, given);
   Options options;
   options.add(listed);
   const size_t listedCount = options.others.size();
@@ -204,7 +239,7 @@ Build buildFor(const v1::InspectRequest& request) {
   std::ranges::copy_if(options.others, std::back_inserter(build.predefiningFlags), mayDefineMacros);
   Words question = {build.compiler.empty() ? "cc" : build.compiler.front()};
   append(question, build.predefiningFlags);
-  build.predefined = predefinedBy(question, isCpp);
+  build.predefined = predefinedBy(question, isCpp ? "c++" : "c");
   if (isCpp && !areFlagsOfCpp(options.others)) {
     options.others.push_back(standardOf(build.predefined));
     build.predefiningFlags.push_back(options.others.back());

@@ -18,6 +18,10 @@ struct Build {
   /// What the compiler defines by itself, or else this Clang under the same flags.
   std::vector<std::string> predefined;
   std::vector<std::string> predefiningFlags;  ///< Those that it was asked with.
+
+  // For a Fortran file, whose `flags` are those of its C.
+  std::vector<std::string> fortranFlags;
+  bool isCompilerNamed = false;  ///< Otherwise it is `gfortran -O3 -march=native`.
 };
 
 /// By `-p`, then the request's command, whose compiler replaces that of `-p`, then `-I` and `-D`.

@@ -6,10 +6,16 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/language.h"
+#include "base/parts.h"
+#include "compiler/fortran/host/marked_text.h"
+#include "compiler/ir/lists.h"
 #include "compiler/ir/syntax.h"
+#include "compiler/splice/marks.h"
 #include "compiler/xfor/notation.h"
 #include "engine/excerpt.h"
 #include "engine/forms.h"
+#include "engine/fortran/splicing.h"
 #include "engine/inspect.h"
 #include "engine/instrument.h"
 #include "engine/iteration_space.h"
@@ -28,49 +34,64 @@ namespace tunectl::engine {
 namespace {
 
 std::string untune(const v1::UntuneRequest& request) {
-  splice::TunedFile file = readUserFile(request.path());
-  if (request.functions().empty()) return file.original();
-  const std::set<std::string> tuned = file.tunedFunctions();
-  for (const std::string& function : request.functions()) {
+  const std::string& path = request.path();
+  const std::string text = readUserText(path);
+  std::optional<splice::TunedFile> file;
+  if (!isFortranName(path)) file.emplace(path, text);
+  const std::set<std::string> tuned =
+      file ? file->tunedFunctions() : splice::tunedFunctionsIn(text);
+  std::set<std::string> named;
+  for (const std::string& given : request.functions()) {
+    const std::string& function = *named.insert(file ? given : lowercase(given)).first;
     if (!tuned.contains(function)) {
-      throw InputError({{file.path()},
+      throw InputError({{path},
                         fmt::format("the file holds no tuning of '{}'", function),
                         tuned.empty() ? "" : fmt::format("it has {}", fmt::join(tuned, ", "))});
     }
-    file.untune(function);
+    if (file) file->untune(function);
   }
-  return file.text();
+  if (!file) return fortran::untuned(path, text, named);
+  return named.empty() ? file->original() : file->text();
+}
+
+/// Each function of the request once, with the code that it is to have, if any.
+std::vector<TunedFunction> tunedFunctionsOf(ParsedSource& source,
+                                            const v1::SpliceRequest& request) {
+  std::vector<TunedFunction> tuned;
+  std::map<std::string, std::vector<v1::SpliceRequest::Function>> forms;
+  for (const v1::SpliceRequest::Function& function : request.functions()) {
+    if (!forms.contains(function.name())) tuned.push_back({function.name()});
+    forms[function.name()].push_back(function);
+  }
+  for (auto& [name, code, provenance] : tuned) {
+    const v1::SpliceRequest::Function& function = forms[name].front();
+    provenance = {function.recipe(), function.command(), basisOf(source, name)};
+    if (forms[name].size() > 1) {
+      code = combine(forms[name], source);
+      provenance = {.basis = provenance.basis};
+    } else if (request.as_xfor() && (function.has_code() || !source.xfors())) {
+      code = xfor::lowerToXfors(source.compiler(name), function.recipe());
+    } else if (function.has_code()) {
+      code = retrieve(function, source);
+    }
+  }
+  return tuned;
 }
 
 std::string spliceInto(ParsedSource& source, const v1::SpliceRequest& request) {
+  const std::vector<TunedFunction> tuned = tunedFunctionsOf(source, request);
+  if (source.isFortran()) return splicedFortran(source, tuned, request);
   splice::TunedFile file = withoutStaleTuning(source);
-  std::vector<std::string> names;
-  std::map<std::string, std::vector<v1::SpliceRequest::Function>> forms;
-  for (const v1::SpliceRequest::Function& function : request.functions()) {
-    if (!forms.contains(function.name())) names.push_back(function.name());
-    forms[function.name()].push_back(function);
-  }
-  for (const std::string& name : names) {
-    const v1::SpliceRequest::Function& function = forms[name].front();
-    const splice::Provenance provenance = {function.recipe(), function.command(),
-                                           basisOf(source, name)};
-    const auto timed = [&](const host::TunedCode& code) {
-      return request.in_turns() ? takingTurns(code, 2 * static_cast<int>(&name - names.data()))
-                                : code;
-    };
-    if (forms[name].size() > 1) {
-      file.tune(source.binding(name), timed(combine(forms[name], source)),
-                {.basis = provenance.basis});
-    } else if (request.as_xfor() && (function.has_code() || !source.xfors())) {
-      file.tune(source.binding(name), xfor::lowerToXfors(source.compiler(name), function.recipe()),
+  for (int k = 0; k < std::ssize(tuned); ++k) {
+    const auto& [name, code, provenance] = tuned[k];
+    if (code) {
+      file.tune(source.binding(name), request.in_turns() ? takingTurns(*code, 2 * k) : *code,
                 provenance);
-    } else if (function.has_code()) {
-      file.tune(source.binding(name), timed(retrieve(function, source)), provenance);
     } else {
       file.untune(name);
     }
   }
-  if (request.as_excerpt()) return excerptOf(source, file.text(), names.at(0));
+  if (request.as_excerpt()) return excerptOf(source, file.text(), tuned.at(0).name);
   if (request.keeps_lines()) return file.textKeepingLines(ir::stringLiteral(file.path()));
   file.addHead();
   return file.text();
@@ -245,7 +266,10 @@ v1::LowerReply Engine::lower(const v1::LowerRequest& request) {
           ? compiler.lowerCounting(opened().target.regions)
           : compiler.lower(search::withOffloadPlanned(compiler.program(), reply.recipe()));
   *reply.mutable_code() = store(code, compiler.binding(), original);
-  reply.set_file_text(textWith(code));
+  std::vector<std::string> parts = {textWith(code)};
+  if (opened().source->isFortran() && !request.counting())
+    extend(parts, referenceWith(*opened().source, opened().spec.function(), code));
+  reply.set_file_text(joinedParts(parts));
   if (lifted && request.counting()) *reply.mutable_lifted() = lifted->call();
   return reply;
 }

@@ -8,8 +8,10 @@
 
 #include "base/hash.h"
 #include "base/language.h"
+#include "compiler/fortran/host/sites.h"
 #include "compiler/harness/sizes.h"
 #include "compiler/ir/lists.h"
+#include "engine/fortran/reading.h"
 #include "engine/lifted_loops.h"
 #include "engine/meaning.h"
 #include "engine/parsed_source.h"
@@ -69,7 +71,8 @@ class Inspection {
       *spec.mutable_source() = source_.source();
       *kernel.mutable_spec() = std::move(spec);
     }
-    reply.set_file_text(source_.file().textAsRead());
+    reply.set_file_text(source_.isFortran() ? source_.source().fortran().text()
+                                            : source_.file().textAsRead());
     return reply;
   }
 
@@ -85,10 +88,16 @@ class Inspection {
     const auto lineAt = [&](size_t offset) {
       return file.placeAsRead(lines.locate(file.path(), offset)).line;
     };
+    const auto linesOf = [&](const host::CallSite& site) {
+      if (!source_.isFortran()) return std::pair(lineAt(site.begin), lineAt(site.end - 1));
+      const v1::LineRange range =
+          fortran::siteAt(source_.passage(function), site.begin, site.end)->lines;
+      return std::pair(range.first(), range.last());
+    };
     const std::vector<host::CallSite>& sites = source_.binding(function).sites;
     for (int region = 0; region < std::ssize(sites); ++region) {
-      if (lineAt(sites[region].begin) <= line && line <= lineAt(sites[region].end - 1))
-        return region;
+      const auto [first, last] = linesOf(sites[region]);
+      if (first <= line && line <= last) return region;
     }
     throw InputError({{request_.path(), line},
                       fmt::format("'{}' has no nest on this line that can be tuned", function),
@@ -149,6 +158,11 @@ class Inspection {
     if (path.empty() || function.empty()) {
       throw InputError("--init takes FUNCTION or FILE:FUNCTION, not '" + init + "'");
     }
+    if (isFortranName(path)) {
+      throw InputError(
+          "--init takes a function in C, and not one in Fortran",
+          "write it as FILE.c:FUNCTION, or let `tunectl optimize` capture the real data");
+    }
     std::error_code missing;
     if (std::filesystem::equivalent(path, request_.path(), missing)) {
       meaningOf(source_, function);  // Its absence is a better error than any that would follow.
@@ -162,6 +176,8 @@ class Inspection {
   }
 
   std::vector<std::string> namedFunctions() const {
+    if (source_.isFortran())
+      return passagesNamed(source_, {request_.functions().begin(), request_.functions().end()});
     if (!request_.functions().empty()) {
       const frontend::Unit& unit = source_.unit();
       return mapped(request_.functions(), [&](const std::string& given) {
@@ -189,6 +205,9 @@ class Inspection {
   v1::KernelSpec settled(v1::KernelSpec spec) {
     const std::string function = spec.function();
     const host::BoundKernel& bound = source_.bound(function);
+    // For the shapes of its arrays. The whole source comes later.
+    if (source_.isFortran())
+      *spec.mutable_source()->mutable_fortran()->add_passages() = source_.passage(function);
     // The model's errors name lines on disk already, and must not be moved twice.
     std::optional<InputError> unmodelled;
     const harness::WorkEstimate work = [&](const ir::Sizes& sizes) {

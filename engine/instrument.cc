@@ -3,18 +3,20 @@
 #include <fmt/format.h>
 
 #include "base/byte_order_mark.h"
-#include "compiler/harness/sizes.h"
 #include "compiler/host/call_site.h"
 #include "compiler/host/cpp_support.h"
 #include "compiler/ir/linear.h"
 #include "compiler/ir/lists.h"
 #include "compiler/ir/syntax.h"
+#include "compiler/splice/marks.h"
 #include "engine/parsed_source.h"
 #include "engine/probing/capture_hooks.h"
+#include "engine/probing/fortran_probes.h"
 #include "engine/probing/nests.h"
 #include "engine/probing/observer.h"
 #include "engine/user_files.h"
 #include "engine/xfor_source.h"
+#include "proto/build_command.h"
 
 namespace tunectl::engine {
 namespace {
@@ -132,8 +134,7 @@ class Instrumenter {
     probeHeaders();
     reply_.set_text(fmt::format("{}#line 1 {}\n{}", program_.isCpp() ? host::kCppSupport : "",
                                 ir::stringLiteral(source_.file().path()), main_.text()));
-    *reply_.mutable_flags() = source_.source().flags();
-    reply_.set_was_tuned(!source_.file().tunedFunctions().empty());
+
     return std::move(reply_);
   }
 
@@ -143,18 +144,6 @@ class Instrumenter {
     nest.set_function(function);
     text.probe(span, reply_.nests_size(), condition, sizes, nest);
     *reply_.add_nests() = std::move(nest);
-  }
-
-  /// Those that a job settles. None where it could not; whoever submits it then learns why.
-  std::set<std::string> sizesOf(const host::BoundKernel& kernel) const try {
-    v1::KernelSpec spec;
-    spec.set_function(kernel.binding.function);
-    harness::settleSizes(source_.unit(), kernel, [](const ir::Sizes&) { return 0.0; }, spec);
-    std::set<std::string> names;
-    for (const v1::Size& size : spec.sizes()) names.insert(size.name());
-    return names;
-  } catch (const InputError&) {
-    return {};
   }
 
   void probeLeftLoops(const std::string& function) {
@@ -175,7 +164,7 @@ class Instrumenter {
     auto blocks = mapped(source_.unit().leftLoops(function), spanOfNest<frontend::LeftLoop>);
     const auto& [kernel, binding] = source_.bound(function);
     for (const host::CallSite& site : binding.sites) blocks.push_back(spanOfNest(site));
-    const std::set<std::string> sizes = sizesOf(source_.bound(function));
+    const std::set<std::string> sizes = sizesOf(source_.unit(), source_.bound(function));
     Observer observer(program_, definition, blocks);
     for (size_t region = 0; region < kernel.regions.size(); ++region) {
       const host::CallSite& site = binding.sites[region];
@@ -232,7 +221,12 @@ v1::InstrumentReply instrument(const v1::InstrumentRequest& request) {
                       "profile the C that `tunectl xfor` makes of this file"});
   }
   if (!request.captures().empty()) return withCaptureHooks(*source, request);
-  v1::InstrumentReply reply = Instrumenter(*source).run();
+  const bool isFortran = source->isFortran();
+  v1::InstrumentReply reply = isFortran ? probedFortran(*source) : Instrumenter(*source).run();
+  *reply.mutable_flags() = flagsAsGiven(source->source());
+  reply.set_was_tuned(!(isFortran ? splice::tunedFunctionsIn(textAsWritten(source->source()))
+                                  : source->file().tunedFunctions())
+                           .empty());
   reply.mutable_compiler()->Add(build.compiler.begin(), build.compiler.end());
   return reply;
 }

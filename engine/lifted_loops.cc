@@ -48,7 +48,7 @@ std::string argumentsOfInstance(const clang::FunctionDecl& function) {
 }  // namespace
 
 bool LiftedLoops::areNeededFor(ParsedSource& source, const std::string& function) {
-  return source.xfors() == nullptr &&
+  return source.xfors() == nullptr && !source.isFortran() &&
          !canBeCalledAlone(source.unit().program(), source.unit().definition(function),
                            source.binding(function));
 }

@@ -225,6 +225,7 @@ std::string meaningOf(const ParsedSource& source, const std::string& function, i
   if (threads <= 1 && transcript.hasOpenMpDirective() &&
       frontend::isBuiltWithOpenMp(source.source()))
     text += "flag -fopenmp ";
+  if (source.isFortran()) text += source.passage(function).reference();
   if (source.xfors() == nullptr) return sha256(text);
   // The translation does not show which values were left open.
   for (const xfor::Xfor& one : source.xfors()->xfors()) {

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "compiler/fortran/host/sites.h"
 #include "engine/dialect.h"
 
 namespace tunectl::engine {
@@ -45,6 +46,7 @@ ParsedSource::ParsedSource(v1::Source source, v1::FloatingPoint mode)
   if (file_.original() != source_.main().text()) {
     throw InternalError("a source's text still holds tuning, or is not that of its file");
   }
+  if (isFortran()) file_.standFor(source_.fortran().text());
   unit_ = withPlacesAsRead(file_, [&] { return std::make_unique<frontend::Unit>(source_); });
   if (source_.xfor_text().empty()) return;
   v1::Source written = source_;
@@ -59,13 +61,25 @@ bool ParsedSource::serves(const v1::KernelSpec& spec) const {
 
 const host::BoundKernel& ParsedSource::bound(const std::string& function) {
   if (const auto known = kernels_.find(function); known != kernels_.end()) return known->second;
-  host::BoundKernel made = withPlacesAsRead(file_, [&] { return unit_->kernel(function); });
+  host::BoundKernel made = withPlacesAsRead(file_, [&] {
+    host::BoundKernel found = unit_->kernel(function);
+    if (isFortran())
+      fortran::bindToFortran(found, file_.path(), passage(function), source_.fortran());
+    return found;
+  });
   ir::Kernel& kernel = made.kernel;
   movePlaces(kernel, file_);
   if (xfors_) xfors_->annotate(kernel, /*isInSequence=*/false);
   kernel.relaxed = mode_ == v1::FLOATING_POINT_RELAXED;
   kernel.isFastMath = isFastMath({source_.flags().begin(), source_.flags().end()});
   return kernels_.emplace(function, std::move(made)).first->second;
+}
+
+const v1::FortranPassage& ParsedSource::passage(const std::string& function) const {
+  const v1::FortranPassage* found = fortran::findPassage(source_.fortran(), function);
+  if (found == nullptr)
+    throw InputError(Diagnostic{{file_.path()}, "the file has no loops named '" + function + "'"});
+  return *found;
 }
 
 const Compiler& ParsedSource::compiler(const std::string& function) {

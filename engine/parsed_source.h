@@ -27,6 +27,9 @@ class ParsedSource {
   /// Null for plain C.
   const xfor::File* xfors() const { return xfors_.get(); }
 
+  bool isFortran() const { return source_.has_fortran(); }
+  const v1::FortranPassage& passage(const std::string& function) const;
+
   /// These throw InputError where the function cannot be tuned.
   const host::BoundKernel& bound(const std::string& function);
   const ir::Kernel& kernel(const std::string& function) { return bound(function).kernel; }

@@ -55,8 +55,9 @@ class Slot {
 
 }  // namespace
 
-std::vector<std::string> predefinedBy(std::vector<std::string> command, bool isCpp) {
-  command.emplace_back(isCpp ? "-xc++" : "-xc");
+std::vector<std::string> predefinedBy(std::vector<std::string> command,
+                                      const std::string& language) {
+  command.push_back("-x" + language);
   const Slot slot(fmt::format("{} {}", command, programStamp(command.front())));
   std::string answer = slot.recall();
   if (answer.empty()) {

@@ -7,6 +7,7 @@ namespace tunectl::engine {
 
 /// The macros that a compiler defines by itself under the flags that follow it. It runs once, and
 /// its answer is kept in the user's cache. Nothing where it is not installed, or does not answer.
-std::vector<std::string> predefinedBy(std::vector<std::string> command, bool isCpp);
+std::vector<std::string> predefinedBy(std::vector<std::string> command,
+                                      const std::string& language);
 
 }  // namespace tunectl::engine

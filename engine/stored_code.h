@@ -2,6 +2,7 @@
 
 // Tuned code outlives the file that it was made from, and the release that made it.
 
+#include <optional>
 #include <string>
 
 #include "compiler/host/binding.h"
@@ -12,6 +13,13 @@
 namespace tunectl::engine {
 
 class ParsedSource;
+
+/// What a function is to have in a tuned file.
+struct TunedFunction {
+  std::string name;
+  std::optional<host::TunedCode> code;  ///< Nothing for its own loops.
+  splice::Provenance provenance;
+};
 
 /// `original` is the text that the binding was made from.
 v1::TunedCode store(const host::TunedCode& code, const host::Binding& binding,

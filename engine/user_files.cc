@@ -6,13 +6,17 @@
 #include <filesystem>
 
 #include "base/files.h"
+#include "base/language.h"
 #include "compiler/frontend/source/compiler_macros.h"
 #include "compiler/frontend/source/input_limits.h"
+#include "engine/fortran/reading.h"
 #include "engine/library_headers.h"
 
 namespace tunectl::engine {
 
-splice::TunedFile readUserFile(const std::string& path) {
+splice::TunedFile readUserFile(const std::string& path) { return {path, readUserText(path)}; }
+
+std::string readUserText(const std::string& path) {
   // Tuning makes a file longer, and untune must take whatever tunectl wrote.
   constexpr size_t kMostBytes = 2 * frontend::kMaxFileBytes;
   std::error_code error;
@@ -29,7 +33,7 @@ splice::TunedFile readUserFile(const std::string& path) {
                       "move the function to tune into a file of its own"});
   }
   try {
-    return {path, readFile(path)};
+    return readFile(path);
   } catch (const SystemError& unreadable) {
     throw InputError(unreadable.what());
   }
@@ -59,6 +63,7 @@ frontend::Gathered gatherText(const std::string& path, const std::string& text,
 }
 
 frontend::Gathered gatherUserSource(const std::string& path, const Build& build) {
+  if (isFortranName(path)) return {readFortran(path, readUserText(path), build)};
   const splice::TunedFile file = readUserFile(path);
   frontend::Gathered gathered =
       withPlacesAsRead(file, [&] { return gatherText(path, file.original(), build); });
@@ -71,6 +76,7 @@ std::optional<Diagnostic> readAsBuilt(Build build, const std::function<void(cons
     read(build);
     return std::nullopt;
   } catch (const InputError& first) {
+    if (!build.fortranFlags.empty() || isFortranName(first.diagnostic().location.file)) throw;
     build.predefined = frontend::macrosOfClang(build.predefiningFlags);
     try {
       read(build);

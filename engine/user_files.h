@@ -13,6 +13,7 @@
 namespace tunectl::engine {
 
 splice::TunedFile readUserFile(const std::string& path);
+std::string readUserText(const std::string& path);
 
 /// The text as the file's, with the headers that it needs.
 frontend::Gathered gatherText(const std::string& path, const std::string& text, const Build& build);

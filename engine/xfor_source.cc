@@ -81,6 +81,7 @@ std::optional<std::map<int, int64_t>> holesFilledBy(const std::string& recipe,
 }  // namespace
 
 v1::Source translatedForTuning(v1::Source source) {
+  if (source.has_fortran()) return source;
   const xfor::File file(source);
   if (file.xfors().empty()) return source;
   source.set_xfor_text(source.main().text());

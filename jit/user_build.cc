@@ -65,7 +65,8 @@ std::vector<Compiled> UserBuild::librariesOf(const std::vector<std::string>& tex
         all[next] = *known;
       } else if (next == 0 || Clock::now() < deadline) {
         places.push_back(next);
-        jobs.push_back({builder_.sourceWith(texts[next]), next == 0 ? kNoDeadline : deadline});
+        jobs.push_back(
+            {builder_.sourceForUserWith(texts[next]), next == 0 ? kNoDeadline : deadline});
       }
     }
     const std::vector<Compiled> built = buildLibraries(command, jobs, workload);

@@ -12,12 +12,16 @@ function(generate_messages out)
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
-generate_messages(message_sources kernel roofline analysis profile iteration_space engine runner)
+generate_messages(message_sources fortran kernel roofline analysis profile iteration_space engine runner)
 add_library(messages STATIC ${message_sources})
 target_include_directories(messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(messages PUBLIC protobuf::libprotobuf)
 target_compile_options(messages PRIVATE -pthread)  # As the precompiled headers have it.
 tunectl_use_precompiled(messages messages)
+
+generate_messages(tree_sources fortran_tree)
+tunectl_library(fortran_tree SOURCES ${tree_sources} PUBLIC protobuf::libprotobuf PRECOMPILED messages)
+target_include_directories(fortran_tree SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 
 tunectl_library(objective SOURCES objective.cc PUBLIC base messages PRECOMPILED messages)
 tunectl_library(build_command SOURCES build_command.cc PUBLIC base messages

@@ -39,8 +39,18 @@ bool lacksOptimisation(const v1::UserCompiler& compiler, const v1::Source& sourc
   // Any other program may add flags of its own.
   const std::string program = std::filesystem::path(compiler.words(0)).filename();
   const bool isPlain = program == "cc" || program == "c++" || program.starts_with("gcc") ||
-                       program.starts_with("g++") || program.starts_with("clang");
+                       program.starts_with("g++") || program.starts_with("gfortran") ||
+                       program.starts_with("clang");
   return isPlain && std::ranges::count(source.predefined(), "__OPTIMIZE__ 1") == 0;
+}
+
+const google::protobuf::RepeatedPtrField<std::string>& flagsAsGiven(const v1::Source& source) {
+  return source.has_fortran() ? source.fortran().flags() : source.flags();
+}
+
+const std::string& textAsWritten(const v1::Source& source) {
+  if (source.has_fortran()) return source.fortran().text();
+  return source.xfor_text().empty() ? source.main().text() : source.xfor_text();
 }
 
 bool isPlainFlag(const std::string& flag) {
@@ -51,6 +61,11 @@ bool isPlainFlag(const std::string& flag) {
       R"(-m(no-)?(64|avx[-\w.]*|s?sse[\d.a]*|fma4?|f16c|bmi2?|popcnt|lzcnt|)"
       R"(omit-leaf-frame-pointer)|)"
       R"(-f(fp-contract|fp-model|excess-precision|vect-cost-model|cf-protection)=[-\w]+|)"
+      R"(-f(default-(real|double|integer)-8|(fixed|free)-(form|line-length-\w+)|check=[-\w,]+|)"
+      R"(max-stack-var-size=\d+|convert=[-\w]+|fpe-trap=[\w,]*)|-(no)?cpp|-mcmodel=\w+|)"
+      R"(-f(no-)?(bounds-check|automatic|recursive|stack-arrays|protect-parens|realloc-lhs|)"
+      R"(implicit-none|backtrace|range-check|allow-argument-mismatch|frontend-optimize|)"
+      R"((second-)?underscor(e|ing)|preprocessed)|)"
       R"(-fopenmp=lib(g|i)?omp5?|-fpack-struct=\d+|)"
       R"(-f(no-)?(fast-math|unsafe-math-optimizations|associative-math|reciprocal-math|)"
       R"(finite-math-only|math-errno|trapping-math|signed-zeros|rounding-math|signaling-nans|)"

@@ -22,6 +22,10 @@ bool lacksOpenMp(const v1::UserCompiler& compiler, const v1::Source& source);
 /// loops.
 bool lacksOptimisation(const v1::UserCompiler& compiler, const v1::Source& source);
 
+/// Those that decide what the user's own file means, whatever C stands for it.
+const google::protobuf::RepeatedPtrField<std::string>& flagsAsGiven(const v1::Source& source);
+const std::string& textAsWritten(const v1::Source& source);
+
 /// Whether a flag only shapes code. Such a flag names no file, program or plug-in.
 bool isPlainFlag(const std::string& flag);
 

@@ -62,7 +62,9 @@ v1::TaskResult Bench::perform(const v1::Task& task) {
 }
 
 v1::TaskResult Bench::prepare(const v1::Task& task) try {
-  if (task.compiler().required()) requireAllowed(settings_.worker, task.compiler());
+  // Only the user's compiler knows what a Fortran file computes.
+  if (task.compiler().required() || task.spec().source().has_fortran())
+    requireAllowed(settings_.worker, task.compiler());
   spec_ = task.spec();
   const bool isAllowed = allows(settings_.worker, task.compiler());
   const bool hasCompiler = isAllowed && !task.compiler().words().empty();

@@ -27,7 +27,7 @@ namespace {
 
 /// Those that the system has installed, by their names and by their paths.
 std::vector<std::string> systemCompilers() {
-  static const Pattern compiler(R"(cc|c\+\+|(gcc|g\+\+|clang|clang\+\+)(-\d+)?)");
+  static const Pattern compiler(R"(cc|c\+\+|(gcc|g\+\+|gfortran|clang|clang\+\+)(-\d+)?)");
   std::set<std::string> found;
   std::istringstream searched(environmentVariable("PATH"));
   for (std::string folder; std::getline(searched, folder, ':');) {

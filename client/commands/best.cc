@@ -14,6 +14,7 @@
 #include "client/output.h"
 #include "client/output_file.h"
 #include "dashboard/job_kernel.h"
+#include "proto/build_command.h"
 #include "proto/records.h"
 #include "proto/refusal.h"
 #include "report/summary.h"
@@ -73,6 +74,7 @@ void requireSameHeaders(const Arguments& arguments, const v1::Job& job, v1::Kern
                    fmt::format("run `tunectl best {}{}`, or tune it again", shellWord(job.file()),
                                serverFlag(arguments)));
   };
+  if (spec.source().has_fortran()) refuse();  // Its C was made from them.
   try {
     EngineChild engine;
     engine.open(spec, job.machine(), 0);
@@ -98,7 +100,7 @@ std::string fileOfJob(const Arguments& arguments, v1::Job& job, const v1::Stored
       throw;
     if (stored.has_code()) abandon(job, refusal);
     const v1::Source& source = stored.spec().source();
-    return source.reference_text().empty() ? source.main().text() : source.reference_text();
+    return source.reference_text().empty() ? textAsWritten(source) : source.reference_text();
   }
 }
 

@@ -7,7 +7,6 @@
 #include "client/kernel_file.h"
 #include "client/kernel_flags.h"
 #include "client/output.h"
-#include "client/output_file.h"
 #include "compiler/host/call_site.h"
 #include "meter/machine.h"
 #include "report/json.h"
@@ -35,8 +34,9 @@ fs::path emit(const Arguments& arguments, KernelFile& file, const std::string& f
   fs::path path =
       fs::path(arguments.emitDirectory) /
       fmt::format("{}-{:03}{}", host::identifierFor(function), rank, endingFor(arguments.file));
-  OutputFile(path, OutputFile::Kind::Product, arguments)
-      .write(file.splice({tunedFunction(function, lowered.code(), lowered.recipe(), command)}));
+  writeSource(path,
+              file.splice({tunedFunction(function, lowered.code(), lowered.recipe(), command)}),
+              arguments);
   return path;
 }
 

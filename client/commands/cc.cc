@@ -8,6 +8,8 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/language.h"
+#include "base/parts.h"
 #include "base/process.h"
 #include "base/user_folders.h"
 #include "client/commands.h"
@@ -103,11 +105,20 @@ std::optional<std::string> textToCompile(Arguments arguments, const std::string&
   arguments.file = file;
   arguments.kernel.command = arguments.passedOn;
   arguments.orOriginal = arguments.keepsLines = true;
+  constexpr std::string_view kLoops =
+      "-DTUNECTL_LOOPS=";  // From CMake, for a file that `best` wrote.
+  for (const std::string& word : arguments.passedOn) {
+    if (word.starts_with(kLoops) && isFortranName(file))
+      return joinedParts({readFile(file), readFile(word.substr(kLoops.size()))});
+  }
   if (std::optional<std::string> tuned = tunedTextOf(arguments)) return tuned;
   std::error_code absent;
   if (!fs::is_regular_file(file, absent) || access(file.c_str(), R_OK) != 0) return std::nullopt;
   const std::set<std::string> tuned = splice::tunedFunctionsIn(readFile(file));
-  if (tuned.empty()) return std::nullopt;
+  // The C of a Fortran file is then the build's to compile.
+  if (tuned.empty() ||
+      (isFortranName(file) && splice::standingOf(readFile(file)) == splice::Standing::Intact))
+    return std::nullopt;
   std::string text = originalOf(arguments);
   return splice::tunedFunctionsIn(text) == tuned ? std::nullopt : std::optional(std::move(text));
 }

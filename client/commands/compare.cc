@@ -71,8 +71,13 @@ Contest contestOf(const Arguments& arguments, KernelFile& file, std::span<const 
   Contest contest = {.preparation = preparationOf(spec, file.engine().lowerCounting()),
                      .compilers = arguments.compilers,
                      .rounds = arguments.rounds};
+  const auto textOf = [&](const v1::SpliceRequest::Function& function) {
+    // Of a Fortran file, only the loops can be called.
+    return spec.source().has_fortran() ? file.engine().lower(function.recipe()).file_text()
+                                       : file.splice({function});
+  };
   for (const Form& form : forms)
-    contest.tunedTexts.push_back(form.function.has_code() ? file.splice({form.function}) : "");
+    contest.tunedTexts.push_back(form.function.has_code() ? textOf(form.function) : "");
   if (contest.compilers.empty()) contest.compilers = {usualCommand(arguments, file)};
   return contest;
 }

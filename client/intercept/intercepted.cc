@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/host.h"
+#include "base/language.h"
 #include "client/commands.h"
 #include "client/intercept/interception.h"
 #include "client/intercept/locked_forms.h"
@@ -111,7 +112,8 @@ bool treat(const CaughtCall& call, const Words& command, v1::Compile& compile) {
   Words lenient;
   if (!call.plan().probes().empty() || !call.plan().captures().empty()) lenient = {"-w"};
   // What captures a call names private members. A compiler of C passes over the option.
-  if (!call.plan().captures().empty()) lenient.emplace_back("-fno-access-control");
+  if (!call.plan().captures().empty() && !isFortranCompilerName(command.front()))
+    lenient.emplace_back("-fno-access-control");
   return compileOrFallBack(command, substitutes, withdrawAll, lenient);
 }
 

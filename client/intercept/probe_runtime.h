@@ -145,6 +145,18 @@ static void tunectl_after_fork(void) {
 #define TUNECTL_SIZE(index, value) \
   if (index < TUNECTL_VALUES) tunectl_f->tunectl_values[index % TUNECTL_VALUES] = (value);
 
+/* For Fortran, where a nest lies between two calls. */
+#define TUNECTL_INNERMOST \
+  volatile struct tunectl_frame *const tunectl_f = \
+      &TUNECTL_OWN->tunectl_frames[(TUNECTL_OWN->tunectl_depth - 1) % TUNECTL_FRAMES];
+#define TUNECTL_ENTER(nest) \
+  TUNECTL_OWN->tunectl_frames[TUNECTL_OWN->tunectl_depth % TUNECTL_FRAMES].tunectl_nest = TUNECTL_FIRST + (nest); \
+  TUNECTL_CALLS(TUNECTL_OWN, TUNECTL_FIRST + (nest))++; \
+  TUNECTL_OWN->tunectl_depth++; \
+  TUNECTL_INNERMOST
+#define TUNECTL_LEAVE() TUNECTL_OWN->tunectl_depth--;
+#define TUNECTL_IS_IN(nest) __extension__({ TUNECTL_INNERMOST tunectl_f->tunectl_nest == TUNECTL_FIRST + (nest); })
+
 /* By the Thue-Morse sequence, which keeps step with no period of the program's. */
 #define TUNECTL_TURN(nest) __extension__({ \
   struct tunectl_slot *const tunectl_t = TUNECTL_OWN; \

@@ -8,6 +8,8 @@
 
 #include "base/byte_order_mark.h"
 #include "base/files.h"
+#include "base/language.h"
+#include "base/parts.h"
 #include "client/intercept/probe_runtime.h"
 #include "proto/engine_child.h"
 
@@ -51,8 +53,12 @@ std::string withProbeRuntime(const fs::path& folder, int count, const std::strin
   if (!numbers) throwErrno("cannot number the probes");
   writeAll(numbers.get(), std::string(count, '.'));
   record.set_first_probe(static_cast<int>(lseek(numbers.get(), 0, SEEK_CUR)) - count);
-  return fmt::format("#define TUNECTL_FIRST {}\n{}{}", record.first_probe(),
-                     readFile(folder / kRuntimeFile), text.substr(byteOrderMarkLength(text)));
+  if (isFortranName(record.path()) && partsOf(text).size() == 1) return text;
+  std::vector<std::string> parts = partsOf(text);
+  std::string& c = parts.back();
+  c = fmt::format("#define TUNECTL_FIRST {}\n{}{}", record.first_probe(),
+                  readFile(folder / kRuntimeFile), c.substr(byteOrderMarkLength(c)));
+  return joinedParts(parts);
 }
 
 Substitute probed(const v1::InstrumentRequest& request, const fs::path& folder,

@@ -86,6 +86,8 @@ std::vector<size_t> inputsOf(const Words& command) {
   // Otherwise a compiler takes .C for C++, and tunectl for C.
   bool isLanguageKnown = std::ranges::any_of(
       std::span(command).first(std::min<size_t>(command.size(), 2)), isCppCompilerName);
+  // What a Fortran file calls could not go into its assembly.
+  const bool isForAssembler = std::ranges::count(command, "-S") > 0;
   for (size_t k = 0; k < command.size(); ++k) {
     const std::string& word = command[k];
     if (word.starts_with("-x")) {
@@ -98,7 +100,7 @@ std::vector<size_t> inputsOf(const Words& command) {
     if (compilesNothing.contains(word) || readsInput) return {};
     if (k > 0 &&
         (word.ends_with(".c") || isCppSourceName(word) ||
-         (isLanguageKnown && word.ends_with(".C"))) &&
+         (isFortranName(word) && !isForAssembler) || (isLanguageKnown && word.ends_with(".C"))) &&
         !word.starts_with('-') && !takesFile.contains(command[k - 1]))
       places.push_back(k);
   }

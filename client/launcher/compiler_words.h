@@ -16,8 +16,8 @@ std::string responseWith(std::span<const std::string> words);
 /// What `-o` names; empty if nothing.
 std::string outputOf(const std::vector<std::string>& command);
 
-/// Where the C and C++ files are among the words; none unless the command compiles such files
-/// alone.
+/// Where the C, C++ and Fortran files are among the words; none unless the command compiles such
+/// files alone.
 std::vector<size_t> inputsOf(const std::vector<std::string>& command);
 
 /// The files in which the compiler may have listed what it read.

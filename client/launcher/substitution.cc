@@ -7,7 +7,10 @@
 #include <optional>
 
 #include "base/descriptor.h"
+#include "base/language.h"
+#include "base/parts.h"
 #include "client/launcher/compiler_words.h"
+#include "client/launcher/fortran_object.h"
 #include "client/output.h"
 
 namespace tunectl::client {
@@ -43,8 +46,18 @@ ProgramResult compileWith(const Words& command, const Substitutes& substitutes,
 
   const HeldSignals signals;
   std::list<StandIn> standIns;
-  for (const auto& [k, substitute] : substitutes)
+  std::list<Companions> companions;
+  for (auto [k, substitute] : substitutes) {
+    if (std::vector<std::string> parts = partsOf(substitute.text);
+        parts.size() > 1 && isFortranName(words[k])) {
+      substitute.text = parts.front();
+      companions.emplace_back(words, k, Words(parts.begin() + 1, parts.end()));
+    }
     words[k] = standIns.emplace_back(words[k], substitute).path();
+  }
+  for (Companions& one : companions) {
+    if (ProgramResult built = one.compile(words); !built.status.succeeded()) return built;
+  }
   for (StandIn& standIn : standIns) {
     redirectSearch(words, standIn);
     addFlags(words, standIn.prefixMaps(maps));
@@ -60,6 +73,10 @@ ProgramResult compileWith(const Words& command, const Substitutes& substitutes,
   }
 
   ProgramResult result = HeldSignals::run(words);
+  for (const Companions& one : companions) {
+    if (!result.status.succeeded()) break;
+    if (ProgramResult merged = one.merge(); !merged.status.succeeded()) return merged;
+  }
   for (const StandIn& standIn : standIns) {
     for (const std::string& depfile : depfiles) standIn.mendDepfile(depfile);
     result.errors = standIn.mendMessages(result.errors);

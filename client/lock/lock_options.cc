@@ -8,6 +8,7 @@
 #include "base/language.h"
 #include "base/pattern.h"
 #include "client/goal.h"
+#include "proto/build_command.h"
 #include "proto/objective.h"
 #include "proto/records.h"
 
@@ -40,7 +41,7 @@ std::string withPathMoved(const std::string& init, const Move& move) {
 /// compiler's name, to be found in PATH.
 std::string compilerName(const std::string& program) {
   static const Pattern compiler(
-      R"([-\w.]{0,60}(cc|cxx|clang|icp?x|nvc|(c|g|clang|nvc)\+\+)(-[\d.]{1,9})?)");
+      R"([-\w.]{0,60}(cc|cxx|clang|fortran|mpifort|mpif90|f95|icp?x|nvc|(c|g|clang|nvc)\+\+)(-[\d.]{1,9})?)");
   const std::string name = fs::path(program).filename();
   return compiler.matches(name) ? name : "cc";
 }
@@ -53,16 +54,18 @@ Flags flagsOf(const v1::Source& source, const std::vector<std::string>& compiler
     return !file.path().starts_with("/usr/include/") && file.text().find("__") != std::string::npos;
   };
   Flags flags;
-  if (!compiler.empty() &&
-      (mayUseMacros(source.main()) || std::ranges::any_of(source.headers(), mayUseMacros))) {
+  // Whether Fortran is preprocessed depends on a compiler's being named.
+  if (!compiler.empty() && (source.has_fortran() || mayUseMacros(source.main()) ||
+                            std::ranges::any_of(source.headers(), mayUseMacros))) {
     flags.Add(compilerName(compiler.front()));
     for (const std::string& flag : compiler | std::views::drop(1)) {
       const bool isOfCode = flag.starts_with("-O") || flag.starts_with("-f") ||
                             (flag.starts_with("-m") && flag != "-mllvm");
-      if (isOfCode && std::ranges::count(source.flags(), flag) == 0) flags.Add(std::string(flag));
+      if (isOfCode && std::ranges::count(flagsAsGiven(source), flag) == 0)
+        flags.Add(std::string(flag));
     }
   }
-  flags.MergeFrom(withPathsMoved(source.flags(), move));
+  flags.MergeFrom(withPathsMoved(flagsAsGiven(source), move));
   return flags;
 }
 

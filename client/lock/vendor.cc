@@ -70,8 +70,10 @@ void addFile(Bundle& bundle, const LockFile& lock, const Entries& entries,
   }
   const Arguments arguments = argumentsFor(lock, entries.front(), common);
   bundle.inputs.push_back(arguments.file);
-  bundle.texts[fs::path(entries.front().file()).relative_path()] =
-      file ? file->splice(functions) : originalOf(arguments);
+  for (auto& [place, text] :
+       filesFor(fs::path(entries.front().file()).relative_path(),
+                file ? file->splice(functions) : originalOf(arguments), arguments.file))
+    bundle.texts[place] = std::move(text);
   if (!file) return;
   for (const v1::SourceFile& header : file->source().headers()) {
     const fs::path place = lock.entryPath(header.path());

@@ -17,8 +17,9 @@ static const char* nameOf(const char* path) {
 
 // Each may have a target before it and a version after, as x86_64-linux-gnu-gcc-12 has.
 static bool isCompiler(const char* path) {
-  static const char* const names[] = {"cc",  "gcc", "clang",   "gfortran", "icc",  "icx",  "nvc",
-                                      "c++", "g++", "clang++", "icpc",     "icpx", "nvc++"};
+  static const char* const names[] = {"cc",  "gcc",     "clang", "gfortran", "f77",
+                                      "f95", "icc",     "icx",   "nvc",      "c++",
+                                      "g++", "clang++", "icpc",  "icpx",     "nvc++"};
   static const char* const spellings[] = {"%s", "%s-[0-9]*", "*-%s", "*-%s-[0-9]*"};
   for (size_t n = 0; n < sizeof names / sizeof *names; ++n) {
     for (size_t s = 0; s < sizeof spellings / sizeof *spellings; ++s) {

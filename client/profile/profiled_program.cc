@@ -24,7 +24,9 @@ class DirectBuild {
   DirectBuild(const Arguments& arguments, const Probes& probes)
       : arguments_(arguments),
         probes_(probes),
-        compiler_(arguments.compiler.value_or("cc -O3 -march=native")) {}
+        compiler_(arguments.compiler.value_or(std::ranges::any_of(arguments.files, isFortranName)
+                                                  ? "gfortran -O3 -march=native"
+                                                  : "cc -O3 -march=native")) {}
 
   const std::vector<v1::Compile::File>& files() const { return files_; }
 
@@ -46,8 +48,10 @@ class DirectBuild {
     Words words = compilerWith({record.probes().flags().begin(), record.probes().flags().end()});
     const auto& flags = record.probes().flags();
     if (areFlagsOfCpp(flags)) cppLibrary_ = usesLibcxx(flags) ? "-lc++" : "-lstdc++";
-    words.insert(words.end(), {"-w", "-pthread", "-o", objects_.back(), "-c",
-                               areFlagsOfCpp(flags) ? "-xc++" : "-xc", record.path()});
+    words.insert(words.end(), {"-w", "-pthread", "-o", objects_.back(), "-c"});
+    if (isFortranName(file)) words.insert(words.end(), {"-cpp", "-J" + probes_.folder().string()});
+    if (!isFortranName(file)) words.emplace_back(areFlagsOfCpp(flags) ? "-xc++" : "-xc");
+    words.push_back(record.path());
     require(compileWith(words, {{words.size() - 1, substitute}}),
             "give the compiler and flags that build it with --cc");
   }

@@ -104,10 +104,11 @@ Built UserProgram::build(const v1::Interception& plan, Deadline deadline) {
   for (const v1::Compile& compile : compiles)
     built.files.insert(built.files.end(), compile.files().begin(), compile.files().end());
   if (built.files.empty()) {
-    throw InputError(fmt::format("{} compiled no file of C or C++{}{}", subject,
-                                 left_ ? " the second time" : "", tailOf(errorFile())),
-                     "it must compile everything afresh with gcc or clang, as `make -B` and "
-                     "`cmake --build DIR --clean-first` do");
+    throw InputError(
+        fmt::format("{} compiled no file of C, C++ or Fortran{}{}", subject,
+                    left_ ? " the second time" : "", tailOf(errorFile())),
+        "it must compile everything afresh with gcc, gfortran or clang, as `make -B` and "
+        "`cmake --build DIR --clean-first` do");
   }
   if (written) products_.find(compiles, written->paths(), start);
   built.products = products_.keep();

@@ -8,6 +8,7 @@
 
 #include <clang/AST/Mangle.h>
 #include <clang/AST/RecordLayout.h>
+#include "base/language.h"
 #include "compiler/frontend/facts/classes.h"
 #include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/types.h"
@@ -30,6 +31,12 @@ std::optional<ir::Scalar> scalarOf(QualType type) {
   const auto scalar = type->isAnyComplexType() ? std::nullopt : frontend::findScalar(type);
   if (scalar != ir::Scalar::Char) return scalar;
   return type->isSignedIntegerType() ? ir::Scalar::SignedChar : ir::Scalar::UnsignedChar;
+}
+
+/// Fortran's, which may be only 0 or 1.
+bool isLogical(QualType type) {
+  const auto* named = type->getAs<clang::TypedefType>();
+  return named != nullptr && named->getDecl()->getName().starts_with(kLogicalTypePrefix);
 }
 
 bool isZero(const clang::Expr& value, clang::ASTContext& context) {
@@ -188,7 +195,11 @@ struct Describer {
 
   void addCells(Place place) {
     const QualType type = place.type.getAtomicUnqualifiedType();
-    if (const auto scalar = scalarOf(type)) {
+    if (isLogical(type)) {
+      addCell(Kind::Integer, place, 1).type = ir::Scalar::Bool;
+      ++place.offset;
+      if (sizeOf(type) > 1) addCell(Kind::Opaque, place, sizeOf(type) - 1);
+    } else if (const auto scalar = scalarOf(type)) {
       addCell(ir::isInteger(*scalar) ? Kind::Integer : Kind::Floating, place, sizeOf(type)).type =
           *scalar;
     } else if (const auto* fixed = context.getAsConstantArrayType(type)) {

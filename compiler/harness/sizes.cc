@@ -12,6 +12,7 @@
 #include "compiler/harness/default_sizes.h"
 #include "compiler/harness/definitions.h"
 #include "compiler/harness/harness.h"
+#include "compiler/harness/shapes.h"
 #include "compiler/ir/failures.h"
 #include "proto/kernel.pb.h"
 
@@ -160,6 +161,7 @@ class Settler {
 
     std::erase_if(needed_, [&](const auto& entry) { return sizes_.contains(entry.first); });
     sizes_.merge(chooseSizes(kernel_, inputs_, work, values(), needed_));
+    fitShapes(shapesOf(spec));
     store(spec);
   }
 
@@ -348,6 +350,37 @@ class Settler {
       } else if (needed_.contains(global->getNameAsString())) {
         takeConstant(*global, definitions_.initialValueOf(*global), "its initial value");
       }
+    }
+  }
+
+  /// A shape that is not given is the least that holds what the loops use, unless it is itself what
+  /// bounds them.
+  void fitShapes(const std::vector<Shape>& shapes) {
+    constexpr int64_t kWidestHalo = 12;
+    std::set<std::string> fixed;
+    for (const auto& [name, size] : sizes_) {
+      if (!needed_.contains(name)) fixed.insert(name);
+    }
+    ir::Sizes least = values();
+    std::set<std::string> open;
+    for (const Shape& shape : shapes) {
+      for (const std::string& name :
+           llvm::concat<const std::string>(shape.lowerBounds, shape.extents)) {
+        if (needed_.contains(name)) least[*open.insert(name).first] = 1;
+      }
+    }
+    least = fitted(kernel_, shapes, least, fixed);
+    for (const Shape& shape : shapes) {
+      for (const std::string& name : shape.extents) {
+        if (open.contains(name) && needed_.at(name).boundsLoop && least.at(name) <= kWidestHalo) {
+          least[name] = sizes_.at(name).value;
+          open.erase(name);
+        }
+      }
+    }
+    for (const auto& [name, value] : fitted(kernel_, shapes, least, fixed)) {
+      sizes_[name].value = value;
+      if (open.contains(name)) sizes_[name].origin = "what the loops use";
     }
   }
 

@@ -186,6 +186,7 @@ struct Surveyor {
   void record(const ir::Array& array, const std::vector<Range>& ranges) {
     Survey::Array& found = result.arrays[array.name];
     found.extents.resize(std::max(found.extents.size(), ranges.size()));
+    found.lowest.resize(found.extents.size());
     double touched = 1;
     double lastOffset = 0;
     bool isFlat = true;
@@ -193,6 +194,7 @@ struct Surveyor {
       const Interval range = ranges[i].value_or(Interval{0, 0});
       const Range stride = array.strides[i] ? rangeOf(array.strides[i]) : Range();
       if (ranges[i]) found.extents[i] = std::max(found.extents[i], range.high + 1);
+      found.lowest[i] = std::min(found.lowest[i], range.low);
       touched *= range.high - range.low + 1;
       isFlat = isFlat && stride;
       if (stride) lastOffset += range.high * stride->high;

@@ -15,6 +15,7 @@ struct Survey {
   struct Array {
     /// One past each subscript's highest value; 0 where it depends on data.
     std::vector<double> extents;
+    std::vector<double> lowest;  ///< Of each subscript; 0 unless it is negative.
     double elements = 0;  ///< One past the highest offset; 0 where rows are reached by pointers.
     double bytes = 0;     ///< Touched.
   };

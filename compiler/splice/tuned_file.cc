@@ -56,10 +56,10 @@ std::string pinnedTo(int line, const std::string& code) {
 
 }  // namespace
 
-TunedFile::AsRead::AsRead(std::string filePath, std::string fileText)
+TunedFile::AsRead::AsRead(std::string filePath, std::string fileText, bool isC)
     : path(std::move(filePath)),
       text(std::move(fileText)),
-      spans(markedSpans(path, text)),
+      spans(isC ? markedSpans(path, text) : std::vector<MarkedSpan>()),
       original(without(text, spans)),
       textLines(text),
       originalLines(original) {}
@@ -221,7 +221,13 @@ void TunedFile::dropWrappersAround(const host::CallSite& site, const std::string
 }
 
 Location TunedFile::placeAsRead(const Location& location) const {
-  if (asRead_->spans.empty() || location.line == 0 || location.file != path()) return location;
+  if (location.line == 0 || location.file != path()) return location;
+  if (written_) {
+    const size_t start = written_->textLines.offsetOf(location.line, 1);
+    return written_->textLines.locate(
+        path(), std::min(written_->text.find_first_not_of(" \t", start), written_->text.size()));
+  }
+  if (asRead_->spans.empty()) return location;
   size_t offset = asRead_->originalLines.offsetOf(location.line, location.column);
   for (const MarkedSpan& span : asRead_->spans) {
     if (span.begin <= offset) offset += span.end - span.begin;

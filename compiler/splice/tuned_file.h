@@ -48,6 +48,11 @@ class TunedFile {
   /// One that was read with a head that still holds keeps it.
   void addHead();
 
+  /// Says that it is a translation, whose `#line` directives name the lines of this text.
+  void standFor(std::string text) {
+    written_ = std::make_shared<const AsRead>("", std::move(text), false);
+  }
+
   /// Where a place in original() stands in textAsRead(). Places in other files stay as they are.
   Location placeAsRead(const Location& location) const;
 
@@ -57,7 +62,7 @@ class TunedFile {
     std::string text;
   };
   struct AsRead {
-    AsRead(std::string path, std::string text);
+    AsRead(std::string path, std::string text, bool isC = true);
 
     std::string path;
     std::string text;
@@ -71,6 +76,7 @@ class TunedFile {
   void dropWrappersAround(const host::CallSite& site, const std::string& function);
 
   std::shared_ptr<const AsRead> asRead_;
+  std::shared_ptr<const AsRead> written_;
   std::multimap<size_t, Addition> additions_;  ///< By offset in the original.
 };
 

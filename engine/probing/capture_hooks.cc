@@ -15,6 +15,7 @@
 #include "compiler/ir/syntax.h"
 #include "engine/lifted_loops.h"
 #include "engine/parsed_source.h"
+#include "engine/probing/fortran_probes.h"
 #include "proto/capture.h"
 #include "proto/kernel.pb.h"
 
@@ -287,21 +288,26 @@ ParsedSource withLiftedLoops(ParsedSource& source, v1::InstrumentRequest& reques
   return {std::move(changed), source.mode()};
 }
 
-v1::InstrumentReply hooked(const ParsedSource& source, const v1::InstrumentRequest& request) {
+v1::InstrumentReply hooked(ParsedSource& source, const v1::InstrumentRequest& request) {
   v1::InstrumentReply reply;
   Hooks hooks;
   if (areFlagsOfCpp(source.source().flags())) hooks.head = host::kCppSupport;
+  std::set<std::string> passages;
   for (const auto& [slot, call] : request.captures()) {
     try {
       HookWriter(source.unit(), call, slot).addTo(hooks);
+      if (source.isFortran()) passages.insert(call.function());
     } catch (const InputError& error) {
       (*reply.mutable_uncaptured())[slot] = error.diagnostic().cause;
     }
   }
+  for (const std::string& name : passages)
+    hooks.inside[source.passage(name).body_begin() + 1] += bodyForCapture(source.passage(name));
   const std::string text = withAdditions(source.file().original(), hooks.inside);
   reply.set_text(fmt::format("{}#line 1 {}\n{}\n{}", hooks.head,
                              ir::stringLiteral(source.file().path()),
                              text.substr(byteOrderMarkLength(text)), hooks.tail));
+  if (source.isFortran()) reply.set_text(capturingFortran(source, passages, reply.text()));
   return reply;
 }
 
@@ -310,7 +316,7 @@ v1::InstrumentReply hooked(const ParsedSource& source, const v1::InstrumentReque
 v1::InstrumentReply withCaptureHooks(ParsedSource& source, v1::InstrumentRequest request) {
   const auto isLifted = [](const auto& entry) { return entry.second.is_lifted(); };
   if (std::ranges::none_of(request.captures(), isLifted)) return hooked(source, request);
-  const ParsedSource lifted = withLiftedLoops(source, request);
+  ParsedSource lifted = withLiftedLoops(source, request);
   return hooked(lifted, request);
 }
 

@@ -10,6 +10,8 @@
 #include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/facts/placement.h"
 #include "compiler/frontend/facts/syntax.h"
+#include "compiler/harness/sizes.h"
+#include "proto/kernel.pb.h"
 
 namespace tunectl::engine {
 namespace {
@@ -105,6 +107,17 @@ void addNestsOf(frontend::Program& program, const clang::FunctionDecl& function,
 
 bool isBrief(frontend::Program& program, const clang::FunctionDecl& function, frontend::Span span) {
   return IterationBound(program).within(function.getBody(), span) <= kBriefIterations;
+}
+
+std::set<std::string> sizesOf(const frontend::Unit& unit, const host::BoundKernel& kernel) try {
+  v1::KernelSpec spec;
+  spec.set_function(kernel.binding.function);
+  harness::settleSizes(unit, kernel, [](const ir::Sizes&) { return 0.0; }, spec);
+  std::set<std::string> names;
+  for (const v1::Size& size : spec.sizes()) names.insert(size.name());
+  return names;
+} catch (const InputError&) {
+  return {};
 }
 
 std::vector<HeaderNest> nestsInHeaders(frontend::Program& program) {

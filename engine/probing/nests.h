@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compiler/frontend/facts/program.h"
+#include "compiler/frontend/unit.h"
 
 /// Which loops are worth a probe.
 namespace tunectl::engine {
@@ -19,5 +20,8 @@ struct HeaderNest {
 
 /// The outermost loops of the functions that the user's headers define, but for the brief ones.
 std::vector<HeaderNest> nestsInHeaders(frontend::Program& program);
+
+/// Those that a job settles. None where it could not; whoever submits it then learns why.
+std::set<std::string> sizesOf(const frontend::Unit& unit, const host::BoundKernel& kernel);
 
 }  // namespace tunectl::engine

@@ -9,6 +9,7 @@
 #include "base/byte_order_mark.h"
 #include "base/hash.h"
 #include "base/language.h"
+#include "base/parts.h"
 #include "compiler/frontend/unit.h"
 #include "compiler/splice/tokens.h"
 #include "compiler/splice/tuned_file.h"
@@ -76,7 +77,15 @@ Builder::Builder(v1::KernelSpec spec, const v1::UserCompiler& compiler) : spec_(
   if (areFlagsOfCpp(spec_.source().flags())) addCppLibrary(usesLibcxx(spec_.source().flags()));
   harness_ = harness::makeHarness(unit, spec_);
   // Insertions go into the text that was parsed, so an original that is another text gets none.
-  if (spec_.source().reference_text().empty()) {
+  const v1::Source& source = spec_.source();
+  originalText_ = source.reference_text().empty() ? source.main().text() : source.reference_text();
+  for (const v1::FortranPassage& passage : source.fortran().passages()) {
+    if (passage.name() != spec_.function()) continue;
+    originalText_ = joinedParts({originalText_, passage.reference(),
+                                 fmt::format("{}\n", fmt::join(passage.types(), "\n"))});
+    callOfReference_ = fmt::format("\n{} {{ {} }}\n", passage.head(), passage.reference_call());
+  }
+  if (source.reference_text().empty() && !source.has_fortran()) {
     insertions_ = harness::insertionsFor(unit, bound, spec_);
     traps_ = trapsInUnreached(unit, spec_.function());
   }
@@ -86,18 +95,23 @@ Builder::Builder(v1::KernelSpec spec, const v1::UserCompiler& compiler) : spec_(
                  harness::usesOpenMp(unit, spec_.function()));
 }
 
-const std::string& Builder::originalText() const {
-  const v1::Source& source = spec_.source();
-  return source.reference_text().empty() ? source.main().text() : source.reference_text();
-}
-
 ir::Sizes Builder::sizes() const {
   ir::Sizes sizes;
   for (const v1::Size& size : spec_.sizes()) sizes[size.name()] = size.value();
   return sizes;
 }
 
-v1::Source Builder::sourceWith(const std::string& text) const {
+v1::Source Builder::sourceForUserWith(const std::string& text) const {
+  if (!spec_.source().has_fortran()) return sourceWith(text);
+  const std::vector<std::string> parts = partsOf(text);
+  v1::Source source = sourceWith(parts.at(2) + callOfReference_);
+  source.clear_headers();
+  source.mutable_fortran()->set_text(parts.at(1));
+  return source;
+}
+
+v1::Source Builder::sourceWith(const std::string& whole) const {
+  const std::string text = spec_.source().has_fortran() ? partsOf(whole).front() : whole;
   v1::Source source = spec_.source();
   source.mutable_main()->set_text(withInsertions(text, source.main(), insertions_, traps_) +
                                   harness_.kernelEntry);
@@ -161,6 +175,7 @@ Object Builder::compileKernel(const std::string& text, CompileOptions options,
 Subject Builder::makeSubject(const Limits& limits, int cores) const {
   Subject subject{.inputs = harness_.inputs,
                   .kernel = kernel_,
+                  .shapes = harness::shapesOf(spec_),
                   .settings = settingsOf(spec_),
                   .original = compileKernel(originalText(), {}, limits),
                   .limits = limits,

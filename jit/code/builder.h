@@ -20,12 +20,15 @@ class Builder {
   const v1::KernelSpec& spec() const { return spec_; }
   const ir::Kernel& kernel() const { return kernel_; }
   const harness::Harness& harness() const { return harness_; }
-  const std::string& originalText() const;
+  const std::string& originalText() const { return originalText_; }
   ir::Sizes sizes() const;
   bool usesOpenMp() const { return usesOpenMp_; }
 
   /// The file with this text in place of its own, with the harness's insertions and its entry.
   v1::Source sourceWith(const std::string& text) const;
+  /// For the user's compiler. A text of a Fortran kernel has two more parts (base/parts.h), which
+  /// that builds in place of the first: the reference, and the C that it calls.
+  v1::Source sourceForUserWith(const std::string& text) const;
 
   /// `options` need not name the entry or the globals. For C++, the job is the tuned loops alone,
   /// as C: the rest of the file is compiled here, once for all recipes that tune the same regions.
@@ -44,6 +47,8 @@ class Builder {
   harness::Harness harness_;
   std::vector<harness::Insertion> insertions_;
   std::vector<harness::Insertion> traps_;
+  std::string originalText_;
+  std::string callOfReference_;
   bool usesOpenMp_;
   mutable Recent<Compiled> hosts_{32};
 };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compiler/harness/assignment.h"
+#include "compiler/harness/shapes.h"
 #include "compiler/ir/kernel.h"
 #include "jit/code/compile.h"
 #include "meter/instruments.h"
@@ -16,6 +17,7 @@ namespace tunectl::jit {
 struct Subject {
   harness::Inputs inputs;
   ir::Kernel kernel;
+  std::vector<harness::Shape> shapes;
   std::vector<harness::Assignment> settings;
   Object original;
   std::optional<Object> initialiser;

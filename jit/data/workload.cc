@@ -10,7 +10,8 @@ namespace tunectl::jit {
 
 Workload::Workload(const Subject& subject, const ir::Sizes& sizes, Fill fill,
                    const ExtentOptions& options, const CapturedCall* captured)
-    : filler_(subject, sizes, fill),
+    : filler_(subject, captured ? sizes : harness::fitted(subject.kernel, subject.shapes, sizes),
+              fill),
       captured_(captured),
       layout_(captured ? captured->layout() : layOut(subject, findExtents(filler_, options))),
       arena_(Mapping::reserved(layout_.bytes)),

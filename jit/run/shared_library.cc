@@ -16,6 +16,7 @@
 #include "jit/code/source_tree.h"
 #include "jit/runtime/hooks.h"
 #include "jit/runtime/libraries.h"
+#include "proto/build_command.h"
 
 namespace tunectl::jit {
 namespace {
@@ -85,7 +86,8 @@ Glue glueFor(const Workload& workload) {
   glue.separate = fmt::format(
       "void {1}(void *const *);\n"
       "{0} void (*tunectl_entry)(void *const *) = {1};\n"
-      "{0} int tunectl_thresholds;\n",
+      "{0} int tunectl_thresholds;\n"
+      "{0} void tunectl_start(void) {{\n#ifdef __x86_64__\n  __builtin_cpu_init();\n#endif\n}}\n",
       kExported, harness::kKernelEntry);
   // By its assembler's name, which no header that is forced on this file can disagree with.
   for (const auto& [name, result, parameters, arguments] : kForwarded) {
@@ -148,6 +150,15 @@ Command commandFor(Command words, const v1::Source& source, const Glue& glue,
   words.insert(words.end(),
                {folder.write("kernel" + ending, source.main().text() + glue.appended),
                 folder.write("glue" + ending, separate), "-o", folder.path("kernel.so"), "-lm"});
+  if (source.has_fortran()) {
+    std::ranges::copy_if(
+        source.fortran().flags(), std::back_inserter(words),
+        [](const std::string& flag) { return flag.starts_with("-f") && isPlainFlag(flag); });
+    std::erase(words, "-fpreprocessed");
+    words.insert(words.end(),
+                 {folder.write("reference.f90", source.fortran().text()), "-std=gnu", "-nocpp",
+                  "-ffree-form", "-ffree-line-length-none", "-J" + folder.path()});
+  }
   if (!isCpp) return words;
   words.insert(words.end(),
                {"-fno-access-control", "-Wl,-T," + folder.write("script", kWithoutStartUp),
@@ -207,6 +218,8 @@ Callable loadLibrary(const Object& object, const Workload& workload) {
   for (const Forwarded& function : kForwarded) {
     pointer(fmt::format("tunectl_on_{}", function.name)) = hookSymbols().at(function.name);
   }
+  // A library of C++ runs no constructors, and one of them would find out what the processor has.
+  reinterpret_cast<void (*)()>(require(dlsym(library, "tunectl_start")))();
   *static_cast<int*>(require(dlsym(library, "tunectl_thresholds"))) =
       object.keepsThresholds ? 1 : 0;
 

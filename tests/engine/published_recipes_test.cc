@@ -105,6 +105,7 @@ const std::vector<Setting> kSettings = {
     {kEachCell + "for (int k = 0; k < 3; k++) c[i][j] += a[i][k];"},
     {"for (int i = 0; i < n; i++) for (int c = 0; c < 3; c++) b[i][c] = a[i][c];"},
     {kEachCell + "b[i][j] = a[i][j == n - 1 ? 0 : j + 1];"},
+    {kEachCell + "b[i][j] = a[i][j];" + kEachTerm + "b[n - 1][k] = 0;"},
     {kEachCell + "b[i][j] = a[i > 1 ? i - 1 : i][j > i ? j : i];"},
     {"for (int i = 0; i < n; i++) {" + kEachTerm + "work[k] = a[i][k];" + kEachTerm +
      "b[i][k] = work[k]; }"},

@@ -104,10 +104,8 @@ TEST(Source, AnEnumerationNeedNotBeDefined) {
 }
 
 TEST(Source, OtherLanguagesAreNamed) {
-  EXPECT_THAT(errorOf("k.cpp", ""), HasSubstr("C++ is not supported"));
-  EXPECT_THAT(errorOf("k.CPP", ""), HasSubstr("C++ is not supported"));
+  EXPECT_THAT(errorOf("k.cu", ""), HasSubstr("CUDA is not supported"));
   EXPECT_EQ(errorOf("K.C", "int class;\n"), "no error");
-  EXPECT_THAT(errorOf("k.F90", ""), HasSubstr("Fortran is not supported"));
 }
 
 TEST(Source, InputPastALimitIsRefused) {

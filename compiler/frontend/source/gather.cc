@@ -22,14 +22,9 @@ std::string normalPath(const std::string& path) {
 }
 
 void requireKnownLanguage(const std::string& path) {
-  static const std::set<std::string> fortran = {".f",   ".for", ".ftn", ".f77",
-                                                ".f90", ".f95", ".f03", ".f08"};
-  const std::string ending =
-      llvm::StringRef(std::filesystem::path(path).extension().string()).lower();
-  if (ending != ".cu" && !fortran.contains(ending)) return;
+  if (!llvm::StringRef(path).ends_with_insensitive(".cu")) return;
   throw InputError({{path},
-                    fmt::format("{} is not supported: tunectl reads C and C++",
-                                ending == ".cu" ? "CUDA" : "Fortran"),
+                    "CUDA is not supported: tunectl reads C, C++ and Fortran",
                     "move the loop nest into a function in a C or C++ file, and call that"});
 }
 

@@ -1,0 +1,41 @@
+#pragma once
+
+// The regions that the front end finds in a passage's C, as places in Fortran.
+
+#include <optional>
+
+#include "compiler/fortran/host/host_text.h"
+#include "compiler/host/binding.h"
+#include "compiler/host/tuned_code.h"
+
+namespace tunectl::fortran {
+
+/// Null where there is none of that name.
+const v1::FortranPassage* findPassage(const v1::FortranSource& source, const std::string& name);
+
+/// Whole statements, with room for a line before and after them.
+struct Site {
+  v1::LineRange lines;
+  v1::LineRange linesInReference;
+  std::set<std::string> written;
+  bool escapes = false;
+};
+
+/// For offsets in the C. Nothing where they are not those of a site.
+std::optional<Site> siteAt(const v1::FortranPassage& passage, size_t begin, size_t end);
+
+/// Leaves the regions that have a site, and of their checks those that Fortran does not make
+/// itself. Adds the notes on the procedure's other loops. Throws InputError where no region is
+/// left.
+void bindToFortran(host::BoundKernel& bound, const std::string& path,
+                   const v1::FortranPassage& passage, const v1::FortranSource& source);
+
+/// Has each region call its tuned loops, behind `opening` if that is given.
+void addTunedCalls(HostText& text, const v1::FortranPassage& passage, const host::Binding& binding,
+                   const host::TunedCode& code, bool isInReference,
+                   const std::string& opening = "");
+
+/// What the passage's hooks need before them.
+std::string typesOf(const v1::FortranPassage& passage);
+
+}  // namespace tunectl::fortran
