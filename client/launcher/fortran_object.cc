@@ -60,7 +60,11 @@ ProgramResult Companions::merge() const {
   std::error_code absent;
   if (!fs::is_regular_file(output_, absent)) return {};
   const std::string merged = folder_.path() / "merged.o";
-  std::vector<std::string> words = {compiler_.front(), "-r", "-nostdlib", "-o", merged, output_};
+  // GNU ld would leave an empty section of this name, after which it takes each large common block
+  // for a definition.
+  const std::string script = folder_.path() / "script";
+  writeFileAtomically(script, "SECTIONS { /DISCARD/ : { *(LARGE_COMMON) } }\n");
+  std::vector<std::string> words = {compiler_.front(), "-r", "-nostdlib", "-T", script, "-o", merged, output_};
   words.insert(words.end(), objects_.begin(), objects_.end());
   ProgramResult result = HeldSignals::run(words);
   if (result.status.succeeded()) writeFileAtomically(output_, readFile(merged));

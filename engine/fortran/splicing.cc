@@ -40,13 +40,12 @@ std::string splicedFortran(ParsedSource& source, const std::vector<TunedFunction
   if (request.as_xfor())
     throw InputError({{path}, "xfor loops are C, and this is Fortran", "leave out --format"});
   fortran::HostText text(path, source.source().fortran());
-  std::set<std::string> types;
+  
   std::string helpers;
   for (const TunedFunction& tuned : passages) {
     if (!tuned.code) continue;
     const v1::FortranPassage& passage = source.passage(tuned.name);
-    for (const std::string& type : passage.types())
-      helpers += types.insert(type).second ? type + '\n' : "";
+    fortran::addTypesOf(passage, helpers);
     for (const auto& [word, value] : {std::pair("function", tuned.name),
                                       {"recipe", tuned.provenance.recipe},
                                       {"command", tuned.provenance.command}})
@@ -73,7 +72,9 @@ std::vector<std::string> referenceWith(ParsedSource& source, const std::string& 
   const v1::FortranPassage& passage = source.passage(name);
   fortran::HostText text(passage);
   fortran::addTunedCalls(text, passage, source.binding(name), code, /*isInReference=*/true);
-  return {text.fortran(), fortran::typesOf(passage) + code.helpers + quietly(text.functions())};
+  std::string types;
+  fortran::addTypesOf(passage, types);
+  return {text.fortran(), types + code.helpers + quietly(text.functions())};
 }
 
 }  // namespace tunectl::engine

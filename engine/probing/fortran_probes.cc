@@ -22,11 +22,13 @@ class FortranProber {
     for (const v1::FortranSource::LeftLoop& loop : fortran_.left_loops()) {
       if (loop.has_lines()) addLeft(loop.procedure(), loop.lines(), loop.line(), loop.cause());
     }
+    std::string types;
     for (const v1::FortranPassage& passage : fortran_.passages()) {
+      fortran::addTypesOf(passage, types);
       addLeftOf(passage);
       addRegionsOf(passage);
     }
-    reply_.set_text(joinedParts({text_.fortranKeepingLines(), text_.functions()}));
+    reply_.set_text(joinedParts({text_.fortranKeepingLines(), types + text_.functions()}));
     return std::move(reply_);
   }
 

@@ -79,8 +79,10 @@ void addTunedCalls(HostText& text, const v1::FortranPassage& passage, const host
   }
 }
 
-std::string typesOf(const v1::FortranPassage& passage) {
-  return fmt::format("{}\n", fmt::join(passage.types(), "\n"));
+void addTypesOf(const v1::FortranPassage& passage, std::string& text) {
+  for (const std::string& type : passage.types()) {
+    if (text.find(type) == std::string::npos) text += type + '\n';
+  }
 }
 
 }  // namespace tunectl::fortran

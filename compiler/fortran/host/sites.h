@@ -35,7 +35,7 @@ void addTunedCalls(HostText& text, const v1::FortranPassage& passage, const host
                    const host::TunedCode& code, bool isInReference,
                    const std::string& opening = "");
 
-/// What the passage's hooks need before them.
-std::string typesOf(const v1::FortranPassage& passage);
+/// Appends those of the passage's types that some C does not yet declare.
+void addTypesOf(const v1::FortranPassage& passage, std::string& text);
 
 }  // namespace tunectl::fortran

@@ -9,6 +9,7 @@
 #include "compiler/fortran/text/refusal.h"
 #include "compiler/fortran/translate/translator.h"
 #include "compiler/ir/lists.h"
+#include "compiler/fortran/host/sites.h"
 
 namespace tunectl::fortran {
 namespace {
@@ -96,8 +97,9 @@ class Finder {
   }
 
   void descend(int number, const Refusal& obstacle, const Around& around) {
-    if (!loops(number)) return;
     const Statement& statement = tree_.statements(number);
+    // The procedure that is called has passages of its own.
+    if (!loops(number) || statement.kind() == Statement::CALL) return;
     const bool isNest =
         isLoop(statement) || statement.blocks().empty() || statement.kind() == Statement::WHERE;
     if (isNest) {
@@ -164,7 +166,7 @@ Translation translate(const Program& program, const std::string& text) {
   }
   Translation made;
   std::set<std::string> taken;
-  std::set<std::string> types;
+  
   int lastLine = 0;
   const std::vector<std::string> lines = linesOf(text);
   for (const auto& [line, number] : byLine) {
@@ -185,8 +187,7 @@ Translation translate(const Program& program, const std::string& text) {
       };
       while (!isFree() || !taken.insert(name).second)
         name = fmt::format("{}_{}", procedure.name(), ++count);
-      for (const std::string& type : draft.passage.types())
-        made.text += types.insert(type).second ? type + '\n' : "";
+      addTypesOf(draft.passage, made.text);
       if (drafts.size() == 1) made.text += comments;
       *made.source.add_passages() = draft.addTo(made.text, name);
     }
