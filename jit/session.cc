@@ -111,10 +111,6 @@ Session::Session(const v1::PrepareRequest& request, const std::optional<Recorded
 
 /// A compiler that cannot build the original must not cost a whole search first.
 void Session::adoptCompiler(const v1::UserCompiler& compiler) {
-  constexpr const char* kFortranNeedsCompiler =
-      "Fortran is checked against your own compiler: name it with --cc";
-  if (compiler.words().empty() && builder_.spec().source().has_fortran())
-    throw InputError("the job names no compiler", kFortranNeedsCompiler);
   if (compiler.words().empty()) return;
   Command words(compiler.words().begin(), compiler.words().end());
   if (isDefault(compiler) && builder_.usesOpenMp()) words.emplace_back("-fopenmp");
@@ -128,7 +124,8 @@ void Session::adoptCompiler(const v1::UserCompiler& compiler) {
     const std::string cause =
         fmt::format("with '{}', the original {}", fmt::join(words, " "), failure.what());
     if (compiler.required()) throw InputError(cause, "mend --cc, or leave it out");
-    if (builder_.spec().source().has_fortran()) throw InputError(cause, kFortranNeedsCompiler);
+    if (builder_.spec().source().has_fortran())
+      throw InputError(cause, "name the command that builds this file with --cc");
     warnings_.push_back("times and checks are those of the worker's own Clang, since " + cause);
   }
 }

@@ -14,6 +14,11 @@ install(FILES ../README.md ../ARCHITECTURE.md DESTINATION share/doc/tunectl COMP
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/tunectl COMPONENT manual)
 
 set(programs tunectl tune-engine tune-runner tune-server tune-worker)
+if(TARGET tune-fortran)
+  list(APPEND programs tune-fortran)
+  install(TARGETS tune-fortran COMPONENT fortran)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/tunectl/fortran DESTINATION lib/tunectl COMPONENT fortran)
+endif()
 # CMake would end the search path of a program that it installs with a colon, and the program would
 # then load libraries from whichever folder it is run in. Debian's libraries need no search path.
 set_target_properties(${programs} PROPERTIES SKIP_BUILD_RPATH ON)

@@ -63,8 +63,12 @@ v1::TaskResult Bench::perform(const v1::Task& task) {
 
 v1::TaskResult Bench::prepare(const v1::Task& task) try {
   // Only the user's compiler knows what a Fortran file computes.
-  if (task.compiler().required() || task.spec().source().has_fortran())
-    requireAllowed(settings_.worker, task.compiler());
+  const bool isFortran = task.spec().source().has_fortran();
+  if (isFortran && task.compiler().words().empty()) {
+    throw InputError("the job names no compiler",
+                     "Fortran is checked against your own compiler: name it with --cc");
+  }
+  if (task.compiler().required() || isFortran) requireAllowed(settings_.worker, task.compiler());
   spec_ = task.spec();
   const bool isAllowed = allows(settings_.worker, task.compiler());
   const bool hasCompiler = isAllowed && !task.compiler().words().empty();

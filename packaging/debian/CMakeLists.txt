@@ -1,7 +1,7 @@
 set(CPACK_PACKAGE_CONTACT "tunectl maintainers" CACHE STRING "The packages' maintainer")
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DIRECTORY ${packages_folder})
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "autotuner for C loop kernels")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "autotuner for loops in C, C++ and Fortran")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/SetModes.cmake)
 set(CPACK_COMPONENTS_ALL client server worker manual)
@@ -32,6 +32,14 @@ foreach(daemon server worker)
   endforeach()
 endforeach()
 
+if(TARGET tune-fortran)
+  list(APPEND CPACK_COMPONENTS_ALL fortran)
+  set(CPACK_DEBIAN_FORTRAN_DESCRIPTION "What lets tunectl read Fortran.")
+  set(CPACK_DEBIAN_FORTRAN_PACKAGE_DEPENDS "tunectl-client ${same_release}")
+  set(CPACK_DEBIAN_FORTRAN_PACKAGE_RECOMMENDS gfortran)
+endif()
+
+set(CPACK_DEBIAN_MANUAL_PACKAGE_SUGGESTS tunectl-fortran)
 set(CPACK_DEBIAN_MANUAL_PACKAGE_NAME tunectl)
 set(CPACK_DEBIAN_MANUAL_PACKAGE_DEPENDS
   "tunectl-client ${same_release}, tunectl-server ${same_release}, tunectl-worker ${same_release}")

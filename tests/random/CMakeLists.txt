@@ -2,12 +2,13 @@ add_library(random_driver STATIC driver.c fences.c)
 target_compile_options(random_driver PRIVATE -O2 -Wall -Wextra -fPIC)
 
 tunectl_library(random_nests
-  SOURCES blind_recipe.cc build.cc campaign.cc comparison.cc cpp_form.cc nest.cc program.cc
-          values.cc
-  PRIVATE base codegen frontend model search splice transform
+  SOURCES blind_recipe.cc build.cc campaign.cc comparison.cc cpp_form.cc fortran_form.cc
+          nest.cc program.cc values.cc
+  PRIVATE base clang_libraries codegen fortran frontend model search splice transform
   PRECOMPILED tests)
 target_compile_definitions(random_nests
   PRIVATE TUNECTL_DRIVER_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
+          TUNECTL_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
           TUNECTL_DRIVER_LIBRARY="$<TARGET_FILE:random_driver>")
 add_dependencies(random_nests random_driver)
 

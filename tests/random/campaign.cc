@@ -16,6 +16,7 @@
 #include "tests/random/blind_recipe.h"
 #include "tests/random/comparison.h"
 #include "tests/random/cpp_form.h"
+#include "tests/random/fortran_form.h"
 
 namespace tunectl::random {
 namespace {
@@ -64,16 +65,21 @@ class NestTrial {
         settings_(settings),
         nest_(nestFor(seed, settings)),
         dice_(~seed),
-        build_(settings.build.empty() ? randomBuild(dice_, nest_.isRelaxed) : settings.build) {}
+        build_(settings.build) {
+    while (settings.build.empty() && (build_.empty() || (settings.inFortran && !isGcc(build_))))
+      build_ = randomBuild(dice_, nest_.isRelaxed);
+    if (settings.build.empty() && settings.inFortran) build_.front() = "gfortran";
+  }
 
   Tally run() {
     tally_.nests = 1;
     try {
-      const Compiler compiler(kernelOf(nest_));
+      if (settings_.inFortran) fortran_.emplace(nest_);
+      const Compiler compiler(kernel());
       for (const auto& scop : compiler.program().scops()) {
         if (scop && settings_.dropsDependence) dropOneDependence(*scop, dice_);
       }
-      if (settings_.dropsDependence) honest_.emplace(kernelOf(nest_));
+      if (settings_.dropsDependence) honest_.emplace(kernel());
       addBlindRecipes(compiler);
       addSampledRecipes(compiler);
     } catch (const InputError& refusal) {
@@ -91,6 +97,12 @@ class NestTrial {
   }
 
  private:
+  host::BoundKernel kernel() const {
+    host::BoundKernel bound = fortran_ ? fortran_->kernel() : kernelOf(nest_);
+    bound.kernel.relaxed = nest_.isRelaxed;
+    return bound;
+  }
+
   void addBlindRecipes(const Compiler& compiler) {
     const int wanted = settings_.blindRecipes;
     for (int attempt = 0; attempt < 4 * wanted && std::ssize(recipes_) < wanted; ++attempt) {
@@ -114,8 +126,10 @@ class NestTrial {
       recipe = withTarget(recipe, randomInstructionSet(dice_));
       // The original loops are the same in all, and take as long to compile as the rewritten ones.
       constexpr size_t kVariantsToOneWhole = 6;
-      variants_.push_back({splice::spliced(nest_.text, compiler.binding(), compiler.lower(recipe)),
-                           variants_.size() % kVariantsToOneWhole == 0});
+      const host::TunedCode code = compiler.lower(recipe);
+      variants_.push_back(fortran_ ? fortran_->variantWith(compiler.binding(), code)
+                                   : Variant{splice::spliced(nest_.text, compiler.binding(), code),
+                                             variants_.size() % kVariantsToOneWhole == 0});
       recipes_.push_back(recipe);
     } catch (const InputError& refusal) {
       ++tally_.illegalRecipes;
@@ -155,6 +169,7 @@ class NestTrial {
   Nest nest_;
   Dice dice_;
   Build build_;
+  std::optional<FortranNest> fortran_;
   std::optional<Compiler> honest_;  ///< Where the other has lost a dependence.
   std::set<std::string> tried_;
   std::vector<std::string> recipes_;
@@ -166,6 +181,7 @@ class NestTrial {
 
 Nest nestFor(uint64_t seed, const Settings& settings) {
   Dice dice(seed << 32);
+  if (settings.inFortran) return inFortran(randomNest(seed, /*hasUnsigned=*/false), dice);
   return settings.inCpp ? inCpp(randomNest(seed), dice) : randomNest(seed);
 }
 

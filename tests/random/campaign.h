@@ -20,6 +20,7 @@ struct Settings {
   /// Hides one dependence of each nest from the legality check, to show that faults are found.
   bool dropsDependence = false;
   bool inCpp = false;
+  bool inFortran = false;
   Build build;  ///< If empty, each nest draws its own.
 };
 

@@ -37,16 +37,25 @@ class Comparison {
                                    nest_.isCpp() ? "-xc++" : "-xc", source, "-xnone",
                                    TUNECTL_DRIVER_LIBRARY, "-lm", "-o", program});
     if (nest_.isCpp()) command.insert(command.end(), {"-std=c++17", "-lstdc++"});
+    if (nest_.fortranText.empty()) return command;
+    // The nests draw warnings of their own, which Fortran cannot silence in one place.
+    std::erase(command, "-Werror");
+    command.insert(command.end(), {"-w", "-ffree-line-length-none", "-J" + scratch_.path(""),
+                                   scratch_.path("nest.f90")});
     return command;
   }
 
   std::string programFor(std::span<const Variant> variants) const {
-    const std::string text = programOf(nest_, variants, calls_, isGcc(build_));
-    return fmt::format("// {}\n{}", fmt::join(commandFor(text, "FILE", "nest"), " "), text);
+    const std::string text =
+        programOf(nest_, variants, calls_, isGcc(build_) && nest_.fortranText.empty());
+    return fmt::format(
+        "// {}\n{}{}", fmt::join(commandFor(text, "FILE", "nest"), " "), text,
+        nest_.fortranText.empty() ? "" : "#if 0\n" + fortranOf(nest_, variants) + "#endif\n");
   }
 
   ProgramResult compile(std::span<const Variant> variants) const {
     const std::string text = programFor(variants);
+    if (!nest_.fortranText.empty()) scratch_.write("nest.f90", fortranOf(nest_, variants));
     return runProgram(
         {.arguments = commandFor(text, scratch_.write("nest.c", text), scratch_.path("nest"))});
   }

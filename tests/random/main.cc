@@ -117,11 +117,13 @@ int main(int count, char** words) {
       ->delimiter(' ');
   app.add_option("--keep", goal.keep, "A folder for a program that shows each fault");
   app.add_flag("--cpp", settings.inCpp, "Write the nests in C++");
+  app.add_flag("--fortran", settings.inFortran, "Write the nests in Fortran");
   app.add_flag("--drop-dependence", settings.dropsDependence, "Hide one from the legality check");
   app.add_flag("--print", printsNest, "Print the first nest, for `tunectl apply`, and stop");
   CLI11_PARSE(app, count, words);
   if (printsNest) {
-    fmt::print("{}", nestFor(goal.firstSeed, settings).text);
+    const Nest nest = nestFor(goal.firstSeed, settings);
+    fmt::print("{}", settings.inFortran ? nest.fortranText : nest.text);
     return 0;
   }
   const Tally tally = pursue(goal, settings);

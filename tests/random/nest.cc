@@ -14,8 +14,8 @@ namespace {
 
 class NestWriter {
  public:
-  explicit NestWriter(uint64_t seed)
-      : dice_(seed), type_(randomType()), isBranchy_(seed % 8 == 7) {}
+  NestWriter(uint64_t seed, bool hasUnsigned)
+      : dice_(seed), hasUnsigned_(hasUnsigned), type_(randomType()), isBranchy_(seed % 8 == 7) {}
 
   Nest write() {
     for (int count = dice_.pick({0, 0, 1, 2}); count > 0; --count) {
@@ -45,8 +45,13 @@ class NestWriter {
   using Body = std::function<void()>;
 
   std::string randomType() {
-    return dice_.pick({"double", "double", "double", "float", "float", "int", "int", "unsigned",
-                       "unsigned", "long", "short", "unsigned char", "signed char"});
+    return allowed(
+        dice_.pick({"double", "double", "double", "float", "float", "int", "int", "unsigned",
+                    "unsigned", "long", "short", "unsigned char", "signed char"}));
+  }
+
+  std::string allowed(const std::string& type) const {
+    return hasUnsigned_ || !type.starts_with("unsigned") ? type : "int";
   }
 
   Nest::Array newArray(int rank) {
@@ -64,7 +69,7 @@ class NestWriter {
 
   /// A value from 0 to `mask` that no analysis can foresee.
   std::string fromData(int mask) {
-    if (!indices_) indices_ = newArray(1, dice_.pick({"int", "unsigned char"}));
+    if (!indices_) indices_ = newArray(1, allowed(dice_.pick({"int", "unsigned char"})));
     return fmt::format("({} & {})", randomElement(dice_, *indices_, iterators_).text, mask);
   }
 
@@ -382,6 +387,7 @@ class NestWriter {
   }
 
   Dice dice_;
+  bool hasUnsigned_;
   std::string type_;
   bool isBranchy_;
   // Each nest has a temperament, so that both tame and wild ones are common.
@@ -424,6 +430,6 @@ Nest nestOf(std::vector<Nest::Array> arrays, const std::string& body, bool isRes
           isRestrict};
 }
 
-Nest randomNest(uint64_t seed) { return NestWriter(seed).write(); }
+Nest randomNest(uint64_t seed, bool hasUnsigned) { return NestWriter(seed, hasUnsigned).write(); }
 
 }  // namespace tunectl::random

@@ -40,12 +40,15 @@ struct Nest {
   /// For each array, a view of the memory at START; empty for a container of the library.
   std::vector<std::string> cppArguments;
 
+  /// Of the form in Fortran alone, which `text` then only calls.
+  std::string fortranText;
+
   bool isCpp() const { return !plainText.empty(); }
 };
 
 /// The function with these arrays and this body. It gains a last array, `double *results`.
 Nest nestOf(std::vector<Nest::Array> arrays, const std::string& body, bool isRestrict = false);
 
-Nest randomNest(uint64_t seed);
+Nest randomNest(uint64_t seed, bool hasUnsigned = true);
 
 }  // namespace tunectl::random

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/pattern.h"
 #include "compiler/host/cpp_support.h"
 #include "compiler/splice/tokens.h"
 
@@ -68,7 +69,9 @@ std::string tracedText(const Nest& nest) {
   const std::string& plain = nest.isCpp() ? nest.plainText : nest.text;
   const size_t body = plain.find('{');
   if (!nest.isTraceable)
-    return "UNOPTIMISED " + std::string(plain).insert(body + 1, touchesOfEnds(nest));
+    return std::string(plain)
+        .insert(body + 1, touchesOfEnds(nest))
+        .insert(plain.find("void kernel"), "UNOPTIMISED ");
   const std::vector<splice::Token> tokens = splice::tokensOf(plain);
   std::string text;
   size_t from = 0;
@@ -171,6 +174,15 @@ std::string randomCalls(const Nest& nest, Dice& dice) {
   }
   return fmt::format("const struct Call calls[] = {{{}}};\nconst int callCount = {};\n",
                      fmt::join(rows, ", "), rows.size());
+}
+
+std::string fortranOf(const Nest& nest, std::span<const Variant> variants) {
+  static const Pattern shared("tunectl_(entry|module|[0-9a-f]{16})");
+  std::string text = shared.replacedIn(nest.fortranText, "$&_original") +
+                     shared.replacedIn(nest.fortranText, "$&_traced");
+  for (size_t k = 0; k < variants.size(); ++k)
+    text += shared.replacedIn(variants[k].fortran, fmt::format("$&_v{}", k));
+  return text;
 }
 
 std::string programOf(const Nest& nest, std::span<const Variant> variants, const std::string& calls,

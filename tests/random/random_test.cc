@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "tests/random/blind_recipe.h"
 #include "tests/random/campaign.h"
@@ -35,6 +36,16 @@ TEST(RandomNests, AgreeWithTheirOriginalsInCpp) {
   Tally tally;
   for (uint64_t seed = 1; seed <= 6; ++seed)
     tally.add(tryNest(seed, {.sampledRecipes = 2, .blindRecipes = 4, .inCpp = true}));
+  for (const Finding& finding : tally.findings) ADD_FAILURE() << describe(finding);
+  EXPECT_GE(tally.cases, 20);
+}
+
+TEST(RandomNests, AgreeWithGfortran) {
+  if (!std::filesystem::exists(TUNECTL_BIN_DIR "/tune-fortran"))
+    GTEST_SKIP() << "Flang is not installed";
+  Tally tally;
+  for (uint64_t seed = 1; seed <= 10; ++seed)
+    tally.add(tryNest(seed, {.sampledRecipes = 1, .blindRecipes = 3, .inFortran = true}));
   for (const Finding& finding : tally.findings) ADD_FAILURE() << describe(finding);
   EXPECT_GE(tally.cases, 20);
 }

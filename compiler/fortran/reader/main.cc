@@ -8,6 +8,7 @@
 
 #include "base/confinement.h"
 #include "base/framing.h"
+#include "base/process.h"
 #include "compiler/fortran/reader/parsing.h"
 
 int main(int argumentCount, char** /*arguments*/) {
@@ -16,11 +17,12 @@ int main(int argumentCount, char** /*arguments*/) {
     return 2;
   }
   try {
+    const std::string modules = tunectl::siblingProgram("../lib/tunectl/fortran");
     // It is the user's own process, and their files may include any other.
     if (!tunectl::obstacleToConfinement()) tunectl::confineToComputing({"/"});
     tunectl::fortran::tree::Request request;
     if (tunectl::readMessage(STDIN_FILENO, request))
-      tunectl::writeMessage(STDOUT_FILENO, tunectl::fortran::treeFor(request));
+      tunectl::writeMessage(STDOUT_FILENO, tunectl::fortran::treeFor(request, modules));
     std::_Exit(EXIT_SUCCESS);
   } catch (const std::exception& error) {
     fmt::print(stderr, "tune-fortran: {}\n", error.what());

@@ -34,7 +34,10 @@ void keepPlacesOfLoopEnds(const Contents& contents) {
 
 class Reader {
  public:
-  explicit Reader(const tree::Request& request) : request_(request), modules_(foldersOf(request)) {
+  Reader(const tree::Request& request, std::string intrinsicModules)
+      : request_(request),
+        intrinsicModules_(std::move(intrinsicModules)),
+        modules_(foldersOf(request)) {
     // As gfortran has them by default.
     features_.Enable(LanguageFeature::BackslashEscapes, false);
     features_.Enable(LanguageFeature::XOROperator);
@@ -48,7 +51,7 @@ class Reader {
   tree::Tree run() {
     if (!read(request_.path())) return std::move(parsed_.tree);
     semantics::SemanticsContext context(kinds_, features_, parsed_.cooked);
-    context.set_intrinsicModuleDirectories({TUNECTL_INTRINSIC_MODULES})
+    context.set_intrinsicModuleDirectories({intrinsicModules_})
         .set_moduleDirectory("/dev/null");  // Nothing is to be written.
     semantics::Semantics(context, parsed_.program).Perform();
     // A fault among the labels stops Flang before it looks at any name.
@@ -69,7 +72,7 @@ class Reader {
     options.features = features_;
     options.encoding = parser::Encoding::LATIN_1;  // Any bytes.
     options.searchDirectories = foldersOf(request_);
-    options.intrinsicModuleDirectories = {TUNECTL_INTRINSIC_MODULES};
+    options.intrinsicModuleDirectories = {intrinsicModules_};
     for (const std::string& macro : request_.macros()) {
       const size_t sign = macro.find('=');
       options.predefinitions.emplace_back(
@@ -103,7 +106,7 @@ class Reader {
     for (const parser::Name* module : contents.uses) {
       const std::string name = module->ToString();
       if (!sought_.insert(name).second ||
-          llvm::sys::fs::exists(TUNECTL_INTRINSIC_MODULES "/" + name + ".mod"))
+          llvm::sys::fs::exists(intrinsicModules_ + '/' + name + ".mod"))
         continue;
       const ModuleSources::Found found = modules_.find(name);
       if (found.hasRivals) parsed_.doubtfulFiles.insert(found.path);
@@ -136,6 +139,7 @@ class Reader {
   }
 
   const tree::Request& request_;
+  std::string intrinsicModules_;
   ModuleSources modules_;
   Fortran::common::LanguageFeatureControl features_;
   Fortran::common::IntrinsicTypeDefaultKinds kinds_;
@@ -166,6 +170,8 @@ Parsed::Place Parsed::placeOf(const char* character) {
   return placeOf(range->start(), /*isOutermost=*/true);
 }
 
-tree::Tree treeFor(const tree::Request& request) { return Reader(request).run(); }
+tree::Tree treeFor(const tree::Request& request, const std::string& intrinsicModules) {
+  return Reader(request, intrinsicModules).run();
+}
 
 }  // namespace tunectl::fortran

@@ -110,7 +110,8 @@ contains
     integer, intent(out) :: last
     integer :: i, j, m
     integer, save :: calls = 0
-    real(dp) :: x
+        real(dp) :: x
+    x = 0
     rows: do j = n, 1, -2
       do i = 1, n
         if (i * 2 > 999) stop 'too large'
