@@ -64,7 +64,8 @@ ProgramResult Companions::merge() const {
   // for a definition.
   const std::string script = folder_.path() / "script";
   writeFileAtomically(script, "SECTIONS { /DISCARD/ : { *(LARGE_COMMON) } }\n");
-  std::vector<std::string> words = {compiler_.front(), "-r", "-nostdlib", "-T", script, "-o", merged, output_};
+  std::vector<std::string> words = {
+      compiler_.front(), "-r", "-nostdlib", "-T", script, "-o", merged, output_};
   words.insert(words.end(), objects_.begin(), objects_.end());
   ProgramResult result = HeldSignals::run(words);
   if (result.status.succeeded()) writeFileAtomically(output_, readFile(merged));

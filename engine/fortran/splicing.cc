@@ -40,7 +40,7 @@ std::string splicedFortran(ParsedSource& source, const std::vector<TunedFunction
   if (request.as_xfor())
     throw InputError({{path}, "xfor loops are C, and this is Fortran", "leave out --format"});
   fortran::HostText text(path, source.source().fortran());
-  
+
   std::string helpers;
   for (const TunedFunction& tuned : passages) {
     if (!tuned.code) continue;

@@ -5,11 +5,11 @@
 #include <climits>
 
 #include "base/language.h"
+#include "compiler/fortran/host/sites.h"
 #include "compiler/fortran/passages/passage.h"
 #include "compiler/fortran/text/refusal.h"
 #include "compiler/fortran/translate/translator.h"
 #include "compiler/ir/lists.h"
-#include "compiler/fortran/host/sites.h"
 
 namespace tunectl::fortran {
 namespace {
@@ -166,7 +166,7 @@ Translation translate(const Program& program, const std::string& text) {
   }
   Translation made;
   std::set<std::string> taken;
-  
+
   int lastLine = 0;
   const std::vector<std::string> lines = linesOf(text);
   for (const auto& [line, number] : byLine) {
