@@ -137,10 +137,10 @@ std::vector<std::pair<const clang::NamedDecl*, clang::TemplateArgument>> templat
   if (!pattern) return {};
   std::vector<std::pair<const clang::TemplateParameterList*, const clang::TemplateArgumentList*>>
       levels;
-  for (const clang::DeclContext* scope = function.getLexicalParent(); scope;
-       scope = scope->getParent()) {
-    if (scope == function.getLexicalParent() && isa<clang::CXXMethodDecl>(function))
-      scope = function.getParent();
+  // A friend that is defined in a class belongs to the namespace, but sees the class's parameters.
+  const clang::DeclContext* innermost =
+      isa<clang::CXXMethodDecl>(function) ? function.getParent() : function.getLexicalParent();
+  for (const clang::DeclContext* scope = innermost; scope; scope = scope->getParent()) {
     const auto* instance = dyn_cast<clang::ClassTemplateSpecializationDecl>(scope);
     const clang::CXXRecordDecl* origin =
         instance ? instance->getTemplateInstantiationPattern() : nullptr;

@@ -58,6 +58,19 @@ void blend(const View<T>& a, T weight) {
     for (int j : Range{0, a.columns()}) a(i, j) += weight * a(i + Reach, j);
 }
 
+template <typename T>
+struct Line {
+  T* cells;
+  int count;
+  void smooth(T weight);
+};
+
+// tuned: grid::Line<float>::smooth
+template <typename Cell>
+void Line<Cell>::smooth(Cell weight) {
+  for (int i = 1; i < count; i++) cells[i - 1] += weight * cells[i];
+}
+
 }  // namespace grid
 
 struct Vec {
@@ -221,6 +234,10 @@ int main() {
   drive("grid::blend<float, 2>", driveBlend<float, 2>);
   drive("grid::blend<double, 3>", driveBlend<double, 3>);
   drive("other instances", [](int n) { driveBlend<float, 3>(n), driveBlend<int, 2>(n); });
+  drive("grid::Line<float>::smooth", [](int n) {
+    std::vector<float> a = numbers<float>(n);
+    grid::Line<float>{a.data(), n}.smooth(3), show(a);
+  });
   drive("Swarm::attract", [](int n) {
     const double pull = 0.125;
     Swarm swarm(n, pull);
