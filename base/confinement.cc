@@ -7,6 +7,7 @@
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -49,6 +50,14 @@ constexpr std::array kBuilding = {
     "rmdir", "unlink", "unlinkat", "rename", "renameat", "pwrite64", "ftruncate", "fallocate",
     "fsync", "msync", "rt_sigsuspend", "seccomp", "landlock_create_ruleset", "landlock_add_rule",
     "landlock_restrict_self"};
+
+/// NVIDIA's driver also listens on a socket of its own. Nothing can connect it, accept or send.
+constexpr std::array kDriving = {
+    "ioctl", "eventfd2", "pipe", "pipe2", "bind", "listen", "setsockopt", "mbind", "set_mempolicy",
+    "sched_get_priority_max", "sched_get_priority_min"};
+constexpr std::array kOfDriver = {
+    "/proc/driver/nvidia", "/proc/driver/nvidia-uvm", "/proc/devices", "/proc/modules",
+    "/proc/sys/vm/mmap_min_addr", "/sys/module", "/dev/nvidia-caps"};
 // clang-format on
 
 /// All that Landlock's first version can deny. Later versions are left unused, so that every kernel
@@ -62,7 +71,25 @@ constexpr uint64_t kWriting = kReading | LANDLOCK_ACCESS_FS_WRITE_FILE |
 constexpr uint64_t kOfFiles =
     LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE;
 
-void restrictFiles(const std::vector<std::string>& readable, const std::string& scratch) {
+using Grants = std::vector<std::pair<std::string, uint64_t>>;
+
+/// The driver reads its process's own state, and fails unless it can name its threads there. A
+/// rule is for a folder that exists, so a process whose children will drive must leave all open.
+Grants grantsForGpu(bool isForChildren) {
+  constexpr uint64_t kUsing = kReading | LANDLOCK_ACCESS_FS_WRITE_FILE;
+  Grants grants = {{isForChildren ? "/proc" : "/proc/self", kReading},
+                   {isForChildren ? "/proc" : "/proc/self/task", kUsing}};
+  for (const char* path : kOfDriver) grants.emplace_back(path, kReading);
+  for (const char* name : {"ctl", "-uvm", "-uvm-tools"})
+    grants.emplace_back(fmt::format("/dev/nvidia{}", name), kUsing);
+  constexpr int kMostDevices = 64;
+  for (int number = 0; number < kMostDevices; ++number)
+    grants.emplace_back(fmt::format("/dev/nvidia{}", number), kUsing);
+  return grants;
+}
+
+void restrictFiles(const std::vector<std::string>& readable, const std::string& scratch,
+                   const Grants& more) {
   const landlock_ruleset_attr handled = {.handled_access_fs = kEveryAccess};
   const Descriptor rules(
       static_cast<int>(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0)));
@@ -82,6 +109,7 @@ void restrictFiles(const std::vector<std::string>& readable, const std::string& 
   for (const std::string& path : readable) allow(path, kReading);
   allow("/dev/null", kWriting);
   allow(scratch, kWriting);
+  for (const auto& [path, access] : more) allow(path, access);
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
       syscall(SYS_landlock_restrict_self, rules.get(), 0) != 0) {
     throwErrno("cannot apply Landlock's rules");
@@ -117,6 +145,12 @@ class CallFilter {
                                  tests.size(), tests.data()));
   }
 
+  void allowDriving() {
+    for (const char* name : kDriving) allow(name);
+    allow("socket", {equals(0, AF_UNIX)});
+    add(SCMP_ACT_ERRNO(ENOENT), "connect");  // As where no server shares the GPU.
+  }
+
   void load() {
     // Before Linux 5.16, a filter would also stop loads from passing stores, and so slow kernels.
     check(seccomp_attr_set(filter_.get(), SCMP_FLTATR_CTL_SSB, 1));
@@ -144,9 +178,18 @@ std::optional<std::string> obstacleToConfinement() {
   return std::nullopt;
 }
 
-void confineToComputing(const std::vector<std::string>& readable) {
-  restrictFiles(readable, "");
+void confineToComputing(const std::vector<std::string>& readable, bool withGpu) {
+  restrictFiles(readable, "", withGpu ? grantsForGpu(/*isForChildren=*/false) : Grants());
   CallFilter filter;
+  if (withGpu) {
+    filter.allowDriving();
+    for (const int option : {PR_SET_NAME, PR_GET_NAME}) filter.allow("prctl", {equals(0, option)});
+    filter.allow("fcntl", {equals(1, F_SETFL), masked(2, O_ASYNC, 0)});
+  }
+  filter.add(
+      SCMP_ACT_TRAP, "socket",
+      withGpu ? std::vector<scmp_arg_cmp>{{0, SCMP_CMP_NE, AF_UNIX}} : std::vector<scmp_arg_cmp>{});
+
   filter.allow("clone", {masked(0, CLONE_THREAD, CLONE_THREAD)});
   filter.add(SCMP_ACT_TRAP, "clone", {masked(0, CLONE_THREAD, 0)});
   for (const char* name : {"kill", "tgkill"}) {
@@ -158,19 +201,25 @@ void confineToComputing(const std::vector<std::string>& readable) {
   filter.allow("setpriority", {equals(0, PRIO_PROCESS), equals(1, 0), {2, SCMP_CMP_LE, 19}});
   // Not F_SETOWN, which would aim a signal at any process.
   for (const int command : {F_GETFD, F_SETFD, F_GETFL}) filter.allow("fcntl", {equals(1, command)});
-  for (const char* name : {"socket", "socketpair", "fork", "vfork", "execve", "execveat", "ptrace"})
+  for (const char* name : {"socketpair", "fork", "vfork", "execve", "execveat", "ptrace"})
     filter.add(SCMP_ACT_TRAP, name);
   filter.load();
 }
 
-void confineToBuilding(const std::vector<std::string>& readable, const std::string& scratch) {
-  restrictFiles(readable, scratch);
+void confineToBuilding(const std::vector<std::string>& readable, const std::string& scratch,
+                       bool withGpu) {
+  restrictFiles(readable, scratch, withGpu ? grantsForGpu(/*isForChildren=*/true) : Grants());
   CallFilter filter;
+  if (withGpu) filter.allowDriving();
   for (const char* name : kBuilding) filter.allow(name);
   // Linkers mark what they make as executable. Landlock does not govern modes, so this only
   // seems to work.
   for (const char* name : {"chmod", "fchmod", "fchmodat"}) filter.add(SCMP_ACT_ERRNO(0), name);
   filter.load();
+}
+
+void confineFilesToBuilding(const std::vector<std::string>& readable, const std::string& scratch) {
+  restrictFiles(readable, scratch, {});
 }
 
 const char* describeForbiddenCall(int number) {

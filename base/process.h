@@ -16,7 +16,7 @@ namespace tunectl {
 struct ProcessOptions {
   std::vector<std::string> arguments;  ///< The program first; a bare name is looked for in PATH.
   std::map<std::string, std::string> environment;  ///< Added to this process's.
-  /// Of this process's, keeps only what says where programs, libraries and sysfs are.
+  /// Of this process's, keeps only what says where programs, libraries, sysfs and a GPU are.
   bool hidesEnvironment = false;
   std::filesystem::path directory;  ///< Empty for this process's.
   int64_t memoryBytes = 0;          ///< Of address space; 0 for no limit.

@@ -136,7 +136,8 @@ class SpawningThread {
 };
 
 std::vector<std::string> environmentFor(const ProcessOptions& options) {
-  static const std::set<std::string> harmless = {"PATH", "LD_LIBRARY_PATH", "TUNECTL_SYSFS"};
+  static const std::set<std::string> harmless = {"PATH", "LD_LIBRARY_PATH", "TUNECTL_SYSFS",
+                                                 "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;

@@ -22,6 +22,7 @@ struct KernelFlags {
   std::string floatingPoint = "strict";
   bool cold = false;
   std::string space;  ///< Empty for the default.
+  std::string target = "cpu";
 
   bool operator==(const KernelFlags&) const = default;
 };

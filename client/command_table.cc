@@ -26,11 +26,11 @@ void repeatable(CLI::App& app, const std::string& name, std::vector<Value>& valu
 }
 
 void file(CLI::App& app, Arguments& arguments) {
-  app.add_option("FILE", arguments.file, "A C source file")->required()->type_name("");
+  app.add_option("FILE", arguments.file, "A source file")->required()->type_name("");
 }
 
 void fileOrJob(CLI::App& app, Arguments& arguments) {
-  app.add_option("FILE|JOB", arguments.file, "A C source file, or a job's number")
+  app.add_option("FILE|JOB", arguments.file, "A source file, or a job's number")
       ->required()
       ->type_name("");
 }
@@ -58,18 +58,21 @@ CLI::Option* once(CLI::App& app, const std::string& name, Value& value,
   return app.add_option(name, value, help)->type_name(valueName)->group("Kernel");
 }
 
-void threadsAndRounding(CLI::App& app, Arguments& arguments) {
+void liberties(CLI::App& app, Arguments& arguments) {
   KernelFlags& flags = arguments.kernel;
   once(app, "--threads", flags.threads, "N", "Threads that the kernel may use (default 1)")
       ->check(between(1, kMaxThreads));
   once(app, "--fp", flags.floatingPoint, "MODE",
        "strict keeps every bit (default); relaxed may reorder")
       ->check(CLI::IsMember({"strict", "relaxed"}).description(""));
+  once(app, "--target", flags.target, "NAME",
+       "cpu (default), or cuda to use a GPU where that is faster")
+      ->check(CLI::IsMember({"cpu", "cuda"}).description(""));
 }
 
 void modes(CLI::App& app, Arguments& arguments) {
   KernelFlags& flags = arguments.kernel;
-  threadsAndRounding(app, arguments);
+  liberties(app, arguments);
   once(app, "--space", flags.space, "NAME",
        "all, or xfor for the steps that xfor loops can express")
       ->check(CLI::IsMember({"all", "xfor"}).description(""));
@@ -191,7 +194,8 @@ void lookup(CLI::App& app, Arguments& arguments) {
 }
 
 void lockFlags(CLI::App& app, Arguments& arguments) {
-  app.add_option("FILE", arguments.file, "A C file to add; with none, all are brought up to date")
+  app.add_option("FILE", arguments.file,
+                 "A source file to add; with none, all are brought up to date")
       ->type_name("");
   app.add_option("--vendor", arguments.vendor, "Also write sources that build without tunectl")
       ->type_name("DIR");
@@ -337,6 +341,10 @@ void startFlags(CLI::App& app, Arguments& arguments) {
       ->type_name("MIB")
       ->check(between(1, 1'000'000'000));
   app.add_flag("--unconfined", arguments.unconfined, "As for tune-worker");
+  app.add_option("--target", arguments.kernel.target,
+                 "cpu (default), or cuda to ask for a GPU each")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"cpu", "cuda"}).description(""));
 }
 
 void tokenName(CLI::App& app, Arguments& arguments) {
@@ -402,11 +410,11 @@ std::vector<Entry> commandTable() {
       {"optimize",
        optimize,
        "Make a whole program faster, with its own build and run",
-       {program, optimizeFlags, objective, threadsAndRounding, seed, server}},
+       {program, optimizeFlags, objective, liberties, seed, server}},
       {"build",
        build,
        "Run any build, with its loops from tunectl.lock",
-       {buildFlags, objective, threadsAndRounding}},
+       {buildFlags, objective, liberties}},
       {"submit",
        submit,
        "Tune a file's loops",

@@ -91,6 +91,7 @@ v1::InspectRequest inspectRequest(const std::string& file, const KernelFlags& fl
   request.set_init(flags.init);
   if (!flags.space.empty()) request.set_keeps_to_xfor(flags.space == "xfor");
   request.set_cold(flags.cold);
+  request.set_target(targetOf(flags));
   request.set_threads(flags.threads);
   request.set_floating_point(flags.floatingPoint == "relaxed" ? v1::FLOATING_POINT_RELAXED
                                                               : v1::FLOATING_POINT_STRICT);
@@ -131,6 +132,7 @@ std::string commandLine(const std::string& command, const std::string& file,
   }
   if (flags.threads != 1) add("--threads", {std::to_string(flags.threads)});
   if (flags.floatingPoint != "strict") add("--fp", {flags.floatingPoint});
+  if (flags.target != "cpu") add("--target", {flags.target});
   add("--space", {flags.space});
   return flags.cold ? line + " --cold" : line;
 }

@@ -30,4 +30,8 @@ std::string commandLine(const std::string& command, const std::string& file,
 /// The same flags, for just one of their functions.
 KernelFlags forFunction(KernelFlags flags, const std::string& function);
 
+inline v1::Target targetOf(const KernelFlags& flags) {
+  return flags.target == "cuda" ? v1::TARGET_CUDA : v1::TARGET_CPU;
+}
+
 }  // namespace tunectl::client

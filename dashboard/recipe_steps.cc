@@ -164,6 +164,19 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
        return format("Share {} among {} threads", loop(s[0]), s.with("threads", "{}", "OpenMP's"));
      }},
 
+    {"kernel",
+     [](Step s) {
+       return format("Run {} on the GPU{}{}", loop(s[0]),
+                     s.with("blocks", ", with {} loops over blocks"),
+                     s.with("threads", " and {} over threads"));
+     }},
+    {"sync",
+     [](Step s) { return format("Have a block's threads go through {} together", loop(s[0])); }},
+    {"share",
+     [](Step s) {
+       return format("Copy what a block reads of {} into shared memory, {}", s[0],
+                     s.when("before"));
+     }},
     {"pack",
      [](Step s) {
        return format("Copy {} into a buffer, in the order of use, {}", reads(s[0]),

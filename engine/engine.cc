@@ -124,7 +124,7 @@ struct Engine::OpenKernel {
   uint64_t seed;
   bool isBlind;
   v1::KernelSpec spec;
-  std::string instructionSet;
+  v1::Machine machine;
   std::unique_ptr<search::Strategy> strategy;
   std::optional<LiftedLoops> lifted;  ///< Once code is asked for.
 };
@@ -159,7 +159,7 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
     case Request::kLower: *reply.mutable_lowered() = lower(request.lower()); break;
     case Request::kPrint: {
       const Compiler& compiler = opened().compiler;
-      const std::string recipe = withTarget(request.print().recipe(), opened().instructionSet);
+      const std::string recipe = withTarget(request.print().recipe(), opened().machine.isa());
       reply.set_file_text(compiler.print(stageNamed(request.print().stage()),
                                          search::withOffloadPlanned(compiler.program(), recipe)));
       break;
@@ -168,6 +168,10 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
     case Request::kUntune: reply.set_file_text(untune(request.untune())); break;
     case Request::kAnalyze:
       *reply.mutable_analysis() = analyze(opened().compiler, opened().target, request.analyze());
+      break;
+    case Request::kWeigh:
+      *reply.mutable_weighed() =
+          weighSides(opened().compiler, opened().target, opened().machine.gpu(), request.weigh());
       break;
     case Request::kIterationSpace:
       *reply.mutable_iteration_space() = iterationSpaceOf(
@@ -198,7 +202,7 @@ void Engine::open(const v1::OpenRequest& request) {
                           : std::make_shared<ParsedSource>(spec.source(), spec.floating_point());
   opened_ = std::make_unique<OpenKernel>(
       source, source->compiler(spec.function()), targetOf(request), request.seed(),
-      request.strategy() == v1::STRATEGY_RANDOM, spec, request.machine().isa());
+      request.strategy() == v1::STRATEGY_RANDOM, spec, request.machine());
 }
 
 Engine::OpenKernel& Engine::opened() {
@@ -257,7 +261,7 @@ v1::LowerReply Engine::lower(const v1::LowerRequest& request) {
   }
   if (!request.counting()) {
     const auto& choices = request.fusing().choices();
-    const std::string recipe = withTarget(request.recipe(), opened().instructionSet);
+    const std::string recipe = withTarget(request.recipe(), opened().machine.isa());
     reply.set_recipe(
         choices.empty() ? recipe : compiler.withFusing(recipe, {choices.begin(), choices.end()}));
   }

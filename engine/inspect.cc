@@ -51,6 +51,7 @@ class Inspection {
     common_.set_threads(std::max(1, request.threads()));
     common_.set_floating_point(request.floating_point());
     common_.set_cold(request.cold());
+    common_.set_target(request.target());
     if (!request.init().empty()) findInitialiser();
   }
 

@@ -171,6 +171,7 @@ void LiftedLoops::settleCall(ParsedSource& source, const v1::KernelSpec& spec) {
   call_.set_threads(spec.threads());
   call_.set_floating_point(spec.floating_point());
   call_.set_cold(spec.cold());
+  call_.set_target(spec.target());
 
   const frontend::Unit unit(call_.source());
   const host::BoundKernel bound = unit.kernel(call_.function());

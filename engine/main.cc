@@ -27,14 +27,14 @@ namespace {
 }  // namespace
 
 int main(int argumentCount, char** arguments) {
-  const bool isConfined = argumentCount == 2 && std::string_view(arguments[1]) == "--confined";
+  const bool isConfined = argumentCount >= 2 && std::string_view(arguments[1]) == "--confined";
   if ((argumentCount > 1 && !isConfined) || isatty(STDIN_FILENO) != 0) {
     fmt::print(stderr, "tune-engine is started by tunectl, and not by hand\n");
     return 2;
   }
   std::signal(SIGTERM, SIG_IGN);  // A scheduler sends it to all; the parent drains, and ends us.
   try {
-    if (isConfined) tunectl::confineToComputing({});
+    if (isConfined) tunectl::confineToComputing({arguments + 2, arguments + argumentCount});
     tunectl::frontend::runOnDeepStack(serve);
   } catch (const std::exception& error) {
     fmt::print(stderr, "tune-engine: {}\n", error.what());

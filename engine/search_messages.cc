@@ -35,6 +35,17 @@ void calibrate(search::Machine& machine, const v1::Roof& roof) {
   if (bandwidths.size() > 2) machine.bytesPerCycleBetweenCaches = perCycle(bandwidths[1]);
 }
 
+/// With no description, as in `candidates`, a typical one.
+search::Gpu gpuOf(const v1::Gpu& described) {
+  search::Gpu gpu;
+  const auto take = [](auto& figure, auto given) { figure = given > 0 ? given : figure; };
+  take(gpu.multiprocessors, described.multiprocessors());
+  take(gpu.cyclesPerSecond, described.cycles_per_second());
+  take(gpu.bytesPerSecond, described.bytes_per_second());
+  take(gpu.floatsPerDouble, described.floats_per_double());
+  return gpu;
+}
+
 }  // namespace
 
 search::Target targetOf(const v1::OpenRequest& request) {
@@ -46,6 +57,7 @@ search::Target targetOf(const v1::OpenRequest& request) {
   target.usesIoub = request.strategy() != v1::STRATEGY_WITHOUT_IOUB;
   target.keepsLoopsPlain = request.spec().keeps_to_xfor();
   target.regions.assign(request.spec().regions().begin(), request.spec().regions().end());
+  if (request.spec().target() == v1::TARGET_CUDA) target.gpu = gpuOf(request.machine().gpu());
   return target;
 }
 
@@ -76,6 +88,7 @@ v1::Candidate messageOf(const search::Candidate& candidate) {
     message.add_predicted_traffic_bytes(bytes);
   }
   message.set_predicted_cycles(candidate.predictedCycles);
+  message.set_uses_gpu(candidate.usesGpu);
   for (const search::RegionChoice& choice : candidate.choices) {
     v1::Choices::Region& region = *message.mutable_choices()->add_regions();
     region.set_layout(choice.layout);

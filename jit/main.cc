@@ -1,5 +1,5 @@
-// tune-runner [--confined|--kernels-confined READABLE...]: serves proto/runner.proto on standard
-// input and output.
+// tune-runner [--confined|--kernels-confined [--gpu] READABLE...]: serves proto/runner.proto on
+// standard input and output.
 
 #include <unistd.h>
 
@@ -13,6 +13,7 @@
 #include "jit/child/child.h"
 #include "jit/run/roof.h"
 #include "jit/session.h"
+#include "meter/gpu.h"
 #include "meter/machine.h"
 
 namespace tunectl::jit {
@@ -35,6 +36,10 @@ v1::RunnerReply serve(const v1::RunnerRequest& request, std::optional<RecordedBy
       (recorded ? *recorded : recorded.emplace()).append(request.captured());
     } else if (request.has_roof()) {
       *reply.mutable_ran()->mutable_roof() = measureRoof(request.roof().threads());
+    } else if (request.has_gpu()) {
+      constexpr Limits kLimits = {100, int64_t{4} << 30};
+      reply.mutable_ran()->mutable_gpu()->ParseFromString(
+          runInChild(kLimits, [] { return meter::describeGpu().SerializeAsString(); }));
     } else if (!session) {
       throw InternalError("the runner was given no kernel to prepare");
     } else if (request.has_compare()) {
@@ -59,8 +64,14 @@ void confine(std::string_view mode, std::vector<std::string> readable) {
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   if (const std::string moved = environmentVariable("TUNECTL_SYSFS"); !moved.empty())
     readable.push_back(moved);
-  confineChildren(readable);
-  if (mode == "--confined") confineToBuilding(readable, environmentVariable("TMPDIR"));
+  const bool withGpu = std::erase(readable, "--gpu") > 0;
+  const bool isWhole = mode == "--confined";
+  const std::string scratch = environmentVariable("TMPDIR");
+  confineChildren([=] { confineToComputing(readable, withGpu); },
+                  [=] {
+                    if (isWhole && withGpu) confineFilesToBuilding(readable, scratch);
+                  });
+  if (isWhole) confineToBuilding(readable, scratch, withGpu);
 }
 
 }  // namespace

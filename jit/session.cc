@@ -178,6 +178,9 @@ void Session::prepare(const v1::PrepareRequest& request) {
                       fmt::format("more than {} assignments to tune", Trace::kMostCounts)});
   }
   subject_ = builder_.makeSubject(limits, machine.cores());
+  // Energy without the GPU's would mislead, and that takes a long window to read.
+  if (isForGpu() && metricOf(objective_) == kJoules) subject_.meters.gpu = request.gpu();
+  if (isForGpu() && !subject_.meters.gpu) subject_.meters.hasEnergy = false;
   baselines_.emplace(
       subject_, builder_.sizes(),
       CountingCode{builder_.compileKernel(request.counting_text(), {.counting = true}, limits),
@@ -249,7 +252,8 @@ std::unique_ptr<Baseline> Session::baselineToExplore(const v1::PrepareRequest& r
     return baselines_->establish(sizes);
   }
 
-  const bool isReducible = reduction.standIn(INFINITY) != full;
+  // At smaller sizes, transfers would weigh more against a GPU than they really do.
+  const bool isReducible = !isForGpu() && reduction.standIn(INFINITY) != full;
   try {
     return baselines_->establish(full, isReducible ? kLongSeconds : 0);
   } catch (const RunFailure& failure) {

@@ -31,6 +31,8 @@ class Session {
   v1::RunReply retime(const v1::RetimeRequest& request);
 
  private:
+  bool isForGpu() const { return builder_.spec().target() == v1::TARGET_CUDA; }
+
   /// One set of sizes, with the original's results there.
   struct Problem {
     std::unique_ptr<Baseline> baseline;

@@ -144,6 +144,14 @@ EnergyMeter::EnergyMeter(const Sysfs& sysfs, double pollSeconds) {
   });
 }
 
+void EnergyMeter::addGpu(std::function<uint64_t()> read) {
+  const std::lock_guard lock(mutex_);
+  const uint64_t now = read();
+  zones_.push_back(
+      {.name = "nvml", .read = std::move(read), .joulesPerUnit = 1e-3, .last = now, .isGpu = true});
+  source_ += "; NVML";
+}
+
 void EnergyMeter::poll() {
   for (Zone& zone : zones_) {
     const uint64_t now = zone.read();
@@ -171,6 +179,7 @@ Energy EnergyMeter::take() {
     const double joules = static_cast<double>(std::exchange(zone.untaken, 0)) * zone.joulesPerUnit;
     energy.joules += joules;
     if (zone.isDram && joules > 0) energy.dramJoules = energy.dramJoules.value_or(0) + joules;
+    if (zone.isGpu && joules > 0) energy.gpuJoules = joules;
   }
   return energy;
 }

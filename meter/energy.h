@@ -17,6 +17,7 @@ inline constexpr double kEnergyWindowSeconds = 0.1;
 struct Energy {
   double joules = 0;                 ///< Of every package and its memory.
   std::optional<double> dramJoules;  ///< The memory's part, where it has a counter that moves.
+  std::optional<double> gpuJoules;   ///< The same of a GPU.
 };
 
 /// The machine's energy by RAPL: through powercap, or else the perf power events. It runs a thread,
@@ -28,6 +29,9 @@ class EnergyMeter {
 
   /// Throws Unmeasurable for a counter that is only for show, as some hypervisors have.
   void requireLife() const;
+
+  /// Counts a GPU too, by its counter of millijoules.
+  void addGpu(std::function<uint64_t()> read);
 
   /// What was used since the last call, or since the meter was made.
   Energy take();
@@ -43,6 +47,7 @@ class EnergyMeter {
     uint64_t range = 0;  ///< Where it wraps; 0 if the kernel has seen to that.
     uint64_t last = 0;
     uint64_t untaken = 0;
+    bool isGpu = false;
   };
 
  private:

@@ -2,26 +2,13 @@
 
 #include <algorithm>
 
+#include "meter/gpu.h"
+
 namespace tunectl::meter {
 namespace {
 
 /// Up to this share of a window, work between calls is taken to draw what the calls do.
 constexpr double kNegligibleShare = 0.05;
-
-/// `attempt` returns what it reads from.
-bool tryMetric(Findings& findings, const char* metric,
-               const std::function<std::string()>& attempt) {
-  v1::Checkup::Finding& finding = *findings.Add();
-  finding.set_subject(metric);
-  try {
-    finding.set_detail(attempt());
-    finding.set_good(true);
-  } catch (const Unmeasurable& refusal) {
-    finding.set_detail(refusal.what());
-    finding.set_remedy(refusal.remedy());
-  }
-  return finding.good();
-}
 
 /// A hypervisor may take an event and never count it. Any long copy has cycles, instructions and
 /// stalls. It need not miss a cache, so those counters are judged as they are used.
@@ -42,6 +29,20 @@ void requireLife(const Event& event) {
 }
 
 }  // namespace
+
+bool tryMetric(Findings& findings, const char* metric,
+               const std::function<std::string()>& attempt) {
+  v1::Checkup::Finding& finding = *findings.Add();
+  finding.set_subject(metric);
+  try {
+    finding.set_detail(attempt());
+    finding.set_good(true);
+  } catch (const Unmeasurable& refusal) {
+    finding.set_detail(refusal.what());
+    finding.set_remedy(refusal.remedy());
+  }
+  return finding.good();
+}
 
 Inventory takeInventory(const Sysfs& sysfs, const std::vector<Event>& events) {
   Inventory inventory{sysfs};
@@ -66,11 +67,15 @@ Inventory takeInventory(const Sysfs& sysfs, const std::vector<Event>& events) {
 
 Instruments::Instruments(const Inventory& inventory) {
   if (inventory.hasEnergy) energy_ = std::make_unique<EnergyMeter>(inventory.sysfs);
+  if (energy_ && inventory.gpu) {
+    energy_->addGpu(energyCounterOf(*inventory.gpu));
+    energyWindowSeconds_ = kGpuWindowSeconds;
+  }
   for (const Event& event : inventory.events) tallies_.push_back({event, Counter(event)});
 }
 
 double Instruments::windowSeconds() const {
-  return energy_ ? kEnergyWindowSeconds : tallies_.empty() ? 0 : kCounterWindowSeconds;
+  return energy_ ? energyWindowSeconds_ : tallies_.empty() ? 0 : kCounterWindowSeconds;
 }
 
 void Instruments::openWindow() {
@@ -113,8 +118,9 @@ Values Instruments::closeWindow(const std::function<void()>& between) {
   const double ownShare = 1 - watts * outside / energy.joules;
   if (ownShare <= 0) return values;
   values[kJoules] = {ownShare * energy.joules / calls_, energy_->source()};
-  if (energy.dramJoules) {
-    values[kDramJoules] = {ownShare * *energy.dramJoules / calls_, energy_->source()};
+  for (const auto& [metric, part] :
+       {std::pair(kDramJoules, energy.dramJoules), {kGpuJoules, energy.gpuJoules}}) {
+    if (part) values[metric] = {ownShare * *part / calls_, energy_->source()};
   }
   return values;
 }
@@ -123,7 +129,7 @@ std::optional<Value> Instruments::wattsOf(const std::function<void()>& work) {
   if (!energy_) return std::nullopt;
   energy_->take();
   const Clock::time_point start = Clock::now();
-  while (secondsSince(start) < kEnergyWindowSeconds) work();
+  while (secondsSince(start) < energyWindowSeconds_) work();
   return Value{energy_->take().joules / secondsSince(start), energy_->source()};
 }
 

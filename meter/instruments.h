@@ -14,9 +14,14 @@ namespace tunectl::meter {
 struct Inventory {
   Sysfs sysfs;
   bool hasEnergy = false;
+  std::optional<v1::Gpu> gpu;  ///< Whose energy counts too.
   std::vector<Event> events;
   Findings findings;  ///< One for each metric.
 };
+
+/// Adds a finding, and returns whether it is good. `attempt` returns what it reads from, or throws
+/// Unmeasurable.
+bool tryMetric(Findings& findings, const char* metric, const std::function<std::string()>& attempt);
 
 /// Leaves no thread behind.
 Inventory takeInventory(const Sysfs& sysfs, const std::vector<Event>& events);
@@ -60,6 +65,7 @@ class Instruments {
   };
 
   std::unique_ptr<EnergyMeter> energy_;
+  double energyWindowSeconds_ = kEnergyWindowSeconds;
   std::vector<Tally> tallies_;
   std::optional<double> wattsBetween_;
   Clock::time_point opened_;

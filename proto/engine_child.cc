@@ -10,19 +10,22 @@ constexpr int64_t kMemoryBytes = int64_t{8} << 30;
 constexpr double kSecondsPerRequest = 120;
 constexpr double kSecondsPerCandidate = 2;
 
-ProcessOptions optionsFor(bool isConfined) {
+ProcessOptions optionsFor(bool isConfined, const std::vector<std::string>& libraries) {
   ProcessOptions options = {.arguments = {siblingProgram("tune-engine")},
                             .hidesEnvironment = isConfined,
                             .memoryBytes = kMemoryBytes};
   // isl makes and frees small objects by the thousand, of which glibc would keep seven at hand.
   options.environment["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=2048";
-  if (isConfined) options.arguments.emplace_back("--confined");
+  if (!isConfined) return options;
+  options.arguments.emplace_back("--confined");
+  options.arguments.insert(options.arguments.end(), libraries.begin(), libraries.end());
   return options;
 }
 
 }  // namespace
 
-EngineChild::EngineChild(bool isConfined) : child_(optionsFor(isConfined)) {}
+EngineChild::EngineChild(bool isConfined, const std::vector<std::string>& libraries)
+    : child_(optionsFor(isConfined, libraries)) {}
 
 v1::EngineReply EngineChild::call(const v1::EngineRequest& request, double extraSeconds) {
   v1::EngineReply reply;
@@ -107,6 +110,12 @@ v1::Analysis EngineChild::analyze(const v1::AnalyzeRequest& request) {
   v1::EngineRequest message;
   *message.mutable_analyze() = request;
   return call(message).analysis();
+}
+
+v1::Sides EngineChild::weigh(const v1::Sides& sides) {
+  v1::EngineRequest message;
+  *message.mutable_weigh() = sides;
+  return call(message).weighed();
 }
 
 v1::IterationSpace EngineChild::iterationSpace(const std::string& recipe) {

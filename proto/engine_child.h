@@ -12,8 +12,9 @@ namespace tunectl {
 /// Every request throws Refusal where the engine declines, and ChildLost where it dies or hangs.
 class EngineChild {
  public:
-  /// A confined one can read no file of the user's, and so serves only what it is sent.
-  explicit EngineChild(bool isConfined = false);
+  /// A confined one can read no file of the user's, and so serves only what it is sent. It may
+  /// load libraries from these folders.
+  explicit EngineChild(bool isConfined = false, const std::vector<std::string>& libraries = {});
 
   v1::InspectReply inspect(const v1::InspectRequest& request);
   v1::InspectReply translate(const v1::InspectRequest& request);
@@ -30,6 +31,7 @@ class EngineChild {
   v1::FusingSurvey lowerSurvey();
   std::string print(const std::string& stage, const std::string& recipe);
   v1::Analysis analyze(const v1::AnalyzeRequest& request);
+  v1::Sides weigh(const v1::Sides& sides);
   v1::IterationSpace iterationSpace(const std::string& recipe);
   v1::InstrumentReply instrument(const v1::InstrumentRequest& request);
   std::string splice(const v1::SpliceRequest& request);

@@ -63,4 +63,27 @@ void requireMeasurable(v1::Objective objective, const Findings& metrics, const s
   }
 }
 
+namespace {
+
+const v1::Checkup::Finding* obstacleToGpu(v1::Objective objective, const Findings& gpu) {
+  for (const v1::Checkup::Finding& finding : gpu) {
+    if (!finding.good() && (finding.subject() != kGpuJoules || metricOf(objective) == kJoules))
+      return &finding;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool hasGpuFor(v1::Objective objective, const Findings& gpu) {
+  return !gpu.empty() && obstacleToGpu(objective, gpu) == nullptr;
+}
+
+void requireGpu(v1::Objective objective, const Findings& gpu, const std::string& where) {
+  if (const v1::Checkup::Finding* obstacle = obstacleToGpu(objective, gpu)) {
+    throw InputError(fmt::format("--target cuda: on {}, {}", where, obstacle->detail()),
+                     obstacle->remedy() + "; or leave --target out");
+  }
+}
+
 }  // namespace tunectl

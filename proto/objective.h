@@ -12,6 +12,7 @@ namespace tunectl {
 
 inline constexpr const char* kJoules = "joules";           ///< Of all packages and their memory.
 inline constexpr const char* kDramJoules = "dram_joules";  ///< The memory's part of that.
+inline constexpr const char* kGpuJoules = "gpu_joules";    ///< A GPU's, which it then holds too.
 inline constexpr const char* kIdleWatts = "idle_watts";
 inline constexpr const char* kCycles = "cycles";
 inline constexpr const char* kInstructions = "instructions";
@@ -47,5 +48,9 @@ const v1::Checkup::Finding* obstacleTo(v1::Objective objective, const Findings& 
 
 /// Throws InputError, with the reason and the remedy, if there is such a finding.
 void requireMeasurable(v1::Objective objective, const Findings& metrics, const std::string& where);
+
+/// The same for a job on a GPU, whose energy is needed only for an objective that counts it.
+void requireGpu(v1::Objective objective, const Findings& gpu, const std::string& where);
+bool hasGpuFor(v1::Objective objective, const Findings& gpu);
 
 }  // namespace tunectl

@@ -38,6 +38,8 @@ std::string nameOf(v1::FloatingPoint mode) {
 
 std::string nameOf(v1::Role role) { return lowerCaseAfter("ROLE_", v1::Role_Name(role)); }
 
+std::string nameOf(v1::Target target) { return lowerCaseAfter("TARGET_", v1::Target_Name(target)); }
+
 bool hasEnded(const v1::Job& job) {
   return job.state() != v1::JOB_STATE_QUEUED && job.state() != v1::JOB_STATE_RUNNING;
 }
@@ -89,6 +91,7 @@ v1::KernelKey keyOf(const v1::KernelSpec& spec, const std::string& meaning) {
   key.set_threads(spec.threads());
   key.set_floating_point(spec.floating_point());
   key.set_cold(spec.cold());
+  key.set_target(spec.target());
   key.set_keeps_to_xfor(spec.keeps_to_xfor());
   return key;
 }
@@ -102,10 +105,11 @@ std::string variantOf(const v1::KernelKey& key) {
   for (const v1::Setting& setting : key.settings()) {
     settings.insert(fmt::format("{}={}", setting.name(), setting.value()));
   }
-  return fmt::format("{} size({}) set({}) threads({}) fp({}){}{}", key.function(),
+  return fmt::format("{} size({}) set({}) threads({}) fp({}){}{}{}", key.function(),
                      fmt::join(sizes, ", "), fmt::join(settings, ", "), key.threads(),
                      nameOf(key.floating_point()), key.cold() ? " cold" : "",
-                     key.keeps_to_xfor() ? " xfor" : "");
+                     key.keeps_to_xfor() ? " xfor" : "",
+                     key.target() == v1::TARGET_CUDA ? " cuda" : "");
 }
 
 }  // namespace tunectl

@@ -16,6 +16,7 @@ std::string nameOf(v1::Phase phase);
 std::string nameOf(v1::SearchEnd end);
 std::string nameOf(v1::FloatingPoint mode);
 std::string nameOf(v1::Role role);
+std::string nameOf(v1::Target target);
 
 bool hasEnded(const v1::Job& job);
 

@@ -12,6 +12,10 @@ ProcessOptions optionsFor(const RunnerConfinement& confinement, const TemporaryF
   if (scratch != nullptr) options.environment["TMPDIR"] = scratch->path();
   if (!confinement.kernels) return options;
   options.arguments.emplace_back(confinement.whole ? "--confined" : "--kernels-confined");
+  if (confinement.withGpu) {
+    options.arguments.emplace_back("--gpu");
+    options.environment["CUDA_CACHE_DISABLE"] = "1";  // It lies in a home, which is out of reach.
+  }
   options.arguments.insert(options.arguments.end(), confinement.readable.begin(),
                            confinement.readable.end());
   return options;
@@ -72,6 +76,13 @@ v1::Roof RunnerChild::measureRoof(int threads) {
   v1::RunnerRequest message;
   message.mutable_roof()->set_threads(threads);
   return call(message, kLimitSeconds).roof();
+}
+
+v1::Gpu RunnerChild::describeGpu() {
+  constexpr double kLimitSeconds = 120;
+  v1::RunnerRequest message;
+  message.set_gpu(true);
+  return call(message, kLimitSeconds).gpu();
 }
 
 v1::PrepareRequest preparationOf(const v1::KernelSpec& spec, const v1::LowerReply& counting) {

@@ -12,6 +12,7 @@ struct RunnerConfinement {
   bool whole = false;    ///< Also the runner itself, and the compilers that it starts.
   std::vector<std::string> readable;  ///< Beside the toolchain.
   bool needsScratch = false;          ///< For a compiler's files.
+  bool withGpu = false;               ///< Code that runs may reach a GPU's device files.
 };
 
 /// The calling side of proto/runner.proto: one tune-runner. Every request throws Refusal where the
@@ -28,6 +29,7 @@ class RunnerChild {
   v1::RunReply compare(const v1::CompareRequest& request, double limitSeconds);
   v1::RunReply retime(const v1::RetimeRequest& request, double limitSeconds);
   v1::Roof measureRoof(int threads);
+  v1::Gpu describeGpu();
 
   /// Ends a request under way in another thread.
   void kill() const { child_.kill(); }

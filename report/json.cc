@@ -26,6 +26,7 @@ void addKey(Json& object, const v1::KernelKey& key) {
   object["threads"] = key.threads();
   object["fp"] = nameOf(key.floating_point());
   object["cold"] = key.cold();
+  object["target"] = nameOf(key.target());
   object["space"] = key.keeps_to_xfor() ? "xfor" : "all";
 }
 
@@ -44,6 +45,13 @@ Json resultJson(const v1::Result& result) {
     object["confirmed_by"] = {{"worker", result.worker()}, {"version", result.version()}};
   }
   if (!result.compiler().empty()) object["cc"] = result.compiler();
+  if (const v1::Sides& sides = result.sides(); result.has_sides()) {
+    object["gpu"] = {
+        {"seconds", sides.gpu_seconds()},
+        {"cpu_seconds", sides.cpu_seconds()},
+        {"recipe", sides.gpu_recipe()},
+        {"wins_from", sides.gpu_wins_from().empty() ? Json() : sizesJson(sides.gpu_wins_from())}};
+  }
   if (result.has_estimate()) {
     const v1::LoopEstimate& loop = result.estimate();
     object["estimate"] = {{"model", loop.cpu()},
@@ -140,7 +148,8 @@ Json machineJson(const v1::Machine& machine) {
           {"isa", machine.isa()},
           {"cache_bytes", machine.cache_bytes()},
           {"cores", machine.cores()},
-          {"memory_bytes", machine.memory_bytes()}};
+          {"memory_bytes", machine.memory_bytes()},
+          {"gpu", machine.has_gpu() ? Json(machine.gpu().name()) : Json()}};
 }
 
 Json checkupJson(const v1::Checkup& checkup) {
@@ -158,6 +167,7 @@ Json checkupJson(const v1::Checkup& checkup) {
   }
   return {{"metrics", findingsJson(checkup.metrics(), "available")},
           {"unavailable", unavailable},
+          {"gpu", findingsJson(checkup.gpu(), "available")},
           {"noise", findingsJson(checkup.noise(), "quiet")}};
 }
 

@@ -121,11 +121,27 @@ std::string summaryOf(const v1::Job& job) {
   if (!job.imported_by().empty()) rows.push_back({"  imported", "by " + job.imported_by()});
   if (!job.note().empty()) rows.push_back({"  note", job.note()});
   addTimes(rows, job);
+  if (const std::string sides = sidesOf(job); !sides.empty()) rows.push_back({"  gpu", sides});
   if (const std::optional<Roofline> roofline = rooflineOf(job)) addVerdicts(rows, *roofline);
   addTradeOffs(rows, job);
   if (job.has_baseline()) addSearch(rows, job);
   return fmt::format("Job {}, {} in {}: {}\n{}", job.id(), job.key().function(), job.file(),
                      headline(job), formatTable(rows));
+}
+
+std::string sidesOf(const v1::Job& job) {
+  if (job.key().target() != v1::TARGET_CUDA || !job.has_result()) return "";
+  const v1::Sides& sides = job.result().sides();
+  if (!job.result().has_sides())
+    return fmt::format("{}: no form ran to its end on it", job.machine().gpu().name());
+  const std::string estimate =
+      !sides.is_weighed() ? ""
+      : sides.gpu_wins_from().empty()
+          ? "; by an estimate, it wins at no size"
+          : "; by an estimate, it wins from " + formatSizes(sides.gpu_wins_from());
+  return fmt::format("{}: {} with transfers, against the processor's {}{}",
+                     job.machine().gpu().name(), formatSeconds(sides.gpu_seconds()),
+                     formatSeconds(sides.cpu_seconds()), estimate);
 }
 
 std::string missedCompilerOf(const v1::Job& job) {
@@ -148,6 +164,7 @@ std::string describeKey(const v1::KernelKey& key, bool withOrigins) {
   if (key.floating_point() != v1::FLOATING_POINT_STRICT) {
     text += ", --fp " + nameOf(key.floating_point());
   }
+  if (key.target() != v1::TARGET_CPU) text += ", --target " + nameOf(key.target());
   if (key.keeps_to_xfor()) text += ", --space xfor";
   return key.cold() ? text + ", --cold" : text;
 }

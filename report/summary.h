@@ -31,4 +31,7 @@ std::string missedCompilerOf(const v1::Job& job);
 
 std::string whyNoResult(const v1::Job& job);
 
+/// How the GPU did against the processor; empty for a job that had none.
+std::string sidesOf(const v1::Job& job);
+
 }  // namespace tunectl

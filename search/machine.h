@@ -43,4 +43,25 @@ struct Machine {
   size_t cacheForTiles() const { return cacheBytes.size() > 1 ? 1 : 0; }
 };
 
+/// The same for a GPU. The defaults are those of a recent one for servers.
+struct Gpu {
+  // As it describes itself.
+  int multiprocessors = 108;
+  double cyclesPerSecond = 1.4e9;
+  double bytesPerSecond = 1.5e12;  ///< From its own memory.
+  double floatsPerDouble = 2;  ///< How many operations on floats take as long as one on doubles.
+  double launchSeconds = 5e-6;
+
+  // Not measured.
+  int warp = 32;
+  int lanesPerMultiprocessor = 64;
+  int threadsPerBlock = 256;             ///< Several such blocks fit a multiprocessor.
+  int threadsToHideLatency = 512;        ///< On each multiprocessor.
+  int64_t registerBytesPerThread = 640;  ///< What is left for a tile, of 255 registers.
+  int64_t sharedBytesPerBlock = 16 << 10;
+  double slowdownUncoalesced = 8;  ///< A thread then uses little of the sector that it loads.
+
+  double threadsToFill() const { return multiprocessors * threadsToHideLatency; }
+};
+
 }  // namespace tunectl::search

@@ -88,8 +88,9 @@ void addBuffers(Attempt& attempt, const std::string& array, bool overlapsCopies)
       const bool isAmbiguous = all.size() > 1 || name != array;
       if (isAmbiguous && !contains(step.elements, element)) step.elements.push_back(element);
     }
-    if (isCoherent && depth > launch.outer) step.keep = 1;
-    if (step.keep && overlapsCopies) {
+    const bool hasNextTile = isCoherent && depth > launch.outer;
+    if (hasNextTile && !launch.slab) step.keep = 1;
+    if (hasNextTile && overlapsCopies) {
       Attempt doubled = attempt;
       doubled.add(transform::Local{name, step.elements, step.at, 2, step.keep});
       if (!some.isWritten() || !findFault(doubled.plan, doubled.plan.copies.back())) {
@@ -131,7 +132,8 @@ class OffloadPlanner {
     // What no tile can mend is refused first.
     for (const Schedule& nest : made_.plan.schedule.children) {
       if (!nest.isRolled()) continue;
-      Attempt(made_).add(Offload{wish_.memory, {}, made_.loopAt(firstIn(nest), 1)});
+      Attempt(made_).add(
+          Offload{wish_.memory, {}, made_.loopAt(firstIn(nest), 1), {}, wish_.rows, wish_.width});
     }
     distributeInside(made_.plan.schedule, 0);
     placeInside(made_.plan.schedule, 0);
@@ -187,8 +189,12 @@ class OffloadPlanner {
 
   Fit adopt(Attempt attempt, int statement, int outer, int tiles) {
     const size_t step = attempt.steps.size();
-    attempt.add(
-        Offload{{{}, transform::kLargestMemory}, {}, attempt.loopAt(statement, outer + 1), tiles});
+    attempt.add(Offload{{{}, transform::kLargestMemory},
+                        {},
+                        attempt.loopAt(statement, outer + 1),
+                        tiles,
+                        wish_.rows,
+                        wish_.width});
     const model::Launch launch = attempt.plan.launches.back();
     try {
       for (const std::string& array : arraysNeedingBuffers(attempt.plan, launch))
@@ -223,12 +229,25 @@ class OffloadPlanner {
   }
 
   /// The tiles that move the least are thin, and so make for many small copies.
-  static std::vector<int64_t> granulesOf(const analysis::Band& band, int64_t capacity) {
+  std::vector<int64_t> granulesOf(const analysis::Band& band, int64_t capacity) const {
     constexpr int64_t kThickest = 64;
-    for (int64_t side = kThickest;; side /= 2) {
-      std::vector<int64_t> granules(band.extents.size(), side);
-      if (side == 1 || 4 * analysis::footprint(band, granules) <= capacity) return granules;
+    std::vector<int64_t> granules(band.extents.size(), kThickest);
+    while (granules[0] > 1 && 4 * analysis::footprint(band, granules) > capacity)
+      std::ranges::fill(granules, granules[0] / 2);
+    if (!wish_.rows) return granules;
+    // Tiles of whole transfers need no padding.
+    const auto suit = [&](const analysis::Subscript& subscript, int64_t side) {
+      for (size_t loop = 0; loop < granules.size(); ++loop) {
+        if (subscript.coefficients[loop] != 0) granules[loop] = std::lcm(granules[loop], side);
+      }
+    };
+    for (const auto& [name, subscripts, bytes, isRead] : band.arrays) {
+      const int64_t row = std::max<int64_t>(*wish_.width / bytes, 1);
+      if (subscripts.size() > 1) suit(subscripts.end()[-2], *wish_.rows);
+      if (!subscripts.empty())
+        suit(subscripts.back(), subscripts.size() > 1 ? row : row * *wish_.rows);
     }
+    return granules;
   }
 
   /// Sums over several loops must take their terms in order.

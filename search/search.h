@@ -26,6 +26,8 @@ struct Target {
   /// order has holes, only values for those.
   bool keepsLoopsPlain = false;
   std::vector<int> regions;  ///< The only ones to search, if any are named.
+  std::optional<Gpu> gpu;    ///< With one, layouts for it stand beside those for the processor.
+  bool isOnGpu = false;      ///< Of the target that those layouts are made for.
 };
 
 /// A unit's shape, and the decisions in which it departs from what the models would choose.
@@ -49,6 +51,7 @@ struct Candidate {
   std::vector<double> predictedTrafficBytes;  ///< Loaded into each cache, innermost first.
   double predictedCycles = 0;
   Choices choices;
+  bool usesGpu = false;
 };
 
 /// How a trial went.
@@ -60,7 +63,8 @@ struct Observation {
   bool wasTooSlow = false;
 };
 
-/// The best candidates by the model alone, best first.
+/// The best candidates by the model alone, best first. For a target with a GPU, this and the next
+/// take its layouts alone, where a region has any.
 std::vector<Candidate> rank(const model::Program& program, const Target& target, int count);
 
 /// Distinct candidates from the whole space; fewer than `count` where it is that small.

@@ -28,6 +28,7 @@ v1::Job borrowed(db::Store& store, const v1::Job& job) {
   clearOrigins(*lent.mutable_key()->mutable_sizes());
   lent.mutable_options()->set_objective(theirs.objective());
   *lent.mutable_machine() = job.machine();
+  if (job.machine().has_gpu()) lent.mutable_machine()->mutable_gpu()->clear_bus_id();
   if (job.has_roof()) *lent.mutable_roof() = job.roof();
   *lent.mutable_demands() = job.demands();
 

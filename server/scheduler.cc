@@ -138,7 +138,7 @@ v1::Job Scheduler::submit(const Caller& caller, const v1::SubmitRequest& request
     hearFrom(options.session());
     requireUnrevoked(caller);
     requireRoomFor(caller);
-    if (options.machine_class().empty() && pool_.hasClass(request.preferred_class())) {
+    if (options.machine_class().empty() && pool_.hasClassFor(job, request.preferred_class())) {
       options.set_machine_class(request.preferred_class());
     }
     const bool isVetted = pool_.requireCapableWorker(job);

@@ -43,9 +43,16 @@ bool isOfClass(const v1::Worker& worker, const v1::Job& job) {
   return classOf(job).empty() || classOf(job) == worker.machine().machine_class();
 }
 
+/// Times from different models of GPU cannot be compared.
+bool hasGpuFor(const v1::Worker& worker, const v1::Job& job) {
+  return job.key().target() != v1::TARGET_CUDA ||
+         (tunectl::hasGpuFor(job.options().objective(), worker.checkup().gpu()) &&
+          (!job.has_baseline() || job.machine().gpu().name() == worker.machine().gpu().name()));
+}
+
 bool suits(const v1::Worker& worker, const v1::Job& job) {
   const v1::JobOptions& options = job.options();
-  return isOfClass(worker, job) &&
+  return isOfClass(worker, job) && hasGpuFor(worker, job) &&
          obstacleTo(options.objective(), worker.checkup().metrics()) == nullptr &&
          (!options.compiler().required() || allows(worker, options.compiler()));
 }
@@ -62,6 +69,7 @@ std::string shortcomingOf(const Slot& slot, const Tuning& tuning) {
   if (suits(slot.worker, tuning.job())) {
     return tuning.failureOn(slot.worker.name()) ? "could not prepare it" : "has too little memory";
   }
+  if (!hasGpuFor(slot.worker, tuning.job())) return "lacks its GPU";
   return obstacleTo(options.objective(), slot.worker.checkup().metrics()) == nullptr
              ? "does not allow its compiler"
              : "cannot measure its objective";
@@ -287,18 +295,21 @@ bool WorkerPool::requireCapableWorker(const v1::Job& job) const {
   const v1::Worker* unfit = nullptr;
   for (const auto& [id, slot] : slots_) {
     if (suits(slot.worker, job)) return true;
-    if (isOfClass(slot.worker, job)) unfit = &slot.worker;
+    if (isOfClass(slot.worker, job) && (unfit == nullptr || hasGpuFor(slot.worker, job)))
+      unfit = &slot.worker;
   }
   if (unfit == nullptr) return false;
+  if (job.key().target() == v1::TARGET_CUDA)
+    requireGpu(job.options().objective(), unfit->checkup().gpu(), "worker " + unfit->name());
   requireMeasurable(job.options().objective(), unfit->checkup().metrics(),
                     "worker " + unfit->name());
   requireAllowed(*unfit, job.options().compiler());
   return false;
 }
 
-bool WorkerPool::hasClass(const std::string& machineClass) const {
+bool WorkerPool::hasClassFor(const v1::Job& job, const std::string& machineClass) const {
   return std::ranges::any_of(slots_, [&](const auto& entry) {
-    return entry.second.worker.machine().machine_class() == machineClass;
+    return classOf(entry.second) == machineClass && hasGpuFor(entry.second.worker, job);
   });
 }
 

@@ -61,7 +61,7 @@ class WorkerPool {
   bool requireCapableWorker(const v1::Job& job) const;
   bool hasWorkerFor(const Tuning& tuning) const;
 
-  bool hasClass(const std::string& machineClass) const;
+  bool hasClassFor(const v1::Job& job, const std::string& machineClass) const;
   v1::WorkerList list() const;
 
  private:

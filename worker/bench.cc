@@ -40,11 +40,11 @@ v1::TaskResult endingTheJob(const std::exception& error) {
 
 }  // namespace
 
-template <typename ChildType, typename Confinement>
-void Bench::start(std::unique_ptr<ChildType>& child, const Confinement& confinement) {
+template <typename ChildType, typename... Confinement>
+void Bench::start(std::unique_ptr<ChildType>& child, const Confinement&... confinement) {
   const std::lock_guard lock(mutex_);
   if (dismantled_) throw SystemError("the job was released");
-  child = std::make_unique<ChildType>(confinement);
+  child = std::make_unique<ChildType>(confinement...);
 }
 
 void Bench::dismantle() {
@@ -72,11 +72,17 @@ v1::TaskResult Bench::prepare(const v1::Task& task) try {
   spec_ = task.spec();
   const bool isAllowed = allows(settings_.worker, task.compiler());
   const bool hasCompiler = isAllowed && !task.compiler().words().empty();
-  start(runner_, RunnerConfinement{
-                     .kernels = settings_.isConfined,
-                     .whole = settings_.isConfined && !(hasCompiler && settings_.trustsCompilers),
-                     .readable = settings_.readable,
-                     .needsScratch = hasCompiler});
+  const bool withGpu = spec_.target() == v1::TARGET_CUDA;
+  const bool isConfined = withGpu ? settings_.gpu.isConfined : settings_.isConfined;
+  RunnerConfinement confinement = {
+      .kernels = isConfined,
+      .whole = isConfined && !(hasCompiler && settings_.trustsCompilers),
+      .readable = settings_.readable,
+      .needsScratch = hasCompiler,
+      .withGpu = withGpu};
+  if (withGpu)
+    std::ranges::copy(settings_.gpu.driverFolders, std::back_inserter(confinement.readable));
+  start(runner_, confinement);
   startEngine();
   engine_->requireMeaning(task.meaning());
   v1::PrepareRequest request = preparationOf(spec_, engine_->lowerCounting());
@@ -85,7 +91,11 @@ v1::TaskResult Bench::prepare(const v1::Task& task) try {
   request.set_objective(task.objective());
   request.set_survey_seconds(task.spare_seconds());
   if (task.has_earlier_baseline()) *request.mutable_earlier_baseline() = task.earlier_baseline();
+  *request.mutable_gpu() = settings_.worker.machine().gpu();
   v1::TaskResult result;
+  if (settings_.isConfined && !isConfined)
+    result.mutable_ran()->add_warnings(
+        "the code runs unconfined, since the GPU's driver does not start otherwise");
   if (isAllowed) {
     *request.mutable_compiler() = task.compiler();
     if (hasCompiler) *request.mutable_survey() = engine_->lowerSurvey();
@@ -97,7 +107,7 @@ v1::TaskResult Bench::prepare(const v1::Task& task) try {
       request.mutable_spec()->mutable_source()->add_flags("-fno-openmp");
     }
   }
-  addRoofline(task, result);
+  if (!withGpu) addRoofline(task, result);  // A processor's roof says nothing of a GPU.
   const bool lacksCaptured =
       task.has_captured() &&
       !fetchCaptured_(task, [&](std::string_view part) { runner_->addCaptured(part); });
@@ -126,6 +136,16 @@ v1::Analysis Bench::analyze(const v1::Task& task, v1::AnalyzeRequest::Scope scop
     spdlog::warn("job {}: no roofline: {}", task.job_id(), refusal.what());
   }
   return {};
+}
+
+/// As they are where it fails, since the times are known all the same.
+v1::Sides Bench::weigh(const v1::Sides& sides) try {
+  if (!engineIsOpen_) startEngine();
+  return engine_->weigh(sides);
+} catch (const std::runtime_error& error) {
+  engineIsOpen_ = false;
+  spdlog::warn("the GPU was not weighed against the processor: {}", error.what());
+  return sides;
 }
 
 void Bench::addRoofline(const v1::Task& task, v1::TaskResult& result) {
@@ -181,6 +201,7 @@ v1::TaskResult Bench::measure(const v1::Task& task) {
     result.set_recipe(confirmed.recipe());
     const v1::Analysis analysis = analyze(task, v1::AnalyzeRequest::SCOPE_BEST_ORDER);
     if (analysis.has_best_order()) *result.mutable_order() = analysis.best_order();
+    if (task.has_sides()) *result.mutable_sides() = weigh(task.sides());
     return result;
   } catch (const ChildLost& lost) {
     return failed(outcomeOf(lost.cause()), lost.what());
@@ -195,7 +216,7 @@ v1::TaskResult Bench::measure(const v1::Task& task) {
 }
 
 void Bench::startEngine() {
-  start(engine_, settings_.isConfined);
+  start(engine_, settings_.isConfined, settings_.gpu.nvrtcFolders);
   engine_->open(spec_, settings_.worker.machine(), 0);
   engineIsOpen_ = true;
 }

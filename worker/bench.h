@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/recent.h"
+#include "meter/gpu_checkup.h"
 #include "proto/engine_child.h"
 #include "proto/runner_child.h"
 #include "proto/service.pb.h"
@@ -16,6 +17,7 @@ struct BenchSettings {
   bool trustsCompilers;  ///< They then have the worker's files and environment.
   v1::Worker worker;     ///< Its machine's memory is what a kernel may use.
   std::vector<std::string> readable;
+  meter::GpuCheckup gpu;
 };
 
 /// Hands each part of a task's captured call to `receive`. False where they did not all come.
@@ -44,11 +46,12 @@ class Bench {
   v1::Program programOf(const std::string& recipe);
   void startEngine();
   v1::Analysis analyze(const v1::Task& task, v1::AnalyzeRequest::Scope scope);
+  v1::Sides weigh(const v1::Sides& sides);
   void addRoofline(const v1::Task& task, v1::TaskResult& result);
   v1::TaskResult run(const std::function<v1::RunReply()>& request);
 
-  template <typename ChildType, typename Confinement>
-  void start(std::unique_ptr<ChildType>& child, const Confinement& confinement);
+  template <typename ChildType, typename... Confinement>
+  void start(std::unique_ptr<ChildType>& child, const Confinement&... confinement);
 
   const BenchSettings& settings_;
   FetchCaptured fetchCaptured_;

@@ -79,6 +79,9 @@ BenchSettings settingsFor(const WorkerOptions& options) {
       .worker = describeWorker(options)};
   settings.worker.mutable_machine()->set_memory_bytes(
       memoryLimit(options.memoryMebibytes, settings.worker.machine()));
+  settings.gpu = meter::checkGpu(settings.isConfined, options.unconfined || options.isPrivate);
+  *settings.worker.mutable_checkup()->mutable_gpu() = settings.gpu.findings;
+  if (settings.gpu.gpu) *settings.worker.mutable_machine()->mutable_gpu() = *settings.gpu.gpu;
   for (const std::string& folder : options.readable) {
     if (!std::filesystem::exists(folder)) {
       throw InputError(fmt::format("--readable {}: there is no such folder", folder));

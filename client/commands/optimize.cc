@@ -85,6 +85,7 @@ std::string buildCommandOf(const Arguments& arguments) {
     flags += " --fp " + arguments.kernel.floatingPoint;
   if (arguments.kernel.threads != 1)
     flags += fmt::format(" --threads {}", arguments.kernel.threads);
+  if (arguments.kernel.target != "cpu") flags += " --target " + arguments.kernel.target;
   if (objectiveOf(arguments) != v1::OBJECTIVE_TIME) flags += " --objective " + arguments.objective;
   return fmt::format("tunectl build{} -- {}", flags,
                      isPlain ? arguments.build : "sh -c " + shellWord(arguments.build));

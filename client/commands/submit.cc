@@ -58,7 +58,8 @@ std::set<std::string> classesFor(const Arguments& arguments, Connection& connect
   std::set<std::string> classes;
   const v1::WorkerList joined = connection.workers();
   for (const v1::WorkerList::Entry& entry : joined.workers()) {
-    if (entry.obstacle().empty()) classes.insert(entry.worker().machine().machine_class());
+    const bool suits = arguments.kernel.target == "cpu" || entry.worker().machine().has_gpu();
+    if (entry.obstacle().empty() && suits) classes.insert(entry.worker().machine().machine_class());
   }
   if (classes.empty()) {
     throw InputError("--machine all: the server has no worker, and so no class",

@@ -7,6 +7,7 @@
 
 #include "client/goal.h"
 #include "client/intercept/probes.h"
+#include "client/kernel_flags.h"
 #include "client/lock/lock_file.h"
 #include "client/lock/lock_options.h"
 #include "client/lock/old_results.h"
@@ -34,11 +35,12 @@ bool isAllowed(const v1::Lock::Entry& entry, const v1::Interception::Wanted& wan
 
 /// A file is read once for all entries that agree in these. Those that are wanted come first.
 std::vector<Entries> byReading(const Entries& entries, const v1::Interception::Wanted& wanted) {
-  std::map<std::tuple<bool, bool, int, bool, int, std::string>, Entries> groups;
+  std::map<std::tuple<bool, bool, bool, int, bool, int, std::string>, Entries> groups;
   for (const v1::Lock::Entry& entry : entries) {
     const v1::Objective objective = entry.options().objective();
     const int threads = entry.key().threads();
-    groups[{entry.key().floating_point() != wanted.floating_point(),
+    groups[{entry.key().target() != wanted.target(),
+            entry.key().floating_point() != wanted.floating_point(),
             objective != wanted.objective(), objective, threads != wanted.threads(), threads,
             entry.options().init()}]
         .push_back(entry);
@@ -159,6 +161,7 @@ v1::Interception::Wanted formsWantedBy(const Arguments& arguments) {
     wanted.set_floating_point(v1::FLOATING_POINT_RELAXED);
   wanted.set_objective(objectiveOf(arguments));
   wanted.set_threads(arguments.kernel.threads);
+  wanted.set_target(targetOf(arguments.kernel));
   return wanted;
 }
 

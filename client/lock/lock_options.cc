@@ -100,7 +100,8 @@ Arguments argumentsFor(const LockFile& lock, const v1::Lock::Entry& entry,
                       .threads = entry.key().threads(),
                       .floatingPoint = nameOf(entry.key().floating_point()),
                       .cold = entry.key().cold(),
-                      .space = entry.key().keeps_to_xfor() ? "xfor" : "all"};
+                      .space = entry.key().keeps_to_xfor() ? "xfor" : "all",
+                      .target = nameOf(entry.key().target())};
   std::vector<std::string>& command = arguments.kernel.command;
   for (const std::string& flag : withPathsMoved(options.flag(), move)) command.push_back(flag);
   if (command.size() > 1 && !command[1].starts_with('-')) {

@@ -1,5 +1,6 @@
 # tunectl_add_kernel(TARGET FILE [FUNCTION NAME...] [SIZES NAME=VALUE...] [SET NAME=VALUE...]
-#                    [INIT [FILE:]FUNCTION] [THREADS N] [FP MODE] [OBJECTIVE NAME] [MACHINE CLASS]
+#                    [INIT [FILE:]FUNCTION] [THREADS N] [FP MODE] [TARGET NAME]
+#                    [OBJECTIVE NAME] [MACHINE CLASS]
 #                    [BUDGET TIME] [COLD] [NEAREST | DISPATCH] [DEPENDS FILE_OR_TARGET...])
 #
 # Adds the best stored form of FILE to TARGET, or the original where there is none. The target `tune`
@@ -181,7 +182,7 @@ function(_tunectl_add_step goal name)
 endfunction()
 
 function(tunectl_add_kernel target file)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "COLD;NEAREST;DISPATCH" "INIT;THREADS;FP;OBJECTIVE;MACHINE;BUDGET" "FUNCTION;SIZES;SET;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "COLD;NEAREST;DISPATCH" "INIT;THREADS;FP;TARGET;OBJECTIVE;MACHINE;BUDGET" "FUNCTION;SIZES;SET;DEPENDS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "tunectl_add_kernel does not know the arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(NOT TARGET ${target})
@@ -209,8 +210,8 @@ function(tunectl_add_kernel target file)
     cmake_path(ABSOLUTE_PATH arg_INIT NORMALIZE)
   endif()
   set(kernel "${source}" -p "${command}")
-  set(keywords FUNCTION SIZES SET INIT THREADS FP OBJECTIVE MACHINE)
-  set(flags function size set init threads fp objective machine)
+  set(keywords FUNCTION SIZES SET INIT THREADS FP TARGET OBJECTIVE MACHINE)
+  set(flags function size set init threads fp target objective machine)
   foreach(keyword flag IN ZIP_LISTS keywords flags)
     list(TRANSFORM arg_${keyword} PREPEND --${flag}=)
     list(APPEND kernel ${arg_${keyword}})

@@ -7,6 +7,8 @@
 #include "compiler/codegen/c/instructions.h"
 #include "compiler/codegen/c/prelude.h"
 #include "compiler/codegen/c/region_function.h"
+#include "compiler/codegen/cuda/device_function.h"
+#include "compiler/codegen/cuda/host_loops.h"
 #include "compiler/host/call_site.h"
 #include "compiler/ir/region_text.h"
 #include "compiler/transform/fusing_survey.h"
@@ -30,7 +32,9 @@ std::vector<std::string> textsOf(Compiler::Stage stage, const model::Program& pr
       continue;
     }
     codegen::Storage storage;
-    texts.push_back(toString(codegen::loopsOf(*plan, nests, storage), storage));
+    texts.push_back(plan->grids.empty()
+                        ? toString(codegen::loopsOf(*plan, nests, storage), storage)
+                        : toString(codegen::deviceLoopsOf(*plan, nests, storage), storage));
     nests += static_cast<int>(codegen::timedNests(*plan).size());
   }
   return texts;
@@ -78,9 +82,14 @@ host::TunedCode Compiler::generate(const Plans& plans, const Notation& notation)
     if (!plans[region]) continue;
     const model::Plan& plan = *plans[region];
     codegen::Context context(kernel(), region, plan, binding_);
-    const codegen::Loops loops =
-        notation ? notation(context) : codegen::loopsOf(plan, code.nests, context.storage);
-    const auto [definitions, entry] = codegen::printRegion(context, loops);
+    if (notation && !plan.grids.empty())
+      throw InputError("kernels for a GPU cannot be written as xfor loops", "leave --format out");
+    const auto [definitions, entry] =
+        !plan.grids.empty()
+            ? codegen::printRegionForDevice(context, code.nests)
+            : codegen::printRegion(context,
+                                   notation ? notation(context)
+                                            : codegen::loopsOf(plan, code.nests, context.storage));
     const host::Call call = host::callOf(entry, binding_, kernel(), region);
     code.wrappers[region] = call.wrapper;
     code.nests += static_cast<int>(codegen::timedNests(plan).size());

@@ -14,6 +14,7 @@ namespace tunectl::host {
 /// The code calls these hooks, each empty unless it is defined before the file is compiled:
 ///   TUNECTL_RAN(region)                 a region's rewritten loops are about to run
 ///   TUNECTL_FELL_BACK(region, reason)   its own loops are about to run; `reason` is a string
+///   TUNECTL_DEVICE_FAILED(reason)       a GPU or its driver has failed
 ///   TUNECTL_NEST_BEGIN(nest), TUNECTL_NEST_END(nest)   around each outermost nest
 ///   TUNECTL_COUNT(assignment)           before each assignment, in counting code only
 ///   TUNECTL_ENTRY(region, function), TUNECTL_EXPORT(region, function)   in C++, where a site

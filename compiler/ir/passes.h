@@ -23,6 +23,8 @@ inline Stmt invocation(const std::string& function, std::vector<Expr> arguments)
   return {.kind = Stmt::Kind::Evaluate, .value = call(function, Scalar::Int, std::move(arguments))};
 }
 
+inline Expr addressOf(const Expr& place) { return call("&", place->type, {place}); }
+
 /// Whether its first operand decides which of the others are evaluated.
 inline bool branches(const Expr& expr) {
   return expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;

@@ -107,6 +107,11 @@ Expr toExpr(const isl::pw_aff& function, const Names& names, Expr otherwise) {
   return result ? result : integer(0);
 }
 
+isl::set runFrom(const isl::aff& first, int64_t count, int dimension) {
+  const isl::pw_aff own = poly::variable(poly::dimensions(first), dimension);
+  return own.ge_set(first).intersect(own.lt_set(first.add_constant(count)));
+}
+
 Expr toCondition(const isl::set& set, const Names& names) {
   Expr any = integer(0);
   for (const isl::basic_set& part : poly::parts(set)) {

@@ -21,6 +21,9 @@ Expr toExpr(const isl::aff& aff, const Names& names);
 Expr toExpr(const isl::pw_aff& function, const Names& names, Expr otherwise = nullptr);
 Expr toCondition(const isl::set& set, const Names& names);
 
+/// The points at which one dimension takes `count` values from `first` on.
+isl::set runFrom(const isl::aff& first, int64_t count, int dimension);
+
 /// Reads Index expressions as isl objects. The given names are set dimensions, and any other Index
 /// variable is a parameter. Results are empty for what is not quasi-affine.
 class AffineReader {

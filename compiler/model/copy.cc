@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "compiler/model/dependences.h"
-#include "compiler/model/plan.h"
+#include "compiler/model/device.h"
 
 namespace tunectl::model {
 namespace {
@@ -37,9 +37,13 @@ Layout alongLoops(const Plan& plan, const Copy& copy) {
     if (!use.access.isWrite && plan.hasCopyFor(use)) continue;
     const Counters& counters = known.try_emplace(use.statement, plan, use.statement).first->second;
     const Expr element = counters.restate(use.access.element);
+    const Grid* grid = gridOf(plan, use.statement);
     for (int i = 0; i < rank; ++i) {
-      for (const int loop : counters.loopsIn(element->operands[i]))
-        deepestLoop[i] = std::max(deepestLoop[i], loop);
+      for (const int loop : counters.loopsIn(element->operands[i])) {
+        // On a GPU, it is neighbouring threads that should find their elements side by side.
+        if (copy.memory != Memory::Device || !grid || loop < grid->threadDepth())
+          deepestLoop[i] = std::max(deepestLoop[i], loop);
+      }
     }
   }
   std::vector<int> order = indices(rank);
@@ -122,6 +126,17 @@ Copy contractionOf(const Plan& plan, const std::vector<Use>& uses) {
   if (isTransferred) return ofTemporary(plan, uses, 0);
   Copy copy = ofTemporary(plan, uses, depth);
   while (depth > 0 && !copy.region.is_injective()) copy = ofTemporary(plan, uses, --depth);
+  if (!plan.grids.empty()) {
+    const Grid* grid = gridOf(plan, uses[0].statement);
+    const bool isPrivate = grid && depth >= grid->threadDepth() && depth > grid->scope.depth &&
+                           volumeOf(copy.region) <= kMostPrivateElements;
+    if (grid && !isPrivate && depth > grid->scope.depth)
+      copy = ofTemporary(plan, uses, grid->scope.depth);
+    const auto isOnDevice = [&](const Use& use) { return gridOf(plan, use.statement) != nullptr; };
+    const bool isHosts =
+        std::ranges::none_of(uses, isOnDevice) && volumeOf(copy.region) <= kMostPrivateElements;
+    copy.memory = isPrivate || isHosts ? Memory::Registers : Memory::Device;
+  }
   copy.layout = alongLoops(plan, copy);
   return copy;
 }
@@ -150,6 +165,28 @@ double volumeOf(const isl::map& keys) {
   for (unsigned i = 0; i < box.size().size(); ++i)
     volume *= box.size().at(static_cast<int>(i)).num_si();
   return volume;
+}
+
+std::vector<int64_t> paddedExtentsOf(const Copy& copy, int elementBytes) {
+  const auto padTo = [](int64_t& extent, int64_t unit) { extent += (unit - extent % unit) % unit; };
+  const isl::multi_val sizes = poly::boxOf(copy.region).size();
+  std::vector<int64_t> extents = mapped(indices(sizes.size()), [&](int axis) {
+    return sizes.at(copy.layout.keyAlong(axis)).num_si();
+  });
+  if (copy.slab) {
+    const int64_t row = copy.slab->bytes / elementBytes;
+    if (extents.empty()) extents = {1};
+    padTo(extents.back(), extents.size() == 1 ? row * copy.slab->rows : row);
+    if (extents.size() > 1) padTo(extents.end()[-2], copy.slab->rows);
+  } else if (copy.memory == Memory::Shared && extents.size() > 1) {
+    // Rows start where the widest load can, and a column meets more than one bank.
+    constexpr int kWidestLoad = 16;
+    constexpr int kAllBanks = 128;
+    padTo(extents.back(), kWidestLoad / elementBytes);
+    if (extents.back() * elementBytes % kAllBanks == 0)
+      extents.back() += kWidestLoad / elementBytes;
+  }
+  return extents;
 }
 
 isl::map nextVisit(int depth) {

@@ -44,12 +44,25 @@ struct Layout {
     return {loops, poly::variables(static_cast<int>(loops.size()))};
   }
   int rank() const { return static_cast<int>(axes.size()); }
+  /// Where the axes are the key's own, in any order.
+  int keyAlong(int axis) const {
+    return indexOf(indices(axes.size()), true,
+                   [&](int key) { return poly::involves(axes[axis], key); });
+  }
 };
 
 enum class Memory : uint8_t {
   Main,
   Registers,  ///< A small array, which compilers break up into variables.
   Separate,   ///< Reached by transfers that run beside the processor.
+  Device,     ///< A GPU's, with a twin on the host that transfers keep in step.
+  Shared,     ///< Of one block on a GPU, whose threads fill it together.
+};
+
+/// The only size of transfer that some DMA engines have.
+struct Slab {
+  int64_t rows;
+  int64_t bytes;  ///< Of a row.
 };
 
 /// For each visit to its scope, it is filled, stands in for the array, and is drained.
@@ -72,6 +85,7 @@ struct Copy {
   // In a separate memory.
   bool isDoubled = false;  ///< Visits take turns at two boxes, and fill them one visit ahead.
   int64_t offset = 0;      ///< In bytes.
+  std::optional<Slab> slab;
 
   bool isKeyedByLoops() const { return layout.loops.has_value(); }
   bool serves(int statement) const { return contains(uses, statement, &Use::statement); }
@@ -84,6 +98,28 @@ struct Launch {
   int outer;  ///< How many loops are around those over the tiles, which are perfectly nested.
   int64_t capacity;
   int64_t bytes = 0;  ///< That its copies take.
+  std::optional<Slab> slab;
+};
+
+/// A nest that runs as one kernel on a GPU. Its first loops go over blocks, and the next over the
+/// threads of a block.
+struct Grid {
+  struct Threads {
+    isl::aff first;  ///< Of the loops around them all.
+    int count;
+  };
+  Scope scope;
+  int blockLoops = 0;
+  std::vector<Threads> threads;  ///< By loop.
+
+  /// How many loops are around one block's work, and around one thread's.
+  int blockDepth() const { return scope.depth + blockLoops; }
+  int threadDepth() const { return blockDepth() + static_cast<int>(threads.size()); }
+  int threadCount() const {
+    int all = 1;
+    for (const Threads& along : threads) all *= along.count;
+    return all;
+  }
 };
 
 /// { instance -> [visit -> key] }, of the instances that the copy serves.
@@ -112,6 +148,13 @@ NameSet arraysNeedingBuffers(const Plan& plan, const Launch& launch);
 
 /// Of the box that holds each visit's keys; infinite where that grows with the sizes.
 double volumeOf(const isl::map& keys);
+
+/// The extents of the box that a copy outside the main memory takes, with its padding.
+std::vector<int64_t> paddedExtentsOf(const Copy& copy, int elementBytes);
+inline int64_t bytesOf(const Copy& copy, int elementBytes) {
+  const std::vector<int64_t> extents = paddedExtentsOf(copy, elementBytes);
+  return std::reduce(extents.begin(), extents.end(), int64_t{elementBytes}, std::multiplies());
+}
 
 /// { x -> x, one later in its last dimension }
 isl::map nextVisit(int depth);

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include "compiler/model/dependences.h"
+#include "compiler/model/device.h"
 #include "compiler/model/value_flow.h"
 
 namespace tunectl::model {
@@ -15,7 +18,25 @@ struct Breach {
   const Schedule* loop;  ///< Null where the order of the text is at fault.
 };
 
-bool isUnordered(const Schedule& loop) { return loop.isThreaded || loop.role == Role::Lane; }
+bool isConcurrent(const Schedule& loop) { return loop.isThreaded || loop.spread != Spread::None; }
+bool isUnordered(const Schedule& loop) { return isConcurrent(loop) || loop.role == Role::Lane; }
+
+/// Of pairs in one block of a GPU, those whose source ends before a barrier that their sink waits
+/// at. `loops` are around both, from one over the block's threads on.
+isl::set acrossBarriers(isl::set pairs, std::span<const Schedule* const> loops, int source,
+                        int sink) {
+  while (loops.size() > 1 && loops[1]->spread == Spread::Threads) loops = loops.subspan(1);
+  isl::set ordered = isl::set::empty(pairs.space());
+  for (size_t k = 0; k < loops.size() && loops[k]->isLockstep; ++k) {
+    if (k > 0) {
+      const isl::aff gap = distance(*loops[k], source, sink);
+      ordered = ordered.unite(pairs.intersect(isNegative(gap.neg())));
+      pairs = pairs.intersect(isZero(gap));
+    }
+    if (loops[k]->placeOf(source) < loops[k]->placeOf(sink)) return ordered.unite(pairs);
+  }
+  return ordered;
+}
 
 /// Spares most pairs of a large region their dependence analysis.
 bool orderIsUnchanged(const Scop& scop, const Schedule& schedule, int source, int sink) {
@@ -35,11 +56,14 @@ bool orderIsUnchanged(const Scop& scop, const Schedule& schedule, int source, in
 std::optional<Breach> breachOf(const Dependence& one, const Schedule& schedule, int source,
                                int sink) {
   isl::set pairs = one.pairs;
-  for (const Schedule* loop : commonLoops(schedule, source, sink)) {
+  const Loops loops = commonLoops(schedule, source, sink);
+  for (const Schedule* const& loop : loops) {
     const isl::aff gap = distance(*loop, source, sink);
     isl::set broken = pairs.intersect(isNegative(gap));
-    if (one.isUpdate ? loop->isThreaded : isUnordered(*loop))
+    if (one.isUpdate ? isConcurrent(*loop) : isUnordered(*loop))
       broken = broken.unite(pairs.intersect(isNegative(gap.neg())));
+    if (loop->spread == Spread::Threads && !broken.is_empty())
+      broken = broken.subtract(acrossBarriers(broken, {&loop, &loops.back() + 1}, source, sink));
     if (!broken.is_empty()) return Breach{{one.kind, one.array, broken}, source, sink, loop};
     pairs = pairs.intersect(isZero(gap));
     if (pairs.is_empty()) return std::nullopt;
@@ -54,7 +78,7 @@ std::optional<Breach> raceOf(const Dependence& fold, const Schedule& schedule, i
   isl::set pairs = fold.pairs;
   for (const Schedule* loop : commonLoops(schedule, source, sink)) {
     const isl::set together = pairs.intersect(isZero(distance(*loop, source, sink)));
-    if (loop->isThreaded && !pairs.is_subset(together))
+    if (isConcurrent(*loop) && !pairs.is_subset(together))
       return Breach{{fold.kind, fold.array, pairs.subtract(together)}, source, sink, loop};
     pairs = together;
   }
@@ -130,6 +154,7 @@ std::optional<Diagnostic> findStrayAccess(const Plan& plan, const Launch& launch
 
 std::optional<Diagnostic> findViolation(const Plan& plan) {
   if (auto violation = findViolation(*plan.scop, plan.schedule)) return violation;
+  if (auto misfit = plan.grids.empty() ? std::nullopt : findMisfitForDevice(plan)) return misfit;
   for (const Copy& copy : plan.copies) {
     if (auto fault = findFault(plan, copy)) return fault;
   }

@@ -22,6 +22,7 @@ struct Plan {
   Schedule schedule;
   std::vector<Copy> copies;
   std::vector<Launch> launches;
+  std::vector<Grid> grids;
   std::map<int, Hints> hints;  ///< By statement.
   int64_t leastWork = 0;       ///< Below this many instances, the original runs.
   InstructionSet target = InstructionSet::OfTheBuild;

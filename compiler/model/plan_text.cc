@@ -10,6 +10,7 @@ namespace {
 
 std::string keywordOf(const Schedule& loop) {
   if (loop.role == Role::Jam) return "unrolled";
+  if (loop.spread != Spread::None) return loop.spread == Spread::Blocks ? "blocks" : "threads";
   if (loop.role == Role::Lane) return fmt::format("vector{}", loop.width);
   const std::string threads = loop.count > 0 ? fmt::format("parallel{}", loop.count) : "parallel";
   if (loop.role == Role::Tile) return loop.isThreaded ? threads + " tiles" : "tiles";
@@ -36,6 +37,11 @@ std::string copyText(const Copy& copy, const Plan& plan) {
     return fmt::format("pack {} for {}", ir::toString(simplify(access.element)),
                        plan.statement(statement).name);
   }
+  if (copy.memory == Memory::Shared) return "share " + copy.array;
+  if (copy.memory == Memory::Device) {
+    return fmt::format("mirror {}{}{}", copy.array, copy.in.is_empty() ? "" : ", in",
+                       copy.out.is_empty() ? "" : ", out");
+  }
   if (copy.memory != Memory::Separate) return "stage " + copy.array;
   return fmt::format("local {}: {}{} elements at byte {}", copy.array,
                      copy.isDoubled ? "twice " : "", volumeOf(copy.region), copy.offset);
@@ -59,12 +65,17 @@ std::string treeBelow(const Schedule& parent, const Plan& plan, int depth) {
       if (copy.scope.depth == depth && child.holds(copy.scope.statements.front()))
         text += margin + copyText(copy, plan) + '\n';
     }
+    for (const Grid& grid : plan.grids) {
+      if (grid.scope.depth == depth && child.holds(grid.scope.statements.front()))
+        text += fmt::format("{}kernel, in blocks of {}\n", margin, grid.threadCount());
+    }
     if (child.isLeaf()) {
       text += margin + statementText(child.statement, plan, 2 * depth);
-      continue;
+    } else {
+      text += fmt::format("{}{} {}\n", margin, keywordOf(child), rowsText(child, *plan.scop));
+      text += treeBelow(child, plan, depth + 1);
     }
-    text += fmt::format("{}{} {}\n", margin, keywordOf(child), rowsText(child, *plan.scop));
-    text += treeBelow(child, plan, depth + 1);
+    if (parent.hasBarrierAfter(child)) text += margin + "barrier\n";
   }
   return text;
 }

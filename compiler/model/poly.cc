@@ -148,6 +148,10 @@ isl::set addDimensions(const isl::set& set, int count) {
   return own(isl_set_add_dims(set.copy(), isl_dim_set, count));
 }
 
+isl::set insertDimensions(const isl::set& set, int position, int count) {
+  return isl::manage(isl_set_insert_dims(set.copy(), isl_dim_set, position, count));
+}
+
 isl::aff insertDimensions(const isl::aff& aff, int position, int count) {
   return own(isl_aff_insert_dims(aff.copy(), isl_dim_in, position, count));
 }

@@ -68,6 +68,8 @@ std::vector<std::string> parameterNames(const isl::set& set);
 
 isl::set addDimensions(const isl::set& set, int count);
 isl::aff insertDimensions(const isl::aff& aff, int position, int count);
+/// The same set, with new dimensions that are free.
+isl::set insertDimensions(const isl::set& set, int position, int count);
 /// Exact projections.
 isl::set projectOut(const isl::set& set, int first, int count);
 isl::set keepFirst(const isl::set& set, int count);

@@ -30,7 +30,8 @@ std::vector<int> statementsOf(const Schedule& node) {
 }
 
 Schedule restrictTo(const Schedule& node, const std::set<int>& statements) {
-  Schedule result{node.statement, {}, node.role, node.count, node.width, {}, node.isThreaded};
+  Schedule result{node.statement,  {},          node.role,      node.count, node.width, {},
+                  node.isThreaded, node.spread, node.isLockstep};
   for (const auto& [statement, row] : node.rows) {
     if (statements.contains(statement)) result.rows.emplace(statement, row);
   }

@@ -19,6 +19,9 @@ enum class Role : uint8_t {
   Lane,   ///< `count` lanes, `width` at a time, around one statement.
 };
 
+/// Over what a GPU shares a loop's iterations.
+enum class Spread : uint8_t { None, Blocks, Threads };
+
 /// An order of a region's statement instances. The root and the loops run their children in
 /// sequence. A loop runs the values of its rows upwards; a leaf is one statement.
 struct Schedule {
@@ -30,6 +33,10 @@ struct Schedule {
   std::vector<Schedule> children;
   /// Its points or tiles are shared among `count` threads, or as many as OpenMP likes for 0.
   bool isThreaded = false;
+  Spread spread = Spread::None;
+  /// A block's threads go through its body together: a barrier follows each child. It is their
+  /// own last loop, or the loop around it is in lockstep too.
+  bool isLockstep = false;
 
   bool isLeaf() const { return statement >= 0; }
   bool isLoop() const { return !rows.empty(); }
@@ -38,6 +45,10 @@ struct Schedule {
   /// Any other loop.
   bool isRolled() const { return isLoop() && !isInRegisterTile(); }
   bool holds(int wanted) const { return statement == wanted || rows.contains(wanted); }
+  bool hasBarrierAfter(const Schedule& child) const {
+    const bool endsKernel = spread == Spread::Threads && &child == &children.back();
+    return isLockstep && !endsKernel;
+  }
   /// Of the child that holds the statement.
   int placeOf(int wanted) const {
     return indexOf(children, true, [&](const Schedule& child) { return child.holds(wanted); });

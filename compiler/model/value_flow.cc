@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "compiler/model/dependences.h"
+#include "compiler/model/device.h"
 
 namespace tunectl::model {
 namespace {
@@ -36,13 +37,16 @@ class FlowCheck {
         copy_(copy),
         touched_(touchedIn(plan, copy)),
         held_(copy.in.unite(copy.kept)),
-        around_(plan.around(copy.scope.statements.front(), copy.scope.depth)) {}
+        around_(plan.around(copy.scope.statements.front(), copy.scope.depth)),
+        grid_(gridOf(plan, copy.scope.statements.front())) {
+    if (copy.memory == Memory::Shared) touched_.read = ofWholeBlock(touched_.read, *grid_);
+  }
 
   Fault run() const {
     if (const Fault fault = ofLayout()) return fault;
     if (isOnlyStorage()) return std::nullopt;
     for (const auto part : {&FlowCheck::ofFilling, &FlowCheck::ofDraining, &FlowCheck::ofReuse,
-                            &FlowCheck::ofOtherAccesses}) {
+                            &FlowCheck::ofOtherAccesses, &FlowCheck::ofOtherThreads}) {
       if (const Fault fault = (this->*part)()) return fault;
     }
     return std::nullopt;
@@ -141,7 +145,10 @@ class FlowCheck {
   Fault ofOtherAccesses() const {
     const int first = copy_.scope.statements.front();
     const int depth = copy_.scope.depth - (spansVisits() ? 1 : 0);
-    const Loops life = plan_.around(first, depth);
+    // Beside one thread of a GPU, the others of its block are in their own visits.
+    const Loops life = filtered(plan_.around(first, depth), [](const Schedule* loop) {
+      return loop->spread != Spread::Threads;
+    });
     const Scope scope = spansVisits() ? nestAt(plan_.schedule, first, depth) : copy_.scope;
     for (Use other : usesOf(scop_, scope.statements, copy_.array)) {
       if (!other.access.isWrite && !isWritten()) continue;
@@ -160,6 +167,16 @@ class FlowCheck {
         return "is drained over what " + nameOf(other) + " writes";
     }
     return std::nullopt;
+  }
+
+  /// A barrier passes values between threads through the array, and not through their own copies.
+  Fault ofOtherThreads() const {
+    if (grid_ == nullptr || copy_.memory == Memory::Device || !isWritten()) return std::nullopt;
+    if (copy_.memory == Memory::Shared) return "is written, and shared memory is never drained";
+    const isl::map meetings = touched_.written.apply_range(touched_.all().reverse());
+    const isl::map itself = poly::universe(copy_.scope.depth).identity();
+    if (meetings.intersect(ofWholeBlock(itself, *grid_)).is_subset(itself)) return std::nullopt;
+    return "holds an element that another thread of its block uses";
   }
 
   /// The use, at just the instances that the copy serves.
@@ -197,6 +214,7 @@ class FlowCheck {
   Touched touched_;
   isl::map held_;  ///< What has a value at the start of a visit.
   Loops around_;
+  const Grid* grid_;
 };
 
 }  // namespace

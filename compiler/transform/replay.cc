@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/model/device.h"
 #include "compiler/model/legality.h"
 
 namespace tunectl::transform {
@@ -74,6 +75,7 @@ Plans replay(const model::Program& program, const Recipe& recipe) {
     for (Copy& copy : plans[region]->copies) {
       if (copy.isKeyedByLoops()) copy = withRegions(*plans[region], copy);
     }
+    if (!plans[region]->grids.empty()) extend(plans[region]->copies, mirrorsOf(*plans[region]));
     if (auto violation = findViolation(*plans[region])) {
       throw InputError(*std::move(violation));
     }

@@ -252,6 +252,28 @@ struct Parallel {
   static const Definition<Parallel> kDefinition;
 };
 
+// A GPU.
+
+/// Spelt `kernel`.
+struct ToDevice {
+  LoopName at;  ///< The outermost loop of the nest, or a statement that is to be one alone.
+  std::optional<int64_t> blocks;
+  std::optional<int64_t> threads;
+  static const Definition<ToDevice> kDefinition;
+};
+
+struct Sync {
+  LoopName loop;
+  static const Definition<Sync> kDefinition;
+};
+
+struct Share {
+  std::string array;
+  Names elements;  ///< As in Local.
+  LoopName at;
+  static const Definition<Share> kDefinition;
+};
+
 // Storage and hints.
 
 /// Without `at` it leaves choices open, and the search must plan it before it can be replayed.
@@ -260,6 +282,8 @@ struct Offload {
   std::optional<int64_t> buffers;
   std::optional<LoopName> at;    ///< The outermost loop of the nest.
   std::optional<int64_t> tiles;  ///< How many of its loops run over tiles.
+  std::optional<int64_t> rows;   ///< With the next, the one size that every transfer must have.
+  std::optional<int64_t> width;
   static const Definition<Offload> kDefinition;
 
   int64_t bytes() const;  ///< Throws Misfit.
@@ -275,6 +299,9 @@ struct Local {
 
   /// `S0.2` is the second element of its array that S0 names.
   static std::string nameOf(const Scop& scop, const Use& use);
+  /// Those of an array that have these names, or all of them. Throws Misfit.
+  static std::vector<Use> usesNamed(const Plan& plan, const model::Scope& scope,
+                                    const std::string& array, const Names& elements);
 };
 
 struct Pack {
@@ -308,9 +335,10 @@ struct Pragma {
   static const Definition<Pragma> kDefinition;
 };
 
-using Step = std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum, Reassociate,
-                          Reciprocal, Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule,
-                          Offsets, Tile, Jam, Unroll, Vector, Parallel, Offload, Local, Pack, Stage,
-                          Threshold, Prefetch, Pragma, Target, Stretch, Join, Pin>;
+using Step =
+    std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum, Reassociate, Reciprocal,
+                 Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule, Offsets, Tile, Jam,
+                 Unroll, Vector, Parallel, Offload, Local, Pack, Stage, Threshold, Prefetch, Pragma,
+                 Target, Stretch, Join, Pin, ToDevice, Sync, Share>;
 
 }  // namespace tunectl::transform

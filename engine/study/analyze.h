@@ -10,4 +10,8 @@ namespace tunectl::engine {
 v1::Analysis analyze(const Compiler& compiler, const search::Target& target,
                      const v1::AnalyzeRequest& request);
 
+/// Estimates from which sizes the GPU wins, given the time of each side at the target's.
+v1::Sides weighSides(const Compiler& compiler, const search::Target& target, const v1::Gpu& gpu,
+                     v1::Sides sides);
+
 }  // namespace tunectl::engine

@@ -48,23 +48,6 @@ v1::Offloading predict(const Study& study, const std::vector<model::Plan>& plans
   return total;
 }
 
-/// The smallest scale of the sizes from which it pays, as far as a thousandfold either way.
-std::optional<double> breakEven(const std::function<bool(double)>& paysAt) {
-  constexpr double kFarthest = 1024;
-  double high = 1;
-  while (!paysAt(high)) {
-    high *= 4;
-    if (high > kFarthest) return std::nullopt;
-  }
-  double low = high / 4;
-  for (; low > 1 / kFarthest && paysAt(low); low /= 4) high = low;
-  while (high > 1.05 * low) {
-    const double middle = std::sqrt(low * high);
-    (paysAt(middle) ? high : low) = middle;
-  }
-  return high;
-}
-
 /// What IOUB does before it tiles, such as skewing, which `offload` does not do by itself.
 std::string preparationFor(const Study& study, int64_t memory) {
   transform::Recipe steps;

@@ -134,6 +134,22 @@ const model::Statement* Study::findStatement(
   return nullptr;
 }
 
+std::optional<double> breakEven(const std::function<bool(double)>& paysAt) {
+  constexpr double kFarthest = 1024;
+  double high = 1;
+  while (!paysAt(high)) {
+    high *= 4;
+    if (high > kFarthest) return std::nullopt;
+  }
+  double low = high / 4;
+  for (; low > 1 / kFarthest && paysAt(low); low /= 4) high = low;
+  while (high > 1.05 * low) {
+    const double middle = std::sqrt(low * high);
+    (paysAt(middle) ? high : low) = middle;
+  }
+  return high;
+}
+
 bool hasIrregularAccess(const model::Statement& statement) {
   return !std::ranges::all_of(statement.accesses, &model::Access::isRegular);
 }

@@ -67,6 +67,9 @@ class Study {
   std::list<StudiedRegion> regions;
 };
 
+/// The smallest scale of the sizes from which it pays, as far as a thousandfold either way.
+std::optional<double> breakEven(const std::function<bool(double)>& paysAt);
+
 bool hasIrregularAccess(const model::Statement& statement);
 
 // Each of these adds its part to the report, or a gap. Those with a recipe throw InputError.

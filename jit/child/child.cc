@@ -43,7 +43,8 @@ struct Report {
 
 std::atomic<Clock::time_point>* clockStart = nullptr;
 std::function<bool(char*)> faultHandler;
-std::optional<std::vector<std::string>> readableWhenConfined;
+std::function<void()> confineComputing;
+std::function<void()> confineTools;
 
 [[noreturn]] void endChild(Report report, std::string_view text) {
   static std::atomic_flag ending;
@@ -202,15 +203,15 @@ std::string withLastWords(const std::string& detail, std::string errors) {
   return errors.empty() ? detail : fmt::format("{}, after printing: {}", detail, errors);
 }
 
-std::function<std::string()> confined(const std::function<std::string()>& work) {
-  return [&work] {
-    if (readableWhenConfined) confineToComputing(*readableWhenConfined);
+/// A child that waits for tools uses no processor time of its own.
+enum class Labour { Own, OfTools };
+
+std::function<std::string()> confined(const std::function<std::string()>& work, Labour labour) {
+  return [&work, &confine = labour == Labour::Own ? confineComputing : confineTools] {
+    if (confine) confine();
     return work();
   };
 }
-
-/// A child that waits for tools uses no processor time of its own.
-enum class Labour { Own, OfTools };
 
 class RunningChild {
  public:
@@ -262,7 +263,7 @@ std::vector<ChildResult> runTogether(const Limits& limits,
                                      const std::vector<std::function<std::string()>>& works,
                                      Labour labour) {
   std::deque<RunningChild> children;
-  for (const auto& work : works) children.emplace_back(limits, work);
+  for (const auto& work : works) children.emplace_back(limits, confined(work, labour));
   std::vector<ChildResult> results;
   for (RunningChild& child : children) {
     try {
@@ -283,18 +284,17 @@ RunFailure RunFailure::withoutItsWords() const {
 }
 
 std::string runInChild(const Limits& limits, const std::function<std::string()>& work) {
-  return RunningChild(limits, confined(work)).finish(Labour::Own);
+  return RunningChild(limits, confined(work, Labour::Own)).finish(Labour::Own);
 }
 
-void confineChildren(std::vector<std::string> readable) {
-  readableWhenConfined = std::move(readable);
+void confineChildren(std::function<void()> toComputing, std::function<void()> toTools) {
+  confineComputing = std::move(toComputing);
+  confineTools = std::move(toTools);
 }
 
 std::vector<ChildResult> runInChildren(const Limits& limits,
                                        const std::vector<std::function<std::string()>>& works) {
-  std::vector<std::function<std::string()>> confinedWorks;
-  std::ranges::transform(works, std::back_inserter(confinedWorks), confined);
-  return runTogether(limits, confinedWorks, Labour::Own);
+  return runTogether(limits, works, Labour::Own);
 }
 
 std::vector<ChildResult> runToolsInChildren(

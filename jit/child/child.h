@@ -40,8 +40,8 @@ struct Limits {
 /// Returns what `work` returns, or throws RunFailure. The child's standard output is discarded.
 std::string runInChild(const Limits& limits, const std::function<std::string()>& work);
 
-/// From now on, children can do nothing but compute, and read the toolchain and these folders.
-void confineChildren(std::vector<std::string> readable);
+/// From now on, each child starts by calling one of these, as it computes or runs tools.
+void confineChildren(std::function<void()> toComputing, std::function<void()> toTools);
 
 using ChildResult = std::variant<std::string, RunFailure>;
 

@@ -61,13 +61,20 @@ Rig::Rig(const Workload& workload, int threads)
   allocator::setInputs({workload.arena(), static_cast<size_t>(workload.layout().bytes)});
 }
 
-Callable Rig::load(const Object& object) const {
+Callable Rig::load(const Object& object) {
   const Callable kernel =
       object.isLibrary
           ? loadLibrary(object, workload_)
           : Callable{link(object, workload_.subject().inputs, workload_.origins()).entry(),
                      findInLibraries(kParallelRegion)};
   if (threads_ > 1 && kernel.parallelRegion != nullptr) startThreads(kernel.parallelRegion);
+  // A program starts the driver and has it compile the kernels only once.
+  if (object.code.find("libcuda.so.1") != std::string::npos) {
+    restore(kernel, {});
+    timedCall(kernel);
+    allocator::releaseSurvivors();
+    restore(kernel, workload_.layout().runs);
+  }
   return kernel;
 }
 

@@ -38,8 +38,8 @@ class Rig {
  public:
   Rig(const Workload& workload, int threads);
 
-  /// Also starts the threads.
-  Callable load(const Object& object) const;
+  /// Also starts the threads, or the GPU.
+  Callable load(const Object& object);
 
   /// The first call, whose results stay in the arena. A cut-off of 0 is none. It has metrics if it
   /// lasts long enough.

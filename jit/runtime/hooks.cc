@@ -7,8 +7,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-
 #include <span>
+
 #include "base/deadline.h"
 #include "compiler/frontend/source/input_limits.h"
 #include "compiler/harness/harness.h"
@@ -30,6 +30,8 @@ constexpr auto kHooks = std::to_array<Hook>({
     {"TUNECTL_RAN(n)", "void tunectl_hook_ran(int)", "tunectl_hook_ran(n)"},
     {"TUNECTL_FELL_BACK(n,why)", "void tunectl_hook_fell_back(int, const char *)",
      "tunectl_hook_fell_back(n, why)"},
+    {"TUNECTL_DEVICE_FAILED(why)", "void tunectl_hook_device_failed(const char *)",
+     "tunectl_hook_device_failed(why)"},
     {"TUNECTL_CHOICE(n)", "const char tunectl_hook_choices[]", "tunectl_hook_choices[n]"},
     {"TUNECTL_COUNT(n)", "long tunectl_hook_counts[]", "++tunectl_hook_counts[n]"},
     {"TUNECTL_NEST_BEGIN(n)", "void tunectl_hook_begin_nest(int)", "tunectl_hook_begin_nest(n)"},
@@ -48,6 +50,11 @@ void fellBack(int number, const char* reason) {
   Trace::Region& region = regionOf(number);
   if (!region.fellBack) std::strncpy(region.reason.data(), reason, region.reason.size() - 1);
   region.fellBack = true;
+}
+
+/// In whichever call, since the time of the loops that it falls back on must not count.
+void deviceFailed(const char* reason) {
+  failChild(v1::OUTCOME_CRASH, fmt::format("stops, since {}", reason));
 }
 
 // Inside a parallel region every thread passes these hooks, and the first thread's time counts.
@@ -132,6 +139,7 @@ const std::map<std::string, void*>& hookSymbols() {
   static const std::map<std::string, void*> symbols = {
       {"tunectl_hook_ran", addressOf(ran)},
       {"tunectl_hook_fell_back", addressOf(fellBack)},
+      {"tunectl_hook_device_failed", addressOf(deviceFailed)},
       {"tunectl_hook_begin_nest", addressOf(beginNest)},
       {"tunectl_hook_end_nest", addressOf(endNest)},
       {"tunectl_hook_counts", trace().counts.data()},

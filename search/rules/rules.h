@@ -10,12 +10,15 @@
 
 namespace tunectl::search {
 
-/// What a recipe may hold: any step; those that keep loops plain; or just values for holes.
+/// What a recipe may hold: any step for a processor; those that keep loops plain; just values for
+/// holes; or the steps for a GPU.
 using Spaces = unsigned;
 inline constexpr Spaces kFull = 1;
 inline constexpr Spaces kPlain = 2;
 inline constexpr Spaces kHoles = 4;
+inline constexpr Spaces kGpu = 8;
 inline Spaces spaceFor(const Scop& scop, const Target& target) {
+  if (target.isOnGpu) return kGpu;
   if (!target.keepsLoopsPlain) return kFull;
   return scop.holes.empty() ? kPlain : kHoles;
 }
@@ -69,6 +72,8 @@ struct Unit : Of<void(Tuning&)> {};
 /// that applies is taken.
 struct Blocking : Of<std::optional<Loop>(Tuning&, const Chain&)> {};
 struct Innermost : Of<void(InnermostNest&)> {};
+/// Makes kernels for a GPU of all that a chain holds. The first that returns true is taken.
+struct Mapping : Of<bool(Tuning&, const Chain&)> {};
 
 }  // namespace stage
 
@@ -81,7 +86,8 @@ struct Rule {
   std::string_view name;  ///< Of the layout or shape that it makes.
   std::string_view from;  ///< The one that it starts from, if not the first.
   unsigned long operations = kRuleOperations;
-  Spaces spaces = kFull;  ///< Where it runs, if its stage comes after the shapes.
+  /// Where it runs. Up to the shapes, `kFull` stands for all of a processor's spaces.
+  Spaces spaces = kFull;
 };
 
 #define RULE(Stage, function, ...) stage::Stage::Signature function;

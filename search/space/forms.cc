@@ -30,9 +30,23 @@ void addDistinct(std::vector<Form>& forms, Form form) {
 }
 
 template <typename Stage>
+std::vector<Rule<Stage>> rulesFor(const Draft& draft) {
+  return rulesOf<Stage>(draft.target().isOnGpu ? kGpu : kFull);
+}
+
+/// Between kernels, a statement on the host would fetch its whole array.
+void sendLoneStatements(Draft& draft) {
+  for (const Schedule& child : Schedule(draft.node(kRoot)).children) {
+    const auto isOfArray = [](const Access& access) { return access.rank() > 0; };
+    if (child.isLeaf() && std::ranges::any_of(draft.statement(child.statement).accesses, isOfArray))
+      draft.offer({transform::ToDevice{{draft.nameOf(child.statement)}}});
+  }
+}
+
+template <typename Stage>
 void addForms(std::vector<Form>& forms, const auto&... arguments) {
   std::map<std::string_view, Draft> made = {{"", forms.at(0).draft}};
-  for (const Rule<Stage>& rule : rulesOf<Stage>()) {
+  for (const Rule<Stage>& rule : rulesFor<Stage>(forms[0].draft)) {
     if (!made.contains(rule.from)) continue;
     runWithin(rule.operations, [&] {
       Draft draft = made.at(rule.from);
@@ -66,10 +80,11 @@ bool needsReordering(const std::vector<Form>& shapes, const Loop& nest) {
 
 std::vector<Form> layoutsOf(const std::shared_ptr<const Scop>& scop, const Target& target) {
   Draft written(originalPlan(scop), target);
-  if (spaceFor(*scop, target) == kFull) written.offer(transform::joinsForFusing(scop));
+  if ((spaceFor(*scop, target) & (kFull | kGpu)) != 0)
+    written.offer(transform::joinsForFusing(scop));
   Draft rewritten = written;
   const auto rewrite = [&] {
-    for (const auto& rule : rulesOf<stage::Rewrite>()) rule.apply(rewritten);
+    for (const auto& rule : rulesFor<stage::Rewrite>(written)) rule.apply(rewritten);
   };
   std::vector<Form> layouts;
   if (scop->statements.size() <= kMostRestructured && spaceFor(*scop, target) != kHoles &&
@@ -78,6 +93,11 @@ std::vector<Form> layoutsOf(const std::shared_ptr<const Scop>& scop, const Targe
     addForms<stage::Layout>(layouts);
   }
   addDistinct(layouts, {"as written", written});
+  for (Form& layout : layouts) {
+    if (!target.isOnGpu) break;
+    layout.name += ", on the GPU";
+    sendLoneStatements(layout.draft);
+  }
   return layouts;
 }
 

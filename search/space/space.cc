@@ -1,5 +1,8 @@
 #include "search/space/space.h"
 
+#include "compiler/model/device.h"
+#include "compiler/transform/replay.h"
+
 namespace tunectl::search {
 namespace {
 
@@ -39,12 +42,44 @@ Recipe thresholdOf(const std::shared_ptr<const Scop>& scop, const Draft& layout)
   Draft written(originalPlan(scop), layout.target());
   written.offer(filtered(layout.steps(), transform::is<transform::Join>));
   const int deepest = written.deepestIn(written.node(kRoot));
-  for (const int least :
-       written.statement(deepest).depth() < 3 ? std::vector{500} : std::vector{65536, 4096}) {
+  // A processor does about a million in the time that it takes to reach a GPU and hear back.
+  for (const int least : layout.target().isOnGpu ? std::vector{1'000'000, 65536, 4096}
+                         : written.statement(deepest).depth() < 3 ? std::vector{500}
+                                                                  : std::vector{65536, 4096}) {
     if (written.instancesOf(deepest) >= kHeadroom * least)
       return {transform::Threshold{written.nameOf(deepest), least}};
   }
   return {};
+}
+
+bool hasKernel(const Recipe& steps) {
+  return std::ranges::any_of(steps, transform::is<transform::ToDevice>);
+}
+
+/// Whether the first choices put a loop on the GPU, and its arrays can follow.
+bool isFitForGpu(const Layout& layout, const Draft& draft) try {
+  Recipe steps;
+  for (const Unit& unit : layout.units) extend(steps, unit.seeds().front().steps);
+  if (!hasKernel(steps)) return false;
+  Plan plan = draft.plan();
+  for (const Step& step : steps) transform::applyStep(plan, step);
+  return runWithin(kRuleOperations, [&] { model::mirrorsOf(plan); });
+} catch (const InputError&) {
+  return false;
+}
+
+void addLayouts(const std::shared_ptr<const Scop>& scop, const Target& given, Layouts& layouts) {
+  const auto target = std::make_shared<const Target>(given);
+  for (const auto& [name, draft] : layoutsOf(scop, *target)) {
+    const Recipe threshold = thresholdOf(scop, draft);
+    Layout& layout = layouts.emplace_back(Layout{target, name, draft.steps(), threshold});
+    const bool isOneUnit = spaceFor(*scop, *target) == kHoles;
+    for (const Loop& nest : isOneUnit ? std::vector{kRoot} : draft.loopsInside(kRoot))
+      layout.units.emplace_back(draft, nest);
+    if (std::ranges::any_of(layout.units, [](const Unit& unit) { return unit.seeds().empty(); }) ||
+        (target->isOnGpu && !isFitForGpu(layout, draft)))
+      layouts.pop_back();
+  }
 }
 
 }  // namespace
@@ -100,19 +135,14 @@ Cost Selection::cost() const {
   return total;
 }
 
-Space spaceOf(const model::Program& program, const Target& target) {
+Space spaceOf(const model::Program& program, const Target& target, Rivals rivals) {
+  Target onGpu = target;
+  onGpu.isOnGpu = true;
   Space space;
   for (const auto& scop : heaviestRegions(program, target)) {
     Layouts& layouts = space.emplace_back();
-    for (const auto& [name, draft] : layoutsOf(scop, target)) {
-      const Recipe threshold = thresholdOf(scop, draft);
-      Layout& layout = layouts.emplace_back(Layout{name, draft.steps(), threshold});
-      const bool isOneUnit = spaceFor(*scop, target) == kHoles;
-      for (const Loop& nest : isOneUnit ? std::vector{kRoot} : draft.loopsInside(kRoot))
-        layout.units.emplace_back(draft, nest);
-      if (std::ranges::any_of(layout.units, [](const Unit& unit) { return unit.seeds().empty(); }))
-        layouts.pop_back();
-    }
+    if (target.gpu && !target.keepsLoopsPlain) addLayouts(scop, onGpu, layouts);
+    if (layouts.empty() || rivals == Rivals::Kept) addLayouts(scop, target, layouts);
     if (layouts.empty()) space.pop_back();
   }
   return space;
@@ -167,7 +197,7 @@ Candidate candidateOf(const std::vector<Selection>& selections, bool withThresho
     if (withThresholds && !steps.empty()) extend(recipe, selection.layout->threshold);
     cost.add(selection.cost());
   }
-  return {transform::toString(recipe), cost.traffic, cost.cycles, choices};
+  return {transform::toString(recipe), cost.traffic, cost.cycles, choices, hasKernel(recipe)};
 }
 
 }  // namespace tunectl::search

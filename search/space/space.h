@@ -42,6 +42,7 @@ class Unit {
 };
 
 struct Layout {
+  std::shared_ptr<const Target> target;  ///< That its drafts are for.
   std::string name;
   Recipe steps;
   Recipe threshold;  ///< Leaves tiny sizes to the original, if they are not the target.
@@ -62,8 +63,10 @@ struct Selection {
   Cost cost() const;
 };
 
-/// The target must outlive the result.
-Space spaceOf(const model::Program& program, const Target& target);
+/// Whether a region that has layouts for a GPU keeps those for the processor.
+enum class Rivals : uint8_t { Kept, Dropped };
+
+Space spaceOf(const model::Program& program, const Target& target, Rivals rivals = Rivals::Kept);
 
 /// Each layout with the best seed of each unit, cheapest first.
 std::vector<Selection> startingPoints(Layouts& layouts);

@@ -14,7 +14,7 @@ constexpr int kMostRepeats = 100;
 }  // namespace
 
 std::vector<Candidate> rank(const model::Program& program, const Target& target, int count) {
-  Space regions = spaceOf(program, target);
+  Space regions = spaceOf(program, target, Rivals::Dropped);
   std::vector<Selection> start;
   for (Layouts& region : regions) start.push_back(startingPoints(region).front());
 
@@ -70,7 +70,7 @@ std::vector<Candidate> rank(const model::Program& program, const Target& target,
 
 std::vector<Candidate> sample(const model::Program& program, const Target& target, int count,
                               uint64_t seed) {
-  Space regions = spaceOf(program, target);
+  Space regions = spaceOf(program, target, Rivals::Dropped);
   std::mt19937_64 random(seed);
   NameSet seen = {""};
   std::vector<Candidate> candidates;

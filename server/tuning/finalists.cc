@@ -62,4 +62,18 @@ std::vector<int> unlikeFinalists(const TrialLog& trials, const v1::Job& job, siz
   return unlike;
 }
 
+std::optional<v1::Sides> sidesOf(const TrialLog& trials, const v1::Job& job) {
+  if (job.key().target() != v1::TARGET_CUDA) return std::nullopt;
+  v1::Sides sides;
+  sides.set_cpu_seconds(job.baseline().seconds());
+  for (const auto& [seconds, number] : trials.ranking(v1::OBJECTIVE_TIME, job, trials.size())) {
+    const v1::Candidate& candidate = trials.at(number).candidate();
+    if (!candidate.uses_gpu()) sides.set_cpu_seconds(std::min(sides.cpu_seconds(), seconds));
+    if (!candidate.uses_gpu() || sides.gpu_seconds() > 0) continue;
+    sides.set_gpu_seconds(seconds);
+    sides.set_gpu_recipe(candidate.recipe());
+  }
+  return sides.gpu_seconds() > 0 ? std::optional(sides) : std::nullopt;
+}
+
 }  // namespace tunectl::server

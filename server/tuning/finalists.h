@@ -18,4 +18,7 @@ std::vector<int> closestTo(v1::Objective objective, const TrialLog& trials, cons
 std::vector<int> unlikeFinalists(const TrialLog& trials, const v1::Job& job, size_t most,
                                  const std::set<int>& raced = {});
 
+/// Nothing where no trial ran on a GPU.
+std::optional<v1::Sides> sidesOf(const TrialLog& trials, const v1::Job& job);
+
 }  // namespace tunectl::server

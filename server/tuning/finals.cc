@@ -79,6 +79,7 @@ void Finals::describeNext(v1::Task& task) const {
   if (!finalists_.empty()) return task.set_full_sizes(!defenders_.empty() || canRaceInFull(job_));
   task.set_trial(nextToConfirm().value());
   task.set_recipe(trials_.at(task.trial()).candidate().recipe());
+  if (const auto sides = sidesOf(trials_, job_)) *task.mutable_sides() = *sides;
   if (isSecondRound_) {
     // A duel that stays undecided takes twice its spare time.
     const double longer =
@@ -147,6 +148,7 @@ Finals::Answer Finals::answerFrom(v1::Objective objective, int trial,
   result.set_objective(objective);
   result.set_compiler(ran.compiler());
   *result.mutable_baseline() = ran.baseline();
+  if (confirmed.has_sides()) *result.mutable_sides() = confirmed.sides();
   const v1::Verdict* verdict = verdictOn(ran.verdicts(), objective);
   if (verdict == nullptr || !verdict->wins()) {
     *result.mutable_best() = ran.baseline();

@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
+#include "base/confinement.h"
 #include "base/host.h"
 #include "client/commands.h"
 #include "client/connection.h"
 #include "client/output.h"
 #include "meter/checkup.h"
+#include "meter/gpu_checkup.h"
 #include "meter/machine.h"
 #include "report/text.h"
 
@@ -20,6 +22,10 @@ std::vector<v1::Worker> patients(const Arguments& arguments) {
     here.set_name(hostName());
     *here.mutable_machine() = meter::describeMachine();
     *here.mutable_checkup() = meter::checkUp();
+    const meter::GpuCheckup gpu =
+        meter::checkGpu(!obstacleToConfinement(), /*mayBeUnconfined=*/true);
+    *here.mutable_checkup()->mutable_gpu() = gpu.findings;
+    if (gpu.gpu) *here.mutable_machine()->mutable_gpu() = *gpu.gpu;
   } else {
     const v1::WorkerList joined = Connection(arguments).workers();
     for (const v1::WorkerList::Entry& entry : joined.workers()) all.push_back(entry.worker());
@@ -41,6 +47,8 @@ void addFindings(Rows& rows, const Findings& findings, const char* good, const c
 std::string reportOn(const v1::Worker& worker) {
   Rows rows = {{"Metrics"}, {"  time", "yes", "the monotonic clock"}};
   addFindings(rows, worker.checkup().metrics(), "yes", "no");
+  rows.push_back({"GPU"});
+  addFindings(rows, worker.checkup().gpu(), "yes", "no");
   rows.push_back({"Noise"});
   addFindings(rows, worker.checkup().noise(), "fine", "noisy");
   return fmt::format("{}, of class {}\n{}", worker.name(), worker.machine().machine_class(),

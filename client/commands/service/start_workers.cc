@@ -57,6 +57,7 @@ Exit startWorkers(const Arguments& arguments) {
 
   const TemporaryFolder folder;
   std::vector<std::string> command = {"sbatch", "--parsable"};
+  if (arguments.kernel.target == "cuda") command.emplace_back("--gres=gpu:1");
   command.insert(command.end(), arguments.passedOn.begin(), arguments.passedOn.end());
   command.push_back(folder.write("tune-worker.sbatch", kSlurmScript));
   for (const std::string& word : workerCommand(arguments, endpoint)) command.push_back(word);

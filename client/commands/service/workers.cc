@@ -36,13 +36,15 @@ Exit workers(const Arguments& arguments) {
           fmt::format("worker {} runs kernels unconfined: {}", worker.name(), worker.unconfined()));
     }
     list.back().update(checkupJson(worker.checkup()));
-    rows.push_back({worker.name(),
-                    showsJob                 ? std::to_string(entry.job_id())
-                    : entry.serves_another() ? "busy"
-                                             : "-",
-                    std::to_string(entry.trials()), std::to_string(worker.machine().cores()),
-                    formatBytes(static_cast<double>(worker.machine().memory_bytes())),
-                    worker.machine().machine_class()});
+    rows.push_back(
+        {worker.name(),
+         showsJob                 ? std::to_string(entry.job_id())
+         : entry.serves_another() ? "busy"
+                                  : "-",
+         std::to_string(entry.trials()), std::to_string(worker.machine().cores()),
+         formatBytes(static_cast<double>(worker.machine().memory_bytes())),
+         worker.machine().machine_class() +
+             (worker.machine().has_gpu() ? ", with " + worker.machine().gpu().name() : "")});
   }
   if (arguments.json) {
     printJson({{"workers", list}});

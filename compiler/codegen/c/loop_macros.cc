@@ -54,6 +54,9 @@ void tunectl_fell_back(const char *tunectl_reason) {
   } \
 } while (0)
 )"},
+      Macro{R"(#define TUNECTL_STORE_CHANGE(place, now, before) \
+  (__builtin_memcmp(&(now), &(before), sizeof(now)) ? (void)((place) = (now)) : (void)0)
+)"},
       Macro{"#define TUNECTL_WAIT(tag) ((void)(tag))\n"},
       Macro{"#define TUNECTL_LAUNCH(tile, ...) tile(__VA_ARGS__)\n"},
   };

@@ -83,7 +83,8 @@ std::string quietMacros(const std::string& warnings) {
 
 std::vector<Macro> allMacros() {
   std::vector<Macro> all;
-  for (const auto& part : {hookMacros(), loopMacros(), buildMacros(), valueMacros()})
+  for (const auto& part :
+       {hookMacros(), loopMacros(), buildMacros(), valueMacros(), driverMacros()})
     extend(all, part);
   return all;
 }

@@ -22,6 +22,9 @@ std::vector<Macro> buildMacros();
 /// Operations on values that C has no operator for.
 std::vector<Macro> valueMacros();
 
+/// What drives a GPU.
+std::vector<Macro> driverMacros();
+
 /// Puts the functions of a kernel's regions behind the macros that they and the wrappers use.
 /// Every macro is defined only if it is not yet, so that a file can hold several tuned functions.
 std::string withPrelude(const std::string& functions,

@@ -24,8 +24,7 @@ __attribute__((__unused__))
 constexpr const char* kWork = R"(/* Runs the loops, or returns the reason why not. */
 __attribute__((__unused__, __noinline__))
 {linkage} const char *{name}({parameters}) {{
-{processor}{guard}{acquire}  TUNECTL_RAN({region});
-{loops}{release}  return 0;
+{processor}{guard}{acquire}{before}{loops}{release}{after}  return 0;
 }}
 )";
 
@@ -38,12 +37,6 @@ NameSet withStrides(NameSet names, const Storage& storage) {
   }
   return names;
 }
-
-struct Parameter {
-  std::string type;
-  std::string name;
-};
-using Parameters = std::vector<Parameter>;
 
 /// Pointers are `restrict` once the guard has found that they can be.
 enum class Pointers : uint8_t { MayOverlap, Restrict };
@@ -85,14 +78,6 @@ Parameters parametersFor(Context& context, const std::vector<host::Input>& input
   });
 }
 
-/// The C around a call of the loops that gives them their buffers.
-struct Allocation {
-  std::string acquire;  ///< Returns a reason from its function where there is no memory.
-  std::string release;
-  Parameters buffers;  ///< And their strides, for the loops.
-  NameSet needs;       ///< The symbols that their sizes depend on.
-};
-
 constexpr int kBufferAlignment = 64;
 
 int mostThreads(const Schedule& node) {
@@ -120,11 +105,7 @@ Allocation fromHeap(const Plan& plan, const Storage& storage, const NameSet& use
     const std::string size = printer.identifier(buffer.sizeVariable);
     sizes += fmt::format("  const long {} = {}{};\n", size, printer.expression(buffer.size),
                          buffer.perThread ? " * " + threads : "");
-    for (const auto& [stride, value] : buffer.strides) {
-      sizes += fmt::format("  const long {} = {};\n", printer.identifier(stride),
-                           printer.expression(value));
-      made.buffers.push_back({"long", printer.identifier(stride)});
-    }
+    sizes += made.addStridesOf(buffer, printer);
     total += fmt::format(" + {} * sizeof({})", size, type);
     pointers += fmt::format("  {0} *{1} = ({0} *){2};\n", type, name, next);
     next = fmt::format("({} + {})", name, size);
@@ -158,7 +139,7 @@ void addLocalMemory(const Storage& storage, const NameSet& used, CPrinter& print
 }
 
 std::string versionOf(Context& context, const Loops& loops, const Demands& demands,
-                      const Parameters& parameters, bool isFused) {
+                      const Parameters& parameters, const Accelerator* accelerator, bool isFused) {
   CPrinter& printer = context.printer;
   const std::string version = isFused ? "_fused_" : "_";
   const auto function = [&](const std::string& name, const Parameters& own, const Block& body) {
@@ -169,7 +150,7 @@ std::string versionOf(Context& context, const Loops& loops, const Demands& deman
                        bits > 256 ? fmt::format(" TUNECTL_WIDE({})", bits) : "", context.linkage,
                        name, declarationsOf(own), demands.opening(isFused), code);
   };
-  std::string text;
+  std::string text = accelerator ? accelerator->definitions(version, isFused) : "";
   for (const Outlined& part : loops.functions) {
     const std::string name = context.functionName(version + CPrinter::stemOf(part.name));
     printer.spell(part.name, name);
@@ -189,15 +170,17 @@ struct LoopFunctions {
 /// Where the bits depend on whether the build fuses multiply-adds, there is a version for each
 /// case, and the call chooses.
 LoopFunctions loopFunctionsOf(Context& context, const Loops& loops, const Demands& demands,
-                              const Parameters& parameters) {
-  const std::string plain = versionOf(context, loops, demands, parameters, /*isFused=*/false);
+                              const Parameters& parameters, const Accelerator* accelerator) {
+  const std::string plain =
+      versionOf(context, loops, demands, parameters, accelerator, /*isFused=*/false);
   const std::string name = context.functionName("_loops");
   const std::string arguments =
       fmt::to_string(fmt::join(mapped(parameters, &Parameter::name), ", "));
   if (!demands.hasFusedVersion()) return {plain, fmt::format("  {}({});\n", name, arguments)};
-  return {fmt::format("#if TUNECTL_FUSING != 1\n{}#endif\n#if TUNECTL_FUSING != 0\n"
-                      "/* The same, for a build that fuses multiply-adds. */\n{}#endif\n",
-                      plain, versionOf(context, loops, demands, parameters, /*isFused=*/true)),
+  return {fmt::format(
+              "#if TUNECTL_FUSING != 1\n{}#endif\n#if TUNECTL_FUSING != 0\n"
+              "/* The same, for a build that fuses multiply-adds. */\n{}#endif\n",
+              plain, versionOf(context, loops, demands, parameters, accelerator, /*isFused=*/true)),
           fmt::format("#if TUNECTL_FUSING == 0\n  {0}({2});\n"
                       "#elif TUNECTL_FUSING == 1\n  {1}({2});\n"
                       "#else\n  (TUNECTL_FUSES() ? {1} : {0})({2});\n#endif\n",
@@ -206,17 +189,30 @@ LoopFunctions loopFunctionsOf(Context& context, const Loops& loops, const Demand
 
 }  // namespace
 
-RegionFunctions printRegion(Context& context, const Loops& loops) {
+std::string Allocation::addStridesOf(const Buffer& buffer, CPrinter& printer) {
+  std::string declarations;
+  for (const auto& [stride, value] : buffer.strides) {
+    declarations += fmt::format("  const long {} = {};\n", printer.identifier(stride),
+                                printer.expression(value));
+    buffers.push_back({"long", printer.identifier(stride)});
+    needs.merge(namesIn(value));
+  }
+  return declarations;
+}
+
+RegionFunctions printRegion(Context& context, const Loops& loops, const Accelerator* accelerator) {
   const NameSet inLoops = withStrides(namesIn(loops.body), context.storage);
   const Demands demands(context, loops);
   const Guard guard = guardOf(context);
-  Allocation memory = fromHeap(context.plan, context.storage, inLoops, context.printer);
+  Allocation memory = accelerator
+                          ? accelerator->memory
+                          : fromHeap(context.plan, context.storage, inLoops, context.printer);
   if (!context.plan.launches.empty())
     addLocalMemory(context.storage, inLoops, context.printer, memory);
 
   Parameters inner = parametersFor(context, inputsAmong(inLoops, context), Pointers::Restrict);
   extend(inner, memory.buffers);
-  const LoopFunctions functions = loopFunctionsOf(context, loops, demands, inner);
+  const LoopFunctions functions = loopFunctionsOf(context, loops, demands, inner, accelerator);
   std::string text = functions.definitions + guard.functions;
 
   NameSet inWork = withStrides(namesIn(guard.code), context.storage);
@@ -225,6 +221,9 @@ RegionFunctions printRegion(Context& context, const Loops& loops) {
   host::Entry entry = {.needs = demands.ofTheBuild(),
                        .work = {context.functionName(), inputsAmong(inWork, context)}};
 
+  if (accelerator) entry.needs.push_back(accelerator->need);
+  // Only at its end is it known whether an accelerator has done the work.
+  const std::string ran = fmt::format("  TUNECTL_RAN({});\n", context.number);
   // What follows runs on any processor.
   context.printer.printFor({});
   if (const Block tests = shortcutOf(context.plan); !tests.empty()) {
@@ -237,13 +236,13 @@ RegionFunctions printRegion(Context& context, const Loops& loops) {
                         fmt::arg("tests", context.printer.block(tests, 2)));
   }
   const Parameters outer = parametersFor(context, entry.work.inputs);
-  text +=
-      fmt::format(kWork, fmt::arg("linkage", context.linkage), fmt::arg("name", entry.work.name),
-                  fmt::arg("parameters", declarationsOf(outer)),
-                  fmt::arg("processor", demands.ofTheProcessor()),
-                  fmt::arg("guard", context.printer.block(guard.code, 2)),
-                  fmt::arg("acquire", memory.acquire), fmt::arg("region", context.number),
-                  fmt::arg("loops", functions.call), fmt::arg("release", memory.release));
+  text += fmt::format(
+      kWork, fmt::arg("linkage", context.linkage), fmt::arg("name", entry.work.name),
+      fmt::arg("parameters", declarationsOf(outer)),
+      fmt::arg("processor", demands.ofTheProcessor()),
+      fmt::arg("guard", context.printer.block(guard.code, 2)), fmt::arg("acquire", memory.acquire),
+      fmt::arg("before", accelerator ? "" : ran), fmt::arg("after", accelerator ? ran : ""),
+      fmt::arg("loops", functions.call), fmt::arg("release", memory.release));
 
   for (const host::Check& need : entry.needs)
     text = fmt::format("#if {}\n{}#endif\n", need.condition, text);

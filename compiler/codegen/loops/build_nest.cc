@@ -1,6 +1,7 @@
 #include "compiler/codegen/loops/build_nest.h"
 
 #include <algorithm>
+#include <span>
 
 #include "compiler/codegen/storage/copies.h"
 #include "compiler/codegen/vectors/predicates.h"
@@ -25,7 +26,8 @@ class Builder {
  public:
   Builder(const Plan& plan, Statements style, Storage& storage) : plan_(plan) {
     for (const int index : statementsOf(plan.schedule)) place(index, style, storage);
-    const bool holdsAccumulators = style != Statements::Plain && plan.launches.empty();
+    const bool holdsAccumulators =
+        style != Statements::Plain && plan.launches.empty() && plan.grids.empty();
     transfers_ = makeCopies(plan, statements_, holdsAccumulators, storage);
     for (const auto& [index, placed] : statements_) {
       for (const auto& piece : placed.pieces)
@@ -51,14 +53,21 @@ class Builder {
       for (const auto& [scope, moment, nest] : transfers_) {
         if (moment < Transfer::Moment::Work && starts(scope)) nests.push_back(nest);
       }
+      const Nest barrier = {.duty = Nest::Duty::Barrier};
+      if (contains(std::span(nests).subspan(start), Nest::Duty::FillShared, &Nest::duty))
+        nests.push_back(barrier);
       if (std::ranges::any_of(plan_.launches, starts, &model::Launch::tile))
         tileStart = std::ssize(nests);
+      const ptrdiff_t workStart = std::ssize(nests);
       add(child, depth, nests);
+      const auto grid = std::ranges::find_if(plan_.grids, starts, &model::Grid::scope);
+      if (grid != plan_.grids.end()) join(nests, workStart).grid = &*grid;
       if (std::ranges::any_of(plan_.launches, ends, &model::Launch::tile))
         join(nests, tileStart).isOutlined = true;
       for (const auto& [scope, moment, nest] : transfers_) {
         if (moment > Transfer::Moment::Work && ends(scope)) nests.push_back(nest);
       }
+      if (parent.hasBarrierAfter(child)) nests.push_back(barrier);
       // An outermost nest is timed as one with its transfers.
       if (depth == 0 && std::ssize(nests) > start + 1) join(nests, start);
     }

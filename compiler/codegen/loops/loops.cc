@@ -44,7 +44,10 @@ std::vector<size_t> timedNests(const Plan& plan) {
 }
 
 Loops loopsOf(const Plan& plan, int firstNest, Storage& storage) {
-  const Nest root = buildNest(plan, storage);
+  return loopsOf(plan, buildNest(plan, storage), firstNest, storage);
+}
+
+Loops loopsOf(const Plan& plan, const Nest& root, int firstNest, Storage& storage) {
   const std::vector<size_t> timed = timedNests(plan);
   Block code;
   size_t place = 0;

@@ -25,6 +25,9 @@ std::vector<size_t> timedNests(const Plan& plan);
 /// Numbers those nests from `firstNest`, and adds the arrays that it names to `storage`.
 Loops loopsOf(const Plan& plan, int firstNest, Storage& storage);
 
+/// The same, from the plan's nest.
+Loops loopsOf(const Plan& plan, const Nest& root, int firstNest, Storage& storage);
+
 /// The buffers that are not declared in the code, and then the code.
 std::string toString(const Loops& loops, const Storage& storage);
 

@@ -36,7 +36,9 @@ std::vector<Descent> piecesIn(const Nest& nest) {
 }
 
 Nest headOf(const Schedule& loop, int depth) {
-  return {counterOf(loop, depth), loop.role, loop.count, loop.width, loop.isThreaded};
+  Nest head = {counterOf(loop, depth), loop.role, loop.count, loop.width, loop.isThreaded};
+  head.isLockstep = loop.isLockstep;
+  return head;
 }
 
 Nest nestOver(Names outer, std::vector<Nest> loops, const isl::set& points, Block code) {

@@ -48,6 +48,12 @@ struct Nest {
   bool isOutlined = false;
   std::string directive;  ///< A pragma of the user's, which needs the loop to be a plain one.
 
+  /// What it does in a plan for a GPU.
+  enum class Duty : uint8_t { Work, FillMirror, DrainMirror, FillShared, MoveRegisters, Barrier };
+  Duty duty = Duty::Work;
+  const model::Grid* grid = nullptr;  ///< Of a sequence that is a kernel.
+  bool isLockstep = false;
+
   bool isInRegisterTile() const { return role == Role::Jam || role == Role::Lane; }
   /// A loop around nothing but register tiles and pieces.
   bool isInnermost() const;
@@ -77,15 +83,30 @@ struct Buffer {
   Expr size;  ///< In elements, for one thread.
   bool perThread;
   bool onStack;
-  std::string sizeVariable;                           ///< If it is on the heap.
-  std::vector<std::pair<std::string, Expr>> strides;  ///< Those that have a variable.
+  std::string sizeVariable;  ///< If it is on the heap.
+                             /// Its strides and origins that have a variable.
+  std::vector<std::pair<std::string, Expr>> strides;
+};
+
+/// Elements of a buffer, from `first` up to `end`.
+struct Stretch {
+  Expr first = integer(0);
+  Expr end = integer(0);
+};
+
+/// In a GPU's memory, and at the same place of a block on the host.
+struct DeviceBuffer : Buffer {
+  Stretch in;
+  Stretch out;
 };
 
 /// Every array that generated code may name.
 struct Storage {
   std::map<std::string, Array> arrays;
   std::vector<Buffer> buffers;
-  NameSet packs;  ///< The buffers that are padded to whole register tiles.
+  std::vector<DeviceBuffer> onDevice;
+  std::map<std::string, int64_t> shared;  ///< In the memory of a GPU's blocks, with their sizes.
+  NameSet packs;                          ///< The buffers that are padded to whole register tiles.
   /// The user's arrays in which a store may stand for none. Only what changes is written there.
   NameSet spared;
   bool computesOnPadding = false;

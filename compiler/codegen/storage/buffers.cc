@@ -47,6 +47,7 @@ Window windowOf(const isl::map& values, const Names& counters, bool shrinks) {
 std::vector<Window> windowsOf(const Plan& plan, const Copy& copy, const Names& counters) {
   const auto loops = plan.around(copy.uses[0].statement);
   const bool isMoved = !copy.in.is_empty() || !copy.out.is_empty();
+  const bool mayShrink = isMoved && (copy.memory == Memory::Main || copy.isKeyedByLoops());
   // Jams and lanes leave floors that equalities settle. Once an axis is all that is left, isl can
   // neither solve for those nor drop them in any reasonable time.
   const isl::map region = copy.region.detect_equalities();
@@ -54,13 +55,13 @@ std::vector<Window> windowsOf(const Plan& plan, const Copy& copy, const Names& c
   for (const isl::aff& axis : copy.layout.axes) {
     const int i = std::ssize(windows);
     const Schedule* loop = copy.isKeyedByLoops() ? loops[copy.layout.loops->at(i)] : nullptr;
-    if (copy.memory == Memory::Separate) {
-      windows.push_back(windowIn(poly::boxOf(copy.region), i, counters));
+    if (copy.memory == Memory::Separate || copy.memory == Memory::Shared) {
+      windows.push_back(windowIn(poly::boxOf(copy.region), copy.layout.keyAlong(i), counters));
     } else if (loop != nullptr && loop->isInRegisterTile()) {
       windows.push_back({integer(0), integer(loop->count)});  // With room for padding.
     } else {
       // Skewed lanes need rows of a fixed length.
-      const bool shrinks = isMoved && (loop != nullptr || i == 0);
+      const bool shrinks = mayShrink && (loop != nullptr || i == 0);
       windows.push_back(windowOf(region.apply_range(axis.as_map()), counters, shrinks));
     }
   }
@@ -99,6 +100,13 @@ Expr layOut(Array& array, const std::vector<Expr>& extents, bool padsRows) {
   return size;
 }
 
+/// Gives the value a variable, unless it is as cheap as one.
+void nameIn(Buffer& buffer, const std::string& stem, Expr& value) {
+  if (value->operands.empty()) return;
+  const std::string variable = fmt::format("{}#{}{}", stem, buffer.name, buffer.strides.size());
+  buffer.strides.emplace_back(variable, std::exchange(value, ir::variable(variable)));
+}
+
 /// On the stack if it fits, and else on the heap, where each thread has its own part. Returns
 /// whether the number of the thread is then the first subscript.
 bool allocate(Array& array, Expr size, const std::string& stem, bool perThread, Storage& storage) {
@@ -110,13 +118,42 @@ bool allocate(Array& array, Expr size, const std::string& stem, bool perThread, 
   }
   Buffer& buffer = storage.buffers.emplace_back(
       Buffer{array.name, size, perThread, onStack, stem + "_size#" + array.name});
-  for (Expr& stride : array.strides) {
-    if (stride->operands.empty()) continue;
-    const std::string variable =
-        fmt::format("{}_stride#{}{}", stem, array.name, buffer.strides.size());
-    buffer.strides.emplace_back(variable, std::exchange(stride, ir::variable(variable)));
-  }
+  for (Expr& stride : array.strides) nameIn(buffer, stem + "_stride", stride);
   return perThread && !onStack;
+}
+
+/// The rows, along the first subscript, that hold these keys.
+Stretch rowsHolding(const isl::map& keys, const Array& array, const std::vector<Window>& windows) {
+  if (keys.is_empty()) return {};
+  if (windows.empty()) return {integer(0), integer(1)};
+  const isl::set rows = poly::withoutFloors(poly::keepFirst(keys.range(), 1));
+  const auto offsetOf = [&](const isl::pw_aff& row) {
+    return times(minus(model::toExpr(row, {}, windows[0].first), windows[0].first),
+                 array.strides[0]);
+  };
+  return {offsetOf(poly::minimum(rows, 0)), offsetOf(poly::maximum(rows, 0).add_constant(1))};
+}
+
+/// A long row starts where a warp's load does.
+void allocateOnDevice(Array& array, const Copy& copy, std::vector<Window>& windows,
+                      const std::string& stem, Storage& storage) {
+  constexpr int64_t kWarpBytes = 128;
+  std::vector<Expr> extents = mapped(windows, &Window::extent);
+  if (extents.size() > 1) {
+    const int64_t unit = kWarpBytes / sizeOf(array.element);
+    Expr& row = extents.back();
+    row = ir::select(lessThan(row, integer(8 * unit)), row,
+                     times(floorDivide(plus(row, unit - 1), unit), unit));
+  }
+  DeviceBuffer& buffer = storage.onDevice.emplace_back();
+  buffer.name = array.name;
+  buffer.size = layOut(array, extents, false);
+  for (Expr& stride : array.strides) nameIn(buffer, stem + "_stride", stride);
+  for (Window& window : windows) {
+    if (copy.scope.depth == 0) nameIn(buffer, stem + "_first", window.first);
+  }
+  buffer.in = rowsHolding(copy.in, array, windows);
+  buffer.out = rowsHolding(copy.out, array, windows);
 }
 
 Expr addRegisters(const std::vector<Expr>& extents, const std::vector<Expr>& subscripts,
@@ -130,6 +167,8 @@ Expr addRegisters(const std::vector<Expr>& extents, const std::vector<Expr>& sub
 /// What readers of the generated code know it by.
 std::string stemOf(const Copy& copy, const Array& array) {
   if (copy.memory == Memory::Separate) return array.sourceName() + "_local";
+  if (copy.memory == Memory::Shared) return array.sourceName() + "_shared";
+  if (copy.memory == Memory::Device) return array.sourceName() + "_mirror";
   if (copy.isKeyedByLoops()) return array.sourceName() + "_pack";
   return array.isTemporary ? array.sourceName() : array.sourceName() + "_stage";
 }
@@ -144,12 +183,17 @@ Expr valueAt(const isl::aff& axis, const std::vector<Expr>& key) {
 
 Locator addBuffer(const Plan& plan, const Copy& copy, Scalar type, Storage& storage) {
   const Names counters = countersAround(plan, copy);
-  const std::vector<Window> windows = windowsOf(plan, copy, counters);
-  const std::vector<Expr> extents = mapped(windows, &Window::extent);
+  std::vector<Window> windows = windowsOf(plan, copy, counters);
+  std::vector<Expr> extents = mapped(windows, &Window::extent);
+  if (copy.memory == Memory::Shared || copy.slab) {
+    extents =
+        mapped(paddedExtentsOf(copy, sizeOf(type)), [](int64_t each) { return integer(each); });
+  }
 
   const bool isMain = copy.memory == Memory::Main;
   const std::string stem = stemOf(copy, plan.array(copy.array));
-  const size_t number = storage.buffers.size() + storage.localOffsets.size();
+  const size_t number = storage.buffers.size() + storage.localOffsets.size() +
+                        storage.onDevice.size() + storage.shared.size();
   Array array{.name = fmt::format("{}#of{}", stem, number), .element = type};
   std::vector<Expr> leading;
   if (copy.memory == Memory::Registers) {
@@ -159,6 +203,11 @@ Locator addBuffer(const Plan& plan, const Copy& copy, Scalar type, Storage& stor
     array.strides.insert(array.strides.begin(), boxSize);
     leading = {boxOf(copy, counters)};
     storage.localOffsets[array.name] = copy.offset;
+    if (copy.slab && windows.empty()) leading.push_back(integer(0));
+  } else if (copy.memory == Memory::Shared) {
+    storage.shared[array.name] = layOut(array, extents, false)->value;
+  } else if (copy.memory == Memory::Device) {
+    allocateOnDevice(array, copy, windows, stem, storage);
   } else {
     const auto loops = plan.around(copy.uses[0].statement, copy.scope.depth);
     const bool perThread = std::ranges::any_of(loops, &Schedule::isThreaded);
@@ -175,6 +224,13 @@ Locator addBuffer(const Plan& plan, const Copy& copy, Scalar type, Storage& stor
     }
     return simplify(ir::element(array.name, type, subscripts));
   };
+}
+
+Array addTwinOnHost(const Array& local, bool isDoubled, Storage& storage) {
+  Array twin = local;
+  twin.name = fmt::format("edge#of{}", local.name);
+  allocate(twin, times(local.strides[0], isDoubled ? 2 : 1), "edge", /*perThread=*/false, storage);
+  return storage.arrays[twin.name] = twin;
 }
 
 Expr boxOf(const Copy& copy, const Names& counters, int ahead) {

@@ -17,6 +17,9 @@ inline Names countersAround(const Plan& plan, const Copy& copy) {
 /// Adds a buffer that is large enough for any one visit.
 Locator addBuffer(const Plan& plan, const Copy& copy, Scalar type, Storage& storage);
 
+/// Adds a buffer in the main memory that is laid out as this one in a separate memory is.
+Array addTwinOnHost(const Array& local, bool isDoubled, Storage& storage);
+
 /// Which of its two boxes a doubled copy uses, that many visits from now; 0 for any other.
 Expr boxOf(const Copy& copy, const Names& counters, int ahead = 0);
 

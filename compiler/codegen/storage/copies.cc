@@ -89,6 +89,16 @@ std::vector<Piece*> cut(Placed& placed, const std::optional<isl::set>& where) {
   return inside;
 }
 
+Nest::Duty dutyOf(Memory memory, Moment moment) {
+  switch (memory) {
+    case Memory::Device:
+      return moment == Moment::Fetch ? Nest::Duty::FillMirror : Nest::Duty::DrainMirror;
+    case Memory::Shared: return Nest::Duty::FillShared;
+    case Memory::Registers: return Nest::Duty::MoveRegisters;
+    default: return Nest::Duty::Work;
+  }
+}
+
 class CopyMaker {
  public:
   CopyMaker(const Plan& plan, std::map<int, Placed>& statements, Storage& storage)
@@ -173,20 +183,30 @@ class CopyMaker {
     redirectAll(copy, locate);
     if (copy.memory == Memory::Separate)
       return extend(transfers_, dmaTransfers(plan_, copy, locate, storage_));
-    const Names around = countersAround(plan_, copy);
-    std::vector<Nest> loops;
-    std::vector<Expr> key;
-    for (size_t i = 0; i < copy.layout.axes.size(); ++i) {
-      loops.push_back({fmt::format("{}_{}#at{}", array.sourceName(), i, around.size() + i)});
-      key.push_back(ir::variable(loops.back().counter));
-    }
-    const Expr element = ir::element(array.name, array.element, key);
-    const auto move = [&](const isl::map& keys, Moment moment, const Expr& to, const Expr& from) {
+    const KeyLoops each(plan_, copy);
+    const Expr own = locate(each.element->operands);
+    const auto move = [&](const isl::map& keys, Moment moment, const Stmt& code) {
       if (keys.is_empty()) return;
-      add(copy, moment, nestOver(around, loops, poly::flatten(keys), {assign(to, from)}));
+      Nest nest = each.over(keys, {code});
+      nest.duty = dutyOf(copy.memory, moment);
+      add(copy, moment, std::move(nest));
     };
-    move(copy.in, Moment::Fetch, locate(key), element);
-    move(copy.out, Moment::Store, element, locate(key));
+    move(copy.in, Moment::Fetch, assign(own, each.element));
+    isl::map stored = copy.out;
+    // What a branch may have left alone is stored only where it has changed.
+    if (copy.memory == Memory::Device && !stored.is_empty()) {
+      stored = touchedIn(plan_, copy).surelyWritten;
+      Copy before = copy;
+      before.region = copy.out.subtract(stored).coalesce();
+      before.in = before.out = before.kept;
+      if (!before.region.is_empty()) {
+        const Expr old = addBuffer(plan_, before, array.element, storage_)(each.element->operands);
+        move(before.region, Moment::Fetch, assign(old, each.element));
+        move(before.region, Moment::Store,
+             ir::invocation("TUNECTL_STORE_CHANGE", {each.element, own, old}));
+      }
+    }
+    move(stored, Moment::Store, assign(each.element, own));
   }
 
   /// In its statements, and in the transfers of the copies that live within it.
@@ -206,7 +226,7 @@ class CopyMaker {
       }
       for (const auto& piece : placed.pieces) redirect(*piece, spared);
     }
-    if (copy.memory == Memory::Separate) return;
+    if (copy.memory == Memory::Separate || copy.memory == Memory::Shared) return;
     for (const Transfer& inner : transfers_) {
       if (inner.scope.depth < copy.scope.depth || !copy.scope.holds(inner.scope.statements[0]))
         continue;
@@ -226,6 +246,16 @@ class CopyMaker {
 };
 
 }  // namespace
+
+KeyLoops::KeyLoops(const Plan& plan, const Copy& copy) : around(countersAround(plan, copy)) {
+  const Array& array = plan.array(copy.array);
+  std::vector<Expr> key;
+  for (size_t i = 0; i < copy.layout.axes.size(); ++i) {
+    loops.push_back({fmt::format("{}_{}#at{}", array.sourceName(), i, around.size() + i)});
+    key.push_back(ir::variable(loops.back().counter));
+  }
+  element = ir::element(array.name, array.element, key);
+}
 
 std::vector<Transfer> makeCopies(const Plan& plan, std::map<int, Placed>& statements,
                                  bool holdsAccumulators, Storage& storage) {

@@ -32,6 +32,18 @@ struct Transfer {
   Nest nest;
 };
 
+/// Loops over the subscripts of a copy's array, in each visit.
+struct KeyLoops {
+  KeyLoops(const Plan& plan, const Copy& copy);
+  Nest over(const isl::map& keys, Block code) const {
+    return nestOver(around, loops, poly::flatten(keys), std::move(code));
+  }
+
+  Names around;
+  std::vector<Nest> loops;
+  Expr element;  ///< Of the array, at their counters.
+};
+
 /// For the plan's own copies, and for those that follow from its order: contracted temporaries and,
 /// if `holdsAccumulators`, accumulators. The transfers come in the order of their moments.
 std::vector<Transfer> makeCopies(const Plan& plan, std::map<int, Placed>& statements,
@@ -39,6 +51,6 @@ std::vector<Transfer> makeCopies(const Plan& plan, std::map<int, Placed>& statem
 
 /// The calls that fill and drain a copy in a separate memory, and that wait for them.
 std::vector<Transfer> dmaTransfers(const Plan& plan, const Copy& copy, const Locator& locate,
-                                   const Storage& storage);
+                                   Storage& storage);
 
 }  // namespace tunectl::codegen

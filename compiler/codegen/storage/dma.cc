@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/transfers.h"
-#include "compiler/codegen/storage/copies.h"
+#include "compiler/codegen/storage/slabs.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -12,11 +12,9 @@ namespace {
 using Exprs = std::vector<Expr>;
 using Moment = Transfer::Moment;
 
-Expr addressOf(const Expr& element) { return ir::call("&", element->type, {element}); }
-
 class Dma {
  public:
-  Dma(const Plan& plan, const Copy& copy, const Locator& locate, const Storage& storage)
+  Dma(const Plan& plan, const Copy& copy, const Locator& locate, Storage& storage)
       : copy_(copy),
         locate_(locate),
         array_(plan.array(copy.array)),
@@ -25,6 +23,7 @@ class Dma {
         visits_(copy.region.domain().coalesce()) {
     for (const Copy* other = plan.copies.data(); other != &copy; ++other)
       tag_ += other->scope.statements == copy.scope.statements ? 2 : 0;
+    if (copy.slab) slabs_.emplace(plan, copy, locate, storage);
   }
 
   std::vector<Transfer> withOneBox() {
@@ -57,11 +56,25 @@ class Dma {
   Expr tag(int ahead) const { return plus(boxOf(copy_, counters_, ahead), tag_); }
   Expr bytes(const Expr& elements) const { return times(elements, sizeOf(array_.element)); }
 
-  void add(Moment moment, const isl::set& where, const Block& code,
-           const std::vector<Nest>& loops = {}) {
-    if (where.is_empty()) return;
-    made_.push_back({copy_.scope, moment,
-                     nestOver(counters_, loops, where, mapExpressions(code, ir::simplify))});
+  /// Takes loops around one piece, and makes them that many visits ahead of their time.
+  void add(Moment moment, Nest nest, int ahead = 0) {
+    Nest* leaf = &nest;
+    while (!leaf->piece) leaf = leaf->children.data();
+    Piece& piece = *leaf->piece;
+    if (piece.points().is_empty()) return;
+    if (ahead != 0) {
+      std::vector<isl::aff> later = poly::variables(piece.depth());
+      later[copy_.scope.depth - 1] = later[copy_.scope.depth - 1].add_constant(ahead);
+      const Expr visit = ir::variable(counters_.back());
+      piece = Piece(piece.counters(), piece.points().preimage(poly::tuple(piece.depth(), later)),
+                    redirected(piece.code, visit, plus(visit, ahead)));
+    }
+    piece.code = mapExpressions(piece.code, ir::simplify);
+    made_.push_back({copy_.scope, moment, std::move(nest)});
+  }
+
+  void add(Moment moment, const isl::set& where, const Block& code) {
+    add(moment, nestOver(counters_, {}, where, code));
   }
 
   void wait(Moment moment, const isl::set& where, int ahead) {
@@ -103,6 +116,12 @@ class Dma {
   void move(Moment moment, const isl::set& visits, int ahead) {
     const int depth = copy_.scope.depth;
     const bool isOut = moment == Moment::Store;
+    if (slabs_) {
+      for (const Nest& nest :
+           isOut ? slabs_->stores(visits, tag(0)) : slabs_->fetches(visits, tag(0)))
+        add(moment, nest, ahead);
+      return;
+    }
     for (const analysis::Burst& burst : analysis::burstsOf(isOut ? copy_.out : copy_.in, array_)) {
       const int all = poly::dimensions(burst.where);
       Names counters = counters_;
@@ -111,16 +130,8 @@ class Dma {
         counters.push_back(fmt::format("{}_row#at{}", array_.sourceName(), i));
         rows.push_back({.counter = counters.back(), .directive = "TUNECTL_COMPACT"});
       }
-      isl::set where = burst.where.intersect(poly::addDimensions(visits, all - depth));
-      Block code = {callFor(burst, isOut, counters)};
-      if (ahead != 0) {
-        std::vector<isl::aff> later = poly::variables(all);
-        later[depth - 1] = later[depth - 1].add_constant(ahead);
-        where = where.preimage(poly::tuple(all, later));
-        const Expr visit = ir::variable(counters_.back());
-        code = redirected(code, visit, plus(visit, ahead));
-      }
-      add(moment, where, code, rows);
+      const isl::set where = burst.where.intersect(poly::addDimensions(visits, all - depth));
+      add(moment, nestOver(counters_, rows, where, {callFor(burst, isOut, counters)}), ahead);
     }
   }
 
@@ -157,13 +168,14 @@ class Dma {
   Names counters_;
   isl::set visits_;
   int tag_ = 0;  ///< Of its first box; the next is that of its second.
+  std::optional<Slabs> slabs_;
   std::vector<Transfer> made_;
 };
 
 }  // namespace
 
 std::vector<Transfer> dmaTransfers(const Plan& plan, const Copy& copy, const Locator& locate,
-                                   const Storage& storage) {
+                                   Storage& storage) {
   Dma dma(plan, copy, locate, storage);
   return copy.isDoubled ? dma.withTwoBoxes() : dma.withOneBox();
 }

@@ -27,25 +27,11 @@ void apply(const Offload& step, Plan& plan) {
       refuse("one memory serves one tile at a time, so no loop may be parallel");
     }
   }
-  plan.launches.push_back({tile, outer, step.bytes()});
-}
-
-std::vector<Use> usesNamed(const Local& step, const Plan& plan, const model::Scope& tile) {
-  std::vector<Use> uses;
-  NameSet unknown(step.elements.begin(), step.elements.end());
-  for (const int statement : tile.statements) {
-    for (const Access& access : plan.statement(statement).accesses) {
-      if (plan.array(access.array()).sourceName() != step.array) continue;
-      const std::string name = Local::nameOf(*plan.scop, {statement, access});
-      if (!step.elements.empty() && !contains(step.elements, name)) continue;
-      if (plan.hasCopyFor({statement, access}))
-        refuse("element {} of '{}' has a buffer already", name, step.array);
-      unknown.erase(name);
-      uses.push_back({statement, access});
-    }
-  }
-  if (uses.empty() || !unknown.empty()) refuse("the tile has no such element of '{}'", step.array);
-  return uses;
+  model::Launch& launch = plan.launches.emplace_back(model::Launch{tile, outer, step.bytes()});
+  if (step.rows.has_value() != step.width.has_value()) refuse("rows= and width= go together");
+  constexpr int64_t kLargestSide = 1 << 16;
+  if (step.rows)
+    launch.slab = {checked(*step.rows, 1, kLargestSide), checked(*step.width, 1, kLargestSide)};
 }
 
 void apply(const Local& step, Plan& plan) {
@@ -60,17 +46,20 @@ void apply(const Local& step, Plan& plan) {
   if ((keeps || isDoubled) && depth == launch->outer)
     refuse("outside the loops over tiles, there is no next tile");
 
-  const std::vector<Use> uses = usesNamed(step, plan, launch->tile);
+  const std::vector<Use> uses = Local::usesNamed(plan, launch->tile, step.array, step.elements);
   const Expr& element = uses[0].access.element;
-  if (std::ranges::any_of(uses,
-                          [&](const auto& use) { return use.access.array() != element->name; }))
-    refuse("the tile has several variables '{}', so name their elements", step.array);
   const auto layout = model::Layout::bySubscripts(uses[0].access.rank());
   Copy copy{element->name, {depth, launch->tile.statements}, uses, layout, model::Memory::Separate};
   const model::Touched touched = touchedIn(plan, copy);
   copy.region = touched.all();
-  const double volume = model::volumeOf(copy.region);
-  if (volume > kLargestBox) refuse("what a tile touches of '{}' has no bound", step.array);
+  if (model::volumeOf(copy.region) > kLargestBox)
+    refuse("what a tile touches of '{}' has no bound", step.array);
+  copy.slab = launch->slab;
+  if (copy.slab && keeps)
+    refuse("transfers of one size fill the whole buffer, so it keeps nothing");
+  if (copy.slab && copy.slab->bytes % sizeOf(element->type) != 0)
+    refuse("the width of a transfer cuts an element of '{}'", step.array);
+
   copy.out = analysis::copiable(touched.written);
   copy.in = analysis::copiable(touched.read.unite(copy.out.subtract(touched.surelyWritten)));
   copy.kept = isl::map::empty(copy.in.space());
@@ -83,7 +72,7 @@ void apply(const Local& step, Plan& plan) {
 
   int64_t& bytes = launch->bytes;
   copy.offset = (bytes + kAlignment - 1) / kAlignment * kAlignment;
-  bytes = copy.offset + static_cast<int64_t>(volume) * (isDoubled ? 2 : 1) * sizeOf(element->type);
+  bytes = copy.offset + (isDoubled ? 2 : 1) * bytesOf(copy, sizeOf(element->type));
   if (bytes > launch->capacity) refuse("the tile's buffers need {} bytes", bytes);
   plan.copies.push_back(std::move(copy));
 }
@@ -113,11 +102,37 @@ std::string Local::nameOf(const Scop& scop, const Use& use) {
   return fmt::format("{}.{}", statement.name, earlier.size() + 1);
 }
 
+std::vector<Use> Local::usesNamed(const Plan& plan, const model::Scope& scope,
+                                  const std::string& array, const Names& elements) {
+  std::vector<Use> uses;
+  NameSet unknown(elements.begin(), elements.end());
+  for (const int statement : scope.statements) {
+    for (const Access& access : plan.statement(statement).accesses) {
+      if (plan.array(access.array()).sourceName() != array) continue;
+      const std::string name = nameOf(*plan.scop, {statement, access});
+      if (!elements.empty() && !contains(elements, name)) continue;
+      if (plan.hasCopyFor({statement, access}))
+        refuse("element {} of '{}' has a buffer already", name, array);
+      unknown.erase(name);
+      uses.push_back({statement, access});
+    }
+  }
+  if (uses.empty() || !unknown.empty()) refuse("the tile has no such element of '{}'", array);
+  const auto isOfFirst = [&](const Use& use) {
+    return use.access.array() == uses[0].access.array();
+  };
+  if (!std::ranges::all_of(uses, isOfFirst))
+    refuse("the tile has several variables '{}', so name their elements", array);
+  return uses;
+}
+
 const Definition<Offload> Offload::kDefinition(Phase::Offload, "offload(memory=65536, buffers=2)",
                                                apply, option("memory", &Offload::memory),
                                                option("buffers", &Offload::buffers),
                                                option("at", &Offload::at),
-                                               option("tiles", &Offload::tiles));
+                                               option("tiles", &Offload::tiles),
+                                               option("rows", &Offload::rows),
+                                               option("width", &Offload::width));
 const Definition<Local> Local::kDefinition(Phase::Storage, "local(a, at=S0.k.1, buffers=2, keep=1)",
                                            apply, operand(&Local::array),
                                            operands(&Local::elements, 0), option("at", &Local::at),

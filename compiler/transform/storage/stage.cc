@@ -1,5 +1,6 @@
 // for i { A(a) }  ->  for i { stage = a;  A(stage);  a = stage }
 
+#include "compiler/model/device.h"
 #include "compiler/transform/operands.h"
 
 namespace tunectl::transform {
@@ -65,6 +66,12 @@ void apply(const Stage& step, Plan& plan) {
       refuse("what the loops touch of '{}' is too scattered to copy", name);
   }
   copy.layout = layoutFor(laneStepOf(plan, uses), rank);
+  if (const model::Grid* grid = gridOf(plan, index);
+      grid && depth >= grid->threadDepth() && depth > grid->scope.depth) {
+    if (model::volumeOf(copy.region) > model::kMostPrivateElements)
+      refuse("what a thread touches of '{}' is too large for it to hold", name);
+    copy.memory = model::Memory::Registers;
+  }
   plan.copies.push_back(std::move(copy));
 }
 

@@ -81,7 +81,8 @@ export interface ListedJob extends Result {
   settings: Record<string, string>;
   threads: number;
   fp: string;
-  cold: boolean;
+    cold: boolean;
+  target: string;
   space: string;
   objective: Objective;
   other_objectives?: Partial<Record<Objective, Result>>;
