@@ -1,7 +1,8 @@
 #pragma once
 
 /* C: a DMA engine at its least helpful. It spoils a copy's target at once, and copies only when it
-   is waited for. It also counts, and holds the tuned code to a memory of MEMORY_BYTES. */
+   is waited for. It also counts, and holds the tuned code to a memory of MEMORY_BYTES. With
+   ONLY_ROWS and ONLY_WIDTH, it takes no other size of copy. */
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,9 @@ static long pendingCount, bytesIn, bytesOut, copyCount, launchesBesideCopies;
 
 __attribute__((unused)) static void startCopy(long* total, struct LateCopy copy) {
   if (pendingCount == MostPending || copy.bytes <= 0 || copy.rows <= 0) abort();
+#ifdef ONLY_ROWS
+  if (copy.rows != ONLY_ROWS || copy.bytes != ONLY_WIDTH) abort();
+#endif
   for (long row = 0; row < copy.rows; row++) memset(copy.to + row * copy.toPitch, 0x7b, copy.bytes);
   *total += copy.bytes * copy.rows;
   copyCount++;

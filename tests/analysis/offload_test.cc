@@ -70,7 +70,8 @@ std::string refusalOf(const Nest& nest, const std::string& recipe) {
 }
 
 /// Returns how many of them ran their offloaded loops.
-int expectSameBits(Nest nest, const std::vector<std::string>& recipes, bool copiesLate) {
+int expectSameBits(Nest nest, const std::vector<std::string>& recipes,
+                   const std::vector<std::string>& command) {
   // Copies take in all that a branch might use.
   if (nest.text.find('?') != std::string::npos || nest.text.find("if (") != std::string::npos)
     nest.isTraceable = false;
@@ -82,8 +83,7 @@ int expectSameBits(Nest nest, const std::vector<std::string>& recipes, bool copi
   random::Dice dice(1);
   int same = 0;
   auto recipe = recipes.begin();
-  for (const auto& [kind, detail, program] :
-       compareAsCompiled(nest, files, compilerWith(copiesLate), dice)) {
+  for (const auto& [kind, detail, program] : compareAsCompiled(nest, files, command, dice)) {
     same += kind == random::Verdict::Kind::Same ? 1 : 0;
     EXPECT_LE(kind, random::Verdict::Kind::Unproven) << *recipe << '\n' << nest.text << detail;
     ++recipe;
@@ -132,7 +132,8 @@ const std::vector<std::pair<Nest, std::string>> kCases = {
 TEST(Offload, KeepsEveryBitWhetherCopiesAreEagerOrLate) {
   for (const auto& [nest, before] : kCases) {
     for (const bool copiesLate : {false, true})
-      EXPECT_EQ(expectSameBits(nest, {offloading(before, 1), offloading(before, 2)}, copiesLate),
+      EXPECT_EQ(expectSameBits(nest, {offloading(before, 1), offloading(before, 2)},
+                               compilerWith(copiesLate)),
                 2);
   }
 }
@@ -164,9 +165,28 @@ TEST(Offload, KeepsWhatTheNextTileReuses) {
   EXPECT_EQ(stencil.transfers.bytesIn, 8 * (46 * 38 - 4));
 }
 
+/// Of 2 rows of 32 bytes.
+std::string inSlabs(std::string recipe) {
+  return recipe.insert(recipe.size() - 1, ", rows=2, width=32");
+}
+
+std::vector<std::string> compilerForSlabs() {
+  std::vector<std::string> command = compilerWith(true);
+  command.insert(command.end(), {"-DONLY_ROWS=2", "-DONLY_WIDTH=32"});
+  return command;
+}
+
+TEST(Offload, KeepsToOneSizeOfTransferAtTheEdgesToo) {
+  for (const auto& [nest, before] : kCases) {
+    const std::vector recipes = {inSlabs(offloading(before, 1)), inSlabs(offloading(before, 2))};
+    EXPECT_EQ(expectSameBits(nest, recipes, compilerForSlabs()), 2);
+  }
+  EXPECT_GT(countsOf(kProduct, inSlabs(offloading("", 2))).launchesBesideCopies, 0);
+}
+
 TEST(Offload, KeepsEveryBitOfRandomNests) {
   static uint64_t seed = 0;
-  for (int same = 0; same < 30;) {
+  for (int same = 0; same < 50;) {
     const Nest nest = random::randomNest(++seed);
     SCOPED_TRACE(seed);
     if (!refusalOf(nest, "").empty()) continue;
@@ -174,11 +194,12 @@ TEST(Offload, KeepsEveryBitOfRandomNests) {
     random::Dice dice(seed);
     std::vector<std::string> recipes;
     for (int i = 0; i < 4; ++i) {
-      const std::string recipe =
+      std::string recipe =
           offloading(i < 2 ? "" : random::blindRecipe(compiler.program(), dice), 1 + i % 2);
+      if (seed % 2 == 0) recipe = inSlabs(recipe);
       if (refusalOf(nest, recipe).empty()) recipes.push_back(recipe);
     }
-    same += expectSameBits(nest, recipes, true);
+    same += expectSameBits(nest, recipes, seed % 2 == 0 ? compilerForSlabs() : compilerWith(true));
     if (HasFailure()) return;
   }
 }
@@ -200,6 +221,13 @@ TEST(Offload, RefusesWhatItCannotDo) {
   EXPECT_THAT(refusalOf(kProduct, "offload(memory=4K, tiles=1)"), HasSubstr("needs at="));
   EXPECT_THAT(refusalOf(kProduct, "reverse(S0.k); offload(memory=4K)"), HasSubstr("dependence"));
   EXPECT_THAT(refusalOf(kProduct, "offload(memory=16)"), HasSubstr("the smallest needs"));
+  EXPECT_THAT(refusalOf(kProduct, "offload(memory=4K, rows=2)"), HasSubstr("go together"));
+  EXPECT_THAT(refusalOf(kProduct, "offload(memory=4K, rows=2, width=12)"),
+              HasSubstr("cuts an element"));
+  EXPECT_THAT(refusalOf(kProduct,
+                        "tile(S0: i=2, j=4, k=4); offload(memory=4K, at=S0.i.1, tiles=3, "
+                        "rows=2, width=32); local(a, at=S0.k.1, keep=1)"),
+              HasSubstr("keeps nothing"));
   EXPECT_THAT(refusalOf(kProduct, "offload(buffers=2)"), HasSubstr("expected memory="));
   EXPECT_THAT(refusalOf(kProduct, "parallel(S0.i); offload(memory=1M)"),
               HasSubstr("no loop may be parallel"));

@@ -14,7 +14,7 @@ add_dependencies(random_nests random_driver)
 
 add_executable(random-nests main.cc)
 target_compile_options(random-nests PRIVATE -O0)
-target_link_libraries(random-nests PRIVATE base random_nests)
+target_link_libraries(random-nests PRIVATE base gpu_driver_choice random_nests)
 set_target_properties(random-nests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 tunectl_test(random_test LABEL correctness SOURCES random_test.cc LIBRARIES random_nests

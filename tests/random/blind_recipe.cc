@@ -144,6 +144,13 @@ class StepWriter {
     return fmt::format("{}, at={}", someArray(), dice_.percent(25) ? statement_.name : loop());
   }
 
+  std::string kernel() {
+    if (dice_.percent(8)) return statement_.name;
+    if (dice_.percent(60)) depth_ = 0;
+    return fmt::format("{}, blocks={}, threads={}", loop(), dice_.pick({0, 1, 1, 1, 2}),
+                       dice_.pick({0, 1, 1, 2}));
+  }
+
   std::string pragma() {
     return fmt::format("{}, unroll={}", statement_.name, dice_.between(1, 4));
   }
@@ -206,11 +213,14 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"pragma", &StepWriter::pragma},
     {"prefetch", &StepWriter::prefetch}};
 
+const std::map<std::string, std::string (StepWriter::*)()> kWritersForGpu = {
+    {"kernel", &StepWriter::kernel}, {"sync", &StepWriter::reverse}, {"share", &StepWriter::stage}};
+
 class RecipeWriter {
  public:
   RecipeWriter(model::Plan plan, Dice& dice) : plan_(std::move(plan)), dice_(dice) {}
 
-  std::string write() {
+  std::string write(bool isForGpu) {
     // A relaxed nest keeps its bits under reciprocals, but not under another order of its sums.
     const char* relaxation = plan_.scop->relaxed ? "reciprocal" : "reassociate";
     maybeAdd("join", 30);
@@ -224,6 +234,12 @@ class RecipeWriter {
                100);
     }
     maybeAdd("fuse", 15, 12);
+    isForGpu ? addStepsForGpu() : addStepsForProcessor();
+    return listed(steps_, "; ");
+  }
+
+ private:
+  void addStepsForProcessor() {
     maybeAdd("parallel", 10);
     maybeAdd("unroll", 50);
     for (const char* kind : dice_.shuffled<const char*>({"jam", "vector"})) maybeAdd(kind, 28);
@@ -232,10 +248,19 @@ class RecipeWriter {
     maybeAdd("prefetch", 6);
     maybeAdd("pragma", 5);
     maybeAdd("threshold", 5);
-    return listed(steps_, "; ");
   }
 
- private:
+  void addStepsForGpu() {
+    maybeAdd("tile", 85);
+    maybeAdd("unroll", 20);
+    maybeAdd("jam", 25);
+    // A kernel may be illegal until it has its barriers.
+    backtracks_ = backtracks_ && dice_.percent(50);
+    for (const int chance : {100, 50, 30}) maybeAdd("kernel", chance, 12);
+    maybeAdd("sync", 60, 8);
+    for (const char* kind : {"share", "share", "stage"}) maybeAdd(kind, 50, 8);
+  }
+
   void maybeAdd(const std::string& kind, int chance, int attempts = 4) {
     if (!dice_.percent(chance)) return;
     while (attempts-- > 0 && !add(kind)) {
@@ -244,7 +269,8 @@ class RecipeWriter {
 
   bool add(const std::string& kind) {
     StepWriter writer(plan_, dice_);
-    const std::string arguments = writer.hasLoop() ? (writer.*kWriters.at(kind))() : "";
+    const auto write = (kWriters.contains(kind) ? kWriters : kWritersForGpu).at(kind);
+    const std::string arguments = writer.hasLoop() ? (writer.*write)() : "";
     if (arguments.empty()) return false;
     const std::string step = fmt::format("{}({})", kind, arguments);
     model::Plan next = plan_;
@@ -268,9 +294,9 @@ class RecipeWriter {
 
 }  // namespace
 
-std::string blindRecipe(const model::Program& program, Dice& dice) {
+std::string blindRecipe(const model::Program& program, Dice& dice, bool isForGpu) {
   const auto& scop = dice.pick(program.scops());
-  return scop ? RecipeWriter(model::originalPlan(scop), dice).write() : "";
+  return scop ? RecipeWriter(model::originalPlan(scop), dice).write(isForGpu) : "";
 }
 
 std::vector<std::string> stepKinds() {

@@ -106,21 +106,26 @@ class NestTrial {
   void addBlindRecipes(const Compiler& compiler) {
     const int wanted = settings_.blindRecipes;
     for (int attempt = 0; attempt < 4 * wanted && std::ssize(recipes_) < wanted; ++attempt) {
-      add(compiler, blindRecipe(compiler.program(), dice_), /*mustBeLegal=*/false);
+      add(compiler, blindRecipe(compiler.program(), dice_, settings_.onGpu), /*mustBeLegal=*/false);
     }
   }
 
   void addSampledRecipes(const Compiler& compiler) {
     if (settings_.sampledRecipes == 0 || nest_.isRelaxed) return;
-    for (const search::Candidate& candidate : search::sample(
-             compiler.program(), randomMachine(dice_), settings_.sampledRecipes, seed_)) {
+    search::Target target = randomMachine(dice_);
+    if (settings_.onGpu) target.gpu = {.multiprocessors = dice_.pick({1, 100})};
+    for (const search::Candidate& candidate :
+         search::sample(compiler.program(), target, settings_.sampledRecipes, seed_)) {
       add(compiler, candidate.recipe, /*mustBeLegal=*/true);
     }
   }
 
   void add(const Compiler& compiler, std::string recipe, bool mustBeLegal) {
-    if (!tried_.insert(recipe).second ||
-        recipe.find(settings_.wantedStep + '(') == std::string::npos || isLegalAnyway(recipe))
+    const auto lacks = [&](const std::string& step) {
+      return recipe.find(step + '(') == std::string::npos;
+    };
+    if (!tried_.insert(recipe).second || lacks(settings_.wantedStep) ||
+        (settings_.onGpu && lacks("kernel")) || isLegalAnyway(recipe))
       return;
     try {
       recipe = withTarget(recipe, randomInstructionSet(dice_));
@@ -181,8 +186,11 @@ class NestTrial {
 
 Nest nestFor(uint64_t seed, const Settings& settings) {
   Dice dice(seed << 32);
-  if (settings.inFortran) return inFortran(randomNest(seed, /*hasUnsigned=*/false), dice);
-  return settings.inCpp ? inCpp(randomNest(seed), dice) : randomNest(seed);
+  Nest nest = randomNest(seed, /*hasUnsigned=*/!settings.inFortran);
+  // Relaxed kernels fuse at will, so their bits are not known.
+  nest.isRelaxed = nest.isRelaxed && !settings.onGpu;
+  if (settings.inFortran) return inFortran(nest, dice);
+  return settings.inCpp ? inCpp(nest, dice) : nest;
 }
 
 host::BoundKernel kernelOf(const Nest& nest) {

@@ -21,7 +21,8 @@ struct Settings {
   bool dropsDependence = false;
   bool inCpp = false;
   bool inFortran = false;
-  Build build;  ///< If empty, each nest draws its own.
+  bool onGpu = false;  ///< Only recipes with kernels count.
+  Build build;         ///< If empty, each nest draws its own.
 };
 
 struct Finding {

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "base/files.h"
+#include "tests/gpu/driver_choice.h"
 #include "tests/random/blind_recipe.h"
 #include "tests/random/campaign.h"
 #include "tests/random/nest.h"
@@ -113,11 +114,13 @@ int main(int count, char** words) {
   app.add_option("--findings", goal.mostFindings, "Stop after this many faults");
   app.add_option("--jobs", goal.jobs, "Threads")->check(CLI::PositiveNumber);
   app.add_option("--sampled", settings.sampledRecipes, "Recipes a nest from the search's space");
+  app.add_option("--blind", settings.blindRecipes, "Recipes a nest of random steps");
   app.add_option("--cc", settings.build, "One compiler and its flags, in place of a random one")
       ->delimiter(' ');
   app.add_option("--keep", goal.keep, "A folder for a program that shows each fault");
   app.add_flag("--cpp", settings.inCpp, "Write the nests in C++");
   app.add_flag("--fortran", settings.inFortran, "Write the nests in Fortran");
+  app.add_flag("--cuda", settings.onGpu, "Run kernels, on a GPU or its stand-in");
   app.add_flag("--drop-dependence", settings.dropsDependence, "Hide one from the legality check");
   app.add_flag("--print", printsNest, "Print the first nest, for `tunectl apply`, and stop");
   CLI11_PARSE(app, count, words);
@@ -126,6 +129,7 @@ int main(int count, char** words) {
     fmt::print("{}", settings.inFortran ? nest.fortranText : nest.text);
     return 0;
   }
+  if (settings.onGpu) tunectl::gpu::chooseDriver();
   const Tally tally = pursue(goal, settings);
   report(tally);
   return tally.findings.empty() ? 0 : 1;
