@@ -6,7 +6,7 @@ module acoustics
     real, allocatable :: p(:, :), u(:, :), v(:, :)
   end type
 contains
-  ! tune: size(steps=40, n=2400)
+  ! tune: size(steps=40, n=2400, u_size1=2400, v_size1=2400)
   subroutine wave(steps, c, f)
     integer, intent(in) :: steps
     real, intent(in) :: c
