@@ -8,9 +8,10 @@
 
 namespace tunectl::model {
 
-const NameSet kExactOnDevice = {"abs",   "ceil",      "copysign", "fabs",  "floor", "fma",
-                                "fmax",  "fmin",      "isfinite", "isinf", "isnan", "labs",
-                                "llabs", "nearbyint", "rint",     "round", "sqrt",  "trunc"};
+const NameSet kExactOnDevice = {"abs",        "ceil",  "copysign", "fabs",     "floor",
+                                "fma",        "fmax",  "fmin",     "isfinite", "isinf",
+                                "isinf_sign", "isnan", "labs",     "llabs",    "nearbyint",
+                                "rint",       "round", "sqrt",     "trunc"};
 const NameSet kCloseOnDevice = {"acos", "asin", "atan", "atan2", "cbrt",  "cos", "cosh",  "erf",
                                 "erfc", "exp",  "exp2", "expm1", "hypot", "log", "log10", "log1p",
                                 "log2", "pow",  "sin",  "sinh",  "tan",   "tanh"};
@@ -26,7 +27,8 @@ std::string obstacleIn(const Expr& node, bool isRelaxed) {
   if (node->type == Scalar::LongDouble || isComplex(node->type))
     return fmt::format("computes with {}", spelling(node->type));
   if (node->op != Op::Call) return "";
-  const std::string name = node->name.substr(node->name.rfind('_') + 1);
+  constexpr std::string_view kPrefix = "__builtin_";
+  const std::string name = node->name.substr(node->name.starts_with(kPrefix) ? kPrefix.size() : 0);
   if (isAmong(kExactOnDevice, name)) return "";
   if (!isAmong(kCloseOnDevice, name)) return fmt::format("calls {}, which a GPU lacks", name);
   return isRelaxed ? "" : fmt::format("calls {}, which has other bits on a GPU", name);

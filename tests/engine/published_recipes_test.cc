@@ -98,6 +98,7 @@ const std::string kFromZero =
 const std::vector<Setting> kSettings = {
     {kMultiply},
     {kMultiply, "tile(S0: j=64, k=64); "},
+    {kMultiply, "tile(S0: i=8, j=8); tile(S0: k=8); kernel(S0.i.1, blocks=2, threads=2); "},
     {kFromZero},
     {kEachCell + "{ double sum = 0;" + kEachTerm + "sum += a[i][k] * b[k][j]; c[i][j] = sum; }"},
     {kEachCell + "{ a[i][j] = 0; b[i][j] = 1; c[i][j] = 2; }"},
@@ -118,8 +119,10 @@ TEST(PublishedRecipes, OfTheManualReplay) {
   std::set<std::string> left = recipesInTheManual();
   EXPECT_GE(left.size(), 30);
   const auto dropThoseThatFit = [&](OpenFile file, const std::string& before = "") {
-    std::erase_if(
-        left, [&](const std::string& recipe) { return file.refusalOf(before + recipe).empty(); });
+    std::erase_if(left, [&](const std::string& recipe) {
+      const std::string refusal = file.refusalOf(before + recipe);
+      return refusal.empty() || refusal.find("need NVRTC") != std::string::npos;
+    });
   };
   const Scratch scratch;
   for (const auto& [body, before, mode] : kSettings) {

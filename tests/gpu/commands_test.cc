@@ -3,9 +3,11 @@
 #include <cmath>
 #include <filesystem>
 #include <regex>
+#include <thread>
 
 #include "tests/gpu/gpu_test.h"
 #include "tests/service/site.h"
+#include "tests/support/fake_sysfs.h"
 
 namespace tunectl::gpu {
 namespace {
@@ -100,6 +102,59 @@ TEST_F(GpuWorker, GoesOnAfterAFaultOnTheDevice) {
   EXPECT_EQ(job["tuned"], true) << job;
   EXPECT_THAT(tunectl({"export", "1", "--json"}).output, HasSubstr("a kernel failed on the GPU"));
   EXPECT_THAT(tunectl({"show", "1"}).output, HasSubstr("no form ran to its end on it"));
+}
+
+/// It plays a processor that is slower than the stand-in.
+const std::string kSlowOnProcessor = R"(#include <unistd.h>
+void spend(void);
+// tune: size(n=32)
+void matmul(int n, double c[n][n], double a[n][n], double b[n][n]) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++) c[i][j] += a[i][k] * b[k][j];
+  spend();
+}
+void spend(void) {
+#ifndef TUNECTL_HAS_CUDA
+  usleep(150000);
+#endif
+}
+)";
+
+TEST_F(GpuWorker, ConfirmsAWinnerThatBuildsThenTake) {
+  scratch.write("matmul.c", kSlowOnProcessor);
+  scratch.write("main.c",
+                "void matmul(int, void *, void *, void *);\n"
+                "double m[3][32][32];\nint main(void) { matmul(32, m[0], m[1], m[2]); }\n");
+  const Json job = json({"submit", "matmul.c", "--target=cuda", "--trials=3", "--budget=1h"});
+  EXPECT_THAT(job["best"]["recipe"].get<std::string>(), HasSubstr("kernel(")) << job;
+  EXPECT_EQ(job["best"]["confirmed"], true);
+  json({"lock", "matmul.c", "--target=cuda"});
+  const ProgramResult built = tunectl({"build", "--frozen", "--", "sh", "-c",
+                                       "cc -O3 -march=native -DTUNECTL_TRACE matmul.c main.c"});
+  ASSERT_TRUE(built.status.succeeded()) << built.errors;
+  environment["STAND_IN_COUNTS"] = "1";
+  const ProgramResult ran = finish(*startProgram({scratch.path("a.out")}));
+  EXPECT_EQ(ran.errors, "tunectl: tuned\n");
+  EXPECT_THAT(ran.output, testing::StartsWith("launches 1,"));
+}
+
+TEST_F(GpuWorker, AddsItsEnergyToTheProcessors) {
+  const FakeSysfs sysfs;
+  sysfs.addZone("intel-rapl:0", "package-0");
+  environment["TUNECTL_SYSFS"] = sysfs.path();
+  const std::jthread processor([&](const std::stop_token& stop) {
+    for (uint64_t microjoules = 1; !stop.stop_requested(); ++microjoules) {
+      sysfs.setEnergy("intel-rapl:0", microjoules);
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+  });
+  const Json job = json({"submit", "matmul.c", "--size=n=40", "--target=cuda", "--objective=energy",
+                         "--trials=1", kHurried});
+  const Json& measured = job["baseline"];
+  EXPECT_EQ(measured["metrics"]["joules"]["source"], "powercap: package-0; NVML") << job;
+  EXPECT_GT(measured["gpu_joules"], 0);
+  EXPECT_GE(measured["joules"], measured["gpu_joules"]);
 }
 
 TEST_F(GpuWorker, AloneTakesJobsForAGpu) {

@@ -30,6 +30,7 @@ const std::string kRecipe =
     "kernel(S2.i, blocks=1)";
 
 const std::string kMain = R"(
+#include <dlfcn.h>
 #include <fenv.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -53,9 +54,15 @@ int main(int count, char **words) {
   const char *how = words[count - 1];
   pthread_t threads[8];
   int status = 0;
+  #ifdef __ROUNDING_MATH__
   if (!strcmp(how, "upward")) fesetround(FE_UPWARD);
+#endif
   check((void *)100);
-  if (!strcmp(how, "twice")) check((void *)100);
+  #ifndef STATIC
+  if (!strcmp(how, "reset"))
+    ((int (*)(int))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuDevicePrimaryCtxReset_v2"))(0);
+#endif
+  if (!strcmp(how, "twice") || !strcmp(how, "reset")) check((void *)100);
   if (!strcmp(how, "fork")) fork() ? (void)wait(&status) : (check((void *)100), _exit(0));
   for (int round = 0; !strcmp(how, "threads") && round < 4; round++) {
     for (long k = 0; k < 8; k++) pthread_create(&threads[k], 0, check, (void *)(50 + 90 * k));
@@ -77,7 +84,7 @@ class TunedProgram : public Base {
         splice::spliced(named("kernel"), compiler.binding(), compiler.lower(kRecipe));
     command.insert(command.end(), {"-Wall", "-Wextra", "-Werror", "-DTUNECTL_TRACE",
                                    scratch.write("a.c", tuned + named("original") + kMain),
-                                   "-pthread", "-lm", "-o", scratch.path("a")});
+                                   "-pthread", "-o", scratch.path("a")});
     const ProgramResult built = runProgram({.arguments = command});
     ASSERT_TRUE(built.status.succeeded()) << built.errors;
   }
@@ -108,16 +115,26 @@ TEST_F(GpuProgram, BuildsWithPlainCompilersAndServesSeveralThreads) {
 }
 
 TEST_F(GpuProgram, LeavesAForkedChildAndOtherRoundingToTheProcessor) {
-  build({"gcc", "-O1", "-frounding-math"});
+  build({"gcc", "-O1", "-frounding-math", "-Wl,--no-as-needed", "-lm"});
   EXPECT_THAT(run("fork", {}), testing::AllOf(StartsWith(kRan), HasSubstr("process forked")));
   EXPECT_THAT(run("upward", {}), HasSubstr("does not round as this thread does"));
+}
+
+TEST_F(GpuProgram, TouchesNothingThatAResetHasFreed) {
+  build({"gcc", "-O1"});
+  EXPECT_THAT(run("reset", {}), testing::AllOf(StartsWith(kRan), HasSubstr("tunectl: original")));
+}
+
+TEST_F(GpuProgram, LinksStaticallyWithNoWarningAndThenLoadsNoDriver) {
+  build({"gcc", "-O1", "-DSTATIC", "-static", "-Wl,--fatal-warnings"});
+  EXPECT_THAT(run("once", {}), HasSubstr("it is static"));
 }
 
 TEST_F(GpuDriver, MovesEachArrayOnceAndOnlyTheWayThatItIsNeeded) {
   build();
   // In: u, w but for its ends, and the reports. Out: u and v but for their ends, out, the reports.
   EXPECT_EQ(run("once", {{"STAND_IN_COUNTS", "1"}}),
-            fmt::format("{}launches 11, up {}, down {}, held 3\n", kRan, 8 * (100 + 98 + 1),
+            fmt::format("{}launches 11, up {}, down {}, held 4\n", kRan, 8 * (100 + 98 + 1),
                         8 * (98 + 98 + 100 + 1)));
 }
 
@@ -128,6 +145,9 @@ TEST_F(GpuDriver, EachFailureLeavesTheWorkToTheProcessorAndNothingHeld) {
       {"cuDeviceGet:1", "there is no GPU"},
       {"cuDevicePrimaryCtxRetain:1", "cannot be used"},
       {"cuCtxPushCurrent_v2:1", "cannot be used"},
+      {"cuCtxPushCurrent_v2:2", "cannot be used"},
+      {"cuPointerGetAttribute:2", "has been reset"},
+      {"cuMemAlloc_v2:2", "the GPU has too little memory"},
       {"cuStreamCreate:1", "cannot be used"},
       {"cuMemAlloc_v2:1", "the GPU has too little memory"},
       {"cuMemAllocHost_v2:1", "too little memory for transfers"},
@@ -140,12 +160,14 @@ TEST_F(GpuDriver, EachFailureLeavesTheWorkToTheProcessorAndNothingHeld) {
       {"cuStreamSynchronize:3", "a kernel failed"},
       {"cuMemcpyDtoHAsync_v2:1", "a transfer from the GPU failed"},
       {"cuMemcpyDtoHAsync_v2:4", "a transfer from the GPU failed"}};
+  // One byte is held for good, once the driver has started.
   for (const auto& [failure, reason] : failures) {
     EXPECT_THAT(run("once", {{"STAND_IN_FAILS", failure}, {"STAND_IN_COUNTS", "1"}}),
-                testing::AllOf(HasSubstr(reason), HasSubstr("held 0"), Not(HasSubstr(kRan))))
+                testing::AllOf(HasSubstr(reason), testing::ContainsRegex("held [01]"),
+                               Not(HasSubstr(kRan))))
         << failure;
   }
-  EXPECT_THAT(run("twice", {{"STAND_IN_FAILS", "cuMemAlloc_v2:1"}}), testing::EndsWith(kRan));
+  EXPECT_THAT(run("twice", {{"STAND_IN_FAILS", "cuMemAlloc_v2:2"}}), testing::EndsWith(kRan));
 }
 
 TEST_F(GpuDriver, NeedNotBeInstalled) {

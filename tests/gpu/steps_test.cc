@@ -1,5 +1,6 @@
 // The steps for a GPU: what they compute, and what they refuse.
 
+#include <regex>
 #include "tests/compiler/outcome.h"
 #include "tests/compiler/small_nests.h"
 #include "tests/gpu/gpu_test.h"
@@ -62,6 +63,29 @@ TEST_F(GpuSteps, StrictLeavesOnTheProcessorWhatWouldHaveOtherBits) {
   EXPECT_EQ(refusalOf(relaxed(of("__builtin_exp(y[i])")), recipe), "");
   expectRefusal(relaxed(of("y[i] * 1.1L")), recipe, "computes with long double");
   EXPECT_EQ(faultsOf(of("__builtin_sqrt(y[i]) / __builtin_fmax(a[i][i], 0.0)"), {recipe}), "");
+}
+
+TEST_F(GpuSteps, LeaveToTheProcessorACallWhoseResultOnlyThatKnows) {
+  const auto traceOn = [](const std::string& type, const std::string& value,
+                          const std::vector<std::string>& inputs) {
+    std::string calls = type + " a[1]; float b[1];";
+    for (const std::string& input : inputs) calls += "b[0] = " + input + "; kernel(1, a, b);";
+    const std::string trace = traceOf("void kernel(int n, " + type + " *a, float *b) {\n" +
+                                          "for (int i = 0; i < n; i++) a[i] = " + value + ";\n}\n",
+                                      "kernel(S0.i, blocks=1)", calls);
+    return std::regex_replace(trace, std::regex("tunectl: (tuned|original: the GPU met).*\n"),
+                              "$1;");
+  };
+  const std::string twiceThenNot = "tuned;tuned;original: the GPU met;original: the GPU met;";
+  EXPECT_EQ(traceOn("unsigned char", "b[i]", {"-0.9", "255.9", "-1", "256"}), twiceThenNot);
+  EXPECT_EQ(traceOn("int", "b[i]", {"-0x1p31", "2e9", "0x1p31", "__builtin_nanf(\"\")"}),
+            twiceThenNot);
+  EXPECT_EQ(
+      traceOn("unsigned long", "b[i] + __builtin_isinf_sign(b[i])", {"0", "1e19", "0x1p64", "-2"}),
+      twiceThenNot);
+  EXPECT_EQ(
+      traceOn("float", "__builtin_copysignf(1, b[i] - b[i])", {"1", "-1", "1 / 0.", "-1 / 0."}),
+      twiceThenNot);
 }
 
 TEST_F(GpuSteps, RefuseWhatADeviceCannotDo) {

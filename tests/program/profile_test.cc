@@ -114,7 +114,7 @@ TEST_F(Project, AProfileOfWhatFailsSaysWhy) {
   EXPECT_THAT(refusal("tunectl profile --build 'gcc main.c gone.c' --run ./a.out"),
               testing::AllOf(HasSubstr("exited with status 1"), HasSubstr("gone.c: No such file")));
   EXPECT_THAT(refusal("tunectl profile --build 'make main' --run ./main"),
-              HasSubstr("compiled no file of C or C++ the second time"));
+              HasSubstr("compiled no file of C, C++ or Fortran the second time"));
   EXPECT_THAT(refusal("tunectl profile --build 'make -B main' --run ./main"),
               HasSubstr("exited with status 5\n  | no input"));
 }

@@ -68,14 +68,14 @@ constexpr std::string_view kDriver = R"(#define TUNECTL_CUDA_RUN struct $cuda_ru
 #else
 #define TUNECTL_CUDA_FUNCTION __attribute__((__unused__)) static
 #endif
-static void *$dlopen(const char *, int) __attribute__((__weakref__("dlopen")));
+
 static void *$dlsym(void *, const char *) __attribute__((__weakref__("dlsym")));
 extern int $getpid(void) __asm__("getpid");
 
 enum {
   $cu_init, $cu_device, $cu_retain, $cu_push, $cu_pop, $cu_load, $cu_function, $cu_launch,
   $cu_stream, $cu_drop, $cu_wait, $cu_allocate, $cu_free, $cu_pin, $cu_unpin, $cu_up, $cu_down,
-  $cu_count
+  $cu_about, $cu_count
 };
 struct $cuda_memory {
   void *$stream;
@@ -86,6 +86,7 @@ struct $cuda_driver {
   int $state, $process; /* 1 while it starts, and 2 after. */
   const char *$failure;
   void *$context, *$calls[$cu_count];
+  unsigned long $witness, $identity; /* An allocation, which a reset would free with all that is kept. */
   char $is_taken;
   struct $cuda_memory $kept;
 };
@@ -112,15 +113,24 @@ struct $cuda_run {
   if (!(run)->$failure && TUNECTL_CUDA_CALL((run)->$driver, name, types, arguments)) TUNECTL_CUDA_FAIL(run, reason)
 
 
+/* No two allocations of a process have the same. 7 is CU_POINTER_ATTRIBUTE_BUFFER_ID. */
+TUNECTL_CUDA_FUNCTION unsigned long $cuda_identity(struct $cuda_driver *$d) {
+  unsigned long $id = 0;
+  return TUNECTL_CUDA_CALL($d, $cu_about, (void *, int, unsigned long), (&$id, 7, $d->$witness)) ? 0 : $id + 1;
+}
+
 TUNECTL_CUDA_FUNCTION const char *$cuda_start(struct $cuda_driver *$d) {
   const char *const $names[$cu_count] = {
       "cuInit", "cuDeviceGet", "cuDevicePrimaryCtxRetain", "cuCtxPushCurrent_v2",
       "cuCtxPopCurrent_v2", "cuModuleLoadData", "cuModuleGetFunction", "cuLaunchKernel",
       "cuStreamCreate", "cuStreamDestroy_v2", "cuStreamSynchronize", "cuMemAlloc_v2", "cuMemFree_v2",
-      "cuMemAllocHost_v2", "cuMemFreeHost", "cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2"};
-  void *$library;
+      "cuMemAllocHost_v2", "cuMemFreeHost", "cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2",
+      "cuPointerGetAttribute"};
+  void *$library, *$context, *(*$dlopen)(const char *, int) = 0;
   int $device;
-  if (!$dlopen || !$dlsym) return "the program cannot load a GPU's driver; link it with -ldl";
+  /* Looked up, since a static program has none that works, and its linker would warn of that. */
+  if ($dlsym) TUNECTL_UNSEEN($dlopen = (void *(*)(const char *, int))$dlsym(0, "dlopen"));
+  if (!$dlopen) return "the program cannot load a GPU's driver: it is static, or needs -Wl,--no-as-needed -ldl";
   TUNECTL_UNSEEN($library = $dlopen("libcuda.so.1", 2));
   if (!$library) return "there is no driver for a GPU";
   for (int $k = 0; $k < $cu_count; $k++)
@@ -128,10 +138,14 @@ TUNECTL_CUDA_FUNCTION const char *$cuda_start(struct $cuda_driver *$d) {
   if (TUNECTL_CUDA_CALL($d, $cu_init, (unsigned), (0)) ||
       TUNECTL_CUDA_CALL($d, $cu_device, (int *, int), (&$device, 0)))
     return "there is no GPU";
-  if (TUNECTL_CUDA_CALL($d, $cu_retain, (void **, int), (&$d->$context, $device)))
+  if (TUNECTL_CUDA_CALL($d, $cu_retain, (void **, int), (&$d->$context, $device)) ||
+      TUNECTL_CUDA_CALL($d, $cu_push, (void *), ($d->$context)))
     return "the GPU cannot be used";
+  if (!TUNECTL_CUDA_CALL($d, $cu_allocate, (unsigned long *, unsigned long), (&$d->$witness, 1)))
+    $d->$identity = $cuda_identity($d);
+  TUNECTL_CUDA_CALL($d, $cu_pop, (void **), (&$context));
   $d->$process = $getpid();
-  return 0;
+  return $d->$identity ? 0 : "the GPU has too little memory";
 }
 
 TUNECTL_CUDA_FUNCTION void $cuda_free(struct $cuda_driver *$d, struct $cuda_memory *$m) {
@@ -184,6 +198,10 @@ TUNECTL_CUDA_FUNCTION const char *$cuda_open(struct $cuda_run *$r, struct $cuda_
   __builtin_memset($r, 0, sizeof *$r);
   $r->$driver = &$d;
   $r->$buffers = $buffers;
+  if ($cuda_identity(&$d) != $d.$identity) {
+    TUNECTL_CUDA_FAIL($r, "the GPU has been reset, or has failed before");
+    return $cuda_close($r);
+  }
   for (int $k = 0; $k < $count; $k++) {
     $buffers[$k].$offset = $bytes;
     $bytes += ($buffers[$k].$bytes + 255) & -256;
@@ -270,12 +288,11 @@ TUNECTL_CUDA_FUNCTION int $cuda_launch(struct $cuda_run *$r, const char *$name, 
 /* Whether the results may now be stored. */
 TUNECTL_CUDA_FUNCTION int $cuda_finish(struct $cuda_run *$r) {
   const int *$reports = (const int *)$r->$memory.$host;
-  volatile double $negative = -1;
   $cuda_fetch($r, 0, 0, $r->$buffers[0].$bytes);
   if (!$cuda_wait($r)) return 0;
-  if ($reports[0]) $r->$failure = "fmax or fmin met zeros of both signs, between which only the C library can choose";
+  if ($reports[0]) $r->$failure = "the GPU met a conversion out of range, the bits of a NaN, or zeros of both signs in fmax or fmin";
 #ifndef __NO_MATH_ERRNO__
-  if ($reports[1] && !$r->$failure) $negative = __builtin_sqrt($negative);
+  if ($reports[1] && !$r->$failure) *$place_of_errno() = 33; /* EDOM */
 #endif
   return !$r->$failure;
 }

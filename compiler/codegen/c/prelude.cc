@@ -32,7 +32,8 @@ constexpr std::string_view kAvailability = R"(#ifndef TUNECTL_AVAILABLE
 /// reasons about edges for sizes at which they cannot run, and the user's expressions come with
 /// macros expanded. The first hides the names that an older gcc lacks.
 constexpr std::string_view kWarningsOfGcc =
-    "pragmas address aggregate-return aggressive-loop-optimizations alloc-size-larger-than= "
+    "pragmas address address-of-packed-member aggregate-return aggressive-loop-optimizations "
+    "alloc-size-larger-than= "
     "alloc-zero analyzer-malloc-leak analyzer-null-dereference analyzer-too-complex "
     "analyzer-use-of-uninitialized-value arith-conversion array-bounds attributes "
     "bad-function-cast bool-compare bool-operation c++-compat c90-c99-compat c99-c11-compat "

@@ -19,8 +19,16 @@ struct Helper {
 std::vector<Helper> helpersFor(bool isRelaxed) {
   std::vector<Helper> helpers = {
       {"tunectl_cast",
-       "template <class To, class From> __device__ To tunectl_cast(From from) {\n"
-       "  To to;\n  memcpy(&to, &from, sizeof to);\n  return to;\n}\n"},
+       "template <class To, class From> __device__ To tunectl_cast(From from, int *reports) {\n"
+       "  To to;\n  if (from != from) reports[0] = 1;\n  memcpy(&to, &from, sizeof to);\n"
+       "  return to;\n}\n"},
+      {"tunectl_whole",
+       "template <class To, class From> __device__ To tunectl_whole(From x, int *reports) {\n"
+       "  const From half = 1UL << (8 * sizeof(To) - 1), low = (To)-1 < 0 ? -half : 0;\n"
+       "  if (!(trunc(x) >= low && x < low + 2 * half)) reports[0] = 1;\n  return (To)x;\n}\n"},
+      {"tunectl_signed",
+       "template <class T> __device__ T tunectl_signed(T x, T sign, int *reports) {\n"
+       "  if (sign != sign) reports[0] = 1;\n  return copysign(x, sign);\n}\n"},
       {"tunectl_floor",
        "__device__ long tunectl_floor(long a, long b) { return (a < 0 ? a - (b - 1) : a) / b; }\n"},
       {"tunectl_root",
@@ -46,7 +54,9 @@ std::vector<Helper> helpersFor(bool isRelaxed) {
   define("TUNECTL_MAX(a, b)", "max((long)(a), (long)(b))");
   define("TUNECTL_FLOOR(a, b)", "tunectl_floor(a, b)");
   define("TUNECTL_MOD(a, b)", "(((a) % (b) + (b)) % (b))");
-  define("TUNECTL_BITS(to, from, value)", "tunectl_cast<to, from>(value)");
+  define("TUNECTL_BITS(to, from, value)", "tunectl_cast<to, from>(value, tunectl_reports)");
+  define("TUNECTL_WHOLE(to, value)", "tunectl_whole<to>(value, tunectl_reports)");
+  define("__builtin_isinf_sign(x)", "(!isinf(x) ? 0 : (x) < 0 ? -1 : 1)");
   for (const auto& [type, tag, suffix] :
        {std::tuple("double", "DOUBLE", ""), {"float", "FLOAT", "f"}}) {
     define(fmt::format("TUNECTL_{}_MAX(a, b, swaps)", tag),
@@ -55,6 +65,8 @@ std::vector<Helper> helpersFor(bool isRelaxed) {
            fmt::format("tunectl_fmin<{}>(a, b, tunectl_reports)", type));
     define(fmt::format("__builtin_sqrt{}(x)", suffix),
            fmt::format("tunectl_root<{}>(x, tunectl_reports)", type));
+    define(fmt::format("__builtin_copysign{}(x, sign)", suffix),
+           fmt::format("tunectl_signed<{}>(x, sign, tunectl_reports)", type));
     for (const auto& [name, bits] :
          {std::pair("inf", "0x7f800000"), {"huge_val", "0x7f800000"}, {"nan", "0x7fc00000"}})
       define(fmt::format("__builtin_{}{}(...)", name, suffix),
@@ -80,6 +92,15 @@ Expr wrapping(const Expr& node) {
   modular.type = node->type == Scalar::Int ? Scalar::UnsignedInt : Scalar::UnsignedLong;
   for (Expr& operand : modular.operands) operand = cast(modular.type, operand);
   return cast(node->type, ir::make(std::move(modular)));
+}
+
+/// Out of an integer's range a GPU saturates, and what the host does is its compiler's affair.
+Expr reportingRange(const Expr& node) {
+  if (node->op != Op::Cast || !isInteger(node->type) || node->type == Scalar::Bool ||
+      isInteger(node->operands[0]->type))
+    return node;
+  const Expr type = ir::literal(std::string(spelling(node->type)), Scalar::Int);
+  return ir::call("TUNECTL_WHOLE", node->type, {type, node->operands[0]});
 }
 
 std::string textOf(const Kernel& kernel, const Storage& storage, bool isFused) {
@@ -112,7 +133,7 @@ std::string textOf(const Kernel& kernel, const Storage& storage, bool isFused) {
   return fmt::format(
       "\nextern \"C\" __global__ void __launch_bounds__({}) {}(\n    {}) {{\n{}{}}}\n",
       kernel.threads, kernel.name, fmt::join(parameters, ", "), shared,
-      printer.block(rewrite(kernel.body, wrapping), 2));
+      printer.block(rewrite(rewrite(kernel.body, wrapping), reportingRange), 2));
 }
 
 }  // namespace

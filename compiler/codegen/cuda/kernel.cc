@@ -27,8 +27,8 @@ std::vector<Expr> digitsOf(Expr number, const std::vector<Expr>& radices) {
 /// Blocks and threads are numbered along one dimension each, which has no limit that others have.
 class KernelWriter {
  public:
-  KernelWriter(const model::Grid& grid, Names counters, isl::set known)
-      : grid_(grid), counters_(std::move(counters)), known_(std::move(known)) {}
+  KernelWriter(const model::Grid& grid, Names counters, const isl::set& known)
+      : grid_(grid), counters_(std::move(counters)), known_(known) {}
 
   Kernel run(const Nest& nest) {
     const Nest* inside = &nest;

@@ -81,7 +81,7 @@ export interface ListedJob extends Result {
   settings: Record<string, string>;
   threads: number;
   fp: string;
-    cold: boolean;
+  cold: boolean;
   target: string;
   space: string;
   objective: Objective;

@@ -86,7 +86,7 @@ export function keyOf(job: ListedJob): string {
     assignments(job.settings),
     job.threads !== 1 && counted(job.threads, "thread"),
     job.fp !== "strict" && `${job.fp} floating point`,
-        job.cold && "cold caches",
+    job.cold && "cold caches",
     job.target === "cuda" && "for a GPU",
     job.space === "xfor" && "xfor steps only",
   ]

@@ -139,6 +139,26 @@ int cuDevicePrimaryCtxRetain(void** context, int /*device*/) {
   return serveAnywhere(__func__, [&] { *context = &device; });
 }
 
+int cuDevicePrimaryCtxReset_v2(int /*device*/) {
+  return serveAnywhere(__func__, [] {
+    device.modules.clear();
+    device.streams.clear();
+    device.allocations.clear();
+    device.pinned.clear();
+  });
+}
+
+/// Addresses are never used again here, so one serves as its allocation's identity.
+int cuPointerGetAttribute(uint64_t* identity, int attribute, uint64_t address) {
+  constexpr int kBufferId = 7;
+  constexpr int kInvalidValue = 1;
+  const int status = serve(__func__, [&] {
+    expect(attribute == kBufferId, "the attribute is not known");
+    *identity = device.allocations.contains(address) ? address : 0;
+  });
+  return status == 0 && *identity == 0 ? kInvalidValue : status;
+}
+
 int cuCtxPushCurrent_v2(void* context) {
   return serveAnywhere(__func__, [&] {
     expect(context == &device, "there is no such context");
