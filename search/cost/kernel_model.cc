@@ -68,20 +68,23 @@ KernelModel::KernelModel(const Draft& draft, const Chain& free)
     down_ = std::ranges::max(loops, {}, [&](size_t loop) { return weightOf(loop, isReused); });
 
   const Loops around = draft.around(busiest_);
-  const size_t first = depths_.back() + 1;
-  if (first == around.size() || !around[first]->isRolled()) return;
-  const Loop sum = loopOf(*around[first], busiest_);
   const auto isShared = [&](const Motion& motion) {
-    return motion.statement == busiest_ && movesAlong(motion, first) &&
+    return motion.statement == busiest_ && movesAlong(motion, sumDepth_) &&
            (!movesAlong(motion, depths_[across_]) ||
             (down_ && !movesAlong(motion, depths_[*down_])));
   };
-  if (draft.extentOf(sum) >= kShortestSharedSum && std::ranges::any_of(motions_, isShared))
+  for (sumDepth_ = depths_.back() + 1; sumDepth_ < around.size(); ++sumDepth_) {
+    if (!around[sumDepth_]->isRolled()) return;
+    const Loop sum = loopOf(*around[sumDepth_], busiest_);
+    if (draft.extentOf(sum) < kShortestSharedSum || std::ranges::none_of(motions_, isShared))
+      continue;
     sum_ = sum;
+    return;
+  }
 }
 
 analysis::Band KernelModel::bandOf(bool withResults) const {
-  const size_t sum = depths_.back() + 1;
+  const size_t sum = sumDepth_;
   const Loops around = draft_.around(busiest_);
   analysis::Band band = {{down_ ? draft_.extentOf(free_[*down_]) : 1,
                           draft_.extentOf(free_[across_]), draft_.extentOf(*sum_)}};
@@ -176,7 +179,7 @@ Cost KernelModel::costOf(const KernelTile& tile, bool shares) const {
                                                : std::min<int64_t>(side.size(), 4 * side.cells);
     };
     accesses /= reuseOver(across_, tile.across) * (down_ ? reuseOver(*down_, tile.down) : 1);
-    if (sum_ && motion.statement == busiest_ && !movesAlong(motion, depths_.back() + 1))
+    if (sum_ && motion.statement == busiest_ && !movesAlong(motion, sumDepth_))
       accesses /= draft_.extentOf(*sum_);
     const bool isSpread = !shares && !isCoalesced(motion, depths_[across_]);
     bytes +=

@@ -31,7 +31,7 @@ class KernelModel {
   size_t across() const { return across_; }
   /// The other one along which most elements are used again, if there is another.
   std::optional<size_t> down() const { return down_; }
-  /// The first loop that each thread runs, where threads read the same elements in it.
+  /// The first long loop of a thread in which threads read the same elements.
   const std::optional<Loop>& sum() const { return sum_; }
 
   /// IOUB's choice for the registers, and then for a block.
@@ -58,6 +58,7 @@ class KernelModel {
   size_t across_ = 0;
   std::optional<size_t> down_;
   std::optional<Loop> sum_;
+  size_t sumDepth_ = 0;
 };
 
 /// Of statements that run as kernels with this many threads each, inside the host's loops around

@@ -66,11 +66,14 @@ using GpuWorker = WithStandIn<Site>;
 
 const Words kSubmit = {"submit", "matmul.c", "--size=n=40", "--target=cuda", "--trials=4"};
 
-TEST_F(GpuCommands, AProductGetsTilesInSharedMemoryAndRegisters) {
-  const std::string recipe = json({"candidates", "matmul.c", "--size=n=4096", "--target=cuda",
-                                   "--top=1"})["candidates"][0]["recipe"];
-  EXPECT_THAT(recipe, ContainsRegex("jam.S0.i, 8.; jam.S0.j, 8.; kernel.S0.i.1, blocks=2, threads=2"
-                                    ".; share.a, at=S0.k.1.; share.b, at=S0.k.1.; stage.c"));
+TEST_F(GpuCommands, AProductGetsTilesInSharedMemoryAndRegistersAlsoInsideAnotherLoop) {
+  for (const char* file : {"matmul.c", TUNECTL_SOURCE_DIR "/bench/gpu/product.c"}) {
+    const std::string recipe = json({"candidates", file, "--size=n=4096", "--target=cuda",
+                                     "--top=1"})["candidates"][0]["recipe"];
+    EXPECT_THAT(recipe,
+                ContainsRegex("jam.S0.i, 8.; jam.S0.j, 8.; kernel.S0.i.1, blocks=2, threads=2"
+                              ".; share.a, at=S0.k.1.; share.b, at=S0.k.1.; stage.c"));
+  }
 }
 
 TEST_F(GpuCommands, ASmallJobIsTimedOnBothSidesAndStaysOnTheProcessor) {
