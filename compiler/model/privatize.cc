@@ -132,7 +132,8 @@ class Privatizer {
       const std::vector<size_t> places = filtered(indices<size_t>(body.size()), uses);
       const std::span users(&body[places.front()], &body[places.back()] + 1);
       if (std::ranges::any_of(users, holdsCopy)) continue;
-      const std::string fresh = name + "#" + std::to_string(++copiesMade_);
+      // The user chose its stem, so its tag must be one that no other pass gives.
+      const std::string fresh = name + "#own" + std::to_string(++copiesMade_);
       if (!kept && std::ranges::all_of(users, isStatement)) {
         const Expr local = ir::variable(fresh, scalar.element);
         replaceScalar(users, name, local);

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <regex>
 
 #include "compiler/codegen/compiler.h"
 #include "tests/compiler/outcome.h"
@@ -22,6 +23,20 @@ TEST(Vectors, NeverDivideWhereTheConditionFails) {
       b[i] = q + (d ? 90 / d : 0);
     })");
   EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)", "jam(S0.i, 2)"}), "");
+}
+
+TEST(Vectors, KeepTheirOwnLocalsApartFromTheUsers) {
+  for (const std::string name : {"chosen", "held", "saved", "next", "factor", "chose", "b_v"}) {
+    const Nest nest = nestOf({{"a", "double", 1}, {"b", "double", 1}},
+                             std::regex_replace(R"(
+      for (int i = 0; i < n; i++) {
+        double NAME = b[i] * 2, p = 0, q = 1;
+        if (NAME > 0) p = NAME, q = 2;
+        a[i] = p + q + NAME + b[i + 1];
+      })",
+                                                std::regex("NAME"), name));
+    EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)"}), "") << name;
+  }
 }
 
 TEST(Vectors, FollowABranchThatGuardsLoadsAndStores) {

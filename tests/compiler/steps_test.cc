@@ -320,8 +320,8 @@ TEST(Join, MakesOneStatementOfAWindowWithItsScalars) {
       y[i] = s; })");
   const std::string loops = loopsAfter(window, "join(S0.i)");
   EXPECT_THAT(loops, testing::ContainsRegex("x\\[i \\+ 2\\](.|\n)*x\\[i \\+ 1\\]"));
-  EXPECT_THAT(loops, testing::Not(
-                         testing::AnyOf(HasSubstr("for k"), HasSubstr("S1"), HasSubstr("s#2[i]"))));
+  EXPECT_THAT(loops, testing::Not(testing::AnyOf(HasSubstr("for k"), HasSubstr("S1"),
+                                                 HasSubstr("s#own2[i]"))));
   EXPECT_EQ(faultsOf(window, {"join(S0.i)", "join(S1.i); vector(S0.i, 4)"}), "");
 }
 

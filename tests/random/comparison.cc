@@ -37,6 +37,8 @@ class Comparison {
                                    nest_.isCpp() ? "-xc++" : "-xc", source, "-xnone",
                                    TUNECTL_DRIVER_LIBRARY, "-lm", "-o", program});
     if (nest_.isCpp()) command.insert(command.end(), {"-std=c++17", "-lstdc++"});
+    // A nest may take `fabs` of an iterator.
+    if (!isGcc(build_)) command.emplace_back("-Wno-absolute-value");
     if (nest_.fortranText.empty()) return command;
     // The nests draw warnings of their own, which Fortran cannot silence in one place.
     std::erase(command, "-Werror");
