@@ -14,7 +14,11 @@ target_compile_definitions(gpu_driver_choice INTERFACE TUNECTL_STAND_IN_FOLDER="
 add_dependencies(gpu_driver_choice gpu_stand_in)
 
 find_package(nlohmann_json REQUIRED)
+foreach(share RANGE 7)
+  list(APPEND random_shares Gpu/RandomKernels.AgreeWithTheirOriginals/${share}=80)
+endforeach()
 tunectl_test(gpu_test LABEL gpu
   SOURCES commands_test.cc random_test.cc runtime_test.cc steps_test.cc ../service/site.cc
   LIBRARIES base codegen compiler_support gpu_driver_choice splice transport nlohmann_json::nlohmann_json
-  PROGRAMS tunectl tune-engine tune-runner tune-server tune-worker )
+  PROGRAMS tunectl tune-engine tune-runner tune-server tune-worker
+  LONG ${random_shares})

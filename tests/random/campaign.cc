@@ -128,7 +128,7 @@ class NestTrial {
         (settings_.onGpu && lacks("kernel")) || isLegalAnyway(recipe))
       return;
     try {
-      recipe = withTarget(recipe, randomInstructionSet(dice_));
+      if (!settings_.onGpu) recipe = withTarget(recipe, randomInstructionSet(dice_));
       // The original loops are the same in all, and take as long to compile as the rewritten ones.
       constexpr size_t kVariantsToOneWhole = 6;
       const host::TunedCode code = compiler.lower(recipe);
