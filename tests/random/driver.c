@@ -18,7 +18,9 @@
 
 #include "fences.h"
 
-enum { kMostVariants = 256, kNoteBytes = 160, kLimitSeconds = 20, kOriginal = -1 };
+enum { kMostVariants = 256, kNoteBytes = 160, kOriginal = -1 };
+/* Only to end a loop that is endless: interpreted kernels take up to a minute on a slow machine. */
+enum { kLimitSeconds = 240 };
 
 int rewrittenLoopsRan, gaveUp;
 
