@@ -117,6 +117,16 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
      [](Step s) {
        return format("Give {} a loop over the one value of its subscript {}", s.subject, s[0]);
      }},
+    {"unpair",
+     [](Step s) {
+       return format("Compute with the parts of complex numbers in the region of {}", s[0]);
+     }},
+    {"block", [](Step s) { return format("Count {} in blocks of {}", loop(s[0]), s[1]); }},
+    {"hoist",
+     [](Step s) {
+       return format("Copy {} once for each run of {}", reads(s[0]), loop(s.with("at", "{}")));
+     }},
+    {"narrow", [](Step s) { return format("Compute {} in 16 bits", s[0]); }},
     {"unsum",
      [](Step s) {
        return format("Add terms {} of {}'s sum in earlier updates", listed(s.plain), s.subject);
@@ -195,6 +205,7 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
      }},
     {"prefetch",
      [](Step s) { return format("Prefetch what {} will touch {} iterations later", s[0], s[1]); }},
+    {"stream", [](Step s) { return format("Store the results of {} past the caches", s[0]); }},
     {"threshold",
      [](Step s) {
        return format("Leave calls with fewer than {} iterations of {} to the original loops", s[1],

@@ -46,10 +46,6 @@ std::optional<int64_t> fold(Op op, int64_t a, int64_t b) {
   }
 }
 
-bool isTruthValue(const Expr& expr) {
-  return isComparison(expr->op) || expr->op == Op::And || expr->op == Op::Or || expr->op == Op::Not;
-}
-
 /// Null where no identity applies.
 Expr simplifyIndex(Op op, const Expr& left, const Expr& right) {
   if (left->op == Op::Integer && right->op == Op::Integer) {
@@ -70,7 +66,7 @@ Expr simplifyIndex(Op op, const Expr& left, const Expr& right) {
     case Op::And:
     case Op::Or: {
       const Expr other = otherThan(op == Op::And ? 1 : 0);
-      return other && isTruthValue(other) ? other : nullptr;
+      return other && isTruthValue(other->op) ? other : nullptr;
     }
     default: return nullptr;
   }

@@ -42,7 +42,7 @@ enum class Op : uint8_t {
   Or,      ///< Short-circuits.
   Select,  ///< `a ? b : c`; evaluates one arm.
 
-  // On Index only.
+  // On Index only; the first two also on vectors.
   Min,
   Max,
   FloorDivide,  ///< By a positive constant.
@@ -95,6 +95,10 @@ Expr select(Expr condition, Expr whenTrue, Expr whenFalse);
 Expr within(Expr value, Expr lowest, Expr highest);
 
 bool isComparison(Op op);
+/// Whether it gives 0 or 1.
+inline bool isTruthValue(Op op) {
+  return isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
+}
 bool isConstant(const Expr& expr, int64_t value);
 /// A total order on structure: negative, zero or positive.
 int compare(const Expr& a, const Expr& b);

@@ -1,6 +1,8 @@
 #include "compiler/ir/folds.h"
 
+#include "compiler/ir/complex.h"
 #include "compiler/ir/linear.h"
+#include "compiler/ir/passes.h"
 
 namespace tunectl::ir {
 namespace {
@@ -42,6 +44,11 @@ Expr asChain(const Expr& value, const Expr& target, std::optional<Op>& fold) {
   return wrapping(value->op, onLeft ? inside : operands[0], onLeft ? operands[1] : inside);
 }
 
+Expr folded(Op fold, const Expr& total, const Expr& term) {
+  if (fold != Op::Min && fold != Op::Max) return wrapping(fold, total, term);
+  return select(binary(fold == Op::Min ? Op::Less : Op::Greater, term, total), term, total);
+}
+
 /// What a promoted value was before, if it had that type.
 Expr unpromoted(const Expr& value, Scalar type) {
   const bool promoted = value->op == Op::Cast && value->operands[0]->type == type &&
@@ -74,7 +81,55 @@ bool assignsElement(const Stmt& stmt) {
          stmt.target->type != Scalar::Bool;
 }
 
+bool isCallOf(const Expr& expr, const char* function) {
+  return expr->op == Op::Call && expr->name == builtinFor(function, expr->type);
+}
+
+/// `target = fmax(target, term)`: the term, or null.
+Expr termOfCall(const Stmt& stmt) {
+  if (!isCallOf(stmt.value, "fmax") && !isCallOf(stmt.value, "fmin")) return nullptr;
+  const auto& operands = stmt.value->operands;
+  const bool isFirst = same(operands[0], stmt.target);
+  const Expr& term = operands[isFirst ? 1 : 0];
+  return (isFirst || same(operands[1], stmt.target)) && !holds(term, stmt.target) ? term : nullptr;
+}
+
+/// Whether it is a NaN, or has no minus sign. Locals are followed so many steps.
+bool isUnsignedReal(const Expr& value, const Block& code, int steps) {
+  const auto& operands = value->operands;
+  const auto isSo = [&](const Expr& one) { return isUnsignedReal(one, code, steps); };
+  if (value->op == Op::Variable) {
+    const auto sets = [&](const Stmt& stmt) { return stmt.target && same(stmt.target, value); };
+    const auto spoils = [&](const Stmt& stmt) {
+      return sets(stmt) && stmt.value && !isUnsignedReal(stmt.value, code, steps - 1);
+    };
+    return steps > 0 && hasStatement(code, sets) && !hasStatement(code, spoils);
+  }
+  if (value->op == Op::Literal) return !value->name.starts_with('-');
+  if (isCallOf(value, "fabs") || (value->op == Op::Multiply && same(operands[0], operands[1])))
+    return true;
+  const bool keepsIt = value->op == Op::Add || value->op == Op::Multiply ||
+                       value->op == Op::Divide || value->op == Op::Cast || isCallOf(value, "sqrt");
+  return keepsIt && !isInteger(value->type) && std::ranges::all_of(operands, isSo);
+}
+
 }  // namespace
+
+bool keepsBitsInAnyOrder(const Stmt& stmt, const Block& code) {
+  constexpr int kMostLocals = 4;
+  const Stmt& assignment = stmt.kind == Stmt::Kind::If ? stmt.body.at(0) : stmt;
+  if (isInteger(assignment.target->type)) return true;
+  Expr term = termOfCall(assignment);
+  if (stmt.kind == Stmt::Kind::If || stmt.value->op == Op::Select) {
+    // Only then does a NaN never win, and a tie change nothing.
+    const bool isIf = stmt.kind == Stmt::Kind::If;
+    const Op test = (isIf ? stmt.value : stmt.value->operands[0])->op;
+    const bool keepsTarget = isIf || same(stmt.value->operands[2], stmt.target);
+    if (keepsTarget && (test == Op::Less || test == Op::Greater))
+      term = isIf ? assignment.value : stmt.value->operands[1];
+  }
+  return term && isUnsignedReal(term, code, kMostLocals);
+}
 
 std::optional<Stmt> asFold(const Stmt& stmt) {
   if (stmt.fold) return stmt;
@@ -89,16 +144,26 @@ std::optional<Stmt> asFold(const Stmt& stmt) {
     return asExtremum(stmt, choice->operands[0], choice->operands[1], choice->operands[2]);
   }
   Stmt result = stmt;
+  if (termOfCall(stmt) && stmt.target->type <= Scalar::Double) {
+    result.fold = isCallOf(stmt.value, "fmax") ? Op::Max : Op::Min;
+    return result;
+  }
   result.value = asChain(stmt.value, stmt.target, result.fold);
   return result.value && result.fold ? std::optional(result) : std::nullopt;
 }
 
-Expr folded(Op fold, const Expr& total, const Expr& term) {
-  if (fold != Op::Min && fold != Op::Max) return wrapping(fold, total, term);
-  return select(binary(fold == Op::Min ? Op::Less : Op::Greater, term, total), term, total);
+Expr withPartial(const Stmt& stmt, const Expr& partial) {
+  if (stmt.value->op != Op::Call) return folded(*stmt.fold, stmt.target, partial);
+  Node call = *stmt.value;
+  call.operands[same(call.operands[0], stmt.target) ? 1 : 0] = partial;
+  return make(std::move(call));
 }
 
-Expr startOfPartial(Op fold, const Expr& total) {
+Expr startOfPartial(const Stmt& stmt) {
+  const Op fold = *stmt.fold;
+  const Expr& total = stmt.target;
+  if (stmt.value->op == Op::Call)
+    return literal(builtinFor("nan", total->type) + R"((""))", total->type);
   if (fold != Op::Add && fold != Op::Multiply && fold != Op::BitXor) return total;
   return cast(total->type, integer(fold == Op::Multiply ? 1 : 0, Scalar::Int));
 }

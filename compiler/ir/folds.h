@@ -9,10 +9,12 @@ namespace tunectl::ir {
 /// The statement as a marked fold that no order of the terms can overflow; nothing if it is none.
 std::optional<Stmt> asFold(const Stmt& stmt);
 
-/// `total` with one more term.
-Expr folded(Op fold, const Expr& total, const Expr& term);
+/// Of a statement of the code that `asFold` takes, as it was written. So it is with integers, and
+/// with the greatest or least of sizes, such as errors, among which no zero has a minus sign.
+bool keepsBitsInAnyOrder(const Stmt& stmt, const Block& code);
 
-/// What a partial result starts from, so that folding it into `total` later is right.
-Expr startOfPartial(Op fold, const Expr& total);
+/// Some terms may go to a partial result: what that starts as, and the fold's target with it.
+Expr startOfPartial(const Stmt& stmt);
+Expr withPartial(const Stmt& stmt, const Expr& partial);
 
 }  // namespace tunectl::ir

@@ -50,6 +50,9 @@ struct Array {
   enum class Origin : uint8_t { Source, Privatized, Expanded };
   Origin origin = Origin::Source;
   std::string standsFor;
+  /// Of a small table of integers, what the source fills it with, in the order of memory. Another
+  /// build may have others.
+  std::vector<int64_t> likelyEntries;
 
   /// As messages and recipes name it.
   const std::string& sourceName() const { return origin == Origin::Source ? name : standsFor; }

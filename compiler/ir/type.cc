@@ -43,6 +43,15 @@ std::string_view spelling(Scalar type) { return traits(type).spelling; }
 int sizeOf(Scalar type) { return traits(type).size; }
 bool isInteger(Scalar type) { return traits(type).family != Family::Floating; }
 bool isUnsigned(Scalar type) { return traits(type).family == Family::Unsigned; }
+Scalar integerOfSize(int bytes, bool isUnsigned) {
+  switch (bytes) {
+    case 1: return isUnsigned ? Scalar::UnsignedChar : Scalar::SignedChar;
+    case 2: return isUnsigned ? Scalar::UnsignedShort : Scalar::Short;
+    case 4: return isUnsigned ? Scalar::UnsignedInt : Scalar::Int;
+    default: return isUnsigned ? Scalar::UnsignedLong : Scalar::Long;
+  }
+}
+
 bool isComplex(Scalar type) { return type >= Scalar::ComplexFloat && !isInteger(type); }
 
 }  // namespace tunectl::ir

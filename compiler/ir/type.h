@@ -36,5 +36,6 @@ int sizeOf(Scalar type);
 bool isInteger(Scalar type);
 bool isUnsigned(Scalar type);
 bool isComplex(Scalar type);
+Scalar integerOfSize(int bytes, bool isUnsigned);
 
 }  // namespace tunectl::ir

@@ -61,7 +61,9 @@ std::vector<Access> accessesOf(const Statement& statement) { return Collector(st
 int widestValue(const Statement& statement) {
   int widest = 1;
   visitExpressions(statement.code, [&](const Expr& node) {
-    if (node->type != Scalar::Index) widest = std::max(widest, sizeOf(node->type));
+    // Truth is a mask as wide as what it compares, and a variable holds what was counted before.
+    if (node->type != Scalar::Index && node->op != Op::Variable && !isTruthValue(node->op))
+      widest = std::max(widest, sizeOf(node->type));
   });
   return widest;
 }

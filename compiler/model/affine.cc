@@ -10,10 +10,6 @@ constexpr int64_t kUnreachable = int64_t{1} << 62;
 
 std::optional<int64_t> constantOf(const Expr& expr) { return ir::evaluate(expr, {}); }
 
-bool isTruthValue(Op op) {
-  return isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
-}
-
 /// A bound on an Index that depends on data. The front end writes a Min or a Max of data only with
 /// a bound that it has proved, which thus says nothing about the other side.
 std::optional<isl::pw_aff> limitOf(const AffineReader& reader, const Expr& expr, bool isUpper) {

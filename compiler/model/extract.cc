@@ -76,7 +76,8 @@ class Extractor {
             std::make_shared<Dependences>(),
             !region.watched.empty() || testsData_,
             /*relaxed=*/false,
-            region.holes};
+            region.holes,
+            testsData_};
   }
 
  private:

@@ -30,6 +30,7 @@ struct Origin {
     Border,   ///< What was peeled off `statement`.
     Term,     ///< Adds one term of the sum in `statement`.
     CopyOut,  ///< Stores what outlasts the region, of an array expanded around `statement`.
+    Hoisted,  ///< Copies an element for `statement` to read.
   };
   Kind kind = Kind::Source;
   int statement = -1;
@@ -77,6 +78,9 @@ struct Scop {
   bool watchesMemory = false;  ///< Some size or pointer lies where a written array might.
   bool relaxed = false;        ///< Floating-point results may round differently.
   std::vector<ir::Hole> holes;
+  bool assertsOnData = false;
+  /// By table and place in memory: what a rewrite has taken for constant, and the guard must test.
+  std::map<std::pair<std::string, int64_t>, int64_t> assumedEntries;
 
   const Array& array(const std::string& name) const;
   bool isSymbol(const std::string& name) const {

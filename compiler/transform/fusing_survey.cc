@@ -26,6 +26,21 @@ int innermostLongLoop(const Scop& scop, int statement) {
   return depth;
 }
 
+/// gcc vectorises the loop around a sum, where that one runs along the rows.
+int loopAcrossSums(const Scop& scop, const Statement& statement, int loop) {
+  if (loop < 1 || loop + 1 != statement.depth()) return -1;
+  const auto suits = [&](const Access& access) {
+    const auto movesRow = [&](const Expr& at) {
+      return mentions(at, statement.iterators[loop - 1]);
+    };
+    const auto& subscripts = access.element->operands;
+    return (subscripts.empty() || scop.array(access.array()).isTemporary ||
+            std::none_of(subscripts.begin(), subscripts.end() - 1, movesRow)) &&
+           !(access.isWrite && mentions(access.element, statement.iterators[loop]));
+  };
+  return std::ranges::all_of(statement.accesses, suits) ? loop - 1 : -1;
+}
+
 int choiceOf(const MultiplyAdd& sum, Fuses side) {
   return side == Fuses::None ? 0 : side == Fuses::Right && sum.left ? 2 : 1;
 }
@@ -96,11 +111,22 @@ Expr surveyed(const MultiplyAdd& sum, const Expr& place) {
   return ir::call("TUNECTL_SURVEYED_SUM", type, factors);
 }
 
+Recipe unpairIfComplex(Plan& plan) try {
+  const std::vector<int> running = plan.scop->running();
+  if (running.empty()) return {};
+  const Step step = Unpair{plan.statement(running[0]).name};
+  applyStep(plan, step);
+  return {step};
+} catch (const Misfit&) {
+  return {};
+}
+
 }  // namespace
 
-Recipe joinsForFusing(const std::shared_ptr<const Scop>& region) {
-  Recipe joins;
-  Plan plan = originalPlan(region);
+Recipe stepsForFusing(const std::shared_ptr<const Scop>& written) {
+  Plan plan = originalPlan(written);
+  Recipe joins = unpairIfComplex(plan);
+  const std::shared_ptr<const Scop> region = plan.scop;
   for (const int index : region->relaxed ? std::vector<int>() : region->running()) {
     const Statement& statement = region->statements[index];
     const auto holdsProduct = [&](const Stmt& stmt) {
@@ -138,15 +164,20 @@ FusingSurvey::FusingSurvey(const model::Program& program) {
   for (const auto& region : program.scops()) {
     if (!region || region->relaxed) continue;
     Plan plan = originalPlan(region);
-    for (const Step& join : joinsForFusing(region)) {
-      applyStep(plan, join);
-      joins_[statementOf(join)] = toString(join);
+    for (const Step& step : stepsForFusing(region)) {
+      applyStep(plan, step);
+      for (const Statement& statement : region->statements) {
+        if (is<Unpair>(step) || statement.name == statementOf(step))
+          needs_.emplace(statement.name, toString(step));
+      }
     }
     const auto& scop = joined_[region.get()] = plan.scop;
     for (const int index : scop->running()) {
       std::vector<MultiplyAdd> sums = model::multiplyAddsIn(scop->statements[index].code);
       if (sums.empty()) continue;
-      entries_.push_back({*scop, index, count_, std::move(sums), innermostLongLoop(*scop, index)});
+      const int loop = innermostLongLoop(*scop, index);
+      entries_.push_back({*scop, index, count_, std::move(sums), loop,
+                          loopAcrossSums(*scop, scop->statements[index], loop)});
       count_ += entries_.back().sums.size() + 1;
     }
   }
@@ -156,7 +187,7 @@ std::vector<int> FusingSurvey::choiceCounts() const {
   std::vector<int> counts;
   for (const Entry& entry : entries_) {
     for (const MultiplyAdd& sum : entry.sums) counts.push_back(sum.left && sum.right ? 3 : 2);
-    counts.push_back(2);
+    counts.push_back(entry.outerLoop >= 0 ? OuterLoop + 1 : OuterLoop);
   }
   return counts;
 }
@@ -164,29 +195,38 @@ std::vector<int> FusingSurvey::choiceCounts() const {
 // gcc adds a vector's terms to a sum one by one, unfused, and on some processors it keeps fusing
 // out of a scalar chain too. It does fuse the iterations that are left over, which it unrolls.
 // Where a vector's loads have gaps, it always leaves one over. Where it makes one vector of several
-// sums, a product that they share is rounded, and spread.
+// sums, a product that they share is rounded, and spread. Where each lane makes a sum of its own,
+// it fuses in the lanes, and it is the sums left over that are scalar chains.
 std::vector<FusingTable> FusingSurvey::guesses() const {
   struct Chains {
     int fusedLevels;
-    int spare = 0;
+    Grouping grouping = InnerLoop;
     bool sharesProducts = true;
+    int levelOfLanes = 0;  ///< Of an outer loop, if it takes those that it can.
   };
-  constexpr std::array<Chains, 11> kChains = {{{kFusingLevels},
-                                               {kFusingLevels, 0, false},
-                                               {0},
-                                               {2},
-                                               {3},
-                                               {1},
-                                               {4},
-                                               {5},
-                                               {2, 1},
-                                               {3, 1},
-                                               {1, 1}}};
-  std::vector<FusingTable> ofGcc(kChains.size());
+  std::vector<Chains> chains = {{{kFusingLevels},
+                                 {kFusingLevels, InnerLoop, false},
+                                 {0},
+                                 {2},
+                                 {3},
+                                 {1},
+                                 {4},
+                                 {5},
+                                 {2, InnerLoopButOne},
+                                 {3, InnerLoopButOne},
+                                 {1, InnerLoopButOne}}};
+  for (const int levelOfLanes : {3, 2, 4}) {
+    for (const int fusedLevels : {2, 3, 0})
+      chains.push_back({fusedLevels, InnerLoop, true, levelOfLanes});
+  }
+  std::vector<FusingTable> ofGcc(chains.size());
   FusingTable ofClang;
   for (const Entry& entry : entries_) {
     const Statement& statement = entry.statement();
     bool hasChain = false;
+    const auto goesAcross = [&](size_t guess) {
+      return entry.outerLoop >= 0 && chains[guess].levelOfLanes > 0;
+    };
     for (const MultiplyAdd& sum : entry.sums) {
       ofClang.insert(ofClang.end(), kFusingLevels, choiceOf(sum, sum.withinExpression()[0]));
       const int shared = choiceOf(sum, asGcc(sum, statement, entry.scop, entry.sums));
@@ -196,17 +236,23 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
       const bool isChain = accumulates(sum, statement, entry.loop);
       hasChain = hasChain || isChain;
       for (size_t guess = 0; guess < ofGcc.size(); ++guess) {
-        const int choice = kChains[guess].sharesProducts ? shared : alone;
-        for (int level = 0; level < kFusingLevels; ++level)
-          ofGcc[guess].push_back(isChain && level >= kChains[guess].fusedLevels ? 0 : choice);
+        const int choice = chains[guess].sharesProducts ? shared : alone;
+        for (int level = 0; level < kFusingLevels; ++level) {
+          const bool isScalarChain = goesAcross(guess) ? level < chains[guess].levelOfLanes
+                                                       : level >= chains[guess].fusedLevels;
+          ofGcc[guess].push_back(isChain && isScalarChain ? 0 : choice);
+        }
       }
     }
     ofClang.insert(ofClang.end(), kFusingLevels, 0);
-    for (size_t guess = 0; guess < ofGcc.size(); ++guess)
-      ofGcc[guess].insert(ofGcc[guess].end(), kFusingLevels, hasChain ? kChains[guess].spare : 0);
+    for (size_t guess = 0; guess < ofGcc.size(); ++guess) {
+      const int grouping = goesAcross(guess) ? OuterLoop : chains[guess].grouping;
+      ofGcc[guess].insert(ofGcc[guess].end(), kFusingLevels, hasChain ? grouping : InnerLoop);
+    }
   }
   ofGcc.emplace_back(ofClang.size(), 0);
-  ofGcc.erase(std::unique(ofGcc.begin(), ofGcc.end()), ofGcc.end());
+  std::set<FusingTable> seen;
+  std::erase_if(ofGcc, [&](const FusingTable& table) { return !seen.insert(table).second; });
   ofGcc.push_back(std::move(ofClang));
   return ofGcc;
 }
@@ -218,10 +264,14 @@ Scop FusingSurvey::instrumented(const Scop& region) const {
     if (&entry.scop != &joined) continue;
     Expr level = integer(kFusingLevels - 1);
     if (entry.loop >= 0) {
-      const Expr spare = ir::call("TUNECTL_CHOICE", Scalar::Index,
-                                  {integer(static_cast<int64_t>(entry.placeOfSpare()))});
+      const Expr grouping = ir::call("TUNECTL_CHOICE", Scalar::Index,
+                                     {integer(static_cast<int64_t>(entry.placeOfGrouping()))});
       const auto [before, total] = lapOf(scop, entry.index, entry.loop);
-      level = levelOf({before, minus(total, spare)});
+      level = levelOf({before, minus(total, grouping)});
+      if (entry.outerLoop >= 0) {
+        level = ir::select(binary(Op::Equal, grouping, integer(OuterLoop)),
+                           levelOf(lapOf(scop, entry.index, entry.outerLoop)), level);
+      }
     }
     auto number = static_cast<int64_t>(entry.firstRow);
     Block& code = scop.statements[entry.index].code;
@@ -244,8 +294,9 @@ Recipe FusingSurvey::stepsFor(const Entry& entry, const FusingTable& table) cons
     Contract step{statement.name, sides};
     if (level < kFusingLevels - 1) {
       step.last = int64_t{2} << level;
-      step.at = statement.iterators[entry.loop];
-      if (table[entry.placeOfSpare()] != 0) step.spare = 1;
+      const int grouping = table[entry.placeOfGrouping()];
+      step.at = statement.iterators.at(grouping == OuterLoop ? entry.outerLoop : entry.loop);
+      if (grouping == InnerLoopButOne) step.spare = 1;
     }
     steps.push_back(std::move(step));
   }
@@ -258,14 +309,15 @@ Recipe FusingSurvey::withChoices(Recipe recipe, const FusingTable& table) const 
   std::erase_if(recipe, is<Contract>);
   const auto texts = mapped(recipe, [](const Step& step) { return toString(step); });
   for (const Entry& entry : entries_) {
-    const auto join = joins_.find(entry.statement().name);
-    if (join != joins_.end() && !contains(texts, join->second)) continue;
+    const auto [first, end] = needs_.equal_range(entry.statement().name);
+    if (std::any_of(first, end, [&](const auto& need) { return !contains(texts, need.second); }))
+      continue;
     // Any further join of its region must come later.
     const auto next = std::ranges::find_if(recipe, [&](const Step& step) {
       return is<Target>(step) ||
              (is<Join>(step) &&
               contains(entry.scop.statements, statementOf(step), &Statement::name) &&
-              !contains(joins_, toString(step), &decltype(joins_)::value_type::second));
+              !contains(needs_, toString(step), &decltype(needs_)::value_type::second));
     });
     const Recipe steps = stepsFor(entry, table);
     recipe.insert(next, steps.begin(), steps.end());

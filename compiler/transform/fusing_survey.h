@@ -9,13 +9,19 @@
 namespace tunectl::transform {
 
 /// For each multiply-add of the kernel in turn, its choice at each level: 0 to fuse nothing, 1 its
-/// first product, and 2 its second. A further row after each statement's starts with the number of
-/// iterations that are kept out of the groups.
+/// first product, and 2 its second. A further row after each statement's starts with its Grouping.
 using FusingTable = std::vector<int>;
 
-/// Where a product reaches a sum in a short loop through a variable. A compiler unrolls the loop
-/// and may fuse the two, which `contract` can say only of one statement.
-Recipe joinsForFusing(const std::shared_ptr<const Scop>& region);
+/// Which iterations a compiler puts in whole groups.
+enum Grouping : int {
+  InnerLoop,
+  InnerLoopButOne,  ///< Its last iteration is always left over.
+  OuterLoop,        ///< Each lane makes a sum of its own.
+};
+
+/// What brings products and sums together as a compiler does, so that `contract` can speak of them.
+/// It takes complex numbers apart, and unrolls short loops in which a product goes into a variable.
+Recipe stepsForFusing(const std::shared_ptr<const Scop>& region);
 
 class FusingSurvey {
  public:
@@ -28,7 +34,7 @@ class FusingSurvey {
   std::vector<FusingTable> guesses() const;
   /// Makes a region's statements take their choices from `TUNECTL_CHOICE(place in the table)`.
   Scop instrumented(const Scop& region) const;
-  /// The recipe with the steps that make these choices, in place of its own. Where it lacks a join
+  /// The recipe with the steps that make these choices, in place of its own. Where it lacks a step
   /// that they need, it goes without them. Throws InputError if they do not fit the kernel.
   Recipe withChoices(Recipe recipe, const FusingTable& table) const;
 
@@ -38,16 +44,17 @@ class FusingSurvey {
     int index;  ///< Of the statement.
     size_t firstRow;
     std::vector<model::MultiplyAdd> sums;
-    int loop;  ///< The depth of the one that a compiler would vectorise, or -1.
+    int loop;       ///< The depth of the one that a compiler would vectorise, or -1.
+    int outerLoop;  ///< That of the next one out, where it may take that one; else -1.
 
     const Statement& statement() const { return scop.statements[index]; }
-    size_t placeOfSpare() const { return (firstRow + sums.size()) * model::kFusingLevels; }
+    size_t placeOfGrouping() const { return (firstRow + sums.size()) * model::kFusingLevels; }
   };
 
   Recipe stepsFor(const Entry& entry, const FusingTable& table) const;
 
   std::map<const Scop*, std::shared_ptr<const Scop>> joined_;  ///< By the region as it is written.
-  std::map<std::string, std::string> joins_;  ///< The text of each, by the statement that it makes.
+  std::multimap<std::string, std::string> needs_;  ///< The text of each such step, by statement.
   std::vector<Entry> entries_;
   size_t count_ = 0;
 };

@@ -31,6 +31,25 @@ int findStatement(const Plan& plan, const std::string& name) {
   refuse("no statement {} runs in this region", name);
 }
 
+std::vector<std::pair<std::string, Access>> numberedReads(const Scop& scop, int statement) {
+  std::vector<std::pair<std::string, Access>> reads;
+  std::map<std::string, int> counts;
+  for (const Access& access : scop.statements[statement].accesses) {
+    const std::string& array = scop.array(access.array()).sourceName();
+    if (!access.isWrite) reads.emplace_back(fmt::format("{}.{}", array, ++counts[array]), access);
+  }
+  return reads;
+}
+
+std::vector<Access> findReads(const Scop& scop, int statement, const std::string& name) {
+  std::vector<Access> found;
+  for (const auto& [numbered, access] : numberedReads(scop, statement)) {
+    if (name == numbered || name == scop.array(access.array()).sourceName())
+      found.push_back(access);
+  }
+  return found;
+}
+
 LoopRef findLoop(Plan& plan, const LoopName& name, bool orRegisterTile) {
   if (name.loop.empty()) refuse("expected a loop such as S0.i, not '{}'", name.statement);
   LoopRef found{findStatement(plan, name.statement), {&plan.schedule}};

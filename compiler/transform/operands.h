@@ -33,6 +33,11 @@ int checked(int64_t number, int64_t least, int64_t most);
 
 int findStatement(const Plan& plan, const std::string& name);
 
+/// Each of a statement's reads, as `b.2` for the second of `b`.
+std::vector<std::pair<std::string, Access>> numberedReads(const Scop& scop, int statement);
+/// Those that `b` or `b.2` names.
+std::vector<Access> findReads(const Scop& scop, int statement, const std::string& name);
+
 /// Loops of a register tile are refused, unless `orRegisterTile`.
 LoopRef findLoop(Plan& plan, const LoopName& name, bool orRegisterTile = false);
 

@@ -86,6 +86,12 @@ struct Join {
   static const Definition<Join> kDefinition;
 };
 
+/// Comes with the rounding too, since the parts of a product are multiply-adds.
+struct Unpair {
+  std::string statement;
+  static const Definition<Unpair> kDefinition;
+};
+
 struct Target {
   model::InstructionSet set;
   static const Definition<Target> kDefinition;
@@ -133,6 +139,24 @@ struct Pin {
   std::string statement;
   int64_t subscript;  ///< From 1.
   static const Definition<Pin> kDefinition;
+};
+
+/// Spelt `block`.
+struct CountBlocks {
+  LoopName loop;
+  int64_t size;
+  static const Definition<CountBlocks> kDefinition;
+};
+
+struct Hoist {
+  std::string read;  ///< As in Pack.
+  LoopName at;
+  static const Definition<Hoist> kDefinition;
+};
+
+struct Narrow {
+  std::string statement;
+  static const Definition<Narrow> kDefinition;
 };
 
 struct Unsum {
@@ -335,10 +359,15 @@ struct Pragma {
   static const Definition<Pragma> kDefinition;
 };
 
-using Step =
-    std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum, Reassociate, Reciprocal,
-                 Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule, Offsets, Tile, Jam,
-                 Unroll, Vector, Parallel, Offload, Local, Pack, Stage, Threshold, Prefetch, Pragma,
-                 Target, Stretch, Join, Pin, ToDevice, Sync, Share>;
+struct Stream {
+  std::string statement;
+  static const Definition<Stream> kDefinition;
+};
+
+using Step = std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum, Reassociate,
+                          Reciprocal, Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule,
+                          Offsets, Tile, Jam, Unroll, Vector, Parallel, Offload, Local, Pack, Stage,
+                          Threshold, Prefetch, Pragma, Target, Stretch, Join, Pin, ToDevice, Sync,
+                          Share, Unpair, CountBlocks, Hoist, Narrow, Stream>;
 
 }  // namespace tunectl::transform

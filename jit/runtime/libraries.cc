@@ -25,6 +25,9 @@ std::vector<void*> loadLibraries() {
   for (const char* name : {"libc.so.6", "libm.so.6", "libgcc_s.so.1", openMp.c_str()}) {
     handles.push_back(opened(name));
   }
+#ifdef __x86_64__
+  handles.push_back(opened("libmvec.so.1"));
+#endif
   return handles;
 }
 

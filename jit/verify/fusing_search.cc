@@ -4,8 +4,10 @@
 #include <cstring>
 #include <list>
 #include <numeric>
+#include <ranges>
 
 #include "base/deadline.h"
+#include "compiler/harness/survey.h"
 #include "jit/data/other_sizes.h"
 #include "jit/runtime/hooks.h"
 #include "jit/verify/expectation.h"
@@ -41,6 +43,19 @@ std::vector<Fill> fillsFor(const Baseline& explored) {
   return {explored.fill, Fill::Signed};
 }
 
+/// A rounding deep inside a formula shows in few results, and short loops have too few.
+std::optional<ir::Sizes> sizesWithManyResults(const Workload& explored) {
+  constexpr double kMostAssignments = 50'000;
+  for (const int64_t length : {4159, 1087, 319, 127}) {
+    ir::Sizes sizes = explored.sizes();
+    for (auto& [name, value] : sizes) value = std::min(value, length);
+    if (!sizes.empty() &&
+        harness::survey(explored.subject().kernel, sizes).statements <= kMostAssignments)
+      return sizes;
+  }
+  return std::nullopt;
+}
+
 class Search {
  public:
   Search(const v1::FusingSurvey& survey, const Object& code, const Object& original,
@@ -50,6 +65,8 @@ class Search {
       for (const Fill fill : fillsFor(explored)) addProblem(explored, sizes, fill, original);
       if (!hasTime() && problems_.size() >= kProblemsForChanges) break;
     }
+    if (const auto sizes = sizesWithManyResults(explored.workload); sizes && hasTime())
+      addProblem(explored, *sizes, explored.fill, original);
     const bool isQuick = explored.measurement.seconds() < kLongestCallSeconds / 20;
     isSlow_ = problems_.empty() && !isQuick;
     if (isSlow_ || isQuick) problems_.emplace_back(explored, original);
@@ -60,9 +77,11 @@ class Search {
       adoptIfCloser(guess);
       if (distance() == 0 || (isSlow_ && !hasTime())) break;
     }
-    while (distance() > 0 && !isSlow_ && hasTime()) {
+    const bool climbs = distance() > 0 && !isSlow_;
+    while (climbs && distance() > 0 && hasTime()) {
       if (!improve(/*byLevel=*/false) && !improve(/*byLevel=*/true)) break;
     }
+    if (climbs && distance() == 0) returnTowards(guesses.front());
     FusingFound found;
     found.closest.mutable_choices()->Add(best_.begin(), best_.end());
     if (distance() > 0 && hasTime())
@@ -116,6 +135,21 @@ class Search {
     best_ = table;
     distances_ = std::move(distances);
     return true;
+  }
+
+  /// Where the results cannot tell, the likeliest guess is right more often than what a climb has
+  /// left there.
+  void returnTowards(const Table& guess) {
+    const size_t levels = best_.size() / survey_.choice_counts_size();
+    for (size_t first = 0; first < best_.size() && hasTime(); first += levels) {
+      Table table = best_;
+      std::copy_n(guess.begin() + first, levels, table.begin() + first);
+      const auto fits = [&](const Problem& problem) {
+        return distancesOn(problem, {table})[0] == 0;
+      };
+      if (table != best_ && std::ranges::all_of(problems_ | std::views::reverse, fits))
+        best_ = table;
+    }
   }
 
   std::vector<const Problem*> differing() const {

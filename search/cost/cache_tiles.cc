@@ -105,7 +105,18 @@ double cyclesToPack(const Profile& profile, const Family& family, const Cuts& ne
   return kCyclesPerCopy * copies;
 }
 
-Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target& target) {
+Cost costOfStream(double bytes, size_t firstCache, const Target& target) {
+  Cost cost;
+  for (size_t level = 0; target.usesIoub && level < target.machine.cacheBytes.size(); ++level) {
+    cost.traffic.push_back(level < firstCache ? 0 : bytes);
+    cost.cycles = std::max(
+        cost.cycles, kExposedShare * cost.traffic.back() / target.machine.bytesPerCycleInto(level));
+  }
+  return cost;
+}
+
+Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target& target,
+            size_t caches) {
   Cuts nest = arrangement.nest();
   double packing = 0;
   for (const Family* family : arrangement.packed) packing += cyclesToPack(profile, *family, nest);
@@ -120,7 +131,8 @@ Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target
   for (const int64_t extent : band.extents) runs /= extent;
   Cost cost;
   double memory = 0;
-  for (size_t level = 0; target.usesIoub && level < target.machine.cacheBytes.size(); ++level) {
+  caches = std::min(caches, target.machine.cacheBytes.size());
+  for (size_t level = 0; target.usesIoub && level < caches; ++level) {
     const analysis::Cache cache = cacheAt(level, target.machine);
     cost.traffic.push_back(runs * analysis::nestLoads(band, nest, cache));
     memory = std::max(memory, cost.traffic.back() * cache.weight);

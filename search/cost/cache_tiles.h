@@ -34,7 +34,12 @@ struct Arrangement {
   Cuts nest() const;
 };
 
-Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target& target);
+/// With the traffic into so many of the caches.
+Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target& target,
+            size_t caches = SIZE_MAX);
+
+/// Of loading so many bytes into each cache from that one on, beside other work.
+Cost costOfStream(double bytes, size_t firstCache, const Target& target);
 
 /// IOUB's tilings for one cache of the loops `first` to `last`, best first.
 std::vector<Cuts> solveTiles(const Profile& profile, const RegisterTile& tile, int first, int last,

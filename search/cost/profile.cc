@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compiler/analysis/iolb/subspace.h"
+#include "compiler/codegen/vectors/calls.h"
+#include "compiler/codegen/vectors/masks.h"
 #include "compiler/codegen/vectors/paths.h"
 #include "compiler/codegen/vectors/predicates.h"
 #include "search/nest/properties.h"
@@ -18,7 +20,9 @@ constexpr double kClearlyBusier = 1.5;
 constexpr double kShareOfScaling = 0.2;
 
 bool isSlow(const Expr& node) {
-  return node->op == Op::Divide || node->op == Op::Remainder || node->op == Op::Call;
+  using enum codegen::CallKind;
+  if (node->op == Op::Call) return contains(std::array{Root, Library}, codegen::kindOf(*node));
+  return node->op == Op::Divide || node->op == Op::Remainder;
 }
 
 /// The longest chain of operations that starts at a read of an array that the nest writes.
@@ -40,6 +44,8 @@ void countOperations(const ir::Block& code, double copies, Profile& profile) {
         !seen.insert(node).second) {
       return;
     }
+    if (node->op == Op::Call && codegen::kindOf(*node) == codegen::CallKind::Rare)
+      profile.rareCalls += copies;
     const auto takes = [&](Op op) { return contains(node->operands, op, &ir::Node::op); };
     if ((node->op == Op::Add || node->op == Op::Subtract) && takes(Op::Multiply)) return;
     const bool scales = node->op == Op::Multiply && takes(Op::Variable);
@@ -264,7 +270,9 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     ir::Block code = codegen::harmlessReadsOf(draft.scop(), index);
     extend(code, statement.code);
     const bool isStraight = codegen::isStraight(codegen::withoutBranches(code));
-    const bool hasPaths = !isStraight && codegen::pathsOf(code, statement.iterators.back());
+    const std::string& lane = statement.iterators.back();
+    const bool hasPaths =
+        !isStraight && (codegen::pathsOf(code, lane) || codegen::suitsMasks(code, lane));
     profile.takesPaths = profile.takesPaths || hasPaths;
     profile.hasRegularBody = profile.hasRegularBody && (isStraight || hasPaths);
     profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);

@@ -61,7 +61,8 @@ struct Profile {
   double instances = 0;   ///< Of the busiest statement, in all.
   double operations = 0;  ///< In one iteration, a multiply-add counting once.
   double divisions = 0;
-  double latency = 0;  ///< Cycles from reading a value that the nest writes to writing the next.
+  double rareCalls = 0;  ///< They take no time, but much code.
+  double latency = 0;    ///< Cycles from reading a value that the nest writes to writing the next.
   int widestValue = 1;
   bool vectorizable = true;
   bool hasRegularBody = true;

@@ -36,7 +36,8 @@ bool fillsRows(const Family& family, int64_t count) {
 
 /// In instructions, of one vector.
 double sizeOfBody(const Profile& profile, const RegisterTile& tile) {
-  double size = profile.operations + profile.divisions;
+  constexpr double kSizeOfCall = 25;
+  double size = profile.operations + profile.divisions + kSizeOfCall * profile.rareCalls;
   for (const Family& family : profile.families) {
     const Reach reach = reachOf(profile, family, tile);
     const double each = reach.stride > 0   ? 2.0 * reach.stride

@@ -92,7 +92,7 @@ void distributeInside(Draft& draft, const Loop& parent, const std::vector<int>& 
     distributeInside(draft, loop, statements, bodies);
 }
 
-Verdict fusePair(Draft& draft, const Loop& first, const Loop& second) {
+Verdict fusePair(Draft& draft, const Loop& first, const Loop& second, int64_t granule) {
   const Schedule& a = draft.node(first);
   const Schedule& b = draft.node(second);
   if (&a + 1 != &b) return {"something stands between the loops"};
@@ -103,7 +103,8 @@ Verdict fusePair(Draft& draft, const Loop& first, const Loop& second) {
   Recipe steps;
   for (const auto& [statement, row] : b.rows) {
     if (*shift > 0)
-      steps.emplace_back(transform::Shift{draft.nameOf(statement), {{row.name, *shift}}});
+      steps.emplace_back(transform::Shift{
+          draft.nameOf(statement), {{row.name, (*shift + granule - 1) / granule * granule}}});
   }
   steps.emplace_back(transform::Fuse{{draft.nameOf(first), draft.nameOf(second)}});
   return draft.tryApply(steps);

@@ -21,8 +21,9 @@ void distributeLoop(Draft& draft, const Loop& loop, Bodies bodies = Bodies::Spli
 void distributeInside(Draft& draft, const Loop& parent, const std::vector<int>& statements,
                       Bodies bodies = Bodies::Split);
 
-/// Fuses two neighbouring loops, with the least shift that their dependences need.
-Verdict fusePair(Draft& draft, const Loop& first, const Loop& second);
+/// Fuses two neighbouring loops, with the least shift that their dependences need that is a
+/// multiple of the granule.
+Verdict fusePair(Draft& draft, const Loop& first, const Loop& second, int64_t granule = 1);
 /// The same for all neighbours inside a loop that have one depth, of at least `leastDepth`.
 void fuseInside(Draft& draft, const Loop& parent, int leastDepth = 1);
 

@@ -145,6 +145,22 @@ bool shareSweep(const Draft& draft, int a, int b) {
          std::max(rolledDepth(a), rolledDepth(b));
 }
 
+std::vector<Loop> bodiesIn(const Draft& draft, const Loop& parent) {
+  const auto movesResults = [&](const Loop& loop) {
+    const size_t depth = draft.outside(loop).size();
+    return std::ranges::any_of(motionsOf(draft, draft.statementsIn(loop)), [&](const Motion& one) {
+      return one.access->isWrite && !draft.scop().array(one.access->array()).isTemporary &&
+             (one.changesRowAlong(depth) || one.changesColumnAlong(depth));
+    });
+  };
+  std::vector<Loop> bodies;
+  for (const Loop& loop : draft.loopsInside(parent)) {
+    const bool isBody = std::ranges::none_of(draft.loopsBelow(loop), movesResults);
+    extend(bodies, isBody ? std::vector{loop} : bodiesIn(draft, loop));
+  }
+  return bodies;
+}
+
 std::vector<std::vector<int>> cyclesInside(const Draft& draft, const Loop& loop, Bodies bodies,
                                            const Loops& fixed) {
   const std::vector<int> statements = draft.statementsIn(loop);

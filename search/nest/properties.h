@@ -50,6 +50,10 @@ bool writesBoundary(const Statement& statement);
 /// Whether the source has both statements in the same loops, unrolled ones aside.
 bool shareSweep(const Draft& draft, int a, int b);
 
+/// The outermost loops in which any further loop is over a window or a sum, and not over what
+/// statements assign.
+std::vector<Loop> bodiesIn(const Draft& draft, const Loop& parent);
+
 /// What becomes of statements that share an innermost loop.
 enum class Bodies {
   Split,

@@ -30,6 +30,7 @@ struct Decision {
   int64_t chosen;
   int64_t preferred;                ///< By the models.
   std::vector<std::string> shapes;  ///< What the options stand for, in the decision on the shape.
+  std::optional<double> cycles;     ///< Of the nest that it is about, if there is just one.
 
   static bool isLadder(Kind kind) { return kind == Kind::Size || kind == Kind::Hint; }
   static bool isStructural(Kind kind) { return kind == Kind::Fork || kind == Kind::Structure; }
@@ -61,6 +62,11 @@ class Chooser {
   /// The model's choice is 0, which stands for no hint.
   int64_t hint(const Topic& topic, const Options& ladder) {
     return decide(topic, Decision::Kind::Hint, 0, ladder);
+  }
+
+  /// Notes that the decisions from this one on are about a nest of so many cycles.
+  void weighFrom(size_t first, double cycles) {
+    for (; first < trace_.size(); ++first) trace_[first].cycles = cycles;
   }
 
   bool isRandom() const { return random_ != nullptr; }

@@ -37,6 +37,13 @@ InnermostNest::InnermostNest(Tuning& tuning, const Chain& loops)
       chain(raiseFreeLoops(draft, loops)),
       statements(draft.statementsIn(chain[0])),
       depthOutside(draft.outside(chain[0]).size()),
+      wave(tuning.wave),
+      mostInstances(tuning.memo("most instances",
+                                [&] {
+                                  return std::ranges::max(mapped(tuning.statements, [&](int index) {
+                                    return draft.instancesOf(index);
+                                  }));
+                                })),
       analysis(analysisOf(tuning, chain)) {
   for (const int index : statements) {
     for (const Loop& loop : chain)

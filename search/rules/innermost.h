@@ -36,6 +36,8 @@ class InnermostNest {
   const Chain chain;
   const std::vector<int> statements;
   const size_t depthOutside;
+  const std::optional<Tuning::Wave> wave;
+  const double mostInstances;  ///< Of any statement of the unit.
   const Analysis& analysis;
   const Profile& profile = analysis.profile;
   Arrangement arrangement;

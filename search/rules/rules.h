@@ -44,6 +44,12 @@ struct Tuning {
   Memo& memo;
   Cost cost;
   bool isRejected = false;  ///< The chooser's answers leave no variant that may be used.
+  /// What blockWaves has made of the nest at hand.
+  struct Wave {
+    size_t cache;  ///< The first that holds it. Its traffic into those is counted already.
+    bool meshes;   ///< Sweeps share their innermost loop, whole vectors apart.
+  };
+  std::optional<Wave> wave;
 
   std::vector<Loop> nests() const { return draft.nestsOf(statements); }
   Topic about(const Loop& loop, const std::string& what) const {

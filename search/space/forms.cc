@@ -11,6 +11,8 @@ namespace {
 /// These rules compare each statement with each, so with more they would run into their limits.
 constexpr size_t kMostRestructured = 40;
 
+constexpr const char* kAsWritten = "as written";
+
 void describe(const Schedule& node, std::ostream& out) {
   out << node.statement << '(';
   for (const auto& [statement, row] : node.rows) out << row.value;
@@ -44,8 +46,9 @@ void sendLoneStatements(Draft& draft) {
 }
 
 template <typename Stage>
-void addForms(std::vector<Form>& forms, const auto&... arguments) {
-  std::map<std::string_view, Draft> made = {{"", forms.at(0).draft}};
+void addForms(std::vector<Form>& forms, std::map<std::string_view, Draft> made,
+              const auto&... arguments) {
+  made.emplace("", forms.at(0).draft);
   for (const Rule<Stage>& rule : rulesFor<Stage>(forms[0].draft)) {
     if (!made.contains(rule.from)) continue;
     runWithin(rule.operations, [&] {
@@ -81,7 +84,7 @@ bool needsReordering(const std::vector<Form>& shapes, const Loop& nest) {
 std::vector<Form> layoutsOf(const std::shared_ptr<const Scop>& scop, const Target& target) {
   Draft written(originalPlan(scop), target);
   if ((spaceFor(*scop, target) & (kFull | kGpu)) != 0)
-    written.offer(transform::joinsForFusing(scop));
+    written.offer(transform::stepsForFusing(scop));
   Draft rewritten = written;
   const auto rewrite = [&] {
     for (const auto& rule : rulesFor<stage::Rewrite>(written)) rule.apply(rewritten);
@@ -90,9 +93,9 @@ std::vector<Form> layoutsOf(const std::shared_ptr<const Scop>& scop, const Targe
   if (scop->statements.size() <= kMostRestructured && spaceFor(*scop, target) != kHoles &&
       runWithin(kRuleOperations, rewrite)) {
     layouts.push_back({"rewritten", rewritten});
-    addForms<stage::Layout>(layouts);
+    addForms<stage::Layout>(layouts, {{kAsWritten, written}});
   }
-  addDistinct(layouts, {"as written", written});
+  addDistinct(layouts, {kAsWritten, written});
   for (Form& layout : layouts) {
     if (!target.isOnGpu) break;
     layout.name += ", on the GPU";
@@ -106,11 +109,13 @@ std::vector<Form> shapesOf(const Draft& layout, const Loop& nest) {
   if (layout.statementsIn(nest).size() > kMostRestructured ||
       spaceFor(layout.scop(), layout.target()) == kHoles)
     return shapes;
-  if (skewOfWave(layout, layout.chainFrom(nest)) > 0) return shapes;  // Its layout has shaped it.
-  addForms<stage::Shape>(shapes, nest);
+  const bool isInBlocks = !layout.node(nest).rows.at(nest.statement).cutFrom.empty();
+  if (isInBlocks || skewOfWave(layout, layout.chainFrom(nest)) > 0)
+    return shapes;  // Its layout has shaped it.
+  addForms<stage::Shape>(shapes, {}, nest);
   bool reorders = true;
   runWithin(kRuleOperations, [&] { reorders = needsReordering(shapes, nest); });
-  if (reorders) addForms<stage::Reordering>(shapes, nest);
+  if (reorders) addForms<stage::Reordering>(shapes, {}, nest);
   return shapes;
 }
 

@@ -1,5 +1,7 @@
 #include "search/strategy/population.h"
 
+#include <span>
+
 namespace tunectl::search {
 namespace {
 
@@ -13,10 +15,40 @@ constexpr size_t kMostFitted = 128;  ///< A fit takes time by the cube of this.
 /// Smaller gains than this are lost in the noise, and not worth a trial.
 constexpr double kLeastGain = 0.02;
 
+constexpr double kShareWithKin = 0.6;
+
 Point pointOf(const Variant& variant) {
-  const auto departs = [](const Decision& one) { return one.chosen != one.preferred; };
-  return {variant.trace, static_cast<int>(std::ranges::count_if(variant.trace, departs)),
-          variant.cost.cycles};
+  // Nests that depart alike do so for one reason.
+  std::set<std::pair<std::string, int64_t>> departures;
+  for (const Decision& one : variant.trace) {
+    if (one.chosen != one.preferred) departures.emplace(one.topic.what, one.chosen);
+  }
+  return {variant.trace, static_cast<int>(departures.size()), variant.cost.cycles};
+}
+
+/// How often each is changed: by the time that its nest takes.
+std::vector<double> weightsOf(const std::vector<Decision>& trace) {
+  constexpr double kLeastWeight = 0.05;  // The estimate may be wrong.
+  double most = 1;
+  for (const Decision& one : trace) most = std::max(most, one.cycles.value_or(0));
+  return mapped(trace, [&](const Decision& one) {
+    return std::max(one.cycles.value_or(most) / most, kLeastWeight);
+  });
+}
+
+void answer(std::vector<Decision>& trace, size_t place, int64_t option, Genome& genome) {
+  Decision& decision = trace[place];
+  // Sizes that suited one form mislead in another, so the model chooses them again.
+  const std::string& subject = decision.topic.subject;
+  for (Decision& later : std::span(trace).subspan(place + 1)) {
+    if (!Decision::isStructural(decision.kind) || later.kind == Decision::Kind::Hint ||
+        !(subject.empty() || later.topic.subject == subject))
+      continue;
+    genome.answers.erase(later.topic.key());
+    later.chosen = later.preferred;
+  }
+  decision.chosen = option;
+  genome = decision.answering(option, genome);
 }
 
 }  // namespace
@@ -118,20 +150,20 @@ const Variant& Population::pickParent() {
 Population::Idea Population::mutated(const Variant& parent, int changes) {
   Idea idea = {parent.genome, pointOf(parent)};
   std::vector<Decision>& trace = idea.guess.trace;
+  const std::vector<double> weights = weightsOf(trace);
   for (int change = 0; change < changes && !trace.empty(); ++change) {
-    const auto decision = trace.begin() + static_cast<int64_t>(random_() % trace.size());
-    // Sizes that suited one form mislead in another, so the model chooses them again.
-    const std::string& subject = decision->topic.subject;
-    for (auto later = decision + 1; Decision::isStructural(decision->kind) && later != trace.end();
-         ++later) {
-      if (later->kind == Decision::Kind::Hint ||
-          !(subject.empty() || later->topic.subject == subject))
-        continue;
-      idea.genome.answers.erase(later->topic.key());
-      later->chosen = later->preferred;
+    const size_t place =
+        std::discrete_distribution<size_t>(weights.begin(), weights.end())(random_);
+    const Decision before = trace[place];
+    const int64_t option = another(before);
+    // The sweeps of a stencil, or the parts of a statement, mostly want the same.
+    const bool takesKin = before.cycles && chance() < kShareWithKin;
+    for (size_t other = 0; other < trace.size(); ++other) {
+      const Decision& one = trace[other];
+      const bool isKin = one.topic.what == before.topic.what && one.chosen == before.chosen &&
+                         contains(one.options, option);
+      if (other == place || (takesKin && isKin)) answer(trace, other, option, idea.genome);
     }
-    decision->chosen = another(*decision);
-    idea.genome = decision->answering(decision->chosen, idea.genome);
   }
   idea.guess = pointOf({.trace = trace, .cost = parent.cost});
   return idea;

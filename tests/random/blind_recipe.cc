@@ -41,6 +41,10 @@ class StepWriter {
   std::string parallel() { return loop() + dice_.pick({"", ", threads=2", ", threads=3"}); }
   std::string jam() { return fmt::format("{}, {}{}", loop(), dice_.pick({2, 2, 3, 4}), lag()); }
 
+  std::string block() { return loop() + dice_.pick({", 2", ", 3", ", 8"}); }
+  std::string hoist() {
+    return fmt::format("{}.{}, at={}", someArray(), dice_.between(1, 3), loop());
+  }
   std::string pin() { return statement_.name + dice_.pick({": 1", ": 2"}); }
 
   std::string split() {
@@ -191,6 +195,10 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"collapse", &StepWriter::reverse},
     {"join", &StepWriter::reverse},
     {"pin", &StepWriter::pin},
+    {"block", &StepWriter::block},
+    {"hoist", &StepWriter::hoist},
+    {"narrow", &StepWriter::name},
+    {"stream", &StepWriter::name},
     {"unsum", &StepWriter::unsum},
     {"reassociate", &StepWriter::name},
     {"reciprocal", &StepWriter::name},
@@ -224,9 +232,11 @@ class RecipeWriter {
     // A relaxed nest keeps its bits under reciprocals, but not under another order of its sums.
     const char* relaxation = plan_.scop->relaxed ? "reciprocal" : "reassociate";
     maybeAdd("join", 30);
-    for (const std::string kind : dice_.shuffled<const char*>(
-             {"pin", "expand", "store", "split", "peel", "collapse", "unsum", relaxation})) {
-      maybeAdd(kind, kind == "split" ? 8 : 60, kind == "store" ? 30 : 6);
+    for (const std::string kind :
+         dice_.shuffled<const char*>({"pin", "expand", "store", "split", "peel", "collapse",
+                                      "unsum", "block", "hoist", "narrow", relaxation})) {
+      const bool mostlyFits = kind == "split" || kind == "block";
+      maybeAdd(kind, mostlyFits ? 8 : kind == "hoist" ? 20 : 60, kind == "store" ? 30 : 6);
     }
     for (int count = dice_.pick({0, 1, 1, 2, 2, 3}); count > 0; --count) {
       maybeAdd(dice_.pick({"distribute", "distribute", "fuse", "fuse", "permute", "permute",
@@ -245,6 +255,7 @@ class RecipeWriter {
     for (const char* kind : dice_.shuffled<const char*>({"jam", "vector"})) maybeAdd(kind, 28);
     maybeAdd("pack", 15);
     maybeAdd("stage", 10);
+    maybeAdd("stream", 25);
     maybeAdd("prefetch", 6);
     maybeAdd("pragma", 5);
     maybeAdd("threshold", 5);

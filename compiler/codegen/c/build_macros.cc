@@ -62,34 +62,6 @@ __attribute__((__unused__, __noinline__)) int tunectl_fuses(void) {
 }
 )";
 
-// Each thread takes the caller's rounding mode, and hands back its exception flags and errno.
-constexpr const char* kTeam = R"(#ifndef _OPENMP
-#define TUNECTL_TEAM(threads, function, ...) function(__VA_ARGS__)
-#else
-#if defined(__linux__) && !defined(__ANDROID__)
-extern int *tunectl_errno(void) __asm__("__errno_location");
-#else
-#include <errno.h>
-#define tunectl_errno() (&errno)
-#endif
-#define TUNECTL_TEAM(threads, function, ...) do { \
-  unsigned long tunectl_given = TUNECTL_FP_STATE(), tunectl_raised = 0; \
-  int tunectl_error = *tunectl_errno(); \
-  TUNECTL_OPENMP(parallel num_threads(threads) reduction(|: tunectl_raised)) { \
-    const unsigned long tunectl_own = TUNECTL_FP_STATE(); \
-    TUNECTL_SET_FP_STATE(tunectl_given); \
-    *tunectl_errno() = 0; \
-    function(__VA_ARGS__); \
-    if (*tunectl_errno()) __atomic_store_n(&tunectl_error, *tunectl_errno(), __ATOMIC_RELAXED); \
-    tunectl_raised = TUNECTL_FP_STATE(); \
-    TUNECTL_SET_FP_STATE(tunectl_own); \
-  } \
-  TUNECTL_SET_FP_STATE(tunectl_raised); \
-  *tunectl_errno() = tunectl_error; \
-} while (0)
-#endif
-)";
-
 }  // namespace
 
 std::vector<Macro> buildMacros() {
@@ -142,8 +114,7 @@ std::vector<Macro> buildMacros() {
 #endif
 )"},
       {kFpState},
-      {kFuses},
-      {kTeam}};
+      {kFuses}};
   extend(macros, instructionSetMacros());
   return macros;
 }

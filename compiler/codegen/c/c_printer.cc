@@ -7,6 +7,7 @@
 
 #include "compiler/codegen/c/instructions.h"
 #include "compiler/codegen/vectors/lanes.h"
+#include "compiler/codegen/vectors/masks.h"
 #include "compiler/ir/syntax.h"
 
 namespace tunectl::codegen {
@@ -169,21 +170,6 @@ std::string CPrinter::fused(const Expr& expr, int context) {
                      arguments);
 }
 
-/// The square root of a vector that is in a variable.
-std::string CPrinter::root(const Expr& expr) {
-  const bool isFloat = expr->type == Scalar::Float;
-  const std::string own = type(expr->type, expr->lanes);
-  const std::string operand = list(expr->operands);
-  const std::string value =
-      registersFor(dialect_.target, expr->type, expr->lanes).empty()
-          ? fmt::format("TUNECTL_VECTOR_ROOT({}, {}, {})", own, expr->name, operand)
-          : fmt::format("TUNECTL_AVX_ROOT({}, {}, \"vsqrtp{}\", {})", own, expr->name,
-                        isFloat ? 's' : 'd', operand);
-  const std::string noted = identifier("negative_" + own + "#");
-  domainErrors_[noted] = type(isFloat ? Scalar::Int : Scalar::Long, expr->lanes);
-  return fmt::format("TUNECTL_NOTE_DOMAIN({}, {}, {}, {})", own, noted, operand, value);
-}
-
 /// An assignment that leaves alone the elements that it does not change.
 std::string CPrinter::update(const Stmt& stmt) {
   const Expr& target = stmt.target;
@@ -222,12 +208,10 @@ std::string CPrinter::print(const Expr& expr, int context) {
     case Op::Element:
       return grouped(expr->lanes > 1 ? ir::kUnaryPrecedence : context, element(expr));
     case Op::Call:
-      if (expr->name == kAnyLane) {
-        const std::string registers =
-            registersFor(dialect_.target, operands[0]->type, operands[0]->lanes);
-        if (!registers.empty()) return fmt::format("TUNECTL_ANY_{}({})", registers, list(operands));
-      }
-      return expr->lanes > 1 ? root(expr) : fmt::format("{}({})", expr->name, list(operands));
+      if (expr->name == kAnyLane)
+        return anyLane(operands[0]->type, operands[0]->lanes, list(operands));
+      if (expr->name == kMaskedLoad || expr->name == kMaskedStore) return maskedAccess(expr);
+      return expr->lanes > 1 ? vectorCall(expr) : fmt::format("{}({})", expr->name, list(operands));
     case Op::Fused: return fused(expr, context);
     case Op::Cast:
       if (expr->lanes == 1) return prefixed("(" + type(expr->type, 1) + ")");
@@ -248,7 +232,7 @@ std::string CPrinter::print(const Expr& expr, int context) {
                                                         print(operands[2], ir::kSelectPrecedence)));
     }
     case Op::Min:
-    case Op::Max: return extreme(expr);
+    case Op::Max: return expr->lanes > 1 ? vectorExtreme(expr) : extreme(expr);
     case Op::FloorDivide:
     case Op::Modulo: {
       const bool divides = expr->op == Op::FloorDivide;

@@ -15,6 +15,7 @@ class CPrinter {
   struct Dialect {
     model::InstructionSet target = model::InstructionSet::OfTheBuild;
     bool fuses = false;  ///< Otherwise a Fused node is a product and a sum.
+    bool isRelaxed = false;
   };
   /// Starts a new function.
   void printFor(Dialect dialect);
@@ -39,7 +40,17 @@ class CPrinter {
   std::string list(const std::vector<Expr>& exprs);
   std::string extreme(const Expr& expr);
   std::string fused(const Expr& expr, int context);
-  std::string root(const Expr& expr);
+
+  // In vector_calls.cc.
+  std::string vectorCall(const Expr& call);
+  std::string vectorExtreme(const Expr& extreme);
+  std::string maskedAccess(const Expr& call);
+  std::string anyLane(Scalar element, int lanes, const std::string& mask) const;
+  std::string asVector(const Expr& operand, int lanes);
+  std::string root(const Expr& call);
+  std::string laneByLane(const Expr& call, bool isCompact);
+  std::optional<std::string> fromVectorLibrary(const Expr& call);
+
   std::string update(const Stmt& stmt);
   std::string type(Scalar scalar, int lanes);
   std::string statement(const Stmt& stmt, int indent);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/c/instructions.h"
+#include "compiler/ir/complex.h"
 #include "compiler/model/fusing.h"
 
 namespace tunectl::codegen {
@@ -48,7 +49,7 @@ Demands::Demands(const Context& context, const Loops& loops)
   bool fuses = false;
   for (const Statement& statement : scop.statements) {
     hasFloatingPoint_ |= anyOf(statement.code, [](const Expr& at) { return !isInteger(at->type); });
-    hasComplex_ |= anyOf(statement.code, [](const Expr& at) { return isComplex(at->type); });
+    hasComplex_ |= anyOf(statement.code, ir::isComplexOperation);
     const std::vector<model::MultiplyAdd> own = model::multiplyAddsIn(statement.code);
     for (const model::MultiplyAdd& one : own) {
       sums.insert(one.sum->op);

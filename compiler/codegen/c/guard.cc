@@ -84,6 +84,17 @@ void testEmptiness(const Scop& scop, Block& code) {
   giveUpIf(unary(Op::Not, model::toCondition(scop.sizes, {})), "the loops are empty", code);
 }
 
+void testTables(const Scop& scop, Block& code) {
+  for (const auto& [place, value] : scop.assumedEntries) {
+    const Array& table = scop.array(place.first);
+    std::vector<Expr> subscripts(table.strides.size(), integer(0));
+    subscripts.back() = integer(place.second);
+    giveUpIf(binary(Op::NotEqual, ir::element(table.name, table.element, subscripts),
+                    integer(value, table.element)),
+             "a table has changed", code);
+  }
+}
+
 class GuardWriter {
  public:
   explicit GuardWriter(Context& context) : context_(context), scop_(*context.plan.scop) {}
@@ -91,6 +102,7 @@ class GuardWriter {
   Guard run() {
     const ir::Region& region = context_.region();
     testSizes();
+    testTables(scop_, code_);
     // Before the inspectors, whose reads an assertion may protect.
     const FailureTests failures = failureTestsOf(region);
     append(code_, failures.code);

@@ -84,8 +84,8 @@ std::string quietMacros(const std::string& warnings) {
 
 std::vector<Macro> allMacros() {
   std::vector<Macro> all;
-  for (const auto& part :
-       {hookMacros(), loopMacros(), buildMacros(), valueMacros(), driverMacros()})
+  for (const auto& part : {hookMacros(), loopMacros(), buildMacros(), teamMacros(), valueMacros(),
+                           memoryMacros(), callMacros(), driverMacros()})
     extend(all, part);
   return all;
 }

@@ -22,6 +22,15 @@ std::vector<Macro> buildMacros();
 /// Operations on values that C has no operator for.
 std::vector<Macro> valueMacros();
 
+/// Loads and stores of some lanes, or past the caches.
+std::vector<Macro> memoryMacros();
+/// The maths library, in lanes.
+std::vector<Macro> callMacros();
+/// The macro among those for a function in registers such as `PD256`; empty if there is none.
+std::string vectorFunctionFor(const std::string& function, const std::string& registers);
+/// OpenMP's threads.
+std::vector<Macro> teamMacros();
+
 /// What drives a GPU.
 std::vector<Macro> driverMacros();
 

@@ -143,7 +143,7 @@ std::string versionOf(Context& context, const Loops& loops, const Demands& deman
   CPrinter& printer = context.printer;
   const std::string version = isFused ? "_fused_" : "_";
   const auto function = [&](const std::string& name, const Parameters& own, const Block& body) {
-    printer.printFor({demands.target(), isFused});
+    printer.printFor({demands.target(), isFused, context.plan.scop->relaxed});
     const std::string code = printer.functionBody(body);
     const int bits = printer.widestVectorBits();
     return fmt::format("{}{}\n{} void {}({}) {{\n{}{}}}\n\n", demands.attributes(isFused),

@@ -62,37 +62,6 @@ void addFusedMultiplyAdds(std::vector<Macro>& macros) {
   }
 }
 
-/// Compilers keep the scalar function out of vectors, for the sake of errno. So the lanes that are
-/// out of its domain are noted, and one scalar call at the end sets errno.
-void addRoots(std::vector<Macro>& macros) {
-  macros.push_back({R"(#if TUNECTL_BUILTIN(__builtin_elementwise_sqrt)
-#define TUNECTL_VECTOR_ROOT(type, scalar, v) __builtin_elementwise_sqrt(v)
-#else
-#define TUNECTL_VECTOR_ROOT(type, scalar, v) __extension__({ type tunectl_v = (v); \
-  for (unsigned tunectl_i = 0; tunectl_i < sizeof(type) / sizeof tunectl_v[0]; tunectl_i++) \
-    tunectl_v[tunectl_i] = scalar(tunectl_v[tunectl_i]); \
-  tunectl_v; })
-#endif
-)"});
-  macros.push_back({R"(#ifdef __clang__
-#define TUNECTL_AVX_ROOT(type, scalar, name, v) TUNECTL_VECTOR_ROOT(type, scalar, v)
-#else
-#define TUNECTL_AVX_ROOT(type, scalar, name, v) __extension__({ type tunectl_v; \
-  __asm__(name " {%1, %0|%0, %1}" : "=v"(tunectl_v) : "v"((type)(v))); tunectl_v; })
-#endif
-)"});
-  macros.push_back({R"(#ifdef __NO_MATH_ERRNO__
-#define TUNECTL_NOTE_DOMAIN(type, noted, v, root) (root)
-#else
-#define TUNECTL_NOTE_DOMAIN(type, noted, v, root) __extension__({ const type tunectl_r = (root); \
-  noted |= (__typeof__(noted))((tunectl_r != tunectl_r) & ((v) == (v))); tunectl_r; })
-#endif
-#define TUNECTL_REPORT_DOMAIN(noted) \
-  for (unsigned tunectl_i = 0; tunectl_i < sizeof(noted) / sizeof(noted)[0]; tunectl_i++) \
-    if ((noted)[tunectl_i]) { volatile double tunectl_v = -1; tunectl_v = __builtin_sqrt(tunectl_v); }
-)"});
-}
-
 void addLaneTests(std::vector<Macro>& macros) {
   macros.push_back({R"(#if TUNECTL_BUILTIN(__builtin_reduce_or)
 #define TUNECTL_ANY_LANE(v) (__builtin_reduce_or(v) != 0)
@@ -103,82 +72,21 @@ void addLaneTests(std::vector<Macro>& macros) {
   tunectl_any; })
 #endif
 )"});
-  constexpr const char* kByTest = R"(#if defined(__clang__) || {0} > 256
+  constexpr const char* kByTest = R"(#ifdef __clang__
 #define TUNECTL_ANY_SI{0}(v) TUNECTL_ANY_LANE(v)
 #else
 #define TUNECTL_ANY_SI{0}(v) __extension__({{ typedef long long tunectl_t __attribute__((__vector_size__({0} / 8))); \
   !__builtin_ia32_ptestz{0}((tunectl_t)(v), (tunectl_t)(v)); }})
 #endif
 )";
-  for (const int bits : {128, 256, 512}) macros.push_back({fmt::format(kByTest, bits)});
-}
-
-/// Each stores the lanes whose bits differ from memory's, and touches no other.
-void addUpdates(std::vector<Macro>& macros) {
-  macros.push_back({R"(#define TUNECTL_UPDATE_LANES(type, size, place, value) do { \
-  const type tunectl_new = (value); \
-  char *tunectl_old = (char *)&(place); \
-  for (unsigned tunectl_i = 0; tunectl_i < sizeof(type); tunectl_i += size) \
-    if (__builtin_memcmp(tunectl_old + tunectl_i, (const char *)&tunectl_new + tunectl_i, size) != 0) \
-      __builtin_memcpy(tunectl_old + tunectl_i, (const char *)&tunectl_new + tunectl_i, size); \
-} while (0)
-)"});
-  // Each is a function, since in an OpenMP construct Clang drops assembly on wide vectors without a
-  // word, unless the whole build has their instruction set.
-  constexpr const char* kMasked = R"(#define {name}(type, place, value) do {{ \
-  const type tunectl_value = (value); tunectl_update_{tag}(&(place), &tunectl_value); }} while (0)
-#if TUNECTL_X86
-{target} __attribute__((__always_inline__, __unused__))
-#ifndef __cplusplus
-static
-#endif
-__inline void tunectl_update_{tag}(void *tunectl_place, const void *tunectl_value) {{
-  typedef int tunectl_words __attribute__((__vector_size__({bytes}), __aligned__(1), __may_alias__));
-  tunectl_words *tunectl_old = (tunectl_words *)tunectl_place;
-  tunectl_words tunectl_new = *(const tunectl_words *)tunectl_value;
-{store}
-}}
-#endif
-)";
-  constexpr const char* kOfWords =
-      R"(  __asm__("vpmaskmovd {%2, %1, %0|%0, %1, %2}" : "+m"(*tunectl_old)
-          : "x"(tunectl_new != *tunectl_old), "x"(tunectl_new));)";
-  constexpr const char* kOfBytes = R"(  unsigned long tunectl_changed;
-  __asm__("vpcmpneqb {%0, %2, %1|%1, %2, %0}\n\tvmovdqu8 {%2, %0%{%1%}|%0%{%1%}, %2}"
-          : "+m"(*tunectl_old), "=&Yk"(tunectl_changed) : "v"(tunectl_new));)";
-  for (const int bytes : {16, 32, 64}) {
-    for (const auto& [set, unit, store] : {std::tuple(InstructionSet::Avx2, "WORDS", kOfWords),
-                                           {InstructionSet::Avx512, "BYTES", kOfBytes}}) {
-      const std::string tag = fmt::format("{}{}", unit, bytes);
-      const std::string name = "TUNECTL_UPDATE_" + tag;
-      macros.push_back({fmt::format(kMasked, fmt::arg("name", name), fmt::arg("tag", tag),
-                                    fmt::arg("target", attributeOf(set)), fmt::arg("bytes", bytes),
-                                    fmt::arg("store", store))});
-    }
-  }
-}
-
-/// On x86-64 gcc calls the library, and would put the operands in an order of its own. Only a tie
-/// or a NaN needs the call, through a name that gcc does not know.
-void addExtremes(std::vector<Macro>& macros) {
-  for (const auto& [upper, lower, sign] : {std::tuple("MAX", "max", '>'), {"MIN", "min", '<'}}) {
-    for (const auto& [tag, suffix, type] :
-         {std::tuple("DOUBLE", "", "double"), {"FLOAT", "f", "float"}}) {
-      const std::string name = fmt::format("TUNECTL_{}_{}", tag, upper);
-      macros.push_back({fmt::format(
-          R"(#if TUNECTL_X86 && defined(__ELF__) && !defined(__clang__) && !TUNECTL_REARRANGES
-extern {type} tunectl_{function}({type}, {type}) __asm__("{function}") __attribute__((__const__));
-#define {name}(a, b, swaps) __extension__({{ const {type} tunectl_a = (a), tunectl_b = (b); \
-  __builtin_islessgreater(tunectl_a, tunectl_b) ? (tunectl_a {sign} tunectl_b ? tunectl_a : tunectl_b) : \
-  (swaps) ? tunectl_{function}(tunectl_b, tunectl_a) : tunectl_{function}(tunectl_a, tunectl_b); }})
+  for (const int bits : {128, 256}) macros.push_back({fmt::format(kByTest, bits)});
+  macros.push_back({R"(#ifdef __clang__
+#define TUNECTL_ANY_SI512(v) TUNECTL_ANY_LANE(v)
 #else
-#define {name}(a, b, swaps) __builtin_{function}(a, b)
+#define TUNECTL_ANY_SI512(v) __extension__({ typedef int tunectl_t __attribute__((__vector_size__(64))); \
+  __builtin_ia32_ptestmd512((tunectl_t)(v), (tunectl_t)(v), -1) != 0; })
 #endif
-)",
-          fmt::arg("name", name), fmt::arg("type", type), fmt::arg("sign", sign),
-          fmt::arg("function", fmt::format("f{}{}", lower, suffix)))});
-    }
-  }
+)"});
 }
 
 }  // namespace
@@ -220,10 +128,7 @@ std::vector<Macro> valueMacros() {
   addRepeats(macros);
   addWidening(macros);
   addFusedMultiplyAdds(macros);
-  addRoots(macros);
   addLaneTests(macros);
-  addUpdates(macros);
-  addExtremes(macros);
   return macros;
 }
 

@@ -5,12 +5,19 @@
 #include "compiler/codegen/loops/build_nest.h"
 #include "compiler/codegen/loops/dead_code.h"
 #include "compiler/codegen/loops/scan.h"
+#include "compiler/codegen/loops/steady.h"
 
 namespace tunectl::codegen {
 
 namespace {
 
 using Kind = Stmt::Kind;
+
+Block asFunction(Block code) {
+  if (anyOf(code, [](const Expr& node) { return node->name == kStream; }))
+    code.push_back(ir::textLine("TUNECTL_FENCE();"));
+  return removeDeadCode(std::move(code));
+}
 
 /// Replaces each Outlined statement by a call, and adds the functions, callees first.
 void outlineInto(Block& code, const Storage& storage, std::vector<Outlined>& functions) {
@@ -22,7 +29,7 @@ void outlineInto(Block& code, const Storage& storage, std::vector<Outlined>& fun
     // A team shares the buffers that its loop does not declare, and a tile has its own.
     if (!isTeam) stmt.body = withStackBuffers(std::move(stmt.body), storage, false);
     Outlined made{fmt::format("{}{}#function", isTeam ? "team" : "tile", functions.size())};
-    made.body = removeDeadCode(std::move(stmt.body));
+    made.body = asFunction(std::move(stmt.body));
     auto free = freeIn(made.body, storage);
     for (const Outlined& callee : functions) free.erase(callee.name);
     for (const auto& [name, type] : free) made.parameters.push_back(ir::variable(name, type));
@@ -61,7 +68,7 @@ Loops loopsOf(const Plan& plan, const Nest& root, int firstNest, Storage& storag
   append(code, plan.scop->exitValues);
   std::vector<Outlined> functions;
   outlineInto(code, storage, functions);
-  return {std::move(functions), removeDeadCode(withStackBuffers(std::move(code), storage, false))};
+  return {std::move(functions), asFunction(withStackBuffers(std::move(code), storage, false))};
 }
 
 std::string toString(const Loops& loops, const Storage& storage) {

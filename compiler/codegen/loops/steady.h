@@ -8,6 +8,9 @@
 
 namespace tunectl::codegen {
 
+/// Stores a vector past the caches. A function that does so must end with a fence.
+inline constexpr const char* kStream = "TUNECTL_STREAM";
+
 struct Steady {
   std::vector<Descent> members;
   isl::basic_set where;  ///< Over the counters down to the loop's own.

@@ -206,8 +206,8 @@ Partials splitFolds(const Steady& steady, const std::string& counter, const isl:
       if (!unaliased->contains(fold.target->name)) continue;
       const Expr partial = scratchTile(descent.loops, fold.target->type, storage);
       code[i] = redirected({fold}, fold.target, partial)[0];
-      Stmt start = assign(partial, ir::startOfPartial(*fold.fold, fold.target));
-      Stmt finish = assign(fold.target, ir::folded(*fold.fold, fold.target, partial));
+      Stmt start = assign(partial, ir::startOfPartial(fold));
+      Stmt finish = assign(fold.target, ir::withPartial(fold, partial));
       for (auto point = descent.loops.rbegin(); point != descent.loops.rend(); ++point) {
         const auto [lowest, highest] = members.at(descent.piece).spans.at((*point)->counter);
         for (Stmt* stmt : {&start, &finish}) {
@@ -260,13 +260,32 @@ void addPrefetches(Stmt& loop, int distance, const Storage& storage) {
   loop.body = std::move(body);
 }
 
+void streamStores(Stmt& loop, const NameSet& arrays, const Storage& storage) {
+  constexpr int kLeastBytes = 16;
+  for (Stmt& stmt : loop.body) {
+    const Expr& target = stmt.target;
+    if (stmt.kind == Stmt::Kind::Assign && target->op == Op::Element &&
+        arrays.contains(target->name) && !storage.spared.contains(target->name) &&
+        target->lanes * sizeOf(target->type) >= kLeastBytes)
+      stmt = ir::invocation(kStream, {target, stmt.value});
+  }
+}
+
 void followHints(const Steady& steady, const Storage& storage, Block& code) {
   model::Hints hints;
+  NameSet streamed;
   for (const Descent& descent : steady.members) {
+    for (const Stmt& stmt : descent.piece->code) {
+      const bool stores = stmt.target && stmt.target->op == Op::Element;
+      if (stores && descent.piece->hints.streams &&
+          !storage.arrays.at(stmt.target->name).isTemporary)
+        streamed.insert(stmt.target->name);
+    }
     hints.prefetch = std::max(hints.prefetch, descent.piece->hints.prefetch);
     hints.unroll = std::max(hints.unroll, descent.piece->hints.unroll);
   }
   const auto loop = std::ranges::find(code, Stmt::Kind::For, &Stmt::kind);
+  streamStores(*loop, streamed, storage);
   if (hints.prefetch > 0) addPrefetches(*loop, hints.prefetch, storage);
   if (hints.unroll > 0)
     code.insert(loop, ir::textLine(fmt::format("TUNECTL_UNROLL({})", hints.unroll)));

@@ -23,6 +23,20 @@ bool isHarmless(const Use& wanted, const Scop& scop) {
   return unsure.intersect_params(scop.sizes.params()).is_empty();
 }
 
+/// An integer has no value that could raise anything, and a row has no gaps.
+bool liesWithinRow(const model::Access& access, const ExprSet& certain) {
+  if (access.rank() == 0 || !isInteger(access.element->type)) return false;
+  std::set<bool> sides;
+  for (const Expr& other : certain) {
+    const auto gap = other->op == Op::Element && other->name == access.array()
+                         ? offsetBetween(access.element, other)
+                         : std::nullopt;
+    if (gap && std::all_of(gap->begin(), gap->end() - 1, std::logical_not()))
+      sides.insert(gap->back() > 0);
+  }
+  return sides.size() == 2;
+}
+
 /// Keeps each element in a variable from before the branch until after it.
 class Predicator {
  public:
@@ -104,12 +118,19 @@ class Predicator {
 
 Block harmlessReadsOf(const Scop& scop, int statement) {
   const Statement& own = scop.statements[statement];
-  ExprSet known = certainIn(own.code);
+  const ExprSet certain = certainIn(own.code);
+  ExprSet known = certain;
+  const auto isWritten = [&](const model::Access& read) {
+    return std::ranges::any_of(own.accesses, [&](const model::Access& one) {
+      return one.isWrite && one.array() == read.array();
+    });
+  };
   Block reads;
   // An element's read comes before its write, and decides for both.
   for (const model::Access& access : own.accesses) {
     if (!access.isRegular || !known.insert(access.element).second ||
-        !isHarmless({statement, access}, scop))
+        !(isHarmless({statement, access}, scop) ||
+          (!isWritten(access) && liesWithinRow(access, certain))))
       continue;
     const std::string name = "harmless#" + std::to_string(reads.size());
     reads.push_back(declare(ir::variable(name, access.element->type), access.element));

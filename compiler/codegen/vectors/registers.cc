@@ -13,6 +13,9 @@ namespace {
 /// Narrower unaligned loads seldom straddle cache lines, and beat a shuffle.
 constexpr int kShuffleFromBytes = 64;
 
+/// Further back, a store has mostly reached the cache.
+constexpr int kMostCarriedInRow = 3;
+
 int countOf(const Lanes& lanes) { return static_cast<int>(lanes.size()); }
 
 bool isSame(const Lanes& a, const Lanes& b) { return std::ranges::equal(a, b, ir::same); }
@@ -228,6 +231,11 @@ void Registers::emitOpaque(Stmt stmt) {
   unread_.clear();
 }
 
+Expr Registers::bindOpaque(const Expr& value) {
+  unread_.clear();
+  return bind(value);
+}
+
 void Registers::transposeAs(const Registers& trial) {
   const auto squaresOf = [&](LanesSet accesses) {
     std::erase_if(accesses, [&](const Lanes& lanes) {
@@ -247,39 +255,64 @@ Block Registers::finish() {
   return std::exchange(code_, {});
 }
 
-/// The grid ends with the foremost load, so that nothing is read beyond what the loop reads.
+/// A grid ends with the foremost access, so that nothing is read beyond what the loop touches.
+void Registers::addWindows(const Row& loads, const Row& stores, int64_t step,
+                           std::vector<Window>& windows) {
+  const Lanes& any = loads.begin()->second;
+  const int width = countOf(any);
+  const auto add = [&](const Row::value_type& rear, const Row::value_type& front, int mostCarried) {
+    const int64_t behind = front.first - step - rear.first;
+    const auto carried = static_cast<int>(behind < 0 ? 1 : (behind + width - 1) / width + 1);
+    const int64_t first = front.first - step - (carried - 1) * int64_t{width};
+    if (carried > mostCarried || rear.first - first >= width) return;
+    Window& window = windows.emplace_back(
+        Window{rear.second, {}, carried, static_cast<int>(rear.first - first)});
+    for (int64_t at = first; at <= front.first; at += width)
+      window.grid.push_back(furtherAlong(front.second, at - front.first));
+  };
+  auto ahead = loads.begin();
+  if (!stores.empty()) {
+    // A load across two recent stores would wait until both have left the store buffer.
+    const auto& front = *stores.rbegin();
+    const auto isOnGrid = [&](const auto& one) { return (front.first - one.first) % width == 0; };
+    if (std::ssize(stores) * width != step || front.first - stores.begin()->first >= step ||
+        !std::ranges::all_of(stores, isOnGrid))
+      return;
+    if (!std::all_of(loads.begin(), loads.lower_bound(stores.begin()->first), isOnGrid))
+      add(*loads.begin(), front, kMostCarriedInRow);
+    ahead = loads.upper_bound(front.first);
+    if (loads.rbegin()->first - step < front.first + width) return;
+  }
+  if (width * sizeOf(any[0]->type) >= kShuffleFromBytes &&
+      ahead->first > loads.rbegin()->first - step)
+    add(*ahead, *loads.rbegin(), 1);
+}
+
 std::vector<Registers::Window> Registers::windowsAlong(const std::string& counter) const {
-  std::map<Expr, std::map<int64_t, Lanes>, ir::ExprLess> rows;
+  std::map<Expr, std::pair<Row, Row>, ir::ExprLess> rows;
+  std::map<Expr, size_t, ir::ExprLess> widths;
   ExprSet unsuitable;
   for (const Lanes& lanes : accessed_) {
     for (const Expr& element : lanes) {
       if (element->operands.empty()) continue;
       const auto [row, offset] = placeInRow(element);
-      if (stored_.contains(lanes) || directionOf(lanes, storage_) != 1) {
+      if (directionOf(lanes, storage_) != 1 ||
+          widths.try_emplace(row, lanes.size()).first->second != lanes.size()) {
         unsuitable.insert(row);
         continue;
       }
-      if (!rows[row].try_emplace(offset, lanes).second) unsuitable.insert(row);
+      (stored_.contains(lanes) ? rows[row].second : rows[row].first).emplace(offset, lanes);
       break;
     }
   }
   std::vector<Window> windows;
-  for (const auto& [row, loads] : rows) {
-    const auto& [front, foremost] = *loads.rbegin();
-    const auto& [rear, rearmost] = *loads.begin();
-    const int width = countOf(foremost);
-    const auto step = offsetBetween(foremost[0], oneIterationOn(foremost, counter)[0]);
-    const auto isAsWide = [&](const auto& load) { return countOf(load.second) == width; };
-    if (unsuitable.contains(row) || !unaliased_.contains(row->name) || !step ||
-        width * sizeOf(row->type) < kShuffleFromBytes || !std::ranges::all_of(loads, isAsWide) ||
-        !std::all_of(step->begin(), step->end() - 1, std::logical_not())) {
-      continue;
-    }
-    const int64_t lead = rear - (front - step->back());
-    if (step->back() % width != 0 || lead <= 0 || lead >= width) continue;
-    Window& window = windows.emplace_back(Window{rearmost, {}, static_cast<int>(lead)});
-    for (int64_t behind = step->back(); behind >= 0; behind -= width)
-      window.grid.push_back(furtherAlong(foremost, -behind));
+  for (const auto& [row, accesses] : rows) {
+    const auto& [loads, stores] = accesses;
+    const auto step = offsetBetween(row, oneIterationOn({row}, counter)[0]);
+    if (!loads.empty() && !unsuitable.contains(row) && unaliased_.contains(row->name) && step &&
+        std::all_of(step->begin(), step->end() - 1, std::logical_not()) && step->back() > 0 &&
+        step->back() % static_cast<int64_t>(widths.at(row)) == 0)
+      addWindows(loads, stores, step->back(), windows);
   }
   return windows;
 }
@@ -318,6 +351,10 @@ Block Registers::loop(const Storage& storage, const NameSet& unaliased, const st
     const auto picks =
         mapped(indices(rearmost->lanes), [&](int lane) { return std::max(lane - window.lead, 0); });
     carried.push_back({real.bind(permutation(rearmost, rearmost, picks)), window.grid[0], false});
+    for (int i = 1; i < window.carried; ++i)
+      carried.push_back({real.bind(real.fromMemory(window.grid[i]), window.grid[i][0]->name),
+                         window.grid[i], false});
+    seen.insert(window.grid.begin(), window.grid.begin() + window.carried);
     for (size_t i = 0; i + 1 < window.grid.size(); ++i) {
       for (int offset = 1; offset < rearmost->lanes; ++offset) {
         const Lanes between = *seen.insert(furtherAlong(window.grid[i], offset)).first;

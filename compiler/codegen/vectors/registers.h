@@ -21,6 +21,8 @@ class Registers {
   Expr bind(const Expr& value, const std::string& hint = "v");
   /// Adds code that accesses memory by itself; its arrays must not be among the unaliased.
   void emitOpaque(Stmt stmt);
+  /// The same, for a value that reads memory by itself.
+  Expr bindOpaque(const Expr& value);
 
   /// Has squares transposed, among what a trial run of the code to come has loaded and stored.
   void transposeAs(const Registers& trial);
@@ -43,10 +45,11 @@ class Registers {
     size_t holder;
     int lane;
   };
-  /// Vectors that an iteration loads from one row, each a little behind the next.
+  /// Vectors that an iteration loads from one row, each a little behind the next or behind a store.
   struct Window {
     Lanes rearmost;
-    std::vector<Lanes> grid;  ///< Side by side, from the one that the iteration before leaves.
+    std::vector<Lanes> grid;  ///< Side by side, from those that the iterations before leave.
+    int carried;              ///< How many of them those are.
     int lead;                 ///< How far `rearmost` is ahead of the grid's first vector.
   };
 
@@ -60,7 +63,11 @@ class Registers {
   void storeInSquare(const Lanes& column, const Expr& value);
   /// Stores the waiting columns that share an element with these lanes.
   void flush(const Lanes& lanes);
+  /// By the constant in their last subscript.
+  using Row = std::map<int64_t, Lanes>;
   std::vector<Window> windowsAlong(const std::string& counter) const;
+  static void addWindows(const Row& loads, const Row& stores, int64_t step,
+                         std::vector<Window>& windows);
   bool worthCarrying(const Lanes& next) const;
   bool isApartFromOthers(const Lanes& lanes) const;
 

@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/vectors/lanes.h"
 #include "compiler/codegen/vectors/predicates.h"
+#include "compiler/ir/complex.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -183,10 +184,36 @@ bool isStraight(const Block& code) {
   });
 }
 
+Expr asExtreme(const Expr& choice) {
+  if (choice->op != Op::Select || choice->type == Scalar::Index) return nullptr;
+  const Expr& test = choice->operands[0];
+  const bool isWhole = isInteger(choice->type);
+  const bool isLess = test->op == Op::Less || (isWhole && test->op == Op::LessEqual);
+  if (!isLess && test->op != Op::Greater && !(isWhole && test->op == Op::GreaterEqual))
+    return nullptr;
+  const Expr& taken = choice->operands[1];
+  const Expr& left = choice->operands[2];
+  const bool takesFirst = same(taken, test->operands[0]);
+  if (!takesFirst && !same(taken, test->operands[1])) return nullptr;
+  const Expr& rival = test->operands[takesFirst ? 1 : 0];
+  const Op op = isLess == takesFirst ? Op::Min : Op::Max;
+  const Expr extreme = ir::make({.op = op, .type = choice->type, .operands = {taken, left}});
+  if (same(left, rival)) return extreme;
+  // A clamp: `v < 0 ? 0 : v > 255 ? 255 : v`.
+  const Expr inner =
+      taken->op == Op::Integer && sizeOf(taken->type) < 8 ? asExtreme(left) : nullptr;
+  if (!inner || inner->op == op) return nullptr;
+  const bool hasLimitFirst = inner->operands[0]->op == Op::Integer;
+  const Expr& limit = inner->operands[hasLimitFirst ? 0 : 1];
+  const bool clamps = limit->op == Op::Integer &&
+                      same(inner->operands[hasLimitFirst ? 1 : 0], rival) &&
+                      (op == Op::Max ? taken->value <= limit->value : taken->value >= limit->value);
+  return clamps ? extreme : nullptr;
+}
+
 bool hasVectorTypes(const Block& code) {
   return !anyOf(code, [](const Expr& node) {
-    return (node->type >= Scalar::LongDouble && node->type != Scalar::Index) ||
-           node->type == Scalar::Bool;
+    return makesComplex(node) || node->type == Scalar::LongDouble || node->type == Scalar::Bool;
   });
 }
 

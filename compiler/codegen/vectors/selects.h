@@ -33,4 +33,8 @@ bool mayTrap(const Expr& node);
 /// Whether it is a part of a subscript that has data for an operand.
 bool readsData(const Expr& node);
 
+/// A choice as a Min or a Max, if it is one. Of floating point, each is its second operand unless
+/// the first is less, or greater. Null for any other expression.
+Expr asExtreme(const Expr& choice);
+
 }  // namespace tunectl::codegen

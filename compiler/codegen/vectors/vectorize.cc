@@ -3,20 +3,15 @@
 #include <algorithm>
 #include <span>
 
+#include "compiler/codegen/vectors/calls.h"
+#include "compiler/codegen/vectors/masks.h"
 #include "compiler/codegen/vectors/paths.h"
 #include "compiler/codegen/vectors/rounding.h"
 
 namespace tunectl::codegen {
 namespace {
 
-Scalar integerOfSize(int bytes, bool isUnsigned) {
-  switch (bytes) {
-    case 1: return isUnsigned ? Scalar::UnsignedChar : Scalar::SignedChar;
-    case 2: return isUnsigned ? Scalar::UnsignedShort : Scalar::Short;
-    case 4: return isUnsigned ? Scalar::UnsignedInt : Scalar::Int;
-    default: return isUnsigned ? Scalar::UnsignedLong : Scalar::Long;
-  }
-}
+using ir::integerOfSize;
 
 /// In the steps that gcc keeps in vectors: integers narrow by halves, and the short ones meet
 /// floating point as ints.
@@ -42,8 +37,14 @@ Muffling mufflingOf(const Expr& node) {
   const Scalar from = node->operands[0]->type;
   const bool isFloating = !isInteger(node->type);
   if (node->op == Op::Call) {
-    if (node->name.starts_with("__builtin_fabs")) return Muffling::Needless;
-    return node->name.starts_with("__builtin_sqrt") ? Muffling::ByNan : Muffling::BySkipping;
+    switch (kindOf(*node)) {
+      case CallKind::OfBits:
+      case CallKind::Part: return Muffling::Needless;
+      case CallKind::Root:
+      case CallKind::Rounding: return Muffling::ByNan;
+      case CallKind::Extreme: return Muffling::ByZeros;
+      default: return Muffling::BySkipping;
+    }
   }
   if (node->op == Op::Cast && isFloating == isInteger(from)) return Muffling::ByZeros;
   if (node->op >= Op::Less && node->op <= Op::GreaterEqual && !isInteger(from))
@@ -83,19 +84,10 @@ class Vectorizer {
       : lane_(lane), first_(std::move(first)), width_(width), registers_(registers) {}
 
   void emit(const Stmt& stmt) {
-    const Expr& target = stmt.target;
     const auto hasBranch = [](const Expr& node) { return branches(node) && !isUsualChoice(node); };
     certain_.clear();
     if (width_ > 1 && stmt.value && anyOf(stmt.value, hasBranch)) certain_ = certainIn({stmt});
-    if (target->op == Op::Variable) {
-      const Expr given = stmt.value ? value(stmt.value) : ir::number(0, target->type);
-      locals_[target->name] = registers_.bind(given, target->name);
-      return;
-    }
-    const Lanes lanes = lanesOf(target);
-    const Expr given = value(stmt.value);
-    // Where lanes share an element, none reads it.
-    registers_.store(lanes, lanes.size() > 1 ? spread(given) : laneOf(given, width_ - 1));
+    assignInLanes(stmt);
   }
 
   /// For the result of `pathsOf`. Lanes that part set `apart`, having stored nothing.
@@ -113,6 +105,17 @@ class Vectorizer {
     return registers_.finish();
   }
 
+  /// For code that `suitsMasks`. All lanes go through every arm, and act only in their own.
+  Block emitMasked(const Block& code) {
+    hasMasks_ = true;
+    certain_ = certainIn(code);
+    std::erase_if(certain_, [](const Expr& node) {
+      return node->op != Op::Element || anyOf(node, readsData);
+    });
+    emitInArm(code);
+    return registers_.finish();
+  }
+
  private:
   /// One way of a branch, which is computed in all lanes.
   struct Arm {
@@ -127,6 +130,40 @@ class Vectorizer {
     Vectorizer next(lane_, first_, width_, registers);
     next.locals_ = locals_;
     return next;
+  }
+
+  void assignInLanes(const Stmt& stmt) {
+    const Expr& target = stmt.target;
+    if (target->op == Op::Variable) {
+      Expr given = stmt.value ? value(stmt.value) : ir::number(0, target->type);
+      if (arm_ && stmt.kind == Stmt::Kind::Assign)
+        given = merged(lanesIn(*arm_, sizeOf(target->type)), spread(given),
+                       spread(locals_.at(target->name)));
+      locals_[target->name] = registers_.bind(given, target->name);
+      return;
+    }
+    const Lanes lanes = lanesOf(target);
+    const Expr given = value(stmt.value);
+    if (arm_)
+      return storeMasked(lanes, spread(given), lanesIn(*arm_, sizeOf(target->type)), registers_);
+    // Where lanes share an element, none reads it.
+    registers_.store(lanes, lanes.size() > 1 ? spread(given) : laneOf(given, width_ - 1));
+  }
+
+  void emitInArm(const Block& code) {
+    for (const Stmt& stmt : code) {
+      if (stmt.target) {
+        assignInLanes(stmt);
+        continue;
+      }
+      Arm taken{arm_, value(stmt.value), true};
+      Arm left{arm_, taken.condition, false};
+      for (const auto& [arm, body] : {std::pair(&taken, &stmt.body), {&left, &stmt.otherwise}}) {
+        arm_ = arm;
+        emitInArm(*body);
+      }
+      arm_ = taken.around;
+    }
   }
 
   Block emitBranch(const Stmt& branch, const Expr& apart) {
@@ -190,7 +227,10 @@ class Vectorizer {
   }
 
   Expr value(const Expr& expr) {
-    if (expr->op == Op::Element) return registers_.load(lanesOf(expr));
+    if (expr->op == Op::Element) {
+      if (!hasMasks_ || !arm_ || certain_.contains(expr)) return registers_.load(lanesOf(expr));
+      return loadMasked(lanesOf(expr), lanesIn(*arm_, sizeOf(expr->type)), registers_);
+    }
     if (expr->type == Scalar::Index ||
         (expr->op == Op::Cast && expr->operands[0]->type == Scalar::Index)) {
       return compose(lanesOf(expr));
@@ -202,8 +242,15 @@ class Vectorizer {
       arm_ = inner;
       return result;
     }
+    if (const Expr extreme = width_ > 1 && varies(expr) ? asExtreme(expr) : nullptr;
+        extreme && (!arm_ || isInteger(expr->type))) {
+      ir::Node wide = *mapOperands(
+          extreme, [&](const Expr& one) { return registers_.bind(spread(value(one))); });
+      wide.lanes = width_;
+      return ir::make(std::move(wide));
+    }
     const bool narrows =
-        width_ > 1 && branches(expr) && !isUsualChoice(expr) && (arm_ || varies(expr));
+        width_ > 1 && branches(expr) && !isUsualChoice(expr) && (arm_ || hasMasks_ || varies(expr));
     const Expr node =
         narrows ? withArms(expr) : mapOperands(expr, [&](const Expr& one) { return value(one); });
     if (const Muffling how = arm_ ? mufflingOf(expr) : Muffling::Needless;
@@ -278,11 +325,12 @@ class Vectorizer {
       case Op::Reinterpret: return reinterpret(node->type, operands[0]);
       case Op::Call: return call(node);
       case Op::Select: return blend(operands[0], spread(operands[1]), spread(operands[2]));
-      case Op::Not: return truthOf(unary(Op::Complement, mask(operands[0], 4)));
+      case Op::Not: return truthOf(unary(Op::Complement, mask(operands[0], bytesOfMask(node))));
       case Op::And:
       case Op::Or:
-        return truthOf(binary(node->op == Op::And ? Op::BitAnd : Op::BitOr, mask(operands[0], 4),
-                              mask(operands[1], 4)));
+        return truthOf(binary(node->op == Op::And ? Op::BitAnd : Op::BitOr,
+                              mask(operands[0], bytesOfMask(node)),
+                              mask(operands[1], bytesOfMask(node))));
       default: break;
     }
     if (isComparison(node->op)) {
@@ -304,26 +352,35 @@ class Vectorizer {
 
   /// Only in the `active` lanes, if those are given.
   Expr call(const Expr& node, const Expr& active = nullptr) {
-    const Expr bound =
-        mapOperands(node, [&](const Expr& operand) { return registers_.bind(operand); });
-    const Expr& first = bound->operands[0];
-    if (node->name == "__builtin_sqrt" || node->name == "__builtin_sqrtf")
-      return ir::make({Op::Call, node->type, width_, 0, node->name, {first}});
-    if (node->name == "__builtin_fabs" || node->name == "__builtin_fabsf") {
-      const int bytes = sizeOf(node->type);
-      const Expr allButSign =
-          integer(bytes == 4 ? INT32_MAX : INT64_MAX, integerOfSize(bytes, false));
-      return reinterpret(
-          node->type, binary(Op::BitAnd, reinterpret(allButSign->type, first), spread(allButSign)));
+    if (kindOf(*node) == CallKind::OfBits) return withSign(node);
+    ir::Node wide =
+        *mapOperands(node, [&](const Expr& operand) { return registers_.bind(operand); });
+    wide.lanes = width_;
+    if (active) {
+      wide.value = kMasked;
+      wide.operands.push_back(active);
     }
-    Lanes calls;
-    for (int lane = 0; lane < width_; ++lane) {
-      const Expr one =
-          mapOperands(bound, [&](const Expr& operand) { return laneOf(operand, lane); });
-      const Expr zero = ir::number(0, one->type);
-      calls.push_back(active ? ir::select(laneOf(active, lane), one, zero) : one);
+    return registers_.bind(ir::make(std::move(wide)));
+  }
+
+  Expr withSign(const Expr& call) {
+    const int bytes = sizeOf(call->type);
+    const Scalar type = integerOfSize(bytes, true);
+    const auto bitsOf = [&](int operand) {
+      return reinterpret(type, registers_.bind(spread(call->operands[operand])));
+    };
+    const Expr size = bitsOf(0);
+    if (isInteger(call->type)) {
+      const Expr sign = reinterpret(type, comparison(Op::Less, reinterpret(call->type, size),
+                                                     spread(integer(0, call->type))));
+      return reinterpret(call->type, minus(binary(Op::BitXor, size, sign), sign));
     }
-    return compose(calls);
+    const Expr allButSign = spread(integer(bytes == 4 ? INT32_MAX : INT64_MAX, type));
+    Expr bits = binary(Op::BitAnd, size, allButSign);
+    if (call->operands.size() > 1)
+      bits =
+          binary(Op::BitOr, bits, binary(Op::BitAnd, bitsOf(1), unary(Op::Complement, allButSign)));
+    return reinterpret(call->type, bits);
   }
 
   static Expr comparison(Op op, const Expr& left, const Expr& right) {
@@ -335,6 +392,14 @@ class Vectorizer {
     const Expr truth = unary(Op::Negate, cast(Scalar::Int, bits));
     masks_.emplace(truth, bits);
     return truth;
+  }
+
+  /// For a logical operator: that of an operand, which then needs no conversion.
+  int bytesOfMask(const Expr& node) const {
+    for (const Expr& operand : node->operands) {
+      if (masks_.contains(operand)) return sizeOf(masks_.at(operand)->type);
+    }
+    return sizeOf(Scalar::Int);
   }
 
   /// All ones in the lanes where the value is not zero.
@@ -349,7 +414,11 @@ class Vectorizer {
 
   Expr blend(const Expr& condition, const Expr& whenTrue, const Expr& whenFalse) {
     if (condition->lanes == 1) return ir::select(condition, whenTrue, whenFalse);
-    const Expr bits = registers_.bind(mask(condition, sizeOf(whenTrue->type)), "mask");
+    return merged(registers_.bind(mask(condition, sizeOf(whenTrue->type)), "mask"), whenTrue,
+                  whenFalse);
+  }
+
+  static Expr merged(const Expr& bits, const Expr& whenTrue, const Expr& whenFalse) {
     const Expr taken = binary(Op::BitAnd, bits, reinterpret(bits->type, whenTrue));
     const Expr left =
         binary(Op::BitAnd, unary(Op::Complement, bits), reinterpret(bits->type, whenFalse));
@@ -364,6 +433,7 @@ class Vectorizer {
   std::map<Expr, Expr> masks_;  ///< By identity.
   ExprSet certain_;             ///< In the present statement.
   Arm* arm_ = nullptr;
+  bool hasMasks_ = false;  ///< Otherwise all that an arm reads is safe to load.
 };
 
 }  // namespace
@@ -401,18 +471,28 @@ Block inDivergentLanes(const Block& code, const Nest& lanes, const Storage& stor
     return forLoop(ir::variable(lanes.counter), integer(first), integer(first + count - 1), code);
   };
   const std::optional<Block> paths = pathsOf(code, lanes.counter);
-  if (!paths) return {oneByOne(0, lanes.count)};
-  const NameSet unaliased = arraysAtFixedOffsets(*paths, lanes.counter);
+  const bool hasMasks = suitsMasks(code, lanes.counter);
+  if (!paths && !hasMasks) return {oneByOne(0, lanes.count)};
+  const auto whereApart = [&](int first) -> Block {
+    if (!hasMasks) return {ir::textLine("TUNECTL_COMPACT"), oneByOne(first, lanes.width)};
+    Registers registers(storage, {});
+    return Vectorizer(lanes.counter, integer(first), lanes.width, registers).emitMasked(code);
+  };
+  const NameSet unaliased = arraysAtFixedOffsets(paths.value_or(Block()), lanes.counter);
   const Expr apart = ir::variable("apart#", Scalar::Int);
   Block all;
   for (int first = 0; first < lanes.count; first += lanes.width) {
+    if (!paths) {
+      all.push_back(ir::scope(whereApart(first)));
+      continue;
+    }
     Registers registers(storage, unaliased);
     Block one = {declare(apart, nullptr)};
     extend(
         one,
         Vectorizer(lanes.counter, integer(first), lanes.width, registers).emitPaths(*paths, apart));
     if (!paths->empty() && paths->back().kind == Stmt::Kind::If)
-      one.push_back(ifThen(apart, {ir::textLine("TUNECTL_COMPACT"), oneByOne(first, lanes.width)}));
+      one.push_back(ifThen(apart, whereApart(first)));
     all.push_back(ir::scope(std::move(one)));
   }
   return all;

@@ -85,9 +85,4 @@ int64_t highestOf(Scalar type) {
   return (int64_t{1} << (8 * ir::sizeOf(type) - (hasSign ? 1 : 0))) - 1;
 }
 
-Scalar realPartOf(Scalar complex) {
-  if (complex == Scalar::ComplexFloat) return Scalar::Float;
-  return complex == Scalar::ComplexDouble ? Scalar::Double : Scalar::LongDouble;
-}
-
 }  // namespace tunectl::frontend

@@ -26,6 +26,4 @@ std::string isPointerInC(const std::string& expression);
 int64_t lowestOf(ir::Scalar type);
 int64_t highestOf(ir::Scalar type);
 
-ir::Scalar realPartOf(ir::Scalar complex);
-
 }  // namespace tunectl::frontend

@@ -41,6 +41,9 @@ class Storage {
   Expr addScalar(const std::string& shown, Scalar type, int instance);
   /// Makes a temporary array constant, with C text for the address of its entries.
   void setContents(const std::string& array, const std::string& address);
+  void setLikelyEntries(const std::string& array, std::vector<int64_t> entries) {
+    families_.at(array).array.likelyEntries = std::move(entries);
+  }
   /// The present code reads or writes the place.
   void noteAccess(const Place& place);
   /// A symbol for a scalar or a field that the region leaves alone, and an element otherwise.

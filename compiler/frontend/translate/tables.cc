@@ -65,6 +65,24 @@ Expr Translator::loadFromTemporary(const Place& place, Where where) {
   return element;
 }
 
+std::vector<int64_t> Translator::entriesOf(const clang::Expr& initializer) {
+  constexpr size_t kMostEntries = 128;
+  const auto* list = dyn_cast<clang::InitListExpr>(initializer.IgnoreParenImpCasts());
+  if (!list) {
+    const auto entry = initializer.getIntegerConstantExpr(context);
+    return entry && entry->getSignificantBits() <= 32 ? std::vector{entry->getExtValue()}
+                                                      : std::vector<int64_t>();
+  }
+  if (list->hasArrayFiller()) return {};
+  std::vector<int64_t> entries;
+  for (const clang::Expr* part : list->inits()) {
+    const std::vector<int64_t> own = entriesOf(*part);
+    if (own.empty() || entries.size() + own.size() > kMostEntries) return {};
+    extend(entries, own);
+  }
+  return entries;
+}
+
 /// The C text of each entry that the steps reach with any indices. A null initialiser means zeros.
 void Translator::gatherEntries(const clang::Expr* initializer, QualType type,
                                std::span<const Place::Step> steps,

@@ -222,6 +222,8 @@ class Translator : public Pass {
   bool isConstantTable(const VarDecl& variable);
   bool declareTable(const VarDecl& variable);
   Expr loadFromTemporary(const Place& place, Where where);
+  /// Of nested lists of integers, of which none is left out; else nothing.
+  std::vector<int64_t> entriesOf(const clang::Expr& initializer);
   void gatherEntries(const clang::Expr* initializer, QualType type,
                      std::span<const Place::Step> steps, std::vector<std::string>& entries);
 

@@ -298,7 +298,11 @@ Expr Translator::loadFromTable(const Place& place, Where where) {
   for (const Place::Step& step : place.steps) {
     const auto position = step.field ? 0 : Polynomial(step.index).constant();
     const auto* list = dyn_cast<clang::InitListExpr>(&unwrapped(*part));
-    if (!position && isInteger) tables_.insert(storage.element(place, where)->name);
+    if (!position && isInteger) {
+      const std::string& table = *tables_.insert(storage.element(place, where)->name).first;
+      if (isConstant && !place.isTemporary())
+        storage.setLikelyEntries(table, entriesOf(*initializerOf(*variable)));
+    }
     if (!list || !position || *position < 0 || *position >= list->getNumInits()) return nullptr;
     part = list->getInit(*position);
   }

@@ -96,24 +96,6 @@ Expr compileTimeValueOf(const clang::NamedDecl& decl) {
       bits.isSigned() ? bits.getSExtValue() : static_cast<int64_t>(bits.getZExtValue()), *type);
 }
 
-Expr complexOf(const Expr& real, const Expr& imaginary) {
-  const Scalar type = real->type == Scalar::Float    ? Scalar::ComplexFloat
-                      : real->type == Scalar::Double ? Scalar::ComplexDouble
-                                                     : Scalar::ComplexLongDouble;
-  return ir::call("__builtin_complex", type, {real, imaginary});
-}
-
-Expr partOf(const Expr& complex, bool imaginary) {
-  if (complex->name == "__builtin_complex") return complex->operands[imaginary ? 1 : 0];
-  const Scalar type = realPartOf(complex->type);
-  return ir::call(fmt::format("__builtin_{}{}", imaginary ? "cimag" : "creal", suffixOf(type)),
-                  type, {complex});
-}
-
-bool isTruthValue(Op op) {
-  return ir::isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
-}
-
 bool hasAtMost(int nodes, const Expr& expr) {
   return !ir::anyOf(expr, [&](const Expr& /*node*/) { return --nodes < 0; });
 }

@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/APFloat.h>
 
+#include "compiler/ir/complex.h"
 #include "compiler/ir/expr.h"
 
 namespace clang {
@@ -21,11 +22,7 @@ ir::Expr applyOperator(ir::Op op, const ir::Expr& left, const ir::Expr& right);
 ir::Expr floatingLiteral(const llvm::APFloat& value, ir::Scalar type);
 /// Of an enumerator or a compile-time constant of C++; otherwise null.
 ir::Expr compileTimeValueOf(const clang::NamedDecl& decl);
-ir::Expr complexOf(const ir::Expr& real, const ir::Expr& imaginary);
-ir::Expr partOf(const ir::Expr& complex, bool imaginary);
 
-/// Whether it gives 0 or 1.
-bool isTruthValue(ir::Op op);
 bool hasAtMost(int nodes, const ir::Expr& expr);
 
 }  // namespace tunectl::frontend

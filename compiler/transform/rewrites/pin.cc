@@ -19,11 +19,7 @@ void apply(const Pin& step, Plan& plan) {
   const auto moves = [&](const std::string& iterator) { return mentions(value, iterator); };
   if (!written->isRegular || std::ranges::any_of(statement.iterators, moves))
     refuse("that subscript is not fixed");
-  std::string name = "row";
-  while (contains(statement.iterators, name) || scop.isSymbol(name) ||
-         contains(scop.arrays, name, &Array::name)) {
-    name += '_';
-  }
+  const std::string name = freshIterator(scop, {index}, "row");
   const isl::aff own = poly::variable(depth + 1, depth);
   statement.iterators.push_back(name);
   const Expr isThere = binary(Op::Equal, ir::variable(name), value);

@@ -8,13 +8,14 @@ namespace {
 
 struct Folds {
   bool relaxed;
+  Block written;
   int marked = 0;
   int refused = 0;
 
   void mark(Block& code) {
     for (Stmt& stmt : code) {
       const auto fold = ir::asFold(stmt);
-      if (fold && (relaxed || isInteger(fold->target->type))) {
+      if (fold && (relaxed || keepsBitsInAnyOrder(stmt, written))) {
         stmt = *fold;
         ++marked;
         continue;
@@ -37,15 +38,29 @@ void rewriteEach(Plan& plan, const Names& names, const std::function<void(Statem
   adopt(plan, std::move(scop));
 }
 
+/// `fmax` replaces a NaN that a comparison keeps, so the order of the two would show.
+void requireOneForm(const Scop& scop) {
+  std::map<std::string, bool> usesCalls;
+  for (const int index : scop.running()) {
+    visitStatements(scop.statements[index].code, [&](const Stmt& stmt) {
+      const bool isCall = stmt.fold && stmt.value->op == Op::Call;
+      if (stmt.fold && usesCalls.try_emplace(stmt.target->name, isCall).first->second != isCall)
+        refuse("'{}' is updated both by a call and otherwise",
+               scop.array(stmt.target->name).sourceName());
+    });
+  }
+}
+
 void apply(const Reassociate& step, Plan& plan) {
   rewriteEach(plan, step.statements, [&](Statement& statement) {
-    Folds folds{plan.scop->relaxed};
+    Folds folds{plan.scop->relaxed, statement.code};
     folds.mark(statement.code);
     if (folds.marked > 0) return;
     if (folds.refused > 0)
       refuse("{} would round differently, which needs --fp relaxed", statement.name);
     refuse("{} accumulates no sum, product, minimum or maximum", statement.name);
   });
+  if (!plan.scop->relaxed) requireOneForm(*plan.scop);
 }
 
 void apply(const Reciprocal& step, Plan& plan) {

@@ -14,6 +14,17 @@ inline void replaceArray(Statement& statement, const std::string& array,
   statement.accesses = accessesOf(statement);
 }
 
+/// The stem, or that with underscores, so that it can be an iterator of these statements.
+inline std::string freshIterator(const Scop& scop, const std::vector<int>& statements,
+                                 std::string name) {
+  const auto hasIt = [&](int index) { return contains(scop.statements[index].iterators, name); };
+  while (std::ranges::any_of(statements, hasIt) || scop.isSymbol(name) ||
+         contains(scop.arrays, name, &Array::name)) {
+    name += '_';
+  }
+  return name;
+}
+
 enum class Side { Before, After };
 
 /// Adds a statement next to another one, in the same loops, with a suffix to its name.

@@ -21,6 +21,13 @@ void apply(const Pragma& step, Plan& plan) {
   hintsOf(plan, step.statement).unroll = checked(step.unroll, 1, kMostCopies);
 }
 
+void apply(const Stream& step, Plan& plan) {
+  model::Hints& hints = hintsOf(plan, step.statement);
+  if (!plan.isInLanes(findStatement(plan, step.statement)))
+    refuse("{} has no vectors", step.statement);
+  hints.streams = true;
+}
+
 void apply(const Threshold& step, Plan& plan) {
   constexpr int64_t kMostWork = 1'000'000;
   findStatement(plan, step.statement);
@@ -38,6 +45,9 @@ const Definition<Prefetch> Prefetch::kDefinition(Phase::Storage, "prefetch(S0, 8
 const Definition<Pragma> Pragma::kDefinition(Phase::Storage, "pragma(S0, unroll=4)", apply,
                                              operand(&Pragma::statement),
                                              option("unroll", &Pragma::unroll));
+
+const Definition<Stream> Stream::kDefinition(Phase::Storage, "stream(S0)", apply,
+                                             operand(&Stream::statement));
 
 const Definition<Threshold> Threshold::kDefinition(Phase::Storage, "threshold(S0, 4096)", apply,
                                                    operand(&Threshold::statement),

@@ -83,12 +83,7 @@ void apply(const Pack& step, Plan& plan) {
   const auto [index, depth] = findSite(plan, step.at);
   const Statement& statement = plan.statement(index);
   const size_t before = plan.copies.size();
-  std::map<std::string, int> reads;
-  for (const Access& access : statement.accesses) {
-    if (access.isWrite) continue;
-    const std::string& array = plan.array(access.array()).sourceName();
-    const std::string numbered = array + "." + std::to_string(++reads[array]);
-    if (step.read != array && step.read != numbered) continue;
+  for (const Access& access : findReads(*plan.scop, index, step.read)) {
     const auto writesIt = [&](const Access& other) {
       return other.isWrite && same(other.element, access.element);
     };

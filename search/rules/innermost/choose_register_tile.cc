@@ -5,8 +5,27 @@
 
 namespace tunectl::search {
 
-void chooseRegisterTile(InnermostNest& nest) {
+namespace {
+
+/// Every trial pays to compile a large tile. In a minor nest, it must save a share of the whole.
+std::vector<RegisterTile> tilesWorthTheirCode(const InnermostNest& nest) {
+  constexpr double kMinorShare = 0.05;
+  constexpr double kShareForEachBody = 0.002;
   std::vector<RegisterTile> tiles = nest.analysis.suitableTiles;
+  const Profile& profile = nest.profile;
+  if (profile.instances > kMinorShare * nest.mostInstances) return tiles;
+  const double leastOfUnit =
+      nest.mostInstances * profile.widestValue / nest.draft.target().machine.vectorBytes;
+  std::ranges::stable_sort(tiles, {}, [&](const RegisterTile& tile) {
+    return tile.cycles * profile.instances + kShareForEachBody * leastOfUnit * tile.bodies();
+  });
+  return tiles;
+}
+
+}  // namespace
+
+void chooseRegisterTile(InnermostNest& nest) {
+  std::vector<RegisterTile> tiles = tilesWorthTheirCode(nest);
   const auto decide = [&](const char* what, int64_t RegisterTile::* field, bool isSize) {
     const Options options = mapped(tiles, field);
     const int64_t chosen =

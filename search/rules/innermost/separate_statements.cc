@@ -5,7 +5,7 @@
 namespace tunectl::search {
 
 void separateStatements(InnermostNest& nest) {
-  if (nest.statements.size() < 2) return;
+  if (nest.statements.size() < 2 || (nest.wave && nest.wave->meshes)) return;
   Draft& draft = nest.draft;
   const bool isFused = std::ranges::any_of(nest.statements, [&](int index) {
     return !shareSweep(draft, nest.chain[0].statement, index);

@@ -1,5 +1,5 @@
-// Needs a loop that folds terms into one element, of an integer type or under relaxed floating
-// point. All folds into that array may then run in any order.
+// Needs a loop that folds terms into one element, where their order cannot show or floating point
+// is relaxed. All folds into that array may then run in any order.
 
 #include "compiler/ir/folds.h"
 #include "search/rules/rules.h"
@@ -13,7 +13,7 @@ void reassociateFolds(Draft& draft) {
     const Statement& statement = draft.statement(index);
     visitStatements(statement.code, [&](const ir::Stmt& stmt) {
       const auto fold = ir::asFold(stmt);
-      if (!fold || !(draft.scop().relaxed || isInteger(fold->target->type))) return;
+      if (!fold || !(draft.scop().relaxed || keepsBitsInAnyOrder(stmt, statement.code))) return;
       folders[fold->target->name].insert(statement.name);
       for (const std::string& iterator : statement.iterators) {
         if (!mentions(fold->target, iterator)) accumulated.insert(fold->target->name);

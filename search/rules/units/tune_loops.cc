@@ -31,9 +31,14 @@ void tuneFrom(Tuning& tuning, const Loop& loop, bool isInBlock) {
   }
   const Loop parent = block.value_or(chain.back());
   if (draft.isInnermost(parent)) {
+    const size_t firstDecision = tuning.chooser.trace().size();
     InnermostNest nest(tuning, chain);
     for (const auto& rule : rulesOf<stage::Innermost>(space)) rule.apply(nest);
-    tuning.cost.add(costOf(nest.profile, nest.arrangement, draft.target()));
+    const size_t caches =
+        tuning.wave ? tuning.wave->cache : draft.target().machine.cacheBytes.size();
+    const Cost cost = costOf(nest.profile, nest.arrangement, draft.target(), caches);
+    tuning.cost.add(cost);
+    tuning.chooser.weighFrom(firstDecision, cost.cycles);
     return;
   }
   for (const Schedule& child : draft.node(parent).children) {
@@ -46,7 +51,10 @@ void tuneFrom(Tuning& tuning, const Loop& loop, bool isInBlock) {
 }  // namespace
 
 void tuneLoops(Tuning& tuning) {
-  for (const Loop& nest : tuning.nests()) tuneFrom(tuning, nest, /*isInBlock=*/false);
+  for (const Loop& nest : tuning.nests()) {
+    tuneFrom(tuning, nest, /*isInBlock=*/false);
+    tuning.wave.reset();
+  }
 }
 
 }  // namespace tunectl::search

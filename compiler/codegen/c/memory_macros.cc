@@ -1,0 +1,134 @@
+#include <fmt/format.h>
+
+#include "compiler/codegen/c/instructions.h"
+
+namespace tunectl::codegen {
+namespace {
+
+/// Each stores the lanes whose bits differ from memory's, and touches no other.
+void addUpdates(std::vector<Macro>& macros) {
+  macros.push_back({R"(#define TUNECTL_UPDATE_LANES(type, size, place, value) do { \
+  const type tunectl_new = (value); \
+  char *tunectl_old = (char *)&(place); \
+  for (unsigned tunectl_i = 0; tunectl_i < sizeof(type); tunectl_i += size) \
+    if (__builtin_memcmp(tunectl_old + tunectl_i, (const char *)&tunectl_new + tunectl_i, size) != 0) \
+      __builtin_memcpy(tunectl_old + tunectl_i, (const char *)&tunectl_new + tunectl_i, size); \
+} while (0)
+)"});
+  // Each is a function, since in an OpenMP construct Clang drops assembly on wide vectors without a
+  // word, unless the whole build has their instruction set.
+  constexpr const char* kMasked = R"(#define {name}(type, place, value) do {{ \
+  const type tunectl_value = (value); tunectl_update_{tag}(&(place), &tunectl_value); }} while (0)
+#if TUNECTL_X86
+{target} __attribute__((__always_inline__, __unused__))
+#ifndef __cplusplus
+static
+#endif
+__inline void tunectl_update_{tag}(void *tunectl_place, const void *tunectl_value) {{
+  typedef int tunectl_words __attribute__((__vector_size__({bytes}), __aligned__(1), __may_alias__));
+  tunectl_words *tunectl_old = (tunectl_words *)tunectl_place;
+  tunectl_words tunectl_new = *(const tunectl_words *)tunectl_value;
+{store}
+}}
+#endif
+)";
+  constexpr const char* kOfWords =
+      R"(  __asm__("vpmaskmovd {%2, %1, %0|%0, %1, %2}" : "+m"(*tunectl_old)
+          : "x"(tunectl_new != *tunectl_old), "x"(tunectl_new));)";
+  constexpr const char* kOfBytes = R"(  unsigned long tunectl_changed;
+  __asm__("vpcmpneqb {%0, %2, %1|%1, %2, %0}\n\tvmovdqu8 {%2, %0%{%1%}|%0%{%1%}, %2}"
+          : "+m"(*tunectl_old), "=&Yk"(tunectl_changed) : "v"(tunectl_new));)";
+  for (const int bytes : {16, 32, 64}) {
+    for (const auto& [set, unit, store] : {std::tuple(InstructionSet::Avx2, "WORDS", kOfWords),
+                                           {InstructionSet::Avx512, "BYTES", kOfBytes}}) {
+      const std::string tag = fmt::format("{}{}", unit, bytes);
+      const std::string name = "TUNECTL_UPDATE_" + tag;
+      macros.push_back({fmt::format(kMasked, fmt::arg("name", name), fmt::arg("tag", tag),
+                                    fmt::arg("target", attributeOf(set)), fmt::arg("bytes", bytes),
+                                    fmt::arg("store", store))});
+    }
+  }
+}
+
+/// The lanes that a mask leaves out need not exist.
+void addMaskedAccesses(std::vector<Macro>& macros) {
+  macros.push_back(
+      {R"(#define TUNECTL_LOAD_WHERE_LANES(type, element, place, mask) __extension__({ \
+  type tunectl_new = {0}; \
+  const element *tunectl_old = (const element *)&(place); \
+  for (unsigned tunectl_i = 0; tunectl_i < sizeof(type) / sizeof(element); tunectl_i++) \
+    if ((mask)[tunectl_i]) tunectl_new[tunectl_i] = tunectl_old[tunectl_i]; \
+  tunectl_new; })
+)"});
+  macros.push_back({R"(#define TUNECTL_STORE_WHERE_LANES(type, element, place, value, mask) do { \
+  element *tunectl_old = (element *)&(place); \
+  for (unsigned tunectl_i = 0; tunectl_i < sizeof(type) / sizeof(element); tunectl_i++) \
+    if ((mask)[tunectl_i]) tunectl_old[tunectl_i] = (value)[tunectl_i]; \
+} while (0)
+)"});
+  constexpr const char* kLoad =
+      R"(#define TUNECTL_LOAD_WHERE_{tag}(type, element, place, mask) __extension__({{ \
+  type tunectl_new; {bits} \
+  __asm__({code} : "={register}"(tunectl_new) : "m"(place), {mask}); tunectl_new; }})
+)";
+  constexpr const char* kStore =
+      R"(#define TUNECTL_STORE_WHERE_{tag}(type, element, place, value, mask) do {{ {bits} \
+  __asm__({code} : "+m"(place) : "{register}"(value), {mask}); }} while (0)
+)";
+  for (const int bytes : {16, 32, 64}) {
+    const auto add = [&](const char* form, bool ofBytes, const char* code) {
+      const char* bits =
+          R"-(unsigned long tunectl_bits; __asm__("vpmovb2m {%1, %0|%0, %1}" : "=Yk"(tunectl_bits) : "v"(mask));)-";
+      macros.push_back(
+          {fmt::format(fmt::runtime(form),
+                       fmt::arg("tag", fmt::format("{}{}", ofBytes ? "BYTES" : "WORDS", bytes)),
+                       fmt::arg("bits", ofBytes ? bits : ""), fmt::arg("code", code),
+                       fmt::arg("register", ofBytes ? 'v' : 'x'),
+                       fmt::arg("mask", ofBytes ? "\"Yk\"(tunectl_bits)" : "\"x\"(mask)"))});
+    };
+    add(kLoad, true, R"("vmovdqu8 {%1, %0%{%2%}%{z%}|%0%{%2%}%{z%}, %1}")");
+    add(kStore, true, R"("vmovdqu8 {%1, %0%{%2%}|%0%{%2%}, %1}")");
+    add(kLoad, false, R"("vpmaskmovd {%1, %2, %0|%0, %2, %1}")");
+    add(kStore, false, R"("vpmaskmovd {%1, %2, %0|%0, %2, %1}")");
+  }
+}
+
+/// The instruction needs an address that is a multiple of its size. Arrays seldom start at a whole
+/// vector, and pieces of 16 bytes fill a line as well. Other threads see them after the fence.
+void addStreams(std::vector<Macro>& macros) {
+  macros.push_back({R"(#if !TUNECTL_X86
+#define TUNECTL_STORE_PAST(place, value) (*(place) = (value))
+#elif defined(__clang__)
+#define TUNECTL_STORE_PAST(place, value) __builtin_nontemporal_store(value, place)
+#else
+#define TUNECTL_STORE_PAST(place, value) __builtin_ia32_movntdq(place, value)
+#endif
+)"});
+  macros.push_back({R"(#define TUNECTL_STREAM(place, value) do { \
+  typedef long long tunectl_piece __attribute__((__vector_size__(16), __may_alias__)); \
+  union { __typeof__(place) tunectl_whole; tunectl_piece tunectl_pieces[sizeof(place) / 16]; } tunectl_new = {value}; \
+  char *tunectl_to = (char *)&(place); \
+  if ((unsigned long)tunectl_to & 15) (place) = tunectl_new.tunectl_whole; \
+  else for (unsigned tunectl_i = 0; tunectl_i < sizeof(place) / 16; tunectl_i++) \
+    TUNECTL_STORE_PAST((tunectl_piece *)tunectl_to + tunectl_i, tunectl_new.tunectl_pieces[tunectl_i]); \
+} while (0)
+)"});
+  macros.push_back({R"(#if TUNECTL_X86
+#define TUNECTL_FENCE() __asm__ __volatile__("sfence" : : : "memory")
+#else
+#define TUNECTL_FENCE() ((void)0)
+#endif
+)"});
+}
+
+}  // namespace
+
+std::vector<Macro> memoryMacros() {
+  std::vector<Macro> macros;
+  addUpdates(macros);
+  addMaskedAccesses(macros);
+  addStreams(macros);
+  return macros;
+}
+
+}  // namespace tunectl::codegen

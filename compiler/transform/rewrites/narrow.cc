@@ -1,0 +1,213 @@
+// C computes on bytes and shorts as ints. Where interval arithmetic shows that every value fits in
+// 16 bits, the statement computes in those, and a vector holds twice as many.
+
+#include <bit>
+
+#include "compiler/transform/rewrites/rewrite.h"
+
+namespace tunectl::transform {
+namespace {
+
+struct Range {
+  int64_t low;
+  int64_t high;
+
+  bool holds(const Range& other) const { return low <= other.low && other.high <= high; }
+  Range with(const Range& other) const {
+    return {std::min(low, other.low), std::max(high, other.high)};
+  }
+};
+
+/// Of a long, as much as matters here. A `char` is signed on some targets only.
+Range rangeOf(Scalar type) {
+  if (type == Scalar::Char) return {INT8_MIN, UINT8_MAX};
+  const int64_t count = int64_t{1} << (8 * std::min(sizeOf(type), 4));
+  return isUnsigned(type) ? Range{0, count - 1} : Range{-count / 2, count / 2 - 1};
+}
+
+/// What has the same value in that type on every target.
+Range keptBy(Scalar type) { return type == Scalar::Char ? Range{0, INT8_MAX} : rangeOf(type); }
+
+[[noreturn]] void refuseWide() { refuse("not all its values are known to fit in 16 bits"); }
+
+Range overCorners(const Range& a, const Range& b, auto operation) {
+  const auto [low, high] = std::minmax({operation(a.low, b.low), operation(a.low, b.high),
+                                        operation(a.high, b.low), operation(a.high, b.high)});
+  return {low, high};
+}
+
+Range combined(Op op, const Range& a, const Range& b) {
+  const bool isCount = b.low == b.high && b.low >= 0 && b.low < 16;
+  const bool areNatural = a.low >= 0 && b.low >= 0;
+  if (op == Op::Add) return overCorners(a, b, std::plus());
+  if (op == Op::Subtract) return overCorners(a, b, std::minus());
+  if (op == Op::Multiply) return overCorners(a, b, std::multiplies());
+  if (op == Op::Divide && b.low > 0) return overCorners(a, b, std::divides());
+  if (op == Op::Remainder && areNatural && b.low > 0) return {0, b.high - 1};
+  if (op == Op::ShiftRight && isCount) return {a.low >> b.low, a.high >> b.low};
+  if (op == Op::ShiftLeft && isCount && areNatural) return {a.low << b.low, a.high << b.low};
+  if (op == Op::BitAnd && (a.low >= 0 || b.low >= 0)) return {0, (b.low >= 0 ? b : a).high};
+  if ((op != Op::BitOr && op != Op::BitXor) || !areNatural) refuseWide();
+  return {0, (int64_t{1} << std::bit_width<uint64_t>(std::max(a.high, b.high))) - 1};
+}
+
+/// Puts in the weights of a filter.
+void assumeEntries(Statement& statement, Scop& scop) {
+  statement.code = rewrite(statement.code, [&](const Expr& node) {
+    if (node->op != Op::Element) return node;
+    const Array& table = scop.array(node->name);
+    if (table.likelyEntries.empty() || !isConstant(table.strides.back(), 1)) return node;
+    Expr offset = integer(0);
+    for (size_t i = 0; i < table.strides.size(); ++i)
+      offset = plus(offset, times(node->operands[i], table.strides[i]));
+    const int64_t place = ir::evaluate(offset, {}).value_or(-1);
+    if (place < 0 || place >= std::ssize(table.likelyEntries)) return node;
+    return integer(scop.assumedEntries[{table.name, place}] = table.likelyEntries[place],
+                   node->type);
+  });
+}
+
+class Narrower {
+ public:
+  Narrower(const Scop& scop, Scalar type) : scop_(scop), type_(type) {}
+
+  Block narrowed(Block code) {
+    for (Stmt& stmt : code) {
+      if (stmt.fold || (!stmt.target && stmt.kind != Stmt::Kind::If)) refuseWide();
+      stmt.target ? assign(stmt) : branch(stmt);
+    }
+    return code;
+  }
+
+ private:
+  struct Value {
+    Expr expr;
+    Range range;
+  };
+
+  Scalar typeFor(Scalar type) const {
+    if (!isInteger(type) || type == Scalar::Bool || type == Scalar::Index) refuseWide();
+    return sizeOf(type) > 2 ? type_ : type;
+  }
+
+  void assign(Stmt& stmt) {
+    const Scalar type = typeFor(stmt.target->type);
+    const Value given = stmt.value ? number(stmt.value) : Value{nullptr, {0, 0}};
+    // A value that was cut to the target's type need not be widened again.
+    const bool wasCut =
+        given.expr && given.expr->op == Op::Cast && given.expr->operands[0]->type == type;
+    if (given.expr) stmt.value = wasCut ? given.expr->operands[0] : cast(type, given.expr);
+    if (stmt.target->op == Op::Element) return requireSmall(stmt.target);
+    // A local may hide another of its name.
+    const auto hidden = locals_.find(stmt.target->name);
+    if (stmt.kind == Stmt::Kind::Declare && hidden != locals_.end()) refuseWide();
+    locals_[stmt.target->name] = given.range;
+    stmt.target = ir::variable(stmt.target->name, type);
+  }
+
+  void branch(Stmt& stmt) {
+    stmt.value = condition(stmt.value);
+    Narrower other = *this;
+    stmt.body = narrowed(stmt.body);
+    stmt.otherwise = other.narrowed(stmt.otherwise);
+    std::erase_if(locals_, [&](const auto& local) { return !other.locals_.contains(local.first); });
+    for (auto& [name, range] : locals_) range = range.with(other.locals_.at(name));
+  }
+
+  void requireSmall(const Expr& element) const {
+    const auto isData = [](const Expr& node) { return node->type != Scalar::Index; };
+    const auto hasData = [&](const Expr& subscript) { return anyOf(subscript, isData); };
+    if (sizeOf(element->type) > 2 || std::ranges::any_of(element->operands, hasData)) refuseWide();
+  }
+
+  Expr condition(const Expr& expr) {
+    if (expr->type == Scalar::Index) return expr;
+    if (!isTruthValue(expr->op)) return number(expr).expr;
+    if (!isComparison(expr->op))
+      return mapOperands(expr, [&](const Expr& one) { return condition(one); });
+    const Expr& left = expr->operands[0];
+    const Expr& right = expr->operands[1];
+    if (!isWideSymbol(left) && !isWideSymbol(right))
+      return binary(expr->op, number(left).expr, number(right).expr);
+    const Value data = number(isWideSymbol(left) ? right : left);
+    return isWideSymbol(left) ? binary(expr->op, clampedAround(data.range, left), data.expr)
+                              : binary(expr->op, data.expr, clampedAround(data.range, right));
+  }
+
+  bool isWideSymbol(const Expr& expr) const {
+    return expr->op == Op::Variable && expr->type == Scalar::Int && scop_.isSymbol(expr->name);
+  }
+
+  /// A threshold compares with all of a range as it did, once it lies just outside at most.
+  Expr clampedAround(const Range& range, const Expr& threshold) const {
+    if (!rangeOf(type_).holds({range.low - 1, range.high + 1})) refuseWide();
+    const Expr value = cast(Scalar::Index, threshold);
+    return cast(type_, minOf(maxOf(value, integer(range.low - 1)), integer(range.high + 1)));
+  }
+
+  /// In the narrow type.
+  Value number(const Expr& expr) {
+    typeFor(expr->type);
+    const Value value = computed(expr);
+    if (!rangeOf(type_).holds(value.range) || !rangeOf(expr->type).holds(value.range)) refuseWide();
+    return {cast(type_, value.expr), value.range};
+  }
+
+  Value computed(const Expr& expr) {
+    if (isTruthValue(expr->op)) return {condition(expr), {0, 1}};
+    if (expr->op == Op::Integer) return {integer(expr->value, type_), {expr->value, expr->value}};
+    if (expr->op == Op::Variable && locals_.contains(expr->name))
+      return {ir::variable(expr->name, typeFor(expr->type)), locals_.at(expr->name)};
+    if (expr->op == Op::Variable || expr->op == Op::Element) {
+      requireSmall(expr);
+      return {expr, rangeOf(expr->type)};
+    }
+    if (expr->op == Op::Select) {
+      const Value taken = number(expr->operands[1]);
+      const Value left = number(expr->operands[2]);
+      return {ir::select(condition(expr->operands[0]), taken.expr, left.expr),
+              taken.range.with(left.range)};
+    }
+    if (expr->operands.empty()) refuseWide();
+    const auto [first, range] = number(expr->operands[0]);
+    if (expr->op == Op::Cast) {
+      if (keptBy(expr->type).holds(range)) return {first, range};
+      return {cast(typeFor(expr->type), first), rangeOf(expr->type)};
+    }
+    if (expr->op == Op::Negate) return {unary(Op::Negate, first), {-range.high, -range.low}};
+    if (expr->op == Op::Call && expr->name == "__builtin_abs") {
+      const Expr isNegative = lessThan(first, integer(0, type_));
+      return {range.low >= 0 ? first : ir::select(isNegative, unary(Op::Negate, first), first),
+              {0, std::max(-range.low, range.high)}};
+    }
+    if (expr->op == Op::Call || expr->operands.size() != 2) refuseWide();
+    const Value second = number(expr->operands[1]);
+    const Range result = combined(expr->op, range, second.range);
+    return {binary(expr->op, first, second.expr), result};
+  }
+
+  const Scop& scop_;
+  Scalar type_;
+  std::map<std::string, Range> locals_;
+};
+
+void apply(const Narrow& step, Plan& plan) {
+  Scop scop = *plan.scop;
+  Statement& statement = scop.statements[findStatement(plan, step.statement)];
+  if (widestValue(statement) <= 2) refuse("{} is narrow already", statement.name);
+  assumeEntries(statement, scop);
+  try {
+    statement.code = Narrower(scop, Scalar::Short).narrowed(statement.code);
+  } catch (const Misfit&) {
+    statement.code = Narrower(scop, Scalar::UnsignedShort).narrowed(statement.code);
+  }
+  statement.accesses = accessesOf(statement);
+  adopt(plan, std::move(scop));
+}
+
+}  // namespace
+
+const Definition<Narrow> Narrow::kDefinition(Phase::Rewrite, "narrow(S0)", apply,
+                                             operand(&Narrow::statement));
+
+}  // namespace tunectl::transform
