@@ -315,6 +315,66 @@ TEST_F(Builds, ThreadsShareTheCallersRoundingFlagsAndErrno) {
                           "-fopenmp -frounding-math");
 }
 
+TEST_F(Builds, ComplexPartsKeepInfinitiesThatTheFormulaWouldLose) {
+  const char* loops = R"(
+    double _Complex *z = (double _Complex *)a, turn = __builtin_complex(0.6, 0.8), sum = 0;
+    const double _Complex *w = (const double _Complex *)b;
+    for (int i = 0; i < n; i++) z[i] = b[i] > 0.3 ? -z[i] : z[i] + 2, z[i] = z[i] * w[i] * turn - ~w[i];
+    for (int i = 0; i < n; i++) sum += __builtin_cabs(w[i]) * (float _Complex)w[i];
+    z[n] = sum;)";
+  const char* calls = R"(
+    a[4] = a[5] = b[22] = INFINITY, a[12] = -INFINITY, a[13] = a[30] = NAN, b[4] = 1, b[5] = 0;
+    call(37, a, b);
+    for (int i = 0; i < 76; i++) a[i] = a[i] == a[i] ? a[i] : 7;
+    show();)";
+  const std::string recipe = "unpair(S0); vector(S0.i, 8)";
+  expectSameForEachTarget(loops, recipe, calls);
+  EXPECT_EQ(traceUnder(kClang + " -O2", loops, withTarget(recipe, targets.back()), calls), kTuned);
+}
+
+TEST_F(Builds, OnlyRelaxedLoopsCallTheVectorLibrary) {
+  const std::string file = fileOf(R"(
+    for (int i = 0; i < n; i++) a[i] = exp(b[i]) + (b[i] > 0.5 ? log(b[i] - 0.5) : pow(a[i], 1.4));)");
+  const char* calls = R"(
+    double worst = 0, before[99];
+    for (int i = 0; i < 99; i++) before[i] = a[i];
+    errno = 0;
+    call(99, a, b);
+    for (int i = 0; i < 99; i++)
+      worst = fmax(worst, fabs(a[i] - exp(b[i]) - (b[i] > 0.5 ? log(b[i] - 0.5) : pow(before[i], 1.4))));
+    printf("%d %d", worst < 1e-13, errno);)";
+  for (const std::string& target : targets) {
+    const std::string recipe =
+        withTarget(target == "avx2" ? "vector(S0.i, 4)" : "vector(S0.i, 8)", target);
+    const Compiler compiler(random::kernelOf({.text = file, .isRelaxed = true}));
+    const std::string relaxed = splice::spliced(file, compiler.binding(), compiler.lower(recipe));
+    EXPECT_THAT(compile("gcc -O2", tunedFileOf(file, recipe), "-S -o -").output,
+                Not(HasSubstr("_ZGV")));
+    for (const std::string& command : {std::string("gcc -O2"), kClang + " -O2"}) {
+      EXPECT_THAT(compile(command, relaxed, "-S -o -").output, HasSubstr("vv_pow"));
+      EXPECT_EQ(run(command, relaxed, calls).output, "1 0") << command;
+    }
+  }
+}
+
+TEST_F(Builds, ThreadsOnOneCoreMoveApartAndStayFree) {
+  const std::string file =
+      "#include <sched.h>\n" +
+      tunedFileOf(fileOf("for (int i = 0; i < n; i++) a[i] += b[i];"), "parallel(S0.i, threads=2)");
+  const char* calls = R"(
+    cpu_set_t before, after;
+    unsigned long taken[16] = {0};
+    sched_getaffinity(0, sizeof before, &before);
+    call(99, a, b);
+    TUNECTL_TAKE_CORE(taken, 0);
+    TUNECTL_TAKE_CORE(taken, 1); /* As a second thread that wakes on the same core. */
+    sched_getaffinity(0, sizeof after, &after);
+    int cores = 0;
+    for (int i = 0; i < 16; i++) cores += __builtin_popcountl(taken[i]);
+    printf("%d %d", cores == (CPU_COUNT(&before) > 1 ? 2 : 1), CPU_EQUAL(&before, &after));)";
+  EXPECT_EQ(run("gcc -O2 -fopenmp", file, calls).output, "1 1");
+}
+
 TEST_F(Builds, ExtremesOfZerosKeepTheirSign) {
   const char* calls = R"(
     for (int i = 0; i < kCount; i++) a[i] = a[i] < 0.8 ? 0.0 : -0.0, b[i] = b[i] < 0.8 ? 0.0 : -0.0;

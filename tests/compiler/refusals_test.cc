@@ -172,6 +172,14 @@ TEST(Refusals, OfReassociate) {
        "reassociate(S0); parallel(S0.i)"}});
   on(integers("unsigned char", "y[i] = a[i][j] < y[i] ? a[i][j] : y[i];"),
      {{"reassociate(S0)", "S0 accumulates no sum"}});
+  // A zero with a minus sign, or a NaN, would show the order.
+  for (const char* update :
+       {"x[0] = __builtin_fmax(x[0], y[i]);", "if (y[i] * y[i] >= x[0]) x[0] = y[i] * y[i];",
+        "x[0] = x[0] > y[i] * y[i] ? x[0] : y[i] * y[i];"})
+    on(nest(kRows + update), {{"reassociate(S0)", "needs --fp relaxed"}});
+  on(nest(kRows + "x[0] = __builtin_fmax(x[0], y[i] * y[i]);" + kRows +
+          "if (y[i] * y[i] > x[0]) x[0] = y[i] * y[i];"),
+     {{"reassociate(S0, S1)", "both by a call and otherwise", "reassociate(S0)"}});
 }
 
 TEST(Refusals, OfReciprocal) {
@@ -317,6 +325,7 @@ TEST(Refusals, OfStage) {
 TEST(Refusals, OfHints) {
   on(kTotal, {{"prefetch(S1, 8)", "S1 is in no loop", "prefetch(S0, 8)"},
               {"prefetch(S0, 0)", "expected a number from 1 to 4096"},
+              {"stream(S0)", "S0 has no vectors", "vector(S0.i, 4); stream(S0)"},
               {"pragma(S0)", "expected unroll=", "pragma(S0, unroll=2)"},
               {"pragma(S0, pipeline=2)", "there is no option 'pipeline'"},
               {"threshold(S0, 0)", "expected a number from 1", "threshold(S0, 1)"},
@@ -336,6 +345,44 @@ TEST(Refusals, OfJoin) {
      {{"contract(S0: none, last=4, at=j); contract(S1: none, last=4, at=i); join(S0.j)",
        "round otherwise",
        "contract(S0: none, last=4, at=j); contract(S1: none, last=4, at=j); join(S0.j)"}});
+}
+
+TEST(Refusals, OfBlock) { on(kTranspose, {{"block(S0.i, 1)", "from 2 to", "block(S0.i, 2)"}}); }
+
+TEST(Refusals, OfHoist) {
+  on(kProduct, {{"hoist(a, at=S0.k)", "the same all through the loop", "hoist(a, at=S0.j)"},
+                {"hoist(c, at=S0.k)", "only read"},
+                {"hoist(x, at=S0.k)", "'x' is not one read of S0"}});
+  on(nest(kGrid + "a[i][j] = a[i][3] + a[i][0];"),
+     {{"hoist(a.1, at=S0.j)", "S0 may change the element", "hoist(a.2, at=S0.j)"}});
+  on(nest(kGrid + "{ b[i][j] = x[i]; x[j] = 0; }"),
+     {{"hoist(x, at=S0.j)", "S1 may change the element"}});
+}
+
+TEST(Refusals, OfNarrow) {
+  const auto bytes = [](const std::string& value) {
+    return random::nestOf({{"a", "unsigned char", 1}, {"y", "unsigned char", 1}},
+                          kRows + "y[i] = " + value + ";\n");
+  };
+  on(bytes("a[i] * 257 >> 8"), {{"narrow(S0); narrow(S0)", "narrow already", "narrow(S0)"}});
+  for (const char* value :
+       {"a[i] * 258 >> 8", "(a[i] * 129 - a[i + 1]) >> 8", "a[i] + n", "a[i] * 0.5", "a[a[i]] + 1"})
+    on(bytes(value), {{"narrow(S0)", "fit in 16 bits"}});
+}
+
+TEST(Refusals, OfUnpair) {
+  const auto complex = [](const std::string& statement) {
+    return random::Nest{"void kernel(int n, double _Complex *a, double *x) {" + kRows + statement +
+                        "}"};
+  };
+  on(kTranspose, {{"unpair(S0)", "no complex arithmetic"}});
+  on(complex("a[i] *= a[i - 1];"),
+     {{"unpair(S0); unpair(S0)", "no complex arithmetic", "unpair(S0)"}});
+  on(complex("a[i] /= a[i - 1];"), {{"unpair(S0)", "divides by a complex number"}});
+  on(complex("a[i] = x[i] > 0 ? a[i] * a[0] : 0;"),
+     {{"unpair(S0)", "stands in a condition, or under one"}});
+  on(complex("{ if (x[i] < 0) __builtin_abort(); a[i] = 0; }"),
+     {{"unpair(S0)", "assertions on its data"}});
 }
 
 TEST(Refusals, OfPin) {

@@ -325,6 +325,37 @@ TEST(Join, MakesOneStatementOfAWindowWithItsScalars) {
   EXPECT_EQ(faultsOf(window, {"join(S0.i)", "join(S1.i); vector(S0.i, 4)"}), "");
 }
 
+TEST(Block, GivesBlocksAnIteratorToCutBy) {
+  const random::Nest down =
+      nest("for (int i = n; i > 0; i--)" + kColumns + "a[i][j] = a[i + 1][j] - 1;");
+  const std::string cut = "block(S0.i, 4); split(S0: 2j - 8i_block + 1)";
+  EXPECT_EQ(loopsAfter(down, cut), R"(
+for i_block = -i_block
+  for i = -i
+    for j
+      S0: a[i][j] = a[i + 1][j] - (double)1
+      S0_gt: a[i][j] = a[i + 1][j] - (double)1
+)");
+  EXPECT_EQ(faultsOf(down, {cut, cut + "; distribute(S0, S0_gt, at=i)"}), "");
+}
+
+TEST(Hoist, LetsAnElementBeOverwrittenBeforeItsReaderRuns) {
+  const random::Nest rounds =
+      nest(kRows + "{" + kColumns + "a[i][j] = x[0] - b[i][j]; x[0] = y[i]; }");
+  const std::string apart = "hoist(x, at=S0.j); distribute(S0_x + S1, S0)";
+  EXPECT_THAT(refusalOf(rounds, "distribute(S1, S0)"), HasSubstr("dependence"));
+  EXPECT_EQ(loopsAfter(rounds, apart), R"(
+for i
+  for j
+    S0_x: x#hoisted2[i] = x
+  S1: x = y[i]
+for i
+  for j
+    S0: a[i][j] = x#hoisted2[i] - b[i][j]
+)");
+  EXPECT_EQ(faultsOf(rounds, {apart}), "");
+}
+
 TEST(Pin, LetsABoundaryRunAsItsRowComesBy) {
   const random::Nest edge =
       nest(kGrid + "a[i][j] = b[i][j];" + kColumns + "a[n + 1][j] = a[n - 1][j];");

@@ -122,6 +122,25 @@ TEST_F(Fusing, FollowsAVectorLoopThatSparesItsLastIteration) {
               HasSubstr("spare=1"));
 }
 
+TEST_F(Fusing, FollowsLanesThatEachMakeASum) {
+  EXPECT_THAT(expectSameBits(
+                  R"(
+    for (int i = 0; i < n; i++)
+      for (int k = 0; k < n; k++) a[i] += b[k * 100 + i] * b[k];)",
+                  "permute(S0: k, i); vector(S0.i, 16)",
+                  {"gcc", "-O3", "-march=haswell", "-mtune=znver1", "-mprefer-vector-width=256"}),
+              HasSubstr("at=i"));
+}
+
+TEST_F(Fusing, FollowsComplexProducts) {
+  const char* loops = R"(
+    float _Complex *z = (float _Complex *)a;
+    const float _Complex *w = (const float _Complex *)b;
+    for (int i = 0; i < n * n / 2 - 1; i++) z[i] = z[i] * w[i] + 0.3f * ~w[i + 1];)";
+  for (const Words& command : {kHaswell, Words{"clang-19", "-O3", "-march=haswell"}})
+    expectSameBits(loops, "unpair(S0); vector(S0.i, 8)", command);
+}
+
 TEST_F(Fusing, FollowsProductsThatAreNamedSharedOrInvariant) {
   expectSameBits(R"(
     for (int i = 1; i < n; i++)

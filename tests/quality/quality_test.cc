@@ -170,8 +170,7 @@ TEST(Quality, WavefrontOfIntegers) {
           {{"n", 1500}}},
          kAvx512,
          {.shape = R"(vector\(S0.i, [0-9]+, lag=)",
-          .operations =
-              "16 add<16>, 64 bits<16>, 16 compare<16>, 32 load<16>, 206 shuffle<16>, 16 store<16>",
+          .operations = "16 add<16>, 16 extreme<16>, 32 load<16>, 206 shuffle<16>, 16 store<16>",
           .mostSpills = 80});
 }
 

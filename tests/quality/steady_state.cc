@@ -26,6 +26,8 @@ std::string nameOf(const ir::Node& node) {
     case Op::Divide: return "divide";
     case Op::Fused: return "fma";
     case Op::Call: return "call";
+    case Op::Min:
+    case Op::Max: return "extreme";
     case Op::Select: return "branch";
     case Op::Compose: return "gather";
     case Op::Lane: return "extract";

@@ -201,6 +201,62 @@ TEST(PipelineRows, SendsSweepsAndTheirBoundariesThroughInWaves) {
   EXPECT_EQ(outcome::faultsOf(channel, {recipe}), "");
 }
 
+TEST(BlockPivots, MakesProductsOfTheWidestPaths) {
+  const random::Nest widest = nest(R"(
+    for (int via = 0; via < n; via++) for (int to = 0; to < n; to++) for (int from = 0; from < n; from++) {
+      double through = a[from][via] < a[via][to] ? a[from][via] : a[via][to];
+      a[from][to] = through - 0.25 > a[from][to] ? through - 0.25 : a[from][to] - 0.001;
+    })");
+  const std::string layout = laidOut(widest, "pivots blocked");
+  EXPECT_THAT(layout,
+              AllOf(testing::StartsWith("block(S0.via, 32)"), ContainsRegex("(hoist.*){8}")));
+  EXPECT_EQ(outcome::faultsOf(widest, {layout}), "");
+}
+
+TEST(BlockPivots, LeavesWhatLiesOnOneSideToTiles) {
+  EXPECT_EQ(laidOut(nest(R"(for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++)
+                              for (int j = k + 1; j < n; j++) a[i][j] -= a[i][k] * a[k][j];)"),
+                    "pivots blocked"),
+            "no such layout");
+}
+
+TEST(NarrowValues, JoinsAWindowToKnowItsRange) {
+  const auto box = [](const std::string& type) {
+    return random::nestOf({{"a", type, 2}, {"b", type, 2}}, kGrid + R"({
+      int sum = 0;
+      for (int k = 0; k < 5; k++) sum += a[i + k][j];
+      b[i][j] = sum / 5; })");
+  };
+  EXPECT_THAT(laidOut(box("unsigned char"), "rewritten"), HasSubstr("join(S1.j); narrow(S0)"));
+  EXPECT_THAT(laidOut(box("short"), "rewritten"), Not(HasSubstr("join")));
+}
+
+TEST(StreamResults, TakesWhatNoCacheWouldKeepAndNothingReads) {
+  const random::Nest scaled = nest(kGrid + "a[i][j] = 2 * b[i][j];");
+  EXPECT_THAT(tuned(scaled, {"as laid out"}), HasSubstr("stream(S0)"));
+  EXPECT_THAT(tuned(scaled, {"as laid out"}, ofSide(500)), Not(HasSubstr("stream")));
+  EXPECT_THAT(tuned(nest(kGrid + "a[i][j] += b[i][j];"), {"as laid out"}),
+              Not(HasSubstr("stream")));
+}
+
+TEST(BlockWaves, MeshesSweepsWholeVectorsApart) {
+  const random::Nest leapfrog =
+      nest(kSteps + "{" + kInterior + "b[i][j] += a[i][j] - a[i][j - 1];" + kInterior +
+           "a[i][j] += b[i + 1][j] - b[i][j + 1]; }");
+  const model::Program program = programOf(leapfrog);
+  const Target on = target();
+  Space space = spaceOf(program, on);
+  const auto with = [&](int64_t meshing) {
+    return candidateOf(
+        selectionsOf(space, {{"pipelined", {{"as laid out", {{"meshing", meshing}}}}}}).value());
+  };
+  EXPECT_THAT(with(1).recipe, HasSubstr("shift(S1: j=8); fuse(S0.j, S1.j)"));
+  EXPECT_THAT(with(0).recipe, Not(HasSubstr("fuse(S0.j, S1.j)")));
+  // Two fields of 32 MB, and 50 steps.
+  EXPECT_LT(with(1).predictedTrafficBytes.back(), 64e6 * 50 / 4);
+  EXPECT_EQ(outcome::faultsOf(leapfrog, {with(1).recipe}), "");
+}
+
 TEST(PipelineRows, LeavesAFieldThatWrapsAround) {
   EXPECT_EQ(laidOut(nest(kSteps + "{" + kInterior + "b[i][j] = a[i - 1][j] - a[i + 1][j];" +
                          "if (n > 2) for (int j = 0; j < m; j++) b[0][j] = b[n - 2][j];" +

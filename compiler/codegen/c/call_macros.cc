@@ -74,7 +74,8 @@ constexpr const char* kVectorExtreme = R"(#if TUNECTL_BUILTIN(__builtin_elementw
   const mask tunectl_odd = (mask)((tunectl_x != tunectl_x) | (tunectl_y != tunectl_y) | \
     ((tunectl_x == tunectl_y) & ((mask)tunectl_x != (mask)tunectl_y))); \
   __builtin_expect(any, 0) ? scalars : \
-    TUNECTL_BLEND(type, (mask)(tunectl_x wins tunectl_y), tunectl_x, tunectl_y); })
+    TUNECTL_BLEND(type, (mask)((type)((mask)tunectl_x & ~tunectl_odd) wins \
+                               (type)((mask)tunectl_y & ~tunectl_odd)), tunectl_x, tunectl_y); })
 #endif
 )";
 

@@ -1,0 +1,179 @@
+// What vectors do with guarded memory, small integers and the maths library, under each compiler
+// and each instruction set that this processor has.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "compiler/codegen/compiler.h"
+#include "tests/compiler/outcome.h"
+#include "tests/random/campaign.h"
+
+namespace tunectl::outcome {
+namespace {
+
+using random::Nest;
+using random::nestOf;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+std::string faultsInEachBuild(const Nest& nest, const std::vector<std::string>& recipes) {
+  std::vector<std::string> all = recipes;
+#ifdef __x86_64__
+  for (const std::string& recipe : recipes) {
+    if (__builtin_cpu_supports("avx2")) all.push_back(withTarget(recipe, "avx2"));
+    if (__builtin_cpu_supports("avx512vl")) all.push_back(withTarget(recipe, "avx512"));
+  }
+#endif
+  return faultsOf(nest, all, {"gcc", "-O1", "-DLIGHTLY_OPTIMISED"}) +
+         faultsOf(nest, all, {"clang-19", "-O1"});
+}
+
+std::string loopsOf(const Nest& nest, const std::string& recipe) {
+  return Compiler(random::kernelOf(nest)).print(Compiler::Stage::Loops, recipe);
+}
+
+TEST(Masks, LetLanesThatPartStayInVectors) {
+  for (const char* type : {"float", "short"}) {
+    const Nest nest = nestOf({{"wet", type, 1}, {"a", type, 1}, {"b", type, 1}, {"c", type, 2}}, R"(
+      for (int i = 0; i < n; i++) {
+        if (wet[i] > 0) {
+          a[i] = b[i + 1];
+          if (c[0][0] > b[i + 1]) c[i + 1][1] = a[i];
+        } else {
+          b[i + 1] = wet[i] < -1 && c[i + 1][2] > 0;
+        }
+      })");
+    EXPECT_THAT(loopsOf(nest, "vector(S0.i, 8)"),
+                AllOf(HasSubstr("TUNECTL_LOAD_WHERE"), HasSubstr("TUNECTL_STORE_WHERE")));
+    EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 8)", "vector(S0.i, 16)"}), "") << type;
+  }
+}
+
+TEST(Masks, ReachRowsBehindPointers) {
+  const Nest nest = nestOf({{"live", "int", 1},
+                            {"a", "float", 2, Nest::Layout::RowPointers},
+                            {"b", "float", 2, Nest::Layout::RowPointers}},
+                           R"(
+    for (int i = 0; i < n; i++) for (int j = 0; j < m; j++)
+      if (live[j] > 0) b[i][j] = a[i + 1][j];)");
+  EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.j, 8)"}), "");
+}
+
+TEST(Vectors, RoundAndTakeSignsAndExtremesAsTheLibraryDoes) {
+  for (const std::string suffix : {"", "f"}) {
+    const char* type = suffix.empty() ? "double" : "float";
+    const auto call = [&](const std::string& name, const std::string& arguments) {
+      return "__builtin_" + name + suffix + "(" + arguments + ")";
+    };
+    const Nest nest =
+        nestOf({{"a", type, 1}, {"b", type, 1}, {"c", type, 2}, {"k", "short", 1}},
+               "for (int i = 0; i < n; i++) {\n"
+               "  c[0][i] = " +
+                   call("floor", "a[i]") + "; c[1][i] = " + call("ceil", "a[i]") +
+                   ";\n"
+                   "  c[2][i] = b[i] > 0 ? " +
+                   call("trunc", "a[i]") + " : " + call("copysign", "a[i], b[i]") +
+                   ";\n"
+                   "  c[3][i] = " +
+                   call("fmax", "a[i], b[i]") + "; c[4][i] = " + call("fmin", "a[i], 0") +
+                   ";\n"
+                   "  c[5][i] = a[i] < b[i] ? a[i] : b[i]; c[6][i] = a[i] < b[i] ? b[i] : a[i];\n"
+                   "  c[7][i] = b[i] > 0.5 ? " +
+                   call("log", "b[i]") +
+                   " : __builtin_abs(k[i]);\n"
+                   "}\n");
+    EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 8)"}), "") << type;
+  }
+}
+
+TEST(Vectors, ClampWithMinimaAndMaxima) {
+  const Nest nest = nestOf({{"a", "int", 1}, {"b", "unsigned", 1}, {"c", "int", 1}}, R"(
+    for (int i = 0; i < n; i++) {
+      c[i] = a[i] < -3 ? -3 : a[i] > 20 ? 20 : a[i];
+      c[i] += a[i] < 20 ? 20 : a[i] > -3 ? -3 : a[i];
+      b[i] = b[i] >= 9u ? 9u : b[i];
+    })");
+  EXPECT_THAT(loopsOf(nest, "vector(S0.i, 8)"), AllOf(HasSubstr("max("), HasSubstr("min(")));
+  EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 8)"}), "");
+}
+
+TEST(Vectors, TakeWhatASweepHasJustStoredFromRegisters) {
+  const Nest nest = nestOf({{"a", "float", 1}, {"b", "float", 1}, {"c", "float", 1}}, R"(
+    for (int i = 0; i < n + 2; i++) b[i] = a[i] - a[i + 1];
+    for (int i = 0; i < n; i++) c[i] = b[i] - b[i + 1] - b[i + 2];)");
+  const auto apart = [](int lag, const std::string& lanes) {
+    return "shift(S1: i=" + std::to_string(lag) + "); fuse(S0.i, S1.i); vector(S0.i, " + lanes +
+           ")";
+  };
+  const std::string loops = loopsOf(nest, apart(8, "4"));
+  const size_t steady = loops.find("for i#at0", loops.find("for i#at0") + 1);
+  EXPECT_THAT(loops.substr(steady, loops.find("continue") - steady), Not(HasSubstr("= b[")));
+  EXPECT_EQ(faultsInEachBuild(
+                nest, {apart(2, "4"), apart(4, "4"), apart(8, "4"), apart(9, "8, width=4")}),
+            "");
+}
+
+TEST(Stream, StoresRowsOfAnyAlignmentAndEndsWithAFence) {
+  const Nest nest = nestOf({{"a", "float", 2}, {"b", "float", 2}}, R"(
+    for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i][j] = b[i][j] * 3;)");
+  const std::string recipe = "vector(S0.j, 8); stream(S0)";
+  EXPECT_THAT(loopsOf(nest, recipe),
+              AllOf(HasSubstr("TUNECTL_STREAM(a["), testing::EndsWith("TUNECTL_FENCE();\n")));
+  EXPECT_EQ(faultsInEachBuild(nest, {recipe}), "");
+}
+
+TEST(Narrow, KeepsEveryValueOfAFilter) {
+  const Nest edges =
+      nestOf({{"a", "unsigned char", 2}, {"b", "signed char", 2}, {"c", "unsigned char", 2}}, R"(
+    for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) {
+      int slope = 2 * (a[i][j + 1] - a[i][j - 1]) + b[i][j] / 3;
+      int size = __builtin_abs(slope) + (slope >> 2);
+      if (size < side || !b[i][j]) size = -size;
+      c[i][j] = size > 255 ? 255 : size;
+    })");
+  const Nest grey = nestOf({{"a", "unsigned char", 1}, {"b", "unsigned char", 1}}, R"(
+    for (int i = 0; i < n; i++) b[i] = (77 * a[i] + 150 * a[i + 1] + 29 * a[i + 2] + 128) >> 8;)");
+  EXPECT_THAT(loopsAfter(grey, "narrow(S0)"), HasSubstr("77 * (unsigned short)a[i]"));
+  EXPECT_EQ(faultsInEachBuild(grey, {"narrow(S0)", "narrow(S0); vector(S0.i, 16)"}), "");
+  EXPECT_THAT(loopsOf(edges, "narrow(S0); vector(S0.j, 32)"), HasSubstr("short<32>"));
+  EXPECT_EQ(faultsInEachBuild(edges, {"narrow(S0)", "narrow(S0); vector(S0.j, 16)"}), "");
+}
+
+TEST(Narrow, TestsTheWeightsThatItHasTakenFromATable) {
+  const auto fileWith = [](const std::string& middle) {
+    return "static const int weight[3] = {1, " + middle + R"(, 1};
+      void kernel(int n, const unsigned char *restrict a, unsigned char *restrict b) {
+        for (int i = 0; i < n; i++) {
+          int sum = 0;
+          for (int k = 0; k < 3; k++) sum += weight[k] * a[i + k];
+          b[i] = sum >> 3;
+        }
+      })";
+  };
+  const std::string recipe = "join(S0.i); narrow(S0); vector(S0.i, 8)";
+  const Compiler compiler(random::kernelOf({fileWith("6")}));
+  EXPECT_THAT(compiler.lower(recipe).helpers, HasSubstr("if (weight[1] != 6)"));
+  EXPECT_EQ(traceOf(fileWith("6"), recipe, R"(
+    unsigned char a[12] = {250, 255, 200}, b[10];
+    kernel(10, a, b);
+    return b[0] != 247;)"),
+            "tunectl: tuned\n");
+  EXPECT_THAT(refusalOf({fileWith("600")}, recipe), HasSubstr("fit in 16 bits"));
+}
+
+TEST(Reassociate, FindsTheLargestErrorInAnyOrder) {
+  for (const char* update : {"x[0] = __builtin_fmax(x[0], d);", "if (d > x[0]) x[0] = d;",
+                             "x[0] = __builtin_fmin(d * d, x[0]);"}) {
+    const Nest nest = nestOf({{"a", "double", 2}, {"x", "double", 1}},
+                             "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {\n"
+                             "  double d = __builtin_fabs(a[i][j]);" +
+                                 std::string(update) + "}\n");
+    EXPECT_EQ(faultsInEachBuild(nest, {"reassociate(S0); reverse(S0.i); vector(S0.j, 8, width=4)"}),
+              "")
+        << update;
+  }
+}
+
+}  // namespace
+}  // namespace tunectl::outcome
