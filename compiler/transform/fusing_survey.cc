@@ -195,17 +195,21 @@ std::vector<int> FusingSurvey::choiceCounts() const {
 // gcc adds a vector's terms to a sum one by one, unfused, and on some processors it keeps fusing
 // out of a scalar chain too. It does fuse the iterations that are left over, which it unrolls.
 // Where a vector's loads have gaps, it always leaves one over. Where it makes one vector of several
-// sums, a product that they share is rounded, and spread. Where each lane makes a sum of its own,
-// it fuses in the lanes, and it is the sums left over that are scalar chains.
+// sums, a product that they share is rounded, and spread. So is one that two arms of a branch
+// share, but for in vectors, which have no branches. Where each lane makes a sum of its own, it
+// fuses in the lanes, and it is the sums left over that are scalar chains.
 std::vector<FusingTable> FusingSurvey::guesses() const {
   struct Chains {
     int fusedLevels;
     Grouping grouping = InnerLoop;
-    bool sharesProducts = true;
+    /// From this level up, sums fuse a product that they share.
+    int levelOfSharing = 0;
     int levelOfLanes = 0;  ///< Of an outer loop, if it takes those that it can.
   };
   std::vector<Chains> chains = {{{kFusingLevels},
-                                 {kFusingLevels, InnerLoop, false},
+                                 {kFusingLevels, InnerLoop, kFusingLevels},
+                                 {kFusingLevels, InnerLoop, 2},
+                                 {kFusingLevels, InnerLoop, 3},
                                  {0},
                                  {2},
                                  {3},
@@ -217,7 +221,7 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
                                  {1, InnerLoopButOne}}};
   for (const int levelOfLanes : {3, 2, 4}) {
     for (const int fusedLevels : {2, 3, 0})
-      chains.push_back({fusedLevels, InnerLoop, true, levelOfLanes});
+      chains.push_back({fusedLevels, InnerLoop, 0, levelOfLanes});
   }
   std::vector<FusingTable> ofGcc(chains.size());
   FusingTable ofClang;
@@ -236,8 +240,8 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
       const bool isChain = accumulates(sum, statement, entry.loop);
       hasChain = hasChain || isChain;
       for (size_t guess = 0; guess < ofGcc.size(); ++guess) {
-        const int choice = chains[guess].sharesProducts ? shared : alone;
         for (int level = 0; level < kFusingLevels; ++level) {
+          const int choice = level >= chains[guess].levelOfSharing ? shared : alone;
           const bool isScalarChain = goesAcross(guess) ? level < chains[guess].levelOfLanes
                                                        : level >= chains[guess].fusedLevels;
           ofGcc[guess].push_back(isChain && isScalarChain ? 0 : choice);

@@ -43,17 +43,26 @@ std::vector<Fill> fillsFor(const Baseline& explored) {
   return {explored.fill, Fill::Signed};
 }
 
-/// A rounding deep inside a formula shows in few results, and short loops have too few.
-std::optional<ir::Sizes> sizesWithManyResults(const Workload& explored) {
-  constexpr double kMostAssignments = 50'000;
-  for (const int64_t length : {4159, 1087, 319, 127}) {
-    ir::Sizes sizes = explored.sizes();
-    for (auto& [name, value] : sizes) value = std::min(value, length);
-    if (!sizes.empty() &&
-        harness::survey(explored.subject().kernel, sizes).statements <= kMostAssignments)
-      return sizes;
+/// A rounding deep inside a formula shows in few results, and short loops have too few. So each
+/// size is long in turn, while the others leave iterations over.
+std::set<ir::Sizes> sizesWithManyResults(const Workload& explored) {
+  constexpr size_t kMostLengthened = 4;
+  constexpr double kMostAssignments = 200'000;
+  std::set<ir::Sizes> all;
+  for (const auto& [longest, tuned] : explored.sizes() | std::views::take(kMostLengthened)) {
+    for (const int64_t others : {14, 15}) {
+      for (const int64_t length : {4159, 1087, 319, 127}) {
+        ir::Sizes sizes = explored.sizes();
+        for (auto& [name, value] : sizes)
+          value = std::min(value, name == longest ? length : others);
+        if (harness::survey(explored.subject().kernel, sizes).statements > kMostAssignments)
+          continue;
+        all.insert(sizes);
+        break;
+      }
+    }
   }
-  return std::nullopt;
+  return all;
 }
 
 class Search {
@@ -65,8 +74,9 @@ class Search {
       for (const Fill fill : fillsFor(explored)) addProblem(explored, sizes, fill, original);
       if (!hasTime() && problems_.size() >= kProblemsForChanges) break;
     }
-    if (const auto sizes = sizesWithManyResults(explored.workload); sizes && hasTime())
-      addProblem(explored, *sizes, explored.fill, original);
+    for (const ir::Sizes& sizes : sizesWithManyResults(explored.workload)) {
+      if (hasTime()) addProblem(explored, sizes, explored.fill, original);
+    }
     const bool isQuick = explored.measurement.seconds() < kLongestCallSeconds / 20;
     isSlow_ = problems_.empty() && !isQuick;
     if (isSlow_ || isQuick) problems_.emplace_back(explored, original);

@@ -94,9 +94,10 @@ int64_t stepOf(const Family& family, const ir::Array& array, int loop) {
 }
 
 bool isStaged(const Draft& draft, int statement, const std::string& array) {
-  return std::ranges::any_of(draft.plan().copies, [&](const model::Copy& copy) {
-    return copy.array == array && !copy.isKeyedByLoops() && copy.scope.holds(statement);
-  });
+  return draft.expectedStages().contains(array) ||
+         std::ranges::any_of(draft.plan().copies, [&](const model::Copy& copy) {
+           return copy.array == array && !copy.isKeyedByLoops() && copy.scope.holds(statement);
+         });
 }
 
 void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) {
@@ -125,6 +126,8 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
         family.steps.push_back(array.isTemporary ? 0 : stepOf(family, array, loop));
       known = profile.families.insert(known, std::move(family));
     }
+    for (const size_t loop : motion.hidden)
+      known->hidden.insert(static_cast<int64_t>(loop - outer));
     (access.isWrite ? known->writes : known->reads).merge(offsetsOf(motion, draft.around(index)));
     if (access.isWrite) continue;
     const std::string& name = array.sourceName();
@@ -209,7 +212,6 @@ bool Family::isContiguousAlong(int64_t loop) const {
 }
 
 bool Family::streamsAlong(int64_t loop) const {
-  constexpr int64_t kLargestStruct = 128;
   return staysInRowAlong(loop) || (dependsOn(loop) && steps[loop] != 0 &&
                                    std::abs(steps[loop]) * elementSize <= kLargestStruct);
 }

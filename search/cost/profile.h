@@ -13,6 +13,7 @@ using Offsets = std::vector<int64_t>;
 struct Family {
   /// Each read gets a pack of its own, which does not pay for the many of a stencil.
   static constexpr size_t kMostPacks = 2;
+  static constexpr int64_t kLargestStruct = 128;  ///< In bytes. Any longer is a row.
 
   std::string array;
   int elementSize;
@@ -24,6 +25,7 @@ struct Family {
   std::vector<int64_t> steps;
   /// The loops whose next iteration passes over the same elements, outermost first.
   std::vector<int> revisitedBy;
+  std::set<int64_t> hidden;  ///< The loops along which some access is not known to be regular.
   std::set<Offsets> reads;
   std::set<Offsets> writes;
   /// The statements that read it and may have it packed, each with the name that `pack` takes.

@@ -146,6 +146,9 @@ bool isWorthPacking(const Profile& profile, const Family& family, const Register
 Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& tile,
               bool mayPack) {
   const bool lags = lanesLag(profile, tile);
+  if (tile.vector != kNoLoop && family.hidden.contains(tile.vector) &&
+      !(mayPack && isWorthPacking(profile, family, tile)))
+    return {false, true, false};
   if (loopToStageFor(profile, family, tile) || (family.isBuffer && !lags)) return {.isDense = true};
   const bool isPacked = mayPack && isWorthPacking(profile, family, tile);
   const bool gathers =

@@ -52,6 +52,10 @@ class Draft {
     std::ignore = tryApply(steps, reordered);
   }
 
+  /// Of a stage that is to follow all steps of order, for the models to count on.
+  void expectStage(const std::string& array) { expectedStages_.insert(array); }
+  const NameSet& expectedStages() const { return expectedStages_; }
+
   const Recipe& steps() const { return steps_; }
   const Plan& plan() const { return plan_; }
   const Scop& scop() const { return *plan_.scop; }
@@ -86,6 +90,7 @@ class Draft {
   Plan plan_;
   const Target* target_;
   Recipe steps_;
+  NameSet expectedStages_;
   /// Variants differ in a few answers, and so take most of their steps alike. Copies share this.
   using Attempts = Recent<std::variant<Verdict, Plan>>;
   std::shared_ptr<Attempts> attempts_ = std::make_shared<Attempts>(256);

@@ -209,8 +209,10 @@ std::vector<Motion> motionsOf(const Draft& draft, const std::vector<int>& statem
         const int64_t hidden = &subscript == &access.element->operands.back() ? 2 : 1;
         motion.constants.push_back(linear.constant);
         std::vector<int64_t>& byLoop = motion.strides.emplace_back();
-        for (const std::string& counter : counters.names)
+        for (const std::string& counter : counters.names) {
+          if (linear.hides(counter)) motion.hidden.insert(byLoop.size());
           byLoop.push_back(linear.hides(counter) ? hidden : linear.coefficient(counter));
+        }
       }
     }
   }

@@ -71,6 +71,7 @@ struct Motion {
   const Access* access;
   std::vector<int64_t> constants;             ///< By subscript.
   std::vector<std::vector<int64_t>> strides;  ///< By subscript, then by loop.
+  std::set<size_t> hidden;  ///< The loops that it follows through a clamp or a wrap-around.
 
   bool changesRowAlong(size_t loop) const;
   bool changesColumnAlong(size_t loop) const {

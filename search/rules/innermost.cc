@@ -19,7 +19,7 @@ const Analysis& analysisOf(Tuning& tuning, const Chain& chain) {
   const Draft& draft = tuning.draft;
   std::ostringstream key;
   key << std::ranges::count(draft.plan().copies, false, &model::Copy::isKeyedByLoops)
-      << draft.outside(chain[0]).size() << chain.size();
+      << draft.expectedStages().size() << draft.outside(chain[0]).size() << chain.size();
   for (const int index : draft.statementsIn(chain[0]))
     key << index
         << poly::tuple(draft.statement(index).depth(), valuesOf(draft.around(index), index));

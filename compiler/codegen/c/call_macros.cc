@@ -64,8 +64,8 @@ extern {type} tunectl_{function}({type}, {type}) __asm__("{function}") __attribu
   }
 }
 
-/// Lanes that are zeros of two signs, or NaN, are odd, and send the vector to the scalar code.
-/// Clang has the same instructions for one lane as for all.
+/// Lanes that are zeros of two signs, or NaN, are odd, and send the vector to the scalar code. gcc
+/// may compare them all the same, so they are cleared first. Clang needs none of that.
 constexpr const char* kVectorExtreme = R"(#if TUNECTL_BUILTIN(__builtin_elementwise_max)
 #define TUNECTL_VECTOR_EXTREME(type, mask, which, wins, a, b, any, scalars) __builtin_elementwise_##which(a, b)
 #else

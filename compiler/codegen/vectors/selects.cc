@@ -12,24 +12,6 @@ using Kind = Stmt::Kind;
 /// Past this many nodes, computing both ways costs more than the branch.
 constexpr int kLargestChoice = 600;
 
-void addCommon(const ExprSet& a, const ExprSet& b, ExprSet& certain) {
-  std::ranges::set_intersection(a, b, std::inserter(certain, certain.end()), ir::ExprLess());
-}
-
-void collectCertain(const Expr& expr, ExprSet& certain) {
-  if (!certain.insert(expr).second) return;
-  for (const Expr& operand : expr->operands) {
-    collectCertain(operand, certain);
-    if (branches(expr)) break;
-  }
-  if (expr->op != Op::Select) return;
-  ExprSet taken;
-  ExprSet left;
-  collectCertain(expr->operands[1], taken);
-  collectCertain(expr->operands[2], left);
-  addCommon(taken, left, certain);
-}
-
 bool mayTrapUnderCondition(const Expr& expr) {
   return branches(expr) && std::any_of(expr->operands.begin() + 1, expr->operands.end(),
                                        [](const Expr& operand) { return anyOf(operand, mayTrap); });
@@ -117,14 +99,6 @@ bool readsData(const Expr& node) {
   return !isData(node) && std::ranges::any_of(node->operands, isData);
 }
 
-bool alwaysAssigns(const Block& code, const Expr& target) {
-  return std::ranges::any_of(code, [&](const Stmt& stmt) {
-    if (stmt.kind == Kind::Assign) return same(stmt.target, target);
-    return stmt.kind == Kind::If && alwaysAssigns(stmt.body, target) &&
-           alwaysAssigns(stmt.otherwise, target);
-  });
-}
-
 std::optional<Block> asChoices(const Stmt& branch, int& locals) {
   Outcome outcome;
   return outcome.run({branch}) ? std::optional(outcome.code(locals)) : std::nullopt;
@@ -159,17 +133,6 @@ Block withoutBranches(const Block& code) {
     extend(result, *part);
   }
   return isStraight(result) ? result : code;
-}
-
-ExprSet certainIn(const Block& code) {
-  ExprSet certain;
-  for (const Stmt& stmt : code) {
-    if (stmt.target) collectCertain(stmt.target, certain);
-    if (stmt.value) collectCertain(stmt.value, certain);
-    if (stmt.kind == Stmt::Kind::If)
-      addCommon(certainIn(stmt.body), certainIn(stmt.otherwise), certain);
-  }
-  return certain;
 }
 
 bool isStraight(const Block& code) {

@@ -3,11 +3,11 @@
 // Straight code, which has choices between values in place of branches.
 
 #include "compiler/codegen/nest/nest.h"
+#include "compiler/ir/certainty.h"
 
 namespace tunectl::codegen {
 
-/// What the code evaluates whichever way its branches go.
-ExprSet certainIn(const Block& code);
+using ir::alwaysAssigns, ir::certainIn;
 
 /// Whether code can go through Registers: assignments only, with affine subscripts, and nothing
 /// under a condition that would be unsafe without it.
@@ -28,7 +28,6 @@ NameSet arraysWithIdleStores(const Block& code, const Block& straightened);
 /// One If as choices between values, whether or not it is safe to compute them all.
 std::optional<Block> asChoices(const Stmt& branch, int& locals);
 
-bool alwaysAssigns(const Block& code, const Expr& target);
 bool mayTrap(const Expr& node);
 /// Whether it is a part of a subscript that has data for an operand.
 bool readsData(const Expr& node);

@@ -1,5 +1,6 @@
 // for i { A(a) }  ->  for i { stage = a;  A(stage);  a = stage }
 
+#include "compiler/ir/certainty.h"
 #include "compiler/model/device.h"
 #include "compiler/transform/operands.h"
 
@@ -21,6 +22,7 @@ std::vector<int64_t> laneStepOf(const Plan& plan, const std::vector<Use>& uses) 
     const auto own = mapped(element->operands, [&](const Expr& index) {
       return linearize(index).coefficient(counters.names.back());
     });
+    if (std::ranges::all_of(own, std::logical_not())) continue;  // Behind a clamp.
     // Where any vector runs along the rows already, they stay as they are.
     if (step.empty() || std::all_of(own.begin(), own.end() - 1, std::logical_not())) step = own;
   }
@@ -57,13 +59,24 @@ void apply(const Stage& step, Plan& plan) {
   if (rank == 0 || plan.array(name).isTemporary)
     refuse("the loops use no array '{}' from outside the region", name);
   for (const auto& [statement, access] : uses) {
-    if (access.isRegular && access.isCertain) continue;
+    const Block& code = plan.statement(statement).code;
+    const bool isInEachArm =
+        access.isCertain || (access.isWrite ? alwaysAssigns(code, access.element)
+                                            : certainIn(code).contains(access.element));
+    if (access.isRegular && isInEachArm) continue;
     refuse("{} uses '{}' through data or under a condition", plan.statement(statement).name, name);
   }
   Copy copy = withRegions(plan, {name, scope, uses, model::Layout::bySubscripts(rank)});
-  for (const isl::set& points : {poly::flatten(copy.in), poly::flatten(copy.out)}) {
-    if (points.involves_locals() || points.n_basic_set() > kMostPolyhedra)
+  for (isl::map* keys : {&copy.in, &copy.out, &copy.region}) {
+    const isl::set points = poly::flatten(*keys);
+    if (!points.involves_locals() && points.n_basic_set() <= kMostPolyhedra) continue;
+    // The parts of a grid that wraps around make a box.
+    const isl::set hull = poly::simpleHull(poly::withoutFloors(points));
+    if (hull.is_subset(points)) {
+      *keys = poly::splitAfter(hull, scope.depth);
+    } else if (keys != &copy.region) {
       refuse("what the loops touch of '{}' is too scattered to copy", name);
+    }
   }
   copy.layout = layoutFor(laneStepOf(plan, uses), rank);
   if (const model::Grid* grid = gridOf(plan, index);

@@ -1,0 +1,62 @@
+// Needs a loop that repeats sweeps over arrays of structs. Around all of it they get a copy with
+// each field in rows of its own, so that lanes need no shuffles.
+
+#include "search/rules/rules.h"
+
+namespace tunectl::search {
+namespace {
+
+/// Filling and draining the copy take as long as a few sweeps.
+constexpr int64_t kLeastSteps = 6;
+constexpr double kCyclesPerElement = 3;
+
+/// Whether the innermost loop leaps over other fields.
+bool leapsFields(const Draft& draft, const Motion& motion) {
+  const ir::Array& array = draft.scop().array(motion.access->array());
+  if (array.isTemporary) return false;
+  const size_t loop = filtered(draft.around(motion.statement), &Schedule::isRolled).size() - 1;
+  for (size_t i = 0; i < motion.strides.size(); ++i) {
+    const Expr& stride = array.strides[i];
+    const bool isOfStruct = stride && stride->op == Op::Integer && stride->value > 1 &&
+                            stride->value * sizeOf(array.element) <= Family::kLargestStruct;
+    if (isOfStruct && motion.strides[i][loop] != 0) return true;
+  }
+  return false;
+}
+
+Step stageOf(const Tuning& tuning, const std::string& array) {
+  return transform::Stage{array, {tuning.draft.nameOf(tuning.statements[0])}};
+}
+
+}  // namespace
+
+void chooseRecords(Tuning& tuning) {
+  Draft& draft = tuning.draft;
+  const std::vector<Loop> nests = tuning.nests();
+  if (nests.size() != 1 || repeatsOf(draft, draft.chainFrom(nests[0])) == 0 ||
+      draft.extentOf(nests[0]) < kLeastSteps)
+    return;
+  NameSet arrays;
+  for (const Motion& motion : motionsOf(draft, tuning.statements)) {
+    if (leapsFields(draft, motion)) arrays.insert(motion.access->array());
+  }
+  std::erase_if(arrays,
+                [&](const std::string& array) { return !draft.allows({stageOf(tuning, array)}); });
+  if (arrays.empty() || tuning.chooser.pick({"", "records"}, {1, 0}, Decision::Kind::Fork) == 0)
+    return;
+  for (const std::string& array : arrays) draft.expectStage(array);
+}
+
+void stageRecords(Tuning& tuning) {
+  Draft& draft = tuning.draft;
+  for (const std::string& array : NameSet(draft.expectedStages())) {
+    tuning.isRejected = !draft.tryApply({stageOf(tuning, array)});
+    if (tuning.isRejected) return;
+    const isl::set elements = draft.plan().copies.back().region.range();
+    tuning.cost.cycles +=
+        kCyclesPerElement * model::estimateVolume(poly::fixParameters(
+                                elements, likelyValues(draft.scop(), draft.target().sizes)));
+  }
+}
+
+}  // namespace tunectl::search
