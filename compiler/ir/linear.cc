@@ -14,7 +14,9 @@ Linear scaled(const Linear& linear, int64_t factor) {
 Expr simplifyOperands(const Expr& expr) {
   const Expr node = mapOperands(expr, simplify);
   const auto& operands = node->operands;
-  if (node->op == Op::Select) return select(operands[0], operands[1], operands[2]);
+  // One that stays keeps its `value`, which marks a choice between roundings.
+  if (node->op == Op::Select)
+    return operands[0]->op != Op::Integer ? node : select(operands[0], operands[1], operands[2]);
   if (node->type != Scalar::Index) return node;
   if (isComparison(node->op)) {
     const Linear gap = linearize(binary(Op::Subtract, operands[0], operands[1]));

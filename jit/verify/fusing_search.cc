@@ -83,7 +83,8 @@ class Search {
   }
 
   FusingFound run(const std::vector<Table>& guesses) {
-    for (const Table& guess : guesses) {
+    if (!isSlow_) best_ = firstThatFits(guesses);
+    for (const Table& guess : best_.empty() ? guesses : std::vector<Table>()) {
       adoptIfCloser(guess);
       if (distance() == 0 || (isSlow_ && !hasTime())) break;
     }
@@ -134,6 +135,18 @@ class Search {
   }
 
   double distance() const { return std::reduce(distances_.begin(), distances_.end()); }
+
+  /// One mostly does, and starting a child takes longer than a run. Empty if none does.
+  Table firstThatFits(std::vector<Table> tables) const {
+    for (auto problem = problems_.begin(); problem != problems_.end() && !tables.empty();
+         ++problem) {
+      const std::vector<double> distances = distancesOn(*problem, tables);
+      for (size_t i = tables.size(); i-- > 0;) {
+        if (distances[i] > 0) tables.erase(tables.begin() + static_cast<ptrdiff_t>(i));
+      }
+    }
+    return tables.empty() ? Table() : tables.front();
+  }
 
   bool adoptIfCloser(const Table& table) {
     std::vector<double> distances;

@@ -114,6 +114,15 @@ TEST(Vectors, TakeWhatASweepHasJustStoredFromRegisters) {
             "");
 }
 
+TEST(Vectors, LeaveTheRoundingOfLeftOverIterationsOutOfTheirLoop) {
+  const Nest nest = nestOf({{"a", "double", 1}, {"b", "double", 1}},
+                           "for (int i = 0; i < n; i++) a[i] += a[i] * b[i];\n");
+  const std::string loops = loopsOf(nest, "contract(S0: none, last=4, at=i); vector(S0.i, 8)");
+  EXPECT_THAT(loops,
+              testing::ContainsRegex("to usual#i#at0\n( *let [^?\n]*\n)* *a.8 . i#at0.<8> ="));
+  EXPECT_THAT(loops, testing::ContainsRegex(R"(<8> = fma\()"));
+}
+
 TEST(Stream, StoresRowsOfAnyAlignmentAndEndsWithAFence) {
   const Nest nest = nestOf({{"a", "float", 2}, {"b", "float", 2}}, R"(
     for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i][j] = b[i][j] * 3;)");

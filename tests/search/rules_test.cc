@@ -220,6 +220,30 @@ TEST(BlockPivots, LeavesWhatLiesOnOneSideToTiles) {
             "no such layout");
 }
 
+TEST(StageRecords, GivesEachFieldRowsOfItsOwnWhereStepsRepeat) {
+  const auto kernelWith = [](const std::string& outer) {
+    return random::Nest{R"(
+      typedef struct { float part[3]; } Mix;
+      void kernel(int n, int m, int steps, Mix *restrict now, Mix *restrict next) {)" +
+                        outer + R"({
+        for (int i = 1; i < n; i++)
+          for (int k = 0; k < 3; k++) next[i].part[k] = now[i].part[k] - now[i - 1].part[2 - k];
+        for (int i = n - 1; i > 0; i--)
+          for (int k = 0; k < 3; k++) now[i].part[k] = next[i].part[k] - next[n - i].part[0];
+      }})"};
+  };
+  const random::Nest repeated = kernelWith(kSteps);
+  const std::string recipe = tuned(repeated, {"as laid out"});
+  EXPECT_THAT(recipe, ContainsRegex("stage\\(part, at=S0\\); stage\\(part_2, at=S0\\)$"));
+  EXPECT_EQ(outcome::traceOf(repeated.text, recipe, R"(
+    Mix now[3] = {{{1, 2, 3}}, {{4, 6, 9}}, {{0, 5, 1}}}, next[3];
+    kernel(3, 0, 1, now, next);
+    return now[1].part[2] != 17 || next[2].part[1] != -1;)"),
+            "tunectl: tuned\n");
+  EXPECT_THAT(tuned(kernelWith("for (int t = 0; t < 2; t++)"), {"as laid out"}),
+              Not(HasSubstr("stage")));
+}
+
 TEST(NarrowValues, JoinsAWindowToKnowItsRange) {
   const auto box = [](const std::string& type) {
     return random::nestOf({{"a", type, 2}, {"b", type, 2}}, kGrid + R"({
