@@ -44,7 +44,7 @@ struct Tuning {
   Memo& memo;
   Cost cost;
   bool isRejected = false;  ///< The chooser's answers leave no variant that may be used.
-  /// What blockWaves has made of the nest at hand.
+  /// Where the nest at hand is a wave of time steps.
   struct Wave {
     size_t cache;  ///< The first that holds it. Its traffic into those is counted already.
     bool meshes;   ///< Sweeps share their innermost loop, whole vectors apart.

@@ -50,6 +50,15 @@ TEST(Masks, LetLanesThatPartStayInVectors) {
   }
 }
 
+TEST(Masks, FinishARowWhereTheyAreCheap) {
+  const Nest nest =
+      nestOf({{"a", "float", 1}, {"b", "double", 1}},
+             "for (int i = 1; i < n; i++) { double q = 1 / b[i]; q += b[0]; a[i] -= q; }\n");
+  EXPECT_THAT(loopsOf(nest, "vector(S0.i, 16); target(avx512)"), HasSubstr("TUNECTL_STORE_WHERE"));
+  EXPECT_THAT(loopsOf(nest, "vector(S0.i, 16); target(avx2)"), Not(HasSubstr("WHERE")));
+  EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 8)", "vector(S0.i, 16)"}), "");
+}
+
 TEST(Masks, ReachRowsBehindPointers) {
   const Nest nest = nestOf({{"live", "int", 1},
                             {"a", "float", 2, Nest::Layout::RowPointers},

@@ -11,12 +11,13 @@ namespace tunectl::search {
 namespace {
 
 struct Rounded {
+  std::string name;
   std::string loops;
   std::string contract;
   std::string isInGroup;  ///< Where the sum is then left unfused.
 };
 
-void PrintTo(const Rounded& rounded, std::ostream* out) { *out << rounded.isInGroup; }
+void PrintTo(const Rounded& rounded, std::ostream* out) { *out << rounded.name; }
 
 class Roundings : public testing::TestWithParam<Rounded> {};
 
@@ -26,7 +27,7 @@ TEST_P(Roundings, SurviveEveryRecipe) {
 #else
   GTEST_SKIP() << "the command is for x86-64";
 #endif
-  const auto& [loops, contract, isInGroup] = GetParam();
+  const auto& [name, loops, contract, isInGroup] = GetParam();
   const random::Nest plain = nest(loops + "c[i][j] += a[i][k] * b[k][j];");
   const random::Nest spelt =
       nest(fmt::format("{}c[i][j] = {} ? c[i][j] + a[i][k] * b[k][j] : "
@@ -53,16 +54,16 @@ TEST_P(Roundings, SurviveEveryRecipe) {
 
 INSTANTIATE_TEST_SUITE_P(
     OfLeftOverIterations, Roundings,
-    testing::Values(Rounded{kGrid + "for (int k = 0; k < n; k++) ",
+    testing::Values(Rounded{"OfTheSum", kGrid + "for (int k = 0; k < n; k++) ",
                             "contract(S0: none); contract(S0: right, last=4, at=k)",
                             "k < n / 4 * 4"},
-                    Rounded{kGrid + "for (int k = 0; k < n; k++) ",
+                    Rounded{"OfAnOuterLoop", kGrid + "for (int k = 0; k < n; k++) ",
                             "contract(S0: none); contract(S0: right, last=8, at=j)",
                             "j - 1 < (m - 1) / 8 * 8"},
-                    Rounded{kGrid + "for (int k = i; k > 0; k--) ",
+                    Rounded{"OfAFallingTriangle", kGrid + "for (int k = i; k > 0; k--) ",
                             "contract(S0: none); contract(S0: right, last=2, at=k, spare=1)",
                             "i - k < (i - 1) / 2 * 2"},
-                    Rounded{kGrid + "for (int k = 0; k < m; k++) ",
+                    Rounded{"AtTwoLevels", kGrid + "for (int k = 0; k < m; k++) ",
                             "contract(S0: right); contract(S0: none, last=8, at=k); contract(S0: "
                             "right, last=2, at=k)",
                             "(k >= m / 8 * 8 && k < m / 2 * 2)"}),

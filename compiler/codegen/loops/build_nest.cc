@@ -120,6 +120,7 @@ Nest buildNest(const Plan& plan, Storage& storage, Statements style) {
   for (const Array& array : plan.scop->arrays) {
     if (!array.isTemporary) storage.arrays.emplace(array.name, array);
   }
+  storage.hasCheapMasks = plan.target == model::InstructionSet::Avx512;
   for (const model::Launch& launch : plan.launches)
     storage.localBytes = std::max(storage.localBytes, launch.bytes);
   return {.children = Builder(plan, style, storage).children(plan.schedule, 0)};

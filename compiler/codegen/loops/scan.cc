@@ -112,7 +112,18 @@ class Scanner {
     return {{.kind = Stmt::Kind::Outlined, .value = threads, .body = std::move(code)}};
   }
 
-  /// A partial tile's lanes: whole vectors, then one each of half the width, a quarter, and so on.
+  /// Whether the next iteration would load what this one stores, which stalls after a masked store.
+  bool storesInPlace(const Block& code) const {
+    const auto isRolled = [](Role role) { return role != Role::Jam && role != Role::Lane; };
+    const auto loops =
+        std::ranges::find_if(roles_.rbegin(), roles_.rend(), isRolled).base() - roles_.begin();
+    return loops > 0 && std::ranges::any_of(code, [&](const Stmt& stmt) {
+             return stmt.target->op == Op::Element && !mentions(stmt.target, counters_[loops - 1]);
+           });
+  }
+
+  /// A partial tile's lanes: whole vectors, then one under a mask; or else one each of half the
+  /// width, a quarter, and so on.
   std::optional<Block> narrowingVectors(const Nest& nest, const Range& range) {
     const Piece& piece = *nest.children[0].piece;
     if (!isStraight(piece.code) || !suitsLanes(piece.code, nest.counter) ||
@@ -123,7 +134,11 @@ class Scanner {
     const Expr lane = ir::variable(nest.counter);
     Block code = {declare(lane, range.first)};
     const Expr last = named("last", range.last, code);
-    for (int width = nest.width; width >= 1; width /= 2) {
+    const std::optional<Block> rest = storesInPlace(piece.code)
+                                          ? std::nullopt
+                                          : inFirstLanes(piece.code, nest.counter, nest.width,
+                                                         plus(minus(last, lane), 1), storage_);
+    for (int width = nest.width; width >= (rest ? nest.width : 1); width /= 2) {
       Registers registers(storage_, {});
       emitLanes(piece.code, nest.counter, lane, width, registers);
       Block body = registers.finish();
@@ -137,6 +152,7 @@ class Scanner {
       if (width > 1) body.push_back(advance);
       code.push_back(ifThen(fits, std::move(body)));
     }
+    if (rest) code.push_back(ifThen(atMost(lane, last), *rest));
     return code;
   }
 

@@ -116,6 +116,23 @@ class Vectorizer {
     return registers_.finish();
   }
 
+  /// For straight code. The mask is made for values of that many bytes.
+  Block emitFirst(const Block& code, const Expr& count, int bytes) {
+    const Scalar type = integerOfSize(bytes, false);
+    const Expr places =
+        compose(mapped(indices(width_), [&](int lane) { return integer(lane, type); }));
+    Arm first{nullptr, truthOf(comparison(Op::Less, places, spread(cast(type, count)))), true};
+    first.holdsAll = true;
+    arm_ = &first;
+    hasMasks_ = true;
+    visitExpressions(code, [&](const Expr& node) {
+      if (node->op == Op::Element && !mentions(node, lane_)) certain_.insert(node);
+    });
+    emitInArm(code);
+    arm_ = nullptr;
+    return registers_.finish();
+  }
+
  private:
   /// One way of a branch, which is computed in all lanes.
   struct Arm {
@@ -124,6 +141,7 @@ class Vectorizer {
     bool isTaken;               ///< Where the condition holds.
     std::map<int, Expr> masks;  ///< By the size of a lane.
     std::set<Expr> quiet;       ///< By identity, the values that are NaN in the other lanes.
+    bool holdsAll = false;      ///< No code comes before or after it.
   };
 
   Vectorizer continuedIn(Registers& registers) const {
@@ -136,7 +154,7 @@ class Vectorizer {
     const Expr& target = stmt.target;
     if (target->op == Op::Variable) {
       Expr given = stmt.value ? value(stmt.value) : ir::number(0, target->type);
-      if (arm_ && stmt.kind == Stmt::Kind::Assign)
+      if (arm_ && !arm_->holdsAll && stmt.kind == Stmt::Kind::Assign)
         given = merged(lanesIn(*arm_, sizeOf(target->type)), spread(given),
                        spread(locals_.at(target->name)));
       locals_[target->name] = registers_.bind(given, target->name);
@@ -464,6 +482,25 @@ void emitLanes(const Block& code, const std::string& lane, const Expr& first, in
                Registers& registers) {
   Vectorizer vectorizer(lane, first, width, registers);
   for (const Stmt& stmt : code) vectorizer.emit(stmt);
+}
+
+std::optional<Block> inFirstLanes(const Block& code, const std::string& lane, int width,
+                                  const Expr& count, const Storage& storage) {
+  constexpr int kLeastBytes = 16;
+  int widest = 1;
+  const bool isDear = anyOf(code, [&](const Expr& node) {
+    if (node->op == Op::Call) return kindOf(*node) == CallKind::Library;
+    if (node->op != Op::Element || !mentions(node, lane)) return false;
+    const int bytes = sizeOf(node->type);
+    widest = std::max(widest, bytes);
+    return width * bytes < kLeastBytes || width * bytes > model::kWidestVectorBytes ||
+           storage.spared.contains(node->name) ||
+           directionOf(lanesOf(node, lane, ir::variable(lane), 2), storage) != 1;
+  });
+  if (!storage.hasCheapMasks || width <= 2 || isDear || !suitsMasks(code, lane))
+    return std::nullopt;
+  Registers registers(storage, {});
+  return Vectorizer(lane, ir::variable(lane), width, registers).emitFirst(code, count, widest);
 }
 
 Block inDivergentLanes(const Block& code, const Nest& lanes, const Storage& storage) {

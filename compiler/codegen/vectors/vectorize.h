@@ -19,6 +19,10 @@ bool isContiguous(const Block& code, const std::string& lane, const Storage& sto
 void emitLanes(const Block& code, const std::string& lane, const Expr& first, int width,
                Registers& registers);
 
+/// The same for just the first `count` of those, under a mask. Nothing where that is not cheap.
+std::optional<Block> inFirstLanes(const Block& code, const std::string& lane, int width,
+                                  const Expr& count, const Storage& storage);
+
 /// Code that is not straight, for all lanes of a tile: in vectors as far as it has paths.
 Block inDivergentLanes(const Block& code, const Nest& lanes, const Storage& storage);
 

@@ -3,7 +3,9 @@
 // each nest runs whole over a tile.
 
 #include <cmath>
+#include <span>
 
+#include "search/rules/blocks/wave.h"
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
@@ -51,8 +53,25 @@ std::optional<Loop> blockSweeps(Tuning& tuning, const Chain& chain) {
   cut(band[0], (side + 2) / 4);
   for (size_t place = 2; place < band.size(); ++place) cut(band[place], (side + 4) / 6 * 4);
   cut(band[1], kStreamedTile);
+  // A column loads its own cut, and the part of its neighbour's that the skew takes it over.
+  const int64_t steps = draft.extentOf(band[0]);
+  const int64_t length = tile.sizes[0].value;
+  double live = bytesInside(draft, band.back());
+  double loaded = live * roundedUp(steps, length) / length;
+  for (const Loop& loop : band | std::views::drop(1)) {
+    const int64_t size = std::ranges::find(tile.sizes, loop.name, &transform::Amount::loop)->value;
+    const int64_t skew = poly::coefficient(draft.node(loop).rows.at(loop.statement).value,
+                                           static_cast<int>(draft.outside(band[0]).size()));
+    const auto reach = static_cast<double>(size + std::abs(skew) * length);
+    live *= reach;
+    loaded *= (draft.extentOf(loop) - std::abs(skew) * (steps - 1)) *
+              (&loop == &band[1] ? 1 : reach / size);
+  }
+  for (const Loop& loop : std::span(chain).first(chain.size() - band.size()))
+    loaded *= draft.extentOf(loop);
   draft.apply(tile);
   distributeLoop(draft, band[1], Bodies::Keep);
+  settleWave(tuning, band[0], live, std::max(loaded, live));
   return band[0];
 }
 
