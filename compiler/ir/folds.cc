@@ -162,8 +162,11 @@ Expr withPartial(const Stmt& stmt, const Expr& partial) {
 Expr startOfPartial(const Stmt& stmt) {
   const Op fold = *stmt.fold;
   const Expr& total = stmt.target;
-  if (stmt.value->op == Op::Call)
-    return literal(builtinFor("nan", total->type) + R"((""))", total->type);
+  // Only a NaN leaves both zeros to `fmax`. A build that knows of no NaN knows of one zero.
+  if (stmt.value->op == Op::Call) {
+    return select(literal("TUNECTL_REARRANGES", Scalar::Int), total,
+                  literal(builtinFor("nan", total->type) + R"((""))", total->type));
+  }
   if (fold != Op::Add && fold != Op::Multiply && fold != Op::BitXor) return total;
   return cast(total->type, integer(fold == Op::Multiply ? 1 : 0, Scalar::Int));
 }

@@ -357,6 +357,20 @@ TEST_F(Builds, OnlyRelaxedLoopsCallTheVectorLibrary) {
   }
 }
 
+TEST_F(Builds, TheLargestErrorNeedsNoNanWhereTheBuildHasNone) {
+  for (const std::string operands : {"fabs(b[i]), a[0]", "a[0], fabs(b[i])"}) {
+    const std::string file = fileOf("for (int i = 0; i < n; i++) a[0] = fmax(" + operands + ");");
+    const Compiler compiler(random::kernelOf({.text = file, .isRelaxed = true}));
+    const std::string recipe = withTarget("reassociate(S0); vector(S0.i, 8, width=4)", targets[0]);
+    const std::string relaxed = splice::spliced(file, compiler.binding(), compiler.lower(recipe));
+    for (const std::string& command :
+         {std::string("gcc -O2 -ffinite-math-only"), kClang + " -O3 -ffast-math"}) {
+      const char* calls = "call(8, a, b); show();";
+      EXPECT_EQ(run(command, relaxed, calls).output, run(command, file, calls).output) << command;
+    }
+  }
+}
+
 TEST_F(Builds, ThreadsOnOneCoreMoveApartAndStayFree) {
   const std::string file =
       "#include <sched.h>\n" +

@@ -96,6 +96,37 @@ TEST(Vectors, RoundAndTakeSignsAndExtremesAsTheLibraryDoes) {
   }
 }
 
+TEST(Vectors, OrderTheOperandsOfFmaxAsBeforeTheyWereCopied) {
+  const Nest nest = nestOf({{"a", "double", 2}, {"w", "double", 1}, {"x", "double", 1}}, R"(
+    for (int i = 0; i < n; i++) {
+      for (int j = 0; j < m; j++) w[j] = j % 2 ? 0.0 : -0.0;
+      for (int j = 0; j < m; j++) a[i][j] = __builtin_fmax(a[i][j], w[j]) - __builtin_fmin(a[i][j], x[i]);
+    })");
+  const std::string written = loopsOf(nest, "");
+  for (const char* recipe : {"expand(w, at=S0.i)", "hoist(x, at=S1.j)"}) {
+    for (const std::string& loops : {written, loopsOf(nest, recipe)})
+      EXPECT_THAT(loops,
+                  testing::ContainsRegex("DOUBLE_MAX.[^,]*,[^,]*, 1.*DOUBLE_MIN.[^,]*,[^,]*, 1"))
+          << recipe;
+  }
+}
+
+TEST(Vectors, LeaveAComplexLocalToScalars) {
+  EXPECT_EQ(traceOf(R"(
+    void kernel(int n, double *restrict a, double *restrict b, double _Complex v, double _Complex w) {
+      for (int i = 0; i < n; i++) {
+        double _Complex t = v;
+        if (a[i] > 0) t = w, b[i] = 1;
+        a[i] = __real__ t + __imag__ t;
+      }
+    })",
+                    "vector(S0.i, 4)", R"(
+    double a[4] = {1, 0, 1, 0}, b[4] = {0};
+    kernel(4, a, b, 2, 3);
+    return a[0] != 3 || a[1] != 2 || b[1] != 0;)"),
+            "tunectl: tuned\n");
+}
+
 TEST(Vectors, ClampWithMinimaAndMaxima) {
   const Nest nest = nestOf({{"a", "int", 1}, {"b", "unsigned", 1}, {"c", "int", 1}}, R"(
     for (int i = 0; i < n; i++) {

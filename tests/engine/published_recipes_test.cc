@@ -99,6 +99,10 @@ const std::vector<Setting> kSettings = {
     {kMultiply},
     {kMultiply, "tile(S0: j=64, k=64); "},
     {kMultiply, "tile(S0: i=8, j=8); tile(S0: k=8); kernel(S0.i.1, blocks=2, threads=2); "},
+    {kMultiply, "vector(S0.j, 8); "},
+    {kEachCell + "b[i][j] = a[i][j] - a[i][0];"},
+    {kEachCell + "complexes[j] *= complexes[0];"},
+    {kEachCell + "bytes[j] = (bytes[j] + bytes[0]) / 2;"},
     {kFromZero},
     {kEachCell + "{ double sum = 0;" + kEachTerm + "sum += a[i][k] * b[k][j]; c[i][j] = sum; }"},
     {kEachCell + "{ a[i][j] = 0; b[i][j] = 1; c[i][j] = 2; }"},
@@ -127,8 +131,10 @@ TEST(PublishedRecipes, OfTheManualReplay) {
   const Scratch scratch;
   for (const auto& [body, before, mode] : kSettings) {
     const std::string path = scratch.write(
-        "a.c", "void f(int n, double a[n][n], double b[n][n], double c[n][n], double work[n]) {" +
-                   body + "}\n");
+        "a.c",
+        "void f(int n, double a[n][n], double b[n][n], double c[n][n], double work[n], "
+        "double _Complex *complexes, unsigned char *bytes) {" +
+            body + "}\n");
     dropThoseThatFit(OpenFile(path, mode), before);
   }
   dropThoseThatFit(OpenFile(kCheckout / "examples/seidel.c", v1::FLOATING_POINT_RELAXED));

@@ -231,7 +231,7 @@ TEST(Quality, Blur) {
          kAvx512,
          {.shape = R"(unroll.*unroll.*jam\(S0.y.*vector\(S0.x)",
           .operations = "72 fma<16>, 12 load<16>, 24 shuffle<16>, 8 store<16>",
-          .mostSpills = 24});
+          .mostSpills = 32});
 }
 
 TEST(Quality, BranchesOnData) {

@@ -50,6 +50,7 @@ std::vector<Helper> helpersFor(bool isRelaxed) {
     if (!isKnown) helpers.push_back({name + "(", fmt::format("#define {} {}\n", head, body)});
   };
   helpers.push_back({"_Bool", "#define _Bool bool\n"});
+  helpers.push_back({"TUNECTL_REARRANGES", "#define TUNECTL_REARRANGES 0\n"});
   define("TUNECTL_MIN(a, b)", "min((long)(a), (long)(b))");
   define("TUNECTL_MAX(a, b)", "max((long)(a), (long)(b))");
   define("TUNECTL_FLOOR(a, b)", "tunectl_floor(a, b)");

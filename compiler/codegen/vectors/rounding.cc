@@ -72,8 +72,12 @@ auto rankOf(const Expr& operand, const Names& locals, const Scop& scop) {
                      indexOf(locals, operand->name));
   if (operand->op != Op::Element)
     return std::pair(isClosed(operand) ? Kind::Constant : Kind::Unnamed, 0);
-  // A scalar has no strides, even where each iteration has a copy of it.
-  return std::pair(scop.array(operand->name).strides.empty() ? Kind::Carried : Kind::Unnamed, 0);
+  // A scalar has no strides. A copy counts as what it stands for.
+  const Array& array = scop.array(operand->name);
+  const auto source = std::ranges::find(scop.arrays, array.sourceName(), &Array::name);
+  return std::pair((source == scop.arrays.end() ? array : *source).strides.empty() ? Kind::Carried
+                                                                                   : Kind::Unnamed,
+                   0);
 }
 
 Block withOrderedExtremes(const Block& code, const Scop& scop) {

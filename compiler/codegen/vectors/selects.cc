@@ -175,7 +175,10 @@ Expr asExtreme(const Expr& choice) {
 }
 
 bool hasVectorTypes(const Block& code) {
-  return !anyOf(code, [](const Expr& node) {
+  const auto setsComplex = [](const Stmt& stmt) {
+    return stmt.target && isComplex(stmt.target->type);
+  };
+  return !hasStatement(code, setsComplex) && !anyOf(code, [](const Expr& node) {
     return makesComplex(node) || node->type == Scalar::LongDouble || node->type == Scalar::Bool;
   });
 }
