@@ -255,6 +255,13 @@ TEST(NarrowValues, JoinsAWindowToKnowItsRange) {
   EXPECT_THAT(laidOut(box("short"), "rewritten"), Not(HasSubstr("join")));
 }
 
+TEST(ChooseRegisterTile, LeavesNoLoopToACompilersVectoriser) {
+  const Genome scalar = {"as laid out",
+                         {{"S0 inner", 1}, {"S0 vector", kNoLoop}, {"S0 jam", kNoLoop}}};
+  EXPECT_THAT(tuned(nest(kGrid + "a[i][j] += b[i][j];"), scalar), HasSubstr("vector(S0.j"));
+  EXPECT_THAT(tuned(nest(kGrid + "a[i][j] += a[i][j - 1];"), scalar), Not(HasSubstr("vector(")));
+}
+
 TEST(StreamResults, TakesWhatNoCacheWouldKeepAndNothingReads) {
   const random::Nest scaled = nest(kGrid + "a[i][j] = 2 * b[i][j];");
   EXPECT_THAT(tuned(scaled, {"as laid out"}), HasSubstr("stream(S0)"));

@@ -7,6 +7,15 @@ namespace tunectl::search {
 
 namespace {
 
+/// A trial's compiler would vectorise such a scalar loop by itself, and the user's may not.
+void dropLoopsLeftToCompilers(const Profile& profile, std::vector<RegisterTile>& tiles) {
+  std::set<int64_t> inLanes;  // Of the better tiles, which come first.
+  std::erase_if(tiles, [&](const RegisterTile& tile) {
+    if (tile.vector == tile.inner && !profile.loops[tile.inner].carries) inLanes.insert(tile.inner);
+    return tile.vector == kNoLoop && inLanes.contains(tile.inner);
+  });
+}
+
 /// Every trial pays to compile a large tile. In a minor nest, it must save a share of the whole.
 std::vector<RegisterTile> tilesWorthTheirCode(const InnermostNest& nest) {
   constexpr double kMinorShare = 0.05;
@@ -26,6 +35,7 @@ std::vector<RegisterTile> tilesWorthTheirCode(const InnermostNest& nest) {
 
 void chooseRegisterTile(InnermostNest& nest) {
   std::vector<RegisterTile> tiles = tilesWorthTheirCode(nest);
+  if (!nest.chooser.isRandom()) dropLoopsLeftToCompilers(nest.profile, tiles);
   const auto decide = [&](const char* what, int64_t RegisterTile::* field, bool isSize) {
     const Options options = mapped(tiles, field);
     const int64_t chosen =
