@@ -125,7 +125,7 @@ Recipe unpairIfComplex(Plan& plan) try {
 
 Recipe stepsForFusing(const std::shared_ptr<const Scop>& written) {
   Plan plan = originalPlan(written);
-  Recipe joins = unpairIfComplex(plan);
+  Recipe steps = unpairIfComplex(plan);
   const std::shared_ptr<const Scop> region = plan.scop;
   for (const int index : region->relaxed ? std::vector<int>() : region->running()) {
     const Statement& statement = region->statements[index];
@@ -152,12 +152,12 @@ Recipe stepsForFusing(const std::shared_ptr<const Scop>& written) {
       if (std::ranges::none_of(model::multiplyAddsIn(next.statement(first).code), takesIt))
         continue;
       plan = std::move(next);
-      joins.emplace_back(join);
+      steps.emplace_back(join);
     } catch (const Misfit&) {
       continue;  // A compiler does not unroll it either.
     }
   }
-  return joins;
+  return steps;
 }
 
 FusingSurvey::FusingSurvey(const model::Program& program) {

@@ -6,14 +6,14 @@
 namespace tunectl::codegen {
 namespace {
 
-Expr anyIn(const Expr& mask) { return ir::call(kAnyLane, Scalar::Int, {mask}); }
-
 /// Whether its address takes a load, which only an active lane may make.
 bool isBehindPointer(const Expr& element, const Storage& storage) {
   return model::pointerLevels(storage.arrays.at(element->name)) > 0;
 }
 
 }  // namespace
+
+Expr anyIn(const Expr& mask) { return ir::call(kAnyLane, Scalar::Int, {mask}); }
 
 bool suitsMasks(const Block& code, const std::string& lane) {
   const auto isOther = [](const Stmt& stmt) { return !stmt.target && stmt.kind != Stmt::Kind::If; };

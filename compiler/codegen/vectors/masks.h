@@ -11,7 +11,10 @@ namespace tunectl::codegen {
 inline constexpr const char* kMaskedLoad = "TUNECTL_LOAD_WHERE";
 inline constexpr const char* kMaskedStore = "TUNECTL_STORE_WHERE";
 
-/// Whether the code has branches, and nothing but memory and floating point that they guard.
+/// Whether some lane of the mask is set.
+Expr anyIn(const Expr& mask);
+
+/// Whether any branches of the code guard nothing but memory and floating point.
 bool suitsMasks(const Block& code, const std::string& lane);
 
 /// The other lanes are zero. An element that all lanes share is a scalar.

@@ -195,9 +195,7 @@ class Vectorizer {
       Registers registers = registers_;
       return continuedIn(registers).emitPaths(arm, apart);
     };
-    const auto inNoLane = [](const Expr& bits) {
-      return unary(Op::Not, ir::call(kAnyLane, Scalar::Int, {bits}));
-    };
+    const auto inNoLane = [](const Expr& bits) { return unary(Op::Not, anyIn(bits)); };
     Block otherwise = along(branch.otherwise);
     if (test->lanes > 1) {
       otherwise = {ifThen(inNoLane(test), otherwise, {assign(apart, ir::number(1, apart->type))})};
@@ -487,6 +485,7 @@ void emitLanes(const Block& code, const std::string& lane, const Expr& first, in
 std::optional<Block> inFirstLanes(const Block& code, const std::string& lane, int width,
                                   const Expr& count, const Storage& storage) {
   constexpr int kLeastBytes = 16;
+  if (!storage.hasCheapMasks || width <= 2) return std::nullopt;
   int widest = 1;
   const bool isDear = anyOf(code, [&](const Expr& node) {
     if (node->op == Op::Call) return kindOf(*node) == CallKind::Library;
@@ -497,8 +496,7 @@ std::optional<Block> inFirstLanes(const Block& code, const std::string& lane, in
            storage.spared.contains(node->name) ||
            directionOf(lanesOf(node, lane, ir::variable(lane), 2), storage) != 1;
   });
-  if (!storage.hasCheapMasks || width <= 2 || isDear || !suitsMasks(code, lane))
-    return std::nullopt;
+  if (isDear || !suitsMasks(code, lane)) return std::nullopt;
   Registers registers(storage, {});
   return Vectorizer(lane, ir::variable(lane), width, registers).emitFirst(code, count, widest);
 }
