@@ -23,6 +23,8 @@ struct KernelFlags {
   bool cold = false;
   std::string space;  ///< Empty for the default.
   std::string target = "cpu";
+  /// Fortran procedures, each with its file. No flag gives them: a lock or a program's build does.
+  std::vector<std::pair<std::string, std::string>> callees;
 
   bool operator==(const KernelFlags&) const = default;
 };

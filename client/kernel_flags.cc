@@ -88,6 +88,11 @@ v1::InspectRequest inspectRequest(const std::string& file, const KernelFlags& fl
     setting.set_name(name);
     setting.set_value(value);
   }
+  for (const auto& [name, place] : flags.callees) {
+    v1::FortranCallee& callee = *request.add_callees();
+    callee.set_name(name);
+    callee.set_file(place);
+  }
   request.set_init(flags.init);
   if (!flags.space.empty()) request.set_keeps_to_xfor(flags.space == "xfor");
   request.set_cold(flags.cold);

@@ -176,6 +176,7 @@ Build buildOfFortran(const v1::InspectRequest& request, const Command& listed,
   Build build = {.compiler = compilerOf(given)};
   if (build.compiler.empty()) build.compiler = compilerOf(listed);
   build.isCompilerNamed = !build.compiler.empty();
+  build.callees.assign(request.callees().begin(), request.callees().end());
   Words options;
   Words direct = {""};
   direct.insert(direct.end(), request.flags().begin(), request.flags().end());

@@ -21,6 +21,7 @@ struct Build {
 
   // For a Fortran file, whose `flags` are those of its C.
   std::vector<std::string> fortranFlags;
+  std::vector<v1::FortranCallee> callees;
   bool isCompilerNamed = false;  ///< Otherwise it is `gfortran -O3 -march=native`.
 };
 

@@ -15,6 +15,7 @@
 #include "compiler/xfor/notation.h"
 #include "engine/excerpt.h"
 #include "engine/forms.h"
+#include "engine/fortran/reading.h"
 #include "engine/fortran/splicing.h"
 #include "engine/inspect.h"
 #include "engine/instrument.h"
@@ -166,6 +167,7 @@ v1::EngineReply Engine::dispatch(const v1::EngineRequest& request) {
     }
     case Request::kSplice: reply.set_file_text(splice(request.splice())); break;
     case Request::kUntune: reply.set_file_text(untune(request.untune())); break;
+    case Request::kVouch: reply.set_file_text(witnessesOf(request.vouch())); break;
     case Request::kAnalyze:
       *reply.mutable_analysis() = analyze(opened().compiler, opened().target, request.analyze());
       break;

@@ -208,6 +208,7 @@ v1::InstrumentReply instrument(const v1::InstrumentRequest& request) {
   *reading.mutable_flags() = request.flags();
   reading.set_compile_commands(request.compile_commands());
   *reading.mutable_command() = request.command();
+  *reading.mutable_callees() = request.callees();
   const Build build = buildFor(reading);
   std::unique_ptr<ParsedSource> source;
   readAsBuilt(build, [&](const Build& one) {
@@ -224,6 +225,7 @@ v1::InstrumentReply instrument(const v1::InstrumentRequest& request) {
   const bool isFortran = source->isFortran();
   v1::InstrumentReply reply = isFortran ? probedFortran(*source) : Instrumenter(*source).run();
   *reply.mutable_flags() = flagsAsGiven(source->source());
+  *reply.mutable_callees() = source->source().fortran().callees();
   reply.set_was_tuned(!(isFortran ? splice::tunedFunctionsIn(textAsWritten(source->source()))
                                   : source->file().tunedFunctions())
                            .empty());

@@ -136,6 +136,12 @@ std::string EngineChild::splice(const v1::SpliceRequest& request) {
   return call(message).file_text();
 }
 
+std::string EngineChild::vouch(const v1::InspectRequest& request) {
+  v1::EngineRequest message;
+  *message.mutable_vouch() = request;
+  return call(message).file_text();
+}
+
 std::string EngineChild::untune(const v1::UntuneRequest& request) {
   v1::EngineRequest message;
   *message.mutable_untune() = request;

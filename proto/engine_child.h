@@ -36,6 +36,7 @@ class EngineChild {
   v1::InstrumentReply instrument(const v1::InstrumentRequest& request);
   std::string splice(const v1::SpliceRequest& request);
   std::string untune(const v1::UntuneRequest& request);
+  std::string vouch(const v1::InspectRequest& request);
 
   /// Ends a request under way in another thread.
   void kill() const { child_.kill(); }

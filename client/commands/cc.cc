@@ -15,6 +15,7 @@
 #include "client/commands.h"
 #include "client/launcher/compiler_words.h"
 #include "client/launcher/substitution.h"
+#include "client/launcher/vouching.h"
 #include "client/lock/best_file.h"
 #include "client/lock/old_results.h"
 #include "client/output.h"
@@ -123,22 +124,37 @@ std::optional<std::string> textToCompile(Arguments arguments, const std::string&
   return splice::tunedFunctionsIn(text) == tuned ? std::nullopt : std::optional(std::move(text));
 }
 
+/// Without a lock, it is not known which procedures a server's results have inlined.
+bool mayBeInlined(Arguments arguments, const std::string& file) try {
+  if (!isFortranName(file)) return false;
+  arguments.file = file;
+  if (const auto lock = LockFile::find(arguments)) return LockFile(*lock).mayHaveInlined(file);
+  return lowercase(readFile(file)).find("contains") != std::string::npos;
+} catch (const std::runtime_error&) {
+  return false;  // The compiler, or the search for a form, names the cause.
+}
+
 /// False where the command is still to be run as it was given.
 bool compileTuned(const Arguments& arguments) {
   const Words command = withResponsesRead(arguments.passedOn);
   Substitutes tuned;
+  Additions additions;
   for (const size_t k : inputsOf(command)) {
+    if (mayBeInlined(arguments, command[k])) additions.assembly += vouchFor(command[k], command);
     if (std::optional<std::string> text = textToCompile(arguments, command[k]))
       tuned[k] = {std::move(*text)};
   }
-  if (tuned.empty()) return false;
+  if (tuned.empty() && additions.assembly.empty()) return false;
   const auto warn = [&](const std::string& why) {
-    warnOfOriginal(command[tuned.begin()->first], why);
+    if (!tuned.empty()) warnOfOriginal(command[tuned.begin()->first], why);
   };
   try {
-    return compileOrFallBack(arguments.passedOn, tuned, [&](const ProgramResult& failed) {
-      warn("with its tuned form, the compiler " + failed.status.describe());
-    });
+    return compileOrFallBack(
+        arguments.passedOn, tuned,
+        [&](const ProgramResult& failed) {
+          warn("with its tuned form, the compiler " + failed.status.describe());
+        },
+        additions);
   } catch (const std::runtime_error& error) {
     if (arguments.frozen) throw;
     warn(error.what());

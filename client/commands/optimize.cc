@@ -27,7 +27,7 @@ namespace {
 
 Profile takeProfile(UserProgram& program, const Referee& referee, Timetable& timetable) {
   timetable.begin("building it with probes");
-  ProbedProgram probed(program, timetable.end());
+  ProbedProgram probed(program, timetable.end(), referee.original().files);
   timetable.begin("profiling it");
   auto [profile, run] = probed.run(referee.runDeadline());
   // Probes can slow a program that is all tiny loops. Its profile until then will do.

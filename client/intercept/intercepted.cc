@@ -13,6 +13,7 @@
 #include "client/intercept/probes.h"
 #include "client/launcher/compiler_words.h"
 #include "client/launcher/substitution.h"
+#include "client/launcher/vouching.h"
 #include "client/lock/old_results.h"
 #include "proto/engine_child.h"
 
@@ -32,6 +33,11 @@ std::string nameInPath(const std::string& program) {
     if (access(found.c_str(), X_OK) == 0) return found == path ? path.filename() : path;
   }
   return path;
+}
+
+bool takesForms(const v1::Interception& plan) {
+  return plan.treatment() == v1::Interception::TREATMENT_FORMS ||
+         plan.treatment() == v1::Interception::TREATMENT_FORMS_IN_TURNS;
 }
 
 std::optional<Substitute> hookedToCapture(const v1::Interception& plan, const std::string& file,
@@ -54,14 +60,13 @@ std::optional<Substitute> substituteFor(const v1::Interception& plan, const std:
     v1::InstrumentRequest request;
     request.set_path(file);
     request.mutable_command()->Add(command.begin(), command.end());
+    *request.mutable_callees() = plan.callees();
     Substitute substitute = probed(request, plan.probes(), record);
     return record.probes().nests().empty() ? std::nullopt : std::optional(std::move(substitute));
   }
   if (plan.treatment() == v1::Interception::TREATMENT_CAPTURES)
     return hookedToCapture(plan, file, command, record);
-  if (plan.treatment() != v1::Interception::TREATMENT_FORMS &&
-      plan.treatment() != v1::Interception::TREATMENT_FORMS_IN_TURNS)
-    return std::nullopt;
+  if (!takesForms(plan)) return std::nullopt;
   std::optional<std::string> text = lockedTextOf(file, command, plan, record);
   return text ? std::optional<Substitute>({std::move(*text)}) : std::nullopt;
 }
@@ -85,6 +90,7 @@ void withdraw(v1::Compile::File& record, const std::string& why) {
 bool treat(const CaughtCall& call, const Words& command, v1::Compile& compile) {
   const Words words(compile.words().begin(), compile.words().end());
   Substitutes substitutes;
+  Additions additions;
   std::vector<v1::Compile::File*> substituted;
   for (const size_t k : inputsOf(words)) {
     std::error_code absent;
@@ -94,6 +100,8 @@ bool treat(const CaughtCall& call, const Words& command, v1::Compile& compile) {
     record.set_path(fs::canonical(file.parent_path()) / file.filename());
     for (const std::string& flag : fastFlagsLackedBy(words)) record.add_lacked_flags(flag);
     try {
+      if (takesForms(call.plan()) && isInlinedByLock(words[k], call.plan()))
+        additions.assembly += vouchFor(words[k], words);
       if (std::optional<Substitute> substitute =
               substituteFor(call.plan(), words[k], words, record)) {
         substitutes[k] = std::move(*substitute);
@@ -104,17 +112,17 @@ bool treat(const CaughtCall& call, const Words& command, v1::Compile& compile) {
       withdraw(record, reasonIn(error.what()));
     }
   }
-  if (substitutes.empty()) return false;
+  if (substitutes.empty() && additions.assembly.empty()) return false;
   const auto withdrawAll = [&](const ProgramResult& failed) {
     for (v1::Compile::File* record : substituted) withdraw(*record, whyFailed(failed));
   };
   // Probes are not written to pass every warning that a build may make an error.
-  Words lenient;
-  if (!call.plan().probes().empty() || !call.plan().captures().empty()) lenient = {"-w"};
+
+  if (!call.plan().probes().empty() || !call.plan().captures().empty()) additions.flags = {"-w"};
   // What captures a call names private members. A compiler of C passes over the option.
   if (!call.plan().captures().empty() && !isFortranCompilerName(command.front()))
-    lenient.emplace_back("-fno-access-control");
-  return compileOrFallBack(command, substitutes, withdrawAll, lenient);
+    additions.flags.emplace_back("-fno-access-control");
+  return compileOrFallBack(command, substitutes, withdrawAll, additions);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/language.h"
 #include "client/goal.h"
 #include "client/intercept/probes.h"
 #include "client/kernel_flags.h"
@@ -163,6 +164,13 @@ v1::Interception::Wanted formsWantedBy(const Arguments& arguments) {
   wanted.set_threads(arguments.kernel.threads);
   wanted.set_target(targetOf(arguments.kernel));
   return wanted;
+}
+
+bool isInlinedByLock(const std::string& file, const v1::Interception& plan) {
+  if (!isFortranName(file)) return false;
+  if (!plan.lock().empty() && LockFile(plan.lock()).mayHaveInlined(file)) return true;
+  const std::optional<LockFile> lock = lockFor(file, plan);
+  return lock && lock->mayHaveInlined(file);
 }
 
 std::optional<std::string> lockedTextOf(const std::string& file,

@@ -18,4 +18,7 @@ std::optional<std::string> lockedTextOf(const std::string& file,
                                         const std::vector<std::string>& command,
                                         const v1::Interception& plan, v1::Compile::File& record);
 
+/// Whether forms may have inlined procedures of this file.
+bool isInlinedByLock(const std::string& file, const v1::Interception& plan);
+
 }  // namespace tunectl::client

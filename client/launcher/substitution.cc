@@ -38,7 +38,7 @@ void relay(const ProgramResult& result) {
 }  // namespace
 
 ProgramResult compileWith(const Words& command, const Substitutes& substitutes,
-                          const Words& moreFlags) {
+                          const Additions& additions) {
   Words words = withResponsesRead(command);
   const Words depfiles = depfilesOf(words, inputsOf(words));
   const std::vector<PrefixMap> maps = prefixMapsOf(words);
@@ -62,11 +62,18 @@ ProgramResult compileWith(const Words& command, const Substitutes& substitutes,
     redirectSearch(words, standIn);
     addFlags(words, standIn.prefixMaps(maps));
   }
-  addFlags(words, moreFlags);
-  // A build that uses a response file may have more words than a command can take.
+  addFlags(words, additions.flags);
   std::optional<SweptFolder> folder;
+  if (!additions.assembly.empty()) {
+    const std::string assembly = folder.emplace().path() / "witnesses.s";
+    writeFileAtomically(assembly, additions.assembly);
+    // Given a file, the assembler would no longer read a pipe.
+    std::erase(words, "-pipe");
+    addFlags(words, {"-Xassembler", assembly});
+  }
+  // A build that uses a response file may have more words than a command can take.
   if (firstResponse < std::ssize(command)) {
-    const std::string response = folder.emplace().path() / "words";
+    const std::string response = (folder ? *folder : folder.emplace()).path() / "words";
     writeFileAtomically(response, responseWith(std::span(words).subspan(firstResponse)));
     words.resize(firstResponse);
     words.push_back('@' + response);
@@ -86,8 +93,8 @@ ProgramResult compileWith(const Words& command, const Substitutes& substitutes,
 
 bool compileOrFallBack(const Words& command, const Substitutes& substitutes,
                        const std::function<void(const ProgramResult&)>& onFailure,
-                       const Words& moreFlags) {
-  ProgramResult result = compileWith(command, substitutes, moreFlags);
+                       const Additions& additions) {
+  ProgramResult result = compileWith(command, substitutes, additions);
   if (!result.status.succeeded()) {
     const HeldSignals signals;
     ProgramResult original = HeldSignals::run(command);

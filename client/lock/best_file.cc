@@ -79,7 +79,10 @@ void BestFile::find(const Arguments& arguments, Reach reach) {
                  [&] { return std::make_unique<Connection>(arguments); });
   std::optional<KernelFile> read;
   try {
-    read.emplace(arguments, Ambiguity::TakeAll);
+    Arguments reading = arguments;
+    // Loops with external procedures in them run only where a launcher has built those too.
+    if (lock && arguments.keepsLines) reading.kernel.callees = lock->calleesOf(arguments.file);
+    read.emplace(reading, Ambiguity::TakeAll);
   } catch (const Refusal& refusal) {
     if (lock) results_.jobs = abandonedBy(refusal, lock->outdatedJobs(arguments.file));
     if (results_.jobs.empty()) throw;

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "base/files.h"
+#include "base/language.h"
 #include "client/goal.h"
 #include "client/output_file.h"
 #include "proto/edition.h"
@@ -116,6 +117,29 @@ bool LockFile::mayServe(const std::string& file) const {
     return memmem(text.data(), text.size(), entry.function().data(), entry.function().size()) !=
            nullptr;
   });
+}
+
+bool LockFile::mayHaveInlined(const std::string& file) const {
+  std::error_code absent;
+  if (!isFortranName(file) || !fs::is_regular_file(file, absent)) return false;
+  const std::string text = lowercase(readFile(file));
+  return std::ranges::any_of(outline().entry(), [&](const v1::Lock::Entry& entry) {
+    return std::ranges::any_of(entry.options().callee(), [&](const v1::FortranCallee& callee) {
+      return text.find(callee.name()) != std::string::npos;
+    });
+  });
+}
+
+std::vector<std::pair<std::string, std::string>> LockFile::calleesOf(
+    const std::string& file) const {
+  const std::string own = entryPath(file);
+  std::vector<std::pair<std::string, std::string>> callees;
+  for (const v1::Lock::Entry& entry : outline().entry()) {
+    if (entry.file() != own) continue;
+    for (const v1::FortranCallee& callee : entry.options().callee())
+      callees.emplace_back(callee.name(), localPath(callee.file()));
+  }
+  return callees;
 }
 
 std::vector<v1::Job> LockFile::outdatedJobs(const std::string& file) const {

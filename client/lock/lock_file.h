@@ -33,6 +33,10 @@ class LockFile {
   /// False where it cannot, as is known without parsing the file: it is not listed, and has the
   /// name of no entry's function.
   bool mayServe(const std::string& file) const;
+  /// Whether it is Fortran, and has the name of a procedure that some entry has inlined.
+  bool mayHaveInlined(const std::string& file) const;
+  /// Those of the file's entries, as KernelFlags has them.
+  std::vector<std::pair<std::string, std::string>> calleesOf(const std::string& file) const;
   /// The results that an earlier release locked for the file, without their C.
   std::vector<v1::Job> outdatedJobs(const std::string& file) const;
 

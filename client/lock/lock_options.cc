@@ -69,6 +69,11 @@ Flags flagsOf(const v1::Source& source, const std::vector<std::string>& compiler
   return flags;
 }
 
+void addCallees(const v1::Source& source, const Move& move, v1::Lock::Options& options) {
+  *options.mutable_callee() = source.fortran().callees();
+  for (v1::FortranCallee& callee : *options.mutable_callee()) callee.set_file(move(callee.file()));
+}
+
 }  // namespace
 
 v1::Lock::Options optionsOf(const LockFile& lock, const Arguments& arguments,
@@ -80,6 +85,7 @@ v1::Lock::Options optionsOf(const LockFile& lock, const Arguments& arguments,
   options.mutable_set()->Add(arguments.kernel.settings.begin(), arguments.kernel.settings.end());
   options.set_init(withPathMoved(arguments.kernel.init, move));
   options.set_objective(objectiveOf(arguments));
+  addCallees(source, move, options);
   return options;
 }
 
@@ -102,6 +108,8 @@ Arguments argumentsFor(const LockFile& lock, const v1::Lock::Entry& entry,
                       .cold = entry.key().cold(),
                       .space = entry.key().keeps_to_xfor() ? "xfor" : "all",
                       .target = nameOf(entry.key().target())};
+  for (const v1::FortranCallee& callee : options.callee())
+    arguments.kernel.callees.emplace_back(callee.name(), move(callee.file()));
   std::vector<std::string>& command = arguments.kernel.command;
   for (const std::string& flag : withPathsMoved(options.flag(), move)) command.push_back(flag);
   if (command.size() > 1 && !command[1].starts_with('-')) {
@@ -130,6 +138,7 @@ Arguments argumentsFor(const LockFile& lock, const v1::KernelSpec& spec, const v
   options.set_init((spec.has_init_source() ? move(spec.init_source().main().path()) + ':' : "") +
                    spec.init_function());
   options.set_objective(job.options().objective());
+  addCallees(spec.source(), move, options);
   return argumentsFor(lock, entry, common);
 }
 

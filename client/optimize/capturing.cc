@@ -78,6 +78,7 @@ void Capturing::record(const Profile& profile, const std::vector<Target*>& targe
   for (int slot = 0; slot < std::ssize(targets); ++slot) {
     const std::string& file = profile.kernels[targets[slot]->hotspot].file;
     byFile[file].set_path(std::filesystem::absolute(file));
+    *byFile[file].mutable_callees() = targets[slot]->kernel().spec().source().fortran().callees();
     (*byFile[file].mutable_captures())[slot] = wantedCallOf(*targets[slot]);
   }
   v1::Interception plan;

@@ -32,8 +32,11 @@ void writeTrialLock(const Arguments& arguments, const Prospects& prospects,
   putResults(arguments, prospects, real);
   LockFile trial(copy);
   trial.entries() = real.entries();
-  for (v1::Lock::Entry& entry : trial.entries())
+  for (v1::Lock::Entry& entry : trial.entries()) {
     entry.set_file(trial.entryPath(real.localPath(entry.file())));
+    for (v1::FortranCallee& callee : *entry.mutable_options()->mutable_callee())
+      callee.set_file(trial.entryPath(real.localPath(callee.file())));
+  }
   trial.save(arguments);
 }
 

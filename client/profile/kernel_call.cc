@@ -9,6 +9,8 @@ namespace tunectl::client {
 
 KernelCall callOf(const Profile::Kernel& kernel, const Profile::Values& sizes, KernelFlags flags,
                   EngineChild& engine) {
+  for (const v1::FortranCallee& callee : kernel.callees)
+    flags.callees.emplace_back(callee.name(), callee.file());
   const auto callWith = [&](const Profile::Values& values) {
     flags.functions = {kernel.function};
     flags.lines = kernel.lines;

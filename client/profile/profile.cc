@@ -154,6 +154,8 @@ class Attribution {
   Profile::Kernel kernelOf(const KernelName& name, const std::map<int, double>& regions) const {
     Profile::Kernel kernel;
     std::tie(kernel.file, kernel.function, kernel.command) = name;
+    const auto& callees = probes_[regions.begin()->first].file->probes().callees();
+    kernel.callees.assign(callees.begin(), callees.end());
     std::map<Profile::Values, double> seen;
     for (const auto& [region, seconds] : regions) {
       kernel.seconds += seconds;

@@ -26,11 +26,12 @@ struct Profile {
     std::string file;
     std::string function;
     std::vector<std::string> command;  ///< The compiler and its flags, for any folder.
-    double seconds = 0;                ///< Of the nests that are tuned with it.
-    double secondsPerCall = 0;         ///< Of its regions, weighted by their time.
-    std::vector<Shape> shapes;         ///< Longest first.
-    std::vector<int> lines;            ///< Of the regions that are worth tuning, longest first.
-    Values switches;                   ///< Those that have one value for much of the time.
+    std::vector<v1::FortranCallee> callees;
+    double seconds = 0;         ///< Of the nests that are tuned with it.
+    double secondsPerCall = 0;  ///< Of its regions, weighted by their time.
+    std::vector<Shape> shapes;  ///< Longest first.
+    std::vector<int> lines;     ///< Of the regions that are worth tuning, longest first.
+    Values switches;            ///< Those that have one value for much of the time.
   };
 
   struct Nest {

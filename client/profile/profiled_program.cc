@@ -7,6 +7,7 @@
 #include "client/kernel_flags.h"
 #include "client/launcher/substitution.h"
 #include "client/output.h"
+#include "client/profile/fortran_procedures.h"
 
 namespace tunectl::client {
 namespace {
@@ -91,10 +92,17 @@ class DirectBuild {
   std::string cppLibrary_;
 };
 
-v1::Interception planFor(const Probes& probes) {
+v1::Interception planFor(const Probes& probes, const std::vector<v1::Compile::File>& known) {
   v1::Interception plan;
   plan.set_treatment(v1::Interception::TREATMENT_PROBES);
   plan.set_probes(fs::absolute(probes.folder()));
+  for (const v1::Compile::File& file : known) {
+    for (const std::string& name : proceduresDefinedIn(file.path())) {
+      v1::FortranCallee& callee = *plan.add_callees();
+      callee.set_name(name);
+      callee.set_file(file.path());
+    }
+  }
   return plan;
 }
 
@@ -113,8 +121,9 @@ Profile profileFiles(const Arguments& arguments) {
   return profile;
 }
 
-ProbedProgram::ProbedProgram(UserProgram& program, Deadline deadline)
-    : program_(program), built_(program.build(planFor(probes_), deadline)) {}
+ProbedProgram::ProbedProgram(UserProgram& program, Deadline deadline,
+                             const std::vector<v1::Compile::File>& known)
+    : program_(program), built_(program.build(planFor(probes_, known), deadline)) {}
 
 ProbedProgram::Result ProbedProgram::run(Deadline deadline) {
   program_.install(built_);

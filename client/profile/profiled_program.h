@@ -13,7 +13,9 @@ Profile profileFiles(const Arguments& arguments);
 /// A program's own build, with a probe at each nest.
 class ProbedProgram {
  public:
-  ProbedProgram(UserProgram& program, Deadline deadline);
+  /// `known` is of an earlier build, and says where the procedures of other files are.
+  ProbedProgram(UserProgram& program, Deadline deadline,
+                const std::vector<v1::Compile::File>& known = {});
 
   struct Result {
     Profile profile;

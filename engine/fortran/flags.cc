@@ -1,5 +1,6 @@
 #include "engine/fortran/flags.h"
 
+#include <fmt/format.h>
 #include <filesystem>
 
 #include "base/error.h"
@@ -18,6 +19,16 @@ const Pattern& unhonouredFlag() {
       R"(-f(real-\d+-real-\d+|integer-4-integer-8|default-real-1[06]|no-sign-zero|openacc|)"
       R"(d-lines-as-code|trapv|dec|dec-[-\w]+))");
   return flag;
+}
+
+/// Two files must agree in these for one to have the bits of the other's procedures.
+std::string decidingBits(const Build& build) {
+  static const Pattern harmless(
+      R"(-f((no-)?(pic|PIC|pie|PIE|backtrace)|(fixed|free|max-errors|allow|intrinsic-modules).*|)"
+      R"(preprocessed|implicit-none))");
+  const std::vector<std::string> flags(build.compiler.begin() + 1, build.compiler.end());
+  return fmt::to_string(fmt::join(
+      filtered(flags, [](const std::string& flag) { return !harmless.matches(flag); }), " "));
 }
 
 }  // namespace
@@ -46,8 +57,15 @@ std::vector<std::string> fortranFlagsOf(const Command& command) {
   return flags;
 }
 
-FortranOptions::FortranOptions(const std::string& path, const std::vector<std::string>& flags,
-                               const std::string& compiler) {
+FortranOptions::FortranOptions(const std::string& path, const Build& build) {
+  const std::vector<std::string>& flags = build.fortranFlags;
+  const std::string compiler = build.isCompilerNamed ? build.compiler.front() : "";
+  request.set_build(decidingBits(build));
+  for (const v1::FortranCallee& callee : build.callees) {
+    fortran::tree::Request::External& external = *request.add_externals();
+    external.set_name(callee.name());
+    external.set_file(fs::absolute(callee.file()).lexically_normal());
+  }
   constexpr int kFixedColumns = 72;
   constexpr int kAnyColumns = 1'000'000;
   request.set_folder(fs::absolute(path).parent_path());

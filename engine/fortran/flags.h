@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compiler/fortran/translate/tree.h"
+#include "engine/build.h"
 #include "engine/compile_commands.h"
 
 namespace tunectl::engine {
@@ -13,9 +14,8 @@ std::vector<std::string> fortranFlagsOf(const Command& command);
 
 /// What such flags ask for.
 struct FortranOptions {
-  /// `compiler` is the program, or empty. Throws InputError for a flag that cannot be honoured.
-  FortranOptions(const std::string& path, const std::vector<std::string>& flags,
-                 const std::string& compiler);
+  /// Throws InputError for a flag that cannot be honoured.
+  FortranOptions(const std::string& path, const Build& build);
 
   fortran::tree::Request request;
   fortran::Dialect dialect;

@@ -10,10 +10,12 @@
 #include "base/language.h"
 #include "base/parts.h"
 #include "compiler/fortran/host/sites.h"
+#include "compiler/fortran/host/witnesses.h"
 #include "compiler/fortran/passages/translation.h"
 #include "compiler/frontend/source/input_limits.h"
 #include "compiler/ir/lists.h"
 #include "engine/fortran/flags.h"
+#include "engine/user_files.h"
 
 namespace tunectl::engine {
 namespace {
@@ -90,8 +92,7 @@ v1::Source readFortran(const std::string& path, const std::string& text, const B
                       fmt::format("the file is no text, or has more than the limit of {} MiB",
                                   frontend::kMaxFileBytes >> 20)});
   }
-  const FortranOptions options(path, build.fortranFlags,
-                               build.isCompilerNamed ? build.compiler.front() : "");
+  const FortranOptions options(path, build);
   fortran::Tree tree = treeOf(path, text, options.request);
   v1::Source source;
   std::vector<std::string> texts = {fortran::withTuningBlanked(path, text)};
@@ -111,6 +112,12 @@ v1::Source readFortran(const std::string& path, const std::string& text, const B
   fortran.set_text(text);
   fortran.mutable_flags()->Add(build.fortranFlags.begin(), build.fortranFlags.end());
   return source;
+}
+
+std::string witnessesOf(const v1::InspectRequest& request) {
+  const std::string& path = request.path();
+  return fortran::witnessesIn(
+      treeOf(path, readUserText(path), FortranOptions(path, buildFor(request)).request));
 }
 
 std::vector<std::string> passagesNamed(ParsedSource& source,

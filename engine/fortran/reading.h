@@ -10,8 +10,11 @@
 
 namespace tunectl::engine {
 
-/// The file as that C, with the sources of its modules and its included files for headers.
+/// The file as that C, with all the other files that were read for headers.
 v1::Source readFortran(const std::string& path, const std::string& text, const Build& build);
+
+/// Assembly that gives the file's procedures their witnesses.
+std::string witnessesOf(const v1::InspectRequest& request);
 
 /// Those to tune for the procedures or passages of these names, in any case. With none named, those
 /// of the only procedure that has nests.

@@ -4,6 +4,7 @@
 
 #include "base/parts.h"
 #include "compiler/fortran/host/sites.h"
+#include "compiler/fortran/host/witnesses.h"
 
 namespace tunectl::engine {
 namespace {
@@ -29,7 +30,10 @@ void addTurns(fortran::HostText& text, const v1::FortranPassage& passage,
     text.callAfter(lines.last(), {"TUNECTL_LEAVE()"}, label);
   }
   fortran::addTunedCalls(text, passage, binding, *tuned.code, /*isInReference=*/false,
-                         fmt::format("if (!TUNECTL_IS_IN({})) return;\n", probe + 1));
+                         [&](int region) {
+                           return fmt::format("if (!TUNECTL_IS_IN({})) return;\n", probe + 1) +
+                                  fortran::witnessTests(passage, region, fortran::Modules::Vouched);
+                         });
 }
 
 }  // namespace
@@ -41,6 +45,9 @@ std::string splicedFortran(ParsedSource& source, const std::vector<TunedFunction
     throw InputError({{path}, "xfor loops are C, and this is Fortran", "leave out --format"});
   fortran::HostText text(path, source.source().fortran());
 
+  // Only a launcher asks for lines to be kept, and it sees the modules' compiles too.
+  const auto modules =
+      request.keeps_lines() ? fortran::Modules::Vouched : fortran::Modules::Trusted;
   std::string helpers;
   for (const TunedFunction& tuned : passages) {
     if (!tuned.code) continue;
@@ -54,7 +61,9 @@ std::string splicedFortran(ParsedSource& source, const std::vector<TunedFunction
     request.in_turns()
         ? addTurns(text, passage, source.binding(tuned.name), tuned,
                    2 * static_cast<int>(&tuned - passages.data()))
-        : fortran::addTunedCalls(text, passage, source.binding(tuned.name), *tuned.code, false);
+        : fortran::addTunedCalls(
+              text, passage, source.binding(tuned.name), *tuned.code, false,
+              [&](int region) { return fortran::witnessTests(passage, region, modules); });
   }
   const std::string loops = helpers + quietly(text.functions());
   if (request.as_excerpt()) {

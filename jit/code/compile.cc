@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include <fmt/format.h>
+#include <algorithm>
 #include "base/deadline.h"
 #include "base/language.h"
 #include "compiler/frontend/source/compiler_macros.h"
@@ -87,6 +88,12 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
   const std::unique_ptr<llvm::Module> module = action.takeModule();
   Traits traits = isolate(*module, options);
   compiler.getCodeGenOpts().DisableLLVMPasses = false;
+  // With a test after each sum, the time to allocate registers grows by the square of the code.
+  constexpr size_t kMostOptimisedBlocks = 2000;
+  if (options.counting && std::ranges::any_of(*module, [](const llvm::Function& function) {
+        return function.size() > kMostOptimisedBlocks;
+      }))
+    compiler.getCodeGenOpts().OptimizationLevel = 0;
   llvm::SmallString<0> code;
   clang::EmitBackendOutput(errors.engine(), compiler.getHeaderSearchOpts(),
                            compiler.getCodeGenOpts(), compiler.getTargetOpts(),

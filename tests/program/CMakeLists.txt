@@ -8,7 +8,7 @@ tunectl_test(program_test LABEL end-to-end
   LIBRARIES base nlohmann_json::nlohmann_json
   PROGRAMS tunectl tune-engine tune-runner tune-server tune-worker)
 if(TARGET tune-fortran)
-  target_sources(program_test PRIVATE fortran_test.cc)
-  set_source_files_properties(fortran_test.cc PROPERTIES UNITY_GROUP top)
+  target_sources(program_test PRIVATE fortran_callees_test.cc fortran_test.cc)
+  set_source_files_properties(fortran_callees_test.cc fortran_test.cc PROPERTIES UNITY_GROUP top)
   add_dependencies(program_test tune-fortran)
 endif()

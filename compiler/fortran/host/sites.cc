@@ -61,7 +61,7 @@ void bindToFortran(host::BoundKernel& bound, const std::string& path,
 }
 
 void addTunedCalls(HostText& text, const v1::FortranPassage& passage, const host::Binding& binding,
-                   const host::TunedCode& code, bool isInReference, const std::string& opening) {
+                   const host::TunedCode& code, bool isInReference, const Opening& opening) {
   for (int region = 0; region < std::ssize(code.wrappers); ++region) {
     const auto& [before, after] = code.wrappers[region];
     if (before.empty()) continue;
@@ -71,7 +71,8 @@ void addTunedCalls(HostText& text, const v1::FortranPassage& passage, const host
     for (const auto& [name, argument] : call.arguments) named += ' ' + argument;
     for (const host::Check& check : call.checks) named += ' ' + check.condition;
     const Hook hook = {
-        opening + before + "return;\n" + after, &passage, identifiersIn(named), site.written,
+        (opening ? opening(region) : "") + before + "return;\n" + after, &passage,
+        identifiersIn(named), site.written,
         fmt::format("TUNECTL_FELL_BACK({}, \"an array has other bounds than were assumed\");",
                     region)};
     text.callInsteadOf(isInReference ? site.linesInReference : site.lines, hook,

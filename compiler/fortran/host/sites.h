@@ -2,6 +2,7 @@
 
 // The regions that the front end finds in a passage's C, as places in Fortran.
 
+#include <functional>
 #include <optional>
 
 #include "compiler/fortran/host/host_text.h"
@@ -30,10 +31,13 @@ std::optional<Site> siteAt(const v1::FortranPassage& passage, size_t begin, size
 void bindToFortran(host::BoundKernel& bound, const std::string& path,
                    const v1::FortranPassage& passage, const v1::FortranSource& source);
 
-/// Has each region call its tuned loops, behind `opening` if that is given.
+/// C that runs before the guard of a region.
+using Opening = std::function<std::string(int region)>;
+
+/// Has each region call its tuned loops.
 void addTunedCalls(HostText& text, const v1::FortranPassage& passage, const host::Binding& binding,
                    const host::TunedCode& code, bool isInReference,
-                   const std::string& opening = "");
+                   const Opening& opening = nullptr);
 
 /// Appends those of the passage's types that some C does not yet declare.
 void addTypesOf(const v1::FortranPassage& passage, std::string& text);

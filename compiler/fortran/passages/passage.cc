@@ -44,6 +44,16 @@ MacroPins pinsOf(const Program& program, const Macros& macros, const Translator&
   return pins;
 }
 
+/// Those of other files that are called from outside them, by their numbers.
+void addCalleesOf(const Tree& tree, const Frame& caller, std::set<int>& callees) {
+  for (const Frame* callee : caller.callees | std::views::values) {
+    const int file = tree.procedures(callee->procedure).file();
+    if (file != 0 && file != tree.procedures(caller.procedure).file())
+      callees.insert(callee->procedure);
+    addCalleesOf(tree, *callee, callees);
+  }
+}
+
 std::string elementAt(const Variable& array, const char* bound) {
   const Words subscripts = mapped(indices(array.dimensions.size()), [&](int k) {
     return fmt::format("{}({}, {})", bound, array.designator, k + 1);
@@ -208,6 +218,7 @@ v1::LineRange linesAround(const Program& program, const Statement& statement, in
 Draft::Draft(const Program& program, const Macros& macros, int procedure, Statements run) {
   const Tree& tree = program.tree;
   const Translator translator(program, procedure, run);
+
   const Statement& first = tree.statements(run.front());
   const int lastLine = tree.statements(run.back()).last_line();
   const MacroPins pins = pinsOf(program, macros, translator, first.first_line(), lastLine);
@@ -224,7 +235,16 @@ Draft::Draft(const Program& program, const Macros& macros, int procedure, Statem
       8 * dialect.integerKind, 8 * dialect.realKind, 8 * dialect.doubleKind));
   for (const auto* conditions : {&translator.conditions(), &pins.forFortran})
     passage.mutable_conditions()->Add(conditions->begin(), conditions->end());
+  stores = translator.storeCount();
   passage.set_needs_speed(translator.assumesSpeed());
+  addCalleesOf(tree, translator.root(), callees);
+  for (const int number : callees) {
+    const tree::Procedure& callee = tree.procedures(number);
+    v1::FortranPassage::Witness& witness = *passage.add_witnesses();
+    witness.set_name(callee.witness());
+    witness.set_symbol(callee.symbol());
+    witness.set_is_external(callee.is_external());
+  }
   Inputs inputs(program, signature, passage);
   inputs.add(translator.variables());
   addShapes(signature, passage);

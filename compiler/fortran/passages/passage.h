@@ -17,6 +17,8 @@ struct Draft {
 
   v1::FortranPassage passage;
   std::vector<int> statements;  ///< Of the tree, for each of the passage's.
+  std::set<int> callees;        ///< The procedures of other files that it needs witnesses of.
+  int stores = 0;               ///< Its assignments, with those that are inlined.
   std::string parameters;
   std::string body;
 };

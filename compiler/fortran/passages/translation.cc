@@ -9,12 +9,16 @@
 #include "compiler/fortran/passages/passage.h"
 #include "compiler/fortran/text/refusal.h"
 #include "compiler/fortran/translate/translator.h"
+#include "compiler/frontend/source/input_limits.h"
 #include "compiler/ir/lists.h"
 
 namespace tunectl::fortran {
 namespace {
 
 using Role = Directive::Role;
+
+/// Nests with more between them gain little by fusing, and are tuned far sooner apart.
+constexpr int kMostJoinedStores = 128;
 
 class Finder {
  public:
@@ -47,7 +51,10 @@ class Finder {
       return Refusal{"a directive of OpenMP says how this runs", line};
     try {
       // The whole of it for loops, so that what stands in the way is found where it can be named.
-      if (loops(number)) Draft(program_, macros_, procedure_, {&number, 1});
+      if (loops(number) && Draft(program_, macros_, procedure_, {&number, 1}).stores >
+                               frontend::kMaxRegionStatements)
+        refuse(fmt::format("these loops have more than the limit of {} statements",
+                           frontend::kMaxRegionStatements));
       if (!loops(number)) Translator(program_, procedure_, {&number, 1});
       return std::nullopt;
     } catch (Refusal& refusal) {
@@ -88,12 +95,14 @@ class Finder {
     }
     if (run.empty()) return;
     try {
-      drafts_.emplace_back(program_, macros_, procedure_, run);
+      Draft draft(program_, macros_, procedure_, run);
+      if (run.size() == 1 || draft.stores <= kMostJoinedStores)
+        return drafts_.push_back(std::move(draft));
     } catch (const Refusal& refusal) {
       if (run.size() == 1) return descend(run.front(), refusal, around);
-      take(run.first(run.size() / 2), around);
-      take(run.subspan(run.size() / 2), around);
     }
+    take(run.first(run.size() / 2), around);
+    take(run.subspan(run.size() / 2), around);
   }
 
   void descend(int number, const Refusal& obstacle, const Around& around) {
@@ -166,6 +175,7 @@ Translation translate(const Program& program, const std::string& text) {
   }
   Translation made;
   std::set<std::string> taken;
+  std::set<int> callees;
 
   int lastLine = 0;
   const std::vector<std::string> lines = linesOf(text);
@@ -190,7 +200,13 @@ Translation translate(const Program& program, const std::string& text) {
       addTypesOf(draft.passage, made.text);
       if (drafts.size() == 1) made.text += comments;
       *made.source.add_passages() = draft.addTo(made.text, name);
+      callees.insert(draft.callees.begin(), draft.callees.end());
     }
+  }
+  for (const int number : callees) {
+    v1::FortranCallee& callee = *made.source.add_callees();
+    callee.set_name(tree.procedures(number).name());
+    callee.set_file(tree.files(tree.procedures(number).file()).path());
   }
   made.source.set_is_fixed_form(tree.files(0).is_fixed_form());
   made.source.set_lacks_assumed_type(program.dialect.lacksAssumedType);

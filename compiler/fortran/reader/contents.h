@@ -49,6 +49,9 @@ struct Contents {
   void Post(const parser::Name& name) { names.push_back(&name); }
   void Post(const parser::Label& label) { labels.push_back(static_cast<int>(label)); }
   void Post(const parser::UseStmt& use) { uses.push_back(&use.moduleName); }
+  void Post(const parser::ProcedureDesignator& callee) {
+    if (const auto* name = std::get_if<parser::Name>(&callee.u)) called.push_back(name);
+  }
   void Post(const parser::ModuleStmt& module) { modules.push_back(&module.v); }
   void Post(const parser::ParentIdentifier& parent) { uses.push_back(&std::get<0>(parent.t)); }
   void Post(const parser::StmtFunctionStmt& function) { statementFunctions.push_back(&function); }
@@ -86,7 +89,8 @@ struct Contents {
   std::vector<parser::CharBlock> statements;
   std::vector<const parser::Block*> blocks;
   std::vector<const parser::Name*> names;
-  std::vector<int> labels;  ///< That are named, as opposed to defined.
+  std::vector<int> labels;                  ///< That are named, as opposed to defined.
+  std::vector<const parser::Name*> called;  ///< Until names are resolved, arrays too.
   std::vector<const parser::Name*> uses;
   std::vector<const parser::Name*> modules;
   std::vector<const parser::StmtFunctionStmt*> statementFunctions;

@@ -196,8 +196,7 @@ int TreeBuilder::nodeOf(const parser::Call& call, const evaluate::ProcedureRef* 
   }
   const semantics::Symbol* callee = resolved ? resolved->proc().GetSymbol() : nullptr;
   const int procedure = callee ? procedureOf(*callee) : 0;
-  if (procedure == 0)
-    return refusal("is called, which is in neither this file nor a module's source");
+  if (procedure == 0) return refusal("is called, whose source is not known");
 
   const auto& dummies = tree_.procedures(procedure).dummies();
   std::vector<int> ordered(dummies.size());

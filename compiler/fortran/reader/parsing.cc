@@ -4,15 +4,27 @@
 #include <flang/Semantics/semantics.h>
 #include <llvm/Support/FileSystem.h>
 
+#include <deque>
 #include <list>
 
+#include "base/hash.h"
 #include "compiler/fortran/reader/module_sources.h"
 #include "compiler/fortran/reader/tree_builder.h"
 
 namespace tunectl::fortran {
 namespace {
 
+using Fortran::common::Indirection;
 using Fortran::common::LanguageFeature;
+
+// Without limits, a main program would lead to every file.
+constexpr int kDeepestExternal = 4;
+constexpr size_t kMostExternalFiles = 32;
+
+bool isProcedure(const parser::ProgramUnit& unit) {
+  return std::holds_alternative<Indirection<parser::SubroutineSubprogram>>(unit.u) ||
+         std::holds_alternative<Indirection<parser::FunctionSubprogram>>(unit.u);
+}
 
 std::vector<std::string> foldersOf(const tree::Request& request) {
   std::vector<std::string> folders = {request.folder()};
@@ -50,6 +62,7 @@ class Reader {
 
   tree::Tree run() {
     if (!read(request_.path())) return std::move(parsed_.tree);
+    addExternals();
     semantics::SemanticsContext context(kinds_, features_, parsed_.cooked);
     context.set_intrinsicModuleDirectories({intrinsicModules_})
         .set_moduleDirectory("/dev/null");  // Nothing is to be written.
@@ -85,6 +98,7 @@ class Reader {
   /// Adds its units after those of the modules that it uses. False where it cannot be parsed.
   bool read(const std::string& path) {
     const bool isMain = parsings_.empty();
+    read_.insert(path);
     parser::Parsing& parsing = parsings_.emplace_back(parsed_.cooked);
     const parser::Options options = optionsFor(path);
     const parser::SourceFile* source = parsing.Prescan(path, options);
@@ -102,22 +116,68 @@ class Reader {
     }
     const Contents contents(*program);
     keepPlacesOfLoopEnds(contents);
+    std::string meaning = request_.build() + parsing.cooked().AsCharBlock().ToString();
+    llvm::erase(meaning, ' ');
     for (const parser::Name* module : contents.modules) sought_.insert(module->ToString());
-    for (const parser::Name* module : contents.uses) {
-      const std::string name = module->ToString();
-      if (!sought_.insert(name).second ||
-          llvm::sys::fs::exists(intrinsicModules_ + '/' + name + ".mod"))
+    for (const parser::Name* module : contents.uses) meaning += readModule(module->ToString());
+    const std::string& fingerprint = parsed_.fingerprints[parsed_.numberOf(*source)] =
+        sha256(meaning);
+
+    for (parser::ProgramUnit& unit : program->v) {
+      const bool isModule = std::holds_alternative<Indirection<parser::Module>>(unit.u);
+      const Contents own(unit);
+      const bool isNewModule =
+          isModule &&
+          fingerprintsOfModules_.emplace(own.modules[0]->ToString(), fingerprint).second;
+      // What else another file has may clash with this one, or not be linked with it.
+      if (!isMain && !isNewModule) {
+        if (isProcedure(unit)) offered_[{path, own.units.back().name->ToString()}] = &unit;
         continue;
+      }
+      for (const Unit& one : own.units) {
+        if (one.name) taken_.insert(one.name->ToString());
+      }
+      if (isMain) noteCalls(own, 1);
+      parsed_.program.v.push_back(std::move(unit));
+    }
+    return true;
+  }
+
+  /// Returns the fingerprint of its file.
+  std::string readModule(const std::string& name) {
+    if (sought_.insert(name).second &&
+        !llvm::sys::fs::exists(intrinsicModules_ + '/' + name + ".mod")) {
       const ModuleSources::Found found = modules_.find(name);
       if (found.hasRivals) parsed_.doubtfulFiles.insert(found.path);
       if (!found.path.empty()) read(found.path);
     }
-    for (parser::ProgramUnit& unit : program->v) {
-      // What else a module's file has may clash with this one, or not be linked with it.
-      if (isMain || std::holds_alternative<Fortran::common::Indirection<parser::Module>>(unit.u))
-        parsed_.program.v.push_back(std::move(unit));
+    return fingerprintsOfModules_.count(name) > 0 ? fingerprintsOfModules_.at(name) : "";
+  }
+
+  void noteCalls(const Contents& caller, int depth) {
+    if (depth > kDeepestExternal) return;
+    for (const parser::Name* name : caller.called) wanted_.emplace_back(name->ToString(), depth);
+  }
+
+  /// The nearest first. Any definition will do, since tuned loops ask the one that is linked for
+  /// its witness.
+  void addExternals() {
+    std::multimap<std::string, std::string> places;
+    for (const tree::Request::External& one : request_.externals())
+      places.emplace(one.name(), one.file());
+    const size_t mostFiles = read_.size() + kMostExternalFiles;
+    for (; !wanted_.empty(); wanted_.pop_front()) {
+      const auto [name, depth] = wanted_.front();
+      if (!taken_.insert(name).second) continue;
+      for (const auto& [same, file] : llvm::make_range(places.equal_range(name))) {
+        if (read_.count(file) == 0 && read_.size() < mostFiles) read(file);
+        const auto found = offered_.find({file, name});
+        if (found == offered_.end()) continue;
+        noteCalls(Contents(*found->second), depth + 1);
+        parsed_.program.v.push_back(std::move(*found->second));
+        break;
+      }
     }
-    return true;
   }
 
   void noteFault(parser::Messages& messages, const char* stoppedAt) {
@@ -145,7 +205,14 @@ class Reader {
   Fortran::common::IntrinsicTypeDefaultKinds kinds_;
   Parsed parsed_;
   std::list<parser::Parsing> parsings_;
-  std::set<std::string> sought_;
+  std::set<std::string> read_;
+  std::set<std::string> sought_;  ///< Modules.
+  std::map<std::string, std::string> fingerprintsOfModules_;
+
+  // External procedures.
+  std::deque<std::pair<std::string, int>> wanted_;  ///< With the calls that lead there.
+  std::set<std::string> taken_;
+  std::map<std::pair<std::string, std::string>, parser::ProgramUnit*> offered_;  ///< By file too.
 };
 
 }  // namespace

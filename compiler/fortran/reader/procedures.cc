@@ -1,9 +1,21 @@
+#include "base/hash.h"
 #include "compiler/fortran/reader/tree_builder.h"
 
 namespace tunectl::fortran {
 
 using semantics::Scope;
 using semantics::Symbol;
+
+namespace {
+
+/// As gfortran has it by default.
+std::string linkersNameOf(const Symbol& procedure, const Scope& owner) {
+  if (const std::string* bound = procedure.GetBindName()) return *bound;
+  const std::string name = procedure.name().ToString();
+  return owner.IsGlobal() ? name + '_' : "__" + owner.GetName()->ToString() + "_MOD_" + name;
+}
+
+}  // namespace
 
 const Scope* unitAround(const Scope& scope) {
   if (scope.kind() == Scope::Kind::Subprogram || scope.kind() == Scope::Kind::MainProgram)
@@ -108,6 +120,12 @@ tree::Procedure& TreeBuilder::addProcedure(const Scope& scope, const Symbol* sym
   if (details == nullptr) return made;
   for (const Symbol* dummy : details->dummyArgs()) made.add_dummies(dummy ? symbolOf(*dummy) : 0);
   if (details->isFunction()) made.set_result(symbolOf(details->result()));
+  if ((scope.parent().IsGlobal() || scope.parent().IsModule()) && !scope.parent().IsSubmodule()) {
+    made.set_symbol(linkersNameOf(*symbol, scope.parent()));
+    made.set_witness("tunectl_is_" +
+                     sha256(parsed_.fingerprints[end.file] + made.symbol()).substr(0, 24));
+    made.set_is_external(scope.parent().IsGlobal());
+  }
   made.set_is_pure(semantics::IsPureProcedure(*symbol));
   made.set_is_elemental(semantics::IsElementalProcedure(*symbol));
   return made;

@@ -19,7 +19,7 @@ namespace evaluate = Fortran::evaluate;
 using Fortran::common::Indirection;
 using TypedExpr = evaluate::Expr<evaluate::SomeType>;
 
-/// A file and the modules that it uses, as one program.
+/// A file, the modules that it uses and the external procedures that it calls, as one program.
 struct Parsed {
   struct Place {
     int file = 0;
@@ -34,7 +34,8 @@ struct Parsed {
   parser::AllSources sources;
   parser::AllCookedSources cooked{sources};
   parser::Program program{std::list<parser::ProgramUnit>()};
-  std::set<std::string> doubtfulFiles;  ///< The build may take their modules from others.
+  std::set<std::string> doubtfulFiles;      ///< The build may take their modules from others.
+  std::map<int, std::string> fingerprints;  ///< By file: of all that decides its code.
   std::map<std::string, int> numbers;
   tree::Tree tree;
 };

@@ -95,6 +95,7 @@ class Translator {
   /// In the user's text: the constants have the values that they were taken to have.
   const std::set<std::string>& conditions() const { return conditions_; }
   std::set<int> inlinedProcedures() const;
+  int storeCount() const { return static_cast<int>(log_.size()); }
   /// Whether its bits are those of a build that does not optimise for size.
   bool assumesSpeed() const { return isOptimisedForSpeed_; }
 

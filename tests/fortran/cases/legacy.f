@@ -38,7 +38,7 @@ C     left: joined: 'x' is in an equivalence
    10 X(I) = I
       END
 
-C     left: distant: 'other' is called, which is in neither this file
+C     left: distant: 'other' is called, whose source is not known
       SUBROUTINE DISTANT(N, OTHER)
       EXTERNAL OTHER
       DO 10 I = 1, N
