@@ -112,6 +112,8 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
                      s.subject.empty() ? s[0] : s.subject);
      }},
     {"collapse", [](Step s) { return format("Merge {} into the loop around it", loop(s[0])); }},
+    {"compact",
+     [](Step s) { return format("Count only the iterations of {} that do work", loop(s[0])); }},
     {"join", [](Step s) { return format("Make one statement of all inside {}", loop(s[0])); }},
     {"pin",
      [](Step s) {

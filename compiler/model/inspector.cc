@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/ir/linear.h"
 #include "compiler/model/program.h"
 
 namespace tunectl::model {
@@ -14,9 +15,26 @@ using Kind = Stmt::Kind;
 /// Whether a subscript is not quasi-affine.
 bool dependsOnData(const Expr& subscript) { return !AffineReader({}).value(subscript); }
 
+/// Gathers the range of a value wherever the statement reaches an element.
+struct Probe {
+  Expr element;
+  Expr value;
+  Expr lowest;
+  Expr highest;
+  Block before;
+  Block after;
+};
+
+Block widenedTo(const Expr& lowest, const Expr& highest, const Expr& low, const Expr& high) {
+  if (low->type == Scalar::Index)
+    return {assign(lowest, minOf(lowest, low)), assign(highest, maxOf(highest, high))};
+  return {assign(lowest, ir::select(lessThan(low, lowest), low, lowest)),
+          assign(highest, ir::select(lessThan(highest, high), high, highest))};
+}
+
 class Slicer {
  public:
-  explicit Slicer(ExprSet watched) : watched_(std::move(watched)) {}
+  explicit Slicer(std::vector<Probe> probes) : probes_(std::move(probes)) {}
 
   Block run(const Block& code) {
     for (;;) {
@@ -38,7 +56,7 @@ class Slicer {
       for (const Expr& expr : {stmt.value, stmt.target}) {
         if (expr) append(header, track(expr));
       }
-      append(result, header);
+      append(result, withoutRepeats(header));
       if (stmt.kind == Kind::Break || stmt.kind == Kind::Continue) {
         if (withJumps) result.push_back(stmt);
       } else if (stmt.kind == Kind::If) {
@@ -68,21 +86,72 @@ class Slicer {
         inside = {ifThen(conditionOf(expr, i), inside)};
       append(code, std::move(inside));
     }
-    if (!watched_.contains(expr)) return code;
-    const bool isRegular = std::ranges::none_of(operands, dependsOnData);
-    for (size_t i = 0; i < operands.size(); ++i) {
-      if (!isRegular && !dependsOnData(operands[i])) continue;
-      const Expr lowest = lowestSeen(expr->name, i);
-      const Expr highest = highestSeen(expr->name, i);
-      code.push_back(assign(lowest, minOf(lowest, operands[i])));
-      code.push_back(assign(highest, maxOf(highest, operands[i])));
+    for (const Probe& probe : probes_) {
+      if (same(probe.element, expr))
+        append(code, widenedTo(probe.lowest, probe.highest, probe.value, probe.value));
     }
     return code;
   }
 
-  ExprSet watched_;
+  static Block withoutRepeats(Block code) {
+    std::set<std::string> seen;
+    std::erase_if(code,
+                  [&](const Stmt& stmt) { return !seen.insert(ir::toString({stmt})).second; });
+    return code;
+  }
+
+  std::vector<Probe> probes_;
   NameSet locals_;
 };
+
+/// A subscript that is a multiple of one int, plus a constant, is watched through that int: vectors
+/// hold more of those, and neighbours share it. `shared` numbers the ints.
+Probe probeOf(const Access& access, size_t subscript, bool mayShare, std::vector<Expr>& shared) {
+  const Expr& index = access.element->operands[subscript];
+  const Expr lowest = lowestSeen(access.array(), subscript);
+  const Expr highest = highestSeen(access.array(), subscript);
+  const ir::Linear linear = linearize(index);
+  const auto term = linear.terms.begin();
+  if (linear.terms.size() != 1 || term->second < 0 || term->first->op != Op::Cast ||
+      term->first->operands[0]->type != Scalar::Int)
+    return {access.element, index, lowest, highest};
+  const Expr& value = term->first->operands[0];
+  const auto isSame = [&](const Expr& other) { return mayShare && other && same(other, value); };
+  const int number = indexOf(shared, true, isSame);
+  const Expr least = ir::variable(fmt::format("least#{}", number), Scalar::Int);
+  const Expr most = ir::variable(fmt::format("most#{}", number), Scalar::Int);
+  Block before;
+  if (number == std::ssize(shared)) {
+    shared.push_back(mayShare ? value : nullptr);
+    before = {declare(least, integer(INT32_MAX, Scalar::Int)),
+              declare(most, integer(INT32_MIN, Scalar::Int))};
+  }
+  const auto at = [&](const Expr& end) {
+    return plus(times(cast(Scalar::Index, end), term->second), linear.constant);
+  };
+  return {access.element,
+          value,
+          least,
+          most,
+          before,
+          {ifThen(atMost(least, most), widenedTo(lowest, highest, at(least), at(most)))}};
+}
+
+std::vector<Probe> probesOf(const Scop& scop, const Statement& statement) {
+  std::vector<Probe> probes;
+  std::vector<Expr> shared;
+  for (const Access& access : statement.accesses) {
+    if (!needsInspection(scop, access)) continue;
+    const auto& subscripts = access.element->operands;
+    // A table of pointers needs its own range exactly.
+    const bool mayShare = access.isCertain && pointerLevels(scop.array(access.array())) == 0;
+    for (size_t i = 0; i < subscripts.size(); ++i) {
+      if (dependsOnData(subscripts[i]) || std::ranges::none_of(subscripts, dependsOnData))
+        probes.push_back(probeOf(access, i, mayShare, shared));
+    }
+  }
+  return probes;
+}
 
 /// Whether the table is one pointer, which the front end has found unsafe to read beforehand.
 bool isLonePointer(const Scop& scop, const std::string& table) {
@@ -115,23 +184,32 @@ Expr highestSeen(const std::string& array, size_t subscript) {
   return ir::variable(fmt::format("{}_most#{}", array, subscript));
 }
 
-Block inspectorOf(const Scop& scop, const Statement& statement) {
-  ExprSet watched;
-  for (const Access& access : statement.accesses) {
-    if (needsInspection(scop, access)) watched.insert(access.element);
+Inspector inspectorOf(const Scop& scop, const Statement& statement) {
+  Inspector inspector;
+  std::map<Names, std::vector<Probe>> byLoops;
+  for (const Probe& probe : probesOf(scop, statement)) {
+    const Block code = Slicer({probe}).run(statement.code);
+    visitExpressions(code, [&](const Expr& node) {
+      if (node->op != Op::Element || !isWritten(scop, node->name)) return;
+      throw InputError(
+          {statement.location,
+           fmt::format("the elements of '{}' that this reaches depend on '{}', which the loops "
+                       "change, so overlap with other arrays cannot be tested beforehand",
+                       probe.element->name, scop.array(node->name).sourceName()),
+           "declare the pointers restrict"});
+    });
+    const auto isUsed = [&](const std::string& iterator) {
+      return anyOf(code, [&](const Expr& node) {
+        return node->op == Op::Variable && node->name == iterator;
+      });
+    };
+    byLoops[filtered(statement.iterators, isUsed)].push_back(probe);
+    append(inspector.before, probe.before);
+    append(inspector.after, probe.after);
   }
-  if (watched.empty()) return {};
-  Block code = Slicer(watched).run(statement.code);
-  visitExpressions(code, [&](const Expr& node) {
-    if (node->op != Op::Element || !isWritten(scop, node->name)) return;
-    throw InputError(
-        {statement.location,
-         fmt::format("the elements of '{}' that this reaches depend on '{}', which the loops "
-                     "change, so overlap with other arrays cannot be tested beforehand",
-                     (*watched.begin())->name, scop.array(node->name).sourceName()),
-         "declare the pointers restrict"});
-  });
-  return code;
+  for (const auto& [loops, probes] : byLoops)
+    inspector.passes.emplace(loops, Slicer(probes).run(statement.code));
+  return inspector;
 }
 
 NameSet testedArrays(const Scop& scop) {

@@ -22,9 +22,15 @@ bool needsInspection(const Scop& scop, const Access& access);
 Expr lowestSeen(const std::string& array, size_t subscript);
 Expr highestSeen(const std::string& array, size_t subscript);
 
-/// The part of a statement that finds the range of its subscripts that depend on data, for the
-/// arrays that are tested for overlap. Empty if there are none. Throws InputError if the region
-/// itself changes that data.
-Block inspectorOf(const Scop& scop, const Statement& statement);
+/// The parts of a statement that find the range of its subscripts that depend on data, for the
+/// arrays that are tested for overlap.
+struct Inspector {
+  Block before;
+  std::map<Names, Block> passes;  ///< By the iterators whose loops each needs. There may be none.
+  Block after;
+};
+
+/// Throws InputError if the region itself changes that data.
+Inspector inspectorOf(const Scop& scop, const Statement& statement);
 
 }  // namespace tunectl::model

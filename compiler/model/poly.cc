@@ -229,6 +229,13 @@ std::vector<std::vector<int64_t>> equalities(const isl::set& set) {
   return rows;
 }
 
+Stride strideOf(const isl::set& set, int position) {
+  const std::unique_ptr<isl_stride_info, decltype(&isl_stride_info_free)> found(
+      isl_set_get_stride_info(set.get(), position), isl_stride_info_free);
+  return {integer(own(isl_stride_info_get_stride(found.get()))).value_or(1),
+          own(isl_stride_info_get_offset(found.get()))};
+}
+
 isl::set disjoint(const isl::set& set) {
   return own(isl_set_make_disjoint(isl_set_compute_divs(set.copy())));
 }

@@ -100,6 +100,13 @@ isl::basic_set polyhedron(const std::vector<std::vector<int64_t>>& rows);
 /// The dimensions' factors in each equality that all its points satisfy.
 std::vector<std::vector<int64_t>> equalities(const isl::set& set);
 
+/// One dimension is always `offset`, a function of the others, plus a multiple of `stride`.
+struct Stride {
+  int64_t stride;
+  isl::aff offset;
+};
+Stride strideOf(const isl::set& set, int position);
+
 struct Constraint {
   isl::aff aff;  ///< At least zero, or zero.
   bool isEquality;

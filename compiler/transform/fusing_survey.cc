@@ -49,6 +49,14 @@ Fuses sideOf(const MultiplyAdd& sum, int choice) {
   return choice == 0 ? Fuses::None : choice == 1 && sum.left ? Fuses::Left : Fuses::Right;
 }
 
+/// gcc moves a loop's test to its end, and passes on to the body a value that both of them compute.
+bool crossesIterations(const Expr& value, const Block& code) {
+  return hasStatement(code, [&](const Stmt& stmt) {
+    return stmt.kind == Stmt::Kind::While && hasPart(stmt.value, value) &&
+           anyOf(stmt.body, [&](const Expr& node) { return same(node, value); });
+  });
+}
+
 /// gcc fuses the product that it computes first, unless it has taken that out of the loop, or needs
 /// it rounded elsewhere: for anything but one of `sums`.
 Fuses asGcc(const MultiplyAdd& sum, const Statement& statement, const Scop& scop,
@@ -62,6 +70,7 @@ Fuses asGcc(const MultiplyAdd& sum, const Statement& statement, const Scop& scop
     const model::Product& product = *sum.product(side);
     if (!anyOf(product.first, varies) && !anyOf(product.second, varies)) return false;
     const Expr& operand = sum.sum->operands[side == Fuses::Left ? 0 : 1];
+    if (crossesIterations(operand, statement.code)) return false;
     int others = 0;
     visitExpressions(statement.code, [&](const Expr& node) {
       others += static_cast<int>(std::ranges::count_if(

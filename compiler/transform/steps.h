@@ -135,6 +135,11 @@ struct Collapse {
   static const Definition<Collapse> kDefinition;
 };
 
+struct Compact {
+  LoopName loop;
+  static const Definition<Compact> kDefinition;
+};
+
 struct Pin {
   std::string statement;
   int64_t subscript;  ///< From 1.
@@ -368,6 +373,6 @@ using Step = std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum,
                           Reciprocal, Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule,
                           Offsets, Tile, Jam, Unroll, Vector, Parallel, Offload, Local, Pack, Stage,
                           Threshold, Prefetch, Pragma, Target, Stretch, Join, Pin, ToDevice, Sync,
-                          Share, Unpair, CountBlocks, Hoist, Narrow, Stream>;
+                          Share, Unpair, CountBlocks, Hoist, Narrow, Stream, Compact>;
 
 }  // namespace tunectl::transform

@@ -54,6 +54,26 @@ void countOperations(const ir::Block& code, double copies, Profile& profile) {
   });
 }
 
+double loadsByLaneIn(const ir::Block& code, const std::string& lane) {
+  NameSet varying = {lane};
+  const auto varies = [&](const Expr& expr) {
+    return anyOf(expr, [&](const Expr& node) { return varying.contains(node->name); });
+  };
+  visitStatements(code, [&](const ir::Stmt& stmt) {
+    if (stmt.target && stmt.value && varies(stmt.value)) varying.insert(stmt.target->name);
+  });
+  ExprSet loads;
+  visitStatements(code, [&](const ir::Stmt& stmt) {
+    if (stmt.kind != ir::Stmt::Kind::While) return;
+    ir::visitExpressions({stmt}, [&](const Expr& node) {
+      if (node->op == Op::Element && anyOf(node, codegen::readsData) &&
+          std::ranges::any_of(node->operands, varies))
+        loads.insert(node);
+    });
+  });
+  return static_cast<double>(loads.size());
+}
+
 /// The constants of the subscripts in each copy that unrolled loops make.
 std::set<Offsets> offsetsOf(const Motion& motion, const Loops& loops) {
   std::set<Offsets> all = {motion.constants};
@@ -276,6 +296,8 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     const bool hasPaths =
         !isStraight && (codegen::pathsOf(code, lane) || codegen::suitsMasks(code, lane));
     profile.takesPaths = profile.takesPaths || hasPaths;
+    profile.loopsOnData = profile.loopsOnData || (hasPaths && codegen::hasLoop(code));
+    profile.loadsByLane += loadsByLaneIn(code, lane);
     profile.hasRegularBody = profile.hasRegularBody && (isStraight || hasPaths);
     profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);
   }

@@ -69,6 +69,9 @@ struct Profile {
   bool vectorizable = true;
   bool hasRegularBody = true;
   bool takesPaths = false;  ///< Its vectors share nothing with their neighbours.
+  /// It has a loop whose length depends on data. All else is counted as if it ran once.
+  bool loopsOnData = false;
+  double loadsByLane = 0;  ///< In such a loop, from places that differ from lane to lane.
 
   /// Whether all that the nest writes stays in place through the loop.
   bool accumulatesOver(int64_t loop) const;

@@ -20,6 +20,7 @@ constexpr double kStreamsExponent = 0.3;
 constexpr double kEdgeSlowdown = 3;
 /// How far a copy or a lane usually trails the one before: the least lag, and one of slack.
 constexpr int64_t kUsualLag = 2;
+constexpr double kOperationsPerMaskedLane = 8;  ///< To test it, load it and put it in place.
 /// What cache tiles leave of an innermost loop. One that holds the lanes is cut for streaming.
 constexpr double kTypicalTrip = 192;
 constexpr double kTypicalVectorTrip = 512;
@@ -131,7 +132,10 @@ class TileModel {
   }
 
   double portCycles() const {
-    const double arithmetic = (profile_.operations * bodies_ + work_.shuffles) / machine_.ports;
+    const double byLane =
+        profile_.loadsByLane * (lanes_ > 1 ? kOperationsPerMaskedLane * lanes_ : 1);
+    const double arithmetic =
+        ((profile_.operations + byLane) * bodies_ + work_.shuffles) / machine_.ports;
     const double divisions =
         profile_.divisions * bodies_ * machine_.cyclesPerDivision / (lanes_ > 1 ? 1 : 2);
     // Anything but one multiply-add needs a register for what it has computed so far.
@@ -144,6 +148,12 @@ class TileModel {
 
   /// Copies along a chain wait for each other. Those of a fold have an accumulator each.
   double chainCycles() const {
+    // A scalar loop runs ahead on its guess of the branch. Lanes wait for their mask.
+    if (profile_.loopsOnData) {
+      return lanes_ > 1 ? profile_.operations * machine_.operationLatency / 2 +
+                              profile_.divisions * machine_.divisionLatency
+                        : 0;
+    }
     const int64_t inSeries = tile_.jam == tile_.inner ? tile_.copies : 1;
     if (inner_.chains && tile_.vector == tile_.inner)
       return machine_.operationLatency * static_cast<double>(tile_.allLanes());

@@ -64,8 +64,10 @@ bool suits(const Profile& profile, const RegisterTile& tile, const Target& targe
   const bool isFilled =
       (tile.vectors == 1 || tile.allLanes() <= profile.loops[tile.vector].extent) &&
       (tile.copies == 1 || tile.copies <= profile.loops[tile.jam].extent);
+  // Vectors go round a loop on data in step, and nothing else that has paths gains from company.
+  const int64_t apart = profile.loopsOnData ? tile.copies : tile.bodies();
   return isSmall && isLegal && isFilled &&
-         !(profile.takesPaths && tile.vector != kNoLoop && tile.bodies() > 1);
+         !(profile.takesPaths && tile.vector != kNoLoop && apart > 1);
 }
 
 /// The tiles of one copy with that innermost loop.

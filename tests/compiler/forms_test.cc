@@ -68,6 +68,12 @@ INSTANTIATE_TEST_SUITE_P(
              kLine + "if (x[i] > 0) { double w[3] = {x[i], y[i], 1};"
                      "for (int k = 0; k < 3; k++) a[i][k] += w[k]; }",
              kAlong},
+        Form{"StructsThatDataChoose",
+             kLine +
+                 "{ struct pair { double v[2]; int k; } p = {{x[i], 1}, 2}, q = {{3, y[i]}, i};"
+                 "struct pair r = x[i] > 0 ? p : y[i] > 0 ? q : (struct pair){{4, 5}, bytes[i]};"
+                 "y[i] = r.v[0] - r.v[1] + r.k; }",
+             kAlong},
         Form{"WindowsWithHoles",
              "for (int i = 1; i < n; i++) for (int d = -1; d < 2; d++) if (d) y[i] += x[i + d];",
              kAlong},

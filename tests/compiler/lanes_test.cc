@@ -4,6 +4,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <regex>
+
 #include "compiler/codegen/compiler.h"
 #include "tests/compiler/outcome.h"
 #include "tests/random/campaign.h"
@@ -48,6 +50,108 @@ TEST(Masks, LetLanesThatPartStayInVectors) {
                 AllOf(HasSubstr("TUNECTL_LOAD_WHERE"), HasSubstr("TUNECTL_STORE_WHERE")));
     EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 8)", "vector(S0.i, 16)"}), "") << type;
   }
+}
+
+TEST(Masks, TakeLanesRoundALoopUntilTheLastHasLeft) {
+  for (const char* body : {// A counter, and values that are read afterwards.
+                           R"(double z = a[i]; int k = 0;
+              while (k < 9 && z * z < 40) { double t = z * z; z = t - a[i + 1]; k++; }
+              b[i] = z; count[i] = k;)",
+                           // Both jumps, with stores between them.
+                           R"(int k;
+              count[i] = 1; b[i] += 1;
+              for (k = 0; k < 6; k++) {
+                if (c[k][i] > 1) break;
+                b[i] += c[k][i];
+                if (c[k][i] < 0) continue;
+                if (a[i] > 0) { b[i] /= a[i]; if (b[i] > 2) break; }
+                count[i]++;
+              }
+              a[i] = k;)",
+                           // Elements that every iteration updates, through a short loop.
+                           R"(for (double t = a[i]; t < 1; t += .75) {
+                for (int s = 0; s < 3; s++) c[i][s] += c[i][(s + 1) % 3] * b[i];
+                if (c[i][0] > 2) break;
+                c[i][3] = t;
+              })",
+                           // Loops in a loop and in a branch, and variables that trade places.
+                           R"(double p = a[i], q = 1;
+              for (int k = 0; k < (count[i] & 3); k++) {
+                if (p > 0) for (int w = k; w < 5; w++) { if (c[i][w] > p) break; q += __builtin_sqrt(p); }
+                double t = p; p = q; q = t;
+              }
+              b[i] = p - q;)"}) {
+    const Nest nest =
+        nestOf({{"a", "double", 1}, {"b", "double", 1}, {"c", "double", 2}, {"count", "int", 1}},
+               std::string("for (int i = 0; i < n; i++) {") + body + "}\n", /*isRestrict=*/true);
+    const std::string inStep = "vector(S0.i, 8, width=4)";
+    EXPECT_THAT(loopsOf(nest, inStep), HasSubstr("live"));
+    EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 4)", inStep}), "") << body;
+  }
+}
+
+TEST(Masks, AreConstantWhereStatementsTakeTurns) {
+  const Nest nest = nestOf({{"a", "int", 2}, {"b", "int", 2}}, R"(
+    for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+      int v = a[i][j];
+      if (j % 2) v += a[i][j + 1]; else if (i % 2) v = -v;
+      b[i][j] = v + a[i][j + 1];
+    })");
+  const std::string recipe = "join(S0.j); vector(S0.j, 8)";
+  EXPECT_THAT(loopsOf(nest, recipe), HasSubstr("8, 1, 10, 3, 12, 5, 14, 7)"));
+  EXPECT_EQ(faultsInEachBuild(nest, {recipe, recipe + "; shift(S0: j=1); jam(S0.i, 2)"}), "");
+}
+
+TEST(Vectors, LoadNeighboursThatDataPlaceAsWords) {
+  for (const char* type : {"float", "short", "unsigned char", "signed char"}) {
+    const Nest nest = nestOf({{"at", "int", 1}, {"a", type, 2}, {"b", "int", 2}}, R"(
+      for (int i = 0; i < n; i++) {
+        int p = at[i] & 1, q = at[i + 1] & 1;
+        b[0][i] = (a[p][q] > 0) + 2 * (a[p][q + 1] > 0) + 4 * (a[p][q + 2] > 0);
+        b[1][i] = (a[p][q + 3] < a[p][q + 4]) + 2 * (a[p + 1][q] < a[p + 1][q + 1]);
+        q = 1 - q;
+        b[2][i] = a[p][q] < a[p][q + 1];
+      })");
+    EXPECT_THAT(loopsOf(nest, "vector(S0.i, 8); target(avx2)"), HasSubstr("compose(reinterpret("));
+    EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 4)", "vector(S0.i, 8)"}), "") << type;
+  }
+}
+
+TEST(Vectors, DoubleTheElementsOfARowThatIsSampledUp) {
+  for (const char* type : {"float", "unsigned char"}) {
+    const Nest nest =
+        nestOf({{"a", type, 1}, {"b", type, 2}},
+               "for (int i = 0; i < n; i++) { b[0][i] = a[i / 2]; b[1][i] = a[(i + 1) / 2]; }\n");
+    EXPECT_THAT(loopsOf(nest, "vector(S0.i, 8)"), Not(HasSubstr("compose")));
+    EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 8)", "vector(S0.i, 16)"}), "") << type;
+  }
+}
+
+TEST(Vectors, TakeARootOnceForAllTheBranchesThatItDecides) {
+  const Nest nest = nestOf({{"a", "double", 1}, {"b", "double", 1}}, R"(
+    for (int i = 0; i < n; i++) {
+      double d = a[i], best = b[i];
+      if (d > 0) { if (__builtin_sqrt(d) > .25 && __builtin_sqrt(d) < best) best = __builtin_sqrt(d); }
+      b[i] = best;
+    })");
+  std::string loops = loopsOf(nest, "vector(S0.i, 4)");
+  loops.resize(loops.find("continue"));  // The edge follows.
+  const std::regex root("double<4> = __builtin_sqrt");
+  EXPECT_EQ(std::distance(std::sregex_iterator(loops.begin(), loops.end(), root), {}), 1);
+  EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 4)"}), "");
+}
+
+TEST(Narrow, SortsBytesAsBytes) {
+  const Nest nest = nestOf({{"a", "unsigned char", 1}, {"b", "unsigned char", 2}}, R"(
+    for (int i = 0; i < n; i++) {
+      int low = a[i], high = a[i + 1];
+      if (high < low) { int spare = low; low = high; high = spare; }
+      b[0][i] = low; b[1][i] = high;
+    })");
+  const std::string recipe = "narrow(S0); vector(S0.i, 16)";
+  EXPECT_THAT(loopsOf(nest, recipe),
+              AllOf(HasSubstr("unsigned char<16> = min("), Not(HasSubstr("short"))));
+  EXPECT_EQ(faultsInEachBuild(nest, {recipe}), "");
 }
 
 TEST(Masks, FinishARowWhereTheyAreCheap) {

@@ -339,6 +339,8 @@ TEST(Refusals, OfJoin) {
      {{"join(S0.i)", "over 128 parts", "join(S0.p)"}});
   on(nest(kRows + "{ x[i] = 1; if (i > 2) y[i] = 2; }"),
      {{"join(S0.i)", "S1 does not run in every"}});
+  on(nest(kGrid + "{ x[j] = 1; if (j % 2 && i > 2) y[j] = 2; }"),
+     {{"compact(S0.j)", "do not all skip the same", "join(S0.j)"}});
   on(nest(kRows + "{ x[i] = 1; y[i] = __builtin_fmax(x[i], y[i]); }"),
      {{"join(S0.i)", "calls fmax"}});
   on(nest(kGrid + "{ x[j] += a[i][j] * 3; y[j] += a[i][j] * 5; }"),

@@ -313,6 +313,15 @@ TEST(Pragma, AsksTheCompilerToUnroll) {
             "");
 }
 
+TEST(Compact, CountsTheSquaresOfOneColour) {
+  const random::Nest board = random::nestOf({{"a", "double", 2}}, R"(
+    for (int i = 1; i < n; i++) for (int j = m; j > 0; j--)
+      if ((i + j) % 2 == 1) a[i][j] += a[i - 1][j] - a[i][j + 1];)");
+  EXPECT_THAT(refusalOf(board, "compact(S0.i)"), HasSubstr("skip the same iterations"));
+  EXPECT_THAT(loopsAfter(board, "compact(S0.j)"), HasSubstr("2 * j"));
+  EXPECT_EQ(faultsOf(board, {"compact(S0.j)", "compact(S0.j); vector(S0.j, 8); jam(S0.i, 2)"}), "");
+}
+
 TEST(Join, MakesOneStatementOfAWindowWithItsScalars) {
   const random::Nest window = nest(kRows + R"({
       double s = 2 * x[i];

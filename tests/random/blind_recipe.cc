@@ -193,6 +193,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"split", &StepWriter::split},
     {"peel", &StepWriter::name},
     {"collapse", &StepWriter::reverse},
+    {"compact", &StepWriter::reverse},
     {"join", &StepWriter::reverse},
     {"pin", &StepWriter::pin},
     {"block", &StepWriter::block},
@@ -232,9 +233,9 @@ class RecipeWriter {
     // A relaxed nest keeps its bits under reciprocals, but not under another order of its sums.
     const char* relaxation = plan_.scop->relaxed ? "reciprocal" : "reassociate";
     maybeAdd("join", 30);
-    for (const std::string kind :
-         dice_.shuffled<const char*>({"pin", "expand", "store", "split", "peel", "collapse",
-                                      "unsum", "block", "hoist", "narrow", relaxation})) {
+    for (const std::string kind : dice_.shuffled<const char*>(
+             {"pin", "expand", "store", "split", "peel", "collapse", "compact", "unsum", "block",
+              "hoist", "narrow", relaxation})) {
       const bool mostlyFits = kind == "split" || kind == "block";
       maybeAdd(kind, mostlyFits ? 8 : kind == "hoist" ? 20 : 60, kind == "store" ? 30 : 6);
     }

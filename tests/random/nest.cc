@@ -240,7 +240,7 @@ class NestWriter {
     line(dice_.percent(50)
              ? fmt::format("int {0} = {1} > 0 ? {2} : {2} + 2;", from, test, own)
              : fmt::format("int {0} = {2} + 1; if ({1} > 0) {0} = {2};", from, test, own));
-    assign(neighbour(dice_, someArray(static_cast<int>(iterators_.size()), 30), iterators_, 0),
+    assign(ownElement(),
            {elementAt(someArray(1, 50), {from}), elementAt(someArray(1, 50), {from + " + 1"})},
            false);
   }
@@ -339,11 +339,55 @@ class NestWriter {
     });
   }
 
+  Operand ownElement() {
+    return neighbour(dice_, someArray(static_cast<int>(iterators_.size()), 30), iterators_, 0);
+  }
+
+  /// Improves a temporary until data say that it is good enough.
+  void iteration(int depth) {
+    const Operand guess{fmt::format("x{}", statements_), type_};
+    const std::string counter = fmt::format("w{}", statements_);
+    assign({type_ + ' ' + guess.text, type_}, anyOperands(), false);
+    scalars_.push_back(guess);
+    const auto maybeJump = [&] {
+      if (!dice_.percent(50)) return;
+      const std::string test = anyOperands()[0].text;
+      line(fmt::format("if ({} > 1) {};", test, dice_.pick({"break", "break", "continue"})));
+    };
+    line(fmt::format("int {} = 0;", counter));
+    block(fmt::format("for (; {0} < 4 && {1} < 3; {0}++)", counter, guess.text), [&] {
+      maybeJump();
+      assign(guess, {guess, dice_.percent(50) ? Operand{counter, "int"} : anyOperands()[0]}, false);
+      maybeJump();
+      if (depth < 2 && dice_.percent(40)) cell(depth + 1);
+    });
+    assign(ownElement(), {guess, {counter, "int"}}, false);
+  }
+
+  /// Reads neighbours at a place that data choose.
+  void lookUp() {
+    const std::string from = fmt::format("from{}", statements_);
+    line(fmt::format("int {} = {};", from, fromData(3)));
+    const Nest::Array table = someArray(1, 20);
+    std::vector<Operand> run;
+    for (int count = dice_.between(2, 5); count > 0; --count)
+      run.push_back(elementAt(table, {fmt::format("{} + {}", from, count - 1)}));
+    assign(ownElement(), run, false);
+  }
+
+  void resample() {
+    const std::string half = fmt::format("({} + {}) / 2", iterators_.back(), dice_.between(0, 1));
+    const Operand coarse = elementAt(someArray(1, 20), {half});
+    assign(ownElement(), {coarse, anyOperands()[0]}, false);
+  }
+
   /// Nested branches on data around temporaries, short loops, gathers and running sums.
   void cell(int depth) {
     for (int count = dice_.between(1, 3); count > 0 && statements_ < 9; --count) {
-      const int kind = dice_.between(0, 9);
-      if (kind < 4 && depth < 3) {
+      const int kind = dice_.between(0, 12);
+      if (kind > 9) {
+        kind == 10 ? iteration(depth) : kind == 11 ? lookUp() : resample();
+      } else if (kind < 4 && depth < 3) {
         const std::string test = anyOperands()[0].text + " > 0";
         const std::string joint = dice_.pick({"", "", "", " && ", " || "});
         block(fmt::format("if ({}{}{})", test, joint,
@@ -359,8 +403,7 @@ class NestWriter {
         const Operand temporary{fmt::format("x{}", statements_), type_};
         assign({type_ + ' ' + temporary.text, type_}, anyOperands(), false);
         scalars_.push_back(temporary);
-        assign(neighbour(dice_, someArray(static_cast<int>(iterators_.size()), 30), iterators_, 0),
-               {temporary, anyOperands()[0]}, dice_.percent(30));
+        assign(ownElement(), {temporary, anyOperands()[0]}, dice_.percent(30));
       } else {
         kind == 8 ? upwind() : statement();
       }

@@ -288,6 +288,49 @@ TEST(BlockWaves, MeshesSweepsWholeVectorsApart) {
   EXPECT_EQ(outcome::faultsOf(leapfrog, {with(1).recipe}), "");
 }
 
+TEST(PipelineRows, SetsAsideTheResetOfAResidual) {
+  const random::Nest solver = nest("double error = 0;" + kSteps + "{ error = 0;" + kInterior +
+                                   "{ b[i][j] = a[i - 1][j] + a[i + 1][j]; error += b[i][j]; }" +
+                                   kInterior + "a[i][j] = b[i][j]; } results[0] = error;");
+  const std::string recipe = laidOut(solver, "pipelined");
+  EXPECT_THAT(recipe, AllOf(HasSubstr("distribute("), HasSubstr("skew(")));
+  EXPECT_EQ(outcome::faultsOf(solver, {recipe}), "");
+}
+
+TEST(Patterns, AreJoinedWhereStatementsTakeTurnsAndElseCompacted) {
+  EXPECT_EQ(
+      laidOut(nest(kGrid + "if (j % 3) b[i][j] = a[i][j]; else c[i][j] = a[i][j];"), "rewritten"),
+      "join(S0.j)");
+  EXPECT_EQ(
+      laidOut(nest(kGrid + "if (i % 2 == 0 && (i + j) % 3 == 0) b[i][j] = a[i][j];"), "rewritten"),
+      "compact(S0.i); compact(S0.j)");
+}
+
+TEST(JoinGathers, TakesTheColumnsOfARowThatIsLookedUp) {
+  const auto lookUp = [](const std::string& element) {
+    return random::nestOf(
+        {{"at", "int", 1}, {"a", "float", 2}, {"b", "float", 2}},
+        "for (int i = 0; i < n; i++) for (int k = 0; k < 3; k++) b[k][i] = " + element + ";\n");
+  };
+  EXPECT_EQ(laidOut(lookUp("a[at[i]][k]"), "rewritten"), "join(S0.i)");
+  EXPECT_EQ(laidOut(lookUp("a[k][at[i]]"), "rewritten"), "");
+}
+
+TEST(LoopsOnData, GetSeveralVectorsUnlessEachLaneLoadsApart) {
+  const std::string rows = "for (int i = 0; i < n; i++) { double s = a[0][i];";
+  EXPECT_THAT(first(nest(rows + "while (s > 2) s = s * s / (s + 3) - 1; x[i] = s; }")).recipe,
+              testing::ContainsRegex("vector.S0.i, (16|24|32)"));
+  const random::Nest sparse = random::nestOf(
+      {{"start", "int", 1},
+       {"column", "int", 1},
+       {"a", "double", 2},
+       {"v", "double", 1},
+       {"x", "double", 1}},
+      rows +
+          "for (int k = start[i]; k < start[i + 1]; k++) s += v[k] * v[column[k]]; x[i] = s; }\n");
+  EXPECT_THAT(first(sparse).recipe, Not(HasSubstr("vector")));
+}
+
 TEST(PipelineRows, LeavesAFieldThatWrapsAround) {
   EXPECT_EQ(laidOut(nest(kSteps + "{" + kInterior + "b[i][j] = a[i - 1][j] - a[i + 1][j];" +
                          "if (n > 2) for (int j = 0; j < m; j++) b[0][j] = b[n - 2][j];" +

@@ -8,6 +8,7 @@
 #include "compiler/codegen/c/instructions.h"
 #include "compiler/codegen/vectors/lanes.h"
 #include "compiler/codegen/vectors/masks.h"
+#include "compiler/codegen/vectors/selects.h"
 #include "compiler/ir/syntax.h"
 
 namespace tunectl::codegen {
@@ -94,7 +95,12 @@ std::string CPrinter::offsetOf(const Expr& element) {
   const Array& array = storage_.arrays.at(element->name);
   Linear offset;
   for (size_t i = 0; i < element->operands.size(); ++i) {
-    if (array.strides[i]) offset.add(linearize(times(element->operands[i], array.strides[i])));
+    if (!array.strides[i]) continue;
+    // Neighbours of a row that data choose then share its product, which no loop carries along.
+    const Expr& subscript = element->operands[i];
+    const int64_t apart = anyOf(subscript, readsData) ? linearize(subscript).constant : 0;
+    offset.add(linearize(times(plus(subscript, -apart), array.strides[i])));
+    offset.add(linearize(array.strides[i]), apart);
   }
   return expression(offset.toExpr());
 }
@@ -224,7 +230,7 @@ std::string CPrinter::print(const Expr& expr, int context) {
     case Op::Reinterpret:
       if (expr->lanes > 1) return prefixed("(" + type(expr->type, expr->lanes) + ")");
       return fmt::format("TUNECTL_BITS({}, {}, {})", type(expr->type, 1),
-                         type(operands[0]->type, 1), list(operands));
+                         type(operands[0]->type, operands[0]->lanes), list(operands));
     case Op::Select: {
       const std::string condition = print(operands[0], ir::syntaxOf(Op::Less)->precedence);
       const std::string whenTrue = print(operands[1], ir::kSelectPrecedence + 1);

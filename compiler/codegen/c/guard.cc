@@ -168,23 +168,22 @@ class GuardWriter {
     }
   }
 
-  /// Runs the statement's inspector over the loops that it depends on.
   void inspect(const Statement& statement) {
-    const Block inspector = inspectorOf(scop_, statement);
-    if (inspector.empty()) return;
-    const NameSet used = namesIn(inspector);
-    std::vector<Nest> loops;
-    isl::set points = statement.domain;
-    for (int i = statement.depth(); i-- > 0;) {
-      if (used.contains(statement.iterators[i])) {
-        loops.insert(loops.begin(), Nest{statement.iterators[i]});
-      } else {
-        points = poly::projectOut(points, i, 1);
+    const auto [before, passes, after] = inspectorOf(scop_, statement);
+    if (passes.empty()) return;
+    Block code = before;
+    for (const auto& [iterators, pass] : passes) {
+      isl::set points = statement.domain;
+      for (int i = statement.depth(); i-- > 0;) {
+        if (!contains(iterators, statement.iterators[i])) points = poly::projectOut(points, i, 1);
       }
+      const auto loops = mapped(iterators, [](const std::string& name) { return Nest{name}; });
+      // In a scope, it is opaque to the passes that would reorder its accesses.
+      const Nest nest = nestOver({}, loops, points, {ir::scope(pass)});
+      code.push_back(ir::scope(removeDeadCode(scan(nest, scop_.sizes, context_.storage))));
     }
-    // In a scope, it is opaque to the passes that would reorder its accesses.
-    const Nest nest = nestOver({}, loops, points, {ir::scope(inspector)});
-    code_.push_back(ir::scope(removeDeadCode(scan(nest, scop_.sizes, context_.storage))));
+    append(code, after);
+    code_.push_back(ir::scope(std::move(code)));
   }
 
   /// Rows may differ in length and some may be missing, so affine uses are followed row by row.

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "compiler/codegen/storage/copies.h"
+#include "compiler/codegen/vectors/held_elements.h"
 #include "compiler/codegen/vectors/predicates.h"
 #include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/selects.h"
@@ -22,6 +23,20 @@ bool isClampedBorder(const Statement& statement) {
          });
 }
 
+/// Division truncates, which is to round down where the dividend is never negative. Only then do
+/// lanes show their pattern.
+Block withFloors(const Piece& piece) {
+  const model::AffineReader reader(piece.counters());
+  return rewrite(piece.code, [&](const Expr& node) {
+    const bool divides = node->op == Op::Divide || node->op == Op::Remainder;
+    if (!divides || node->type != Scalar::Index || mayTrap(node)) return node;
+    const auto negative = reader.truth(lessThan(node->operands[0], integer(0)));
+    if (!negative || !negative->is_disjoint(piece.points())) return node;
+    return binary(node->op == Op::Divide ? Op::FloorDivide : Op::Modulo, node->operands[0],
+                  node->operands[1]);
+  });
+}
+
 class Builder {
  public:
   Builder(const Plan& plan, Statements style, Storage& storage) : plan_(plan) {
@@ -30,8 +45,10 @@ class Builder {
         style != Statements::Plain && plan.launches.empty() && plan.grids.empty();
     transfers_ = makeCopies(plan, statements_, holdsAccumulators, storage);
     for (const auto& [index, placed] : statements_) {
-      for (const auto& piece : placed.pieces)
+      for (const auto& piece : placed.pieces) {
         piece->isRare = isClampedBorder(plan.statement(index));
+        if (plan.isInLanes(index)) piece->code = withElementsHeld(withFloors(*piece));
+      }
     }
     for (const auto& [index, hints] : plan.hints) {
       for (const auto& piece : statements_.at(index).pieces) piece->hints = hints;
@@ -121,6 +138,7 @@ Nest buildNest(const Plan& plan, Storage& storage, Statements style) {
     if (!array.isTemporary) storage.arrays.emplace(array.name, array);
   }
   storage.hasCheapMasks = plan.target == model::InstructionSet::Avx512;
+  storage.isLittleEndian = plan.target != model::InstructionSet::OfTheBuild;
   for (const model::Launch& launch : plan.launches)
     storage.localBytes = std::max(storage.localBytes, launch.bytes);
   return {.children = Builder(plan, style, storage).children(plan.schedule, 0)};

@@ -78,16 +78,19 @@ class Scanner {
       code.push_back(forLoop(counter, first, last, children(nest, range.known)));
       return code;
     }
-    if (same(range.first, range.last)) {
-      code.push_back(declare(counter, range.first));
-      append(code, children(nest, range.known));
-      return code;
-    }
-    if (nest.isInnermost()) {
+    const bool runsOnce = same(range.first, range.last);
+    const bool hasTile = std::ranges::any_of(nest.children, &Nest::isInRegisterTile);
+    if (nest.isInnermost() && (!runsOnce || hasTile)) {
       const auto tiles = std::find(roles_.rbegin() + 1, roles_.rend(), Role::Tile);
       const std::vector<Steady> states =
           findSteadyStates(nest, range.known, static_cast<int>(roles_.rend() - tiles), storage_);
-      if (!states.empty()) return splitLoop(nest, range, states);
+      if (!states.empty() && (!runsOnce || range.known.is_subset(states[0].where)))
+        return splitLoop(nest, range, states);
+    }
+    if (runsOnce) {
+      code.push_back(declare(counter, range.first));
+      append(code, children(nest, range.known));
+      return code;
     }
     const Expr last = named("last", range.last, code);
     if (nest.isInRegisterTile()) adviseCompact(code);

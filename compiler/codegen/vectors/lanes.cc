@@ -8,11 +8,6 @@ namespace {
 /// Fewer lanes are gathered as cheaply as they are transposed.
 constexpr size_t kSmallestSquare = 4;
 
-bool hasDenseRows(const Expr& element, const Storage& storage) {
-  const auto& strides = storage.arrays.at(element->name).strides;
-  return !strides.empty() && strides.back() && isConstant(strides.back(), 1);
-}
-
 /// Whether no two lanes of a square that starts here would share an element.
 bool hasRowsApart(const Lanes& lanes) {
   for (size_t i = 0; i < lanes.size(); ++i) {
@@ -26,7 +21,34 @@ bool hasRowsApart(const Lanes& lanes) {
   return true;
 }
 
+/// Takes the multiples of a divisor out of its dividend: floor((8x + 3) / 2) is 4x + 1.
+Expr withMultiplesOut(const Expr& node) {
+  if (node->op != Op::FloorDivide && node->op != Op::Modulo) return node;
+  const int64_t divisor = node->operands[1]->value;
+  Linear rest = linearize(node->operands[0]);
+  const int64_t remainder = (rest.constant % divisor + divisor) % divisor;
+  Linear whole{{}, (std::exchange(rest.constant, remainder) - remainder) / divisor};
+  std::erase_if(rest.terms, [&](const auto& term) {
+    if (term.second % divisor == 0) whole.terms[term.first] = term.second / divisor;
+    return term.second % divisor == 0;
+  });
+  const Expr part = binary(node->op, rest.toExpr(), node->operands[1]);
+  return node->op == Op::Modulo ? part : plus(whole.toExpr(), part);
+}
+
 }  // namespace
+
+bool hasDenseRows(const Expr& element, const Storage& storage) {
+  const auto& strides = storage.arrays.at(element->name).strides;
+  return !strides.empty() && strides.back() && isConstant(strides.back(), 1);
+}
+
+Lanes inEachLane(const Expr& expr, const std::string& lane, const Expr& first, int width) {
+  return mapped(indices(width), [&](int i) {
+    const Expr own = substitute(expr, {{lane, plus(first, i)}});
+    return simplify(rewrite(own, withMultiplesOut));
+  });
+}
 
 std::optional<std::vector<int64_t>> offsetBetween(const Expr& from, const Expr& to) {
   std::vector<int64_t> offsets;

@@ -19,6 +19,12 @@ struct LanesLess {
 };
 using LanesSet = std::set<Lanes, LanesLess>;
 
+/// The expression at `width` consecutive values of the counter `lane`, from `first`.
+Lanes inEachLane(const Expr& expr, const std::string& lane, const Expr& first, int width);
+
+/// Whether its last subscript counts elements of memory.
+bool hasDenseRows(const Expr& element, const Storage& storage);
+
 /// Whether lanes lie next to each other in memory, upwards (1) or downwards (-1); else 0.
 int directionOf(const Lanes& lanes, const Storage& storage);
 

@@ -15,8 +15,12 @@ bool isBehindPointer(const Expr& element, const Storage& storage) {
 
 Expr anyIn(const Expr& mask) { return ir::call(kAnyLane, Scalar::Int, {mask}); }
 
+bool hasLoop(const Block& code) {
+  return hasStatement(code, [](const Stmt& stmt) { return stmt.kind == Stmt::Kind::While; });
+}
+
 bool suitsMasks(const Block& code, const std::string& lane) {
-  const auto isOther = [](const Stmt& stmt) { return !stmt.target && stmt.kind != Stmt::Kind::If; };
+  const auto isOther = [](const Stmt& stmt) { return stmt.kind > Stmt::Kind::Declare; };
   const auto isUnsafe = [](const Expr& node) {
     return mayTrap(node) ||
            (node->type == Scalar::Index && branches(node) && anyOf(node, readsData));

@@ -14,7 +14,9 @@ inline constexpr const char* kMaskedStore = "TUNECTL_STORE_WHERE";
 /// Whether some lane of the mask is set.
 Expr anyIn(const Expr& mask);
 
-/// Whether any branches of the code guard nothing but memory and floating point.
+bool hasLoop(const Block& code);
+
+/// Whether any branches and loops of the code guard nothing but memory and floating point.
 bool suitsMasks(const Block& code, const std::string& lane);
 
 /// The other lanes are zero. An element that all lanes share is a scalar.

@@ -39,7 +39,10 @@ Lanes oneIterationOn(const Lanes& lanes, const std::string& counter) {
 }  // namespace
 
 Expr Registers::bind(const Expr& value, const std::string& hint) {
-  if (value->operands.empty() && value->op != Op::Element) return value;
+  return value->operands.empty() && value->op != Op::Element ? value : declareVariable(value, hint);
+}
+
+Expr Registers::declareVariable(const Expr& value, const std::string& hint) {
   const Expr variable =
       ir::variable(fmt::format("{}#{}", hint.substr(0, hint.find('#')) + "_v", variables_++),
                    value->type, value->lanes);
@@ -163,9 +166,10 @@ Expr Registers::fromMemory(const Lanes& lanes) {
     case -1: return reversed(bind(vectorAt(lanes.back(), countOf(lanes)), lanes[0]->name));
     default: break;
   }
-  const int stride = strideOf(lanes, storage_);
-  if (stride == 0) return compose(lanes);
-  return loadStrided(lanes, stride, [&](const Expr& value) { return bind(value, lanes[0]->name); });
+  const auto bound = [&](const Expr& value) { return bind(value, lanes[0]->name); };
+  if (const int stride = strideOf(lanes, storage_)) return loadStrided(lanes, stride, bound);
+  const Expr doubled = loadDoubled(lanes, storage_, bound);
+  return doubled ? doubled : compose(lanes);
 }
 
 void Registers::toMemory(const Lanes& lanes, const Expr& value) {
@@ -229,6 +233,18 @@ void Registers::emitOpaque(Stmt stmt) {
     if (node->op == Op::Element) forget(node->name);
   });
   unread_.clear();
+}
+
+void Registers::emitEndlessLoop(const std::function<void()>& body) {
+  const auto cut = [&] {
+    known_.clear();
+    registers_.clear();
+    return finish();
+  };
+  Block code = cut();
+  body();
+  code.push_back(whileLoop(integer(1), cut()));
+  code_ = std::move(code);
 }
 
 Expr Registers::bindOpaque(const Expr& value) {

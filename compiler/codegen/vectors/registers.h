@@ -19,6 +19,10 @@ class Registers {
   void store(const Lanes& lanes, const Expr& value);
   /// A variable with that value, unless it is a leaf already.
   Expr bind(const Expr& value, const std::string& hint = "v");
+  /// A new variable, which may be assigned again.
+  Expr declareVariable(const Expr& value, const std::string& hint);
+  /// What `body` emits is repeated until it breaks. Nothing is kept in variables across its ends.
+  void emitEndlessLoop(const std::function<void()>& body);
   /// Adds code that accesses memory by itself; its arrays must not be among the unaliased.
   void emitOpaque(Stmt stmt);
   /// The same, for a value that reads memory by itself.

@@ -17,6 +17,16 @@ bool mayTrapUnderCondition(const Expr& expr) {
                                        [](const Expr& operand) { return anyOf(operand, mayTrap); });
 }
 
+/// A comparison of two values of that type, which C has widened, in the type itself.
+Expr withoutPromotion(const Expr& test, Scalar type) {
+  const auto isPromoted = [&](const Expr& side) {
+    return side->op == Op::Cast && side->operands[0]->type == type && isInteger(type) &&
+           isInteger(side->type) && !isUnsigned(side->type) && sizeOf(side->type) > sizeOf(type);
+  };
+  if (!isComparison(test->op) || !std::ranges::all_of(test->operands, isPromoted)) return test;
+  return mapOperands(test, [](const Expr& side) { return side->operands[0]; });
+}
+
 /// Runs a branch on values: each target that it assigns, with what that ends as.
 class Outcome {
  public:
@@ -149,7 +159,7 @@ bool isStraight(const Block& code) {
 
 Expr asExtreme(const Expr& choice) {
   if (choice->op != Op::Select || choice->type == Scalar::Index) return nullptr;
-  const Expr& test = choice->operands[0];
+  const Expr test = withoutPromotion(choice->operands[0], choice->type);
   const bool isWhole = isInteger(choice->type);
   const bool isLess = test->op == Op::Less || (isWhole && test->op == Op::LessEqual);
   if (!isLess && test->op != Op::Greater && !(isWhole && test->op == Op::GreaterEqual))

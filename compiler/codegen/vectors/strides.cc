@@ -1,5 +1,7 @@
 #include "compiler/codegen/vectors/strides.h"
 
+#include "compiler/codegen/vectors/bits.h"
+
 namespace tunectl::codegen {
 namespace {
 
@@ -51,6 +53,30 @@ Expr loadStrided(const Lanes& lanes, int stride, const Binder& bind) {
     return Pick{vector, lane * stride - startOf(vector)};
   });
   return picked(vectors, picks, bind);
+}
+
+Expr loadDoubled(const Lanes& lanes, const Storage& storage, const Binder& bind) {
+  const int count = std::ssize(lanes);
+  const Scalar type = lanes[0]->type;
+  if (count < 8 || sizeOf(type) > 4 || !hasDenseRows(lanes[0], storage)) return nullptr;
+  const int phase = same(lanes[0], lanes[1]) ? 0 : 1;
+  std::vector<int64_t> offset(lanes[0]->operands.size());
+  for (int lane = 0; lane < count; ++lane) {
+    offset.back() = (lane + phase) / 2;
+    if (offsetBetween(lanes[0], lanes[lane]) != offset) return nullptr;
+  }
+  const auto doubledFrom = [&](int first) {
+    const Expr half = vectorAt(lanes[0], count / 2, first);
+    const Expr wide = bind(cast(ir::integerOfSize(2 * sizeOf(type), true),
+                                bind(reinterpret(ir::integerOfSize(sizeOf(type), true), half))));
+    const Expr bits = broadcast(integer(int64_t{8} * sizeOf(type), wide->type), wide->lanes);
+    return bind(reinterpret(type, binary(Op::BitOr, wide, binary(Op::ShiftLeft, wide, bits))));
+  };
+  const Expr even = doubledFrom(0);
+  if (phase == 0) return even;
+  return permutation(even, doubledFrom(1), mapped(indices(count), [&](int lane) {
+                       return lane % 2 == 0 ? lane : count + lane;
+                     }));
 }
 
 Block storeInterleaved(const Expr& first, const std::vector<Expr>& columns, const Binder& bind) {

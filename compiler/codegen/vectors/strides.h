@@ -26,4 +26,7 @@ Expr loadStrided(const Lanes& lanes, int stride, const Binder& bind);
 /// Stores as many vectors as their stride, whose lanes take turns in memory from `first` on.
 Block storeInterleaved(const Expr& first, const std::vector<Expr>& columns, const Binder& bind);
 
+/// Lanes that read each element of a row twice, as in sampling up. Null for any others.
+Expr loadDoubled(const Lanes& lanes, const Storage& storage, const Binder& bind);
+
 }  // namespace tunectl::codegen

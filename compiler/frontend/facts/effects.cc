@@ -18,6 +18,22 @@ bool isInCapture(const clang::Expr* lvalue) {
   return name && name->refersToEnclosingVariableOrCapture();
 }
 
+/// As over the components of a vector, or the species in a cell.
+bool isShort(const LoopParts& loop) {
+  constexpr int kLongest = 9;
+  const clang::BinaryOperator* test = asBinary(loop.condition, clang::BO_LT);
+  if (!test) test = asBinary(loop.condition, clang::BO_LE);
+  const VarDecl* counter = test ? variableOf(test->getLHS()->IgnoreParenImpCasts()) : nullptr;
+  if (!counter || test->getRHS()->isValueDependent()) return false;
+  const auto bound = test->getRHS()->getIntegerConstantExpr(counter->getASTContext());
+  return bound && *bound > 0 && *bound <= kLongest;
+}
+
+void addDepths(const Effects& inner, Effects& effects) {
+  effects.loopDepth = std::max(effects.loopDepth, inner.loopDepth);
+  effects.longLoopDepth = std::max(effects.longLoopDepth, inner.longLoopDepth);
+}
+
 }  // namespace
 
 bool EffectTable::ends(const clang::Stmt& stmt) {
@@ -52,6 +68,7 @@ const Effects& EffectTable::of(const clang::Stmt* stmt) {
   }
   if (loopPartsOf(*stmt)) {
     effects.loopDepth += runsOnce(*stmt) ? 0 : 1;
+    effects.longLoopDepth += runsOnce(*stmt) || isShort(*loopPartsOf(*stmt)) ? 0 : 1;
     effects.breaks = effects.continues = false;
   }
   if (isa<clang::SwitchStmt>(stmt)) effects.breaks = false;
@@ -84,7 +101,7 @@ void EffectTable::gather(const clang::Stmt& stmt, Effects& effects) {
     const Effects& inner = of(child);
     effects.assigned.insert(inner.assigned.begin(), inner.assigned.end());
     effects.writesThroughPointers |= inner.writesThroughPointers;
-    effects.loopDepth = std::max(effects.loopDepth, inner.loopDepth);
+    addDepths(inner, effects);
     effects.breaks |= inner.breaks;
     effects.continues |= inner.continues;
     effects.returns |= inner.returns;
@@ -111,7 +128,7 @@ void EffectTable::gatherCall(const clang::Expr& expr, Effects& effects) {
       if (variable->hasGlobalStorage()) effects.assigned.insert(variable);
     }
     effects.writesThroughPointers |= inner.writesThroughPointers;
-    if (hasOwnLoops) effects.loopDepth = std::max(effects.loopDepth, inner.loopDepth);
+    if (hasOwnLoops) addDepths(inner, effects);
   }
 }
 

@@ -28,6 +28,7 @@ struct Effects {
   Variables assigned;  ///< By name, and declared outside the statement.
   bool writesThroughPointers = false;
   int loopDepth = 0;
+  int longLoopDepth = 0;  ///< Without those that count up to a small constant.
   // Jumps that leave the statement.
   bool breaks = false;
   bool continues = false;

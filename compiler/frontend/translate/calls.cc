@@ -78,7 +78,7 @@ Translator::Value Translator::call(const clang::CallExpr& expr, Frame frame) {
     Place to;
     Place from;
     inAnyOrder(
-        expr, [&] { from = lvalue(*given[0]); },
+        expr, [&] { from = *copiedObject(*given[0]).place; },
         [&] { to = object->isGLValue() ? lvalue(*object) : pointer(*object); });
     return store(withSpilledIndices(to, where), load(from, where), where);
   }
@@ -245,6 +245,7 @@ Translator::Value Translator::runHelper(const FunctionDecl& helper, Where where)
   } else if (result.place) {
     result.place = withSpilledIndices(*result.place, where);
   }
+  result.isObject = result.place && (type->isRecordType() || result.isObject);
   return result;
 }
 

@@ -58,8 +58,8 @@ Translator::Value Translator::evaluate(const clang::Expr& expr) {
   }
   if (program.isCpp() && expr.isPRValue() && expr.getType()->isRecordType()) {
     const clang::Expr* original = originalOf(expr);
-    if (original) return load(lvalue(*original), expr.getExprLoc());
-    return {nullptr, materialized(expr, expr.getType(), false)};
+    if (original) return copiedObject(*original);
+    return {nullptr, materialized(expr, expr.getType(), false), true};
   }
   if (isa<clang::CXXThisExpr>(expr)) return {nullptr, thisObject(expr.getExprLoc())};
   if (isa<clang::CXXThrowExpr>(expr)) return fail(expr.getExprLoc()), Value();

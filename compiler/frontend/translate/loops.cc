@@ -343,7 +343,7 @@ void Translator::leaveLoop(const LoopParts& parts, const Counted& counted,
 void Translator::irregularLoop(const LoopParts& parts, const std::string& why) {
   const Where where = parts.loop->getBeginLoc();
   // As one statement it would hide its loops, which is a loss unless at least as many are left.
-  if (program.effectsOf(parts.loop).loopDepth > std::ssize(nest.loops)) {
+  if (program.effectsOf(parts.body).longLoopDepth >= std::ssize(nest.loops)) {
     refuse(where, "this loop is irregular: " + why,
            "only loops that count towards bounds fixed before they start can be reordered");
   }

@@ -181,6 +181,17 @@ bool Translator::initializeObject(const Place& place, const clang::Expr& expr) {
   return true;
 }
 
+/// Since only its value matters, data may choose which object it is.
+Translator::Value Translator::copiedObject(const clang::Expr& expr) {
+  const auto* choice = dyn_cast<clang::ConditionalOperator>(expr.IgnoreParenNoopCasts(context));
+  if (!choice || !choice->isGLValue()) return load(lvalue(expr), expr.getExprLoc());
+  const auto arm = [&](const clang::Expr* given) {
+    return [this, given] { return given->isGLValue() ? copiedObject(*given) : value(*given); };
+  };
+  return choose(truth(*choice->getCond()), expr.getExprLoc(), arm(choice->getTrueExpr()),
+                arm(choice->getFalseExpr()));
+}
+
 void Translator::initializeField(const Place& whole, const clang::FieldDecl& field,
                                  const clang::Expr& given) {
   const Where where = given.getExprLoc();

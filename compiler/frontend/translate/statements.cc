@@ -297,6 +297,14 @@ Translator::Value Translator::choose(const Expr& condition, Where where, const A
   };
   if (regular && !ir::anyOf(regular, isOutsideWindow)) unrollAround(regular);
 
+  const bool copies = lessons.copyingChoices.contains(where);
+  std::optional<Place> home;
+  const auto atHome = [&](const Value& own) {
+    if (!copies || !own.isObject) return own;
+    if (!home) home = temporary("chosen", own.place->type().getUnqualifiedType());
+    copy(*home, *own.place, where);
+    return Value{nullptr, home, true};
+  };
   const auto take = [&](const Arm& arm, bool outcome, Value& result) {
     const SaveAndRestore branches(nest.branches, nest.branches + 1);
     const SaveAndRestore irregular(nest.irregular, nest.irregular + (regular ? 0 : 1));
@@ -306,7 +314,7 @@ Translator::Value Translator::choose(const Expr& condition, Where where, const A
       decided_[regular] = outcome;
       nest.conditions.push_back({outcome ? regular : ir::unary(Op::Not, regular), nest.inHeader});
     }
-    return collect([&] { result = withNarrowedRanges(condition, outcome, arm); });
+    return collect([&] { result = atHome(withNarrowedRanges(condition, outcome, arm)); });
   };
   Value a;
   Value b;
@@ -337,9 +345,12 @@ Translator::Value Translator::choose(const Expr& condition, Where where, const A
     result.number = chosen;
   } else if (a.place && b.place) {
     result.place = merge(regular, *a.place, *b.place);
+    if (!result.place && a.isObject && b.isObject && !copies) {
+      lessons.learn(lessons.copyingChoices, where);
+      result.place = a.place;
+    }
     if (!result.place)
-      refuse(where, "this chooses between pointers or structs by data",
-             "choose between the values");
+      refuse(where, "this chooses between pointers by data", "choose between the values");
   }
   if (first.empty() && second.empty()) return result;
   if (regular) {

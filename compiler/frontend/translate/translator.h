@@ -62,6 +62,7 @@ class Translator : public Pass {
   struct Value {
     Expr number;
     std::optional<Place> place;
+    bool isObject = false;  ///< It is the struct at that place, and not a pointer or a reference.
   };
 
   /// Bounds on an integer that only memory has.
@@ -162,6 +163,7 @@ class Translator : public Pass {
   Place materialized(const clang::Expr& expr, QualType type, bool staysValid);
   void requireIdleDestructor(QualType type, Where where);
   bool initializeObject(const Place& place, const clang::Expr& expr);
+  Value copiedObject(const clang::Expr& expr);
   void initializeField(const Place& whole, const clang::FieldDecl& field, const clang::Expr& given);
   void construct(const Place& place, const clang::CXXConstructExpr& expr);
   void runInitializers(const clang::CXXConstructorDecl& constructor);

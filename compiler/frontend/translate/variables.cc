@@ -245,7 +245,7 @@ void Translator::declare(const VarDecl& variable, Value value, bool staysValid) 
 Translator::Value Translator::load(const Place& written, Where where) {
   const QualType type = written.type();
   touch(written, false);
-  if (type->isRecordType()) return {nullptr, written};
+  if (type->isRecordType()) return {nullptr, written, true};
   if (auto end = endOfVector(written, where)) return {nullptr, std::move(end)};
   const Place place = variableFor(written).value_or(afterSwaps(written, where));
   if (place.isVariable() && type->isScalarType()) {

@@ -20,6 +20,8 @@ struct Lessons {
   std::map<const clang::Stmt*, Variables> changedBy;
   /// Conditions that choose pointers. The loop's body is translated once for each outcome.
   std::map<const clang::Stmt*, std::set<ir::Expr, ir::ExprLess>> cases;
+  /// Choices by data between structs. Each arm copies its own to one place.
+  std::set<SourceLocation> copyingChoices;
   Variables copiedTables;  ///< Constant arrays, declared in the region, that data index.
   /// By object, sizes at which the original accesses it, though not at its first mention.
   std::map<std::string, ir::Expr> reached;

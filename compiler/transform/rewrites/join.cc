@@ -10,13 +10,25 @@ constexpr int kMostParts = 128;
 
 using Values = std::map<std::string, Expr>;
 
+/// Those of its first statement, but where the statements take turns in a pattern.
+isl::set iterationsOf(const Plan& plan, const LoopRef& loop) {
+  const auto each = mapped(statementsOf(loop.loop()), [&](int index) {
+    return poly::keepFirst(plan.statement(index).domain, loop.depth()).coalesce();
+  });
+  if (!each[0].involves_locals()) return each[0];
+  isl::set all = each[0];
+  for (const isl::set& own : each) all = all.unite(own);
+  const isl::set hull = poly::simpleHull(poly::withoutFloors(all));
+  return hull.is_equal(all) ? hull : each[0];
+}
+
 /// The code of one iteration of a loop, with the loops inside it unrolled.
 class Body {
  public:
   Body(const Plan& plan, const LoopRef& loop)
       : plan_(plan), depth_(loop.depth()), joined_(plan.statement(statementsOf(loop.loop())[0])) {
     joined_.iterators.resize(depth_);
-    joined_.domain = poly::keepFirst(joined_.domain, depth_).coalesce();
+    joined_.domain = iterationsOf(plan, loop);
     joined_.code.clear();
     joined_.lap.reset();
     addChildren(loop.loop(), {});
@@ -52,14 +64,19 @@ class Body {
       values[part.iterators[depth_ + i]] = integer(point[i]);
     }
     if (domain.is_empty()) return;
-    if (!domain.is_equal(joined_.domain)) refuse("{} does not run in every iteration", part.name);
+    const bool isAlways = domain.is_equal(joined_.domain);
+    const isl::set pattern = isAlways ? domain : domain.gist(joined_.domain);
+    if (!isAlways && !(pattern.involves_locals() && domain.is_subset(joined_.domain)))
+      refuse("{} does not run in every iteration, nor in a pattern", part.name);
     visitStatements(part.code, [&](const Stmt& stmt) {
       if (stmt.kind != Stmt::Kind::Declare) return;
       const Expr& local = stmt.target;
       values[local->name] = ir::variable(fmt::format("{}_{}", local->name, parts_), local->type);
     });
     const auto restate = [&](const Expr& expr) { return simplify(substitute(expr, values)); };
-    append(joined_.code, mapExpressions(part.code, restate));
+    Block code = mapExpressions(part.code, restate);
+    if (!isAlways) code = {ifThen(model::toCondition(pattern, joined_.iterators), code)};
+    append(joined_.code, std::move(code));
     if (!part.lap) return;
     const model::Lap lap = {restate(part.lap->before), restate(part.lap->total)};
     if (joined_.lap &&

@@ -1,5 +1,5 @@
 // C computes on bytes and shorts as ints. Where interval arithmetic shows that every value fits in
-// 16 bits, the statement computes in those, and a vector holds twice as many.
+// 16 bits, or in 8, the statement computes in those, and a vector holds more of them.
 
 #include <bit>
 
@@ -181,6 +181,8 @@ class Narrower {
               {0, std::max(-range.low, range.high)}};
     }
     if (expr->op == Op::Call || expr->operands.size() != 2) refuseWide();
+    // Vectors do not multiply bytes.
+    if (sizeOf(type_) == 1 && expr->op >= Op::Multiply && expr->op <= Op::Remainder) refuseWide();
     const Value second = number(expr->operands[1]);
     const Range result = combined(expr->op, range, second.range);
     return {binary(expr->op, first, second.expr), result};
@@ -196,10 +198,13 @@ void apply(const Narrow& step, Plan& plan) {
   Statement& statement = scop.statements[findStatement(plan, step.statement)];
   if (widestValue(statement) <= 2) refuse("{} is narrow already", statement.name);
   assumeEntries(statement, scop);
-  try {
-    statement.code = Narrower(scop, Scalar::Short).narrowed(statement.code);
-  } catch (const Misfit&) {
-    statement.code = Narrower(scop, Scalar::UnsignedShort).narrowed(statement.code);
+  for (const Scalar type : {Scalar::UnsignedChar, Scalar::Short, Scalar::UnsignedShort}) {
+    try {
+      statement.code = Narrower(scop, type).narrowed(statement.code);
+      break;
+    } catch (const Misfit&) {
+      if (type == Scalar::UnsignedShort) throw;
+    }
   }
   statement.accesses = accessesOf(statement);
   adopt(plan, std::move(scop));

@@ -35,7 +35,8 @@ std::vector<RegisterTile> tilesWorthTheirCode(const InnermostNest& nest) {
 
 void chooseRegisterTile(InnermostNest& nest) {
   std::vector<RegisterTile> tiles = tilesWorthTheirCode(nest);
-  if (!nest.chooser.isRandom()) dropLoopsLeftToCompilers(nest.profile, tiles);
+  if (!nest.chooser.isRandom() && !nest.profile.loopsOnData)
+    dropLoopsLeftToCompilers(nest.profile, tiles);
   const auto decide = [&](const char* what, int64_t RegisterTile::* field, bool isSize) {
     const Options options = mapped(tiles, field);
     const int64_t chosen =

@@ -57,9 +57,21 @@ bool raise(Draft& draft, const Loop& row, size_t repeats) {
   return order.size() == 1 || draft.tryApply({permutation(draft, order)}, {row.statement});
 }
 
-bool pipeline(Draft& draft, const Loop& nest, const std::vector<Loop>& pinned) {
-  const size_t repeats = repeatsOf(draft, draft.chainFrom(nest));
-  if (repeats == 0 || rowSubscripts(draft, nest, repeats).empty()) return false;
+/// What stands between the sweeps, such as the reset of a residual, gets loops of its own where it
+/// can. Returns the nest of the sweeps.
+Loop withoutLoneStatements(Draft& draft, const Loop& nest, size_t repeats) {
+  const Loop last = draft.chainFrom(nest)[repeats - 1];
+  if (std::ranges::none_of(draft.node(last).children, &Schedule::isLeaf)) return nest;
+  const Loop sweeps = loopOf(draft.node(nest), draft.deepestIn(draft.node(nest)));
+  distributeLoop(draft, nest, Bodies::Keep);
+  return sweeps;
+}
+
+bool pipeline(Draft& draft, const Loop& whole, const std::vector<Loop>& pinned) {
+  const size_t repeats = repeatsOf(draft, draft.chainFrom(whole));
+  if (repeats == 0 || rowSubscripts(draft, whole, repeats).empty()) return false;
+  const Loop nest = withoutLoneStatements(draft, whole, repeats);
+  if (repeatsOf(draft, draft.chainFrom(nest)) != repeats) return false;
   const Loop last = draft.chainFrom(nest)[repeats - 1];
   for (const Loop& row : pinned) {
     if (draft.node(nest).holds(row.statement) && !raise(draft, row, repeats)) return false;

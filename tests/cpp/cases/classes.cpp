@@ -86,6 +86,15 @@ struct Vec {
   }
 };
 
+// tuned: upwind
+void upwind(const std::vector<Vec>& cells, std::vector<Vec>& faces) {
+  for (std::size_t i = 1; i < cells.size(); i++) {
+    const Vec still;
+    const Vec donor = cells[i].x > 0 ? cells[i - 1] : cells[i];
+    faces[i] = donor.y > 0 ? donor : still;
+  }
+}
+
 enum class Wall : short { Open, Closed };
 
 class Bodies {
@@ -237,6 +246,13 @@ int main() {
   drive("grid::Line<float>::smooth", [](int n) {
     std::vector<float> a = numbers<float>(n);
     grid::Line<float>{a.data(), n}.smooth(3), show(a);
+  });
+  drive("upwind", [](int n) {
+    const std::vector<double> a = numbers(n), b = numbers(n, 1);
+    std::vector<Vec> cells, faces(a.size());
+    for (std::size_t i = 0; i < a.size(); i++) cells.emplace_back(a[i], b[i]);
+    upwind(cells, faces);
+    for (const Vec& face : faces) show(face.x), show(face.y);
   });
   drive("Swarm::attract", [](int n) {
     const double pull = 0.125;

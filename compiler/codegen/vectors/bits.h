@@ -1,0 +1,24 @@
+#pragma once
+
+// Vectors as bits: conversions, comparisons and blends.
+
+#include "compiler/codegen/vectors/lanes.h"
+
+namespace tunectl::codegen {
+
+/// In the steps that gcc keeps in vectors.
+Expr converted(Scalar type, const Expr& vector);
+
+/// The same bytes, in as many lanes of that type as they fill.
+Expr reinterpret(Scalar type, const Expr& vector);
+
+/// All ones in the lanes where it holds.
+Expr comparison(Op op, const Expr& left, const Expr& right);
+
+Expr merged(const Expr& mask, const Expr& whenSet, const Expr& whenClear);
+
+inline Expr without(const Expr& mask, const Expr& others) {
+  return binary(Op::BitAnd, mask, unary(Op::Complement, others));
+}
+
+}  // namespace tunectl::codegen

@@ -1,0 +1,379 @@
+#include "compiler/codegen/vectors/vectorizer.h"
+
+#include <algorithm>
+
+#include "compiler/codegen/vectors/bits.h"
+#include "compiler/codegen/vectors/calls.h"
+#include "compiler/codegen/vectors/gathers.h"
+#include "compiler/codegen/vectors/masks.h"
+#include "compiler/codegen/vectors/rounding.h"
+#include "compiler/codegen/vectors/selects.h"
+
+namespace tunectl::codegen {
+
+using ir::integerOfSize;
+
+namespace {
+
+/// Whether each lane is a constant.
+bool isPattern(const Expr& vector) {
+  return vector->op == Op::Compose && std::ranges::all_of(vector->operands, [](const Expr& lane) {
+           return lane->op == Op::Integer;
+         });
+}
+
+}  // namespace
+
+/// How to keep an operation from raising a floating-point exception, or setting errno, in lanes
+/// that the source would not have run.
+Vectorizer::Muffling Vectorizer::mufflingOf(const Expr& node) {
+  if (node->operands.empty() || isClosed(node)) return Muffling::Needless;
+  const Scalar from = node->operands[0]->type;
+  const bool isFloating = !isInteger(node->type);
+  if (node->op == Op::Call) {
+    switch (kindOf(*node)) {
+      case CallKind::OfBits:
+      case CallKind::Part: return Muffling::Needless;
+      case CallKind::Root:
+      case CallKind::Rounding: return Muffling::ByNan;
+      case CallKind::Extreme: return Muffling::ByZeros;
+      default: return Muffling::BySkipping;
+    }
+  }
+  if (node->op == Op::Cast && isFloating == isInteger(from)) return Muffling::ByZeros;
+  if (node->op >= Op::Less && node->op <= Op::GreaterEqual && !isInteger(from))
+    return Muffling::ByZeros;
+  const bool computes = node->op == Op::Cast || node->op == Op::Fused ||
+                        (node->op >= Op::Add && node->op <= Op::Divide);
+  return isFloating && computes ? Muffling::ByNan : Muffling::Needless;
+}
+
+Vectorizer Vectorizer::continuedIn(Registers& registers) const {
+  Vectorizer next(lane_, first_, width_, registers);
+  next.locals_ = locals_;
+  return next;
+}
+
+void Vectorizer::emit(std::span<const Stmt> code) {
+  const auto hasBranch = [](const Expr& node) { return branches(node) && !isUsualChoice(node); };
+  for (ahead_ = code; !ahead_.empty(); ahead_ = ahead_.subspan(1)) {
+    const Stmt& stmt = ahead_.front();
+    certain_.clear();
+    if (width_ > 1 && stmt.value && anyOf(stmt.value, hasBranch)) certain_ = certainIn({stmt});
+    const Expr given = stmt.value ? evaluate(stmt.value) : ir::number(0, stmt.target->type);
+    stmt.target->op == Op::Variable ? setLocal(stmt.target->name, given)
+                                    : store(stmt.target, given);
+    std::erase_if(gathered_, [&](const auto& one) { return changes(stmt, one.first); });
+  }
+  gathered_.clear();
+}
+
+void Vectorizer::loadUnmaskedOnly(ExprSet elements) {
+  hasMasks_ = true;
+  certain_ = std::move(elements);
+}
+
+Expr Vectorizer::evaluate(const Expr& expr) {
+  const Expr result = value(expr);
+  inArms_.clear();
+  return result;
+}
+
+void Vectorizer::store(const Expr& element, const Expr& given) {
+  const Lanes lanes = lanesOf(element);
+  inArms_.clear();
+  if (arm) return storeMasked(lanes, spread(given), active(sizeOf(element->type)), registers_);
+  // Where lanes share an element, none reads it.
+  registers_.store(lanes, lanes.size() > 1 ? spread(given) : laneOf(given, width_ - 1));
+}
+
+void Vectorizer::setLocal(const std::string& name, const Expr& given) {
+  const Expr held = locals_[name] = registers_.bind(given, name);
+  if (arm && arm->quiet.contains(given)) arm->quiet.insert(held);
+}
+
+void Vectorizer::updateLocal(const std::string& name, const Expr& given) {
+  if (!arm || arm->holdsAll) return setLocal(name, given);
+  const Expr before = locals_.at(name);
+  setLocal(name, merged(active(sizeOf(before->type)), spread(given), spread(before)));
+}
+
+Expr Vectorizer::local(const std::string& name) const {
+  return locals_.contains(name) ? locals_.at(name) : nullptr;
+}
+
+void Vectorizer::emitInTurn(const Block& code) {
+  std::map<std::string, Expr> known = locals_;
+  for (const Stmt& stmt : code) {
+    if (stmt.kind == Stmt::Kind::Declare) known.erase(stmt.target->name);
+  }
+  for (const int lane : indices(width_)) {
+    std::map<std::string, Expr> values = {{lane_, plus(first_, lane)}};
+    for (const auto& [name, held] : known) values[name] = laneOf(held, lane);
+    registers_.emitOpaque(ir::scope(mapExpressions(
+        code, [&](const Expr& expr) { return simplify(substitute(expr, values)); })));
+  }
+}
+
+/// The data in a subscript are computed in vectors too.
+Lanes Vectorizer::lanesOf(const Expr& expr) {
+  const Expr bound = withDataBound(expr);
+  const auto isVector = [](const Expr& node) { return node->lanes > 1; };
+  const bool differs = mentions(bound, lane_) || anyOf(bound, isVector);
+  Lanes lanes = inEachLane(bound, lane_, first_, differs ? width_ : 1);
+  for (int lane = 0; lane < std::ssize(lanes) && bound != expr; ++lane) {
+    lanes[lane] = rewrite(lanes[lane], [&](const Expr& node) { return laneOf(node, lane); });
+  }
+  return lanes;
+}
+
+Expr Vectorizer::withDataBound(const Expr& expr) {
+  if (!anyOf(expr, readsData)) return expr;
+  return mapOperands(expr, [&](const Expr& operand) {
+    return operand->type == Scalar::Index ? withDataBound(operand)
+                                          : registers_.bind(value(operand), "at");
+  });
+}
+
+Expr Vectorizer::spread(const Expr& value) {
+  return value->lanes == width_ ? value : broadcast(registers_.bind(value), width_);
+}
+
+Expr Vectorizer::load(const Expr& element) {
+  if (hasMasks_ && arm && !certain_.contains(element))
+    return loadMasked(lanesOf(element), active(sizeOf(element->type)), registers_);
+  if (const auto found = gathered_.find(element); found != gathered_.end()) return found->second;
+  const std::vector<Expr> run = width_ > 1 && anyOf(element, readsData) && varies(element)
+                                    ? runAround(element, ahead_, width_, registers_.storage())
+                                    : std::vector<Expr>();
+  if (run.empty()) return registers_.load(lanesOf(element));
+  const std::vector<Expr> vectors = gatherRun(lanesOf(run[0]), std::ssize(run), registers_);
+  for (size_t i = 0; i < run.size(); ++i) gathered_[run[i]] = vectors[i];
+  return gathered_.at(element);
+}
+
+/// An Index, or a conversion of one.
+Expr Vectorizer::ofCounters(const Expr& expr) {
+  const bool counts = width_ > 1 && expr->type != Scalar::Index && isInteger(expr->type) &&
+                      movesWith(expr->operands[0], lane_) && !anyOf(expr, readsData);
+  const Lanes lanes = lanesOf(expr);
+  if (!counts) return compose(lanes);
+  const int64_t step = linearize(expr->operands[0]).coefficient(lane_);
+  const Expr offsets = compose(mapped(indices(width_), [&](int lane) {
+    return cast(expr->type, integer(step * lane, Scalar::Long));
+  }));
+  return widen(ir::make({.op = Op::Add, .type = expr->type, .operands = {lanes[0], offsets}}));
+}
+
+Expr Vectorizer::value(const Expr& expr) {
+  if (expr->op == Op::Element) return load(expr);
+  if (expr->type == Scalar::Index) {
+    // Apart, each test is mostly the same in all lanes, or a constant pattern.
+    const bool joinsTests = (expr->op == Op::And || expr->op == Op::Or) && width_ > 1 &&
+                            varies(expr) && !anyOf(expr, readsData) && !anyOf(expr, mayTrap);
+    return joinsTests ? computed(expr) : ofCounters(expr);
+  }
+  if (expr->op == Op::Cast && expr->operands[0]->type == Scalar::Index) return ofCounters(expr);
+  if (expr->op == Op::Variable && locals_.contains(expr->name)) return locals_.at(expr->name);
+  if (!arm) return computed(expr);
+  if (certain_.contains(expr)) {
+    const auto inner = std::exchange(arm, nullptr);
+    const Expr result = computed(expr);
+    arm = inner;
+    return result;
+  }
+  if (const auto known = inArms_.find(expr); known != inArms_.end()) {
+    for (const Arm* one = arm.get(); one != nullptr; one = one->around.get()) {
+      if (one == known->second.first.get()) return known->second.second;
+    }
+  }
+  const Expr result = computed(expr);
+  inArms_[expr] = {arm, result};
+  return result;
+}
+
+Expr Vectorizer::computed(const Expr& expr) {
+  if (const Expr extreme = width_ > 1 && varies(expr) ? asExtreme(expr) : nullptr;
+      extreme && (!arm || isInteger(expr->type))) {
+    ir::Node wide =
+        *mapOperands(extreme, [&](const Expr& one) { return registers_.bind(spread(value(one))); });
+    wide.lanes = width_;
+    return ir::make(std::move(wide));
+  }
+  const bool narrows =
+      width_ > 1 && branches(expr) && !isUsualChoice(expr) && (arm || hasMasks_ || varies(expr));
+  const Expr node =
+      narrows ? withArms(expr) : mapOperands(expr, [&](const Expr& one) { return value(one); });
+  if (const Muffling how = arm ? mufflingOf(expr) : Muffling::Needless; how != Muffling::Needless)
+    return muffled(node, how);
+  const auto isScalar = [](const Expr& operand) { return operand->lanes == 1; };
+  return std::ranges::all_of(node->operands, isScalar) ? node : widen(node);
+}
+
+bool Vectorizer::varies(const Expr& expr) const {
+  return anyOf(expr, [&](const Expr& node) {
+    const auto local = node->op == Op::Variable ? locals_.find(node->name) : locals_.end();
+    return local == locals_.end() ? node->op == Op::Variable && node->name == lane_
+                                  : local->second->lanes > 1;
+  });
+}
+
+/// A branch with the values of its operands, each but the first within an arm of its own.
+Expr Vectorizer::withArms(const Expr& branch) {
+  ir::Node node = *branch;
+  node.operands[0] = value(node.operands[0]);
+  for (size_t i = 1; i < node.operands.size(); ++i) {
+    arm = std::make_shared<Arm>(Arm{arm, node.operands[0], isTrueArm(branch, i)});
+    node.operands[i] = value(node.operands[i]);
+    arm = arm->around;
+  }
+  return ir::make(std::move(node));
+}
+
+Expr Vectorizer::lanesIn(Arm& one, int bytes) {
+  Expr& bits = one.masks[bytes];
+  if (bits) return bits;
+  bits = mask(one.condition, bytes);
+  if (!one.isTaken) bits = unary(Op::Complement, bits);
+  if (one.around) bits = binary(Op::BitAnd, bits, lanesIn(*one.around, bytes));
+  return bits = registers_.bind(bits, "active");
+}
+
+Expr Vectorizer::active(int bytes) {
+  return arm ? lanesIn(*arm, bytes) : spread(integer(-1, integerOfSize(bytes, false)));
+}
+
+Expr Vectorizer::muffled(const Expr& node, Muffling how) {
+  if (how == Muffling::BySkipping) return call(node, active(sizeOf(node->type)));
+  ir::Node changed = *node;
+  // The addend of a fused sum does not reach its product.
+  const std::span inputs(changed.operands.data(),
+                         node->op == Op::Fused ? 2 : changed.operands.size());
+  const auto masked = [&](const Expr& input, Op op) {
+    Expr bits = active(sizeOf(input->type));
+    if (op == Op::BitOr) bits = unary(Op::Complement, bits);
+    return reinterpret(input->type, binary(op, reinterpret(bits->type, spread(input)), bits));
+  };
+  if (how == Muffling::ByZeros) {
+    for (Expr& input : inputs) {
+      if (!isClosed(input)) input = masked(input, Op::BitAnd);
+    }
+    return widen(ir::make(std::move(changed)));
+  }
+  // All ones are a quiet NaN, which passes through arithmetic and raises nothing.
+  if (std::ranges::none_of(inputs, [&](const Expr& input) { return arm->quiet.contains(input); })) {
+    Expr& input = *std::ranges::max_element(inputs, {}, &ir::Node::lanes);
+    input = masked(input, Op::BitOr);
+  }
+  return *arm->quiet.insert(widen(ir::make(std::move(changed)))).first;
+}
+
+/// A node of which some operand is a vector.
+Expr Vectorizer::widen(const Expr& node) {
+  const auto& operands = node->operands;
+  switch (node->op) {
+    case Op::Cast: return converted(node->type, operands[0]);
+    case Op::Reinterpret: return reinterpret(node->type, operands[0]);
+    case Op::Call: return call(node);
+    case Op::Select: return blend(operands[0], spread(operands[1]), spread(operands[2]));
+    case Op::Not: return truthOf(unary(Op::Complement, mask(operands[0], bytesOfMask(node))));
+    case Op::And:
+    case Op::Or:
+      return truthOf(binary(node->op == Op::And ? Op::BitAnd : Op::BitOr,
+                            mask(operands[0], bytesOfMask(node)),
+                            mask(operands[1], bytesOfMask(node))));
+    default: break;
+  }
+  if (isComparison(node->op)) {
+    return truthOf(comparison(node->op, spread(operands[0]), spread(operands[1])));
+  }
+  // Lanes that a condition or an edge discards must not overflow a signed type.
+  const bool wraps = isInteger(node->type) && !ir::isUnsigned(node->type) &&
+                     (node->op == Op::Negate || node->op == Op::ShiftLeft ||
+                      (node->op >= Op::Add && node->op <= Op::Multiply));
+  const Scalar type = wraps ? integerOfSize(sizeOf(node->type), true) : node->type;
+  ir::Node result{.op = node->op, .type = type, .lanes = width_, .value = node->value};
+  for (const Expr& operand : operands) {
+    const Expr wide = spread(cast(node->type, operand));
+    result.operands.push_back(wraps ? reinterpret(type, wide) : wide);
+  }
+  const Expr made = ir::make(std::move(result));
+  return wraps ? reinterpret(node->type, made) : made;
+}
+
+/// In some lanes `only`, if that mask is given.
+Expr Vectorizer::call(const Expr& node, const Expr& only) {
+  if (kindOf(*node) == CallKind::OfBits) return withSign(node);
+  ir::Node wide = *mapOperands(node, [&](const Expr& operand) { return registers_.bind(operand); });
+  wide.lanes = width_;
+  if (only) {
+    wide.value = kMasked;
+    wide.operands.push_back(only);
+  }
+  return registers_.bind(ir::make(std::move(wide)));
+}
+
+Expr Vectorizer::withSign(const Expr& call) {
+  const int bytes = sizeOf(call->type);
+  const Scalar type = integerOfSize(bytes, true);
+  const auto bitsOf = [&](int operand) {
+    return reinterpret(type, registers_.bind(spread(call->operands[operand])));
+  };
+  const Expr size = bitsOf(0);
+  if (isInteger(call->type)) {
+    const Expr sign = reinterpret(
+        type, comparison(Op::Less, reinterpret(call->type, size), spread(integer(0, call->type))));
+    return reinterpret(call->type, minus(binary(Op::BitXor, size, sign), sign));
+  }
+  const Expr allButSign = spread(integer(bytes == 4 ? INT32_MAX : INT64_MAX, type));
+  Expr bits = binary(Op::BitAnd, size, allButSign);
+  if (call->operands.size() > 1)
+    bits =
+        binary(Op::BitOr, bits, binary(Op::BitAnd, bitsOf(1), unary(Op::Complement, allButSign)));
+  return reinterpret(call->type, bits);
+}
+
+Expr Vectorizer::truthOf(const Expr& bits) {
+  const Expr truth = unary(Op::Negate, cast(Scalar::Int, bits));
+  masks_.emplace(truth, bits);
+  return truth;
+}
+
+int Vectorizer::bytesOfTest(const Expr& value) const {
+  return sizeOf((masks_.contains(value) ? masks_.at(value) : value)->type);
+}
+
+/// For a logical operator: that of an operand, which then needs no conversion.
+int Vectorizer::bytesOfMask(const Expr& node) const {
+  for (const Expr& operand : node->operands) {
+    if (masks_.contains(operand)) return sizeOf(masks_.at(operand)->type);
+  }
+  return sizeOf(Scalar::Int);
+}
+
+Expr Vectorizer::mask(const Expr& value, int bytes) {
+  const Scalar type = integerOfSize(bytes, false);
+  if (const auto found = masks_.find(value); found != masks_.end())
+    return converted(type, found->second);
+  const auto bitsOf = [&](const Expr& one) {
+    return ir::select(one, integer(-1, type), integer(0, type));
+  };
+  if (value->type == Scalar::Index) return spread(bitsOf(value));
+  if (isPattern(value)) return compose(mapped(value->operands, bitsOf));
+  const Expr wide = spread(value);
+  const Expr zero = spread(ir::number(0, wide->type));
+  return converted(type, comparison(Op::NotEqual, wide, zero));
+}
+
+Expr Vectorizer::blend(const Expr& condition, const Expr& whenTrue, const Expr& whenFalse) {
+  if (condition->lanes == 1) return ir::select(condition, whenTrue, whenFalse);
+  if (isPattern(condition)) {
+    return permutation(whenTrue, whenFalse, mapped(indices(width_), [&](int lane) {
+                         return condition->operands[lane]->value != 0 ? lane : width_ + lane;
+                       }));
+  }
+  return merged(registers_.bind(mask(condition, sizeOf(whenTrue->type)), "mask"), whenTrue,
+                whenFalse);
+}
+
+}  // namespace tunectl::codegen
