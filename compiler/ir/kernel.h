@@ -41,6 +41,8 @@ struct Array {
   /// Arrays with one nonempty group are known not to share elements: fields of one array of
   /// structs.
   std::string group;
+  /// Of a field of an array of structs, the name of that array. Its fields exist together.
+  std::string record;
   /// Known to share no element with any other array that is marked so too: a variable of its own,
   /// or a `restrict` pointer. Other pairs are tested at run time.
   bool separate = false;

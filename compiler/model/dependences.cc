@@ -15,6 +15,23 @@ bool namesOneElement(const Statement& statement, const std::string& array) {
 
 }  // namespace
 
+bool readsBeforeItWrites(const Statement& statement, const std::string& array) {
+  const auto isOfIt = [&](const Expr& node) {
+    return node->op == Op::Element && node->name == array;
+  };
+  const auto writesIt = [&](const Stmt& stmt) { return stmt.target && isOfIt(stmt.target); };
+  bool hasWritten = false;
+  bool readsFirst = true;
+  visitStatements(statement.code, [&](const Stmt& stmt) {
+    const auto readsIt = [&](const Expr& expr) { return expr && anyOf(expr, isOfIt); };
+    hasWritten |= stmt.kind == Stmt::Kind::While && ir::hasStatement({stmt}, writesIt);
+    if (readsIt(stmt.value) || (stmt.target && std::ranges::any_of(stmt.target->operands, readsIt)))
+      readsFirst &= !hasWritten;
+    hasWritten |= writesIt(stmt);
+  });
+  return readsFirst;
+}
+
 isl::set isZero(const isl::aff& aff) {
   return poly::nonNegative(aff).intersect(poly::nonNegative(aff.neg()));
 }
@@ -86,7 +103,9 @@ Dependences::Between& Dependences::between(const Scop& scop, int source, int sin
         continue;
       }
       const bool isUpdate = source == sink && namesOneElement(scop.statements[source], array);
-      result.each.push_back({kind, array, pairs, isUpdate});
+      const bool readsAhead = source == sink && kind == Kind::Anti &&
+                              readsBeforeItWrites(scop.statements[source], array);
+      result.each.push_back({kind, array, pairs, isUpdate, readsAhead});
       result.all = result.all ? result.all->unite(pairs) : pairs;
     }
   }

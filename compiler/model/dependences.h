@@ -12,7 +12,13 @@ struct Dependence {
   isl::set pairs;  ///< { [the source's iterators..., the sink's...] }
   /// Of one statement, which names no other element of the array, as a sum does. Lanes take turns.
   bool isUpdate = false;
+  /// Of one statement, which reads all that it needs of the array before it writes any. Its lanes
+  /// all do so too.
+  bool readsAhead = false;
 };
+
+/// Whether no read of the array can follow a write within one instance.
+bool readsBeforeItWrites(const Statement& statement, const std::string& array);
 
 /// A region's dependences, computed for a pair of statements when first asked for.
 class Dependences {

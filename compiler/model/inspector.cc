@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/ir/linear.h"
+#include "compiler/model/dependences.h"
 #include "compiler/model/program.h"
 
 namespace tunectl::model {
@@ -153,6 +154,24 @@ std::vector<Probe> probesOf(const Scop& scop, const Statement& statement) {
   return probes;
 }
 
+/// Whether the statement finds in the element what that held before the region.
+bool isReadAsItWas(const Scop& scop, const Statement& statement, const Expr& element) {
+  const std::string& array = element->name;
+  if (!isWritten(scop, array)) return true;
+  if (element->operands.empty() || scop.array(array).isTemporary ||
+      !readsBeforeItWrites(statement, array))
+    return false;
+  const int own = indexOf(scop.statements, statement.name, &Statement::name);
+  return std::ranges::none_of(scop.running(), [&](int source) {
+    if (!scop.statements[source].touches(array)) return false;
+    const auto feeds = [&](const Dependence& one) {
+      return one.array == array && one.kind == Dependence::Kind::Flow;
+    };
+    const Dependences::Between& between = dependencesOf(scop, source, own);
+    return std::ranges::any_of(between.each, feeds) || std::ranges::any_of(between.folds, feeds);
+  });
+}
+
 /// Whether the table is one pointer, which the front end has found unsafe to read beforehand.
 bool isLonePointer(const Scop& scop, const std::string& table) {
   return std::ranges::all_of(accessesTo(scop, table), [&](const Access* access) {
@@ -190,7 +209,7 @@ Inspector inspectorOf(const Scop& scop, const Statement& statement) {
   for (const Probe& probe : probesOf(scop, statement)) {
     const Block code = Slicer({probe}).run(statement.code);
     visitExpressions(code, [&](const Expr& node) {
-      if (node->op != Op::Element || !isWritten(scop, node->name)) return;
+      if (node->op != Op::Element || isReadAsItWas(scop, statement, node)) return;
       throw InputError(
           {statement.location,
            fmt::format("the elements of '{}' that this reaches depend on '{}', which the loops "

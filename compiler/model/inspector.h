@@ -30,7 +30,7 @@ struct Inspector {
   Block after;
 };
 
-/// Throws InputError if the region itself changes that data.
+/// Throws InputError if the region itself changes that data before it reads them.
 Inspector inspectorOf(const Scop& scop, const Statement& statement);
 
 }  // namespace tunectl::model

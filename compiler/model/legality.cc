@@ -60,7 +60,7 @@ std::optional<Breach> breachOf(const Dependence& one, const Schedule& schedule, 
   for (const Schedule* const& loop : loops) {
     const isl::aff gap = distance(*loop, source, sink);
     isl::set broken = pairs.intersect(isNegative(gap));
-    if (one.isUpdate ? isConcurrent(*loop) : isUnordered(*loop))
+    if (one.isUpdate || one.readsAhead ? isConcurrent(*loop) : isUnordered(*loop))
       broken = broken.unite(pairs.intersect(isNegative(gap.neg())));
     if (loop->spread == Spread::Threads && !broken.is_empty())
       broken = broken.subtract(acrossBarriers(broken, {&loop, &loops.back() + 1}, source, sink));

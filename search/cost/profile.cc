@@ -7,6 +7,7 @@
 #include "compiler/codegen/vectors/masks.h"
 #include "compiler/codegen/vectors/paths.h"
 #include "compiler/codegen/vectors/predicates.h"
+#include "compiler/codegen/vectors/tails.h"
 #include "search/nest/properties.h"
 
 namespace tunectl::search {
@@ -206,10 +207,12 @@ void addDependences(const Draft& draft, const Chain& chain, const std::set<int>&
         if (other != i) along = along.intersect(model::isZero(gaps[other]));
       }
       if (along.is_empty()) continue;
-      loop.carries = true;
-      for (const auto& one : dependencesOf(draft.scop(), pairs.source, pairs.sink).each)
-        loop.blocksLanes = loop.blocksLanes || (!one.isUpdate && !one.pairs.is_disjoint(along));
-      loop.chains = loop.chains || isBusy;
+      for (const auto& one : dependencesOf(draft.scop(), pairs.source, pairs.sink).each) {
+        if (one.readsAhead || one.pairs.is_disjoint(along)) continue;
+        loop.carries = true;
+        loop.blocksLanes = loop.blocksLanes || !one.isUpdate;
+        loop.chains = loop.chains || isBusy;
+      }
     }
   }
 }
@@ -289,8 +292,8 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
       profile.latency = std::max(profile.latency, latency.value_or(0));
     });
     profile.widestValue = std::max(profile.widestValue, widestValue(statement));
-    ir::Block code = codegen::harmlessReadsOf(draft.scop(), index);
-    extend(code, statement.code);
+    ir::Block code = codegen::harmlessReadsOf(draft.scop(), index).code;
+    extend(code, codegen::withTailsShared(statement.code));
     const bool isStraight = codegen::isStraight(codegen::withoutBranches(code));
     const std::string& lane = statement.iterators.back();
     const bool hasPaths =

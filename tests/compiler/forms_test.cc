@@ -74,6 +74,9 @@ INSTANTIATE_TEST_SUITE_P(
                  "struct pair r = x[i] > 0 ? p : y[i] > 0 ? q : (struct pair){{4, 5}, bytes[i]};"
                  "y[i] = r.v[0] - r.v[1] + r.k; }",
              kAlong},
+        Form{"SubscriptsFromWhatIsThenOverwritten",
+             kLine + "{ int p = (int)(words[i] % (unsigned)n); words[i] += 3 + (x[p] > 0); }",
+             kAlong},
         Form{"WindowsWithHoles",
              "for (int i = 1; i < n; i++) for (int d = -1; d < 2; d++) if (d) y[i] += x[i + d];",
              kAlong},

@@ -1,6 +1,7 @@
 // What vectors do with guarded memory, small integers and the maths library, under each compiler
 // and each instruction set that this processor has.
 
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -139,6 +140,70 @@ TEST(Vectors, TakeARootOnceForAllTheBranchesThatItDecides) {
   const std::regex root("double<4> = __builtin_sqrt");
   EXPECT_EQ(std::distance(std::sregex_iterator(loops.begin(), loops.end(), root), {}), 1);
   EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 4)"}), "");
+}
+
+TEST(Vectors, DivideByOneIntThroughAProduct) {
+  EXPECT_EQ(traceOf(R"(
+    void kernel(int n, int d, const int *restrict a, int *restrict q, int *restrict r) {
+      for (int i = 0; i < n; i++) { int v = a[i]; q[i] = v / d; r[i] = v % d; }
+    })",
+                    "vector(S0.i, 8); threshold(S0, 1)", R"(
+    int a[16] = {0, 1, -1, 6, 7, -7, 48, 49, 65535, 1 << 30, -1000003, 2147483646, 2147483647,
+                 -2147483647, -2147483647 - 1, 1431655765}, q[16], r[16];
+    for (int k = 1; k < 16; k++) {
+      if (a[k] == -1) continue;
+      kernel(16, a[k], a, q, r);
+      for (int i = 0; i < 16; i++) if (q[i] != a[i] / a[k] || r[i] != a[i] % a[k]) return 1;
+    }
+    return 0;)"),
+            fmt::format("{}", fmt::join(std::vector<std::string>(14, "tunectl: tuned\n"), "")));
+}
+
+TEST(Vectors, ReadAheadOfWhatTheyOverwrite) {
+  const auto row = [](const std::string& body) {
+    return nestOf({{"a", "double", 1}, {"b", "double", 1}},
+                  "for (int i = 1; i < n; i++) {" + body + "}\n");
+  };
+  EXPECT_EQ(faultsInEachBuild(row("if (b[i] > 0) a[i] = a[i + 1] - a[i];"),
+                              {"vector(S0.i, 4)", "vector(S0.i, 8, width=4)"}),
+            "");
+  EXPECT_THAT(refusalOf(row("a[i] = a[i + 1];"), "parallel(S0.i)"), HasSubstr("anti dependence"));
+  EXPECT_THAT(refusalOf(row("if (b[i] > 0) a[i] = 1; else b[i] = a[i + 1];"), "vector(S0.i, 4)"),
+              HasSubstr("anti dependence"));
+}
+
+TEST(Vectors, ComputeWhatFollowsAContinueOnce) {
+  const std::string rest = "double t = a[i] / w; if (t > w) t = w; b[i] += t * t - a[i]; }\n";
+  for (const char* start :
+       {"switch (kind[i] & 3) { case 0: continue; case 1: w = 2; break; default: w = 3; }",
+        "w = 2; if (kind[i] > 0) { if (a[i] > 0) continue; w = b[i]; }"}) {
+    const Nest nest = nestOf({{"kind", "int", 1}, {"a", "double", 1}, {"b", "double", 1}},
+                             "for (int i = 0; i < n; i++) { double w; " + (start + rest));
+    const std::string loops = loopsOf(nest, "vector(S0.i, 4)");
+    const std::regex inScalars("= a.[^\n]*x?i.v[^\n]* / w");
+    EXPECT_EQ(std::distance(std::sregex_iterator(loops.begin(), loops.end(), inScalars), {}), 1);
+    EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 4)"}), "") << start;
+  }
+}
+
+TEST(Vectors, LoadTheOtherFieldsOfAStructAndRaiseNothingOnThem) {
+  const std::string file = R"(
+    #include <fenv.h>
+    struct cell { int live; float a, b, unused, more; };
+    void kernel(int n, struct cell *cells) {
+      for (int i = 0; i < n; i++) if (cells[i].live) cells[i].a = cells[i].a * 2 + cells[i].b;
+    })";
+  EXPECT_THAT(loopsOf({file}, "vector(S0.i, 8)"), Not(HasSubstr("apart")));
+  EXPECT_EQ(traceOf(file, "vector(S0.i, 8)", R"(
+    static struct cell cells[16];
+    for (int i = 0; i < 16; i++) {
+      cells[i].live = i % 3;
+      cells[i].a = cells[i].b = i % 3 ? 1 : __builtin_nansf("");
+    }
+    kernel(16, cells);
+    return fetestexcept(FE_INVALID) || cells[1].a != 3 ||
+           __builtin_memcmp(&cells[3].a, &cells[3].b, 4);)"),
+            "tunectl: tuned\n");
 }
 
 TEST(Narrow, SortsBytesAsBytes) {

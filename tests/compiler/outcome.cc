@@ -63,7 +63,7 @@ std::string traceOf(const std::string& file, const std::string& recipe, const st
   const std::string source = scratch.write(
       "a.c", fmt::format("{}\nint main(void) {{{}\n}}\n", tunedFile({file}, recipe), calls));
   random::Build command = kQuickBuild;
-  command.insert(command.end(), {"-DTUNECTL_TRACE", source, "-o", scratch.path("a")});
+  command.insert(command.end(), {"-DTUNECTL_TRACE", source, "-lm", "-o", scratch.path("a")});
   ProgramResult result = runProgram({.arguments = command});
   if (result.status.succeeded()) result = runProgram({.arguments = {scratch.path("a")}});
   return result.errors + (result.status.succeeded() ? "" : result.status.describe());

@@ -8,6 +8,7 @@
 #include "compiler/codegen/vectors/predicates.h"
 #include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/selects.h"
+#include "compiler/codegen/vectors/tails.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -95,9 +96,14 @@ class Builder {
   void place(int index, Statements style, Storage& storage) {
     const Statement& statement = plan_.statement(index);
     const model::Counters counters(plan_, index);
-    Block written = plan_.isInLanes(index) ? harmlessReadsOf(*plan_.scop, index) : Block();
-    append(written, style == Statements::Plain ? statement.code
-                                               : withExplicitRounding(statement, *plan_.scop));
+    Block written =
+        style == Statements::Plain ? statement.code : withExplicitRounding(statement, *plan_.scop);
+    if (plan_.isInLanes(index)) {
+      HarmlessReads reads = harmlessReadsOf(*plan_.scop, index);
+      storage.loadsStrays |= reads.mayHoldAnything;
+      append(reads.code, withTailsShared(written));
+      written = std::move(reads.code);
+    }
     written = mapExpressions(written, [&](const Expr& expr) { return counters.restate(expr); });
     Block code = plan_.isInLanes(index) ? withoutBranches(written) : written;
     for (const std::string& array : arraysWithIdleStores(written, code)) {

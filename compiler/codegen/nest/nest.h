@@ -110,6 +110,7 @@ struct Storage {
   /// The user's arrays in which a store may stand for none. Only what changes is written there.
   NameSet spared;
   bool computesOnPadding = false;
+  bool loadsStrays = false;     ///< A lane that a branch leaves out may hold a signalling NaN.
   bool hasCheapMasks = false;   ///< A masked load or store costs no more than another.
   bool isLittleEndian = false;  ///< Known to be, from the instruction set.
   std::map<std::string, int64_t> localOffsets;  ///< Of the buffers in a separate memory.

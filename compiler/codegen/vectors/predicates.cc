@@ -37,6 +37,22 @@ bool liesWithinRow(const model::Access& access, const ExprSet& certain) {
   return sides.size() == 2;
 }
 
+Expr byteOffsetOf(const Expr& element, const Array& array) {
+  Expr offset = integer(0);
+  for (size_t i = 0; i < array.strides.size(); ++i)
+    offset =
+        plus(offset, times(element->operands[i], times(array.strides[i], sizeOf(array.element))));
+  return simplify(offset);
+}
+
+bool isInReachedStruct(const model::Access& access, const ExprSet& certain, const Scop& scop) {
+  const Array& own = scop.array(access.array());
+  return !own.record.empty() && std::ranges::any_of(certain, [&](const Expr& other) {
+    return other->op == Op::Element && scop.array(other->name).record == own.record &&
+           same(byteOffsetOf(other, scop.array(other->name)), byteOffsetOf(access.element, own));
+  });
+}
+
 /// Keeps each element in a variable from before the branch until after it.
 class Predicator {
  public:
@@ -116,7 +132,7 @@ class Predicator {
 
 }  // namespace
 
-Block harmlessReadsOf(const Scop& scop, int statement) {
+HarmlessReads harmlessReadsOf(const Scop& scop, int statement) {
   const Statement& own = scop.statements[statement];
   const ExprSet certain = certainIn(own.code);
   ExprSet known = certain;
@@ -125,15 +141,17 @@ Block harmlessReadsOf(const Scop& scop, int statement) {
       return one.isWrite && one.array() == read.array();
     });
   };
-  Block reads;
+  HarmlessReads reads;
   // An element's read comes before its write, and decides for both.
   for (const model::Access& access : own.accesses) {
-    if (!access.isRegular || !known.insert(access.element).second ||
-        !(isHarmless({statement, access}, scop) ||
-          (!isWritten(access) && liesWithinRow(access, certain))))
-      continue;
-    const std::string name = "harmless#" + std::to_string(reads.size());
-    reads.push_back(declare(ir::variable(name, access.element->type), access.element));
+    if (!access.isRegular || !known.insert(access.element).second) continue;
+    if (!isHarmless({statement, access}, scop) &&
+        (isWritten(access) || !liesWithinRow(access, certain))) {
+      if (!isInReachedStruct(access, certain, scop)) continue;
+      reads.mayHoldAnything |= !isInteger(access.element->type);
+    }
+    const std::string name = "harmless#" + std::to_string(reads.code.size());
+    reads.code.push_back(declare(ir::variable(name, access.element->type), access.element));
   }
   return reads;
 }

@@ -152,7 +152,7 @@ bool isStraight(const Block& code) {
   if (std::ranges::any_of(code, isControl)) return false;
   const ExprSet certain = certainIn(code);
   return !anyOf(code, [&](const Expr& node) {
-    return readsData(node) || (node->op == Op::Element && !certain.contains(node)) ||
+    return (node->op == Op::Element && (anyOf(node, readsData) || !certain.contains(node))) ||
            mayTrapUnderCondition(node);
   });
 }

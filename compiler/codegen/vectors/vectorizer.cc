@@ -6,6 +6,7 @@
 #include "compiler/codegen/vectors/calls.h"
 #include "compiler/codegen/vectors/gathers.h"
 #include "compiler/codegen/vectors/masks.h"
+#include "compiler/codegen/vectors/quotients.h"
 #include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/selects.h"
 
@@ -261,10 +262,15 @@ Expr Vectorizer::muffled(const Expr& node, Muffling how) {
     return widen(ir::make(std::move(changed)));
   }
   // All ones are a quiet NaN, which passes through arithmetic and raises nothing.
-  if (std::ranges::none_of(inputs, [&](const Expr& input) { return arm->quiet.contains(input); })) {
-    Expr& input = *std::ranges::max_element(inputs, {}, &ir::Node::lanes);
-    input = masked(input, Op::BitOr);
+  const auto isQuiet = [&](const Expr& input) { return arm->quiet.contains(input); };
+  const auto quieten = [&](Expr& input) {
+    input = *arm->quiet.insert(masked(input, Op::BitOr)).first;
+  };
+  for (Expr& input : changed.operands) {
+    if (registers_.storage().loadsStrays && !isClosed(input) && !isQuiet(input)) quieten(input);
   }
+  if (std::ranges::none_of(inputs, isQuiet))
+    quieten(*std::ranges::max_element(inputs, {}, &ir::Node::lanes));
   return *arm->quiet.insert(widen(ir::make(std::move(changed)))).first;
 }
 
@@ -283,6 +289,15 @@ Expr Vectorizer::widen(const Expr& node) {
                             mask(operands[0], bytesOfMask(node)),
                             mask(operands[1], bytesOfMask(node))));
     default: break;
+  }
+  const bool divides = node->op == Op::Divide || node->op == Op::Remainder;
+  if (divides && node->type == Scalar::Int && operands[1]->lanes == 1 && width_ >= 4 &&
+      !isClosed(operands[1])) {
+    const Expr dividend = registers_.bind(operands[0]);
+    const Expr divisor = registers_.bind(operands[1]);
+    const Expr quotient = quotientBy(dividend, divisor, registers_);
+    if (node->op == Op::Divide) return quotient;
+    return widen(minus(dividend, widen(times(quotient, divisor))));
   }
   if (isComparison(node->op)) {
     return truthOf(comparison(node->op, spread(operands[0]), spread(operands[1])));

@@ -343,6 +343,10 @@ Family Storage::describeFamily(const Place& place, const Path& path, SourceLocat
       symbols_.require(start + " != 0", describePath(place, path.cut) + " is null");
     }
   }
+  size_t whole = place.steps.size();
+  while (whole > path.cut && place.steps[whole - 1].kind == Kind::Field) --whole;
+  if (!isTable && whole > path.cut && whole < place.steps.size())
+    family.array.record = textOf(place, whole, path.cut);
   paths_.insert_or_assign(family.address, std::pair(place, path.cut));
   if (path.cut == 0 && pointers == 0 && !place.root.isReference) family.variable = &variable;
   if (family.variable && family.dimensions.size() == 1 && rest[0].index &&
