@@ -43,6 +43,7 @@ struct Array {
   std::string group;
   /// Of a field of an array of structs, the name of that array. Its fields exist together.
   std::string record;
+  int64_t offsetInRecord = 0;  ///< In bytes. Another build may have another.
   /// Known to share no element with any other array that is marked so too: a variable of its own,
   /// or a `restrict` pointer. Other pairs are tested at run time.
   bool separate = false;

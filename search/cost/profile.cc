@@ -294,8 +294,8 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     profile.widestValue = std::max(profile.widestValue, widestValue(statement));
     ir::Block code = codegen::harmlessReadsOf(draft.scop(), index).code;
     extend(code, codegen::withTailsShared(statement.code));
-    const bool isStraight = codegen::isStraight(codegen::withoutBranches(code));
     const std::string& lane = statement.iterators.back();
+    const bool isStraight = codegen::isStraight(codegen::straightened(code, lane, draft.scop()));
     const bool hasPaths =
         !isStraight && (codegen::pathsOf(code, lane) || codegen::suitsMasks(code, lane));
     profile.takesPaths = profile.takesPaths || hasPaths;

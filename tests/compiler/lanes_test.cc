@@ -32,6 +32,13 @@ std::string faultsInEachBuild(const Nest& nest, const std::vector<std::string>& 
          faultsOf(nest, all, {"clang-19", "-O1"});
 }
 
+std::string forThisProcessor(const std::string& recipe) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return withTarget(recipe, "avx2");
+#endif
+  return recipe;
+}
+
 std::string loopsOf(const Nest& nest, const std::string& recipe) {
   return Compiler(random::kernelOf(nest)).print(Compiler::Stage::Loops, recipe);
 }
@@ -204,6 +211,52 @@ TEST(Vectors, LoadTheOtherFieldsOfAStructAndRaiseNothingOnThem) {
     return fetestexcept(FE_INVALID) || cells[1].a != 3 ||
            __builtin_memcmp(&cells[3].a, &cells[3].b, 4);)"),
             "tunectl: tuned\n");
+}
+
+TEST(Vectors, ReadWhatAllLanesShareOnlyIfOneNeedsIt) {
+  const std::string file = R"(
+    void kernel(int n, int steps, float *restrict a, const float *restrict rain) {
+      for (int t = 0; t < steps; t++) for (int i = 0; i < n; i++)
+        if (a[i] > 0) a[i] += steps > 9 ? 1 : rain[t];
+    })";
+  const std::string recipe = "permute(S0: i, t); vector(S0.i, 8)";
+  EXPECT_THAT(loopsOf({file}, recipe), Not(HasSubstr("apart")));
+  EXPECT_EQ(traceOf(file, recipe, R"(
+    float a[19] = {0}, rain[2] = {2, 3};
+    kernel(19, 2, a, 0);
+    a[1] = a[18] = 1;
+    kernel(19, 10, a, 0);
+    kernel(19, 2, a, rain);
+    return a[0] != 0 || a[1] != 16 || a[18] != 16;)"),
+            "tunectl: tuned\ntunectl: tuned\ntunectl: tuned\n");
+}
+
+TEST(Vectors, LoadAndStoreWholeStructs) {
+  for (const std::string type : {"unsigned char", "float", "double"}) {
+    for (const std::string last : {"z", "z, w"}) {
+      const std::string file = "typedef struct { " + type + " x, y, " + last + R"(; } Point;
+        void kernel(int n, Point *restrict p, const Point *restrict q) {
+          for (int i = 0; i < n; i++) {
+            Point next = q[i + 1];
+            next.x += p[i].y;
+            next.z = next.y * q[i].x;
+            p[i] = next;
+          }
+        })";
+      const std::string lanes = type == "double" ? "4" : "8";
+      const std::string recipe = "vector(S0.i, " + lanes + ")";
+      EXPECT_THAT(loopsOf({file}, recipe), testing::ContainsRegex("p_x[^\n]*<" + lanes + "> = "));
+      EXPECT_EQ(traceOf(file, forThisProcessor(recipe), R"(
+        Point p[19], q[20];
+        for (int i = 0; i < 20; i++) q[i] = (Point){i % 3, i, 7}, p[i % 19] = (Point){1, i % 19, 2};
+        kernel(19, p, q);
+        for (int i = 0; i < 19; i++)
+          if (p[i].x != (i + 1) % 3 + i || p[i].y != i + 1 || p[i].z != (i + 1) * (i % 3)) return 1;
+        return 0;)"),
+                "tunectl: tuned\n")
+          << type << ' ' << last;
+    }
+  }
 }
 
 TEST(Narrow, SortsBytesAsBytes) {

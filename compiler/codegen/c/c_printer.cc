@@ -214,6 +214,7 @@ std::string CPrinter::print(const Expr& expr, int context) {
     case Op::Element:
       return grouped(expr->lanes > 1 ? ir::kUnaryPrecedence : context, element(expr));
     case Op::Call:
+      if (isGuardedRead(expr)) return print(operands[0], context);
       if (expr->name == kAnyLane)
         return anyLane(operands[0]->type, operands[0]->lanes, list(operands));
       if (expr->name == kMaskedLoad || expr->name == kMaskedStore) return maskedAccess(expr);

@@ -103,6 +103,7 @@ class GuardWriter {
     const ir::Region& region = context_.region();
     testSizes();
     testTables(scop_, code_);
+    testColumns();
     // Before the inspectors, whose reads an assertion may protect.
     const FailureTests failures = failureTestsOf(region);
     append(code_, failures.code);
@@ -141,6 +142,18 @@ class GuardWriter {
         if (!array.isTemporary && stride && stride->op != Op::Integer &&
             strides.insert(stride).second)
           giveUpIf(lessThan(stride, integer(1)), "a stride is not positive", code_);
+      }
+    }
+  }
+
+  void testColumns() {
+    for (const auto& [name, columns] : context_.storage.columns) {
+      const Array& first = scop_.array(name);
+      for (const auto& [field, column] : columns) {
+        const Expr expected = plus(addressOf(first, {}), column * sizeOf(first.element));
+        if (field != name)
+          giveUpIf(binary(Op::NotEqual, addressOf(scop_.array(field), {}), expected),
+                   "the fields of a struct have moved", code_);
       }
     }
   }

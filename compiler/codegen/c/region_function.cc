@@ -47,7 +47,8 @@ Parameter parameterFor(Context& context, const std::string& name, Scalar type, P
   const auto found = context.storage.arrays.find(name);
   if (found == context.storage.arrays.end()) return {std::string(spelling(type)), identifier};
   const Array& array = found->second;
-  const bool isReadOnly = !array.isTemporary && !isWritten(*context.plan.scop, name);
+  const bool isReadOnly = !array.isTemporary && !isWritten(*context.plan.scop, name) &&
+                          !context.storage.columns.contains(name);
   std::string text = fmt::format("{}{}", isReadOnly ? "const " : "", spelling(array.element));
   // The rows of a field are really pointers to its struct.
   const char* row = array.group.empty() ? " *const" : " *__attribute__((__may_alias__)) const";

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "compiler/codegen/storage/copies.h"
+#include "compiler/codegen/storage/records.h"
 #include "compiler/codegen/vectors/held_elements.h"
 #include "compiler/codegen/vectors/predicates.h"
 #include "compiler/codegen/vectors/rounding.h"
@@ -105,7 +106,8 @@ class Builder {
       written = std::move(reads.code);
     }
     written = mapExpressions(written, [&](const Expr& expr) { return counters.restate(expr); });
-    Block code = plan_.isInLanes(index) ? withoutBranches(written) : written;
+    Block code = plan_.isInLanes(index) ? straightened(written, counters.names.back(), *plan_.scop)
+                                        : written;
     for (const std::string& array : arraysWithIdleStores(written, code)) {
       if (!plan_.array(array).isTemporary) storage.spared.insert(array);
     }
@@ -147,7 +149,9 @@ Nest buildNest(const Plan& plan, Storage& storage, Statements style) {
   storage.isLittleEndian = plan.target != model::InstructionSet::OfTheBuild;
   for (const model::Launch& launch : plan.launches)
     storage.localBytes = std::max(storage.localBytes, launch.bytes);
-  return {.children = Builder(plan, style, storage).children(plan.schedule, 0)};
+  Nest root = {.children = Builder(plan, style, storage).children(plan.schedule, 0)};
+  if (style != Statements::Plain && plan.launches.empty()) uniteFields(plan, root, storage);
+  return root;
 }
 
 }  // namespace tunectl::codegen

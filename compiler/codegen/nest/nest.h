@@ -109,6 +109,8 @@ struct Storage {
   NameSet packs;                          ///< The buffers that are padded to whole register tiles.
   /// The user's arrays in which a store may stand for none. Only what changes is written there.
   NameSet spared;
+  /// By the first of some fields of an array of structs, the column of it that each has become.
+  std::map<std::string, std::map<std::string, int64_t>> columns;
   bool computesOnPadding = false;
   bool loadsStrays = false;     ///< A lane that a branch leaves out may hold a signalling NaN.
   bool hasCheapMasks = false;   ///< A masked load or store costs no more than another.

@@ -63,7 +63,8 @@ Expr harmlessValue(const Block& code, Scalar type) {
 }  // namespace
 
 bool isAccumulation(const Block& code, const std::string& counter) {
-  if (code.size() != 1 || !isStraight(code) || !hasVectorTypes(code)) return false;
+  if (code.size() != 1 || !isStraight(code) || !hasVectorTypes(code) || anyOf(code, isGuardedRead))
+    return false;
   const Expr& target = code[0].target;
   return target->op == Op::Element && !mentions(target, counter) &&
          !anyOf(code[0].value, [&](const Expr& node) {

@@ -40,6 +40,13 @@ Expr comparison(Op op, const Expr& left, const Expr& right) {
   return ir::make({Op::Reinterpret, type, left->lanes, 0, "", {binary(op, left, right)}});
 }
 
+std::vector<Expr> partsOf(const Expr& words, Scalar type, int count) {
+  return mapped(indices(count), [&](int place) {
+    const Expr bits = integer(int64_t{8} * sizeOf(type) * place, Scalar::UnsignedInt);
+    return converted(type, binary(Op::ShiftRight, words, broadcast(bits, words->lanes)));
+  });
+}
+
 Expr merged(const Expr& mask, const Expr& whenSet, const Expr& whenClear) {
   const Expr taken = binary(Op::BitAnd, mask, reinterpret(mask->type, whenSet));
   const Expr left =

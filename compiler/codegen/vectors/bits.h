@@ -17,6 +17,9 @@ Expr comparison(Op op, const Expr& left, const Expr& right);
 
 Expr merged(const Expr& mask, const Expr& whenSet, const Expr& whenClear);
 
+/// The first few values of that type in each of some words, from the lowest bits up.
+std::vector<Expr> partsOf(const Expr& words, Scalar type, int count);
+
 inline Expr without(const Expr& mask, const Expr& others) {
   return binary(Op::BitAnd, mask, unary(Op::Complement, others));
 }

@@ -32,10 +32,7 @@ std::vector<Expr> fromWords(const Lanes& first, int offset, int count, Registers
     const Scalar word = ir::integerOfSize(count * sizeOf(type), true);
     return cast(Scalar::UnsignedInt, reinterpret(word, vectorAt(element, count, offset)));
   })));
-  return mapped(indices(count), [&](int place) {
-    const Expr bits = integer(int64_t{8} * sizeOf(type) * place, Scalar::UnsignedInt);
-    return converted(type, binary(Op::ShiftRight, words, broadcast(bits, words->lanes)));
-  });
+  return partsOf(words, type, count);
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ bool movesWith(const Expr& subscript, const std::string& counter) {
 std::map<Lanes, Square, LanesLess> squaresAmong(const LanesSet& accesses, const Storage& storage) {
   std::map<Lanes, Square, LanesLess> squares;
   for (const Lanes& first : accesses) {
-    const size_t stride = strideOf(first, storage);
+    const size_t stride = strideOf(first, storage, /*fillsGaps=*/true);
     if (first.size() < kSmallestSquare || !hasDenseRows(first[0], storage) ||
         accesses.contains(furtherAlong(first, -1)) || (stride == 0 && !hasRowsApart(first))) {
       continue;

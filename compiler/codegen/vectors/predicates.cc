@@ -68,6 +68,7 @@ class Predicator {
       if (!stmt.value) return;
       ir::visit(stmt.value, [&](const Expr& node) {
         if (node->op == Op::Element) read.insert(node);
+        if (isGuardedRead(node)) read.erase(node->operands[0]);
       });
     });
     ExprSet all = read;

@@ -134,9 +134,14 @@ void Registers::flush(const Lanes& lanes) {
 Expr Registers::loadSquare(const Lanes& column) {
   const Square square = loadedSquares_.at(column);
   const auto bound = [&](const Expr& value) { return bind(value, column[0]->name); };
-  const auto rows = mapped(indices(square.size()),
-                           [&](int lane) { return bound(fromMemory(rowOf(square, lane))); });
-  const std::vector<Expr> columns = transposed(rows, bound);
+  const auto rowAt = [&](int lane) { return bound(fromMemory(rowOf(square, lane))); };
+  std::vector<Expr> columns;
+  if (square.size() == column.size()) {
+    columns = transposed(mapped(indices(square.size()), rowAt), bound);
+  } else {
+    for (const Lanes& one : square) prepareToRead(one);
+    columns = loadInterleaved(square[0][0], std::ssize(square), countOf(column), storage_, bound);
+  }
   for (size_t i = 0; i < square.size(); ++i) {
     loadedSquares_.erase(square[i]);
     remember(square[i], columns[i], false);
@@ -158,9 +163,13 @@ void Registers::storeInSquare(const Lanes& column, const Expr& value) {
   for (size_t lane = 0; lane < rows.size(); ++lane) toMemory(rowOf(square, lane), rows[lane]);
 }
 
-Expr Registers::fromMemory(const Lanes& lanes) {
+void Registers::prepareToRead(const Lanes& lanes) {
   flush(lanes);
   std::erase_if(unread_, [&](const auto& store) { return store.first[0]->name == lanes[0]->name; });
+}
+
+Expr Registers::fromMemory(const Lanes& lanes) {
+  prepareToRead(lanes);
   switch (directionOf(lanes, storage_)) {
     case 1: return vectorAt(lanes.front(), countOf(lanes));
     case -1: return reversed(bind(vectorAt(lanes.back(), countOf(lanes)), lanes[0]->name));
@@ -218,6 +227,11 @@ void Registers::store(const Lanes& lanes, const Expr& value) {
   waiting_.erase(lanes);
   flush(lanes);
   if (storedSquares_.contains(lanes)) return storeInSquare(lanes, variable);
+  // The vectors that hold another field would wait for these stores to leave the store buffer.
+  if (lanes.size() > 1 && unaliased_.contains(array) && !storage_.arrays.at(array).record.empty()) {
+    waiting_[lanes] = variable;
+    return;
+  }
   if (const auto earlier = unread_.find(lanes); earlier != unread_.end()) {
     std::fill(code_.begin() + earlier->second.first, code_.begin() + earlier->second.second,
               ir::scope({}));
@@ -260,8 +274,6 @@ void Registers::transposeAs(const Registers& trial) {
     return squaresAmong(accesses, storage_);
   };
   loadedSquares_ = squaresOf({trial.exposed_.begin() + std::ssize(exposed_), trial.exposed_.end()});
-  std::erase_if(loadedSquares_,
-                [](const auto& one) { return one.second.size() < one.first.size(); });
   storedSquares_ = squaresOf(trial.stored_);
 }
 

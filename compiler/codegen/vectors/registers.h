@@ -61,6 +61,7 @@ class Registers {
   void forget(const std::string& array);
   const Register* exactly(const Lanes& lanes) const;
   Expr shuffled(const Lanes& lanes, bool contiguous);
+  void prepareToRead(const Lanes& lanes);
   Expr fromMemory(const Lanes& lanes);
   void toMemory(const Lanes& lanes, const Expr& value);
   Expr loadSquare(const Lanes& column);

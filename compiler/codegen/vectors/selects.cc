@@ -3,6 +3,7 @@
 #include "compiler/codegen/vectors/lanes.h"
 #include "compiler/codegen/vectors/predicates.h"
 #include "compiler/ir/complex.h"
+#include "compiler/model/program.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -15,6 +16,19 @@ constexpr int kLargestChoice = 600;
 bool mayTrapUnderCondition(const Expr& expr) {
   return branches(expr) && std::any_of(expr->operands.begin() + 1, expr->operands.end(),
                                        [](const Expr& operand) { return anyOf(operand, mayTrap); });
+}
+
+/// The elements that only a branch reaches, but for guarded reads.
+ExprSet uncertainIn(const Block& code) {
+  const ExprSet certain = certainIn(code);
+  ExprSet uncertain;
+  ExprSet guarded;
+  visitExpressions(code, [&](const Expr& node) {
+    if (node->op == Op::Element && !certain.contains(node)) uncertain.insert(node);
+    if (isGuardedRead(node)) guarded.insert(node->operands[0]);
+  });
+  std::erase_if(uncertain, [&](const Expr& element) { return guarded.contains(element); });
+  return uncertain;
 }
 
 /// A comparison of two values of that type, which C has widened, in the type itself.
@@ -129,11 +143,7 @@ NameSet arraysWithIdleStores(const Block& code, const Block& straightened) {
 
 Block withoutBranches(const Block& code) {
   if (!hasVectorTypes(code)) return code;
-  const ExprSet certain = certainIn(code);
-  const auto isUnsafe = [&](const Expr& node) {
-    return node->op == Op::Element && !certain.contains(node);
-  };
-  if (anyOf(code, isUnsafe)) return code;
+  if (!uncertainIn(code).empty()) return code;
   Block result;
   int locals = 0;
   for (const Stmt& stmt : code) {
@@ -150,11 +160,22 @@ bool isStraight(const Block& code) {
     return stmt.kind != Kind::Assign && stmt.kind != Kind::Declare;
   };
   if (std::ranges::any_of(code, isControl)) return false;
-  const ExprSet certain = certainIn(code);
-  return !anyOf(code, [&](const Expr& node) {
-    return (node->op == Op::Element && (anyOf(node, readsData) || !certain.contains(node))) ||
-           mayTrapUnderCondition(node);
-  });
+  return uncertainIn(code).empty() && !anyOf(code, [&](const Expr& node) {
+           return (node->op == Op::Element && anyOf(node, readsData)) ||
+                  mayTrapUnderCondition(node);
+         });
+}
+
+Block straightened(const Block& code, const std::string& lane, const Scop& scop) {
+  const ExprSet uncertain = uncertainIn(code);
+  const auto isShared = [&](const Expr& element) {
+    return !mentions(element, lane) && !isWritten(scop, element->name);
+  };
+  if (uncertain.empty() || !std::ranges::all_of(uncertain, isShared)) return withoutBranches(code);
+  const Block guarded = withoutBranches(rewrite(code, [&](const Expr& node) {
+    return uncertain.contains(node) ? ir::call(kIfReached, node->type, {node}) : node;
+  }));
+  return hasVectorTypes(code) && isStraight(guarded) ? guarded : code;
 }
 
 Expr asExtreme(const Expr& choice) {

@@ -26,7 +26,7 @@ Expr picked(const std::vector<Expr>& vectors, const std::vector<Pick>& picks, co
 
 }  // namespace
 
-int strideOf(const Lanes& lanes, const Storage& storage) {
+int strideOf(const Lanes& lanes, const Storage& storage, bool fillsGaps) {
   if (lanes.size() < 2) return 0;
   const auto step = offsetBetween(lanes[0], lanes[1]);
   const auto differs = [&](const Expr& a, const Expr& b) { return offsetBetween(a, b) != step; };
@@ -38,7 +38,10 @@ int strideOf(const Lanes& lanes, const Storage& storage) {
     if (!strides[i] || strides[i]->op != Op::Integer) return 0;
     elements += (*step)[i] * strides[i]->value;
   }
-  return suitsShuffles(elements, std::ssize(lanes)) ? static_cast<int>(elements) : 0;
+  const int64_t count = std::ssize(lanes);
+  return elements < count && suitsShuffles(elements, fillsGaps ? 2 * count : count)
+             ? static_cast<int>(elements)
+             : 0;
 }
 
 Expr loadStrided(const Lanes& lanes, int stride, const Binder& bind) {
@@ -53,6 +56,22 @@ Expr loadStrided(const Lanes& lanes, int stride, const Binder& bind) {
     return Pick{vector, lane * stride - startOf(vector)};
   });
   return picked(vectors, picks, bind);
+}
+
+std::vector<Expr> loadInterleaved(const Expr& first, int stride, int lanes, const Storage& storage,
+                                  const Binder& bind) {
+  if (stride * sizeOf(first->type) == sizeOf(Scalar::UnsignedInt) && storage.isLittleEndian)
+    return partsOf(bind(reinterpret(Scalar::UnsignedInt, vectorAt(first, stride * lanes))),
+                   first->type, stride);
+  const auto vectors = mapped(
+      indices(stride), [&](int vector) { return bind(vectorAt(first, lanes, vector * lanes)); });
+  return mapped(indices(stride), [&](int column) {
+    const auto picks = mapped(indices(lanes), [&](int lane) {
+      const int place = lane * stride + column;
+      return Pick{place / lanes, place % lanes};
+    });
+    return picked(vectors, picks, bind);
+  });
 }
 
 Expr loadDoubled(const Lanes& lanes, const Storage& storage, const Binder& bind) {

@@ -15,7 +15,8 @@ inline bool suitsShuffles(int64_t stride, int64_t lanes) {
 }
 
 /// By how many elements of memory each lane follows the one before; 0 unless that suits shuffles.
-int strideOf(const Lanes& lanes, const Storage& storage);
+/// Columns that fill all their gaps share their vectors, and so need but half the lanes.
+int strideOf(const Lanes& lanes, const Storage& storage, bool fillsGaps = false);
 
 /// Gives a value a variable.
 using Binder = std::function<Expr(const Expr&)>;
@@ -25,6 +26,10 @@ Expr loadStrided(const Lanes& lanes, int stride, const Binder& bind);
 
 /// Stores as many vectors as their stride, whose lanes take turns in memory from `first` on.
 Block storeInterleaved(const Expr& first, const std::vector<Expr>& columns, const Binder& bind);
+
+/// A vector for each of the `stride` columns that start at this element, and leave no gaps.
+std::vector<Expr> loadInterleaved(const Expr& first, int stride, int lanes, const Storage& storage,
+                                  const Binder& bind);
 
 /// Lanes that read each element of a row twice, as in sampling up. Null for any others.
 Expr loadDoubled(const Lanes& lanes, const Storage& storage, const Binder& bind);

@@ -168,6 +168,11 @@ Expr Vectorizer::ofCounters(const Expr& expr) {
 
 Expr Vectorizer::value(const Expr& expr) {
   if (expr->op == Op::Element) return load(expr);
+  if (isGuardedRead(expr)) {
+    // A scalar's choices stay whole, so there it is still under them.
+    const Lanes element = lanesOf(expr->operands[0]);
+    return arm ? loadMasked(element, active(sizeOf(expr->type)), registers_) : compose(element);
+  }
   if (expr->type == Scalar::Index) {
     // Apart, each test is mostly the same in all lanes, or a constant pattern.
     const bool joinsTests = (expr->op == Op::And || expr->op == Op::Or) && width_ > 1 &&
@@ -201,8 +206,8 @@ Expr Vectorizer::computed(const Expr& expr) {
     wide.lanes = width_;
     return ir::make(std::move(wide));
   }
-  const bool narrows =
-      width_ > 1 && branches(expr) && !isUsualChoice(expr) && (arm || hasMasks_ || varies(expr));
+  const bool narrows = width_ > 1 && branches(expr) && !isUsualChoice(expr) &&
+                       (arm || hasMasks_ || varies(expr) || anyOf(expr, isGuardedRead));
   const Expr node =
       narrows ? withArms(expr) : mapOperands(expr, [&](const Expr& one) { return value(one); });
   if (const Muffling how = arm ? mufflingOf(expr) : Muffling::Needless; how != Muffling::Needless)

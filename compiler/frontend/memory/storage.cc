@@ -344,7 +344,8 @@ Family Storage::describeFamily(const Place& place, const Path& path, SourceLocat
     }
   }
   size_t whole = place.steps.size();
-  while (whole > path.cut && place.steps[whole - 1].kind == Kind::Field) --whole;
+  while (whole > path.cut && place.steps[whole - 1].kind == Kind::Field)
+    family.array.offsetInRecord += offsetOfStep(place, --whole);
   if (!isTable && whole > path.cut && whole < place.steps.size())
     family.array.record = textOf(place, whole, path.cut);
   paths_.insert_or_assign(family.address, std::pair(place, path.cut));
