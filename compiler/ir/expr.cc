@@ -139,6 +139,14 @@ Expr within(Expr value, Expr lowest, Expr highest) {
 
 bool isComparison(Op op) { return op >= Op::Less && op <= Op::NotEqual; }
 
+bool isSquare(const Node& call) {
+  if (call.op != Op::Call || (call.name != "__builtin_pow" && call.name != "__builtin_powf"))
+    return false;
+  Expr exponent = call.operands[1];
+  while (exponent->op == Op::Cast) exponent = exponent->operands[0];
+  return isConstant(exponent, 2) || exponent->name == "2.0" || exponent->name == "2.0f";
+}
+
 bool isConstant(const Expr& expr, int64_t value) {
   return expr->op == Op::Integer && expr->value == value;
 }

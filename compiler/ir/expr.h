@@ -99,6 +99,8 @@ bool isComparison(Op op);
 inline bool isTruthValue(Op op) {
   return isComparison(op) || op == Op::And || op == Op::Or || op == Op::Not;
 }
+/// Whether it is `pow(x, 2)`, of which compilers make a product.
+bool isSquare(const Node& call);
 bool isConstant(const Expr& expr, int64_t value);
 /// A total order on structure: negative, zero or positive.
 int compare(const Expr& a, const Expr& b);

@@ -43,6 +43,8 @@ class Walker {
     if (!isFusable(expr->type)) return std::nullopt;
     if (expr->op == Op::Multiply && !isClosed(expr))
       return Product{expr->operands[0], expr->operands[1]};
+    if (isSquare(*expr) && !isClosed(expr))
+      return Product{.first = expr->operands[0], .second = expr->operands[0], .isCall = true};
     if (expr->op == Op::Variable && products_.contains(expr->name)) return products_.at(expr->name);
     if (expr->op != Op::Negate) return std::nullopt;
     std::optional<Product> product = productIn(expr->operands[0]);
@@ -102,7 +104,9 @@ Fusing MultiplyAdd::fusing() const {
 }
 
 Fusing MultiplyAdd::withinExpression() const {
-  const auto isAtHand = [](const auto& side) { return side && side->local.empty(); };
+  const auto isAtHand = [](const auto& side) {
+    return side && side->local.empty() && !side->isCall;
+  };
   Fusing fusing;
   fusing.fill(isAtHand(left) ? Fuses::Left : isAtHand(right) ? Fuses::Right : Fuses::None);
   return fusing;

@@ -24,7 +24,8 @@ struct Product {
   Expr first;
   Expr second;
   bool isNegated = false;
-  std::string local;  ///< The variable that it passed through, if any.
+  std::string local;    ///< The variable that it passed through, if any.
+  bool isCall = false;  ///< It is written `pow(x, 2)`.
 };
 
 struct MultiplyAdd {

@@ -295,7 +295,8 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     ir::Block code = codegen::harmlessReadsOf(draft.scop(), index).code;
     extend(code, codegen::withTailsShared(statement.code));
     const std::string& lane = statement.iterators.back();
-    const bool isStraight = codegen::isStraight(codegen::straightened(code, lane, draft.scop()));
+    const bool isStraight = codegen::isStraight(codegen::straightened(
+        code, {statement.iterators[std::max(statement.depth() - 2, 0)], lane}, draft.scop()));
     const bool hasPaths =
         !isStraight && (codegen::pathsOf(code, lane) || codegen::suitsMasks(code, lane));
     profile.takesPaths = profile.takesPaths || hasPaths;

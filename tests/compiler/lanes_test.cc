@@ -259,6 +259,66 @@ TEST(Vectors, LoadAndStoreWholeStructs) {
   }
 }
 
+TEST(Vectors, TakeBooleans) {
+  const std::string file = R"(
+    void kernel(int n, const _Bool *restrict wet, _Bool *restrict hot, float *restrict a) {
+      for (int i = 0; i < n; i++) {
+        _Bool isSet = a[i], both = wet[i] && wet[i + 1];
+        hot[i] = both ? isSet : 256 * i;
+        a[i] += both + !isSet;
+      }
+    })";
+  EXPECT_THAT(loopsOf({file}, "vector(S0.i, 8)"), HasSubstr("_Bool<8>"));
+  EXPECT_EQ(traceOf(file, forThisProcessor("vector(S0.i, 8)"), R"(
+    _Bool wet[20], hot[19];
+    float a[19];
+    for (int i = 0; i < 20; i++) wet[i] = i % 4 != 1, a[i % 19] = i % 19 % 3 * .5f;
+    kernel(19, wet, hot, a);
+    for (int i = 0; i < 19; i++) {
+      int both = i % 4 > 1, isSet = i % 3 > 0;
+      if (*(char *)&hot[i] != (both ? isSet : i > 0) || a[i] != i % 3 * .5f + both + !isSet) return 1;
+    }
+    return 0;)"),
+            "tunectl: tuned\n");
+}
+
+TEST(Vectors, RoundToTheNearestAsTheLibraryDoes) {
+  for (const std::string f : {"", "f"}) {
+    const std::string file = fmt::format(R"(
+      #include <fenv.h>
+      #include <math.h>
+      #include <string.h>
+      typedef {0} real;
+      void kernel(int n, const real *restrict a, real b[restrict][4], long *restrict c) {{
+        for (int i = 0; i < n; i++) {{
+          real v = a[i];
+          b[i][0] = round{1}(v), b[i][1] = rint{1}(v), b[i][2] = nearbyint{1}(v), b[i][3] = pow{1}(v, 2);
+          c[i] = isnan(v) || isgreater(fabs{1}(v), 1e9) ? -7 : 16 * lround{1}(v) + lrint{1}(v);
+        }}
+      }})",
+                                         f.empty() ? "double" : "float", f);
+    EXPECT_THAT(loopsOf({file}, "vector(S0.i, 4)"), HasSubstr("__builtin_trunc"));
+    EXPECT_EQ(traceOf(file, forThisProcessor("vector(S0.i, 4)"), R"(
+      real a[16] = {0, -0., .5, -.5, 1.5, 2.5, -2.5, .49999997f, .49999999999999994, -.2, 8388607.5,
+                    8388609, 4503599627370495.5, 4503599627370497., INFINITY, NAN};
+      real b[16][4];
+      long c[16];
+      for (int turn = 0; turn < 2; turn++) {
+        fesetround(turn ? FE_DOWNWARD : FE_TONEAREST);
+        kernel(16, a, b, c);
+        for (int i = 0; i < 16; i++) {
+          volatile real v = a[i];
+          real expected[4] = {round(v), rint(v), nearbyint(v), v * v};
+          long own = i > 11 ? -7 : 16 * lround(v) + lrint(v);
+          if (c[i] != own || (i < 15 && memcmp(b[i], expected, sizeof expected))) return 1;
+        }
+      }
+      return fetestexcept(FE_INVALID);)"),
+              "tunectl: tuned\ntunectl: tuned\n")
+        << f;
+  }
+}
+
 TEST(Narrow, SortsBytesAsBytes) {
   const Nest nest = nestOf({{"a", "unsigned char", 1}, {"b", "unsigned char", 2}}, R"(
     for (int i = 0; i < n; i++) {

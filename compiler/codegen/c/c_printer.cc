@@ -63,6 +63,7 @@ const std::string& CPrinter::identifier(const std::string& name) {
 
 std::string CPrinter::type(Scalar scalar, int lanes) {
   if (lanes == 1) return std::string(spelling(scalar));
+  if (scalar == Scalar::Bool) scalar = Scalar::UnsignedChar;
   vectors_.emplace(scalar, lanes);
   return identifier(fmt::format("{}{}#type", spelling(scalar), lanes));
 }

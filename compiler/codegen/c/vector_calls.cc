@@ -18,14 +18,6 @@ std::vector<Expr> argumentsOf(const Expr& call) {
   return {call->operands.begin(), call->operands.end() - (call->value == kMasked ? 1 : 0)};
 }
 
-/// Compilers make a product of it.
-bool isSquare(const Expr& call) {
-  Expr exponent = argumentsOf(call).back();
-  while (exponent->op == Op::Cast) exponent = exponent->operands[0];
-  return functionOf(*call) == "pow" &&
-         (isConstant(exponent, 2) || exponent->name == "2.0" || exponent->name == "2.0f");
-}
-
 }  // namespace
 
 std::string CPrinter::anyLane(Scalar element, int lanes, const std::string& mask) const {
@@ -77,8 +69,7 @@ std::string CPrinter::laneByLane(const Expr& call, bool isCompact) {
 std::optional<std::string> CPrinter::fromVectorLibrary(const Expr& call) {
   const std::string registers = registersFor(dialect_.target, call->type, call->lanes);
   const std::string macro = vectorFunctionFor(functionOf(*call), registers);
-  if (!dialect_.isRelaxed || !hasFusedMultiplyAdd(dialect_.target) || macro.empty() ||
-      isSquare(call))
+  if (!dialect_.isRelaxed || !hasFusedMultiplyAdd(dialect_.target) || macro.empty())
     return std::nullopt;
   const std::string own = type(call->type, call->lanes);
   const Names arguments = mapped(argumentsOf(call), [&](const Expr& one) {
@@ -133,8 +124,11 @@ std::string CPrinter::vectorCall(const Expr& call) {
   if (kind == CallKind::Root) return root(call);
   if (kind == CallKind::Rounding &&
       !registersFor(dialect_.target, call->type, call->lanes).empty()) {
-    // The last operand of the instruction: its direction, and 8 not to raise inexact.
-    const int mode = function == "floor" ? 9 : function == "ceil" ? 10 : 11;
+    // The last operand of the instruction: its direction, or 4 for the present one, and 8 not to
+    // raise inexact.
+    static const std::map<std::string, int> modes = {
+        {"floor", 9}, {"ceil", 10}, {"trunc", 11}, {"rint", 4}, {"nearbyint", 12}};
+    const int mode = modes.at(function);
     return fmt::format(
         "TUNECTL_AVX_ROUND({}, {}, \"{}p{}\", {}, {})", own, function,
         call->lanes * sizeOf(call->type) == model::kWidestVectorBytes ? "vrndscale" : "vround",

@@ -106,8 +106,13 @@ class Builder {
       written = std::move(reads.code);
     }
     written = mapExpressions(written, [&](const Expr& expr) { return counters.restate(expr); });
-    Block code = plan_.isInLanes(index) ? straightened(written, counters.names.back(), *plan_.scop)
-                                        : written;
+    const model::Loops loops = plan_.around(index);
+    const int rolled = indexOf(loops, true, &Schedule::isInRegisterTile);
+    Block code = written;
+    if (plan_.isInLanes(index)) {
+      code = straightened(written, {counters.names[std::max(rolled - 1, 0)], counters.names.back()},
+                          *plan_.scop);
+    }
     for (const std::string& array : arraysWithIdleStores(written, code)) {
       if (!plan_.array(array).isTemporary) storage.spared.insert(array);
     }

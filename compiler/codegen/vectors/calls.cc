@@ -7,7 +7,8 @@ namespace tunectl::codegen {
 std::string functionOf(const ir::Node& call) {
   constexpr std::string_view kPrefix = "__builtin_";
   if (!call.name.starts_with(kPrefix)) return call.name;
-  const bool hasSuffix = call.type == ir::Scalar::Float;
+  const bool hasSuffix = call.type == ir::Scalar::Float || call.name.ends_with("rintf") ||
+                         call.name.ends_with("roundf");
   return call.name.substr(kPrefix.size(), call.name.size() - kPrefix.size() - (hasSuffix ? 1 : 0));
 }
 
@@ -24,6 +25,12 @@ CallKind kindOf(const ir::Node& call) {
                                                         {"floor", Rounding},
                                                         {"ceil", Rounding},
                                                         {"trunc", Rounding},
+                                                        {"rint", Rounding},
+                                                        {"nearbyint", Rounding},
+                                                        {"round", Formula},
+                                                        {"lround", Formula},
+                                                        {"lrint", Formula},
+                                                        {"isnan", Formula},
                                                         {"fmax", Extreme},
                                                         {"fmin", Extreme},
                                                         {"TUNECTL_DOUBLE_MAX", Extreme},
@@ -32,6 +39,7 @@ CallKind kindOf(const ir::Node& call) {
                                                         {"TUNECTL_FLOAT_MIN", Extreme},
                                                         {ir::kRealOfProduct, Rare},
                                                         {ir::kImaginaryOfProduct, Rare}};
+  if (ir::isSquare(call)) return Formula;
   const auto found = kinds.find(functionOf(call));
   return found == kinds.end() ? Library : found->second;
 }

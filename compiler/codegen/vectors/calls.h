@@ -11,6 +11,7 @@ enum class CallKind : uint8_t {
   Part,      ///< Of a complex symbol, which is the same in all lanes.
   Root,      ///< This and the next are one instruction.
   Rounding,  ///< To a whole number.
+  Formula,   ///< A few operations give its bits: `round`, `lrint`, `isnan` or a square.
   Extreme,   ///< `fmax` and `fmin`: a comparison, but for zeros of two signs and for NaNs.
   Rare,      ///< It is there for the odd case.
   Library,   ///< One call for each lane; or one for all, under --fp relaxed.

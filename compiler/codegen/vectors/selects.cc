@@ -166,10 +166,11 @@ bool isStraight(const Block& code) {
          });
 }
 
-Block straightened(const Block& code, const std::string& lane, const Scop& scop) {
+Block straightened(const Block& code, const Names& counters, const Scop& scop) {
   const ExprSet uncertain = uncertainIn(code);
   const auto isShared = [&](const Expr& element) {
-    return !mentions(element, lane) && !isWritten(scop, element->name);
+    const auto movesIt = [&](const std::string& counter) { return mentions(element, counter); };
+    return !std::ranges::all_of(counters, movesIt) && !isWritten(scop, element->name);
   };
   if (uncertain.empty() || !std::ranges::all_of(uncertain, isShared)) return withoutBranches(code);
   const Block guarded = withoutBranches(rewrite(code, [&](const Expr& node) {
@@ -210,7 +211,7 @@ bool hasVectorTypes(const Block& code) {
     return stmt.target && isComplex(stmt.target->type);
   };
   return !hasStatement(code, setsComplex) && !anyOf(code, [](const Expr& node) {
-    return makesComplex(node) || node->type == Scalar::LongDouble || node->type == Scalar::Bool;
+    return makesComplex(node) || node->type == Scalar::LongDouble;
   });
 }
 

@@ -21,15 +21,16 @@ bool hasVectorTypes(const Block& code);
 /// goes is ever stored back unchanged.
 Block withoutBranches(const Block& code);
 
-/// A call that is its operand: an element that all lanes share, and that may exist only where its
-/// branch is taken. It is read if any lane takes that.
+/// A call that is its operand: an element that may exist only where its branch is taken. It is
+/// read under that branch's mask.
 inline constexpr const char* kIfReached = "TUNECTL_IF_REACHED";
 inline bool isGuardedRead(const Expr& node) {
   return node->op == Op::Call && node->name == kIfReached;
 }
 
-/// `withoutBranches`, with such calls if those make the code straight.
-Block straightened(const Block& code, const std::string& lane, const Scop& scop);
+/// `withoutBranches`, with such calls if those make the code straight. They are only for constant
+/// elements that one of the counters leaves in place: to skip any other load is worth a branch.
+Block straightened(const Block& code, const Names& counters, const Scop& scop);
 
 /// The arrays into which `straightened` may store an unchanged element where the source stores
 /// nothing: because it has lost the branches of `code`, or a fold has taken the place of one.

@@ -1,6 +1,7 @@
 #include "compiler/codegen/vectors/vectorizer.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "compiler/codegen/vectors/bits.h"
 #include "compiler/codegen/vectors/calls.h"
@@ -9,6 +10,7 @@
 #include "compiler/codegen/vectors/quotients.h"
 #include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/selects.h"
+#include "compiler/ir/complex.h"
 
 namespace tunectl::codegen {
 
@@ -37,6 +39,7 @@ Vectorizer::Muffling Vectorizer::mufflingOf(const Expr& node) {
       case CallKind::Part: return Muffling::Needless;
       case CallKind::Root:
       case CallKind::Rounding: return Muffling::ByNan;
+      case CallKind::Formula:
       case CallKind::Extreme: return Muffling::ByZeros;
       default: return Muffling::BySkipping;
     }
@@ -170,8 +173,9 @@ Expr Vectorizer::value(const Expr& expr) {
   if (expr->op == Op::Element) return load(expr);
   if (isGuardedRead(expr)) {
     // A scalar's choices stay whole, so there it is still under them.
-    const Lanes element = lanesOf(expr->operands[0]);
-    return arm ? loadMasked(element, active(sizeOf(expr->type)), registers_) : compose(element);
+    const Lanes lanes = lanesOf(expr->operands[0]);
+    if (arm) return loadMasked(lanes, active(sizeOf(expr->type)), registers_);
+    return width_ == 1 ? lanes[0] : registers_.load(lanes);
   }
   if (expr->type == Scalar::Index) {
     // Apart, each test is mostly the same in all lanes, or a constant pattern.
@@ -283,7 +287,9 @@ Expr Vectorizer::muffled(const Expr& node, Muffling how) {
 Expr Vectorizer::widen(const Expr& node) {
   const auto& operands = node->operands;
   switch (node->op) {
-    case Op::Cast: return converted(node->type, operands[0]);
+    case Op::Cast:
+      if (node->type != Scalar::Bool) return converted(node->type, operands[0]);
+      return reinterpret(Scalar::Bool, unary(Op::Negate, mask(operands[0], 1)));
     case Op::Reinterpret: return reinterpret(node->type, operands[0]);
     case Op::Call: return call(node);
     case Op::Select: return blend(operands[0], spread(operands[1]), spread(operands[2]));
@@ -324,6 +330,7 @@ Expr Vectorizer::widen(const Expr& node) {
 /// In some lanes `only`, if that mask is given.
 Expr Vectorizer::call(const Expr& node, const Expr& only) {
   if (kindOf(*node) == CallKind::OfBits) return withSign(node);
+  if (kindOf(*node) == CallKind::Formula) return byFormula(node);
   ir::Node wide = *mapOperands(node, [&](const Expr& operand) { return registers_.bind(operand); });
   wide.lanes = width_;
   if (only) {
@@ -331,6 +338,34 @@ Expr Vectorizer::call(const Expr& node, const Expr& only) {
     wide.operands.push_back(only);
   }
   return registers_.bind(ir::make(std::move(wide)));
+}
+
+Expr Vectorizer::byFormula(const Expr& node) {
+  const std::string function = functionOf(*node);
+  const Expr given = registers_.bind(spread(node->operands[0]));
+  const Scalar type = given->type;
+  if (function == "isnan") return truthOf(comparison(Op::NotEqual, given, given));
+  if (function == "pow") return times(given, given);
+  const auto another = [&](const char* name, std::vector<Expr> arguments) {
+    return registers_.bind(call(ir::call(ir::builtinFor(name, type), type, std::move(arguments))));
+  };
+  if (function.starts_with('l'))
+    return converted(node->type, another(function.ends_with("rint") ? "rint" : "round", {given}));
+
+  // `round`. Only where the value may have a fraction, since an infinity would raise an exception.
+  const Scalar bits = integerOfSize(sizeOf(type), false);
+  const int64_t whole =
+      type == Scalar::Float ? std::bit_cast<int32_t>(0x1p23F) : std::bit_cast<int64_t>(0x1p52);
+  const Expr isSmall = registers_.bind(comparison(
+      Op::Less, reinterpret(bits, another("fabs", {given})), spread(integer(whole, bits))));
+  const Expr small =
+      registers_.bind(reinterpret(type, binary(Op::BitAnd, isSmall, reinterpret(bits, given))));
+  const Expr towardsZero = another("trunc", {small});
+  const Expr fraction = another("fabs", {minus(small, towardsZero)});
+  const Expr one = spread(ir::number(1, type));
+  const Expr goesAway = comparison(Op::GreaterEqual, plus(fraction, fraction), one);
+  const Expr step = reinterpret(type, binary(Op::BitAnd, goesAway, reinterpret(bits, one)));
+  return merged(isSmall, plus(towardsZero, another("copysign", {step, small})), given);
 }
 
 Expr Vectorizer::withSign(const Expr& call) {

@@ -72,6 +72,7 @@ class Vectorizer {
   Expr muffled(const Expr& node, Muffling how);
   Expr widen(const Expr& node);
   Expr call(const Expr& node, const Expr& only = nullptr);
+  Expr byFormula(const Expr& node);
   Expr withSign(const Expr& call);
   int bytesOfMask(const Expr& node) const;
   Expr blend(const Expr& condition, const Expr& whenTrue, const Expr& whenFalse);
