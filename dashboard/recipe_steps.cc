@@ -114,6 +114,10 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
     {"collapse", [](Step s) { return format("Merge {} into the loop around it", loop(s[0])); }},
     {"compact",
      [](Step s) { return format("Count only the iterations of {} that do work", loop(s[0])); }},
+    {"trim",
+     [](Step s) {
+       return format("Set apart the border of {}, where a branch guards a load", s[0]);
+     }},
     {"join", [](Step s) { return format("Make one statement of all inside {}", loop(s[0])); }},
     {"pin",
      [](Step s) {
@@ -128,7 +132,7 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
      [](Step s) {
        return format("Copy {} once for each run of {}", reads(s[0]), loop(s.with("at", "{}")));
      }},
-    {"narrow", [](Step s) { return format("Compute {} in 16 bits", s[0]); }},
+    {"narrow", [](Step s) { return format("Compute {} in 8 or 16 bits", s[0]); }},
     {"unsum",
      [](Step s) {
        return format("Add terms {} of {}'s sum in earlier updates", listed(s.plain), s.subject);

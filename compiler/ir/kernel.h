@@ -48,6 +48,8 @@ struct Array {
   /// or a `restrict` pointer. Other pairs are tested at run time.
   bool separate = false;
 
+  bool isVariable = false;  ///< A whole variable of the source, which is there whatever runs.
+
   /// What made it. The others stand for a variable of the source, with elements of their own in
   /// each iteration of some loops.
   enum class Origin : uint8_t { Source, Privatized, Expanded };

@@ -130,6 +130,11 @@ struct Peel {
   static std::vector<Way> usualWays(const Statement& statement, const Sizes& values);
 };
 
+struct Trim {
+  std::string statement;
+  static const Definition<Trim> kDefinition;
+};
+
 struct Collapse {
   LoopName loop;
   static const Definition<Collapse> kDefinition;
@@ -373,6 +378,6 @@ using Step = std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum,
                           Reciprocal, Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule,
                           Offsets, Tile, Jam, Unroll, Vector, Parallel, Offload, Local, Pack, Stage,
                           Threshold, Prefetch, Pragma, Target, Stretch, Join, Pin, ToDevice, Sync,
-                          Share, Unpair, CountBlocks, Hoist, Narrow, Stream, Compact>;
+                          Share, Unpair, CountBlocks, Hoist, Narrow, Stream, Compact, Trim>;
 
 }  // namespace tunectl::transform

@@ -319,6 +319,30 @@ TEST(Vectors, RoundToTheNearestAsTheLibraryDoes) {
   }
 }
 
+TEST(Trim, LeavesTheInteriorOfAMaskedGridWithoutMasks) {
+  const Nest nest = nestOf({{"wall", "signed char", 2}, {"a", "float", 2}, {"b", "float", 2}}, R"(
+    for (int i = 1; i < n; i++) for (int j = 1; j < m; j++)
+      b[i][j] = wall[i][j] > 0 ? a[i][j] : a[i][j] + (wall[i - 1][j] > 0 ? 1 : a[i][j + 1]);)");
+  const std::string trimmed = "trim(S0); distribute(S0, S0_border, at=j); vector(S0.j, 8)";
+  EXPECT_THAT(loopsOf(nest, "vector(S0.j, 8)"), HasSubstr("apart"));
+  EXPECT_THAT(loopsOf(nest, trimmed), Not(HasSubstr("apart")));
+  EXPECT_EQ(faultsInEachBuild(nest, {trimmed, "trim(S0); vector(S0.j, 8); jam(S0.i, 2)"}), "");
+  EXPECT_THAT(refusalOf(nest, "trim(S0); trim(S0)"), HasSubstr("sure of all its elements already"));
+  EXPECT_THAT(refusalOf(nestOf({{"a", "float", 1}, {"b", "float", 1}},
+                               "for (int i = 0; i < n; i++) if (a[i] > 0) a[i] = b[i];\n"),
+                        "trim(S0)"),
+              HasSubstr("no interior"));
+}
+
+TEST(Scalars, ThatABranchAssignsStayInLocals) {
+  const Nest nest = nestOf({{"a", "float", 1}}, R"(
+    int count = 2;
+    for (int i = 0; i < n; i++) { if (a[i] > 0) count++; a[i] -= 1; }
+    results[0] = count;)");
+  EXPECT_THAT(loopsOf(nest, ""), HasSubstr("count_now# = count_now# + 1"));
+  EXPECT_EQ(faultsInEachBuild(nest, {"", "reassociate(S0); vector(S0.i, 4)"}), "");
+}
+
 TEST(Narrow, SortsBytesAsBytes) {
   const Nest nest = nestOf({{"a", "unsigned char", 1}, {"b", "unsigned char", 2}}, R"(
     for (int i = 0; i < n; i++) {

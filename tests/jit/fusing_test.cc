@@ -84,6 +84,13 @@ class Fusing : public testing::Test {
 
 const Words kHaswell = {"gcc", "-O3", "-march=haswell"};
 
+TEST_F(Fusing, TakesASquareForTheProductThatGccMakesOfIt) {
+  const char* loops = "for (int i = 0; i < n * n; i++) a[i] = powf(a[i], 2) - b[i];";
+  EXPECT_THAT(expectSameBits(loops, "vector(S0.i, 8)", kHaswell), HasSubstr("contract(S0: left)"));
+  EXPECT_THAT(expectSameBits(loops, "vector(S0.i, 8)", {"clang-19", "-O3", "-march=haswell"}),
+              testing::Not(HasSubstr("contract")));
+}
+
 TEST_F(Fusing, FollowsEachCommandThroughADotProduct) {
   const char* loops = R"(
     for (int i = 0; i < n; i++) {

@@ -194,6 +194,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"peel", &StepWriter::name},
     {"collapse", &StepWriter::reverse},
     {"compact", &StepWriter::reverse},
+    {"trim", &StepWriter::name},
     {"join", &StepWriter::reverse},
     {"pin", &StepWriter::pin},
     {"block", &StepWriter::block},
@@ -234,8 +235,8 @@ class RecipeWriter {
     const char* relaxation = plan_.scop->relaxed ? "reciprocal" : "reassociate";
     maybeAdd("join", 30);
     for (const std::string kind : dice_.shuffled<const char*>(
-             {"pin", "expand", "store", "split", "peel", "collapse", "compact", "unsum", "block",
-              "hoist", "narrow", relaxation})) {
+             {"pin", "expand", "store", "split", "peel", "collapse", "compact", "trim", "unsum",
+              "block", "hoist", "narrow", relaxation})) {
       const bool mostlyFits = kind == "split" || kind == "block";
       maybeAdd(kind, mostlyFits ? 8 : kind == "hoist" ? 20 : 60, kind == "store" ? 30 : 6);
     }

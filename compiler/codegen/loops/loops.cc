@@ -6,6 +6,7 @@
 #include "compiler/codegen/loops/dead_code.h"
 #include "compiler/codegen/loops/scan.h"
 #include "compiler/codegen/loops/steady.h"
+#include "compiler/model/program.h"
 
 namespace tunectl::codegen {
 
@@ -17,6 +18,27 @@ Block asFunction(Block code) {
   if (anyOf(code, [](const Expr& node) { return node->name == kStream; }))
     code.push_back(ir::textLine("TUNECTL_FENCE();"));
   return removeDeadCode(std::move(code));
+}
+
+/// Through a pointer, a compiler must keep the branch of `if (x[i] > 0) count++`. In a local it can
+/// make that a choice. What has changed is stored at the end.
+Block withScalarsInLocals(Block code, const Scop& scop, Storage& storage) {
+  const auto isUnsureStore = [](const model::Access* access) {
+    return access->isWrite && !access->isCertain;
+  };
+  for (const Array& array : scop.arrays) {
+    if (!array.isVariable || array.isTemporary || !array.strides.empty() ||
+        array.element > Scalar::Double ||
+        std::ranges::none_of(accessesTo(scop, array.name), isUnsureStore))
+      continue;
+    const Expr home = ir::element(array.name, array.element, {});
+    const Expr local = ir::variable(array.name + "_now#", array.element);
+    code = redirected(code, home, local);
+    code.insert(code.begin(), declare(local, home));
+    code.push_back(assign(home, local));
+    storage.spared.insert(array.name);
+  }
+  return code;
 }
 
 /// Replaces each Outlined statement by a call, and adds the functions, callees first.
@@ -68,6 +90,8 @@ Loops loopsOf(const Plan& plan, const Nest& root, int firstNest, Storage& storag
   append(code, plan.scop->exitValues);
   std::vector<Outlined> functions;
   outlineInto(code, storage, functions);
+  if (functions.empty() && plan.grids.empty())
+    code = withScalarsInLocals(std::move(code), *plan.scop, storage);
   return {std::move(functions), asFunction(withStackBuffers(std::move(code), storage, false))};
 }
 

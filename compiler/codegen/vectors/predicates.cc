@@ -2,26 +2,12 @@
 
 #include "compiler/codegen/vectors/lanes.h"
 #include "compiler/codegen/vectors/selects.h"
-#include "compiler/model/dependences.h"
+#include "compiler/model/presence.h"
 
 namespace tunectl::codegen {
 namespace {
 
 using Kind = Stmt::Kind;
-
-/// What is only written later may hold anything, such as a signalling NaN that would then be used.
-bool isHarmless(const Use& wanted, const Scop& scop) {
-  const model::Access& access = wanted.access;
-  if (scop.array(access.array()).isTemporary) return true;
-  isl::set unsure = access.relation.range();
-  for (const Use& use : usesOf(scop, scop.running(), access.array())) {
-    const bool hasValue = access.isWrite || !use.access.isWrite ||
-                          precedesInText(scop.original, use.statement, wanted.statement);
-    if (use.access.isCertain && use.access.isRegular && hasValue)
-      unsure = unsure.subtract(use.access.relation.range());
-  }
-  return unsure.intersect_params(scop.sizes.params()).is_empty();
-}
 
 /// An integer has no value that could raise anything, and a row has no gaps.
 bool liesWithinRow(const model::Access& access, const ExprSet& certain) {
@@ -146,7 +132,7 @@ HarmlessReads harmlessReadsOf(const Scop& scop, int statement) {
   // An element's read comes before its write, and decides for both.
   for (const model::Access& access : own.accesses) {
     if (!access.isRegular || !known.insert(access.element).second) continue;
-    if (!isHarmless({statement, access}, scop) &&
+    if (!doubtfulElements(scop, {statement, access}).is_empty() &&
         (isWritten(access) || !liesWithinRow(access, certain))) {
       if (!isInReachedStruct(access, certain, scop)) continue;
       reads.mayHoldAnything |= !isInteger(access.element->type);

@@ -1,7 +1,7 @@
 // for i { A(a) }  ->  for i { stage = a;  A(stage);  a = stage }
 
-#include "compiler/ir/certainty.h"
 #include "compiler/model/device.h"
+#include "compiler/model/presence.h"
 #include "compiler/transform/operands.h"
 
 namespace tunectl::transform {
@@ -59,11 +59,7 @@ void apply(const Stage& step, Plan& plan) {
   if (rank == 0 || plan.array(name).isTemporary)
     refuse("the loops use no array '{}' from outside the region", name);
   for (const auto& [statement, access] : uses) {
-    const Block& code = plan.statement(statement).code;
-    const bool isInEachArm =
-        access.isCertain || (access.isWrite ? alwaysAssigns(code, access.element)
-                                            : certainIn(code).contains(access.element));
-    if (access.isRegular && isInEachArm) continue;
+    if (access.isRegular && isAlwaysMade(plan.statement(statement), access)) continue;
     refuse("{} uses '{}' through data or under a condition", plan.statement(statement).name, name);
   }
   Copy copy = withRegions(plan, {name, scope, uses, model::Layout::bySubscripts(rank)});
