@@ -149,7 +149,7 @@ TEST(FillRegisterTile, KeepsLanesThatPassOnOneRowAStripApart) {
                                {"S0 vectors", 1},
                                {"S0 copies", 4}}};
   const std::string recipe = tuned(row, transposing, target(32));
-  EXPECT_THAT(recipe, HasSubstr("lag=6); jam(S0.j, 4)"));  // Two are needed.
+  EXPECT_THAT(recipe, HasSubstr("lag=5); jam(S0.j, 4)"));  // One is needed.
   EXPECT_EQ(outcome::faultsOf(row, {recipe}), "");
 }
 
