@@ -131,6 +131,10 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
         array.strides.empty() || (array.strides.back() && isConstant(array.strides.back(), 1));
     Family family{array.name, sizeOf(array.element),
                   array.isTemporary || isStaged(draft, index, array.name), dense};
+    family.fields = std::ranges::count_if(draft.scop().arrays, [&](const ir::Array& other) {
+      return !array.record.empty() && other.record == array.record &&
+             other.element == array.element;
+    });
     for (const std::vector<int64_t>& byLoop : motion.strides) {
       const auto chain = byLoop.begin() + static_cast<ptrdiff_t>(outer);
       family.coefficients.emplace_back(chain, chain + loops);

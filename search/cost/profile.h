@@ -17,8 +17,9 @@ struct Family {
 
   std::string array;
   int elementSize;
-  bool isBuffer;    ///< A temporary or a stage, which is laid out to suit its lanes.
-  bool unitStride;  ///< Of its last subscript.
+  bool isBuffer;       ///< A temporary or a stage, which is laid out to suit its lanes.
+  bool unitStride;     ///< Of its last subscript.
+  int64_t fields = 0;  ///< Of its type that the region uses, in the struct that it is a field of.
   std::vector<std::vector<int64_t>> coefficients;  ///< By subscript, then by loop of the chain.
   std::vector<std::vector<int64_t>> around;        ///< The same, by loop around the chain.
   /// By loop, in elements of memory; 0 where that is not constant.

@@ -18,6 +18,8 @@ constexpr double kChainStretch = 1.3;
 constexpr double kStreamsExponent = 0.3;
 /// Masks and tests make an edge this much slower than whole tiles, where it keeps its vectors.
 constexpr double kEdgeSlowdown = 3;
+/// Copies that share nothing and hide no chain only make more streams.
+constexpr double kSlowdownOfIdleCopies = 1.15;
 /// How far a copy or a lane usually trails the one before: the least lag, and one of slack.
 constexpr int64_t kUsualLag = 2;
 constexpr double kOperationsPerMaskedLane = 8;  ///< To test it, load it and put it in place.
@@ -34,6 +36,7 @@ struct Work {
   double registers = 2;      ///< Live at one time, starting with an operation's two operands.
   double streams = 0;
   bool gathers = false;
+  bool copiesShare = false;  ///< One loads what another has at hand, or they fill a square.
   bool crossesRows = false;  ///< Of a large array, which no prefetcher follows.
 };
 
@@ -68,6 +71,11 @@ class TileModel {
     const bool isSharedByCopies =
         tile_.copies > 1 && family.dependsOn(tile_.vector) && !family.dependsOn(tile_.jam);
     if (isSharedByCopies) work_.registers += reads.size();
+    work_.copiesShare = work_.copiesShare || reach.transposes ||
+                        std::ranges::any_of(family.reads, [&](const Offsets& one) {
+                          const Offsets next = family.moved(one, tile_.jam, 1);
+                          return family.reads.contains(next) || family.writes.contains(next);
+                        });
   }
 
   double cyclesPerInstance() const {
@@ -76,6 +84,9 @@ class TileModel {
               (bodies_ * lanes_);
     // Lanes around a loop on data are a plain loop, which the compiler may or may not vectorise.
     if (!profile_.hasRegularBody) cycles *= std::max(1.0, lanes_ / 2);
+    if (tile_.copies > 1 && tile_.jam != tile_.inner && tile_.vector == tile_.inner &&
+        !work_.copiesShare && !inner_.chains && !inner_.folds)
+      cycles *= kSlowdownOfIdleCopies;
     if (work_.crossesRows) cycles *= machine_.slowdownAcrossRows;
 
     // An edge keeps its vectors only where they are contiguous. A scalar also loads and stores.

@@ -158,11 +158,14 @@ Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& 
       (!isPacked && family.dependsOn(tile.vector) && !family.isContiguousAlong(tile.vector));
   if (!gathers) return {isPacked};
   const int64_t step = lags || tile.vector == kNoLoop ? 0 : family.steps[tile.vector];
-  const bool hasSquares =
-      (tile.copies % tile.lanes == 0 && family.isContiguousAlong(tile.jam)) ||
-      (family.unitStride && step >= tile.lanes && fillsRows(family, tile.lanes));
-  if (!codegen::suitsShuffles(step, tile.lanes)) return {isPacked, true, hasSquares};
-  return {isPacked, true, hasSquares, step, family.unitStride && fillsRows(family, step)};
+  const auto fills = [&](int64_t count) {
+    return family.unitStride ? fillsRows(family, count) : family.fields >= count;
+  };
+  const bool hasSquares = (tile.copies % tile.lanes == 0 && family.isContiguousAlong(tile.jam)) ||
+                          (step >= tile.lanes && fills(tile.lanes));
+  const bool interleaves = step > 1 && step < tile.lanes && fills(step);
+  if (!codegen::suitsShuffles(step, tile.lanes, interleaves)) return {isPacked, true, hasSquares};
+  return {isPacked, true, hasSquares, step, interleaves};
 }
 
 std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target) {

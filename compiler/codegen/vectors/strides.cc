@@ -38,10 +38,7 @@ int strideOf(const Lanes& lanes, const Storage& storage, bool fillsGaps) {
     if (!strides[i] || strides[i]->op != Op::Integer) return 0;
     elements += (*step)[i] * strides[i]->value;
   }
-  const int64_t count = std::ssize(lanes);
-  return elements < count && suitsShuffles(elements, fillsGaps ? 2 * count : count)
-             ? static_cast<int>(elements)
-             : 0;
+  return suitsShuffles(elements, std::ssize(lanes), fillsGaps) ? static_cast<int>(elements) : 0;
 }
 
 Expr loadStrided(const Lanes& lanes, int stride, const Binder& bind) {

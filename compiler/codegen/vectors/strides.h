@@ -8,14 +8,15 @@
 namespace tunectl::codegen {
 
 /// Whether that many vectors and their shuffles cost less than single lanes.
-inline bool suitsShuffles(int64_t stride, int64_t lanes) {
+/// Columns that fill all their gaps share their vectors, and so need but half the lanes.
+inline bool suitsShuffles(int64_t stride, int64_t lanes, bool fillsGaps) {
   constexpr int64_t kLongestStride = 4;
   constexpr int64_t kFewestLanes = 8;
-  return stride >= 2 && stride <= kLongestStride && lanes >= kFewestLanes;
+  return stride >= 2 && stride <= kLongestStride && stride < lanes &&
+         lanes >= (fillsGaps ? kFewestLanes / 2 : kFewestLanes);
 }
 
 /// By how many elements of memory each lane follows the one before; 0 unless that suits shuffles.
-/// Columns that fill all their gaps share their vectors, and so need but half the lanes.
 int strideOf(const Lanes& lanes, const Storage& storage, bool fillsGaps = false);
 
 /// Gives a value a variable.
