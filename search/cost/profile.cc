@@ -4,10 +4,9 @@
 
 #include "compiler/analysis/iolb/subspace.h"
 #include "compiler/codegen/vectors/calls.h"
+#include "compiler/codegen/vectors/lane_code.h"
 #include "compiler/codegen/vectors/masks.h"
 #include "compiler/codegen/vectors/paths.h"
-#include "compiler/codegen/vectors/predicates.h"
-#include "compiler/codegen/vectors/tails.h"
 #include "search/nest/properties.h"
 
 namespace tunectl::search {
@@ -296,11 +295,11 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
       profile.latency = std::max(profile.latency, latency.value_or(0));
     });
     profile.widestValue = std::max(profile.widestValue, widestValue(statement));
-    ir::Block code = codegen::harmlessReadsOf(draft.scop(), index).code;
-    extend(code, codegen::withTailsShared(statement.code));
     const std::string& lane = statement.iterators.back();
-    const bool isStraight = codegen::isStraight(codegen::straightened(
-        code, {statement.iterators[std::max(statement.depth() - 2, 0)], lane}, draft.scop()));
+    const Names inner = {statement.iterators[std::max(statement.depth() - 2, 0)], lane};
+    const ir::Block code =
+        codegen::laneCodeOf(draft.scop(), index, statement.code, inner, std::identity()).code;
+    const bool isStraight = codegen::isStraight(code);
     const bool hasPaths =
         !isStraight && (codegen::pathsOf(code, lane) || codegen::suitsMasks(code, lane));
     profile.takesPaths = profile.takesPaths || hasPaths;

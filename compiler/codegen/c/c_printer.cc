@@ -280,6 +280,9 @@ std::string CPrinter::statement(const Stmt& stmt, int indent) {
   };
   switch (stmt.kind) {
     case Kind::Assign:
+      if (isChange(stmt.value))
+        return statement(
+            storeIfChanged(stmt.target, stmt.value->operands[0], stmt.value->operands[1]), indent);
       if (stmt.target->op == Op::Element && storage_.spared.contains(stmt.target->name))
         return update(stmt);
       return assignment(stmt) + ";";

@@ -148,6 +148,14 @@ std::vector<Macro> callMacros() {
   __asm__(name " {%2, %1, %0|%0, %1, %2}" : "=x"(tunectl_v) : "x"((type)(v)), "n"(mode)); tunectl_v; })
 #endif
 )"},
+      // Clang has had these for less long.
+      {R"(#if TUNECTL_BUILTIN(__builtin_elementwise_rint)
+#define TUNECTL_AVX_NEAREST(type, function, name, mode, v) __builtin_elementwise_##function(v)
+#else
+#define TUNECTL_AVX_NEAREST(type, function, name, mode, v) __extension__({ type tunectl_v; \
+  __asm__(name " {%2, %1, %0|%0, %1, %2}" : "=x"(tunectl_v) : "x"((type)(v)), "n"(mode)); tunectl_v; })
+#endif
+)"},
       {R"(#define TUNECTL_REAL_OF_PRODUCT(a, b, c, d) (__real__(__builtin_complex(a, b) * __builtin_complex(c, d)))
 )"},
       {R"(#define TUNECTL_IMAGINARY_OF_PRODUCT(a, b, c, d) (__imag__(__builtin_complex(a, b) * __builtin_complex(c, d)))

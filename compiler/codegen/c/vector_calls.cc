@@ -130,7 +130,8 @@ std::string CPrinter::vectorCall(const Expr& call) {
         {"floor", 9}, {"ceil", 10}, {"trunc", 11}, {"rint", 4}, {"nearbyint", 12}};
     const int mode = modes.at(function);
     return fmt::format(
-        "TUNECTL_AVX_ROUND({}, {}, \"{}p{}\", {}, {})", own, function,
+        "TUNECTL_AVX_{}({}, {}, \"{}p{}\", {}, {})",
+        function.ends_with("int") ? "NEAREST" : "ROUND", own, function,
         call->lanes * sizeOf(call->type) == model::kWidestVectorBytes ? "vrndscale" : "vround",
         call->type == Scalar::Float ? 's' : 'd', mode, list(call->operands));
   }

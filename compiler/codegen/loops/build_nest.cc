@@ -6,10 +6,9 @@
 #include "compiler/codegen/storage/copies.h"
 #include "compiler/codegen/storage/records.h"
 #include "compiler/codegen/vectors/held_elements.h"
-#include "compiler/codegen/vectors/predicates.h"
+#include "compiler/codegen/vectors/lane_code.h"
 #include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/selects.h"
-#include "compiler/codegen/vectors/tails.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -97,23 +96,22 @@ class Builder {
   void place(int index, Statements style, Storage& storage) {
     const Statement& statement = plan_.statement(index);
     const model::Counters counters(plan_, index);
-    Block written =
+    Block code =
         style == Statements::Plain ? statement.code : withExplicitRounding(statement, *plan_.scop);
+    const auto restate = [&](const Expr& expr) { return counters.restate(expr); };
+    NameSet spared;
     if (plan_.isInLanes(index)) {
-      HarmlessReads reads = harmlessReadsOf(*plan_.scop, index);
-      storage.loadsStrays |= reads.mayHoldAnything;
-      append(reads.code, withTailsShared(written));
-      written = std::move(reads.code);
+      const int rolled = indexOf(plan_.around(index), true, &Schedule::isInRegisterTile);
+      const Names inner = {counters.names[std::max(rolled - 1, 0)], counters.names.back()};
+      LaneCode readied = laneCodeOf(*plan_.scop, index, code, inner, restate);
+      storage.loadsStrays |= readied.loadsStrays;
+      code = std::move(readied.code);
+      spared = std::move(readied.spared);
+    } else {
+      code = mapExpressions(code, restate);
+      spared = arraysWithIdleStores(code, code);
     }
-    written = mapExpressions(written, [&](const Expr& expr) { return counters.restate(expr); });
-    const model::Loops loops = plan_.around(index);
-    const int rolled = indexOf(loops, true, &Schedule::isInRegisterTile);
-    Block code = written;
-    if (plan_.isInLanes(index)) {
-      code = straightened(written, {counters.names[std::max(rolled - 1, 0)], counters.names.back()},
-                          *plan_.scop);
-    }
-    for (const std::string& array : arraysWithIdleStores(written, code)) {
+    for (const std::string& array : spared) {
       if (!plan_.array(array).isTemporary) storage.spared.insert(array);
     }
     const Piece whole(counters.names, pointsOf(plan_, index), std::move(code));

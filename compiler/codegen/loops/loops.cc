@@ -6,6 +6,7 @@
 #include "compiler/codegen/loops/dead_code.h"
 #include "compiler/codegen/loops/scan.h"
 #include "compiler/codegen/loops/steady.h"
+#include "compiler/codegen/vectors/lanes.h"
 #include "compiler/model/program.h"
 
 namespace tunectl::codegen {
@@ -21,8 +22,8 @@ Block asFunction(Block code) {
 }
 
 /// Through a pointer, a compiler must keep the branch of `if (x[i] > 0) count++`. In a local it can
-/// make that a choice. What has changed is stored at the end.
-Block withScalarsInLocals(Block code, const Scop& scop, Storage& storage) {
+/// make that a choice. It is stored only if it has changed, since other threads may share it.
+Block withScalarsInLocals(Block code, const Scop& scop) {
   const auto isUnsureStore = [](const model::Access* access) {
     return access->isWrite && !access->isCertain;
   };
@@ -34,9 +35,9 @@ Block withScalarsInLocals(Block code, const Scop& scop, Storage& storage) {
     const Expr home = ir::element(array.name, array.element, {});
     const Expr local = ir::variable(array.name + "_now#", array.element);
     code = redirected(code, home, local);
-    code.insert(code.begin(), declare(local, home));
-    code.push_back(assign(home, local));
-    storage.spared.insert(array.name);
+    const Expr before = ir::variable(array.name + "_before#", array.element);
+    code.insert(code.begin(), {declare(before, home), declare(local, before)});
+    code.push_back(storeIfChanged(home, local, before));
   }
   return code;
 }
@@ -91,7 +92,7 @@ Loops loopsOf(const Plan& plan, const Nest& root, int firstNest, Storage& storag
   std::vector<Outlined> functions;
   outlineInto(code, storage, functions);
   if (functions.empty() && plan.grids.empty())
-    code = withScalarsInLocals(std::move(code), *plan.scop, storage);
+    code = withScalarsInLocals(std::move(code), *plan.scop);
   return {std::move(functions), asFunction(withStackBuffers(std::move(code), storage, false))};
 }
 

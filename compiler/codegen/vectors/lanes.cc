@@ -38,6 +38,15 @@ Expr withMultiplesOut(const Expr& node) {
 
 }  // namespace
 
+Stmt storeIfChanged(const Expr& element, const Expr& now, const Expr& before) {
+  const auto bitsOf = [](const Expr& value) {
+    if (isInteger(value->type)) return value;
+    return ir::make(
+        {Op::Reinterpret, ir::integerOfSize(sizeOf(value->type), true), 1, 0, "", {value}});
+  };
+  return ifThen(binary(Op::NotEqual, bitsOf(now), bitsOf(before)), {assign(element, now)});
+}
+
 bool hasDenseRows(const Expr& element, const Storage& storage) {
   const auto& strides = storage.arrays.at(element->name).strides;
   return !strides.empty() && strides.back() && isConstant(strides.back(), 1);

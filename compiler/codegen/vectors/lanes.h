@@ -9,6 +9,15 @@ namespace tunectl::codegen {
 /// The function that tells whether any lane of a mask is set.
 inline constexpr const char* kAnyLane = "TUNECTL_ANY_LANE";
 
+/// The value of an assignment to an element, as a call on the new value and the one that was
+/// loaded. Nothing is stored where the two have the same bits.
+inline constexpr const char* kIfChanged = "TUNECTL_IF_CHANGED";
+inline bool isChange(const Expr& value) {
+  return value && value->op == Op::Call && value->name == kIfChanged;
+}
+/// That, spelt out for one element.
+Stmt storeIfChanged(const Expr& element, const Expr& now, const Expr& before);
+
 /// One element for each lane; a single one for a scalar.
 using Lanes = std::vector<Expr>;
 

@@ -119,7 +119,7 @@ class Predicator {
 
 }  // namespace
 
-HarmlessReads harmlessReadsOf(const Scop& scop, int statement) {
+Presence presenceIn(const Scop& scop, int statement) {
   const Statement& own = scop.statements[statement];
   const ExprSet certain = certainIn(own.code);
   ExprSet known = certain;
@@ -128,19 +128,18 @@ HarmlessReads harmlessReadsOf(const Scop& scop, int statement) {
       return one.isWrite && one.array() == read.array();
     });
   };
-  HarmlessReads reads;
+  Presence found;
   // An element's read comes before its write, and decides for both.
   for (const model::Access& access : own.accesses) {
     if (!access.isRegular || !known.insert(access.element).second) continue;
-    if (!doubtfulElements(scop, {statement, access}).is_empty() &&
-        (isWritten(access) || !liesWithinRow(access, certain))) {
-      if (!isInReachedStruct(access, certain, scop)) continue;
-      reads.mayHoldAnything |= !isInteger(access.element->type);
+    if (doubtfulElements(scop, {statement, access}).is_empty() ||
+        (!isWritten(access) && liesWithinRow(access, certain))) {
+      found.harmless.push_back(access.element);
+    } else if (isInReachedStruct(access, certain, scop)) {
+      found.strays.push_back(access.element);
     }
-    const std::string name = "harmless#" + std::to_string(reads.code.size());
-    reads.code.push_back(declare(ir::variable(name, access.element->type), access.element));
   }
-  return reads;
+  return found;
 }
 
 std::optional<Block> predicated(const Stmt& branch, int& locals) {

@@ -216,14 +216,31 @@ Expr Registers::load(const Lanes& lanes) {
   return variable;
 }
 
+bool Registers::noteStore(const Lanes& lanes, const Expr& variable) {
+  accessed_.insert(lanes);
+  stored_.insert(lanes);
+  forget(lanes[0]->name);
+  remember(lanes, variable, true);
+  return !deferred_.contains(lanes);
+}
+
+void Registers::storeChanged(const Lanes& lanes, const Expr& now, const Expr& before) {
+  const Expr variable = bind(now, lanes[0]->name);
+  changed_.insert(lanes);
+  if (!noteStore(lanes, variable)) return;
+  prepareToRead(lanes);  // The lanes that it leaves keep what was stored before.
+  changesToMemory(lanes, variable, bind(before));
+}
+
+void Registers::changesToMemory(const Lanes& lanes, const Expr& now, const Expr& before) {
+  for (int lane = 0; lane < countOf(lanes); ++lane)
+    code_.push_back(storeIfChanged(lanes[lane], laneOf(now, lane), laneOf(before, lane)));
+}
+
 void Registers::store(const Lanes& lanes, const Expr& value) {
   const std::string& array = lanes[0]->name;
   const Expr variable = bind(value, array);
-  accessed_.insert(lanes);
-  stored_.insert(lanes);
-  forget(array);
-  remember(lanes, variable, true);
-  if (deferred_.contains(lanes)) return;
+  if (!noteStore(lanes, variable)) return;
   waiting_.erase(lanes);
   flush(lanes);
   if (storedSquares_.contains(lanes)) return storeInSquare(lanes, variable);
@@ -372,6 +389,7 @@ Block Registers::loop(const Storage& storage, const NameSet& unaliased, const st
   // iteration would have loaded it anyway, so that is safe.
   Registers real(storage, unaliased);
   std::vector<Register> carried;
+  std::map<Lanes, Expr, LanesLess> loaded;  // Of those that are stored only where they change.
   LanesSet seen;
   for (const Window& window : trial.windowsAlong(counter)) {
     // The lanes before the rearmost load are never used, and must not be read.
@@ -398,6 +416,8 @@ Block Registers::loop(const Storage& storage, const NameSet& unaliased, const st
     if (std::ranges::equal(next, lanes, ir::same) && trial.stored_.contains(lanes) &&
         trial.isApartFromOthers(lanes)) {
       real.deferred_.insert(lanes);
+      if (trial.changed_.contains(lanes))
+        loaded[lanes] = real.declareVariable(carried.back().variable, "loaded");
     }
     return true;
   });
@@ -423,7 +443,11 @@ Block Registers::loop(const Storage& storage, const NameSet& unaliased, const st
   code.push_back(forLoop(ir::variable(counter), first, last, std::move(iteration)));
 
   for (const Register& kept : carried) {
-    if (real.deferred_.contains(kept.lanes)) real.toMemory(kept.lanes, kept.variable);
+    if (loaded.contains(kept.lanes)) {
+      real.changesToMemory(kept.lanes, kept.variable, loaded.at(kept.lanes));
+    } else if (real.deferred_.contains(kept.lanes)) {
+      real.toMemory(kept.lanes, kept.variable);
+    }
   }
   append(code, real.finish());
   return code;

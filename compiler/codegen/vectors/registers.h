@@ -17,6 +17,8 @@ class Registers {
   const Storage& storage() const { return storage_; }
   Expr load(const Lanes& lanes);
   void store(const Lanes& lanes, const Expr& value);
+  /// Stores just the lanes whose bits differ from those that were loaded.
+  void storeChanged(const Lanes& lanes, const Expr& now, const Expr& before);
   /// A variable with that value, unless it is a leaf already.
   Expr bind(const Expr& value, const std::string& hint = "v");
   /// A new variable, which may be assigned again.
@@ -64,6 +66,9 @@ class Registers {
   void prepareToRead(const Lanes& lanes);
   Expr fromMemory(const Lanes& lanes);
   void toMemory(const Lanes& lanes, const Expr& value);
+  void changesToMemory(const Lanes& lanes, const Expr& now, const Expr& before);
+  /// Notes the store. False if it waits until after the loop.
+  bool noteStore(const Lanes& lanes, const Expr& variable);
   Expr loadSquare(const Lanes& column);
   void storeInSquare(const Lanes& column, const Expr& value);
   /// Stores the waiting columns that share an element with these lanes.
@@ -85,6 +90,7 @@ class Registers {
   std::vector<Lanes> exposed_;                ///< Loads that had to go to memory.
   LanesSet accessed_;
   LanesSet stored_;
+  LanesSet changed_;   ///< Those of `stored_` that are stored only where they change.
   LanesSet deferred_;  ///< Stores that wait until after the loop.
   std::map<Lanes, Square, LanesLess> loadedSquares_;
   std::map<Lanes, Square, LanesLess> storedSquares_;

@@ -122,7 +122,8 @@ std::optional<Block> inFirstLanes(const Block& code, const std::string& lane, in
   if (!storage.hasCheapMasks || width <= 2) return std::nullopt;
   int widest = 1;
   const bool isDear = anyOf(code, [&](const Expr& node) {
-    if (node->op == Op::Call) return !isGuardedRead(node) && kindOf(*node) == CallKind::Library;
+    if (node->op == Op::Call)
+      return isChange(node) || (!isGuardedRead(node) && kindOf(*node) == CallKind::Library);
     if (node->op != Op::Element || !mentions(node, lane)) return false;
     const int bytes = sizeOf(node->type);
     widest = std::max(widest, bytes);

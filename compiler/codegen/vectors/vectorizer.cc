@@ -64,9 +64,15 @@ void Vectorizer::emit(std::span<const Stmt> code) {
     const Stmt& stmt = ahead_.front();
     certain_.clear();
     if (width_ > 1 && stmt.value && anyOf(stmt.value, hasBranch)) certain_ = certainIn({stmt});
-    const Expr given = stmt.value ? evaluate(stmt.value) : ir::number(0, stmt.target->type);
-    stmt.target->op == Op::Variable ? setLocal(stmt.target->name, given)
-                                    : store(stmt.target, given);
+    if (isChange(stmt.value)) {
+      const Expr now = spread(evaluate(stmt.value->operands[0]));
+      const Expr before = spread(evaluate(stmt.value->operands[1]));
+      registers_.storeChanged(lanesOf(stmt.target), now, before);
+    } else {
+      const Expr given = stmt.value ? evaluate(stmt.value) : ir::number(0, stmt.target->type);
+      stmt.target->op == Op::Variable ? setLocal(stmt.target->name, given)
+                                      : store(stmt.target, given);
+    }
     std::erase_if(gathered_, [&](const auto& one) { return changes(stmt, one.first); });
   }
   gathered_.clear();
@@ -159,7 +165,8 @@ Expr Vectorizer::load(const Expr& element) {
 /// An Index, or a conversion of one.
 Expr Vectorizer::ofCounters(const Expr& expr) {
   const bool counts = width_ > 1 && expr->type != Scalar::Index && isInteger(expr->type) &&
-                      movesWith(expr->operands[0], lane_) && !anyOf(expr, readsData);
+                      expr->type != Scalar::Bool && movesWith(expr->operands[0], lane_) &&
+                      !anyOf(expr, readsData);
   const Lanes lanes = lanesOf(expr);
   if (!counts) return compose(lanes);
   const int64_t step = linearize(expr->operands[0]).coefficient(lane_);
