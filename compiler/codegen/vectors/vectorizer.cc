@@ -55,6 +55,7 @@ Vectorizer::Muffling Vectorizer::mufflingOf(const Expr& node) {
 Vectorizer Vectorizer::continuedIn(Registers& registers) const {
   Vectorizer next(lane_, first_, width_, registers);
   next.locals_ = locals_;
+  next.masks_ = masks_;
   return next;
 }
 
@@ -98,6 +99,13 @@ void Vectorizer::store(const Expr& element, const Expr& given) {
 }
 
 void Vectorizer::setLocal(const std::string& name, const Expr& given) {
+  const auto test = masks_.find(given);
+  // The mask is kept at its own width, and the int is mostly never needed.
+  if (test != masks_.end() && given->op != Op::Variable) {
+    const Expr bits = registers_.bind(test->second, name);
+    masks_.emplace(locals_[name] = registers_.bind(truthOf(bits), name), bits);
+    return;
+  }
   const Expr held = locals_[name] = registers_.bind(given, name);
   if (arm && arm->quiet.contains(given)) arm->quiet.insert(held);
 }
@@ -299,7 +307,10 @@ Expr Vectorizer::widen(const Expr& node) {
       return reinterpret(Scalar::Bool, unary(Op::Negate, mask(operands[0], 1)));
     case Op::Reinterpret: return reinterpret(node->type, operands[0]);
     case Op::Call: return call(node);
-    case Op::Select: return blend(operands[0], spread(operands[1]), spread(operands[2]));
+    case Op::Select:
+      if (node->type == Scalar::Int && isConstant(operands[1], 1) && isConstant(operands[2], 0))
+        return truthOf(mask(operands[0], bytesOfTest(operands[0])));
+      return blend(operands[0], spread(operands[1]), spread(operands[2]));
     case Op::Not: return truthOf(unary(Op::Complement, mask(operands[0], bytesOfMask(node))));
     case Op::And:
     case Op::Or:
@@ -405,9 +416,9 @@ int Vectorizer::bytesOfTest(const Expr& value) const {
   return sizeOf((masks_.contains(value) ? masks_.at(value) : value)->type);
 }
 
-/// For a logical operator: that of an operand, which then needs no conversion.
+/// For a logical operator: that of its latest operand, which then waits for no conversion.
 int Vectorizer::bytesOfMask(const Expr& node) const {
-  for (const Expr& operand : node->operands) {
+  for (const Expr& operand : node->operands | std::views::reverse) {
     if (masks_.contains(operand)) return sizeOf(masks_.at(operand)->type);
   }
   return sizeOf(Scalar::Int);
