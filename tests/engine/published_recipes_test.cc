@@ -103,6 +103,8 @@ const std::vector<Setting> kSettings = {
     {kEachCell + "b[i][j] = a[i][j] - a[i][0];"},
     {kEachCell + "complexes[j] *= complexes[0];"},
     {kEachCell + "bytes[j] = (bytes[j] + bytes[0]) / 2;"},
+    {kEachCell + "if ((i + j) % 2) b[i][j] = a[i][j];"},
+    {kEachCell + "b[i][j] = a[i][j] > 0 ? a[i][j - 1] : 0;"},
     {kFromZero},
     {kEachCell + "{ double sum = 0;" + kEachTerm + "sum += a[i][k] * b[k][j]; c[i][j] = sum; }"},
     {kEachCell + "{ a[i][j] = 0; b[i][j] = 1; c[i][j] = 2; }"},
