@@ -355,7 +355,8 @@ class NestWriter {
       line(fmt::format("if ({} > 1) {};", test, dice_.pick({"break", "break", "continue"})));
     };
     line(fmt::format("int {} = 0;", counter));
-    block(fmt::format("for (; {0} < 4 && {1} < 3; {0}++)", counter, guess.text), [&] {
+    block(fmt::format("for ({0} = 0; {0} < 4; {0}++)", counter), [&] {
+      line(fmt::format("if ({} > 2) break;", guess.text));
       maybeJump();
       assign(guess, {guess, dice_.percent(50) ? Operand{counter, "int"} : anyOperands()[0]}, false);
       maybeJump();

@@ -104,8 +104,10 @@ bool Demands::forbidsFusing(bool isFused) const {
 
 std::string Demands::attributes(bool isFused) const {
   // gcc 12 may address `a[2 * i]` from a null base, then take that for a null pointer, conclude
-  // that the loops have no effect, and drop the call.
-  std::string options = R"(TUNECTL_LEVEL, "no-delete-null-pointer-checks")";
+  // that the loops have no effect, and drop the call. In distributing a loop, it may swap two
+  // stores to one element.
+  std::string options =
+      R"(TUNECTL_LEVEL, "no-delete-null-pointer-checks", "no-tree-loop-distribution")";
   if (forbidsFusing(isFused)) options += ", \"fp-contract=off\"";
   // gcc 12's vectoriser fuses a sum beside a difference, whatever it is told. Going backwards with
   // gaps, it reads before the first element.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/model/dependences.h"
+#include "compiler/model/inspector.h"
 #include "compiler/transform/operands.h"
 
 namespace tunectl::transform {
@@ -51,6 +52,11 @@ inline void addSibling(Scop& scop, int sibling, Side side, Statement statement,
 inline void adopt(Plan& plan, Scop scop) {
   scop.holes.clear();  // Its statements are no longer the bodies as they are written.
   scop.dependences = std::make_shared<model::Dependences>();
+  // Throws where the guard could no longer tell beforehand which elements are reached.
+  for (const int index : scop.running()) {
+    const Statement& statement = scop.statements[index];
+    if (contains(statement.accesses, false, &Access::isRegular)) inspectorOf(scop, statement);
+  }
   plan = originalPlan(std::move(scop));
 }
 
