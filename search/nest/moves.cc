@@ -114,14 +114,12 @@ void fuseInside(Draft& draft, const Loop& parent, int leastDepth) {
   std::vector<Loop> loops = draft.loopsInside(parent);
   for (size_t i = 1; i < loops.size(); ++i) {
     const int depth = depthOf(draft.node(loops[i]));
+    if (depthOf(draft.node(loops[i - 1])) != depth || depth < leastDepth) continue;
     // Loops that would hardly overlap gain nothing but edges.
     const auto shift = leastShift(draft, draft.node(loops[i - 1]), draft.node(loops[i]),
                                   draft.outside(loops[i]), false);
     if (shift > 1 && 2 * *shift > draft.extentOf(loops[i])) continue;
-    if (depthOf(draft.node(loops[i - 1])) == depth && depth >= leastDepth &&
-        fusePair(draft, loops[i - 1], loops[i])) {
-      loops[i] = loops[i - 1];
-    }
+    if (fusePair(draft, loops[i - 1], loops[i])) loops[i] = loops[i - 1];
   }
   for (const Loop& loop : draft.loopsInside(parent)) fuseInside(draft, loop, leastDepth);
 }

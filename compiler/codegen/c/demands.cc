@@ -104,8 +104,8 @@ bool Demands::forbidsFusing(bool isFused) const {
 
 std::string Demands::attributes(bool isFused) const {
   // gcc 12 may address `a[2 * i]` from a null base, then take that for a null pointer, conclude
-  // that the loops have no effect, and drop the call. In distributing a loop, it may swap two
-  // stores to one element.
+  // that the loops have no effect, and drop the call. Its distribution of loops has given a wrong
+  // result too, and a recipe has made that choice already.
   std::string options =
       R"(TUNECTL_LEVEL, "no-delete-null-pointer-checks", "no-tree-loop-distribution")";
   if (forbidsFusing(isFused)) options += ", \"fp-contract=off\"";

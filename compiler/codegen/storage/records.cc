@@ -60,6 +60,7 @@ bool gainsFromUnion(const Fields& fields, const Plan& plan, const std::vector<De
 
 void uniteFields(const Plan& plan, Nest& root, Storage& storage) {
   const std::vector<Descent> pieces = piecesIn(root);
+  std::map<std::string, std::pair<std::string, int64_t>> homes;
   for (const Fields& fields : fieldsOfOneType(plan)) {
     if (!gainsFromUnion(fields, plan, pieces)) continue;
     const Array& first = *fields[0];
@@ -67,12 +68,9 @@ void uniteFields(const Plan& plan, Nest& root, Storage& storage) {
     for (const Array* field : fields) {
       const int64_t column = (field->offsetInRecord - first.offsetInRecord) / sizeOf(first.element);
       storage.columns[first.name].emplace(field->name, column);
+      homes[field->name] = {first.name, column};
       if (storage.spared.contains(field->name)) storage.spared.insert(first.name);
     }
-  }
-  std::map<std::string, std::pair<std::string, int64_t>> homes;
-  for (const auto& [first, columns] : storage.columns) {
-    for (const auto& [field, column] : columns) homes[field] = {first, column};
   }
   if (homes.empty()) return;
   const auto asColumn = [&](const Expr& node) {

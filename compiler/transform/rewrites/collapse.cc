@@ -24,10 +24,7 @@ void mergeIterators(Statement& statement, int outer, Span span) {
   column.constant = span.first;
   const std::map<std::string, Expr> values = {{statement.iterators[outer], row},
                                               {statement.iterators[outer + 1], column.toExpr()}};
-  const auto restate = [&](const Expr& expr) { return simplify(substitute(expr, values)); };
-  statement.code = mapExpressions(statement.code, restate);
-  if (statement.lap)
-    statement.lap = {restate(statement.lap->before), restate(statement.lap->total)};
+  substituteIterators(statement, values);
   statement.iterators.erase(statement.iterators.begin() + outer + 1);
 }
 

@@ -30,10 +30,7 @@ void apply(const Compact& step, Plan& plan) {
     const isl::set plain = poly::withoutFloors(points).coalesce();
     statement.domain = plain.is_equal(points) ? plain : points;
     const std::map<std::string, Expr> values = {{statement.iterators[depth - 1], old[depth - 1]}};
-    const auto restate = [&](const Expr& expr) { return simplify(substitute(expr, values)); };
-    statement.code = mapExpressions(statement.code, restate);
-    if (statement.lap)
-      statement.lap = {restate(statement.lap->before), restate(statement.lap->total)};
+    substituteIterators(statement, values);
     statement.accesses = accessesOf(statement);
   }
   adopt(plan, std::move(scop));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/ir/linear.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/inspector.h"
 #include "compiler/transform/operands.h"
@@ -13,6 +14,14 @@ inline void replaceArray(Statement& statement, const std::string& array,
     return node->op == Op::Element && node->name == array ? replace(node) : node;
   });
   statement.accesses = accessesOf(statement);
+}
+
+/// In its code and its lap. Its domain and accesses are left to the caller.
+inline void substituteIterators(Statement& statement, const std::map<std::string, Expr>& values) {
+  const auto restate = [&](const Expr& expr) { return simplify(substitute(expr, values)); };
+  statement.code = mapExpressions(statement.code, restate);
+  if (statement.lap)
+    statement.lap = {restate(statement.lap->before), restate(statement.lap->total)};
 }
 
 /// The stem, or that with underscores, so that it can be an iterator of these statements.
