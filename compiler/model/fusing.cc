@@ -12,10 +12,38 @@ using Replace = std::function<Expr(const MultiplyAdd&)>;
 
 bool isFusable(Scalar type) { return type == Scalar::Float || type == Scalar::Double; }
 
+/// Of what one arm of a branch gives.
+std::array<Expr, 2> factorsOf(const Expr& value, const std::optional<Product>& product) {
+  if (!product) return {value, ir::number(1, value->type)};
+  return {product->isNegated ? unary(Op::Negate, product->first) : product->first, product->second};
+}
+
+Product choiceBetween(const std::array<Expr, 2>& factors,
+                      const std::array<std::optional<Product>, 2>& arms) {
+  Product chosen = {.first = factors[0], .second = factors[1], .isChosen = true};
+  for (const std::optional<Product>& arm : arms) {
+    if (arm) chosen.joined.insert(arm->joined.begin(), arm->joined.end());
+  }
+  return chosen;
+}
+
+/// The variables that the arms of a branch assign, and that the code after it can read.
+ExprSet variablesLeaving(const Stmt& branch) {
+  ExprSet assigned;
+  ExprSet declared;
+  visitStatements(Block{branch}, [&](const Stmt& stmt) {
+    if (stmt.target && stmt.target->op == Op::Variable)
+      (stmt.kind == Kind::Declare ? declared : assigned).insert(stmt.target);
+  });
+  std::erase_if(assigned, [&](const Expr& variable) { return declared.contains(variable); });
+  return assigned;
+}
+
 class Walker {
  public:
-  Walker(const Replace& replace, bool namesFactors)
-      : replace_(replace), namesFactors_(namesFactors) {}
+  /// Where it names factors, it follows only the `joined` variables out of a branch.
+  Walker(const Replace& replace, bool namesFactors, NameSet joined = {})
+      : replace_(replace), namesFactors_(namesFactors), joined_(std::move(joined)) {}
 
   Block walk(const Block& code) {
     Block result;
@@ -26,19 +54,60 @@ class Walker {
       if (stmt.target && stmt.target->op == Op::Variable) follow(stmt, result);
       const auto before = products_;
       stmt.body = walk(stmt.body);
-      products_ = before;
+      Products ofBody = std::exchange(products_, before);
       // A loop's advance holds assignments only.
       const bool names = std::exchange(namesFactors_, namesFactors_ && stmt.kind != Kind::While);
       stmt.otherwise = walk(stmt.otherwise);
       namesFactors_ = names;
-      products_ = before;
+      Products ofOtherwise = std::exchange(products_, before);
       forgetAssigned(stmt);
+      if (stmt.kind == Kind::If) join(stmt, {std::move(ofBody), std::move(ofOtherwise)}, result);
       result.push_back(std::move(stmt));
     }
     return result;
   }
 
  private:
+  using Products = std::map<std::string, Product>;  ///< By the local that holds each.
+
+  Expr newFactor(Scalar type) { return ir::variable("factor#" + std::to_string(factors_++), type); }
+
+  /// gcc may copy what follows a branch into its arms, where a sum then meets their products.
+  void join(Stmt& branch, const std::array<Products, 2>& ends, Block& before) {
+    const auto jumps = [](const Stmt& stmt) {
+      return stmt.kind == Kind::Break || stmt.kind == Kind::Continue;
+    };
+    if (hasStatement(Block{branch}, jumps)) return;
+    for (const Expr& local : variablesLeaving(branch)) {
+      const auto productAt = [&](const Products& end) {
+        return end.contains(local->name) ? std::optional(end.at(local->name)) : std::nullopt;
+      };
+      const std::array arms = {productAt(ends[0]), productAt(ends[1])};
+      if ((!arms[0] && !arms[1]) || (namesFactors_ && !joined_.contains(local->name))) continue;
+      std::array factors = factorsOf(local, arms[0] ? arms[0] : arms[1]);
+      for (size_t k = 0; namesFactors_ && k < factors.size(); ++k) {
+        factors[k] = newFactor(local->type);
+        before.push_back(declare(factors[k], ir::number(0, local->type)));
+        branch.body.push_back(assign(factors[k], factorsOf(local, arms[0])[k]));
+        branch.otherwise.push_back(assign(factors[k], factorsOf(local, arms[1])[k]));
+      }
+      Product& chosen = products_[local->name] = choiceBetween(factors, arms);
+      chosen.local = local->name;
+      chosen.joined.insert(local->name);
+    }
+  }
+
+  std::optional<Product> productChosenBy(const Expr& select) const {
+    const auto& operands = select->operands;
+    const std::array arms = {productIn(operands[1]), productIn(operands[2])};
+    if (!arms[0] && !arms[1]) return std::nullopt;
+    const auto factor = [&](size_t k) {
+      return ir::select(operands[0], factorsOf(operands[1], arms[0])[k],
+                        factorsOf(operands[2], arms[1])[k]);
+    };
+    return choiceBetween({factor(0), factor(1)}, arms);
+  }
+
   std::optional<Product> productIn(const Expr& expr) const {
     if (!isFusable(expr->type)) return std::nullopt;
     if (expr->op == Op::Multiply && !isClosed(expr))
@@ -46,6 +115,7 @@ class Walker {
     if (isSquare(*expr) && !isClosed(expr))
       return Product{.first = expr->operands[0], .second = expr->operands[0], .isCall = true};
     if (expr->op == Op::Variable && products_.contains(expr->name)) return products_.at(expr->name);
+    if (expr->op == Op::Select && !isClosed(expr)) return productChosenBy(expr);
     if (expr->op != Op::Negate) return std::nullopt;
     std::optional<Product> product = productIn(expr->operands[0]);
     if (product) product->isNegated = !product->isNegated;
@@ -67,11 +137,12 @@ class Walker {
     if (!product) return;
     if (product->local.empty() && namesFactors_) {
       for (Expr* factor : {&product->first, &product->second}) {
-        const Expr name = ir::variable("factor#" + std::to_string(factors_++), (*factor)->type);
+        const Expr name = newFactor((*factor)->type);
         before.push_back(declare(name, std::exchange(*factor, name)));
       }
       const Expr value = times(product->first, product->second);
-      assignment.value = product->isNegated ? unary(Op::Negate, value) : value;
+      if (!product->isChosen)
+        assignment.value = product->isNegated ? unary(Op::Negate, value) : value;
     }
     if (product->local.empty()) product->local = local;
     products_[local] = *product;
@@ -87,7 +158,8 @@ class Walker {
 
   const Replace& replace_;
   bool namesFactors_;
-  std::map<std::string, Product> products_;  ///< By the local that now holds each.
+  NameSet joined_;
+  Products products_;
   int factors_ = 0;
 };
 
@@ -105,7 +177,7 @@ Fusing MultiplyAdd::fusing() const {
 
 Fusing MultiplyAdd::withinExpression() const {
   const auto isAtHand = [](const auto& side) {
-    return side && side->local.empty() && !side->isCall;
+    return side && side->local.empty() && !side->isCall && !side->isChosen;
   };
   Fusing fusing;
   fusing.fill(isAtHand(left) ? Fuses::Left : isAtHand(right) ? Fuses::Right : Fuses::None);
@@ -120,10 +192,16 @@ std::vector<MultiplyAdd> multiplyAddsIn(const Block& code) {
 }
 
 Block mapMultiplyAdds(const Block& code, const Replace& replace) {
-  const auto passesThroughLocal = [](const MultiplyAdd& one) {
-    return (one.left && !one.left->local.empty()) || (one.right && !one.right->local.empty());
-  };
-  return Walker(replace, std::ranges::any_of(multiplyAddsIn(code), passesThroughLocal)).walk(code);
+  bool passesThroughLocal = false;
+  NameSet joined;
+  for (const MultiplyAdd& sum : multiplyAddsIn(code)) {
+    for (const std::optional<Product>& product : {sum.left, sum.right}) {
+      if (!product) continue;
+      passesThroughLocal = passesThroughLocal || !product->local.empty() || product->isChosen;
+      joined.insert(product->joined.begin(), product->joined.end());
+    }
+  }
+  return Walker(replace, passesThroughLocal, std::move(joined)).walk(code);
 }
 
 Block withFusings(const Block& code, const std::vector<Fusing>& fusings) {

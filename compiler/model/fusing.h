@@ -26,6 +26,9 @@ struct Product {
   bool isNegated = false;
   std::string local;    ///< The variable that it passed through, if any.
   bool isCall = false;  ///< It is written `pow(x, 2)`.
+  /// A branch chooses it. In an arm that gives no product, the factors are its value and 1.
+  bool isChosen = false;
+  NameSet joined;  ///< The variables that took it out of the arms of an `if`.
 };
 
 struct MultiplyAdd {

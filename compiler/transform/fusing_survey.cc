@@ -62,7 +62,7 @@ bool crossesIterations(const Expr& value, const Block& code) {
 Fuses asGcc(const MultiplyAdd& sum, const Statement& statement, const Scop& scop,
             const std::vector<MultiplyAdd>& sums) {
   const auto isFusable = [&](Fuses side) {
-    if (!sum.product(side)) return false;
+    if (!sum.product(side) || sum.product(side)->isChosen) return false;
     const auto varies = [&](const Expr& node) {
       return mayChange(scop, node) || (node->op == Op::Variable && statement.depth() > 0 &&
                                        node->name == statement.iterators.back());

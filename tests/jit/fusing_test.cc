@@ -91,6 +91,20 @@ TEST_F(Fusing, TakesASquareForTheProductThatGccMakesOfIt) {
               testing::Not(HasSubstr("contract")));
 }
 
+TEST_F(Fusing, FollowsAProductOutOfTheArmOfABranch) {
+  // gcc copies the end of a loop's body into both arms.
+  for (const char* choice :
+       {"float slope = 0; if (b[i] * b[i + 1] > 0) slope = b[i] * (b[i + 1] / a[i]);",
+        "float slope = b[i] * b[i + 1] > 0 ? b[i] * (b[i + 1] / a[i]) : 0;"}) {
+    const std::string loops =
+        fmt::format("for (int i = 0; i < n * n - 1; i++) {{ {} a[i] = b[i] + slope; }}", choice);
+    EXPECT_THAT(expectSameBits(loops, "vector(S0.i, 8)", kHaswell),
+                HasSubstr("contract(S0: right)"));
+    EXPECT_THAT(expectSameBits(loops, "vector(S0.i, 8)", {"clang-19", "-O3", "-march=haswell"}),
+                testing::Not(HasSubstr("contract")));
+  }
+}
+
 TEST_F(Fusing, FollowsEachCommandThroughADotProduct) {
   const char* loops = R"(
     for (int i = 0; i < n; i++) {
