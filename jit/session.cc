@@ -7,12 +7,12 @@
 
 #include "compiler/harness/survey.h"
 #include "jit/advice.h"
-#include "jit/data/reduction.h"
 #include "jit/run/hot_loop.h"
 #include "jit/run/timing.h"
 #include "jit/runtime/hooks.h"
 #include "jit/runtime/libraries.h"
 #include "jit/verify/fusing_search.h"
+#include "jit/verify/long_original.h"
 #include "meter/machine.h"
 #include "proto/build_command.h"
 
@@ -20,12 +20,6 @@ namespace tunectl::jit {
 namespace {
 
 constexpr double kDefaultSeconds = 600;
-/// An original that runs longer is stopped, to see whether a reduced problem can stand in.
-constexpr double kLongSeconds = 0.8;
-/// Two runs that differ by less may differ by chance.
-constexpr double kLeastTellingSeconds = 0.01;
-/// The full run comes last, and may take this many times the limit on those that come first.
-constexpr double kFullRunAllowance = 10;
 /// Builds that take longer than was planned leave this share of a task's spare time for samples.
 constexpr double kLeastSamplingShare = 0.2;
 
@@ -38,35 +32,6 @@ std::string asUtf8(const std::string& text) {
 
 double leftToSample(double spareSeconds, double buildSeconds) {
   return std::max(spareSeconds - buildSeconds, kLeastSamplingShare * spareSeconds);
-}
-
-bool endsWithin(double seconds, const ir::Sizes& sizes, const BaselineMaker& baselines) {
-  try {
-    return baselines.timeOnce(sizes, seconds) <= seconds;
-  } catch (const RunFailure&) {
-    return false;
-  }
-}
-
-/// From a run at a small share of the work; nothing where the original runs at none.
-std::optional<double> estimateFullSeconds(Reduction& reduction, BaselineMaker& baselines) {
-  constexpr double kStep = 1.0 / 32;
-  ir::Sizes last;
-  for (double share = kStep;; share *= kStep) {
-    const ir::Sizes sizes = reduction.probe(share);
-    if (std::exchange(last, sizes) == sizes) return std::nullopt;
-    try {
-      const double seconds = baselines.timeOnce(sizes, kLongSeconds);
-      const auto takesNoLonger = [&](const ir::Sizes& other) {
-        return endsWithin(3 * seconds + kLeastTellingSeconds, other, baselines);
-      };
-      if (reduction.keepIdleSizes(sizes, takesNoLonger))
-        return estimateFullSeconds(reduction, baselines);
-      return seconds / reduction.shareOf(sizes);
-    } catch (const RunFailure& failure) {
-      if (failure.outcome() != v1::OUTCOME_CUT_OFF) return std::nullopt;
-    }
-  }
 }
 
 v1::RunReply withOutcome(const std::function<v1::RunReply()>& work) {
@@ -177,13 +142,17 @@ void Session::prepare(const v1::PrepareRequest& request) {
     throw InputError({builder_.kernel().location,
                       fmt::format("more than {} assignments to tune", Trace::kMostCounts)});
   }
-  subject_ = builder_.makeSubject(limits, machine.cores());
+  const std::vector<Compiled> built =
+      compileAll({builder_.jobFor(builder_.originalText(), {}, limits),
+                  builder_.jobFor(request.counting_text(), {.counting = true}, limits)},
+                 compileLimits(limits));
+  subject_ = builder_.makeSubject(objectOf(built[0]), limits, machine.cores());
   // Energy without the GPU's would mislead, and that takes a long window to read.
   if (isForGpu() && metricOf(objective_) == kJoules) subject_.meters.gpu = request.gpu();
   if (isForGpu() && !subject_.meters.gpu) subject_.meters.hasEnergy = false;
   baselines_.emplace(
       subject_, builder_.sizes(),
-      CountingCode{builder_.compileKernel(request.counting_text(), {.counting = true}, limits),
+      CountingCode{objectOf(built[1]),
                    {request.counted_lines().begin(), request.counted_lines().end()}});
   cacheBytes_.assign(machine.cache_bytes().begin(), machine.cache_bytes().end());
 }
@@ -253,28 +222,12 @@ std::unique_ptr<Baseline> Session::baselineToExplore(const v1::PrepareRequest& r
   }
 
   // At smaller sizes, transfers would weigh more against a GPU than they really do.
-  const bool isReducible = !isForGpu() && reduction.standIn(INFINITY) != full;
-  try {
-    return baselines_->establish(full, isReducible ? kLongSeconds : 0);
-  } catch (const RunFailure& failure) {
-    if (failure.outcome() != v1::OUTCOME_CUT_OFF) throw;
-  }
-  const double fullSeconds = estimateFullSeconds(reduction, *baselines_).value_or(0);
-  if (const double limit = kFullRunAllowance * subject_.limits.seconds; fullSeconds > limit) {
-    throw RunFailure(v1::OUTCOME_TIMEOUT,
-                     fmt::format("would take an estimated {:.0f} s, and the limit is {:.0f} s",
-                                 fullSeconds, limit));
-  }
-  const ir::Sizes sizes = fullSeconds > 0 ? reduction.standIn(fullSeconds) : full;
-  if (sizes == full) return baselines_->establish(full);
-  try {
-    std::unique_ptr<Baseline> baseline = baselines_->establish(sizes);
-    if (baseline->coverage.isEmpty()) return baselines_->establish(full);
-    exploredShare_ = reduction.shareOf(sizes);
-    return baseline;
-  } catch (const RunFailure&) {
-    return baselines_->establish(full);  // The original may take no other sizes.
-  }
+  if (isForGpu()) return baselines_->establish(full);
+  std::unique_ptr<Baseline> baseline =
+      establishQuickly(*baselines_, reduction, subject_.limits.seconds);
+  if (baseline->workload.sizes() != full)
+    exploredShare_ = reduction.shareOf(baseline->workload.sizes());
+  return baseline;
 }
 
 std::unique_ptr<Session::Problem> Session::problemOf(std::unique_ptr<Baseline> baseline) const {

@@ -3,7 +3,10 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <future>
+#include <semaphore>
 #include <sstream>
+#include <thread>
 
 #include "base/host.h"
 #include "base/language.h"
@@ -89,27 +92,45 @@ void withdraw(v1::Compile::File& record, const std::string& why) {
 /// False where the command is still to be run as it was given.
 bool treat(const CaughtCall& call, const Words& command, v1::Compile& compile) {
   const Words words(compile.words().begin(), compile.words().end());
-  Substitutes substitutes;
-  Additions additions;
-  std::vector<v1::Compile::File*> substituted;
+  // Every file is read for probes, and one command often compiles a whole program.
+  const bool isSideBySide = call.plan().treatment() == v1::Interception::TREATMENT_PROBES;
+  std::counting_semaphore<> cores(std::max(std::thread::hardware_concurrency(), 1U));
+  struct Input {
+    size_t word;
+    v1::Compile::File* record;
+    std::future<std::optional<Substitute>> substitute;
+  };
+  std::vector<Input> inputs;
   for (const size_t k : inputsOf(words)) {
     std::error_code absent;
     if (!fs::is_regular_file(words[k], absent)) continue;
-    v1::Compile::File& record = *compile.add_files();
+    v1::Compile::File* record = compile.add_files();
     const fs::path file = fs::absolute(words[k]);
-    record.set_path(fs::canonical(file.parent_path()) / file.filename());
-    for (const std::string& flag : fastFlagsLackedBy(words)) record.add_lacked_flags(flag);
+    record->set_path(fs::canonical(file.parent_path()) / file.filename());
+    for (const std::string& flag : fastFlagsLackedBy(words)) record->add_lacked_flags(flag);
+    const auto work = [&, k, record] {
+      cores.acquire();
+      const auto release = [](auto* held) { held->release(); };
+      const std::unique_ptr<decltype(cores), decltype(release)> turn(&cores, release);
+      return substituteFor(call.plan(), words[k], words, *record);
+    };
+    inputs.push_back(
+        {k, record, std::async(isSideBySide ? std::launch::async : std::launch::deferred, work)});
+  }
+  Substitutes substitutes;
+  Additions additions;
+  std::vector<v1::Compile::File*> substituted;
+  for (auto& [k, record, pending] : inputs) {
     try {
       if (takesForms(call.plan()) && isInlinedByLock(words[k], call.plan()))
         additions.assembly += vouchFor(words[k], words);
-      if (std::optional<Substitute> substitute =
-              substituteFor(call.plan(), words[k], words, record)) {
+      if (std::optional<Substitute> substitute = pending.get()) {
         substitutes[k] = std::move(*substitute);
-        substituted.push_back(&record);
+        substituted.push_back(record);
       }
     } catch (const std::runtime_error& error) {
       if (call.plan().frozen()) throw;
-      withdraw(record, reasonIn(error.what()));
+      withdraw(*record, reasonIn(error.what()));
     }
   }
   if (substitutes.empty() && additions.assembly.empty()) return false;

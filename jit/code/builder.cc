@@ -172,12 +172,12 @@ Object Builder::compileKernel(const std::string& text, CompileOptions options,
       compileAll({jobFor(text, std::move(options), limits)}, compileLimits(limits)).front());
 }
 
-Subject Builder::makeSubject(const Limits& limits, int cores) const {
+Subject Builder::makeSubject(Object original, const Limits& limits, int cores) const {
   Subject subject{.inputs = harness_.inputs,
                   .kernel = kernel_,
                   .shapes = harness::shapesOf(spec_),
                   .settings = settingsOf(spec_),
-                  .original = compileKernel(originalText(), {}, limits),
+                  .original = std::move(original),
                   .limits = limits,
                   .cold = spec_.cold(),
                   .meters = meter::takeInventory()};

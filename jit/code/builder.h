@@ -35,8 +35,8 @@ class Builder {
   CompileJob jobFor(const std::string& text, CompileOptions options, const Limits& limits) const;
   Object compileKernel(const std::string& text, CompileOptions options, const Limits& limits) const;
 
-  /// Compiles the original and the initialiser. The builder must outlive the subject.
-  Subject makeSubject(const Limits& limits, int cores) const;
+  /// Compiles the initialiser. The builder must outlive the subject.
+  Subject makeSubject(Object original, const Limits& limits, int cores) const;
 
  private:
   static v1::Source withHooks(v1::Source source);

@@ -89,7 +89,7 @@ std::string compileHere(const v1::Source& source, const CompileOptions& options)
   Traits traits = isolate(*module, options);
   compiler.getCodeGenOpts().DisableLLVMPasses = false;
   // With a test after each sum, the time to allocate registers grows by the square of the code.
-  constexpr size_t kMostOptimisedBlocks = 2000;
+  constexpr size_t kMostOptimisedBlocks = 500;
   if (options.counting && std::ranges::any_of(*module, [](const llvm::Function& function) {
         return function.size() > kMostOptimisedBlocks;
       }))

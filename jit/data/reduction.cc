@@ -11,6 +11,8 @@ namespace {
 // What a call of the original should take. Fewer steps change little, and so are cut sooner.
 constexpr double kStepsSeconds = 0.4;
 constexpr double kLengthsSeconds = 1;
+/// With this much work on each byte, any good tiling waits little for memory.
+constexpr double kAmpleReuse = 32;
 
 /// Enough for tiles in time to show their worth, and for a copy of the data to pay for itself.
 constexpr int64_t kFewestSteps = 32;
@@ -68,6 +70,7 @@ Reduction::Reduction(const ir::Kernel& kernel, ir::Sizes full,
   }
   for (const int64_t bytes : cacheBytes) {
     const auto cache = static_cast<double>(bytes);
+    leastInLastCache_ = leastBytes_;
     // Other cores and machines take their share of a cache, so half of it may be all there is.
     if (whole.bytes > cache / 2) leastBytes_ = std::max(leastBytes_, cache / 2);
     if (whole.bytes > cache) leastBytes_ = std::min(whole.bytes, 1.5 * cache);
@@ -125,8 +128,14 @@ bool Reduction::keepIdleSizes(const ir::Sizes& probe,
 }
 
 ir::Sizes Reduction::standIn(double fullSeconds) const {
-  const ir::Sizes sizes = reduced(
-      {kStepsSeconds / fullSeconds, kLengthsSeconds / fullSeconds, kFewestSteps, leastBytes_});
+  const auto withAtLeast = [&](double bytes) {
+    return reduced(
+        {kStepsSeconds / fullSeconds, kLengthsSeconds / fullSeconds, kFewestSteps, bytes});
+  };
+  ir::Sizes sizes = withAtLeast(leastBytes_);
+  if (const auto found = harness::survey(kernel_, sizes);
+      found.statements >= kAmpleReuse * found.bytes)
+    sizes = withAtLeast(leastInLastCache_);
   return shareOf(sizes) <= kLargestUsefulShare ? sizes : full_;
 }
 

@@ -16,6 +16,8 @@ class Reduction {
   /// The kernel must outlive it.
   Reduction(const ir::Kernel& kernel, ir::Sizes full, const std::vector<int64_t>& cacheBytes);
 
+  const ir::Sizes& fullSizes() const { return full_; }
+
   /// An estimate of the part of the full problem's work that these sizes leave.
   double shareOf(const ir::Sizes& sizes) const;
 
@@ -49,7 +51,8 @@ class Reduction {
   std::set<std::string> steps_;       // More work on the same data.
   std::set<std::string> outerSteps_;  // The same, around the regions, where no recipe reaches.
   std::set<std::string> lengths_;     // More work on more data.
-  double leastBytes_ = 0;
+  double leastBytes_ = 0;             // That leave the data in the caches where they were.
+  double leastInLastCache_ = 0;       // The same, but for the last cache.
 };
 
 }  // namespace tunectl::jit

@@ -80,15 +80,17 @@ bool wantsAnotherSample(Samples samples, double spentSeconds, double bestSeconds
 }
 
 bool isWorthRacing(double firstSeconds, double bestSeconds) {
-  // A long call is dear to repeat, and less of it is warming up.
-  return firstSeconds < 0.02 || firstSeconds < (bestSeconds < 0.1 ? 1.8 : 1.3) * bestSeconds;
+  if (bestSeconds < 0.1) return firstSeconds < std::max(0.02, 1.8 * bestSeconds);
+  // A long call is dear to repeat, and less of it is warming up. No drift explains half of it.
+  return firstSeconds < 1.3 * bestSeconds && firstSeconds > 0.5 * bestSeconds;
 }
 
 bool wantsAnotherTurn(Samples candidate, Samples leader, double spentSeconds) {
   const auto turns = static_cast<double>(candidate.size());
   const double seconds = typical(candidate);
   const double behind = std::log(seconds / typical(leader));
-  if (turns == 1) return seconds < 0.02 || behind < (seconds < 0.1 ? 0.3 : 0.05);
+  if (turns == 1 && seconds >= 0.1) return behind < 0.05 && behind > -0.3;
+  if (turns == 1) return seconds < 0.02 || behind < 0.3;
   if (turns >= kMostTurns || std::abs(behind) > 0.4 / turns) return false;
   // A lucky loser costs nothing, but a lucky winner leads the search astray.
   return spentSeconds < (behind < 0 ? 0.3 : 0.08);

@@ -51,6 +51,12 @@ TEST(Reduction, KeepsTheDataOutOfTheCachesThatTheyExceeded) {
             (ir::Sizes{{"n", 1480}, {"steps", 10}}));
 }
 
+TEST(Reduction, LetsDataThatAreUsedOverAndOverIntoTheLastCache) {
+  // An eighth of the work, on 24 MiB of the 96.
+  EXPECT_EQ(standIn(kProduct, {{"depth", 2048}, {"ld", 2048}, {"m", 2048}, {"n", 2048}}, 8),
+            (ir::Sizes{{"depth", 1024}, {"ld", 2048}, {"m", 1024}, {"n", 1024}}));
+}
+
 TEST(Reduction, KeepsStridesShortLoopsAndPowersOfTwo) {
   EXPECT_EQ(standIn(kProduct, {{"depth", 48}, {"ld", 2056}, {"m", 1023}, {"n", 1024}}, 3),
             (ir::Sizes{{"depth", 48}, {"ld", 2056}, {"m", 511}, {"n", 512}}));

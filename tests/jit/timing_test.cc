@@ -95,6 +95,8 @@ TEST(Timing, OnlyCloseCandidatesAreRacedAtLength) {
   EXPECT_EQ(turnsOf(0.24, 0.2), 1U);
   EXPECT_GT(turnsOf(0.0198, 0.02), turnsOf(0.0202, 0.02)) << "a new leader must prove more";
   EXPECT_FALSE(isWorthRacing(0.4, 0.2));
+  EXPECT_TRUE(isWorthRacing(3, 4));
+  EXPECT_FALSE(isWorthRacing(0.5, 4)) << "a slow leader is not run again to lose plainly";
   EXPECT_EQ(typical(std::vector{9.0, 2.0, 1.0, 3.0, 4.0}), 2);
 }
 
