@@ -212,6 +212,8 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
     {"prefetch",
      [](Step s) { return format("Prefetch what {} will touch {} iterations later", s[0], s[1]); }},
     {"stream", [](Step s) { return format("Store the results of {} past the caches", s[0]); }},
+    {"align",
+     [](Step s) { return format("Start the vectors of {} where its stores are aligned", s[0]); }},
     {"threshold",
      [](Step s) {
        return format("Leave calls with fewer than {} iterations of {} to the original loops", s[1],

@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "compiler/model/alignment.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/device.h"
 #include "compiler/model/value_flow.h"
@@ -53,14 +54,31 @@ bool orderIsUnchanged(const Scop& scop, const Schedule& schedule, int source, in
   return precedesInText(scop.original, source, sink) == precedesInText(schedule, source, sink);
 }
 
-std::optional<Breach> breachOf(const Dependence& one, const Schedule& schedule, int source,
-                               int sink) {
+/// Whether the statement's lanes all store to one element of the array. They then take turns at
+/// all that they do to it, as at both ends of a force between a pair.
+bool sharesElement(const Statement& statement, int index, const Loops& loops,
+                   const std::string& array) {
+  const isl::map others =
+      poly::mapping(statement.depth(), valuesOf({loops.begin(), loops.end() - 1}, index));
+  return std::ranges::any_of(statement.accesses, [&](const Access& access) {
+    if (!access.isWrite || !access.isRegular || access.array() != array) return false;
+    const isl::map element = AffineReader(statement.iterators)
+                                 .relation(access.element, poly::universe(statement.depth()));
+    return others.reverse().apply_range(element).is_single_valued();
+  });
+}
+
+std::optional<Breach> breachOf(const Scop& scop, const Dependence& one, const Schedule& schedule,
+                               int source, int sink) {
   isl::set pairs = one.pairs;
   const Loops loops = commonLoops(schedule, source, sink);
   for (const Schedule* const& loop : loops) {
     const isl::aff gap = distance(*loop, source, sink);
     isl::set broken = pairs.intersect(isNegative(gap));
-    if (one.isUpdate || one.readsAhead ? isConcurrent(*loop) : isUnordered(*loop))
+    const bool takesTurns = one.isUpdate || one.readsAhead ||
+                            (loop->role == Role::Lane && source == sink &&
+                             sharesElement(scop.statements[source], source, loops, one.array));
+    if (takesTurns ? isConcurrent(*loop) : isUnordered(*loop))
       broken = broken.unite(pairs.intersect(isNegative(gap.neg())));
     if (loop->spread == Spread::Threads && !broken.is_empty())
       broken = broken.subtract(acrossBarriers(broken, {&loop, &loops.back() + 1}, source, sink));
@@ -93,9 +111,9 @@ std::optional<Breach> firstBreach(const Scop& scop, const Schedule& schedule,
       if (orderIsUnchanged(scop, schedule, source, sink)) continue;
       const Dependences::Between& between = dependencesOf(scop, source, sink);
       // One test of their union clears most pairs.
-      if (between.all && breachOf({.pairs = *between.all}, schedule, source, sink)) {
+      if (between.all && breachOf(scop, {.pairs = *between.all}, schedule, source, sink)) {
         for (const Dependence& one : between.each) {
-          if (auto breach = breachOf(one, schedule, source, sink)) return breach;
+          if (auto breach = breachOf(scop, one, schedule, source, sink)) return breach;
         }
       }
       for (const Dependence& fold : between.folds) {
@@ -153,7 +171,7 @@ std::optional<Diagnostic> findStrayAccess(const Plan& plan, const Launch& launch
 }  // namespace
 
 std::optional<Diagnostic> findViolation(const Plan& plan) {
-  if (auto violation = findViolation(*plan.scop, plan.schedule)) return violation;
+  if (auto violation = findViolation(*plan.scop, withPhases(plan))) return violation;
   if (auto misfit = plan.grids.empty() ? std::nullopt : findMisfitForDevice(plan)) return misfit;
   for (const Copy& copy : plan.copies) {
     if (auto fault = findFault(plan, copy)) return fault;

@@ -11,6 +11,7 @@ struct Hints {
   int prefetch = 0;      ///< How many iterations ahead.
   int unroll = 0;        ///< How many copies the compiler is to make.
   bool streams = false;  ///< Its vectors are stored past the caches.
+  bool aligns = false;   ///< The loop's strips start where those are aligned.
 };
 
 /// What the loops are compiled for. All but the first are x86-64's, each with those before it.
@@ -34,6 +35,9 @@ struct Plan {
   Loops around(int statement, size_t depth = SIZE_MAX) const;
   bool isInLanes(int statement) const {
     return contains(around(statement), Role::Lane, &Schedule::role);
+  }
+  Hints hintsOf(int statement) const {
+    return hints.contains(statement) ? hints.at(statement) : Hints();
   }
   bool hasCopyFor(const Use& use) const {
     return std::ranges::any_of(copies, [&](const Copy& copy) { return copy.serves(use); });

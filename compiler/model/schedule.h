@@ -7,7 +7,7 @@ namespace tunectl::model {
 /// A loop as one statement sees it.
 struct Row {
   std::string name;
-  isl::aff value;       ///< Of the statement's iterators, with no parameters.
+  isl::aff value;       ///< Of the statement's iterators, with no parameter but a phase.
   std::string cutFrom;  ///< The loop that a step cut it from, if any.
 };
 
@@ -21,6 +21,12 @@ enum class Role : uint8_t {
 
 /// Over what a GPU shares a loop's iterations.
 enum class Spread : uint8_t { None, Blocks, Threads };
+
+/// A parameter of the rows of one loop and its lanes; see alignment.h.
+struct StripPhase {
+  std::string name;
+  Expr value;  ///< In the counters around the loop.
+};
 
 /// An order of a region's statement instances. The root and the loops run their children in
 /// sequence. A loop runs the values of its rows upwards; a leaf is one statement.
@@ -37,6 +43,7 @@ struct Schedule {
   /// A block's threads go through its body together: a barrier follows each child. It is their
   /// own last loop, or the loop around it is in lockstep too.
   bool isLockstep = false;
+  std::optional<StripPhase> phase;
 
   bool isLeaf() const { return statement >= 0; }
   bool isLoop() const { return !rows.empty(); }

@@ -273,6 +273,48 @@ TEST(Stream, StoresRowsOfAnyAlignmentAndEndsWithAFence) {
   EXPECT_EQ(faultsInEachBuild(nest, {recipe}), "");
 }
 
+TEST(Align, StartsEachRowsStripsWhereItsStoresAreAligned) {
+  const Nest sweeps = nestOf({{"a", "float", 2}, {"b", "float", 2}}, R"(
+    for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) b[i][j] = a[i][j - 1] + a[i - 1][j + 1];
+    for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) a[i][j] += b[i][j + 1] * 3;)");
+  const std::string apart = "jam(S0.i, 2); vector(S0.j, 8); align(S0); vector(S1.j, 12); align(S1)";
+  const std::string meshed =
+      "shift(S1: i=1, j=4); fuse(S0.i, S1.i); fuse(S0.j, S1.j); vector(S0.j, 4); stream(S0); "
+      "align(S0)";
+  EXPECT_THAT(loopsOf(sweeps, apart),
+              AllOf(testing::ContainsRegex("let phase#0: index = mod.*b.*, 8.\n"),
+                    HasSubstr("b[2 * i#at0][8 * j#at1 - phase#0]<8> =")));
+  EXPECT_EQ(faultsInEachBuild(sweeps, {apart, meshed}), "");
+}
+
+TEST(Align, NeedsAnOrderThatHoldsWhereverTheStripsStart) {
+  const Nest runs =
+      nestOf({{"a", "float", 1}}, "for (int i = 4; i < n; i++) a[i] += a[4 * (i / 4) - 1];\n");
+  EXPECT_EQ(faultsOf(runs, {"vector(S0.i, 4)"}), "");
+  EXPECT_THAT(refusalOf(runs, "vector(S0.i, 4); align(S0)"), HasSubstr("at the same time"));
+}
+
+TEST(Vectors, TakeTurnsAtBothEndsOfAForce) {
+  for (const char* type : {"float", "double"}) {
+    const Nest pairs = nestOf({{"x", type, 1}, {"f", type, 1}, {"hits", "int", 1}}, R"(
+      for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+        double d = x[i] - x[j];
+        if (d > 1 || d < -0.5) continue;
+        double force = d / (2 + d * d);
+        if (x[j] < 2) { f[i] += force; f[j] -= force * f[i]; hits[j] += 1; }
+      })");
+    EXPECT_THAT(loopsOf(pairs, "vector(S0.j, 4)"),
+                AllOf(HasSubstr("TUNECTL_SET_LANES("), Not(HasSubstr("apart# = "))));
+    EXPECT_EQ(faultsInEachBuild(pairs, {"vector(S0.j, 2)", "vector(S0.j, 8)", "vector(S0.j, 16)"}),
+              "")
+        << type;
+  }
+  // Where no element is common to all lanes, nothing makes them take turns.
+  const Nest chain =
+      nestOf({{"f", "float", 1}}, "for (int i = 0; i < n; i++) { f[i] += 1; f[i + 1] -= f[i]; }\n");
+  EXPECT_THAT(refusalOf(chain, "vector(S0.i, 4)"), HasSubstr("dependence on 'f'"));
+}
+
 TEST(Narrow, KeepsEveryValueOfAFilter) {
   const Nest edges =
       nestOf({{"a", "unsigned char", 2}, {"b", "signed char", 2}, {"c", "unsigned char", 2}}, R"(

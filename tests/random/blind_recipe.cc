@@ -201,6 +201,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"hoist", &StepWriter::hoist},
     {"narrow", &StepWriter::name},
     {"stream", &StepWriter::name},
+    {"align", &StepWriter::name},
     {"unsum", &StepWriter::unsum},
     {"reassociate", &StepWriter::name},
     {"reciprocal", &StepWriter::name},
@@ -258,6 +259,7 @@ class RecipeWriter {
     maybeAdd("pack", 15);
     maybeAdd("stage", 10);
     maybeAdd("stream", 25);
+    maybeAdd("align", 60, 6);
     maybeAdd("prefetch", 6);
     maybeAdd("pragma", 5);
     maybeAdd("threshold", 5);

@@ -382,11 +382,23 @@ class NestWriter {
     assign(ownElement(), {coarse, anyOperands()[0]}, false);
   }
 
+  /// Updates both ends of a pair, of which one stays in place through the innermost loop.
+  void exchange() {
+    const Nest::Array ends = someArray(1, 20);
+    const Operand amount{fmt::format("x{}", statements_), type_};
+    assign({type_ + ' ' + amount.text, type_}, anyOperands(), false);
+    const std::string fixed = iterators_.size() > 1 ? iterators_.front() : "1";
+    for (const std::string& end : {fixed, dice_.percent(70) ? iterators_.back() : fromData(7)})
+      assign(elementAt(ends, {end}), {amount}, true);
+  }
+
   /// Nested branches on data around temporaries, short loops, gathers and running sums.
   void cell(int depth) {
     for (int count = dice_.between(1, 3); count > 0 && statements_ < 9; --count) {
-      const int kind = dice_.between(0, 12);
-      if (kind > 9) {
+      const int kind = dice_.between(0, 13);
+      if (kind == 13) {
+        exchange();
+      } else if (kind > 9) {
         kind == 10 ? iteration(depth) : kind == 11 ? lookUp() : resample();
       } else if (kind < 4 && depth < 3) {
         const std::string test = anyOperands()[0].text + " > 0";

@@ -218,6 +218,12 @@ std::string CPrinter::print(const Expr& expr, int context) {
       if (isGuardedRead(expr)) return print(operands[0], context);
       if (expr->name == kAnyLane)
         return anyLane(operands[0]->type, operands[0]->lanes, list(operands));
+      if (expr->name == kSetLanes) {
+        const std::string registers =
+            registersFor(dialect_.target, Scalar::Int, operands[0]->lanes);
+        return fmt::format("{}_{}({})", kSetLanes, registers.empty() ? "OF" : registers,
+                           list(operands));
+      }
       if (expr->name == kMaskedLoad || expr->name == kMaskedStore) return maskedAccess(expr);
       return expr->lanes > 1 ? vectorCall(expr) : fmt::format("{}({})", expr->name, list(operands));
     case Op::Fused: return fused(expr, context);

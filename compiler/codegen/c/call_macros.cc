@@ -108,6 +108,17 @@ extern tunectl_{scalar}{lanes}_t tunectl_{scalar}{lanes}(tunectl_{scalar}{lanes}
                isBinary ? "(a)[tunectl_lane], (b)[tunectl_lane]" : "(a)[tunectl_lane]"))};
 }
 
+/// By Clang's builtin where it has the one that is named, and else by the instruction.
+Macro rounding(const char* macro, const char* builtin) {
+  return {fmt::format(R"(#if TUNECTL_BUILTIN(__builtin_elementwise_{1})
+#define TUNECTL_AVX_{0}(type, function, name, mode, v) __builtin_elementwise_##function(v)
+#else
+#define TUNECTL_AVX_{0}(type, function, name, mode, v) TUNECTL_ROUND_BY(type, name, mode, v)
+#endif
+)",
+                      macro, builtin)};
+}
+
 }  // namespace
 
 std::string vectorFunctionFor(const std::string& function, const std::string& registers) {
@@ -141,21 +152,11 @@ std::vector<Macro> callMacros() {
   __asm__(name " {%2, %1, %0|%0, %1, %2}" : "=v"(tunectl_v) : "v"(a), "v"(b)); tunectl_v; })
 #endif
 )"},
-      {R"(#if TUNECTL_BUILTIN(__builtin_elementwise_floor)
-#define TUNECTL_AVX_ROUND(type, function, name, mode, v) __builtin_elementwise_##function(v)
-#else
-#define TUNECTL_AVX_ROUND(type, function, name, mode, v) __extension__({ type tunectl_v; \
+      {R"(#define TUNECTL_ROUND_BY(type, name, mode, v) __extension__({ type tunectl_v; \
   __asm__(name " {%2, %1, %0|%0, %1, %2}" : "=x"(tunectl_v) : "x"((type)(v)), "n"(mode)); tunectl_v; })
-#endif
 )"},
-      // Clang has had these for less long.
-      {R"(#if TUNECTL_BUILTIN(__builtin_elementwise_rint)
-#define TUNECTL_AVX_NEAREST(type, function, name, mode, v) __builtin_elementwise_##function(v)
-#else
-#define TUNECTL_AVX_NEAREST(type, function, name, mode, v) __extension__({ type tunectl_v; \
-  __asm__(name " {%2, %1, %0|%0, %1, %2}" : "=x"(tunectl_v) : "x"((type)(v)), "n"(mode)); tunectl_v; })
-#endif
-)"},
+      rounding("ROUND", "floor"),
+      rounding("NEAREST", "rint"),  // Clang has had this and its kin for less long.
       {R"(#define TUNECTL_REAL_OF_PRODUCT(a, b, c, d) (__real__(__builtin_complex(a, b) * __builtin_complex(c, d)))
 )"},
       {R"(#define TUNECTL_IMAGINARY_OF_PRODUCT(a, b, c, d) (__imag__(__builtin_complex(a, b) * __builtin_complex(c, d)))

@@ -89,6 +89,25 @@ void addLaneTests(std::vector<Macro>& macros) {
 )"});
 }
 
+void addLaneSets(std::vector<Macro>& macros) {
+  macros.push_back({"#define TUNECTL_IN_LANE(v, lane) ((v)[lane])\n"});
+  macros.push_back(
+      {R"(#define TUNECTL_SET_LANES_OF(v) __extension__({ const __typeof__(v) tunectl_v = (v); \
+  unsigned long tunectl_set = 0; \
+  for (unsigned tunectl_i = 0; tunectl_i < sizeof tunectl_v / sizeof tunectl_v[0]; tunectl_i++) \
+    tunectl_set |= (unsigned long)(tunectl_v[tunectl_i] & 1) << tunectl_i; \
+  tunectl_set; })
+)"});
+  constexpr const char* kBySigns = R"(#define TUNECTL_SET_LANES_SI{0}(v) __extension__({{ \
+  typedef {1} tunectl_t __attribute__((__vector_size__({0} / 8))); \
+  (unsigned long)__builtin_ia32_{2}((tunectl_t)(v)); }})
+)";
+  for (const auto& [bits, element, builtin] : {std::tuple(128, "float", "movmskps"),
+                                               {256, "float", "movmskps256"},
+                                               {512, "int", "cvtd2mask512"}})
+    macros.push_back({fmt::format(kBySigns, bits, element, builtin)});
+}
+
 }  // namespace
 
 std::vector<Macro> valueMacros() {
@@ -129,6 +148,7 @@ std::vector<Macro> valueMacros() {
   addWidening(macros);
   addFusedMultiplyAdds(macros);
   addLaneTests(macros);
+  addLaneSets(macros);
   return macros;
 }
 

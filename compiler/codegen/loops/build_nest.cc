@@ -9,6 +9,7 @@
 #include "compiler/codegen/vectors/lane_code.h"
 #include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/selects.h"
+#include "compiler/model/alignment.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -152,7 +153,9 @@ Nest buildNest(const Plan& plan, Storage& storage, Statements style) {
   storage.isLittleEndian = plan.target != model::InstructionSet::OfTheBuild;
   for (const model::Launch& launch : plan.launches)
     storage.localBytes = std::max(storage.localBytes, launch.bytes);
-  Nest root = {.children = Builder(plan, style, storage).children(plan.schedule, 0)};
+  Plan phased = plan;
+  if (style != Statements::Plain) phased.schedule = withPhases(plan);
+  Nest root = {.children = Builder(phased, style, storage).children(phased.schedule, 0)};
   if (style != Statements::Plain && plan.launches.empty()) uniteFields(plan, root, storage);
   return root;
 }

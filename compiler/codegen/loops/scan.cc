@@ -36,6 +36,10 @@ class Scanner {
     if (const auto range = rangeOf(nest, counters_, known)) {
       code = guarded(range->condition, loop(nest, *range));
     }
+    if (nest.phase) {
+      code.insert(code.begin(), declare(ir::variable(nest.phase->name), nest.phase->value));
+      code = {ir::scope(std::move(code))};
+    }
     counters_.pop_back();
     roles_.pop_back();
     return code;

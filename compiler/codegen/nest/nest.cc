@@ -38,6 +38,7 @@ std::vector<Descent> piecesIn(const Nest& nest) {
 Nest headOf(const Schedule& loop, int depth) {
   Nest head = {counterOf(loop, depth), loop.role, loop.count, loop.width, loop.isThreaded};
   head.isLockstep = loop.isLockstep;
+  head.phase = loop.phase;
   return head;
 }
 

@@ -45,6 +45,7 @@ struct Nest {
   bool isThreaded = false;
   std::vector<Nest> children;
   std::shared_ptr<Piece> piece;
+  std::optional<model::StripPhase> phase;
   bool isOutlined = false;
   std::string directive;  ///< A pragma of the user's, which needs the loop to be a plain one.
 

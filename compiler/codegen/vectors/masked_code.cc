@@ -150,6 +150,10 @@ class Lockstep {
         for (Round& round : rounds_) round.jump(stmt.kind);
         break;
       }
+      if (stmt.kind == Kind::Scope) {
+        for (Vectorizer& lanes : vectors_) lanes.emitInTurn(stmt.body);
+        continue;
+      }
       stmt.target ? assignment(stmt) : stmt.kind == Kind::If ? branch(stmt) : loop(stmt);
       if (!jumps({&stmt, 1}, Kind::Break) && !jumps({&stmt, 1}, Kind::Continue)) continue;
       for (Round& round : rounds_) round.passJump();

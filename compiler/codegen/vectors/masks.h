@@ -14,6 +14,9 @@ inline constexpr const char* kMaskedStore = "TUNECTL_STORE_WHERE";
 /// Whether some lane of the mask is set.
 Expr anyIn(const Expr& mask);
 
+/// A call on a mask of `int`, which gives an `unsigned long` with a bit for each lane that is set.
+inline constexpr const char* kSetLanes = "TUNECTL_SET_LANES";
+
 bool hasLoop(const Block& code);
 
 /// Whether any branches and loops of the code guard nothing but memory and floating point.

@@ -1,6 +1,7 @@
 #include "compiler/codegen/vectors/paths.h"
 
 #include "compiler/codegen/vectors/lanes.h"
+#include "compiler/codegen/vectors/masks.h"
 #include "compiler/codegen/vectors/rounding.h"
 
 namespace tunectl::codegen {
@@ -232,7 +233,38 @@ class Path {
   Allowance& allowance_;
 };
 
+bool hasEffect(const Block& path) {
+  return hasStatement(path, [](const Stmt& stmt) {
+    return stmt.kind == Kind::Scope || (stmt.target && stmt.target->op == Op::Element);
+  });
+}
+
+Block withoutTurns(Block paths) {
+  std::erase_if(paths, [](const Stmt& stmt) { return stmt.kind == Kind::Scope; });
+  for (Stmt& stmt : paths) {
+    stmt.body = withoutTurns(stmt.body);
+    stmt.otherwise = withoutTurns(stmt.otherwise);
+  }
+  return paths;
+}
+
 }  // namespace
+
+std::optional<Stmt> asFilter(const Stmt& branch, const std::string& lane) {
+  Stmt filter = branch;
+  const Block* end = nullptr;
+  for (Stmt* fork = &filter; fork->kind == Kind::If;) {
+    const bool isInBody = hasEffect(fork->body);
+    if (isInBody == hasEffect(fork->otherwise)) return std::nullopt;
+    (isInBody ? fork->otherwise : fork->body).clear();
+    Block& way = isInBody ? fork->body : fork->otherwise;
+    end = &way;
+    fork = &way.back();
+  }
+  const bool fits = end != nullptr && contains(*end, Kind::Scope, &Stmt::kind) &&
+                    suitsMasks(withoutTurns({filter}), lane);
+  return fits ? std::optional(filter) : std::nullopt;
+}
 
 NameSet arraysSharedByLanes(const Block& code, const std::string& lane) {
   const auto partsLanes = [&](const Expr& index) {

@@ -16,4 +16,8 @@ NameSet arraysSharedByLanes(const Block& code, const std::string& lane);
 /// in turn. Nothing where there are too many paths, or a loop.
 std::optional<Block> pathsOf(const Block& code, const std::string& lane);
 
+/// A branch of those paths without the arms that have no effect, if just one way through it has
+/// any, and that goes in turn. Under masks, its lanes then still act in their order.
+std::optional<Stmt> asFilter(const Stmt& branch, const std::string& lane);
+
 }  // namespace tunectl::codegen

@@ -141,7 +141,7 @@ NameSet arraysWithIdleStores(const Block& code, const Block& straightened) {
   return arrays;
 }
 
-Block withoutBranches(const Block& code) {
+static Block withoutBranches(const Block& code) {
   if (!hasVectorTypes(code)) return code;
   if (!uncertainIn(code).empty()) return code;
   Block result;

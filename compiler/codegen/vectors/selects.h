@@ -16,11 +16,6 @@ bool isStraight(const Block& code);
 /// Whether straight code has only types that vectors come in.
 bool hasVectorTypes(const Block& code);
 
-/// The code with its branches on data turned into choices between values, if that makes it
-/// straight; otherwise the code as it is. Only an element that is accessed whichever way a branch
-/// goes is ever stored back unchanged.
-Block withoutBranches(const Block& code);
-
 /// A call that is its operand: an element that may exist only where its branch is taken. It is
 /// read under that branch's mask.
 inline constexpr const char* kIfReached = "TUNECTL_IF_REACHED";
@@ -28,8 +23,10 @@ inline bool isGuardedRead(const Expr& node) {
   return node->op == Op::Call && node->name == kIfReached;
 }
 
-/// `withoutBranches`, with such calls if those make the code straight. They are only for constant
-/// elements that one of the counters leaves in place: to skip any other load is worth a branch.
+/// The code with its branches on data turned into choices between values, if that makes it
+/// straight; otherwise the code as it is. Only an element that is accessed whichever way a branch
+/// goes is ever stored back unchanged. Guarded reads are only for constant elements that one of the
+/// counters leaves in place: to skip any other load is worth a branch.
 Block straightened(const Block& code, const Names& counters, const Scop& scop);
 
 /// The arrays into which `straightened` may store an unchanged element where the source stores

@@ -31,6 +31,20 @@ NameSet arraysAtFixedOffsets(const Block& paths, const std::string& lane) {
 
 Block alongPaths(const Block& code, const Expr& apart, Vectorizer lanes);
 
+/// What lanes do that part at the branch.
+Block afterParting(const Stmt& branch, const Expr& apart, const Vectorizer& lanes) {
+  const std::optional<Stmt> filter = asFilter(branch, lanes.lane());
+  if (!filter) return {assign(apart, ir::number(1, apart->type))};
+  Registers registers = lanes.registers();
+  Vectorizer masked = lanes.continuedIn(registers);
+  masked.loadUnmaskedOnly({});
+  const bool isTaken = !filter->body.empty();
+  masked.arm = std::make_shared<Vectorizer::Arm>(Vectorizer::Arm{
+      .condition = masked.evaluate(filter->value), .isTaken = isTaken, .holdsAll = true});
+  emitMasked(isTaken ? filter->body : filter->otherwise, {&masked, 1});
+  return registers.finish();
+}
+
 Block alongBranch(const Stmt& branch, const Expr& apart, Vectorizer& lanes) {
   constexpr int kWidestTestBytes = 32;
   Expr test = lanes.evaluate(branch.value);
@@ -44,7 +58,7 @@ Block alongBranch(const Stmt& branch, const Expr& apart, Vectorizer& lanes) {
   const auto inNoLane = [](const Expr& bits) { return unary(Op::Not, anyIn(bits)); };
   Block otherwise = along(branch.otherwise);
   if (test->lanes > 1) {
-    otherwise = {ifThen(inNoLane(test), otherwise, {assign(apart, ir::number(1, apart->type))})};
+    otherwise = {ifThen(inNoLane(test), otherwise, afterParting(branch, apart, lanes))};
     test = inNoLane(unary(Op::Complement, test));
   }
   code.push_back(ifThen(test, along(branch.body), std::move(otherwise)));
@@ -63,7 +77,7 @@ const Stmt* emitUpToBranch(std::span<const Stmt> code, Vectorizer& lanes) {
   }
 }
 
-/// For the result of `pathsOf`. Lanes that part set `apart`, having stored nothing.
+/// For the result of `pathsOf`. Lanes that part and must start again set `apart`.
 Block alongPaths(const Block& code, const Expr& apart, Vectorizer lanes) {
   Registers trial = lanes.registers();
   Vectorizer rehearsal = lanes.continuedIn(trial);
@@ -171,8 +185,10 @@ Block inDivergentLanes(const Block& code, const Nest& lanes, const Storage& stor
     Registers registers(storage, unaliased);
     Block one = {declare(apart, nullptr)};
     extend(one, alongPaths(*paths, apart, {lanes.counter, integer(first), lanes.width, registers}));
-    if (!paths->empty() && paths->back().kind == Stmt::Kind::If)
-      one.push_back(ifThen(apart, whereApart(first)));
+    const auto setsApart = [&](const Stmt& stmt) {
+      return stmt.kind == Stmt::Kind::Assign && same(stmt.target, apart);
+    };
+    if (hasStatement(one, setsApart)) one.push_back(ifThen(apart, whereApart(first)));
     all.push_back(ir::scope(std::move(one)));
   }
   return all;

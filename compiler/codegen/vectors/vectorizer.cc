@@ -125,12 +125,28 @@ void Vectorizer::emitInTurn(const Block& code) {
   for (const Stmt& stmt : code) {
     if (stmt.kind == Stmt::Kind::Declare) known.erase(stmt.target->name);
   }
-  for (const int lane : indices(width_)) {
+  const auto inLane = [&](const Expr& lane) {
     std::map<std::string, Expr> values = {{lane_, plus(first_, lane)}};
-    for (const auto& [name, held] : known) values[name] = laneOf(held, lane);
-    registers_.emitOpaque(ir::scope(mapExpressions(
-        code, [&](const Expr& expr) { return simplify(substitute(expr, values)); })));
+    for (const auto& [name, held] : known) {
+      values[name] = lane->op == Op::Integer || held->lanes == 1
+                         ? laneOf(held, static_cast<int>(lane->value))
+                         : ir::call("TUNECTL_IN_LANE", held->type, {held, lane});
+    }
+    return mapExpressions(code,
+                          [&](const Expr& expr) { return simplify(substitute(expr, values)); });
+  };
+  if (!arm) {
+    for (const int lane : indices(width_)) registers_.emitOpaque(ir::scope(inLane(integer(lane))));
+    return;
   }
+  // A test of each lane would be a branch that nothing predicts.
+  const Expr left = registers_.declareVariable(
+      ir::call(kSetLanes, Scalar::UnsignedLong, {active(sizeOf(Scalar::Int))}), "lanes");
+  const Expr lane = ir::variable("turn#");
+  Block turn = {declare(lane, ir::call("__builtin_ctzl", Scalar::Index, {left}))};
+  append(turn, inLane(lane));
+  const Expr later = binary(Op::BitAnd, left, minus(left, integer(1, left->type)));
+  registers_.emitOpaque(whileLoop(left, std::move(turn), {assign(left, later)}));
 }
 
 /// The data in a subscript are computed in vectors too.

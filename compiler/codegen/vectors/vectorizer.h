@@ -25,11 +25,12 @@ class Vectorizer {
 
   Vectorizer continuedIn(Registers& registers) const;
   Registers& registers() const { return registers_; }
+  const std::string& lane() const { return lane_; }
   int width() const { return width_; }
 
   /// For assignments in which all that an arm reads is safe to load.
   void emit(std::span<const Stmt> code);
-  /// Runs code lane by lane.
+  /// Runs code lane by lane, in those of the present arm.
   void emitInTurn(const Block& code);
 
   /// From here on, an arm loads any other element under its mask.

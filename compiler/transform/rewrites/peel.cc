@@ -103,25 +103,21 @@ void spell(Spelling& spelling, Peel& step) { spelling.subjectAndAny(step.stateme
 void apply(const Peel& step, Plan& plan) {
   const int index = findStatement(plan, step.statement);
   Scop scop = *plan.scop;
-  Statement border = scop.statements[index];
-  const std::vector<Way> ways = step.ways.empty() ? Peel::usualWays(border, {}) : step.ways;
+  const Statement& whole = plan.statement(index);
+  const std::vector<Way> ways = step.ways.empty() ? Peel::usualWays(whole, {}) : step.ways;
   size_t tests = 0;
-  Interior interior(border, [&](const isl::set&, const Interior::Outcomes& outcomes) {
+  Interior interior(whole, [&](const isl::set&, const Interior::Outcomes& outcomes) {
     const Way way = ++tests <= ways.size() ? ways[tests - 1] : Way::Both;
     if (way != Way::Both && !outcomes.at(static_cast<size_t>(way)))
       refuse("that way of test {} leaves no interior", tests);
     return way;
   });
-  Statement& inside = scop.statements[index];
-  inside.code = interior.settle(border.code);
+  Block code = interior.settle(whole.code);
   if (tests != ways.size())
-    refuse("expected a way for each test, of which {} has {}", border.name, tests);
-  inside.domain = interior.domain();
-  inside.accesses = accessesOf(inside);
-  border.domain = border.domain.subtract(inside.domain).coalesce();
-  if (border.domain.is_empty()) refuse("{} does nothing else at its borders", border.name);
-  addSibling(scop, index, Side::After, std::move(border), {model::Origin::Kind::Border, index},
-             "border");
+    refuse("expected a way for each test, of which {} has {}", whole.name, tests);
+  if (whole.domain.is_subset(interior.domain()))
+    refuse("{} does nothing else at its borders", whole.name);
+  partBorder(scop, index, interior.domain(), std::move(code));
   adopt(plan, std::move(scop));
 }
 

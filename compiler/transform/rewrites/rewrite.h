@@ -57,6 +57,18 @@ inline void addSibling(Scop& scop, int sibling, Side side, Statement statement,
   scop.statements.push_back(std::move(statement));
 }
 
+/// Leaves a statement its interior, with this code. A sibling runs the other instances as before.
+inline void partBorder(Scop& scop, int index, const isl::set& interior, Block code) {
+  Statement border = scop.statements[index];
+  border.domain = border.domain.subtract(interior).coalesce();
+  Statement& inside = scop.statements[index];
+  inside.domain = interior;
+  inside.code = std::move(code);
+  inside.accesses = accessesOf(inside);
+  addSibling(scop, index, Side::After, std::move(border), {model::Origin::Kind::Border, index},
+             "border");
+}
+
 /// Makes a rewritten kernel the plan's own, with dependences yet to be computed.
 inline void adopt(Plan& plan, Scop scop) {
   scop.holes.clear();  // Its statements are no longer the bodies as they are written.

@@ -10,25 +10,20 @@ namespace {
 void apply(const Trim& step, Plan& plan) {
   const int index = findStatement(plan, step.statement);
   Scop scop = *plan.scop;
-  Statement border = scop.statements[index];
-  isl::set interior = border.domain;
-  for (const Access& access : border.accesses) {
-    if (!access.isRegular) refuse("{} has a subscript from data", border.name);
-    if (isAlwaysMade(border, access)) continue;
+  const Statement& whole = plan.statement(index);
+  isl::set interior = whole.domain;
+  for (const Access& access : whole.accesses) {
+    if (!access.isRegular) refuse("{} has a subscript from data", whole.name);
+    if (isAlwaysMade(whole, access)) continue;
     const isl::set doubtful = doubtfulElements(scop, {index, access});
     interior = interior.subtract(access.relation.intersect_range(doubtful).domain()).coalesce();
   }
   interior = interior.intersect_params(scop.sizes.params()).coalesce();
-  if (interior.is_empty() || interior.n_basic_set() > border.domain.n_basic_set())
-    refuse("no interior of {} is sure of the elements that its branches name", border.name);
-  border.domain = border.domain.subtract(interior).coalesce();
-  if (border.domain.intersect_params(scop.sizes.params()).is_empty())
-    refuse("{} is sure of all its elements already", border.name);
-  Statement& inside = scop.statements[index];
-  inside.domain = interior;
-  inside.accesses = accessesOf(inside);
-  addSibling(scop, index, Side::After, std::move(border), {model::Origin::Kind::Border, index},
-             "border");
+  if (interior.is_empty() || interior.n_basic_set() > whole.domain.n_basic_set())
+    refuse("no interior of {} is sure of the elements that its branches name", whole.name);
+  if (whole.domain.intersect_params(scop.sizes.params()).is_subset(interior))
+    refuse("{} is sure of all its elements already", whole.name);
+  partBorder(scop, index, interior, whole.code);
   adopt(plan, std::move(scop));
 }
 
