@@ -1,9 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 namespace tunectl::search {
+
+/// Transfers and arithmetic overlap, but never wholly: this much of the shorter shows.
+inline constexpr double kExposedShare = 0.3;
+inline double overlapped(double compute, double memory) {
+  return std::max(compute, memory) + kExposedShare * std::min(compute, memory);
+}
 
 /// All that the search assumes of a processor. Times are in cycles of one core. The defaults are
 /// those of a recent x86 or Arm server; they have to rank candidates, not to predict their times.
@@ -30,6 +37,8 @@ struct Machine {
   double loadsPerGatheredLane = 1.3;
   double loadsPerNewLine = 2.5;        ///< Added to an access that starts a cache line every time.
   double streams = 10;                 ///< The rows that its prefetcher follows at once.
+  double streamsFromMemory = 6;        ///< With more, they wait for each other's lines.
+  double combinedLines = 4;            ///< That streamed stores can be filling at once.
   int64_t shortestStreamBytes = 2048;  ///< A shorter row ends before prefetching has paid.
   double slowdownAcrossRows = 2.5;     ///< Of a walk that no prefetcher follows.
   int64_t lineBytes = 64;
@@ -38,6 +47,12 @@ struct Machine {
   double bytesPerCycleInto(size_t cache) const {
     if (cache + 1 == cacheBytes.size()) return bytesPerCycleFromMemory;
     return cache == 0 ? bytesPerCycleIntoFirst : bytesPerCycleBetweenCaches;
+  }
+  /// The first cache that holds that much; their number if none does.
+  size_t cacheHolding(double bytes) const {
+    size_t cache = 0;
+    while (cache < cacheBytes.size() && bytes > usableCacheShare * cacheBytes[cache]) ++cache;
+    return cache;
   }
   /// Tiles are cut for the second cache, which is the largest that a core has to itself.
   size_t cacheForTiles() const { return cacheBytes.size() > 1 ? 1 : 0; }

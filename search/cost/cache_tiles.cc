@@ -11,8 +11,6 @@ constexpr int64_t kShortestInnerLoop = 128;
 constexpr int64_t kCustomaryTile = 32;  ///< Of compilers that have no model.
 /// Of one element into a pack, most of which are transposed.
 constexpr double kCyclesPerCopy = 1;
-/// Transfers and arithmetic overlap, but never wholly: this much of the shorter shows.
-constexpr double kExposedShare = 0.3;
 
 /// `withAround` adds the loops around the chain last, through which its data may stay in a cache.
 analysis::Band bandOf(const Profile& profile, int first, int last, bool withAround = false) {
@@ -135,10 +133,11 @@ Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target
   for (size_t level = 0; target.usesIoub && level < caches; ++level) {
     const analysis::Cache cache = cacheAt(level, target.machine);
     cost.traffic.push_back(runs * analysis::nestLoads(band, nest, cache));
-    memory = std::max(memory, cost.traffic.back() * cache.weight);
+    const double crowding = level > 0 ? arrangement.tile.crowding : 1;
+    memory = std::max(memory, cost.traffic.back() * cache.weight * crowding);
   }
   const double compute = arrangement.tile.cycles * profile.instances;
-  cost.cycles = std::max(compute, memory) + kExposedShare * std::min(compute, memory) + packing;
+  cost.cycles = overlapped(compute, memory) + packing;
   return cost;
 }
 

@@ -213,7 +213,14 @@ void addDependences(const Draft& draft, const Chain& chain, const std::set<int>&
       for (const auto& one : dependencesOf(draft.scop(), pairs.source, pairs.sink).each) {
         if (one.readsAhead || one.pairs.is_disjoint(along)) continue;
         loop.carries = true;
-        loop.blocksLanes = loop.blocksLanes || !one.isUpdate;
+        const auto isShared = [&, depth = draft.outside(chain[i]).size()](const Motion& motion) {
+          return motion.access->isWrite && motion.access->array() == one.array &&
+                 !motion.changesRowAlong(depth) && !motion.changesColumnAlong(depth);
+        };
+        const bool takesTurns =
+            one.isUpdate || (pairs.source == pairs.sink &&
+                             std::ranges::any_of(motionsOf(draft, {pairs.source}), isShared));
+        loop.blocksLanes = loop.blocksLanes || !takesTurns;
         loop.chains = loop.chains || isBusy;
       }
     }
@@ -246,6 +253,25 @@ Offsets Family::moved(Offsets offsets, int64_t loop, int64_t steps) const {
   for (size_t i = 0; loop != kNoLoop && i < offsets.size(); ++i)
     offsets[i] += steps * coefficients[i][loop];
   return offsets;
+}
+
+double Profile::points() const {
+  double points = 1;
+  for (const Loop& loop : loops) points *= static_cast<double>(loop.extent);
+  return points;
+}
+
+double Profile::streamedBytes() const {
+  std::map<std::string, double> sizes;
+  for (const Family& family : families) {
+    const auto moves = [&](int64_t loop) { return family.dependsOn(loop); };
+    if (!family.isBuffer && family.coefficients.size() >= loops.size() &&
+        std::ranges::all_of(indices(loops.size()), moves))
+      sizes[family.array] = family.elementSize;
+  }
+  double bytes = 0;
+  for (const auto& [array, size] : sizes) bytes += size * points();
+  return bytes;
 }
 
 bool Profile::accumulatesOver(int64_t loop) const {

@@ -74,6 +74,10 @@ struct Profile {
   bool loopsOnData = false;
   double loadsByLane = 0;  ///< In such a loop, from places that differ from lane to lane.
 
+  /// In one run of the loops.
+  double points() const;
+  /// Of the user's arrays of which each of those points takes new elements.
+  double streamedBytes() const;
   /// Whether all that the nest writes stays in place through the loop.
   bool accumulatesOver(int64_t loop) const;
   /// Whether the loop cannot simply move inside all the others.

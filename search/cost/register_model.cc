@@ -16,6 +16,7 @@ constexpr double kCyclesPerSpill = 2;  ///< A store and a load.
 constexpr double kChainStretch = 1.3;
 /// Past the prefetcher's streams, time grows only slowly: out-of-order loads cover for it.
 constexpr double kStreamsExponent = 0.3;
+constexpr double kCrowdingExponent = 0.4;
 /// Masks and tests make an edge this much slower than whole tiles, where it keeps its vectors.
 constexpr double kEdgeSlowdown = 3;
 /// Copies that share nothing and hide no chain only make more streams.
@@ -84,9 +85,7 @@ class TileModel {
               (bodies_ * lanes_);
     // Lanes around a loop on data are a plain loop, which the compiler may or may not vectorise.
     if (!profile_.hasRegularBody) cycles *= std::max(1.0, lanes_ / 2);
-    if (tile_.copies > 1 && tile_.jam != tile_.inner && tile_.vector == tile_.inner &&
-        !work_.copiesShare && !inner_.chains && !inner_.folds)
-      cycles *= kSlowdownOfIdleCopies;
+    cycles *= slowdownOfCopies();
     if (work_.crossesRows) cycles *= machine_.slowdownAcrossRows;
 
     // An edge keeps its vectors only where they are contiguous. A scalar also loads and stores.
@@ -97,7 +96,20 @@ class TileModel {
     return cycles + edgeShare() * std::max(0.0, onEdge - cycles);
   }
 
+  double crowding() const {
+    if (tile_.vector != tile_.inner || work_.gathers) return 1;  // Others wait for more than lines.
+    return slowdownOfCopies() *
+           std::pow(std::max(1.0, work_.streams / machine_.streamsFromMemory), kCrowdingExponent);
+  }
+
  private:
+  double slowdownOfCopies() const {
+    const bool areIdle = tile_.copies > 1 && tile_.jam != tile_.inner &&
+                         tile_.vector == tile_.inner && !work_.copiesShare && !inner_.chains &&
+                         !inner_.folds;
+    return areIdle ? kSlowdownOfIdleCopies : 1;
+  }
+
   /// What it takes to load or store one vector.
   struct Moves {
     double accesses = 1;
@@ -222,14 +234,23 @@ class TileModel {
   Work work_;
 };
 
+TileModel modelOf(const Profile& profile, const RegisterTile& tile, const Machine& machine,
+                  const Family* unpacked = nullptr) {
+  TileModel model(profile, tile, machine);
+  for (const Family& family : profile.families)
+    model.add(family, reachOf(profile, family, tile, /*mayPack=*/&family != unpacked));
+  return model;
+}
+
 }  // namespace
 
 double cyclesOf(const Profile& profile, const RegisterTile& tile, const Machine& machine,
                 const Family* unpacked) {
-  TileModel model(profile, tile, machine);
-  for (const Family& family : profile.families)
-    model.add(family, reachOf(profile, family, tile, /*mayPack=*/&family != unpacked));
-  return model.cyclesPerInstance();
+  return modelOf(profile, tile, machine, unpacked).cyclesPerInstance();
+}
+
+double crowdingOf(const Profile& profile, const RegisterTile& tile, const Machine& machine) {
+  return modelOf(profile, tile, machine).crowding();
 }
 
 }  // namespace tunectl::search

@@ -19,6 +19,8 @@ constexpr int64_t kUsualVectors = 4;
 constexpr int64_t kMostVectors = 6;
 /// With fewer operations beside it, the chain of a sum hides them in scalar code too.
 constexpr double kLeastWorkPerTurn = 6;
+/// Along a row, a processor overlaps iterations by itself, and a longer body has more addresses.
+constexpr double kSlowdownPerBody = 0.006;
 
 /// A lag makes up for the innermost loop's dependences, and for no other's.
 bool canSink(const Profile& profile, int64_t loop, int64_t inner) {
@@ -90,11 +92,42 @@ std::vector<RegisterTile> stripsAround(const Profile& profile, int64_t inner,
     for (const int64_t lanes : {mostLanes, mostLanes / 2}) {
       const int64_t most =
           lags || loop.extent <= kMostVectors * lanes ? kMostVectors : kUsualVectors;
-      for (int64_t vectors = 1; lanes > 1 && vectors <= most; ++vectors)
-        strips.push_back({inner, vector, lanes, vectors});
+      for (int64_t vectors = 1; lanes > 1 && vectors <= most; ++vectors) {
+        // Strips along a long row are to start with a cache line.
+        if (vectors != 3 || vector != inner || most > kUsualVectors)
+          strips.push_back({inner, vector, lanes, vectors});
+      }
     }
   }
   return strips;
+}
+
+/// For one instance, of what no order spares it: the data that come from beyond a core's caches.
+double cyclesToStream(const Profile& profile, const Target& target) {
+  const Machine& machine = target.machine;
+  const double bytes = profile.streamedBytes();
+  const size_t cache = machine.cacheHolding(bytes);
+  if (!target.usesIoub || cache <= machine.cacheForTiles()) return 0;
+  return bytes / profile.points() / machine.bytesPerCycleInto(cache - 1);
+}
+
+/// The tiles whose lanes go along that innermost loop trade places, by what else slows a row down.
+/// No other tile moves, since none is charged for that.
+void rankAlongRow(std::vector<RegisterTile>& tiles, int64_t inner, const Profile& profile,
+                  const Target& target) {
+  const auto isAlong = [&](const RegisterTile& tile) {
+    return tile.inner == inner && tile.vector == inner;
+  };
+  const double waiting = cyclesToStream(profile, target);
+  const double perBody = profile.loops[inner].folds ? 0 : kSlowdownPerBody;
+  std::vector<RegisterTile> along = filtered(tiles, isAlong);
+  std::ranges::stable_sort(along, {}, [&](const RegisterTile& tile) {
+    return overlapped(tile.cycles * (1 + perBody * tile.bodies()), waiting * tile.crowding);
+  });
+  auto next = along.begin();
+  for (RegisterTile& tile : tiles) {
+    if (isAlong(tile)) tile = *next++;
+  }
 }
 
 }  // namespace
@@ -173,6 +206,7 @@ std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& ta
   const auto consider = [&](RegisterTile tile) {
     if (!suits(profile, tile, target)) return;
     tile.cycles = cyclesOf(profile, tile, target.machine);
+    tile.crowding = crowdingOf(profile, tile, target.machine);
     tiles.push_back(tile);
   };
   for (int64_t inner = std::ssize(profile.loops); inner-- > 0;) {
@@ -189,6 +223,8 @@ std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& ta
     }
   }
   std::ranges::stable_sort(tiles, {}, &RegisterTile::cycles);
+  for (const int64_t inner : indices<int64_t>(profile.loops.size()))
+    rankAlongRow(tiles, inner, profile, target);
   return tiles;
 }
 

@@ -14,7 +14,8 @@ struct RegisterTile {
   int64_t vectors = 1;
   int64_t jam = kNoLoop;
   int64_t copies = 1;
-  double cycles = 0;  ///< Estimated for one instance, with its data in the nearest cache.
+  double cycles = 0;    ///< Estimated for one instance, with its data in the nearest cache.
+  double crowding = 1;  ///< How much slower memory is, for all the rows that it walks at once.
 
   int64_t allLanes() const { return lanes * vectors; }
   int64_t bodies() const { return vectors * copies; }
@@ -51,6 +52,8 @@ Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& 
 /// one.
 double cyclesOf(const Profile& profile, const RegisterTile& tile, const Machine& machine,
                 const Family* unpacked = nullptr);
+
+double crowdingOf(const Profile& profile, const RegisterTile& tile, const Machine& machine);
 
 /// Every tile that suits the nest, cheapest first.
 std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target);

@@ -148,12 +148,13 @@ Space spaceOf(const model::Program& program, const Target& target, Rivals rivals
   return space;
 }
 
+Selection firstOf(Layout& layout) {
+  return {&layout, mapped(layout.units, [](const Unit& unit) { return unit.seeds().front(); })};
+}
+
 std::vector<Selection> startingPoints(Layouts& layouts) {
   std::vector<Selection> selections;
-  for (Layout& layout : layouts) {
-    Selection& selection = selections.emplace_back(Selection{&layout});
-    for (const Unit& unit : layout.units) selection.variants.push_back(unit.seeds().front());
-  }
+  for (Layout& layout : layouts) selections.push_back(firstOf(layout));
   std::ranges::stable_sort(selections, {},
                            [](const Selection& selection) { return selection.cost().cycles; });
   return selections;

@@ -68,7 +68,9 @@ enum class Rivals : uint8_t { Kept, Dropped };
 
 Space spaceOf(const model::Program& program, const Target& target, Rivals rivals = Rivals::Kept);
 
-/// Each layout with the best seed of each unit, cheapest first.
+/// With the best seed of each unit.
+Selection firstOf(Layout& layout);
+/// That of each layout, cheapest first.
 std::vector<Selection> startingPoints(Layouts& layouts);
 
 /// One selection for each region, drawn from its whole space.

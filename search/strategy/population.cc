@@ -7,9 +7,12 @@ namespace {
 
 /// Seeds that the model puts this far behind the best are not measured at the start.
 constexpr double kHopelessSeed = 4;
+/// Those this far behind seldom win, and so take turns with changes to the leader.
+constexpr double kDoubtfulSeed = 1.6;
+constexpr int kTrialsPerDoubtfulSeed = 3;
 /// Ideas cost next to nothing, but making one takes isl some milliseconds.
 constexpr int kIdeas = 96;
-constexpr int kMostMade = 4;
+constexpr int kMostMade = 8;
 constexpr size_t kMostInReserve = 16;
 constexpr size_t kMostFitted = 128;  ///< A fit takes time by the cube of this.
 /// Smaller gains than this are lost in the noise, and not worth a trial.
@@ -54,16 +57,23 @@ void answer(std::vector<Decision>& trace, size_t place, int64_t option, Genome& 
 }  // namespace
 
 std::optional<Variant> Population::next(bool isHurried) {
-  const std::vector<Variant>& seeds = unit_.seeds();
-  while (nextSeed_ < seeds.size()) {
-    const Variant& seed = seeds[nextSeed_++];
-    if (seed.cost.cycles <= kHopelessSeed * seeds[0].cost.cycles &&
-        seen_.insert(seed.identity).second)
-      return seed;
-  }
+  const bool isTurnOfSeeds =
+      proposals_ < kTrialsPerDoubtfulSeed || proposals_ % kTrialsPerDoubtfulSeed == 0;
+  ++proposals_;
+  if (auto seed = nextSeed(isTurnOfSeeds ? kHopelessSeed : kDoubtfulSeed)) return seed;
   // Once the neighbours have all been tried, it looks further.
   for (const int mostChanges : {2, 3, 5}) {
     if (std::optional<Variant> variant = mostPromising(mostChanges, isHurried)) return variant;
+  }
+  return nextSeed(kHopelessSeed);
+}
+
+std::optional<Variant> Population::nextSeed(double mostBehind) {
+  const std::vector<Variant>& seeds = unit_.seeds();
+  while (nextSeed_ < seeds.size() &&
+         seeds[nextSeed_].cost.cycles <= mostBehind * seeds[0].cost.cycles) {
+    const Variant& seed = seeds[nextSeed_++];
+    if (seen_.insert(seed.identity).second) return seed;
   }
   return std::nullopt;
 }
@@ -99,10 +109,10 @@ std::optional<Variant> Population::mostPromising(int mostChanges, bool isHurried
   const auto hopeFor = [&](const Point& point) {
     return surrogate.forecast(point).expectedGain(goal);
   };
-  std::multimap<double, Genome, std::greater<>> ideas;
+  std::multimap<double, Idea, std::greater<>> ideas;
   for (int count = 0; count < (isHurried ? kIdeas / 6 : kIdeas); ++count) {
     const Idea idea = mutated(pickParent(), 1 + static_cast<int>(random_() % mostChanges));
-    if (!made_.contains(idea.genome)) ideas.emplace(hopeFor(idea.guess), idea.genome);
+    if (!made_.contains(idea.genome)) ideas.emplace(hopeFor(guessAt(idea)), idea);
   }
   std::multimap<double, Variant, std::greater<>> ready;
   for (Variant& variant : std::exchange(reserve_, {})) {
@@ -111,15 +121,25 @@ std::optional<Variant> Population::mostPromising(int mostChanges, bool isHurried
   }
   // Only making an idea tells what the cost model thinks of it.
   int made = 0;
-  for (const auto& [hope, genome] : ideas) {
-    const bool hasEnough =
-        !ready.empty() && (isHurried || made >= kMostMade || ready.begin()->first >= hope);
-    if (hasEnough || made >= 2 * kMostMade) break;
-    if (!made_.insert(genome).second) continue;
+  while (!ideas.empty() && made < kMostMade) {
+    auto [hope, idea] = *ideas.begin();
+    ideas.erase(ideas.begin());
+    if (!ready.empty() && (isHurried || ready.begin()->first >= hope)) break;
+    // Making another idea may have shown that this one's structure is dear.
+    if (const double revised = hopeFor(guessAt(idea)); revised < hope) {
+      ideas.emplace(revised, std::move(idea));
+      continue;
+    }
+    if (!made_.insert(idea.genome).second) continue;
     ++made;
-    std::optional<Variant> variant = unit_.make(genome);
-    if (variant && !seen_.contains(variant->identity))
-      ready.emplace(hopeFor(pointOf(*variant)), *variant);
+    std::optional<Variant> variant = unit_.make(idea.genome);
+    if (!variant) continue;
+    for (const Answer& structure : idea.structures) {
+      const double factor = variant->cost.cycles / std::max(idea.guess.predictedCycles, 1.0);
+      double& least = costFactors_.try_emplace(structure, factor).first->second;
+      least = std::min(least, factor);
+    }
+    if (!seen_.contains(variant->identity)) ready.emplace(hopeFor(pointOf(*variant)), *variant);
   }
   if (ready.empty()) return std::nullopt;
   Variant chosen = std::move(ready.extract(ready.begin()).mapped());
@@ -128,6 +148,16 @@ std::optional<Variant> Population::mostPromising(int mostChanges, bool isHurried
   }
   seen_.insert(chosen.identity);
   return chosen;
+}
+
+Point Population::guessAt(const Idea& idea) const {
+  double factor = 1;
+  for (const Answer& structure : idea.structures) {
+    if (costFactors_.contains(structure)) factor = std::max(factor, costFactors_.at(structure));
+  }
+  Point guess = idea.guess;
+  guess.predictedCycles *= factor;
+  return guess;
 }
 
 /// Mostly the best; sometimes a runner-up, or the best of another shape, which may yet overtake it.
@@ -156,6 +186,8 @@ Population::Idea Population::mutated(const Variant& parent, int changes) {
         std::discrete_distribution<size_t>(weights.begin(), weights.end())(random_);
     const Decision before = trace[place];
     const int64_t option = another(before);
+    if (before.kind == Decision::Kind::Structure)
+      idea.structures.emplace_back(before.topic.key(), option);
     // The sweeps of a stencil, or the parts of a statement, mostly want the same.
     const bool takesKin = before.cycles && chance() < kShareWithKin;
     for (size_t other = 0; other < trace.size(); ++other) {

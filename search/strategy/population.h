@@ -26,14 +26,18 @@ class Population {
   void record(const Variant& variant, double score);
 
  private:
+  using Answer = std::pair<std::string, int64_t>;
   /// A genome that has not been made yet, with a guess at what the rules will make of it.
   struct Idea {
     Genome genome;
-    Point guess;
+    Point guess;                     ///< With its parent's cost.
+    std::vector<Answer> structures;  ///< That it changes.
   };
 
   double chance() { return std::uniform_real_distribution<>()(random_); }
+  std::optional<Variant> nextSeed(double mostBehind);
   const Surrogate& fit();
+  Point guessAt(const Idea& idea) const;
   const Variant& pickParent();
   Idea mutated(const Variant& parent, int changes);
   int64_t another(const Decision& decision);
@@ -41,8 +45,11 @@ class Population {
 
   Unit& unit_;
   std::mt19937_64& random_;
+  int proposals_ = 0;
   size_t nextSeed_ = 0;
   std::set<Genome> made_;
+  /// The least by which each change of structure has multiplied a predicted cost.
+  std::map<Answer, double> costFactors_;
   NameSet seen_;
   std::multimap<double, Variant> ranked_;
   std::optional<Surrogate> surrogate_;  ///< Until the next score.

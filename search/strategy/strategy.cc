@@ -12,6 +12,8 @@ namespace {
 
 /// A unit that takes less than this share of its region's time is left alone.
 constexpr double kNegligibleShare = 0.015;
+/// A region that takes less than this share of all keeps the models' choice.
+constexpr double kUnseenShare = 0.002;
 /// After this many repeats in a row, the space counts as used up.
 constexpr int kProposalAttempts = 12;
 /// A unit that takes this share of its region's time is blamed for a trial that was cut off.
@@ -76,8 +78,17 @@ class Strategy::State {
       suggested_.pop_front();
       return selections;
     }
-    for (const auto& layouts : layouts_)
-      selections.push_back(mayCombine && hasScores_ ? bestOf(layouts) : vary(pickLayout(layouts)));
+    double total = 0;
+    for (const auto& layouts : layouts_) total += scoreOf(fastest(layouts));
+    for (const auto& layouts : layouts_) {
+      // Nothing would show a change to it to be bad, and other calls may spend their time there.
+      if (total < kUnmeasured && scoreOf(*layouts.front()) < kUnseenShare * total) {
+        selections.push_back(firstOf(*layouts.front()));
+      } else {
+        selections.push_back(mayCombine && hasScores_ ? bestOf(layouts)
+                                                      : vary(pickLayout(layouts)));
+      }
+    }
     return selections;
   }
 

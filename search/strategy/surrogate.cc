@@ -10,14 +10,16 @@ namespace {
 
 // Before any trial: how the logarithm of a score follows that of the prediction, and what it loses
 // for each decision that goes against the models.
-constexpr double kSlope = 0.7;
+constexpr double kSlope = 0.8;
 constexpr double kDepartureLoss = 0.07;
 
 // Standard deviations of that logarithm, by cause.
-constexpr double kSlopeDeviation = 0.3;
+constexpr double kSlopeDeviation = 0.2;
 constexpr double kHintDeviation = 0.05;
 constexpr double kDecisionDeviation = 0.11;
-constexpr double kStructureDeviation = 0.25;
+/// The models see most of what a structure changes, and one choice of structure moves several.
+constexpr double kStructureDeviation = 0.13;
+constexpr double kForkDeviation = 0.25;
 constexpr double kInteractionDeviation = 0.2;
 constexpr double kNoiseDeviation = 0.05;
 /// How much of an interaction is lost when one decision changes.
@@ -53,7 +55,8 @@ double likeness(const Feature& a, const Feature& b) {
 
 double deviationOf(Decision::Kind kind) {
   if (kind == Decision::Kind::Hint) return kHintDeviation;
-  return Decision::isStructural(kind) ? kStructureDeviation : kDecisionDeviation;
+  if (kind == Decision::Kind::Fork) return kForkDeviation;
+  return kind == Decision::Kind::Structure ? kStructureDeviation : kDecisionDeviation;
 }
 
 double reachOf(Decision::Kind kind) { return kind == Decision::Kind::Hint ? kHintDistance : 1; }

@@ -141,7 +141,7 @@ TEST(Quality, JacobiSweeps) {
           {{"n", 1000}, {"steps", 8}}},
          kAvx512,
          {.shape = R"(fuse.*skew.*vector\(S0.j.*vector\(S1.j)",
-          .operations = "48 add<8>, 24 load<8>, 16 multiply<8>, 32 shuffle<8>, 16 store<8>",
+          .operations = "24 add<8>, 12 load<8>, 8 multiply<8>, 16 shuffle<8>, 8 store<8>",
           .leastShare = 0.7});
 }
 
@@ -192,7 +192,7 @@ TEST(Quality, RelaxedDotProduct) {
           {{"n", 10000}},
           /*isRelaxed=*/true},
          kAvx2,
-         {.shape = "reassociate.*vector", .operations = "3 add<8>, 6 load<8>, 3 multiply<8>"});
+         {.shape = "reassociate.*vector", .operations = "4 add<8>, 8 load<8>, 4 multiply<8>"});
 }
 
 TEST(Quality, Transpose) {
@@ -230,7 +230,7 @@ TEST(Quality, Blur) {
           {{"n", 1000}}},
          kAvx512,
          {.shape = R"(unroll.*unroll.*jam\(S0.y.*vector\(S0.x)",
-          .operations = "72 fma<16>, 12 load<16>, 24 shuffle<16>, 8 store<16>",
+          .operations = "54 fma<16>, 10 load<16>, 20 shuffle<16>, 6 store<16>",
           .mostSpills = 32});
 }
 

@@ -270,6 +270,44 @@ TEST(StreamResults, TakesWhatNoCacheWouldKeepAndNothingReads) {
               Not(HasSubstr("stream")));
 }
 
+TEST(AlignStores, TakesLongRowsThatAreStreamedOrInAWave) {
+  EXPECT_THAT(tuned(nest(kGrid + "a[i][j] = 2 * b[i][j];"), {"as laid out"}),
+              HasSubstr("align(S0)"));
+  const random::Nest leapfrog =
+      nest(kSteps + "{" + kInterior + "b[i][j] += a[i][j] - a[i][j - 1];" + kInterior +
+           "a[i][j] += b[i + 1][j] - b[i][j + 1]; }");
+  const model::Program program = programOf(leapfrog);
+  const auto waveOn = [&](const Target& on) {
+    Space space = spaceOf(program, on);
+    return candidateOf(selectionsOf(space, {{"pipelined", {{"as laid out"}}}}).value()).recipe;
+  };
+  EXPECT_THAT(waveOn(target()), HasSubstr("align("));
+  EXPECT_THAT(waveOn(ofSide(200)), Not(HasSubstr("align(")));
+}
+
+TEST(ChooseRegisterTile, WalksFewRowsAtOnceWhereTheyComeFromMemory) {
+  std::vector<random::Nest::Array> fields = {{"out", "double", 2}};
+  std::string sum = "out[i][j] += 0";
+  for (const std::string name : {"p", "q", "r", "u", "v"}) {
+    fields.push_back({name, "double", 2});
+    sum += " + " + name + "[i][j] * " + name + "[i + 1][j]";
+  }
+  const random::Nest fluxes = random::nestOf(fields, kGrid + sum + ";\n");
+  EXPECT_THAT(tuned(fluxes, {"as laid out"}), Not(HasSubstr("jam(")));
+  EXPECT_THAT(tuned(fluxes, {"as laid out"}, ofSide(65)), HasSubstr("jam("));
+}
+
+TEST(ChooseRegisterTile, TakesPairsWithinACutoff) {
+  const random::Nest pairs = nest(R"(
+    for (int i = 0; i < n; i++) for (int j = i + 1; j < n; j++) {
+      double u = a[0][i] - a[0][j], v = a[1][i] - a[1][j], far = u * u + v * v;
+      if (far < 1) { double force = u / (far + 1); x[i] += force; x[j] -= force; results[0] += far; }
+    })");
+  const std::string recipe = first(pairs).recipe;
+  EXPECT_THAT(recipe, HasSubstr("vector(S0.j"));
+  EXPECT_EQ(outcome::faultsOf(pairs, {recipe}), "");
+}
+
 TEST(BlockWaves, MeshesSweepsWholeVectorsApart) {
   const random::Nest leapfrog =
       nest(kSteps + "{" + kInterior + "b[i][j] += a[i][j] - a[i][j - 1];" + kInterior +

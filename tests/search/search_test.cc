@@ -135,6 +135,39 @@ TEST(Strategy, KeepsWhatMeasuresWellAgainstTheModel) {
   EXPECT_LT(latePacks, 10);
 }
 
+TEST(Strategy, LeavesARegionThatNeverRunsAsTheModelsChose) {
+  const random::Nest either = nest("for (int i = 0; i < n; i++) x[i] *= 2;\n__asm__(\"\");" +
+                                   kGrid + "a[i][j] += b[j][i];");
+  const model::Program program = programOf(either);
+  Strategy strategy(program, target(), 1);
+  std::set<std::string> ofFirst;
+  std::set<std::string> ofSecond;
+  for (int trial = 0; trial < 8; ++trial) {
+    const std::string recipe = strategy.propose().value().recipe;
+    const size_t second = recipe.rfind(';', recipe.find("S1"));
+    ofFirst.insert(recipe.substr(0, second));
+    ofSecond.insert(recipe.substr(second));
+    strategy.observe({.recipe = recipe, .score = 1.0 + trial, .nestScores = {1.0 + trial, 0}});
+  }
+  EXPECT_THAT(ofFirst, testing::SizeIs(8));
+  EXPECT_THAT(ofSecond, testing::SizeIs(1));
+}
+
+TEST(Strategy, SpendsFewTrialsOnWhatTheModelsRightlyRuleOut) {
+  const model::Program program =
+      programOf(nest(kGrid + "a[i][j] = b[i - 1][j] + b[i + 1][j + 1];"));
+  Target small = target();
+  small.sizes["n"] = small.sizes["m"] = 200;
+  Strategy strategy(program, small, 1);
+  std::vector<double> cycles;
+  for (int trial = 0; trial < 20; ++trial) {
+    const Candidate candidate = strategy.propose().value();
+    strategy.observe({.recipe = candidate.recipe, .score = candidate.predictedCycles});
+    cycles.push_back(candidate.predictedCycles);
+  }
+  EXPECT_LE(std::ranges::count_if(cycles, [&](double one) { return one > 1.5 * cycles[0]; }), 2);
+}
+
 TEST(Strategy, LearnsInAHurryToo) {
   const model::Program program = programOf(kProduct);
   Strategy strategy(program, target(), 1);
@@ -211,7 +244,7 @@ TEST(Surrogate, HopesForLessFromAHintThanFromAnotherFormThatLooksWorse) {
                  cycles};
   };
   const Surrogate fitted({{point(0, 0, 100), 1.0}});
-  EXPECT_GT(fitted.forecast(point(1, 0, 130)).expectedGain(0),
+  EXPECT_GT(fitted.forecast(point(1, 0, 110)).expectedGain(0),
             fitted.forecast(point(0, 8, 100)).expectedGain(0));
 }
 

@@ -9,7 +9,8 @@ namespace {
 
 /// With fewer, a wave saves too little of the traffic into its cache.
 constexpr int64_t kLeastRepeats = 3;
-constexpr int64_t kMostRepeats = 16;  ///< Little traffic is left to save by then.
+constexpr int64_t kEnoughRepeats = 12;
+constexpr int64_t kMostRepeats = 32;  ///< Little traffic is left to save by then.
 constexpr int64_t kUsualRows = 4;     ///< For the copies of a register tile.
 
 /// Of all the fields, in one iteration of the loop.
@@ -31,15 +32,20 @@ double bytesOfRow(const Draft& draft, const Loop& rows) {
   return all;
 }
 
-/// As many as the nearest cache holds that holds enough of them.
-int64_t usualRepeats(const Machine& machine, double rowBytes, int64_t skew) {
-  int64_t repeats = 2;
-  for (size_t cache = machine.cacheForTiles();
-       cache < machine.cacheBytes.size() && repeats < kLeastRepeats; ++cache) {
+/// As many as a cache holds. Where the nearest holds few, a longer wave in the next one mostly does
+/// better, since it waits for memory less often.
+int64_t usualRepeats(Tuning& tuning, double rowBytes, int64_t skew) {
+  const Machine& machine = tuning.draft.target().machine;
+  Options lengths;
+  for (size_t cache = machine.cacheForTiles(); cache < machine.cacheBytes.size(); ++cache) {
     const double rows = machine.usableCacheShare * machine.cacheBytes[cache] / rowBytes;
-    repeats = static_cast<int64_t>(rows - kUsualRows) / skew - 1;
+    const int64_t repeats = static_cast<int64_t>(rows - kUsualRows) / skew - 1;
+    if (repeats >= kLeastRepeats && (lengths.empty() || lengths.front() < kEnoughRepeats))
+      lengths.insert(lengths.begin(), std::min(repeats, kMostRepeats));
   }
-  return std::clamp<int64_t>(repeats, 2, kMostRepeats);
+  if (lengths.empty()) return 2;
+  return lengths[tuning.chooser.pick({"", "wave's cache"}, indices<int64_t>(lengths.size()),
+                                     Decision::Kind::Fork)];
 }
 
 }  // namespace
@@ -50,13 +56,12 @@ std::optional<Loop> blockWaves(Tuning& tuning, const Chain& chain) {
   if (skew == 0) return std::nullopt;
   const size_t repeats = repeatsOf(draft, chain);
   const Loop& rows = chain[repeats];
-  const Machine& machine = draft.target().machine;
   const double rowBytes = bytesOfRow(draft, rows);
   const auto ask = [&](const Loop& loop, int64_t usual) {
     return tuning.chooser.size(tuning.about(loop, "wave"), usual,
                                {2, 3, 4, 6, 8, 12, 16, 24, 32, 64});
   };
-  const int64_t length = ask(chain[0], usualRepeats(machine, rowBytes, skew));
+  const int64_t length = ask(chain[0], usualRepeats(tuning, rowBytes, skew));
   const int64_t height = ask(rows, kUsualRows);
 
   const int64_t steps = draft.extentOf(chain[0]);

@@ -39,9 +39,7 @@ bool meshAll(Draft& draft, const Loop& parent, int64_t vectors) {
 void settleWave(Tuning& tuning, const Loop& repeats, double liveBytes, double loadedBytes) {
   Draft& draft = tuning.draft;
   const Machine& machine = draft.target().machine;
-  const size_t cache = indexOf(machine.cacheBytes, true, [&](int64_t bytes) {
-    return liveBytes <= machine.usableCacheShare * bytes;
-  });
+  const size_t cache = machine.cacheHolding(liveBytes);
   tuning.cost.add(costOfStream(loadedBytes, cache, draft.target()));
 
   Draft trial = draft;

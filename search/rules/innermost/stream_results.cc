@@ -1,5 +1,6 @@
-// Needs vectors that fill rows of a large array which the nest does not read. Stored past the
-// caches, its lines need not be loaded first. By default that is where no cache would keep them.
+// Needs vectors that fill rows of large arrays which the nest does not read. Stored past the
+// caches, their lines need not be loaded first. By default that is where the nest's own data would
+// push them out of every cache.
 
 #include "search/rules/innermost.h"
 
@@ -9,6 +10,9 @@ void streamResults(InnermostNest& nest) {
   const Profile& profile = nest.profile;
   const Machine& machine = nest.draft.target().machine;
   if (nest.wave || nest.tile.vector != nest.tile.inner) return;
+  // A line that is not streamed whole, and soon, costs several times what any other does.
+  bool fillsLines = nest.tile.copies == 1;
+  double rows = 0;
   double bytes = 0;
   for (const Family& family : profile.families) {
     if (family.writes.empty() || family.isBuffer) continue;
@@ -18,14 +22,17 @@ void streamResults(InnermostNest& nest) {
     if (std::ranges::any_of(profile.families, readsIt) || !family.revisitedBy.empty() ||
         !family.streamsAlong(nest.tile.inner))
       return;
-    double own = static_cast<double>(family.elementSize) * family.writes.size();
-    for (const Profile::Loop& loop : profile.loops) own *= loop.extent;
-    bytes += own;
+    rows += static_cast<double>(family.writes.size());
+    fillsLines = fillsLines && nest.tile.allLanes() * family.elementSize % machine.lineBytes == 0;
+    bytes += profile.points() * family.elementSize * family.writes.size();
   }
   const auto isInLanes = [&](int index) { return nest.draft.plan().isInLanes(index); };
+  const bool pays = std::max(bytes, profile.streamedBytes()) > machine.cacheBytes.back() &&
+                    fillsLines && rows <= machine.combinedLines;
   if (bytes < machine.cacheBytes.at(machine.cacheForTiles()) ||
       std::ranges::none_of(nest.statements, isInLanes) ||
-      !nest.chooser.flag(nest.about("stream results"), bytes > machine.cacheBytes.back()))
+      !nest.chooser.pick(nest.about("stream results"), {pays, !pays},
+                         pays ? Decision::Kind::Fork : Decision::Kind::Form))
     return;
   for (const int index : filtered(nest.statements, isInLanes))
     nest.draft.apply(transform::Stream{nest.draft.nameOf(index)});
