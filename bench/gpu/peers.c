@@ -70,10 +70,12 @@ static int reaches(const char* what, void (*tuned)(int), void (*peer)(int), doub
 
 int main(void) {
   for (int k = 0; k < 3; k++) {
-    host[k] = calloc(kBytes, 1);
-    require(host[k] == NULL, "calloc");
+    // A GPU draws less power on zeros, and so can run faster. These are tame as doubles too.
+    float* values = host[k] = malloc(kBytes);
+    require(values == NULL, "malloc");
+    for (size_t i = 0; i < kBytes / sizeof *values; i++) values[i] = 0.5 + drand48();
     require(cudaMalloc(&device[k], kBytes), "cudaMalloc");
-    require(cudaMemset(device[k], 0, kBytes), "cudaMemset");
+    require(cudaMemcpy(device[k], values, kBytes, cudaMemcpyHostToDevice), "cudaMemcpy");
   }
   require(cublasCreate(&blas), "cublasCreate");
   require(cublasSetMathMode(blas, CUBLAS_PEDANTIC_MATH), "turning tensor cores off");
