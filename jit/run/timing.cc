@@ -127,12 +127,15 @@ bool wantsAnotherPair(Samples candidate, Samples original, double spentSeconds,
   if (wantsAnotherRound(pairs, spentSeconds, spareSeconds)) return true;
   const bool isUndecided =
       typical(original) > kSmallestWin * typical(candidate) && !isProvenGain(candidate, original);
-  // A few long delays widen the interval of a win that is otherwise plain.
-  const int mostPairs = winsBeyondNoise(candidate, original) ? kMostPairs : kMostRounds;
+  // A few long delays widen the interval of a win that is otherwise plain. Many short ones, as in
+  // a shared cache, lose pairs of a win whose interval is plain.
+  const std::optional<Interval> gain = gainInterval(candidate, original);
+  const bool isHalfProven =
+      winsBeyondNoise(candidate, original) || (gain && gain->low > kLeastLowEnd);
+  const int mostPairs = isHalfProven ? kMostPairs : kMostRounds;
   if (isUndecided && pairs < mostPairs &&
       (pairs < kPairsForSmallGain || spentSeconds < 2 * spareSeconds + 0.5))
     return true;
-  const std::optional<Interval> gain = gainInterval(candidate, original);
   return pairs < kMostRounds && gain && gain->high > kLargeWin &&
          !isProvenGain(candidate, original);
 }

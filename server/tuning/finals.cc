@@ -19,9 +19,9 @@ constexpr double kSecondRoundSampling = 4;
 std::string whyNoGain(const v1::Verdict* verdict) {
   constexpr const char* kWhy =
       "timed against the original, the leader did not win beyond the noise";
-  return verdict == nullptr || verdict->high() == 0
-             ? kWhy
-             : fmt::format("{} ({:.2f} to {:.2f}, at 95%)", kWhy, verdict->low(), verdict->high());
+  if (verdict == nullptr || verdict->high() == 0) return kWhy;
+  return fmt::format("{} ({:.2f} to {:.2f}, at 95%{})", kWhy, verdict->low(), verdict->high(),
+                     verdict->low() > 1 ? ", but by too little or in too few pairs" : "");
 }
 
 /// A reason must be UTF-8, and a compiler's messages need not be.

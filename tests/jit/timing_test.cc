@@ -80,6 +80,17 @@ TEST(Timing, AGainWhoseIntervalHoldsOneIsMeasuredOnAndNotServed) {
   EXPECT_TRUE(isProvenGain(candidate, original));
 }
 
+TEST(Timing, AGainThatLosesManyPairsIsMeasuredUntilTheSignTestAgrees) {
+  std::vector<double> candidate;
+  std::vector<double> original;
+  do {
+    candidate.push_back(candidate.size() % 3 == 0 ? 1.01 : 0.75);
+    original.push_back(1);
+  } while (wantsAnotherPair(candidate, original, 1, 1));
+  EXPECT_GT(candidate.size(), 41U);
+  EXPECT_TRUE(isProvenGain(candidate, original));
+}
+
 TEST(Timing, OnlyCloseCandidatesAreRacedAtLength) {
   const auto turnsOf = [](double seconds, double leaderSeconds) {
     std::vector<double> candidate;
