@@ -214,6 +214,8 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
     {"stream", [](Step s) { return format("Store the results of {} past the caches", s[0]); }},
     {"align",
      [](Step s) { return format("Start the vectors of {} where its stores are aligned", s[0]); }},
+    {"overlap",
+     [](Step s) { return format("Run the ends of the rows of {} as whole vectors", s[0]); }},
     {"threshold",
      [](Step s) {
        return format("Leave calls with fewer than {} iterations of {} to the original loops", s[1],

@@ -38,6 +38,7 @@ struct Machine {
   double loadsPerNewLine = 2.5;        ///< Added to an access that starts a cache line every time.
   double streams = 10;                 ///< The rows that its prefetcher follows at once.
   double streamsFromMemory = 6;        ///< With more, they wait for each other's lines.
+  int64_t bytesAhead = 768;            ///< In each of many rows, that hide the wait for memory.
   double combinedLines = 4;            ///< That streamed stores can be filling at once.
   int64_t shortestStreamBytes = 2048;  ///< A shorter row ends before prefetching has paid.
   double slowdownAcrossRows = 2.5;     ///< Of a walk that no prefetcher follows.

@@ -8,10 +8,11 @@ namespace tunectl::model {
 
 /// For the innermost loop around a statement; 0 is no advice.
 struct Hints {
-  int prefetch = 0;      ///< How many iterations ahead.
-  int unroll = 0;        ///< How many copies the compiler is to make.
-  bool streams = false;  ///< Its vectors are stored past the caches.
-  bool aligns = false;   ///< The loop's strips start where those are aligned.
+  int prefetch = 0;       ///< How many iterations ahead.
+  int unroll = 0;         ///< How many copies the compiler is to make.
+  bool streams = false;   ///< Its vectors are stored past the caches.
+  bool aligns = false;    ///< The loop's strips start where those are aligned.
+  bool overlaps = false;  ///< Its partial strips are moved inward, to be whole.
 };
 
 /// What the loops are compiled for. All but the first are x86-64's, each with those before it.

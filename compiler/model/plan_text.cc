@@ -52,9 +52,10 @@ std::string statementText(int index, const Plan& plan, int indent) {
   const Block code = mapExpressions(statement.code, ir::simplify);
   std::string text = statement.name;
   if (const auto hints = plan.hints.find(index); hints != plan.hints.end()) {
-    const auto& [prefetch, unroll, streams, aligns] = hints->second;
-    text += fmt::format(" (prefetch {}, unroll {}{}{})", prefetch, unroll,
-                        streams ? ", streamed" : "", aligns ? ", aligned" : "");
+    const auto& [prefetch, unroll, streams, aligns, overlaps] = hints->second;
+    text += fmt::format(" (prefetch {}, unroll {}{}{}{})", prefetch, unroll,
+                        streams ? ", streamed" : "", aligns ? ", aligned" : "",
+                        overlaps ? ", overlapped" : "");
   }
   const bool isOneLine = std::ranges::count(ir::toString(code), '\n') == 1;
   return text + (isOneLine ? ": " + ir::toString(code) : ":\n" + ir::toString(code, indent + 2));

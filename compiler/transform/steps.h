@@ -374,16 +374,22 @@ struct Stream {
   static const Definition<Stream> kDefinition;
 };
 
+struct Overlap {
+  std::string statement;
+  static const Definition<Overlap> kDefinition;
+};
+
 /// Comes last of all, since no copy may serve its loop.
 struct Align {
   std::string statement;
   static const Definition<Align> kDefinition;
 };
 
-using Step = std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum, Reassociate,
-                          Reciprocal, Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule,
-                          Offsets, Tile, Jam, Unroll, Vector, Parallel, Offload, Local, Pack, Stage,
-                          Threshold, Prefetch, Pragma, Target, Stretch, Join, Pin, ToDevice, Sync,
-                          Share, Unpair, CountBlocks, Hoist, Narrow, Stream, Compact, Trim, Align>;
+using Step =
+    std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum, Reassociate, Reciprocal,
+                 Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule, Offsets, Tile, Jam,
+                 Unroll, Vector, Parallel, Offload, Local, Pack, Stage, Threshold, Prefetch, Pragma,
+                 Target, Stretch, Join, Pin, ToDevice, Sync, Share, Unpair, CountBlocks, Hoist,
+                 Narrow, Stream, Compact, Trim, Align, Overlap>;
 
 }  // namespace tunectl::transform

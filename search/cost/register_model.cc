@@ -96,6 +96,8 @@ class TileModel {
     return cycles + edgeShare() * std::max(0.0, onEdge - cycles);
   }
 
+  double streams() const { return work_.streams; }
+
   double crowding() const {
     if (tile_.vector != tile_.inner || work_.gathers) return 1;  // Others wait for more than lines.
     return slowdownOfCopies() *
@@ -249,8 +251,12 @@ double cyclesOf(const Profile& profile, const RegisterTile& tile, const Machine&
   return modelOf(profile, tile, machine, unpacked).cyclesPerInstance();
 }
 
-double crowdingOf(const Profile& profile, const RegisterTile& tile, const Machine& machine) {
-  return modelOf(profile, tile, machine).crowding();
+RegisterTile estimated(const Profile& profile, RegisterTile tile, const Machine& machine) {
+  const TileModel model = modelOf(profile, tile, machine);
+  tile.cycles = model.cyclesPerInstance();
+  tile.streams = model.streams();
+  tile.crowding = model.crowding();
+  return tile;
 }
 
 }  // namespace tunectl::search

@@ -105,10 +105,9 @@ std::vector<RegisterTile> stripsAround(const Profile& profile, int64_t inner,
 /// For one instance, of what no order spares it: the data that come from beyond a core's caches.
 double cyclesToStream(const Profile& profile, const Target& target) {
   const Machine& machine = target.machine;
+  if (!target.usesIoub || !streamsFromAfar(profile, machine)) return 0;
   const double bytes = profile.streamedBytes();
-  const size_t cache = machine.cacheHolding(bytes);
-  if (!target.usesIoub || cache <= machine.cacheForTiles()) return 0;
-  return bytes / profile.points() / machine.bytesPerCycleInto(cache - 1);
+  return bytes / profile.points() / machine.bytesPerCycleInto(machine.cacheHolding(bytes) - 1);
 }
 
 /// The tiles whose lanes go along that innermost loop trade places, by what else slows a row down.
@@ -131,6 +130,10 @@ void rankAlongRow(std::vector<RegisterTile>& tiles, int64_t inner, const Profile
 }
 
 }  // namespace
+
+bool streamsFromAfar(const Profile& profile, const Machine& machine) {
+  return machine.cacheHolding(profile.streamedBytes()) > machine.cacheForTiles();
+}
 
 bool copiesLag(const Profile& profile, const RegisterTile& tile) {
   if (tile.jam == kNoLoop || tile.jam == tile.inner) return false;
@@ -203,11 +206,8 @@ Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& 
 
 std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target) {
   std::vector<RegisterTile> tiles;
-  const auto consider = [&](RegisterTile tile) {
-    if (!suits(profile, tile, target)) return;
-    tile.cycles = cyclesOf(profile, tile, target.machine);
-    tile.crowding = crowdingOf(profile, tile, target.machine);
-    tiles.push_back(tile);
+  const auto consider = [&](const RegisterTile& tile) {
+    if (suits(profile, tile, target)) tiles.push_back(estimated(profile, tile, target.machine));
   };
   for (int64_t inner = std::ssize(profile.loops); inner-- > 0;) {
     if (profile.isPinned(inner)) continue;

@@ -15,7 +15,8 @@ struct RegisterTile {
   int64_t jam = kNoLoop;
   int64_t copies = 1;
   double cycles = 0;    ///< Estimated for one instance, with its data in the nearest cache.
-  double crowding = 1;  ///< How much slower memory is, for all the rows that it walks at once.
+  double streams = 0;   ///< The rows that it walks at once.
+  double crowding = 1;  ///< How much slower memory is for that.
 
   int64_t allLanes() const { return lanes * vectors; }
   int64_t bodies() const { return vectors * copies; }
@@ -53,7 +54,11 @@ Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& 
 double cyclesOf(const Profile& profile, const RegisterTile& tile, const Machine& machine,
                 const Family* unpacked = nullptr);
 
-double crowdingOf(const Profile& profile, const RegisterTile& tile, const Machine& machine);
+/// The tile with its estimates filled in.
+RegisterTile estimated(const Profile& profile, RegisterTile tile, const Machine& machine);
+
+/// Whether each run of the loops takes its data from beyond a core's own caches, in any order.
+bool streamsFromAfar(const Profile& profile, const Machine& machine);
 
 /// Every tile that suits the nest, cheapest first.
 std::vector<RegisterTile> registerTiles(const Profile& profile, const Target& target);

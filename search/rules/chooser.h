@@ -59,9 +59,10 @@ class Chooser {
   int64_t size(const Topic& topic, int64_t preferred, const Options& ladder) {
     return decide(topic, Decision::Kind::Size, preferred, ladder);
   }
-  /// The model's choice is 0, which stands for no hint.
-  int64_t hint(const Topic& topic, const Options& ladder) {
-    return decide(topic, Decision::Kind::Hint, 0, ladder);
+  /// 0 stands for no hint, and is always an option.
+  int64_t hint(const Topic& topic, Options ladder, int64_t preferred = 0) {
+    ladder.push_back(0);
+    return decide(topic, Decision::Kind::Hint, preferred, std::move(ladder));
   }
 
   /// Notes that the decisions from this one on are about a nest of so many cycles.

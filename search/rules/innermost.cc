@@ -78,6 +78,14 @@ std::vector<int> InnermostNest::orderWith(int streaming) const {
   return order;
 }
 
+int64_t InnermostNest::rowLength() const {
+  int64_t length = profile.loops[tile.inner].extent;
+  for (const auto& [loop, size] : arrangement.cuts) {
+    if (loop == tile.inner) length = std::min(length, size);
+  }
+  return length;
+}
+
 void InnermostNest::orderLoops(int streaming) {
   std::vector<int>& order = arrangement.order = orderWith(streaming);
   if (chain.size() > 2 && chooser.flag(about("swap"), false)) {

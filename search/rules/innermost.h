@@ -24,6 +24,8 @@ class InnermostNest {
   void askCut(const std::string& what, int loop, int64_t usual, int64_t below, Cuts& cuts) const;
   /// The loops in a tile: a streaming one first, then those that the accumulators do not outlast.
   std::vector<int> orderWith(int streaming) const;
+  /// The iterations of the register tile's innermost loop, within a cache tile.
+  int64_t rowLength() const;
   bool isOrdered() const { return !arrangement.order.empty(); }
   void orderLoops(int streaming = kNoLoop);
   /// Tiles ordered loops of one band. The loops over tiles go outside all from `first` on.

@@ -335,6 +335,7 @@ TEST(Refusals, OfHints) {
 TEST(Refusals, OfAlign) {
   on(nest(kGrid + "{ a[i][j] = x[j]; y[j] += x[j]; }"),
      {{"align(S0)", "S0 has no vectors", "vector(S0.j, 4); align(S0)"},
+      {"overlap(S0)", "S0 has no vectors", "vector(S0.j, 4); overlap(S0)"},
       {"permute(S0: j, i); vector(S0.j, 4); align(S0)", "stores no vectors along the rows"},
       {"vector(S0.j, 4); parallel(S0.j); align(S0)", "not in an innermost, sequential loop"},
       {"vector(S0.j, 4); align(S0); pack(x, at=S1.i)", "S1 works on a copy"}});

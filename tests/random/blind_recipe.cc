@@ -202,6 +202,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"narrow", &StepWriter::name},
     {"stream", &StepWriter::name},
     {"align", &StepWriter::name},
+    {"overlap", &StepWriter::name},
     {"unsum", &StepWriter::unsum},
     {"reassociate", &StepWriter::name},
     {"reciprocal", &StepWriter::name},
@@ -260,6 +261,7 @@ class RecipeWriter {
     maybeAdd("stage", 10);
     maybeAdd("stream", 25);
     maybeAdd("align", 60, 6);
+    maybeAdd("overlap", 70, 6);
     maybeAdd("prefetch", 6);
     maybeAdd("pragma", 5);
     maybeAdd("threshold", 5);

@@ -285,6 +285,22 @@ TEST(AlignStores, TakesLongRowsThatAreStreamedOrInAWave) {
   EXPECT_THAT(waveOn(ofSide(200)), Not(HasSubstr("align(")));
 }
 
+TEST(OverlapEnds, TakesShortRowsOfIndependentIterations) {
+  const random::Nest scaled = nest(kGrid + "a[i][j] = 2 * b[i][j];");
+  EXPECT_THAT(tuned(scaled, {"as laid out"}, ofSide(100)), HasSubstr("overlap(S0)"));
+  EXPECT_THAT(tuned(scaled, {"as laid out"}), Not(HasSubstr("overlap")));
+  EXPECT_THAT(tuned(nest(kGrid + "a[i][j] += a[i][j - 1];"), {"as laid out"}, ofSide(100)),
+              Not(HasSubstr("overlap")));
+}
+
+TEST(AddHints, PrefetchesForManyRowsFromMemory) {
+  const random::Nest sums = nest(kGrid + "a[i][0] += b[i][j];");
+  EXPECT_THAT(tuned(sums, {"as laid out"}), HasSubstr("prefetch(S0"));
+  EXPECT_THAT(tuned(sums, {"as laid out"}, ofSide(100)), Not(HasSubstr("prefetch")));
+  EXPECT_THAT(tuned(nest(kGrid + "a[i][j] += b[i][j];"), {"as laid out"}),
+              Not(HasSubstr("prefetch")));
+}
+
 TEST(ChooseRegisterTile, WalksFewRowsAtOnceWhereTheyComeFromMemory) {
   std::vector<random::Nest::Array> fields = {{"out", "double", 2}};
   std::string sum = "out[i][j] += 0";

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/loops/dead_code.h"
-#include "compiler/codegen/loops/steady.h"
+#include "compiler/codegen/loops/overlap.h"
 #include "compiler/codegen/nest/bounds.h"
 #include "compiler/codegen/storage/buffers.h"
 #include "compiler/codegen/vectors/vectorize.h"
@@ -34,7 +34,7 @@ class Scanner {
     roles_.push_back(nest.role);
     Block code;
     if (const auto range = rangeOf(nest, counters_, known)) {
-      code = guarded(range->condition, loop(nest, *range));
+      code = guarded(range->condition, loop(nest, *range, known));
     }
     if (nest.phase) {
       code.insert(code.begin(), declare(ir::variable(nest.phase->name), nest.phase->value));
@@ -68,7 +68,7 @@ class Scanner {
     return variable;
   }
 
-  Block loop(const Nest& nest, const Range& range) {
+  Block loop(const Nest& nest, const Range& range, const isl::set& around) {
     if (nest.isThreaded) return parallelLoop(nest, range);
     if (nest.role == Role::Lane) {
       if (auto code = narrowingVectors(nest, range)) return *code;
@@ -88,8 +88,20 @@ class Scanner {
       const auto tiles = std::find(roles_.rbegin() + 1, roles_.rend(), Role::Tile);
       const std::vector<Steady> states =
           findSteadyStates(nest, range.known, static_cast<int>(roles_.rend() - tiles), storage_);
-      if (!states.empty() && (!runsOnce || range.known.is_subset(states[0].where)))
-        return splitLoop(nest, range, states);
+      if (!states.empty() && range.known.is_subset(states[0].where)) {
+        const Expr first = named("first", range.first, code);
+        const Expr last = named("last", range.last, code);
+        append(code, wholeStrips(nest, range, states[0], first, last));
+        return code;
+      }
+      if (!states.empty() && !runsOnce) {
+        const auto strips =
+            std::bind_front(&Scanner::wholeStrips, this, std::cref(nest), range, states[0]);
+        std::optional<Stmt> overlapped = withOverlap(nest, states[0], around, storage_, strips);
+        if (!overlapped) return splitLoop(nest, range, states);
+        overlapped->otherwise = splitLoop(nest, range, {});
+        return {*overlapped};
+      }
     }
     if (runsOnce) {
       code.push_back(declare(counter, range.first));
@@ -163,19 +175,21 @@ class Scanner {
     return code;
   }
 
+  Block wholeStrips(const Nest& nest, const Range& range, const Steady& steady, const Expr& first,
+                    const Expr& last) {
+    const auto edge = std::bind_front(&Scanner::node, this);
+    Block code = steadyLoop(nest, steady, range.known, first, last, storage_, edge);
+    const bool hasOwnCounter = code.size() == 1 && code[0].kind == Stmt::Kind::For;
+    if (!hasOwnCounter) code.insert(code.begin(), declare(ir::variable(nest.counter), first));
+    return guarded(atMost(first, last), std::move(code));
+  }
+
   Block splitLoop(const Nest& nest, const Range& range, const std::vector<Steady>& states) {
     const Expr counter = ir::variable(nest.counter);
     const auto edge = std::bind_front(&Scanner::node, this);
     Block code;
     const Expr lowest = named("first", range.first, code);
     const Expr highest = named("last", range.last, code);
-    if (range.known.is_subset(states[0].where)) {
-      Block whole = steadyLoop(nest, states[0], range.known, lowest, highest, storage_, edge);
-      const bool hasOwnCounter = whole.size() == 1 && whole[0].kind == Stmt::Kind::For;
-      if (!hasOwnCounter) whole.insert(whole.begin(), declare(counter, lowest));
-      append(code, guarded(atMost(lowest, highest), std::move(whole)));
-      return code;
-    }
     Block body;
     for (const Steady& steady : states) {
       const Bounds bounds = boundsOf(steady.where, counters_);

@@ -1,72 +1,15 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "compiler/codegen/loops/loop_hints.h"
 #include "compiler/codegen/loops/steady.h"
+#include "compiler/codegen/loops/tile_code.h"
 #include "compiler/codegen/storage/buffers.h"
 #include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/vectorize.h"
 #include "compiler/ir/folds.h"
-#include "compiler/model/inspector.h"
 
 namespace tunectl::codegen {
 namespace {
-
-using Values = std::map<std::string, Expr>;
-
-/// The code of a piece that runs, and the lowest and highest value of each counter of its tile.
-struct Member {
-  Block code;
-  std::map<std::string, std::pair<int64_t, int64_t>> spans;
-  bool straight;
-};
-using Members = std::map<const Piece*, Member>;
-
-Member memberOf(const Descent& descent, Block code) {
-  Member member{std::move(code), {}, false};
-  for (int i = 0; i < std::ssize(descent.loops); ++i)
-    member.spans[descent.loops[i]->counter] = descent.spanOf(i);
-  const bool inLanes = !descent.loops.empty() && descent.loops.back()->role == Role::Lane;
-  member.straight = isStraight(member.code) &&
-                    (!inLanes || suitsLanes(member.code, descent.loops.back()->counter));
-  return member;
-}
-
-void emitPiece(const Member& member, const Nest* lanes, const Values& values,
-               Registers& registers) {
-  for (const auto& [counter, value] : values) {
-    const auto [lowest, highest] = member.spans.at(counter);
-    if (value->value < lowest || value->value > highest) return;
-  }
-  const Block code = mapExpressions(
-      member.code, [&](const Expr& expr) { return simplify(substitute(expr, values)); });
-  if (lanes == nullptr) {
-    if (!member.straight) return registers.emitOpaque(ir::scope(code));
-    emitLanes(code, "", integer(0), 1, registers);
-  } else if (member.straight) {
-    for (int first = 0; first < lanes->count; first += lanes->width)
-      emitLanes(code, lanes->counter, integer(first), lanes->width, registers);
-  } else {
-    registers.emitOpaque(ir::scope(inDivergentLanes(code, *lanes, registers.storage())));
-  }
-}
-
-void emitTile(const Nest& parent, const Members& members, Values values, Registers& registers) {
-  for (const Nest& nest : parent.children) {
-    if (nest.role == Role::Jam) {
-      for (int copy = 0; copy < nest.count; ++copy) {
-        values[nest.counter] = integer(copy);
-        emitTile(nest, members, values, registers);
-      }
-      values.erase(nest.counter);
-      continue;
-    }
-    const bool inLanes = nest.role == Role::Lane;
-    const auto member = members.find((inLanes ? nest.children[0] : nest).piece.get());
-    if (member != members.end())
-      emitPiece(member->second, inLanes ? &nest : nullptr, values, registers);
-  }
-}
 
 struct Reference {
   const Descent* descent;
@@ -158,7 +101,7 @@ Block transfer(const Descent& descent, const Padding& padding, const Stmt& copy,
   const Nest root{.children = {nestOver(outer, loops, real, {copy})}};
   const Members members = {{piecesIn(root)[0].piece, memberOf(descent, {copy})}};
   Registers registers(storage, {});
-  emitTile(root, members, {}, registers);
+  emitTile(copiesIn(root, members), registers);
   return {ifThen(model::toCondition(padding.whole.gist(known), counters), registers.finish(),
                  edge(root, known))};
 }
@@ -221,74 +164,6 @@ Partials splitFolds(const Steady& steady, const std::string& counter, const isl:
     members.at(descent.piece) = memberOf(descent, code);
   }
   return partials;
-}
-
-/// Its address must follow from the counters alone: a table of rows must not be read ahead.
-bool canRunAhead(const Expr& element, const std::string& counter, const Storage& storage) {
-  const Array& array = storage.arrays.at(element->name);
-  return !array.isTemporary && model::pointerLevels(array) == 0 && mentions(element, counter) &&
-         !anyOf(element, readsData);
-}
-
-/// Starts each iteration with one prefetch for each cache line of the user's arrays that the loop
-/// will touch `distance` iterations later.
-void addPrefetches(Stmt& loop, int distance, const Storage& storage) {
-  const std::string& counter = loop.target->name;
-  std::map<Expr, std::set<int64_t>, ir::ExprLess> rows;
-  for (const Stmt& stmt : loop.body) {
-    // Opaque code has counters of its own.
-    if (stmt.kind != Stmt::Kind::Assign && stmt.kind != Stmt::Kind::Declare) continue;
-    ir::visitExpressions({stmt}, [&](const Expr& node) {
-      if (node->op != Op::Element || !canRunAhead(node, counter, storage)) return;
-      const auto [row, offset] = placeInRow(ir::element(node->name, node->type, node->operands));
-      rows[row].insert(offset);
-    });
-  }
-  const Expr later = plus(loop.target, distance);
-  Block body;
-  for (const auto& [row, offsets] : rows) {
-    const int line = kLineBytes / sizeOf(row->type);
-    int64_t covered = INT64_MIN;
-    for (const int64_t offset : offsets) {
-      if (offset < covered) continue;
-      covered = offset + line;
-      const Expr element = substitute(furtherAlong({row}, offset)[0], {{counter, later}});
-      body.push_back({.kind = Stmt::Kind::Prefetch, .value = simplify(element)});
-    }
-  }
-  append(body, std::move(loop.body));
-  loop.body = std::move(body);
-}
-
-void streamStores(Stmt& loop, const NameSet& arrays, const Storage& storage) {
-  constexpr int kLeastBytes = 16;
-  for (Stmt& stmt : loop.body) {
-    const Expr& target = stmt.target;
-    if (stmt.kind == Stmt::Kind::Assign && target->op == Op::Element &&
-        arrays.contains(target->name) && !storage.spared.contains(target->name) &&
-        target->lanes * sizeOf(target->type) >= kLeastBytes)
-      stmt = ir::invocation(kStream, {target, stmt.value});
-  }
-}
-
-void followHints(const Steady& steady, const Storage& storage, Block& code) {
-  model::Hints hints;
-  NameSet streamed;
-  for (const Descent& descent : steady.members) {
-    for (const Stmt& stmt : descent.piece->code) {
-      const bool stores = stmt.target && stmt.target->op == Op::Element;
-      if (stores && descent.piece->hints.streams &&
-          !storage.arrays.at(stmt.target->name).isTemporary)
-        streamed.insert(stmt.target->name);
-    }
-    hints.prefetch = std::max(hints.prefetch, descent.piece->hints.prefetch);
-    hints.unroll = std::max(hints.unroll, descent.piece->hints.unroll);
-  }
-  const auto loop = std::ranges::find(code, Stmt::Kind::For, &Stmt::kind);
-  streamStores(*loop, streamed, storage);
-  if (hints.prefetch > 0) addPrefetches(*loop, hints.prefetch, storage);
-  if (hints.unroll > 0)
-    code.insert(loop, ir::textLine(fmt::format("TUNECTL_UNROLL({})", hints.unroll)));
 }
 
 using Runner = std::function<Block(const Members&, const Expr& first, const Expr& last)>;
@@ -365,16 +240,14 @@ Block byRounding(const std::string& counter, const Members& members, const Expr&
 
 Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known, const Expr& first,
                  const Expr& last, Storage& storage, const EdgeGenerator& edge) {
-  Members members;
-  for (const Descent& descent : steady.members) {
-    members.emplace(descent.piece, memberOf(descent, descent.piece->code));
-  }
+  Members members = membersOf(steady.members);
   Partials partials;
   if (!steady.padding) partials = splitFolds(steady, loop.counter, known, members, storage);
   const NameSet unaliased = unaliasedArrays(steady, members, loop.counter, known);
   const auto run = [&](const NameSet& arrays) {
     const auto inPart = [&](const Members& version, const Expr& from, const Expr& to) {
-      const auto body = [&](Registers& registers) { emitTile(loop, version, {}, registers); };
+      const std::vector<TileCopy> copies = copiesIn(loop, version);
+      const auto body = [&](Registers& registers) { emitTile(copies, registers); };
       Block code = Registers::loop(storage, arrays, loop.counter, from, to, body);
       followHints(steady, storage, code);
       return code;

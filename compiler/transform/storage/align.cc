@@ -1,5 +1,5 @@
-// for j { for j.v { a[8j + j.v] } }  ->  phase = &a[0] % 8; for j { for j.v { a[8j + j.v - phase] }
-// }
+// for j { for j.v { a[8j + j.v] } }
+//   ->  phase = &a[0] % 8; for j { for j.v { a[8j + j.v - phase] } }
 
 #include "compiler/model/alignment.h"
 #include "compiler/transform/operands.h"

@@ -21,11 +21,16 @@ void apply(const Pragma& step, Plan& plan) {
   hintsOf(plan, step.statement).unroll = checked(step.unroll, 1, kMostCopies);
 }
 
-void apply(const Stream& step, Plan& plan) {
-  model::Hints& hints = hintsOf(plan, step.statement);
-  if (!plan.isInLanes(findStatement(plan, step.statement)))
-    refuse("{} has no vectors", step.statement);
-  hints.streams = true;
+model::Hints& hintsOfVectors(Plan& plan, const std::string& name) {
+  model::Hints& hints = hintsOf(plan, name);
+  if (!plan.isInLanes(findStatement(plan, name))) refuse("{} has no vectors", name);
+  return hints;
+}
+
+void apply(const Stream& step, Plan& plan) { hintsOfVectors(plan, step.statement).streams = true; }
+
+void apply(const Overlap& step, Plan& plan) {
+  hintsOfVectors(plan, step.statement).overlaps = true;
 }
 
 void apply(const Threshold& step, Plan& plan) {
@@ -48,6 +53,9 @@ const Definition<Pragma> Pragma::kDefinition(Phase::Storage, "pragma(S0, unroll=
 
 const Definition<Stream> Stream::kDefinition(Phase::Storage, "stream(S0)", apply,
                                              operand(&Stream::statement));
+
+const Definition<Overlap> Overlap::kDefinition(Phase::Storage, "overlap(S0)", apply,
+                                               operand(&Overlap::statement));
 
 const Definition<Threshold> Threshold::kDefinition(Phase::Storage, "threshold(S0, 4096)", apply,
                                                    operand(&Threshold::statement),

@@ -17,10 +17,7 @@ constexpr int64_t kUsualVectors = 96;
 void alignStores(InnermostNest& nest) {
   const RegisterTile& tile = nest.tile;
   if (tile.vector != tile.inner) return;
-  int64_t length = nest.profile.loops[tile.inner].extent;
-  for (const auto& [loop, size] : nest.arrangement.cuts) {
-    if (loop == tile.inner) length = std::min(length, size);
-  }
+  const int64_t length = nest.rowLength();
   Draft& draft = nest.draft;
   const std::vector<int> fit = filtered(
       nest.statements, [&](int index) { return obstacleToAligning(draft.plan(), index).empty(); });
