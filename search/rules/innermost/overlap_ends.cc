@@ -11,17 +11,19 @@ void overlapEnds(InnermostNest& nest) {
   const RegisterTile& tile = nest.tile;
   const Profile& profile = nest.profile;
   Draft& draft = nest.draft;
-  const auto suits = [&](int index) {
-    return draft.plan().isInLanes(index) && !draft.plan().hintsOf(index).streams;
-  };
-  if (tile.vector != tile.inner || !profile.loops[tile.inner].isFree || !profile.hasRegularBody ||
-      copiesLag(profile, tile) || !std::ranges::all_of(nest.statements, suits))
-    return;
+  if (tile.vector != tile.inner || !profile.hasRegularBody || copiesLag(profile, tile)) return;
+  const std::vector<int> fit = filtered(nest.statements, [&](int index) {
+    // What crosses a fused loop may only join the sweeps, which have since parted again.
+    const bool hasParted =
+        draft.statementsIn(nest.loopOf(index, tile.inner)).size() < nest.statements.size();
+    return draft.plan().isInLanes(index) && !draft.plan().hintsOf(index).streams &&
+           (profile.loops[tile.inner].isFree || hasParted);
+  });
   const int64_t length = nest.rowLength();
-  if (length < kLeastTiles * tile.allLanes() || length > kMostVectors * tile.lanes ||
+  if (fit.empty() || length < kLeastTiles * tile.allLanes() || length > kMostVectors * tile.lanes ||
       !nest.chooser.flag(nest.about("overlap"), true))
     return;
-  for (const int index : nest.statements) draft.apply(transform::Overlap{draft.nameOf(index)});
+  for (const int index : fit) draft.apply(transform::Overlap{draft.nameOf(index)});
 }
 
 }  // namespace tunectl::search
