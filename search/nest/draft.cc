@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/model/alignment.h"
 #include "compiler/model/legality.h"
 #include "compiler/transform/replay.h"
 
@@ -15,6 +16,17 @@ void restage(Plan& plan, const Recipe& steps) {
   std::erase_if(plan.copies, std::not_fn(&model::Copy::isKeyedByLoops));
   for (const Step& step : steps) {
     if (transform::is<transform::Stage>(step)) transform::applyStep(plan, step);
+  }
+}
+
+/// Replay aligns last of all, so that step gives way to later ones that leave it no room.
+void withdrawUnfitAlignments(Plan& plan, Recipe& steps) {
+  for (auto& [index, hints] : plan.hints) {
+    if (!hints.aligns || obstacleToAligning(plan, index).empty()) continue;
+    hints.aligns = false;
+    std::erase_if(steps, [&name = plan.statement(index).name](const Step& step) {
+      return transform::is<transform::Align>(step) && transform::statementOf(step) == name;
+    });
   }
 }
 
@@ -33,6 +45,7 @@ Verdict Draft::tryApply(const Recipe& steps, const std::vector<int>& reordered) 
   if (const auto* refused = std::get_if<Verdict>(known)) return *refused;
   plan_ = std::get<Plan>(*known);
   extend(steps_, steps);
+  withdrawUnfitAlignments(plan_, steps_);
   return {};
 }
 

@@ -285,6 +285,15 @@ TEST(AlignStores, TakesLongRowsThatAreStreamedOrInAWave) {
   EXPECT_THAT(waveOn(ofSide(200)), Not(HasSubstr("align(")));
 }
 
+TEST(AlignStores, GivesWayToThreadsOnItsLoop) {
+  const random::Nest row = nest("for (int j = 0; j < m; j++) a[0][j] = 2 * b[0][j];");
+  Target on = ofSide(20'000'000);
+  EXPECT_THAT(tuned(row, {"as laid out"}, on), HasSubstr("align(S0)"));
+  on.threads = 2;
+  EXPECT_THAT(tuned(row, {"as laid out"}, on),
+              AllOf(HasSubstr("parallel("), Not(HasSubstr("align("))));
+}
+
 TEST(OverlapEnds, TakesShortRowsOfIndependentIterations) {
   const random::Nest scaled = nest(kGrid + "a[i][j] = 2 * b[i][j];");
   EXPECT_THAT(tuned(scaled, {"as laid out"}, ofSide(100)), HasSubstr("overlap(S0)"));
