@@ -77,6 +77,7 @@ class Connection::Link {
   ~Link() {
     if (!stream_) return;
     context_.TryCancel();
+    end_.wait();
     stream_->Finish();
   }
 
@@ -90,11 +91,21 @@ class Connection::Link {
     });
     const bool late = attached.wait_until(deadline) == std::future_status::timeout;
     if (late) context_.TryCancel();
-    if (attached.get() && !late) return grpc::Status::OK;
+    if (attached.get() && !late) {
+      // gRPC answers pings in time only while some thread waits in it, and the caller may be busy.
+      end_ = std::async(std::launch::async, [this] {
+        for (v1::AttachReply reply; stream_->Read(&reply);) {
+        }
+      });
+      return grpc::Status::OK;
+    }
     const grpc::Status status = std::exchange(stream_, nullptr)->Finish();
     return late ? grpc::Status(grpc::StatusCode::UNAVAILABLE, "it does not answer") : status;
   }
 
+  bool isAttached() const {
+    return stream_ && end_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout;
+  }
   Stub& stub() { return *stub_; }
   const std::string& serverVersion() const { return greeting_.version(); }
 
@@ -103,6 +114,7 @@ class Connection::Link {
   grpc::ClientContext context_;
   v1::AttachReply greeting_;
   std::unique_ptr<grpc::ClientReaderWriter<v1::AttachRequest, v1::AttachReply>> stream_;
+  std::future<void> end_;  ///< Of the stream.
 };
 
 Connection::Connection(const Arguments& arguments)
@@ -176,8 +188,12 @@ v1::Job Connection::sendWith(v1::SubmitPart first, std::string_view captured) {
   return job;
 }
 
-// It is not tried again, since it might be stored twice.
+void Connection::renewSession() {
+  if (!link_->isAttached()) connect(kBriefly);
+}
+
 v1::Job Connection::submit(const v1::SubmitRequest& request, std::string_view captured) {
+  renewSession();
   if (captured.empty()) return call(&Stub::Submit, request, v1::Job(), kNoRetry);
   v1::SubmitPart first;
   *first.mutable_request() = request;
@@ -207,6 +223,7 @@ v1::Job Connection::stop(int64_t id, bool confirmLeader) {
 }
 
 v1::Job Connection::resume(const v1::ResumeJobRequest& request, std::string_view captured) {
+  renewSession();
   if (captured.empty()) return call(&Stub::ResumeJob, request, v1::Job(), kNoRetry);
   v1::SubmitPart first;
   *first.mutable_resume() = request;

@@ -68,6 +68,8 @@ class Connection {
   Deadline deadlineFor(double patienceSeconds) const;
   v1::Job sendWith(v1::SubmitPart first, std::string_view captured);
   void connect(double patienceSeconds);
+  /// Comes before a call that is not tried again, since what it sends might be stored twice.
+  void renewSession();
   template <typename Method, typename Request, typename Reply>
   Reply call(Method method, const Request& request, Reply reply, double patienceSeconds,
              double callSeconds = 30);

@@ -91,6 +91,15 @@ TEST_F(Solver, KeepsNoFormThatChangesItsOutputAndTellsANamedServerNoneOfIt) {
   EXPECT_EQ(report("tunectl build --json -- gcc -O3 -march=native *.c")["used"], Json::array());
 }
 
+TEST_F(Solver, IsTunedThoughTheServerWentAwayDuringABuild) {
+  // With these flags, the third build is the one that captures, just before the first job.
+  run("echo 'echo >>../builds; [ $(wc -l <../builds) != 3 ] || kill -9 $(grep -o \"[0-9]*\" "
+      "$TUNECTL_HOME/tunectl.db.lock | head -1); gcc -O3 -march=native *.c' >build");
+  const Json found = report(kOptimize + "--json --build 'sh -e build' --run './a.out 256 2'");
+  EXPECT_EQ(run("ls $TUNECTL_HOME | grep -c server.log"), "2\n");
+  EXPECT_EQ(nestIn(found, "multiply")["jobs"].size(), 1U) << found.dump(1);
+}
+
 TEST_F(Solver, IsLeftAsItWasByAnInterruptOrAnError) {
   const std::string tree = "ls -A; cksum *";
   const std::string before = run("make >/dev/null 2>&1; " + tree);
