@@ -310,6 +310,20 @@ TEST(AddHints, PrefetchesForManyRowsFromMemory) {
               Not(HasSubstr("prefetch")));
 }
 
+TEST(AddHints, PrefetchesForAStencilThatReachesManyPlanes) {
+  const auto ofReach = [](int reach) {
+    std::string sum = "b[i][j][k] = a[i][j][k]";
+    for (int plane = 1; plane <= reach; ++plane) sum += fmt::format(" + a[i + {}][j][k]", plane);
+    const random::Nest stencil = random::nestOf(
+        {{"a", "double", 3}, {"b", "double", 3}},
+        "for (int i = 0; i < n - 8; i++) for (int j = 0; j < n; j++) for (int k = 0; k < m; k++) " +
+            sum + ";");
+    return tuned(stencil, {"as laid out"}, ofSide(200));
+  };
+  EXPECT_THAT(ofReach(8), HasSubstr("prefetch(S0"));
+  EXPECT_THAT(ofReach(1), Not(HasSubstr("prefetch")));
+}
+
 TEST(ChooseRegisterTile, WalksFewRowsAtOnceWhereTheyComeFromMemory) {
   std::vector<random::Nest::Array> fields = {{"out", "double", 2}};
   std::string sum = "out[i][j] += 0";
