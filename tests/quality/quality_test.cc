@@ -181,9 +181,9 @@ TEST(Quality, SumsOfRowsThatKeepTheirOrder) {
     for (int j = 0; j < n; j++) y[i] += a[i][j] * x[j];)",
           {{"n", 1000}}},
          kAvx512,
-         {.shape = R"(vector\(S0.i.*jam\(S0.j)",
+         {.shape = R"(vector\(S0.i.*jam\(S0.j.*prefetch)",
           .operations = "16 fma<8>, 8 load, 16 load<8>, 48 shuffle<8>",
-          .mostSpills = 4});
+          .mostSpills = 12});  // gcc reloads the addresses of the 16 rows that it prefetches.
 }
 
 TEST(Quality, RelaxedDotProduct) {

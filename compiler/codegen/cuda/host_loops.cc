@@ -24,7 +24,7 @@ bool holdsAny(const Nest& nest, const std::function<bool(const Nest&)>& isWanted
          });
 }
 
-bool isKernel(const Nest& nest) { return nest.grid != nullptr; }
+bool isKernel(const Nest& nest) { return nest.grid.has_value(); }
 
 /// All that the nest does outside its kernels.
 Block hostCodeIn(const Nest& nest) {

@@ -80,7 +80,7 @@ class Builder {
       const ptrdiff_t workStart = std::ssize(nests);
       add(child, depth, nests);
       const auto grid = std::ranges::find_if(plan_.grids, starts, &model::Grid::scope);
-      if (grid != plan_.grids.end()) join(nests, workStart).grid = &*grid;
+      if (grid != plan_.grids.end()) join(nests, workStart).grid = *grid;
       if (std::ranges::any_of(plan_.launches, ends, &model::Launch::tile))
         join(nests, tileStart).isOutlined = true;
       for (const auto& [scope, moment, nest] : transfers_) {

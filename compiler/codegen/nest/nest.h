@@ -52,7 +52,7 @@ struct Nest {
   /// What it does in a plan for a GPU.
   enum class Duty : uint8_t { Work, FillMirror, DrainMirror, FillShared, MoveRegisters, Barrier };
   Duty duty = Duty::Work;
-  const model::Grid* grid = nullptr;  ///< Of a sequence that is a kernel.
+  std::optional<model::Grid> grid;  ///< Of a sequence that is a kernel.
   bool isLockstep = false;
 
   bool isInRegisterTile() const { return role == Role::Jam || role == Role::Lane; }
