@@ -100,6 +100,7 @@ const std::vector<Setting> kSettings = {
     {kMultiply, "tile(S0: j=64, k=64); "},
     {kMultiply, "tile(S0: i=8, j=8); tile(S0: k=8); kernel(S0.i.1, blocks=2, threads=2); "},
     {kMultiply, "vector(S0.j, 8); "},
+    {kEachCell + "b[i][j] = a[i][j];", "vector(S0.j, 8); "},
     {kEachCell + "b[i][j] = a[i][j] - a[i][0];"},
     {kEachCell + "complexes[j] *= complexes[0];"},
     {kEachCell + "bytes[j] = (bytes[j] + bytes[0]) / 2;"},
