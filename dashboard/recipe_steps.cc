@@ -106,6 +106,7 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
      [](Step s) {
        return format("Cut {} where {} is negative, zero and positive", s.subject, s[0]);
      }},
+    {"halve", [](Step s) { return format("Cut {} in two, at half of {}", loop(s[0]), s[1]); }},
     {"peel",
      [](Step s) {
        return format("Run the border cases of {} apart, so that the rest needs no tests",
@@ -200,6 +201,7 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
      }},
     {"stage",
      [](Step s) { return format("Work on a dense copy of {}, made {}", s[0], s.when("around")); }},
+    {"shrink", [](Step s) { return format("Keep only what is still needed of {}", s[0]); }},
     {"offload",
      [](Step s) {
        return format("Run each tile from a separate memory{}{}", s.with("memory", " of {} bytes"),

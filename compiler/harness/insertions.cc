@@ -15,6 +15,7 @@
 #include "compiler/harness/harness.h"
 #include "compiler/harness/usage.h"
 #include "compiler/ir/lists.h"
+#include "compiler/ir/passes.h"
 #include "proto/kernel.pb.h"
 
 namespace tunectl::harness {
@@ -72,11 +73,24 @@ std::string callOnCopy(const char* hook, const std::string& variable, const Inse
                      callOf(hook, "tunectl_copy", inserter));
 }
 
+bool reads(const std::vector<ir::Control>& body, const std::string& array) {
+  const auto isOfIt = [&](const ir::Expr& node) { return node->name == array; };
+  const auto readsIt = [&](const ir::Stmt& stmt) {
+    return stmt.value && anyOf(stmt.value, isOfIt);
+  };
+  return std::ranges::any_of(body, [&](const ir::Control& node) {
+    return hasStatement(node.code, readsIt) || reads(node.body, array) ||
+           reads(node.otherwise, array);
+  });
+}
+
 /// Whether tuned code must leave in it what the original does.
 bool isResult(const std::string& name, const ir::Kernel& kernel) {
   for (const ir::Region& region : kernel.regions | std::views::reverse) {
     const auto array = std::ranges::find(region.arrays, name, &ir::Array::name);
-    if (array != region.arrays.end()) return array->liveOut && !array->isTemporary;
+    if (array == region.arrays.end()) continue;
+    return array->liveOut && !array->isTemporary &&
+           !(array->isConfined && reads(region.body, name));
   }
   return false;
 }

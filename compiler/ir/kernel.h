@@ -38,6 +38,8 @@ struct Array {
   bool isTemporary = true;
   /// False where nothing reads it after the region.
   bool liveOut = true;
+  /// Nothing but the region reads it, though its next run may.
+  bool isConfined = false;
   /// Arrays with one nonempty group are known not to share elements: fields of one array of
   /// structs.
   std::string group;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "compiler/ir/expr.h"
+#include "compiler/ir/stmt.h"
 
 namespace tunectl::ir {
 
@@ -22,5 +22,13 @@ Linear linearize(const Expr& expr);
 
 /// Drops assumptions and puts every Index sum in one form, so that equal sums compare equal.
 Expr simplify(const Expr& expr);
+
+/// With these values in place of variables, and simplified.
+inline Expr restated(const Expr& expr, const std::map<std::string, Expr>& values) {
+  return simplify(substitute(expr, values));
+}
+inline Block restated(const Block& code, const std::map<std::string, Expr>& values) {
+  return mapExpressions(code, [&](const Expr& expr) { return restated(expr, values); });
+}
 
 }  // namespace tunectl::ir

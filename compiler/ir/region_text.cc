@@ -17,7 +17,10 @@ std::string lineOf(const Array& array) {
   std::string lines = fmt::format("array {}: {}", array.name, spelling(array.element));
   if (!strides.empty()) lines += fmt::format(", strides ({})", fmt::join(strides, ", "));
   if (array.isTemporary) return lines + ", temporary\n";
-  return lines + (array.liveOut ? "" : ", not read afterwards") +
+  return lines +
+         (!array.liveOut     ? ", not read afterwards"
+          : array.isConfined ? ", not read elsewhere"
+                             : "") +
          (array.separate ? ", separate\n" : "\n");
 }
 

@@ -45,7 +45,7 @@ Expr phaseOf(const Plan& plan, int statement) {
   for (size_t depth = depthOfStrips(plan, statement); depth < loops.size(); ++depth)
     zeros[counterOf(*loops[depth], depth)] = integer(0);
   const int lanes = loops.back()->count;
-  return binary(Op::Modulo, simplify(substitute(place, zeros)), integer(lanes & -lanes));
+  return binary(Op::Modulo, restated(place, zeros), integer(lanes & -lanes));
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "compiler/model/copy.h"
 
+#include <bit>
 #include <cmath>
 
 #include "compiler/model/dependences.h"
 #include "compiler/model/device.h"
+#include "compiler/model/value_flow.h"
 
 namespace tunectl::model {
 namespace {
@@ -49,6 +51,25 @@ Layout alongLoops(const Plan& plan, const Copy& copy) {
   std::vector<int> order = indices(rank);
   std::ranges::stable_sort(order, {}, [&](int i) { return deepestLoop[i]; });
   return {{}, mapped(order, [&](int i) { return copy.layout.axes[i]; })};
+}
+
+/// For each axis along which only a few neighbours are needed at once. The last stays whole, for
+/// vectors.
+std::map<int, int64_t> ringsOf(const Plan& plan, const Copy& copy) {
+  constexpr int64_t kLongestRing = 256;
+  std::map<int, int64_t> rings;
+  if (copy.layout.rank() < 2) return rings;
+  isl::set gaps = gapsBetweenLiveKeys(plan, copy);
+  for (int axis = 0; axis + 1 < copy.layout.rank(); ++axis) {
+    const isl::aff& place = copy.layout.axes[axis];
+    const auto widest = poly::integer(gaps.max_val(place));
+    gaps = gaps.intersect(isZero(place));
+    if (!widest || *widest >= kLongestRing) continue;
+    const auto length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(*widest + 1)));
+    if (static_cast<double>(length) < volumeOf(copy.region.apply_range(place.as_map())))
+      rings[axis] = length;
+  }
+  return rings;
 }
 
 }  // namespace
@@ -125,7 +146,12 @@ Copy contractionOf(const Plan& plan, const std::vector<Use>& uses) {
   // Transfers move whole rows, and may run at any time.
   if (isTransferred) return ofTemporary(plan, uses, 0);
   Copy copy = ofTemporary(plan, uses, depth);
-  while (depth > 0 && !copy.region.is_injective()) copy = ofTemporary(plan, uses, --depth);
+  const bool isShrunk = plan.array(copy.array).isConfined && plan.grids.empty();
+  const auto isApart = [&] {
+    return copy.region.is_injective() ||
+           (isShrunk && !unfedRead(*plan.scop, uses, plan.around(uses[0].statement, depth)));
+  };
+  while (depth > 0 && !isApart()) copy = ofTemporary(plan, uses, --depth);
   if (!plan.grids.empty()) {
     const Grid* grid = gridOf(plan, uses[0].statement);
     const bool isPrivate = grid && depth >= grid->threadDepth() && depth > grid->scope.depth &&
@@ -138,6 +164,7 @@ Copy contractionOf(const Plan& plan, const std::vector<Use>& uses) {
     copy.memory = isPrivate || isHosts ? Memory::Registers : Memory::Device;
   }
   copy.layout = alongLoops(plan, copy);
+  if (isShrunk) copy.layout.rings = ringsOf(plan, copy);
   return copy;
 }
 

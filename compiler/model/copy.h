@@ -38,6 +38,8 @@ struct Layout {
   /// whatever its subscripts. Without, a key is the element's subscripts.
   std::optional<std::vector<int>> loops;
   std::vector<isl::aff> axes;  ///< Of the key, outermost first.
+  /// By axis: after so many places, a power of two, it starts again.
+  std::map<int, int64_t> rings;
 
   static Layout bySubscripts(int rank) { return {{}, poly::variables(rank)}; }
   static Layout byLoops(const std::vector<int>& loops) {
@@ -140,7 +142,8 @@ Touched touchedIn(const Plan& plan, const Copy& copy);
 Copy withRegions(const Plan& plan, Copy copy);
 
 /// Where a temporary array lives, which has no other storage. It takes the room of one iteration,
-/// of the deepest loop whose iterations share none of its elements.
+/// of the deepest loop whose iterations share none of its elements. One that has been shrunk lives
+/// in the deepest whose iterations share no value, and reuses each row that is needed no more.
 Copy contractionOf(const Plan& plan, const std::vector<Use>& uses);
 
 /// Those that a tile uses, but for small temporaries whose values never leave it.

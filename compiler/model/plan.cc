@@ -51,7 +51,7 @@ Counters::Counters(const Plan& plan, int statement) : names(countersOf(plan.arou
   if (!needsDomain) inverses.add(key.str(), iterators_);
 }
 
-Expr Counters::restate(const Expr& expr) const { return simplify(substitute(expr, iterators_)); }
+Expr Counters::restate(const Expr& expr) const { return restated(expr, iterators_); }
 
 std::vector<int> Counters::loopsIn(const Expr& restated, int first) const {
   return filtered(indices(names.size()),

@@ -26,6 +26,34 @@ bool readsAfterAssigning(const Block& code, const Expr& read, const Expr& assign
   });
 }
 
+/// Whether the code assigns the element before it does anything else with it.
+bool assignsFirst(const Block& code, const Expr& element) {
+  const auto isIt = [&](const Expr& node) { return same(node, element); };
+  const auto first =
+      std::ranges::find_if(code, [&](const Stmt& stmt) { return anyOf(Block{stmt}, isIt); });
+  return first != code.end() && first->kind == Stmt::Kind::Assign && isIt(first->target) &&
+         !anyOf(first->value, isIt);
+}
+
+/// How many loops tell when a copy's uses happen. Threads keep no order, an innermost loop's strips
+/// may yet move, and another copy makes its transfers at the ends of its own visits.
+int depthOfClock(const Plan& plan, const Copy& copy) {
+  size_t depth = SIZE_MAX;
+  for (const Use& use : copy.uses) {
+    const size_t rolled = filtered(plan.around(use.statement), &Schedule::isRolled).size();
+    depth = std::min({depth, std::max<size_t>(rolled, 1) - 1,
+                      commonLoops(plan.schedule, copy.uses[0].statement, use.statement).size()});
+  }
+  for (const Copy& other : plan.copies) {
+    if (other.array == copy.array) depth = std::min<size_t>(depth, other.scope.depth);
+  }
+  const Loops loops = plan.around(copy.uses[0].statement, depth);
+  int clock = copy.scope.depth;
+  while (clock < std::ssize(loops) && loops[clock]->isRolled() && !loops[clock]->isThreaded)
+    ++clock;
+  return clock;
+}
+
 /// What is amiss, as the end of a sentence about the copy.
 using Fault = std::optional<std::string>;
 
@@ -65,11 +93,25 @@ class FlowCheck {
     }
     if (!poly::covers(copy_.region, touched_.all())) return "has no room for all that is used";
     const bool areKeysApart = poly::mapping(copy_.layout.rank(), copy_.layout.axes).is_injective();
-    if (!areKeysApart || (copy_.isKeyedByLoops() && !doLoopsChooseElement()))
+    if (!areKeysApart || (copy_.isKeyedByLoops() && !doLoopsChooseElement()) || !doRingsSuffice())
       return "has one place for two elements";
     if (copy_.isKeyedByLoops() && isWritten() && !hasOnePlaceEach())
       return "has two places for an element that is written";
     return std::nullopt;
+  }
+
+  bool doRingsSuffice() const {
+    const Layout& layout = copy_.layout;
+    if (layout.rings.empty()) return true;
+    isl::set clashes = gapsBetweenLiveKeys(plan_, copy_);
+    isl::set none = poly::universe(layout.rank());
+    for (int axis = 0; axis < layout.rank(); ++axis) {
+      const isl::aff& gap = layout.axes[axis];
+      clashes = clashes.intersect(
+          isZero(layout.rings.contains(axis) ? gap.mod(layout.rings.at(axis)) : gap));
+      none = none.intersect(isZero(gap));
+    }
+    return clashes.is_subset(none);
   }
 
   bool doLoopsChooseElement() const {
@@ -94,7 +136,8 @@ class FlowCheck {
     return scop_.array(copy_.array).isTemporary && !copy_.onlyAt && held_.is_empty() &&
            copy_.out.is_empty() &&
            usesOf(scop_, statementsOf(plan_.schedule), copy_.array).size() == copy_.uses.size() &&
-           !copy_.isKeyedByLoops() && copy_.region.is_injective();
+           !copy_.isKeyedByLoops() &&
+           (copy_.region.is_injective() || !unfedRead(scop_, copy_.uses, around_));
   }
 
   /// A read finds what was filled in, or else what the visit itself has written.
@@ -234,12 +277,40 @@ isl::set instancesUnfed(const Scop& scop, const std::vector<Use>& uses, const Us
   isl::set unfed = scop.statements[read.statement].domain;
   for (const Use& write : uses) {
     if (!write.access.isWrite || !write.access.isCertain || !write.access.isRegular) continue;
+    if (write.statement == read.statement && same(write.access.element, read.access.element) &&
+        assignsFirst(scop.statements[read.statement].code, read.access.element))
+      return isl::set::empty(unfed.space());
     const isl::set pairs =
         meetings(write, read, loops)
             .intersect(orderedPairs(scop, scop.original, write.statement, read.statement));
     unfed = unfed.subtract(poly::projectOut(pairs, 0, scop.statements[write.statement].depth()));
   }
   return unfed;
+}
+
+const Use* unfedRead(const Scop& scop, const std::vector<Use>& uses, const Loops& loops) {
+  const auto found = std::ranges::find_if(uses, [&](const Use& use) {
+    return !use.access.isWrite &&
+           !instancesUnfed(scop, uses, use, loops).intersect_params(scop.sizes.params()).is_empty();
+  });
+  return found == uses.end() ? nullptr : &*found;
+}
+
+isl::set gapsBetweenLiveKeys(const Plan& plan, const Copy& copy) {
+  Copy timed = copy;
+  const int clock = timed.scope.depth = depthOfClock(plan, copy);
+  const isl::set all = poly::flatten(touchedIn(plan, timed).all());
+  const isl::map keys = poly::splitAfter(poly::simpleHull(poly::withoutFloors(all)), clock);
+  // { time -> the same or a later one of its visit }
+  isl::map onwards = poly::universe(clock).identity();
+  for (int depth = copy.scope.depth + 1; depth <= clock; ++depth) {
+    const isl::map outer = poly::selection(clock, indices(depth));
+    onwards = onwards.unite(
+        outer.apply_range(poly::laterInLast(depth, true)).apply_range(outer.reverse()));
+  }
+  // Two lives overlap where each starts before the other ends.
+  const isl::map before = keys.reverse().apply_range(onwards).apply_range(keys).coalesce();
+  return before.intersect(before.reverse()).deltas();
 }
 
 std::optional<Diagnostic> findFault(const Plan& plan, const Copy& copy) {

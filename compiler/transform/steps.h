@@ -117,6 +117,12 @@ struct Split {
   static const Definition<Split> kDefinition;
 };
 
+struct Halve {
+  LoopName loop;
+  Sum ends;  ///< Of sizes: the loop's first value plus its last, for halves that are equal.
+  static const Definition<Halve> kDefinition;
+};
+
 struct Peel {
   /// How the interior takes a *test*: a branch, select, minimum, maximum or wrap-around that
   /// depends on the iterators and on no data. The first way is its true arm, its first operand, or
@@ -357,6 +363,13 @@ struct Threshold {
   static const Definition<Threshold> kDefinition;
 };
 
+/// Comes with the steps of order, so that copies find the array a temporary.
+struct Shrink {
+  std::string statement;
+  std::string array;
+  static const Definition<Shrink> kDefinition;
+};
+
 struct Prefetch {
   std::string statement;
   int64_t distance;
@@ -390,6 +403,6 @@ using Step =
                  Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule, Offsets, Tile, Jam,
                  Unroll, Vector, Parallel, Offload, Local, Pack, Stage, Threshold, Prefetch, Pragma,
                  Target, Stretch, Join, Pin, ToDevice, Sync, Share, Unpair, CountBlocks, Hoist,
-                 Narrow, Stream, Compact, Trim, Align, Overlap>;
+                 Narrow, Stream, Compact, Trim, Align, Overlap, Shrink, Halve>;
 
 }  // namespace tunectl::transform

@@ -122,7 +122,7 @@ Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target
   std::ranges::stable_sort(nest.begin(), nest.end() - 1, {},
                            [&](const NestLoop& one) { return profile.loops[one.loop].band; });
   const int loops = std::ssize(profile.loops);
-  const analysis::Band band = bandOf(profile, 0, loops - 1, /*withAround=*/true);
+  analysis::Band band = bandOf(profile, 0, loops - 1, /*withAround=*/true);
   for (int i = 0; i < std::ssize(profile.around); ++i)
     nest.insert(nest.begin() + i, {loops + i, 1});
   double runs = profile.instances;
@@ -132,6 +132,10 @@ Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target
   caches = std::min(caches, target.machine.cacheBytes.size());
   for (size_t level = 0; target.usesIoub && level < caches; ++level) {
     const analysis::Cache cache = cacheAt(level, target.machine);
+    if (level == target.machine.cacheForTiles()) {
+      for (const Family& family : filtered(profile.families, &Family::isShrunk))
+        std::erase_if(band.arrays, [&](const auto& array) { return array.name == family.array; });
+    }
     cost.traffic.push_back(runs * analysis::nestLoads(band, nest, cache));
     const double crowding = level > 0 ? arrangement.tile.crowding : 1;
     memory = std::max(memory, cost.traffic.back() * cache.weight * crowding);

@@ -130,6 +130,7 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
         array.strides.empty() || (array.strides.back() && isConstant(array.strides.back(), 1));
     Family family{array.name, sizeOf(array.element),
                   array.isTemporary || isStaged(draft, index, array.name), dense};
+    family.isShrunk = array.isTemporary && array.isConfined;
     family.fields = std::ranges::count_if(draft.scop().arrays, [&](const ir::Array& other) {
       return !array.record.empty() && other.record == array.record &&
              other.element == array.element;
@@ -227,6 +228,19 @@ void addDependences(const Draft& draft, const Chain& chain, const std::set<int>&
   }
 }
 
+double streamedBytesOf(const Profile& profile) {
+  std::map<std::string, double> sizes;
+  for (const Family& family : profile.families) {
+    const auto moves = [&](int64_t loop) { return family.dependsOn(loop); };
+    if (!family.isBuffer && family.coefficients.size() >= profile.loops.size() &&
+        std::ranges::all_of(indices(profile.loops.size()), moves))
+      sizes[family.array] = family.elementSize;
+  }
+  double bytes = 0;
+  for (const auto& [array, size] : sizes) bytes += size * profile.points();
+  return bytes;
+}
+
 }  // namespace
 
 bool Family::dependsOn(int64_t loop) const {
@@ -259,19 +273,6 @@ double Profile::points() const {
   double points = 1;
   for (const Loop& loop : loops) points *= static_cast<double>(loop.extent);
   return points;
-}
-
-double Profile::streamedBytes() const {
-  std::map<std::string, double> sizes;
-  for (const Family& family : families) {
-    const auto moves = [&](int64_t loop) { return family.dependsOn(loop); };
-    if (!family.isBuffer && family.coefficients.size() >= loops.size() &&
-        std::ranges::all_of(indices(loops.size()), moves))
-      sizes[family.array] = family.elementSize;
-  }
-  double bytes = 0;
-  for (const auto& [array, size] : sizes) bytes += size * points();
-  return bytes;
 }
 
 bool Profile::accumulatesOver(int64_t loop) const {
@@ -334,6 +335,7 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     profile.hasRegularBody = profile.hasRegularBody && (isStraight || hasPaths);
     profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);
   }
+  profile.streamedBytes = streamedBytesOf(profile);
   return profile;
 }
 

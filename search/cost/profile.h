@@ -20,6 +20,7 @@ struct Family {
   bool isBuffer;       ///< A temporary or a stage, which is laid out to suit its lanes.
   bool unitStride;     ///< Of its last subscript.
   int64_t fields = 0;  ///< Of its type that the region uses, in the struct that it is a field of.
+  bool isShrunk = false;                           ///< To a few rows, which stay in a cache.
   std::vector<std::vector<int64_t>> coefficients;  ///< By subscript, then by loop of the chain.
   std::vector<std::vector<int64_t>> around;        ///< The same, by loop around the chain.
   /// By loop, in elements of memory; 0 where that is not constant.
@@ -73,11 +74,11 @@ struct Profile {
   /// It has a loop whose length depends on data. All else is counted as if it ran once.
   bool loopsOnData = false;
   double loadsByLane = 0;  ///< In such a loop, from places that differ from lane to lane.
+  /// In one run of the loops, of the user's arrays of which each point takes new elements.
+  double streamedBytes = 0;
 
   /// In one run of the loops.
   double points() const;
-  /// Of the user's arrays of which each of those points takes new elements.
-  double streamedBytes() const;
   /// Whether all that the nest writes stays in place through the loop.
   bool accumulatesOver(int64_t loop) const;
   /// Whether the loop cannot simply move inside all the others.

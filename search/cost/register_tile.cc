@@ -106,7 +106,7 @@ std::vector<RegisterTile> stripsAround(const Profile& profile, int64_t inner,
 double cyclesToStream(const Profile& profile, const Target& target) {
   const Machine& machine = target.machine;
   if (!target.usesIoub || !streamsFromAfar(profile, machine)) return 0;
-  const double bytes = profile.streamedBytes();
+  const double bytes = profile.streamedBytes;
   return bytes / profile.points() / machine.bytesPerCycleInto(machine.cacheHolding(bytes) - 1);
 }
 
@@ -132,7 +132,7 @@ void rankAlongRow(std::vector<RegisterTile>& tiles, int64_t inner, const Profile
 }  // namespace
 
 bool streamsFromAfar(const Profile& profile, const Machine& machine) {
-  return machine.cacheHolding(profile.streamedBytes()) > machine.cacheForTiles();
+  return machine.cacheHolding(profile.streamedBytes) > machine.cacheForTiles();
 }
 
 bool copiesLag(const Profile& profile, const RegisterTile& tile) {

@@ -33,7 +33,7 @@ void addPrefetches(Stmt& loop, int distance, const std::string& outer, const Sto
   Block body;
   for (const auto& [row, offsets] : rows) {
     // A row that the run before has walked too is still in a cache.
-    const Expr onward = simplify(substitute(row, {{outer, plus(ir::variable(outer), 1)}}));
+    const Expr onward = restated(row, {{outer, plus(ir::variable(outer), 1)}});
     if (mentions(row, outer) && rows.contains(onward)) continue;
     const int line = kLineBytes / sizeOf(row->type);
     int64_t covered = INT64_MIN;

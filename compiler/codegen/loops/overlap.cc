@@ -11,10 +11,6 @@
 namespace tunectl::codegen {
 namespace {
 
-Block restated(const Block& code, const std::map<std::string, Expr>& values) {
-  return mapExpressions(code, [&](const Expr& expr) { return simplify(substitute(expr, values)); });
-}
-
 /// The copy in terms of its place. False unless it is straight, and depends on nothing else of
 /// its strip and lane.
 bool restateByPlace(TileCopy& copy, const std::string& counter, int count) {

@@ -28,8 +28,7 @@ void addCopies(const Nest& parent, const Members& members, Values values,
     const bool inLanes = nest.role == Role::Lane;
     const auto member = members.find((inLanes ? nest.children[0] : nest).piece.get());
     if (member == members.end() || !runsAt(member->second, values)) continue;
-    const auto fixed = [&](const Expr& expr) { return simplify(substitute(expr, values)); };
-    copies.push_back({mapExpressions(member->second.code, fixed), inLanes ? &nest : nullptr,
+    copies.push_back({restated(member->second.code, values), inLanes ? &nest : nullptr,
                       member->second.straight});
   }
 }

@@ -55,7 +55,9 @@ std::vector<Window> windowsOf(const Plan& plan, const Copy& copy, const Names& c
   for (const isl::aff& axis : copy.layout.axes) {
     const int i = std::ssize(windows);
     const Schedule* loop = copy.isKeyedByLoops() ? loops[copy.layout.loops->at(i)] : nullptr;
-    if (copy.memory == Memory::Separate || copy.memory == Memory::Shared) {
+    if (copy.layout.rings.contains(i)) {
+      windows.push_back({integer(0), integer(copy.layout.rings.at(i))});
+    } else if (copy.memory == Memory::Separate || copy.memory == Memory::Shared) {
       windows.push_back(windowIn(poly::boxOf(copy.region), copy.layout.keyAlong(i), counters));
     } else if (loop != nullptr && loop->isInRegisterTile()) {
       windows.push_back({integer(0), integer(loop->count)});  // With room for padding.
@@ -216,11 +218,13 @@ Locator addBuffer(const Plan& plan, const Copy& copy, Scalar type, Storage& stor
   }
   storage.arrays.try_emplace(array.name, array);
 
-  return [=, axes = copy.layout.axes](const std::vector<Expr>& key) {
+  return [=, axes = copy.layout.axes, rings = copy.layout.rings](const std::vector<Expr>& key) {
     std::vector<Expr> subscripts = leading;
-    for (size_t i = 0; i < axes.size(); ++i) {
+    for (int i = 0; i < std::ssize(axes); ++i) {
       if (isMain && isConstant(windows[i].extent, 1)) continue;
-      subscripts.push_back(minus(valueAt(axes[i], key), windows[i].first));
+      const Expr place = minus(valueAt(axes[i], key), windows[i].first);
+      subscripts.push_back(rings.contains(i) ? binary(Op::Modulo, place, windows[i].extent)
+                                             : place);
     }
     return simplify(ir::element(array.name, type, subscripts));
   };

@@ -21,6 +21,13 @@ bool hasRowsApart(const Lanes& lanes) {
   return true;
 }
 
+bool areApartInRing(const Expr& a, const Expr& b) {
+  if (a->op != Op::Modulo || b->op != Op::Modulo || !same(a->operands[1], b->operands[1]))
+    return false;
+  const Linear gap = linearize(minus(a->operands[0], b->operands[0]));
+  return gap.terms.empty() && gap.constant % a->operands[1]->value != 0;
+}
+
 /// Takes the multiples of a divisor out of its dividend: floor((8x + 3) / 2) is 4x + 1.
 Expr withMultiplesOut(const Expr& node) {
   if (node->op != Op::FloorDivide && node->op != Op::Modulo) return node;
@@ -72,7 +79,9 @@ std::optional<std::vector<int64_t>> offsetBetween(const Expr& from, const Expr& 
 bool mayCoincide(const Expr& a, const Expr& b) {
   if (a->name != b->name || same(a, b)) return false;
   const auto gap = a->op == Op::Element ? offsetBetween(a, b) : std::nullopt;
-  return !gap || std::ranges::all_of(*gap, std::logical_not());
+  if (gap) return std::ranges::all_of(*gap, std::logical_not());
+  const auto differs = [&](int i) { return areApartInRing(a->operands[i], b->operands[i]); };
+  return a->op != Op::Element || std::ranges::none_of(indices(a->operands.size()), differs);
 }
 
 Expr vectorAt(const Expr& element, int lanes, int offset) {

@@ -32,8 +32,7 @@ Expr reversed(const Expr& vector) {
 
 Lanes oneIterationOn(const Lanes& lanes, const std::string& counter) {
   const Expr next = plus(ir::variable(counter), 1);
-  return mapped(
-      lanes, [&](const Expr& element) { return simplify(substitute(element, {{counter, next}})); });
+  return mapped(lanes, [&](const Expr& element) { return restated(element, {{counter, next}}); });
 }
 
 }  // namespace

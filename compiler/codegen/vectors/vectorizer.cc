@@ -132,8 +132,7 @@ void Vectorizer::emitInTurn(const Block& code) {
                          ? laneOf(held, static_cast<int>(lane->value))
                          : ir::call("TUNECTL_IN_LANE", held->type, {held, lane});
     }
-    return mapExpressions(code,
-                          [&](const Expr& expr) { return simplify(substitute(expr, values)); });
+    return ir::restated(code, values);
   };
   if (!arm) {
     for (const int lane : indices(width_)) registers_.emitOpaque(ir::scope(inLane(integer(lane))));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "compiler/frontend/facts/own_blocks.h"
 #include "compiler/frontend/source/diagnostics.h"
 
 namespace tunectl::frontend {
@@ -43,6 +44,19 @@ bool isLiveAfterRegion(const Family& family, const Site& site, const Translation
   if (family.array.isTemporary || !family.variable) return !family.array.isTemporary;
   if (family.variable->getType()->isScalarType()) return site.leavesLive(*family.variable);
   return !translation.epilogue.empty() || !site.confines(*family.variable);
+}
+
+bool isConfined(const Family& family, const Families& families, const Site& site,
+                const Translation& translation) {
+  if (family.array.isTemporary || family.dimensions.empty() || !translation.epilogue.empty())
+    return false;
+  // Through a cast, another array may be the same memory.
+  const auto isOtherView = [&](const auto& other) {
+    return other.second.root == family.root && !other.second.dimensions.empty() &&
+           (other.second.isOneBlock ? !family.isOneBlock : !other.second.variable);
+  };
+  return family.root && std::ranges::none_of(families, isOtherView) &&
+         (family.isOneBlock ? ownsBlock(site, *family.root) : !family.array.liveOut);
 }
 
 bool dependsOnData(const Expr& subscript) {
@@ -140,6 +154,7 @@ void settleLifetimes(Translation& translation, const Site& site, Families& famil
   Names live;
   for (auto& [name, family] : families) {
     family.array.liveOut = isLiveAfterRegion(family, site, translation);
+    family.array.isConfined = isConfined(family, families, site, translation);
     if (!family.array.liveOut) counters.erase(name);
     if (!family.array.liveOut || !family.dimensions.empty() || counters.contains(name)) continue;
     live.insert(name);

@@ -350,6 +350,9 @@ Family Storage::describeFamily(const Place& place, const Path& path, SourceLocat
     family.array.record = textOf(place, whole, path.cut);
   paths_.insert_or_assign(family.address, std::pair(place, path.cut));
   if (path.cut == 0 && pointers == 0 && !place.root.isReference) family.variable = &variable;
+  family.root = &variable;
+  family.isOneBlock = !place.root.isCast && !place.root.isReference &&
+                      std::ranges::count(place.steps, Kind::Pointee, &Place::Step::kind) == 1;
   family.array.isVariable = place.isVariable();
   if (family.variable && family.dimensions.size() == 1 && rest[0].index &&
       variable.getType()->isConstantArrayType() &&

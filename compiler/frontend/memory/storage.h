@@ -18,6 +18,8 @@ struct Family {
   std::string address;  ///< C text, unless it is a temporary.
   std::vector<Dimension> dimensions;
   const VarDecl* variable = nullptr;  ///< Where it is a variable of its own, or part of one.
+  const VarDecl* root = nullptr;      ///< Where the way to it starts.
+  bool isOneBlock = false;            ///< That way follows one pointer, and casts nothing.
   SourceLocation firstUse;
   size_t loopsAround = 0;  ///< The declaration of a temporary.
   bool isScratch = false;  ///< A temporary that is declared before the region.

@@ -8,12 +8,9 @@ namespace {
 
 /// Requires each read to follow a write of its element in the same iteration of these loops.
 void requireFresh(const Scop& scop, const std::vector<Use>& uses, const Loops& loops) {
-  for (const Use& read : uses) {
-    if (read.access.isWrite) continue;
-    if (instancesUnfed(scop, uses, read, loops).intersect_params(scop.sizes.params()).is_empty())
-      continue;
+  if (const Use* read = unfedRead(scop, uses, loops)) {
     refuse("{} reads values of '{}' from before the iteration",
-           scop.statements[read.statement].name, read.access.array());
+           scop.statements[read->statement].name, read->access.array());
   }
 }
 

@@ -22,6 +22,28 @@ isl::set iterationsOf(const Plan& plan, const LoopRef& loop) {
   return hull.is_equal(all) ? hull : each[0];
 }
 
+/// Whether the code never reads the element's array, and names the element in no other way.
+bool isOnlyStored(const Block& code, const Expr& element) {
+  const auto isOfArray = [&](const Expr& node) {
+    return node->op == Op::Element && node->name == element->name;
+  };
+  const auto isApart = [&](const Expr& other) {
+    return std::ranges::any_of(indices(element->operands.size()), [&](int i) {
+      const Expr gap = simplify(minus(other->operands[i], element->operands[i]));
+      return gap->op == Op::Integer && gap->value != 0;
+    });
+  };
+  const auto isFromData = [](const Expr& subscript) {
+    return anyOf(subscript, [](const Expr& node) { return node->type != Scalar::Index; });
+  };
+  return std::ranges::none_of(element->operands, isFromData) &&
+         !hasStatement(code, [&](const Stmt& stmt) {
+           if (stmt.value && anyOf(stmt.value, isOfArray)) return true;
+           return stmt.target && anyOf(stmt.target, isOfArray) && !same(stmt.target, element) &&
+                  !(isOfArray(stmt.target) && isApart(stmt.target));
+         });
+}
+
 /// The code of one iteration of a loop, with the loops inside it unrolled.
 class Body {
  public:
@@ -32,6 +54,10 @@ class Body {
     joined_.code.clear();
     joined_.lap.reset();
     addChildren(loop.loop(), {});
+    for (const auto& [element, iterations] : turns_) {
+      if (joined_.domain.is_subset(iterations) && isOnlyStored(joined_.code, element))
+        storeOnce(element);
+    }
   }
 
   const Statement& statement() const { return joined_; }
@@ -73,19 +99,40 @@ class Body {
       const Expr& local = stmt.target;
       values[local->name] = ir::variable(fmt::format("{}_{}", local->name, parts_), local->type);
     });
-    const auto restate = [&](const Expr& expr) { return simplify(substitute(expr, values)); };
-    Block code = mapExpressions(part.code, restate);
-    if (!isAlways) code = {ifThen(model::toCondition(pattern, joined_.iterators), code)};
+    Block code = restated(part.code, values);
+    if (!isAlways) {
+      noteTurn(code, domain);
+      code = {ifThen(model::toCondition(pattern, joined_.iterators), code)};
+    }
     append(joined_.code, std::move(code));
     if (!part.lap) return;
-    const model::Lap lap = {restate(part.lap->before), restate(part.lap->total)};
+    const model::Lap lap = {restated(part.lap->before, values), restated(part.lap->total, values)};
     if (joined_.lap &&
         !(same(joined_.lap->before, lap.before) && same(joined_.lap->total, lap.total)))
       refuse("its parts round otherwise at the ends of different loops");
     joined_.lap = lap;
   }
 
+  void noteTurn(const Block& code, const isl::set& iterations) {
+    for (const Stmt& stmt : code) {
+      if (stmt.kind != Stmt::Kind::Assign || stmt.target->op != Op::Element) continue;
+      isl::set& all = turns_.try_emplace(stmt.target, iterations).first->second;
+      all = all.unite(iterations);
+    }
+  }
+
+  /// Its store then needs no mask.
+  void storeOnce(const Expr& element) {
+    const Expr local = ir::variable(fmt::format("turn#{}", ++parts_), element->type);
+    Block code = {declare(local, ir::number(0, element->type))};
+    append(code, redirected(joined_.code, element, local));
+    code.push_back(assign(element, local));
+    joined_.code = std::move(code);
+  }
+
   const Plan& plan_;
+  /// The iterations in which the parts of a pattern assign each element.
+  std::map<Expr, isl::set, ir::ExprLess> turns_;
   int depth_;
   Statement joined_;
   int parts_ = 0;

@@ -18,10 +18,10 @@ inline void replaceArray(Statement& statement, const std::string& array,
 
 /// In its code and its lap. Its domain and accesses are left to the caller.
 inline void substituteIterators(Statement& statement, const std::map<std::string, Expr>& values) {
-  const auto restate = [&](const Expr& expr) { return simplify(substitute(expr, values)); };
-  statement.code = mapExpressions(statement.code, restate);
+  statement.code = restated(statement.code, values);
   if (statement.lap)
-    statement.lap = {restate(statement.lap->before), restate(statement.lap->total)};
+    statement.lap = {restated(statement.lap->before, values),
+                     restated(statement.lap->total, values)};
 }
 
 /// The stem, or that with underscores, so that it can be an iterator of these statements.
@@ -37,24 +37,29 @@ inline std::string freshIterator(const Scop& scop, const std::vector<int>& state
 
 enum class Side { Before, After };
 
-/// Adds a statement next to another one, in the same loops, with a suffix to its name.
-inline void addSibling(Scop& scop, int sibling, Side side, Statement statement,
-                       model::Origin origin, const std::string& suffix) {
+/// Adds a statement that has no place in the order yet, with a suffix to its name.
+inline int addStatement(Scop& scop, Statement statement, model::Origin origin,
+                        const std::string& suffix) {
   statement.origin = origin;
   const std::string stem = statement.name + "_" + suffix;
   statement.name = stem;
   for (int number = 2; contains(scop.statements, statement.name, &Statement::name);)
     statement.name = stem + std::to_string(number++);
   statement.accesses = accessesOf(statement);
+  scop.statements.push_back(std::move(statement));
+  return static_cast<int>(scop.statements.size()) - 1;
+}
 
-  const int index = std::ssize(scop.statements);
+/// The same, next to another one and in its loops.
+inline void addSibling(Scop& scop, int sibling, Side side, Statement statement,
+                       model::Origin origin, const std::string& suffix) {
+  const int index = addStatement(scop, std::move(statement), origin, suffix);
   const auto loops = loopsAround(scop.original, sibling);
   for (Schedule* loop : loops) loop->rows.emplace(index, loop->rows.at(sibling));
   auto& siblings = (loops.empty() ? scop.original : *loops.back()).children;
   const int place =
       indexOf(siblings, sibling, &Schedule::statement) + (side == Side::After ? 1 : 0);
   siblings.insert(siblings.begin() + place, model::leaf(index));
-  scop.statements.push_back(std::move(statement));
 }
 
 /// Leaves a statement its interior, with this code. A sibling runs the other instances as before.

@@ -15,15 +15,17 @@ constexpr int64_t kUsualRows = 4;     ///< For the copies of a register tile.
 
 /// Of all the fields, in one iteration of the loop.
 double bytesOfRow(const Draft& draft, const Loop& rows) {
-  std::map<std::string, double> bytes;
+  std::map<std::pair<std::string, bool>, double> bytes;  // A folded field has two rows in each.
   for (const int index : draft.statementsIn(rows)) {
     double points = 1;
     for (const Schedule* loop :
          draft.around(index) | std::views::drop(draft.outside(rows).size() + 1))
       points *= isShort(draft, loopOf(*loop, index)) ? 1 : draft.extentOf(loopOf(*loop, index));
     for (const Access& access : draft.statement(index).accesses) {
-      if (access.rank() < 2 || draft.scop().array(access.array()).isTemporary) continue;
-      double& most = bytes[access.array()];
+      const ir::Array& array = draft.scop().array(access.array());
+      if (access.rank() < 2 || (array.isTemporary && !array.isConfined)) continue;
+      double& most =
+          bytes[{array.name, draft.statement(index).origin.kind == model::Origin::Kind::Part}];
       most = std::max(most, points * sizeOf(access.element->type));
     }
   }

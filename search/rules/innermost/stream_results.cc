@@ -27,7 +27,7 @@ void streamResults(InnermostNest& nest) {
     bytes += profile.points() * family.elementSize * family.writes.size();
   }
   const auto isInLanes = [&](int index) { return nest.draft.plan().isInLanes(index); };
-  const bool pays = std::max(bytes, profile.streamedBytes()) > machine.cacheBytes.back() &&
+  const bool pays = std::max(bytes, profile.streamedBytes) > machine.cacheBytes.back() &&
                     fillsLines && rows <= machine.combinedLines;
   if (bytes < machine.cacheBytes.at(machine.cacheForTiles()) ||
       std::ranges::none_of(nest.statements, isInLanes) ||

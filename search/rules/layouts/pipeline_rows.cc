@@ -1,8 +1,9 @@
 // Needs loops that repeat sweeps over the rows or planes of some fields, between which dependences
 // reach a few rows. The sweeps become one loop over rows, which is skewed by the repeats, so that a
 // wave of many sweeps can pass through the fields once. What updates a boundary runs as the wave
-// comes by its row. The loops within a row stay whole.
+// comes by its row. The loops within a row stay whole. Rows that wrap around are folded first.
 
+#include "search/rules/layouts/folding.h"
 #include "search/rules/rules.h"
 
 namespace tunectl::search {
@@ -67,14 +68,19 @@ Loop withoutLoneStatements(Draft& draft, const Loop& nest, size_t repeats) {
   return sweeps;
 }
 
-bool pipeline(Draft& draft, const Loop& whole, const std::vector<Loop>& pinned) {
+bool pipeline(Draft& draft, const Loop& whole, const NewRows& prepared) {
   const size_t repeats = repeatsOf(draft, draft.chainFrom(whole));
   if (repeats == 0 || rowSubscripts(draft, whole, repeats).empty()) return false;
   const Loop nest = withoutLoneStatements(draft, whole, repeats);
   if (repeatsOf(draft, draft.chainFrom(nest)) != repeats) return false;
   const Loop last = draft.chainFrom(nest)[repeats - 1];
-  for (const Loop& row : pinned) {
+  for (const Loop& row : prepared.pinned) {
     if (draft.node(nest).holds(row.statement) && !raise(draft, row, repeats)) return false;
+  }
+  for (const Loop& half : prepared.far) {
+    if (draft.node(nest).holds(half.statement) &&
+        !draft.tryApply({transform::Reverse{draft.nameOf(half)}}, draft.statementsIn(half)))
+      return false;
   }
   const std::vector<Loop> sweeps = draft.loopsInside(last);
   if (sweeps.size() != draft.node(last).children.size()) return false;
@@ -86,22 +92,39 @@ bool pipeline(Draft& draft, const Loop& whole, const std::vector<Loop>& pinned) 
   return skewIntoBand(draft, band, kSteepestWave) && isBand(draft, band);
 }
 
+bool hidesRows(const Draft& draft, const Loop& nest, size_t repeats) {
+  return std::ranges::any_of(motionsOf(draft, draft.statementsIn(nest)), [&](const Motion& motion) {
+    return motion.hidden.contains(repeats) && motion.changesRowAlong(repeats);
+  });
+}
+
+/// Takes the rewrites that let a wave pass through the nest, if there are any.
+void prepare(Draft& draft, const Loop& nest, NewRows& prepared) {
+  const Chain chain = draft.chainFrom(nest);
+  const size_t repeats = repeatsOf(draft, chain);
+  Draft attempt = draft;
+  NewRows own = {pinBoundaries(attempt, nest)};
+  if (repeats == 0 || (own.pinned.empty() && !hidesRows(draft, nest, repeats))) return;
+  const auto works = [&] {
+    Draft trial = attempt;
+    return pipeline(trial, nest, own);
+  };
+  if (!works() && !(halveSweeps(attempt, chain[repeats - 1], own) && works())) return;
+  draft = std::move(attempt);
+  extend(prepared.pinned, own.pinned);
+  extend(prepared.far, own.far);
+}
+
 }  // namespace
 
 bool pipelineRows(Draft& draft) {
-  std::vector<Loop> pinned;
-  for (const Loop& nest : draft.loopsInside(kRoot)) {
-    Draft attempt = draft;
-    const std::vector<Loop> own = pinBoundaries(attempt, nest);
-    if (Draft trial = attempt; own.empty() || !pipeline(trial, nest, own)) continue;
-    draft = std::move(attempt);
-    extend(pinned, own);
-  }
+  NewRows prepared;
+  for (const Loop& nest : draft.loopsInside(kRoot)) prepare(draft, nest, prepared);
   // Rewrites start the order afresh, so they all come first.
   bool any = false;
   for (const Loop& nest : draft.loopsInside(kRoot)) {
     Draft attempt = draft;
-    if (!pipeline(attempt, nest, pinned)) continue;
+    if (!pipeline(attempt, nest, prepared)) continue;
     draft = std::move(attempt);
     any = true;
   }
