@@ -42,6 +42,7 @@ struct Machine {
   double combinedLines = 4;            ///< That streamed stores can be filling at once.
   int64_t shortestStreamBytes = 2048;  ///< A shorter row ends before prefetching has paid.
   double slowdownAcrossRows = 2.5;     ///< Of a walk that no prefetcher follows.
+  double cyclesPerFreshByte = 0.6;  ///< For the system to map and clear the page that it lies in.
   int64_t lineBytes = 64;
   double usableCacheShare = 0.55;  ///< Conflicts between sets leave a tile no more of a cache.
 

@@ -120,6 +120,7 @@ BoundRegion assemble(Pass& pass, Translation translation) {
   requireTunable(body);
   if (failures) body.push_back(std::move(*failures));
   boundLocalSubscripts(body, families);
+  boundChosenSubscripts(body, families);
   // Before the flat loops, while each array's depth still counts the source's loops.
   expandPrivateArrays(body, families);
   nestFlatLoops(body, pass.symbols);

@@ -11,6 +11,7 @@
 #include "compiler/frontend/facts/refusal.h"
 #include "compiler/frontend/source/diagnostics.h"
 #include "compiler/frontend/source/input_limits.h"
+#include "compiler/model/obstacle.h"
 
 namespace tunectl::frontend {
 namespace {
@@ -109,15 +110,26 @@ class Finder {
     while (!items.empty() && !hasLoop(items.front())) items = items.subspan(1);
     while (!items.empty() && !hasLoop(items.back())) items = items.first(items.size() - 1);
     if (items.empty() || isFull(items[0])) return;
+    size_t culprit = items.size();
     try {
-      found_.regions.push_back(regionOf(siteOf(items)));
+      BoundRegion made = regionOf(siteOf(items));
+      const std::optional<Diagnostic> obstacle = model::obstacleToInspecting(made.region);
+      if (!obstacle) return found_.regions.push_back(std::move(made));
+      if (items.size() == 1) return descend(items[0], note(*obstacle));
+      culprit =
+          indexOf(items, true, [&](const Item& item) { return holds(item, obstacle->location); });
     } catch (const Refusal& refusal) {
-      const size_t culprit = indexOf(items, refusal.statement, &Item::stmt);
       if (items.size() == 1) return descend(items[0], note(refusal, items[0]));
-      const size_t cut = culprit == items.size() ? items.size() / 2 : std::max<size_t>(culprit, 1);
-      searchRun(items.first(cut));
-      searchRun(items.subspan(cut));
+      culprit = indexOf(items, refusal.statement, &Item::stmt);
     }
+    const size_t cut = culprit == items.size() ? items.size() / 2 : std::max<size_t>(culprit, 1);
+    searchRun(items.first(cut));
+    searchRun(items.subspan(cut));
+  }
+
+  bool holds(const Item& item, const Location& location) const {
+    return locate(program_.sources, item.place()).line <= location.line &&
+           location.line <= locate(program_.sources, item.stmt->getEndLoc()).line;
   }
 
   bool isFull(const Item& item) {
@@ -170,7 +182,10 @@ class Finder {
 
   Diagnostic note(const Refusal& refusal, const Item& item) {
     const SourceLocation place = refusal.place.isValid() ? refusal.place : item.place();
-    Diagnostic note{locate(program_.sources, place), refusal.cause, refusal.remedy};
+    return note({locate(program_.sources, place), refusal.cause, refusal.remedy});
+  }
+
+  Diagnostic note(const Diagnostic& note) {
     const bool isKnown = std::ranges::any_of(found_.notes, [&](const Diagnostic& known) {
       return known.cause == note.cause && known.location.line == note.location.line;
     });

@@ -172,6 +172,61 @@ bool isReadAsItWas(const Scop& scop, const Statement& statement, const Expr& ele
   });
 }
 
+/// The only statement that assigns a private scalar, if it does so outside any further loop and
+/// from nothing that the region changes but other such scalars.
+const Statement* definitionOf(const Scop& scop, const Expr& scalar, const Statement& user) {
+  const auto assignsIt = [&](int index) {
+    return std::ranges::any_of(scop.statements[index].accesses, [&](const Access& access) {
+      return access.isWrite && access.array() == scalar->name;
+    });
+  };
+  const std::vector<int> writers = filtered(scop.running(), assignsIt);
+  if (scop.array(scalar->name).origin != Array::Origin::Privatized || writers.size() != 1)
+    return nullptr;
+  const Statement& writer = scop.statements[writers[0]];
+  const auto isFixed = [&](const Access& access) {
+    if (access.array() == scalar->name) return access.isCertain && same(access.element, scalar);
+    return access.isWrite || !isWritten(scop, access.array()) ||
+           scop.array(access.array()).origin == Array::Origin::Privatized;
+  };
+  const bool isAround =
+      writer.depth() <= user.depth() && writer.name != user.name &&
+      std::ranges::equal(writer.iterators, user.iterators | std::views::take(writer.depth())) &&
+      writer.depth() == std::ssize(scalar->operands);
+  return isAround && std::ranges::all_of(writer.accesses, isFixed) ? &writer : nullptr;
+}
+
+/// The statement, after those that compute the scalars in its subscripts, which are locals then.
+Statement withDefinitions(const Scop& scop, Statement statement) {
+  NameSet included;
+  ExprSet scalars;
+  Block definitions;
+  const std::function<void(const Expr&)> include = [&](const Expr& node) {
+    if (node->op != Op::Element || scalars.contains(node)) return;
+    const Statement* writer = definitionOf(scop, node, statement);
+    if (writer == nullptr) return;
+    scalars.insert(node);
+    if (!included.insert(writer->name).second) return;
+    visitExpressions(writer->code, include);
+    extend(definitions, writer->code);
+  };
+  visitExpressions(statement.code, include);
+  if (scalars.empty()) return statement;
+
+  const auto asLocal = [&](const Expr& node) {
+    return scalars.contains(node) ? ir::variable(node->name + "#local", node->type) : node;
+  };
+  Block code;
+  for (const Expr& scalar : scalars) code.push_back(declare(asLocal(scalar), nullptr));
+  extend(code, definitions);
+  extend(code, statement.code);
+  statement.code = rewrite(code, asLocal);
+  for (Access& access : statement.accesses) {
+    if (!scalars.contains(access.element)) access.element = rewrite(access.element, asLocal);
+  }
+  return statement;
+}
+
 /// Whether the table is one pointer, which the front end has found unsafe to read beforehand.
 bool isLonePointer(const Scop& scop, const std::string& table) {
   return std::ranges::all_of(accessesTo(scop, table), [&](const Access* access) {
@@ -203,8 +258,10 @@ Expr highestSeen(const std::string& array, size_t subscript) {
   return ir::variable(fmt::format("{}_most#{}", array, subscript));
 }
 
-Inspector inspectorOf(const Scop& scop, const Statement& statement) {
+Inspector inspectorOf(const Scop& scop, const Statement& own) {
   Inspector inspector;
+  const bool isRegular = std::ranges::all_of(own.accesses, &Access::isRegular);
+  const Statement statement = isRegular ? own : withDefinitions(scop, own);
   std::map<Names, std::vector<Probe>> byLoops;
   for (const Probe& probe : probesOf(scop, statement)) {
     const Block code = Slicer({probe}).run(statement.code);

@@ -133,7 +133,9 @@ struct Peel {
   static const Definition<Peel> kDefinition;
 
   /// For each test, the way that most instances take at these sizes; Both where there is none.
-  static std::vector<Way> usualWays(const Statement& statement, const Sizes& values);
+  /// A test of the outer loops alone must also leave that share of them.
+  static std::vector<Way> usualWays(const Statement& statement, const Sizes& values,
+                                    double shareOfRows = 0);
 };
 
 struct Trim {

@@ -132,16 +132,20 @@ Cost costOf(const Profile& profile, const Arrangement& arrangement, const Target
   caches = std::min(caches, target.machine.cacheBytes.size());
   for (size_t level = 0; target.usesIoub && level < caches; ++level) {
     const analysis::Cache cache = cacheAt(level, target.machine);
-    if (level == target.machine.cacheForTiles()) {
-      for (const Family& family : filtered(profile.families, &Family::isShrunk))
-        std::erase_if(band.arrays, [&](const auto& array) { return array.name == family.array; });
-    }
+    // What a cache still has need not come into it again.
+    std::erase_if(band.arrays, [&](const analysis::BandArray& array) {
+      return std::ranges::all_of(profile.families, [&](const Family& family) {
+        return family.array != array.name || family.residentIn <= level;
+      });
+    });
     cost.traffic.push_back(runs * analysis::nestLoads(band, nest, cache));
     const double crowding = level > 0 ? arrangement.tile.crowding : 1;
     memory = std::max(memory, cost.traffic.back() * cache.weight * crowding);
   }
-  const double compute = arrangement.tile.cycles * profile.instances;
-  cost.cycles = overlapped(compute, memory) + packing;
+  const double compute = arrangement.tile.cycles * profile.instances + profile.borderCycles;
+  const double faults =
+      target.usesIoub ? target.machine.cyclesPerFreshByte * profile.freshBytes : 0;
+  cost.cycles = overlapped(compute, memory) + packing + faults;
   return cost;
 }
 

@@ -7,6 +7,7 @@
 #include "compiler/codegen/vectors/lane_code.h"
 #include "compiler/codegen/vectors/masks.h"
 #include "compiler/codegen/vectors/paths.h"
+#include "compiler/model/borders.h"
 #include "search/nest/properties.h"
 
 namespace tunectl::search {
@@ -18,6 +19,7 @@ constexpr double kNegligibleWork = 0.1;
 constexpr double kClearlyBusier = 1.5;
 /// A product with a loop-invariant scalar is mostly shared by copies, or made while packing.
 constexpr double kShareOfScaling = 0.2;
+constexpr double kCyclesPerClampedAccess = 1.2;
 
 bool isSlow(const Expr& node) {
   using enum codegen::CallKind;
@@ -120,7 +122,59 @@ bool isStaged(const Draft& draft, int statement, const std::string& array) {
          });
 }
 
-void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) {
+/// How many loops the statement shares with the nearest use of the array in a nest before its own.
+/// A temporary lives in those around all its uses.
+size_t depthOfReuse(const Draft& draft, int index, const ir::Array& array, size_t outer) {
+  const Schedule& root = draft.plan().schedule;
+  size_t depth = array.isTemporary ? outer : 0;
+  for (const int other : statementsOf(root)) {
+    if (!draft.statement(other).touches(array.name)) continue;
+    const size_t shared = commonLoops(root, other, index).size();
+    if (array.isTemporary) {
+      depth = std::min(depth, shared);
+    } else if (shared <= outer && precedesInText(root, other, index)) {
+      depth = std::max(depth, shared);
+    }
+  }
+  return depth;
+}
+
+/// `extents` are those of the loops around the statement, up to the end of its chain.
+void addResidence(const Draft& draft, const Motion& motion, const std::vector<int64_t>& extents,
+                  Family& family, Profile& profile) {
+  const Machine& machine = draft.target().machine;
+  const ir::Array& array = draft.scop().array(family.array);
+  const size_t outer = extents.size() - profile.loops.size();
+  const size_t depth = depthOfReuse(draft, motion.statement, array, outer);
+  double bytes = family.elementSize;
+  for (size_t loop = depth; loop < extents.size(); ++loop) {
+    if (motion.changesRowAlong(loop) || motion.changesColumnAlong(loop)) bytes *= extents[loop];
+  }
+  const auto isUser = [&](int index) { return draft.statement(index).touches(array.name); };
+  const std::vector<int> users = filtered(statementsOf(draft.plan().schedule), isUser);
+  const bool staysInNest = std::ranges::all_of(users, [&](int user) {
+    return commonLoops(draft.plan().schedule, user, motion.statement).size() > outer;
+  });
+  if (array.isTemporary && (array.isConfined || staysInNest)) {
+    family.residentIn = array.isConfined ? machine.cacheForTiles() : 0;
+    return;
+  }
+  if (array.isTemporary && users[0] == motion.statement &&
+      bytes > machine.cacheBytes.at(machine.cacheForTiles()))
+    profile.freshBytes += bytes;
+  if (depth == 0) return;
+  NameSet neighbours;
+  for (const int index : statementsOf(*draft.around(motion.statement)[depth - 1])) {
+    for (const Access& access : draft.statement(index).accesses) {
+      if (access.rank() >= motion.access->rank()) neighbours.insert(access.array());
+    }
+  }
+  family.residentIn = machine.cacheHolding(bytes * static_cast<double>(neighbours.size()));
+}
+
+void addAccesses(const Draft& draft, int index, const std::vector<int64_t>& extents,
+                 Profile& profile) {
+  const size_t outer = extents.size() - profile.loops.size();
   const int loops = std::ssize(profile.loops);
   std::map<std::string, int> reads;
   for (const Motion& motion : motionsOf(draft, {index})) {
@@ -130,7 +184,6 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
         array.strides.empty() || (array.strides.back() && isConstant(array.strides.back(), 1));
     Family family{array.name, sizeOf(array.element),
                   array.isTemporary || isStaged(draft, index, array.name), dense};
-    family.isShrunk = array.isTemporary && array.isConfined;
     family.fields = std::ranges::count_if(draft.scop().arrays, [&](const ir::Array& other) {
       return !array.record.empty() && other.record == array.record &&
              other.element == array.element;
@@ -149,6 +202,7 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
       family.revisitedBy = revisitsOf(family, loops);
       for (int loop = 0; loop < loops; ++loop)
         family.steps.push_back(array.isTemporary ? 0 : stepOf(family, array, loop));
+      addResidence(draft, motion, extents, family, profile);
       known = profile.families.insert(known, std::move(family));
     }
     for (const size_t loop : motion.hidden)
@@ -168,7 +222,10 @@ void addAccesses(const Draft& draft, int index, size_t outer, Profile& profile) 
 }
 
 /// Extents are taken through the middle of the domain, so that a skew does not stretch them.
-void addLoops(const Draft& draft, const Chain& chain, int busiest, Profile& profile) {
+/// Returns those of the loops outside too.
+std::vector<int64_t> addLoops(const Draft& draft, const Chain& chain, int busiest,
+                              Profile& profile) {
+  std::vector<int64_t> extents;
   const auto outer = draft.outside(chain[0]);
   const isl::map time = prefixOf(draft.plan(), busiest);
   const isl::set exact = draft.statement(busiest).domain.apply(time);
@@ -178,6 +235,7 @@ void addLoops(const Draft& draft, const Chain& chain, int busiest, Profile& prof
     const int64_t highest = poly::integer(rest.dim_max_val(0)).value_or(0);
     const isl::set middle = poly::slice(rest, 0, (lowest + highest) / 2);
     rest = middle.is_empty() ? poly::slice(rest, 0, lowest) : middle;
+    extents.push_back(highest - lowest + 1);
     if (depth >= outer.size()) {
       profile.loops.push_back(
           {highest - lowest + 1, poly::integer(exact.dim_min_val(static_cast<int>(depth)))});
@@ -187,6 +245,7 @@ void addLoops(const Draft& draft, const Chain& chain, int busiest, Profile& prof
       profile.around.push_back(highest - lowest + 1);
     }
   }
+  return extents;
 }
 
 void addDependences(const Draft& draft, const Chain& chain, const std::set<int>& busy,
@@ -307,15 +366,21 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
       if (access.isWrite) written.insert(access.array());
     }
   }
-  addLoops(draft, chain, busiest, profile);
+  const std::vector<int64_t> extents = addLoops(draft, chain, busiest, profile);
   std::set<int> busy;
   for (const auto& [index, count] : instances) {
-    if (count >= kNegligibleWork * profile.instances) busy.insert(index);
+    const Statement& statement = draft.statement(index);
+    if (index != busiest && model::isClampedBorder(statement)) {
+      profile.borderCycles +=
+          kCyclesPerClampedAccess * statement.accesses.size() * draft.instancesOf(index);
+    } else if (count >= kNegligibleWork * profile.instances) {
+      busy.insert(index);
+    }
   }
   addDependences(draft, chain, busy, profile);
   for (const int index : busy) {
     const Statement& statement = draft.statement(index);
-    addAccesses(draft, index, draft.outside(chain[0]).size(), profile);
+    addAccesses(draft, index, extents, profile);
     countOperations(statement.code, copies[index], profile);
     visitStatements(statement.code, [&](const ir::Stmt& stmt) {
       const auto latency = stmt.value ? latencyOf(stmt.value, written, draft.target().machine) : 0;

@@ -20,7 +20,8 @@ struct Family {
   bool isBuffer;       ///< A temporary or a stage, which is laid out to suit its lanes.
   bool unitStride;     ///< Of its last subscript.
   int64_t fields = 0;  ///< Of its type that the region uses, in the struct that it is a field of.
-  bool isShrunk = false;                           ///< To a few rows, which stay in a cache.
+  /// The first cache that still has its elements, from a nest before or from its own last use.
+  size_t residentIn = SIZE_MAX;
   std::vector<std::vector<int64_t>> coefficients;  ///< By subscript, then by loop of the chain.
   std::vector<std::vector<int64_t>> around;        ///< The same, by loop around the chain.
   /// By loop, in elements of memory; 0 where that is not constant.
@@ -76,6 +77,9 @@ struct Profile {
   double loadsByLane = 0;  ///< In such a loop, from places that differ from lane to lane.
   /// In one run of the loops, of the user's arrays of which each point takes new elements.
   double streamedBytes = 0;
+  double freshBytes =
+      0;  ///< Of the temporaries that it is the first to touch, too large for a cache.
+  double borderCycles = 0;  ///< In all, of clamped borders, which run in scalars.
 
   /// In one run of the loops.
   double points() const;

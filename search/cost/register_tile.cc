@@ -72,6 +72,15 @@ bool suits(const Profile& profile, const RegisterTile& tile, const Target& targe
          !(profile.takesPaths && tile.vector != kNoLoop && apart > 1);
 }
 
+/// In operations. Each row that is stored counts as two, with the load that mostly goes before.
+double workBesideChain(const Profile& profile, const Machine& machine) {
+  const auto storesRow = [&](const Family& family) {
+    return !family.writes.empty() && family.isContiguousAlong(std::ssize(profile.loops) - 1);
+  };
+  return profile.operations + machine.cyclesPerDivision * profile.divisions +
+         2.0 * static_cast<double>(std::ranges::count_if(profile.families, storesRow));
+}
+
 /// The tiles of one copy with that innermost loop.
 std::vector<RegisterTile> stripsAround(const Profile& profile, int64_t inner,
                                        const Target& target) {
@@ -81,10 +90,8 @@ std::vector<RegisterTile> stripsAround(const Profile& profile, int64_t inner,
   for (int64_t vector = 0; vector < std::ssize(profile.loops); ++vector) {
     const Profile::Loop& loop = profile.loops[vector];
     const bool lags = lanesLag(profile, {inner, vector});
-    const bool takesTurns =
-        vector == inner && !loop.blocksLanes && profile.hasRegularBody &&
-        profile.operations + target.machine.cyclesPerDivision * profile.divisions >=
-            kLeastWorkPerTurn;
+    const bool takesTurns = vector == inner && !loop.blocksLanes && profile.hasRegularBody &&
+                            workBesideChain(profile, target.machine) >= kLeastWorkPerTurn;
     if (loop.extent < 2 || (loop.folds && !profile.loops[inner].folds) ||
         (loop.carries && !lags && !takesTurns))
       continue;

@@ -19,6 +19,7 @@ const Analysis& analysisOf(Tuning& tuning, const Chain& chain) {
   const Draft& draft = tuning.draft;
   std::ostringstream key;
   key << std::ranges::count(draft.plan().copies, false, &model::Copy::isKeyedByLoops)
+      << std::ranges::count(draft.scop().arrays, true, &ir::Array::isTemporary) << ' '
       << draft.expectedStages().size() << draft.outside(chain[0]).size() << chain.size();
   for (const int index : draft.statementsIn(chain[0]))
     key << index

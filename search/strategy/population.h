@@ -23,6 +23,11 @@ class Population {
   /// A variant not proposed before, if one can be found: the models' own choices first.
   std::optional<Variant> next(bool isHurried);
 
+  /// What the models predict for the first of their choices that is yet to be proposed.
+  double cyclesOfNextSeed() const {
+    return nextSeed_ < unit_.seeds().size() ? unit_.seeds()[nextSeed_].cost.cycles : kUnmeasured;
+  }
+
   void record(const Variant& variant, double score);
 
  private:

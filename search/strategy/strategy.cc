@@ -21,6 +21,8 @@ constexpr double kDominantShare = 0.7;
 /// How near to the fastest a layout counts that has only failed, and the weight that none loses.
 constexpr double kNearnessOfFailure = 0.3;
 constexpr double kLeastWeight = 0.01;
+/// How near one counts whose next shape the models put level with the leader.
+constexpr double kTrustInSeeds = 0.85;
 /// For the surrogate, a variant that was cut off counts as this many times the best.
 constexpr double kTooSlow = 3;
 
@@ -143,6 +145,15 @@ class Strategy::State {
     return *std::ranges::min(layouts, {}, [&](Layout* layout) { return scoreOf(*layout); });
   }
 
+  /// With the next of the models' choices for its dearest unit.
+  double cyclesOfNextSeeds(Layout& layout) {
+    const auto cyclesOf = [&](Unit& unit) { return populationOf(unit).best().cost.cycles; };
+    double all = 0;
+    for (Unit& unit : layout.units) all += cyclesOf(unit);
+    Unit& dearest = *std::ranges::max_element(layout.units, {}, cyclesOf);
+    return std::max(all - cyclesOf(dearest) + populationOf(dearest).cyclesOfNextSeed(), 1.0);
+  }
+
   Selection bestOf(const std::vector<Layout*>& layouts) {
     Selection selection{&fastest(layouts)};
     for (Unit& unit : selection.layout->units)
@@ -151,17 +162,19 @@ class Strategy::State {
   }
 
   /// Each once, in the model's order; then by how near each has come to the fastest, which
-  /// counts for more with every visit.
+  /// counts for more with every visit. One poor shape does not condemn the others of its layout.
   Layout& pickLayout(const std::vector<Layout*>& layouts) {
     std::vector<double> weights;
     const double least = scoreOf(fastest(layouts));
+    const double leading = bestOf(layouts).cost().cycles;
     for (Layout* layout : layouts) {
       const int visits = visits_[layout];
       if (visits == 0) return *layout;
       const double nearness = scoreOf(*layout) < kUnmeasured
                                   ? std::max(least, 1e-12) / std::max(scoreOf(*layout), 1e-12)
                                   : kNearnessOfFailure;
-      weights.push_back(std::pow(nearness, 2 + visits / 2.0) + kLeastWeight);
+      const double promise = kTrustInSeeds * std::min(1.0, leading / cyclesOfNextSeeds(*layout));
+      weights.push_back(std::pow(std::max(nearness, promise), 2 + visits / 2.0) + kLeastWeight);
     }
     return *layouts[std::discrete_distribution<size_t>(weights.begin(), weights.end())(random_)];
   }

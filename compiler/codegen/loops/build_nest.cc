@@ -10,20 +10,10 @@
 #include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/selects.h"
 #include "compiler/model/alignment.h"
+#include "compiler/model/borders.h"
 
 namespace tunectl::codegen {
 namespace {
-
-/// Its lanes would all be gathered.
-bool isClampedBorder(const Statement& statement) {
-  const auto chooses = [](const Expr& node) {
-    return node->op == Op::Select || node->op == Op::Min || node->op == Op::Max;
-  };
-  return statement.origin.kind == model::Origin::Kind::Border &&
-         std::ranges::any_of(statement.accesses, [&](const model::Access& access) {
-           return anyOf(access.element, chooses);
-         });
-}
 
 /// Division truncates, which is to round down where the dividend is never negative. Only then do
 /// lanes show their pattern.

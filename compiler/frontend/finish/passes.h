@@ -28,6 +28,10 @@ void settleLifetimes(Translation& translation, const Site& site, Families& famil
 /// One that each iteration fills before it reads becomes that iteration's own.
 void boundLocalSubscripts(Body& body, Families& families);
 
+/// Bounds each subscript from a temporary that is given only iterators and numbers, as the place of
+/// a minimum is.
+void boundChosenSubscripts(Body& body, const Families& families);
+
 /// Gives an array that a loop declares one copy for each iteration.
 void expandPrivateArrays(Body& body, Families& families);
 

@@ -69,6 +69,25 @@ bool sharesSymbol(const Expr& a, const Expr& b) {
          });
 }
 
+/// Between flat subscripts that differ along the iterator which is tested, as in
+/// `y == 0 ? k : k - width`, the choice is one of rows. Null for any other.
+Expr choiceOfRows(const Expr& condition, const Expr& a, const Expr& b) {
+  if (!assumptionsOf(a).empty() || !assumptionsOf(b).empty()) return nullptr;
+  const Polynomial gap(minus(a, b));
+  Expr found;
+  ir::visit(condition, [&](const Expr& node) {
+    if (!isIterator(node)) return;
+    for (const Expr& arm : {a, b}) {
+      const Polynomial stride = Polynomial(arm).dividedBy(Polynomial(node)).first;
+      if (found || stride.isZero() || !isInvariant(stride.toExpr())) continue;
+      const auto rows = gap.over(stride);
+      if (!rows || !isAffine(rows->toExpr())) continue;
+      found = plus(b, times(ir::select(condition, rows->toExpr(), integer(0)), stride.toExpr()));
+    }
+  });
+  return readsMemory(b) ? nullptr : found;
+}
+
 }  // namespace
 
 Expr Indexer::valueOf(const Expr& typed) {
@@ -277,7 +296,10 @@ Expr Indexer::choice(const Expr& typed) {
   const Expr a = valueOf(typed->operands[1]);
   const Expr b = valueOf(typed->operands[2]);
   if (isNumber(condition)) return ir::select(condition, a, b);
-  if (!isAffine(a) || !isAffine(b)) return opaque(typed);
+  if (!isAffine(a) || !isAffine(b)) {
+    const Expr flat = choiceOfRows(condition, a, b);
+    return flat ? flat : opaque(typed);
+  }
   const bool isLess = condition->op == Op::Less || condition->op == Op::LessEqual;
   if (isLess || condition->op == Op::Greater || condition->op == Op::GreaterEqual) {
     const auto& sides = condition->operands;

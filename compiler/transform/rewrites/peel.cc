@@ -98,6 +98,17 @@ class Interior {
   Choose choose_;
 };
 
+/// Whether a part of a domain leaves out the end of a row, and not just whole rows. A short last
+/// loop, as over channels, counts with the one around it.
+bool cutsRows(const isl::set& domain, const isl::set& part) {
+  constexpr int64_t kLongestPixel = 9;
+  const int depth = poly::dimensions(domain);
+  const auto last = poly::integer(domain.dim_max_val(depth - 1).sub(domain.dim_min_val(depth - 1)));
+  const int inner = depth > 1 && last && *last < kLongestPixel ? 2 : 1;
+  return !domain.intersect(poly::addDimensions(poly::keepFirst(part, depth - inner), inner))
+              .is_subset(part);
+}
+
 void spell(Spelling& spelling, Peel& step) { spelling.subjectAndAny(step.statement, step.ways); }
 
 void apply(const Peel& step, Plan& plan) {
@@ -126,7 +137,8 @@ void apply(const Peel& step, Plan& plan) {
 const Definition<Peel> Peel::kDefinition(Phase::Rewrite, "peel(S0: first, both, second)", apply,
                                          spell);
 
-std::vector<Way> Peel::usualWays(const Statement& statement, const Sizes& values) {
+std::vector<Way> Peel::usualWays(const Statement& statement, const Sizes& values,
+                                 double shareOfRows) {
   const auto volume = [&](const isl::set& set) {
     Sizes all = values;
     for (const std::string& name : poly::parameterNames(set)) all.try_emplace(name, kTypicalSize);
@@ -135,7 +147,8 @@ std::vector<Way> Peel::usualWays(const Statement& statement, const Sizes& values
   std::vector<Way> ways;
   Interior(statement, [&](const isl::set& domain, const Interior::Outcomes& outcomes) {
     const auto isUsual = [&](const std::optional<isl::set>& part) {
-      return part && volume(*part) > kUsualShare * volume(domain);
+      const double share = part ? volume(*part) / volume(domain) : 0;
+      return share > kUsualShare && (share >= shareOfRows || cutsRows(domain, *part));
     };
     return ways.emplace_back(static_cast<Way>(indexOf(outcomes, true, isUsual)));
   }).settle(statement.code);

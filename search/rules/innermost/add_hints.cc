@@ -30,7 +30,11 @@ bool walksManyRows(const InnermostNest& nest) {
 /// In iterations of the innermost loop; 0 for none.
 int64_t usualDistance(const InnermostNest& nest) {
   const Target& target = nest.draft.target();
-  if (!target.usesIoub || !walksManyRows(nest) || !streamsFromAfar(nest.profile, target.machine))
+  // Behind the chain of a sum, a processor cannot run ahead to its next loads.
+  const bool waits =
+      nest.tile.vector == nest.tile.inner && nest.profile.loops[nest.tile.inner].chains;
+  if (!target.usesIoub || !(waits || walksManyRows(nest)) ||
+      !streamsFromAfar(nest.profile, target.machine))
     return 0;
   const int64_t step = nest.tile.sizeAlong(nest.tile.inner) * nest.profile.widestValue;
   // Within a line, each iteration would ask for the same again.
