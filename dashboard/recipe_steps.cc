@@ -107,6 +107,10 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
        return format("Cut {} where {} is negative, zero and positive", s.subject, s[0]);
      }},
     {"halve", [](Step s) { return format("Cut {} in two, at half of {}", loop(s[0]), s[1]); }},
+    {"prune",
+     [](Step s) {
+       return format("Compute only in the last iteration of {} what only that needs", loop(s[0]));
+     }},
     {"peel",
      [](Step s) {
        return format("Run the border cases of {} apart, so that the rest needs no tests",

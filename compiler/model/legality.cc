@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "compiler/ir/linear.h"
 #include "compiler/model/alignment.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/device.h"
@@ -54,14 +55,15 @@ bool orderIsUnchanged(const Scop& scop, const Schedule& schedule, int source, in
   return precedesInText(scop.original, source, sink) == precedesInText(schedule, source, sink);
 }
 
-/// Whether the statement's lanes all store to one element of the array. They then take turns at
-/// all that they do to it, as at both ends of a force between a pair.
+/// Whether the statement's lanes all store to one element of the array, or to any. They then take
+/// turns at all that they do to it, as at both ends of a force between a pair.
 bool sharesElement(const Statement& statement, int index, const Loops& loops,
                    const std::string& array) {
   const isl::map others =
       poly::mapping(statement.depth(), valuesOf({loops.begin(), loops.end() - 1}, index));
   return std::ranges::any_of(statement.accesses, [&](const Access& access) {
-    if (!access.isWrite || !access.isRegular || access.array() != array) return false;
+    if (!access.isWrite || access.array() != array) return false;
+    if (!access.isRegular) return scatters(statement, access);
     const isl::map element = AffineReader(statement.iterators)
                                  .relation(access.element, poly::universe(statement.depth()));
     return others.reverse().apply_range(element).is_single_valued();
@@ -169,6 +171,17 @@ std::optional<Diagnostic> findStrayAccess(const Plan& plan, const Launch& launch
 }
 
 }  // namespace
+
+bool scatters(const Statement& statement, const Access& access) {
+  const auto isFromDataOrFixed = [&](const Expr& subscript) {
+    const Expr plain = simplify(subscript);
+    const auto moves = [&](const std::string& iterator) { return mentions(plain, iterator); };
+    return anyOf(plain, [](const Expr& node) { return node->type != Scalar::Index; }) ||
+           std::ranges::none_of(statement.iterators, moves);
+  };
+  return access.isWrite && !access.isRegular &&
+         std::ranges::all_of(access.element->operands, isFromDataOrFixed);
+}
 
 std::optional<Diagnostic> findViolation(const Plan& plan) {
   if (auto violation = findViolation(*plan.scop, withPhases(plan))) return violation;

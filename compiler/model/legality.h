@@ -20,4 +20,7 @@ std::optional<Diagnostic> findViolation(const Scop& scop, const Schedule& schedu
 bool keepsDependences(const Scop& scop, const Schedule& schedule,
                       const std::vector<int>& statements);
 
+/// Whether data alone say where a store goes, so that lanes take turns at its array.
+bool scatters(const Statement& statement, const Access& access);
+
 }  // namespace tunectl::model

@@ -123,6 +123,11 @@ struct Halve {
   static const Definition<Halve> kDefinition;
 };
 
+struct Prune {
+  LoopName loop;
+  static const Definition<Prune> kDefinition;
+};
+
 struct Peel {
   /// How the interior takes a *test*: a branch, select, minimum, maximum or wrap-around that
   /// depends on the iterators and on no data. The first way is its true arm, its first operand, or
@@ -405,6 +410,6 @@ using Step =
                  Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule, Offsets, Tile, Jam,
                  Unroll, Vector, Parallel, Offload, Local, Pack, Stage, Threshold, Prefetch, Pragma,
                  Target, Stretch, Join, Pin, ToDevice, Sync, Share, Unpair, CountBlocks, Hoist,
-                 Narrow, Stream, Compact, Trim, Align, Overlap, Shrink, Halve>;
+                 Narrow, Stream, Compact, Trim, Align, Overlap, Shrink, Halve, Prune>;
 
 }  // namespace tunectl::transform

@@ -8,6 +8,7 @@
 #include "compiler/codegen/vectors/masks.h"
 #include "compiler/codegen/vectors/paths.h"
 #include "compiler/model/borders.h"
+#include "compiler/model/legality.h"
 #include "search/nest/properties.h"
 
 namespace tunectl::search {
@@ -275,7 +276,8 @@ void addDependences(const Draft& draft, const Chain& chain, const std::set<int>&
         loop.carries = true;
         const auto isShared = [&, depth = draft.outside(chain[i]).size()](const Motion& motion) {
           return motion.access->isWrite && motion.access->array() == one.array &&
-                 !motion.changesRowAlong(depth) && !motion.changesColumnAlong(depth);
+                 (scatters(draft.statement(motion.statement), *motion.access) ||
+                  (!motion.changesRowAlong(depth) && !motion.changesColumnAlong(depth)));
         };
         const bool takesTurns =
             one.isUpdate || (pairs.source == pairs.sink &&

@@ -96,11 +96,21 @@ bool isFree(const Draft& draft, const Loop& nest, const Loop& loop) {
 }
 
 size_t repeatsOf(const Draft& draft, const Chain& chain) {
+  const int depth = draft.statement(chain[0].statement).depth();
+  // What only lesser statements write is a record of the steps, such as a receiver's trace.
+  const auto isField = [&](const std::string& array) {
+    const ir::Array& own = draft.scop().array(array);
+    return (!own.isTemporary || own.isConfined) &&
+           std::ranges::any_of(draft.statementsIn(chain[0]), [&](int index) {
+             return draft.statement(index).depth() >= std::min(depth, 3) &&
+                    draft.statement(index).touches(array);
+           });
+  };
   const auto moves = [&](const Loop& loop) {
     for (const auto& [index, row] : draft.node(loop).rows) {
       const Statement& statement = draft.statement(index);
       for (const Access& access : statement.accesses) {
-        if (!access.isWrite || draft.scop().array(access.array()).isTemporary) continue;
+        if (!access.isWrite || !isField(access.array())) continue;
         for (const Expr& subscript : access.element->operands) {
           const auto follows = [&, &value = row.value](int i) {
             return poly::involves(value, i) &&

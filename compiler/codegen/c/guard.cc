@@ -111,7 +111,7 @@ class GuardWriter {
     for (const std::string& name : tested) {
       if (!hasExactRows(scop_.array(name))) declareSubscriptRanges(scop_.array(name));
     }
-    for (const Statement& statement : scop_.statements) inspect(statement);
+    for (const int index : scop_.running()) inspect(scop_.statements[index]);
 
     std::vector<Span> watched;
     for (const auto& [begin, end] : failures.spans) watched.push_back({begin, end});

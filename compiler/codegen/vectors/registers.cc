@@ -12,6 +12,7 @@ namespace {
 
 /// Narrower unaligned loads seldom straddle cache lines, and beat a shuffle.
 constexpr int kShuffleFromBytes = 64;
+constexpr int kLeastMaskedBytes = 16;
 
 /// Further back, a store has mostly reached the cache.
 constexpr int kMostCarriedInRow = 3;
@@ -186,6 +187,16 @@ void Registers::toMemory(const Lanes& lanes, const Expr& value) {
     code_.push_back(assign(vectorAt(direction > 0 ? lanes.front() : lanes.back(), countOf(lanes)),
                            direction > 0 ? value : reversed(value)));
     return;
+  }
+  const std::string& array = lanes[0]->name;
+  const int bytes = countOf(lanes) * sizeOf(value->type);
+  if (const int stride = strideOf(lanes, storage_);
+      stride > 0 && storage_.hasCheapMasks && bytes >= kLeastMaskedBytes &&
+      bytes <= model::kWidestVectorBytes && !storage_.spared.contains(array) &&
+      storage_.arrays.at(array).record.empty()) {
+    const Block stores =
+        storeStrided(lanes, stride, value, [&](const Expr& one) { return bind(one, array); });
+    return extend(code_, stores);
   }
   for (int lane = 0; lane < countOf(lanes); ++lane) {
     code_.push_back(assign(lanes[lane], laneOf(value, lane)));

@@ -1,6 +1,7 @@
 #include "compiler/codegen/vectors/strides.h"
 
 #include "compiler/codegen/vectors/bits.h"
+#include "compiler/codegen/vectors/masks.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -53,6 +54,21 @@ Expr loadStrided(const Lanes& lanes, int stride, const Binder& bind) {
     return Pick{vector, lane * stride - startOf(vector)};
   });
   return picked(vectors, picks, bind);
+}
+
+Block storeStrided(const Lanes& lanes, int stride, const Expr& value, const Binder& bind) {
+  const int count = std::ssize(lanes);
+  const Scalar bits = ir::integerOfSize(sizeOf(value->type), false);
+  return mapped(indices(stride), [&](int vector) {
+    const int start = std::min(vector * count, (count - 1) * (stride - 1));
+    const auto picks = mapped(indices(count), [&](int place) { return (start + place) / stride; });
+    const auto mask = mapped(indices(count), [&](int place) {
+      const bool isOwn = (start + place) % stride == 0 && start + place >= vector * count;
+      return integer(isOwn ? -1 : 0, bits);
+    });
+    return ir::invocation(kMaskedStore, {vectorAt(lanes[0], count, start),
+                                         bind(permutation(value, value, picks)), compose(mask)});
+  });
 }
 
 std::vector<Expr> loadInterleaved(const Expr& first, int stride, int lanes, const Storage& storage,

@@ -25,6 +25,9 @@ using Binder = std::function<Expr(const Expr&)>;
 /// Reads nothing before the first lane, or after the last.
 Expr loadStrided(const Lanes& lanes, int stride, const Binder& bind);
 
+/// Under masks, so that it writes nothing between the lanes, and touches nothing beyond them.
+Block storeStrided(const Lanes& lanes, int stride, const Expr& value, const Binder& bind);
+
 /// Stores as many vectors as their stride, whose lanes take turns in memory from `first` on.
 Block storeInterleaved(const Expr& first, const std::vector<Expr>& columns, const Binder& bind);
 

@@ -1,8 +1,6 @@
 // for i < n { A(i) }  ->  for i while 2i <= n - 1 { A(i) };  for i down to 0 { A_far(n - 1 - i) }
 
-#include <span>
-
-#include "compiler/transform/rewrites/rewrite.h"
+#include "compiler/transform/rewrites/loop_parts.h"
 
 namespace tunectl::transform {
 namespace {
@@ -31,57 +29,28 @@ void countFromEnd(Statement& statement, int place, int64_t direction, const Expr
                          .range()
                          .coalesce();
   substituteIterators(statement, {{own->name, times(minus(ends, own), direction)}});
-}
-
-/// The same tree, around other statements.
-Schedule renumbered(const Schedule& node, const std::map<int, int>& numbers) {
-  if (node.isLeaf()) return model::leaf(numbers.at(node.statement));
-  Schedule loop;
-  for (const auto& [index, row] : node.rows) loop.rows.emplace(numbers.at(index), row);
-  for (const Schedule& child : node.children) loop.children.push_back(renumbered(child, numbers));
-  return loop;
+  statement.accesses = accessesOf(statement);
 }
 
 void apply(const Halve& step, Plan& plan) {
-  const LoopRef found = findLoop(plan, step.loop);
+  const LoopRef loop = findLoop(plan, step.loop);
+  const int place = loop.depth() - 1;
+  const int64_t direction = poly::coefficient(loop.loop().rows.at(loop.statement).value, place);
   Scop scop = *plan.scop;
-  const auto loops = loopsAround(scop.original, found.statement);
-  const std::span around(loops.begin(), found.depth() - 1);
-  Schedule& loop = *loops[around.size()];
-
-  const int place = found.depth() - 1;
-  const int64_t direction = poly::coefficient(loop.rows.begin()->second.value, place);
   const Expr ends = sumOfBounds(step.ends, scop);
-
-  std::map<int, int> farOf;
-  for (const int index : statementsOf(loop)) {
-    Statement far = plan.statement(index);
-    const Expr twice = times(ir::variable(far.iterators[place]), 2 * direction);
-    const isl::set near = model::AffineReader(far.iterators).truth(atMost(twice, ends)).value();
-    Statement& own = scop.statements[index];
-    own.domain = own.domain.intersect(near).coalesce();
-    own.accesses = accessesOf(own);
-    far.domain = far.domain.subtract(near);
-    countFromEnd(far, place, direction, ends);
-    // A border follows its interior, whose far half is thus known.
-    const bool isBorder =
-        far.origin.kind == model::Origin::Kind::Border && farOf.contains(far.origin.statement);
-    const model::Origin origin = {isBorder ? far.origin.kind : model::Origin::Kind::Part,
-                                  isBorder ? farOf.at(far.origin.statement) : index};
-    farOf[index] = addStatement(scop, std::move(far), origin, "far");
-    for (Schedule* outer : around) outer->rows.emplace(farOf[index], outer->rows.at(index));
+  const std::map<int, int> copies = cutLoop(scop, loop, "far", [&](const Statement& statement) {
+    const Expr twice = times(ir::variable(statement.iterators[place]), 2 * direction);
+    return model::AffineReader(statement.iterators).truth(atMost(twice, ends)).value();
+  });
+  bool hasFarHalf = false;
+  for (const int far : copies | std::views::values) {
+    countFromEnd(scop.statements[far], place, direction, ends);
+    isl::aff& value = loopsAround(scop.original, far)[place]->rows.at(far).value;
+    value = value.scale(-direction);
+    hasFarHalf = hasFarHalf || everRuns(scop, far);
   }
-  auto& siblings = (around.empty() ? scop.original : *around.back()).children;
-  Schedule farLoop = renumbered(loop, farOf);
-  for (auto& [index, row] : farLoop.rows) row.value = row.value.scale(-direction);
-  siblings.insert(siblings.begin() + (&loop - siblings.data()) + 1, std::move(farLoop));
-
-  const auto runs = [&](int index) {
-    return !scop.statements[index].domain.intersect_params(scop.sizes.params()).is_empty();
-  };
-  if (std::ranges::none_of(farOf | std::views::values, runs)) refuse("the loop has no far half");
-  const std::vector<int> running = filtered(scop.running(), runs);
-  scop.original = restrictTo(scop.original, {running.begin(), running.end()});
+  if (!hasFarHalf) refuse("the loop has no far half");
+  dropIdleStatements(scop);
   adopt(plan, std::move(scop));
 }
 

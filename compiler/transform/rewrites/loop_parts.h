@@ -1,0 +1,18 @@
+#pragma once
+
+#include "compiler/transform/rewrites/rewrite.h"
+
+namespace tunectl::transform {
+
+/// Leaves a loop the instances of each statement that lie in `first`. The others get statements of
+/// their own, with that suffix, in a copy of the loop that follows it. Returns their numbers, by
+/// those of the originals.
+std::map<int, int> cutLoop(Scop& scop, const LoopRef& loop, const std::string& suffix,
+                           const std::function<isl::set(const Statement&)>& first);
+
+/// Whether it has an instance at the sizes that the tuned code is for.
+bool everRuns(const Scop& scop, int statement);
+/// Takes the others out of the order.
+void dropIdleStatements(Scop& scop);
+
+}  // namespace tunectl::transform
