@@ -140,6 +140,22 @@ INSTANTIATE_TEST_SUITE_P(
              "register int i; register double sum = 1;"
              "for (i = 0; i < n; i++) y[i] = sum += x[i]; results[0] = sum; results[1] = i;",
              "jam(S0.i, 2)"},
+        Form{"ChoicesAmongRowsOfAFlatArray",
+             kGrid + "{ int k = i * wide + j, up = i == 0 ? k + (n - 1) * wide : k - wide;"
+                     "a[i][j] = flat[up] - flat[j == m - 1 ? k : k + 1]; }",
+             "peel(S0); " + kAcross},
+        Form{"SubscriptsFromAnOuterLoop",
+             kLine + "{ int from = (int)(words[i] % 5), to = from + 1;"
+                     "for (int j = 0; j < m; j++) a[i][j] = x[from + j] - x[to]; }",
+             "vector(S2.j, 4)"},
+        Form{"PlacesOfMinima",
+             kLine + "{ int best = 0; double least = 9;"
+                     "for (int j = 0; j < m; j++) if (a[i][j] < least) least = a[i][j], best = j;"
+                     "words[best]++; y[best] += least; }",
+             "jam(S2.j, 2)"},
+        Form{"SubscriptsThatAnEarlierNestWrites",
+             kLine + "words[i] %= 7;" + kLine + "y[words[i]] += x[i];",
+             kAlong + "; vector(S1.i, 4)"},
         Form{"Assumptions",
              kLine + "{ double *p = __builtin_assume_aligned(y, 8);"
                      "if ((long)p % 8) __builtin_unreachable(); p[i] += x[i]; }",

@@ -403,5 +403,27 @@ TEST(Reassociate, FindsTheLargestErrorInAnyOrder) {
   }
 }
 
+TEST(Vectors, StoreLanesThatLieApartUnderMasks) {
+  for (const char* type : {"double", "float", "unsigned char"}) {
+    const Nest nest = nestOf({{"a", type, 2}, {"b", type, 1}}, R"(
+      for (int i = 0; i < n; i++) b[2 * i + 1] = b[2 * i] > b[2 * i + 2];
+      for (int i = 0; i < n / 2; i++) a[0][3 * i] = b[i];)");
+    const std::string recipe = "vector(S0.i, 16); vector(S1.i, 16)";
+    EXPECT_THAT(loopsOf(nest, recipe + "; target(avx512)"), HasSubstr("STORE_WHERE(b["));
+    EXPECT_EQ(faultsInEachBuild(nest, {recipe}), "") << type;
+  }
+}
+
+TEST(Vectors, TakeTurnsAtSeveralScattersToOneArray) {
+  const Nest nest = nestOf({{"at", "int", 1}, {"x", "double", 1}, {"sum", "double", 1}}, R"(
+    for (int i = 0; i < n; i++) {
+      double flux = x[i] / 3 - x[i + 1] * x[i];
+      sum[at[i] & 3] += flux;
+      sum[at[i + 1] & 3] -= flux * sum[at[i] & 1];
+    })");
+  EXPECT_THAT(loopsOf(nest, "vector(S0.i, 4)"), HasSubstr("/ broadcast("));
+  EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 4)", "vector(S0.i, 8, width=4)"}), "");
+}
+
 }  // namespace
 }  // namespace tunectl::outcome

@@ -402,5 +402,22 @@ TEST(Refusals, OfPin) {
   on(kRowSums, {{"pin(S1: 1)", "S1 assigns no element"}});
 }
 
+TEST(Refusals, OfHalve) {
+  on(kTranspose, {{"halve(S0.i, 2n)", "has no far half", "halve(S0.i, n)"},
+                  {"halve(S0.j, i)", "no loop has the bound 'i'"}});
+  on(kWave, {{"halve(S0.i, n); reverse(S0_far.i)", "breaks the flow", "halve(S0.i, n)"}});
+}
+
+TEST(Refusals, OfPrune) {
+  const auto sums = [](const std::string& term, const std::string& after) {
+    return nest("double s = 0; for (int t = 0; t < steps; t++) { s = 0;" + kRows +
+                "{ x[i] /= 3; s += " + term + "; }" + after + "} y[0] = s;");
+  };
+  on(sums("x[i]", ""), {{"prune(S1.i)", "an outermost one", "prune(S1.t)"}});
+  on(sums("x[i]", "x[0] = s;"), {{"prune(S1.t)", "is needed"}});
+  on(sums("x[i]", "if (s > 1) x[0] = 0;"), {{"prune(S1.t)", "is needed"}});
+  on(sums("__builtin_log(x[i])", ""), {{"prune(S1.t)", "is needed"}});
+}
+
 }  // namespace
 }  // namespace tunectl::outcome

@@ -388,5 +388,48 @@ TEST(Expand, LooksOnlyAtSizesAtWhichTheLoopsRun) {
   EXPECT_EQ(faultsOf(last, {"expand(x, at=S0.i); parallel(S0.i)"}), "");
 }
 
+TEST(Halve, CountsTheFarHalfFromItsEnd) {
+  const random::Nest ring = nest(
+      "for (int t = 0; t < steps; t++) { for (int i = 0; i < n; i++) y[i] = x[(i + 1) % n];"
+      "for (int i = n - 1; i >= 0; i--) x[i] += y[i]; }");
+  EXPECT_EQ(loopsAfter(nest(kRows + "x[i] = x[i - 1] + 1;"), "halve(S0.i, n)"), R"(
+for i
+  S0: x[i] = x[i - 1] + (double)1
+for i = -i
+  S0_far: x[n - i] = x[n - i - 1] + (double)1
+)");
+  EXPECT_EQ(faultsOf(ring, {"halve(S0.i, n - 1); reverse(S0_far.i); fuse(S0.i, S0_far.i)",
+                            "halve(S1.i, 1 - n)", "halve(S0.t, 3); halve(S0_far.i, 2n - steps)"}),
+            "");
+}
+
+TEST(Prune, SumsOnlyInTheSweepWhoseSumIsKept) {
+  const random::Nest residual =
+      nest("double s = 1; for (int t = 0; t < steps; t++) { s = 0;" + kRows +
+           "{ x[i] = x[i + 1] * 3; s += x[i]; } } results[0] = s;");
+  EXPECT_EQ(loopsAfter(residual, "prune(S0.t)"), R"(
+for t
+  for i
+    S1: x[i] = x[i + 1] * (double)3
+for t
+  S0_last: s#own1[t] = (double)0
+  for i
+    S1_last: x[i] = x[i + 1] * (double)3
+    S2_last: s#own1[t] = s#own1[t] + x[i]
+  S3_last: s = s#own1[t]
+)");
+  EXPECT_EQ(faultsOf(residual, {"prune(S0.t)", "prune(S0.t); vector(S1.i, 4)"}), "");
+}
+
+TEST(Join, StoresOnceWhereEachPartOfAPatternWould) {
+  const random::Nest turns = nest(kRows +
+                                  "{ if (i % 2 == 0) y[i] = x[i]; else y[i] = x[i + 1];"
+                                  "if (i % 3 == 0) a[0][i] = 1; if (i % 3 == 1) a[0][i] = 2; }");
+  const std::string joined = loopsAfter(turns, "join(S0.i)");
+  EXPECT_THAT(joined, HasSubstr("y[i] = turn#"));
+  EXPECT_THAT(joined, HasSubstr("a[i] = (double)2"));
+  EXPECT_EQ(faultsOf(turns, {"join(S0.i)", "join(S0.i); vector(S0.i, 4)"}), "");
+}
+
 }  // namespace
 }  // namespace tunectl::outcome

@@ -3,7 +3,7 @@ target_compile_options(random_driver PRIVATE -O2 -Wall -Wextra -fPIC)
 
 tunectl_library(random_nests
   SOURCES blind_recipe.cc build.cc campaign.cc comparison.cc cpp_form.cc fortran_form.cc
-          nest.cc program.cc values.cc
+          nest.cc pipeline.cc program.cc values.cc
   PRIVATE base clang_libraries codegen fortran frontend model search splice transform
   PRECOMPILED tests)
 target_compile_definitions(random_nests

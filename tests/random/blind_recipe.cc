@@ -45,6 +45,7 @@ class StepWriter {
   std::string hoist() {
     return fmt::format("{}.{}, at={}", someArray(), dice_.between(1, 3), loop());
   }
+  std::string halve() { return loop() + dice_.pick({", n - 1", ", m", ", n + m", ", 5"}); }
   std::string pin() { return statement_.name + dice_.pick({": 1", ": 2"}); }
 
   std::string split() {
@@ -191,6 +192,9 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"expand", &StepWriter::expand},
     {"store", &StepWriter::store},
     {"split", &StepWriter::split},
+    {"halve", &StepWriter::halve},
+    {"prune", &StepWriter::reverse},
+    {"shrink", &StepWriter::store},
     {"peel", &StepWriter::name},
     {"collapse", &StepWriter::reverse},
     {"compact", &StepWriter::reverse},
@@ -238,8 +242,8 @@ class RecipeWriter {
     maybeAdd("join", 30);
     for (const std::string kind : dice_.shuffled<const char*>(
              {"pin", "expand", "store", "split", "peel", "collapse", "compact", "trim", "unsum",
-              "block", "hoist", "narrow", relaxation})) {
-      const bool mostlyFits = kind == "split" || kind == "block";
+              "block", "hoist", "narrow", "halve", "prune", relaxation})) {
+      const bool mostlyFits = kind == "split" || kind == "block" || kind == "halve";
       maybeAdd(kind, mostlyFits ? 8 : kind == "hoist" ? 20 : 60, kind == "store" ? 30 : 6);
     }
     for (int count = dice_.pick({0, 1, 1, 2, 2, 3}); count > 0; --count) {
@@ -248,6 +252,7 @@ class RecipeWriter {
                100);
     }
     maybeAdd("fuse", 15, 12);
+    maybeAdd("shrink", 80, 8);
     isForGpu ? addStepsForGpu() : addStepsForProcessor();
     return listed(steps_, "; ");
   }

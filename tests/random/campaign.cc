@@ -17,6 +17,7 @@
 #include "tests/random/comparison.h"
 #include "tests/random/cpp_form.h"
 #include "tests/random/fortran_form.h"
+#include "tests/random/pipeline.h"
 
 namespace tunectl::random {
 namespace {
@@ -185,6 +186,7 @@ class NestTrial {
 }  // namespace
 
 Nest nestFor(uint64_t seed, const Settings& settings) {
+  if (seed % 8 == 3 && !settings.inFortran && !settings.inCpp) return randomPipeline(seed);
   Dice dice(seed << 32);
   Nest nest = randomNest(seed, /*hasUnsigned=*/!settings.inFortran);
   // Relaxed kernels fuse at will, so their bits are not known.

@@ -408,12 +408,79 @@ TEST(LoopsOnData, GetSeveralVectorsUnlessEachLaneLoadsApart) {
   EXPECT_THAT(first(sparse).recipe, Not(HasSubstr("vector")));
 }
 
-TEST(PipelineRows, LeavesAFieldThatWrapsAround) {
-  EXPECT_EQ(laidOut(nest(kSteps + "{" + kInterior + "b[i][j] = a[i - 1][j] - a[i + 1][j];" +
-                         "if (n > 2) for (int j = 0; j < m; j++) b[0][j] = b[n - 2][j];" +
-                         kInterior + "a[i][j] = b[i - 1][j]; }"),
+TEST(PipelineRows, FoldsAFieldThatWrapsAround) {
+  const std::string all = "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) ";
+  for (const random::Nest& torus :
+       {nest(kSteps + "{" + kInterior + "b[i][j] = a[i - 1][j] - a[i + 1][j];" +
+             "if (n > 2) for (int j = 0; j < m; j++) b[0][j] = b[n - 2][j];" + kInterior +
+             "a[i][j] = b[i - 1][j]; }"),
+        nest(kSteps + "{" + all + "b[i][j] = a[(i + 1) % n][j];" + all +
+             "a[i][j] -= b[i][j]; }")}) {
+    const std::string recipe = laidOut(torus, "pipelined");
+    EXPECT_THAT(recipe, AllOf(HasSubstr("halve(S0.i, n"), HasSubstr("skew(")));
+    EXPECT_EQ(outcome::faultsOf(torus, {recipe, first(torus).recipe}), "");
+  }
+}
+
+TEST(PipelineRows, LeavesAFieldWhoseRowsAllMeet) {
+  EXPECT_EQ(laidOut(nest(kSteps + "{" + kInterior +
+                         "b[i][j] = a[i][j] - a[0][j];for (int j = 0; j < m; j++)"
+                         "a[0][j] = b[n / 4][j]; }"),
                     "pipelined"),
             "no such layout");
+}
+
+TEST(PipelineRows, TakesAlongWhatRecordsEachStep) {
+  const random::Nest recorded =
+      nest(kSteps + "{" + kInterior + "b[i][j] = a[i - 1][j] - a[i + 1][j];" + kInterior +
+           "a[i][j] = b[i][j]; for (int i = 1; i < n - 1; i++) c[t][i] = a[i][2]; }");
+  const std::string recipe = laidOut(recorded, "pipelined");
+  EXPECT_THAT(recipe, HasSubstr("fuse(S0.i, S2.i)"));
+  EXPECT_EQ(outcome::faultsOf(recorded, {first(recorded).recipe}), "");
+}
+
+TEST(PruneSums, FreesSweepsOfAResidualThatIsOverwritten) {
+  const auto relaxing = [](const std::string& after) {
+    return nest("double s = 0;" + kSteps + "{ s = 0;" + kInterior +
+                "{ b[i][j] = a[i - 1][j] - a[i + 1][j]; s += b[i][j]; }" + kInterior +
+                "a[i][j] = b[i][j];" + after + "} results[0] = s;");
+  };
+  const std::string recipe = laidOut(relaxing(""), "pruned and pipelined");
+  EXPECT_THAT(recipe, AllOf(HasSubstr("prune("), HasSubstr("skew(")));
+  EXPECT_EQ(outcome::faultsOf(relaxing(""), {recipe}), "");
+  EXPECT_EQ(laidOut(relaxing("x[t] = s;"), "pruned"), "no such layout");
+}
+
+TEST(ShrinkArrays, TakesWhatAFusedConsumerIsSoonDoneWith) {
+  const auto passes = [](const std::string& element) {
+    random::Nest kernel = nest(
+        "double *w = __builtin_malloc(8u * (unsigned)(wide * wide));" + kGrid +
+        "w[i * wide + j] = a[i][j] / 3; for (int i = 2; i < n; i++) for (int j = 1; j < m; j++)"
+        "b[i][j] = w[i * wide + j] - " +
+        element + "; __builtin_free(w);");
+    kernel.isTraceable = false;
+    return kernel;
+  };
+  const std::string recipe = first(passes("w[(i - 1) * wide + j]")).recipe;
+  EXPECT_THAT(recipe, HasSubstr("shrink(S0: w)"));
+  EXPECT_EQ(outcome::faultsOf(passes("w[(i - 1) * wide + j]"), {recipe}), "");
+  EXPECT_THAT(first(passes("w[wide + j]")).recipe, Not(HasSubstr("shrink")));
+}
+
+TEST(PeelBorders, LeavesTheClampsOfFewRows) {
+  const random::Nest clamped =
+      nest(kGrid + "b[i][j] = a[i < n - 1 ? i + 1 : i][j] - a[i][j < m - 1 ? j + 1 : j];");
+  EXPECT_EQ(laidOut(clamped, "rewritten"), "peel(S0: first, first)");
+  EXPECT_EQ(laidOut(clamped, "rewritten", ofSide(40)), "peel(S0: both, first)");
+}
+
+TEST(BlockSiblings, IsPreferredToTemporariesAsLargeAsTheField) {
+  const random::Nest lines =
+      nest(kSteps +
+           "for (int i = 0; i < n; i++) { x[0] = 1;"
+           "for (int j = 1; j < m; j++) x[j] = a[i][j] / (x[j - 1] + 2);"
+           "for (int j = m - 2; j > 0; j--) a[i][j] = x[j] - a[i][j + 1] / 3; }");
+  EXPECT_THAT(first(lines).recipe, ContainsRegex("tile.S.: i=[0-9]+.;.* distribute"));
 }
 
 TEST(FuseAlongMatrices, FollowsAConsumerOfEveryOtherRow) {
