@@ -185,6 +185,7 @@ void addAccesses(const Draft& draft, int index, const std::vector<int64_t>& exte
         array.strides.empty() || (array.strides.back() && isConstant(array.strides.back(), 1));
     Family family{array.name, sizeOf(array.element),
                   array.isTemporary || isStaged(draft, index, array.name), dense};
+    family.isRecord = draft.expectedStages().contains(array.name);
     family.fields = std::ranges::count_if(draft.scop().arrays, [&](const ir::Array& other) {
       return !array.record.empty() && other.record == array.record &&
              other.element == array.element;

@@ -20,6 +20,7 @@ struct Family {
   bool isBuffer;       ///< A temporary or a stage, which is laid out to suit its lanes.
   bool unitStride;     ///< Of its last subscript.
   int64_t fields = 0;  ///< Of its type that the region uses, in the struct that it is a field of.
+  bool isRecord = false;  ///< Of structs, to be staged by field. Its rows stay rows.
   /// The first cache that still has its elements, from a nest before or from its own last use.
   size_t residentIn = SIZE_MAX;
   std::vector<std::vector<int64_t>> coefficients;  ///< By subscript, then by loop of the chain.

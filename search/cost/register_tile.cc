@@ -194,7 +194,10 @@ Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& 
   if (tile.vector != kNoLoop && family.hidden.contains(tile.vector) &&
       !(mayPack && isWorthPacking(profile, family, tile)))
     return {false, true, false};
-  if (loopToStageFor(profile, family, tile) || (family.isBuffer && !lags)) return {.isDense = true};
+  const bool crossesRecords =
+      family.isRecord && family.dependsOn(tile.vector) && !family.streamsAlong(tile.vector);
+  if (loopToStageFor(profile, family, tile) || (family.isBuffer && !lags && !crossesRecords))
+    return {.isDense = true};
   const bool isPacked = mayPack && isWorthPacking(profile, family, tile);
   const bool gathers =
       (lags && family.dependsOn(tile.inner)) ||

@@ -119,7 +119,10 @@ Chain Draft::chainFrom(const Loop& loop) const {
 }
 
 double Draft::instancesOf(int index) const {
-  return model::estimateVolume(likelyDomain(scop(), index, target_->sizes));
+  const std::pair key(plan_.scop, index);
+  if (!instances_->contains(key))
+    instances_->emplace(key, model::estimateVolume(likelyDomain(scop(), index, target_->sizes)));
+  return instances_->at(key);
 }
 
 int64_t Draft::extentOf(const Loop& loop) const {

@@ -94,6 +94,9 @@ class Draft {
   /// Variants differ in a few answers, and so take most of their steps alike. Copies share this.
   using Attempts = Recent<std::variant<Verdict, Plan>>;
   std::shared_ptr<Attempts> attempts_ = std::make_shared<Attempts>(256);
+  /// Copies share this too. It keeps each model alive, so that its address stays its own.
+  using Instances = std::map<std::pair<std::shared_ptr<const Scop>, int>, double>;
+  std::shared_ptr<Instances> instances_ = std::make_shared<Instances>();
 };
 
 }  // namespace tunectl::search

@@ -5,6 +5,22 @@
 #include "search/rules/innermost.h"
 
 namespace tunectl::search {
+namespace {
+
+/// What the nest writes of an array before anything reads it again. For the last stage of a
+/// pipeline, that is more than one run of its own loops writes.
+double bytesUnread(const InnermostNest& nest, const Family& family) {
+  const Draft& draft = nest.draft;
+  const double inOneRun = nest.profile.points() * family.elementSize * family.writes.size();
+  const auto uses = usesOf(draft.scop(), draft.scop().running(), family.array);
+  if (nest.depthOutside == 0 || !std::ranges::all_of(uses, &Access::isWrite, &model::Use::access))
+    return inOneRun;
+  const isl::set elements = poly::fixParameters(uses[0].access.relation.range(),
+                                                likelyValues(draft.scop(), draft.target().sizes));
+  return std::max(inOneRun, model::estimateVolume(elements) * family.elementSize);
+}
+
+}  // namespace
 
 void streamResults(InnermostNest& nest) {
   const Profile& profile = nest.profile;
@@ -24,7 +40,7 @@ void streamResults(InnermostNest& nest) {
       return;
     rows += static_cast<double>(family.writes.size());
     fillsLines = fillsLines && nest.tile.allLanes() * family.elementSize % machine.lineBytes == 0;
-    bytes += profile.points() * family.elementSize * family.writes.size();
+    bytes += bytesUnread(nest, family);
   }
   const auto isInLanes = [&](int index) { return nest.draft.plan().isInLanes(index); };
   const bool pays = std::max(bytes, profile.streamedBytes) > machine.cacheBytes.back() &&
