@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compiler/ir/certainty.h"
 #include "compiler/model/affine.h"
 #include "compiler/model/scop.h"
 
@@ -11,6 +12,11 @@ class Collector {
   explicit Collector(const Statement& statement)
       : statement_(statement), reader_(statement.iterators) {
     block(statement.code, true);
+    for (Access& access : accesses) {
+      // Each arm of a branch may assign it.
+      if (access.isWrite && access.isRegular && !access.isCertain && access.rank() > 0)
+        access.isCertain = alwaysAssigns(statement.code, access.element);
+    }
   }
 
   std::vector<Access> accesses;

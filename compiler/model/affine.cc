@@ -245,17 +245,43 @@ isl::map AffineReader::relation(const Expr& element, const isl::set& domain) con
   return poly::splitAfter(pairs, rank()).coalesce();
 }
 
+isl::set AffineReader::narrowed(const isl::set& where, const Expr& test, bool holds) const {
+  if (const auto exact = truth(test))
+    return holds ? where.intersect(*exact) : where.subtract(*exact);
+  const auto& operands = test->operands;
+  const bool keepsTruth = test->op == Op::Cast && isTruthValue(operands[0]->op);
+  if (keepsTruth || test->op == Op::Not) return narrowed(where, operands[0], holds == keepsTruth);
+  if (test->op != (holds ? Op::And : Op::Or)) return where;
+  return narrowed(narrowed(where, operands[0], holds), operands[1], holds);
+}
+
+isl::set AffineReader::violations(const Block& code, const isl::set& where) const {
+  isl::set found = isl::set::empty(where.space());
+  const auto assumes = [](const Expr& node) { return node->op == Op::Within; };
+  for (const Stmt& stmt : code) {
+    for (const Expr& part : {stmt.target, stmt.value}) {
+      if (part) found = found.unite(violations(part, where)).coalesce();
+    }
+    for (const bool holds : {true, false}) {
+      const Block& arm = holds ? stmt.body : stmt.otherwise;
+      if (!anyOf(arm, assumes)) continue;
+      const bool isBranch = stmt.kind == Stmt::Kind::If;
+      found = found.unite(violations(arm, isBranch ? narrowed(where, stmt.value, holds) : where));
+    }
+  }
+  return found;
+}
+
 isl::set AffineReader::violations(const Expr& expr, const isl::set& where) const {
   isl::set found = isl::set::empty(where.space());
   const auto& operands = expr->operands;
   if (!hasOp(expr, Op::Within)) return found;
 
-  const auto taken = branches(expr) ? truth(operands[0]) : std::nullopt;
   for (size_t i = 0; i < operands.size(); ++i) {
-    isl::set evaluated = where;
-    if (taken && i > 0)
-      evaluated = isTrueArm(expr, i) ? where.intersect(*taken) : where.subtract(*taken);
-    found = found.unite(violations(operands[i], evaluated));
+    if (!hasOp(operands[i], Op::Within)) continue;
+    const bool isArm = branches(expr) && i > 0;
+    found = found.unite(
+        violations(operands[i], isArm ? narrowed(where, operands[0], isTrueArm(expr, i)) : where));
   }
   const auto checked = expr->op == Op::Within ? value(operands[0]) : std::nullopt;
   if (const auto spills = expr->op == Op::Within && !checked ? spillsOf(*this, expr) : std::nullopt)

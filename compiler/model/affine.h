@@ -45,10 +45,13 @@ class AffineReader {
 
   /// The points of `where` at which evaluating the expression breaks one of its assumptions.
   isl::set violations(const Expr& expr, const isl::set& where) const;
+  isl::set violations(const Block& code, const isl::set& where) const;
 
  private:
   int rank() const { return static_cast<int>(names_.size()); }
   std::optional<isl::pw_aff> arithmetic(const Expr& expr) const;
+  /// The points of `where` at which a test, which may be of data in part, may come out that way.
+  isl::set narrowed(const isl::set& where, const Expr& test, bool holds) const;
   isl::map irregular(const Expr& subscript) const;
 
   Names names_;

@@ -33,6 +33,7 @@ Copy ofTemporary(const Plan& plan, const std::vector<Use>& uses, int depth) {
 Layout alongLoops(const Plan& plan, const Copy& copy) {
   const int rank = copy.layout.rank();
   if (rank < 2) return copy.layout;
+  const bool isWorkArray = plan.array(copy.array).isConfined;
   std::vector<int> deepestLoop(rank, -1);
   std::map<int, Counters> known;
   for (const Use& use : copy.uses) {
@@ -40,8 +41,10 @@ Layout alongLoops(const Plan& plan, const Copy& copy) {
     const Counters& counters = known.try_emplace(use.statement, plan, use.statement).first->second;
     const Expr element = counters.restate(use.access.element);
     const Grid* grid = gridOf(plan, use.statement);
+    const Loops around = plan.around(use.statement);
     for (int i = 0; i < rank; ++i) {
       for (const int loop : counters.loopsIn(element->operands[i])) {
+        if (isWorkArray && around[loop]->role == Role::Jam) continue;  // A filter's taps.
         // On a GPU, it is neighbouring threads that should find their elements side by side.
         if (copy.memory != Memory::Device || !grid || loop < grid->threadDepth())
           deepestLoop[i] = std::max(deepestLoop[i], loop);

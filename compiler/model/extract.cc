@@ -96,20 +96,15 @@ class Extractor {
     }
   }
 
-  void assume(const Expr& expr, const Setting& setting, const isl::set& where) {
-    const isl::set broken = AffineReader(setting.iterators).violations(expr, where);
+  void assume(const auto& code, const Setting& setting, const isl::set& where) {
+    const isl::set broken = AffineReader(setting.iterators).violations(code, where);
     if (!broken.is_empty()) violations_ = violations_.unite(poly::keepFirst(broken, 0)).coalesce();
   }
 
   /// Whether the code's assumptions hold at any size at which it runs.
   static bool canHold(const Block& code, const Setting& setting, const isl::set& where) {
-    isl::set sizes = poly::keepFirst(where, 0);
-    mapExpressions(code, [&](const Expr& expr) {
-      const isl::set broken = AffineReader(setting.iterators).violations(expr, where);
-      sizes = sizes.subtract(poly::keepFirst(broken, 0));
-      return expr;
-    });
-    return !sizes.is_empty();
+    const isl::set broken = AffineReader(setting.iterators).violations(code, where);
+    return !poly::keepFirst(where, 0).is_subset(poly::keepFirst(broken, 0));
   }
 
   static isl::set truth(const Expr& condition, const Setting& setting, const Control& node) {
@@ -186,10 +181,7 @@ class Extractor {
       // An element that is never chosen may lie outside its row.
       if (!inFailures_ && canHold(chosen, setting, domain)) code = std::move(chosen);
     }
-    mapExpressions(code, [&](const Expr& expr) {
-      assume(expr, setting, domain);
-      return expr;
-    });
+    assume(code, setting, domain);
     if (inFailures_) return noteFailures(node, domain);
     parent.children.push_back(leaf(static_cast<int>(statements_.size())));
     Statement& made = statements_.emplace_back(Statement{

@@ -414,6 +414,65 @@ TEST(Vectors, StoreLanesThatLieApartUnderMasks) {
   }
 }
 
+TEST(Vectors, DivideOnceWhereBothArmsDivide) {
+  const Nest nest = nestOf({{"u", "double", 1}, {"q", "double", 1}, {"f", "double", 1}}, R"(
+    for (int i = 1; i < n; i++) {
+      if (u[i] > 0) f[i] = u[i] * (5 * q[i - 1] + q[i]) / 6;
+      else f[i] = u[i] * (3 * q[i] + q[i - 1]) / 7;
+    })");
+  const std::string loops = loopsOf(nest, "vector(S0.i, 4)");
+  const size_t start = loops.find("let chosen");
+  ASSERT_NE(start, std::string::npos);
+  EXPECT_EQ(std::ranges::count(loops.substr(start, loops.find('\n', start) - start), '/'), 1);
+  EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 4)", "vector(S0.i, 16, width=8)"}), "");
+}
+
+TEST(Vectors, KeepTheBitsOfLikeArmsWithinArms) {
+  for (const char* value :
+       {"u[i] > 0 ? __builtin_sqrt(u[i]) / q[i] : __builtin_sqrt(-u[i]) / (q[i] + 1)",
+        "(u[i] > q[i] ? u[i] / 3 : q[i] / 5) > 0 ? u[i] / 3 : q[i] / 5",
+        "u[i] > 0 ? (q[i] > 0 ? q[i] / u[i] : q[i + 1] / u[i]) : (q[i] < 0 ? 1 / q[i] : u[i] / 9)",
+        "q[i] > 0 ? __builtin_pow(q[i], 2.0) : __builtin_pow(-q[i], u[i])",
+        "u[i] > 0 ? __builtin_exp(q[i]) : __builtin_exp(-u[i])"}) {
+    const Nest nest = nestOf({{"u", "double", 1}, {"q", "double", 1}, {"f", "double", 1}},
+                             "for (int i = 0; i < n; i++) f[i] = " + std::string(value) + ";");
+    EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)"}), "") << value;
+  }
+}
+
+TEST(Vectors, StageAnArrayThatABranchMayLeaveAlone) {
+  const Nest nest = nestOf({{"p", "double", 2}, {"v", "double", 2}}, R"(
+    for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+      p[i][j] += v[i][j];
+      if (p[i][j] < 0) { p[i][j] = 0; v[i][j] *= -0.5; }
+    })");
+  const std::string recipe = "vector(S0.j, 4); stage(p, at=S0); stage(v, at=S0)";
+  EXPECT_THAT(loopsOf(nest, recipe), HasSubstr("STORE_CHANGE(v["));
+  EXPECT_THAT(loopsOf(nest, recipe), testing::Not(HasSubstr("STORE_CHANGE(p[")));
+  EXPECT_EQ(faultsInEachBuild(nest, {recipe, "parallel(S0.i); stage(v, at=S0.i)"}), "");
+}
+
+TEST(Vectors, RunTheInteriorOfTestsThatGoOnToData) {
+  const Nest nest = nestOf({{"a", "double", 2}, {"b", "double", 2}}, R"(
+    for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i][j] *= 2;
+    for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+      double least = a[i][j];
+      if (j > 0 && a[i][j - 1] < least) least = a[i][j - 1];
+      if (!(j == m - 1 || a[i][j + 1] >= least)) least = a[i][j + 1];
+      b[i][j] = least;
+    })");
+  EXPECT_EQ(faultsInEachBuild(nest, {"reverse(S0.i)", "peel(S1); vector(S1.j, 4)"}), "");
+}
+
+TEST(Expand, TakesAnArrayThatBothArmsAssign) {
+  const Nest nest = nestOf({{"a", "double", 2}, {"f", "double", 1}}, R"(
+    for (int i = 0; i < n; i++) {
+      for (int j = 0; j < m; j++) { if (a[i][j] > 0) f[j] = a[i][j]; else f[j] = -1; }
+      for (int j = 1; j < m; j++) a[i][j] = f[j] - f[j - 1];
+    })");
+  EXPECT_EQ(faultsInEachBuild(nest, {"expand(f, at=S0.i); reverse(S0.i)"}), "");
+}
+
 TEST(Vectors, TakeTurnsAtSeveralScattersToOneArray) {
   const Nest nest = nestOf({{"at", "int", 1}, {"x", "double", 1}, {"sum", "double", 1}}, R"(
     for (int i = 0; i < n; i++) {

@@ -194,17 +194,22 @@ class CopyMaker {
     move(copy.in, Moment::Fetch, assign(own, each.element));
     isl::map stored = copy.out;
     // What a branch may have left alone is stored only where it has changed.
-    if (copy.memory == Memory::Device && !stored.is_empty()) {
+    const bool mayLeave =
+        copy.memory == Memory::Device ||
+        (copy.memory == Memory::Main &&
+         !std::ranges::all_of(copy.uses, &model::Access::isCertain, &Use::access));
+    if (mayLeave && !stored.is_empty()) {
       stored = touchedIn(plan_, copy).surelyWritten;
       Copy before = copy;
       before.region = copy.out.subtract(stored).coalesce();
       before.in = before.out = before.kept;
-      if (!before.region.is_empty()) {
-        const Expr old = addBuffer(plan_, before, array.element, storage_)(each.element->operands);
+      Expr old = each.element;
+      if (copy.memory == Memory::Device && !before.region.is_empty()) {
+        old = addBuffer(plan_, before, array.element, storage_)(each.element->operands);
         move(before.region, Moment::Fetch, assign(old, each.element));
-        move(before.region, Moment::Store,
-             ir::invocation("TUNECTL_STORE_CHANGE", {each.element, own, old}));
       }
+      move(before.region, Moment::Store,
+           ir::invocation("TUNECTL_STORE_CHANGE", {each.element, own, old}));
     }
     move(stored, Moment::Store, assign(each.element, own));
   }

@@ -1,11 +1,14 @@
 #include "compiler/codegen/vectors/vectorizer.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 
 #include "compiler/codegen/vectors/bits.h"
 #include "compiler/codegen/vectors/calls.h"
 #include "compiler/codegen/vectors/gathers.h"
+#include "compiler/codegen/vectors/like_arms.h"
 #include "compiler/codegen/vectors/masks.h"
 #include "compiler/codegen/vectors/quotients.h"
 #include "compiler/codegen/vectors/rounding.h"
@@ -239,6 +242,16 @@ Expr Vectorizer::computed(const Expr& expr) {
         *mapOperands(extreme, [&](const Expr& one) { return registers_.bind(spread(value(one))); });
     wide.lanes = width_;
     return ir::make(std::move(wide));
+  }
+  if (expr->op == Op::Select && width_ > 1 && expr->operands[0]->type != Scalar::Index &&
+      varies(expr->operands[0])) {
+    const auto& operands = expr->operands;
+    const Expr test = ir::variable(fmt::format("test#{}", locals_.size()), operands[0]->type);
+    if (const Expr merged = withLikeArmsMerged(test, operands[1], operands[2], certain_)) {
+      locals_[test->name] = test;  // Takes the name, before a choice within the test can.
+      setLocal(test->name, value(operands[0]));
+      return value(merged);
+    }
   }
   const bool narrows = width_ > 1 && branches(expr) && !isUsualChoice(expr) &&
                        (arm || hasMasks_ || varies(expr) || anyOf(expr, isGuardedRead));

@@ -50,6 +50,8 @@ class Interior {
       const auto taken = decide(operands[0]);
       return taken ? operands[*taken ? 1 : 2] : node;
     }
+    if ((node->op == Op::And || node->op == Op::Or) && node->type != Scalar::Index)
+      return settleBeforeData(node);
     if (node->op == Op::Min || node->op == Op::Max) {
       const Op order = node->op == Op::Min ? Op::LessEqual : Op::GreaterEqual;
       const auto taken = decide(binary(order, operands[0], operands[1]));
@@ -64,6 +66,15 @@ class Interior {
     const auto unwrapped = holds(rests[0]);
     const auto taken = unwrapped ? narrow(*unwrapped, holds(rests[1]).value()) : std::nullopt;
     return taken ? rests[*taken ? 0 : 1] : node;
+  }
+
+  /// As in `j > 0 && a[j - 1] < least`.
+  Expr settleBeforeData(const Expr& test) {
+    const Expr& rest = test->operands[1];
+    if (!isTruthValue(rest->op) || rest->type != test->type) return test;
+    const auto holds = decide(test->operands[0]);
+    if (!holds) return test;
+    return *holds == (test->op == Op::And) ? rest : integer(*holds ? 1 : 0, test->type);
   }
 
   std::optional<bool> decide(const Expr& condition) {

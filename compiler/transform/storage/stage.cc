@@ -43,6 +43,12 @@ model::Layout layoutFor(const std::vector<int64_t>& laneStep, int rank) {
   return layout;
 }
 
+/// A thread of a GPU would store all that it holds, changed or not.
+bool isSureToExist(const Plan& plan, const Use& use) {
+  return isAlwaysMade(plan.statement(use.statement), use.access) ||
+         (!gridOf(plan, use.statement) && doubtfulElements(*plan.scop, use).is_empty());
+}
+
 void apply(const Stage& step, Plan& plan) {
   const std::string& name = step.array;
   const auto [index, depth] = findSite(plan, step.at);
@@ -59,10 +65,13 @@ void apply(const Stage& step, Plan& plan) {
   if (rank == 0 || plan.array(name).isTemporary)
     refuse("the loops use no array '{}' from outside the region", name);
   for (const auto& [statement, access] : uses) {
-    if (access.isRegular && isAlwaysMade(plan.statement(statement), access)) continue;
+    if (access.isRegular && isSureToExist(plan, {statement, access})) continue;
     refuse("{} uses '{}' through data or under a condition", plan.statement(statement).name, name);
   }
   Copy copy = withRegions(plan, {name, scope, uses, model::Layout::bySubscripts(rank)});
+  // What a branch may leave alone has to be there from the start.
+  if (!gridOf(plan, index) && !std::ranges::all_of(uses, &Access::isCertain, &Use::access))
+    copy.in = copy.in.unite(copy.out.subtract(touchedIn(plan, copy).surelyWritten)).coalesce();
   for (isl::map* keys : {&copy.in, &copy.out, &copy.region}) {
     const isl::set points = poly::flatten(*keys);
     if (!points.involves_locals() && points.n_basic_set() <= kMostPolyhedra) continue;
