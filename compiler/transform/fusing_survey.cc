@@ -49,11 +49,19 @@ Fuses sideOf(const MultiplyAdd& sum, int choice) {
   return choice == 0 ? Fuses::None : choice == 1 && sum.left ? Fuses::Left : Fuses::Right;
 }
 
-/// gcc moves a loop's test to its end, and passes on to the body a value that both of them compute.
-bool crossesIterations(const Expr& value, const Block& code) {
-  return hasStatement(code, [&](const Stmt& stmt) {
-    return stmt.kind == Stmt::Kind::While && hasPart(stmt.value, value) &&
-           anyOf(stmt.body, [&](const Expr& node) { return same(node, value); });
+/// gcc fuses within a basic block. A value that a loop's test, or that of a `break`, shares with
+/// the rest of its body is passed on from one block to the next.
+bool crossesBlocks(const Expr& value, const Block& code) {
+  const auto isIt = [&](const Expr& node) { return same(node, value); };
+  const auto isTestWithIt = [&](const Stmt& stmt) {
+    return stmt.kind == Stmt::Kind::If && contains(stmt.body, Stmt::Kind::Break, &Stmt::kind) &&
+           hasPart(stmt.value, value);
+  };
+  return hasStatement(code, [&](const Stmt& loop) {
+    if (loop.kind != Stmt::Kind::While) return false;
+    const auto test = std::ranges::find_if(loop.body, isTestWithIt);
+    return (hasPart(loop.value, value) && anyOf(loop.body, isIt)) ||
+           (test != loop.body.end() && anyOf(Block(test + 1, loop.body.end()), isIt));
   });
 }
 
@@ -70,7 +78,7 @@ Fuses asGcc(const MultiplyAdd& sum, const Statement& statement, const Scop& scop
     const model::Product& product = *sum.product(side);
     if (!anyOf(product.first, varies) && !anyOf(product.second, varies)) return false;
     const Expr& operand = sum.sum->operands[side == Fuses::Left ? 0 : 1];
-    if (crossesIterations(operand, statement.code)) return false;
+    if (crossesBlocks(operand, statement.code)) return false;
     int others = 0;
     visitExpressions(statement.code, [&](const Expr& node) {
       others += static_cast<int>(std::ranges::count_if(

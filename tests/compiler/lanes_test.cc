@@ -440,6 +440,21 @@ TEST(Vectors, KeepTheBitsOfLikeArmsWithinArms) {
   }
 }
 
+TEST(Vectors, RunLikeArmsOfSeveralStatementsAsOne) {
+  const Nest nest = nestOf({{"u", "double", 1}, {"q", "double", 1}, {"f", "double", 1}}, R"(
+    for (int i = 1; i < n; i++) {
+      double s = 1, t = 2, w, z;
+      if (u[i] > 0) {
+        s = q[i - 1] / (3 + q[i] * q[i]) - t; w = __builtin_sqrt(s * s + u[i]) / 7; f[i] = w / 3 + s;
+      } else {
+        t = q[i] / (4 + q[i - 1] * q[i - 1]) - s; z = __builtin_sqrt(t * t - u[i]) / 7; f[i] = z / 3 + t;
+      }
+      u[i] = s - t;
+    })");
+  EXPECT_THAT(loopsOf(nest, "vector(S0.i, 4)"), HasSubstr("let like"));
+  EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 4)", "vector(S0.i, 16, width=8)"}), "");
+}
+
 TEST(Vectors, StageAnArrayThatABranchMayLeaveAlone) {
   const Nest nest = nestOf({{"p", "double", 2}, {"v", "double", 2}}, R"(
     for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {

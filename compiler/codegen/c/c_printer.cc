@@ -230,8 +230,13 @@ std::string CPrinter::print(const Expr& expr, int context) {
     case Op::Cast:
       if (expr->lanes == 1) return prefixed("(" + type(expr->type, 1) + ")");
       if (sizeOf(expr->type) > sizeOf(operands[0]->type)) {
-        return fmt::format("TUNECTL_WIDEN({}, TUNECTL_{}_FROM, {})", type(expr->type, expr->lanes),
-                           expr->lanes, list(operands));
+        const Scalar narrow = operands[0]->type;
+        const std::string how =
+            fmt::format("{}, TUNECTL_{}_FROM", type(expr->type, expr->lanes), expr->lanes);
+        if (sizeOf(narrow) > 2 || registersFor(dialect_.target, narrow, expr->lanes).empty())
+          return fmt::format("TUNECTL_WIDEN({}, {})", how, list(operands));
+        return fmt::format("TUNECTL_AVX_WIDEN({}, {}, {})", how, type(narrow, expr->lanes),
+                           list(operands));
       }
       return fmt::format("__builtin_convertvector({}, {})", list(operands),
                          type(expr->type, expr->lanes));

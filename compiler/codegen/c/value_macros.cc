@@ -34,6 +34,14 @@ void addWidening(std::vector<Macro>& macros) {
   __extension__({ const __auto_type tunectl_narrow = (v); (type){lanes(tunectl_narrow, 0)}; })
 #endif
 )"});
+  // gcc would follow each lane back through a shuffle, and then move them one by one.
+  macros.push_back({R"(#ifdef __clang__
+#define TUNECTL_AVX_WIDEN(type, lanes, narrow, v) __builtin_convertvector(v, type)
+#else
+#define TUNECTL_AVX_WIDEN(type, lanes, narrow, v) __extension__({ narrow tunectl_narrow = (v); \
+  __asm__("" : "+v"(tunectl_narrow)); (type){lanes(tunectl_narrow, 0)}; })
+#endif
+)"});
 }
 
 void addFusedMultiplyAdds(std::vector<Macro>& macros) {

@@ -10,4 +10,9 @@ namespace tunectl::codegen {
 Expr withLikeArmsMerged(const Expr& condition, const Expr& whenTrue, const Expr& whenFalse,
                         const ExprSet& free);
 
+/// A branch whose arms are like assignments, as from two calls of one helper, as one such list on
+/// chosen operands. Every element that it names must be safe to load. Nothing if that saves no
+/// work.
+std::optional<Block> asOneArm(const Stmt& branch, int& locals);
+
 }  // namespace tunectl::codegen

@@ -1,6 +1,7 @@
 #include "compiler/codegen/vectors/selects.h"
 
 #include "compiler/codegen/vectors/lanes.h"
+#include "compiler/codegen/vectors/like_arms.h"
 #include "compiler/codegen/vectors/predicates.h"
 #include "compiler/ir/complex.h"
 #include "compiler/model/program.h"
@@ -147,7 +148,8 @@ static Block withoutBranches(const Block& code) {
   Block result;
   int locals = 0;
   for (const Stmt& stmt : code) {
-    std::optional<Block> part = stmt.kind == Kind::If ? asChoices(stmt, locals) : Block{stmt};
+    std::optional<Block> part = stmt.kind == Kind::If ? asOneArm(stmt, locals) : Block{stmt};
+    if (!part) part = asChoices(stmt, locals);
     if (!part) part = predicated(stmt, locals);
     if (!part) return code;
     extend(result, *part);

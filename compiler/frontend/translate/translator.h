@@ -114,6 +114,7 @@ class Translator : public Pass {
   void assign(const Expr& target, const Expr& value, Where where);
   Expr spilled(const Expr& value, const std::string& name, Where where);
   Place withSpilledIndices(Place place, Where where);
+  bool fillsBlock(const Expr& element);
   void unrollAround(const Expr& index);
   void unrollAroundTables(const Expr& value);
   /// Of the function whose statements are being translated.

@@ -354,7 +354,7 @@ Translator::Value Translator::store(const Place& written, Value value, Where whe
     storage.noteAccess(place);
     const Expr target = storage.target(place, inUsersCode(where));
     noteDefinition(place, target, value.number);
-    if (place.isTemporary()) unrollAround(target);
+    if (place.isTemporary() && !fillsBlock(target)) unrollAround(target);
     emit(ir::assign(target, value.number, line_), where);
     if (!place.isVariable() || !ir::isInteger(scalar)) return {target};
     unrollAroundTables(value.number);
@@ -390,6 +390,20 @@ Place Translator::withSpilledIndices(Place place, Where where) {
     if (step.index && !hasAtMost(kLargestFollowed, step.index)) step.index = normalized(step.index);
   }
   return place;
+}
+
+/// Whether its loops take it over so many elements that vectors along the rows beat scalars.
+bool Translator::fillsBlock(const Expr& element) {
+  constexpr int64_t kSmallestBlock = 64;
+  std::map<const Nest::Loop*, int64_t> trips;
+  ir::visit(element, [&](const Expr& node) {
+    const Nest::Loop* loop = isIterator(node) ? nest.loopOf(node) : nullptr;
+    if (loop && loop->trips) trips[loop] = symbols.presentValue(loop->trips).value_or(1);
+  });
+  int64_t elements = 1;
+  for (const auto& [loop, count] : trips)
+    elements = std::min(elements * std::clamp<int64_t>(count, 1, kSmallestBlock), kSmallestBlock);
+  return trips.size() > 1 && elements == kSmallestBlock;
 }
 
 /// Asks for the loops whose iterators the expression names to be unrolled, if all of them are
