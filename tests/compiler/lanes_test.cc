@@ -479,6 +479,16 @@ TEST(Vectors, RunTheInteriorOfTestsThatGoOnToData) {
   EXPECT_EQ(faultsInEachBuild(nest, {"reverse(S0.i)", "peel(S1); vector(S1.j, 4)"}), "");
 }
 
+TEST(Vectors, RunAlongTheRowsOfALocalBlock) {
+  const Nest nest = nestOf({{"a", "float", 1}}, R"(
+    for (int i = 0; i < n - 16; i++) {
+      float t[8][8];
+      for (int y = 0; y < 8; y++) for (int x = 0; x < 8; x++) t[y][x] = a[i + y] * a[i + x + 8];
+      for (int y = 0; y < 8; y++) for (int x = 0; x < 8; x++) a[i + x] -= t[x][y] / 64;
+    })");
+  EXPECT_EQ(faultsOf(nest, {"vector(S0.x, 8); vector(S1.x, 8)"}), "");
+}
+
 TEST(Expand, TakesAnArrayThatBothArmsAssign) {
   const Nest nest = nestOf({{"a", "double", 2}, {"f", "double", 1}}, R"(
     for (int i = 0; i < n; i++) {

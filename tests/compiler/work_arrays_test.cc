@@ -37,6 +37,15 @@ TEST(Shrink, KeepsTheRowsThatAreStillNeeded) {
       "");
 }
 
+TEST(Shrink, KeepsRowsWholeUnderAnUnrolledFilter) {
+  const Nest blur =
+      untraced(kAllocate + kProduce + kGrid +
+               "for (int k = -1; k < 2; k++) b[i][j] += w[(i + k) * wide + j];" + kFree);
+  const std::string recipe = "shift(S1: i=1); fuse(S0.i, S1.i); unroll(S1.k); shrink(S0: w)";
+  EXPECT_THAT(loopsOf(blur, recipe), HasSubstr("[mod(i#at0, 4)]"));
+  EXPECT_EQ(faultsOf(blur, {recipe}), "");
+}
+
 TEST(Shrink, StartsAfreshInEachTimeStep) {
   const Nest steps = untraced(kAllocate + "for (int t = 0; t < steps; t++) {" + kProduce + kGrid +
                               "a[i][j] = w[(i - 1) * wide + j] - w[(i + 1) * wide + j]; }" + kFree);

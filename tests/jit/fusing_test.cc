@@ -132,6 +132,23 @@ TEST_F(Fusing, FollowsAProductIntoAShortLoop) {
               HasSubstr("contract(S0: left, right, right)"));
 }
 
+TEST_F(Fusing, LeavesProductsThatTheTestOfABreakShares) {
+  EXPECT_THAT(expectSameBits(R"(
+    for (int i = 0; i < n * n; i++) {
+      float x = 0, y = 0;
+      int k;
+      for (k = 0; k < n; k++) {
+        if (x * x + y * y > 4) break;
+        float next = x * x - y * y + b[i];
+        y = 2 * x * y + 0.1f;
+        x = next;
+      }
+      a[i] = k;
+    })",
+                             "vector(S0.i, 8)", kHaswell),
+              HasSubstr("contract(S0: none, none, left)"));
+}
+
 TEST_F(Fusing, FollowsAVectorLoopThatSparesItsLastIteration) {
   EXPECT_THAT(expectSameBits(R"(
     for (int i = 0; i < n / 2; i++) {

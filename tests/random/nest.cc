@@ -245,6 +245,25 @@ class NestWriter {
            false);
   }
 
+  /// The same arithmetic in both arms of a branch, on the same operands in another order.
+  void likeArms() {
+    const Operand target = ownElement();
+    const Operand temporary{fmt::format("x{}", statements_), type_};
+    const std::vector<Operand> operands = {anyOperands()[0], anyOperands()[0], anyOperands()[0]};
+    const std::vector<Operand> others = dice_.shuffled(operands);
+    line(fmt::format("{} {};", type_, temporary.text));
+    for (const auto& [head, own] :
+         {std::pair(fmt::format("if ({} > 0)", operands[0].text), operands), {"else", others}}) {
+      Dice same = dice_;
+      block(head, [&, &own = own] {
+        line(randomAssignment(same, temporary, own, false, dividesExactly_));
+        line(randomAssignment(same, target, {temporary, own[0], own[1]}, false, dividesExactly_));
+      });
+    }
+    scalars_.push_back(temporary);
+    statements_ += 2;
+  }
+
   /// Sweeps in place, back and forth, or in a chain.
   void stencil() {
     const Iterators space =
@@ -418,7 +437,7 @@ class NestWriter {
         scalars_.push_back(temporary);
         assign(ownElement(), {temporary, anyOperands()[0]}, dice_.percent(30));
       } else {
-        kind == 8 ? upwind() : statement();
+        kind == 8 ? (dice_.percent(50) ? upwind() : likeArms()) : statement();
       }
     }
   }
