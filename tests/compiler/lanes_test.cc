@@ -484,9 +484,15 @@ TEST(Vectors, RunAlongTheRowsOfALocalBlock) {
     for (int i = 0; i < n - 16; i++) {
       float t[8][8];
       for (int y = 0; y < 8; y++) for (int x = 0; x < 8; x++) t[y][x] = a[i + y] * a[i + x + 8];
-      for (int y = 0; y < 8; y++) for (int x = 0; x < 8; x++) a[i + x] -= t[x][y] / 64;
+      a[i] = t[i & 7][3];
     })");
-  EXPECT_EQ(faultsOf(nest, {"vector(S0.x, 8); vector(S1.x, 8)"}), "");
+  EXPECT_EQ(faultsOf(nest, {"jam(S0.y, 2); vector(S0.x, 8)"}), "");
+}
+
+TEST(Vectors, KeepTheirMaskedAccessesWithinThreads) {
+  const Nest nest = nestOf({{"a", "double", 2}, {"b", "double", 2}, {"c", "double", 2}}, R"(
+    for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) if (a[i][j] > 0) b[i][j] = c[i][j];)");
+  EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.j, 4); parallel(S0.i, threads=2)"}), "");
 }
 
 TEST(Expand, TakesAnArrayThatBothArmsAssign) {

@@ -430,6 +430,15 @@ TEST(PipelineRows, LeavesAFieldWhoseRowsAllMeet) {
             "no such layout");
 }
 
+TEST(PipelineRows, LeavesSweepsThatRunAgainstEachOther) {
+  EXPECT_EQ(laidOut(nest(kSteps +
+                         "{ for (int i = 1; i < n; i++) for (int j = 0; j < m - i; j++)"
+                         "b[i][j] = a[i + 1][j]; for (int i = n - 1; i > 1; i--)" +
+                         kColumns + "a[i][j] = b[i - 1][j];" + kColumns + "a[0][j] = a[1][j]; }"),
+                    "pipelined"),
+            "no such layout");
+}
+
 TEST(PipelineRows, TakesAlongWhatRecordsEachStep) {
   const random::Nest recorded =
       nest(kSteps + "{" + kInterior + "b[i][j] = a[i - 1][j] - a[i + 1][j];" + kInterior +

@@ -108,10 +108,14 @@ extern tunectl_{scalar}{lanes}_t tunectl_{scalar}{lanes}(tunectl_{scalar}{lanes}
                isBinary ? "(a)[tunectl_lane], (b)[tunectl_lane]" : "(a)[tunectl_lane]"))};
 }
 
-/// By Clang's builtin where it has the one that is named, and else by the instruction.
+/// By Clang's builtin where it has the one that is named, and under gcc by the instruction. Clang
+/// would drop that in an OpenMP construct.
 Macro rounding(const char* macro, const char* builtin) {
   return {fmt::format(R"(#if TUNECTL_BUILTIN(__builtin_elementwise_{1})
 #define TUNECTL_AVX_{0}(type, function, name, mode, v) __builtin_elementwise_##function(v)
+#elif defined(__clang__)
+#define TUNECTL_AVX_{0}(type, function, name, mode, v) \
+  TUNECTL_EACH_LANE(type, 1, __builtin_##function((v)[tunectl_lane]))
 #else
 #define TUNECTL_AVX_{0}(type, function, name, mode, v) TUNECTL_ROUND_BY(type, name, mode, v)
 #endif

@@ -5,6 +5,25 @@
 namespace tunectl::codegen {
 namespace {
 
+/// A macro, and the function that holds its assembly. In an OpenMP construct Clang drops assembly
+/// on wide vectors without a word, unless the whole build has their instruction set.
+Macro withFunction(const std::string& macro, InstructionSet set, int bytes,
+                   const std::string& signature, const std::string& body) {
+  return {fmt::format(R"({}
+#if TUNECTL_X86
+{} __attribute__((__always_inline__, __unused__))
+#ifndef __cplusplus
+static
+#endif
+__inline void {} {{
+  typedef int tunectl_words __attribute__((__vector_size__({}), __aligned__(1), __may_alias__));
+{}
+}}
+#endif
+)",
+                      macro, attributeOf(set), signature, bytes, body)};
+}
+
 /// Each stores the lanes whose bits differ from memory's, and touches no other.
 void addUpdates(std::vector<Macro>& macros) {
   macros.push_back({R"(#define TUNECTL_UPDATE_LANES(type, size, place, value) do { \
@@ -15,23 +34,11 @@ void addUpdates(std::vector<Macro>& macros) {
       __builtin_memcpy(tunectl_old + tunectl_i, (const char *)&tunectl_new + tunectl_i, size); \
 } while (0)
 )"});
-  // Each is a function, since in an OpenMP construct Clang drops assembly on wide vectors without a
-  // word, unless the whole build has their instruction set.
-  constexpr const char* kMasked = R"(#define {name}(type, place, value) do {{ \
-  const type tunectl_value = (value); tunectl_update_{tag}(&(place), &tunectl_value); }} while (0)
-#if TUNECTL_X86
-{target} __attribute__((__always_inline__, __unused__))
-#ifndef __cplusplus
-static
-#endif
-__inline void tunectl_update_{tag}(void *tunectl_place, const void *tunectl_value) {{
-  typedef int tunectl_words __attribute__((__vector_size__({bytes}), __aligned__(1), __may_alias__));
-  tunectl_words *tunectl_old = (tunectl_words *)tunectl_place;
+  constexpr const char* kMacro = R"(#define TUNECTL_UPDATE_{0}(type, place, value) do {{ \
+  const type tunectl_value = (value); tunectl_update_{0}(&(place), &tunectl_value); }} while (0))";
+  constexpr const char* kBody = R"(  tunectl_words *tunectl_old = (tunectl_words *)tunectl_place;
   tunectl_words tunectl_new = *(const tunectl_words *)tunectl_value;
-{store}
-}}
-#endif
-)";
+{})";
   constexpr const char* kOfWords =
       R"(  __asm__("vpmaskmovd {%2, %1, %0|%0, %1, %2}" : "+m"(*tunectl_old)
           : "x"(tunectl_new != *tunectl_old), "x"(tunectl_new));)";
@@ -42,10 +49,10 @@ __inline void tunectl_update_{tag}(void *tunectl_place, const void *tunectl_valu
     for (const auto& [set, unit, store] : {std::tuple(InstructionSet::Avx2, "WORDS", kOfWords),
                                            {InstructionSet::Avx512, "BYTES", kOfBytes}}) {
       const std::string tag = fmt::format("{}{}", unit, bytes);
-      const std::string name = "TUNECTL_UPDATE_" + tag;
-      macros.push_back({fmt::format(kMasked, fmt::arg("name", name), fmt::arg("tag", tag),
-                                    fmt::arg("target", attributeOf(set)), fmt::arg("bytes", bytes),
-                                    fmt::arg("store", store))});
+      macros.push_back(withFunction(
+          fmt::format(kMacro, tag), set, bytes,
+          fmt::format("tunectl_update_{}(void *tunectl_place, const void *tunectl_value)", tag),
+          fmt::format(kBody, store)));
     }
   }
 }
@@ -67,29 +74,36 @@ void addMaskedAccesses(std::vector<Macro>& macros) {
 } while (0)
 )"});
   constexpr const char* kLoad =
-      R"(#define TUNECTL_LOAD_WHERE_{tag}(type, element, place, mask) __extension__({{ \
-  type tunectl_new; {bits} \
-  __asm__({code} : "={register}"(tunectl_new) : "m"(place), {mask}); tunectl_new; }})
-)";
+      R"(#define TUNECTL_LOAD_WHERE_{0}(type, element, place, mask) __extension__({{ \
+  const type tunectl_mask = (type)(mask); type tunectl_new; \
+  tunectl_load_{0}(&tunectl_new, &(place), &tunectl_mask); tunectl_new; }}))";
   constexpr const char* kStore =
-      R"(#define TUNECTL_STORE_WHERE_{tag}(type, element, place, value, mask) do {{ {bits} \
-  __asm__({code} : "+m"(place) : "{register}"(value), {mask}); }} while (0)
-)";
+      R"(#define TUNECTL_STORE_WHERE_{0}(type, element, place, value, mask) do {{ \
+  const type tunectl_mask = (type)(mask), tunectl_value = (value); \
+  tunectl_store_{0}(&(place), &tunectl_value, &tunectl_mask); }} while (0))";
+  constexpr const char* kByWords =
+      R"(  __asm__("vpmaskmovd {{%1, %2, %0|%0, %2, %1}}" : "{}"(*(tunectl_words *)tunectl_to)
+          : "{}"(*(const tunectl_words *)tunectl_from), "x"(*(const tunectl_words *)tunectl_mask));)";
+  constexpr const char* kByBytes = R"(  unsigned long tunectl_bits;
+  __asm__("vpmovb2m {{%1, %0|%0, %1}}" : "=Yk"(tunectl_bits) : "v"(*(const tunectl_words *)tunectl_mask));
+  __asm__("vmovdqu8 {{%1, %0%{{%2%}}{2}|%0%{{%2%}}{2}, %1}}" : "{0}"(*(tunectl_words *)tunectl_to)
+          : "{1}"(*(const tunectl_words *)tunectl_from), "Yk"(tunectl_bits));)";
   for (const int bytes : {16, 32, 64}) {
-    const auto add = [&](const char* form, bool ofBytes, const char* code) {
-      const char* bits =
-          R"-(unsigned long tunectl_bits; __asm__("vpmovb2m {%1, %0|%0, %1}" : "=Yk"(tunectl_bits) : "v"(mask));)-";
-      macros.push_back(
-          {fmt::format(fmt::runtime(form),
-                       fmt::arg("tag", fmt::format("{}{}", ofBytes ? "BYTES" : "WORDS", bytes)),
-                       fmt::arg("bits", ofBytes ? bits : ""), fmt::arg("code", code),
-                       fmt::arg("register", ofBytes ? 'v' : 'x'),
-                       fmt::arg("mask", ofBytes ? "\"Yk\"(tunectl_bits)" : "\"x\"(mask)"))});
+    const auto add = [&](const char* form, const char* verb, InstructionSet set,
+                         const std::string& body) {
+      const std::string tag =
+          fmt::format("{}{}", set == InstructionSet::Avx512 ? "BYTES" : "WORDS", bytes);
+      macros.push_back(withFunction(
+          fmt::format(fmt::runtime(form), tag), set, bytes,
+          fmt::format(
+              "tunectl_{}_{}(void *tunectl_to, const void *tunectl_from, const void *tunectl_mask)",
+              verb, tag),
+          body));
     };
-    add(kLoad, true, R"("vmovdqu8 {%1, %0%{%2%}%{z%}|%0%{%2%}%{z%}, %1}")");
-    add(kStore, true, R"("vmovdqu8 {%1, %0%{%2%}|%0%{%2%}, %1}")");
-    add(kLoad, false, R"("vpmaskmovd {%1, %2, %0|%0, %2, %1}")");
-    add(kStore, false, R"("vpmaskmovd {%1, %2, %0|%0, %2, %1}")");
+    add(kLoad, "load", InstructionSet::Avx512, fmt::format(kByBytes, "=v", "m", "%{z%}"));
+    add(kStore, "store", InstructionSet::Avx512, fmt::format(kByBytes, "+m", "v", ""));
+    add(kLoad, "load", InstructionSet::Avx2, fmt::format(kByWords, "=x", "m"));
+    add(kStore, "store", InstructionSet::Avx2, fmt::format(kByWords, "+m", "x"));
   }
 }
 

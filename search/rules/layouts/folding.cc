@@ -53,8 +53,11 @@ bool halveSweeps(Draft& draft, const Loop& repeats, NewRows& rows) {
   };
   const isl::val twiceMiddle = twiceMiddleOf(widest);
   for (const Loop& sweep : sweeps) {
+    const std::vector<int> whole = draft.statementsIn(sweep);
     const std::optional<Loop> far = halve(draft, sweep, ends);
-    if (!far) return false;
+    // Sweeps that run against each other have no middle in common.
+    const auto hasNearHalf = [&](int index) { return contains(draft.scop().running(), index); };
+    if (!far || !std::ranges::all_of(whole, hasNearHalf)) return false;
     rows.far.push_back(*far);
   }
   for (Loop& row : rows.pinned) {
