@@ -480,12 +480,13 @@ TEST(Vectors, RunTheInteriorOfTestsThatGoOnToData) {
 }
 
 TEST(Vectors, RunAlongTheRowsOfALocalBlock) {
-  const Nest nest = nestOf({{"a", "float", 1}}, R"(
+  Nest nest = nestOf({{"a", "float", 1}}, R"(
     for (int i = 0; i < n - 16; i++) {
       float t[8][8];
       for (int y = 0; y < 8; y++) for (int x = 0; x < 8; x++) t[y][x] = a[i + y] * a[i + x + 8];
       a[i] = t[i & 7][3];
     })");
+  nest.isTraceable = false;
   EXPECT_EQ(faultsOf(nest, {"jam(S0.y, 2); vector(S0.x, 8)"}), "");
 }
 

@@ -431,10 +431,11 @@ TEST(PipelineRows, LeavesAFieldWhoseRowsAllMeet) {
 }
 
 TEST(PipelineRows, LeavesSweepsThatRunAgainstEachOther) {
+  const std::string columns = "for (int j = 0; j < m; j++)";
   EXPECT_EQ(laidOut(nest(kSteps +
                          "{ for (int i = 1; i < n; i++) for (int j = 0; j < m - i; j++)"
                          "b[i][j] = a[i + 1][j]; for (int i = n - 1; i > 1; i--)" +
-                         kColumns + "a[i][j] = b[i - 1][j];" + kColumns + "a[0][j] = a[1][j]; }"),
+                         columns + "a[i][j] = b[i - 1][j];" + columns + "a[0][j] = a[1][j]; }"),
                     "pipelined"),
             "no such layout");
 }
