@@ -41,7 +41,8 @@ Profile takeProfile(UserProgram& program, const Referee& referee, Timetable& tim
   return profile;
 }
 
-/// Nothing where the files that take the time have those flags already, or do not build with them.
+/// Nothing where the files that take the time have those flags already, or do not build with them,
+/// or where the budget is tight.
 std::optional<FlagTrial> tryFlagsAlone(const Profile& profile, UserProgram& program,
                                        Referee& referee, Timetable& timetable) try {
   std::set<std::string> lacked;
@@ -55,7 +56,7 @@ std::optional<FlagTrial> tryFlagsAlone(const Profile& profile, UserProgram& prog
     if (std::ranges::any_of(profile.nests, isHotThere))
       lacked.insert(file.lacked_flags().begin(), file.lacked_flags().end());
   }
-  if (lacked.empty()) return std::nullopt;
+  if (lacked.empty() || !timetable.affordsFlagTrial()) return std::nullopt;
   const std::string flags = fmt::to_string(fmt::join(lacked, " "));
   timetable.begin(fmt::format("trying {} alone", flags));
   v1::Interception plan;

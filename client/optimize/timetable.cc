@@ -33,6 +33,14 @@ void Timetable::plan(double buildSeconds, double runSeconds) {
       fmt::format("give at least --budget {:.0f}s, or a smaller input", std::ceil(kNoise * least)));
 }
 
+bool Timetable::affordsFlagTrial() const {
+  constexpr double kEnoughToTune = 30;
+  const double trial = build_ + 2 * run_;
+  const double capture = build_ + run_;
+  return trial < kShortestJobSeconds ||
+         left() - trial - capture - secondsToConfirm(1) >= kEnoughToTune;
+}
+
 // A form is read once more, and is slower to compile than its original.
 double Timetable::secondsToBuild(size_t functions) const {
   return 1.2 * build_ + 1.5 * static_cast<double>(functions);

@@ -26,6 +26,9 @@ class Timetable {
   void plan(double buildSeconds, double runSeconds);
   double runSeconds() const { return run_; }
 
+  /// The trial of flags only informs, so a slow one must not take the time that tuning needs.
+  bool affordsFlagTrial() const;
+
   /// Estimates for the steps that follow the tuning of so many functions.
   double secondsToBuild(size_t functions) const;
   double secondsForTurns() const;

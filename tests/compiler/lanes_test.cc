@@ -496,6 +496,20 @@ TEST(Vectors, KeepTheirMaskedAccessesWithinThreads) {
   EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.j, 4); parallel(S0.i, threads=2)"}), "");
 }
 
+TEST(Vectors, TakeALongSwitchOnEnumerators) {
+  std::string names;
+  std::string cases;
+  for (int k = 0; k < 40; ++k) {
+    names += fmt::format("E{}, ", k);
+    cases += fmt::format("case E{}: a[i] *= {}; break;", k, k + 2);
+  }
+  Nest nest = nestOf(
+      {{"a", "double", 1}},
+      fmt::format("enum {{ {} }}; for (int i = 0; i < n; i++) switch (m) {{ {} }}", names, cases));
+  nest.isTraceable = false;
+  EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)"}), "");
+}
+
 TEST(Expand, TakesAnArrayThatBothArmsAssign) {
   const Nest nest = nestOf({{"a", "double", 2}, {"f", "double", 1}}, R"(
     for (int i = 0; i < n; i++) {

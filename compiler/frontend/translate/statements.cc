@@ -284,9 +284,18 @@ Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* r
 Translator::Value Translator::choose(const Expr& condition, Where where, const Arm& whenTrue,
                                      const Arm& whenFalse) {
   constexpr int64_t kWidestWindow = 5;
-  const Expr regular = indexer.branchConditionOf(condition);
+  Expr regular = indexer.branchConditionOf(condition);
   if (regular && regular->op == Op::Integer) return regular->value != 0 ? whenTrue() : whenFalse();
   if (regular && decided_.contains(regular)) return decided_.at(regular) ? whenTrue() : whenFalse();
+  // Each case of a switch on enumerators doubles the parts of the domains of those after it.
+  constexpr int kMostDoublings = 4;
+  const auto doubles = [](const auto& test) {
+    const Expr& tested = test.first;
+    return !test.second && tested->op == Op::Equal && isInvariant(tested) &&
+           !llvm::any_of(tested->operands, ir::isClosed);
+  };
+  if (regular && isInvariant(regular) && llvm::count_if(decided_, doubles) >= kMostDoublings)
+    regular = nullptr;
   if (nest.branches >= kMaxStatementDepth)
     refuse(where, tooDeep("branches are", kMaxStatementDepth));
   // A hole in a window, as where a stencil skips its centre, would keep it out of register tiles.
