@@ -163,7 +163,8 @@ void addResidence(const Draft& draft, const Motion& motion, const std::vector<in
   if (array.isTemporary && users[0] == motion.statement &&
       bytes > machine.cacheBytes.at(machine.cacheForTiles()))
     profile.freshBytes += bytes;
-  if (depth == 0) return;
+  // A scalar spread over a tile is mostly read across its rows, which costs what a cache saves.
+  if (depth == 0 || array.origin == ir::Array::Origin::Privatized) return;
   NameSet neighbours;
   for (const int index : statementsOf(*draft.around(motion.statement)[depth - 1])) {
     for (const Access& access : draft.statement(index).accesses) {

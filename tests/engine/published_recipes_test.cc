@@ -119,6 +119,10 @@ const std::vector<Setting> kSettings = {
      "b[i][k] = work[k]; }"},
     {"for (int t = 0; t < n; t++) {" + kEachCell + "b[i][j] = a[i][j];" + kEachCell +
      "c[i][j] = b[i][j]; }"},
+    {"double s = 0; for (int t = 0; t < n; t++) { s = 0;" + kEachCell +
+     "{ a[i][j] *= 3; s += a[i][j]; } } work[0] = s;"},
+    {"{ double *work = __builtin_malloc(8u * (unsigned)n);" + kEachTerm + "work[k] = a[0][k];" +
+     kEachTerm + "b[0][k] = work[k]; __builtin_free(work); }"},
     {kEachCell + "{ c[0][0] += a[i][j] / n; c[0][1] += b[i][j]; }", "", v1::FLOATING_POINT_RELAXED},
 };
 
