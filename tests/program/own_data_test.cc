@@ -20,7 +20,8 @@ void layer(int n, float *c, const float *a, const float *b) {
 }
 static float c[250 * 250], a[250 * 250];
 int main(void) {
-  for (int i = 0; i < 250 * 250; i++) a[i] = i % 7;
+  // No region: a sample that fell here would give it a job, and move the others' numbers.
+  for (volatile int i = 0; i < 250 * 250; i++) a[i] = i % 7;
   fread(a, 1, 16, fopen("../weights", "r"));
   for (volatile int round = 0; round < 4; round++) {
     layer(250, c, a, a + 4 * (round < 0));

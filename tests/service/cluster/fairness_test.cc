@@ -104,6 +104,10 @@ TEST_F(Stalls, ASuspendedClientsJobWaitsForItAndHoldsNoWorker) {
   const auto client = start("tunectl", {"submit", "matmul.c", "--budget", "1h", "--trials", "1",
                                         "--machine", "scripted", "--json"});
   const v1::Task first = worker.take(kPrepare);
+  // A worker may hear of a job before its client does, which then has nothing to come back to.
+  std::string said;
+  ASSERT_TRUE(eventually(
+      [&] { return (said += client->takeErrors()).find("job 1: tuning") != std::string::npos; }));
   client->signal(SIGSTOP);
   worker.report(first, 1);
   const v1::Task trial = worker.take(kTrial);
