@@ -33,6 +33,8 @@ constexpr auto kHooks = std::to_array<Hook>({
     {"TUNECTL_DEVICE_FAILED(why)", "void tunectl_hook_device_failed(const char *)",
      "tunectl_hook_device_failed(why)"},
     {"TUNECTL_CHOICE(n)", "const char tunectl_hook_choices[]", "tunectl_hook_choices[n]"},
+    {"TUNECTL_CHOOSER", "int (*tunectl_hook_chooser)(long, int, double, double, double, double)",
+     "tunectl_hook_chooser"},
     {"TUNECTL_COUNT(n)", "long tunectl_hook_counts[]", "++tunectl_hook_counts[n]"},
     {"TUNECTL_NEST_BEGIN(n)", "void tunectl_hook_begin_nest(int)", "tunectl_hook_begin_nest(n)"},
     {"TUNECTL_NEST_END(n)", "void tunectl_hook_end_nest(int)", "tunectl_hook_end_nest(n)"},
@@ -112,6 +114,11 @@ std::array<int8_t, kMostFusingChoices>& fusingChoices() {
   return choices;
 }
 
+FusingChooser& fusingChooser() {
+  static FusingChooser chooser = nullptr;
+  return chooser;
+}
+
 std::string hookDeclarations() {
   std::string text = R"(extern "C" { )";
   for (const auto& [macro, declaration, use] : kHooks)
@@ -144,6 +151,7 @@ const std::map<std::string, void*>& hookSymbols() {
       {"tunectl_hook_end_nest", addressOf(endNest)},
       {"tunectl_hook_counts", trace().counts.data()},
       {"tunectl_hook_choices", fusingChoices().data()},
+      {"tunectl_hook_chooser", static_cast<void*>(&fusingChooser())},
       {kUndefinedHook, addressOf(undefined)},
       {"__ubsan_handle_add_overflow_minimal", addressOf(overflowed)},
       {"__ubsan_handle_sub_overflow_minimal", addressOf(overflowed)},

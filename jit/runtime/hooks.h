@@ -37,6 +37,9 @@ Trace& trace();
 /// What TUNECTL_CHOICE reads. Each process has its own.
 inline constexpr size_t kMostFusingChoices = 1 << 16;
 std::array<int8_t, kMostFusingChoices>& fusingChoices();
+/// Where set, it makes each choice in place of that table, from the factors of `a * b + c * d`.
+using FusingChooser = int (*)(int64_t place, int isFloat, double a, double b, double c, double d);
+FusingChooser& fusingChooser();
 
 /// Clang's flags that define the hooks.
 std::vector<std::string> hookDefinitions(bool timesNests, bool isCpp);

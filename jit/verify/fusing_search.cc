@@ -11,16 +11,22 @@
 #include "jit/data/other_sizes.h"
 #include "jit/runtime/hooks.h"
 #include "jit/verify/expectation.h"
+#include "jit/verify/fusing_reader.h"
 
 namespace tunectl::jit {
 namespace {
 
-using Table = std::vector<int8_t>;
+using Table = FusingTable;
 
 /// An original that takes longer at some sizes is not surveyed at them.
 constexpr double kLongestCallSeconds = 0.02;
 /// Changes are tried on so many of the problems that still differ, and then checked on all.
 constexpr size_t kProblemsForChanges = 3;
+/// Instructions of one call that are watched, which takes a fifth of a second.
+constexpr int kSteps = 18'000;
+constexpr int kMostCallsRead = 6;
+/// So few multiply-adds all show in the results.
+constexpr int kMostRowsOfPlainGuess = 8;
 
 /// The original's results at one set of sizes.
 struct Problem {
@@ -69,7 +75,7 @@ class Search {
  public:
   Search(const v1::FusingSurvey& survey, const Object& code, const Object& original,
          const Baseline& explored, double seconds)
-      : survey_(survey), code_(code), deadline_(secondsFromNow(seconds)) {
+      : survey_(survey), code_(code), original_(original), deadline_(secondsFromNow(seconds)) {
     for (const ir::Sizes& sizes : surveySizes(explored.workload.sizes())) {
       for (const Fill fill : fillsFor(explored)) addProblem(explored, sizes, fill, original);
       if (!hasTime() && problems_.size() >= kProblemsForChanges) break;
@@ -84,15 +90,11 @@ class Search {
 
   FusingFound run(const std::vector<Table>& guesses) {
     if (!isSlow_) best_ = firstThatFits(guesses);
-    for (const Table& guess : best_.empty() ? guesses : std::vector<Table>()) {
-      adoptIfCloser(guess);
-      if (distance() == 0 || (isSlow_ && !hasTime())) break;
+    if (best_.empty()) {
+      correct(guesses);
+    } else if (survey_.choice_counts_size() > kMostRowsOfPlainGuess) {
+      adoptIfFits(spotChecked());
     }
-    const bool climbs = distance() > 0 && !isSlow_;
-    while (climbs && distance() > 0 && hasTime()) {
-      if (!improve(/*byLevel=*/false) && !improve(/*byLevel=*/true)) break;
-    }
-    if (climbs && distance() == 0) returnTowards(guesses.front());
     FusingFound found;
     found.closest.mutable_choices()->Add(best_.begin(), best_.end());
     if (distance() > 0 && hasTime())
@@ -148,6 +150,48 @@ class Search {
     return tables.empty() ? Table() : tables.front();
   }
 
+  /// Where no guess is known to fit.
+  void correct(const std::vector<Table>& guesses) {
+    adoptIfCloser(guesses.front());
+    if (distance() == 0) return;
+    const Table read = readFromRegisters();
+    adoptIfCloser(read);
+    for (const Table& guess : guesses | std::views::drop(1)) {
+      if (distance() == 0 || (isSlow_ && !hasTime())) break;
+      adoptIfCloser(guess);
+    }
+    if (distance() == 0 || isSlow_) return;
+    while (distance() > 0 && hasTime()) {
+      if (!improve(/*byLevel=*/false) && !improve(/*byLevel=*/true)) break;
+    }
+    if (distance() == 0) returnTowards(read);
+  }
+
+  Table readFromRegisters() const {
+    FusingReader reader(code_, original_, best_, survey_.choice_counts_size());
+    int calls = kMostCallsRead;
+    for (const Problem& problem : problems_) {
+      if (!isSlow_ && distancesOn(problem, {reader.table()})[0] == 0) continue;
+      reader.read(problem.expected.workload(), isSlow_ ? kMostCallsRead * kSteps : kSteps);
+      if (--calls == 0 || !hasTime()) break;
+    }
+    return reader.table();
+  }
+
+  /// A rounding inside a long formula may show in one result of a million, and in none of ours.
+  Table spotChecked() const {
+    FusingReader reader(code_, original_, best_, survey_.choice_counts_size());
+    const Problem& middle = *std::next(problems_.begin(), std::ssize(problems_) / 2);
+    for (const Problem* problem : {&problems_.front(), &middle})
+      reader.read(problem->expected.workload(), kSteps);
+    return reader.table();
+  }
+
+  void adoptIfFits(const Table& table) {
+    const auto fits = [&](const Problem& problem) { return distancesOn(problem, {table})[0] == 0; };
+    if (table != best_ && std::ranges::all_of(problems_ | std::views::reverse, fits)) best_ = table;
+  }
+
   bool adoptIfCloser(const Table& table) {
     std::vector<double> distances;
     double sum = 0;
@@ -167,11 +211,7 @@ class Search {
     for (size_t first = 0; first < best_.size() && hasTime(); first += levels) {
       Table table = best_;
       std::copy_n(guess.begin() + first, levels, table.begin() + first);
-      const auto fits = [&](const Problem& problem) {
-        return distancesOn(problem, {table})[0] == 0;
-      };
-      if (table != best_ && std::ranges::all_of(problems_ | std::views::reverse, fits))
-        best_ = table;
+      adoptIfFits(table);
     }
   }
 
@@ -238,6 +278,7 @@ class Search {
 
   const v1::FusingSurvey& survey_;
   const Object& code_;
+  const Object& original_;
   std::list<Problem> problems_;  ///< Roughly the smallest first.
   bool isSlow_ = false;          ///< Its sizes are fixed, and only a few tables can be tried.
   Deadline deadline_;

@@ -34,6 +34,7 @@ void tunectl_fell_back(const char *tunectl_reason) {
       Macro{"#define TUNECTL_NEST_END(nest) ((void)0)\n"},
       Macro{"#define TUNECTL_COUNT(assignment) ((void)0)\n"},
       Macro{"#define TUNECTL_CHOICE(index) 0\n"},
+      Macro{"#define TUNECTL_CHOOSER ((int (*)(long, int, double, double, double, double))0)\n"},
       Macro{"#define TUNECTL_LOCAL_ALLOC(bytes) __builtin_malloc(bytes)\n"},
       Macro{"#define TUNECTL_LOCAL_FREE(memory) __builtin_free(memory)\n"},
       Macro{"#define TUNECTL_LOCAL_MOVE(to, from, bytes) __builtin_memmove(to, from, bytes)\n"},

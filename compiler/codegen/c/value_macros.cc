@@ -147,7 +147,8 @@ std::vector<Macro> valueMacros() {
       // none.
       {R"(#define TUNECTL_SURVEYED_SUM(type, fma, choice, a, b, c, d) __extension__({ \
   const type tunectl_a = (a), tunectl_b = (b), tunectl_c = (c), tunectl_d = (d); \
-  const int tunectl_choice = TUNECTL_CHOICE(choice); \
+  const int tunectl_choice = !TUNECTL_CHOOSER ? TUNECTL_CHOICE(choice) : TUNECTL_CHOOSER( \
+      choice, sizeof(type) == sizeof(float), tunectl_a, tunectl_b, tunectl_c, tunectl_d); \
   tunectl_choice == 1 ? fma(tunectl_a, tunectl_b, tunectl_c * tunectl_d) : \
   tunectl_choice == 2 ? fma(tunectl_c, tunectl_d, tunectl_a * tunectl_b) : \
   tunectl_a * tunectl_b + tunectl_c * tunectl_d; })

@@ -1,5 +1,7 @@
 // for i { s = 0; for k < 2 { s += x[i + k] } y[i] = s }  ->  for i { y[i] = 0 + x[i] + x[i + 1] }
 
+#include <ranges>
+
 #include "compiler/transform/rewrites/rewrite.h"
 
 namespace tunectl::transform {
@@ -44,16 +46,30 @@ bool isOnlyStored(const Block& code, const Expr& element) {
          });
 }
 
+/// The statements that end the loop's body and run in only some iterations, as those do that keep
+/// a variable's last value. They stay as they are.
+std::vector<int> stragglersOf(const Plan& plan, const LoopRef& loop) {
+  const isl::set iterations = iterationsOf(plan, loop);
+  std::vector<int> stragglers;
+  for (const Schedule& child : loop.loop().children | std::views::drop(1) | std::views::reverse) {
+    if (!child.isLeaf()) break;
+    const isl::set& domain = plan.statement(child.statement).domain;
+    if (!domain.is_strict_subset(iterations) || domain.involves_locals()) break;
+    stragglers.insert(stragglers.begin(), child.statement);
+  }
+  return stragglers;
+}
+
 /// The code of one iteration of a loop, with the loops inside it unrolled.
 class Body {
  public:
-  Body(const Plan& plan, const LoopRef& loop)
-      : plan_(plan), depth_(loop.depth()), joined_(plan.statement(statementsOf(loop.loop())[0])) {
+  Body(const Plan& plan, const LoopRef& loop, const std::vector<int>& parts)
+      : plan_(plan), depth_(loop.depth()), joined_(plan.statement(parts[0])) {
     joined_.iterators.resize(depth_);
     joined_.domain = iterationsOf(plan, loop);
     joined_.code.clear();
     joined_.lap.reset();
-    addChildren(loop.loop(), {});
+    addChildren(restrictTo(loop.loop(), {parts.begin(), parts.end()}), {});
     for (const auto& [element, iterations] : turns_) {
       if (joined_.domain.is_subset(iterations) && isOnlyStored(joined_.code, element))
         storeOnce(element);
@@ -138,11 +154,18 @@ class Body {
   int parts_ = 0;
 };
 
-/// The scalars that are private to the statement need no array any more.
-Block withLocals(const Scop& scop, int index) {
+/// The scalars that are private to the statement need no array any more, but to reach stragglers.
+Block withLocals(const Scop& scop, int index, const std::vector<int>& stragglers) {
+  const auto isLeftTo = [&](const Expr& element, int other) {
+    return contains(stragglers, other) && scop.statements[other].touches(element->name) &&
+           std::ssize(element->operands) == scop.statements[index].depth() &&
+           std::ranges::none_of(scop.statements[other].accesses, [&](const Access& access) {
+             return access.isWrite && access.array() == element->name;
+           });
+  };
   const auto isLocal = [&](const Expr& node) {
     const auto isShared = [&](int other) {
-      return other != index && scop.statements[other].touches(node->name);
+      return other != index && scop.statements[other].touches(node->name) && !isLeftTo(node, other);
     };
     return node->op == Op::Element && scop.array(node->name).origin == Array::Origin::Privatized &&
            std::ssize(node->operands) >= scop.statements[index].depth() &&
@@ -158,17 +181,23 @@ Block withLocals(const Scop& scop, int index) {
     return known->second;
   });
   append(declarations, code);
+  for (const auto& [element, local] : locals) {
+    if (std::ranges::any_of(stragglers, std::bind_front(isLeftTo, element)))
+      declarations.push_back(assign(element, local));
+  }
   return declarations;
 }
 
 void apply(const Join& step, Plan& plan) {
   const LoopRef loop = findLoop(plan, step.loop);
-  const std::vector<int> parts = statementsOf(loop.loop());
-  if (loop.loop().children.size() == 1 && loop.loop().children[0].isLeaf())
+  const std::vector<int> stragglers = stragglersOf(plan, loop);
+  std::vector<int> parts = statementsOf(loop.loop());
+  parts.resize(parts.size() - stragglers.size());
+  if (parts.size() == 1 && loop.loop().children[0].isLeaf())
     refuse("the loop holds one statement already");
   Scop scop = *plan.scop;
   const int index = parts[0];
-  Statement& joined = scop.statements[index] = Body(plan, loop).statement();
+  Statement& joined = scop.statements[index] = Body(plan, loop, parts).statement();
   // Which of two zeros those give depends on what kind of variable holds them.
   const auto breaksTies = [](const Expr& node) {
     return node->name.starts_with("__builtin_fmax") || node->name.starts_with("__builtin_fmin");
@@ -186,7 +215,8 @@ void apply(const Join& step, Plan& plan) {
     value = poly::variable(loop.depth(), depth).scale(poly::coefficient(value, depth));
   }
   around[loop.depth() - 1]->children = {model::leaf(index)};
-  joined.code = withLocals(scop, index);
+  extend(around[loop.depth() - 1]->children, mapped(stragglers, model::leaf));
+  joined.code = withLocals(scop, index, stragglers);
   joined.accesses = accessesOf(joined);
   adopt(plan, std::move(scop));
 }
