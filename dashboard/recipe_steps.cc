@@ -242,9 +242,10 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
      }},
     {"contract",
      [](Step s) {
-       return format("In the sums of {}, fuse {}{}{}", s.subject, listed(s.plain, product),
+       return format("In the sums of {}, fuse {}{}{}{}{}", s.subject, listed(s.plain, product),
                      s.with("last", ", where groups of {}"),
-                     s.with("at", " leave iterations of {} over"));
+                     s.with("at", " leave iterations of {} over"), s.with("over", ": of {}"),
+                     s.with("nth", ", only number {}"));
      }},
 };
 

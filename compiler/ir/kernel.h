@@ -51,6 +51,7 @@ struct Array {
   bool separate = false;
 
   bool isVariable = false;  ///< A whole variable of the source, which is there whatever runs.
+  bool isConstant = false;  ///< A table of known extents, whose entries a compiler sees.
 
   /// What made it. The others stand for a variable of the source, with elements of their own in
   /// each iteration of some loops.

@@ -165,12 +165,14 @@ class Walker {
 
 }  // namespace
 
-// A sum's `value` has two bits for each level.
+// A sum's `value` has two bits for each seat.
+static_assert(2 * ir::kSeats <= 64);
+
 Fusing MultiplyAdd::fusing() const {
   Fusing fusing{};
-  for (int level = 0; level < kFusingLevels; ++level) {
-    const auto side = static_cast<Fuses>(sum->value >> (2 * level) & 3);
-    fusing[level] = side != Fuses::None && product(side) ? side : Fuses::None;
+  for (int seat = 0; seat < ir::kSeats; ++seat) {
+    const auto side = static_cast<Fuses>(static_cast<uint64_t>(sum->value) >> (2 * seat) & 3);
+    fusing[seat] = side != Fuses::None && product(side) ? side : Fuses::None;
   }
   return fusing;
 }
@@ -209,8 +211,8 @@ Block withFusings(const Block& code, const std::vector<Fusing>& fusings) {
   const Replace record = [&](const MultiplyAdd& one) {
     ir::Node sum = *one.sum;
     sum.value = 0;
-    for (int level = 0; level < kFusingLevels; ++level)
-      sum.value |= static_cast<int64_t>((*next)[level]) << (2 * level);
+    for (int seat = 0; seat < ir::kSeats; ++seat)
+      sum.value |= static_cast<int64_t>(static_cast<uint64_t>((*next)[seat]) << (2 * seat));
     ++next;
     return ir::make(std::move(sum));
   };
@@ -239,6 +241,23 @@ Lap lapOf(const Scop& scop, int statement, int depth) {
 Expr isInWholeGroup(const Lap& lap, int level) {
   const int64_t group = int64_t{1} << level;
   return lessThan(lap.before, times(floorDivide(lap.total, group), group));
+}
+
+Expr leftOver(const Lap& lap) { return binary(Op::Modulo, lap.total, integer(ir::kGroup)); }
+Expr placeInGroup(const Lap& lap) { return binary(Op::Modulo, lap.before, integer(ir::kGroup)); }
+
+std::vector<std::vector<int>> partiesAt(int level,
+                                        const std::function<std::vector<Fuses>(int)>& sidesAt) {
+  std::map<std::vector<Fuses>, std::vector<int>> bySides;
+  for (int seat = 0; seat < ir::kSeats; ++seat) {
+    if (ir::kSeating[seat].level == level) bySides[sidesAt(seat)].push_back(seat);
+  }
+  auto parties = mapped(bySides, [](const auto& party) { return party.second; });
+  // No step can single out the seat that is spared.
+  std::ranges::stable_sort(parties, std::greater(), [](const std::vector<int>& seats) {
+    return std::pair(contains(seats, ir::kSparedSeat), seats.size());
+  });
+  return parties;
 }
 
 }  // namespace tunectl::model

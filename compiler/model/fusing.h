@@ -2,23 +2,18 @@
 
 // Where a compiler rounds a product and a sum as one. C leaves that to the compiler, so the same
 // bits take the same choice at each *multiply-add*: a sum of floats or doubles with a product on
-// either side.
-//
-// A vectoriser splits a loop into whole groups of iterations, and may choose otherwise in those
-// that are left over. So each multiply-add has a choice for each *level*. An iteration is at level
-// l if it lies in a whole group of 2^l, and in none of twice that size.
+// either side. It has a choice for each seat; see compiler/ir/seats.h.
 
 #include <array>
 
+#include "compiler/ir/seats.h"
 #include "compiler/model/scop.h"
 
 namespace tunectl::model {
 
 enum class Fuses : uint8_t { None, Left, Right };
 
-/// The highest also stands for all larger groups.
-inline constexpr int kFusingLevels = 6;
-using Fusing = std::array<Fuses, kFusingLevels>;
+using Fusing = std::array<Fuses, ir::kSeats>;
 
 struct Product {
   Expr first;
@@ -59,5 +54,13 @@ Block withFusings(const Block& code, const std::vector<Fusing>& fusings);
 Lap lapOf(const Scop& scop, int statement, int depth);
 /// An Index comparison that holds at this level and above.
 Expr isInWholeGroup(const Lap& lap, int level);
+/// How many of the loop's iterations groups of 8 leave over, and the place of this one in its
+/// group.
+Expr leftOver(const Lap& lap);
+Expr placeInGroup(const Lap& lap);
+
+/// The seats of a level, sorted by what `sidesAt` says of them. The largest party comes first.
+std::vector<std::vector<int>> partiesAt(int level,
+                                        const std::function<std::vector<Fuses>(int)>& sidesAt);
 
 }  // namespace tunectl::model

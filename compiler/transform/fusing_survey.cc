@@ -1,30 +1,17 @@
 #include "compiler/transform/fusing_survey.h"
 
+#include <ranges>
+
+#include "compiler/transform/fusing_steps.h"
 #include "compiler/transform/replay.h"
 
 namespace tunectl::transform {
 namespace {
 
+using ir::kLevels;
+using ir::kSeats;
 using model::Fuses;
-using model::kFusingLevels;
 using model::MultiplyAdd;
-
-/// gcc unrolls loops of up to this many iterations before it vectorises.
-constexpr int64_t kLongestUnrolled = 16;
-
-int innermostLongLoop(const Scop& scop, int statement) {
-  Sizes macros;
-  for (const ir::Symbol& symbol : scop.symbols) {
-    if (symbol.estimate && symbol.estimate->op == Op::Integer)
-      macros[symbol.name] = symbol.estimate->value;
-  }
-  int depth = scop.statements[statement].depth();
-  while (depth-- > 0) {
-    const auto total = ir::evaluate(lapOf(scop, statement, depth).total, macros);
-    if (!total || *total > kLongestUnrolled) break;
-  }
-  return depth;
-}
 
 /// gcc vectorises the loop around a sum, where that one runs along the rows.
 int loopAcrossSums(const Scop& scop, const Statement& statement, int loop) {
@@ -103,11 +90,16 @@ bool accumulates(const MultiplyAdd& sum, const Statement& statement, int loop) {
          });
 }
 
-Expr levelOf(const model::Lap& lap) {
-  Expr level = integer(0);
-  for (int above = 1; above < kFusingLevels; ++above)
-    level = plus(level, isInWholeGroup(lap, above));
-  return level;
+Expr seatOf(const model::Lap& lap) {
+  const auto number = [](int value) { return integer(value, Scalar::Int); };
+  const Expr over = ir::cast(Scalar::Int, leftOver(lap));
+  const Expr first = binary(Op::Divide, times(over, minus(over, number(1))), number(2));
+  Expr seat =
+      ir::select(lessThan(lap.before, lap.total),
+                 plus(first, ir::cast(Scalar::Int, placeInGroup(lap))), number(ir::kSparedSeat));
+  for (int level = ir::kLevelOfGroup; level < kLevels; ++level)
+    seat = ir::select(isInWholeGroup(lap, level), number(ir::seatOfLevel(level)), seat);
+  return seat;
 }
 
 /// The sum as that of two products, with the one that choice 1 fuses first.
@@ -128,54 +120,7 @@ Expr surveyed(const MultiplyAdd& sum, const Expr& place) {
   return ir::call("TUNECTL_SURVEYED_SUM", type, factors);
 }
 
-Recipe unpairIfComplex(Plan& plan) try {
-  const std::vector<int> running = plan.scop->running();
-  if (running.empty()) return {};
-  const Step step = Unpair{plan.statement(running[0]).name};
-  applyStep(plan, step);
-  return {step};
-} catch (const Misfit&) {
-  return {};
-}
-
 }  // namespace
-
-Recipe stepsForFusing(const std::shared_ptr<const Scop>& written) {
-  Plan plan = originalPlan(written);
-  Recipe steps = unpairIfComplex(plan);
-  const std::shared_ptr<const Scop> region = plan.scop;
-  for (const int index : region->relaxed ? std::vector<int>() : region->running()) {
-    const Statement& statement = region->statements[index];
-    const auto holdsProduct = [&](const Stmt& stmt) {
-      return stmt.kind == Stmt::Kind::Assign && stmt.target->op == Op::Element &&
-             region->array(stmt.target->name).origin == Array::Origin::Privatized &&
-             stmt.value->op == Op::Multiply && !isInteger(stmt.value->type);
-    };
-    if (!contains(plan.scop->running(), index) ||
-        std::ranges::none_of(statement.code, holdsProduct))
-      continue;
-    const Schedule& loop = *plan.around(index).back();
-    const int first = statementsOf(loop)[0];
-    const Join join{{plan.statement(first).name, loop.rows.at(index).name}};
-    try {
-      Plan next = plan;
-      applyStep(next, join);
-      const std::string& variable =
-          std::ranges::find_if(statement.code, holdsProduct)->target->name;
-      const auto takesIt = [&](const MultiplyAdd& sum) {
-        return (sum.left && sum.left->local.starts_with(variable + '_')) ||
-               (sum.right && sum.right->local.starts_with(variable + '_'));
-      };
-      if (std::ranges::none_of(model::multiplyAddsIn(next.statement(first).code), takesIt))
-        continue;
-      plan = std::move(next);
-      steps.emplace_back(join);
-    } catch (const Misfit&) {
-      continue;  // A compiler does not unroll it either.
-    }
-  }
-  return steps;
-}
 
 FusingSurvey::FusingSurvey(const model::Program& program) {
   for (const auto& region : program.scops()) {
@@ -223,10 +168,10 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
     int levelOfSharing = 0;
     int levelOfLanes = 0;  ///< Of an outer loop, if it takes those that it can.
   };
-  std::vector<Chains> chains = {{{kFusingLevels},
-                                 {kFusingLevels, InnerLoop, kFusingLevels},
-                                 {kFusingLevels, InnerLoop, 2},
-                                 {kFusingLevels, InnerLoop, 3},
+  std::vector<Chains> chains = {{{kLevels},
+                                 {kLevels, InnerLoop, kLevels},
+                                 {kLevels, InnerLoop, 2},
+                                 {kLevels, InnerLoop, 3},
                                  {0},
                                  {2},
                                  {3},
@@ -249,7 +194,7 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
       return entry.outerLoop >= 0 && chains[guess].levelOfLanes > 0;
     };
     for (const MultiplyAdd& sum : entry.sums) {
-      ofClang.insert(ofClang.end(), kFusingLevels, choiceOf(sum, sum.withinExpression()[0]));
+      ofClang.insert(ofClang.end(), kSeats, choiceOf(sum, sum.withinExpression()[0]));
       const int shared = choiceOf(sum, asGcc(sum, statement, entry.scop, entry.sums));
       const auto isAlike = [&](const MultiplyAdd& other) { return same(other.sum, sum.sum); };
       const int alone =
@@ -257,7 +202,7 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
       const bool isChain = accumulates(sum, statement, entry.loop);
       hasChain = hasChain || isChain;
       for (size_t guess = 0; guess < ofGcc.size(); ++guess) {
-        for (int level = 0; level < kFusingLevels; ++level) {
+        for (const auto& [level, over, nth] : ir::kSeating) {
           const int choice = level >= chains[guess].levelOfSharing ? shared : alone;
           const bool isScalarChain = goesAcross(guess) ? level < chains[guess].levelOfLanes
                                                        : level >= chains[guess].fusedLevels;
@@ -265,10 +210,10 @@ std::vector<FusingTable> FusingSurvey::guesses() const {
         }
       }
     }
-    ofClang.insert(ofClang.end(), kFusingLevels, 0);
+    ofClang.insert(ofClang.end(), kSeats, 0);
     for (size_t guess = 0; guess < ofGcc.size(); ++guess) {
       const int grouping = goesAcross(guess) ? OuterLoop : chains[guess].grouping;
-      ofGcc[guess].insert(ofGcc[guess].end(), kFusingLevels, hasChain ? grouping : InnerLoop);
+      ofGcc[guess].insert(ofGcc[guess].end(), kSeats, hasChain ? grouping : InnerLoop);
     }
   }
   ofGcc.emplace_back(ofClang.size(), 0);
@@ -283,22 +228,24 @@ Scop FusingSurvey::instrumented(const Scop& region) const {
   Scop scop = joined;
   for (const Entry& entry : entries_) {
     if (&entry.scop != &joined) continue;
-    Expr level = integer(kFusingLevels - 1);
+    Expr seat = integer(kSeats - 1, Scalar::Int);
     if (entry.loop >= 0) {
       const Expr grouping = ir::call("TUNECTL_CHOICE", Scalar::Index,
                                      {integer(static_cast<int64_t>(entry.placeOfGrouping()))});
       const auto [before, total] = lapOf(scop, entry.index, entry.loop);
-      level = levelOf({before, minus(total, grouping)});
+      seat = seatOf({before, minus(total, grouping)});
       if (entry.outerLoop >= 0) {
-        level = ir::select(binary(Op::Equal, grouping, integer(OuterLoop)),
-                           levelOf(lapOf(scop, entry.index, entry.outerLoop)), level);
+        seat = ir::select(binary(Op::Equal, grouping, integer(OuterLoop)),
+                          seatOf(lapOf(scop, entry.index, entry.outerLoop)), seat);
       }
     }
     auto number = static_cast<int64_t>(entry.firstRow);
+    const Expr named = ir::variable("seat#" + std::to_string(number), Scalar::Int);
     Block& code = scop.statements[entry.index].code;
     code = model::mapMultiplyAdds(code, [&](const MultiplyAdd& sum) {
-      return surveyed(sum, plus(integer(kFusingLevels * number++), level));
+      return surveyed(sum, plus(integer(kSeats * number++, Scalar::Int), named));
     });
+    code.insert(code.begin(), declare(named, seat));
   }
   return scop;
 }
@@ -306,26 +253,42 @@ Scop FusingSurvey::instrumented(const Scop& region) const {
 Recipe FusingSurvey::stepsFor(const Entry& entry, const FusingTable& table) const {
   Recipe steps;
   const Statement& statement = entry.statement();
+  const int grouping = table[entry.placeOfGrouping()];
+  const auto sidesAt = [&](int seat) {
+    // Where nothing is spared, that seat goes with the other last iterations.
+    if (seat == ir::kSparedSeat && grouping != InnerLoopButOne) seat = ir::seatOfLeftover(1, 0);
+    size_t row = entry.firstRow;
+    return mapped(entry.sums, [&](const MultiplyAdd& sum) {
+      return sideOf(sum, table[row++ * kSeats + seat]);
+    });
+  };
+  const auto stepFor = [&](int seat, int level) {
+    Contract step{statement.name, sidesAt(seat)};
+    if (level == kLevels - 1) return step;
+    step.last = int64_t{2} << level;
+    step.at = statement.iterators.at(grouping == OuterLoop ? entry.outerLoop : entry.loop);
+    if (grouping == InnerLoopButOne) step.spare = 1;
+    return step;
+  };
+  Recipe exceptions;
   auto above = mapped(entry.sums, [](const MultiplyAdd& sum) { return sum.withinExpression()[0]; });
-  for (int level = kFusingLevels; level-- > (entry.loop < 0 ? kFusingLevels - 1 : 0);) {
-    std::vector<Fuses> sides;
-    for (const MultiplyAdd& sum : entry.sums)
-      sides.push_back(sideOf(sum, table[(entry.firstRow + sides.size()) * kFusingLevels + level]));
-    if (std::exchange(above, sides) == sides) continue;
-    Contract step{statement.name, sides};
-    if (level < kFusingLevels - 1) {
-      step.last = int64_t{2} << level;
-      const int grouping = table[entry.placeOfGrouping()];
-      step.at = statement.iterators.at(grouping == OuterLoop ? entry.outerLoop : entry.loop);
-      if (grouping == InnerLoopButOne) step.spare = 1;
+  for (int level = kLevels; level-- > (entry.loop < 0 ? kLevels - 1 : 0);) {
+    const std::vector<std::vector<int>> parties = model::partiesAt(level, sidesAt);
+    if (const int usual = parties[0][0]; std::exchange(above, sidesAt(usual)) != sidesAt(usual))
+      steps.emplace_back(stepFor(usual, level));
+    for (const int seat : parties | std::views::drop(1) | std::views::join) {
+      Contract step = stepFor(seat, ir::kLevelOfGroup - 1);
+      step.over = ir::kSeating[seat].over;
+      step.nth = ir::kSeating[seat].nth;
+      exceptions.emplace_back(std::move(step));
     }
-    steps.push_back(std::move(step));
   }
+  extend(steps, exceptions);
   return steps;
 }
 
 Recipe FusingSurvey::withChoices(Recipe recipe, const FusingTable& table) const {
-  if (table.size() != count_ * kFusingLevels)
+  if (table.size() != count_ * kSeats)
     throw InputError("the choices of fusing were made for another kernel");
   std::erase_if(recipe, is<Contract>);
   const auto texts = mapped(recipe, [](const Step& step) { return toString(step); });

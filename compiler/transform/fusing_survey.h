@@ -8,7 +8,7 @@
 
 namespace tunectl::transform {
 
-/// For each multiply-add of the kernel in turn, its choice at each level: 0 to fuse nothing, 1 its
+/// For each multiply-add of the kernel in turn, its choice at each seat: 0 to fuse nothing, 1 its
 /// first product, and 2 its second. A further row after each statement's starts with its Grouping.
 using FusingTable = std::vector<int>;
 
@@ -18,10 +18,6 @@ enum Grouping : int {
   InnerLoopButOne,  ///< Its last iteration is always left over.
   OuterLoop,        ///< Each lane makes a sum of its own.
 };
-
-/// What brings products and sums together as a compiler does, so that `contract` can speak of them.
-/// It takes complex numbers apart, and unrolls short loops in which a product goes into a variable.
-Recipe stepsForFusing(const std::shared_ptr<const Scop>& region);
 
 class FusingSurvey {
  public:
@@ -48,7 +44,7 @@ class FusingSurvey {
     int outerLoop;  ///< That of the next one out, where it may take that one; else -1.
 
     const Statement& statement() const { return scop.statements[index]; }
-    size_t placeOfGrouping() const { return (firstRow + sums.size()) * model::kFusingLevels; }
+    size_t placeOfGrouping() const { return (firstRow + sums.size()) * ir::kSeats; }
   };
 
   Recipe stepsFor(const Entry& entry, const FusingTable& table) const;

@@ -77,6 +77,8 @@ struct Contract {
   std::optional<int64_t> last;
   std::optional<std::string> at;
   std::optional<int64_t> spare;
+  std::optional<int64_t> over;
+  std::optional<int64_t> nth;
   static const Definition<Contract> kDefinition;
 };
 

@@ -60,6 +60,7 @@ void callInSteps(void* const* buffers) {
   struct sigaction action = {};
   action.sa_sigaction = onStep;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigfillset(&action.sa_mask);  // A step inside the handler would be fatal.
   sigaction(SIGTRAP, &action, nullptr);
   sigaction(SIGALRM, &action, nullptr);
   watch.isCalling = true;
@@ -93,6 +94,7 @@ SeenNumbers::SeenNumbers(Rig& rig, Callable kernel, double seconds, int mostStep
            .pause = {.it_value = {microseconds / 1000000, microseconds % 1000000}}};
   watch.words.reserve(kMostWordsOfStep * mostSteps + bursts * watch.before.size());
   rig.callOnce(kernel, 0, 0);
+  steps_ = stepsOfBurst * bursts - watch.stepsLeft;
 
   for (const uint64_t word : watch.words) {
     const auto [low, high] = std::bit_cast<std::array<float, 2>>(word);

@@ -15,9 +15,11 @@ class SeenNumbers {
   SeenNumbers(Rig& rig, Callable kernel, double seconds, int mostSteps);
 
   bool has(double number) const;
+  int steps() const { return steps_; }
 
  private:
   std::vector<double> sorted_;
+  int steps_ = 0;
 };
 
 }  // namespace tunectl::jit

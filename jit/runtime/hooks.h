@@ -35,7 +35,7 @@ struct Trace {
 Trace& trace();
 
 /// What TUNECTL_CHOICE reads. Each process has its own.
-inline constexpr size_t kMostFusingChoices = 1 << 16;
+inline constexpr size_t kMostFusingChoices = 1 << 18;
 std::array<int8_t, kMostFusingChoices>& fusingChoices();
 /// Where set, it makes each choice in place of that table, from the factors of `a * b + c * d`.
 using FusingChooser = int (*)(int64_t place, int isFloat, double a, double b, double c, double d);

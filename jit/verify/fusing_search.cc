@@ -1,5 +1,7 @@
 #include "jit/verify/fusing_search.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 #include <algorithm>
 #include <cstring>
 #include <list>
@@ -7,8 +9,9 @@
 #include <ranges>
 
 #include "base/deadline.h"
-#include "compiler/harness/survey.h"
+#include "compiler/ir/seats.h"
 #include "jit/data/other_sizes.h"
+#include "jit/data/survey_sizes.h"
 #include "jit/runtime/hooks.h"
 #include "jit/verify/expectation.h"
 #include "jit/verify/fusing_reader.h"
@@ -24,9 +27,9 @@ constexpr double kLongestCallSeconds = 0.02;
 constexpr size_t kProblemsForChanges = 3;
 /// Instructions of one call that are watched, which takes a fifth of a second.
 constexpr int kSteps = 18'000;
-constexpr int kMostCallsRead = 6;
+constexpr int kMostSteps = 6 * kSteps;
 /// So few multiply-adds all show in the results.
-constexpr int kMostRowsOfPlainGuess = 8;
+constexpr size_t kMostRowsOfPlainGuess = 8;
 
 /// The original's results at one set of sizes.
 struct Problem {
@@ -49,39 +52,26 @@ std::vector<Fill> fillsFor(const Baseline& explored) {
   return {explored.fill, Fill::Signed};
 }
 
-/// A rounding deep inside a formula shows in few results, and short loops have too few. So each
-/// size is long in turn, while the others leave iterations over.
-std::set<ir::Sizes> sizesWithManyResults(const Workload& explored) {
-  constexpr size_t kMostLengthened = 4;
-  constexpr double kMostAssignments = 200'000;
-  std::set<ir::Sizes> all;
-  for (const auto& [longest, tuned] : explored.sizes() | std::views::take(kMostLengthened)) {
-    for (const int64_t others : {14, 15}) {
-      for (const int64_t length : {4159, 1087, 319, 127}) {
-        ir::Sizes sizes = explored.sizes();
-        for (auto& [name, value] : sizes)
-          value = std::min(value, name == longest ? length : others);
-        if (harness::survey(explored.subject().kernel, sizes).statements > kMostAssignments)
-          continue;
-        all.insert(sizes);
-        break;
-      }
-    }
-  }
-  return all;
-}
-
 class Search {
  public:
   Search(const v1::FusingSurvey& survey, const Object& code, const Object& original,
          const Baseline& explored, double seconds)
-      : survey_(survey), code_(code), original_(original), deadline_(secondsFromNow(seconds)) {
+      : counts_(survey.choice_counts().begin(), survey.choice_counts().end()),
+        code_(code),
+        original_(original),
+        explored_(explored),
+        deadline_(secondsFromNow(seconds)) {
     for (const ir::Sizes& sizes : surveySizes(explored.workload.sizes())) {
-      for (const Fill fill : fillsFor(explored)) addProblem(explored, sizes, fill, original);
+      for (const Fill fill : fillsFor(explored)) addProblem(sizes, fill);
       if (!hasTime() && problems_.size() >= kProblemsForChanges) break;
     }
+    for (const ir::Sizes& sizes : sizesOfEachRemainder(explored.workload)) {
+      const size_t known = problems_.size();
+      if (known > 0 && hasTime()) addProblem(sizes, fillsFor(explored).back());
+      if (problems_.size() > known) ofEachRemainder_.push_back(&problems_.back());
+    }
     for (const ir::Sizes& sizes : sizesWithManyResults(explored.workload)) {
-      if (hasTime()) addProblem(explored, sizes, explored.fill, original);
+      if (hasTime()) addProblem(sizes, explored.fill);
     }
     const bool isQuick = explored.measurement.seconds() < kLongestCallSeconds / 20;
     isSlow_ = problems_.empty() && !isQuick;
@@ -92,23 +82,28 @@ class Search {
     if (!isSlow_) best_ = firstThatFits(guesses);
     if (best_.empty()) {
       correct(guesses);
-    } else if (survey_.choice_counts_size() > kMostRowsOfPlainGuess) {
+    } else if (counts_.size() > kMostRowsOfPlainGuess) {
       adoptIfFits(spotChecked());
+      if (!rowsWithExceptions(best_).empty()) {
+        FusingReader reader(code_, original_, best_);
+        readEachSeat(reader);
+      }
     }
     FusingFound found;
     found.closest.mutable_choices()->Add(best_.begin(), best_.end());
     if (distance() > 0 && hasTime())
       found.unmatchedAt = differing().front()->expected.workload().sizes();
+    if (distance() == 0 && !isSlow_ && !vouchesForExceptions())
+      found.unmatchedAt = problems_.back().expected.workload().sizes();
     return found;
   }
 
  private:
   bool hasTime() const { return Clock::now() < deadline_; }
 
-  void addProblem(const Baseline& explored, const ir::Sizes& sizes, Fill fill,
-                  const Object& original) try {
+  void addProblem(const ir::Sizes& sizes, Fill fill) try {
     const Health health =
-        problems_.emplace_back(explored, sizes, fill, original).expected.reference().health();
+        problems_.emplace_back(explored_, sizes, fill, original_).expected.reference().health();
     if (!health.outOfBounds.empty() || !health.changedAnything) problems_.pop_back();
   } catch (const RunFailure&) {
     return;  // The original does not take these inputs, or not quickly.
@@ -154,33 +149,73 @@ class Search {
   void correct(const std::vector<Table>& guesses) {
     adoptIfCloser(guesses.front());
     if (distance() == 0) return;
-    const Table read = readFromRegisters();
-    adoptIfCloser(read);
+    FusingReader reader(code_, original_, best_);
+    readWhereTheyDiffer(reader);
+    adoptIfCloser(reader.table());
     for (const Table& guess : guesses | std::views::drop(1)) {
       if (distance() == 0 || (isSlow_ && !hasTime())) break;
       adoptIfCloser(guess);
     }
-    if (distance() == 0 || isSlow_) return;
+    if (isSlow_) return;
+    if (distance() > 0 || !rowsWithExceptions(best_).empty()) readEachSeat(reader);
+    if (distance() == 0) return;
     while (distance() > 0 && hasTime()) {
-      if (!improve(/*byLevel=*/false) && !improve(/*byLevel=*/true)) break;
+      if (!improve(changesOfExceptions(best_, counts_)) &&
+          !improve(changesOfRows(best_, counts_)) && !improve(changesOfLevels(best_, counts_)))
+        break;
     }
-    if (distance() == 0) returnTowards(read);
+    if (distance() == 0) returnTowards(reader.table());
   }
 
-  Table readFromRegisters() const {
-    FusingReader reader(code_, original_, best_, survey_.choice_counts_size());
-    int calls = kMostCallsRead;
+  void readWhereTheyDiffer(FusingReader& reader) const {
+    int steps = 0;
     for (const Problem& problem : problems_) {
       if (!isSlow_ && distancesOn(problem, {reader.table()})[0] == 0) continue;
-      reader.read(problem.expected.workload(), isSlow_ ? kMostCallsRead * kSteps : kSteps);
-      if (--calls == 0 || !hasTime()) break;
+      steps += reader.read(problem.expected.workload(), isSlow_ ? kMostSteps : kSteps);
+      if (steps >= kMostSteps || !hasTime()) break;
     }
-    return reader.table();
+  }
+
+  /// Most seats are taken once in a loop, and only at one of eight lengths.
+  void readEachSeat(FusingReader& reader) {
+    constexpr int kMostRounds = 3;
+    for (const Problem* problem : ofEachRemainder_) {
+      if (hasTime()) reader.read(problem->expected.workload(), kSteps);
+    }
+    for (const ir::Sizes& sizes : sizesWithManyEnds(explored_.workload))
+      addProblem(sizes, fillsFor(explored_).back());
+    adoptIfCloser(std::exchange(best_, {}));
+    // Each reading of a long call sees other bursts of it.
+    for (int round = 0; round < kMostRounds && distance() > 0 && hasTime(); ++round) {
+      readWhereTheyDiffer(reader);
+      adoptIfCloser(reader.table());
+    }
+  }
+
+  /// Where each seat may round in its own way, a few right results say nothing of any one.
+  bool vouchesForExceptions() const {
+    constexpr int64_t kLeastInstances = 100;
+    const std::vector<size_t> rows = rowsWithExceptions(best_);
+    if (rows.empty()) return true;
+    const Mapping shared = Mapping::shared(std::ssize(best_) * int64_t{sizeof(int64_t)});
+    static std::span<int64_t> instances;
+    instances = shared.as<int64_t>();
+    fusingChooser() = [](int64_t place, int, double, double, double, double) -> int {
+      ++instances[place];
+      return fusingChoices()[place];
+    };
+    const auto unhook = llvm::make_scope_exit([] { fusingChooser() = nullptr; });
+    for (const Problem& problem : problems_) distancesOn(problem, {best_});
+    return std::ranges::none_of(rows, [&](size_t first) {
+      return std::ranges::any_of(instances.subspan(first, ir::kSparedSeat), [](int64_t count) {
+        return count > 0 && count < kLeastInstances;
+      });
+    });
   }
 
   /// A rounding inside a long formula may show in one result of a million, and in none of ours.
   Table spotChecked() const {
-    FusingReader reader(code_, original_, best_, survey_.choice_counts_size());
+    FusingReader reader(code_, original_, best_);
     const Problem& middle = *std::next(problems_.begin(), std::ssize(problems_) / 2);
     for (const Problem* problem : {&problems_.front(), &middle})
       reader.read(problem->expected.workload(), kSteps);
@@ -207,10 +242,9 @@ class Search {
   /// Where the results cannot tell, the likeliest guess is right more often than what a climb has
   /// left there.
   void returnTowards(const Table& guess) {
-    const size_t levels = best_.size() / survey_.choice_counts_size();
-    for (size_t first = 0; first < best_.size() && hasTime(); first += levels) {
+    for (size_t first = 0; first < best_.size() && hasTime(); first += ir::kSeats) {
       Table table = best_;
-      std::copy_n(guess.begin() + first, levels, table.begin() + first);
+      std::copy_n(guess.begin() + first, ir::kSeats, table.begin() + first);
       adoptIfFits(table);
     }
   }
@@ -224,27 +258,8 @@ class Search {
     return found;
   }
 
-  /// The best table with one multiply-add changed: at all levels, or at each run of them.
-  std::vector<Table> neighbours(bool byLevel) const {
-    const int levels = static_cast<int>(best_.size()) / survey_.choice_counts_size();
-    std::vector<Table> tables;
-    for (int sum = 0; sum < survey_.choice_counts_size(); ++sum) {
-      for (int choice = 0; choice < survey_.choice_counts(sum); ++choice) {
-        for (int count = byLevel ? levels - 1 : levels; count >= (byLevel ? 1 : levels); --count) {
-          for (int first = 0; first + count <= levels; ++first) {
-            Table table = best_;
-            std::fill_n(table.begin() + sum * levels + first, count, choice);
-            if (table != best_ && std::ranges::count(tables, table) == 0)
-              tables.push_back(std::move(table));
-          }
-        }
-      }
-    }
-    return tables;
-  }
-
-  bool improve(bool byLevel) {
-    std::vector<Table> tables = neighbours(byLevel);
+  bool improve(std::vector<Table> tables) {
+    if (tables.empty()) return false;
     tables.insert(tables.begin(), best_);
     std::vector<double> scores(tables.size());
     std::vector<const Problem*> problems = differing();
@@ -262,13 +277,13 @@ class Search {
     // Most multiply-adds can be mended on their own, so one sweep may settle several.
     bool improved = false;
     std::set<size_t> changed;
-    const size_t levels = best_.size() / survey_.choice_counts_size();
     for (const size_t i : better) {
       const size_t sum =
-          (std::ranges::mismatch(tables[i], tables[0]).in1 - tables[i].begin()) / levels;
+          (std::ranges::mismatch(tables[i], tables[0]).in1 - tables[i].begin()) / ir::kSeats;
       if (distance() == 0 || changed.contains(sum) || !hasTime()) continue;
       Table table = best_;
-      std::copy_n(tables[i].begin() + sum * levels, levels, table.begin() + sum * levels);
+      std::copy_n(tables[i].begin() + sum * ir::kSeats, ir::kSeats,
+                  table.begin() + sum * ir::kSeats);
       if (!adoptIfCloser(table)) continue;
       improved = true;
       changed.insert(sum);
@@ -276,11 +291,13 @@ class Search {
     return improved;
   }
 
-  const v1::FusingSurvey& survey_;
+  std::vector<int> counts_;  ///< Of each row: its choices.
   const Object& code_;
   const Object& original_;
+  const Baseline& explored_;
   std::list<Problem> problems_;  ///< Roughly the smallest first.
-  bool isSlow_ = false;          ///< Its sizes are fixed, and only a few tables can be tried.
+  std::vector<const Problem*> ofEachRemainder_;
+  bool isSlow_ = false;  ///< Its sizes are fixed, and only a few tables can be tried.
   Deadline deadline_;
   Table best_;
   std::vector<double> distances_;  ///< Of the best, on each problem.

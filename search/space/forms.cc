@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "compiler/transform/fusing_survey.h"
+#include "compiler/transform/fusing_steps.h"
 #include "search/rules/rules.h"
 
 namespace tunectl::search {

@@ -86,7 +86,10 @@ TEST(Refusals, OfContract) {
        "contract(S0: none, last=8, at=k)"},
       {"contract(S0: none, last=6, at=k)", "'last' must be a power of two"},
       {"contract(S0: none, spare=1)", "'spare' needs 'last' and 'at'",
-       "contract(S0: none, last=8, at=k, spare=1)"}});
+       "contract(S0: none, last=8, at=k, spare=1)"},
+      {"contract(S0: none, last=4, at=k, over=3, nth=2)", "go together, and with last=8",
+       "contract(S0: none, last=8, at=k, over=3, nth=2)"},
+      {"contract(S0: none, last=8, at=k, over=3, nth=3)", "from 0 to 2"}});
   on(relaxed(kProduct), {{"contract(S0: none)", "compilers fuse as they like"}});
 }
 
@@ -346,7 +349,7 @@ TEST(Refusals, OfJoin) {
   on(kRowSums, {{"join(S0.i)", "must be short and constant"}});
   on(nest(kRows + "for (int p = 0; p < 12; p++) for (int q = 0; q < 12; q++) y[i] += a[p][q];"),
      {{"join(S0.i)", "over 128 parts", "join(S0.p)"}});
-  on(nest(kRows + "{ x[i] = 1; if (i > 2) y[i] = 2; }"),
+  on(nest(kRows + "{ x[i] = 1; if (i > 2) y[i] = 2; x[i] += y[i]; }"),
      {{"join(S0.i)", "S1 does not run in every"}});
   on(nest(kGrid + "{ x[j] = 1; if (j % 2 && i > 2) y[j] = 2; }"),
      {{"compact(S0.j)", "do not all skip the same", "join(S0.j)"}});

@@ -46,7 +46,7 @@ class Fusing : public testing::Test {
     inspection.set_path(scratch.write("kernel.c", text));
     v1::Size& size = *inspection.add_sizes();
     size.set_name("n");
-    size.set_value(64);
+    size.set_value(length);
     const v1::KernelSpec spec = engine.inspect(inspection).kernels(0).spec();
     v1::Machine machine;
     machine.set_isa("avx2");
@@ -80,6 +80,7 @@ class Fusing : public testing::Test {
   Scratch scratch;
   EngineChild engine;
   std::string text;
+  int length = 64;
 };
 
 const Words kHaswell = {"gcc", "-O3", "-march=haswell"};
@@ -201,6 +202,64 @@ TEST_F(Fusing, IsSeenInASolverThoughItsDiagonalDominates) {
       a[i * n + i] = sqrtf(a[i * n + i]);
     })",
                  "", {"gcc", "-O3", "-march=haswell", "-mtune=znver2"});
+}
+
+TEST_F(Fusing, IsReadFromRegistersWhereFewResultsShowIt) {
+  // Small steps hide the rounding of the rates, in all but one result of thousands.
+  expectSameBits(R"(
+    for (int i = 0; i < n * n / 4; i++) {
+      float *y = a + 4 * i, z[4], k[4][4];
+      for (int s = 0; s < 4; s++) {
+        for (int c = 0; c < 4; c++) z[c] = y[c] + (s == 0 ? 0 : 0.001f * k[s - 1][c]);
+        const float forth = b[i] * z[0] * z[1], back = b[i + 1] * z[2];
+        k[s][0] = back - forth, k[s][1] = -forth, k[s][2] = forth - back, k[s][3] = back;
+      }
+      for (int c = 0; c < 4; c++) y[c] += 0.0003f * (k[0][c] + 2 * k[1][c] + 2 * k[2][c] + k[3][c]);
+    })",
+                 "vector(S0.i, 8)", kHaswell);
+}
+
+TEST_F(Fusing, FollowsProductsThatNeighboursInAWindowShare) {
+  const char* loops = R"(
+    for (int y = 1; y < n - 1; y++)
+      for (int x = 1; x < n - 1; x++) {
+        float energy = 0;
+        for (int dy = -1; dy <= 1; dy++)
+          for (int dx = -1; dx <= 1; dx++)
+            energy += b[(y + dy) * n + x + dx] * b[(y + dy) * n + x + dx];
+        a[y * n + x] = energy;
+      })";
+  length = 300;
+  EXPECT_THAT(expectSameBits(loops, "join(S0.x); vector(S0.x, 8)", kHaswell),
+              HasSubstr("over=3, nth=1"));
+}
+
+TEST_F(Fusing, IsNotVouchedForWhereALoopEndsOnlyOnceInACall) {
+  length = 300;
+  const v1::RunReply found = survey(R"(
+    for (int x = 1; x < n - 1; x++) {
+      float energy = 0;
+      for (int y = 0; y < 3; y++)
+        for (int dx = -1; dx <= 1; dx++) energy += b[y * n + x + dx] * b[y * n + x + dx];
+      a[x] = energy;
+    })",
+                                    kHaswell);
+  EXPECT_THAT(found.why_untunable(), HasSubstr("-ffp-contract=off"));
+}
+
+TEST_F(Fusing, FollowsAProductThroughAVariableThatOutlastsTheLoop) {
+  const char* loops = R"(
+    float in = 0, out = 0;
+    for (int i = 1; i < n * n; i++) {
+      in = b[i - 1] * a[i];
+      out = b[i] * b[i];
+      a[i] = in - out + 1;
+    }
+#ifdef VERBOSE
+    a[0] = in / out;
+#endif)";
+  EXPECT_THAT(expectSameBits(loops, "join(S0.i); vector(S0.i, 8)", kHaswell),
+              HasSubstr("contract(S0: left)"));
 }
 
 TEST_F(Fusing, ThatNoTableFitsIsNamedWithTheWaysOn) {

@@ -1,6 +1,7 @@
 #include "compiler/codegen/vectors/rounding.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "compiler/model/fusing.h"
 
@@ -24,40 +25,68 @@ Expr fused(const model::MultiplyAdd& sum, Fuses side) {
                    .operands = {product.first, product.second, operands[isLeft ? 1 : 0]}});
 }
 
-Block atLevel(const Block& code, int level) {
+Block atSeat(const Block& code, int seat) {
   return model::mapMultiplyAdds(
-      code, [&](const model::MultiplyAdd& sum) { return fused(sum, sum.fusing()[level]); });
+      code, [&](const model::MultiplyAdd& sum) { return fused(sum, sum.fusing()[seat]); });
 }
 
+struct Choice {
+  Expr condition;
+  int64_t mark = 0;
+};
+
 /// Chooses as far out as it can, so that neither version is repeated within the other.
-Expr either(const Expr& isUsual, const Expr& usual, const Expr& other) {
-  if (same(usual, other)) return usual;
-  if (usual->op != Op::Element && !isInteger(usual->type))
-    return ir::make({Op::Select, usual->type, 1, kUsual, "", {isUsual, usual, other}});
+Expr either(const Choice& choice, const Expr& chosen, const Expr& other) {
+  if (same(chosen, other)) return chosen;
+  if (chosen->op != Op::Element && !isInteger(chosen->type)) {
+    return ir::make(
+        {Op::Select, chosen->type, 1, choice.mark, "", {choice.condition, chosen, other}});
+  }
   size_t next = 0;
-  return mapOperands(usual, [&](const Expr& operand) {
-    return either(isUsual, operand, other->operands[next++]);
+  return mapOperands(chosen, [&](const Expr& operand) {
+    return either(choice, operand, other->operands[next++]);
   });
 }
 
-Block either(const Expr& isUsual, const Block& usual, const Block& other) {
+Block either(const Choice& choice, const Block& chosen, const Block& other) {
   std::vector<Expr> others;
   mapExpressions(other, [&](const Expr& expr) { return others.emplace_back(expr); });
   size_t next = 0;
-  return mapExpressions(usual,
-                        [&](const Expr& expr) { return either(isUsual, expr, others[next++]); });
+  return mapExpressions(chosen,
+                        [&](const Expr& expr) { return either(choice, expr, others[next++]); });
+}
+
+/// For an iteration that groups of 8 leave over.
+Expr isAtOneOf(const std::vector<int>& seats, const model::Lap& lap) {
+  const Expr code = plus(times(leftOver(lap), ir::kGroup), placeInGroup(lap));
+  Expr any;
+  for (const int seat : seats) {
+    const auto [level, over, nth] = ir::kSeating[seat];
+    const Expr isIt = binary(Op::Equal, code, integer(int64_t{over} * ir::kGroup + nth));
+    any = any ? binary(Op::Or, any, isIt) : isIt;
+  }
+  return any;
 }
 
 Block withFusedSums(const Statement& statement) {
-  const std::vector<model::MultiplyAdd> sums = model::multiplyAddsIn(statement.code);
-  Block code = atLevel(statement.code, 0);
-  for (int level = 1; level < model::kFusingLevels; ++level) {
-    const auto changes = [&](const model::MultiplyAdd& sum) {
-      return sum.fusing()[level] != sum.fusing()[level - 1];
-    };
-    if (std::ranges::none_of(sums, changes)) continue;
-    code =
-        either(isInWholeGroup(statement.lap.value(), level), atLevel(statement.code, level), code);
+  const std::vector<model::Fusing> fusings =
+      mapped(model::multiplyAddsIn(statement.code), [](const auto& sum) { return sum.fusing(); });
+  const auto sidesAt = [&](int seat) {
+    return mapped(fusings, [&](const model::Fusing& fusing) { return fusing[seat]; });
+  };
+  Block code;
+  std::optional<std::vector<Fuses>> below;  // Where all seats of the last level agree.
+  for (int level = 0; level < ir::kLevels; ++level) {
+    const std::vector<std::vector<int>> parties = model::partiesAt(level, sidesAt);
+    const auto sides = parties.size() == 1 ? std::optional(sidesAt(parties[0][0])) : std::nullopt;
+    if (sides && sides == below) continue;
+    below = sides;
+    Block own = atSeat(statement.code, parties[0][0]);
+    for (const std::vector<int>& seats : parties | std::views::drop(1))
+      own =
+          either({isAtOneOf(seats, statement.lap.value())}, atSeat(statement.code, seats[0]), own);
+    code = level == 0 ? own
+                      : either({isInWholeGroup(statement.lap.value(), level), kUsual}, own, code);
   }
   return code;
 }

@@ -97,7 +97,7 @@ void boundLocalSubscripts(Body& body, Families& families) {
     const auto isIrregular = [](const Access& access) {
       return std::ranges::any_of(access.element->operands, dependsOnData);
     };
-    if (!(family.array.isTemporary || family.isTable) ||
+    if (!(family.array.isTemporary || family.array.isConstant) ||
         std::ranges::none_of(accesses, isIrregular))
       continue;
     family.loopsAround = std::max(family.loopsAround, loopsThatFill(family, accesses));

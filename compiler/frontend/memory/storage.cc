@@ -357,7 +357,7 @@ Family Storage::describeFamily(const Place& place, const Path& path, SourceLocat
   if (family.variable && family.dimensions.size() == 1 && rest[0].index &&
       variable.getType()->isConstantArrayType() &&
       variable.getType().isConstant(program_.context)) {
-    family.isTable = true;
+    family.array.isConstant = true;
     family.dimensions[0].extent = extentAt(place, 0, family.dimensions[0].checks);
   }
   const Usage::OfVariable& usage = site_.usage().of(variable);
@@ -383,7 +383,7 @@ void Storage::setContents(const std::string& array, const std::string& address) 
   Family& family = families_.at(array);
   family.array.isTemporary = false;
   family.address = address;
-  family.isTable = true;
+  family.array.isConstant = true;
 }
 
 Expr Storage::addScalar(const std::string& shown, Scalar type, int instance) {

@@ -23,7 +23,6 @@ struct Family {
   SourceLocation firstUse;
   size_t loopsAround = 0;  ///< The declaration of a temporary.
   bool isScratch = false;  ///< A temporary that is declared before the region.
-  bool isTable = false;    ///< Constant, and of known extents.
   bool isBounded = false;  ///< Its subscripts from data are known to lie within its extents.
   /// Of a table whose pointers lie among other fields, the group of those fields.
   std::string interleavedWith;
