@@ -1,5 +1,8 @@
 #include "compiler/transform/fusing_steps.h"
 
+#include <span>
+
+#include "compiler/ir/linear.h"
 #include "compiler/model/fusing.h"
 #include "compiler/transform/replay.h"
 
@@ -39,20 +42,21 @@ bool addsProductOf(const Statement& joined, const std::string& holder) {
 /// compiler may then round it once for all of them.
 bool sharesProducts(const Scop& scop, const Statement& statement, int loop) {
   if (loop < 0) return false;
-  const auto isInWindow = [&](const Expr& node) {
-    return node->op == Op::Element &&
-           std::any_of(statement.iterators.begin() + loop + 1, statement.iterators.end(),
-                       [&](const std::string& inner) { return mentions(node, inner); });
-  };
+  const auto inner = std::span(statement.iterators).subspan(loop + 1);
   const auto slides = [&](const Expr& node) {
-    const auto isSliding = [&](const Expr& subscript) {
-      return mentions(subscript, statement.iterators[loop]) && subscript->op != Op::Variable;
-    };
-    return isInWindow(node) && std::ranges::any_of(node->operands, isSliding);
+    return node->op == Op::Element &&
+           std::ranges::any_of(node->operands, [&](const Expr& subscript) {
+             const ir::Linear sum = linearize(subscript);
+             const int64_t pace = std::abs(sum.coefficient(statement.iterators[loop]));
+             return pace != 0 && std::ranges::any_of(inner, [&](const std::string& one) {
+                      return std::abs(sum.coefficient(one)) == pace;
+                    });
+           });
   };
   const auto isWeight = [&](const Expr& node) {
-    return isInWindow(node) && !mentions(node, statement.iterators[loop]) &&
-           !scop.array(node->name).isConstant;
+    const auto movesIt = [&](const std::string& iterator) { return mentions(node, iterator); };
+    return node->op == Op::Element && std::ranges::any_of(inner, movesIt) &&
+           !movesIt(statement.iterators[loop]) && !scop.array(node->name).isConstant;
   };
   const auto isShared = [&](const std::optional<model::Product>& product) {
     if (!product) return false;

@@ -7,6 +7,20 @@ void combine(Expr& bound, Op op, const Expr& other) {
   bound = bound ? binary(op, bound, other) : other;
 }
 
+/// From the first lane that any part takes to the last. The border of a box has a lane or two in
+/// most strips, though its hull has them all.
+void narrowToParts(Bounds& lanes, const Nest& loop, const std::vector<Bounds>& parts) {
+  Bounds taken;
+  for (const Bounds& part : parts) {
+    if (!part.first || !part.last) return;
+    const Expr runs = logicalAnd(part.condition, atMost(part.first, part.last));
+    combine(taken.first, Op::Min, ir::select(runs, part.first, integer(loop.count)));
+    combine(taken.last, Op::Max, ir::select(runs, part.last, integer(-1)));
+  }
+  lanes.first = maxOf(lanes.first, taken.first);
+  lanes.last = minOf(lanes.last, taken.last);
+}
+
 }  // namespace
 
 Bounds boundsOf(const isl::basic_set& set, const Names& counters) {
@@ -60,6 +74,12 @@ std::optional<Range> rangeOf(const Nest& loop, const Names& counters, const isl:
     }
     if (!bounds.first) bounds.first = loosest.first;
     if (!bounds.last) bounds.last = loosest.last;
+  }
+  constexpr size_t kMostParts = 12;
+  if (loop.role == Role::Lane && shadows.size() > 1 && shadows.size() <= kMostParts) {
+    narrowToParts(bounds, loop, mapped(shadows, [&](const isl::basic_set& shadow) {
+                    return boundsOf(poly::gist(shadow, context), counters);
+                  }));
   }
   return Range{bounds, poly::intersection(hull, context)};
 }

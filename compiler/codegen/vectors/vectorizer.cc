@@ -473,8 +473,13 @@ Expr Vectorizer::blend(const Expr& condition, const Expr& whenTrue, const Expr& 
                          return condition->operands[lane]->value != 0 ? lane : width_ + lane;
                        }));
   }
-  return merged(registers_.bind(mask(condition, sizeOf(whenTrue->type)), "mask"), whenTrue,
-                whenFalse);
+  const Expr bits = registers_.bind(mask(condition, sizeOf(whenTrue->type)), "mask");
+  if (!isInteger(whenTrue->type)) return merged(bits, whenTrue, whenFalse);
+  // Only of this form does gcc make one masked operation, and only on integers.
+  const Expr other = registers_.bind(whenFalse);
+  const Expr change =
+      binary(Op::BitAnd, reinterpret(other->type, bits), binary(Op::BitXor, whenTrue, other));
+  return binary(Op::BitXor, other, change);
 }
 
 }  // namespace tunectl::codegen

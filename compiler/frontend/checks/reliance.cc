@@ -112,13 +112,17 @@ Expr Reliance::constantFor(const clang::Expr& expr) {
 Expr Reliance::constantFor(const clang::EnumConstantDecl& enumerator, Scalar type) {
   if (program.isCpp()) return compileTimeValueOf(enumerator);
   const int64_t value = enumerator.getInitVal().getExtValue();
+  const auto& enumeration = *llvm::cast<clang::EnumDecl>(enumerator.getDeclContext());
   if (site.sees(enumerator) && type == Scalar::Int) {
     const std::string name = enumerator.getNameAsString();
     symbols.require(program.hasType(name, "int") + " && " + isConstant(program, name),
                     name + " is not a constant int");
-    return symbols.addConstant(name, type, value);
+    const Expr constant = symbols.addConstant(name, type, value);
+    // One of several is a tag, whose value means nothing.
+    if (!llvm::hasSingleElement(enumeration.enumerators())) symbols.pinSmall(constant);
+    return constant;
   }
-  onText(llvm::cast<clang::EnumDecl>(enumerator.getDeclContext())->getSourceRange());
+  onText(enumeration.getSourceRange());
   return integer(value, type);
 }
 

@@ -172,7 +172,7 @@ Expr Storage::extentOf(const Place& array, SourceLocation where) {
   return extent;
 }
 
-/// Of the array after `length` steps. A symbol, unless the declaration gives plain numbers.
+/// Of the array after `length` steps. A symbol, unless it is a plain number or a short row.
 Expr Storage::extentAt(const Place& place, size_t length, std::vector<host::Check>& checks) {
   const QualType type = place.typeAt(length);
   const auto* fixed = program_.context.getAsConstantArrayType(type);
@@ -186,8 +186,10 @@ Expr Storage::extentAt(const Place& place, size_t length, std::vector<host::Chec
   size_t inner = 0;
   for (auto rest = type; rest->isArrayType(); rest = innerTypeOf(rest)) ++inner;
   const clang::Expr* size = inner <= written.size() ? written[written.size() - inner] : nullptr;
-  if (present && size && isa<clang::IntegerLiteral>(size->IgnoreParenImpCasts()) &&
-      size->getExprLoc().isFileID()) {
+  const bool isPlain = size && isa<clang::IntegerLiteral>(size->IgnoreParenImpCasts()) &&
+                       size->getExprLoc().isFileID();
+  const bool isShortRow = present && length > 0 && present->value <= Symbols::kLargestSmall;
+  if (present && (isPlain || isShortRow)) {
     checks.push_back({fmt::format("sizeof {0} == {1} * sizeof {0}[0]", row, present->value),
                       fmt::format("{} does not have {} elements", row, present->value)});
     return present;
@@ -376,7 +378,9 @@ Expr Storage::element(const Place& place, SourceLocation where) {
   if (!families_.contains(name)) {
     families_.emplace(name, describeFamily(place, path, where)).first->second.array.name = name;
   }
-  return ir::element(name, families_.at(name).array.element, subscriptsOf(place, path));
+  const std::vector<Expr> subscripts = subscriptsOf(place, path);
+  for (const Expr& subscript : subscripts) symbols_.pinSmall(subscript);
+  return ir::element(name, families_.at(name).array.element, subscripts);
 }
 
 void Storage::setContents(const std::string& array, const std::string& address) {

@@ -160,6 +160,8 @@ std::optional<Translator::Counted> Translator::countedForm(const LoopParts& part
   collect([&] { typed = truth(*parts.condition); });
   if (readsMemory(typed)) return no("its condition depends on data");
   const Expr condition = indexer.truthOf(typed);
+  // An outermost loop may count steps, of which a small number is a size all the same.
+  if (!nest.loops.empty()) symbols.pinSmall(condition);
   auto bounds = boundsOf(condition, counted.iterator, counted.start, counted.step, symbols);
   if (!bounds) {
     indexer.pinCoefficients(condition);

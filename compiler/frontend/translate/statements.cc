@@ -25,6 +25,21 @@ void requireOrdinary(const Prefix& prefix) {
     refuse(prefix.strictest->place, mustStay(*prefix.strictest));
 }
 
+/// A constant that a mode or a datum may equal is a tag. As symbols, the cases of a switch could
+/// coincide, and each would double the parts of the domains of those after it.
+void pinTags(const Expr& condition, Symbols& symbols) {
+  const auto counts = [](const Expr& side) {
+    return !readsMemory(side) && ir::anyOf(side, isIterator);
+  };
+  ir::visit(condition, [&](const Expr& test) {
+    if ((test->op != Op::Equal && test->op != Op::NotEqual) || llvm::any_of(test->operands, counts))
+      return;
+    for (const Expr& side : test->operands) {
+      if (side->op == Op::Variable) symbols.pin(side);
+    }
+  });
+}
+
 }  // namespace
 
 Translation Translator::run() {
@@ -284,18 +299,10 @@ Translator::Value Translator::cases(const clang::SwitchStmt& stmt, const Rest* r
 Translator::Value Translator::choose(const Expr& condition, Where where, const Arm& whenTrue,
                                      const Arm& whenFalse) {
   constexpr int64_t kWidestWindow = 5;
-  Expr regular = indexer.branchConditionOf(condition);
+  pinTags(condition, symbols);
+  const Expr regular = indexer.branchConditionOf(condition);
   if (regular && regular->op == Op::Integer) return regular->value != 0 ? whenTrue() : whenFalse();
   if (regular && decided_.contains(regular)) return decided_.at(regular) ? whenTrue() : whenFalse();
-  // Each case of a switch on enumerators doubles the parts of the domains of those after it.
-  constexpr int kMostDoublings = 4;
-  const auto doubles = [](const auto& test) {
-    const Expr& tested = test.first;
-    return !test.second && tested->op == Op::Equal && isInvariant(tested) &&
-           !llvm::any_of(tested->operands, ir::isClosed);
-  };
-  if (regular && isInvariant(regular) && llvm::count_if(decided_, doubles) >= kMostDoublings)
-    regular = nullptr;
   if (nest.branches >= kMaxStatementDepth)
     refuse(where, tooDeep("branches are", kMaxStatementDepth));
   // A hole in a window, as where a stencil skips its centre, would keep it out of register tiles.

@@ -104,6 +104,13 @@ void Symbols::pin(const Expr& expr) {
   });
 }
 
+void Symbols::pinSmall(const Expr& expr) {
+  ir::visit(expr, [&](const Expr& node) {
+    const auto found = node->op == Op::Variable ? constants_.find(node->name) : constants_.end();
+    if (found != constants_.end() && std::abs(found->second) <= kLargestSmall) pin(node);
+  });
+}
+
 Expr Symbols::estimateOf(const Expr& invariant) const {
   if (invariant->op == Op::Variable) return at(invariant->name).estimate;
   if (invariant->op == Op::Within) return estimateOf(invariant->operands[0]);

@@ -35,6 +35,10 @@ class Symbols {
   std::optional<int64_t> presentValue(const Expr& expr) const;
   /// Asks for every macro and enumerator in the expression to become a number.
   void pin(const Expr& expr);
+  /// The same for those that are small: they number components, ghost cells or taps, and are no
+  /// size that another build would change.
+  void pinSmall(const Expr& expr);
+  static constexpr int64_t kLargestSmall = 27;
   /// Over the names that `--size` takes; null where unknown.
   Expr estimateOf(const Expr& invariant) const;
   /// One symbol for the whole of an invariant Index expression.

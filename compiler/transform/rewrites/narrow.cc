@@ -1,5 +1,6 @@
 // C computes on bytes and shorts as ints. Where interval arithmetic shows that every value fits in
-// 16 bits, or in 8, the statement computes in those, and a vector holds more of them.
+// 16 bits, or in 8, the statement computes in those, and a vector holds more of them. A sum that is
+// only stored in so few bits may wrap around.
 
 #include <bit>
 
@@ -92,7 +93,11 @@ class Narrower {
 
   void assign(Stmt& stmt) {
     const Scalar type = typeFor(stmt.target->type);
-    const Value given = stmt.value ? number(stmt.value) : Value{nullptr, {0, 0}};
+    const bool mayWrap = isUnsigned(type_) && sizeOf(type) <= sizeOf(type_) &&
+                         (stmt.target->op == Op::Element || sizeOf(stmt.target->type) > 2);
+    const Value given = !stmt.value ? Value{nullptr, {0, 0}}
+                        : mayWrap   ? lowBits(stmt.value)
+                                    : number(stmt.value);
     // A value that was cut to the target's type need not be widened again.
     const bool wasCut =
         given.expr && given.expr->op == Op::Cast && given.expr->operands[0]->type == type;
@@ -143,6 +148,29 @@ class Narrower {
     if (!rangeOf(type_).holds({range.low - 1, range.high + 1})) refuseWide();
     const Expr value = cast(Scalar::Index, threshold);
     return cast(type_, minOf(maxOf(value, integer(range.low - 1)), integer(range.high + 1)));
+  }
+
+  /// In the narrow type, with a range that no type holds if it has lost its higher bits.
+  Value lowBits(const Expr& expr) {
+    try {
+      return number(expr);
+    } catch (const Misfit&) {
+      return {wrapped(expr), {INT64_MIN, INT64_MAX}};
+    }
+  }
+
+  Expr wrapped(const Expr& expr) {
+    const auto& operands = expr->operands;
+    if (expr->op == Op::Variable && locals_.contains(expr->name) && typeFor(expr->type) == type_)
+      return ir::variable(expr->name, type_);
+    if (expr->op == Op::Cast && sizeOf(typeFor(expr->type)) >= sizeOf(type_))
+      return lowBits(operands[0]).expr;
+    if (expr->op == Op::Select)
+      return ir::select(condition(operands[0]), lowBits(operands[1]).expr,
+                        lowBits(operands[2]).expr);
+    if (expr->op != Op::Add && expr->op != Op::Subtract) refuseWide();
+    typeFor(expr->type);
+    return binary(expr->op, lowBits(operands[0]).expr, lowBits(operands[1]).expr);
   }
 
   /// In the narrow type.
