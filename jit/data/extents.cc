@@ -19,6 +19,8 @@ namespace {
 using harness::Buffer;
 
 constexpr int64_t kExactBytes = 16 << 10;
+/// More are an array, of which a page too many does no harm.
+constexpr int64_t kExactStructs = 4;
 /// A run that must start again goes on for this long, so that one start serves many buffers.
 constexpr double kLookAheadSeconds = 0.003;
 constexpr double kTrimmedBytes = 1 << 18;
@@ -165,7 +167,11 @@ class Discovery {
     if (mapped.contains(offset)) return true;  // Another thread was first.
 
     const int64_t unit = bufferOf(slot).elementBytes;
-    const bool isExact = needs_[slot] == Need::Elements && std::abs(offset) < kExactBytes;
+    const bool isMultiplied =
+        holdsPointers(bufferOf(slot)) || isOneOfMany(bufferOf(slot), subject_.inputs);
+    const int64_t exactBytes =
+        std::min(kExactBytes, isMultiplied ? kExactBytes : kExactStructs * unit);
+    const bool isExact = needs_[slot] == Need::Elements && std::abs(offset) < exactBytes;
     const int64_t spare = mapped.size() / 16;
     if (offset >= mapped.high) {
       const int64_t high =

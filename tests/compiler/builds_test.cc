@@ -407,6 +407,28 @@ TEST_F(Builds, ExtremesOfZerosKeepTheirSign) {
   }
 }
 
+TEST_F(Builds, ExtremesInLanesAreTheLibrarysForEachPairOfOddValues) {
+  const char* calls = R"(
+    const double odd[] = {0.0, -0.0, 1, -1, 5e-324, INFINITY, -INFINITY, NAN, __builtin_nans("")};
+    for (int kinds = 8; kinds <= 9; kinds++) {
+      for (int i = 0; i < 144; i++) a[i] = odd[i % kinds], b[i] = odd[i / kinds % kinds];
+      feclearexcept(FE_ALL_EXCEPT);
+      call(12, a, b);
+      if (kinds == 8) printf("%d", fetestexcept(FE_INVALID));
+      for (int i = 0; i < 144; i++) a[i] = isnan(a[i]) ? 7 : a[i];
+      show();
+    })";
+  for (const char* value : {"fmax(a[i], b[i])", "fmin(a[i], b[i])", "fmax(0.0, a[i])",
+                            "fminf(b[i], a[i])", "fmaxf(a[i], -0.0f)"}) {
+    const std::string loops = fmt::format("for (int i = 0; i < n * n; i++) a[i] = {};", value);
+    for (const std::string& target : targets) {
+      EXPECT_EQ(traceUnder("gcc -O2", loops, withTarget("vector(S0.i, 8, width=4)", target), calls),
+                kTuned)
+          << value << " for " << target;
+    }
+  }
+}
+
 TEST_F(Builds, NoWarningIsNew) {
   const std::string file = "void kernel(int n, double *a, const double *b);\n" + fileOf(kProduct);
   const std::string tuned = tunedFileOf(

@@ -43,6 +43,7 @@ void CPrinter::printFor(Dialect dialect) {
   dialect_ = dialect;
   vectors_.clear();
   domainErrors_.clear();
+  ties_.clear();
 }
 
 std::string CPrinter::stemOf(const std::string& name) {
@@ -72,6 +73,8 @@ std::string CPrinter::functionBody(const Block& code) {
   std::string body = block(code, 2);
   for (const auto& [noted, mask] : domainErrors_)
     body = fmt::format("  {0} {1} = {{0}};\n{2}  TUNECTL_REPORT_DOMAIN({1})\n", mask, noted, body);
+  for (const auto& [asked, name] : ties_)
+    body.insert(0, fmt::format("  TUNECTL_TIES({}, {})\n", name, asked));
   std::string types;
   for (const auto& [scalar, lanes] : vectors_) {
     types += fmt::format(

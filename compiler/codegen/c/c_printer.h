@@ -43,6 +43,7 @@ class CPrinter {
 
   // In vector_calls.cc.
   std::string vectorCall(const Expr& call);
+  std::string libraryExtreme(const Expr& call);
   std::string vectorExtreme(const Expr& extreme);
   std::string maskedAccess(const Expr& call);
   std::string anyLane(Scalar element, int lanes, const std::string& mask) const;
@@ -64,6 +65,8 @@ class CPrinter {
   std::set<std::pair<Scalar, int>> vectors_;
   /// The variables that note the lanes in which a root had no real value, with their types.
   std::map<std::string, std::string> domainErrors_;
+  /// By the calls that tell which of two zeros the library takes: the variable that holds that.
+  std::map<std::string, std::string> ties_;
 };
 
 }  // namespace tunectl::codegen

@@ -79,6 +79,43 @@ constexpr const char* kVectorExtreme = R"(#if TUNECTL_BUILTIN(__builtin_elementw
 #endif
 )";
 
+/// The same with no call, around which gcc would spill all its vectors. glibc gives a NaN only for
+/// two, or for one that signals, as `vrange` does. Which of two zeros it takes is asked beforehand.
+constexpr const char* kAvxExtreme =
+    R"(#if defined(__GLIBC__) && !defined(__clang__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ > 24)
+#define TUNECTL_TIES(ties, lane, minus_first, minus_second) \
+  const lane ties[] __attribute__((__unused__)) = {-(__builtin_signbit(minus_first) != 0), -(__builtin_signbit(minus_second) != 0)};
+#define TUNECTL_AVX_EXTREME(ties, usual, type, mask, which, wins, a, b, any, scalars) __extension__({ \
+  const type tunectl_x = (a), tunectl_y = (b); \
+  const mask tunectl_p = (mask)tunectl_x, tunectl_q = (mask)tunectl_y; \
+  TUNECTL_BLEND(type, (mask)(tunectl_x == tunectl_y), \
+    (tunectl_p & (tunectl_q | ties[0])) | (tunectl_q & ties[1]), usual); })
+#else
+#define TUNECTL_TIES(ties, lane, minus_first, minus_second)
+#define TUNECTL_AVX_EXTREME(ties, usual, ...) TUNECTL_VECTOR_EXTREME(__VA_ARGS__)
+#endif
+)";
+constexpr const char* kByRange =
+    R"(#define TUNECTL_BY_RANGE(name, type, mode) __extension__({ type tunectl_v; \
+  __asm__(name " {%3, %2, %1, %0|%0, %1, %2, %3}" : "=v"(tunectl_v) : "v"(tunectl_x), "v"(tunectl_y), "n"(mode)); \
+  tunectl_v; })
+)";
+/// `vmax` and `vmin` would raise an exception for any NaN.
+constexpr const char* kByPick =
+    R"(#define TUNECTL_BY_PICK(name, type, mask, wins, quiet, any) __extension__({ \
+  const mask tunectl_m = (mask)(tunectl_x != tunectl_x), tunectl_n = (mask)(tunectl_y != tunectl_y), \
+    tunectl_odd = tunectl_m | tunectl_n; \
+  type tunectl_first = tunectl_x, tunectl_second = tunectl_y; \
+  mask tunectl_nan = {0}; \
+  if (__builtin_expect(any, 0)) { \
+    tunectl_nan = (tunectl_m & (tunectl_n | (mask)((tunectl_p & quiet) == 0))) | \
+      (tunectl_n & (mask)((tunectl_q & quiet) == 0)); \
+    tunectl_first = (type)(~tunectl_nan & TUNECTL_BLEND(mask, tunectl_m, tunectl_q, tunectl_p)); \
+    tunectl_second = (type)(~tunectl_nan & TUNECTL_BLEND(mask, tunectl_n, tunectl_p, tunectl_q)); \
+  } \
+  (mask)TUNECTL_AVX_PICK(name, type, mask, wins, tunectl_first, tunectl_second) | tunectl_nan; })
+)";
+
 /// glibc's libm.so brings in libmvec where it is needed, so a build takes no further flag.
 Macro vectorFunction(const std::string& function, bool isFloat, int bits) {
   const int lanes = bits / (isFloat ? 32 : 64);
@@ -174,7 +211,10 @@ std::vector<Macro> callMacros() {
 #define TUNECTL_HAS_LIBMVEC 0
 #endif
 )"},
-      {kVectorExtreme}};
+      {kVectorExtreme},
+      {kAvxExtreme},
+      {kByRange},
+      {kByPick}};
   addRoots(macros);
   addExtremes(macros);
   for (const std::string_view function : kVectorFunctions) {

@@ -104,6 +104,43 @@ std::string CPrinter::vectorExtreme(const Expr& extreme) {
   return fmt::format("TUNECTL_AVX_PICK(\"{}\", {})", name, arguments);
 }
 
+std::string CPrinter::libraryExtreme(const Expr& call) {
+  const std::string function = functionOf(*call);
+  const bool isMaximum = function == "fmax" || function.ends_with("MAX");
+  const bool isFloat = call->type == Scalar::Float;
+  const char* which = isMaximum ? "max" : "min";
+  const char wins = isMaximum ? '>' : '<';
+  const std::string own = type(call->type, call->lanes);
+  const std::string mask = type(maskFor(call->type), call->lanes);
+  const std::string any = anyLane(maskFor(call->type), call->lanes, "tunectl_odd");
+  const std::string arguments = fmt::format("{}, {}, {}, {}, {}, {}, {}, {}", own, mask, which,
+                                            wins, asVector(call->operands[0], call->lanes),
+                                            asVector(call->operands[1], call->lanes), any,
+                                            laneByLane(call, /*isCompact=*/true));
+  if (dialect_.target < model::InstructionSet::Avx2 ||
+      registersFor(dialect_.target, call->type, call->lanes).empty())
+    return fmt::format("TUNECTL_VECTOR_EXTREME({})", arguments);
+
+  const auto ofZeros = [&](int negative) {
+    std::vector<Expr> zeros = argumentsOf(call);
+    for (const int i : {0, 1})
+      zeros[i] = ir::literal(fmt::format("{}0.0{}", i == negative ? "-" : "", isFloat ? "f" : ""),
+                             call->type);
+    return expression(ir::call(call->name, call->type, zeros));
+  };
+  const std::string asked =
+      fmt::format("{}, {}, {}", spelling(maskFor(call->type)), ofZeros(0), ofZeros(1));
+  const std::string& ties = ties_[asked] = identifier("ties#" + asked);
+  // The mode of `vrange`: 1 for the greater, and 4 to keep its sign.
+  const std::string usual = dialect_.target == model::InstructionSet::Avx512
+                                ? fmt::format("TUNECTL_BY_RANGE(\"vrangep{}\", {}, {})",
+                                              isFloat ? 's' : 'd', own, isMaximum ? 5 : 4)
+                                : fmt::format("TUNECTL_BY_PICK(\"v{}p{}\", {}, {}, {}, {}, {})",
+                                              which, isFloat ? 's' : 'd', own, mask, wins,
+                                              isFloat ? "(1 << 22)" : "(1L << 51)", any);
+  return fmt::format("TUNECTL_AVX_EXTREME({}, {}, {})", ties, usual, arguments);
+}
+
 std::string CPrinter::maskedAccess(const Expr& call) {
   const Expr& place = call->operands[0];
   const int size = sizeOf(place->type);
@@ -135,15 +172,7 @@ std::string CPrinter::vectorCall(const Expr& call) {
         call->lanes * sizeOf(call->type) == model::kWidestVectorBytes ? "vrndscale" : "vround",
         call->type == Scalar::Float ? 's' : 'd', mode, list(call->operands));
   }
-  if (kind == CallKind::Extreme) {
-    const bool isMaximum = function == "fmax" || function.ends_with("MAX");
-    const Scalar mask = maskFor(call->type);
-    return fmt::format(
-        "TUNECTL_VECTOR_EXTREME({}, {}, {}, {}, {}, {}, {}, {})", own, type(mask, call->lanes),
-        isMaximum ? "max" : "min", isMaximum ? '>' : '<', asVector(call->operands[0], call->lanes),
-        asVector(call->operands[1], call->lanes), anyLane(mask, call->lanes, "tunectl_odd"),
-        laneByLane(call, /*isCompact=*/true));
-  }
+  if (kind == CallKind::Extreme) return libraryExtreme(call);
   const std::optional<std::string> whole = fromVectorLibrary(call);
   if (call->value != kMasked) return whole ? *whole : laneByLane(call, /*isCompact=*/false);
   const Expr& mask = call->operands.back();
