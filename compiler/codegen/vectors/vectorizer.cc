@@ -202,6 +202,23 @@ Expr Vectorizer::ofCounters(const Expr& expr) {
   return widen(ir::make({.op = Op::Add, .type = expr->type, .operands = {lanes[0], offsets}}));
 }
 
+/// The mask of a comparison that changes once along the lanes; null for any other Index. Beyond the
+/// lanes it does not matter where, so the place fits a narrow type.
+Expr Vectorizer::asRamp(const Expr& test) {
+  if (width_ < 4 || !isComparison(test->op) || anyOf(test, readsData)) return nullptr;
+  const Linear gap = linearize(minus(test->operands[0], test->operands[1]));
+  const int64_t step = gap.coefficient(lane_);
+  const int64_t beyond = std::abs(step) * width_;
+  const Expr atFirst = simplify(substitute(gap.toExpr(), {{lane_, first_}}));
+  if (step == 0 || gap.hides(lane_) || beyond > INT8_MAX || atFirst->op == Op::Integer)
+    return nullptr;
+  const Scalar type = integerOfSize(std::clamp(model::kWidestVectorBytes / width_, 1, 4), false);
+  const Expr steps =
+      compose(mapped(indices(width_), [&](int lane) { return integer(step * lane, type); }));
+  const Expr place = minOf(maxOf(unary(Op::Negate, atFirst), integer(-beyond)), integer(beyond));
+  return comparison(test->op, steps, spread(cast(type, place)));
+}
+
 Expr Vectorizer::value(const Expr& expr) {
   if (expr->op == Op::Element) return load(expr);
   if (isGuardedRead(expr)) {
@@ -214,7 +231,9 @@ Expr Vectorizer::value(const Expr& expr) {
     // Apart, each test is mostly the same in all lanes, or a constant pattern.
     const bool joinsTests = (expr->op == Op::And || expr->op == Op::Or) && width_ > 1 &&
                             varies(expr) && !anyOf(expr, readsData) && !anyOf(expr, mayTrap);
-    return joinsTests ? computed(expr) : ofCounters(expr);
+    if (joinsTests) return computed(expr);
+    const Expr bits = asRamp(expr);
+    return bits ? truthOf(bits) : ofCounters(expr);
   }
   if (expr->op == Op::Cast && expr->operands[0]->type == Scalar::Index) return ofCounters(expr);
   if (expr->op == Op::Variable && locals_.contains(expr->name)) return locals_.at(expr->name);
