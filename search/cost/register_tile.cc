@@ -42,10 +42,12 @@ double sizeOfBody(const Profile& profile, const RegisterTile& tile) {
   double size = profile.operations + profile.divisions + kSizeOfCall * profile.rareCalls;
   for (const Family& family : profile.families) {
     const Reach reach = reachOf(profile, family, tile);
-    const double each = reach.stride > 0   ? 2.0 * reach.stride
-                        : reach.transposes ? std::log2(tile.lanes)
-                        : reach.gathers    ? tile.lanes
-                                           : 1;
+    // One field of a struct is stored lane by lane.
+    const bool storesLanes = family.fields > 0 && !family.writes.empty() && !reach.interleaves;
+    const double each = reach.stride > 0 && !storesLanes ? 2.0 * reach.stride
+                        : reach.transposes               ? std::log2(tile.lanes)
+                        : reach.gathers                  ? tile.lanes
+                                                         : 1;
     const auto accesses = static_cast<double>(family.reads.size() + family.writes.size());
     // Copies share about half the loads of a window, and all of one that they do not move.
     if (!family.dependsOn(tile.jam) && !family.dependsOn(tile.vector)) continue;

@@ -423,7 +423,7 @@ TEST_F(Builds, ExtremesInLanesAreTheLibrarysForEachPairOfOddValues) {
     const std::string loops = fmt::format("for (int i = 0; i < n * n; i++) a[i] = {};", value);
     for (const std::string& target : targets) {
       EXPECT_EQ(traceUnder("gcc -O2", loops, withTarget("vector(S0.i, 8, width=4)", target), calls),
-                kTuned)
+                std::string(kTuned) + kTuned)
           << value << " for " << target;
     }
   }

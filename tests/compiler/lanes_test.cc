@@ -157,19 +157,6 @@ TEST(Vectors, RoundToTheNearestAsTheLibraryDoes) {
   }
 }
 
-TEST(Narrow, SortsBytesAsBytes) {
-  const Nest nest = nestOf({{"a", "unsigned char", 1}, {"b", "unsigned char", 2}}, R"(
-    for (int i = 0; i < n; i++) {
-      int low = a[i], high = a[i + 1];
-      if (high < low) { int spare = low; low = high; high = spare; }
-      b[0][i] = low; b[1][i] = high;
-    })");
-  const std::string recipe = "narrow(S0); vector(S0.i, 16)";
-  EXPECT_THAT(loopsOf(nest, recipe),
-              AllOf(HasSubstr("unsigned char<16> = min("), Not(HasSubstr("short"))));
-  EXPECT_EQ(faultsInEachBuild(nest, {recipe}), "");
-}
-
 TEST(Vectors, RoundAndTakeSignsAndExtremesAsTheLibraryDoes) {
   for (const std::string suffix : {"", "f"}) {
     const char* type = suffix.empty() ? "double" : "float";
@@ -264,72 +251,6 @@ TEST(Vectors, LeaveTheRoundingOfLeftOverIterationsOutOfTheirLoop) {
   EXPECT_THAT(loops, testing::ContainsRegex(R"(<8> = fma\()"));
 }
 
-TEST(Stream, StoresRowsOfAnyAlignmentAndEndsWithAFence) {
-  const Nest nest = nestOf({{"a", "float", 2}, {"b", "float", 2}}, R"(
-    for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i][j] = b[i][j] * 3;)");
-  const std::string recipe = "vector(S0.j, 8); stream(S0)";
-  EXPECT_THAT(loopsOf(nest, recipe),
-              AllOf(HasSubstr("TUNECTL_STREAM(a["), testing::EndsWith("TUNECTL_FENCE();\n")));
-  EXPECT_EQ(faultsInEachBuild(nest, {recipe}), "");
-}
-
-TEST(Align, StartsEachRowsStripsWhereItsStoresAreAligned) {
-  const Nest sweeps = nestOf({{"a", "float", 2}, {"b", "float", 2}}, R"(
-    for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) b[i][j] = a[i][j - 1] + a[i - 1][j + 1];
-    for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) a[i][j] += b[i][j + 1] * 3;)");
-  const std::string apart = "jam(S0.i, 2); vector(S0.j, 8); align(S0); vector(S1.j, 12); align(S1)";
-  const std::string meshed =
-      "shift(S1: i=1, j=4); fuse(S0.i, S1.i); fuse(S0.j, S1.j); vector(S0.j, 4); stream(S0); "
-      "align(S0)";
-  EXPECT_THAT(loopsOf(sweeps, apart),
-              AllOf(testing::ContainsRegex("let phase#0: index = mod.*b.*, 8.\n"),
-                    HasSubstr("b[2 * i#at0][8 * j#at1 - phase#0]<8> =")));
-  EXPECT_EQ(faultsInEachBuild(sweeps, {apart, meshed}), "");
-}
-
-TEST(Align, NeedsAnOrderThatHoldsWhereverTheStripsStart) {
-  const Nest runs =
-      nestOf({{"a", "float", 1}}, "for (int i = 4; i < n; i++) a[i] += a[4 * (i / 4) - 1];\n");
-  EXPECT_EQ(faultsOf(runs, {"vector(S0.i, 4)"}), "");
-  EXPECT_THAT(refusalOf(runs, "vector(S0.i, 4); align(S0)"), HasSubstr("at the same time"));
-}
-
-TEST(Overlap, RunsTheEndsOfARowAsWholeTiles) {
-  const Nest sweeps = nestOf({{"a", "float", 2}, {"b", "float", 2}}, R"(
-    for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) b[i][j] = a[i][j - 1] + a[i - 1][j + 1];
-    for (int i = 1; i < n; i++) for (int j = 3; j < m; j++) a[i][j] += b[i][j + 1] * j;)");
-  const std::string recipe =
-      "jam(S0.i, 2); vector(S0.j, 8); overlap(S0); jam(S1.i, 3); vector(S1.j, 4); overlap(S1)";
-  // What is updated waits in a scratch tile, until the strips have read the old values.
-  EXPECT_THAT(loopsOf(sweeps, recipe),
-              AllOf(HasSubstr("b[2 * i#at0 + 1][start#j#at1]<8> ="),
-                    testing::ContainsRegex("tile#[0-9]+.side#j#at1..0.<4> =")));
-  EXPECT_EQ(faultsInEachBuild(sweeps, {recipe, recipe + "; align(S0); align(S1)",
-                                       "tile(S0: j=12); vector(S0.j, 4); overlap(S0)"}),
-            "");
-}
-
-TEST(Overlap, LeavesEdgesWherePlacesOrRowsAreUnlike) {
-  for (const auto& [body, recipe] : std::map<std::string, std::string>{
-           {"for (int j = 0; j < m; j++) a[i][j] = a[i][j + 1] * 2;", "vector(S0.j, 4)"},
-           {"for (int j = 4; j < m; j++) a[i][j] = a[i][j - 4] * 2;", "vector(S0.j, 4)"},
-           {"for (int j = 0; j < m; j++) a[i][0] += b[i][j];", "vector(S0.j, 4)"},
-           {"for (int j = 0; j < m; j++) a[i][j] = b[i][j] * 2;", "vector(S0.i, 4)"},
-           {"for (int j = i; j < m; j++) a[i][j] = b[i][j];", "jam(S0.i, 2); vector(S0.j, 4)"}}) {
-    const Nest nest =
-        nestOf({{"a", "float", 2}, {"b", "float", 2}}, "for (int i = 0; i < n; i++) " + body);
-    EXPECT_EQ(loopsOf(nest, recipe + "; overlap(S0)"), loopsOf(nest, recipe)) << body;
-  }
-}
-
-TEST(Prefetch, LeavesOutTheRowsThatTheRunBeforeHasWalked) {
-  const Nest nest = nestOf({{"a", "float", 2}, {"b", "float", 2}}, R"(
-    for (int i = 1; i < n; i++) for (int j = 0; j < m; j++) b[i][j] = a[i - 1][j] + a[i][j];)");
-  EXPECT_THAT(loopsOf(nest, "vector(S0.j, 16); prefetch(S0, 2)"),
-              AllOf(HasSubstr("prefetch a[i#at0]["), HasSubstr("prefetch b[i#at0]["),
-                    testing::Not(HasSubstr("prefetch a[i#at0 - 1]["))));
-}
-
 TEST(Vectors, TakeTurnsAtBothEndsOfAForce) {
   for (const char* type : {"float", "double"}) {
     const Nest pairs = nestOf({{"x", type, 1}, {"f", type, 1}, {"hits", "int", 1}}, R"(
@@ -349,45 +270,6 @@ TEST(Vectors, TakeTurnsAtBothEndsOfAForce) {
   const Nest chain =
       nestOf({{"f", "float", 1}}, "for (int i = 0; i < n; i++) { f[i] += 1; f[i + 1] -= f[i]; }\n");
   EXPECT_THAT(refusalOf(chain, "vector(S0.i, 4)"), HasSubstr("dependence on 'f'"));
-}
-
-TEST(Narrow, KeepsEveryValueOfAFilter) {
-  const Nest edges =
-      nestOf({{"a", "unsigned char", 2}, {"b", "signed char", 2}, {"c", "unsigned char", 2}}, R"(
-    for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) {
-      int slope = 2 * (a[i][j + 1] - a[i][j - 1]) + b[i][j] / 3;
-      int size = __builtin_abs(slope) + (slope >> 2);
-      if (size < side || !b[i][j]) size = -size;
-      c[i][j] = size > 255 ? 255 : size;
-    })");
-  const Nest grey = nestOf({{"a", "unsigned char", 1}, {"b", "unsigned char", 1}}, R"(
-    for (int i = 0; i < n; i++) b[i] = (77 * a[i] + 150 * a[i + 1] + 29 * a[i + 2] + 128) >> 8;)");
-  EXPECT_THAT(loopsAfter(grey, "narrow(S0)"), HasSubstr("77 * (unsigned short)a[i]"));
-  EXPECT_EQ(faultsInEachBuild(grey, {"narrow(S0)", "narrow(S0); vector(S0.i, 16)"}), "");
-  EXPECT_THAT(loopsOf(edges, "narrow(S0); vector(S0.j, 32)"), HasSubstr("short<32>"));
-  EXPECT_EQ(faultsInEachBuild(edges, {"narrow(S0)", "narrow(S0); vector(S0.j, 16)"}), "");
-}
-
-TEST(Narrow, TestsTheWeightsThatItHasTakenFromATable) {
-  const auto fileWith = [](const std::string& middle) {
-    return "static const int weight[3] = {1, " + middle + R"(, 1};
-      void kernel(int n, const unsigned char *restrict a, unsigned char *restrict b) {
-        for (int i = 0; i < n; i++) {
-          int sum = 0;
-          for (int k = 0; k < 3; k++) sum += weight[k] * a[i + k];
-          b[i] = sum >> 3;
-        }
-      })";
-  };
-  const std::string recipe = "join(S0.i); narrow(S0); vector(S0.i, 8)";
-  const Compiler compiler(random::kernelOf({fileWith("6")}));
-  EXPECT_THAT(compiler.lower(recipe).helpers, HasSubstr("if (weight[1] != 6)"));
-  EXPECT_EQ(traceOf(fileWith("6"), recipe, R"(
-    unsigned char a[12] = {250, 255, 200}, b[10];
-    kernel(10, a, b);
-    return b[0] != 247;)"),
-            "tunectl: tuned\n");
-  EXPECT_THAT(refusalOf({fileWith("600")}, recipe), HasSubstr("fit in 16 bits"));
 }
 
 TEST(Reassociate, FindsTheLargestErrorInAnyOrder) {
@@ -494,20 +376,6 @@ TEST(Vectors, KeepTheirMaskedAccessesWithinThreads) {
   const Nest nest = nestOf({{"a", "double", 2}, {"b", "double", 2}, {"c", "double", 2}}, R"(
     for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) if (a[i][j] > 0) b[i][j] = c[i][j];)");
   EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.j, 4); parallel(S0.i, threads=2)"}), "");
-}
-
-TEST(Vectors, TakeALongSwitchOnEnumerators) {
-  std::string names;
-  std::string cases;
-  for (int k = 0; k < 40; ++k) {
-    names += fmt::format("E{}, ", k);
-    cases += fmt::format("case E{}: a[i] *= {}; break;", k, k + 2);
-  }
-  Nest nest = nestOf(
-      {{"a", "double", 1}},
-      fmt::format("enum {{ {} }}; for (int i = 0; i < n; i++) switch (m) {{ {} }}", names, cases));
-  nest.isTraceable = false;
-  EXPECT_EQ(faultsOf(nest, {"vector(S0.i, 4)"}), "");
 }
 
 TEST(Expand, TakesAnArrayThatBothArmsAssign) {

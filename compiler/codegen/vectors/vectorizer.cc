@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "compiler/codegen/vectors/bits.h"
 #include "compiler/codegen/vectors/calls.h"
@@ -29,31 +28,6 @@ bool isPattern(const Expr& vector) {
 }
 
 }  // namespace
-
-/// How to keep an operation from raising a floating-point exception, or setting errno, in lanes
-/// that the source would not have run.
-Vectorizer::Muffling Vectorizer::mufflingOf(const Expr& node) {
-  if (node->operands.empty() || isClosed(node)) return Muffling::Needless;
-  const Scalar from = node->operands[0]->type;
-  const bool isFloating = !isInteger(node->type);
-  if (node->op == Op::Call) {
-    switch (kindOf(*node)) {
-      case CallKind::OfBits:
-      case CallKind::Part: return Muffling::Needless;
-      case CallKind::Root:
-      case CallKind::Rounding: return Muffling::ByNan;
-      case CallKind::Formula:
-      case CallKind::Extreme: return Muffling::ByZeros;
-      default: return Muffling::BySkipping;
-    }
-  }
-  if (node->op == Op::Cast && isFloating == isInteger(from)) return Muffling::ByZeros;
-  if (node->op >= Op::Less && node->op <= Op::GreaterEqual && !isInteger(from))
-    return Muffling::ByZeros;
-  const bool computes = node->op == Op::Cast || node->op == Op::Fused ||
-                        (node->op >= Op::Add && node->op <= Op::Divide);
-  return isFloating && computes ? Muffling::ByNan : Muffling::Needless;
-}
 
 Vectorizer Vectorizer::continuedIn(Registers& registers) const {
   Vectorizer next(lane_, first_, width_, registers);
@@ -315,36 +289,6 @@ Expr Vectorizer::active(int bytes) {
   return arm ? lanesIn(*arm, bytes) : spread(integer(-1, integerOfSize(bytes, false)));
 }
 
-Expr Vectorizer::muffled(const Expr& node, Muffling how) {
-  if (how == Muffling::BySkipping) return call(node, active(sizeOf(node->type)));
-  ir::Node changed = *node;
-  // The addend of a fused sum does not reach its product.
-  const std::span inputs(changed.operands.data(),
-                         node->op == Op::Fused ? 2 : changed.operands.size());
-  const auto masked = [&](const Expr& input, Op op) {
-    Expr bits = active(sizeOf(input->type));
-    if (op == Op::BitOr) bits = unary(Op::Complement, bits);
-    return reinterpret(input->type, binary(op, reinterpret(bits->type, spread(input)), bits));
-  };
-  if (how == Muffling::ByZeros) {
-    for (Expr& input : inputs) {
-      if (!isClosed(input)) input = masked(input, Op::BitAnd);
-    }
-    return widen(ir::make(std::move(changed)));
-  }
-  // All ones are a quiet NaN, which passes through arithmetic and raises nothing.
-  const auto isQuiet = [&](const Expr& input) { return arm->quiet.contains(input); };
-  const auto quieten = [&](Expr& input) {
-    input = *arm->quiet.insert(masked(input, Op::BitOr)).first;
-  };
-  for (Expr& input : changed.operands) {
-    if (registers_.storage().loadsStrays && !isClosed(input) && !isQuiet(input)) quieten(input);
-  }
-  if (std::ranges::none_of(inputs, isQuiet))
-    quieten(*std::ranges::max_element(inputs, {}, &ir::Node::lanes));
-  return *arm->quiet.insert(widen(ir::make(std::move(changed)))).first;
-}
-
 /// A node of which some operand is a vector.
 Expr Vectorizer::widen(const Expr& node) {
   const auto& operands = node->operands;
@@ -390,67 +334,6 @@ Expr Vectorizer::widen(const Expr& node) {
   }
   const Expr made = ir::make(std::move(result));
   return wraps ? reinterpret(node->type, made) : made;
-}
-
-/// In some lanes `only`, if that mask is given.
-Expr Vectorizer::call(const Expr& node, const Expr& only) {
-  if (kindOf(*node) == CallKind::OfBits) return withSign(node);
-  if (kindOf(*node) == CallKind::Formula) return byFormula(node);
-  ir::Node wide = *mapOperands(node, [&](const Expr& operand) { return registers_.bind(operand); });
-  wide.lanes = width_;
-  if (only) {
-    wide.value = kMasked;
-    wide.operands.push_back(only);
-  }
-  return registers_.bind(ir::make(std::move(wide)));
-}
-
-Expr Vectorizer::byFormula(const Expr& node) {
-  const std::string function = functionOf(*node);
-  const Expr given = registers_.bind(spread(node->operands[0]));
-  const Scalar type = given->type;
-  if (function == "isnan") return truthOf(comparison(Op::NotEqual, given, given));
-  if (function == "pow") return times(given, given);
-  const auto another = [&](const char* name, std::vector<Expr> arguments) {
-    return registers_.bind(call(ir::call(ir::builtinFor(name, type), type, std::move(arguments))));
-  };
-  if (function.starts_with('l'))
-    return converted(node->type, another(function.ends_with("rint") ? "rint" : "round", {given}));
-
-  // `round`. Only where the value may have a fraction, since an infinity would raise an exception.
-  const Scalar bits = integerOfSize(sizeOf(type), false);
-  const int64_t whole =
-      type == Scalar::Float ? std::bit_cast<int32_t>(0x1p23F) : std::bit_cast<int64_t>(0x1p52);
-  const Expr isSmall = registers_.bind(comparison(
-      Op::Less, reinterpret(bits, another("fabs", {given})), spread(integer(whole, bits))));
-  const Expr small =
-      registers_.bind(reinterpret(type, binary(Op::BitAnd, isSmall, reinterpret(bits, given))));
-  const Expr towardsZero = another("trunc", {small});
-  const Expr fraction = another("fabs", {minus(small, towardsZero)});
-  const Expr one = spread(ir::number(1, type));
-  const Expr goesAway = comparison(Op::GreaterEqual, plus(fraction, fraction), one);
-  const Expr step = reinterpret(type, binary(Op::BitAnd, goesAway, reinterpret(bits, one)));
-  return merged(isSmall, plus(towardsZero, another("copysign", {step, small})), given);
-}
-
-Expr Vectorizer::withSign(const Expr& call) {
-  const int bytes = sizeOf(call->type);
-  const Scalar type = integerOfSize(bytes, true);
-  const auto bitsOf = [&](int operand) {
-    return reinterpret(type, registers_.bind(spread(call->operands[operand])));
-  };
-  const Expr size = bitsOf(0);
-  if (isInteger(call->type)) {
-    const Expr sign = reinterpret(
-        type, comparison(Op::Less, reinterpret(call->type, size), spread(integer(0, call->type))));
-    return reinterpret(call->type, minus(binary(Op::BitXor, size, sign), sign));
-  }
-  const Expr allButSign = spread(integer(bytes == 4 ? INT32_MAX : INT64_MAX, type));
-  Expr bits = binary(Op::BitAnd, size, allButSign);
-  if (call->operands.size() > 1)
-    bits =
-        binary(Op::BitOr, bits, binary(Op::BitAnd, bitsOf(1), unary(Op::Complement, allButSign)));
-  return reinterpret(call->type, bits);
 }
 
 Expr Vectorizer::truthOf(const Expr& bits) {
