@@ -7,6 +7,7 @@
 #include "compiler/ir/linear.h"
 #include "compiler/model/dependences.h"
 #include "compiler/model/program.h"
+#include "compiler/model/value_ranges.h"
 
 namespace tunectl::model {
 namespace {
@@ -31,6 +32,12 @@ Block widenedTo(const Expr& lowest, const Expr& highest, const Expr& low, const 
     return {assign(lowest, minOf(lowest, low)), assign(highest, maxOf(highest, high))};
   return {assign(lowest, ir::select(lessThan(low, lowest), low, lowest)),
           assign(highest, ir::select(lessThan(highest, high), high, highest))};
+}
+
+Block withoutRepeats(Block code) {
+  std::set<std::string> seen;
+  std::erase_if(code, [&](const Stmt& stmt) { return !seen.insert(ir::toString({stmt})).second; });
+  return code;
 }
 
 class Slicer {
@@ -94,13 +101,6 @@ class Slicer {
     return code;
   }
 
-  static Block withoutRepeats(Block code) {
-    std::set<std::string> seen;
-    std::erase_if(code,
-                  [&](const Stmt& stmt) { return !seen.insert(ir::toString({stmt})).second; });
-    return code;
-  }
-
   std::vector<Probe> probes_;
   NameSet locals_;
 };
@@ -152,6 +152,24 @@ std::vector<Probe> probesOf(const Scop& scop, const Statement& statement) {
     }
   }
   return probes;
+}
+
+std::optional<Block> boundsOf(const Scop& scop, const Statement& statement) {
+  Block code;
+  for (const Access& access : statement.accesses) {
+    if (!needsInspection(scop, access)) continue;
+    // A table of pointers needs its own range exactly.
+    if (access.isRegular || pointerLevels(scop.array(access.array())) > 0) return std::nullopt;
+    for (size_t i = 0; i < access.element->operands.size(); ++i) {
+      const Expr& subscript = access.element->operands[i];
+      if (!dependsOnData(subscript)) continue;
+      const auto [low, high] = rangeAt(scop, statement.code, access.element, subscript);
+      if (!low || !high) return std::nullopt;
+      append(code,
+             widenedTo(lowestSeen(access.array(), i), highestSeen(access.array(), i), low, high));
+    }
+  }
+  return withoutRepeats(code);
 }
 
 /// Whether the statement finds in the element what that held before the region.
@@ -285,6 +303,7 @@ Inspector inspectorOf(const Scop& scop, const Statement& own) {
   }
   for (const auto& [loops, probes] : byLoops)
     inspector.passes.emplace(loops, Slicer(probes).run(statement.code));
+  inspector.bounds = boundsOf(scop, statement);
   return inspector;
 }
 

@@ -28,6 +28,8 @@ struct Inspector {
   Block before;
   std::map<Names, Block> passes;  ///< By the iterators whose loops each needs. There may be none.
   Block after;
+  /// Takes ranges that hold those, with no pass, where the statement's own tests bound them all.
+  std::optional<Block> bounds;
 };
 
 /// Throws InputError if the region itself changes that data before it reads them.

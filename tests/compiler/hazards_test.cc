@@ -197,6 +197,48 @@ TEST(Guard, FindsTheExtentOfAHistogramBesideASizeInMemory) {
             "tunectl: tuned\ntunectl: original: counts overlaps a size or a pointer\n");
 }
 
+TEST(Guard, SeesOverlapAtBothEndsOfWhatTestsAndClampsLetThrough) {
+  for (const char* lookup :
+       {"int k = x[i]; y[i] = k >= -2 && k + 1 < n ? table[k + 1] : 0;",
+        "int k = x[i]; if (k < -1 || n - 1 < k) continue; y[i] = table[k];",
+        "int k = x[i]; k = k < -1 ? -1 : k; if (k >= n) k = n - 1; y[i] = table[k];",
+        "float t = x[i]; if (t < -1.5f) t = -1.5f; if (t > n - 0.5f) t = n - 0.5f; y[i] = "
+        "table[(int)t];",
+        "y[i] = table[(int)__builtin_floorf(__builtin_fminf(__builtin_fmaxf(x[i], -0.5f), n - "
+        "1))];",
+        "int k = x[i]; if (k > -2 && k < 1000000) y[i] = table[k];"}) {
+    const std::string text = fmt::format(R"(
+      void kernel(int n, const float *restrict x, float *y, const float *table) {{
+        for (int i = 0; i < n; i++) {{ {} }}
+      }})",
+                                         lookup);
+    // The loops read from table[-1] to table[3].
+    EXPECT_EQ(traceOf(text, "vector(S0.i, 4)", R"(
+        static float cells[20], x[] = {-2, -1, 2, 3};
+        for (int start = 3; start <= 4; start++) kernel(4, x, cells + start, cells + 8);
+        for (int start = 11; start <= 12; start++) kernel(4, x, cells + start, cells + 8);)"),
+              "tunectl: tuned\ntunectl: original: table and y overlap\n"
+              "tunectl: original: table and y overlap\ntunectl: tuned\n")
+        << lookup;
+    const Compiler compiler(random::kernelOf({text}));
+    EXPECT_THAT(compiler.lower("").helpers, testing::HasSubstr("may_overlap")) << lookup;
+  }
+}
+
+TEST(Vectors, GatherOnlyWhatActiveLanesChoose) {
+  EXPECT_EQ(traceOf(R"(
+    void kernel(int n, const int *restrict at, const float *restrict table, float *restrict y) {
+      for (int i = 0; i < n; i++) y[i] = at[i] < 4 ? table[at[i]] : -1;
+    })",
+                    "vector(S0.i, 4)", R"(
+    enum { kFar = 1 << 30 };
+    int at[] = {kFar, 3, kFar, 1, kFar, kFar, kFar, kFar, 0, kFar, kFar, kFar};
+    float table[] = {5, 6, 7, 8}, y[12];
+    kernel(12, at, table, y);
+    for (int i = 0; i < 12; i++) if (y[i] != (at[i] < 4 ? at[i] + 5 : -1)) return 1;)"),
+            "tunectl: tuned\n");
+}
+
 TEST(Guard, InspectsTwoStatementsThatNameALocalAlike) {
   const Nest nest = nestOf({{"a", "double", 1}, {"b", "double", 1}, {"at", "unsigned", 1}}, R"(
     for (int i = 0; i < 1; i++) { unsigned k = at[i] & 7; a[k] += b[i]; }

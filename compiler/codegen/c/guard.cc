@@ -111,8 +111,6 @@ class GuardWriter {
     for (const std::string& name : tested) {
       if (!hasExactRows(scop_.array(name))) declareSubscriptRanges(scop_.array(name));
     }
-    for (const int index : scop_.running()) inspect(scop_.statements[index]);
-
     std::vector<Span> watched;
     for (const auto& [begin, end] : failures.spans) watched.push_back({begin, end});
     for (const auto& [address, bytes] : region.watched) {
@@ -121,8 +119,21 @@ class GuardWriter {
     const auto hasRows = [&](const std::string& name) {
       return model::pointerLevels(scop_.array(name)) > 0;
     };
-    if (std::ranges::none_of(tested, hasRows)) {
-      testPairs(tested, watched);
+    const bool hasTables = std::ranges::any_of(tested, hasRows);
+    Block passes;
+    std::optional<Block> bounds = Block();
+    for (const int index : scop_.running()) {
+      const model::Inspector inspector = inspectorOf(scop_, scop_.statements[index]);
+      append(passes, inspection(scop_.statements[index], inspector));
+      if (!inspector.bounds || hasTables) bounds.reset();
+      if (bounds) append(*bounds, *inspector.bounds);
+    }
+    append(code_,
+           bounds && !passes.empty() ? unlessApart(*bounds, passes, tested, watched) : passes);
+    if (!hasTables) {
+      testPairs(tested, watched, code_, [&](const Expr& overlaps, const std::string& reason) {
+        giveUpIf(overlaps, reason, code_);
+      });
       return {std::move(code_)};
     }
     const std::string comparer = context_.functionName("_overlap");
@@ -181,9 +192,9 @@ class GuardWriter {
     }
   }
 
-  void inspect(const Statement& statement) {
-    const auto [before, passes, after] = inspectorOf(scop_, statement);
-    if (passes.empty()) return;
+  Block inspection(const Statement& statement, const model::Inspector& inspector) {
+    const auto& [before, passes, after, bounds] = inspector;
+    if (passes.empty()) return {};
     Block code = before;
     for (const auto& [iterators, pass] : passes) {
       isl::set points = statement.domain;
@@ -196,7 +207,30 @@ class GuardWriter {
       code.push_back(ir::scope(removeDeadCode(scan(nest, scop_.sizes, context_.storage))));
     }
     append(code, after);
-    code_.push_back(ir::scope(std::move(code)));
+    return {ir::scope(std::move(code))};
+  }
+
+  /// The passes may take as long as the loops. They are needed only where arrays overlap within the
+  /// wider bounds.
+  Block unlessApart(const Block& bounds, const Block& passes, const NameSet& tested,
+                    const std::vector<Span>& watched) const {
+    ExprSet ends;
+    for (const Stmt& stmt : bounds) ends.insert(stmt.target);
+    Block code;
+    Block anew;
+    for (const Expr& end : ends) {
+      code.push_back(declare(ir::variable("plain_" + end->name), end));
+      anew.push_back(assign(end, code.back().target));
+    }
+    append(anew, passes);
+    append(code, bounds);
+    const Expr mayOverlap = ir::variable("may_overlap#");
+    code.push_back(declare(mayOverlap, integer(0)));
+    testPairs(tested, watched, code, [&](const Expr& overlaps, const std::string& /*reason*/) {
+      code.push_back(ifThen(overlaps, {assign(mayOverlap, integer(1))}));
+    });
+    code.push_back(ifThen(mayOverlap, std::move(anew)));
+    return {ir::scope(std::move(code))};
   }
 
   /// Rows may differ in length and some may be missing, so affine uses are followed row by row.
@@ -247,20 +281,21 @@ class GuardWriter {
     return {plus(base, times(lowest, size)), plus(base, times(highest, size))};
   }
 
-  void testPairs(const NameSet& tested, const std::vector<Span>& watched) {
+  void testPairs(const NameSet& tested, const std::vector<Span>& watched, Block& code,
+                 const std::function<void(const Expr&, const std::string&)>& test) const {
     std::map<std::string, Span> spans;
     for (const std::string& name : tested) {
       const Span span = spanOf(scop_.array(name), {});
       const Span& named =
           spans[name] = {ir::variable(name + "_begin#"), ir::variable(name + "_end#")};
-      code_.push_back(declare(named.begin, span.begin));
-      code_.push_back(declare(named.end, span.end));
+      code.push_back(declare(named.begin, span.begin));
+      code.push_back(declare(named.end, span.end));
       if (!isWritten(scop_, name)) continue;
       for (const Span& other : watched)
-        giveUpIf(overlap(named, other), name + " overlaps a size or a pointer", code_);
+        test(overlap(named, other), name + " overlaps a size or a pointer");
     }
     for (const auto& [a, b] : pairsThatMayOverlap(scop_))
-      giveUpIf(overlap(spans.at(a), spans.at(b)), fmt::format("{} and {} overlap", a, b), code_);
+      test(overlap(spans.at(a), spans.at(b)), fmt::format("{} and {} overlap", a, b));
   }
 
   using Recorder = std::function<Block(const Span& span, bool written, const Expr& row)>;

@@ -59,9 +59,9 @@ Expr Vectorizer::withSign(const Expr& call) {
   };
   const Expr size = bitsOf(0);
   if (isInteger(call->type)) {
-    const Expr sign = reinterpret(
-        type, comparison(Op::Less, reinterpret(call->type, size), spread(integer(0, call->type))));
-    return reinterpret(call->type, minus(binary(Op::BitXor, size, sign), sign));
+    const Expr opposite = registers_.bind(reinterpret(call->type, unary(Op::Negate, size)));
+    const Expr given = registers_.bind(reinterpret(call->type, size));
+    return ir::make({Op::Max, call->type, width_, 0, "", {given, opposite}});
   }
   const Expr allButSign = spread(integer(bytes == 4 ? INT32_MAX : INT64_MAX, type));
   Expr bits = binary(Op::BitAnd, size, allButSign);

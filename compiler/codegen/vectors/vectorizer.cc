@@ -20,6 +20,8 @@ using ir::integerOfSize;
 
 namespace {
 
+bool isVector(const Expr& node) { return node->lanes > 1; }
+
 /// Whether each lane is a constant.
 bool isPattern(const Expr& vector) {
   return vector->op == Op::Compose && std::ranges::all_of(vector->operands, [](const Expr& lane) {
@@ -126,12 +128,12 @@ void Vectorizer::emitInTurn(const Block& code) {
 }
 
 /// The data in a subscript are computed in vectors too.
-Lanes Vectorizer::lanesOf(const Expr& expr) {
-  const Expr bound = withDataBound(expr);
-  const auto isVector = [](const Expr& node) { return node->lanes > 1; };
-  const bool differs = mentions(bound, lane_) || anyOf(bound, isVector);
-  Lanes lanes = inEachLane(bound, lane_, first_, differs ? width_ : 1);
-  for (int lane = 0; lane < std::ssize(lanes) && bound != expr; ++lane) {
+Lanes Vectorizer::lanesOf(const Expr& expr) { return lanesOfBound(withDataBound(expr)); }
+
+Lanes Vectorizer::lanesOfBound(const Expr& bound) const {
+  const bool hasVectors = anyOf(bound, isVector);
+  Lanes lanes = inEachLane(bound, lane_, first_, hasVectors || mentions(bound, lane_) ? width_ : 1);
+  for (int lane = 0; lane < std::ssize(lanes) && hasVectors; ++lane) {
     lanes[lane] = rewrite(lanes[lane], [&](const Expr& node) { return laneOf(node, lane); });
   }
   return lanes;
@@ -149,9 +151,29 @@ Expr Vectorizer::spread(const Expr& value) {
   return value->lanes == width_ ? value : broadcast(registers_.bind(value), width_);
 }
 
+/// Where data alone choose the element, idle lanes load what an active one does. A test of each
+/// lane would be a branch that nothing predicts.
+Expr Vectorizer::loadInArm(const Expr& element) {
+  const Expr bound = withDataBound(element);
+  const Expr mask = active(sizeOf(element->type));
+  if (width_ < 4 || mentions(bound, lane_) || !anyOf(bound, isVector))
+    return loadMasked(lanesOfBound(bound), mask, registers_);
+  const Expr set = ir::call(kSetLanes, Scalar::UnsignedLong, {active(sizeOf(Scalar::Int))});
+  const Expr orLast = binary(Op::BitOr, set, integer(int64_t{1} << (width_ - 1), set->type));
+  const Expr leader = registers_.bind(ir::call("__builtin_ctzl", Scalar::Int, {orLast}), "leader");
+  const Expr safe = rewrite(bound, [&](const Expr& data) {
+    if (!isVector(data)) return data;
+    const Expr followed = spread(ir::call("TUNECTL_IN_LANE", data->type, {data, leader}));
+    return registers_.bind(merged(active(sizeOf(data->type)), data, followed), "at");
+  });
+  const Expr zero = spread(ir::number(0, element->type));
+  const Expr loaded = merged(mask, compose(lanesOfBound(safe)), zero);
+  return registers_.bindOpaque(
+      ir::make({Op::Select, element->type, width_, 0, "", {anyIn(mask), loaded, zero}}));
+}
+
 Expr Vectorizer::load(const Expr& element) {
-  if (hasMasks_ && arm && !certain_.contains(element))
-    return loadMasked(lanesOf(element), active(sizeOf(element->type)), registers_);
+  if (hasMasks_ && arm && !certain_.contains(element)) return loadInArm(element);
   if (const auto found = gathered_.find(element); found != gathered_.end()) return found->second;
   const std::vector<Expr> run = width_ > 1 && anyOf(element, readsData) && varies(element)
                                     ? runAround(element, ahead_, width_, registers_.storage())

@@ -64,6 +64,8 @@ class Vectorizer {
   Expr value(const Expr& expr);
   Expr computed(const Expr& expr);
   Expr load(const Expr& element);
+  Lanes lanesOfBound(const Expr& bound) const;
+  Expr loadInArm(const Expr& element);
   Expr asRamp(const Expr& test);
   Expr ofCounters(const Expr& expr);
   Lanes lanesOf(const Expr& expr);

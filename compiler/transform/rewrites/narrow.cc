@@ -204,8 +204,8 @@ class Narrower {
     }
     if (expr->op == Op::Negate) return {unary(Op::Negate, first), {-range.high, -range.low}};
     if (expr->op == Op::Call && expr->name == "__builtin_abs") {
-      const Expr isNegative = lessThan(first, integer(0, type_));
-      return {range.low >= 0 ? first : ir::select(isNegative, unary(Op::Negate, first), first),
+      const Expr opposite = unary(Op::Negate, first);
+      return {range.low >= 0 ? first : ir::select(lessThan(first, opposite), opposite, first),
               {0, std::max(-range.low, range.high)}};
     }
     if (expr->op == Op::Call || expr->operands.size() != 2) refuseWide();
