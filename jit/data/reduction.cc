@@ -9,7 +9,7 @@ namespace tunectl::jit {
 namespace {
 
 // What a call of the original should take. Fewer steps change little, and so are cut sooner.
-constexpr double kStepsSeconds = 0.4;
+constexpr double kStepsSeconds = 0.25;
 constexpr double kLengthsSeconds = 1;
 /// With this much work on each byte, any good tiling waits little for memory.
 constexpr double kAmpleReuse = 32;

@@ -119,6 +119,7 @@ class TileModel {
   };
 
   Moves movesOf(const Reach& reach, bool isShuffled) const {
+    if (isShuffled && reach.interleaves) return {1.5, 2};
     if (isShuffled) return {static_cast<double>(reach.stride), static_cast<double>(reach.stride)};
     if (reach.transposes) return {1, std::log2(lanes_)};
     return reach.gathers ? Moves{machine_.loadsPerGatheredLane * lanes_, lanes_ / 2} : Moves();

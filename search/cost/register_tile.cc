@@ -211,7 +211,7 @@ Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& 
   };
   const bool hasSquares = (tile.copies % tile.lanes == 0 && family.isContiguousAlong(tile.jam)) ||
                           (step >= tile.lanes && fills(tile.lanes));
-  const bool interleaves = step > 1 && step < tile.lanes && fills(step);
+  const bool interleaves = step > 1 && step < tile.lanes && fills(family.writes.empty() ? 2 : step);
   if (!codegen::suitsShuffles(step, tile.lanes, interleaves)) return {isPacked, true, hasSquares};
   return {isPacked, true, hasSquares, step, interleaves};
 }

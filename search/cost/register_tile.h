@@ -44,7 +44,7 @@ struct Reach {
   bool gathers;              ///< Its lanes are not side by side.
   bool transposes;           ///< Yet the copies or the fields fill a square, loaded by rows.
   int64_t stride = 0;        ///< Or they lie so few elements apart that whole vectors are shuffled.
-  bool interleaves = false;  ///< Its stores too, since they fill all the gaps.
+  bool interleaves = false;  ///< Its columns share those, and its stores fill all the gaps.
 };
 Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& tile,
               bool mayPack = true);

@@ -141,6 +141,8 @@ Nest buildNest(const Plan& plan, Storage& storage, Statements style) {
   }
   storage.hasCheapMasks = plan.target == model::InstructionSet::Avx512;
   storage.isLittleEndian = plan.target != model::InstructionSet::OfTheBuild;
+  if (plan.target == model::InstructionSet::Avx2) storage.registerBytes = 32;
+  if (plan.target == model::InstructionSet::Avx512) storage.registerBytes = 64;
   for (const model::Launch& launch : plan.launches)
     storage.localBytes = std::max(storage.localBytes, launch.bytes);
   Plan phased = plan;

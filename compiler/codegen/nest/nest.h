@@ -116,6 +116,7 @@ struct Storage {
   bool loadsStrays = false;     ///< A lane that a branch leaves out may hold a signalling NaN.
   bool hasCheapMasks = false;   ///< A masked load or store costs no more than another.
   bool isLittleEndian = false;  ///< Known to be, from the instruction set.
+  int registerBytes = 16;       ///< Of a vector, at least.
   std::map<std::string, int64_t> localOffsets;  ///< Of the buffers in a separate memory.
   int64_t localBytes = 0;
 };

@@ -27,7 +27,8 @@ std::vector<Fields> fieldsOfOneType(const Plan& plan) {
   for (auto& [kind, fields] : alike) {
     std::ranges::sort(fields, {}, &Array::offsetInRecord);
     const int64_t room = fields[0]->strides.back()->value;
-    if (room > 1 && std::ssize(fields) >= std::min(room, kFewestOfMany)) all.push_back(fields);
+    if (room > 1 && std::ssize(fields) >= (room > kFewestOfMany ? kFewestOfMany : 2))
+      all.push_back(fields);
   }
   return all;
 }

@@ -3,18 +3,23 @@
 namespace tunectl::codegen {
 namespace {
 
-/// An int that was cut to an unsigned type needs only its other bits cleared. Null for all else.
+/// An integer that was cut to an unsigned type needs only its other bits cleared. Null for all
+/// else.
 Expr widenedAgain(Scalar type, const Expr& vector) {
   const Scalar narrow = vector->type;
-  if (!isInteger(type) || sizeOf(type) != 4 || sizeOf(narrow) >= 4 || !isUnsigned(narrow))
-    return nullptr;
+  if (!isInteger(type) || sizeOf(narrow) >= 4 || !isUnsigned(narrow)) return nullptr;
+  const auto wasCut = [&](const Expr& one) {
+    const Scalar from = one->op == Op::Cast ? one->operands[0]->type : one->type;
+    return isInteger(from) && sizeOf(one->type) < sizeOf(from) && sizeOf(from) <= sizeOf(type);
+  };
   Expr source = vector;
-  while (source->op == Op::Cast && isInteger(source->type) && sizeOf(source->type) < 4 &&
-         sizeOf(source->operands[0]->type) > sizeOf(source->type))
-    source = source->operands[0];
-  if (!isInteger(source->type) || sizeOf(source->type) != 4) return nullptr;
-  const Expr kept = integer((1 << (8 * sizeOf(narrow))) - 1, type);
-  return binary(Op::BitAnd, reinterpret(type, source), broadcast(kept, vector->lanes));
+  while (wasCut(source)) source = source->operands[0];
+  if (source == vector) return nullptr;
+  const Scalar bits = sizeOf(source->type) == sizeOf(type)
+                          ? type
+                          : ir::integerOfSize(sizeOf(source->type), /*isUnsigned=*/true);
+  const Expr kept = integer((1 << (8 * sizeOf(narrow))) - 1, bits);
+  return cast(type, binary(Op::BitAnd, reinterpret(bits, source), broadcast(kept, vector->lanes)));
 }
 
 }  // namespace
@@ -42,9 +47,26 @@ Expr comparison(Op op, const Expr& left, const Expr& right) {
 
 std::vector<Expr> partsOf(const Expr& words, Scalar type, int count) {
   return mapped(indices(count), [&](int place) {
-    const Expr bits = integer(int64_t{8} * sizeOf(type) * place, Scalar::UnsignedInt);
+    const Expr bits = integer(int64_t{8} * sizeOf(type) * place, words->type);
     return converted(type, binary(Op::ShiftRight, words, broadcast(bits, words->lanes)));
   });
+}
+
+Expr wordsOf(std::span<const Expr> parts) {
+  if (parts.size() == 1) return parts[0];
+  const int bytes = sizeOf(parts[0]->type);
+  const Scalar narrow = ir::integerOfSize(bytes, true);
+  const Scalar word = ir::integerOfSize(bytes * static_cast<int>(parts.size()), true);
+  Expr words;
+  for (int64_t shift = 0; const Expr& part : parts) {
+    const bool wasCut = part->op == Op::Cast && isInteger(part->operands[0]->type);
+    const Expr wide =
+        converted(word, wasCut ? cast(narrow, part->operands[0]) : reinterpret(narrow, part));
+    const Expr count = broadcast(integer(shift, word), part->lanes);
+    words = words ? binary(Op::BitOr, words, binary(Op::ShiftLeft, wide, count)) : wide;
+    shift += int64_t{8} * bytes;
+  }
+  return words;
 }
 
 Expr merged(const Expr& mask, const Expr& whenSet, const Expr& whenClear) {

@@ -2,6 +2,8 @@
 
 // Vectors as bits: conversions, comparisons and blends.
 
+#include <span>
+
 #include "compiler/codegen/vectors/lanes.h"
 
 namespace tunectl::codegen {
@@ -19,6 +21,8 @@ Expr merged(const Expr& mask, const Expr& whenSet, const Expr& whenClear);
 
 /// The first few values of that type in each of some words, from the lowest bits up.
 std::vector<Expr> partsOf(const Expr& words, Scalar type, int count);
+/// The converse.
+Expr wordsOf(std::span<const Expr> parts);
 
 inline Expr without(const Expr& mask, const Expr& others) {
   return binary(Op::BitAnd, mask, unary(Op::Complement, others));

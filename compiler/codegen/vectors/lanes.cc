@@ -137,6 +137,23 @@ std::map<Lanes, Square, LanesLess> squaresAmong(const LanesSet& accesses, const 
   return squares;
 }
 
+void addPartialSquares(const LanesSet& loads, const Storage& storage,
+                       std::map<Lanes, Square, LanesLess>& squares) {
+  for (const Lanes& first : loads) {
+    const int stride = strideOf(first, storage, /*fillsGaps=*/true);
+    if (stride == 0 || !hasDenseRows(first[0], storage)) continue;
+    const auto isLoaded = [&](int offset) { return loads.contains(furtherAlong(first, offset)); };
+    if (std::ranges::any_of(indices(stride), [&](int back) { return isLoaded(-1 - back); }))
+      continue;
+    const int last = filtered(indices(stride), isLoaded).back();
+    const Square square = mapped(indices(last + 1), [&](int i) { return furtherAlong(first, i); });
+    const auto isTaken = [&](const Lanes& column) { return squares.contains(column); };
+    if (last == 0 || std::ranges::any_of(square, isTaken)) continue;
+    for (const int offset : filtered(indices(stride), isLoaded))
+      squares.emplace(square[offset], square);
+  }
+}
+
 Lanes rowOf(const Square& square, size_t lane) {
   return mapped(square, [&](const Lanes& column) { return column[lane]; });
 }

@@ -63,6 +63,11 @@ using Square = std::vector<Lanes>;
 /// Disjoint squares among accesses, each under every one of its columns.
 std::map<Lanes, Square, LanesLess> squaresAmong(const LanesSet& accesses, const Storage& storage);
 
+/// Loads may also leave gaps. Such a square goes from the first of its columns to the last, and
+/// stands under those that are loaded.
+void addPartialSquares(const LanesSet& loads, const Storage& storage,
+                       std::map<Lanes, Square, LanesLess>& squares);
+
 Lanes rowOf(const Square& square, size_t lane);
 
 /// These two leave a scalar as it is.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "compiler/codegen/vectors/strides.h"
+#include "compiler/codegen/vectors/interleaving.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -40,6 +40,12 @@ Lanes oneIterationOn(const Lanes& lanes, const std::string& counter) {
 
 Expr Registers::bind(const Expr& value, const std::string& hint) {
   return value->operands.empty() && value->op != Op::Element ? value : declareVariable(value, hint);
+}
+
+Expr Registers::bindBeforeCuts(const Expr& value, const std::string& hint) {
+  const bool cuts = value->op == Op::Cast && isInteger(value->operands[0]->type) &&
+                    sizeOf(value->type) < std::min(sizeOf(value->operands[0]->type), 4);
+  return cuts ? cast(value->type, bindBeforeCuts(value->operands[0], hint)) : bind(value, hint);
 }
 
 Expr Registers::declareVariable(const Expr& value, const std::string& hint) {
@@ -140,11 +146,12 @@ Expr Registers::loadSquare(const Lanes& column) {
     columns = transposed(mapped(indices(square.size()), rowAt), bound);
   } else {
     for (const Lanes& one : square) prepareToRead(one);
-    columns = loadInterleaved(square[0][0], std::ssize(square), countOf(column), storage_, bound);
+    columns = loadInterleaved(square[0][0], std::ssize(square),
+                              strideOf(column, storage_, /*fillsGaps=*/true), countOf(column),
+                              storage_, bound);
   }
   for (size_t i = 0; i < square.size(); ++i) {
-    loadedSquares_.erase(square[i]);
-    remember(square[i], columns[i], false);
+    if (loadedSquares_.erase(square[i]) > 0) remember(square[i], columns[i], false);
   }
   return exactly(column)->variable;
 }
@@ -158,7 +165,7 @@ void Registers::storeInSquare(const Lanes& column, const Expr& value) {
   for (const Lanes& one : square) columns.push_back(waiting_.extract(one).mapped());
   const auto bound = [&](const Expr& value) { return bind(value, column[0]->name); };
   if (square.size() < column.size())
-    return append(code_, storeInterleaved(square[0][0], columns, bound));
+    return append(code_, storeInterleaved(square[0][0], columns, storage_, bound));
   const std::vector<Expr> rows = transposed(columns, bound);
   for (size_t lane = 0; lane < rows.size(); ++lane) toMemory(rowOf(square, lane), rows[lane]);
 }
@@ -249,11 +256,13 @@ void Registers::changesToMemory(const Lanes& lanes, const Expr& now, const Expr&
 
 void Registers::store(const Lanes& lanes, const Expr& value) {
   const std::string& array = lanes[0]->name;
-  const Expr variable = bind(value, array);
+  // What is cut short, only to be widened into a word again, keeps that in sight.
+  const Expr cut = storedSquares_.contains(lanes) ? bindBeforeCuts(value, array) : value;
+  const Expr variable = bind(cut, array);
   if (!noteStore(lanes, variable)) return;
   waiting_.erase(lanes);
   flush(lanes);
-  if (storedSquares_.contains(lanes)) return storeInSquare(lanes, variable);
+  if (storedSquares_.contains(lanes)) return storeInSquare(lanes, cut);
   // The vectors that hold another field would wait for these stores to leave the store buffer.
   if (lanes.size() > 1 && unaliased_.contains(array) && !storage_.arrays.at(array).record.empty()) {
     waiting_[lanes] = variable;
@@ -294,14 +303,17 @@ Expr Registers::bindOpaque(const Expr& value) {
 }
 
 void Registers::transposeAs(const Registers& trial) {
-  const auto squaresOf = [&](LanesSet accesses) {
+  const auto suitable = [&](LanesSet accesses) {
     std::erase_if(accesses, [&](const Lanes& lanes) {
       return !unaliased_.contains(lanes[0]->name) || deferred_.contains(lanes);
     });
-    return squaresAmong(accesses, storage_);
+    return accesses;
   };
-  loadedSquares_ = squaresOf({trial.exposed_.begin() + std::ssize(exposed_), trial.exposed_.end()});
-  storedSquares_ = squaresOf(trial.stored_);
+  const LanesSet loads =
+      suitable({trial.exposed_.begin() + std::ssize(exposed_), trial.exposed_.end()});
+  loadedSquares_ = squaresAmong(loads, storage_);
+  addPartialSquares(loads, storage_, loadedSquares_);
+  storedSquares_ = squaresAmong(suitable(trial.stored_), storage_);
 }
 
 Block Registers::finish() {

@@ -59,6 +59,7 @@ class Registers {
     int lead;                 ///< How far `rearmost` is ahead of the grid's first vector.
   };
 
+  Expr bindBeforeCuts(const Expr& value, const std::string& hint);
   void remember(const Lanes& lanes, const Expr& variable, bool stored);
   void forget(const std::string& array);
   const Register* exactly(const Lanes& lanes) const;

@@ -4,14 +4,7 @@
 #include "compiler/codegen/vectors/masks.h"
 
 namespace tunectl::codegen {
-namespace {
 
-struct Pick {
-  int vector;
-  int lane;
-};
-
-/// Takes in one vector after another.
 Expr picked(const std::vector<Expr>& vectors, const std::vector<Pick>& picks, const Binder& bind) {
   const int count = std::ssize(picks);
   Expr result = vectors[0];
@@ -24,8 +17,6 @@ Expr picked(const std::vector<Expr>& vectors, const std::vector<Pick>& picks, co
   }
   return result;
 }
-
-}  // namespace
 
 int strideOf(const Lanes& lanes, const Storage& storage, bool fillsGaps) {
   if (lanes.size() < 2) return 0;
@@ -71,22 +62,6 @@ Block storeStrided(const Lanes& lanes, int stride, const Expr& value, const Bind
   });
 }
 
-std::vector<Expr> loadInterleaved(const Expr& first, int stride, int lanes, const Storage& storage,
-                                  const Binder& bind) {
-  if (stride * sizeOf(first->type) == sizeOf(Scalar::UnsignedInt) && storage.isLittleEndian)
-    return partsOf(bind(reinterpret(Scalar::UnsignedInt, vectorAt(first, stride * lanes))),
-                   first->type, stride);
-  const auto vectors = mapped(
-      indices(stride), [&](int vector) { return bind(vectorAt(first, lanes, vector * lanes)); });
-  return mapped(indices(stride), [&](int column) {
-    const auto picks = mapped(indices(lanes), [&](int lane) {
-      const int place = lane * stride + column;
-      return Pick{place / lanes, place % lanes};
-    });
-    return picked(vectors, picks, bind);
-  });
-}
-
 Expr loadDoubled(const Lanes& lanes, const Storage& storage, const Binder& bind) {
   const int count = std::ssize(lanes);
   const Scalar type = lanes[0]->type;
@@ -109,18 +84,6 @@ Expr loadDoubled(const Lanes& lanes, const Storage& storage, const Binder& bind)
   return permutation(even, doubledFrom(1), mapped(indices(count), [&](int lane) {
                        return lane % 2 == 0 ? lane : count + lane;
                      }));
-}
-
-Block storeInterleaved(const Expr& first, const std::vector<Expr>& columns, const Binder& bind) {
-  const int stride = std::ssize(columns);
-  const int count = columns[0]->lanes;
-  return mapped(indices(stride), [&](int vector) {
-    const auto picks = mapped(indices(count), [&](int lane) {
-      const int place = vector * count + lane;
-      return Pick{place % stride, place / stride};
-    });
-    return assign(vectorAt(first, count, vector * count), picked(columns, picks, bind));
-  });
 }
 
 }  // namespace tunectl::codegen

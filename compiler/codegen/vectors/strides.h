@@ -22,18 +22,19 @@ int strideOf(const Lanes& lanes, const Storage& storage, bool fillsGaps = false)
 /// Gives a value a variable.
 using Binder = std::function<Expr(const Expr&)>;
 
+struct Pick {
+  int vector;
+  int lane;
+};
+
+/// A pick for each lane. It takes in one vector after another.
+Expr picked(const std::vector<Expr>& vectors, const std::vector<Pick>& picks, const Binder& bind);
+
 /// Reads nothing before the first lane, or after the last.
 Expr loadStrided(const Lanes& lanes, int stride, const Binder& bind);
 
 /// Under masks, so that it writes nothing between the lanes, and touches nothing beyond them.
 Block storeStrided(const Lanes& lanes, int stride, const Expr& value, const Binder& bind);
-
-/// Stores as many vectors as their stride, whose lanes take turns in memory from `first` on.
-Block storeInterleaved(const Expr& first, const std::vector<Expr>& columns, const Binder& bind);
-
-/// A vector for each of the `stride` columns that start at this element, and leave no gaps.
-std::vector<Expr> loadInterleaved(const Expr& first, int stride, int lanes, const Storage& storage,
-                                  const Binder& bind);
 
 /// Lanes that read each element of a row twice, as in sampling up. Null for any others.
 Expr loadDoubled(const Lanes& lanes, const Storage& storage, const Binder& bind);

@@ -2,55 +2,18 @@
 // 16 bits, or in 8, the statement computes in those, and a vector holds more of them. A sum that is
 // only stored in so few bits may wrap around.
 
-#include <bit>
-
+#include "compiler/transform/rewrites/intervals.h"
 #include "compiler/transform/rewrites/rewrite.h"
 
 namespace tunectl::transform {
 namespace {
 
-struct Range {
-  int64_t low;
-  int64_t high;
-
-  bool holds(const Range& other) const { return low <= other.low && other.high <= high; }
-  Range with(const Range& other) const {
-    return {std::min(low, other.low), std::max(high, other.high)};
-  }
-};
-
-/// Of a long, as much as matters here. A `char` is signed on some targets only.
-Range rangeOf(Scalar type) {
-  if (type == Scalar::Char) return {INT8_MIN, UINT8_MAX};
-  const int64_t count = int64_t{1} << (8 * std::min(sizeOf(type), 4));
-  return isUnsigned(type) ? Range{0, count - 1} : Range{-count / 2, count / 2 - 1};
-}
-
 /// What has the same value in that type on every target.
-Range keptBy(Scalar type) { return type == Scalar::Char ? Range{0, INT8_MAX} : rangeOf(type); }
+Interval keptBy(Scalar type) {
+  return type == Scalar::Char ? Interval{0, INT8_MAX} : intervalOf(type);
+}
 
 [[noreturn]] void refuseWide() { refuse("not all its values are known to fit in 16 bits"); }
-
-Range overCorners(const Range& a, const Range& b, auto operation) {
-  const auto [low, high] = std::minmax({operation(a.low, b.low), operation(a.low, b.high),
-                                        operation(a.high, b.low), operation(a.high, b.high)});
-  return {low, high};
-}
-
-Range combined(Op op, const Range& a, const Range& b) {
-  const bool isCount = b.low == b.high && b.low >= 0 && b.low < 16;
-  const bool areNatural = a.low >= 0 && b.low >= 0;
-  if (op == Op::Add) return overCorners(a, b, std::plus());
-  if (op == Op::Subtract) return overCorners(a, b, std::minus());
-  if (op == Op::Multiply) return overCorners(a, b, std::multiplies());
-  if (op == Op::Divide && b.low > 0) return overCorners(a, b, std::divides());
-  if (op == Op::Remainder && areNatural && b.low > 0) return {0, b.high - 1};
-  if (op == Op::ShiftRight && isCount) return {a.low >> b.low, a.high >> b.low};
-  if (op == Op::ShiftLeft && isCount && areNatural) return {a.low << b.low, a.high << b.low};
-  if (op == Op::BitAnd && (a.low >= 0 || b.low >= 0)) return {0, (b.low >= 0 ? b : a).high};
-  if ((op != Op::BitOr && op != Op::BitXor) || !areNatural) refuseWide();
-  return {0, (int64_t{1} << std::bit_width<uint64_t>(std::max(a.high, b.high))) - 1};
-}
 
 /// Puts in the weights of a filter.
 void assumeEntries(Statement& statement, Scop& scop) {
@@ -83,7 +46,7 @@ class Narrower {
  private:
   struct Value {
     Expr expr;
-    Range range;
+    Interval range;
   };
 
   Scalar typeFor(Scalar type) const {
@@ -111,12 +74,24 @@ class Narrower {
   }
 
   void branch(Stmt& stmt) {
-    stmt.value = condition(stmt.value);
-    Narrower other = *this;
+    const Expr test = std::exchange(stmt.value, condition(stmt.value));
+    Narrower other = assuming(test, false);
+    locals_ = assuming(test, true).locals_;
     stmt.body = narrowed(stmt.body);
     stmt.otherwise = other.narrowed(stmt.otherwise);
     std::erase_if(locals_, [&](const auto& local) { return !other.locals_.contains(local.first); });
     for (auto& [name, range] : locals_) range = range.with(other.locals_.at(name));
+  }
+
+  /// For an arm, in which a local's test against a constant has that outcome.
+  Narrower assuming(const Expr& test, bool holds) const {
+    Narrower arm = *this;
+    if (!isComparison(test->op) || test->operands[1]->op != Op::Integer) return arm;
+    const Expr& tested = test->operands[0];
+    const auto local = arm.locals_.find(tested->name);
+    if (tested->op == Op::Variable && local != arm.locals_.end())
+      local->second = where(local->second, test->op, test->operands[1]->value, holds);
+    return arm;
   }
 
   void requireSmall(const Expr& element) const {
@@ -144,8 +119,8 @@ class Narrower {
   }
 
   /// A threshold compares with all of a range as it did, once it lies just outside at most.
-  Expr clampedAround(const Range& range, const Expr& threshold) const {
-    if (!rangeOf(type_).holds({range.low - 1, range.high + 1})) refuseWide();
+  Expr clampedAround(const Interval& range, const Expr& threshold) const {
+    if (!intervalOf(type_).holds({range.low - 1, range.high + 1})) refuseWide();
     const Expr value = cast(Scalar::Index, threshold);
     return cast(type_, minOf(maxOf(value, integer(range.low - 1)), integer(range.high + 1)));
   }
@@ -177,7 +152,8 @@ class Narrower {
   Value number(const Expr& expr) {
     typeFor(expr->type);
     const Value value = computed(expr);
-    if (!rangeOf(type_).holds(value.range) || !rangeOf(expr->type).holds(value.range)) refuseWide();
+    if (!intervalOf(type_).holds(value.range) || !intervalOf(expr->type).holds(value.range))
+      refuseWide();
     return {cast(type_, value.expr), value.range};
   }
 
@@ -188,19 +164,19 @@ class Narrower {
       return {ir::variable(expr->name, typeFor(expr->type)), locals_.at(expr->name)};
     if (expr->op == Op::Variable || expr->op == Op::Element) {
       requireSmall(expr);
-      return {expr, rangeOf(expr->type)};
+      return {expr, intervalOf(expr->type)};
     }
     if (expr->op == Op::Select) {
-      const Value taken = number(expr->operands[1]);
-      const Value left = number(expr->operands[2]);
-      return {ir::select(condition(expr->operands[0]), taken.expr, left.expr),
-              taken.range.with(left.range)};
+      const Expr test = condition(expr->operands[0]);
+      const Value taken = assuming(expr->operands[0], true).number(expr->operands[1]);
+      const Value left = assuming(expr->operands[0], false).number(expr->operands[2]);
+      return {ir::select(test, taken.expr, left.expr), taken.range.with(left.range)};
     }
     if (expr->operands.empty()) refuseWide();
     const auto [first, range] = number(expr->operands[0]);
     if (expr->op == Op::Cast) {
       if (keptBy(expr->type).holds(range)) return {first, range};
-      return {cast(typeFor(expr->type), first), rangeOf(expr->type)};
+      return {cast(typeFor(expr->type), first), intervalOf(expr->type)};
     }
     if (expr->op == Op::Negate) return {unary(Op::Negate, first), {-range.high, -range.low}};
     if (expr->op == Op::Call && expr->name == "__builtin_abs") {
@@ -212,13 +188,16 @@ class Narrower {
     // Vectors do not multiply bytes.
     if (sizeOf(type_) == 1 && expr->op >= Op::Multiply && expr->op <= Op::Remainder) refuseWide();
     const Value second = number(expr->operands[1]);
-    const Range result = combined(expr->op, range, second.range);
-    return {binary(expr->op, first, second.expr), result};
+    std::optional<Interval> result = combined(expr->op, range, second.range);
+    if (!result) refuseWide();
+    if (!intervalOf(type_).holds(*result) && (expr->op == Op::Add || expr->op == Op::Subtract))
+      result = intervalOfPolynomial(expr, [&](const Expr& one) { return number(one).range; });
+    return {binary(expr->op, first, second.expr), *result};
   }
 
   const Scop& scop_;
   Scalar type_;
-  std::map<std::string, Range> locals_;
+  std::map<std::string, Interval> locals_;
 };
 
 void apply(const Narrow& step, Plan& plan) {
