@@ -34,6 +34,7 @@ struct Machine {
   double divisionLatency = 14;
   double cyclesPerBranch = 1;       ///< To count an iteration and go round.
   double cyclesPerMispredict = 20;  ///< Paid once in each run of an innermost loop.
+  double cyclesPerStall = 15;       ///< Of a load that must wait for stores to reach the cache.
   double loadsPerGatheredLane = 1.3;
   double loadsPerNewLine = 2.5;        ///< Added to an access that starts a cache line every time.
   double streams = 10;                 ///< The rows that its prefetcher follows at once.

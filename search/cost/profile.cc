@@ -40,21 +40,57 @@ std::optional<double> latencyOf(const Expr& expr, const NameSet& written, const 
   return *longest + (isInteger(expr->type) ? 1 : machine.operationLatency);
 }
 
-void countOperations(const ir::Block& code, double copies, Profile& profile) {
+struct Operations {
+  double plain = 0;
+  double slow = 0;
+  double rareCalls = 0;
+};
+
+Operations operationsIn(const ir::Block& code, const std::function<bool(const Expr&)>& counts) {
+  Operations found;
   ExprSet seen;
   visitExpressions(code, [&](const Expr& node) {
     if (node->type == ir::Scalar::Index || node->op == Op::Element || node->operands.empty() ||
-        !seen.insert(node).second) {
+        !seen.insert(node).second || !counts(node)) {
       return;
     }
     if (node->op == Op::Call && codegen::kindOf(*node) == codegen::CallKind::Rare)
-      profile.rareCalls += copies;
-    const auto takes = [&](Op op) { return contains(node->operands, op, &ir::Node::op); };
-    if ((node->op == Op::Add || node->op == Op::Subtract) && takes(Op::Multiply)) return;
-    const bool scales = node->op == Op::Multiply && takes(Op::Variable);
-    (isSlow(node) ? profile.divisions : profile.operations) +=
-        copies * (scales ? kShareOfScaling : 1);
+      ++found.rareCalls;
+    const auto fuses = [&](const Expr& one) { return one->op == Op::Multiply && counts(one); };
+    if ((node->op == Op::Add || node->op == Op::Subtract) &&
+        std::ranges::any_of(node->operands, fuses))
+      return;
+    const bool scales =
+        node->op == Op::Multiply && contains(node->operands, Op::Variable, &ir::Node::op);
+    (isSlow(node) ? found.slow : found.plain) += scales ? kShareOfScaling : 1;
   });
+  return found;
+}
+
+void countOperations(const ir::Block& code, double copies, Profile& profile) {
+  const Operations count = operationsIn(code, [](const Expr&) { return true; });
+  profile.operations += copies * count.plain;
+  profile.divisions += copies * count.slow;
+  profile.rareCalls += copies * count.rareCalls;
+}
+
+/// Lanes along that loop take their turns at these, as scalars.
+void countInTurn(const ir::Block& code, const std::string& lane, double copies, Profile& profile) {
+  ExprSet carried;
+  visitStatements(code, [&](const ir::Stmt& stmt) {
+    if (stmt.target && stmt.target->op == Op::Element && !mentions(stmt.target, lane) &&
+        !anyOf(stmt.target, codegen::readsData))
+      carried.insert(stmt.target);
+  });
+  const auto waits = [&](const Expr& expr) {
+    return anyOf(expr, [&](const Expr& node) { return carried.contains(node); });
+  };
+  visitStatements(code, [&](const ir::Stmt& stmt) {
+    if (stmt.target && stmt.value && waits(stmt.value)) carried.insert(stmt.target);
+  });
+  const Operations count = operationsIn(code, waits);
+  profile.operationsInTurn += copies * count.plain;
+  profile.divisionsInTurn += copies * count.slow;
 }
 
 double loadsByLaneIn(const ir::Block& code, const std::string& lane) {
@@ -392,6 +428,7 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     });
     profile.widestValue = std::max(profile.widestValue, widestValue(statement));
     const std::string& lane = statement.iterators.back();
+    countInTurn(statement.code, lane, copies[index], profile);
     const Names inner = {statement.iterators[std::max(statement.depth() - 2, 0)], lane};
     const ir::Block code =
         codegen::laneCodeOf(draft.scop(), index, statement.code, inner, std::identity()).code;

@@ -67,6 +67,9 @@ struct Profile {
   double instances = 0;   ///< Of the busiest statement, in all.
   double operations = 0;  ///< In one iteration, a multiply-add counting once.
   double divisions = 0;
+  /// Those of both that depend on what the innermost loop's last iteration has left in one element.
+  double operationsInTurn = 0;
+  double divisionsInTurn = 0;
   double rareCalls = 0;  ///< They take no time, but much code.
   double latency = 0;    ///< Cycles from reading a value that the nest writes to writing the next.
   int widestValue = 1;

@@ -33,6 +33,7 @@ struct Work {
   double loads = 0;
   double stores = 0;
   double shuffles = 0;
+  double stalls = 0;         ///< Of loads that span two recent stores.
   double cyclesOutside = 0;  ///< Before and after the loop.
   double registers = 2;      ///< Live at one time, starting with an operation's two operands.
   double streams = 0;
@@ -69,6 +70,10 @@ class TileModel {
     work_.stores += stored * (store.accesses + forLines);
     work_.shuffles += loaded * load.shuffles + stored * store.shuffles;
     work_.gathers = work_.gathers || reach.gathers;
+    // Each copy loads, a lane or two further on, what the one before has just stored.
+    if (tile_.vector == tile_.inner && copiesLag(profile_, tile_) && !family.writes.empty() &&
+        !family.reads.empty() && !family.dependsOn(tile_.jam))
+      work_.stalls += bodies_;
     const bool isSharedByCopies =
         tile_.copies > 1 && family.dependsOn(tile_.vector) && !family.dependsOn(tile_.jam);
     if (isSharedByCopies) work_.registers += reads.size();
@@ -80,7 +85,8 @@ class TileModel {
   }
 
   double cyclesPerInstance() const {
-    double cycles = std::max(portCycles(), chainCycles()) + loopCycles();
+    double cycles = std::max(portCycles(), chainCycles()) + loopCycles() +
+                    machine_.cyclesPerStall * work_.stalls;
     cycles *= std::pow(std::max(1.0, work_.streams / machine_.streams), kStreamsExponent) /
               (bodies_ * lanes_);
     // Lanes around a loop on data are a plain loop, which the compiler may or may not vectorise.
@@ -105,6 +111,8 @@ class TileModel {
   }
 
  private:
+  bool takesTurns() const { return inner_.chains && tile_.vector == tile_.inner; }
+
   double slowdownOfCopies() const {
     const bool areIdle = tile_.copies > 1 && tile_.jam != tile_.inner &&
                          tile_.vector == tile_.inner && !work_.copiesShare && !inner_.chains &&
@@ -119,7 +127,8 @@ class TileModel {
   };
 
   Moves movesOf(const Reach& reach, bool isShuffled) const {
-    if (isShuffled && reach.interleaves) return {1.5, 2};
+    if (isShuffled && reach.interleaves)
+      return {1.5, reach.stride % 2 == 0 ? std::log2(2 * reach.stride) : 1.0 * reach.stride};
     if (isShuffled) return {static_cast<double>(reach.stride), static_cast<double>(reach.stride)};
     if (reach.transposes) return {1, std::log2(lanes_)};
     return reach.gathers ? Moves{machine_.loadsPerGatheredLane * lanes_, lanes_ / 2} : Moves();
@@ -160,10 +169,12 @@ class TileModel {
   double portCycles() const {
     const double byLane =
         profile_.loadsByLane * (lanes_ > 1 ? kOperationsPerMaskedLane * lanes_ : 1);
-    const double arithmetic =
-        ((profile_.operations + byLane) * bodies_ + work_.shuffles) / machine_.ports;
+    const double turns = takesTurns() ? lanes_ : 0;
+    const double operations = profile_.operations + byLane + turns * profile_.operationsInTurn;
+    const double arithmetic = (operations * bodies_ + work_.shuffles) / machine_.ports;
     const double divisions =
-        profile_.divisions * bodies_ * machine_.cyclesPerDivision / (lanes_ > 1 ? 1 : 2);
+        (profile_.divisions / (lanes_ > 1 ? 1 : 2) + turns * profile_.divisionsInTurn / 2) *
+        bodies_ * machine_.cyclesPerDivision;
     // Anything but one multiply-add needs a register for what it has computed so far.
     const double registers = work_.registers + (profile_.operations > 1 ? 1 : 0);
     const double spills = std::max(0.0, registers - machine_.vectorRegisters);
@@ -181,8 +192,10 @@ class TileModel {
                         : 0;
     }
     const int64_t inSeries = tile_.jam == tile_.inner ? tile_.copies : 1;
-    if (inner_.chains && tile_.vector == tile_.inner)
-      return machine_.operationLatency * static_cast<double>(tile_.allLanes());
+    if (takesTurns()) {
+      const double links = std::max(1.0, profile_.operationsInTurn / 2);
+      return links * machine_.operationLatency * static_cast<double>(tile_.allLanes());
+    }
     const int64_t links = inner_.chains ? inSeries : inner_.folds ? 1 : 0;
     return kChainStretch * profile_.latency * links;
   }

@@ -44,7 +44,7 @@ double sizeOfBody(const Profile& profile, const RegisterTile& tile) {
     const Reach reach = reachOf(profile, family, tile);
     // One field of a struct is stored lane by lane.
     const bool storesLanes = family.fields > 0 && !family.writes.empty() && !reach.interleaves;
-    const double each = reach.stride > 0 && !storesLanes ? 2.0 * reach.stride
+    const double each = reach.stride > 0 && !storesLanes ? 2.0 * std::min<int64_t>(reach.stride, 4)
                         : reach.transposes               ? std::log2(tile.lanes)
                         : reach.gathers                  ? tile.lanes
                                                          : 1;
@@ -211,7 +211,8 @@ Reach reachOf(const Profile& profile, const Family& family, const RegisterTile& 
   };
   const bool hasSquares = (tile.copies % tile.lanes == 0 && family.isContiguousAlong(tile.jam)) ||
                           (step >= tile.lanes && fills(tile.lanes));
-  const bool interleaves = step > 1 && step < tile.lanes && fills(family.writes.empty() ? 2 : step);
+  const bool interleaves = step > 1 && step < tile.lanes &&
+                           fills(family.writes.empty() ? codegen::fewestColumnsOf(step) : step);
   if (!codegen::suitsShuffles(step, tile.lanes, interleaves)) return {isPacked, true, hasSquares};
   return {isPacked, true, hasSquares, step, interleaves};
 }

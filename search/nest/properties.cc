@@ -172,7 +172,7 @@ std::vector<Loop> bodiesIn(const Draft& draft, const Loop& parent) {
 }
 
 std::vector<std::vector<int>> cyclesInside(const Draft& draft, const Loop& loop, Bodies bodies,
-                                           const Loops& fixed) {
+                                           const Loops& fixed, bool isInTile) {
   const std::vector<int> statements = draft.statementsIn(loop);
   const auto shareBody = [&](int a, int b) {
     const Schedule* body = draft.around(a).back();
@@ -187,6 +187,7 @@ std::vector<std::vector<int>> cyclesInside(const Draft& draft, const Loop& loop,
   size_t highestRank = 1;
   for (const ir::Array& array : draft.scop().arrays)
     highestRank = std::max(highestRank, array.strides.size());
+  const size_t contracted = fixed.size() + (isInTile ? 1 : 0);
   std::vector<std::vector<bool>> reaches;
   for (const int source : statements) {
     std::vector<bool>& row = reaches.emplace_back();
@@ -195,7 +196,7 @@ std::vector<std::vector<int>> cyclesInside(const Draft& draft, const Loop& loop,
           bodies == Bodies::Keep || isBorder(source, sink) || isBorder(sink, source);
       row.push_back((staysWhole && shareBody(source, sink)) ||
                     (bodies == Bodies::KeepSweeps && shareSweep(draft, source, sink)) ||
-                    shareTemporary(draft.scop(), source, sink, highestRank + fixed.size()) ||
+                    shareTemporary(draft.scop(), source, sink, highestRank + contracted) ||
                     (source != sink && pairsWithin(draft.scop(), fixed, source, sink)));
     }
   }

@@ -62,8 +62,9 @@ enum class Bodies {
 };
 
 /// A loop's statements, grouped and ordered by their dependences within one iteration of `fixed`.
+/// `isInTile` counts on a loop over its tiles that is yet to be made.
 std::vector<std::vector<int>> cyclesInside(const Draft& draft, const Loop& loop, Bodies bodies,
-                                           const Loops& fixed);
+                                           const Loops& fixed, bool isInTile = false);
 
 /// An access in terms of the loops that are now around its statement, which go by their depth.
 struct Motion {

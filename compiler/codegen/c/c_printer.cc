@@ -236,7 +236,9 @@ std::string CPrinter::print(const Expr& expr, int context) {
         const Scalar narrow = operands[0]->type;
         const std::string how =
             fmt::format("{}, TUNECTL_{}_FROM", type(expr->type, expr->lanes), expr->lanes);
-        if (sizeOf(narrow) > 2 || registersFor(dialect_.target, narrow, expr->lanes).empty())
+        const int lanes = sizeOf(narrow) * expr->lanes == 8 ? 2 * expr->lanes : expr->lanes;
+        // Eight bytes are half of a register.
+        if (sizeOf(narrow) > 2 || registersFor(dialect_.target, narrow, lanes).empty())
           return fmt::format("TUNECTL_WIDEN({}, {})", how, list(operands));
         return fmt::format("TUNECTL_AVX_WIDEN({}, {}, {})", how, type(narrow, expr->lanes),
                            list(operands));

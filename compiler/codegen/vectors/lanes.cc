@@ -145,12 +145,13 @@ void addPartialSquares(const LanesSet& loads, const Storage& storage,
     const auto isLoaded = [&](int offset) { return loads.contains(furtherAlong(first, offset)); };
     if (std::ranges::any_of(indices(stride), [&](int back) { return isLoaded(-1 - back); }))
       continue;
-    const int last = filtered(indices(stride), isLoaded).back();
-    const Square square = mapped(indices(last + 1), [&](int i) { return furtherAlong(first, i); });
+    const std::vector<int> loaded = filtered(indices(stride), isLoaded);
+    const Square square =
+        mapped(indices(loaded.back() + 1), [&](int i) { return furtherAlong(first, i); });
     const auto isTaken = [&](const Lanes& column) { return squares.contains(column); };
-    if (last == 0 || std::ranges::any_of(square, isTaken)) continue;
-    for (const int offset : filtered(indices(stride), isLoaded))
-      squares.emplace(square[offset], square);
+    if (std::ssize(loaded) < fewestColumnsOf(stride) || std::ranges::any_of(square, isTaken))
+      continue;
+    for (const int offset : loaded) squares.emplace(square[offset], square);
   }
 }
 

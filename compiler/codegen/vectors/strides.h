@@ -8,13 +8,17 @@
 namespace tunectl::codegen {
 
 /// Whether that many vectors and their shuffles cost less than single lanes.
-/// Columns that fill all their gaps share their vectors, and so need but half the lanes.
+/// Columns that fill all their gaps share their vectors, so they need but half the lanes, and may
+/// lie twice as far apart.
 inline bool suitsShuffles(int64_t stride, int64_t lanes, bool fillsGaps) {
-  constexpr int64_t kLongestStride = 4;
+  const int64_t longestStride = fillsGaps ? 8 : 4;
   constexpr int64_t kFewestLanes = 8;
-  return stride >= 2 && stride <= kLongestStride && stride < lanes &&
+  return stride >= 2 && stride <= longestStride && stride < lanes &&
          lanes >= (fillsGaps ? kFewestLanes / 2 : kFewestLanes);
 }
+
+/// With so many out of a stride, columns gain from sharing their loads.
+inline int64_t fewestColumnsOf(int64_t stride) { return stride <= 4 ? 2 : stride - 3; }
 
 /// By how many elements of memory each lane follows the one before; 0 unless that suits shuffles.
 int strideOf(const Lanes& lanes, const Storage& storage, bool fillsGaps = false);

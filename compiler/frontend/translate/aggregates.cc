@@ -10,21 +10,23 @@ namespace tunectl::frontend {
 
 namespace {
 
-/// Refuses a struct that is more than the values of its fields.
-void requireFieldsOnly(const clang::RecordDecl& record, bool mayHavePadding, SourceLocation where) {
-  const clang::ASTContext& context = record.getASTContext();
-  uint64_t bits = 0;
+/// Refuses a struct that is more than the values of its fields, and padding.
+void requireFieldsOnly(const clang::RecordDecl& record, SourceLocation where) {
   const auto* derived = dyn_cast<clang::CXXRecordDecl>(&record);
   if (derived && derived->getNumVBases() > 0) refuse(where, "this class has a virtual base");
   for (const clang::FieldDecl* field : fieldsOf(record)) {
     if (record.isUnion() || field->isBitField() || field->getType().isVolatileQualified()) {
       refuse(where, "this copies a union, a bit-field or a volatile field");
     }
+  }
+}
+
+bool hasPadding(const clang::RecordDecl& record) {
+  const clang::ASTContext& context = record.getASTContext();
+  uint64_t bits = 0;
+  for (const clang::FieldDecl* field : fieldsOf(record))
     bits += context.getTypeSize(field->getType());
-  }
-  if (!mayHavePadding && bits != context.getTypeSize(context.getRecordType(&record))) {
-    refuse(where, "this stores a whole struct, which has padding", "assign its fields one by one");
-  }
+  return bits != context.getTypeSize(context.getRecordType(&record));
 }
 
 /// Whether every pattern of its bits is a value.
@@ -105,7 +107,8 @@ void Translator::forEachLeaf(const Place& to, const Place& from, Where where,
   }
   const clang::RecordDecl* record = to.type()->getAsRecordDecl();
   if (!record) return visit(to, from);
-  requireFieldsOnly(*record, to.isTemporary(), where);
+  requireFieldsOnly(*record, where);
+  if (hasPadding(*record)) padding_.noteCopy(to, from, nest.loops.size(), where);
   bytesOf(to, where);  // Another build may add a field.
   for (const clang::FieldDecl* field : fieldsOf(*record)) {
     forEachLeaf(member(to, *field, where), member(from, *field, where), where, visit);
@@ -168,7 +171,8 @@ void Translator::initializeFromList(const Place& place, const clang::Expr& list,
   } else if (braces && isPun(place) && braces->getInitializedFieldInUnion()) {
     part(0, place.field(*braces->getInitializedFieldInUnion()));
   } else if (record) {
-    requireFieldsOnly(*record, true, where);
+    requireFieldsOnly(*record, where);
+    if (place.isTemporary() && hasPadding(*record)) padding_.noteFill(place, where);
     requireIdleDestructor(place.type(), where);
     size_t next = 0;
     if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record)) {

@@ -11,6 +11,7 @@
 
 #include "compiler/frontend/checks/reliance.h"
 #include "compiler/frontend/facts/types.h"
+#include "compiler/frontend/memory/padding.h"
 #include "compiler/frontend/memory/storage.h"
 #include "compiler/frontend/source/input_limits.h"
 #include "compiler/frontend/values/arithmetic.h"
@@ -369,6 +370,7 @@ class Translator : public Pass {
   Frame frame_;
   Where usersCall_;
   std::vector<Slot> slots_;
+  Padding padding_;
   /// Every store to a variable, in order, with the loop whose step made it, if one did.
   std::vector<std::pair<Place::Root, const clang::Stmt*>> changes_;
   const clang::Stmt* stepping_ = nullptr;

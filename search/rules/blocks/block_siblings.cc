@@ -15,7 +15,7 @@ constexpr int64_t kUsualBlockOfStatements = 8;
 
 /// Into how many loops it parts; 0 unless that leaves the busiest statement's with a single child.
 size_t partsOf(const Draft& draft, const Loop& loop, int busiest, Bodies bodies) {
-  const auto cycles = cyclesInside(draft, loop, bodies, draft.outside(loop));
+  const auto cycles = cyclesInside(draft, loop, bodies, draft.outside(loop), /*isInTile=*/true);
   const Schedule& child = draft.node(loop).children[draft.node(loop).placeOf(busiest)];
   const auto isMixed = [&](const std::vector<int>& cycle) {
     return contains(cycle, busiest) &&
