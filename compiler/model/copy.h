@@ -40,6 +40,9 @@ struct Layout {
   std::vector<isl::aff> axes;  ///< Of the key, outermost first.
   /// By axis: after so many places, a power of two, it starts again.
   std::map<int, int64_t> rings;
+  /// The places of the last axis are dealt out in turn to so many rows, as red and black ones are.
+  int64_t ways = 1;
+  static constexpr int64_t kMostWays = 4;
 
   static Layout bySubscripts(int rank) { return {{}, poly::variables(rank)}; }
   static Layout byLoops(const std::vector<int>& loops) {

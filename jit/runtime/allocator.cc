@@ -44,6 +44,15 @@ char* cutFromHeap(size_t alignment, size_t bytes) {
   return block;
 }
 
+void* registered(void* block, size_t bytes) {
+  if (block == nullptr) {
+    failChild(v1::OUTCOME_OUT_OF_MEMORY, fmt::format("runs out of memory when it asks for {}",
+                                                     formatBytes(static_cast<double>(bytes))));
+  }
+  state.sizes[static_cast<char*>(block)] = bytes;
+  return block;
+}
+
 /// The block that the pointer at this place leads into, or just past; null for none.
 std::span<char> blockNamedAt(const char* place) {
   char* word = nullptr;
@@ -124,12 +133,7 @@ void* allocateAligned(size_t alignment, size_t bytes) {
   } else if (posix_memalign(&block, alignment, bytes) == 0 && state.clearing) {
     std::memset(block, 0, bytes);
   }
-  if (block == nullptr) {
-    failChild(v1::OUTCOME_OUT_OF_MEMORY, fmt::format("runs out of memory when it asks for {}",
-                                                     formatBytes(static_cast<double>(bytes))));
-  }
-  state.sizes[static_cast<char*>(block)] = bytes;
-  return block;
+  return registered(block, bytes);
 }
 
 void* allocate(size_t bytes) { return allocateAligned(kAlignment, bytes); }
@@ -137,7 +141,10 @@ void* allocate(size_t bytes) { return allocateAligned(kAlignment, bytes); }
 void* allocateZeros(size_t count, size_t bytes) {
   size_t total = 0;
   if (__builtin_mul_overflow(count, bytes, &total)) return nullptr;
-  return std::memset(allocate(total), 0, total);
+  if (state.heapTop != nullptr) return std::memset(allocate(total), 0, total);
+  // Fresh pages stay untouched, as they do in a program.
+  const std::lock_guard lock(state.mutex);
+  return registered(std::calloc(total, 1), total);
 }
 
 int allocateAlignedInto(void** block, size_t alignment, size_t bytes) {

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "compiler/analysis/iolb/subspace.h"
-#include "compiler/codegen/vectors/calls.h"
 #include "compiler/codegen/vectors/lane_code.h"
 #include "compiler/codegen/vectors/masks.h"
 #include "compiler/codegen/vectors/paths.h"
 #include "compiler/model/borders.h"
 #include "compiler/model/legality.h"
+#include "search/cost/body_work.h"
 #include "search/nest/properties.h"
 
 namespace tunectl::search {
@@ -18,100 +18,7 @@ namespace {
 constexpr double kNegligibleWork = 0.1;
 /// Volumes are estimates, so the first statement stays the busiest unless another has this more.
 constexpr double kClearlyBusier = 1.5;
-/// A product with a loop-invariant scalar is mostly shared by copies, or made while packing.
-constexpr double kShareOfScaling = 0.2;
 constexpr double kCyclesPerClampedAccess = 1.2;
-
-bool isSlow(const Expr& node) {
-  using enum codegen::CallKind;
-  if (node->op == Op::Call) return contains(std::array{Root, Library}, codegen::kindOf(*node));
-  return node->op == Op::Divide || node->op == Op::Remainder;
-}
-
-/// The longest chain of operations that starts at a read of an array that the nest writes.
-std::optional<double> latencyOf(const Expr& expr, const NameSet& written, const Machine& machine) {
-  if (expr->op == Op::Element)
-    return written.contains(expr->name) ? std::optional(0.0) : std::nullopt;
-  std::optional<double> longest;
-  for (const Expr& operand : expr->operands)
-    longest = std::max(longest, latencyOf(operand, written, machine));
-  if (!longest) return std::nullopt;
-  if (isSlow(expr)) return *longest + machine.divisionLatency;
-  return *longest + (isInteger(expr->type) ? 1 : machine.operationLatency);
-}
-
-struct Operations {
-  double plain = 0;
-  double slow = 0;
-  double rareCalls = 0;
-};
-
-Operations operationsIn(const ir::Block& code, const std::function<bool(const Expr&)>& counts) {
-  Operations found;
-  ExprSet seen;
-  visitExpressions(code, [&](const Expr& node) {
-    if (node->type == ir::Scalar::Index || node->op == Op::Element || node->operands.empty() ||
-        !seen.insert(node).second || !counts(node)) {
-      return;
-    }
-    if (node->op == Op::Call && codegen::kindOf(*node) == codegen::CallKind::Rare)
-      ++found.rareCalls;
-    const auto fuses = [&](const Expr& one) { return one->op == Op::Multiply && counts(one); };
-    if ((node->op == Op::Add || node->op == Op::Subtract) &&
-        std::ranges::any_of(node->operands, fuses))
-      return;
-    const bool scales =
-        node->op == Op::Multiply && contains(node->operands, Op::Variable, &ir::Node::op);
-    (isSlow(node) ? found.slow : found.plain) += scales ? kShareOfScaling : 1;
-  });
-  return found;
-}
-
-void countOperations(const ir::Block& code, double copies, Profile& profile) {
-  const Operations count = operationsIn(code, [](const Expr&) { return true; });
-  profile.operations += copies * count.plain;
-  profile.divisions += copies * count.slow;
-  profile.rareCalls += copies * count.rareCalls;
-}
-
-/// Lanes along that loop take their turns at these, as scalars.
-void countInTurn(const ir::Block& code, const std::string& lane, double copies, Profile& profile) {
-  ExprSet carried;
-  visitStatements(code, [&](const ir::Stmt& stmt) {
-    if (stmt.target && stmt.target->op == Op::Element && !mentions(stmt.target, lane) &&
-        !anyOf(stmt.target, codegen::readsData))
-      carried.insert(stmt.target);
-  });
-  const auto waits = [&](const Expr& expr) {
-    return anyOf(expr, [&](const Expr& node) { return carried.contains(node); });
-  };
-  visitStatements(code, [&](const ir::Stmt& stmt) {
-    if (stmt.target && stmt.value && waits(stmt.value)) carried.insert(stmt.target);
-  });
-  const Operations count = operationsIn(code, waits);
-  profile.operationsInTurn += copies * count.plain;
-  profile.divisionsInTurn += copies * count.slow;
-}
-
-double loadsByLaneIn(const ir::Block& code, const std::string& lane) {
-  NameSet varying = {lane};
-  const auto varies = [&](const Expr& expr) {
-    return anyOf(expr, [&](const Expr& node) { return varying.contains(node->name); });
-  };
-  visitStatements(code, [&](const ir::Stmt& stmt) {
-    if (stmt.target && stmt.value && varies(stmt.value)) varying.insert(stmt.target->name);
-  });
-  ExprSet loads;
-  visitStatements(code, [&](const ir::Stmt& stmt) {
-    if (stmt.kind != ir::Stmt::Kind::While) return;
-    ir::visitExpressions({stmt}, [&](const Expr& node) {
-      if (node->op == Op::Element && anyOf(node, codegen::readsData) &&
-          std::ranges::any_of(node->operands, varies))
-        loads.insert(node);
-    });
-  });
-  return static_cast<double>(loads.size());
-}
 
 /// The constants of the subscripts in each copy that unrolled loops make.
 std::set<Offsets> offsetsOf(const Motion& motion, const Loops& loops) {
@@ -393,7 +300,6 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
   Profile profile;
   std::map<int, double> instances;
   std::map<int, double> copies;
-  NameSet written;
   int busiest = chain[0].statement;
   for (const int index : draft.statementsIn(chain[0])) {
     copies[index] = 1;
@@ -402,9 +308,6 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     instances[index] = draft.instancesOf(index) / copies[index];
     if (instances[index] > kClearlyBusier * profile.instances) busiest = index;
     profile.instances = std::max(profile.instances, instances[index]);
-    for (const Access& access : draft.statement(index).accesses) {
-      if (access.isWrite) written.insert(access.array());
-    }
   }
   const std::vector<int64_t> extents = addLoops(draft, chain, busiest, profile);
   std::set<int> busy;
@@ -418,20 +321,23 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     }
   }
   addDependences(draft, chain, busy, profile);
+  ir::Block body;
   for (const int index : busy) {
     const Statement& statement = draft.statement(index);
     addAccesses(draft, index, extents, profile);
-    countOperations(statement.code, copies[index], profile);
-    visitStatements(statement.code, [&](const ir::Stmt& stmt) {
-      const auto latency = stmt.value ? latencyOf(stmt.value, written, draft.target().machine) : 0;
-      profile.latency = std::max(profile.latency, latency.value_or(0));
-    });
+    const Operations all = operationsIn(statement.code);
+    const Operations inTurn = operationsInTurn(statement.code, statement.iterators.back());
+    profile.operations += copies[index] * all.plain;
+    profile.divisions += copies[index] * all.slow;
+    profile.rareCalls += copies[index] * all.rareCalls;
+    profile.operationsInTurn += copies[index] * inTurn.plain;
+    profile.divisionsInTurn += copies[index] * inTurn.slow;
     profile.widestValue = std::max(profile.widestValue, widestValue(statement));
     const std::string& lane = statement.iterators.back();
-    countInTurn(statement.code, lane, copies[index], profile);
     const Names inner = {statement.iterators[std::max(statement.depth() - 2, 0)], lane};
     const ir::Block code =
         codegen::laneCodeOf(draft.scop(), index, statement.code, inner, std::identity()).code;
+    extend(body, code);
     const bool isStraight = codegen::isStraight(code);
     const bool hasPaths =
         !isStraight && (codegen::pathsOf(code, lane) || codegen::suitsMasks(code, lane));
@@ -441,6 +347,7 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     profile.hasRegularBody = profile.hasRegularBody && (isStraight || hasPaths);
     profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);
   }
+  profile.latency = latencyOf(body, draft.target().machine);
   profile.streamedBytes = streamedBytesOf(profile);
   return profile;
 }

@@ -21,6 +21,9 @@ constexpr double kCrowdingExponent = 0.4;
 constexpr double kEdgeSlowdown = 3;
 /// Copies that share nothing and hide no chain only make more streams.
 constexpr double kSlowdownOfIdleCopies = 1.15;
+/// For each operation of a body that is unrolled along its chain, which compilers interleave until
+/// registers run out.
+constexpr double kSlowdownPerLink = 0.0005;
 /// How far a copy or a lane usually trails the one before: the least lag, and one of slack.
 constexpr int64_t kUsualLag = 2;
 constexpr double kOperationsPerMaskedLane = 8;  ///< To test it, load it and put it in place.
@@ -60,12 +63,17 @@ class TileModel {
       return;
     }
     // What the iteration before has loaded or stored is still in a register.
-    const double loaded = std::ranges::count_if(reads, [&](const Offsets& one) {
+    double loaded = std::ranges::count_if(reads, [&](const Offsets& one) {
       const Offsets next = family.moved(one, tile_.inner, tile_.sizeAlong(tile_.inner));
       return !reads.contains(next) && !writes.contains(next);
     });
     const double stored = writes.size();
-    const double forLines = reach.isDense ? 0 : walk(family, reach);
+    // Behind a clamp or a parity, each copy and each lane works out addresses of its own.
+    if (family.hidden.contains(tile_.jam)) loaded = family.reads.size() * bodies_;
+    if (family.hidden.contains(tile_.vector) && reach.gathers)
+      work_.shuffles += (loaded + stored) * lanes_;
+    const bool leavesRows = family.isRecord && !family.streamsAlong(tile_.inner);
+    const double forLines = reach.isDense && !leavesRows ? 0 : walk(family, reach);
     work_.loads += loaded * (load.accesses + forLines);
     work_.stores += stored * (store.accesses + forLines);
     work_.shuffles += loaded * load.shuffles + stored * store.shuffles;
@@ -92,6 +100,8 @@ class TileModel {
     // Lanes around a loop on data are a plain loop, which the compiler may or may not vectorise.
     if (!profile_.hasRegularBody) cycles *= std::max(1.0, lanes_ / 2);
     cycles *= slowdownOfCopies();
+    if (tile_.jam == tile_.inner && inner_.chains)
+      cycles *= 1 + kSlowdownPerLink * profile_.operations * bodies_;
     if (work_.crossesRows) cycles *= machine_.slowdownAcrossRows;
 
     // An edge keeps its vectors only where they are contiguous. A scalar also loads and stores.

@@ -70,7 +70,13 @@ bool suits(const Profile& profile, const RegisterTile& tile, const Target& targe
       (tile.copies == 1 || tile.copies <= profile.loops[tile.jam].extent);
   // Vectors go round a loop on data in step, and nothing else that has paths gains from company.
   const int64_t apart = profile.loopsOnData ? tile.copies : tile.bodies();
-  return isSmall && isLegal && isFilled &&
+  // Rows that start at another column each, as those of one colour do, make no whole tiles.
+  const bool isRagged = std::ranges::any_of(profile.families, [&](const Family& family) {
+    return !family.writes.empty() && family.staysInRowAlong(std::ssize(profile.loops) - 1) &&
+           !family.hidden.contains(std::ssize(profile.loops) - 1) &&
+           (family.hidden.contains(tile.jam) || family.hidden.contains(tile.vector));
+  });
+  return isSmall && isLegal && isFilled && !isRagged &&
          !(profile.takesPaths && tile.vector != kNoLoop && apart > 1);
 }
 

@@ -29,6 +29,22 @@ TEST(Vectors, LoadNeighboursThatDataPlaceAsWords) {
   }
 }
 
+TEST(Vectors, BlendABranchThatFollowsTheirGathers) {
+  const auto nestWith = [](const std::string& added) {
+    return nestOf({{"a", "double", 1}, {"b", "double", 1}, {"at", "unsigned char", 1}}, R"(
+      for (int i = 0; i < n; i++) {
+        double gap = a[i] - a[at[i] & 7], sum = b[i];
+        if (gap < 0.25) sum += )" + added + R"(;
+        b[i] = sum;
+      })");
+  };
+  const std::string recipe = "vector(S0.i, 4)";
+  EXPECT_THAT(loopsOf(nestWith("1 / gap"), recipe), Not(HasSubstr("ANY_LANE")));
+  EXPECT_THAT(loopsOf(nestWith("a[at[i] & 3]"), recipe), HasSubstr("ANY_LANE"));
+  for (const char* added : {"1 / gap", "a[at[i] & 3]"})
+    EXPECT_EQ(faultsInEachBuild(nestWith(added), {recipe}), "") << added;
+}
+
 TEST(Vectors, DoubleTheElementsOfARowThatIsSampledUp) {
   for (const char* type : {"float", "unsigned char"}) {
     const Nest nest =

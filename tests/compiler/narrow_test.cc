@@ -95,6 +95,36 @@ TEST(Narrow, LetsASumWrapAroundThatIsOnlyStored) {
     EXPECT_EQ(faultsInEachBuild(nestWith(stored), {"narrow(S0)", recipe}), "") << stored;
 }
 
+Nest ofBytes(const std::string& body) {
+  return nestOf({{"a", "unsigned char", 1}, {"b", "unsigned char", 1}},
+                "for (int i = 0; i < n; i++) {" + body + "}");
+}
+
+TEST(Narrow, SeesThatTheWeightsOfABlendAddUp) {
+  const auto blend = [](const std::string& weight) {
+    return ofBytes("b[i] = (a[i] * a[i + 2] + a[i + 1] * " + weight + " + 127) / 255;");
+  };
+  EXPECT_EQ(faultsInEachBuild(blend("(255 - a[i + 2])"), {"narrow(S0); vector(S0.i, 16)"}), "");
+  EXPECT_THAT(refusalOf(blend("(255 - a[i + 3])"), "narrow(S0)"), HasSubstr("fit in 16 bits"));
+  // Its largest value lies between the ends of the weight.
+  EXPECT_THAT(
+      refusalOf(ofBytes("b[i] = (a[i] * (255 - a[i]) + a[i + 1] * a[i + 2]) / 255;"), "narrow(S0)"),
+      HasSubstr("fit in 16 bits"));
+}
+
+TEST(Narrow, KnowsAValueByItsClamp) {
+  const auto clamped = [](const std::string& clamp) {
+    return ofBytes("int v = 3 * a[i] - 200;" + clamp + "b[i] = v * a[i + 1] / 256;");
+  };
+  for (const char* clamp :
+       {"v = v < 0 ? 0 : v > 128 ? 128 : v;", "if (v <= -1) v = 0; else if (v >= 129) v = 128;"})
+    EXPECT_EQ(faultsInEachBuild(clamped(clamp), {"narrow(S0); vector(S0.i, 16)"}), "") << clamp;
+  for (const char* clamp :
+       {"v = v < 0 ? 0 : v > 129 ? 128 : v;", "v = v < -129 ? 0 : v > 128 ? 128 : v;",
+        "if (v < 0) v = 0; else if (v >= 130) v = 128;"})
+    EXPECT_THAT(refusalOf(clamped(clamp), "narrow(S0)"), HasSubstr("fit in 16 bits")) << clamp;
+}
+
 TEST(Narrow, TakesTagsAtTheirValues) {
   Nest nest = nestOf({{"a", "unsigned char", 1}, {"b", "unsigned char", 1}}, R"(
     enum { kBare, kTree, kFire };

@@ -32,7 +32,7 @@ ir::Sizes standIn(const char* text, const ir::Sizes& sizes, double fullSeconds) 
 
 TEST(Reduction, CutsStepsBeforeLengths) {
   EXPECT_EQ(standIn(kStencil, {{"n", 2000}, {"steps", 1001}}, 4),
-            (ir::Sizes{{"n", 2000}, {"steps", 100}}));
+            (ir::Sizes{{"n", 2000}, {"steps", 62}}));
   EXPECT_EQ(standIn(kStencil, {{"n", 2000}, {"steps", 1000}}, 30),
             (ir::Sizes{{"n", 2000}, {"steps", 32}}));
   // No shorter, since the data filled over half of the last cache.

@@ -141,6 +141,12 @@ TEST(Patterns, AreJoinedWhereStatementsTakeTurnsAndElseCompacted) {
       "compact(S0.i); compact(S0.j)");
 }
 
+TEST(Patterns, AreNotJoinedWhereOneStatementSamplesDown) {
+  const random::Nest thumbnail = nest(R"(
+    for (int i = 0; i < n; i++) { b[0][i] = 2 * x[i]; if (i % 2 == 0) a[0][i / 2] = x[i]; })");
+  EXPECT_THAT(laidOut(thumbnail, "rewritten"), testing::Not(HasSubstr("join")));
+}
+
 TEST(JoinGathers, TakesTheColumnsOfARowThatIsLookedUp) {
   const auto lookUp = [](const std::string& element) {
     return random::nestOf(

@@ -110,6 +110,15 @@ TEST(StageRecords, GivesEachFieldRowsOfItsOwnWhereStepsRepeat) {
               Not(HasSubstr("stage")));
 }
 
+TEST(StageRecords, GivesEachColourRowsOfItsOwn) {
+  const random::Nest chequer = nest(kSteps + R"(
+    for (int c = 0; c < 2; c++) for (int i = 1; i < n; i++)
+      for (int j = 2 - (i + c) % 2; j < m; j += 2) a[i][j] = a[i][j + 1] * b[i][j] - a[i - 1][j];)");
+  const std::string recipe = tuned(chequer, {"as laid out"});
+  EXPECT_THAT(recipe, AllOf(HasSubstr("vector(S0.j, "), HasSubstr("stage(a, at=S0)")));
+  EXPECT_EQ(outcome::faultsOf(chequer, {recipe}), "");
+}
+
 TEST(ChooseRegisterTile, LeavesNoLoopToACompilersVectoriser) {
   const Genome scalar = {"as laid out",
                          {{"S0 inner", 1}, {"S0 vector", kNoLoop}, {"S0 jam", kNoLoop}}};
@@ -249,6 +258,33 @@ TEST(ShrinkArrays, TakesWhatAFusedConsumerIsSoonDoneWith) {
   EXPECT_THAT(recipe, HasSubstr("shrink(S0: w)"));
   EXPECT_EQ(outcome::faultsOf(passes("w[(i - 1) * wide + j]"), {recipe}), "");
   EXPECT_THAT(first(passes("w[wide + j]")).recipe, Not(HasSubstr("shrink")));
+}
+
+TEST(BlockColumns, TakesLanesThroughALoopOfSweeps) {
+  const random::Nest soil = nest(R"(
+    for (int i = 0; i < n; i++) for (int t = 0; t < steps; t++) {
+      double flow = x[t];
+      for (int j = 0; j < m; j++) a[i][j] += flow = flow / (2 + b[i][j] * b[i][j]);
+      for (int j = m - 1; j > 0; j--) a[i][j - 1] -= a[i][j] / 4;
+    })");
+  const std::string recipe = tuned(soil, {"as laid out", {{"columns", 1}}}, ofSide(100));
+  EXPECT_THAT(recipe, AllOf(HasSubstr("permute(S1: t, i)"), HasSubstr("stage(a, at=S1.i.1)"),
+                            HasSubstr("vector(S1.i, "), HasSubstr("vector(S3.i, ")));
+  EXPECT_EQ(outcome::faultsOf(soil, {recipe}), "");
+}
+
+TEST(BlockSiblings, SpreadsAWorkRowOverABlockThoughNoArrayHasThatRank) {
+  random::Nest trees = random::nestOf({{"x", "double", 1}, {"y", "double", 1}}, R"(
+    double row[64];
+    for (int i = 0; i < n; i++) {
+      for (int j = 0; j <= m; j++) row[j] = x[i] - x[j];
+      for (int k = m - 1; k >= 0; k--) for (int j = 0; j <= k; j++) row[j] += row[j + 1];
+      y[i] = row[0];
+    })");
+  trees.isTraceable = false;
+  const std::string recipe = tuned(trees, {"as laid out"}, ofSide(48));
+  EXPECT_THAT(recipe, HasSubstr("vector(S1.i, "));
+  EXPECT_EQ(outcome::faultsOf(trees, {recipe}), "");
 }
 
 TEST(BlockSiblings, IsPreferredToTemporariesAsLargeAsTheField) {

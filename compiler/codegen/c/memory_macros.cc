@@ -135,10 +135,24 @@ void addStreams(std::vector<Macro>& macros) {
 )"});
 }
 
+// A block of 32 MiB is mapped afresh for each call, and in small pages its faults take four times
+// as long. This is madvise(MADV_HUGEPAGE), but leaves errno alone.
+constexpr const char* kHugePages =
+    R"(#if defined(__x86_64__) && defined(__linux__) && !defined(__ILP32__)
+#define TUNECTL_IN_HUGE_PAGES(block, bytes) do { \
+  long tunectl_call = 28; \
+  if ((bytes) >= 32ul << 20) __asm__ __volatile__("syscall" : "+a"(tunectl_call) \
+    : "D"(((unsigned long)(block) + 4095) & ~4095ul), "S"((bytes) - 8192), "d"(14l) : "rcx", "r11"); \
+} while (0)
+#else
+#define TUNECTL_IN_HUGE_PAGES(block, bytes) ((void)0)
+#endif
+)";
+
 }  // namespace
 
 std::vector<Macro> memoryMacros() {
-  std::vector<Macro> macros;
+  std::vector<Macro> macros = {{kHugePages}};
   addUpdates(macros);
   addMaskedAccesses(macros);
   addStreams(macros);

@@ -115,7 +115,8 @@ Allocation fromHeap(const Plan& plan, const Storage& storage, const NameSet& use
   if (sizes.empty()) return made;
   made.acquire = fmt::format(
       "{0}  char *{1} = (char *)__builtin_calloc({2}, 1);\n"
-      "  if (!{1}) return \"there is no memory for its buffers\";\n{3}",
+      "  if (!{1}) return \"there is no memory for its buffers\";\n"
+      "  TUNECTL_IN_HUGE_PAGES({1}, {2});\n{3}",
       sizes, heap, total, pointers);
   made.release = fmt::format("  __builtin_free({});\n", heap);
   return made;

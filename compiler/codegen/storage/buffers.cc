@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "compiler/codegen/vectors/lanes.h"
+
 namespace tunectl::codegen {
 namespace {
 
@@ -192,6 +194,13 @@ Locator addBuffer(const Plan& plan, const Copy& copy, Scalar type, Storage& stor
         mapped(paddedExtentsOf(copy, sizeOf(type)), [](int64_t each) { return integer(each); });
   }
 
+  const int64_t ways = copy.layout.ways;
+  if (ways > 1) {
+    const Expr each = floorDivide(plus(extents.back(), ways - 1), ways);
+    extents.back() = integer(ways);
+    extents.push_back(maxOf(each, integer(2)));  // An axis of one place would be dropped.
+  }
+
   const bool isMain = copy.memory == Memory::Main;
   const std::string stem = stemOf(copy, plan.array(copy.array));
   const size_t number = storage.buffers.size() + storage.localOffsets.size() +
@@ -221,8 +230,13 @@ Locator addBuffer(const Plan& plan, const Copy& copy, Scalar type, Storage& stor
   return [=, axes = copy.layout.axes, rings = copy.layout.rings](const std::vector<Expr>& key) {
     std::vector<Expr> subscripts = leading;
     for (int i = 0; i < std::ssize(axes); ++i) {
-      if (isMain && isConstant(windows[i].extent, 1)) continue;
       const Expr place = minus(valueAt(axes[i], key), windows[i].first);
+      if (ways > 1 && i + 1 == std::ssize(axes)) {
+        for (const Op op : {Op::Modulo, Op::FloorDivide})
+          subscripts.push_back(withMultiplesOut(binary(op, place, integer(ways))));
+        continue;
+      }
+      if (isMain && isConstant(windows[i].extent, 1)) continue;
       subscripts.push_back(rings.contains(i) ? binary(Op::Modulo, place, windows[i].extent)
                                              : place);
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/storage/padding.h"
+#include "compiler/model/dependences.h"
 #include "compiler/model/value_flow.h"
 
 namespace tunectl::codegen {
@@ -258,6 +259,18 @@ KeyLoops::KeyLoops(const Plan& plan, const Copy& copy) : around(countersAround(p
   for (size_t i = 0; i < copy.layout.axes.size(); ++i) {
     loops.push_back({fmt::format("{}_{}#at{}", array.sourceName(), i, around.size() + i)});
     key.push_back(ir::variable(loops.back().counter));
+  }
+  if (const int64_t ways = copy.layout.ways; ways > 1) {
+    const int rank = copy.layout.rank();
+    loops.push_back({fmt::format("{}_{}#at{}", array.sourceName(), rank, around.size() + rank)});
+    key.back() = plus(key.back(), times(ir::variable(loops.back().counter), ways));
+    std::vector<isl::aff> axes = poly::variables(rank + 1);
+    const isl::aff way = axes[rank - 1];
+    axes[rank - 1] = way.add(axes[rank].scale(ways));
+    axes.pop_back();
+    const isl::set inRange =
+        model::isNegative(way.add_constant(-ways)).subtract(model::isNegative(way));
+    toLoops = poly::mapping(rank + 1, axes).intersect_domain(inRange).reverse();
   }
   element = ir::element(array.name, array.element, key);
 }

@@ -36,12 +36,14 @@ struct Transfer {
 struct KeyLoops {
   KeyLoops(const Plan& plan, const Copy& copy);
   Nest over(const isl::map& keys, Block code) const {
-    return nestOver(around, loops, poly::flatten(keys), std::move(code));
+    return nestOver(around, loops, poly::flatten(toLoops ? keys.apply_range(*toLoops) : keys),
+                    std::move(code));
   }
 
   Names around;
   std::vector<Nest> loops;
-  Expr element;  ///< Of the array, at their counters.
+  Expr element;                     ///< Of the array, at their counters.
+  std::optional<isl::map> toLoops;  ///< Where a row is dealt out, and has a loop for each way.
 };
 
 /// For the plan's own copies, and for those that follow from its order: contracted temporaries and,

@@ -28,7 +28,8 @@ bool areApartInRing(const Expr& a, const Expr& b) {
   return gap.terms.empty() && gap.constant % a->operands[1]->value != 0;
 }
 
-/// Takes the multiples of a divisor out of its dividend: floor((8x + 3) / 2) is 4x + 1.
+}  // namespace
+
 Expr withMultiplesOut(const Expr& node) {
   if (node->op != Op::FloorDivide && node->op != Op::Modulo) return node;
   const int64_t divisor = node->operands[1]->value;
@@ -42,8 +43,6 @@ Expr withMultiplesOut(const Expr& node) {
   const Expr part = binary(node->op, rest.toExpr(), node->operands[1]);
   return node->op == Op::Modulo ? part : plus(whole.toExpr(), part);
 }
-
-}  // namespace
 
 Stmt storeIfChanged(const Expr& element, const Expr& now, const Expr& before) {
   const auto bitsOf = [](const Expr& value) {

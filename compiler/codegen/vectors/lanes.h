@@ -28,6 +28,9 @@ struct LanesLess {
 };
 using LanesSet = std::set<Lanes, LanesLess>;
 
+/// Takes the multiples of a divisor out of its dividend: floor((8x + 3) / 2) is 4x + 1.
+Expr withMultiplesOut(const Expr& node);
+
 /// The expression at `width` consecutive values of the counter `lane`, from `first`.
 Lanes inEachLane(const Expr& expr, const std::string& lane, const Expr& first, int width);
 

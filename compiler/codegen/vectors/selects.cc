@@ -42,6 +42,32 @@ Expr withoutPromotion(const Expr& test, Scalar type) {
   return mapOperands(test, [](const Expr& side) { return side->operands[0]; });
 }
 
+bool isFromData(const Expr& node) { return node->op == Op::Element && anyOf(node, readsData); }
+
+/// Whether all elements that data choose are read outside every branch, and not written.
+bool gathersOutsideBranches(const Block& code) {
+  NameSet gathered;
+  visitExpressions(code, [&](const Expr& node) {
+    if (isFromData(node)) gathered.insert(node->name);
+  });
+  const auto gathersInArm = [](const Expr& node) {
+    return branches(node) && std::any_of(node->operands.begin() + 1, node->operands.end(),
+                                         [](const Expr& arm) { return anyOf(arm, isFromData); });
+  };
+  return !anyOf(code, gathersInArm) && !hasStatement(code, [&](const Stmt& stmt) {
+    return (stmt.target && stmt.target->op == Op::Element &&
+            gathered.contains(stmt.target->name)) ||
+           anyOf(stmt.body, isFromData) || anyOf(stmt.otherwise, isFromData);
+  });
+}
+
+/// With a variable in the place of each.
+Block withoutGathers(const Block& code) {
+  return rewrite(code, [](const Expr& node) {
+    return isFromData(node) ? ir::variable("gathered#", node->type) : node;
+  });
+}
+
 /// Runs a branch on values: each target that it assigns, with what that ends as.
 class Outcome {
  public:
@@ -154,7 +180,8 @@ static Block withoutBranches(const Block& code) {
     if (!part) return code;
     extend(result, *part);
   }
-  return isStraight(result) ? result : code;
+  const bool gathers = gathersOutsideBranches(code) && gathersOutsideBranches(result);
+  return isStraight(gathers ? withoutGathers(result) : result) ? result : code;
 }
 
 bool isStraight(const Block& code) {
@@ -163,8 +190,7 @@ bool isStraight(const Block& code) {
   };
   if (std::ranges::any_of(code, isControl)) return false;
   return uncertainIn(code).empty() && !anyOf(code, [&](const Expr& node) {
-           return (node->op == Op::Element && anyOf(node, readsData)) ||
-                  mayTrapUnderCondition(node);
+           return isFromData(node) || mayTrapUnderCondition(node);
          });
 }
 

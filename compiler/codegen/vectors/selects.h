@@ -24,9 +24,10 @@ inline bool isGuardedRead(const Expr& node) {
 }
 
 /// The code with its branches on data turned into choices between values, if that makes it
-/// straight; otherwise the code as it is. Only an element that is accessed whichever way a branch
-/// goes is ever stored back unchanged. Guarded reads are only for constant elements that one of the
-/// counters leaves in place: to skip any other load is worth a branch.
+/// straight but for gathers outside them; otherwise the code as it is. Only an element that is
+/// accessed whichever way a branch goes is ever stored back unchanged. Guarded reads are only for
+/// constant elements that one of the counters leaves in place: to skip any other load is worth a
+/// branch.
 Block straightened(const Block& code, const Names& counters, const Scop& scop);
 
 /// The arrays into which `straightened` may store an unchanged element where the source stores

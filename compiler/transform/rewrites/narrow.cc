@@ -2,6 +2,8 @@
 // 16 bits, or in 8, the statement computes in those, and a vector holds more of them. A sum that is
 // only stored in so few bits may wrap around.
 
+#include <bit>
+
 #include "compiler/transform/rewrites/intervals.h"
 #include "compiler/transform/rewrites/rewrite.h"
 
@@ -86,11 +88,12 @@ class Narrower {
   /// For an arm, in which a local's test against a constant has that outcome.
   Narrower assuming(const Expr& test, bool holds) const {
     Narrower arm = *this;
-    if (!isComparison(test->op) || test->operands[1]->op != Op::Integer) return arm;
+    if (!isComparison(test->op) || !isClosed(test->operands[1])) return arm;
     const Expr& tested = test->operands[0];
     const auto local = arm.locals_.find(tested->name);
-    if (tested->op == Op::Variable && local != arm.locals_.end())
-      local->second = where(local->second, test->op, test->operands[1]->value, holds);
+    if (tested->op != Op::Variable || local == arm.locals_.end()) return arm;
+    const auto [limit, other] = arm.number(test->operands[1]).range;
+    if (limit == other) local->second = where(local->second, test->op, limit, holds);
     return arm;
   }
 
@@ -192,6 +195,11 @@ class Narrower {
     if (!result) refuseWide();
     if (!intervalOf(type_).holds(*result) && (expr->op == Op::Add || expr->op == Op::Subtract))
       result = intervalOfPolynomial(expr, [&](const Expr& one) { return number(one).range; });
+    // A signed quotient would be corrected for a sign that it cannot have.
+    const auto divisor = static_cast<uint64_t>(second.range.low);
+    if (expr->op == Op::Divide && range.low >= 0 && second.expr->op == Op::Integer &&
+        std::has_single_bit(divisor))
+      return {binary(Op::ShiftRight, first, integer(std::countr_zero(divisor), type_)), *result};
     return {binary(expr->op, first, second.expr), *result};
   }
 

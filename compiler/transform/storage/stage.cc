@@ -10,29 +10,38 @@ namespace {
 /// Each costs the copy a test, and isl work that grows far faster.
 constexpr unsigned kMostPolyhedra = 8;
 
-/// How the array's subscripts change from one lane to the next, in its first use in vectors.
-std::vector<int64_t> laneStepOf(const Plan& plan, const std::vector<Use>& uses) {
-  std::vector<int64_t> step;
+using LaneStep = std::vector<int64_t>;
+
+/// How the array's subscripts change from one lane to the next, in each of its uses in vectors.
+std::vector<LaneStep> laneStepsOf(const Plan& plan, const std::vector<Use>& uses) {
+  std::vector<LaneStep> steps;
   std::map<int, model::Counters> known;
   for (const auto& [statement, access] : uses) {
     if (!plan.isInLanes(statement)) continue;
     const model::Counters& counters = known.try_emplace(statement, plan, statement).first->second;
-    const Expr element = counters.restate(access.element);
-    if (!mentions(element, counters.names.back())) continue;
-    const auto own = mapped(element->operands, [&](const Expr& index) {
+    const LaneStep own = mapped(counters.restate(access.element)->operands, [&](const Expr& index) {
       return linearize(index).coefficient(counters.names.back());
     });
-    if (std::ranges::all_of(own, std::logical_not())) continue;  // Behind a clamp.
-    // Where any vector runs along the rows already, they stay as they are.
-    if (step.empty() || std::all_of(own.begin(), own.end() - 1, std::logical_not())) step = own;
+    if (!std::ranges::all_of(own, std::logical_not())) steps.push_back(own);
   }
-  return step;
+  return steps;
+}
+
+bool staysInRow(const LaneStep& step) {
+  return std::all_of(step.begin(), step.end() - 1, std::logical_not());
 }
 
 /// Transposes and skews the array so that its lanes lie side by side, where some subscript moves
-/// by one between them.
-model::Layout layoutFor(const std::vector<int64_t>& laneStep, int rank) {
+/// by one between them. Rows in which all lanes leap alike are dealt out.
+model::Layout layoutFor(const std::vector<LaneStep>& steps, int rank) {
   model::Layout layout = model::Layout::bySubscripts(rank);
+  if (steps.empty()) return layout;
+  // Where any vector runs along the rows already, they stay as they are.
+  const auto alongRows = std::ranges::find_if(steps, staysInRow);
+  const LaneStep& laneStep = alongRows == steps.end() ? steps[0] : *alongRows;
+  if (staysInRow(laneStep) && std::abs(laneStep.back()) <= model::Layout::kMostWays &&
+      std::ranges::count(steps, laneStep) == std::ssize(steps))
+    layout.ways = std::abs(laneStep.back());
   const auto unit = std::ranges::find(laneStep, 1, [](int64_t by) { return std::abs(by); });
   if (unit == laneStep.end()) return layout;
   const auto along = unit - laneStep.begin();
@@ -47,6 +56,36 @@ model::Layout layoutFor(const std::vector<int64_t>& laneStep, int rank) {
 bool isSureToExist(const Plan& plan, const Use& use) {
   return isAlwaysMade(plan.statement(use.statement), use.access) ||
          (!gridOf(plan, use.statement) && doubtfulElements(*plan.scop, use).is_empty());
+}
+
+/// Dropping floors may leave a bound of the last axis too loose by one.
+isl::set hullOf(const isl::set& set) {
+  isl::set hull = poly::simpleHull(poly::withoutFloors(set));
+  if (!set.involves_locals()) return hull;
+  const int rank = static_cast<int>(set.tuple_dim());
+  for (const int way : {1, -1}) {
+    std::vector<isl::aff> moved = poly::variables(rank);
+    moved.back() = moved.back().add_constant(way);
+    const isl::set tighter = hull.intersect(hull.apply(poly::mapping(rank, moved))).coalesce();
+    if (set.is_subset(tighter)) hull = tighter;
+  }
+  return hull;
+}
+
+/// The same points with no floors, if there is such a form.
+std::optional<isl::set> inFewPolyhedra(const isl::set& points, const Plan& plan, const Copy& copy) {
+  // The parts of a grid that wraps around make a box.
+  if (const isl::set hull = hullOf(points); hull.is_subset(points)) return hull;
+  // So do its colours, for each neighbour.
+  isl::set boxes = isl::set::empty(points.space());
+  Copy ofOne = copy;
+  for (const Use& use : copy.uses) {
+    ofOne.uses = {use};
+    const isl::set box = hullOf(poly::flatten(touchedIn(plan, ofOne).all()));
+    if (box.is_subset(points)) boxes = boxes.unite(box).coalesce();
+    if (boxes.n_basic_set() > kMostPolyhedra) return std::nullopt;
+  }
+  return points.is_subset(boxes) ? std::optional(boxes) : std::nullopt;
 }
 
 void apply(const Stage& step, Plan& plan) {
@@ -75,15 +114,14 @@ void apply(const Stage& step, Plan& plan) {
   for (isl::map* keys : {&copy.in, &copy.out, &copy.region}) {
     const isl::set points = poly::flatten(*keys);
     if (!points.involves_locals() && points.n_basic_set() <= kMostPolyhedra) continue;
-    // The parts of a grid that wraps around make a box.
-    const isl::set hull = poly::simpleHull(poly::withoutFloors(points));
-    if (hull.is_subset(points)) {
-      *keys = poly::splitAfter(hull, scope.depth);
+    if (const std::optional<isl::set> plain = inFewPolyhedra(points, plan, copy)) {
+      *keys = poly::splitAfter(*plain, scope.depth);
     } else if (keys != &copy.region) {
       refuse("what the loops touch of '{}' is too scattered to copy", name);
     }
   }
-  copy.layout = layoutFor(laneStepOf(plan, uses), rank);
+  copy.layout = layoutFor(laneStepsOf(plan, uses), rank);
+  if (gridOf(plan, index)) copy.layout.ways = 1;
   if (const model::Grid* grid = gridOf(plan, index);
       grid && depth >= grid->threadDepth() && depth > grid->scope.depth) {
     if (model::volumeOf(copy.region) > model::kMostPrivateElements)

@@ -1,5 +1,6 @@
-// Needs a loop that repeats sweeps over arrays of structs. Around all of it they get a copy with
-// each field in rows of its own, so that lanes need no shuffles.
+// Needs a loop that repeats sweeps over arrays of structs, or over the colours of a grid. Around
+// all of it they get a copy with each field or colour in rows of its own, so that lanes need no
+// shuffles.
 
 #include "search/rules/rules.h"
 
@@ -24,6 +25,24 @@ bool leapsFields(const Draft& draft, const Motion& motion) {
   return false;
 }
 
+/// The arrays in whose rows each innermost loop leaps by the same few elements.
+NameSet arraysOfColours(const Draft& draft, const std::vector<Motion>& motions) {
+  std::map<std::string, std::set<int64_t>> leaps;
+  for (const Motion& motion : motions) {
+    const size_t loop = filtered(draft.around(motion.statement), &Schedule::isRolled).size() - 1;
+    if (motion.changesColumnAlong(loop) && !motion.hidden.contains(loop) &&
+        !writesBoundary(draft.statement(motion.statement)))
+      leaps[motion.access->array()].insert(
+          motion.changesRowAlong(loop) ? 0 : motion.strides.back()[loop]);
+  }
+  NameSet arrays;
+  for (const auto& [array, all] : leaps) {
+    const int64_t leap = std::abs(*all.begin());
+    if (all.size() == 1 && leap > 1 && leap <= model::Layout::kMostWays) arrays.insert(array);
+  }
+  return arrays;
+}
+
 Step stageOf(const Tuning& tuning, const std::string& array) {
   return transform::Stage{array, {tuning.draft.nameOf(tuning.statements[0])}};
 }
@@ -36,8 +55,9 @@ void chooseRecords(Tuning& tuning) {
   if (nests.size() != 1 || repeatsOf(draft, draft.chainFrom(nests[0])) == 0 ||
       draft.extentOf(nests[0]) < kLeastSteps)
     return;
-  NameSet arrays;
-  for (const Motion& motion : motionsOf(draft, tuning.statements)) {
+  const std::vector<Motion> motions = motionsOf(draft, tuning.statements);
+  NameSet arrays = arraysOfColours(draft, motions);
+  for (const Motion& motion : motions) {
     if (leapsFields(draft, motion)) arrays.insert(motion.access->array());
   }
   std::erase_if(arrays,
