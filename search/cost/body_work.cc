@@ -1,7 +1,8 @@
 #include "search/cost/body_work.h"
 
 #include "compiler/codegen/vectors/calls.h"
-#include "compiler/codegen/vectors/selects.h"
+#include "compiler/codegen/vectors/paths.h"
+#include "compiler/codegen/vectors/record_tests.h"
 
 namespace tunectl::search {
 namespace {
@@ -86,6 +87,17 @@ Operations operationsInTurn(const ir::Block& code, const std::string& lane) {
     if (stmt.target && stmt.value && waits(stmt.value)) carried.insert(stmt.target);
   });
   return countWhere(code, waits);
+}
+
+std::optional<bool> turnsAreAtRecords(const ir::Block& laneCode, const std::string& lane) {
+  const auto folds = [](const ir::Stmt& stmt) { return stmt.fold.has_value(); };
+  if (codegen::arraysSharedByLanes(laneCode, lane).empty() || hasStatement(laneCode, folds))
+    return std::nullopt;
+  const std::optional<ir::Block> paths = codegen::pathsOf(laneCode, lane);
+  return paths && !hasStatement(*paths, [&](const ir::Stmt& stmt) {
+           return stmt.kind == ir::Stmt::Kind::Scope &&
+                  codegen::testsForRecord(stmt.body, lane).empty();
+         });
 }
 
 double latencyOf(const ir::Block& code, const Machine& machine) {

@@ -17,6 +17,9 @@ Operations operationsIn(const ir::Block& code);
 /// Those that wait for what the iteration before has left in an element which `lane` does not move.
 Operations operationsInTurn(const ir::Block& code, const std::string& lane);
 
+/// Whether lanes take turns only to keep records; nothing if they take none.
+std::optional<bool> turnsAreAtRecords(const ir::Block& laneCode, const std::string& lane);
+
 /// Cycles from reading a value that the code writes to writing the next.
 double latencyOf(const ir::Block& code, const Machine& machine);
 

@@ -322,6 +322,7 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
   }
   addDependences(draft, chain, busy, profile);
   ir::Block body;
+  std::set<bool> areRecords;
   for (const int index : busy) {
     const Statement& statement = draft.statement(index);
     addAccesses(draft, index, extents, profile);
@@ -338,6 +339,7 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     const ir::Block code =
         codegen::laneCodeOf(draft.scop(), index, statement.code, inner, std::identity()).code;
     extend(body, code);
+    if (const auto are = turnsAreAtRecords(code, lane)) areRecords.insert(*are);
     const bool isStraight = codegen::isStraight(code);
     const bool hasPaths =
         !isStraight && (codegen::pathsOf(code, lane) || codegen::suitsMasks(code, lane));
@@ -348,6 +350,7 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
     profile.vectorizable = profile.vectorizable && codegen::hasVectorTypes(statement.code);
   }
   profile.latency = latencyOf(body, draft.target().machine);
+  profile.onlyKeepsRecords = areRecords == std::set{true};
   profile.streamedBytes = streamedBytesOf(profile);
   return profile;
 }

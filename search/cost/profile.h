@@ -75,6 +75,8 @@ struct Profile {
   int widestValue = 1;
   bool vectorizable = true;
   bool hasRegularBody = true;
+  /// All that lanes would do in turn is to keep records, such as minima, which they test at once.
+  bool onlyKeepsRecords = false;
   bool takesPaths = false;  ///< Its vectors share nothing with their neighbours.
   /// It has a loop whose length depends on data. All else is counted as if it ran once.
   bool loopsOnData = false;

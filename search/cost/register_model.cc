@@ -179,7 +179,7 @@ class TileModel {
   double portCycles() const {
     const double byLane =
         profile_.loadsByLane * (lanes_ > 1 ? kOperationsPerMaskedLane * lanes_ : 1);
-    const double turns = takesTurns() ? lanes_ : 0;
+    const double turns = !takesTurns() ? 0 : profile_.onlyKeepsRecords ? 1 : lanes_;
     const double operations = profile_.operations + byLane + turns * profile_.operationsInTurn;
     const double arithmetic = (operations * bodies_ + work_.shuffles) / machine_.ports;
     const double divisions =
@@ -203,6 +203,7 @@ class TileModel {
     }
     const int64_t inSeries = tile_.jam == tile_.inner ? tile_.copies : 1;
     if (takesTurns()) {
+      if (profile_.onlyKeepsRecords) return 0;
       const double links = std::max(1.0, profile_.operationsInTurn / 2);
       return links * machine_.operationLatency * static_cast<double>(tile_.allLanes());
     }

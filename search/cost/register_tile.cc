@@ -98,8 +98,9 @@ std::vector<RegisterTile> stripsAround(const Profile& profile, int64_t inner,
   for (int64_t vector = 0; vector < std::ssize(profile.loops); ++vector) {
     const Profile::Loop& loop = profile.loops[vector];
     const bool lags = lanesLag(profile, {inner, vector});
-    const bool takesTurns = vector == inner && !loop.blocksLanes && profile.hasRegularBody &&
-                            workBesideChain(profile, target.machine) >= kLeastWorkPerTurn;
+    const bool takesTurns =
+        vector == inner && !loop.blocksLanes && profile.hasRegularBody &&
+        (profile.onlyKeepsRecords || workBesideChain(profile, target.machine) >= kLeastWorkPerTurn);
     if (loop.extent < 2 || (loop.folds && !profile.loops[inner].folds) ||
         (loop.carries && !lags && !takesTurns))
       continue;

@@ -45,6 +45,25 @@ TEST(Vectors, BlendABranchThatFollowsTheirGathers) {
     EXPECT_EQ(faultsInEachBuild(nestWith(added), {recipe}), "") << added;
 }
 
+TEST(Vectors, TakeTurnsAtARecordOnlyIfOneMayBreakIt) {
+  const auto nestWith = [](const std::string& body) {
+    // Rounding makes ties, and zeros of both signs.
+    return nestOf({{"a", "double", 1}, {"b", "double", 1}},
+                  "for (int i = 0; i < n; i++) { double v = (int)(3 * a[i]) * (a[i + 1] - 0.5); " +
+                      body + " }");
+  };
+  const std::string recipe = "vector(S0.i, 4)";
+  for (const char* body :
+       {"if (v < b[0]) b[0] = v;", "b[0] = b[0] > v ? b[0] : v;",
+        "if (v >= b[0]) b[0] = v, b[1] = i;", "if (v < b[0]) b[0] = v; if (v > b[1]) b[1] = v;"}) {
+    EXPECT_THAT(loopsOf(nestWith(body), recipe), HasSubstr("passes")) << body;
+    EXPECT_EQ(faultsInEachBuild(nestWith(body), {recipe}), "") << body;
+  }
+  for (const char* body : {"b[0] = v < b[0] ? v : b[1];", "b[0] = v < b[0] ? v : b[0] + 1;",
+                           "if (v / b[0] < 1) b[0] = v;"})
+    EXPECT_THAT(loopsOf(nestWith(body), recipe), Not(HasSubstr("passes"))) << body;
+}
+
 TEST(Vectors, DoubleTheElementsOfARowThatIsSampledUp) {
   for (const char* type : {"float", "unsigned char"}) {
     const Nest nest =

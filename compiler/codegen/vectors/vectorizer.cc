@@ -10,6 +10,7 @@
 #include "compiler/codegen/vectors/like_arms.h"
 #include "compiler/codegen/vectors/masks.h"
 #include "compiler/codegen/vectors/quotients.h"
+#include "compiler/codegen/vectors/record_tests.h"
 #include "compiler/codegen/vectors/rounding.h"
 #include "compiler/codegen/vectors/selects.h"
 #include "compiler/ir/complex.h"
@@ -114,7 +115,16 @@ void Vectorizer::emitInTurn(const Block& code) {
     return ir::restated(code, values);
   };
   if (!arm) {
-    for (const int lane : indices(width_)) registers_.emitOpaque(ir::scope(inLane(integer(lane))));
+    Block turns =
+        mapped(indices(width_), [&](int lane) { return ir::scope(inLane(integer(lane))); });
+    Expr passes;
+    for (const Expr& test : width_ >= 4 ? testsForRecord(code, lane_) : std::vector<Expr>()) {
+      const Expr own = evaluate(test);
+      const Expr bits = mask(own, passes ? sizeOf(passes->type) : bytesOfTest(own));
+      passes = passes ? binary(Op::BitOr, passes, bits) : bits;
+    }
+    if (passes) turns = {ifThen(anyIn(registers_.bind(passes, "passes")), std::move(turns))};
+    for (Stmt& turn : turns) registers_.emitOpaque(std::move(turn));
     return;
   }
   // A test of each lane would be a branch that nothing predicts.
