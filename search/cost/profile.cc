@@ -151,8 +151,9 @@ void addAccesses(const Draft& draft, int index, const std::vector<int64_t>& exte
       addResidence(draft, motion, extents, family, profile);
       known = profile.families.insert(known, std::move(family));
     }
-    for (const size_t loop : motion.hidden)
-      known->hidden.insert(static_cast<int64_t>(loop - outer));
+    for (const size_t loop : motion.hidden) {
+      if (loop >= outer) known->hidden.insert(static_cast<int64_t>(loop - outer));
+    }
     (access.isWrite ? known->writes : known->reads).merge(offsetsOf(motion, draft.around(index)));
     if (access.isWrite) continue;
     const std::string& name = array.sourceName();

@@ -24,6 +24,7 @@ constexpr double kSlowdownOfIdleCopies = 1.15;
 /// For each operation of a body that is unrolled along its chain, which compilers interleave until
 /// registers run out.
 constexpr double kSlowdownPerLink = 0.0005;
+constexpr double kFreeLinks = 128;
 /// How far a copy or a lane usually trails the one before: the least lag, and one of slack.
 constexpr int64_t kUsualLag = 2;
 constexpr double kOperationsPerMaskedLane = 8;  ///< To test it, load it and put it in place.
@@ -101,7 +102,7 @@ class TileModel {
     if (!profile_.hasRegularBody) cycles *= std::max(1.0, lanes_ / 2);
     cycles *= slowdownOfCopies();
     if (tile_.jam == tile_.inner && inner_.chains)
-      cycles *= 1 + kSlowdownPerLink * profile_.operations * bodies_;
+      cycles *= 1 + kSlowdownPerLink * std::max(0.0, profile_.operations * bodies_ - kFreeLinks);
     if (work_.crossesRows) cycles *= machine_.slowdownAcrossRows;
 
     // An edge keeps its vectors only where they are contiguous. A scalar also loads and stores.

@@ -119,6 +119,13 @@ TEST(StageRecords, GivesEachColourRowsOfItsOwn) {
   EXPECT_EQ(outcome::faultsOf(chequer, {recipe}), "");
 }
 
+TEST(ChooseRegisterTile, DoesNotTakeAClampAroundItsLoopsForOneOfThem) {
+  const random::Nest rows = nest(kSteps + R"({
+    for (int j = 0; j < m; j++) a[t % 2 + (t > 3 ? 3 : t)][j] = x[j] + 1;
+    for (int j = 0; j < m; j++) x[j] = a[0][m - j]; })");
+  EXPECT_THAT(tuned(rows, {"as laid out"}), HasSubstr("vector(S0.j, "));
+}
+
 TEST(ChooseRegisterTile, LeavesNoLoopToACompilersVectoriser) {
   const Genome scalar = {"as laid out",
                          {{"S0 inner", 1}, {"S0 vector", kNoLoop}, {"S0 jam", kNoLoop}}};
