@@ -4,6 +4,7 @@
 
 #include "compiler/ir/linear.h"
 #include "compiler/model/fusing.h"
+#include "compiler/transform/operands.h"
 #include "compiler/transform/replay.h"
 
 namespace tunectl::transform {
@@ -68,6 +69,14 @@ bool sharesProducts(const Scop& scop, const Statement& statement, int loop) {
   });
 }
 
+/// The same for loops that start where this one is, whose subscripts do not show the window.
+bool sumsMovingWindow(const Plan& plan, int statement, int loop) {
+  const auto moves = [&](const Schedule* inner) { return !constantSpan(plan, *inner); };
+  const Loops loops = plan.around(statement);
+  return loop >= 0 && !model::multiplyAddsIn(plan.statement(statement).code).empty() &&
+         std::any_of(loops.begin() + loop + 1, loops.end(), moves);
+}
+
 }  // namespace
 
 int innermostLongLoop(const Scop& scop, int statement) {
@@ -94,7 +103,8 @@ Recipe stepsForFusing(const std::shared_ptr<const Scop>& written) {
     if (!contains(plan.scop->running(), index)) continue;
     const Statement& statement = plan.statement(index);
     const int longLoop = innermostLongLoop(*plan.scop, index);
-    const bool shares = sharesProducts(*plan.scop, statement, longLoop);
+    const bool shares =
+        sharesProducts(*plan.scop, statement, longLoop) || sumsMovingWindow(plan, index, longLoop);
     const std::optional<std::string> holder = holderOfProduct(*plan.scop, statement);
     if (!shares && !holder) continue;
     const Schedule& loop = *plan.around(index).at(shares ? longLoop : statement.depth() - 1);

@@ -347,8 +347,8 @@ TEST(Refusals, OfAlign) {
 TEST(Refusals, OfJoin) {
   on(kFilter, {{"join(S0.k)", "holds one statement already", "join(S0.i)"}});
   on(kRowSums, {{"join(S0.i)", "must be short and constant"}});
-  on(nest(kRows + "for (int p = 0; p < 12; p++) for (int q = 0; q < 12; q++) y[i] += a[p][q];"),
-     {{"join(S0.i)", "over 128 parts", "join(S0.p)"}});
+  on(nest(kRows + "for (int p = 0; p < 14; p++) for (int q = 0; q < 14; q++) y[i] += a[p][q];"),
+     {{"join(S0.i)", "over 192 parts", "join(S0.p)"}});
   on(nest(kRows + "{ x[i] = 1; if (i > 2) y[i] = 2; x[i] += y[i]; }"),
      {{"join(S0.i)", "S1 does not run in every"}});
   on(nest(kGrid + "{ x[j] = 1; if (j % 2 && i > 2) y[j] = 2; }"),

@@ -147,6 +147,21 @@ TEST(Patterns, AreNotJoinedWhereOneStatementSamplesDown) {
   EXPECT_THAT(laidOut(thumbnail, "rewritten"), testing::Not(HasSubstr("join")));
 }
 
+TEST(JoinWindows, TakesLoopsThatStartFromTheirCentre) {
+  const random::Nest patches = nest(R"(
+    for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) {
+      double sum = 0;
+      for (int p = i + 1; p >= i - 1; p--) for (int q = 2 * j; q < 2 * j + 2; q++) sum = sum / 2 + a[p][q];
+      b[i][j] = sum;
+    })");
+  const std::string recipe = laidOut(patches, "rewritten");
+  EXPECT_THAT(recipe, HasSubstr("join("));
+  EXPECT_EQ(outcome::faultsOf(patches, {recipe, recipe + "; vector(S0.j, 4)"}), "");
+  const random::Nest triangle = nest(
+      "for (int i = 0; i < n; i++) { x[i] = 0; for (int j = i; j < n; j++) x[i] += a[i][j]; }");
+  EXPECT_THAT(laidOut(triangle, "rewritten"), testing::Not(HasSubstr("join(")));
+}
+
 TEST(JoinGathers, TakesTheColumnsOfARowThatIsLookedUp) {
   const auto lookUp = [](const std::string& element) {
     return random::nestOf(

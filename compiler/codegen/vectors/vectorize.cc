@@ -56,12 +56,17 @@ Block alongBranch(const Stmt& branch, const Expr& apart, Vectorizer& lanes) {
     return alongPaths(arm, apart, lanes.continuedIn(registers));
   };
   const auto inNoLane = [](const Expr& bits) { return unary(Op::Not, anyIn(bits)); };
-  Block otherwise = along(branch.otherwise);
+  const Block otherwise = along(branch.otherwise);
+  Stmt choice = ifThen(test, along(branch.body), otherwise);
   if (test->lanes > 1) {
-    otherwise = {ifThen(inNoLane(test), otherwise, afterParting(branch, apart, lanes))};
-    test = inNoLane(unary(Op::Complement, test));
+    // A way that does nothing is mostly the usual one.
+    const Block parted = afterParting(branch, apart, lanes);
+    const Expr inAll = inNoLane(unary(Op::Complement, test));
+    choice = otherwise.empty()
+                 ? ifThen(anyIn(test), {ifThen(inAll, choice.body, parted)})
+                 : ifThen(inAll, choice.body, {ifThen(inNoLane(test), otherwise, parted)});
   }
-  code.push_back(ifThen(test, along(branch.body), std::move(otherwise)));
+  code.push_back(std::move(choice));
   return code;
 }
 

@@ -7,8 +7,8 @@
 namespace tunectl::transform {
 namespace {
 
-/// A cube of three, with what comes before and after it, several times over.
-constexpr int kMostParts = 128;
+/// A cube of three or a square of five, with what comes before and after it, several times over.
+constexpr int kMostParts = 192;
 
 using Values = std::map<std::string, Expr>;
 
@@ -79,32 +79,58 @@ class Body {
   const Statement& statement() const { return joined_; }
 
  private:
-  void addChildren(const Schedule& parent, std::vector<int64_t> point) {
+  /// `point` has the iterators of the loops inside, in terms of the others.
+  void addChildren(const Schedule& parent, std::vector<isl::aff> point) {
     for (const Schedule& child : parent.children) {
       if (child.isLeaf()) {
         add(plan_.statement(child.statement), point);
         continue;
       }
-      const std::optional<Span> span = constantSpan(plan_, child);
+      const int own = depth_ + static_cast<int>(point.size());
+      const int64_t direction = poly::coefficient(child.rows.begin()->second.value, own);
+      const std::vector<int64_t> drift =
+          constantSpan(plan_, child) ? std::vector<int64_t>() : driftOf(child, own);
+      Schedule still = {.rows = child.rows};
+      for (auto& [index, row] : still.rows)
+        row.value = row.value.sub(sumOf(drift, plan_.statement(index).depth()).scale(direction));
+      const std::optional<Span> span = constantSpan(plan_, still);
       if (!span || span->count > kMostParts) refuse("the loops inside must be short and constant");
-      const int64_t direction =
-          poly::coefficient(child.rows.begin()->second.value, depth_ + std::ssize(point));
       for (int64_t value = span->first; value < span->first + span->count; ++value) {
-        point.push_back(direction * value);
+        point.push_back(sumOf(drift, depth_).add_constant(direction * value));
         addChildren(child, point);
         point.pop_back();
       }
     }
   }
 
-  void add(const Statement& part, const std::vector<int64_t>& point) {
+  /// How the start of a loop inside moves with each iterator that stays, as a window's does.
+  std::vector<int64_t> driftOf(const Schedule& loop, int own) const {
+    const isl::set& domain = plan_.statement(loop.rows.begin()->first).domain;
+    const isl::map values = poly::splitAfter(poly::keepFirst(domain, own + 1), own);
+    std::vector<int64_t> drift;
+    values.lexmin_pw_multi_aff().foreach_piece([&](const isl::set&, const isl::multi_aff& start) {
+      if (poly::hasFloors(start.at(0)) || poly::terms(start.at(0)).denominator != 1) return;
+      drift = mapped(indices(depth_), [&](int i) { return poly::coefficient(start.at(0), i); });
+    });
+    return drift;
+  }
+
+  static isl::aff sumOf(const std::vector<int64_t>& factors, int variables) {
+    isl::aff sum = poly::variable(variables, 0).scale(0);
+    for (int i = 0; i < std::ssize(factors); ++i)
+      sum = sum.add(poly::variable(variables, i).scale(factors[i]));
+    return sum;
+  }
+
+  void add(const Statement& part, const std::vector<isl::aff>& point) {
     if (++parts_ > kMostParts) refuse("it would have over {} parts", kMostParts);
-    isl::set domain = part.domain;
+    std::vector<isl::aff> all = poly::variables(depth_);
+    extend(all, point);
+    const isl::set domain =
+        point.empty() ? part.domain : part.domain.apply(poly::mapping(depth_, all).reverse());
     Values values;
-    for (size_t i = 0; i < point.size(); ++i) {
-      domain = poly::slice(domain, depth_, point[i]);
-      values[part.iterators[depth_ + i]] = integer(point[i]);
-    }
+    for (size_t i = 0; i < point.size(); ++i)
+      values[part.iterators[depth_ + i]] = model::toExpr(point[i], joined_.iterators);
     if (domain.is_empty()) return;
     const bool isAlways = domain.is_equal(joined_.domain);
     const isl::set pattern = isAlways ? domain : domain.gist(joined_.domain);
@@ -118,15 +144,25 @@ class Body {
     Block code = restated(part.code, values);
     if (!isAlways) {
       noteTurn(code, domain);
-      code = {ifThen(model::toCondition(pattern, joined_.iterators), code)};
+      addUnder(model::toCondition(pattern, joined_.iterators), std::move(code));
+    } else {
+      append(joined_.code, std::move(code));
     }
-    append(joined_.code, std::move(code));
     if (!part.lap) return;
     const model::Lap lap = {restated(part.lap->before, values), restated(part.lap->total, values)};
     if (joined_.lap &&
         !(same(joined_.lap->before, lap.before) && same(joined_.lap->total, lap.total)))
       refuse("its parts round otherwise at the ends of different loops");
     joined_.lap = lap;
+  }
+
+  /// Neighbours in one pattern share its test.
+  void addUnder(const Expr& test, Block code) {
+    Block& all = joined_.code;
+    if (all.empty() || all.back().kind != Stmt::Kind::If || !all.back().otherwise.empty() ||
+        !same(all.back().value, test))
+      all.push_back(ifThen(test, {}));
+    append(all.back().body, std::move(code));
   }
 
   void noteTurn(const Block& code, const isl::set& iterations) {
