@@ -69,6 +69,8 @@ struct Of {
 struct Rewrite : Of<void(Draft&)> {};
 /// Cuts a rewritten region into outermost nests, its *units*. False where it does not apply.
 struct Layout : Of<bool(Draft&)> {};
+/// Counts the loops of each layout in another way, and leaves their order alone.
+struct Counting : Of<void(Draft&)> {};
 /// Gives a unit another tree of loops. False where it does not apply.
 struct Shape : Of<bool(Draft&, const Loop& nest)> {};
 /// A dearer shape, for a unit that no other has made into bands.

@@ -97,7 +97,9 @@ std::vector<Form> layoutsOf(const std::shared_ptr<const Scop>& scop, const Targe
   }
   addDistinct(layouts, {kAsWritten, written});
   for (Form& layout : layouts) {
-    if (!target.isOnGpu) break;
+    for (const auto& rule : rulesOf<stage::Counting>(spaceFor(*scop, target)))
+      runWithin(kRuleOperations, [&] { rule.apply(layout.draft); });
+    if (!target.isOnGpu) continue;
     layout.name += ", on the GPU";
     sendLoneStatements(layout.draft);
   }

@@ -162,6 +162,20 @@ TEST(JoinWindows, TakesLoopsThatStartFromTheirCentre) {
   EXPECT_THAT(laidOut(triangle, "rewritten"), testing::Not(HasSubstr("join(")));
 }
 
+TEST(CentreWindows, CountsAClampedOneFromTheLoopThatItFollows) {
+  const random::Nest band = nest(R"(
+    for (int i = 0; i < n; i++)
+      for (int k = i < 3 ? 0 : i - 3; k < n && k < i + 2; k++) x[i] += a[0][k] * b[1][k - i + 3];)");
+  EXPECT_EQ(laidOut(band, "rewritten"), "skew(S0.k, -i)");
+  const std::string recipe = tuned(band, {"as laid out"});
+  EXPECT_THAT(recipe, HasSubstr("vector(S0.i, "));
+  EXPECT_EQ(outcome::faultsOf(band, {recipe}), "");
+  EXPECT_EQ(
+      laidOut(nest("for (int i = 0; i < n; i++) for (int k = i; k < n; k++) x[i] += a[0][k];"),
+              "rewritten"),
+      "");
+}
+
 TEST(JoinGathers, TakesTheColumnsOfARowThatIsLookedUp) {
   const auto lookUp = [](const std::string& element) {
     return random::nestOf(
