@@ -162,12 +162,25 @@ TEST(JoinWindows, TakesLoopsThatStartFromTheirCentre) {
   EXPECT_THAT(laidOut(triangle, "rewritten"), testing::Not(HasSubstr("join(")));
 }
 
+TEST(JoinWindows, GivesOneThatSkipsItsBordersAnInterior) {
+  const random::Nest neighbours = nest(R"(
+    for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+      double sum = 0;
+      for (int p = i - 1; p <= i + 1; p++) for (int q = j - 1; q <= j + 1; q++)
+        if (p >= 0 && p < n && q >= 0 && q < m && (p != i || q != j)) sum = sum / 2 + a[p][q];
+      b[i][j] = sum;
+    })");
+  const std::string recipe = laidOut(neighbours, "rewritten");
+  EXPECT_THAT(recipe, AllOf(HasSubstr("join("), HasSubstr("peel(")));
+  EXPECT_EQ(outcome::faultsOf(neighbours, {"join(S0.j)", recipe + "; vector(S0.j, 4)"}), "");
+}
+
 TEST(CentreWindows, CountsAClampedOneFromTheLoopThatItFollows) {
   const random::Nest band = nest(R"(
     for (int i = 0; i < n; i++)
-      for (int k = i < 3 ? 0 : i - 3; k < n && k < i + 2; k++) x[i] += a[0][k] * b[1][k - i + 3];)");
-  EXPECT_EQ(laidOut(band, "rewritten"), "skew(S0.k, -i)");
-  const std::string recipe = tuned(band, {"as laid out"});
+      for (int k = i < steps ? 0 : i - steps; k < n && k < i + 2; k++) x[i] += a[0][k] * b[1][i + 1 - k];)");
+  EXPECT_EQ(laidOut(band, "rewritten", ofSide(1000)), "skew(S0.k, -i)");
+  const std::string recipe = tuned(band, {"as laid out"}, ofSide(1000));
   EXPECT_THAT(recipe, HasSubstr("vector(S0.i, "));
   EXPECT_EQ(outcome::faultsOf(band, {recipe}), "");
   EXPECT_EQ(

@@ -134,7 +134,9 @@ class Body {
     if (domain.is_empty()) return;
     const bool isAlways = domain.is_equal(joined_.domain);
     const isl::set pattern = isAlways ? domain : domain.gist(joined_.domain);
-    if (!isAlways && !(pattern.involves_locals() && domain.is_subset(joined_.domain)))
+    const bool isCutByBorder = !point.empty();
+    if (!isAlways &&
+        !((pattern.involves_locals() || isCutByBorder) && domain.is_subset(joined_.domain)))
       refuse("{} does not run in every iteration, nor in a pattern", part.name);
     visitStatements(part.code, [&](const Stmt& stmt) {
       if (stmt.kind != Stmt::Kind::Declare) return;
