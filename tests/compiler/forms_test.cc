@@ -77,6 +77,14 @@ INSTANTIATE_TEST_SUITE_P(
         Form{"SubscriptsFromWhatIsThenOverwritten",
              kLine + "{ int p = (int)(words[i] % (unsigned)n); words[i] += 3 + (x[p] > 0); }",
              kAlong},
+        Form{"AllCellsInOneLoop",
+             "int at; for (at = 0; at < n * m; at++) { int i = at / m, j = at % m;"
+             "if (j > 0 && i < n - 1) flat[at] += a[i][j - 1]; } results[0] = at;",
+             "permute(S0: at, at_row); vector(S0.at_row, 4)"},
+        Form{"AllCellsOfAVolumeInOneLoop",
+             "for (long at = 0; at < steps * n * m; at++)"
+             "a[at / m % n][at % m] += x[at / (n * m)] - y[at % (m * n) / m];",
+             "permute(S0: at_row, at_row_row); vector(S0.at, 4)"},
         Form{"WindowsWithHoles",
              "for (int i = 1; i < n; i++) for (int d = -1; d < 2; d++) if (d) y[i] += x[i + d];",
              kAlong},

@@ -74,6 +74,16 @@ TEST(FillRegisterTile, KeepsLanesThatPassOnOneRowAStripApart) {
   EXPECT_EQ(outcome::faultsOf(row, {recipe}), "");
 }
 
+TEST(FillRegisterTile, ProvesCopiesThatPassUnrolledLoops) {
+  const random::Nest splats = nest(R"(
+    for (int i = 0; i < n; i++) for (int j = 0; j < m; j++)
+      for (int p = 0; p < 3; p++) for (int q = 0; q < 3; q++) a[i + p][j + q] += x[3 * p + q] * b[i][j];)");
+  for (const int64_t copies : {2, 8}) {
+    const Genome genome = {"as laid out", {{"S0 jam", 1}, {"S0 copies", copies}}};
+    EXPECT_EQ(outcome::refusalOf(splats, tuned(splats, genome)), "");
+  }
+}
+
 TEST(TileInCubes, LeavesALoopOverIndependentMatricesOutside) {
   const random::Nest solves = random::nestOf({{"u", "double", 3}, {"l", "double", 3}}, R"(
       for (int p = 0; p < n; p++)

@@ -2,6 +2,7 @@
 
 #include "compiler/frontend/facts/names.h"
 #include "compiler/frontend/translate/translator.h"
+#include "compiler/frontend/values/flat_loops.h"
 
 namespace tunectl::frontend {
 
@@ -143,7 +144,7 @@ std::optional<Translator::Counted> Translator::countedForm(const LoopParts& part
     if (!step && symbols.presentValue(induction.step)) symbols.pin(induction.step);
     if (!step || *step == 0 || !induction.start.number || counted.recurrences.period > 1) continue;
     const Expr start = indexer.valueOf(induction.start.number);
-    if (!isAffine(start)) continue;
+    if (!isAffine(start) || lessons.rowLengths.contains(parts.loop)) continue;
     own = &induction;
     counted.variable = induction.variable;
     counted.start = normalized(start);
@@ -278,8 +279,12 @@ void Translator::countedLoop(const LoopParts& parts, const Counted& counted, boo
   if (counted.variable)
     loop.exitValueTo = storage.element(Place(bindings_.at(counted.variable).home), where)->name;
 
-  nest.loops.push_back(
-      {parts.loop, name, loop.start, loop.condition, loop.step, counted.bounds.trips});
+  const Nest::Loop own = {parts.loop,     name,      loop.start,
+                          loop.condition, loop.step, counted.bounds.trips};
+  if (const auto lengths = lengthsOfParts(own, lessons);
+      !lengths.empty() && recurrences.periodic.empty())
+    return nestedLoops(parts, counted, loop, lengths);
+  nest.loops.push_back(own);
   std::vector<Bindings> phases = {recurrences.periodic};
   for (int phase = 0; phase < recurrences.period; ++phase) {
     enterIteration(counted, positionIn(phase));
@@ -304,6 +309,38 @@ void Translator::countedLoop(const LoopParts& parts, const Counted& counted, boo
   emit(std::move(loop), where);
   phases.pop_back();
   leaveLoop(parts, counted, phases);
+}
+
+/// In the place of one loop, whose iterations they go through in the same order.
+void Translator::nestedLoops(const LoopParts& parts, const Counted& counted, const Control& whole,
+                             const std::vector<Expr>& lengths) {
+  std::vector<Control> loops;
+  Expr position = integer(0);
+  std::string shown = shownNameOf(whole.name);
+  for (size_t i = 1; i < lengths.size(); ++i) shown += "_row";
+  for (const Expr& length : lengths) {
+    const Expr iterator =
+        ir::variable(makeName(kIteratorSigil, std::to_string(nest.loops.size()), shown));
+    shown = shown.substr(0, shown.rfind("_row"));
+    if (!loops.empty())
+      symbols.require(ir::binary(Op::Greater, length, integer(0)), "the rows are empty");
+    Control& loop = loops.emplace_back(
+        Control{.kind = Control::Kind::Loop, .name = iterator->name, .start = integer(0)});
+    loop.condition = lessThan(
+        iterator, loops.size() > 1 ? length : assuming(length, assumptionsOf(whole.condition)));
+    nest.loops.push_back({parts.loop, loop.name, loop.start, loop.condition, 1, length});
+    position = plus(times(position, length), iterator);
+  }
+  enterIteration(counted, position);
+  Body body = collect([&] { iteration(parts, ""); });
+  loops[0].parallel = whole.parallel;
+  for (; !loops.empty(); loops.pop_back()) {
+    nest.loops.pop_back();
+    loops.back().body = std::move(body);
+    body = collect([&] { emit(std::move(loops.back()), parts.loop->getBeginLoc()); });
+  }
+  extend(*sink_, body);
+  leaveLoop(parts, counted, {counted.recurrences.periodic});
 }
 
 void Translator::leaveLoop(const LoopParts& parts, const Counted& counted,

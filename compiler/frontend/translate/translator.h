@@ -44,7 +44,7 @@ struct Pass {
   Reliance reliance{site, symbols};
   Presence presence{lessons, symbols, nest};
   Storage storage{site, lessons, symbols, presence};
-  Indexer indexer{symbols, nest, context.getLangOpts().isSignedOverflowDefined()};
+  Indexer indexer{symbols, nest, lessons, context.getLangOpts().isSignedOverflowDefined()};
 };
 
 class Translator : public Pass {
@@ -358,6 +358,8 @@ class Translator : public Pass {
   void bodyByCases(const LoopParts& parts, std::span<const Expr> conditions);
   bool unrolled(const LoopParts& parts, const Counted& counted);
   void countedLoop(const LoopParts& parts, const Counted& counted, bool parallel);
+  void nestedLoops(const LoopParts& parts, const Counted& counted, const Control& whole,
+                   const std::vector<Expr>& lengths);
   void leaveLoop(const LoopParts& parts, const Counted& counted,
                  const std::vector<Bindings>& phases);
   void irregularLoop(const LoopParts& parts, const std::string& why);

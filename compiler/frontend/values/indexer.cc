@@ -7,6 +7,7 @@
 
 #include "compiler/frontend/facts/types.h"
 #include "compiler/frontend/values/arithmetic.h"
+#include "compiler/frontend/values/flat_loops.h"
 #include "compiler/frontend/values/normal_form.h"
 
 namespace tunectl::frontend {
@@ -214,6 +215,10 @@ Expr Indexer::narrowed(const Expr& typed, const Expr& residue) const {
 Expr Indexer::division(const Expr& typed) {
   const Expr left = valueOf(typed->operands[0]);
   const Expr right = valueOf(typed->operands[1]);
+  if (typed->op != Op::ShiftRight && isInvariant(right) && !isNumber(right)) {
+    if (const auto parts = divideFlatIndex(left, right, nest_, lessons_))
+      return typed->op == Op::Divide ? parts->quotient : parts->remainder;
+  }
   if (!isAffine(left) || !isInvariant(right)) return opaque(typed);
   if (isNumber(right)) {
     if (typed->op == Op::ShiftRight && right->value >= 0 && right->value < 62) {

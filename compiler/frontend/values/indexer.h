@@ -11,8 +11,8 @@ namespace tunectl::frontend {
 class Indexer {
  public:
   /// `signedWraps` is for -fwrapv.
-  Indexer(Symbols& symbols, const Nest& nest, bool signedWraps)
-      : symbols_(symbols), nest_(nest), signedWraps_(signedWraps) {}
+  Indexer(Symbols& symbols, const Nest& nest, Lessons& lessons, bool signedWraps)
+      : symbols_(symbols), nest_(nest), lessons_(lessons), signedWraps_(signedWraps) {}
 
   Expr valueOf(const Expr& typed);
   /// Equal to the value, modulo two to the width of its type.
@@ -39,6 +39,7 @@ class Indexer {
 
   Symbols& symbols_;
   const Nest& nest_;
+  Lessons& lessons_;
   const bool signedWraps_;
   bool expectsOverflow_ = false;  ///< Of signed arithmetic, in the condition at hand.
 };

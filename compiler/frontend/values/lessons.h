@@ -20,6 +20,8 @@ struct Lessons {
   std::map<const clang::Stmt*, Variables> changedBy;
   /// Conditions that choose pointers. The loop's body is translated once for each outcome.
   std::map<const clang::Stmt*, std::set<ir::Expr, ir::ExprLess>> cases;
+  /// What the counter of a loop over all cells is divided by.
+  std::map<const clang::Stmt*, std::set<ir::Expr, ir::ExprLess>> rowLengths;
   /// Choices by data between structs. Each arm copies its own to one place.
   std::set<SourceLocation> copyingChoices;
   Variables copiedTables;  ///< Constant arrays, declared in the region, that data index.

@@ -46,6 +46,8 @@ int64_t askSlack(InnermostNest& nest, const char* what, int64_t usual) {
 template <typename Strip>
 bool stripEach(InnermostNest& nest, int64_t place, Strip step, std::optional<int64_t> slack) {
   Draft& draft = nest.draft;
+  const bool hasUnrolledLoops =
+      std::ranges::any_of(draft.steps(), transform::is<transform::Unroll>);
   std::set<int> done;
   bool all = true;
   for (const int index : nest.statements) {
@@ -58,9 +60,10 @@ bool stripEach(InnermostNest& nest, int64_t place, Strip step, std::optional<int
       return {step};
     };
     // Proofs are most of the cost of a variant, and a loop that no dependence crosses needs none.
-    // Nor do the copies of one statement, which are just a tile of its band.
+    // Nor do the copies of one statement, which are just a tile of its band, unless they
+    // pass loops that were unrolled.
     const bool isTile = std::is_same_v<Strip, transform::Jam> && nest.statements.size() == 1 &&
-                        !nest.profile.isPinned(place);
+                        !nest.profile.isPinned(place) && !hasUnrolledLoops;
     const bool needsProof = slack || !(nest.profile.loops[place].isFree || isTile);
     int64_t least = 0;
     while (slack && least < kLargestLag && !draft.allows(lagging(least), inside)) ++least;
