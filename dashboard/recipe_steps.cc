@@ -119,6 +119,7 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
     {"collapse", [](Step s) { return format("Merge {} into the loop around it", loop(s[0])); }},
     {"compact",
      [](Step s) { return format("Count only the iterations of {} that do work", loop(s[0])); }},
+    {"unblock", [](Step s) { return format("Do without the blocks that {} counts", loop(s[0])); }},
     {"trim",
      [](Step s) {
        return format("Set apart the border of {}, where a branch guards a load", s[0]);

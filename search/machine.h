@@ -51,6 +51,10 @@ struct Machine {
     if (cache + 1 == cacheBytes.size()) return bytesPerCycleFromMemory;
     return cache == 0 ? bytesPerCycleIntoFirst : bytesPerCycleBetweenCaches;
   }
+  /// What a mask adds to a store. Before AVX-512, some processors go through it lane by lane.
+  double storesPerMask(int64_t lanes) const {
+    return vectorBytes >= 64 ? 0.5 : static_cast<double>(lanes);
+  }
   /// The first cache that holds that much; their number if none does.
   size_t cacheHolding(double bytes) const {
     size_t cache = 0;

@@ -13,4 +13,9 @@ bool isAlwaysMade(const Statement& statement, const Access& access);
 /// write earlier. They may not exist, or hold anything.
 isl::set doubtfulElements(const Scop& scop, const Use& wanted);
 
+inline bool isSafeToLoad(const Scop& scop, const Use& use) {
+  return isAlwaysMade(scop.statements[use.statement], use.access) ||
+         doubtfulElements(scop, use).is_empty();
+}
+
 }  // namespace tunectl::model

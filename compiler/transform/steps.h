@@ -84,6 +84,9 @@ struct Contract {
 
 /// Comes with the rounding, since it brings products and sums together as a compiler does.
 struct Join {
+  /// A cube of three or a square of five, with what comes before and after it, several times over.
+  static constexpr int kMostParts = 192;
+
   LoopName loop;
   static const Definition<Join> kDefinition;
 };
@@ -171,6 +174,11 @@ struct CountBlocks {
   LoopName loop;
   int64_t size;
   static const Definition<CountBlocks> kDefinition;
+};
+
+struct Unblock {
+  LoopName loop;
+  static const Definition<Unblock> kDefinition;
 };
 
 struct Hoist {
@@ -412,6 +420,6 @@ using Step =
                  Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule, Offsets, Tile, Jam,
                  Unroll, Vector, Parallel, Offload, Local, Pack, Stage, Threshold, Prefetch, Pragma,
                  Target, Stretch, Join, Pin, ToDevice, Sync, Share, Unpair, CountBlocks, Hoist,
-                 Narrow, Stream, Compact, Trim, Align, Overlap, Shrink, Halve, Prune>;
+                 Narrow, Stream, Compact, Trim, Align, Overlap, Shrink, Halve, Prune, Unblock>;
 
 }  // namespace tunectl::transform

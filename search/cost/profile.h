@@ -21,6 +21,7 @@ struct Family {
   bool unitStride;     ///< Of its last subscript.
   int64_t fields = 0;  ///< Of its type that the region uses, in the struct that it is a field of.
   bool isRecord = false;  ///< Of structs, to be staged by field. Its rows stay rows.
+  bool isMasked = false;  ///< A branch decides which of the user's elements are stored.
   /// The first cache that still has its elements, from a nest before or from its own last use.
   size_t residentIn = SIZE_MAX;
   std::vector<std::vector<int64_t>> coefficients;  ///< By subscript, then by loop of the chain.

@@ -55,7 +55,9 @@ class TileModel {
     const std::set<Offsets> reads = spread(family.reads, family);
     const std::set<Offsets> writes = spread(family.writes, family);
     const Moves load = movesOf(reach, reach.stride > 0);
-    const Moves store = movesOf(reach, reach.interleaves);
+    Moves store = movesOf(reach, reach.interleaves);
+    if (family.isMasked && !profile_.takesPaths && lanes_ > 1)
+      store.accesses += machine_.storesPerMask(tile_.lanes);
     if (!family.dependsOn(tile_.inner)) {
       // It stays in registers. Moving it there and back overlaps with nothing, and so counts twice.
       work_.registers += std::max(reads.size(), writes.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/ir/linear.h"
+#include "compiler/model/presence.h"
 
 namespace tunectl::search {
 namespace {
@@ -144,6 +145,11 @@ bool writesBoundary(const Statement& statement) {
     return !access.isWrite ||
            (access.rank() > 1 && !poly::equalities(access.relation.range()).empty());
   });
+}
+
+bool mayLeaveAlone(const Statement& statement, const Access& access) {
+  return access.isWrite && access.isRegular &&
+         (!isAlwaysMade(statement, access) || access.fold == Op::Min || access.fold == Op::Max);
 }
 
 bool shareSweep(const Draft& draft, int a, int b) {

@@ -47,6 +47,9 @@ int64_t skewOfWave(const Draft& draft, Chain chain);
 /// Whether all that a statement writes lies on a face, an edge or a diagonal of its array.
 bool writesBoundary(const Statement& statement);
 
+/// Whether it is a write that its statement makes only for some data.
+bool mayLeaveAlone(const Statement& statement, const Access& access);
+
 /// Whether the source has both statements in the same loops, unrolled ones aside.
 bool shareSweep(const Draft& draft, int a, int b);
 

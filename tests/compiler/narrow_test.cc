@@ -133,5 +133,15 @@ TEST(Narrow, TakesTagsAtTheirValues) {
   EXPECT_EQ(faultsInEachBuild(nest, {"narrow(S0); vector(S0.i, 16)"}), "");
 }
 
+TEST(Narrow, KeepsTruthValuesInBytes) {
+  const Nest nest = nestOf({{"a", "unsigned char", 1}, {"b", "unsigned char", 1}}, R"(
+    for (int i = 0; i < n; i++) {
+      _Bool both = a[i] && a[i + 1], carries = a[i] + a[i + 2];
+      b[i] = both + 2 * carries;
+    })");
+  EXPECT_THAT(loopsOf(nest, "narrow(S0); vector(S0.i, 16)"), Not(HasSubstr("int<16>")));
+  EXPECT_EQ(faultsInEachBuild(nest, {"narrow(S0)", "narrow(S0); vector(S0.i, 16)"}), "");
+}
+
 }  // namespace
 }  // namespace tunectl::outcome

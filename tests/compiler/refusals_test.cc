@@ -371,6 +371,8 @@ TEST(Refusals, OfHoist) {
      {{"hoist(a.1, at=S0.j)", "S0 may change the element", "hoist(a.2, at=S0.j)"}});
   on(nest(kGrid + "{ b[i][j] = x[i]; x[j] = 0; }"),
      {{"hoist(x, at=S0.j)", "S1 may change the element"}});
+  on(nest(kGrid + "if (a[i][j] > 0) b[i][j] = x[i] + a[i][1];"),
+     {{"hoist(x, at=S0.j)", "safe to load"}});
 }
 
 TEST(Refusals, OfNarrow) {

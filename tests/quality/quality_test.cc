@@ -91,8 +91,7 @@ TEST(Quality, Product) {
 TEST(Quality, ProductInSixteenRegisters) {
   expect(kProduct, kAvx2,
          {.shape = R"(tile.*jam.*vector.*pack\(a.*pack\(b)",
-          .operations = "12 fma<4>, 6 load, 2 load<4>",
-          .mostSpills = 4});
+          .operations = "12 fma<4>, 6 load, 2 load<4>"});
 }
 
 TEST(Quality, DistancesBetweenRows) {

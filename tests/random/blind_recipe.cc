@@ -202,6 +202,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"join", &StepWriter::reverse},
     {"pin", &StepWriter::pin},
     {"block", &StepWriter::block},
+    {"unblock", &StepWriter::reverse},
     {"hoist", &StepWriter::hoist},
     {"narrow", &StepWriter::name},
     {"stream", &StepWriter::name},
@@ -240,9 +241,10 @@ class RecipeWriter {
     // A relaxed nest keeps its bits under reciprocals, but not under another order of its sums.
     const char* relaxation = plan_.scop->relaxed ? "reciprocal" : "reassociate";
     maybeAdd("join", 30);
+    maybeAdd("unblock", 60, 8);
     for (const std::string kind : dice_.shuffled<const char*>(
              {"pin", "expand", "store", "split", "peel", "collapse", "compact", "trim", "unsum",
-              "block", "hoist", "narrow", "halve", "prune", relaxation})) {
+              "block", "hoist", "narrow", "halve", "prune", "unblock", relaxation})) {
       const bool mostlyFits = kind == "split" || kind == "block" || kind == "halve";
       maybeAdd(kind, mostlyFits ? 8 : kind == "hoist" ? 20 : 60, kind == "store" ? 30 : 6);
     }

@@ -105,6 +105,30 @@ TEST(BlockPivots, MakesProductsOfTheWidestPaths) {
   EXPECT_EQ(outcome::faultsOf(widest, {layout}), "");
 }
 
+TEST(BlockPivots, TakesUpdatesUnderTestsAndStoresThemWithNoMask) {
+  const random::Nest routes = nest(R"(
+    for (int via = 0; via < n; via++) for (int from = 0; from < n; from++) for (int to = 0; to < n; to++)
+      if (a[from][via] != 0 && a[via][to] != 0 && a[from][via] * a[via][to] > a[from][to])
+        a[from][to] = a[from][via] * a[via][to];)");
+  const std::string layout = laidOut(routes, "pivots blocked");
+  EXPECT_THAT(layout, AllOf(ContainsRegex("(hoist.*){8}"), Not(HasSubstr("skew("))));
+  const std::string recipe = first(routes).recipe;
+  EXPECT_THAT(recipe, HasSubstr("stage(a, at=S0"));
+  EXPECT_EQ(outcome::faultsOf(routes, {layout + "; stage(a, at=S0_a)", recipe}), "");
+}
+
+TEST(UnblockLoops, FreesASumThatEachBlockLoadsAndStores) {
+  const random::Nest blocked = nest(R"(
+    for (int kk = 0; kk < m; kk += 16) for (int ii = 0; ii < n; ii += 8)
+      for (int i = ii; i < ii + 8 && i < n; i++) {
+        double s = y[i];
+        for (int k = kk; k < kk + 16 && k < m; k++) s += a[k][i] * x[k];
+        y[i] = s; })");
+  const std::string recipe = laidOut(blocked, "rewritten");
+  EXPECT_EQ(recipe, "unblock(S0.ii); store(S2: s); unblock(S1.kk)");
+  EXPECT_EQ(outcome::faultsOf(blocked, {recipe, first(blocked).recipe}), "");
+}
+
 TEST(BlockPivots, LeavesWhatLiesOnOneSideToTiles) {
   EXPECT_EQ(laidOut(nest(R"(for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++)
                               for (int j = k + 1; j < n; j++) a[i][j] -= a[i][k] * a[k][j];)"),

@@ -185,14 +185,9 @@ std::string CPrinter::update(const Stmt& stmt) {
   const Expr& target = stmt.target;
   const std::string own = type(target->type, target->lanes);
   const std::string arguments = list({target, stmt.value});
-  const int size = sizeOf(target->type);
-  if (!registersFor(dialect_.target, target->type, target->lanes).empty()) {
-    if (dialect_.target == InstructionSet::Avx512)
-      return fmt::format("TUNECTL_UPDATE_BYTES{}({}, {});", size * target->lanes, own, arguments);
-    if (dialect_.target == InstructionSet::Avx2 && size >= 4)
-      return fmt::format("TUNECTL_UPDATE_WORDS{}({}, {});", size * target->lanes, own, arguments);
-  }
-  return fmt::format("TUNECTL_UPDATE_LANES({}, {}, {});", own, size, arguments);
+  const std::string form = maskedFormFor(dialect_.target, target->type, target->lanes);
+  if (!form.empty()) return fmt::format("TUNECTL_UPDATE_{}({}, {});", form, own, arguments);
+  return fmt::format("TUNECTL_UPDATE_LANES({}, {}, {});", own, sizeOf(target->type), arguments);
 }
 
 std::string CPrinter::print(const Expr& expr, int context) {

@@ -53,6 +53,14 @@ std::string registersFor(InstructionSet set, Scalar type, int lanes) {
   return fmt::format("{}{}", kind, 8 * bytes);
 }
 
+std::string maskedFormFor(InstructionSet set, Scalar type, int lanes) {
+  const int size = sizeOf(type);
+  if (registersFor(set, type, lanes).empty()) return "";
+  if (set == InstructionSet::Avx512) return fmt::format("BYTES{}", size * lanes);
+  if (set != InstructionSet::Avx2 || size < 4) return "";
+  return fmt::format("{}{}", size == 4 ? "WORDS" : "LONGS", size * lanes);
+}
+
 std::vector<Macro> instructionSetMacros() {
   std::vector<Macro> macros;
   for (const auto set : {InstructionSet::Avx, InstructionSet::Avx2, InstructionSet::Avx512}) {

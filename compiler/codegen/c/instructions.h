@@ -20,6 +20,8 @@ std::string presenceOf(InstructionSet set);
 bool hasFusedMultiplyAdd(InstructionSet set);
 /// The set's name for vectors like this, as in "PD512"; empty if it has no such registers.
 std::string registersFor(InstructionSet set, ir::Scalar type, int lanes);
+/// The same for its masked loads and stores, as in "WORDS32".
+std::string maskedFormFor(InstructionSet set, ir::Scalar type, int lanes);
 
 std::vector<Macro> instructionSetMacros();
 

@@ -29,6 +29,7 @@ void addUpdates(std::vector<Macro>& macros) {
   macros.push_back({R"(#define TUNECTL_UPDATE_LANES(type, size, place, value) do { \
   const type tunectl_new = (value); \
   char *tunectl_old = (char *)&(place); \
+  if (__builtin_memcmp(tunectl_old, &tunectl_new, sizeof(type)) == 0) break; \
   for (unsigned tunectl_i = 0; tunectl_i < sizeof(type); tunectl_i += size) \
     if (__builtin_memcmp(tunectl_old + tunectl_i, (const char *)&tunectl_new + tunectl_i, size) != 0) \
       __builtin_memcpy(tunectl_old + tunectl_i, (const char *)&tunectl_new + tunectl_i, size); \
@@ -42,11 +43,17 @@ void addUpdates(std::vector<Macro>& macros) {
   constexpr const char* kOfWords =
       R"(  __asm__("vpmaskmovd {%2, %1, %0|%0, %1, %2}" : "+m"(*tunectl_old)
           : "x"(tunectl_new != *tunectl_old), "x"(tunectl_new));)";
+  // AMD's processors take as long for each lane of a mask, whatever its size.
+  constexpr const char* kOfLongs =
+      R"(  typedef long long tunectl_longs __attribute__((__vector_size__(sizeof tunectl_new)));
+  __asm__("vpmaskmovq {%2, %1, %0|%0, %1, %2}" : "+m"(*tunectl_old)
+          : "x"((tunectl_longs)tunectl_new != (tunectl_longs)*tunectl_old), "x"(tunectl_new));)";
   constexpr const char* kOfBytes = R"(  unsigned long tunectl_changed;
   __asm__("vpcmpneqb {%0, %2, %1|%1, %2, %0}\n\tvmovdqu8 {%2, %0%{%1%}|%0%{%1%}, %2}"
           : "+m"(*tunectl_old), "=&Yk"(tunectl_changed) : "v"(tunectl_new));)";
   for (const int bytes : {16, 32, 64}) {
     for (const auto& [set, unit, store] : {std::tuple(InstructionSet::Avx2, "WORDS", kOfWords),
+                                           {InstructionSet::Avx2, "LONGS", kOfLongs},
                                            {InstructionSet::Avx512, "BYTES", kOfBytes}}) {
       const std::string tag = fmt::format("{}{}", unit, bytes);
       macros.push_back(withFunction(
@@ -82,17 +89,17 @@ void addMaskedAccesses(std::vector<Macro>& macros) {
   const type tunectl_mask = (type)(mask), tunectl_value = (value); \
   tunectl_store_{0}(&(place), &tunectl_value, &tunectl_mask); }} while (0))";
   constexpr const char* kByWords =
-      R"(  __asm__("vpmaskmovd {{%1, %2, %0|%0, %2, %1}}" : "{}"(*(tunectl_words *)tunectl_to)
+      R"(  __asm__("vpmaskmov{} {{%1, %2, %0|%0, %2, %1}}" : "{}"(*(tunectl_words *)tunectl_to)
           : "{}"(*(const tunectl_words *)tunectl_from), "x"(*(const tunectl_words *)tunectl_mask));)";
   constexpr const char* kByBytes = R"(  unsigned long tunectl_bits;
   __asm__("vpmovb2m {{%1, %0|%0, %1}}" : "=Yk"(tunectl_bits) : "v"(*(const tunectl_words *)tunectl_mask));
   __asm__("vmovdqu8 {{%1, %0%{{%2%}}{2}|%0%{{%2%}}{2}, %1}}" : "{0}"(*(tunectl_words *)tunectl_to)
           : "{1}"(*(const tunectl_words *)tunectl_from), "Yk"(tunectl_bits));)";
   for (const int bytes : {16, 32, 64}) {
-    const auto add = [&](const char* form, const char* verb, InstructionSet set,
+    const auto add = [&](const char* form, const char* verb, std::string_view unit,
                          const std::string& body) {
-      const std::string tag =
-          fmt::format("{}{}", set == InstructionSet::Avx512 ? "BYTES" : "WORDS", bytes);
+      const auto set = unit == "BYTES" ? InstructionSet::Avx512 : InstructionSet::Avx2;
+      const std::string tag = fmt::format("{}{}", unit, bytes);
       macros.push_back(withFunction(
           fmt::format(fmt::runtime(form), tag), set, bytes,
           fmt::format(
@@ -100,10 +107,12 @@ void addMaskedAccesses(std::vector<Macro>& macros) {
               verb, tag),
           body));
     };
-    add(kLoad, "load", InstructionSet::Avx512, fmt::format(kByBytes, "=v", "m", "%{z%}"));
-    add(kStore, "store", InstructionSet::Avx512, fmt::format(kByBytes, "+m", "v", ""));
-    add(kLoad, "load", InstructionSet::Avx2, fmt::format(kByWords, "=x", "m"));
-    add(kStore, "store", InstructionSet::Avx2, fmt::format(kByWords, "+m", "x"));
+    add(kLoad, "load", "BYTES", fmt::format(kByBytes, "=v", "m", "%{z%}"));
+    add(kStore, "store", "BYTES", fmt::format(kByBytes, "+m", "v", ""));
+    for (const auto& [unit, suffix] : {std::pair("WORDS", 'd'), {"LONGS", 'q'}}) {
+      add(kLoad, "load", unit, fmt::format(kByWords, suffix, "=x", "m"));
+      add(kStore, "store", unit, fmt::format(kByWords, suffix, "+m", "x"));
+    }
   }
 }
 
@@ -152,7 +161,8 @@ constexpr const char* kHugePages =
 }  // namespace
 
 std::vector<Macro> memoryMacros() {
-  std::vector<Macro> macros = {{kHugePages}};
+  std::vector<Macro> macros = {
+      {kHugePages}, {"#define TUNECTL_IN_MEMORY(array) __asm__(\"\" : \"+m\"(array))\n"}};
   addUpdates(macros);
   addMaskedAccesses(macros);
   addStreams(macros);

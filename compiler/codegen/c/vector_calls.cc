@@ -143,15 +143,9 @@ std::string CPrinter::libraryExtreme(const Expr& call) {
 
 std::string CPrinter::maskedAccess(const Expr& call) {
   const Expr& place = call->operands[0];
-  const int size = sizeOf(place->type);
-  std::string unit = "LANES";
-  if (!registersFor(dialect_.target, place->type, place->lanes).empty()) {
-    if (dialect_.target == model::InstructionSet::Avx512) unit = "BYTES";
-    if (dialect_.target == model::InstructionSet::Avx2 && size >= 4) unit = "WORDS";
-  }
-  if (unit != "LANES") unit += std::to_string(size * place->lanes);
-  return fmt::format("{}_{}({}, {}, {})", call->name, unit, type(place->type, place->lanes),
-                     spelling(place->type), list(call->operands));
+  const std::string form = maskedFormFor(dialect_.target, place->type, place->lanes);
+  return fmt::format("{}_{}({}, {}, {})", call->name, form.empty() ? "LANES" : form,
+                     type(place->type, place->lanes), spelling(place->type), list(call->operands));
 }
 
 std::string CPrinter::vectorCall(const Expr& call) {

@@ -86,7 +86,8 @@ NameSet unaliasedArrays(const Steady& steady, const Members& members, const std:
 
 /// Copies between the scratch tile and the real points of the written array.
 Block transfer(const Descent& descent, const Padding& padding, const Stmt& copy,
-               const isl::set& known, const Storage& storage, const EdgeGenerator& edge) {
+               const Expr& scratch, const isl::set& known, const Storage& storage,
+               const EdgeGenerator& edge) {
   const Names& counters = descent.piece->counters();
   const int depth = poly::dimensions(known);
   isl::set real =
@@ -102,8 +103,12 @@ Block transfer(const Descent& descent, const Padding& padding, const Stmt& copy,
   const Members members = {{piecesIn(root)[0].piece, memberOf(descent, {copy})}};
   Registers registers(storage, {});
   emitTile(copiesIn(root, members), registers);
+  // Clang would keep the tile in registers for its edges too, and then spill in the steady loop.
+  Block atEdge = {
+      ir::invocation("TUNECTL_IN_MEMORY", {ir::variable(scratch->name, scratch->type)})};
+  append(atEdge, edge(root, known));
   return {ifThen(model::toCondition(padding.whole.gist(known), counters), registers.finish(),
-                 edge(root, known))};
+                 std::move(atEdge))};
 }
 
 /// What runs before and after a loop whose register tile folds into partial results.
@@ -270,9 +275,11 @@ Block steadyLoop(const Nest& loop, const Steady& steady, const isl::set& known, 
   const isl::set here = known.intersect(poly::simpleHull(steady.where));
   NameSet arrays = unaliased;
   arrays.insert(scratch->name);
-  Block result = transfer(descent, *steady.padding, assign(scratch, target), here, storage, edge);
+  Block result =
+      transfer(descent, *steady.padding, assign(scratch, target), scratch, here, storage, edge);
   append(result, run(arrays));
-  append(result, transfer(descent, *steady.padding, assign(target, scratch), here, storage, edge));
+  append(result,
+         transfer(descent, *steady.padding, assign(target, scratch), scratch, here, storage, edge));
   return result;
 }
 

@@ -1,6 +1,6 @@
 // for i { for c < 3 { y[i][c] = x[i + 1][c] } }  ->  for i { y[i] = x[i + 3] }
 
-#include "compiler/transform/rewrites/rewrite.h"
+#include "compiler/transform/rewrites/loop_parts.h"
 
 namespace tunectl::transform {
 namespace {
@@ -49,18 +49,6 @@ void flattenArrays(Scop& scop, int64_t count) {
   }
 }
 
-/// Drops the inner loop's iterator from the rows of a node and of all loops inside it.
-void dropIterator(Schedule& node, const std::vector<int>& statements, const Scop& scop, int outer) {
-  for (auto& [index, row] : node.rows) {
-    if (!contains(statements, index)) continue;
-    const int depth = scop.statements[index].depth();
-    std::vector<isl::aff> old = poly::variables(depth);
-    old.insert(old.begin() + outer + 1, poly::constant(depth, 0));
-    row.value = row.value.pullback(poly::tuple(depth, old));
-  }
-  for (Schedule& child : node.children) dropIterator(child, statements, scop, outer);
-}
-
 void apply(const Collapse& step, Plan& plan) {
   const LoopRef inner = findLoop(plan, step.loop);
   if (inner.depth() < 2 || inner.parent().children.size() != 1) {
@@ -84,7 +72,7 @@ void apply(const Collapse& step, Plan& plan) {
   for (const int index : statements) mergeIterators(scop.statements[index], outer, *span);
   Schedule& kept = *loopsAround(scop.original, inner.statement)[outer];
   kept.children = std::vector(kept.children[0].children);
-  dropIterator(scop.original, statements, scop, outer);
+  dropIterator(scop.original, statements, scop, outer + 1);
   flattenArrays(scop, span->count);
   for (const int index : statements) {
     scop.statements[index].accesses = accessesOf(scop.statements[index]);

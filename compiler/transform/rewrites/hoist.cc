@@ -1,6 +1,7 @@
 // for j { A(a[i][k]) }  ->  for j { copy[k][i] = a[i][k], the first time;  A(copy[k][i]) }
 // The element may then be overwritten before the statement has run.
 
+#include "compiler/model/presence.h"
 #include "compiler/transform/rewrites/rewrite.h"
 
 namespace tunectl::transform {
@@ -35,10 +36,11 @@ void apply(const Hoist& step, Plan& plan) {
   const auto isWritten = [&](const Access& other) {
     return other.isWrite && same(other.element, read.element);
   };
-  if (!read.isRegular || !read.isCertain || mentions(read.element, reader.iterators[place]) ||
+  if (!read.isRegular || !isSafeToLoad(*plan.scop, {index, read}) ||
+      mentions(read.element, reader.iterators[place]) ||
       std::ranges::any_of(reader.accesses, isWritten)) {
     refuse(
-        "the element must be affine, unconditional, only read, and the same all through the loop");
+        "the element must be affine, safe to load, only read, and the same all through the loop");
   }
   // A write earlier in the statement itself would come after the copy.
   for (const Access& other : reader.accesses) {

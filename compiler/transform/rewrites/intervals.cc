@@ -54,6 +54,7 @@ Interval overEnds(const Expr& expr, Operands operands, std::span<const Expr> lin
 
 Interval intervalOf(ir::Scalar type) {
   if (type == ir::Scalar::Char) return {INT8_MIN, UINT8_MAX};
+  if (type == ir::Scalar::Bool) return {0, 1};
   const int64_t count = int64_t{1} << (8 * std::min(sizeOf(type), 4));
   return isUnsigned(type) ? Interval{0, count - 1} : Interval{-count / 2, count / 2 - 1};
 }

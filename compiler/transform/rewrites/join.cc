@@ -7,9 +7,6 @@
 namespace tunectl::transform {
 namespace {
 
-/// A cube of three or a square of five, with what comes before and after it, several times over.
-constexpr int kMostParts = 192;
-
 using Values = std::map<std::string, Expr>;
 
 /// Those of its first statement, but where the statements take turns in a pattern.
@@ -94,7 +91,8 @@ class Body {
       for (auto& [index, row] : still.rows)
         row.value = row.value.sub(sumOf(drift, plan_.statement(index).depth()).scale(direction));
       const std::optional<Span> span = constantSpan(plan_, still);
-      if (!span || span->count > kMostParts) refuse("the loops inside must be short and constant");
+      if (!span || span->count > Join::kMostParts)
+        refuse("the loops inside must be short and constant");
       for (int64_t value = span->first; value < span->first + span->count; ++value) {
         point.push_back(sumOf(drift, depth_).add_constant(direction * value));
         addChildren(child, point);
@@ -123,7 +121,7 @@ class Body {
   }
 
   void add(const Statement& part, const std::vector<isl::aff>& point) {
-    if (++parts_ > kMostParts) refuse("it would have over {} parts", kMostParts);
+    if (++parts_ > Join::kMostParts) refuse("it would have over {} parts", Join::kMostParts);
     std::vector<isl::aff> all = poly::variables(depth_);
     extend(all, point);
     const isl::set domain =

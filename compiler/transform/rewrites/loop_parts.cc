@@ -44,6 +44,17 @@ std::map<int, int> cutLoop(Scop& scop, const LoopRef& loop, const std::string& s
   return copies;
 }
 
+void dropIterator(Schedule& node, const std::vector<int>& statements, const Scop& scop, int place) {
+  for (auto& [index, row] : node.rows) {
+    if (!contains(statements, index)) continue;
+    const int depth = scop.statements[index].depth();
+    std::vector<isl::aff> old = poly::variables(depth);
+    old.insert(old.begin() + place, poly::constant(depth, 0));
+    row.value = row.value.pullback(poly::tuple(depth, old));
+  }
+  for (Schedule& child : node.children) dropIterator(child, statements, scop, place);
+}
+
 bool everRuns(const Scop& scop, int statement) {
   return !scop.statements[statement].domain.intersect_params(scop.sizes.params()).is_empty();
 }

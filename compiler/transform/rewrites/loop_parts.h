@@ -10,6 +10,10 @@ namespace tunectl::transform {
 std::map<int, int> cutLoop(Scop& scop, const LoopRef& loop, const std::string& suffix,
                            const std::function<isl::set(const Statement&)>& first);
 
+/// Takes the iterator at `place`, which these statements have lost, out of the rows of a node and
+/// of all loops inside it.
+void dropIterator(Schedule& node, const std::vector<int>& statements, const Scop& scop, int place);
+
 /// Whether it has an instance at the sizes that the tuned code is for.
 bool everRuns(const Scop& scop, int statement);
 /// Takes the others out of the order.

@@ -52,13 +52,14 @@ class Narrower {
   };
 
   Scalar typeFor(Scalar type) const {
-    if (!isInteger(type) || type == Scalar::Bool || type == Scalar::Index) refuseWide();
+    if (!isInteger(type) || type == Scalar::Index) refuseWide();
     return sizeOf(type) > 2 ? type_ : type;
   }
 
   void assign(Stmt& stmt) {
     const Scalar type = typeFor(stmt.target->type);
     const bool mayWrap = isUnsigned(type_) && sizeOf(type) <= sizeOf(type_) &&
+                         type != Scalar::Bool &&
                          (stmt.target->op == Op::Element || sizeOf(stmt.target->type) > 2);
     const Value given = !stmt.value ? Value{nullptr, {0, 0}}
                         : mayWrap   ? lowBits(stmt.value)
@@ -141,7 +142,8 @@ class Narrower {
     const auto& operands = expr->operands;
     if (expr->op == Op::Variable && locals_.contains(expr->name) && typeFor(expr->type) == type_)
       return ir::variable(expr->name, type_);
-    if (expr->op == Op::Cast && sizeOf(typeFor(expr->type)) >= sizeOf(type_))
+    if (expr->op == Op::Cast && expr->type != Scalar::Bool &&
+        sizeOf(typeFor(expr->type)) >= sizeOf(type_))
       return lowBits(operands[0]).expr;
     if (expr->op == Op::Select)
       return ir::select(condition(operands[0]), lowBits(operands[1]).expr,

@@ -54,22 +54,20 @@ model::Layout layoutFor(const std::vector<LaneStep>& steps, int rank) {
 
 /// A thread of a GPU would store all that it holds, changed or not.
 bool isSureToExist(const Plan& plan, const Use& use) {
-  return isAlwaysMade(plan.statement(use.statement), use.access) ||
-         (!gridOf(plan, use.statement) && doubtfulElements(*plan.scop, use).is_empty());
+  return gridOf(plan, use.statement) ? isAlwaysMade(plan.statement(use.statement), use.access)
+                                     : isSafeToLoad(*plan.scop, use);
 }
 
-/// Dropping floors may leave a bound of the last axis too loose by one.
+/// Dropping floors leaves bounds loose, so each is moved in until it touches the set.
 isl::set hullOf(const isl::set& set) {
-  isl::set hull = poly::simpleHull(poly::withoutFloors(set));
+  const isl::basic_set loose = poly::simpleHull(poly::withoutFloors(set));
+  isl::set hull = loose;
   if (!set.involves_locals()) return hull;
-  const int rank = static_cast<int>(set.tuple_dim());
-  for (const int way : {1, -1}) {
-    std::vector<isl::aff> moved = poly::variables(rank);
-    moved.back() = moved.back().add_constant(way);
-    const isl::set tighter = hull.intersect(hull.apply(poly::mapping(rank, moved))).coalesce();
-    if (set.is_subset(tighter)) hull = tighter;
+  for (const isl::aff& bound : poly::inequalities(loose)) {
+    const int64_t slack = poly::integer(set.min_val(bound)).value_or(0);
+    hull = hull.intersect(poly::nonNegative(bound.add_constant(-slack)));
   }
-  return hull;
+  return hull.coalesce();
 }
 
 /// The same points with no floors, if there is such a form.

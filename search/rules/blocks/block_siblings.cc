@@ -48,7 +48,12 @@ std::optional<Loop> blockSiblings(Tuning& tuning, const Chain& whole) {
   const bool isInnermost = draft.isInnermost(whole.back());
   const Chain chain(whole.begin(), whole.end() - (isInnermost ? 1 : 0));
   const std::vector<int> statements = draft.statementsIn(whole.back());
-  if (chain.empty() || statements.size() < 2) return std::nullopt;
+  // What is hoisted for one iteration would have to be kept for all of a tile.
+  const auto isHoisted = [&](int index) {
+    return draft.statement(index).origin.kind == model::Origin::Kind::Hoisted;
+  };
+  if (chain.empty() || statements.size() < 2 || std::ranges::any_of(statements, isHoisted))
+    return std::nullopt;
   const Loop& last = chain.back();
 
   const int busiest =

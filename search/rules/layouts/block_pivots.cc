@@ -80,6 +80,7 @@ std::vector<int> rewrite(Draft& draft, const Loop& nest) {
     if (motion.access->isWrite && !draft.scop().array(motion.access->array()).isTemporary)
       written.insert(motion.access->array());
   }
+  draft.offer({transform::Narrow{draft.nameOf(nest.statement)}});
   draft.apply(transform::CountBlocks{draft.nameOf(nest), kPivotsInBlock});
   std::vector<int> parts = {nest.statement};
   for (const std::string& loop : loops) parts = cutAroundBlock(draft, parts, loop);

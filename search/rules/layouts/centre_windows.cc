@@ -16,6 +16,13 @@ bool followsOneIterator(const std::pair<const int, model::Row>& row) {
   return std::ranges::count(factors, 0) + 1 == std::ssize(factors);
 }
 
+int64_t longestRunOf(const Draft& draft, const Loop& loop, int index, const isl::set& domain) {
+  const int depth = static_cast<int>(draft.outside(loop).size());
+  const isl::map runs =
+      poly::splitAfter(domain.apply(prefixOf(draft.plan(), index, depth + 1)), depth);
+  return poly::integer(runs.reverse().apply_range(runs).deltas().dim_max_val(0)).value_or(0) + 1;
+}
+
 void centre(Draft& draft, const Loop& loop) {
   const int index = draft.deepestIn(draft.node(loop));
   const isl::set domain = likelyDomain(draft.scop(), index, draft.target().sizes);
@@ -26,10 +33,13 @@ void centre(Draft& draft, const Loop& loop) {
   const model::Row own = draft.node(loop).rows.at(index);
   const int64_t whole = countOf(own.value);
   if (whole < 2 * kLeastRatio) return;
+  const int64_t longest = longestRunOf(draft, loop, index, domain);
   for (const Schedule* outer : draft.outside(loop)) {
     const model::Row& around = outer->rows.at(index);
     for (const int64_t pace : {1, -1, 2}) {
-      if (kLeastRatio * countOf(own.value.sub(around.value.scale(pace))) > whole) continue;
+      // Two loops through one block stay near each other too, but neither follows the other.
+      const int64_t window = countOf(own.value.sub(around.value.scale(pace)));
+      if (kLeastRatio * window > whole || 2 * window > 3 * longest) continue;
       return draft.offer(
           {transform::Skew{{draft.nameOf(index), own.name}, {{{-pace, around.name}}}}});
     }

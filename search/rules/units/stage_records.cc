@@ -1,6 +1,6 @@
 // Needs a loop that repeats sweeps over arrays of structs, or over the colours of a grid. Around
 // all of it they get a copy with each field or colour in rows of its own, so that lanes need no
-// shuffles.
+// shuffles. So do arrays that branches update, whose copy takes stores with no mask.
 
 #include "search/rules/rules.h"
 
@@ -58,7 +58,9 @@ void chooseRecords(Tuning& tuning) {
   const std::vector<Motion> motions = motionsOf(draft, tuning.statements);
   NameSet arrays = arraysOfColours(draft, motions);
   for (const Motion& motion : motions) {
-    if (leapsFields(draft, motion)) arrays.insert(motion.access->array());
+    if (leapsFields(draft, motion) ||
+        mayLeaveAlone(draft.statement(motion.statement), *motion.access))
+      arrays.insert(motion.access->array());
   }
   std::erase_if(arrays,
                 [&](const std::string& array) { return !draft.allows({stageOf(tuning, array)}); });
