@@ -45,6 +45,8 @@ struct Machine {
   double slowdownAcrossRows = 2.5;     ///< Of a walk that no prefetcher follows.
   double cyclesPerFreshByte = 0.6;  ///< For the system to map and clear the page that it lies in.
   int64_t lineBytes = 64;
+  double waysOfFirstCache = 8;
+  int64_t wayBytes = 4096;         ///< A page, since its sets go by virtual addresses.
   double usableCacheShare = 0.55;  ///< Conflicts between sets leave a tile no more of a cache.
 
   double bytesPerCycleInto(size_t cache) const {

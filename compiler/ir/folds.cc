@@ -7,6 +7,8 @@
 namespace tunectl::ir {
 namespace {
 
+constexpr int kMostLocals = 4;
+
 bool holds(const Expr& expr, const Expr& target) {
   const Expr wanted = simplify(target);
   return anyOf(simplify(expr), [&](const Expr& node) { return same(node, wanted); });
@@ -113,10 +115,28 @@ bool isUnsignedReal(const Expr& value, const Block& code, int steps) {
   return keepsIt && !isInteger(value->type) && std::ranges::all_of(operands, isSo);
 }
 
+Expr withPartial(const Stmt& stmt, const Expr& partial) {
+  if (stmt.value->op != Op::Call) return folded(*stmt.fold, stmt.target, partial);
+  Node call = *stmt.value;
+  call.operands[same(call.operands[0], stmt.target) ? 1 : 0] = partial;
+  return make(std::move(call));
+}
+
+Expr startOfPartial(const Stmt& stmt) {
+  const Op fold = *stmt.fold;
+  const Expr& total = stmt.target;
+  // Only a NaN leaves both zeros to `fmax`. A build that knows of no NaN knows of one zero.
+  if (stmt.value->op == Op::Call) {
+    return select(literal("TUNECTL_REARRANGES", Scalar::Int), total,
+                  literal(builtinFor("nan", total->type) + R"((""))", total->type));
+  }
+  if (fold != Op::Add && fold != Op::Multiply && fold != Op::BitXor) return total;
+  return cast(total->type, integer(fold == Op::Multiply ? 1 : 0, Scalar::Int));
+}
+
 }  // namespace
 
 bool keepsBitsInAnyOrder(const Stmt& stmt, const Block& code) {
-  constexpr int kMostLocals = 4;
   const Stmt& assignment = stmt.kind == Stmt::Kind::If ? stmt.body.at(0) : stmt;
   if (isInteger(assignment.target->type)) return true;
   Expr term = termOfCall(assignment);
@@ -152,23 +172,19 @@ std::optional<Stmt> asFold(const Stmt& stmt) {
   return result.value && result.fold ? std::optional(result) : std::nullopt;
 }
 
-Expr withPartial(const Stmt& stmt, const Expr& partial) {
-  if (stmt.value->op != Op::Call) return folded(*stmt.fold, stmt.target, partial);
-  Node call = *stmt.value;
-  call.operands[same(call.operands[0], stmt.target) ? 1 : 0] = partial;
-  return make(std::move(call));
-}
-
-Expr startOfPartial(const Stmt& stmt) {
-  const Op fold = *stmt.fold;
-  const Expr& total = stmt.target;
-  // Only a NaN leaves both zeros to `fmax`. A build that knows of no NaN knows of one zero.
-  if (stmt.value->op == Op::Call) {
-    return select(literal("TUNECTL_REARRANGES", Scalar::Int), total,
-                  literal(builtinFor("nan", total->type) + R"((""))", total->type));
-  }
-  if (fold != Op::Add && fold != Op::Multiply && fold != Op::BitXor) return total;
-  return cast(total->type, integer(fold == Op::Multiply ? 1 : 0, Scalar::Int));
+Partial partialOf(const Stmt& fold, const Block& code, const Expr& place) {
+  Stmt update = redirected({fold}, fold.target, place)[0];
+  const Expr total = withPartial(fold, place);
+  const Expr term = isCallOf(fold.value, "fmax") ? termOfCall(fold) : nullptr;
+  if (!term || !isUnsignedReal(term, code, kMostLocals))
+    return {assign(place, startOfPartial(fold)), update, assign(fold.target, total)};
+  // Among sizes no zeros tie, and -1 can stand for none. No NaN is compared, which would raise.
+  const Expr none = number(-1, place->type);
+  const Expr isNan = call("__builtin_isnan", Scalar::Int, {term});
+  update.value = folded(Op::Max, place,
+                        select(binary(Op::NotEqual, isNan, integer(0, Scalar::Int)), none, term));
+  const Expr isEmpty = binary(Op::Less, place, number(0, place->type));
+  return {assign(place, none), update, assign(fold.target, select(isEmpty, fold.target, total))};
 }
 
 }  // namespace tunectl::ir

@@ -13,8 +13,12 @@ std::optional<Stmt> asFold(const Stmt& stmt);
 /// with the greatest or least of sizes, such as errors, among which no zero has a minus sign.
 bool keepsBitsInAnyOrder(const Stmt& stmt, const Block& code);
 
-/// Some terms may go to a partial result: what that starts as, and the fold's target with it.
-Expr startOfPartial(const Stmt& stmt);
-Expr withPartial(const Stmt& stmt, const Expr& partial);
+/// Some terms of a fold may go to a partial result.
+struct Partial {
+  Stmt start;
+  Stmt update;  ///< In the place of the fold.
+  Stmt finish;  ///< Folds it into the target.
+};
+Partial partialOf(const Stmt& fold, const Block& code, const Expr& place);
 
 }  // namespace tunectl::ir

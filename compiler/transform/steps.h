@@ -181,6 +181,14 @@ struct Unblock {
   static const Definition<Unblock> kDefinition;
 };
 
+struct Phases {
+  static constexpr int kLongestPeriod = 4;
+
+  LoopName loop;
+  int64_t period;
+  static const Definition<Phases> kDefinition;
+};
+
 struct Hoist {
   std::string read;  ///< As in Pack.
   LoopName at;
@@ -415,11 +423,11 @@ struct Align {
   static const Definition<Align> kDefinition;
 };
 
-using Step =
-    std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum, Reassociate, Reciprocal,
-                 Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule, Offsets, Tile, Jam,
-                 Unroll, Vector, Parallel, Offload, Local, Pack, Stage, Threshold, Prefetch, Pragma,
-                 Target, Stretch, Join, Pin, ToDevice, Sync, Share, Unpair, CountBlocks, Hoist,
-                 Narrow, Stream, Compact, Trim, Align, Overlap, Shrink, Halve, Prune, Unblock>;
+using Step = std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum, Reassociate,
+                          Reciprocal, Distribute, Fuse, Permute, Shift, Skew, Reverse, Reschedule,
+                          Offsets, Tile, Jam, Unroll, Vector, Parallel, Offload, Local, Pack, Stage,
+                          Threshold, Prefetch, Pragma, Target, Stretch, Join, Pin, ToDevice, Sync,
+                          Share, Unpair, CountBlocks, Hoist, Narrow, Stream, Compact, Trim, Align,
+                          Overlap, Shrink, Halve, Prune, Unblock, Phases>;
 
 }  // namespace tunectl::transform

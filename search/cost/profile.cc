@@ -49,12 +49,14 @@ std::vector<int> revisitsOf(const Family& family, int loops) {
   return revisits;
 }
 
-int64_t stepOf(const Family& family, const ir::Array& array, int loop) {
+int64_t stepOf(const Family& family, const ir::Array& array, int loop, const ir::Sizes& sizes) {
+  if (array.isTemporary) return 0;
   int64_t step = 0;
   for (size_t i = 0; i < array.strides.size(); ++i) {
     if (family.coefficients[i][loop] == 0) continue;
-    if (!array.strides[i] || array.strides[i]->op != Op::Integer) return 0;
-    step += family.coefficients[i][loop] * array.strides[i]->value;
+    const auto stride = array.strides[i] ? ir::evaluate(array.strides[i], sizes) : std::nullopt;
+    if (!stride) return 0;
+    step += family.coefficients[i][loop] * *stride;
   }
   return step;
 }
@@ -146,8 +148,11 @@ void addAccesses(const Draft& draft, int index, const std::vector<int64_t>& exte
     });
     if (known == profile.families.end()) {
       family.revisitedBy = revisitsOf(family, loops);
-      for (int loop = 0; loop < loops; ++loop)
-        family.steps.push_back(array.isTemporary ? 0 : stepOf(family, array, loop));
+      const ir::Sizes likely = likelyValues(draft.scop(), draft.target().sizes);
+      for (int loop = 0; loop < loops; ++loop) {
+        family.steps.push_back(stepOf(family, array, loop, {}));
+        family.likelySteps.push_back(stepOf(family, array, loop, likely));
+      }
       addResidence(draft, motion, extents, family, profile);
       known = profile.families.insert(known, std::move(family));
     }
@@ -236,13 +241,18 @@ void addDependences(const Draft& draft, const Chain& chain, const std::set<int>&
   }
 }
 
+void addGaps(const Draft& draft, int index, size_t outer, Profile& profile) {
+  if (!draft.statement(index).domain.involves_locals()) return;
+  const isl::set points = pointsOf(draft.plan(), index, outer + profile.loops.size());
+  for (size_t loop = 0; loop < profile.loops.size(); ++loop)
+    profile.loops[loop].hasGaps |=
+        poly::strideOf(points, static_cast<int>(outer + loop)).stride > 1;
+}
+
 double streamedBytesOf(const Profile& profile) {
   std::map<std::string, double> sizes;
   for (const Family& family : profile.families) {
-    const auto moves = [&](int64_t loop) { return family.dependsOn(loop); };
-    if (!family.isBuffer && family.coefficients.size() >= profile.loops.size() &&
-        std::ranges::all_of(indices(profile.loops.size()), moves))
-      sizes[family.array] = family.elementSize;
+    if (!family.isBuffer && family.revisitedBy.empty()) sizes[family.array] = family.elementSize;
   }
   double bytes = 0;
   for (const auto& [array, size] : sizes) bytes += size * profile.points();
@@ -328,6 +338,7 @@ Profile profileOf(const Draft& draft, const Chain& chain) {
   for (const int index : busy) {
     const Statement& statement = draft.statement(index);
     addAccesses(draft, index, extents, profile);
+    addGaps(draft, index, extents.size() - chain.size(), profile);
     const Operations all = operationsIn(statement.code);
     const Operations inTurn = operationsInTurn(statement.code, statement.iterators.back());
     profile.operations += copies[index] * all.plain;

@@ -28,6 +28,7 @@ struct Family {
   std::vector<std::vector<int64_t>> around;        ///< The same, by loop around the chain.
   /// By loop, in elements of memory; 0 where that is not constant.
   std::vector<int64_t> steps;
+  std::vector<int64_t> likelySteps;  ///< The same, at the target's sizes.
   /// The loops whose next iteration passes over the same elements, outermost first.
   std::vector<int> revisitedBy;
   std::set<int64_t> hidden;  ///< The loops along which some access is not known to be regular.
@@ -60,6 +61,7 @@ struct Profile {
     bool carries = false;      ///< A dependence joins two of its iterations, all else being equal.
     bool blocksLanes = false;  ///< The same, but for updates, which lanes can make in turn.
     bool chains = false;       ///< The same, among the statements that take the time.
+    bool hasGaps = false;      ///< Such a statement runs only in every so many of its iterations.
     bool folds = false;        ///< Its iterations fold terms into one element, in any order.
   };
   std::vector<Loop> loops;

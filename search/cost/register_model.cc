@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "search/cost/register_tile.h"
 
@@ -41,6 +42,7 @@ struct Work {
   double cyclesOutside = 0;  ///< Before and after the loop.
   double registers = 2;      ///< Live at one time, starting with an operation's two operands.
   double streams = 0;
+  double linesInSet = 0;  ///< Of the first cache, that the copies need at one time.
   bool gathers = false;
   bool copiesShare = false;  ///< One loads what another has at hand, or they fill a square.
   bool crossesRows = false;  ///< Of a large array, which no prefetcher follows.
@@ -80,6 +82,7 @@ class TileModel {
     work_.loads += loaded * (load.accesses + forLines);
     work_.stores += stored * (store.accesses + forLines);
     work_.shuffles += loaded * load.shuffles + stored * store.shuffles;
+    if (!reach.isDense) work_.linesInSet += linesInSet(family);
     work_.gathers = work_.gathers || reach.gathers;
     // Each copy loads, a lane or two further on, what the one before has just stored.
     if (tile_.vector == tile_.inner && copiesLag(profile_, tile_) && !family.writes.empty() &&
@@ -102,7 +105,7 @@ class TileModel {
               (bodies_ * lanes_);
     // Lanes around a loop on data are a plain loop, which the compiler may or may not vectorise.
     if (!profile_.hasRegularBody) cycles *= std::max(1.0, lanes_ / 2);
-    cycles *= slowdownOfCopies();
+    cycles *= slowdownOfCopies() * std::max(1.0, work_.linesInSet / machine_.waysOfFirstCache);
     if (tile_.jam == tile_.inner && inner_.chains)
       cycles *= 1 + kSlowdownPerLink * std::max(0.0, profile_.operations * bodies_ - kFreeLinks);
     if (work_.crossesRows) cycles *= machine_.slowdownAcrossRows;
@@ -177,6 +180,28 @@ class TileModel {
         work_.crossesRows || tile_.vector == kNoLoop || family.dependsOn(tile_.vector);
     const int64_t sharingLine = family.isContiguousAlong(tile_.jam) ? tile_.copies : 1;
     return machine_.loadsPerNewLine * (reach.gathers ? lanes_ : 1) / sharingLine;
+  }
+
+  /// Rows that lie a multiple of a way's size apart compete for one set.
+  double linesInSet(const Family& family) const {
+    if (tile_.jam == kNoLoop || tile_.jam == tile_.inner || !family.streamsAlong(tile_.inner) ||
+        family.streamsAlong(tile_.jam) || family.likelySteps[tile_.jam] == 0)
+      return 0;
+    const int64_t bytes = std::abs(family.likelySteps[tile_.jam]) * family.elementSize;
+    const auto sets = static_cast<double>(machine_.wayBytes / std::gcd(bytes, machine_.wayBytes));
+    // The longest column that the copies reach, for what is read and for what is only written.
+    const auto rowsOf = [&](const std::set<Offsets>& all) {
+      int64_t longest = 0;
+      for (const Offsets& one : all) {
+        int64_t length = 0;
+        while (all.contains(family.moved(one, tile_.jam, length + 1))) ++length;
+        longest = std::max(longest, length + tile_.copies);
+      }
+      return static_cast<double>(longest);
+    };
+    std::set<Offsets> onlyWritten = family.writes;
+    std::erase_if(onlyWritten, [&](const Offsets& one) { return family.reads.contains(one); });
+    return (rowsOf(family.reads) + rowsOf(onlyWritten)) / sets;
   }
 
   double portCycles() const {

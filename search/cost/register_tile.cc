@@ -76,7 +76,8 @@ bool suits(const Profile& profile, const RegisterTile& tile, const Target& targe
            !family.hidden.contains(std::ssize(profile.loops) - 1) &&
            (family.hidden.contains(tile.jam) || family.hidden.contains(tile.vector));
   });
-  return isSmall && isLegal && isFilled && !isRagged &&
+  const bool hasGaps = tile.jam != kNoLoop && profile.loops[tile.jam].hasGaps;
+  return isSmall && isLegal && isFilled && !isRagged && !hasGaps &&
          !(profile.takesPaths && tile.vector != kNoLoop && apart > 1);
 }
 

@@ -140,10 +140,24 @@ int64_t skewOfWave(const Draft& draft, Chain chain) {
   return isWave ? skewOf(chain.back()) : 0;
 }
 
-bool writesBoundary(const Statement& statement) {
-  return std::ranges::all_of(statement.accesses, [](const Access& access) {
-    return !access.isWrite ||
-           (access.rank() > 1 && !poly::equalities(access.relation.range()).empty());
+std::vector<int64_t> planeOf(const Scop& scop, const Access& access) {
+  const std::vector<model::Use> uses = usesOf(scop, scop.running(), access.array());
+  std::vector<int64_t> plane;
+  for (int i = 0; i < access.rank(); ++i) {
+    const auto isFixed = [&](const model::Use& use) {
+      return simplify(use.access.element->operands[i])->op == Op::Integer;
+    };
+    if (std::ranges::all_of(uses, isFixed))
+      plane.push_back(simplify(access.element->operands[i])->value);
+  }
+  return plane;
+}
+
+bool writesBoundary(const Draft& draft, int statement) {
+  return std::ranges::all_of(draft.statement(statement).accesses, [&](const Access& access) {
+    if (!access.isWrite) return true;
+    const size_t fixed = access.rank() > 1 ? poly::equalities(access.relation.range()).size() : 0;
+    return fixed > 0 && fixed > planeOf(draft.scop(), access).size();
   });
 }
 

@@ -44,8 +44,11 @@ size_t repeatsOf(const Draft& draft, const Chain& chain);
 /// are not skewed; else 0.
 int64_t skewOfWave(const Draft& draft, Chain chain);
 
-/// Whether all that a statement writes lies on a face, an edge or a diagonal of its array.
-bool writesBoundary(const Statement& statement);
+/// Its subscripts that are numbers in every access to the array, and so choose among fields.
+std::vector<int64_t> planeOf(const Scop& scop, const Access& access);
+
+/// Whether all that a statement writes lies on a face, an edge or a diagonal of its field.
+bool writesBoundary(const Draft& draft, int statement);
 
 /// Whether it is a write that its statement makes only for some data.
 bool mayLeaveAlone(const Statement& statement, const Access& access);

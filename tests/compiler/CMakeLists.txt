@@ -4,6 +4,7 @@ tunectl_library(compiler_support SOURCES outcome.cc
 tunectl_use_precompiled(compiler_support isl)
 
 tunectl_test(steps_test LABEL golden SOURCES c_printer_test.cc recipe_test.cc copies_test.cc stages_test.cc steps_test.cc
+  unblock_test.cc
   LIBRARIES base codegen compiler_support)
 tunectl_test(refusals_test LABEL diagnostics SOURCES refusals_test.cc
   LIBRARIES codegen compiler_support)

@@ -45,6 +45,7 @@ class StepWriter {
   std::string hoist() {
     return fmt::format("{}.{}, at={}", someArray(), dice_.between(1, 3), loop());
   }
+  std::string phases() { return loop() + dice_.pick({", 2", ", 2", ", 3"}); }
   std::string halve() { return loop() + dice_.pick({", n - 1", ", m", ", n + m", ", 5"}); }
   std::string pin() { return statement_.name + dice_.pick({": 1", ": 2"}); }
 
@@ -203,6 +204,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"pin", &StepWriter::pin},
     {"block", &StepWriter::block},
     {"unblock", &StepWriter::reverse},
+    {"phases", &StepWriter::phases},
     {"hoist", &StepWriter::hoist},
     {"narrow", &StepWriter::name},
     {"stream", &StepWriter::name},
@@ -244,8 +246,9 @@ class RecipeWriter {
     maybeAdd("unblock", 60, 8);
     for (const std::string kind : dice_.shuffled<const char*>(
              {"pin", "expand", "store", "split", "peel", "collapse", "compact", "trim", "unsum",
-              "block", "hoist", "narrow", "halve", "prune", "unblock", relaxation})) {
-      const bool mostlyFits = kind == "split" || kind == "block" || kind == "halve";
+              "block", "hoist", "narrow", "halve", "prune", "unblock", "phases", relaxation})) {
+      const bool mostlyFits =
+          kind == "split" || kind == "block" || kind == "halve" || kind == "phases";
       maybeAdd(kind, mostlyFits ? 8 : kind == "hoist" ? 20 : 60, kind == "store" ? 30 : 6);
     }
     for (int count = dice_.pick({0, 1, 1, 2, 2, 3}); count > 0; --count) {

@@ -153,9 +153,8 @@ Partials splitFolds(const Steady& steady, const std::string& counter, const isl:
       if (!unaliased) unaliased = unaliasedArrays(steady, sequential, counter, known);
       if (!unaliased->contains(fold.target->name)) continue;
       const Expr partial = scratchTile(descent.loops, fold.target->type, storage);
-      code[i] = redirected({fold}, fold.target, partial)[0];
-      Stmt start = assign(partial, ir::startOfPartial(fold));
-      Stmt finish = assign(fold.target, ir::withPartial(fold, partial));
+      auto [start, update, finish] = ir::partialOf(fold, descent.piece->code, partial);
+      code[i] = std::move(update);
       for (auto point = descent.loops.rbegin(); point != descent.loops.rend(); ++point) {
         const auto [lowest, highest] = members.at(descent.piece).spans.at((*point)->counter);
         for (Stmt* stmt : {&start, &finish}) {

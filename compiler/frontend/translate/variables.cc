@@ -312,11 +312,23 @@ Expr Translator::loadFromTable(const Place& place, Where where) {
     return loaded;
   }
   const auto entry = part->getIntegerConstantExpr(context);
-  if (!entry || entry->getSignificantBits() > 32) return nullptr;
-  if (place.isTemporary()) return isa<clang::ImplicitValueInitExpr>(part) ? nullptr : number(*part);
+  const auto ofSizes = [&]() -> Expr {  // As in a table of the offsets of neighbours.
+    if (place.isTemporary() || !variable->hasLocalStorage() ||
+        !isStillValid(*part, spanSince(variable->getLocation())))
+      return nullptr;
+    const SaveAndRestore onEntry(bindings_, Bindings());
+    const SaveAndRestore outermost(frame_, Frame());
+    const Expr initial = number(*part);
+    return isFollowed(initial) ? initial : nullptr;
+  };
+  if (entry && entry->getSignificantBits() > 32) return nullptr;
+  if (entry && place.isTemporary())
+    return isa<clang::ImplicitValueInitExpr>(part) ? nullptr : number(*part);
+  const Expr initial = entry ? nullptr : ofSizes();
+  if (!entry && !initial) return nullptr;
   const Expr loaded = storage.load(place, true, where);
   if (loaded->op != Op::Variable) return nullptr;
-  const Expr constant = integer(entry->getExtValue(), loaded->type);
+  const Expr constant = entry ? integer(entry->getExtValue(), loaded->type) : initial;
   symbols.require(ir::binary(Op::Equal, loaded, constant),
                   fmt::format("the table {} has changed", shownNameAt(place, 0)));
   return constant;

@@ -16,31 +16,45 @@ Schedule renumbered(const Schedule& node, const std::map<int, int>& numbers) {
 
 }  // namespace
 
+Schedule copyOf(Scop& scop, const LoopRef& loop, const std::string& suffix) {
+  using Kind = model::Origin::Kind;
+  const auto loops = loopsAround(scop.original, loop.statement);
+  std::map<int, int> copies;
+  for (const int index : statementsOf(loop.loop())) {
+    model::Origin origin = scop.statements[index].origin;
+    // A border follows its interior, whose copy is thus known.
+    if (origin.kind == Kind::Border && copies.contains(origin.statement))
+      origin.statement = copies.at(origin.statement);
+    copies[index] = addStatement(scop, scop.statements[index], origin, suffix);
+    for (Schedule* outer : std::span(loops).first(loop.depth() - 1))
+      outer->rows.emplace(copies[index], outer->rows.at(index));
+  }
+  return renumbered(loop.loop(), copies);
+}
+
 std::map<int, int> cutLoop(Scop& scop, const LoopRef& loop, const std::string& suffix,
                            const std::function<isl::set(const Statement&)>& first) {
   using Kind = model::Origin::Kind;
-  const auto loops = loopsAround(scop.original, loop.statement);
-  const std::span around(loops.begin(), loop.depth() - 1);
-  const Schedule& own = *loops[around.size()];
-
+  const int firstCopy = std::ssize(scop.statements);
+  Schedule later = copyOf(scop, loop, suffix);
   std::map<int, int> copies;
-  for (const int index : statementsOf(own)) {
+  for (const int index : statementsOf(loop.loop())) {
+    const int copy = firstCopy + std::ssize(copies);
     Statement& kept = scop.statements[index];
+    Statement& rest = scop.statements[copy];
     const isl::set early = first(kept);
-    Statement rest = kept;
     rest.domain = rest.domain.subtract(early).coalesce();
     kept.domain = kept.domain.intersect(early).coalesce();
     kept.accesses = accessesOf(kept);
-    // A border follows its interior, whose copy is thus known.
-    const model::Origin origin =
-        rest.origin.kind == Kind::Border && copies.contains(rest.origin.statement)
-            ? model::Origin{Kind::Border, copies.at(rest.origin.statement)}
-            : model::Origin{Kind::Part, index};
-    copies[index] = addStatement(scop, std::move(rest), origin, suffix);
-    for (Schedule* outer : around) outer->rows.emplace(copies[index], outer->rows.at(index));
+    rest.accesses = accessesOf(rest);
+    if (rest.origin.kind != Kind::Border || rest.origin.statement < firstCopy)
+      rest.origin = {Kind::Part, index};
+    copies[index] = copy;
   }
-  auto& siblings = (around.empty() ? scop.original : *around.back()).children;
-  siblings.insert(siblings.begin() + (&own - siblings.data()) + 1, renumbered(own, copies));
+  const auto loops = loopsAround(scop.original, loop.statement);
+  const int place = loop.depth() - 1;
+  auto& siblings = (place == 0 ? scop.original : *loops[place - 1]).children;
+  siblings.insert(siblings.begin() + (loops[place] - siblings.data()) + 1, std::move(later));
   return copies;
 }
 

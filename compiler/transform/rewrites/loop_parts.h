@@ -4,6 +4,10 @@
 
 namespace tunectl::transform {
 
+/// Adds a copy of each of the loop's statements, with that suffix, to the loops around it. Returns
+/// their own loop, which has no place in the order yet.
+Schedule copyOf(Scop& scop, const LoopRef& loop, const std::string& suffix);
+
 /// Leaves a loop the instances of each statement that lie in `first`. The others get statements of
 /// their own, with that suffix, in a copy of the loop that follows it. Returns their numbers, by
 /// those of the originals.

@@ -12,6 +12,7 @@ enum Way : int64_t { NoBlocks, BlocksOfNests, BlocksOfStatements };
 /// Enough for the lanes of a nest's register tile, and for the copies of a statement's.
 constexpr int64_t kUsualBlockOfNests = 32;
 constexpr int64_t kUsualBlockOfStatements = 8;
+constexpr int64_t kMostChannels = 4;
 
 /// Into how many loops it parts; 0 unless that leaves the busiest statement's with a single child.
 size_t partsOf(const Draft& draft, const Loop& loop, int busiest, Bodies bodies) {
@@ -46,7 +47,10 @@ void stagePanels(Tuning& tuning, const Chain& chain, const Loop& tiles) {
 std::optional<Loop> blockSiblings(Tuning& tuning, const Chain& whole) {
   Draft& draft = tuning.draft;
   const bool isInnermost = draft.isInnermost(whole.back());
-  const Chain chain(whole.begin(), whole.end() - (isInnermost ? 1 : 0));
+  Chain chain(whole.begin(), whole.end() - (isInnermost ? 1 : 0));
+  // Channels are too few to fill a block.
+  if (!isInnermost && chain.size() > 1 && draft.extentOf(chain.back()) <= kMostChannels)
+    chain.pop_back();
   const std::vector<int> statements = draft.statementsIn(whole.back());
   // What is hoisted for one iteration would have to be kept for all of a tile.
   const auto isHoisted = [&](int index) {

@@ -15,7 +15,8 @@ constexpr int64_t kUsualRows = 4;     ///< For the copies of a register tile.
 
 /// Of all the fields, in one iteration of the loop.
 double bytesOfRow(const Draft& draft, const Loop& rows) {
-  std::map<std::pair<std::string, bool>, double> bytes;  // A folded field has two rows in each.
+  // A folded field has two rows in each.
+  std::map<std::tuple<std::string, Offsets, bool>, double> bytes;
   for (const int index : draft.statementsIn(rows)) {
     double points = 1;
     for (const Schedule* loop :
@@ -24,8 +25,8 @@ double bytesOfRow(const Draft& draft, const Loop& rows) {
     for (const Access& access : draft.statement(index).accesses) {
       const ir::Array& array = draft.scop().array(access.array());
       if (access.rank() < 2 || (array.isTemporary && !array.isConfined)) continue;
-      double& most =
-          bytes[{array.name, draft.statement(index).origin.kind == model::Origin::Kind::Part}];
+      double& most = bytes[{array.name, planeOf(draft.scop(), access),
+                            draft.statement(index).origin.kind == model::Origin::Kind::Part}];
       most = std::max(most, points * sizeOf(access.element->type));
     }
   }

@@ -5,7 +5,7 @@ namespace {
 
 /// Fuses two sweeps at every depth, so that one passes its values to the other in registers.
 bool mesh(Draft& draft, const Loop& first, const Loop& second, int64_t vectors) {
-  const auto isBoundary = [&](int index) { return writesBoundary(draft.statement(index)); };
+  const auto isBoundary = [&](int index) { return writesBoundary(draft, index); };
   const Chain a = draft.chainFrom(first);
   const Chain b = draft.chainFrom(second);
   if (a.size() != b.size() || !draft.isInnermost(a.back()) || !draft.isInnermost(b.back()) ||

@@ -13,10 +13,7 @@ constexpr int64_t kNoTiling = -1;
 /// Whether each element of its largest array is used once. Tiles would only break up the stream.
 bool onlyStreams(const InnermostNest& nest) {
   const auto isStream = [&](const Family& family) {
-    return family.coefficients.size() >= nest.chain.size() &&
-           family.isContiguousAlong(nest.tile.inner) &&
-           std::ranges::all_of(indices(nest.chain.size()),
-                               [&](int64_t loop) { return family.dependsOn(loop); });
+    return family.revisitedBy.empty() && family.isContiguousAlong(nest.tile.inner);
   };
   const auto crossesRows = [&](const Family& family) {
     return family.coefficients.size() > 1 && !family.isContiguousAlong(nest.tile.inner);

@@ -31,7 +31,7 @@ NameSet arraysOfColours(const Draft& draft, const std::vector<Motion>& motions) 
   for (const Motion& motion : motions) {
     const size_t loop = filtered(draft.around(motion.statement), &Schedule::isRolled).size() - 1;
     if (motion.changesColumnAlong(loop) && !motion.hidden.contains(loop) &&
-        !writesBoundary(draft.statement(motion.statement)))
+        !writesBoundary(draft, motion.statement))
       leaps[motion.access->array()].insert(
           motion.changesRowAlong(loop) ? 0 : motion.strides.back()[loop]);
   }

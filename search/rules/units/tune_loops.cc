@@ -13,7 +13,7 @@ bool isThinBoundary(const Tuning& tuning, const Loop& loop) {
   constexpr double kLargestShare = 0.02;
   const Draft& draft = tuning.draft;
   const auto instances = [&](int index) { return draft.instancesOf(index); };
-  const auto isBoundary = [&](int index) { return writesBoundary(draft.statement(index)); };
+  const auto isBoundary = [&](int index) { return writesBoundary(draft, index); };
   const std::vector<int> inside = draft.statementsIn(loop);
   return inside.size() < tuning.statements.size() && std::ranges::all_of(inside, isBoundary) &&
          std::ranges::max(mapped(inside, instances)) <
