@@ -135,8 +135,11 @@ int64_t skewOfWave(const Draft& draft, Chain chain) {
     return poly::coefficient(draft.node(loop).rows.at(loop.statement).value, 0);
   };
   const std::vector<Loop> inside = draft.loopsBelow(chain.back());
-  const bool isWave = skewOf(chain.back()) > 0 && !inside.empty() &&
-                      std::ranges::none_of(inside, skewOf) && isBand(draft, chain);
+  const auto isBoundary = [&](int index) { return writesBoundary(draft, index); };
+  const bool hasRows =
+      !inside.empty() || std::ranges::any_of(draft.statementsIn(chain.back()), isBoundary);
+  const bool isWave = skewOf(chain.back()) > 0 && hasRows && std::ranges::none_of(inside, skewOf) &&
+                      isBand(draft, chain);
   return isWave ? skewOf(chain.back()) : 0;
 }
 
@@ -156,7 +159,7 @@ std::vector<int64_t> planeOf(const Scop& scop, const Access& access) {
 bool writesBoundary(const Draft& draft, int statement) {
   return std::ranges::all_of(draft.statement(statement).accesses, [&](const Access& access) {
     if (!access.isWrite) return true;
-    const size_t fixed = access.rank() > 1 ? poly::equalities(access.relation.range()).size() : 0;
+    const size_t fixed = access.rank() > 0 ? poly::equalities(access.relation.range()).size() : 0;
     return fixed > 0 && fixed > planeOf(draft.scop(), access).size();
   });
 }

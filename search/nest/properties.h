@@ -41,13 +41,13 @@ bool isFree(const Draft& draft, const Loop& nest, const Loop& loop);
 size_t repeatsOf(const Draft& draft, const Chain& chain);
 
 /// By how much each of them delays the chain's next loop, where those form a band around loops that
-/// are not skewed; else 0.
+/// are not skewed, or around the points and ends of a line; else 0.
 int64_t skewOfWave(const Draft& draft, Chain chain);
 
 /// Its subscripts that are numbers in every access to the array, and so choose among fields.
 std::vector<int64_t> planeOf(const Scop& scop, const Access& access);
 
-/// Whether all that a statement writes lies on a face, an edge or a diagonal of its field.
+/// Whether all that a statement writes lies on a face, an edge, a diagonal or an end of its field.
 bool writesBoundary(const Draft& draft, int statement);
 
 /// Whether it is a write that its statement makes only for some data.

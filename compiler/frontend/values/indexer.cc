@@ -73,7 +73,6 @@ bool sharesSymbol(const Expr& a, const Expr& b) {
 /// Between flat subscripts that differ along the iterator which is tested, as in
 /// `y == 0 ? k : k - width`, the choice is one of rows. Null for any other.
 Expr choiceOfRows(const Expr& condition, const Expr& a, const Expr& b) {
-  if (!assumptionsOf(a).empty() || !assumptionsOf(b).empty()) return nullptr;
   const Polynomial gap(minus(a, b));
   Expr found;
   ir::visit(condition, [&](const Expr& node) {
@@ -83,7 +82,11 @@ Expr choiceOfRows(const Expr& condition, const Expr& a, const Expr& b) {
       if (found || stride.isZero() || !isInvariant(stride.toExpr())) continue;
       const auto rows = gap.over(stride);
       if (!rows || !isAffine(rows->toExpr())) continue;
-      found = plus(b, times(ir::select(condition, rows->toExpr(), integer(0)), stride.toExpr()));
+      // What an arm assumes, as that an unsigned sum does not wrap, need hold only where it is
+      // taken.
+      const Expr chosen = ir::select(condition, assuming(rows->toExpr(), assumptionsOf(a)),
+                                     assuming(integer(0), assumptionsOf(b)));
+      found = plus(hasAssumption(b) ? Polynomial(b).toExpr() : b, times(chosen, stride.toExpr()));
     }
   });
   return readsMemory(b) ? nullptr : found;

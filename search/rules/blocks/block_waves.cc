@@ -1,5 +1,6 @@
 // Needs a loop over rows that is skewed by the loops which repeat it, around loops that are not. A
-// few rows at a time then go through many repeats, while the rows of that wave stay in a cache.
+// few rows at a time then go through many repeats, while the rows of that wave stay in a cache. The
+// rows of a line are its points.
 
 #include "search/rules/blocks/wave.h"
 #include "search/rules/rules.h"
@@ -24,7 +25,9 @@ double bytesOfRow(const Draft& draft, const Loop& rows) {
       points *= isShort(draft, loopOf(*loop, index)) ? 1 : draft.extentOf(loopOf(*loop, index));
     for (const Access& access : draft.statement(index).accesses) {
       const ir::Array& array = draft.scop().array(access.array());
-      if (access.rank() < 2 || (array.isTemporary && !array.isConfined)) continue;
+      if (access.rank() < (draft.isInnermost(rows) ? 1 : 2) ||
+          (array.isTemporary && !array.isConfined))
+        continue;
       double& most = bytes[{array.name, planeOf(draft.scop(), access),
                             draft.statement(index).origin.kind == model::Origin::Kind::Part}];
       most = std::max(most, points * sizeOf(access.element->type));
@@ -51,6 +54,17 @@ int64_t usualRepeats(Tuning& tuning, double rowBytes, int64_t skew) {
                                      Decision::Kind::Fork)];
 }
 
+/// How many points of a line go through the repeats together.
+int64_t askStrip(Tuning& tuning, const Loop& points, double pointBytes) {
+  constexpr int64_t kShortest = 128;
+  const Machine& machine = tuning.draft.target().machine;
+  const auto held =
+      static_cast<int64_t>(machine.usableCacheShare * machine.cacheBytes.at(0) / pointBytes);
+  return tuning.chooser.size(tuning.about(points, "wave"),
+                             std::max(held / kShortest, int64_t{1}) * kShortest,
+                             {128, 256, 512, 1024, 2048, 4096, 8192, 16384});
+}
+
 }  // namespace
 
 std::optional<Loop> blockWaves(Tuning& tuning, const Chain& chain) {
@@ -65,14 +79,15 @@ std::optional<Loop> blockWaves(Tuning& tuning, const Chain& chain) {
                                {2, 3, 4, 6, 8, 12, 16, 24, 32, 64});
   };
   const int64_t length = ask(chain[0], usualRepeats(tuning, rowBytes, skew));
-  const int64_t height = ask(rows, kUsualRows);
+  const bool isLine = draft.isInnermost(rows);
+  const int64_t height = isLine ? askStrip(tuning, rows, rowBytes) : ask(rows, kUsualRows);
 
   const int64_t steps = draft.extentOf(chain[0]);
   const double fieldBytes = rowBytes * (draft.extentOf(rows) - skew * (steps - 1));
 
   draft.apply(transform::Tile{draft.nameOf(rows.statement),
                               {{chain[0].name, length}, {rows.name, height}}});
-  distributeLoop(draft, rows, Bodies::Keep);
+  distributeLoop(draft, rows, isLine ? Bodies::KeepSweeps : Bodies::Keep);
   settleWave(tuning, chain[repeats - 1], rowBytes * (skew * (length + 1) + height),
              fieldBytes * roundedUp(steps, length) / length);
   return chain[repeats - 1];

@@ -12,20 +12,26 @@ namespace {
 /// Two sweeps of eighth order, and a boundary after each.
 constexpr int kSteepestWave = 12;
 
+/// Whether its fields have one dimension, so that their rows are points.
+bool isLine(const Draft& draft, const Loop& nest, size_t repeats) {
+  return depthOf(draft.node(nest)) == static_cast<int>(repeats) + 1;
+}
+
 /// For each field, the subscript that the outer loop of its deepest sweep runs along.
 std::map<std::string, size_t> rowSubscripts(const Draft& draft, const Loop& nest, size_t repeats) {
   std::map<std::string, size_t> subscripts;
   std::map<std::string, size_t> deepest;
+  const size_t inRow = isLine(draft, nest, repeats) ? 0 : 1;
   for (const Motion& motion : motionsOf(draft, draft.statementsIn(nest))) {
     const std::string& array = motion.access->array();
     const size_t depth = draft.around(motion.statement).size();
-    if (!motion.access->isWrite || draft.scop().array(array).isTemporary || depth < repeats + 2 ||
-        depth <= deepest[array])
+    if (!motion.access->isWrite || draft.scop().array(array).isTemporary ||
+        depth <= repeats + inRow || depth <= deepest[array])
       continue;
     const size_t subscript = indexOf(motion.strides, true, [&](const std::vector<int64_t>& byLoop) {
       return byLoop[repeats] != 0;
     });
-    if (subscript + 1 >= motion.strides.size()) continue;
+    if (subscript + inRow >= motion.strides.size()) continue;
     deepest[array] = depth;
     subscripts[array] = subscript;
   }
@@ -71,6 +77,10 @@ Loop withoutLoneStatements(Draft& draft, const Loop& nest, size_t repeats) {
 bool pipeline(Draft& draft, const Loop& whole, const NewRows& prepared) {
   const size_t repeats = repeatsOf(draft, draft.chainFrom(whole));
   if (repeats == 0 || rowSubscripts(draft, whole, repeats).empty()) return false;
+  // A line with no boundaries needs only a shape.
+  const auto isInside = [&](const Loop& row) { return draft.node(whole).holds(row.statement); };
+  if (isLine(draft, whole, repeats) && std::ranges::none_of(prepared.pinned, isInside))
+    return false;
   const Loop nest = withoutLoneStatements(draft, whole, repeats);
   if (repeatsOf(draft, draft.chainFrom(nest)) != repeats) return false;
   const Loop last = draft.chainFrom(nest)[repeats - 1];

@@ -7,6 +7,16 @@
 namespace tunectl::search {
 namespace {
 
+/// Whether it repeats sweeps along a line, and sets the ends between them.
+bool stepsLine(const Draft& draft, const Loop& loop) {
+  const auto setsEnd = [&](const Schedule& child) {
+    return child.isLeaf() && writesBoundary(draft, child.statement);
+  };
+  return draft.outside(loop).empty() && depthOf(draft.node(loop)) == 2 &&
+         std::ranges::any_of(draft.node(loop).children, setsEnd) &&
+         repeatsOf(draft, draft.chainFrom(loop)) > 0;
+}
+
 /// The statement to name the loop through, if the array looks private to it. The step proves that.
 std::optional<int> userOfPrivate(const Draft& draft, const ir::Array& array, const Loop& loop) {
   const size_t depth = draft.outside(loop).size() + 1;
@@ -33,7 +43,7 @@ std::optional<int> userOfPrivate(const Draft& draft, const ir::Array& array, con
   const bool isRefilled =
       draft.isInnermost(loop) ? !indexing.contains(depth - 1) : indexing.size() < depth;
   // With more dimensions than loops around it, it is a field, and its time steps stay in order.
-  const bool isField = !array.isTemporary && spanned.size() > depth;
+  const bool isField = !array.isTemporary && (spanned.size() > depth || stepsLine(draft, loop));
   if (!isRead || !isRefilled || isField) return std::nullopt;
   return std::ranges::max(users, {}, [&](int user) { return draft.around(user).size() > depth; });
 }
