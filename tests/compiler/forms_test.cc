@@ -152,6 +152,16 @@ INSTANTIATE_TEST_SUITE_P(
              kGrid + "{ int k = i * wide + j, up = i == 0 ? k + (n - 1) * wide : k - wide;"
                      "a[i][j] = flat[up] - flat[j == m - 1 ? k : k + 1]; }",
              "peel(S0); " + kAcross},
+        Form{"ChoicesAmongRowsInUnsignedSubscripts",
+             "for (unsigned long i = 0; i < (unsigned)n; i++) for (unsigned long j = 0; j < "
+             "(unsigned)m; j++) {"
+             "unsigned long k = i * wide + j, up = i == 0 ? k : k - wide, left = j > 0 ? k - 1 : k;"
+             "a[i][j] = flat[up] - flat[left]; flat[k] += 1; }",
+             "peel(S0); tile(S0: i=2, j=4)"},
+        Form{"TablesOfOffsets",
+             "int step[] = {1, wide, wide + 1};" + kGrid +
+                 "for (int k = 0; k < 3; k++) flat[i * wide + j] += flat[i * wide + j + step[k]];",
+             "tile(S0: i=2, j=4)"},
         Form{"SubscriptsFromAnOuterLoop",
              kLine + "{ int from = (int)(words[i] % 5), to = from + 1;"
                      "for (int j = 0; j < m; j++) a[i][j] = x[from + j] - x[to]; }",

@@ -431,5 +431,22 @@ TEST(Join, StoresOnceWhereEachPartOfAPatternWould) {
   EXPECT_EQ(faultsOf(turns, {"join(S0.i)", "join(S0.i); vector(S0.i, 4)"}), "");
 }
 
+TEST(Phases, MakeNumbersOfRemainders) {
+  const random::Nest turns = nest("for (int t = 0; t < steps; t++)" + kColumns +
+                                  "a[(t + 1) % 2][j] = a[t & 1][j + 1] + t;");
+  EXPECT_EQ(loopsAfter(turns, "phases(S0.t, 2)"), R"(
+for t
+  for j
+    S0: a[1][j] = a[0][j + 1] + (double)(int)(2 * t)
+  for j
+    S0_1: a[0][j] = a[1][j + 1] + (double)(int)(2 * t + 1)
+)");
+  EXPECT_EQ(faultsOf(turns, {"phases(S0.t, 2)", "phases(S0.t, 3); vector(S0_2.j, 4)"}), "");
+  const random::Nest down = nest("for (int i = n; i > -4; i--) { double s = x[i + 5];" + kColumns +
+                                 "s += i % 3 == -1 ? y[j] : i / 3; x[i + 4] = s; }");
+  EXPECT_EQ(faultsOf(down, {"phases(S0.i, 3)", "phases(S0.i, 4); phases(S1_1.j, 2)"}), "");
+  EXPECT_THAT(refusalOf(turns, "phases(S0.t, 5)"), HasSubstr("from 2 to 4"));
+}
+
 }  // namespace
 }  // namespace tunectl::outcome

@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-tunectl_test(program_unit_test LABEL unit SOURCES program_log_test.cc stable_text_test.cc
+tunectl_test(program_unit_test LABEL unit SOURCES program_log_test.cc stable_text_test.cc timetable_test.cc
   LIBRARIES client)
 
 tunectl_test(program_test LABEL end-to-end

@@ -112,7 +112,7 @@ TEST(BlockPivots, TakesUpdatesUnderTestsAndStoresThemWithNoMask) {
         a[from][to] = a[from][via] * a[via][to];)");
   const std::string layout = laidOut(routes, "pivots blocked");
   EXPECT_THAT(layout, AllOf(ContainsRegex("(hoist.*){8}"), Not(HasSubstr("skew("))));
-  const std::string recipe = first(routes).recipe;
+  const std::string recipe = first(routes, target(32)).recipe;
   EXPECT_THAT(recipe, HasSubstr("stage(a, at=S0"));
   EXPECT_EQ(outcome::faultsOf(routes, {layout + "; stage(a, at=S0_a)", recipe}), "");
 }
@@ -121,9 +121,9 @@ TEST(UnblockLoops, FreesASumThatEachBlockLoadsAndStores) {
   const random::Nest blocked = nest(R"(
     for (int kk = 0; kk < m; kk += 16) for (int ii = 0; ii < n; ii += 8)
       for (int i = ii; i < ii + 8 && i < n; i++) {
-        double s = y[i];
+        double s = c[0][i];
         for (int k = kk; k < kk + 16 && k < m; k++) s += a[k][i] * x[k];
-        y[i] = s; })");
+        c[0][i] = s; })");
   const std::string recipe = laidOut(blocked, "rewritten");
   EXPECT_EQ(recipe, "unblock(S0.ii); store(S2: s); unblock(S1.kk)");
   EXPECT_EQ(outcome::faultsOf(blocked, {recipe, first(blocked).recipe}), "");
@@ -313,6 +313,28 @@ TEST(PipelineRows, TakesCellsWhoseComponentsHaveNames) {
     })"};
   EXPECT_THAT(laidOut(cells, "collapsed and pipelined"),
               AllOf(HasSubstr("collapse("), HasSubstr("skew(")));
+}
+
+TEST(SeparatePhases, LetsTimeTilesPassThroughPlanesThatTakeTurns) {
+  const random::Nest ring = random::nestOf({{"u", "float", 3}}, kSteps + kInterior + R"(
+      u[(t + 2) % 3][i][j] = u[(t + 1) % 3][i - 1][j] + u[(t + 1) % 3][i + 1][j] - u[t % 3][i][j];)");
+  EXPECT_EQ(laidOut(ring, "rewritten"), "phases(S0.t, 3)");
+  const std::string recipe = tuned(ring, {"skewed"});
+  EXPECT_THAT(recipe, AllOf(HasSubstr("fuse(S0.i, S0_2.i)"), HasSubstr("tile(")));
+  EXPECT_EQ(outcome::faultsOf(ring, {recipe}), "");
+}
+
+TEST(PipelineRows, TakesALineWithItsEnds) {
+  const random::Nest pipe =
+      random::nestOf({{"p", "double", 1}, {"flow", "double", 1}}, kSteps + R"({
+      p[0] = p[1];
+      p[n + 1] = -p[n];
+      for (int i = 0; i <= n; i++) flow[i] = p[i] - p[i + 1];
+      for (int i = 1; i <= n; i++) p[i] += 0.25 * (flow[i - 1] - flow[i]); })");
+  const std::string recipe = first(pipe, ofSide(10'000'000)).recipe;
+  EXPECT_THAT(recipe, AllOf(testing::StartsWith("pin(S0: 1); pin(S1: 1)"), HasSubstr("tile(S0: t="),
+                            HasSubstr("vector(S2.i"), Not(HasSubstr("vector(S0"))));
+  EXPECT_EQ(outcome::faultsOf(pipe, {recipe}), "");
 }
 
 }  // namespace

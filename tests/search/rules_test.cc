@@ -217,6 +217,32 @@ TEST(ChooseRegisterTile, WalksFewRowsAtOnceWhereTheyComeFromMemory) {
   EXPECT_THAT(tuned(fluxes, {"as laid out"}, ofSide(65)), HasSubstr("jam("));
 }
 
+TEST(ChooseRegisterTile, KeepsWithinTheWaysOfACacheSet) {
+  const auto copiesAt = [](int64_t wide) {
+    Target on = ofSide(100);
+    on.sizes["wide"] = wide;
+    const std::string recipe =
+        tuned(nest(kGrid + "c[i][j] = a[i - 1][j] + a[i][j] + a[i + 1][j] + a[i + 2][j];"),
+              {"as laid out"}, on);
+    const std::string jam = "jam(S0.i, ";
+    return recipe.find(jam) == std::string::npos
+               ? 1
+               : std::stoi(recipe.substr(recipe.find(jam) + jam.size()));
+  };
+  EXPECT_LT(copiesAt(512), copiesAt(520));
+}
+
+TEST(BlockSiblings, CutsTheLoopAroundAFewChannels) {
+  const random::Nest mixed = nest(R"(
+    for (int i = 0; i < n; i++) for (int side = 0; side < 2; side++) {
+      float sum = 0;
+      for (int k = 0; k < m; k++) sum += a[k][2 * i + side] * b[k][side];
+      x[2 * i + side] = sum > 1 ? 1 : sum; })");
+  const std::string recipe = tuned(mixed, {"as laid out"});
+  EXPECT_THAT(recipe, HasSubstr("tile(S1: i="));
+  EXPECT_EQ(outcome::faultsOf(mixed, {recipe}), "");
+}
+
 TEST(ChooseRegisterTile, TakesPairsWithinACutoff) {
   const random::Nest pairs = nest(R"(
     for (int i = 0; i < n; i++) for (int j = i + 1; j < n; j++) {

@@ -163,7 +163,11 @@ class Narrower {
   }
 
   Value computed(const Expr& expr) {
-    if (isTruthValue(expr->op)) return {condition(expr), {0, 1}};
+    // Those would be ints, were they left as they are.
+    if (isTruthValue(expr->op))
+      return {ir::select(condition(expr), integer(1, type_), integer(0, type_)), {0, 1}};
+    if (expr->op == Op::Cast && expr->type == Scalar::Bool)
+      return {cast(Scalar::Bool, condition(expr->operands[0])), {0, 1}};
     if (expr->op == Op::Integer) return {integer(expr->value, type_), {expr->value, expr->value}};
     if (expr->op == Op::Variable && locals_.contains(expr->name))
       return {ir::variable(expr->name, typeFor(expr->type)), locals_.at(expr->name)};
