@@ -236,5 +236,12 @@ TEST(Masks, ReachRowsBehindPointers) {
   EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.j, 8)"}), "");
 }
 
+TEST(LoopsOnData, TakeTurnsWhereTheyUpdateWhatLanesShare) {
+  const Nest nest = nestOf({{"a", "int", 1}, {"total", "int", 1}}, R"(
+    for (int i = 0; i < n; i++)
+      if (total[0] % 3 != 1) for (int k = 0; k < (a[i] & 3); k++) total[0] = total[0] % 97 * 3 + k + 1;)");
+  EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 4)"}), "");
+}
+
 }  // namespace
 }  // namespace tunectl::outcome

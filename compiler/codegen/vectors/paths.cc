@@ -72,9 +72,7 @@ class Path {
   void comesNext(const Block& code) { rest_.insert(rest_.begin(), code.begin(), code.end()); }
 
   void take(Stmt stmt) {
-    if (stmt.kind == Kind::While) {
-      fits_ = false;
-    } else if (goesInTurn(stmt)) {
+    if (goesInTurn(stmt)) {
       addToTail(stmt);
     } else {
       if (stmt.value) stmt.value = resolved(stmt.value);
@@ -281,8 +279,8 @@ NameSet arraysSharedByLanes(const Block& code, const std::string& lane) {
 
 std::optional<Block> pathsOf(const Block& code, const std::string& lane) {
   Allowance allowance;
-  return hasVectorTypes(code) ? Path(code, arraysSharedByLanes(code, lane), allowance).follow()
-                              : std::nullopt;
+  if (!hasVectorTypes(code) || hasLoop(code)) return std::nullopt;
+  return Path(code, arraysSharedByLanes(code, lane), allowance).follow();
 }
 
 }  // namespace tunectl::codegen
