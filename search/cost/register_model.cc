@@ -79,7 +79,7 @@ class TileModel {
       work_.shuffles += (loaded + stored) * lanes_;
     const bool leavesRows = family.isRecord && !family.streamsAlong(tile_.inner);
     const double forLines = reach.isDense && !leavesRows ? 0 : walk(family, reach);
-    work_.loads += loaded * (load.accesses + forLines);
+    work_.loads += loaded * (load.accesses + forLines + straddlingOf(family, reach));
     work_.stores += stored * (store.accesses + forLines);
     work_.shuffles += loaded * load.shuffles + stored * store.shuffles;
     if (!reach.isDense) work_.linesInSet += linesInSet(family);
@@ -182,6 +182,14 @@ class TileModel {
     return machine_.loadsPerNewLine * (reach.gathers ? lanes_ : 1) / sharingLine;
   }
 
+  /// The share of an operand's vectors that take two loads, which they would not from a pack.
+  double straddlingOf(const Family& family, const Reach& reach) const {
+    if (reach.isDense || !family.canBePacked() || family.revisitedBy.empty() ||
+        !family.isContiguousAlong(tile_.vector))
+      return 0;
+    return (lanes_ - 1) * family.elementSize / static_cast<double>(machine_.lineBytes);
+  }
+
   /// Rows that lie a multiple of a way's size apart compete for one set.
   double linesInSet(const Family& family) const {
     if (tile_.jam == kNoLoop || tile_.jam == tile_.inner || !family.streamsAlong(tile_.inner) ||
@@ -213,8 +221,8 @@ class TileModel {
     const double divisions =
         (profile_.divisions / (lanes_ > 1 ? 1 : 2) + turns * profile_.divisionsInTurn / 2) *
         bodies_ * machine_.cyclesPerDivision;
-    // Anything but one multiply-add needs a register for what it has computed so far.
-    const double registers = work_.registers + (profile_.operations > 1 ? 1 : 0);
+    // Anything but one multiply-add, scaled or not, needs a register for what it has so far.
+    const double registers = work_.registers + (std::round(profile_.operations) > 1 ? 1 : 0);
     const double spills = std::max(0.0, registers - machine_.vectorRegisters);
     return std::max({arithmetic, divisions, work_.loads / machine_.ports,
                      work_.stores / machine_.storePorts}) +
