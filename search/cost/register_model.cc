@@ -196,7 +196,7 @@ class TileModel {
         family.streamsAlong(tile_.jam) || family.likelySteps[tile_.jam] == 0)
       return 0;
     const int64_t bytes = std::abs(family.likelySteps[tile_.jam]) * family.elementSize;
-    const auto sets = static_cast<double>(machine_.wayBytes / std::gcd(bytes, machine_.wayBytes));
+    const int64_t sets = machine_.wayBytes / std::gcd(bytes, machine_.wayBytes);
     // The longest column that the copies reach, for what is read and for what is only written.
     const auto rowsOf = [&](const std::set<Offsets>& all) {
       int64_t longest = 0;
@@ -209,7 +209,7 @@ class TileModel {
     };
     std::set<Offsets> onlyWritten = family.writes;
     std::erase_if(onlyWritten, [&](const Offsets& one) { return family.reads.contains(one); });
-    return (rowsOf(family.reads) + rowsOf(onlyWritten)) / sets;
+    return (rowsOf(family.reads) + rowsOf(onlyWritten)) / static_cast<double>(sets);
   }
 
   double portCycles() const {
