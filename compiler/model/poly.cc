@@ -3,11 +3,8 @@
 #include <isl/constraint.h>
 #include <isl/local_space.h>
 #include <isl/mat.h>
-#include <isl/options.h>
 
-#include <condition_variable>
 #include <limits>
-#include <mutex>
 
 #include "compiler/ir/lists.h"
 
@@ -37,54 +34,6 @@ isl::basic_set withParametersOf(const isl::basic_set& set, const isl::basic_set&
 }
 
 }  // namespace
-
-isl::ctx context() {
-  // Never freed: objects with static storage may outlive the thread's own.
-  thread_local isl_ctx* const raw = [] {
-    isl_ctx* fresh = isl_ctx_alloc();
-    isl_options_set_on_error(fresh, ISL_ON_ERROR_CONTINUE);
-    return fresh;
-  }();
-  return raw;
-}
-
-OperationLimit::OperationLimit(unsigned long operations)
-    : outermost_(isl_ctx_get_max_operations(context().get()) == 0) {
-  if (!outermost_) return;
-  isl_ctx_reset_operations(context().get());
-  isl_ctx_set_max_operations(context().get(), operations);
-}
-
-OperationLimit::~OperationLimit() {
-  if (outermost_) isl_ctx_set_max_operations(context().get(), 0);
-}
-
-TimeLimit::TimeLimit(std::chrono::milliseconds allowed)
-    : watchdog_([allowed, raw = context().get()](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any().wait_for(lock, stop, allowed, [] { return false; });
-        if (!stop.stop_requested()) isl_ctx_abort(raw);
-      }) {}
-
-TimeLimit::~TimeLimit() {
-  watchdog_ = {};
-  isl_ctx_resume(context().get());
-}
-
-bool runWithin(unsigned long operations, std::chrono::milliseconds allowed,
-               const std::function<void()>& work) {
-  try {
-    const OperationLimit limit(operations);
-    const TimeLimit time(allowed);
-    work();
-    return true;
-  } catch (const isl::exception_quota&) {
-    return false;
-  } catch (const isl::exception_abort&) {
-    return false;
-  }
-}
 
 isl::space space(int dimensions) {
   return own(isl_space_set_alloc(context().get(), 0, dimensions));

@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "compiler/codegen/compiler.h"
+#include "compiler/model/poly.h"
 #include "tests/compiler/outcome.h"
 #include "tests/random/campaign.h"
 
@@ -307,6 +308,23 @@ TEST(Guard, LeavesAnUnusedTableAlone) {
       static double weight[4], sum[4];
       kernel(4, weight, 0, sum);)"),
             "tunectl: tuned\n");
+}
+
+TEST(Coalescing, AddsNoPointToARangeBesideAStride) {
+  const std::string points = "m >= 1 and 1 <= a <= 2 or a % 2 = 1 and 1 <= a <= m";
+  const isl::set set(poly::context(), "[m] -> { [a] : " + points + " }");
+  EXPECT_TRUE(set.coalesce().is_equal(set));
+  const isl::union_map map(poly::context(), "[m] -> { S[a] -> A[0] : " + points + " }");
+  EXPECT_TRUE(map.coalesce().is_equal(map));
+  const isl::pw_aff function(poly::context(), "[m] -> { [a] -> [(a)] : " + points + " }");
+  EXPECT_TRUE(function.coalesce().domain().is_equal(set));
+  const isl::set halves(poly::context(), "{ [a] : a % 2 = 1 and (0 < a < 9 or 9 <= a < 20) }");
+  EXPECT_EQ(halves.coalesce().n_basic_set(), 1);
+
+  const Nest nest = nestOf({{"a", "double", 1}}, R"(
+    for (int i = 1; i < n; i++)
+      if ((m >= 1 && i <= 2) || (i % 2 == 1 && i <= m)) a[i] += 1;)");
+  EXPECT_EQ(faultsOf(nest, {"tile(S0: i=4)", "vector(S0.i, 4)"}), "");
 }
 
 }  // namespace
