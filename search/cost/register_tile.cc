@@ -17,6 +17,8 @@ constexpr int kMostReadableCopies = 8;  ///< In plain loops, each is a nest that
 /// Four vectors fill the ports. More pay only to cover a short loop, or to hide the chain of a lag.
 constexpr int64_t kUsualVectors = 4;
 constexpr int64_t kMostVectors = 6;
+/// Sums that keep the ports busy, where no third loop is there to be jammed.
+constexpr int64_t kMostLoneSums = 8;
 /// With fewer operations beside it, the chain of a sum hides them in scalar code too.
 constexpr double kLeastWorkPerTurn = 6;
 /// Along a row, a processor overlaps iterations by itself, and a longer body has more addresses.
@@ -105,10 +107,13 @@ std::vector<RegisterTile> stripsAround(const Profile& profile, int64_t inner,
     if (loop.extent < 2 || (loop.folds && !profile.loops[inner].folds) ||
         (loop.carries && !lags && !takesTurns))
       continue;
+    const bool hasLoneSums =
+        profile.loops.size() == 2 && vector != inner && !lags && profile.accumulatesOver(inner);
     // Half-width vectors suit short loops, and cores that slow down for full ones.
     for (const int64_t lanes : {mostLanes, mostLanes / 2}) {
-      const int64_t most =
-          lags || loop.extent <= kMostVectors * lanes ? kMostVectors : kUsualVectors;
+      const int64_t most = hasLoneSums                                   ? kMostLoneSums
+                           : lags || loop.extent <= kMostVectors * lanes ? kMostVectors
+                                                                         : kUsualVectors;
       for (int64_t vectors = 1; lanes > 1 && vectors <= most; ++vectors) {
         // Strips along a long row are to start with a cache line.
         if (vectors != 3 || vector != inner || most > kUsualVectors)

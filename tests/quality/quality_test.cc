@@ -212,8 +212,8 @@ TEST(Quality, LongFilter) {
   })",
           {{"n", 100000}, {"taps", 64}}},
          kAvx512,
-         {.shape = R"(store.*jam\(S1.k.*vector\(S1.i)",
-          .operations = "32 fma<16>, 8 load<16>, 28 shuffle<16>, 7 store<16>"});
+         {.shape = R"(store.*vector\(S1.i, 128.*jam\(S1.k)",
+          .operations = "32 fma<16>, 4 load, 11 load<16>, 21 shuffle<16>"});
 }
 
 TEST(Quality, Blur) {
