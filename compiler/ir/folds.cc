@@ -155,7 +155,9 @@ std::optional<Stmt> asFold(const Stmt& stmt) {
   if (stmt.fold) return stmt;
   if (stmt.kind == Stmt::Kind::If && stmt.body.size() == 1 && stmt.otherwise.empty() &&
       assignsElement(stmt.body[0])) {
-    return asExtremum(stmt.body[0], stmt.value, stmt.body[0].value, stmt.body[0].target);
+    Stmt update = stmt.body[0];
+    update.wasBranch = true;
+    return asExtremum(update, stmt.value, update.value, update.target);
   }
   if (!assignsElement(stmt)) return std::nullopt;
   const bool narrows = stmt.value->op == Op::Cast && stmt.value->operands[0]->type == Scalar::Int;

@@ -41,6 +41,7 @@ struct Stmt {
   /// Set where the assignment folds a term into its target by this operator, and may change places
   /// with others that do.
   std::optional<Op> fold;
+  bool wasBranch = false;  ///< Of a fold that the user's code stores only where its term wins.
 };
 
 Stmt assign(Expr target, Expr value, int line = 0);

@@ -160,7 +160,7 @@ void addAccesses(const Draft& draft, int index, const std::vector<int64_t>& exte
       if (loop >= outer) known->hidden.insert(static_cast<int64_t>(loop - outer));
     }
     (access.isWrite ? known->writes : known->reads).merge(offsetsOf(motion, draft.around(index)));
-    known->isMasked |= !known->isBuffer && mayLeaveAlone(draft.statement(index), access);
+    known->isMasked |= !known->isBuffer && storesUnderMask(draft, index, access);
     if (access.isWrite) continue;
     const std::string& name = array.sourceName();
     const int number = ++reads[name];

@@ -164,9 +164,8 @@ bool writesBoundary(const Draft& draft, int statement) {
   });
 }
 
-bool mayLeaveAlone(const Statement& statement, const Access& access) {
-  return access.isWrite && access.isRegular &&
-         (!isAlwaysMade(statement, access) || access.fold == Op::Min || access.fold == Op::Max);
+bool storesUnderMask(const Draft& draft, int statement, const Access& access) {
+  return access.isRegular && model::mayLeaveAlone(draft.scop(), {statement, access});
 }
 
 bool shareSweep(const Draft& draft, int a, int b) {

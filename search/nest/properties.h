@@ -50,8 +50,8 @@ std::vector<int64_t> planeOf(const Scop& scop, const Access& access);
 /// Whether all that a statement writes lies on a face, an edge, a diagonal or an end of its field.
 bool writesBoundary(const Draft& draft, int statement);
 
-/// Whether it is a write that its statement makes only for some data.
-bool mayLeaveAlone(const Statement& statement, const Access& access);
+/// Whether it is a write whose vectors must not touch the lanes that data leave alone.
+bool storesUnderMask(const Draft& draft, int statement, const Access& access);
 
 /// Whether the source has both statements in the same loops, unrolled ones aside.
 bool shareSweep(const Draft& draft, int a, int b);

@@ -11,6 +11,7 @@
 #include "compiler/codegen/vectors/selects.h"
 #include "compiler/model/alignment.h"
 #include "compiler/model/borders.h"
+#include "compiler/model/presence.h"
 
 namespace tunectl::codegen {
 namespace {
@@ -103,7 +104,10 @@ class Builder {
       spared = arraysWithIdleStores(code, code);
     }
     for (const std::string& array : spared) {
-      if (!plan_.array(array).isTemporary) storage.spared.insert(array);
+      const auto mayBeLeft = [&](const model::Use& use) { return mayLeaveAlone(*plan_.scop, use); };
+      if (!plan_.array(array).isTemporary &&
+          std::ranges::any_of(usesOf(*plan_.scop, {index}, array), mayBeLeft))
+        storage.spared.insert(array);
     }
     const Piece whole(counters.names, pointsOf(plan_, index), std::move(code));
     statements_.emplace(index, Placed{counters, whole, {std::make_shared<Piece>(whole)}});

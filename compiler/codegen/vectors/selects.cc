@@ -163,7 +163,7 @@ NameSet arraysWithIdleStores(const Block& code, const Block& straightened) {
       arrays.insert(stmt.target->name);
   }
   visitStatements(straightened, [&](const Stmt& stmt) {
-    if (stmt.fold == Op::Min || stmt.fold == Op::Max) arrays.insert(stmt.target->name);
+    if (stmt.fold && stmt.wasBranch) arrays.insert(stmt.target->name);
   });
   return arrays;
 }

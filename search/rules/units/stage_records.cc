@@ -58,8 +58,7 @@ void chooseRecords(Tuning& tuning) {
   const std::vector<Motion> motions = motionsOf(draft, tuning.statements);
   NameSet arrays = arraysOfColours(draft, motions);
   for (const Motion& motion : motions) {
-    if (leapsFields(draft, motion) ||
-        mayLeaveAlone(draft.statement(motion.statement), *motion.access))
+    if (leapsFields(draft, motion) || storesUnderMask(draft, motion.statement, *motion.access))
       arrays.insert(motion.access->array());
   }
   std::erase_if(arrays,
