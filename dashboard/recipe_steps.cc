@@ -120,6 +120,7 @@ const std::map<std::string, std::string (*)(Step)> kWords = {
     {"compact",
      [](Step s) { return format("Count only the iterations of {} that do work", loop(s[0])); }},
     {"unblock", [](Step s) { return format("Do without the blocks that {} counts", loop(s[0])); }},
+    {"recount", [](Step s) { return format("Have {} count its sum with {}", loop(s[0]), s[1]); }},
     {"phases",
      [](Step s) { return format("Give each of {} phases of {} its own code", s[1], loop(s[0])); }},
     {"trim",

@@ -181,6 +181,12 @@ struct Unblock {
   static const Definition<Unblock> kDefinition;
 };
 
+struct Recount {
+  LoopName loop;
+  Sum by;
+  static const Definition<Recount> kDefinition;
+};
+
 struct Phases {
   static constexpr int kLongestPeriod = 4;
 
@@ -428,6 +434,6 @@ using Step = std::variant<Contract, Expand, Store, Split, Peel, Collapse, Unsum,
                           Offsets, Tile, Jam, Unroll, Vector, Parallel, Offload, Local, Pack, Stage,
                           Threshold, Prefetch, Pragma, Target, Stretch, Join, Pin, ToDevice, Sync,
                           Share, Unpair, CountBlocks, Hoist, Narrow, Stream, Compact, Trim, Align,
-                          Overlap, Shrink, Halve, Prune, Unblock, Phases>;
+                          Overlap, Shrink, Halve, Prune, Unblock, Phases, Recount>;
 
 }  // namespace tunectl::transform

@@ -1,4 +1,4 @@
-// Loops that come tiled by hand.
+// Steps that count the loops in another order: those tiled by hand, and those over lengths.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -49,6 +49,22 @@ TEST(Unblock, RefusesBlocksThatMatter) {
               HasSubstr("do not tell which block"));
   EXPECT_THAT(refusal("{ a[ii][jj] = 0;" + kPoints + "a[i][j] += 1; }"),
               HasSubstr("no loop within a block"));
+}
+
+TEST(Recount, GoesByTheEndsOfIntervalsWhereNoOrderIsBroken) {
+  const std::string lengths = "for (int len = 1; len < n; len++) for (int i = 0; i + len < n; i++)";
+  const random::Nest nested =
+      nest(lengths + "a[i][i + len] = a[i + 1][i + len] - a[i][i + len - 1];");
+  EXPECT_THAT(loopsAfter(nested, "recount(S0.len, i)"),
+              HasSubstr("a[i][len] = a[i + 1][len] - a[i][len - 1]"));
+  EXPECT_EQ(faultsOf(nested, {"recount(S0.len, i)", "recount(S0.len, i); tile(S0: len=3, i=2)"}),
+            "");
+  EXPECT_THAT(refusalOf(nest(lengths + "x[i + 1] += x[i];"), "recount(S0.len, i)"),
+              HasSubstr("counting by that sum"));
+  EXPECT_EQ(refusalOf(nested, "recount(S0.len, 2i)"),
+            "recount: expected one loop, with or without a minus sign");
+  EXPECT_EQ(refusalOf(nested, "recount(S0.i, len)"),
+            "recount: loop len must lie directly inside loop i");
 }
 
 }  // namespace

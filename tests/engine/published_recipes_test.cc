@@ -107,6 +107,7 @@ const std::vector<Setting> kSettings = {
     {kEachCell + "if ((i + j) % 2) b[i][j] = a[i][j];"},
     {kEachCell + "b[i][j] = a[i][j] > 0 ? a[i][j - 1] : 0;"},
     {kFromZero},
+    {"for (int len = 1; len < n; len++) for (int i = 0; i + len < n; i++) a[i][i + len] = 0;"},
     {"for (int ii = 0; ii < n; ii += 4) for (int i = ii; i < ii + 4 && i < n; i++) work[i] = 0;"},
     {kEachCell + "{ double sum = 0;" + kEachTerm + "sum += a[i][k] * b[k][j]; c[i][j] = sum; }"},
     {kEachCell + "{ a[i][j] = 0; b[i][j] = 1; c[i][j] = 2; }"},

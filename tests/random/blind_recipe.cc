@@ -98,6 +98,10 @@ class StepWriter {
                        dice_.pick({-3, -1, 1, 1, 2, 5}));
   }
 
+  std::string recount() {
+    return fmt::format("{}, {}{}", loop(), dice_.pick({"", "-"}),
+                       loops_[std::min(depth_ + 1, loops_.size() - 1)]);
+  }
   std::string skew() {
     return fmt::format("{}, {}{}", loop(), dice_.pick({"", "", "2", "3", "-"}), dice_.pick(loops_));
   }
@@ -204,6 +208,7 @@ const std::map<std::string, std::string (StepWriter::*)()> kWriters = {
     {"pin", &StepWriter::pin},
     {"block", &StepWriter::block},
     {"unblock", &StepWriter::reverse},
+    {"recount", &StepWriter::recount},
     {"phases", &StepWriter::phases},
     {"hoist", &StepWriter::hoist},
     {"narrow", &StepWriter::name},
@@ -246,9 +251,10 @@ class RecipeWriter {
     maybeAdd("unblock", 60, 8);
     for (const std::string kind : dice_.shuffled<const char*>(
              {"pin", "expand", "store", "split", "peel", "collapse", "compact", "trim", "unsum",
-              "block", "hoist", "narrow", "halve", "prune", "unblock", "phases", relaxation})) {
-      const bool mostlyFits =
-          kind == "split" || kind == "block" || kind == "halve" || kind == "phases";
+              "block", "hoist", "narrow", "halve", "prune", "unblock", "phases", "recount",
+              relaxation})) {
+      const bool mostlyFits = kind == "split" || kind == "block" || kind == "halve" ||
+                              kind == "phases" || kind == "recount";
       maybeAdd(kind, mostlyFits ? 8 : kind == "hoist" ? 20 : 60, kind == "store" ? 30 : 6);
     }
     for (int count = dice_.pick({0, 1, 1, 2, 2, 3}); count > 0; --count) {

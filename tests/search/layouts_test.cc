@@ -129,6 +129,34 @@ TEST(UnblockLoops, FreesASumThatEachBlockLoadsAndStores) {
   EXPECT_EQ(outcome::faultsOf(blocked, {recipe, first(blocked).recipe}), "");
 }
 
+TEST(BlockIntervals, MakesAProductOfFinishedBlocksHoweverTheTableIsFilled) {
+  const std::string cuts = R"( {
+      int least = 90;
+      for (int cut = from; cut < to; cut++) {
+        int cost = (a[from][cut] ^ a[cut + 1][to]) & 63;
+        if (cost < least) least = cost;
+      }
+      a[from][to] = least + from; })";
+  const std::pair<std::string, std::string> orders[] = {
+      {"for (int from = n - 2; from >= 0; from--) for (int to = from + 1; to < n; to++)" + cuts,
+       ""},
+      {"for (int to = 1; to < n; to++) for (int from = to - 1; from >= 0; from--)" + cuts, ""},
+      {"for (int span = 1; span < n; span++) for (int from = 0; from + span < n; from++) {"
+       "int to = from + span;" +
+           cuts + "}",
+       "recount(S1.span, from)"},
+      {"for (int span = 1; span < n; span++) for (int to = span; to < n; to++) {"
+       "int from = to - span;" +
+           cuts + "}",
+       "recount(S1.span, -to)"}};
+  for (const auto& [loops, recounting] : orders) {
+    const random::Nest table = random::nestOf({{"a", "int", 2}}, loops);
+    const std::string recipe = first(table, ofSide(2000)).recipe;
+    EXPECT_THAT(recipe, AllOf(HasSubstr(recounting), ContainsRegex("(block.S1.*){2}pack.a")));
+    EXPECT_EQ(outcome::faultsOf(table, {recipe}), "");
+  }
+}
+
 TEST(BlockPivots, LeavesWhatLiesOnOneSideToTiles) {
   EXPECT_EQ(laidOut(nest(R"(for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++)
                               for (int j = k + 1; j < n; j++) a[i][j] -= a[i][k] * a[k][j];)"),
