@@ -110,6 +110,11 @@ bool winsBeyondNoise(Samples candidate, Samples original) {
     if (binomialTail(wins, pairs) < kSignificance) return true;
   }
   if (chanceOfLead(candidate, original) < kSignificance) return true;
+  // One lost pair in a dozen fails the sign test, however plain the gain. From five pairs on, twice
+  // the reach of the 95% interval is stricter than that test.
+  constexpr size_t kLeastPairs = 5;
+  const std::optional<Interval> gain = gainInterval(candidate, original);
+  if (pairs >= kLeastPairs && gain && gain->low > std::sqrt(gain->high / gain->low)) return true;
   // Too few for the sign test must stand well apart, the more so the fewer they are.
   const double margin =
       kSmallestWin + 2 / static_cast<double>(candidate.size() * original.size() + 2);

@@ -268,6 +268,17 @@ TEST_F(Builds, ABranchThatIsNotTakenStoresNothing) {
     EXPECT_EQ(traceUnder("gcc -O2", clamp, portable, calls), kTuned);
 }
 
+TEST_F(Builds, AMinimumUnderABranchStoresNothingWhereItLoses) {
+  const char* calls = R"(
+    for (int i = 0; i < kCount; i++) b[i] = i < 512 ? a[i] / 2 : a[i] + 1;
+    mprotect(a + 512, sizeof a - 4096, PROT_READ);
+    call(kCount, a, b);
+    show();)";
+  expectSameForEachTarget(
+      "for (int i = 0; i < n; i++) if (__builtin_fabs(b[i]) < a[i]) a[i] = __builtin_fabs(b[i]);",
+      "reassociate(S0); vector(S0.i, 4)", calls);
+}
+
 TEST_F(Builds, LanesThatTheSourceSkipsRaiseNothing) {
   const char* calls = R"(
     for (int i = 0; i < kCount; i += 3) b[i] = i % 2 ? 0 : -1e300;

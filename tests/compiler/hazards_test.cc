@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/compiler.h"
 #include "compiler/model/poly.h"
+#include "compiler/splice/tuned_file.h"
 #include "tests/compiler/outcome.h"
 #include "tests/random/campaign.h"
 
@@ -308,6 +309,23 @@ TEST(Guard, LeavesAnUnusedTableAlone) {
       static double weight[4], sum[4];
       kernel(4, weight, 0, sum);)"),
             "tunectl: tuned\n");
+}
+
+TEST(Vectors, MaskOnlyTheStoresThatTheOriginalMayNeverMake) {
+  const auto isMasked = [](const std::string& body, const std::string& recipe) {
+    const Nest nest = nestOf({{"a", "int", 1}, {"b", "int", 1}}, body);
+    EXPECT_EQ(faultsOf(nest, {recipe}), "");
+    const Compiler compiler(random::kernelOf(nest));
+    const std::string file = splice::spliced(nest.text, compiler.binding(), compiler.lower(recipe));
+    return file.find("TUNECTL_UPDATE") != std::string::npos;
+  };
+  const std::string each = "for (int i = 0; i < n; i++) ";
+  const std::string branch = "if (b[i] < a[i]) a[i] = b[i];";
+  const std::string lanes = "reassociate(S0); vector(S0.i, 8)";
+  EXPECT_TRUE(isMasked(each + branch, lanes));
+  EXPECT_FALSE(isMasked(each + "a[i] = b[i] < a[i] ? b[i] : a[i];", lanes));
+  EXPECT_FALSE(isMasked(each + branch + each + "a[i] += 1;", lanes));
+  EXPECT_TRUE(isMasked(each + branch + "for (int i = 1; i < n; i++) a[i] += 1;", lanes));
 }
 
 TEST(Coalescing, AddsNoPointToARangeBesideAStride) {

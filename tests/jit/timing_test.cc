@@ -80,11 +80,20 @@ TEST(Timing, AGainWhoseIntervalHoldsOneIsMeasuredOnAndNotServed) {
   EXPECT_TRUE(isProvenGain(candidate, original));
 }
 
-TEST(Timing, AGainThatLosesManyPairsIsMeasuredUntilTheSignTestAgrees) {
+TEST(Timing, OneLostPairOfAFewDoesNotHideAPlainGain) {
+  std::vector<double> candidate(10, 0.75);
+  const std::vector<double> original(10, 1);
+  candidate[3] = 1.01;
+  EXPECT_TRUE(isProvenGain(candidate, original));
+  candidate[4] = candidate[5] = candidate[6] = 1.3;
+  EXPECT_FALSE(isProvenGain(candidate, original));
+}
+
+TEST(Timing, AGainThatLosesManyPairsIsMeasuredUntilItIsProven) {
   std::vector<double> candidate;
   std::vector<double> original;
   do {
-    candidate.push_back(candidate.size() % 3 == 0 ? 1.01 : 0.75);
+    candidate.push_back(candidate.size() % 3 == 0 ? 1.3 : 0.89);
     original.push_back(1);
   } while (wantsAnotherPair(candidate, original, 1, 1));
   EXPECT_GT(candidate.size(), 41U);

@@ -69,6 +69,25 @@ Expr wordsOf(std::span<const Expr> parts) {
   return words;
 }
 
+Expr countOfOnes(const Expr& words, const std::function<Expr(const Expr&)>& bind) {
+  const int bytes = sizeOf(words->type);
+  const auto constant = [&](int64_t value) {
+    return broadcast(integer(value, words->type), words->lanes);
+  };
+  const auto inEachByte = [&](const Expr& value, int64_t bits) {
+    const int64_t ones = int64_t{0x0101'0101'0101'0101} >> (64 - 8 * bytes);
+    return binary(Op::BitAnd, value, constant(bits * ones));
+  };
+  const auto down = [&](const Expr& value, int bits) {
+    return binary(Op::ShiftRight, value, constant(bits));
+  };
+  const Expr pairs = bind(minus(words, inEachByte(down(words, 1), 0x55)));
+  const Expr nibbles = bind(plus(inEachByte(pairs, 0x33), inEachByte(down(pairs, 2), 0x33)));
+  Expr counts = bind(inEachByte(plus(nibbles, down(nibbles, 4)), 0x0f));
+  for (int bits = 8; bits < 8 * bytes; bits *= 2) counts = bind(plus(counts, down(counts, bits)));
+  return binary(Op::BitAnd, counts, constant(0x7f));
+}
+
 Expr merged(const Expr& mask, const Expr& whenSet, const Expr& whenClear) {
   const Expr taken = binary(Op::BitAnd, mask, reinterpret(mask->type, whenSet));
   const Expr left =

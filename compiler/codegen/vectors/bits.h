@@ -28,4 +28,7 @@ inline Expr without(const Expr& mask, const Expr& others) {
   return binary(Op::BitAnd, mask, unary(Op::Complement, others));
 }
 
+/// The bits that are set in each unsigned word. Few processors have that as one vector operation.
+Expr countOfOnes(const Expr& words, const std::function<Expr(const Expr&)>& bind);
+
 }  // namespace tunectl::codegen

@@ -28,6 +28,10 @@ Expr Vectorizer::byFormula(const Expr& node) {
   const Expr given = registers_.bind(spread(node->operands[0]));
   const Scalar type = given->type;
   if (function == "isnan") return truthOf(comparison(Op::NotEqual, given, given));
+  if (function.starts_with("popcount")) {
+    const auto bound = [&](const Expr& value) { return registers_.bind(value); };
+    return converted(node->type, countOfOnes(given, bound));
+  }
   if (function == "pow") return times(given, given);
   const auto another = [&](const char* name, std::vector<Expr> arguments) {
     return registers_.bind(call(ir::call(ir::builtinFor(name, type), type, std::move(arguments))));
