@@ -59,7 +59,7 @@ Block mapExpressions(const Block& block, const std::function<Expr(const Expr&)>&
   for (const Stmt& stmt : block) {
     result.push_back({stmt.kind, map(stmt.target), map(stmt.value),
                       mapExpressions(stmt.body, replace), mapExpressions(stmt.otherwise, replace),
-                      map(stmt.last), stmt.step, stmt.text, stmt.line, stmt.fold});
+                      map(stmt.last), stmt.step, stmt.text, stmt.line, stmt.fold, stmt.wasBranch});
   }
   return result;
 }

@@ -237,6 +237,10 @@ std::vector<Window> findExtents(const Filler& filler, const ExtentOptions& optio
     const double known = bytes.value_or(least);
     total += known;
     windows.push_back({0, static_cast<int64_t>(std::min(known, 0x1p62))});
+    if (needs.back() == Need::Elements && !options.least.empty()) {
+      const Window given = options.least.at(windows.size() - 1);
+      windows.back() = {given.low, std::max(given.high, windows.back().high)};
+    }
   }
   requireMemory(total, subject.limits);
   if (std::ranges::count(needs, Need::Nothing) == std::ssize(needs)) return windows;

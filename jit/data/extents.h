@@ -10,6 +10,8 @@ struct ExtentOptions {
   /// Also measures large arrays of fixed extents, of which small sizes use only a corner.
   bool trim = false;
   double cutOffSeconds = 0;  ///< For each run; 0 for none.
+  /// By buffer: what its rows or tables are given at least, which saves the runs to find that.
+  std::vector<Window> least;
 };
 
 /// The part of each buffer that the kernel may use. Where a declaration does not say, the

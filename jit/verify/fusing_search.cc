@@ -28,14 +28,16 @@ constexpr size_t kProblemsForChanges = 3;
 /// Instructions of one call that are watched, which takes a fifth of a second.
 constexpr int kSteps = 18'000;
 constexpr int kMostSteps = 6 * kSteps;
+constexpr int64_t kMostBytesToReuse = 1 << 20;
 /// So few multiply-adds all show in the results.
 constexpr size_t kMostRowsOfPlainGuess = 8;
 
 /// The original's results at one set of sizes.
 struct Problem {
-  Problem(const Baseline& explored, const ir::Sizes& sizes, Fill fill, const Object& original)
+  Problem(const Baseline& explored, const ir::Sizes& sizes, Fill fill, const Object& original,
+          const std::vector<Window>& leastExtents)
       : own(std::in_place, explored.workload.subject(), sizes, fill,
-            ExtentOptions{true, 10 * kLongestCallSeconds}),
+            ExtentOptions{true, 10 * kLongestCallSeconds, leastExtents}),
         expected(*own, original, kLongestCallSeconds) {}
   Problem(const Baseline& explored, const Object& original)
       : expected(explored.workload, original) {}
@@ -102,9 +104,18 @@ class Search {
   bool hasTime() const { return Clock::now() < deadline_; }
 
   void addProblem(const ir::Sizes& sizes, Fill fill) try {
-    const Health health =
-        problems_.emplace_back(explored_, sizes, fill, original_).expected.reference().health();
-    if (!health.outOfBounds.empty() || !health.changedAnything) problems_.pop_back();
+    const Expectation& expected =
+        problems_.emplace_back(explored_, sizes, fill, original_, extents_).expected;
+    const Health health = expected.reference().health();
+    if (!health.outOfBounds.empty() || !health.changedAnything) return problems_.pop_back();
+    // Finding the extents of rows takes most of the time, and too much room does no harm here.
+    extents_.clear();
+    int64_t bytes = 0;
+    for (const Block& block : expected.workload().layout().blocks) {
+      extents_.push_back(block.window);
+      bytes += block.instances * block.window.size();
+    }
+    if (bytes > kMostBytesToReuse) extents_.clear();
   } catch (const RunFailure&) {
     return;  // The original does not take these inputs, or not quickly.
   }
@@ -297,7 +308,8 @@ class Search {
   const Baseline& explored_;
   std::list<Problem> problems_;  ///< Roughly the smallest first.
   std::vector<const Problem*> ofEachRemainder_;
-  bool isSlow_ = false;  ///< Its sizes are fixed, and only a few tables can be tried.
+  std::vector<Window> extents_;  ///< Of the last problem, if that was small.
+  bool isSlow_ = false;          ///< Its sizes are fixed, and only a few tables can be tried.
   Deadline deadline_;
   Table best_;
   std::vector<double> distances_;  ///< Of the best, on each problem.

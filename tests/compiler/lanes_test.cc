@@ -192,6 +192,20 @@ TEST(Vectors, RoundToTheNearestAsTheLibraryDoes) {
   }
 }
 
+TEST(Vectors, CountOnesWithNoCall) {
+  const std::string file = R"(
+    void kernel(int n, const unsigned long *a, int *b) {
+      for (int i = 0; i < n; i++) b[i] = 100 * __builtin_popcountl(a[i]) + __builtin_popcount(a[i]);
+    })";
+  EXPECT_THAT(loopsOf({file}, "vector(S0.i, 4)"), HasSubstr("1431655765"));
+  EXPECT_EQ(traceOf(file, forThisProcessor("vector(S0.i, 4)"), R"(
+    unsigned long a[8] = {0, ~0UL, 1UL << 63, 1UL << 31, 0xf0f0f0f0ffffffff, 0x123456789abcdef, 7, 1};
+    int b[8], expected[8] = {0, 6432, 100, 101, 4832, 3220, 303, 101};
+    kernel(8, a, b);
+    for (int i = 0; i < 8; i++) if (b[i] != expected[i]) return 1;)"),
+            "tunectl: tuned\n");
+}
+
 TEST(Vectors, RoundAndTakeSignsAndExtremesAsTheLibraryDoes) {
   for (const std::string suffix : {"", "f"}) {
     const char* type = suffix.empty() ? "double" : "float";

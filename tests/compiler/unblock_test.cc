@@ -59,7 +59,7 @@ TEST(Recount, GoesByTheEndsOfIntervalsWhereNoOrderIsBroken) {
               HasSubstr("a[i][len] = a[i + 1][len] - a[i][len - 1]"));
   EXPECT_EQ(faultsOf(nested, {"recount(S0.len, i)", "recount(S0.len, i); tile(S0: len=3, i=2)"}),
             "");
-  EXPECT_THAT(refusalOf(nest(lengths + "x[i + 1] += x[i];"), "recount(S0.len, i)"),
+  EXPECT_THAT(refusalOf(nest(lengths + "x[i] += x[i + 2];"), "recount(S0.len, i)"),
               HasSubstr("counting by that sum"));
   EXPECT_EQ(refusalOf(nested, "recount(S0.len, 2i)"),
             "recount: expected one loop, with or without a minus sign");

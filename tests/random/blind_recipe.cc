@@ -100,7 +100,7 @@ class StepWriter {
 
   std::string recount() {
     return fmt::format("{}, {}{}", loop(), dice_.pick({"", "-"}),
-                       loops_[std::min(depth_ + 1, loops_.size() - 1)]);
+                       loops_[std::min<size_t>(depth_ + 1, loops_.size() - 1)]);
   }
   std::string skew() {
     return fmt::format("{}, {}{}", loop(), dice_.pick({"", "", "2", "3", "-"}), dice_.pick(loops_));

@@ -151,9 +151,11 @@ TEST(BlockIntervals, MakesAProductOfFinishedBlocksHoweverTheTableIsFilled) {
        "recount(S1.span, -to)"}};
   for (const auto& [loops, recounting] : orders) {
     const random::Nest table = random::nestOf({{"a", "int", 2}}, loops);
+    const std::string layout = laidOut(table, "intervals blocked", ofSide(2000));
+    EXPECT_THAT(layout, AllOf(HasSubstr(recounting), ContainsRegex("(block.S1.*){2}distribute")));
     const std::string recipe = first(table, ofSide(2000)).recipe;
-    EXPECT_THAT(recipe, AllOf(HasSubstr(recounting), ContainsRegex("(block.S1.*){2}pack.a")));
-    EXPECT_EQ(outcome::faultsOf(table, {recipe}), "");
+    if (recounting.empty()) EXPECT_THAT(recipe, ContainsRegex("(block.S1.*){2}pack.a"));
+    EXPECT_EQ(outcome::faultsOf(table, {layout, recipe}), "");
   }
 }
 
