@@ -32,6 +32,20 @@ TEST(Masks, LetLanesThatPartStayInVectors) {
   }
 }
 
+TEST(Masks, LoadEachElementOfAnArmOnceAndStoreNoneThatEveryWayAssigns) {
+  const Nest nest =
+      nestOf({{"wet", "float", 1}, {"a", "float", 1}, {"b", "float", 1}, {"c", "float", 1}}, R"(
+      for (int i = 0; i < n; i++) {
+        if (wet[i] > 0) a[i] += (b[i] > 0 ? b[i] * c[i] : b[i] * c[i + 1]) - c[i];
+        else a[i] -= 1;
+      })");
+  const std::string loops = loopsOf(nest, "vector(S0.i, 8)");
+  EXPECT_THAT(loops, AllOf(testing::ContainsRegex("(LOAD_WHERE.*){3}"),
+                           Not(testing::ContainsRegex("(LOAD_WHERE.*){4}")),
+                           Not(HasSubstr("STORE_WHERE"))));
+  EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 8)", "vector(S0.i, 8, width=4)"}), "");
+}
+
 TEST(Masks, TakeLanesRoundALoopUntilTheLastHasLeft) {
   for (const char* body : {// A counter, and values that are read afterwards.
                            R"(double z = a[i]; int k = 0;

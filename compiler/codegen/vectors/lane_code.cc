@@ -1,5 +1,6 @@
 #include "compiler/codegen/vectors/lane_code.h"
 
+#include "compiler/codegen/vectors/arm_accesses.h"
 #include "compiler/codegen/vectors/predicates.h"
 #include "compiler/codegen/vectors/tails.h"
 #include "compiler/codegen/vectors/vectorize.h"
@@ -54,6 +55,7 @@ LaneCode laneCodeOf(const Scop& scop, int statement, const Block& code, const Na
     const Block restated = mapExpressions(written, restate);
     Block result = straightened(restated, counters, scop);
     NameSet spared = arraysWithIdleStores(restated, result);
+    if (!isStraight(result)) result = withFewerMaskedAccesses(result, counters.back());
     return LaneCode{std::move(result), std::move(spared)};
   };
   if (const auto kept = strays.empty() ? std::nullopt : withStraysKept(strays, shared)) {
