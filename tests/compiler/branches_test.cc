@@ -118,7 +118,7 @@ TEST(Vectors, ComputeWhatFollowsAContinueOnce) {
     const Nest nest = nestOf({{"kind", "int", 1}, {"a", "double", 1}, {"b", "double", 1}},
                              "for (int i = 0; i < n; i++) { double w; " + (start + rest));
     const std::string loops = loopsOf(nest, "vector(S0.i, 4)");
-    const std::regex inScalars("= a.[^\n]*x?i.v[^\n]* / w");
+    const std::regex inScalars("= (a.[^\n]*i.v[^\n]*|once#[^ ]*) / w");
     EXPECT_EQ(std::distance(std::sregex_iterator(loops.begin(), loops.end(), inScalars), {}), 1);
     EXPECT_EQ(faultsInEachBuild(nest, {"vector(S0.i, 4)"}), "") << start;
   }
