@@ -336,6 +336,10 @@ TEST(Coalescing, AddsNoPointToARangeBesideAStride) {
   EXPECT_TRUE(map.coalesce().is_equal(map));
   const isl::pw_aff function(poly::context(), "[m] -> { [a] -> [(a)] : " + points + " }");
   EXPECT_TRUE(function.coalesce().domain().is_equal(set));
+  const isl::set many(poly::context(),
+                      "[m] -> { [a] : " + points + " or -9 <= a < -6 or -6 <= a < -3 or a = -20 }");
+  EXPECT_TRUE(many.coalesce().is_equal(many));
+  EXPECT_EQ(many.coalesce().n_basic_set(), 4);
   const isl::set halves(poly::context(), "{ [a] : a % 2 = 1 and (0 < a < 9 or 9 <= a < 20) }");
   EXPECT_EQ(halves.coalesce().n_basic_set(), 1);
 
